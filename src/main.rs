@@ -1,1 +1,16 @@
-fn main(){}
+//! A task and handoff tracker for coding agents and the people who run them.
+
+mod cli;
+mod input;
+mod model;
+mod os;
+mod query;
+mod repo;
+mod store;
+mod view;
+mod work;
+
+fn main() -> std::process::ExitCode {
+    os::prepare_process();
+    cli::main(std::env::args_os().skip(1))
+}

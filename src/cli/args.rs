@@ -1,0 +1,153 @@
+//! Arguments and steps that several commands share.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Ctx, Reply};
+use crate::input;
+use crate::model::error::{Refusal, invalid};
+use crate::model::task::Task;
+use crate::model::values::{Points, Priority, TaskType, split_commas};
+use crate::view::json;
+use crate::work::Writer;
+use crate::work::edit::Edit;
+
+/// A value parser for clap that keeps the type's own message and hint.
+pub fn typed<T: FromStr<Err = anyhow::Error>>(word: &str) -> Result<T, Refusal> {
+    word.parse().map_err(|error| super::output::refusal_of(&error))
+}
+
+#[derive(clap::Args)]
+pub struct Reason {
+    /// Why; it is kept in the task's log
+    #[arg(short = 'm', long, aliases = ["message", "comment", "note", "notes"], short_aliases = ['c', 'n'], value_name = "TEXT")]
+    reason: Option<String>,
+}
+
+impl Reason {
+    pub fn get(&self) -> Option<&str> {
+        self.reason.as_deref().filter(|reason| !reason.trim().is_empty())
+    }
+}
+
+/// Runs `act` on each task in one transaction, so that all change or none. With no id, on the current task.
+pub fn each_task(ctx: &Ctx, ids: &[String], act: impl Fn(&Writer, &Task) -> Result<Reply>) -> Result<Reply> {
+    let ids: Vec<_> =
+        if ids.is_empty() { vec![None] } else { ids.iter().map(|id| Some(id.as_str())).collect() };
+    ctx.app.write(|w| {
+        Ok(ctx.joined(ids.iter().map(|id| act(w, &w.task_or_current(*id)?)).collect::<Result<_>>()?))
+    })
+}
+
+/// The usual answer for a changed task: `BLOCKED td-1a2b3c`, or the task with `more` keys.
+pub fn changed(ctx: &Ctx, w: &Writer, action: &str, task: &Task, more: Value) -> Result<Reply> {
+    Ok(match ctx.json {
+        true => Reply::Json(json::merged(json::action(w, action, &w.load(task.id)?), more)),
+        false => Reply::Text(format!("{} {}", action.to_uppercase(), task.name)),
+    })
+}
+
+// The fields that `create` and `update` both take.
+#[derive(clap::Args, Default)]
+pub struct Fields {
+    /// The title
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
+    /// task, bug, feature, epic or chore
+    #[arg(short = 't', long = "type", value_name = "TYPE", value_parser = typed::<TaskType>)]
+    pub task_type: Option<TaskType>,
+    /// P0 (most urgent) to P4
+    #[arg(short, long, value_parser = typed::<Priority>)]
+    priority: Option<Priority>,
+    /// 1, 2, 3, 5, 8, 13 or 21
+    #[arg(long, value_parser = typed::<Points>)]
+    points: Option<Points>,
+    /// The labels, repeated or comma-separated
+    #[arg(short, long, aliases = ["label", "tag", "tags"])]
+    labels: Option<Vec<String>>,
+    /// What is wanted, and why
+    #[arg(short, long, aliases = ["desc", "body", "notes"], value_name = "TEXT")]
+    description: Option<String>,
+    /// Read the description from a file; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "description")]
+    description_file: Option<PathBuf>,
+    /// How to tell that it is done
+    #[arg(long, value_name = "TEXT")]
+    acceptance: Option<String>,
+    /// Read the acceptance criteria from a file; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "acceptance")]
+    acceptance_file: Option<PathBuf>,
+    /// The design of a change
+    #[arg(long, value_name = "TEXT")]
+    design: Option<String>,
+    /// Read the design from a file; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "design")]
+    design_file: Option<PathBuf>,
+    /// The task that it is part of
+    #[arg(long, alias = "epic", value_name = "ID")]
+    parent: Option<String>,
+    /// The folder of a capability's spec, in place of a slug of its title
+    #[arg(long)]
+    name: Option<String>,
+    /// Tasks that it waits for
+    #[arg(long, value_name = "IDS")]
+    depends_on: Vec<String>,
+    /// Tasks that wait for it
+    #[arg(long, value_name = "IDS")]
+    blocks: Vec<String>,
+    /// Small enough for anyone to close or approve
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    minor: Option<bool>,
+    /// When it is due: YYYY-MM-DD, tomorrow, friday, +3d
+    #[arg(long, value_name = "DATE")]
+    due: Option<String>,
+    /// Hide it until this date
+    #[arg(long, value_name = "DATE")]
+    defer: Option<String>,
+    /// The sprint that it is planned for
+    #[arg(long, value_name = "NAME")]
+    sprint: Option<String>,
+    /// Custom metadata; an empty value removes the key
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Fields {
+    /// Reads the files and stdin that the flags name.
+    pub fn into_edit(self, ctx: &Ctx) -> Result<Edit> {
+        let files = [&self.description_file, &self.acceptance_file, &self.design_file];
+        if files.into_iter().flatten().filter(|path| path.as_os_str() == "-").count() > 1 {
+            return Err(invalid("two flags ask for stdin", "give one of them as text or as a file"));
+        }
+        let text = |text, file: Option<PathBuf>| {
+            file.map_or(Ok(text), |path| input::file_or_stdin(&ctx.app.cwd, &path).map(Some))
+        };
+        let pair = |pair: &String| {
+            let split = pair.split_once('=').map(|(key, value)| (key.into(), value.into()));
+            split.ok_or_else(|| invalid(format!("--set {pair:?} has no `=`"), "write --set KEY=VALUE"))
+        };
+        Ok(Edit {
+            title: self.title,
+            task_type: self.task_type,
+            priority: self.priority,
+            points: self.points,
+            minor: self.minor,
+            description: text(self.description, self.description_file)?,
+            acceptance: text(self.acceptance, self.acceptance_file)?,
+            design: text(self.design, self.design_file)?,
+            sprint: self.sprint,
+            capability: self.name,
+            parent: self.parent,
+            due: self.due,
+            defer: self.defer,
+            labels: self.labels.as_deref().map(split_commas),
+            metadata: self.set.iter().map(pair).collect::<Result<_>>()?,
+            depends_on: split_commas(&self.depends_on),
+            blocks: split_commas(&self.blocks),
+            ..Edit::default()
+        })
+    }
+}

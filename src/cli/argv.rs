@@ -1,0 +1,188 @@
+//! From the words of a command line to one command's arguments.
+//!
+//! Only the command that was named is described to clap, since describing all of them costs as much
+//! as running one. The words are first put in an order that lets a text begin with `-`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgMatches};
+use serde_json::json;
+
+use super::Reply;
+use super::commands::{self, COMMANDS, Command};
+use crate::model::error::{Refusal, invalid, nearest};
+
+pub enum Parsed {
+    Help(Reply),
+    Run { command: &'static Command, matches: ArgMatches, work_dir: Option<PathBuf> },
+}
+
+/// Sets `json` before anything can fail, so that errors are printed in the form that was asked for.
+pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
+    let options = || words.iter().take_while(|word| *word != "--");
+    *json = options().any(|word| word == "--json");
+    let mut words = text_of(words)?;
+    let work_dir = take_global_flags(&mut words)?;
+    let help = |text: String| {
+        Parsed::Help(if *json { Reply::Json(json!({ "help": text })) } else { Reply::Text(text) })
+    };
+    match words.first().map(String::as_str) {
+        Some("help") if words.len() > 1 => {
+            words.remove(0);
+            words.push("--help".into());
+        }
+        None | Some("help" | "-h" | "--help") => return Ok(help(commands::overview())),
+        Some("-v" | "-V" | "--version") => words[0] = "version".into(),
+        Some(_) => {}
+    }
+    let command = commands::named(&words[0]).ok_or_else(|| {
+        let near = nearest(&words[0], COMMANDS.iter().map(|command| command.name));
+        invalid(
+            format!("there is no command {:?}", words[0]),
+            near.map_or("see `td --help`".into(), |near| format!("did you mean `td {near}`?")),
+        )
+    })?;
+    let mut described = command.describe();
+    let words = arrange(&described, &words[1..]);
+    let wants_json = command.prints_json(&words);
+    match described.try_get_matches_from_mut(&words) {
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => Ok(help(error.to_string())),
+        parsed => {
+            *json |= wants_json;
+            let matches = parsed.map_err(|error| reword(&error, &described))?;
+            Ok(Parsed::Run { command, matches, work_dir })
+        }
+    }
+}
+
+fn text_of(words: &[OsString]) -> Result<Vec<String>> {
+    let text = |word: &OsString| {
+        let not_text = || {
+            invalid(
+                format!("the argument {word:?} is not UTF-8 text"),
+                "convert it, for example with `iconv -t UTF-8`",
+            )
+        };
+        word.to_str().map(String::from).ok_or_else(not_text)
+    };
+    words.iter().map(text).collect()
+}
+
+/// Removes `--json` and `--work-dir`, which every command takes in any place.
+fn take_global_flags(words: &mut Vec<String>) -> Result<Option<PathBuf>> {
+    let mut work_dir = None;
+    let mut rest = std::mem::take(words).into_iter();
+    while let Some(word) = rest.next() {
+        match word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value))) {
+            ("--json", None) => {}
+            ("-w" | "--work-dir", attached) => {
+                let folder = attached.map(String::from).or_else(|| rest.next());
+                work_dir = Some(
+                    folder
+                        .ok_or_else(|| invalid("--work-dir needs a folder", "write `--work-dir PATH`"))?
+                        .into(),
+                );
+            }
+            ("--", None) => words.extend(std::iter::once(word).chain(rest.by_ref())),
+            _ => words.push(word),
+        }
+    }
+    Ok(work_dir)
+}
+
+fn option<'a>(command: &'a clap::Command, word: &str) -> Option<&'a Arg> {
+    let mut letters = word.strip_prefix('-')?.chars();
+    let (letter, rest) = (letters.next()?, letters.as_str());
+    command.get_arguments().find(|arg| match letter {
+        '-' => {
+            arg.get_long() == Some(rest)
+                || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&rest))
+        }
+        _ => {
+            rest.is_empty()
+                && (arg.get_short() == Some(letter)
+                    || arg.get_all_short_aliases().is_some_and(|all| all.contains(&letter)))
+        }
+    })
+}
+
+/// `--name`, `--name=any text`, `-n` or `-n5`; not `- item`, `-7d` or `--force is ignored`.
+fn looks_like_flag(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or(word);
+    let name = name.strip_prefix("--").or(name.strip_prefix('-')).unwrap_or("");
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_,".contains(c))
+}
+
+/// Joins each option to its value, and moves the positional words behind a `--`.
+fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
+    let (mut arranged, mut positional) = (Vec::new(), Vec::new());
+    let mut words = words.iter().peekable();
+    while let Some(word) = words.next() {
+        if word == "--" {
+            positional.extend(words.by_ref().cloned());
+        } else if looks_like_flag(word) {
+            let takes_value = option(command, word)
+                .is_some_and(|arg| arg.get_action().takes_values() && !arg.is_require_equals_set());
+            match words.next_if(|next| takes_value && option(command, next).is_none()) {
+                Some(value) => arranged.push(format!("{word}={value}")),
+                None => arranged.push(word.clone()),
+            }
+        } else if let Some(inner) = command.find_subcommand(word).filter(|_| positional.is_empty()) {
+            command = inner;
+            arranged.push(word.clone());
+        } else if command.has_subcommands() && command.get_positionals().next().is_none() {
+            // Left in place for clap to name the nearest subcommand.
+            arranged.push(word.clone());
+        } else {
+            positional.push(word.clone());
+            if command.is_trailing_var_arg_set()
+                || command.get_positionals().any(Arg::is_trailing_var_arg_set)
+            {
+                positional.extend(words.by_ref().cloned());
+            }
+        }
+    }
+    if !positional.is_empty() {
+        arranged.push("--".into());
+    }
+    arranged.extend(positional);
+    arranged
+}
+
+/// clap's error as one cause and one next step.
+fn reword(error: &clap::Error, command: &clap::Command) -> anyhow::Error {
+    let context = |kind| error.get(kind).map(ToString::to_string);
+    let name = command.get_name();
+    let see_help = format!("see `td {name} --help`");
+    if let Some(refusal) = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<Refusal>())
+    {
+        return refusal.clone().into();
+    }
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        let names: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
+        return invalid(format!("`td {name}` needs one of: {}", names.join(", ")), see_help);
+    }
+    let report = error.to_string();
+    let cause = report.split("\n\n").next().unwrap_or("").trim_start_matches("error: ");
+    let suggestion =
+        [ContextKind::SuggestedArg, ContextKind::SuggestedSubcommand, ContextKind::SuggestedValue]
+            .into_iter()
+            .find_map(context);
+    let hint = suggestion.map_or(see_help, |near| format!("did you mean {near}?"));
+    match context(ContextKind::InvalidArg)
+        .filter(|word| error.kind() == ErrorKind::UnknownArgument && looks_like_flag(word))
+    {
+        Some(flag) => invalid(
+            format!("unknown flag: {flag}"),
+            format!("{hint} (a text that looks like a flag goes after `--`)"),
+        ),
+        None if error.kind() == ErrorKind::UnknownArgument => {
+            invalid(cause, format!("put a text with spaces in quotes; {hint}"))
+        }
+        None => invalid(cause.split_whitespace().collect::<Vec<_>>().join(" "), hint),
+    }
+}

@@ -1,0 +1,134 @@
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::args::typed;
+use crate::cli::{Ctx, Reply};
+use crate::input;
+use crate::model::entry::Body;
+use crate::model::error::invalid;
+use crate::model::ids::Kind;
+use crate::model::values::LogType;
+use crate::view::json;
+use crate::work::journal;
+
+/// Record progress, a decision, a blocker or a dead end as you go
+#[derive(clap::Args)]
+#[command(after_help = "Example: td log --decision \"Parse by hand: the grammar has five rules\"")]
+pub struct Log {
+    /// The text, with the task's id before or after it unless it is your current one. Without it, stdin is read
+    #[arg(value_name = "[ID] TEXT")]
+    words: Vec<String>,
+    /// The task
+    #[arg(short = 'i', long = "issue", alias = "task", short_alias = 'T', value_name = "ID")]
+    task: Option<String>,
+    /// The text, as a flag
+    #[arg(short, long, hide = true)]
+    message: Option<String>,
+    #[command(flatten)]
+    category: Category,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub struct Category {
+    /// A choice, with its reason
+    #[arg(long)]
+    decision: bool,
+    /// Something in the way; it stays open until `td resolve`
+    #[arg(long)]
+    blocker: bool,
+    /// A dead end, not to be tried again
+    #[arg(long)]
+    tried: bool,
+    /// What you are about to test
+    #[arg(long)]
+    hypothesis: bool,
+    /// What a test showed
+    #[arg(long)]
+    result: bool,
+    /// The type by name; progress by default
+    #[arg(short = 't', long = "type", value_name = "TYPE", value_parser = typed::<LogType>)]
+    named: Option<LogType>,
+}
+
+impl Category {
+    pub fn get(&self) -> LogType {
+        let flags = [
+            (self.decision, LogType::Decision),
+            (self.blocker, LogType::Blocker),
+            (self.tried, LogType::Tried),
+            (self.hypothesis, LogType::Hypothesis),
+            (self.result, LogType::Result),
+        ];
+        flags
+            .into_iter()
+            .find(|(given, _)| *given)
+            .map(|(_, category)| category)
+            .or(self.named)
+            .unwrap_or(LogType::Progress)
+    }
+}
+
+/// Tells a task's id from a text among up to two words, in either order.
+pub fn id_and_text(ctx: &Ctx, words: &[String]) -> Result<(Option<String>, Option<String>)> {
+    let one_word = |word: &str| !word.is_empty() && !word.contains(char::is_whitespace);
+    let prefixed = |word: &str| {
+        let digits = word.get(..3).filter(|prefix| prefix.eq_ignore_ascii_case("td-")).map(|_| &word[3..]);
+        digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    // A word such as `added` or `face` could begin an id, so alone it must be a whole one.
+    let is_whole_id = |word: &str| {
+        let named = |name: String| {
+            name.eq_ignore_ascii_case(word) || name.eq_ignore_ascii_case(&format!("td-{word}"))
+        };
+        one_word(word)
+            && (prefixed(word)
+                || ctx.app.read(|r| Ok(named(r.name(r.find(Kind::Task, word)?)))).unwrap_or(false))
+    };
+    match words {
+        [] => Ok((None, None)),
+        [word] if is_whole_id(word) => Ok((Some(word.clone()), None)),
+        [text] => Ok((None, Some(text.clone()))),
+        [text, id] if one_word(id) && (!one_word(text) || (!is_whole_id(text) && is_whole_id(id))) => {
+            Ok((Some(id.clone()), Some(text.clone())))
+        }
+        [id, text] if one_word(id) || id.is_empty() => Ok((Some(id.clone()), Some(text.clone()))),
+        _ => Err(invalid(
+            format!("{} texts were given, and one is expected", words.len()),
+            "put the whole text in one pair of quotes",
+        )),
+    }
+}
+
+pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
+    let (id, text) = match (args.task, args.message, &args.words[..]) {
+        (None, None, words) => id_and_text(ctx, words)?,
+        (Some(id), None, [text]) => (Some(id), Some(text.clone())),
+        (None, Some(text), [id]) => (Some(id.clone()), Some(text)),
+        (id, text, []) => (id, text),
+        _ => return Err(invalid("more than one id or text was given", "write `td log ID \"the text\"`")),
+    };
+    let piped =
+        || input::stdin("write `td log \"the text\"`").map(|text| without_last_newline(&text).to_owned());
+    let text = text.filter(|text| text != "-").map_or_else(piped, Ok)?;
+    let category = args.category.get();
+    ctx.app.write(|w| {
+        let task = w.task_or_current(id.as_deref())?;
+        let entry = journal::log(w, &task, Body::log(category, &text))?;
+        Ok(ctx.reply(
+            || json!({ "action": "logged", "id": task.name, "log": json::log(w, &task.name, &entry) }),
+            || match category {
+                LogType::Progress => format!("LOGGED {}", task.name),
+                _ if entry.is_open() => {
+                    format!("LOGGED {} [{category}] (open until: td resolve {})", task.name, entry.alias)
+                }
+                _ => format!("LOGGED {} [{category}]", task.name),
+            },
+        ))
+    })
+}
+
+/// `echo` and heredocs end their text with a line break that is no part of it.
+pub fn without_last_newline(text: &str) -> &str {
+    text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text)
+}

@@ -1,0 +1,151 @@
+//! The table of commands. Each has a file with its arguments and a function that runs it.
+
+mod block;
+mod close;
+mod config;
+mod context;
+mod create;
+mod current;
+mod doctor;
+mod focus;
+mod handoff;
+mod init;
+mod list;
+mod log;
+mod resolve;
+mod session;
+mod start;
+mod update;
+mod usage;
+mod version;
+mod ws;
+
+use anyhow::Result;
+use clap::{ArgMatches, Args, FromArgMatches};
+
+use super::{Ctx, Reply};
+use crate::view::text::say;
+
+pub struct Command {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub group: Group,
+    arguments: fn(clap::Command) -> clap::Command,
+    pub run: fn(&Ctx, &ArgMatches) -> Result<Reply>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    Cycle,
+    Tasks,
+    Queues,
+    Review,
+    Records,
+    Documents,
+    Sessions,
+    Store,
+    /// Run by hooks, or kept only for old scripts.
+    Unlisted,
+}
+
+macro_rules! table {
+    ($($group:ident: $name:literal $(| $alias:literal)* => $module:ident :: $run:ident ($args:ident);)+) => {
+        &[$(Command {
+            name: $name,
+            aliases: &[$($alias),*],
+            group: Group::$group,
+            arguments: $module::$args::augment_args,
+            run: |ctx, matches| $module::$run(ctx, $module::$args::from_arg_matches(matches)?),
+        }),+]
+    };
+}
+
+pub const COMMANDS: &[Command] = table! {
+    Cycle: "usage" => usage::run(Usage);
+    Cycle: "current" | "status" => current::run(Current);
+    Cycle: "context" => context::run(Context);
+    Cycle: "start" | "begin" => start::run(Start);
+    Cycle: "log" => log::run(Log);
+    Cycle: "handoff" => handoff::run(Handoff);
+    Cycle: "close" | "done" | "complete" => close::run(Close);
+    Tasks: "create" | "add" | "new" => create::run(Create);
+    Tasks: "update" | "edit" => update::run(Update);
+    Tasks: "show" | "view" | "get" => context::run(Context);
+    Tasks: "unstart" | "stop" => start::unstart(Unstart);
+    Tasks: "block" => block::run(Block);
+    Tasks: "unblock" => block::unblock(Unblock);
+    Tasks: "reopen" => close::reopen(Reopen);
+    Queues: "list" | "ls" => list::run(List);
+    Records: "resolve" => resolve::run(Resolve);
+    Sessions: "session" => session::run(Session);
+    Sessions: "focus" => focus::run(Focus);
+    Sessions: "unfocus" => focus::unfocus(Unfocus);
+    Sessions: "ws" | "worksession" => ws::run(Ws);
+    Store: "init" => init::run(Init);
+    Store: "config" => config::run(Config);
+    Store: "doctor" => doctor::run(Doctor);
+    Store: "version" => version::run(Version);
+};
+
+pub fn named(word: &str) -> Option<&'static Command> {
+    COMMANDS.iter().find(|command| command.name == word || command.aliases.contains(&word))
+}
+
+impl Command {
+    pub fn describe(&self) -> clap::Command {
+        let command =
+            clap::Command::new(self.name).bin_name(format!("td {}", self.name)).no_binary_name(true);
+        (self.arguments)(command.disable_help_subcommand(true).max_term_width(100))
+    }
+
+    /// Whether the arranged words ask for JSON by one of the other spellings of `--json`.
+    pub fn prints_json(&self, words: &[String]) -> bool {
+        let short = match self.name {
+            "query" | "note" => "-o=json",
+            "show" | "context" => "-f=json",
+            _ => "--format=json",
+        };
+        let spellings = [short, "--format=json", "--output=json"];
+        let has_own_formats = matches!(self.name, "export" | "import");
+        !has_own_formats
+            && words.iter().take_while(|word| *word != "--").any(|word| spellings.contains(&word.as_str()))
+    }
+}
+
+/// The help for `td` itself, which fits one screen.
+pub fn overview() -> String {
+    let mut out = format!(
+        "{}\n\nUsage: td COMMAND [--json] [-w FOLDER]\n\nThe handoff cycle:\n",
+        env!("CARGO_PKG_DESCRIPTION")
+    );
+    let of = |group| COMMANDS.iter().filter(move |command| command.group == group);
+    for command in of(Group::Cycle) {
+        say!(
+            out,
+            "  {:<9} {}",
+            command.name,
+            command.describe().get_about().map(ToString::to_string).unwrap_or_default()
+        );
+    }
+    let groups = [
+        ("Tasks", Group::Tasks),
+        ("Find", Group::Queues),
+        ("Review", Group::Review),
+        ("Record", Group::Records),
+        ("Documents", Group::Documents),
+        ("Sessions", Group::Sessions),
+        ("Store", Group::Store),
+    ];
+    for (title, group) in groups.into_iter().filter(|(_, group)| of(*group).next().is_some()) {
+        let mut line = format!("{:<11}", format!("{title}:"));
+        for command in of(group) {
+            if line.len() + command.name.len() >= 80 {
+                say!(out, "{line}");
+                line = " ".repeat(11);
+            }
+            line += &format!(" {}", command.name);
+        }
+        say!(out, "{line}");
+    }
+    out + "`td COMMAND --help` has the flags and an example.\n"
+}

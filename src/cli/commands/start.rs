@@ -1,0 +1,92 @@
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::cli::args::{Reason, changed, each_task};
+use crate::cli::{Ctx, Reply};
+use crate::model::task::Task;
+use crate::view::json;
+use crate::view::rows::mention;
+use crate::view::text::{line, say};
+use crate::work::{Writer, claims, sessions};
+
+/// Claim a task and make it your current one
+#[derive(clap::Args)]
+#[command(after_help = "Example: td start td-1a2b3c")]
+pub struct Start {
+    /// The tasks
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Take it from its holder, or start it although its status is blocked
+    #[arg(short, long)]
+    force: bool,
+    #[command(flatten)]
+    reason: Reason,
+}
+
+pub fn run(ctx: &Ctx, args: Start) -> Result<Reply> {
+    let git = git_state(ctx);
+    each_task(ctx, &args.ids, |w, task| {
+        claims::start(w, task, claims::Start { force: args.force, reason: args.reason.get() })?;
+        if args.ids.len() == 1 {
+            sessions::focus(w, Some(task))?;
+        }
+        started(ctx, w, task, &git)
+    })
+}
+
+/// Only JSON describes the worktree, and git is asked before the write lock is taken.
+pub fn git_state(ctx: &Ctx) -> Value {
+    let Some(dirty) = ctx.app.repo.as_ref().filter(|_| ctx.json).and_then(|repo| repo.dirty().ok()) else {
+        return Value::Null;
+    };
+    let (head, untracked) = (ctx.app.head(), dirty.iter().filter(|file| file.untracked).count());
+    json!({
+        "branch": head.branch,
+        "commit_sha": head.commit,
+        "is_clean": dirty.is_empty(),
+        "modified": dirty.len() - untracked,
+        "untracked": untracked,
+    })
+}
+
+/// The answer to a claim, with whatever stands in the task's way.
+pub fn started(ctx: &Ctx, w: &Writer, task: &Task, git: &Value) -> Result<Reply> {
+    let session = w.name(w.session()?);
+    let story = if task.blockers > 0 { w.story(task.id)? } else { Default::default() };
+    if ctx.json {
+        let blockers: Value = story.open_blockers().map(|entry| json::entry(w, entry)).collect();
+        return changed(
+            ctx,
+            w,
+            "started",
+            task,
+            json!({ "session": session, "git": git, "blockers": blockers }),
+        );
+    }
+    let mut out = format!("STARTED {} (session: {session})\n", task.name);
+    for blocker in story.open_blockers() {
+        say!(out, "Open blocker: {} (when it is gone: td resolve {})", line(&blocker.text), blocker.alias);
+    }
+    for needed in if task.waiting { w.store.waits_for(task)? } else { Vec::new() } {
+        say!(out, "Waits for: {}", mention(&needed));
+    }
+    Ok(Reply::Text(out))
+}
+
+/// Give a task back: it is open again, and nobody's
+#[derive(clap::Args)]
+#[command(after_help = "Example: td unstart td-1a2b3c -m \"Picked the wrong one\"")]
+pub struct Unstart {
+    /// The tasks; by default your current one
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    #[command(flatten)]
+    reason: Reason,
+}
+
+pub fn unstart(ctx: &Ctx, args: Unstart) -> Result<Reply> {
+    each_task(ctx, &args.ids, |w, task| {
+        claims::unstart(w, task, args.reason.get())?;
+        changed(ctx, w, "unstarted", task, Value::Null)
+    })
+}

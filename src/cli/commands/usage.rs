@@ -1,0 +1,54 @@
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::{Ctx, Reply};
+use crate::model::values::Status;
+use crate::query::Expr;
+use crate::view::briefing::{self, Briefing, MOST_ROWS};
+use crate::view::json;
+use crate::work::{self, Reader, changes, listing, sessions};
+
+/// Brief an agent: its task, what is ready, and the commands it needs
+#[derive(clap::Args)]
+#[command(after_help = "Example: td usage --new-session")]
+pub struct Usage {
+    /// End this session and start its successor, which inherits its claims
+    #[arg(long)]
+    new_session: bool,
+    /// Leave out the commands
+    #[arg(short, long, alias = "compact")]
+    quiet: bool,
+}
+
+pub fn run(ctx: &Ctx, args: Usage) -> Result<Reply> {
+    if args.new_session {
+        ctx.app.write(sessions::renew)?;
+    }
+    ctx.app.read(|r| {
+        if ctx.json { as_json(r) } else { Ok(Reply::Text(briefing::usage(&gather(r)?, !args.quiet))) }
+    })
+}
+
+pub fn gather(r: &Reader) -> Result<Briefing> {
+    let limit = Some(MOST_ROWS);
+    let (in_review, ready) =
+        (listing::with_status(r, Status::InReview, limit)?, listing::ready(r, &Expr::all([]), limit)?);
+    Ok(Briefing {
+        situation: work::briefing::situation(r, limit)?,
+        in_review: (in_review.tasks(r)?, in_review.total),
+        ready: (ready.tasks(r)?, ready.total),
+        notice: changes::hook_notice(r)?,
+    })
+}
+
+fn as_json(r: &Reader) -> Result<Reply> {
+    let situation = work::briefing::situation(r, None)?;
+    let in_review = listing::with_status(r, Status::InReview, None)?.tasks(r)?;
+    Ok(Reply::Json(json!({
+        "session": situation.session.name,
+        "focused": situation.current.as_ref().map(|(task, _)| json::task(r, task)),
+        "in_progress": json::tasks(r, &r.store.claims(situation.session.id)?),
+        "ready": json::tasks(r, &listing::ready(r, &Expr::all([]), None)?.tasks(r)?),
+        "reviewable": json::tasks(r, &in_review),
+    })))
+}

@@ -1,0 +1,33 @@
+//! The command line: arguments in, one call into `work`, a view out.
+
+mod args;
+mod argv;
+mod commands;
+mod output;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::work::App;
+use output::{Ctx, Reply};
+
+pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
+    let words: Vec<_> = words.collect();
+    let mut json = false;
+    let mut notices = Vec::new();
+    let outcome = run(&words, &mut json, &mut notices);
+    output::finish(outcome, json, &notices)
+}
+
+fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result<Reply> {
+    let (command, matches, work_dir) = match argv::parse(words, json)? {
+        argv::Parsed::Help(reply) => return Ok(reply),
+        argv::Parsed::Run { command, matches, work_dir } => (command, matches, work_dir),
+    };
+    let ctx = Ctx { app: App::at(work_dir.as_deref())?, json: *json };
+    let reply = (command.run)(&ctx, &matches);
+    *notices = ctx.app.take_notices();
+    reply
+}

@@ -1,0 +1,150 @@
+//! What a command answers, and the one place where answers and errors are printed.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::model::error::{Code, Refusal};
+use crate::view::text::{hanging, line, safe};
+use crate::work::App;
+
+pub struct Ctx {
+    pub app: App,
+    pub json: bool,
+}
+
+pub enum Reply {
+    Text(String),
+    /// Printed as it is: styled text whose parts are already safe, or a document.
+    Raw(String),
+    Json(Value),
+    /// The answer was streamed, or there is none.
+    Printed,
+    /// An answer that also means failure, as when a check finds something.
+    Exit(u8, Box<Reply>),
+}
+
+impl Reply {
+    pub fn failing_if(self, failed: bool) -> Reply {
+        if failed { Reply::Exit(1, Box::new(self)) } else { self }
+    }
+}
+
+impl Ctx {
+    /// The answer in the form that was asked for. Only that form is built.
+    pub fn reply(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Reply {
+        if self.json { Reply::Json(json()) } else { Reply::Text(text()) }
+    }
+
+    /// The answers for several tasks as one: an array in JSON, unless there is just one.
+    pub fn joined(&self, mut replies: Vec<Reply>) -> Reply {
+        if replies.len() == 1 {
+            return replies.remove(0);
+        }
+        let (mut values, mut lines) = (Vec::new(), Vec::new());
+        for reply in replies {
+            match reply {
+                Reply::Json(value) => values.push(value),
+                Reply::Text(text) | Reply::Raw(text) => lines.push(text),
+                Reply::Printed | Reply::Exit(..) => {}
+            }
+        }
+        self.reply(|| values.into(), || lines.join("\n"))
+    }
+
+    /// Prints a JSON array item by item, so that its length costs no memory.
+    pub fn stream(&self, items: impl Iterator<Item = Result<Value>>) -> Result<Reply> {
+        let mut out = BufWriter::new(io::stdout().lock());
+        let mut first = true;
+        for item in items {
+            let item = json_text(&item?);
+            write!(out, "{}{item}", if std::mem::take(&mut first) { "[" } else { ",\n" })?;
+        }
+        writeln!(out, "{}]", if first { "[" } else { "" })?;
+        Ok(out.flush().map(|()| Reply::Printed)?)
+    }
+
+    /// The width of the terminal, if stdout is one.
+    pub fn width(&self) -> Option<u16> {
+        let columns = || {
+            termimad::crossterm::terminal::window_size()
+                .ok()
+                .map(|size| size.columns)
+                .filter(|columns| *columns > 0)
+        };
+        io::stdout().is_terminal().then(|| columns().unwrap_or(80))
+    }
+
+    pub fn colour(&self) -> bool {
+        io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+
+    /// A counter on stderr for long work. It shows only on a terminal.
+    pub fn progress(&self, what: &str) -> indicatif::ProgressBar {
+        let style = indicatif::ProgressStyle::with_template("{spinner} {msg}: {human_pos} ({elapsed})")
+            .expect("a valid template");
+        let bar = indicatif::ProgressBar::new_spinner().with_style(style).with_message(what.to_owned());
+        bar.with_finish(indicatif::ProgressFinish::AndClear)
+    }
+}
+
+/// JSON on one line. Codes that JSON allows raw but a terminal would obey are escaped too.
+pub fn json_text(value: &Value) -> String {
+    let text = value.to_string();
+    if !text.contains(char::is_control) {
+        return text;
+    }
+    text.chars().map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}
+
+fn print(reply: Reply) -> io::Result<u8> {
+    let mut text = match reply {
+        Reply::Text(text) => safe(&text).into_owned(),
+        Reply::Raw(text) => text,
+        Reply::Json(value) => json_text(&value),
+        Reply::Printed => String::new(),
+        Reply::Exit(code, reply) => {
+            return print(*reply)
+                .or_else(|error| if is_closed_pipe(&error) { Ok(0) } else { Err(error) })
+                .map(|_| code);
+        }
+    };
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    io::stdout().lock().write_all(text.as_bytes()).map(|()| 0)
+}
+
+fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+pub fn refusal_of(error: &anyhow::Error) -> Refusal {
+    error.downcast_ref::<Refusal>().cloned().unwrap_or_else(|| Refusal {
+        code: Code::IoError,
+        message: format!("{error:#}"),
+        hint: "check the path, its permissions and the free space, then try again".into(),
+    })
+}
+
+pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCode {
+    let printed = outcome.and_then(|reply| {
+        print(reply).map_err(|error| anyhow::Error::new(error).context("cannot write the answer to stdout"))
+    });
+    // With stderr closed there is nowhere left to report to.
+    let mut stderr = io::stderr().lock();
+    for notice in notices {
+        let _ = writeln!(stderr, "note: {}", line(notice));
+    }
+    let error = match printed {
+        Ok(code) => return code.into(),
+        Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => return ExitCode::SUCCESS,
+        Err(error) => refusal_of(&error),
+    };
+    if !json || print(Reply::Json(json!({ "error": error }))).is_err() {
+        let _ = writeln!(stderr, "ERROR: {}\nhint: {}", hanging(&error.message, 2), line(&error.hint));
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,223 @@
+use serde_json::{Value, json};
+
+use super::{Report, items, parse};
+
+#[track_caller]
+fn check(text: &str, expected: Value) {
+    assert_eq!(parse(text), serde_json::from_value::<Report>(expected).unwrap(), "{text:?}");
+}
+
+#[test]
+fn headings_and_bullets_in_every_style() {
+    for text in [
+        "done:\n  - a\n  - b\nremaining:\n  - c\n",
+        "\u{feff}Done:\r\n* a\r\n* b\r\n\r\nTODO:\r\n+ c\r\n",
+        "Done:\r- a\r- b\rTo-do:\r- c",
+        "DONE\na\nb\n\nREMAINING\nc",
+        "## ✅ Completed\n\n1. a\n2) b\n\n---\n\n## Next steps ##\n• c",
+        "**Done:**\n- a\n\n- b\n\n**Remaining**: c",
+        "Done\n----\n- a\n- b\n\nRemaining\n=========\n- c",
+        "    done:\n      - a\n      - b\n    next_steps: c\n",
+        "done:\n    - a\n    - b\n  remaining:\n    - c",
+        "```yaml\n---\ndone:\n\t- a\n\t- b\nremaining:\n\t- c\n```\n",
+        "- **Done:**\n  - a\n  - b\n- Remaining:\n  - c",
+        "done: a\nremaining: c\ndone: b",
+        "done: [\n  \"a\",\n  'b',\n]\nremaining:\n  [c]",
+        "done: |\n  - a\n  - b\nremaining: >-\n  c",
+        "```json\n{\"Done\": [\"a\", \"b\"],\n \"todo\": \"c\"}\n```",
+    ] {
+        check(text, json!({"done": ["a", "b"], "remaining": ["c"]}));
+    }
+    check(
+        "Decision: a\nOpen questions: b\nUncertainties: c\nBlocked on: d",
+        json!({"decisions": ["a"], "uncertain": ["b", "c"], "blockers": ["d"]}),
+    );
+}
+
+#[test]
+fn items_are_kept_as_typed() {
+    for item in [
+        "Fixed bug: null in parse()",
+        "see #12",
+        "`a`, \"b\", 'c'",
+        "\"quoted\"",
+        "[x] thing",
+        "[link](url)",
+        "[a] and [b]",
+        "-5 degrees",
+        "1.5 times faster",
+        "todo::run works",
+        "修复 ошибка 🎉 \u{1b}[31m",
+    ] {
+        for before in ["done:\n  - ", "done: ", "Done\n"] {
+            check(&format!("{before}{item}"), json!({"done": [item]}));
+        }
+    }
+    check("todo:\n- Done: the lexer\n- Blockers:", json!({"remaining": ["Done: the lexer", "Blockers:"]}));
+}
+
+#[test]
+fn continuations_stay_in_their_item() {
+    check(
+        "done:\n  - a\n    todo: more\n      - nested\n\n    again\n  - |\n    x\n     y\n",
+        json!({"done": ["a\ntodo: more\n  - nested\n\nagain", "x\n y"]}),
+    );
+    check("done:\n- a long\nline\n- b", json!({"done": ["a long\nline", "b"]}));
+    check("decision: |\n  one\n  done: two", json!({"decisions": ["one\ndone: two"]}));
+}
+
+#[test]
+fn fenced_code_is_text() {
+    check(
+        "done:\n- a\n```\nremaining:\n- b\n```\ntodo: c",
+        json!({"done": ["a\n```\nremaining:\n- b\n```"], "remaining": ["c"]}),
+    );
+    check("```md\n## Done\n- a\n  ```\n  ## Todo\n  ```\n```", json!({"done": ["a\n```\n## Todo\n```"]}));
+    check("done:\n- a\n  ```\ntodo: b", json!({"done": ["a\n```"], "remaining": ["b"]}));
+}
+
+#[test]
+fn flow_lists_split_at_their_own_commas() {
+    check(
+        r#"done: [a, "b, c", f(x, y), it's, 'it''s', "d" e, "C:\dir"]"#,
+        json!({"done": ["a", "b, c", "f(x, y)", "it's", "it's", "\"d\" e", "C:\\dir"]}),
+    );
+}
+
+#[test]
+fn everything_else_is_the_note() {
+    for text in [
+        "Done",
+        "Done with the lexer.\n\n- Done: the lexer\n- more",
+        "```\nlet x = 1;\n```",
+        "```\na\n```\nb\n```\nc\n```",
+        "{\"done\": [\"cut short",
+        "log: |\n  done: x",
+    ] {
+        check(text, json!({"note": text}));
+    }
+    check(
+        "Hello.\ndone:\n  - a\nfiles:\n  - x.rs\ntodo:\n- b\n\nGood luck.",
+        json!({"note": "Hello.\n\nfiles:\n  - x.rs\n\nGood luck.", "done": ["a"], "remaining": ["b"]}),
+    );
+    check("## Done\n- a\n## Files\n- x", json!({"done": ["a"], "note": "## Files\n- x"}));
+    check("done: a\nbranch: main", json!({"done": ["a"], "note": "branch: main"}));
+    check("handoff:\n  done: a\n  todo: b", json!({"note": "handoff:", "done": ["a"], "remaining": ["b"]}));
+}
+
+#[test]
+fn json_keeps_unknown_keys_repeated_keys_and_other_values() {
+    check(
+        r#"{"note":"hi","done":["a",1.10,{"k":2}],"done":" b\n","files":["x"],"who":"me"}"#,
+        json!({"done": ["a", " b\n"], "note": "hi\n\ndone: 1.10, {\"k\":2}\n\nfiles: [\"x\"]\n\nwho: me"}),
+    );
+}
+
+#[test]
+fn none_clears_remaining_and_is_never_a_blocker() {
+    for text in ["remaining: none", "remaining: []", "## Remaining\n- None.", r#"{"remaining":[]}"#] {
+        check(text, json!({"remaining": ["none"]}));
+    }
+    check("remaining: []\ntodo: a", json!({"remaining": ["a"]}));
+    check("blockers: none of it builds", json!({"blockers": ["none of it builds"]}));
+    for text in
+        ["", " \n", "{}", "done:\nremaining:\n", "blockers: None currently\nuncertain: N/A\ndecisions: []"]
+    {
+        assert!(parse(text).is_empty(), "{text:?}");
+    }
+}
+
+#[test]
+fn a_list_on_its_own() {
+    assert_eq!(items("\u{feff}- a\r\n  more\r\n\r\n2. b\r\nDone: c\r\n"), ["a\nmore", "b", "Done: c"]);
+    assert_eq!(items("  a\n  b\n"), ["a", "b"]);
+    assert_eq!(items("```json\n[\"a\", \"b, c\"]\n```"), ["a", "b, c"]);
+    assert_eq!(items("[x] a\n[ ] b [c]"), ["[x] a", "[ ] b [c]"]);
+    assert!(items(" \n").is_empty());
+}
+
+#[test]
+fn deep_and_long_input_is_read() {
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    assert_eq!(parse(&format!("{{\"k\":{deep}}}")).note, format!("k: {deep}"));
+    assert_eq!(parse(&format!("done: {deep}")).done, [&deep[1..deep.len() - 1]]);
+    assert_eq!(parse(&format!("done:\n{}", "- ```x\n".repeat(20_000))).done.len(), 20_000);
+}
+
+/// Pieces of input; each `@` becomes a word that occurs nowhere else.
+const STARTS: &str = "¦¦¦- ¦- ¦* ¦•¦1. ¦12) ¦## ¦### ¦**¦done:¦done: ¦DONE¦Remaining: ¦## Blockers¦**Decisions:** ¦\
+    uncertain: [¦- Todo:¦@:¦@: ¦```¦```yaml¦~~~¦---¦]¦done: |¦- >";
+const PIECES: &str =
+    "@¦@¦@¦ @ ¦ ¦:¦,¦, ¦[¦]¦[]¦(¦)¦{¦}¦\"¦'¦\"@\"¦`¦```¦**¦_¦#¦|¦\\ ¦none¦done¦é¦🎉¦\u{a0}¦\u{feff}¦\r¦\0";
+const INDENTS: &str = "¦¦¦¦ ¦  ¦  ¦    ¦\t¦\u{3000}";
+const KEYS: &str = "done¦done¦remaining¦Blockers¦note¦@¦done @";
+const VALUES: &str = r#""@"¦["@","@"]¦[]¦null¦["@",1e999,{"@":"@"}]¦{"k":"@","k":"@"}¦"\ud800 @"¦"none""#;
+
+fn random_text(rng: &mut fastrand::Rng) -> String {
+    let pick = |rng: &mut fastrand::Rng, from: &'static str| {
+        rng.choice(from.split('¦').collect::<Vec<_>>()).unwrap()
+    };
+    let mut text = String::new();
+    if rng.u8(..8) == 0 {
+        let members: Vec<_> =
+            (0..rng.u8(..5)).map(|_| format!("\"{}\": {}", pick(rng, KEYS), pick(rng, VALUES))).collect();
+        text = format!("{{{}}}\n", members.join(",\n"));
+    } else {
+        for _ in 0..rng.u8(..10) {
+            text += pick(rng, INDENTS);
+            text += pick(rng, STARTS);
+            for _ in 0..rng.choice([0, 0, 1, 1, 2, 6]).unwrap() {
+                text += pick(rng, PIECES);
+            }
+            text += pick(rng, "\n¦\n¦\n¦\r\n¦\n\n¦]\n");
+        }
+    }
+    if rng.u8(..8) == 0 { format!("```\n{text}```") } else { text }
+}
+
+#[test]
+fn no_word_is_lost_or_repeated() {
+    let rounds = std::env::var("TD_FUZZ_ROUNDS").map_or(3_000, |n| n.parse::<u64>().unwrap());
+    for seed in 0..rounds {
+        let mut text = random_text(&mut fastrand::Rng::with_seed(seed));
+        let words: Vec<_> =
+            (0..text.matches('@').count()).map(|n| format!("{}{n}q", ["w", "W", "ж"][n % 3])).collect();
+        for word in &words {
+            text = text.replacen('@', word, 1);
+        }
+        let Report { note, done, remaining, decisions, uncertain, blockers } = parse(&text);
+        let listed = [done, remaining, decisions, uncertain, blockers].concat();
+        let alone = items(&text);
+        assert!(listed.iter().chain(&alone).all(|item| !item.trim().is_empty()), "seed {seed}: {text:?}");
+        for output in [format!("{note}\n{}", listed.join("\n")), alone.join("\n")] {
+            for word in &words {
+                assert_eq!(
+                    output.matches(word).count(),
+                    1,
+                    "seed {seed}: {word} in {text:?} gave {output:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn well_formed_lists_read_back_exactly() {
+    let texts =
+        ["Done: x", "see #12", "a\nremaining:\n  - b", "\"q\", `c`", "a\n```\n## Todo\n\n```", "[a, b]"];
+    for seed in 0..500 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut text, mut expected) = (String::new(), json!({}));
+        for name in ["done", "remaining", "decisions", "uncertain", "blockers"] {
+            text += &rng.choice(["@:\n", "## @\n\n", "**@:**\n", "\n@\n"]).unwrap().replace('@', name);
+            let marker = rng.choice(["- ", "  * ", "1. ", "    10) "]).unwrap();
+            let list: Vec<_> = (0..rng.u8(..4)).map(|_| rng.choice(texts).unwrap()).collect();
+            for item in &list {
+                text +=
+                    &format!("{marker}{}\n", item.replace('\n', &format!("\n{}", " ".repeat(marker.len()))));
+            }
+            expected[name] = json!(list);
+        }
+        check(&text, expected);
+    }
+}

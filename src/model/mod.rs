@@ -1,0 +1,14 @@
+//! Tasks, sessions, events and the rules between them. No I/O and no clock.
+
+pub mod entry;
+pub mod error;
+pub mod event;
+pub mod handoff_text;
+pub mod ids;
+pub mod record;
+pub mod review;
+pub mod session;
+pub mod story;
+pub mod task;
+pub mod time;
+pub mod values;

@@ -1,0 +1,160 @@
+//! Everything that differs between operating systems.
+
+use std::io;
+use std::path::Path;
+
+use crate::model::session::Process;
+
+/// A running process, as seen from this one.
+pub struct Running {
+    pub process: Process,
+    pub parent: u32,
+    /// The program's name; for an interpreter, the script's.
+    pub name: String,
+}
+
+/// Creates a folder that only its owner can enter, and ordinary ones above it.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    if let Some(parent) = folder.parent() {
+        std::fs::create_dir_all(parent)?;
+    }
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+/// Makes a rename in `folder` durable, where the system can.
+pub fn sync_folder(folder: &Path) {
+    let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+/// The path that git printed as these bytes.
+pub fn path_from_bytes(bytes: &[u8]) -> std::path::PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}
+
+/// Turns the signal for a write past the file size limit into an error that can be reported.
+pub fn prepare_process() {
+    // SAFETY: ignoring a signal installs no handler.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
+pub use processes::{ancestors, is_gone, terminal};
+
+#[cfg(target_os = "linux")]
+mod processes {
+    use std::fs;
+    use std::sync::OnceLock;
+
+    use super::{Process, Running};
+
+    struct Stat {
+        name: String,
+        zombie: bool,
+        parent: u32,
+        leader: u32,
+        has_terminal: bool,
+        started: u64,
+    }
+
+    fn stat(pid: impl std::fmt::Display) -> std::io::Result<Stat> {
+        let line = fs::read(format!("/proc/{pid}/stat"))?;
+        let line = String::from_utf8_lossy(&line);
+        let parse = || {
+            let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
+            let fields: Vec<_> = rest.split(' ').take(20).collect();
+            Some(Stat {
+                name: name.into(),
+                zombie: matches!(*fields.first()?, "Z" | "X"),
+                parent: fields.get(1)?.parse().ok()?,
+                leader: fields.get(3)?.parse().ok()?,
+                has_terminal: *fields.get(4)? != "0",
+                started: fields.get(19)?.parse().ok()?,
+            })
+        };
+        parse().ok_or(std::io::ErrorKind::InvalidData.into())
+    }
+
+    fn realm() -> Option<String> {
+        static REALM: OnceLock<Option<String>> = OnceLock::new();
+        let read = || {
+            let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+            Some(format!("{} {}", boot.trim(), fs::read_link("/proc/self/ns/pid").ok()?.display()))
+        };
+        REALM.get_or_init(read).clone()
+    }
+
+    fn running(pid: u32) -> Option<Running> {
+        let Stat { mut name, parent, started, .. } = stat(pid).ok()?;
+        if ["node", "bun", "deno", "python", "MainThread"]
+            .iter()
+            .any(|interpreter| name.starts_with(interpreter))
+        {
+            let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+            let words = String::from_utf8_lossy(&words);
+            if let Some(script) =
+                words.split('\0').skip(1).find(|word| !word.is_empty() && !word.starts_with('-'))
+            {
+                name = script.rsplit('/').next().unwrap_or(script).into();
+            }
+        }
+        Some(Running { process: Process { pid, started, realm: realm()? }, parent, name })
+    }
+
+    /// The nearest ancestors of this process, the parent first.
+    pub fn ancestors() -> impl Iterator<Item = Running> {
+        let mut next = std::os::unix::process::parent_id();
+        std::iter::from_fn(move || running(next).inspect(|found| next = found.parent)).take(15)
+    }
+
+    /// A name for the controlling terminal, and the process that leads it.
+    pub fn terminal() -> Option<(String, Option<Process>)> {
+        let own = stat("self").ok().filter(|own| own.has_terminal)?;
+        let leader = running(own.leader)?.process;
+        Some((format!("{} {} {}", leader.pid, leader.started, leader.realm), Some(leader)))
+    }
+
+    /// True only on proof. A process in another boot or namespace, or hidden from us, may be alive.
+    pub fn is_gone(process: &Process) -> bool {
+        if realm().as_ref() != Some(&process.realm) {
+            return false;
+        }
+        match stat(process.pid) {
+            Ok(found) => found.zombie || found.started != process.started,
+            Err(_) => {
+                // SAFETY: signal 0 only asks whether the process exists.
+                let answer = unsafe { libc::kill(process.pid as libc::pid_t, 0) };
+                answer != 0 && std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
+            }
+        }
+    }
+}
+
+/// Without `/proc`, callers are told apart by their environment and terminal, and none is known to be gone.
+#[cfg(not(target_os = "linux"))]
+mod processes {
+    use super::{Process, Running};
+
+    pub fn ancestors() -> impl Iterator<Item = Running> {
+        std::iter::empty()
+    }
+
+    pub fn terminal() -> Option<(String, Option<Process>)> {
+        // SAFETY: getsid takes no pointer and changes nothing.
+        #[cfg(unix)]
+        return std::fs::File::open("/dev/tty").ok().map(|_| (unsafe { libc::getsid(0) }.to_string(), None));
+        #[cfg(not(unix))]
+        return std::env::var("WT_SESSION").ok().map(|id| (id, None));
+    }
+
+    pub fn is_gone(_: &Process) -> bool {
+        false
+    }
+}

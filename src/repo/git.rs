@@ -1,0 +1,93 @@
+//! Running the user's own `git`.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+
+use anyhow::Result;
+
+use super::Repo;
+use crate::model::error::{Code, refuse};
+
+/// Set by git for its hooks. Left in place they would aim a command at the wrong index or folder.
+const INHERITED: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_IMPLICIT_WORK_TREE",
+];
+
+/// One git command, not yet run. `command` is open for setting its environment.
+pub struct Git {
+    pub command: Command,
+    input: Option<Vec<u8>>,
+}
+
+impl Repo {
+    /// A command at the root of the worktree. It takes no optional lock and reads paths literally.
+    pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        let mut command = Command::new("git");
+        command.args(args).current_dir(self.worktree.as_ref().unwrap_or(&self.git_dir));
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        command
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .env("GIT_TERMINAL_PROMPT", "0");
+        Git { command, input: None }
+    }
+}
+
+impl Git {
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Git {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Runs it to the end, whatever its exit code.
+    pub fn output(&mut self) -> Result<Output> {
+        let cannot_run = |error| {
+            refuse(Code::GitError, format!("cannot run git: {error}"), "install git, or put it on PATH")
+        };
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let mut child = self
+            .command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(cannot_run)?;
+        std::thread::scope(|scope| {
+            if let Some((mut pipe, input)) = child.stdin.take().zip(self.input.as_ref()) {
+                // If git stops reading, its exit code says why.
+                scope.spawn(move || pipe.write_all(input));
+            }
+            child.wait_with_output().map_err(cannot_run)
+        })
+    }
+
+    /// What it printed. Any exit code but zero is an error.
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let mut words = self.command.get_args().map(OsStr::to_string_lossy);
+        let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
+        Err(refuse(
+            Code::GitError,
+            format!("git {name} failed: {}", String::from_utf8_lossy(&output.stderr).trim()),
+            "fix what git reports, then run the command again",
+        ))
+    }
+
+    /// What it printed, without the last line's end.
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches(['\n', '\r']).into())
+    }
+}

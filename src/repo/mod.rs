@@ -1,0 +1,44 @@
+//! What td asks of git. Whatever files can tell is read from them, since starting git costs as much as a command.
+
+mod discover;
+pub mod git;
+mod head;
+pub mod home;
+pub mod status;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+pub use head::Head;
+
+use crate::model::error::invalid;
+
+#[derive(Clone, Debug)]
+pub struct Repo {
+    /// The root of the worktree that the command runs in; `None` inside a bare repository.
+    pub worktree: Option<PathBuf>,
+    /// This worktree's own git folder.
+    pub git_dir: PathBuf,
+    /// The git folder that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+/// `path`, taken from `from`, relative to `root` with forward slashes. One outside `root` is refused.
+pub fn relative_path(root: &Path, from: &Path, path: &Path) -> Result<String> {
+    let whole = from.join(path);
+    // The deepest part that exists is resolved, links included; the rest may not climb.
+    let resolved = whole.ancestors().find_map(|part| {
+        let rest = whole.strip_prefix(part).ok()?;
+        let plain = rest.components().all(|name| matches!(name, std::path::Component::Normal(_)));
+        Some(part.canonicalize().ok().filter(|_| plain)?.join(rest))
+    });
+    let inside =
+        resolved.as_deref().and_then(|resolved| resolved.strip_prefix(root).ok()).ok_or_else(|| {
+            invalid(
+                format!("{} is outside the repository", path.display()),
+                format!("give a path under {}", root.display()),
+            )
+        })?;
+    Ok(inside.components().map(|name| name.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/"))
+}

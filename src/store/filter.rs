@@ -1,0 +1,291 @@
+//! A query's tree as SQL over `tasks t`. Users' values are always bound, and no test yields NULL.
+
+use anyhow::Result;
+use rusqlite::Connection;
+use rusqlite::functions::FunctionFlags;
+use rusqlite::types::Value;
+use uuid::Uuid;
+
+use super::Selection;
+use crate::model::time::{Now, Time};
+use crate::query::{Column, Expr, Flag, Op, Reference, Relation, RowTest, SortField, TextField, TimeField};
+
+const FIELDS: &str = "(SELECT fields FROM records WHERE id = t.id)";
+
+pub struct Sql {
+    pub text: String,
+    pub values: Vec<Value>,
+}
+
+pub fn add_functions(conn: &Connection) -> Result<()> {
+    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
+    // LIKE folds only ASCII, and gives `%` and `_` a meaning.
+    conn.create_scalar_function("holds", 2, flags, |call| {
+        let text = |index| call.get_raw(index).as_str().unwrap_or("");
+        Ok(text(0).to_lowercase().contains(text(1)))
+    })?;
+    Ok(())
+}
+
+pub fn select(selection: &Selection, now: &Now) -> Sql {
+    let mut sql = Compiler { now, values: Vec::new() };
+    let condition = sql.expr(&selection.filter);
+    let key = match selection.sort.field {
+        SortField::Priority => "t.priority".into(),
+        SortField::Created => "t.created_at".into(),
+        SortField::Updated => "t.updated_at".into(),
+        SortField::Closed => "t.closed_at".into(),
+        SortField::Status => "t.status".into(),
+        SortField::Type => "t.type".into(),
+        SortField::Due => "t.due".into(),
+        SortField::Defer => "t.defer".into(),
+        SortField::Id => sql.text_field(&TextField::Id),
+        SortField::Deleted => stored("deleted_at"),
+        SortField::Title => format!("{} COLLATE NOCASE", stored("title")),
+        SortField::Points => points(),
+    };
+    let way = if selection.sort.descending { "DESC" } else { "ASC" };
+    let limit = selection.limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
+    let text = format!(
+        "SELECT t.id FROM tasks t {} WHERE {condition} ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}",
+        index_for(&selection.filter)
+    );
+    Sql { text, values: sql.values }
+}
+
+pub fn count(filter: &Expr, now: &Now) -> Sql {
+    let mut sql = Compiler { now, values: Vec::new() };
+    let condition = sql.expr(filter);
+    let grouped = |test: &Expr| {
+        matches!(
+            test,
+            Expr::Is(Flag::Deleted | Flag::Unfinished | Flag::Blocked | Flag::Offered | Flag::Deferred)
+                | Expr::Text(
+                    TextField::Status | TextField::Type | TextField::Priority | TextField::Defer,
+                    ..
+                )
+        )
+    };
+    let text = match filter.mentions(&|test| !grouped(test)) {
+        true => format!("SELECT count(*) FROM tasks t {} WHERE {condition}", index_for(filter)),
+        false => format!("SELECT sum(n) FROM task_counts t WHERE {condition}"),
+    };
+    Sql { text, values: sql.values }
+}
+
+/// Without statistics SQLite prefers the index that gives the order, however many rows it then reads.
+fn index_for(filter: &Expr) -> &'static str {
+    let parts = if let Expr::And(parts) = filter { &parts[..] } else { std::slice::from_ref(filter) };
+    let choice = |part: &Expr| match part {
+        Expr::Refers(Reference::Parent, _) => Some((0, "INDEXED BY tasks_parent")),
+        Expr::Refers(Reference::Holder, _) => Some((0, "INDEXED BY tasks_holder")),
+        Expr::Refers(
+            Reference::Id | Reference::Ancestor | Reference::Dependency | Reference::Dependent,
+            _,
+        )
+        | Expr::Label(_) => Some((1, "INDEXED BY sqlite_autoindex_tasks_1")),
+        Expr::Is(Flag::Offered) => Some((2, "INDEXED BY tasks_offered")),
+        Expr::Text(TextField::Status, Op::Equal, _) => Some((3, "INDEXED BY tasks_status")),
+        Expr::Is(Flag::Unfinished) => Some((4, "INDEXED BY tasks_live")),
+        _ => None,
+    };
+    parts.iter().filter_map(choice).min().map_or("", |(_, index)| index)
+}
+
+fn stored(field: &str) -> String {
+    format!("ifnull({FIELDS} ->> '{field}', '')")
+}
+
+fn points() -> String {
+    format!("ifnull({FIELDS} ->> 'points', 0)")
+}
+
+/// The id that a field or key holds as text, as it is in the tables.
+fn as_id(text: &str) -> String {
+    format!("unhex({text}, '-')")
+}
+
+/// The text form of the id of `t`, as keys hold it.
+const T_KEY: &str = "lower(format('%.8s-%.4s-%.4s-%.4s-%s', hex(t.id), substr(hex(t.id), 9), substr(hex(t.id), 13), \
+                     substr(hex(t.id), 17), substr(hex(t.id), 21)))";
+
+struct Compiler<'a> {
+    now: &'a Now,
+    values: Vec<Value>,
+}
+
+impl Compiler<'_> {
+    fn bind(&mut self, value: impl Into<Value>) -> String {
+        self.values.push(value.into());
+        format!("?{}", self.values.len())
+    }
+
+    fn id(&mut self, id: Uuid) -> String {
+        self.bind(id.as_bytes().to_vec())
+    }
+
+    fn expr(&mut self, expr: &Expr) -> String {
+        match expr {
+            Expr::And(parts) => self.join(parts, "AND", "1"),
+            Expr::Or(parts) => self.join(parts, "OR", "0"),
+            Expr::Not(inner) => format!("NOT ({})", self.expr(inner)),
+            Expr::Is(flag) => self.flag(*flag),
+            Expr::Text(field, op, value) => {
+                let field = self.text_field(field);
+                self.compare(&field, *op, value)
+            }
+            Expr::Points(op, value) => format!("{} {} {}", points(), sign(*op), self.bind(*value)),
+            Expr::Between(field, from, to) => match field {
+                TimeField::Created => self.between("t.created_at", *from, *to),
+                TimeField::Updated => self.between("t.updated_at", *from, *to),
+                TimeField::Closed => {
+                    format!("(t.closed_at IS NOT NULL AND {})", self.between("t.closed_at", *from, *to))
+                }
+            },
+            Expr::Refers(reference, id) => self.refers(*reference, *id),
+            Expr::Label(name) => self.having("labels", name.clone()),
+            Expr::Related(relation, test) => self.related(*relation, test),
+        }
+    }
+
+    /// Halves long lists, since SQLite limits how deep an expression may be.
+    fn join(&mut self, parts: &[Expr], word: &str, if_empty: &str) -> String {
+        match parts {
+            [] => if_empty.into(),
+            [only] => self.expr(only),
+            _ => {
+                let (left, right) = parts.split_at(parts.len() / 2);
+                format!("({} {word} {})", self.join(left, word, if_empty), self.join(right, word, if_empty))
+            }
+        }
+    }
+
+    fn flag(&mut self, flag: Flag) -> String {
+        match flag {
+            Flag::Deleted => "t.deleted".into(),
+            Flag::Unfinished => "(t.deleted = 0 AND t.status != 'closed')".into(),
+            Flag::Blocked => "t.blocked".into(),
+            Flag::Offered => "t.offered = 1".into(),
+            Flag::Claimed => "t.holder IS NOT NULL".into(),
+            Flag::Deferred => {
+                let (day, instant) = (self.bind(self.now.today.to_string()), self.bind(self.now.time.to_second()));
+                format!("t.defer > CASE length(t.defer) WHEN 10 THEN {day} ELSE {instant} END")
+            }
+            Flag::Minor => format!("{} = 1", stored("minor")),
+            Flag::Rework => format!("(t.status IN ('open', 'in_progress', 'blocked') AND {} != '')", stored("rejection")),
+            Flag::OpenDependency => format!(
+                "(t.waiting AND EXISTS (SELECT 1 FROM json_each({FIELDS}, '$.depends') j CROSS JOIN tasks d ON d.id = {}
+                 WHERE NOT d.deleted AND d.status != 'closed'))",
+                as_id("j.key")
+            ),
+        }
+    }
+
+    fn text_field(&mut self, field: &TextField) -> String {
+        let day = |column| format!("iif(length({column}) > 10, date({column}, 'localtime'), {column})");
+        match field {
+            TextField::Id => "(SELECT +name FROM records WHERE id = t.id)".into(),
+            TextField::Status => "t.status".into(),
+            TextField::Type => "t.type".into(),
+            TextField::Priority => "t.priority".into(),
+            TextField::Due => day("t.due"),
+            TextField::Defer => day("t.defer"),
+            TextField::Labels => {
+                format!(
+                    "ifnull((SELECT group_concat(key, ',' ORDER BY value, key) FROM json_each({FIELDS}, '$.labels')), '')"
+                )
+            }
+            TextField::NameIn(field) => {
+                format!("ifnull((SELECT name FROM records WHERE id = {}), '')", as_id(&stored(field)))
+            }
+            TextField::Stored(field) => stored(field),
+            TextField::Metadata(key) => format!(
+                "ifnull((SELECT iif(type IN ('true', 'false'), type, CAST(value AS TEXT))
+                 FROM json_each({FIELDS}, '$.metadata') WHERE key = {}), '')",
+                self.bind(key.clone())
+            ),
+        }
+    }
+
+    fn compare(&mut self, left: &str, op: Op, value: &str) -> String {
+        match op {
+            Op::Contains => format!("holds({left}, {})", self.bind(value.to_lowercase())),
+            _ => format!("{left} {} {}", sign(op), self.bind(value.to_owned())),
+        }
+    }
+
+    fn between(&mut self, column: &str, from: Time, to: Time) -> String {
+        format!("({column} >= {} AND {column} < {})", self.bind(from.0), self.bind(to.0))
+    }
+
+    fn having(&mut self, field: &str, key: String) -> String {
+        format!("t.id IN (SELECT subject FROM items WHERE field = '{field}' AND key = {})", self.bind(key))
+    }
+
+    fn refers(&mut self, reference: Reference, id: Uuid) -> String {
+        match reference {
+            Reference::Id => format!("t.id = {}", self.id(id)),
+            Reference::Parent => format!("(t.parent IS NOT NULL AND t.parent = {})", self.id(id)),
+            Reference::Holder => format!("(t.holder IS NOT NULL AND t.holder = {})", self.id(id)),
+            Reference::Ancestor => format!(
+                "t.id IN (WITH RECURSIVE under (id) AS (SELECT id FROM tasks WHERE parent = {}
+                 UNION SELECT c.id FROM under CROSS JOIN tasks c ON c.parent = under.id) SELECT id FROM under)",
+                self.id(id)
+            ),
+            Reference::Dependency => self.having("depends", id.to_string()),
+            Reference::Dependent => format!(
+                "t.id IN (SELECT ifnull({}, x'') FROM records r, json_each(r.fields, '$.depends') j WHERE r.id = {})",
+                as_id("j.key"),
+                self.id(id)
+            ),
+            Reference::Session(field) => format!("{} = {}", stored(field), self.bind(id.to_string())),
+        }
+    }
+
+    fn related(&mut self, relation: Relation, test: &RowTest) -> String {
+        let rows = match relation {
+            Relation::Entry(kind) => {
+                format!("entries WHERE subject = t.id AND kind = '{kind}' AND state != 'retracted'")
+            }
+            Relation::File => format!(
+                "(SELECT key AS text, value ->> 'role' AS type FROM json_each({FIELDS}, '$.files')) WHERE 1"
+            ),
+            Relation::Dependency => format!(
+                "(SELECT r.name AS text FROM json_each({FIELDS}, '$.depends') j CROSS JOIN records r ON r.id = {}) WHERE 1",
+                as_id("j.key")
+            ),
+            Relation::Dependent => format!(
+                "(SELECT r.name AS text FROM items i CROSS JOIN records r ON r.id = i.subject
+                 WHERE i.field = 'depends' AND i.key = {T_KEY}) WHERE 1"
+            ),
+        };
+        format!("EXISTS (SELECT 1 FROM {rows} AND {})", self.row(test))
+    }
+
+    fn row(&mut self, test: &RowTest) -> String {
+        match test {
+            RowTest::Any => "1".into(),
+            RowTest::Not(inner) => format!("NOT ({})", self.row(inner)),
+            RowTest::Text(Column::Text, op, value) => self.compare("text", *op, value),
+            RowTest::Text(Column::Type, op, value) => self.compare("type", *op, value),
+            RowTest::Text(Column::List(list), op, value) => format!(
+                "EXISTS (SELECT 1 FROM json_each(nullif(detail, ''), '$.{list}') item WHERE {})",
+                self.compare("item.value", *op, value)
+            ),
+            RowTest::Between(from, to) => self.between("at", *from, *to),
+            RowTest::Session(ids) => {
+                format!("session IN ({})", ids.iter().map(|id| self.id(*id)).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+fn sign(op: Op) -> &'static str {
+    match op {
+        Op::Equal | Op::Contains => "=",
+        Op::Less => "<",
+        Op::AtMost => "<=",
+        Op::Greater => ">",
+        Op::AtLeast => ">=",
+    }
+}

@@ -1,0 +1,47 @@
+//! Facts about this machine: which session each caller is in, and what each worktree worked on.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::Store;
+use crate::model::session::Process;
+use crate::model::time::Time;
+
+impl Store {
+    pub fn session_of_caller(&self, key: &str) -> Result<Option<Uuid>> {
+        self.value("SELECT session FROM callers WHERE key = ?1", [key])
+    }
+
+    pub fn bind_caller(&self, key: &str, session: Uuid, process: Option<&Process>) -> Result<()> {
+        let process = process.map(serde_json::to_string).transpose()?;
+        self.run("REPLACE INTO callers VALUES (?1, ?2, ?3)", (key, session, process))?;
+        Ok(())
+    }
+
+    /// The process that a session last wrote from, if that was on this machine.
+    pub fn process_of(&self, session: Uuid) -> Result<Option<Process>> {
+        let process: Option<String> =
+            self.value("SELECT process FROM callers WHERE session = ?1", [session])?;
+        Ok(process.and_then(|process| serde_json::from_str(&process).ok()))
+    }
+
+    pub fn note_worked(&self, task: Uuid, worktree: &str, at: Time) -> Result<()> {
+        self.run("REPLACE INTO worked VALUES (?1, ?2, ?3)", (task, worktree, at))?;
+        Ok(())
+    }
+
+    pub(super) fn forget_worked(&self, task: Uuid) -> Result<()> {
+        self.run("DELETE FROM worked WHERE task = ?1", [task])?;
+        Ok(())
+    }
+
+    /// The tasks that were begun in a worktree and are in progress or blocked, newest first.
+    pub fn worked_in(&self, worktree: &str) -> Result<Vec<Uuid>> {
+        self.column(
+            "SELECT w.task FROM worked w CROSS JOIN tasks t ON t.id = w.task
+             WHERE w.worktree = ?1 AND t.status IN ('in_progress', 'blocked') AND NOT t.deleted
+             ORDER BY w.at DESC",
+            [worktree],
+        )
+    }
+}

@@ -1,0 +1,72 @@
+//! The schema's versions. `user_version` counts the migrations that a store has had.
+
+use std::path::Path;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::Store;
+use super::errors::damaged;
+use crate::model::error::{Code, refuse};
+
+const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_core.sql")];
+pub const VERSION: i64 = MIGRATIONS.len() as i64;
+const APPLICATION_ID: i64 = i32::from_be_bytes(*b"tdDB") as i64;
+
+impl Store {
+    pub(super) fn initialise(&self) -> Result<()> {
+        self.exclusive(|| {
+            self.conn.pragma_update(None, "application_id", APPLICATION_ID)?;
+            self.migrate_from(0)?;
+            self.run("INSERT INTO clock VALUES (?1, 0, 0)", [Uuid::new_v4()])?;
+            Ok(())
+        })
+    }
+
+    pub fn version(&self) -> Result<i64> {
+        Ok(self.value("PRAGMA user_version", [])?.unwrap_or(0))
+    }
+
+    pub(super) fn upgrade(&self, path: &Path) -> Result<()> {
+        if self.supported_version(path)? == VERSION {
+            return Ok(());
+        }
+        self.exclusive(|| {
+            // Another process may have migrated while this one waited for the lock.
+            let version = self.supported_version(path)?;
+            if version < VERSION {
+                Store::connect(path)?.copy_to(&path.with_extension(format!("v{version}.backup.db")))?;
+                self.migrate_from(version)?;
+                self.rebuild(&mut |_| {})?;
+            }
+            Ok(())
+        })
+    }
+
+    fn supported_version(&self, path: &Path) -> Result<i64> {
+        let version = self.version()?;
+        if version != VERSION
+            && (version < 1 || self.value("PRAGMA application_id", [])? != Some(APPLICATION_ID))
+        {
+            return Err(damaged(path, "it is not a td store"));
+        }
+        if version > VERSION {
+            return Err(refuse(
+                Code::DatabaseError,
+                format!(
+                    "{} has format {version}, from a newer td; this one reads up to {VERSION}",
+                    path.display()
+                ),
+                "install the newer td; the store was not changed",
+            ));
+        }
+        Ok(version)
+    }
+
+    fn migrate_from(&self, version: i64) -> Result<()> {
+        for migration in &MIGRATIONS[version as usize..] {
+            self.conn.execute_batch(migration)?;
+        }
+        Ok(self.conn.pragma_update(None, "user_version", VERSION)?)
+    }
+}

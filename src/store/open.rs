@@ -1,0 +1,116 @@
+//! Opening and creating the store's file.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, OpenFlags, ffi};
+
+use super::Store;
+use super::errors::damaged;
+
+pub const FILE_NAME: &str = "td.db";
+const DRAFT_PREFIX: &str = "new-";
+const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Whether `folder` holds a store. The remains of one are an error, so that none is made over them.
+pub fn exists(folder: &Path) -> Result<bool> {
+    let path = folder.join(FILE_NAME);
+    let found = |path: &Path| path.try_exists().with_context(|| format!("cannot look at {}", path.display()));
+    if found(&path)? {
+        return Ok(true);
+    }
+    let has_log = fs::metadata(folder.join(format!("{FILE_NAME}-wal"))).is_ok_and(|log| log.len() > 0);
+    // Looked at again, since another process may have made both files in between.
+    if has_log && !found(&path)? {
+        return Err(damaged(&path, "its write-ahead log is there, but the file is not"));
+    }
+    Ok(has_log)
+}
+
+impl Store {
+    /// Opens the store in `folder`, and migrates it if it is older than this program.
+    pub fn open(folder: &Path) -> Result<Store> {
+        let path = folder.join(FILE_NAME);
+        // SQLite would take an empty file for a new database, and delete the log beside it.
+        if fs::metadata(&path).is_ok_and(|file| file.len() == 0) {
+            return Err(damaged(&path, "the file is empty"));
+        }
+        let store = Store::connect(&path)?;
+        store.keep_log_files();
+        store.conn.execute_batch("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0")?;
+        store.upgrade(&path)?;
+        Ok(store)
+    }
+
+    /// A store with nothing in it, for reading where none has been made yet.
+    pub fn empty() -> Result<Store> {
+        let store = Store::over(Connection::open_in_memory()?)?;
+        store.initialise()?;
+        Ok(store)
+    }
+
+    /// Makes the store in `folder` with `first` as its first write, so that it appears whole or not at all.
+    /// Returns `None`, having changed nothing, when another process made one first.
+    pub fn create<T>(folder: &Path, first: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
+        let draft =
+            draft_in(folder).with_context(|| format!("cannot create a store in {}", folder.display()))?;
+        let store = Store::connect(&draft)?;
+        // Nobody sees the draft until it is complete, so it needs no journal on disk.
+        store.conn.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+        store.initialise()?;
+        let value = first(&store)?;
+        store.conn.execute_batch("PRAGMA journal_mode = WAL")?;
+        store.conn.close().map_err(|(_, error)| error)?;
+        fs::OpenOptions::new().write(true).open(&draft)?.sync_all()?;
+        match draft.persist_noclobber(folder.join(FILE_NAME)) {
+            Ok(()) => {}
+            Err(lost) if lost.error.kind() == std::io::ErrorKind::AlreadyExists => return Ok(None),
+            Err(failed) => return Err(failed.error.into()),
+        }
+        for folder in folder.ancestors().take(3) {
+            crate::os::sync_folder(folder);
+        }
+        // Leaves the log files that a reader without write access needs.
+        Store::open(folder)?;
+        Ok(Some(value))
+    }
+
+    pub(super) fn connect(path: &Path) -> Result<Store> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        Store::over(Connection::open_with_flags(path, flags)?)
+    }
+
+    fn over(conn: Connection) -> Result<Store> {
+        conn.busy_timeout(BUSY_TIMEOUT)?;
+        conn.set_prepared_statement_cache_capacity(64);
+        super::filter::add_functions(&conn)?;
+        Ok(Store { conn })
+    }
+
+    /// Keeps the `-wal` and `-shm` files on close. Without them a read-only store cannot be read.
+    fn keep_log_files(&self) {
+        let mut keep: std::ffi::c_int = 1;
+        // SAFETY: the handle is open, and this opcode takes a pointer to one int, used during the call.
+        unsafe {
+            let keep = (&raw mut keep).cast();
+            ffi::sqlite3_file_control(
+                self.conn.handle(),
+                c"main".as_ptr(),
+                ffi::SQLITE_FCNTL_PERSIST_WAL,
+                keep,
+            );
+        }
+    }
+}
+
+/// An empty file that only its owner can read, removed when dropped.
+pub(super) fn draft_in(folder: &Path) -> std::io::Result<tempfile::TempPath> {
+    let attempt = || {
+        crate::os::create_private_folder(folder)?;
+        tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder)
+    };
+    // A process whose first write failed removes the empty folder, perhaps between these two steps.
+    Ok(attempt().or_else(|_| attempt())?.into_temp_path())
+}

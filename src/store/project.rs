@@ -1,0 +1,95 @@
+//! From events to the tables that commands read. Live appends and rebuilds take the same steps.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::Store;
+use crate::model::entry::Entry;
+use crate::model::event::{Event, Marked, kind};
+use crate::model::ids::Kind;
+use crate::model::record::Record;
+
+/// Every table that `rebuild` fills from the log.
+pub(super) const PROJECTIONS: &[&str] = &["records", "tasks", "task_counts", "items", "entries"];
+
+impl Store {
+    /// Applies an event that is later than every other event about its subject.
+    pub(super) fn project(&self, event: &Event) -> Result<()> {
+        let subject = event.subject;
+        if let Some(record) = Record::created(event) {
+            self.save_record(None, &record)?;
+            return self.settle(None, &record);
+        }
+        if matches!(event.kind.as_str(), kind::SET | kind::APPENDED) {
+            let Some(before) = self.record(subject)? else { return Ok(()) };
+            let mut record = before.clone();
+            if record.apply(event) {
+                self.save_record(Some(&before), &record)?;
+                self.settle(Some(&before), &record)?;
+            }
+        } else if self.project_entries(event)?
+            && let Some(record) = self.record(subject)?
+        {
+            self.index_task(&record, Some(self.count_blockers(subject)?))?;
+        }
+        Ok(())
+    }
+
+    /// Says whether the number of open blockers may have changed.
+    fn project_entries(&self, event: &Event) -> Result<bool> {
+        if let Some(mark) = event.body_of::<Marked>(kind::MARKED) {
+            self.mark_entry(event.subject, &mark)?;
+            return Ok(true);
+        }
+        let entries = Entry::of(event);
+        entries.iter().try_for_each(|entry| self.insert_entry(entry))?;
+        Ok(entries.iter().any(Entry::is_open_blocker))
+    }
+
+    /// Indexes a record that changed, and updates the tasks whose readiness follows from it.
+    fn settle(&self, before: Option<&Record>, record: &Record) -> Result<()> {
+        if record.kind != Kind::Task.as_str() {
+            return Ok(());
+        }
+        let moved = self.index_task(record, None)?;
+        let differs = |field| before.and_then(|before| before.fields.get(field)) != record.fields.get(field);
+        self.spread(record, moved, differs("parent") || differs("depends"))
+    }
+
+    /// Projects one subject again from all of its events. Call `derive_all` after the last one.
+    pub fn refold(&self, subject: Uuid) -> Result<()> {
+        let events = self.events_of(subject)?;
+        self.run("DELETE FROM entries WHERE subject = ?1", [subject])?;
+        let mut record = events.iter().find_map(Record::created);
+        let mut any_blocker = false;
+        for event in &events {
+            if !record.as_mut().is_some_and(|record| record.apply(event)) {
+                any_blocker |= self.project_entries(event)?;
+            }
+        }
+        if let Some(record) = record {
+            self.save_record(self.record(subject)?.as_ref(), &record)?;
+            self.index_task(&record, Some(if any_blocker { self.count_blockers(subject)? } else { 0 }))?;
+        }
+        Ok(())
+    }
+
+    /// Throws the projections away and replays the log. `progress` gets the number of subjects done.
+    pub fn rebuild(&self, progress: &mut dyn FnMut(u64)) -> Result<()> {
+        for table in PROJECTIONS {
+            self.run(&format!("DELETE FROM {table}"), [])?;
+        }
+        let mut done = 0;
+        self.each(
+            "SELECT DISTINCT subject FROM events",
+            [],
+            |row| row.get(0),
+            |subject| {
+                done += 1;
+                progress(done);
+                self.refold(subject)
+            },
+        )?;
+        self.derive_all()
+    }
+}

@@ -1,0 +1,252 @@
+//! The `tasks` index, and what it derives from parents and dependencies.
+//!
+//! A merged history may hold cycles of either, so every walk here remembers where it has been.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+use uuid::Uuid;
+
+use super::Store;
+use crate::model::ids::Kind;
+use crate::model::record::Record;
+use crate::model::task::Task;
+
+/// What an edit changed that other tasks' readiness depends on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Moved {
+    finished: bool,
+    change: bool,
+}
+
+/// The columns that `task_counts` groups by.
+#[derive(PartialEq)]
+struct Group {
+    status: String,
+    task_type: String,
+    priority: String,
+    deleted: bool,
+    blocked: bool,
+    offered: bool,
+    defer: String,
+}
+
+struct Indexed {
+    group: Group,
+    blockers: i64,
+    waiting: bool,
+    is_change: bool,
+}
+
+fn read_indexed(row: &Row) -> rusqlite::Result<Indexed> {
+    let group = Group {
+        status: row.get(0)?,
+        task_type: row.get(1)?,
+        priority: row.get(2)?,
+        deleted: row.get(3)?,
+        blocked: row.get(4)?,
+        offered: row.get(5)?,
+        defer: row.get(6)?,
+    };
+    Ok(Indexed { group, blockers: row.get(7)?, waiting: row.get(8)?, is_change: row.get(9)? })
+}
+
+impl Store {
+    /// Writes a task's row of the index. `blockers` is given when that count may have changed.
+    pub(super) fn index_task(&self, record: &Record, blockers: Option<i64>) -> Result<Moved> {
+        self.index_with(record, blockers, None)
+    }
+
+    fn index_with(&self, record: &Record, blockers: Option<i64>, waiting: Option<bool>) -> Result<Moved> {
+        if record.kind != Kind::Task.as_str() {
+            return Ok(Moved::default());
+        }
+        let before = self.one(
+            "SELECT status, type, priority, deleted, blocked, offered, defer, blockers, waiting, change IS NOT NULL
+             FROM tasks WHERE id = ?1",
+            [record.id],
+            read_indexed,
+        )?;
+        let task = Task {
+            record: record.clone(),
+            blockers: blockers.or(before.as_ref().map(|row| row.blockers)).unwrap_or(0),
+            waiting: waiting.or(before.as_ref().map(|row| row.waiting)).unwrap_or(false),
+        };
+        let group = Group {
+            status: task.status().to_string(),
+            task_type: task.task_type().to_string(),
+            priority: task.priority().to_string(),
+            deleted: task.is_deleted(),
+            blocked: task.is_blocked(),
+            offered: task.is_available() && !self.is_container(&task)?,
+            defer: task.text("defer_until").into(),
+        };
+        let Group { status, task_type, priority, deleted, blocked, offered, defer } = &group;
+        let (due, parent, holder, change) =
+            (task.text("due_date"), task.parent(), task.holder(), task.change());
+        self.run(
+            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                task.id,
+                status,
+                task_type,
+                priority,
+                deleted,
+                blocked,
+                offered,
+                defer,
+                due,
+                parent,
+                holder,
+                change,
+                task.blockers,
+                task.waiting,
+                task.created_at,
+                task.updated_at,
+                task.time("closed_at")
+            ],
+        )?;
+        if before.as_ref().is_none_or(|row| row.group != group) {
+            self.count(&group, 1)?;
+            before.iter().try_for_each(|row| self.count(&row.group, -1))?;
+        }
+        let was_unfinished =
+            before.as_ref().is_some_and(|row| !row.group.deleted && row.group.status != "closed");
+        if was_unfinished && !task.is_unfinished() {
+            self.forget_worked(task.id)?;
+        }
+        Ok(Moved {
+            finished: was_unfinished != task.is_unfinished(),
+            change: before.is_some_and(|row| row.is_change) != change.is_some(),
+        })
+    }
+
+    fn count(&self, group: &Group, by: i64) -> Result<()> {
+        let Group { status, task_type, priority, deleted, blocked, offered, defer } = group;
+        let key = params![status, task_type, priority, deleted, blocked, offered, defer, by];
+        self.run(
+            "INSERT INTO task_counts VALUES (?, ?, ?, ?, ?, ?, ?, ?8) ON CONFLICT DO UPDATE SET n = n + ?8",
+            key,
+        )?;
+        if by < 0 {
+            self.run(
+                "DELETE FROM task_counts
+                 WHERE (status, type, priority, deleted, blocked, offered, defer) = (?, ?, ?, ?, ?, ?, ?) AND n = 0",
+                &key[..7],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A change or a capability only groups other work.
+    pub fn is_container(&self, task: &Task) -> Result<bool> {
+        if task.change().is_some() || task.task_type() != crate::model::values::TaskType::Feature {
+            return Ok(task.change().is_some());
+        }
+        let parent = task.parent().map(|parent| self.task(parent)).transpose()?.flatten();
+        Ok(parent.is_some_and(|parent| task.is_capability_of(&parent)))
+    }
+
+    /// Brings the tasks that follow from `record` up to date after an edit to it.
+    pub(super) fn spread(&self, record: &Record, moved: Moved, rewired: bool) -> Result<()> {
+        if moved.change {
+            for child in self.children(record.id)? {
+                self.index_task(&child, None)?;
+            }
+        }
+        let mut roots = Vec::new();
+        if rewired {
+            // A dependency on a task inside one's own tree is not inherited, so a move concerns its dependents.
+            for id in self.subtree(record.id)? {
+                roots.extend(self.dependents(id)?);
+            }
+            roots.push(record.id);
+        } else if moved.finished {
+            roots = self.dependents(record.id)?;
+        }
+        self.rewait(&roots)
+    }
+
+    /// Derives every task's readiness again, after subjects were refolded in any order.
+    pub fn derive_all(&self) -> Result<()> {
+        for change in self.column("SELECT id FROM tasks WHERE change IS NOT NULL", [])? {
+            for child in self.children(change)? {
+                self.index_task(&child, None)?;
+            }
+        }
+        self.rewait(&self.column(
+            "SELECT subject FROM items WHERE field = 'depends' UNION SELECT id FROM tasks WHERE waiting",
+            [],
+        )?)
+    }
+
+    /// Recomputes `waiting` in the trees under `roots`.
+    fn rewait(&self, roots: &[Uuid]) -> Result<()> {
+        let mut seen = HashSet::new();
+        for root in roots {
+            if seen.contains(root) {
+                continue;
+            }
+            for id in self.subtree(*root)? {
+                let Some(task) = seen.insert(id).then(|| self.task(id)).transpose()?.flatten() else {
+                    continue;
+                };
+                let waiting = !self.waits_for(&task)?.is_empty();
+                if waiting != task.waiting {
+                    self.index_with(&task, None, Some(waiting))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The unfinished tasks that `task` waits for: its own dependencies, then its ancestors'.
+    /// An ancestor that depends on part of its own tree does not hold that tree up.
+    pub fn waits_for(&self, task: &Task) -> Result<Vec<Task>> {
+        let mut found: Vec<Task> = Vec::new();
+        for (height, holder) in std::iter::once(task).chain(&self.ancestors(task)?).enumerate() {
+            for id in holder.references("depends") {
+                let Some(needed) = self.task(id)?.filter(Task::is_unfinished) else { continue };
+                let inside = height > 0 && self.ancestors(&needed)?.iter().any(|above| above.id == holder.id);
+                if !inside && !found.iter().any(|known| known.id == id) {
+                    found.push(needed);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The tasks that name `id` as a dependency.
+    pub fn dependents(&self, id: Uuid) -> Result<Vec<Uuid>> {
+        self.having_item("depends", &id.to_string())
+    }
+
+    /// The parent first, the root last.
+    pub fn ancestors(&self, task: &Task) -> Result<Vec<Task>> {
+        let mut seen = HashSet::from([task.id]);
+        let mut ancestors = Vec::new();
+        let mut next = task.parent();
+        while let Some(parent) =
+            next.filter(|id| seen.insert(*id)).map(|id| self.task(id)).transpose()?.flatten()
+        {
+            next = parent.parent();
+            ancestors.push(parent);
+        }
+        Ok(ancestors)
+    }
+
+    /// `root` and everything under it, deleted tasks included, parents before their children.
+    pub fn subtree(&self, root: Uuid) -> Result<Vec<Uuid>> {
+        let mut found = vec![root];
+        let mut next = 0;
+        while let Some(parent) = found.get(next) {
+            // With one parent each, the only way back to a task already seen is through the root.
+            found.extend(
+                self.column::<Uuid>("SELECT id FROM tasks WHERE parent = ?1 AND id != ?2", [*parent, root])?,
+            );
+            next += 1;
+        }
+        Ok(found)
+    }
+}

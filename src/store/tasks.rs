@@ -1,0 +1,86 @@
+//! Selecting tasks.
+
+use anyhow::Result;
+use rusqlite::{Row, params_from_iter};
+use uuid::Uuid;
+
+use super::filter::{self, Sql};
+use super::{Store, records};
+use crate::model::task::Task;
+use crate::model::time::Now;
+use crate::model::values::Status;
+use crate::query::{Expr, Sort};
+
+/// Which tasks, in what order, and how many.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    pub filter: Expr,
+    pub sort: Sort,
+    pub limit: Option<usize>,
+}
+
+fn select(rest: &str) -> String {
+    format!("SELECT {}, t.blockers, t.waiting FROM {rest}", records::COLUMNS)
+}
+
+/// The index row is found first, and the record only for the rows that are wanted.
+fn from_tasks(condition: &str) -> String {
+    select(&format!("tasks t CROSS JOIN records r ON r.id = t.id WHERE {condition}"))
+}
+
+fn read(row: &Row) -> rusqlite::Result<Task> {
+    Ok(Task { record: records::read(row)?, blockers: row.get(9)?, waiting: row.get(10)? })
+}
+
+impl Store {
+    pub fn task(&self, id: Uuid) -> Result<Option<Task>> {
+        self.one(&from_tasks("t.id = ?1"), [id], read)
+    }
+
+    /// The children that are not deleted, oldest first.
+    pub fn children(&self, parent: Uuid) -> Result<Vec<Task>> {
+        self.all(&from_tasks("t.parent = ?1 AND +t.deleted = 0 ORDER BY +t.created_at, t.id"), [parent], read)
+    }
+
+    /// The statuses that occur among a task's children.
+    pub fn child_statuses(&self, parent: Uuid) -> Result<Vec<Status>> {
+        let sql = "SELECT DISTINCT +status FROM tasks WHERE parent = ?1 AND +deleted = 0";
+        self.column::<String>(sql, [parent])?.iter().map(|status| status.parse()).collect()
+    }
+
+    /// The unfinished tasks that a session holds, last changed first.
+    pub fn claims(&self, session: Uuid) -> Result<Vec<Task>> {
+        self.all(&from_tasks("t.holder = ?1 ORDER BY t.updated_at DESC"), [session], read)
+    }
+
+    /// Every session that holds a task. It steps from one to the next, so many claims cost no more than few.
+    pub fn holders(&self) -> Result<Vec<Uuid>> {
+        self.column(
+            "WITH RECURSIVE holders (id) AS (
+                SELECT min(holder) FROM tasks WHERE holder IS NOT NULL
+                UNION ALL SELECT (SELECT min(holder) FROM tasks WHERE holder > holders.id) FROM holders WHERE id IS NOT NULL
+             ) SELECT id FROM holders WHERE id IS NOT NULL",
+            [],
+        )
+    }
+
+    /// The ids that a selection yields, in its order.
+    pub fn select_ids(&self, selection: &Selection, now: &Now) -> Result<Vec<Uuid>> {
+        let Sql { text, values } = filter::select(selection, now);
+        self.column(&text, params_from_iter(values))
+    }
+
+    pub fn select(&self, selection: &Selection, now: &Now) -> Result<Vec<Task>> {
+        self.tasks(self.select_ids(selection, now)?)
+    }
+
+    /// The tasks with these ids, less any that this store does not have.
+    pub fn tasks(&self, ids: impl IntoIterator<Item = Uuid>) -> Result<Vec<Task>> {
+        ids.into_iter().filter_map(|id| self.task(id).transpose()).collect()
+    }
+
+    pub fn count_tasks(&self, filter: &Expr, now: &Now) -> Result<usize> {
+        let Sql { text, values } = filter::count(filter, now);
+        Ok(self.value::<i64>(&text, params_from_iter(values))?.unwrap_or(0) as usize)
+    }
+}

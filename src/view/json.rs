@@ -1,0 +1,226 @@
+//! The JSON of tasks and entries. Keys may be added here, but never renamed or removed.
+
+use serde_json::{Value, json};
+
+use crate::model::entry::Entry;
+use crate::model::event::kind;
+use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::work::Reader;
+use crate::work::context::Context;
+
+/// The keys of `base`, then those of `more`.
+pub fn merged(mut base: Value, more: Value) -> Value {
+    if let (Some(base), Value::Object(more)) = (base.as_object_mut(), more) {
+        base.extend(more);
+    }
+    base
+}
+
+/// The object without its null and empty values.
+pub fn present(mut object: Value) -> Value {
+    let is_empty =
+        |value: &Value| value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
+    if let Some(keys) = object.as_object_mut() {
+        keys.retain(|_, value| !is_empty(value));
+    }
+    object
+}
+
+pub fn task(r: &Reader, task: &Task) -> Value {
+    let always = json!({
+        "id": task.name,
+        "title": task.title(),
+        "status": task.status(),
+        "type": task.task_type(),
+        "priority": task.priority(),
+        "points": task.number("points"),
+        "implementer_session": r.name_in(task, IMPLEMENTER),
+        "creator_session": r.name_in(task, "creator"),
+        "reviewer_session": r.name_in(task, "reviewer"),
+        "created_at": task.created_at,
+        "updated_at": task.updated_at,
+        "minor": task.flag("minor"),
+        "defer_count": task.number("defer_count"),
+        "blocked": task.is_blocked(),
+        "version": task.version,
+    });
+    let when_set = json!({
+        "description": task.text("description"),
+        "acceptance": task.text("acceptance"),
+        "design": task.text("design"),
+        "labels": task.labels(),
+        "parent_id": r.name_in(task, "parent"),
+        "sprint": task.text("sprint"),
+        "holder_session": r.name_in(task, HOLDER),
+        "review_requested_by_session": r.name_in(task, "review_requested_by"),
+        "closed_by_session": r.name_in(task, "closed_by"),
+        "reviewed_at": task.text("reviewed_at"),
+        "closed_at": task.text("closed_at"),
+        "deleted_at": task.text("deleted_at"),
+        "created_branch": task.text("created_branch"),
+        "defer_until": task.text("defer_until"),
+        "due_date": task.text("due_date"),
+        "change": task.change(),
+        "rejection": task.text("rejection"),
+        "metadata": task.value("metadata", None),
+    });
+    merged(always, present(when_set))
+}
+
+pub fn tasks(r: &Reader, tasks: &[Task]) -> Value {
+    tasks.iter().map(|each| task(r, each)).collect()
+}
+
+/// The answer to a command that changed a task.
+pub fn action(r: &Reader, action: &str, changed: &Task) -> Value {
+    json!({ "action": action, "id": changed.name, "status": changed.status(), "issue": task(r, changed) })
+}
+
+/// A task that another's context mentions.
+pub fn brief(task: &Task) -> Value {
+    json!({ "id": task.name, "title": task.title(), "status": task.status(), "type": task.task_type(), "priority": task.priority() })
+}
+
+/// A log entry, as `log` and `export` give it. `issue` is its task's id.
+pub fn log(r: &Reader, issue: &str, entry: &Entry) -> Value {
+    let always = json!({
+        "id": entry.alias,
+        "issue_id": issue,
+        "session_id": r.name(entry.session),
+        "message": entry.text,
+        "type": entry.category,
+        "timestamp": entry.at,
+    });
+    merged(
+        always,
+        present(json!({ "work_session_id": entry.detail_text("work_session"), "state": entry.state })),
+    )
+}
+
+/// A handoff, as `handoff` and `export` give it.
+pub fn handoff(r: &Reader, entry: &Entry) -> Value {
+    let ids =
+        json!({ "id": entry.alias, "issue_id": r.name(entry.subject), "session_id": r.name(entry.session) });
+    merged(ids, present(handoff_content(entry)))
+}
+
+fn handoff_content(entry: &Entry) -> Value {
+    json!({
+        "timestamp": entry.at,
+        "note": entry.text,
+        "done": entry.list("done"),
+        "remaining": entry.list("remaining"),
+        "decisions": entry.list("decisions"),
+        "uncertain": entry.list("uncertain"),
+        "blockers": entry.list("blockers"),
+        "duration_seconds": entry.detail.get("duration_seconds").unwrap_or(&json!(0)),
+        "branch": entry.detail_text("branch"),
+        "commit": entry.detail_text("commit"),
+        "dirty_count": entry.detail.get("dirty_count").unwrap_or(&json!(0)),
+        "dirty_files": entry.list("dirty_files"),
+    })
+}
+
+/// An entry inside a task's context.
+pub fn entry(r: &Reader, entry: &Entry) -> Value {
+    let always = json!({
+        "id": entry.alias,
+        "message": entry.text,
+        "type": entry.category,
+        "session": r.name(entry.session),
+        "timestamp": entry.at,
+    });
+    let when_set = json!({ "state": entry.state, "resolution": entry.resolution, "commit": entry.detail_text("commit") });
+    merged(always, present(when_set))
+}
+
+pub fn comment(r: &Reader, entry: &Entry) -> Value {
+    json!({
+        "id": entry.alias,
+        "issue_id": r.name(entry.subject),
+        "session_id": r.name(entry.session),
+        "text": entry.text,
+        "created_at": entry.at,
+    })
+}
+
+pub fn context(r: &Reader, context: &Context) -> Value {
+    let Context { task: subject, story, placement, .. } = context;
+    let handoffs: Vec<_> = story
+        .handoffs()
+        .map(|entry| {
+            merged(json!({ "id": entry.alias, "session": r.name(entry.session) }), handoff_content(entry))
+        })
+        .collect();
+    let sessions = story.stints().into_iter().map(|stint| {
+        let session = &context.sessions[&stint.session];
+        json!({ "id": session.name, "name": session.text("name"), "started_at": stint.started_at, "duration_seconds": stint.seconds })
+    });
+    let entries =
+        |entries: &mut dyn Iterator<Item = &Entry>| entries.map(|each| entry(r, each)).collect::<Value>();
+    let briefs = |tasks: &[Task]| tasks.iter().map(brief).collect::<Value>();
+    let remaining = story.remaining();
+    let always = json!({
+        "description": subject.text("description"),
+        "acceptance": subject.text("acceptance"),
+        "labels": subject.labels(),
+        "parent_id": r.name_in(subject, "parent"),
+        "review_requested_by_session": r.name_in(subject, "review_requested_by"),
+        "closed_by_session": r.name_in(subject, "closed_by"),
+        "remaining": remaining.items,
+        "remaining_carried_over": remaining.carried_over,
+        "blockers": entries(&mut story.open_blockers()),
+        "handoff": handoffs.last(),
+        "handoffs": handoffs,
+        "logs": entries(&mut story.of_kind(kind::LOG)),
+        "comments": story.of_kind(kind::COMMENT).map(|each| comment(r, each)).collect::<Value>(),
+        "sessions": sessions.collect::<Value>(),
+        "ancestors": briefs(&context.ancestors),
+        "children": briefs(&context.children),
+        "dependencies": subject.references("depends").into_iter().map(|id| r.name(id)).collect::<Value>(),
+        "waits_for": briefs(&context.waits_for),
+        "documents": placement.documents,
+        "feature_id": placement.change.map(|id| r.name(id)).unwrap_or_default(),
+        "spec_feature_id": placement.capability.map(|id| r.name(id)).unwrap_or_default(),
+    });
+    let when_set = json!({ "git": git(r, context), "review_history": reviews(r, context) });
+    merged(merged(task(r, subject), always), present(when_set))
+}
+
+fn git(r: &Reader, context: &Context) -> Option<Value> {
+    let (tree, head) = (context.tree(r.app)?, r.app.head());
+    Some(json!({
+        "start_commit": tree.start.detail_text("commit"),
+        "start_branch": tree.start.detail_text("branch"),
+        "started_at": tree.start.at,
+        "current_commit": head.commit,
+        "current_branch": head.branch,
+        "commits_since_start": tree.progress.commits,
+        "dirty_files": tree.dirty_files,
+        "files_changed": tree.progress.files,
+        "additions": tree.progress.additions,
+        "deletions": tree.progress.deletions,
+    }))
+}
+
+fn reviews(r: &Reader, context: &Context) -> Vec<Value> {
+    let newest = context.story.of_kind(kind::REVIEW).next_back().map(|entry| entry.event);
+    let stands = |entry: &Entry| {
+        Some(entry.event) == newest
+            && (entry.category != "approved" || context.task.value("approval", None).is_object())
+    };
+    let review = |entry: &Entry| {
+        json!({
+            "id": entry.alias,
+            "decision": entry.category,
+            "summary": entry.text,
+            "reviewer_session": r.name(entry.session),
+            "reviewed_by": entry.detail_text("reviewed_by"),
+            "requested_by": entry.detail_text("requested_by").parse().map(|id| r.name(id)).unwrap_or_default(),
+            "self_review": entry.detail_flag("self_review"),
+            "superseded": !stands(entry),
+            "created_at": entry.at,
+        })
+    };
+    context.story.of_kind(kind::REVIEW).map(review).collect()
+}

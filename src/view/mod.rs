@@ -1,0 +1,7 @@
+//! What the user sees: pages, rows and JSON.
+
+pub mod briefing;
+pub mod json;
+pub mod page;
+pub mod rows;
+pub mod text;

@@ -1,0 +1,90 @@
+//! Users' text made safe to print: it cannot move the cursor, nor pass for a line of ours.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use crate::model::time::Time;
+
+/// Appends one formatted line to a `String`.
+macro_rules! say {
+    ($out:expr, $($format:tt)*) => {{
+        use std::fmt::Write as _;
+        let _ = writeln!($out, $($format)*);
+    }};
+}
+pub(crate) use say;
+
+fn is_hidden(c: char) -> bool {
+    let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
+    (c.is_control() && c != '\n' && c != '\t') || reorders
+}
+
+/// Spells out every control code but the line feed and the tab.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.replace("\r\n", "\n").chars() {
+        let _ = match u32::from(c) {
+            _ if !is_hidden(c) => shown.write_char(c),
+            code @ ..=0xFF => write!(shown, "\\x{code:02x}"),
+            code => write!(shown, "\\u{code:04x}"),
+        };
+    }
+    shown.into()
+}
+
+/// The text on one line.
+pub fn line(text: &str) -> Cow<'_, str> {
+    let text = safe(text.trim_end_matches(['\r', '\n']));
+    if text.contains(['\n', '\t']) { text.replace('\n', " ↵ ").replace('\t', " ").into() } else { text }
+}
+
+/// The text with every line but its first indented, to follow a label.
+pub fn hanging(text: &str, indent: usize) -> Cow<'_, str> {
+    let text = safe(text.trim_end_matches(['\r', '\n']));
+    if text.contains('\n') { text.replace('\n', &format!("\n{:indent$}", "")).into() } else { text }
+}
+
+/// The text on one line of at most `bytes`, with an ellipsis where it was cut.
+pub fn clip(text: &str, bytes: usize) -> String {
+    let head = &text[..text.floor_char_boundary(bytes + 4)];
+    let shown = line(head);
+    if shown.len() <= bytes && head.len() == text.len() {
+        return shown.into();
+    }
+    format!("{}…", &shown[..shown.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+/// The minute, in the caller's time zone.
+pub fn when(time: Time) -> String {
+    time.utc().with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
+}
+
+/// `1 task`, `2 tasks`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The beginning of a commit's id.
+pub fn short(commit: &str) -> &str {
+    &commit[..commit.floor_char_boundary(7)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::clip;
+
+    #[test]
+    fn clipping_at_any_width_keeps_whole_characters() {
+        for title in ["Починить разбор строк", "修复解析器的错误", "👩‍👩‍👧‍👦 ship 🚀🚀", "a\u{1b}[2J\nb"]
+        {
+            for bytes in 3..60 {
+                let clipped = clip(title, bytes);
+                assert!(clipped.len() <= bytes, "{clipped:?} is over {bytes}");
+                assert!(super::line(title).starts_with(clipped.trim_end_matches('…')), "{clipped:?}");
+            }
+        }
+    }
+}

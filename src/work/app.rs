@@ -1,0 +1,178 @@
+//! One command's surroundings: the repository, the store, the settings and the caller.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::config::Config;
+use super::{Reader, Writer, caller};
+use crate::model::error::{Code, invalid, refuse};
+use crate::model::session::Caller;
+use crate::repo::home::{Home, access_hint};
+use crate::repo::{Head, Repo};
+use crate::store::{self, Store};
+
+pub struct App {
+    /// Where the command runs, with links resolved.
+    pub cwd: PathBuf,
+    pub repo: Option<Repo>,
+    pub home: Home,
+    store: OnceCell<Store>,
+    config: OnceCell<Config>,
+    caller: OnceCell<Caller>,
+    head: OnceCell<Head>,
+    notices: RefCell<Vec<String>>,
+}
+
+impl App {
+    pub fn at(work_dir: Option<&Path>) -> Result<App> {
+        let from_env = std::env::var_os("TD_WORK_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let mut cwd = match work_dir.or(from_env.as_deref()) {
+            Some(folder) => folder.join(".").canonicalize().map_err(|error| {
+                invalid(
+                    format!("cannot work in {}: {error}", folder.display()),
+                    "give --work-dir a folder that exists",
+                )
+            })?,
+            None => std::env::current_dir().map_err(|error| {
+                invalid(format!("the current folder is gone: {error}"), "change to the project's folder")
+            })?,
+        };
+        if cwd.ends_with(".todos") {
+            cwd.pop();
+        }
+        let repo = Repo::discover(&cwd);
+        let home = Home::find(&cwd, repo.as_ref());
+        let (store, config, caller, head, notices) = Default::default();
+        Ok(App { cwd, repo, home, store, config, caller, head, notices })
+    }
+
+    /// The top of the files being worked on: this worktree, or outside git the project's folder.
+    pub fn root(&self) -> &Path {
+        self.repo.as_ref().and_then(|repo| repo.worktree.as_deref()).unwrap_or(&self.home.root)
+    }
+
+    /// How local tables name this worktree.
+    pub fn worktree_key(&self) -> String {
+        self.root().to_string_lossy().into()
+    }
+
+    pub fn head(&self) -> &Head {
+        self.head.get_or_init(|| self.repo.as_ref().map(Repo::head).unwrap_or_default())
+    }
+
+    pub fn caller(&self) -> &Caller {
+        self.caller.get_or_init(|| caller::identify(&self.worktree_key()))
+    }
+
+    pub fn config(&self) -> Result<&Config> {
+        match self.config.get() {
+            Some(config) => Ok(config),
+            None => {
+                Config::load(&[&self.home.root, self.root()]).map(|config| self.config.get_or_init(|| config))
+            }
+        }
+    }
+
+    /// Queues a line for stderr. Those of a write that fails are dropped with it.
+    pub fn notice(&self, text: impl Into<String>) {
+        let (text, mut notices) = (text.into(), self.notices.borrow_mut());
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+
+    /// The store, opened on first use; `None` when there is none yet.
+    pub fn store(&self) -> Result<Option<&Store>> {
+        if self.store.get().is_none()
+            && store::exists(&self.home.local).map_err(|error| self.explain(error))?
+        {
+            let store = Store::open(&self.home.local).map_err(|error| self.explain(error))?;
+            return Ok(Some(self.store.get_or_init(|| store)));
+        }
+        Ok(self.store.get())
+    }
+
+    /// Runs `read` on one snapshot. In a repository with no store it sees an empty one.
+    pub fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        let empty;
+        let store = match self.store()? {
+            Some(store) => store,
+            None => {
+                self.check_may_start()?;
+                empty = Store::empty()?;
+                &empty
+            }
+        };
+        store.snapshot(|| Reader::run(self, store, read)).map_err(|error| self.explain(error))
+    }
+
+    /// Runs `write` as one transaction, making the store if there is none.
+    /// It runs a second time only when another process made the store first.
+    pub fn write<T>(&self, write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        if self.store()?.is_none() {
+            self.check_may_start()?;
+        }
+        self.write_or_start(write)
+    }
+
+    /// As `write`, for the commands by which the user asks for a store in this place.
+    pub fn write_or_start<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        let mut attempt = |store: &Store| {
+            let earlier = self.notices.borrow().len();
+            store
+                .exclusive(|| Writer::run(self, store, &mut write))
+                .inspect_err(|_| self.notices.borrow_mut().truncate(earlier))
+        };
+        let value = loop {
+            if let Some(store) = self.store()? {
+                break attempt(store).map_err(|error| self.explain(error))?;
+            }
+            match Store::create(&self.home.local, &mut attempt) {
+                Ok(Some(value)) => break value,
+                Ok(None) => self.notices.borrow_mut().clear(),
+                Err(error) => {
+                    self.home.remove_if_empty();
+                    return Err(self.explain(error));
+                }
+            }
+        };
+        self.home.protect(self.repo.as_ref());
+        Ok(value)
+    }
+
+    fn check_may_start(&self) -> Result<()> {
+        let folders = [&self.cwd, self.root(), &self.home.root];
+        if let Some(old) =
+            folders.iter().map(|folder| folder.join(".todos")).find(|old| old.join("issues.db").exists())
+        {
+            let shown = old.strip_prefix(&self.cwd).unwrap_or(&old).display();
+            return Err(refuse(
+                Code::DatabaseError,
+                format!("{shown}/issues.db is a store of the Go td, and has not been imported"),
+                format!("run `td import {shown}` to bring its tasks in, or `td init` to start empty"),
+            ));
+        }
+        if !self.home.implied {
+            let message = format!("{} has no store and is not in a git repository", self.cwd.display());
+            return Err(refuse(Code::DatabaseError, message, "run `td init` to make one here"));
+        }
+        Ok(())
+    }
+
+    fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        let denied = error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|io| matches!(io.kind(), PermissionDenied | ReadOnlyFilesystem));
+        if denied && self.store.get().is_none() {
+            return refuse(Code::DatabaseError, format!("{error:#}"), access_hint(&self.home.local));
+        }
+        store::explain(error, &self.home.local)
+    }
+}

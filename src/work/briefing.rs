@@ -1,0 +1,47 @@
+//! The caller's live state: what they were doing, and what else could be done.
+
+use anyhow::Result;
+
+use super::claims::{self, Holder};
+use super::listing::{self, Page};
+use super::{Reader, sessions};
+use crate::model::record::Record;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::model::values::Status;
+
+pub struct Situation {
+    pub session: Record,
+    pub current: Option<(Task, Story)>,
+    /// The other tasks in the caller's hand.
+    pub others: Vec<Task>,
+    /// Filled only for a caller with nothing in hand.
+    pub unfinished: Unfinished,
+}
+
+/// Work that was begun and is not finished.
+#[derive(Default)]
+pub struct Unfinished {
+    pub tasks: Vec<(Task, Option<Holder>)>,
+    pub total: usize,
+    /// Whether these are this worktree's; if it has none, they are the store's.
+    pub here: bool,
+}
+
+pub fn situation(r: &Reader, limit: Option<usize>) -> Result<Situation> {
+    let sessions::Hand { current, tasks: mut others } = sessions::hand(r)?;
+    others.retain(|task| current.as_ref().is_none_or(|current| current.id != task.id));
+    let unfinished =
+        if current.is_none() && others.is_empty() { unfinished(r, limit)? } else { Unfinished::default() };
+    let current = current.map(|task| r.story(task.id).map(|story| (task, story))).transpose()?;
+    Ok(Situation { session: sessions::own(r)?, current, others, unfinished })
+}
+
+pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {
+    let worked = r.store.worked_in(&r.app.worktree_key())?;
+    let here = !worked.is_empty();
+    let page =
+        if here { Page::of(worked, limit) } else { listing::with_status(r, Status::InProgress, limit)? };
+    let tasks = page.tasks(r)?.into_iter().map(|task| claims::holder(r, &task).map(|holder| (task, holder)));
+    Ok(Unfinished { tasks: tasks.collect::<Result<_>>()?, total: page.total, here })
+}

@@ -1,0 +1,135 @@
+//! Claiming a task, and giving the claim up.
+
+use anyhow::Result;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::{Reader, Writer, journal, sessions};
+use crate::model::error::invalid;
+use crate::model::record::Record;
+use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::model::time::span;
+use crate::model::values::Status;
+
+/// The session that holds a task, and whether it can still be at work.
+pub struct Holder {
+    pub session: Record,
+    pub idle_seconds: i64,
+    pub gone: bool,
+}
+
+impl Holder {
+    /// `ses_1a2b3c "label", idle 5m`
+    pub fn describe(&self) -> String {
+        let label = Some(self.session.text("name")).filter(|name| !name.is_empty());
+        let state = if self.gone { "gone, last seen" } else { "idle" };
+        let ago = if self.gone { " ago" } else { "" };
+        let label = label.map(|name| format!(" \"{name}\"")).unwrap_or_default();
+        format!("{}{label}, {state} {}{ago}", self.session.name, span(self.idle_seconds))
+    }
+}
+
+/// Only an ended session or a process known to be dead counts. Silence proves nothing.
+pub fn is_gone(r: &Reader, session: &Record) -> Result<bool> {
+    Ok(session.fields.contains_key("ended_at")
+        || r.store.process_of(session.id)?.is_some_and(|process| crate::os::is_gone(&process)))
+}
+
+pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
+    let Some(id) = task.holder() else { return Ok(None) };
+    let unknown = || Record { id, name: r.name(id), created_at: task.updated_at, ..Record::default() };
+    let session = r.store.record(id)?.unwrap_or_else(unknown);
+    let idle_seconds = r.now.time.seconds_since(sessions::last_activity(r, &session)?);
+    let own = r.store.session_of_caller(&r.app.caller().key)? == Some(id);
+    Ok(Some(Holder { gone: !own && is_gone(r, &session)?, session, idle_seconds }))
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Start<'a> {
+    pub force: bool,
+    pub reason: Option<&'a str>,
+}
+
+/// Claims a task for the caller. The write lock makes the check and the claim one step.
+pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
+    let (id, me) = (&task.name, w.session()?);
+    match task.status() {
+        Status::Closed => {
+            return Err(invalid(
+                format!("cannot start {id}: it is closed"),
+                format!("run `td reopen {id}` first"),
+            ));
+        }
+        Status::Blocked if !how.force => {
+            return Err(invalid(
+                format!("cannot start {id}: its status is blocked"),
+                format!("see why with `td context {id}`; then `td unblock {id}`, or add --force"),
+            ));
+        }
+        _ => {}
+    }
+    let words = match holder(w, task)? {
+        Some(holder) if holder.session.id == me => {
+            return journal::no_change(w, task, "is already yours", how.reason);
+        }
+        Some(holder) if !holder.gone && !how.force => {
+            return Err(invalid(
+                format!("cannot start {id}: it is held by {}", holder.describe()),
+                format!("take another from `td ready`, or take this one over with `td start {id} --force`"),
+            ));
+        }
+        Some(holder) => {
+            tell_holder(w, task, "taken over")?;
+            w.app.notice(format!("took {id} over from {}", holder.describe()));
+            format!("Took over from {}", holder.describe())
+        }
+        None => "Started work".into(),
+    };
+    w.set(task.id, "status", Status::InProgress)?;
+    w.set(task.id, HOLDER, me)?;
+    w.set(task.id, IMPLEMENTER, me)?;
+    note_implementer(w, task.id)?;
+    w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+    journal::transition(w, task, "start", &words, how.reason)
+}
+
+/// Remembers the caller, across their sessions, as one who may not review this task.
+pub(super) fn note_implementer(w: &Writer, task: Uuid) -> Result<()> {
+    w.set_item(task, "implementers", &sessions::actor(w)?, true).map(drop)
+}
+
+/// Frees the claim, if there is one. `how` tells a holder other than the caller what happened.
+pub(super) fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
+    tell_holder(w, task, how)?;
+    w.unset(task.id, HOLDER).map(drop)
+}
+
+fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<()> {
+    let me = w.session()?;
+    let other =
+        task.holder().filter(|holder| *holder != me).map(|id| w.store.record(id)).transpose()?.flatten();
+    if let Some(holder) = other {
+        w.set_item(holder.id, "lost", &task.id.to_string(), json!({ "how": how, "by": me }))?;
+    }
+    Ok(())
+}
+
+pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+    match task.status() {
+        Status::InProgress => {}
+        Status::Open => return journal::no_change(w, task, "is already open", reason),
+        other => {
+            return Err(invalid(
+                format!("cannot unstart {}: it is {other}", task.name),
+                format!("run `td update {} --status open`", task.name),
+            ));
+        }
+    }
+    release(w, task, "unstarted")?;
+    w.set(task.id, "status", Status::Open)?;
+    w.unset(task.id, IMPLEMENTER)?;
+    if w.record(w.session()?)?.reference("focus") == Some(task.id) {
+        sessions::focus(w, None)?;
+    }
+    journal::transition(w, task, "unstart", "Stopped work", reason)
+}

@@ -1,0 +1,217 @@
+//! Finishing a task: sending it to review, closing it, and what follows for the tasks around it.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{Reader, Writer, claims, journal, sessions, status};
+use crate::model::error::{Refusal, invalid, refuse};
+use crate::model::event::kind;
+use crate::model::review::{self, Involvement};
+use crate::model::task::Task;
+use crate::model::values::{Status, TaskType};
+
+#[derive(Clone, Copy, Default)]
+pub struct Close<'a> {
+    pub reason: Option<&'a str>,
+    /// Why an implementer closes their own work although review is required.
+    pub exception: Option<&'a str>,
+    /// Why every review rule is set aside.
+    pub admin: Option<&'a str>,
+}
+
+/// The other tasks that a close moved.
+#[derive(Default)]
+pub struct Consequences {
+    pub parents: Vec<String>,
+    pub unblocked: Vec<String>,
+}
+
+pub fn implemented(r: &Reader, task: &Task) -> Result<bool> {
+    Ok(!task.value("implementers", Some(&sessions::actor(r)?)).is_null())
+}
+
+pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
+    let actor = sessions::actor(r)?;
+    let is_mine = |session: Uuid| {
+        Ok::<_, anyhow::Error>(r.store.record(session)?.is_some_and(|found| found.text("actor") == actor))
+    };
+    let story = r.story(task.id)?;
+    let is_verdict = |name| matches!(name, "approve" | "reject" | "reopen");
+    let work = story.0.iter().filter(|entry| matches!(entry.kind.as_str(), kind::LOG | kind::HANDOFF));
+    let workers: std::collections::HashSet<_> = work
+        .filter(|entry| !is_verdict(entry.detail_text("transition")))
+        .map(|entry| entry.session)
+        .collect();
+    Ok(Involvement {
+        implemented: implemented(r, task)?,
+        created: task.reference("creator").map_or(Ok(false), is_mine)?,
+        touched: workers
+            .into_iter()
+            .try_fold(false, |any, session| is_mine(session).map(|mine| any || mine))?,
+    })
+}
+
+/// The unfinished tasks under `task`, parents first.
+pub(super) fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
+    let mut tasks = r.store.tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;
+    tasks.retain(Task::is_unfinished);
+    Ok(tasks)
+}
+
+/// The review rule for a task and for all that is unfinished under it, so that a parent is no way around it.
+fn check(r: &Reader, task: &Task, excepted: bool) -> Result<usize> {
+    let policy = r.app.config()?.review()?;
+    let may_close = |task: &Task| {
+        review::may_close(
+            task,
+            policy,
+            Involvement { implemented: implemented(r, task)?, ..Involvement::default() },
+            excepted,
+        )
+    };
+    may_close(task)?;
+    let below = unfinished_under(r, task)?;
+    for child in below.iter().filter(|_| policy.required) {
+        may_close(child).map_err(|error| match error.downcast::<Refusal>() {
+            Ok(why) => refuse(
+                why.code,
+                format!("{} has unreviewed work under it; {}", task.name, why.message),
+                why.hint,
+            ),
+            Err(other) => other,
+        })?;
+    }
+    Ok(below.len())
+}
+
+pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
+    if task.status() == Status::Closed {
+        journal::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
+        return Ok(Consequences::default());
+    }
+    let left = if how.admin.is_some() {
+        unfinished_under(w, task)?.len()
+    } else {
+        check(w, task, how.exception.is_some())?
+    };
+    if left > 0 {
+        w.app.notice(format!(
+            "{left} unfinished under {0}, left as they are; see `td list --epic {0}`",
+            task.name
+        ));
+    }
+    for (what, why) in [("Self-close exception", how.exception), ("Closed by an administrator", how.admin)] {
+        why.map_or(Ok(()), |why| journal::exception(w, task, &format!("{what}: {why}")))?;
+    }
+    finish(w, task, "close", "Closed", how.reason)
+}
+
+/// Closes a task whose rules have been checked.
+pub(super) fn finish(
+    w: &Writer,
+    task: &Task,
+    name: &str,
+    words: &str,
+    reason: Option<&str>,
+) -> Result<Consequences> {
+    let mut moved = Consequences::default();
+    let mut next = Some((task.clone(), name, words, reason));
+    while let Some((task, name, words, reason)) = next {
+        journal::resolve_blockers(w, &task, "")?;
+        claims::release(w, &task, "closed")?;
+        w.set(task.id, "status", Status::Closed)?;
+        w.set(task.id, "closed_at", w.now.time)?;
+        w.set(task.id, "closed_by", w.session()?)?;
+        w.unset(task.id, "rejection")?;
+        journal::transition(w, &task, name, words, reason)?;
+        if w.record(w.session()?)?.reference("focus") == Some(task.id) {
+            sessions::focus(w, None)?;
+        }
+        for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
+            if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
+                if waiter.status() == Status::Blocked {
+                    status::unblock(w, &waiter, Some(&format!("{} closed", task.name)))?;
+                }
+                moved.unblocked.push(waiter.name.clone());
+            }
+        }
+        next = None;
+        if let Some(epic) = epic_above(w, &task, |status| status == Status::Closed)? {
+            // An epic that is in review only because its children were has no work of its own to judge.
+            if epic.flag("follows_children") || check(w, &epic, false).is_ok() {
+                moved.parents.push(epic.name.clone());
+                next = Some((epic, "close", "Closed", Some("all of its tasks are closed")));
+            }
+        }
+    }
+    Ok(moved)
+}
+
+/// The unfinished epic over `task`, if every child of it has `reached` a status.
+fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Result<Option<Task>> {
+    let parent = r.store.tasks(task.parent())?.pop();
+    let Some(epic) = parent.filter(|parent| {
+        parent.task_type() == TaskType::Epic && parent.is_unfinished() && !parent.is_blocked()
+    }) else {
+        return Ok(None);
+    };
+    Ok(r.store.child_statuses(epic.id)?.into_iter().all(reached).then_some(epic))
+}
+
+/// Sends a task to review, with the open work under it.
+pub fn submit(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+    let id = &task.name;
+    match task.status() {
+        Status::InReview => return journal::no_change(w, task, "is already in review", reason),
+        Status::Blocked | Status::Closed => {
+            let undo = if task.status() == Status::Closed { "reopen" } else { "unblock" };
+            return Err(invalid(
+                format!("cannot review {id}: it is {}", task.status()),
+                format!("run `td {undo} {id}` first"),
+            ));
+        }
+        Status::Open | Status::InProgress => {}
+    }
+    let mut below = unfinished_under(w, task)?;
+    below.retain(|child| matches!(child.status(), Status::Open | Status::InProgress));
+    if !below.is_empty() {
+        w.app.notice(format!("the {} open under {id} went to review with it", below.len()));
+    }
+    let with_parent = format!("with {id}");
+    for (task, reason) in
+        below.iter().map(|child| (child, Some(with_parent.as_str()))).chain([(task, reason)])
+    {
+        // Whoever submits work that nobody started has done it.
+        if task.items("implementers").next().is_none() {
+            claims::note_implementer(w, task.id)?;
+        }
+        enter_review(w, task, reason, false)?;
+    }
+    let mut child = task.clone();
+    while let Some(epic) = epic_above(w, &child, |status| status >= Status::InReview)?
+        .filter(|epic| epic.status() != Status::InReview)
+    {
+        // Its children's implementers may not approve it either.
+        for done in w.store.children(epic.id)? {
+            done.items("implementers")
+                .try_for_each(|(actor, _)| w.set_item(epic.id, "implementers", actor, true).map(drop))?;
+        }
+        enter_review(
+            w,
+            &epic,
+            Some("all of its tasks are in review or closed"),
+            epic.items("implementers").next().is_none(),
+        )?;
+        child = epic;
+    }
+    Ok(())
+}
+
+fn enter_review(w: &Writer, task: &Task, reason: Option<&str>, follows_children: bool) -> Result<()> {
+    claims::release(w, task, "sent to review")?;
+    w.set(task.id, "status", Status::InReview)?;
+    w.set(task.id, "review_requested_by", w.session()?)?;
+    w.set(task.id, "follows_children", follows_children)?;
+    w.unset(task.id, "rejection")?;
+    journal::transition(w, task, "review", "Submitted for review", reason)
+}

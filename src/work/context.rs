@@ -1,0 +1,79 @@
+//! Everything that a successor needs to know about one task.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::changes::{self, Placement};
+use super::claims::{self, Holder};
+use super::{App, Reader};
+use crate::model::entry::Entry;
+use crate::model::record::Record;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::repo::status::Progress;
+
+pub struct Context {
+    pub task: Task,
+    /// The parent first.
+    pub ancestors: Vec<Task>,
+    /// Loaded only when asked for.
+    pub children: Vec<Task>,
+    pub story: Story,
+    pub holder: Option<Holder>,
+    /// The unfinished tasks that it waits for, itself or through an ancestor.
+    pub waits_for: Vec<Task>,
+    pub dependents: Vec<Task>,
+    pub sessions: HashMap<Uuid, Record>,
+    pub placement: Placement,
+}
+
+pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
+    let ancestors = r.store.ancestors(&task)?;
+    let story = r.story(task.id)?;
+    let mut sessions = HashMap::new();
+    for entry in &story.0 {
+        if let std::collections::hash_map::Entry::Vacant(slot) = sessions.entry(entry.session) {
+            slot.insert(
+                r.store
+                    .record(entry.session)?
+                    .unwrap_or_else(|| Record { name: r.name(entry.session), ..Record::default() }),
+            );
+        }
+    }
+    let mut dependents = r.store.tasks(r.store.dependents(task.id)?)?;
+    dependents.retain(Task::is_unfinished);
+    Ok(Context {
+        children: if with_children { r.store.children(task.id)? } else { Vec::new() },
+        holder: claims::holder(r, &task)?,
+        waits_for: if task.waiting && task.is_unfinished() { r.store.waits_for(&task)? } else { Vec::new() },
+        placement: changes::placement(r, &task, &ancestors)?,
+        task,
+        ancestors,
+        story,
+        dependents,
+        sessions,
+    })
+}
+
+/// The worktree, compared with where work on the task last started. Finding it out runs git.
+pub struct Tree<'a> {
+    pub start: &'a Entry,
+    pub dirty_files: usize,
+    pub progress: Progress,
+}
+
+impl Context {
+    pub fn tree(&self, app: &App) -> Option<Tree<'_>> {
+        let start = self.story.0.iter().rfind(|entry| entry.detail_text("transition") == "start")?;
+        let repo = app.repo.as_ref()?;
+        let dirty =
+            repo.dirty().inspect_err(|error| app.notice(format!("`git` is left out: {error}"))).ok()?;
+        Some(Tree {
+            start,
+            dirty_files: dirty.len(),
+            progress: repo.progress_since(start.detail_text("commit")).unwrap_or_default(),
+        })
+    }
+}

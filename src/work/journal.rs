@@ -1,0 +1,165 @@
+//! Writing on a task: logs, handoffs, comments, and resolving what they left open.
+
+use anyhow::Result;
+
+use super::{Reader, Writer, claims, sessions};
+use crate::model::entry::{Body, Entry, state};
+use crate::model::error::{invalid, not_found};
+use crate::model::event::kind;
+use crate::model::handoff_text::Report;
+use crate::model::ids;
+use crate::model::story::words_of;
+use crate::model::task::Task;
+use crate::model::values::{LogType, check_size, check_text};
+
+/// A handoff names this many dirty files, and counts the rest.
+const NAMED_FILES: usize = 200;
+
+pub fn log(w: &Writer, task: &Task, body: Body) -> Result<Entry> {
+    check_text("log text", &body.text)?;
+    w.enter(task.id, kind::LOG, body)
+}
+
+/// Logs a change of status, in the words that scripts know from the Go td.
+pub(super) fn transition(
+    w: &Writer,
+    task: &Task,
+    name: &str,
+    words: &str,
+    reason: Option<&str>,
+) -> Result<()> {
+    let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));
+    let category = if name == "block" && reason.is_some() { LogType::Blocker } else { LogType::Progress };
+    let branch = if name == "start" { w.app.head().branch.as_str() } else { "" };
+    log(w, task, Body::log(category, &text).with("transition", name).with("branch", branch)).map(drop)
+}
+
+/// Puts on record that a rule was set aside.
+pub(super) fn exception(w: &Writer, task: &Task, text: &str) -> Result<()> {
+    log(w, task, Body::log(LogType::Security, text)).map(drop)
+}
+
+/// Says that a command had nothing to change, and still keeps the reason that came with it.
+pub(super) fn no_change(w: &Writer, task: &Task, why: &str, reason: Option<&str>) -> Result<()> {
+    let kept = if reason.is_some() { "; the reason was logged" } else { "" };
+    w.app.notice(format!("{} {why}{kept}", task.name));
+    reason.map_or(Ok(()), |reason| log(w, task, Body::log(LogType::Progress, reason)).map(drop))
+}
+
+pub fn comment(w: &Writer, task: &Task, text: &str) -> Result<Entry> {
+    check_text("comment", text)?;
+    w.enter(task.id, kind::COMMENT, Body { text: text.into(), ..Body::default() })
+}
+
+/// The worktree's uncommitted paths. Asked before the write lock is taken, since git may be slow.
+pub fn dirty_files(app: &super::App) -> Option<Vec<String>> {
+    let dirty = app.repo.as_ref()?.dirty();
+    let dirty =
+        dirty.inspect_err(|error| app.notice(format!("the dirty files were not recorded: {error}"))).ok()?;
+    Some(dirty.iter().map(|file| file.path.to_string_lossy().into()).collect())
+}
+
+/// Records a handoff, and frees the caller's claim.
+pub fn handoff(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Entry> {
+    let entry = w.enter(task.id, kind::HANDOFF, handoff_body(w, task, report, dirty)?)?;
+    match claims::holder(w, task)? {
+        Some(holder) if holder.session.id != w.session()? && !holder.gone => {
+            w.app.notice(format!("{} stays with its holder, {}", task.name, holder.describe()));
+        }
+        _ => claims::release(w, task, "handed off")?,
+    }
+    if task.is_unfinished() {
+        w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+        if sessions::hand(w)?.current.is_none() && w.store.claims(w.session()?)?.is_empty() {
+            sessions::focus(w, Some(task))?;
+        }
+    }
+    Ok(entry)
+}
+
+pub(super) fn handoff_body(
+    w: &Writer,
+    task: &Task,
+    report: &Report,
+    dirty: Option<&[String]>,
+) -> Result<Body> {
+    if report.is_empty() {
+        return Err(invalid(
+            "the handoff is empty",
+            "say what happened, with --done and --remaining or in one sentence",
+        ));
+    }
+    let Report { note, done, remaining, decisions, uncertain, blockers } = report;
+    check_size("note", note)?;
+    for item in [done, remaining, decisions, uncertain, blockers].into_iter().flatten() {
+        check_text("handoff item", item)?;
+    }
+    let is_none = |items: &[String]| matches!(items, [only] if words_of(only) == "none");
+    let mut report = report.clone();
+    for items in [&mut report.remaining, &mut report.uncertain, &mut report.blockers] {
+        if is_none(items) {
+            items.clear();
+        }
+    }
+    let (story, mine) = (w.story(task.id)?, sessions::lineage(w)?);
+    let began = story
+        .since_handoff()
+        .find(|entry| mine.contains(&entry.session))
+        .map_or(w.now.time, |entry| entry.at);
+    Ok(Body::handoff(&report)
+        .with("nothing_remains", is_none(remaining).then_some(true))
+        .with("duration_seconds", w.now.time.seconds_since(began))
+        .with("branch", w.app.head().branch.as_str())
+        .with("dirty_count", dirty.map(<[String]>::len))
+        .with("dirty_files", dirty.map(|files| files[..files.len().min(NAMED_FILES)].to_vec())))
+}
+
+/// The entry that `typed` names, among those that can be resolved or superseded.
+pub fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
+    let wanted = typed.trim().to_lowercase();
+    let digits = wanted.strip_prefix("lg-").unwrap_or(&wanted);
+    let mut found = match ids::is_abbreviation(digits) {
+        true => r.store.entries_named(&format!("lg-{digits}"))?,
+        false => Vec::new(),
+    };
+    if found.len() > 1 {
+        found.retain(Entry::is_open);
+        if found.len() != 1 {
+            return Err(invalid(format!("{typed} fits several entries"), "give more of the id"));
+        }
+    }
+    found.pop().ok_or_else(|| {
+        not_found(
+            format!("{typed:?} is not the id of a blocker, question or decision"),
+            "`td context ID` shows them, as lg-…; `td unblock ID` resolves all of a task's blockers",
+        )
+    })
+}
+
+/// Settles an open blocker or doubt.
+pub fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
+    check_size("resolution", text)?;
+    if !entry.is_open() {
+        let why = if entry.state.is_empty() {
+            format!("is a {}", entry.category)
+        } else {
+            format!("is already {}", entry.state)
+        };
+        return Err(invalid(
+            format!("{} {why}; nothing was stored", entry.alias),
+            "record more with `td log`",
+        ));
+    }
+    w.mark(entry, state::RESOLVED, text)
+}
+
+/// Resolves every open blocker of a task, and says how many there were.
+pub(super) fn resolve_blockers(w: &Writer, task: &Task, text: &str) -> Result<usize> {
+    if task.blockers == 0 {
+        return Ok(0);
+    }
+    let story = w.story(task.id)?;
+    story
+        .open_blockers()
+        .try_fold(0, |count, blocker| w.mark(blocker, state::RESOLVED, text).map(|()| count + 1))
+}

@@ -1,0 +1,86 @@
+//! Lists of tasks, and the queue of those that are ready.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{Reader, claims};
+use crate::model::task::Task;
+use crate::model::values::Status;
+use crate::query::{Expr, Flag, Reference, Sort};
+use crate::store::Selection;
+
+/// Some of the tasks that matched, and how many did.
+#[derive(Default)]
+pub struct Page {
+    pub ids: Vec<Uuid>,
+    pub total: usize,
+}
+
+impl Page {
+    pub fn tasks(&self, r: &Reader) -> Result<Vec<Task>> {
+        r.store.tasks(self.ids.iter().copied())
+    }
+
+    pub fn of(mut ids: Vec<Uuid>, limit: Option<usize>) -> Page {
+        let total = ids.len();
+        ids.truncate(limit.unwrap_or(total));
+        Page { ids, total }
+    }
+}
+
+pub fn page(r: &Reader, filter: Expr, sort: Sort, limit: Option<usize>) -> Result<Page> {
+    let selection = Selection { filter, sort, limit };
+    let ids = r.store.select_ids(&selection, &r.now)?;
+    let total =
+        if Some(ids.len()) == limit { r.store.count_tasks(&selection.filter, &r.now)? } else { ids.len() };
+    Ok(Page { ids, total })
+}
+
+pub fn with_status(r: &Reader, status: Status, limit: Option<usize>) -> Result<Page> {
+    page(r, Expr::living(status), Sort::PRIORITY, limit)
+}
+
+/// The ready tasks, as filters that share no task and that each have an index.
+/// The first is what the store knows; the others are the claims of sessions that are gone.
+pub(super) fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
+    let mut parts = vec![Expr::all([Expr::Is(Flag::Offered), !Expr::Is(Flag::Deferred)])];
+    let own = r.store.session_of_caller(&r.app.caller().key)?;
+    for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
+        if r.store.record(id)?.map_or(Ok(false), |session| claims::is_gone(r, &session))? {
+            parts.push(Expr::all([
+                Expr::Refers(Reference::Holder, id),
+                !Expr::Is(Flag::Blocked),
+                !Expr::Is(Flag::Deferred),
+            ]));
+        }
+    }
+    Ok(parts)
+}
+
+/// What anyone could take up now and that passes `filter`, most urgent first.
+pub fn ready(r: &Reader, filter: &Expr, limit: Option<usize>) -> Result<Page> {
+    let pages = ready_parts(r)?
+        .into_iter()
+        .map(|part| page(r, Expr::all([part, filter.clone()]), Sort::PRIORITY, limit));
+    let mut pages = pages.collect::<Result<Vec<_>>>()?;
+    if pages.len() == 1 {
+        return Ok(pages.remove(0));
+    }
+    let mut ranked = Vec::new();
+    for id in pages.iter().flat_map(|page| &page.ids) {
+        let task = r.load(*id)?;
+        ranked.push((task.priority(), task.created_at, task.id));
+    }
+    ranked.sort_unstable();
+    let ids = Page::of(ranked.into_iter().map(|(.., id)| id).collect(), limit).ids;
+    Ok(Page { ids, total: pages.iter().map(|page| page.total).sum() })
+}
+
+/// Why a ready task is offered although work on it has begun.
+pub fn offer_reason(task: &Task) -> Option<String> {
+    match task.value("rejection", None).as_str() {
+        Some(reason) => Some(format!("rejected: {reason}")),
+        None if task.holder().is_some() => Some("its holder is gone".into()),
+        None => task.is_handed_off().then(|| "handed off".into()),
+    }
+}

@@ -1,0 +1,24 @@
+//! The use cases. Each runs inside one transaction, given as a `Reader` or a `Writer`.
+
+mod app;
+pub mod briefing;
+mod caller;
+pub mod changes;
+pub mod claims;
+pub mod closing;
+pub mod config;
+pub mod context;
+pub mod deps;
+pub mod doctor;
+pub mod edit;
+pub mod journal;
+pub mod listing;
+mod reader;
+pub mod sessions;
+pub mod status;
+mod writer;
+
+pub use app::App;
+pub use reader::Reader;
+pub use writer::Writer;
+pub(crate) use writer::fields;

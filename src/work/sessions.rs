@@ -1,0 +1,217 @@
+//! The caller's session: finding it, naming it, succeeding it, and its current task.
+
+use anyhow::Result;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::{Reader, Writer, caller, fields};
+use crate::model::error::{Code, invalid, refuse};
+use crate::model::ids::{self, Kind};
+use crate::model::record::Record;
+use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::model::time::Time;
+use crate::model::values::{Status, check_text};
+
+/// The caller's session, if it has written anything.
+pub fn current(r: &Reader) -> Result<Option<Record>> {
+    let session = r.store.session_of_caller(&r.app.caller().key)?;
+    Ok(session.map(|id| r.store.record(id)).transpose()?.flatten())
+}
+
+/// The caller's session. Before its first write, it is the one that write will make.
+pub fn own(r: &Reader) -> Result<Record> {
+    current(r)?.map_or_else(|| first(r), Ok)
+}
+
+/// A caller's first session has a derived id, so that a read can name it without recording anything.
+fn first(r: &Reader) -> Result<Record> {
+    let (replica, caller) = (r.store.clock()?.replica, r.app.caller());
+    let mut attempt = 0;
+    let (id, alias) = loop {
+        let id = ids::derived(&format!("session {replica} {attempt} {}", caller.key));
+        let alias = Kind::Session.alias(id);
+        if r.store.names_beginning(Kind::Session, &alias, 1)?.is_empty() {
+            break (id, alias);
+        }
+        attempt += 1;
+    };
+    let fields = fields! { "agent": caller.agent, "actor": actor(r)?, "branch": r.app.head().branch };
+    Ok(Record {
+        id,
+        kind: Kind::Session.to_string(),
+        name: alias.clone(),
+        alias,
+        created_at: r.now.time,
+        fields,
+        ..Record::default()
+    })
+}
+
+/// What the caller's sessions have in common. Callers that nothing identifies are alike only on one machine.
+pub fn actor(r: &Reader) -> Result<String> {
+    let caller = r.app.caller();
+    match caller.agent.as_str() {
+        "unknown" => Ok(format!("{}-{}", caller.actor, &r.store.clock()?.replica.simple().to_string()[..8])),
+        _ => Ok(caller.actor.clone()),
+    }
+}
+
+/// Makes the caller's session the writer's, creating it on the first write.
+pub(super) fn enter(w: &Writer) -> Result<Uuid> {
+    let caller = w.app.caller();
+    let known = w.store.session_of_caller(&caller.key)?;
+    let id = match known {
+        Some(id) => id,
+        None => {
+            let session = first(w)?;
+            w.session.set(Some(session.id));
+            w.create_as(session.id, Kind::Session, session.fields)?;
+            session.id
+        }
+    };
+    w.session.set(Some(id));
+    let process = caller::process_of(caller);
+    if known.is_none() || w.store.process_of(id)? != process {
+        w.store.bind_caller(&caller.key, id, process.as_ref())?;
+    }
+    Ok(id)
+}
+
+/// Ends the caller's session and starts its successor, which inherits the claims and the current task.
+pub fn renew(w: &Writer) -> Result<()> {
+    let Some(old) = current(w)? else { return w.session().map(drop) };
+    let (caller, claims) = (w.app.caller(), w.store.claims(old.id)?);
+    if caller.shared && !claims.is_empty() {
+        // This may be a subagent, and the claims its parent's.
+        w.app.notice(format!(
+            "{} holds work, so it was kept; set TD_CONTEXT_ID for a session of your own",
+            old.name
+        ));
+        return Ok(());
+    }
+    w.set(old.id, "ended_at", w.now.time)?;
+    let mut fields = first(w)?.fields;
+    fields.extend(
+        fields! { "previous": old.id, "focus": old.text("focus"), "work_session": old.text("work_session") },
+    );
+    let new = w.create(Kind::Session, fields)?;
+    w.store.bind_caller(&caller.key, new, caller::process_of(caller).as_ref())?;
+    w.session.set(Some(new));
+    for task in claims {
+        w.set(task.id, HOLDER, new)?;
+        w.set(task.id, IMPLEMENTER, new)?;
+    }
+    Ok(())
+}
+
+/// The caller's session and those that it succeeded, newest first.
+pub fn lineage(r: &Reader) -> Result<Vec<Uuid>> {
+    let mut lineage = Vec::new();
+    let mut next = current(r)?;
+    while let Some(session) = next.filter(|session| lineage.len() < 500 && !lineage.contains(&session.id)) {
+        lineage.push(session.id);
+        next = session.reference("previous").map(|id| r.store.record(id)).transpose()?.flatten();
+    }
+    Ok(lineage)
+}
+
+pub fn label(w: &Writer, name: &str) -> Result<()> {
+    check_text("session label", name)?;
+    w.set(w.session()?, "name", name).map(drop)
+}
+
+/// Every session with its last activity, the most recent first.
+pub fn all(r: &Reader) -> Result<Vec<(Record, Time)>> {
+    let with_activity =
+        |session: Record| Ok((last_activity(r, &session)?, session)).map(|(at, session)| (session, at));
+    let mut sessions = r
+        .store
+        .records(Kind::Session)?
+        .into_iter()
+        .filter(|session| !session.is_deleted())
+        .map(with_activity)
+        .collect::<Result<Vec<_>>>()?;
+    sessions.sort_by_key(|(session, at)| std::cmp::Reverse((*at, session.created_at)));
+    Ok(sessions)
+}
+
+pub fn last_activity(r: &Reader, session: &Record) -> Result<Time> {
+    Ok(r.store.last_activity(session.id)?.unwrap_or(session.created_at))
+}
+
+pub fn focus(w: &Writer, task: Option<&Task>) -> Result<()> {
+    if let Some(task) = task {
+        w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+    }
+    w.set(w.session()?, "focus", task.map(|task| task.id)).map(drop)
+}
+
+/// What a session has in hand.
+#[derive(Default)]
+pub struct Hand {
+    /// The task that a command without an id applies to.
+    pub current: Option<Task>,
+    /// The tasks that it holds, and any other that could be meant as current.
+    pub tasks: Vec<Task>,
+}
+
+pub fn hand(r: &Reader) -> Result<Hand> {
+    let Some(session) = current(r)? else { return Ok(Hand::default()) };
+    let mut tasks = r.store.claims(session.id)?;
+    let focus = r.store.tasks(session.reference("focus"))?.pop().filter(Task::is_unfinished);
+    let current = match focus {
+        None if tasks.len() == 1 => Some(tasks[0].clone()),
+        None => None,
+        Some(focus) if !r.app.caller().shared || tasks.is_empty() => Some(focus),
+        // Several agents may be behind this caller, and the focus is only the last one's.
+        Some(focus) if tasks.len() == 1 && (tasks[0].id == focus.id || focus.status() == Status::Open) => {
+            Some(focus)
+        }
+        Some(focus) => {
+            if tasks.iter().all(|task| task.id != focus.id) {
+                tasks.push(focus);
+            }
+            None
+        }
+    };
+    Ok(Hand { current, tasks })
+}
+
+pub fn current_task(r: &Reader) -> Result<Task> {
+    let Hand { current, tasks } = hand(r)?;
+    current.ok_or_else(|| match tasks.len() {
+        0 => refuse(
+            Code::NoActiveSession,
+            "no task was given, and you have no current task",
+            "give its id, or run `td start ID`",
+        ),
+        count => {
+            let names: Vec<_> = tasks.iter().take(5).map(|task| task.name.as_str()).collect();
+            let more = if count > 5 { ", …" } else { "" };
+            invalid(
+                format!("this session has {count} tasks in hand ({}{more})", names.join(", ")),
+                "give the id of the one you mean",
+            )
+        }
+    })
+}
+
+/// Says which of the caller's claims others have taken or ended. Returns them.
+pub(super) fn tell_of_lost_claims(r: &Reader) -> Result<Vec<String>> {
+    let Some(session) = current(r)? else { return Ok(Vec::new()) };
+    let tell = |(task, loss): (&str, &Value)| {
+        let name = |id: &str| Uuid::try_parse(id).map(|id| r.name(id)).unwrap_or_default();
+        let (how, by) = (loss["how"].as_str().unwrap_or(""), loss["by"].as_str().unwrap_or(""));
+        r.app.notice(format!("{} is no longer yours: it was {how} by {}", name(task), name(by)));
+        task.to_owned()
+    };
+    Ok(session.items("lost").map(tell).collect())
+}
+
+/// A read cannot record that the caller was told, so the notice repeats until their next write.
+pub(super) fn acknowledge_lost_claims(w: &Writer) -> Result<()> {
+    for task in tell_of_lost_claims(w)? {
+        w.set_item(w.session()?, "lost", &task, Value::Null)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Blocking, unblocking and reopening, and the route from `--status` to the command that it stands for.
+
+use anyhow::Result;
+
+use super::closing::{self, Close};
+use super::{Writer, claims, journal};
+use crate::model::error::invalid;
+use crate::model::task::Task;
+use crate::model::values::Status;
+
+pub fn block(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+    match task.status() {
+        Status::Blocked if reason.is_none() => {
+            return journal::no_change(w, task, "is already blocked", None);
+        }
+        Status::Closed | Status::InReview => {
+            let undo = if task.status() == Status::Closed { "reopen" } else { "reject" };
+            let id = &task.name;
+            return Err(invalid(
+                format!("cannot block {id}: it is {}", task.status()),
+                format!("run `td {undo} {id}` first"),
+            ));
+        }
+        _ => {}
+    }
+    claims::release(w, task, "blocked")?;
+    w.set(task.id, "status", Status::Blocked)?;
+    journal::transition(w, task, "block", "Blocked", reason)
+}
+
+/// Resolves the task's blockers, and lifts the status `blocked` if it has it.
+pub fn unblock(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+    let resolved = journal::resolve_blockers(w, task, "")?;
+    let needed: Vec<_> = w.store.waits_for(task)?.iter().map(|needed| needed.name.clone()).collect();
+    if !needed.is_empty() {
+        w.app.notice(format!("{} still waits for {}", task.name, needed.join(", ")));
+    }
+    if task.status() == Status::Blocked {
+        w.set(task.id, "status", Status::Open)?;
+    } else if resolved == 0 {
+        return journal::no_change(w, task, "has no blocker", reason);
+    }
+    journal::transition(w, task, "unblock", "Unblocked", reason)
+}
+
+pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+    match task.status() {
+        Status::Closed | Status::InReview => {}
+        Status::Open => return journal::no_change(w, task, "is already open", reason),
+        other => {
+            let undo = if other == Status::Blocked { "unblock" } else { "unstart" };
+            let id = &task.name;
+            return Err(invalid(
+                format!("cannot reopen {id}: it is {other}"),
+                format!("run `td {undo} {id}`"),
+            ));
+        }
+    }
+    w.set(task.id, "status", Status::Open)?;
+    for field in ["closed_at", "closed_by", "reviewed_at", "reviewer", "review_requested_by"] {
+        w.unset(task.id, field)?;
+    }
+    journal::transition(w, task, "reopen", "Reopened", reason)
+}
+
+/// Moves a task to `status` by the same rules as the command for that move.
+pub fn move_to(w: &Writer, task: &Task, status: Status) -> Result<()> {
+    match (task.status(), status) {
+        (from, to) if from == to && !task.is_handed_off() => Ok(()),
+        (Status::InProgress, Status::Open) => claims::unstart(w, task, None),
+        (Status::Blocked, Status::Open) => unblock(w, task, None),
+        (_, Status::Open) => reopen(w, task, None),
+        (_, Status::InProgress) => claims::start(w, task, claims::Start::default()),
+        (_, Status::Blocked) => block(w, task, None),
+        (_, Status::InReview) => closing::submit(w, task, None),
+        (_, Status::Closed) => closing::close(w, task, Close::default()).map(drop),
+    }
+}

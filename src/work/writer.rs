@@ -1,0 +1,164 @@
+//! The one path of every change: append an event, which the store projects in the same transaction.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::{App, Reader, changes, sessions};
+use crate::model::entry::{self, Body, Entry};
+use crate::model::event::{Appended, Created, Event, Fields, Marked, Set, kind};
+use crate::model::ids::{self, Kind};
+use crate::model::review;
+use crate::store::{Clock, Store};
+
+pub struct Writer<'a> {
+    reader: Reader<'a>,
+    pub command: Uuid,
+    clock: Cell<Clock>,
+    /// The session that events are written as, once it is known to exist.
+    pub(super) session: Cell<Option<Uuid>>,
+    touched: RefCell<BTreeSet<Uuid>>,
+}
+
+impl<'a> std::ops::Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.reader
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn run<T>(app: &App, store: &Store, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        let start = store.clock()?;
+        let writer = Writer {
+            reader: Reader::new(app, store),
+            command: Uuid::now_v7(),
+            clock: Cell::new(start),
+            session: Cell::default(),
+            touched: RefCell::default(),
+        };
+        sessions::acknowledge_lost_claims(&writer)?;
+        let value = write(&writer)?;
+        changes::note_touched(&writer, &writer.touched.take())?;
+        if writer.clock.get() != start {
+            store.set_clock(writer.clock.get())?;
+        }
+        writer.finish(value)
+    }
+
+    /// The caller's session, which begins with its first event.
+    pub fn session(&self) -> Result<Uuid> {
+        self.session.get().map_or_else(|| sessions::enter(self), Ok)
+    }
+
+    pub fn append(&self, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
+        self.append_as(Uuid::now_v7(), subject, kind, body)
+    }
+
+    fn append_as(&self, id: Uuid, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
+        let session = self.session()?;
+        let Clock { replica, seq, lamport } = self.clock.get();
+        let (seq, lamport, at, command) = (seq + 1, lamport + 1, self.now.time, self.command);
+        self.clock.set(Clock { replica, seq, lamport });
+        let body = serde_json::to_value(body)?;
+        let event =
+            Event { id, command, replica, seq, lamport, at, session, subject, kind: kind.into(), body };
+        self.store.append(&event)?;
+        if subject != session {
+            self.touched.borrow_mut().insert(subject);
+        }
+        Ok(event)
+    }
+
+    /// Makes a record under an alias that no other has. Null and empty fields are left out.
+    pub fn create(&self, record: Kind, fields: Fields) -> Result<Uuid> {
+        let id = loop {
+            let id = Uuid::new_v4();
+            if self.store.names_beginning(record, &record.alias(id), 1)?.is_empty() {
+                break id;
+            }
+        };
+        self.create_as(id, record, fields).map(|()| id)
+    }
+
+    pub(super) fn create_as(&self, id: Uuid, record: Kind, mut fields: Fields) -> Result<()> {
+        fields.retain(|_, value| !is_unset(value));
+        let body = Created { record: record.to_string(), alias: record.alias(id), fields, updated_at: None };
+        self.append(id, kind::CREATED, body).map(drop)
+    }
+
+    /// Gives a field a value; null, empty text, zero and false unset it. Says whether it changed.
+    pub fn set(&self, subject: Uuid, field: &str, value: impl Serialize) -> Result<bool> {
+        let value = serde_json::to_value(value)?;
+        self.put(subject, field, None, if is_unset(&value) { Value::Null } else { value })
+    }
+
+    pub fn unset(&self, subject: Uuid, field: &str) -> Result<bool> {
+        self.put(subject, field, None, Value::Null)
+    }
+
+    /// Gives one item of a keyed field a value; only null removes it. Says whether it changed.
+    pub fn set_item(&self, subject: Uuid, field: &str, key: &str, value: impl Serialize) -> Result<bool> {
+        self.put(subject, field, Some(key), serde_json::to_value(value)?)
+    }
+
+    pub(super) fn put(&self, subject: Uuid, field: &str, key: Option<&str>, value: Value) -> Result<bool> {
+        let record = self.record(subject)?;
+        if *record.value(field, key) == value {
+            return Ok(false);
+        }
+        if record.fields.contains_key("approval") && review::lapses_approval(field, &value) {
+            self.unset(subject, "approval")?;
+        }
+        let set =
+            Set { field: field.into(), key: key.map(String::from), value, replaces: record.head(field, key) };
+        self.append(subject, kind::SET, set).map(|_| true)
+    }
+
+    /// Adds a paragraph to a text field.
+    pub fn extend(&self, subject: Uuid, field: &str, text: &str) -> Result<()> {
+        if review::lapses_approval(field, &Value::Null) {
+            self.unset(subject, "approval")?;
+        }
+        self.append(subject, kind::APPENDED, Appended { field: field.into(), text: text.into() }).map(drop)
+    }
+
+    /// Writes an entry on `subject`, noting the commit that the worktree is on.
+    pub fn enter(&self, subject: Uuid, kind: &str, body: Body) -> Result<Entry> {
+        let prefix = entry::prefix(kind).expect("only entries are entered");
+        let id = Uuid::now_v7();
+        let body = Body { alias: ids::entry_alias(prefix, id), ..body }
+            .with("commit", self.app.head().commit.as_str());
+        Ok(Entry::of(&self.append_as(id, subject, kind, body)?).swap_remove(0))
+    }
+
+    /// Changes an entry's state.
+    pub fn mark(&self, entry: &Entry, state: &str, text: &str) -> Result<()> {
+        let mark = Marked { entry: entry.event, part: entry.part, state: state.into(), text: text.into() };
+        self.append(entry.subject, kind::MARKED, mark).map(drop)
+    }
+}
+
+fn is_unset(value: &Value) -> bool {
+    value.is_null()
+        || value == ""
+        || value == 0
+        || value == false
+        || value.as_object().is_some_and(Fields::is_empty)
+}
+
+/// The fields of a new record, written as a JSON object.
+macro_rules! fields {
+    ($($json:tt)*) => {
+        match serde_json::json!({ $($json)* }) {
+            serde_json::Value::Object(fields) => fields,
+            _ => unreachable!("braces make an object"),
+        }
+    };
+}
+pub(crate) use fields;
