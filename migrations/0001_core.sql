@@ -94,3 +94,9 @@ CREATE TABLE callers (key TEXT PRIMARY KEY, session BLOB NOT NULL UNIQUE, proces
 -- The unfinished tasks that were worked on from each worktree.
 CREATE TABLE worked (task BLOB, worktree TEXT, at INTEGER NOT NULL, PRIMARY KEY (task, worktree)) WITHOUT ROWID;
 CREATE INDEX worked_worktree ON worked (worktree, at);
+
+-- The branches of each worktree from which a change was written to.
+CREATE TABLE change_branches (worktree TEXT, change BLOB, branch TEXT, PRIMARY KEY (worktree, change, branch)) WITHOUT ROWID;
+
+-- What each worktree last rendered for a change, as JSON.
+CREATE TABLE change_folders (worktree TEXT, change BLOB, memory TEXT NOT NULL, PRIMARY KEY (worktree, change)) WITHOUT ROWID;

@@ -6,6 +6,7 @@ pub mod event;
 pub mod handoff_text;
 pub mod ids;
 pub mod record;
+pub mod rendered;
 pub mod review;
 pub mod session;
 pub mod story;

@@ -4,6 +4,8 @@ mod discover;
 pub mod git;
 mod head;
 pub mod home;
+mod hooks;
+mod staging;
 pub mod status;
 
 use std::path::{Path, PathBuf};

@@ -11,6 +11,7 @@ mod open;
 mod project;
 mod records;
 mod relations;
+mod renderings;
 mod tasks;
 
 use anyhow::Result;
@@ -20,6 +21,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 pub use errors::explain;
 pub use events::Clock;
 pub use open::{FILE_NAME, exists};
+pub use renderings::FolderMemory;
 pub use tasks::Selection;
 
 use crate::model::time::Time;

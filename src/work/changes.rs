@@ -1,12 +1,17 @@
 //! OpenSpec changes: the task trees that are rendered to documents.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use uuid::Uuid;
 
+use super::edit::{self, Edit};
 use super::{Reader, Writer};
+use crate::documents::tree::{Decision, Node, Tree};
+use crate::documents::{self, CHANGES, Kind, folder, names};
+use crate::model::error::conflict;
 use crate::model::task::Task;
+use crate::model::values::TaskType;
 
 /// Where a task stands in a change.
 #[derive(Debug, Default)]
@@ -17,26 +22,131 @@ pub struct Placement {
     pub documents: Vec<String>,
 }
 
-/// `ancestors` runs from the parent up.
-pub fn placement(_: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placement> {
-    let line: Vec<&Task> = std::iter::once(task).chain(ancestors).collect();
-    let Some(height) = line.iter().position(|task| task.change().is_some()) else {
-        return Ok(Placement::default());
+/// Makes a change, or turns the task `from` into one.
+pub fn new(
+    w: &Writer,
+    name: &str,
+    from: Option<&str>,
+    description: Option<String>,
+    parent: Option<String>,
+) -> Result<Task> {
+    names::check_change(name)?;
+    let adopted = from.map(|typed| w.task(typed)).transpose()?;
+    let active = |other: &Task| folder::archived(w.app.root(), name, &other.alias).is_none();
+    let is_other = |other: &Task| adopted.as_ref().is_none_or(|task| task.id != other.id);
+    if let Some(other) = w.store.changes_named(name)?.into_iter().filter(is_other).find(active) {
+        let hint = format!("see it with `td context {}`, or choose another name", other.name);
+        return Err(conflict(format!("the change {name} exists already: {}", other.name), hint));
+    }
+    let edit = Edit { task_type: Some(TaskType::Feature), description, parent, ..Edit::default() };
+    let task = match adopted {
+        Some(task) => match task.change().filter(|old| *old != name) {
+            Some(old) => {
+                let hint = format!("run `td render {old}`, or leave out --from to make a new task");
+                return Err(conflict(format!("{} is the change {old} already", task.name), hint));
+            }
+            None => edit::update(w, &task, &edit)?,
+        },
+        None => edit::create(w, &Edit { title: Some(name.into()), ..edit })?,
     };
-    let capability = line[..height].last().filter(|below| below.is_capability_of(line[height]));
-    Ok(Placement {
-        change: Some(line[height].id),
-        capability: capability.map(|task| task.id),
-        documents: Vec::new(),
-    })
+    if w.set(task.id, "change", name)? && w.app.root().join(CHANGES).join(name).join("proposal.md").exists() {
+        w.app.notice(format!(
+            "{CHANGES}/{name}/ has documents already; only `td render --force` replaces them"
+        ));
+    }
+    w.load(task.id)
+}
+
+/// `root` and the tasks under it, less deleted ones and the trees of other changes.
+pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
+    let (mut nodes, mut decisions) = (Vec::new(), Vec::new());
+    let mut pending = vec![(root.clone(), 0)];
+    while let Some((task, depth)) = pending.pop() {
+        // With one parent each, a cycle from a merged history can only lead back through the root.
+        let children = r
+            .store
+            .children(task.id)?
+            .into_iter()
+            .filter(|child| child.change().is_none() && child.id != root.id);
+        pending.extend(children.rev().map(|child| (child, depth + 1)));
+        for (order, text) in r.store.standing_decisions(task.id)? {
+            decisions.push((order, Decision { task: task.name.clone(), text }));
+        }
+        nodes.push(Node {
+            id: task.name.clone(),
+            depth,
+            title: task.title().into(),
+            first_title: task.first_title().into(),
+            description: task.text("description").into(),
+            acceptance: task.text("acceptance").into(),
+            design: task.text("design").into(),
+            kind: task.task_type().to_string(),
+            status: task.status().to_string(),
+            priority: task.priority().to_string(),
+            labels: task.labels().into_iter().map(String::from).collect(),
+            change: task.change().map(String::from),
+            capability: chosen_name(&task).map(String::from),
+        });
+    }
+    decisions.sort_by_key(|(order, _)| *order);
+    Ok(Tree { nodes, decisions: decisions.into_iter().map(|(_, decision)| decision).collect() })
+}
+
+fn chosen_name(capability: &Task) -> Option<&str> {
+    capability.value("capability", None).as_str()
+}
+
+/// `ancestors` runs from the parent up.
+pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placement> {
+    let line: Vec<&Task> = std::iter::once(task).chain(ancestors).collect();
+    let found = line.iter().enumerate().find_map(|(height, task)| Some((height, task.change()?)));
+    let Some((height, name)) = found else { return Ok(Placement::default()) };
+    let change = line[height];
+    let capability = line[..height].last().filter(|below| below.is_capability_of(change)).map(|task| task.id);
+    let mut files = Vec::new();
+    if height == 0 || capability.is_some() {
+        let mut folders = names::Folders::default();
+        for each in r.store.capabilities(change.id)? {
+            let folder = folders.assign(&each.name, chosen_name(&each), each.first_title());
+            if capability.is_none_or(|own| own == each.id) && r.store.has_requirements(each.id)? {
+                files.push(documents::spec_path(&folder));
+            }
+        }
+    }
+    files.extend([Kind::Proposal, Kind::Design, Kind::Tasks].map(|kind| kind.file_name().to_owned()));
+    let folder =
+        folder::archived(r.app.root(), name, &change.alias).unwrap_or_else(|| format!("{CHANGES}/{name}"));
+    let documents = files.iter().map(|file| format!("{folder}/{file}")).collect();
+    Ok(Placement { change: Some(change.id), capability, documents })
+}
+
+/// The changes whose documents hold these subjects.
+pub(super) fn containing(r: &Reader, subjects: impl IntoIterator<Item = Uuid>) -> Result<BTreeSet<Uuid>> {
+    let (mut changes, mut visited) = (BTreeSet::new(), HashSet::new());
+    for subject in subjects {
+        let mut next = Some(subject);
+        while let Some(task) = next.take().filter(|task| visited.insert(*task)) {
+            match r.store.step_up(task)? {
+                Some((_, true)) => drop(changes.insert(task)),
+                Some((parent, false)) => next = parent,
+                None => {}
+            }
+        }
+    }
+    Ok(changes)
 }
 
 /// Runs before each commit, with the subjects that the command wrote to.
-pub(super) fn note_touched(_: &Writer, _: &BTreeSet<Uuid>) -> Result<()> {
+pub(super) fn note_touched(w: &Writer, subjects: &BTreeSet<Uuid>) -> Result<()> {
+    for change in containing(w, subjects.iter().copied())? {
+        w.store.note_change_written(&w.app.worktree_key(), change, &w.app.head().branch)?;
+    }
     Ok(())
 }
 
 /// One line for the briefing when a change exists and the git hook does not.
-pub fn hook_notice(_: &Reader) -> Result<Option<String>> {
-    Ok(None)
+pub fn hook_notice(r: &Reader) -> Result<Option<String>> {
+    let Some(repo) = r.app.repo.as_ref().filter(|repo| repo.worktree.is_some()) else { return Ok(None) };
+    let missing = r.store.has_changes()? && !repo.hooks().is_ok_and(|hooks| hooks.installed(r.app.root()));
+    Ok(missing.then(|| "The git hook that renders documents is missing: run `td setup git`.".into()))
 }

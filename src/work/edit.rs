@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Reader, Writer, deps, fields, journal, status};
+use crate::documents::names;
 use crate::model::error::{conflict, invalid};
 use crate::model::event::Fields;
 use crate::model::ids::Kind;
@@ -63,7 +64,7 @@ impl Edit {
             "acceptance": self.acceptance,
             "design": self.design,
             "sprint": self.sprint,
-            "capability": self.capability,
+            "capability": unless_empty(&self.capability, &|name| names::check_capability(name).map(|()| name.into()))?,
             "parent": unless_empty(&self.parent, &|id| Ok(r.task(id)?.id.to_string()))?,
             "due_date": unless_empty(&self.due, &|date| r.now.date(date))?,
             "defer_until": unless_empty(&self.defer, &|date| r.now.date(date))?,

@@ -1,6 +1,7 @@
 //! The table of commands. Each has a file with its arguments and a function that runs it.
 
 mod block;
+mod change;
 mod close;
 mod config;
 mod context;
@@ -9,11 +10,14 @@ mod current;
 mod doctor;
 mod focus;
 mod handoff;
+mod hook;
 mod init;
 mod list;
 mod log;
+mod render;
 mod resolve;
 mod session;
+mod setup;
 mod start;
 mod update;
 mod usage;
@@ -77,6 +81,10 @@ pub const COMMANDS: &[Command] = table! {
     Tasks: "reopen" => close::reopen(Reopen);
     Queues: "list" | "ls" => list::run(List);
     Records: "resolve" => resolve::run(Resolve);
+    Documents: "change" => change::run(Change);
+    Documents: "render" => render::run(Render);
+    Documents: "setup" => setup::run(Setup);
+    Unlisted: "hook" => hook::run(Hook);
     Sessions: "session" => session::run(Session);
     Sessions: "focus" => focus::run(Focus);
     Sessions: "unfocus" => focus::unfocus(Unfocus);

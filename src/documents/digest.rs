@@ -1,0 +1,110 @@
+//! How td recognises its own renderings. Digests are stored in events, so these functions can never change.
+
+use std::collections::HashSet;
+
+use sha2::{Digest, Sha256};
+
+fn hash(domain: &str, parts: &[&str]) -> u64 {
+    let mut hasher = Sha256::new_with_prefix(domain);
+    parts.iter().for_each(|part| hasher.update(part));
+    hasher.finalize().iter().take(8).fold(0, |digest, &byte| digest << 8 | u64::from(byte))
+}
+
+/// Of a whole file, line endings aside.
+pub fn whole(text: &str) -> u64 {
+    if text.contains('\r') { hash("file:", &[&text.replace("\r\n", "\n")]) } else { hash("file:", &[text]) }
+}
+
+/// Of one line, without the number of a task or a group: adding a task renumbers its neighbours.
+fn line(line: &str) -> u64 {
+    let body = line.trim_start();
+    let Some(rest) = ["- [ ] ", "- [x] ", "## "].iter().find_map(|lead| body.strip_prefix(lead)) else {
+        return hash("line:", &[line]);
+    };
+    let lead = &line[..line.len() - rest.len()];
+    hash("line:", &[lead, rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')])
+}
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.is_empty())
+}
+
+fn is_conflict_marker(line: &str) -> bool {
+    let rest = |mark| line.trim_start_matches(mark);
+    ['<', '|', '=', '>'].into_iter().any(|mark| {
+        line.len() - rest(mark).len() >= 7
+            && (rest(mark).is_empty() || (mark != '=' && rest(mark).starts_with(' ')))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// One rendering, or git's unresolved merge of several.
+    Rendered,
+    /// Every line was rendered, but never in this arrangement: a clean merge, or an edit such as a deleted line.
+    Rearranged,
+    /// It has a line that no known rendering had.
+    Foreign,
+}
+
+/// The digests of everything that was ever rendered for one change.
+#[derive(Default)]
+pub struct Known(HashSet<u64>);
+
+impl FromIterator<u64> for Known {
+    fn from_iter<I: IntoIterator<Item = u64>>(digests: I) -> Self {
+        Known(digests.into_iter().collect())
+    }
+}
+
+impl Known {
+    pub fn origin(&self, text: &str) -> Origin {
+        if self.0.contains(&whole(text)) {
+            return Origin::Rendered;
+        }
+        let mut origin = Origin::Rearranged;
+        for unknown in lines(text).filter(|text| !self.0.contains(&line(text))) {
+            if !is_conflict_marker(unknown) {
+                return Origin::Foreign;
+            }
+            if unknown.starts_with('<') {
+                origin = Origin::Rendered;
+            }
+        }
+        origin
+    }
+
+    /// Adds a rendering, and returns the digests that are new.
+    pub fn learn(&mut self, text: &str) -> Vec<u64> {
+        let file = whole(text);
+        if self.0.contains(&file) {
+            return Vec::new();
+        }
+        [file].into_iter().chain(lines(text).map(line)).filter(|&digest| self.0.insert(digest)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digests_are_pinned() {
+        assert_eq!(whole("a\r\n"), 0x265e_9aa7_e7c3_42b7);
+        assert_eq!(line("  - [x] 1.2.3 a"), 0x1cc8_02d6_7044_33cb);
+    }
+
+    #[test]
+    fn origins() {
+        let mut known = Known::default();
+        known.learn("## 1. G\n- [ ] 1.1 a\n");
+        assert_eq!(known.learn("## 2. G\n- [ ] 2.1 b\n").len(), 2);
+        assert_eq!(known.origin("## 1. G\r\n- [ ] 1.1 a\r\n"), Origin::Rendered);
+        assert_eq!(
+            known.origin("<<<<<<< HEAD\n- [ ] 1.1 a\n=======\n- [ ] 1.1 b\n>>>>>>> x\n"),
+            Origin::Rendered
+        );
+        assert_eq!(known.origin("## 1. G\n- [ ] 1.1 a\n- [ ] 1.2 b\n"), Origin::Rearranged);
+        assert_eq!(known.origin("## 1. G\n- [x] 1.1 a\n"), Origin::Foreign);
+    }
+}

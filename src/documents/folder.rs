@@ -1,0 +1,163 @@
+//! A change's folder on disk. Nothing is read or written outside the worktree, whatever links a clone brings.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{CHANGES, names};
+use crate::model::error::{Code, invalid, refuse};
+
+pub struct Folder {
+    worktree: PathBuf,
+    /// From the worktree, with links resolved, which is how git knows it.
+    relative: String,
+}
+
+impl Folder {
+    pub fn of(worktree: &Path, change: &str) -> Result<Self> {
+        names::check_change(change)?;
+        let worktree = worktree.canonicalize()?;
+        let mut path = worktree.clone();
+        for part in CHANGES.split('/').chain([change]) {
+            path.push(part);
+            if path.is_symlink() {
+                let inside = |target: &PathBuf| {
+                    target
+                        .strip_prefix(&worktree)
+                        .is_ok_and(|rest| !rest.iter().any(|part| part == ".git" || part == ".td"))
+                };
+                path = path.canonicalize().ok().filter(inside).ok_or_else(|| {
+                    invalid(
+                        format!("{} is a link that leads out of the project's files", path.display()),
+                        "replace the link with a folder",
+                    )
+                })?;
+            }
+        }
+        let relative =
+            path.strip_prefix(&worktree)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        Ok(Folder { worktree, relative })
+    }
+
+    /// The path of `file` from the worktree.
+    pub fn path(&self, file: &str) -> String {
+        if self.relative.is_empty() { file.into() } else { format!("{}/{file}", self.relative) }
+    }
+
+    fn locate(&self, file: &str) -> Result<PathBuf> {
+        let mut path = self.worktree.join(&self.relative);
+        for part in file.split('/') {
+            path.push(part);
+            if path.is_symlink() {
+                return Err(invalid(
+                    format!("{} is a link, and td writes no document through one", path.display()),
+                    "remove the link, then run `td render`",
+                ));
+            }
+        }
+        Ok(path)
+    }
+
+    fn failed(&self, verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
+        let hint = "check the path, its permissions and the free space, then run `td render`";
+        refuse(Code::IoError, format!("cannot {verb} {}: {error}", self.path(file)), hint)
+    }
+
+    pub fn read(&self, file: &str) -> Result<Option<String>> {
+        match fs::read(self.locate(file)?) {
+            Ok(bytes) => Ok(Some(
+                String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into()),
+            )),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(self.failed("read", file, &error)),
+        }
+    }
+
+    pub fn write(&self, file: &str, text: &str) -> Result<()> {
+        replace(&self.locate(file)?, text).map_err(|error| self.failed("write", file, &error))
+    }
+
+    /// Also removes the folders that this leaves empty.
+    pub fn remove(&self, file: &str) -> Result<()> {
+        let path = self.locate(file)?;
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                return Err(self.failed("remove", file, &error));
+            }
+            _ => {}
+        }
+        for parent in path.ancestors().skip(1).take(file.matches('/').count()) {
+            if fs::remove_dir(parent).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Every spec.md below `specs/`, from the change's folder.
+    pub fn specs(&self) -> Result<Vec<String>> {
+        let specs = self.locate("specs")?;
+        let is_spec = |file: &String| file.ends_with("/spec.md") && !specs.join(file).is_symlink();
+        Ok(files_below(&specs).into_iter().filter(is_spec).map(|file| format!("specs/{file}")).collect())
+    }
+}
+
+/// A reader sees the old file or the new one, never a part.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent)?;
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut draft = tempfile::Builder::new().prefix(".td-").suffix(".tmp").make_in(parent, create)?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.persist(path)?;
+    Ok(())
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = (String, bool)> + use<> {
+    let entry =
+        |entry: fs::DirEntry| Some((entry.file_name().into_string().ok()?, entry.file_type().ok()?.is_dir()));
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry)
+}
+
+/// Sorted paths from `folder`. Links are listed, not followed.
+pub(super) fn files_below(folder: &Path) -> Vec<String> {
+    let mut files = Vec::new();
+    let mut pending = vec![String::new()];
+    while let Some(prefix) = pending.pop() {
+        for (name, is_folder) in entries(&folder.join(&prefix)) {
+            if is_folder {
+                pending.push(format!("{prefix}{name}/"))
+            } else {
+                files.push(format!("{prefix}{name}"))
+            }
+        }
+    }
+    files.sort();
+    files
+}
+
+/// The names in the worktree's folder of changes.
+pub fn present(worktree: &Path) -> Vec<String> {
+    entries(&worktree.join(CHANGES)).map(|(name, _)| name).filter(|name| names::is_change(name)).collect()
+}
+
+/// Where `openspec archive` moved a change, from the worktree. An older change of the same name does not count.
+pub fn archived(worktree: &Path, change: &str, id: &str) -> Option<String> {
+    let archive = format!("{CHANGES}/archive");
+    let is_date = |date: &str| date.len() == 11 && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+    let named =
+        |name: &String| name.strip_suffix(change).is_some_and(|date| date.is_empty() || is_date(date));
+    let is_this_one = |folder: &String| {
+        let proposal = worktree.join(folder).join("proposal.md");
+        let overridden = worktree.join(super::templates::FOLDER).join("proposal.md").exists();
+        let text = if proposal.is_file() { fs::read_to_string(proposal).ok() } else { None };
+        text.is_some_and(|text| text.contains(id) || (overridden && !text.starts_with(super::NOTICE)))
+    };
+    let names = entries(&worktree.join(&archive)).map(|(name, _)| name).filter(named);
+    names.map(|name| format!("{archive}/{name}")).filter(is_this_one).max()
+}

@@ -1,0 +1,133 @@
+//! The built-in templates and a project's overrides. Overrides come with any clone, so they are not trusted.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Result;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
+
+use super::outline::Outline;
+use super::{digest, markdown};
+use crate::model::error::invalid;
+
+/// From the root of a worktree.
+pub const FOLDER: &str = ".td/templates";
+
+const BUILT_IN: &[(&str, &str)] = &[
+    ("design.md", include_str!("../../templates/design.md")),
+    ("proposal.md", include_str!("../../templates/proposal.md")),
+    ("spec.md", include_str!("../../templates/spec.md")),
+    ("tasks.md", include_str!("../../templates/tasks.md")),
+];
+
+const BASE_FUEL: u64 = 1_000_000;
+const FUEL_PER_ITEM: u64 = 2_000;
+
+pub struct Templates {
+    environment: Environment<'static>,
+    folder: PathBuf,
+}
+
+impl Templates {
+    pub fn new(worktree: &Path) -> Result<Self> {
+        // Only the worktree is resolved, so that a link in place of `.td` or `templates` counts as leaving.
+        let folder = worktree.canonicalize()?.join(FOLDER);
+        let mut environment = Environment::new();
+        environment.set_syntax(
+            SyntaxConfig::builder()
+                .trim_blocks(true)
+                .lstrip_blocks(true)
+                .keep_trailing_newline(true)
+                .build()?,
+        );
+        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+        environment.set_auto_escape_callback(|_| AutoEscape::None);
+        environment.set_recursion_limit(100);
+        environment.add_filter("comment", |text: &str| markdown::comment(text));
+        let root = folder.clone();
+        environment.set_loader(move |name| {
+            load(&root, name).map_err(|error| {
+                minijinja::Error::new(ErrorKind::InvalidOperation, format!("cannot read {name}: {error}"))
+            })
+        });
+        Ok(Templates { environment, folder })
+    }
+
+    /// `capability` is an index into the outline's capabilities.
+    pub(super) fn render(&self, name: &str, outline: &Outline, capability: Option<usize>) -> Result<String> {
+        let attempt = || {
+            let all = outline.variables();
+            let mut variables = Vec::new();
+            for key in all.try_iter()? {
+                variables.push((key.to_string(), all.get_item(&key)?));
+            }
+            if let Some(index) = capability {
+                variables
+                    .push(("capability".into(), all.get_attr("capabilities")?.get_item_by_index(index)?));
+            }
+            let variables: std::collections::BTreeMap<String, Value> = variables.into_iter().collect();
+            self.environment.get_template(name)?;
+            let mut environment = self.environment.clone();
+            environment.set_fuel(Some(BASE_FUEL + FUEL_PER_ITEM * outline.size() as u64));
+            environment.get_template(name)?.render(Value::from(variables))
+        };
+        let text = attempt().map_err(|error| self.explain(name, &error))?;
+        Ok(markdown::printable(&text))
+    }
+
+    fn explain(&self, name: &str, mut error: &minijinja::Error) -> anyhow::Error {
+        // The innermost error is the one in the included file.
+        while let Some(inner) = std::error::Error::source(error).and_then(|source| source.downcast_ref()) {
+            error = inner;
+        }
+        let name = error.name().unwrap_or(name);
+        let file = if self.folder.join(name).symlink_metadata().is_ok() {
+            format!("{FOLDER}/{name}")
+        } else {
+            format!("built-in {name}")
+        };
+        let line = error.line().map(|line| format!(":{line}")).unwrap_or_default();
+        let cause = match (error.kind(), error.detail()) {
+            (ErrorKind::OutOfFuel, _) => "the template runs too long".to_owned(),
+            (kind, Some(detail)) => format!("{kind}: {detail}"),
+            (kind, None) => kind.to_string(),
+        };
+        invalid(
+            format!("{file}{line}: {cause}"),
+            "fix the template, or delete it to use the built-in one; no document was changed",
+        )
+    }
+}
+
+fn load(folder: &Path, name: &str) -> io::Result<Option<String>> {
+    let outside = || io::Error::other(format!("it is outside {FOLDER}/"));
+    if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+        return Err(outside());
+    }
+    match folder.join(name).canonicalize() {
+        Ok(path) if path.starts_with(folder) && path.is_file() => {
+            Ok(Some(std::fs::read_to_string(path)?.replace("\r\n", "\n")))
+        }
+        Ok(path) if path.starts_with(folder) => Err(io::Error::other("it is not a file")),
+        Ok(_) => Err(outside()),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(BUILT_IN.iter().find(|(file, _)| *file == name).map(|(_, source)| (*source).to_owned()))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Changes whenever the same tree might render differently.
+pub fn fingerprint(worktree: &Path) -> u64 {
+    let folder = worktree.join(FOLDER);
+    let mut all = env!("CARGO_PKG_VERSION").to_owned();
+    all.extend(BUILT_IN.iter().map(|(_, source)| *source));
+    for name in super::folder::files_below(&folder) {
+        all.extend(["\0", &name, "\0"]);
+        if let Ok(folder) = folder.canonicalize() {
+            all.push_str(&load(&folder, &name).ok().flatten().unwrap_or_default());
+        }
+    }
+    digest::whole(&all)
+}
