@@ -1,7 +1,10 @@
 //! Tests of the real binary. They are one program, so that it is linked once.
 
+mod bad_input;
 mod cycle;
 mod documents;
 mod git_hook;
 mod openspec;
+mod sessions;
+mod store;
 mod world;

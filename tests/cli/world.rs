@@ -260,3 +260,35 @@ pub fn assert_lacks(text: &str, unwanted: &[&str]) {
         assert!(!text.contains(part), "{part:?} should not be in:\n{text}");
     }
 }
+
+#[cfg(target_os = "linux")]
+impl World {
+    /// Runs td on a pseudo-terminal of 80 columns at which nobody types. All its output is in `out`.
+    pub fn on_terminal(&self, args: &[&str]) -> Ran {
+        use std::io::Read;
+        use std::os::fd::FromRawFd;
+        use std::ptr::{null, null_mut};
+
+        let (mut ours, mut theirs) = (0, 0);
+        let size = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+        // SAFETY: openpty fills in two descriptors, which the files then own.
+        let (mut ours, theirs) = unsafe {
+            assert_eq!(libc::openpty(&mut ours, &mut theirs, null_mut(), null(), &size), 0);
+            for descriptor in [ours, theirs] {
+                libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
+            }
+            (fs::File::from_raw_fd(ours), fs::File::from_raw_fd(theirs))
+        };
+        let end = || theirs.try_clone().unwrap();
+        let mut child = self.command(TD).args(args).stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
+        let reader = std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            // A terminal reports its far end's closing as an error.
+            let _ = ours.read_to_end(&mut bytes);
+            bytes
+        });
+        let code = child.wait().unwrap().code();
+        drop(theirs);
+        Ran { code, out: String::from_utf8(reader.join().unwrap()).unwrap(), err: String::new() }
+    }
+}
