@@ -7,6 +7,7 @@ mod model;
 mod os;
 mod query;
 mod repo;
+mod search;
 mod store;
 mod view;
 mod work;

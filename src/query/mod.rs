@@ -1,6 +1,9 @@
 //! The filter language: text in, a tree out. `store` compiles the tree to SQL.
 
 mod dates;
+mod explain;
+#[cfg(test)]
+mod fuzz;
 mod parse;
 mod terms;
 
@@ -8,6 +11,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use uuid::Uuid;
 
+pub use explain::explain;
 pub use parse::parse;
 pub use terms::{FIELDS, FUNCTIONS, comparison};
 
@@ -116,7 +120,7 @@ pub enum Relation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum RowTest {
     Any,
-    Not(Box<RowTest>),
+    NoneOf(Vec<RowTest>),
     Text(Column, Op, String),
     Between(Time, Time),
     Session(Vec<Uuid>),

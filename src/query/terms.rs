@@ -108,12 +108,14 @@ pub(super) fn compare(field: &str, operator: &str, values: &[Literal], scope: &d
     }
     let negated = operator.starts_with('!');
     let tests = values.iter().map(|value| test(field, op, value, scope)).collect::<Result<Vec<_>>>()?;
-    Ok(match &tests[..] {
-        _ if !negated => Expr::any(tests),
-        // `log.type != x` asks for some row that differs, not for the lack of one that matches.
-        [Expr::Related(relation, row)] if *row != RowTest::Any => {
-            Expr::Related(*relation, RowTest::Not(Box::new(row.clone())))
-        }
+    if !negated {
+        return Ok(Expr::any(tests));
+    }
+    // `log.type != x` asks for some row that differs, not for the lack of one that matches.
+    let rows =
+        tests.iter().map(|test| if let Expr::Related(_, row) = test { Some(row.clone()) } else { None });
+    Ok(match (&tests[0], rows.collect()) {
+        (Expr::Related(relation, _), Some(rows)) => Expr::Related(*relation, RowTest::NoneOf(rows)),
         _ => !Expr::any(tests),
     })
 }
@@ -133,7 +135,7 @@ fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr>
     };
     let flag = |flag: Expr| match typed.to_lowercase().as_str() {
         "true" | "yes" | "1" => only_equal(Ok(flag)),
-        "false" | "no" | "0" | "empty" | "null" => only_equal(Ok(!flag)),
+        "false" | "no" | "0" | "" | "empty" | "null" => only_equal(Ok(!flag)),
         _ => Err(invalid(
             format!("`{field}` is true or false, not {typed:?}"),
             format!("write `{field} = true`"),
@@ -216,12 +218,18 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
             ));
         }
     };
+    let name = field.rsplit('.').next().unwrap_or(field);
+    let lists = ["done", "remaining", "decisions", "uncertain", "blockers"];
+    let column = lists.into_iter().find(|list| *list == name).map_or(Column::Text, Column::List);
     if op == Op::Equal && value.is_nothing() {
-        return Ok(!Expr::Related(relation, RowTest::Any));
+        // Only a handoff can be there and yet lack the part that is asked for.
+        let is_optional = column != Column::Text || name == "note";
+        let filled =
+            if is_optional { RowTest::Text(column, Op::Greater, String::new()) } else { RowTest::Any };
+        return Ok(!Expr::Related(relation, filled));
     }
     let text = |column| RowTest::Text(column, op, typed.into());
-    let lists = ["done", "remaining", "decisions", "uncertain", "blockers"];
-    let row = match field.rsplit('.').next().unwrap_or(field) {
+    let row = match name {
         "blocks" if op == Op::Equal => {
             return Ok(Expr::Refers(Reference::Dependent, scope.resolve(Kind::Task, typed)?));
         }
@@ -236,7 +244,7 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
         "timestamp" | "created" => {
             Period::parse(typed, scope)?.bounds(op).map(|(from, to)| RowTest::Between(from, to))?
         }
-        name => text(lists.into_iter().find(|list| *list == name).map_or(Column::Text, Column::List)),
+        _ => text(column),
     };
     Ok(Expr::Related(relation, row))
 }

@@ -54,13 +54,16 @@ impl Store {
         self.project(event)
     }
 
-    /// Adds an event to the log alone, and says whether it was new. Its subject must then be refolded.
+    /// Adds an event to the log and the search index, and says whether it was new. Its subject must then be refolded.
     pub fn insert_event(&self, event: &Event) -> Result<bool> {
         let Event { id, command, replica, seq, lamport, at, session, subject, kind, body } = event;
         let added = self.run(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
             params![id, command, replica, seq, lamport, at, session, subject, kind, body.to_string()],
         )?;
+        if added == 1 {
+            self.index_words(self.conn.last_insert_rowid(), event)?;
+        }
         Ok(added == 1)
     }
 

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::Selection;
 use crate::model::time::{Now, Time};
 use crate::query::{Column, Expr, Flag, Op, Reference, Relation, RowTest, SortField, TextField, TimeField};
+use crate::search::fold;
 
 const FIELDS: &str = "(SELECT fields FROM records WHERE id = t.id)";
 
@@ -22,7 +23,7 @@ pub fn add_functions(conn: &Connection) -> Result<()> {
     // LIKE folds only ASCII, and gives `%` and `_` a meaning.
     conn.create_scalar_function("holds", 2, flags, |call| {
         let text = |index| call.get_raw(index).as_str().unwrap_or("");
-        Ok(text(0).to_lowercase().contains(text(1)))
+        Ok(fold(text(0)).contains(text(1)))
     })?;
     Ok(())
 }
@@ -126,8 +127,8 @@ impl Compiler<'_> {
 
     fn expr(&mut self, expr: &Expr) -> String {
         match expr {
-            Expr::And(parts) => self.join(parts, "AND", "1"),
-            Expr::Or(parts) => self.join(parts, "OR", "0"),
+            Expr::And(parts) => self.join(parts, Self::expr, "AND", "1"),
+            Expr::Or(parts) => self.join(parts, Self::expr, "OR", "0"),
             Expr::Not(inner) => format!("NOT ({})", self.expr(inner)),
             Expr::Is(flag) => self.flag(*flag),
             Expr::Text(field, op, value) => {
@@ -149,13 +150,23 @@ impl Compiler<'_> {
     }
 
     /// Halves long lists, since SQLite limits how deep an expression may be.
-    fn join(&mut self, parts: &[Expr], word: &str, if_empty: &str) -> String {
+    fn join<T>(
+        &mut self,
+        parts: &[T],
+        one: fn(&mut Self, &T) -> String,
+        word: &str,
+        if_empty: &str,
+    ) -> String {
         match parts {
             [] => if_empty.into(),
-            [only] => self.expr(only),
+            [only] => one(self, only),
             _ => {
                 let (left, right) = parts.split_at(parts.len() / 2);
-                format!("({} {word} {})", self.join(left, word, if_empty), self.join(right, word, if_empty))
+                format!(
+                    "({} {word} {})",
+                    self.join(left, one, word, if_empty),
+                    self.join(right, one, word, if_empty)
+                )
             }
         }
     }
@@ -209,7 +220,7 @@ impl Compiler<'_> {
 
     fn compare(&mut self, left: &str, op: Op, value: &str) -> String {
         match op {
-            Op::Contains => format!("holds({left}, {})", self.bind(value.to_lowercase())),
+            Op::Contains => format!("holds({left}, {})", self.bind(fold(value))),
             _ => format!("{left} {} {}", sign(op), self.bind(value.to_owned())),
         }
     }
@@ -265,7 +276,7 @@ impl Compiler<'_> {
     fn row(&mut self, test: &RowTest) -> String {
         match test {
             RowTest::Any => "1".into(),
-            RowTest::Not(inner) => format!("NOT ({})", self.row(inner)),
+            RowTest::NoneOf(tests) => format!("NOT ({})", self.join(tests, Self::row, "OR", "0")),
             RowTest::Text(Column::Text, op, value) => self.compare("text", *op, value),
             RowTest::Text(Column::Type, op, value) => self.compare("type", *op, value),
             RowTest::Text(Column::List(list), op, value) => format!(

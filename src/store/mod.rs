@@ -12,6 +12,7 @@ mod project;
 mod records;
 mod relations;
 mod renderings;
+mod search;
 mod tasks;
 
 use anyhow::Result;
@@ -22,6 +23,7 @@ pub use errors::explain;
 pub use events::Clock;
 pub use open::{FILE_NAME, exists};
 pub use renderings::FolderMemory;
+pub use search::Lookup;
 pub use tasks::Selection;
 
 use crate::model::time::Time;

@@ -90,6 +90,7 @@ impl Store {
                 self.refold(subject)
             },
         )?;
+        self.reindex_words()?;
         self.derive_all()
     }
 }

@@ -1,6 +1,7 @@
 //! The use cases. Each runs inside one transaction, given as a `Reader` or a `Writer`.
 
 mod app;
+pub mod boards;
 pub mod briefing;
 mod caller;
 pub mod changes;
@@ -16,6 +17,7 @@ pub mod journal;
 pub mod listing;
 mod reader;
 pub mod render;
+pub mod search;
 pub mod sessions;
 pub mod status;
 mod writer;

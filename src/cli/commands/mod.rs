@@ -1,6 +1,7 @@
 //! The table of commands. Each has a file with its arguments and a function that runs it.
 
 mod block;
+mod board;
 mod change;
 mod close;
 mod config;
@@ -14,8 +15,10 @@ mod hook;
 mod init;
 mod list;
 mod log;
+mod query;
 mod render;
 mod resolve;
+mod search;
 mod session;
 mod setup;
 mod start;
@@ -80,6 +83,9 @@ pub const COMMANDS: &[Command] = table! {
     Tasks: "unblock" => block::unblock(Unblock);
     Tasks: "reopen" => close::reopen(Reopen);
     Queues: "list" | "ls" => list::run(List);
+    Queues: "search" => search::run(Search);
+    Queues: "query" => query::run(Query);
+    Queues: "board" => board::run(Board);
     Records: "resolve" => resolve::run(Resolve);
     Documents: "change" => change::run(Change);
     Documents: "render" => render::run(Render);
@@ -113,7 +119,7 @@ impl Command {
             "show" | "context" => "-f=json",
             _ => "--format=json",
         };
-        let spellings = [short, "--format=json", "--output=json"];
+        let spellings = [short, &short.replace('=', ""), "--format=json", "--output=json"];
         let has_own_formats = matches!(self.name, "export" | "import");
         !has_own_formats
             && words.iter().take_while(|word| *word != "--").any(|word| spellings.contains(&word.as_str()))

@@ -1,0 +1,90 @@
+//! The index of words. It covers every event ever written, so what it proposes must be checked.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use rusqlite::Params;
+use uuid::Uuid;
+
+use super::{Store, events};
+use crate::model::event::Event;
+use crate::search::{self, Band, Term};
+
+/// One question to the index: the events that have all of these terms in one band.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    pub terms: &'a [&'a Term],
+    pub band: Band,
+    /// Whether a term may end in mid-word. FTS5 then reads all such words first, however few are wanted.
+    pub beginnings: bool,
+}
+
+impl Lookup<'_> {
+    /// Tokens hold only letters and digits, so nothing typed can be taken for FTS5's syntax.
+    fn expression(&self) -> String {
+        let (letter, star) = (self.band.letter(), if self.beginnings { "*" } else { "" });
+        let joined = |tokens: &[String], sign| {
+            tokens.iter().map(|token| format!("\"{letter}{token}\"")).collect::<Vec<_>>().join(sign) + star
+        };
+        let one = |term: &&Term| match &term.words[..] {
+            [] => joined(&term.pieces, " + "),
+            words => format!("({} OR ({}))", joined(&term.pieces, " + "), joined(words, " AND ")),
+        };
+        self.terms.iter().map(one).collect::<Vec<_>>().join(" AND ")
+    }
+}
+
+impl Store {
+    /// FTS5 writes a new segment whenever a row's number is not its highest, so `n` must only grow.
+    pub(super) fn index_words(&self, n: i64, event: &Event) -> Result<()> {
+        let words = search::indexed(event);
+        if !words.is_empty() {
+            self.run("INSERT INTO search (rowid, words) VALUES (?1, ?2)", (n, words))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn reindex_words(&self) -> Result<()> {
+        self.run("INSERT INTO search (search) VALUES ('delete-all')", [])?;
+        self.each(
+            &format!("SELECT {}, n FROM events ORDER BY n", events::COLUMNS),
+            [],
+            |row| Ok((row.get("n")?, events::read(row)?)),
+            |(n, event)| self.index_words(n, &event),
+        )
+    }
+
+    /// Visits the subject of each event found, newest first.
+    pub fn look_up(&self, lookup: Lookup, visit: impl Visit) -> Result<ControlFlow<()>> {
+        let sql = "SELECT e.subject FROM search s CROSS JOIN events e ON e.n = s.rowid
+                   WHERE search MATCH ?1 ORDER BY s.rowid DESC";
+        self.subjects(sql, [lookup.expression()], visit)
+    }
+
+    /// How many events a look-up finds, counting no further than `most`.
+    pub fn count_found(&self, lookup: Lookup, most: u32) -> Result<u32> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ?1 LIMIT ?2)";
+        Ok(self.value(sql, (lookup.expression(), most))?.unwrap_or(0))
+    }
+
+    /// As `look_up`, by reading the `newest` events for the term, wherever in a word it stands.
+    pub fn scan_for(&self, term: &Term, newest: i64, visit: impl Visit) -> Result<ControlFlow<()>> {
+        let as_stored = serde_json::to_string(&term.text)?;
+        let sql = "SELECT subject FROM events WHERE n > ?2 AND holds(body, ?1) ORDER BY n DESC";
+        self.subjects(sql, (&as_stored[1..as_stored.len() - 1], self.last_arrival()? - newest), visit)
+    }
+
+    fn subjects(&self, sql: &str, params: impl Params, mut visit: impl Visit) -> Result<ControlFlow<()>> {
+        for subject in self.conn.prepare_cached(sql)?.query_map(params, |row| row.get(0))? {
+            if visit(subject?)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+/// Takes one subject, and says whether it wants more.
+pub trait Visit: FnMut(Uuid) -> Result<ControlFlow<()>> {}
+
+impl<F: FnMut(Uuid) -> Result<ControlFlow<()>>> Visit for F {}

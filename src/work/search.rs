@@ -1,0 +1,174 @@
+//! Searching. The index proposes records, best band and newest first; their present text decides.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{Reader, listing};
+use crate::model::error::{Refusal, invalid};
+use crate::model::ids::Kind;
+use crate::model::record::Record;
+use crate::query::{Expr, Sort};
+use crate::search::{Band, Match, Term, Wanted};
+use crate::store::Lookup;
+
+// These bounds keep a search as quick in a large store as in a small one.
+const RANKED: usize = 100;
+const FRUITLESS_READS: usize = 400;
+const PROPOSALS: usize = 5000;
+const SCANNED_EVENTS: i64 = 2000;
+const SCANNED_EVENTS_AS_LAST_RESORT: i64 = 10_000;
+const INDEXED_TERMS: usize = 8;
+
+pub struct Hit {
+    /// A task or a note.
+    pub record: Record,
+    pub found: Match,
+}
+
+pub struct Hits {
+    pub best_first: Vec<Hit>,
+    /// What was left unread, if anything.
+    pub bound: Option<Bound>,
+}
+
+pub enum Bound {
+    /// There were more candidates than are ranked.
+    Candidates,
+    /// The index could not help, and only this many of the newest events were read.
+    Scan(i64),
+}
+
+/// Finds tasks that pass `filter`, and notes if there is none. With no `enough`, nothing is bounded.
+pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>) -> Result<Hits> {
+    let wanted = Wanted::new(text);
+    let Some(longest) = wanted.terms.iter().max_by_key(|term| term.text.len()) else {
+        return Err(invalid("there is no text to search for", "give some, as in `td search timeout`"));
+    };
+    let allowed = filter.map(|filter| listing::page(r, filter, Sort::PRIORITY, None)).transpose()?;
+    let mut search = Search {
+        r,
+        wanted: &wanted,
+        allowed: allowed.map(|page| page.ids.into_iter().collect()),
+        room: enough.map(|enough| enough.max(RANKED)),
+        proposals: 0,
+        read: HashSet::new(),
+        hits: Vec::new(),
+    };
+    search.by_id(text)?;
+    let mut terms: Vec<_> = wanted.terms.iter().filter(|term| !term.pieces.is_empty()).collect();
+    terms.sort_by_key(|term| Reverse(term.text.len()));
+    terms.truncate(INDEXED_TERMS);
+    let mut bound = search.by_words(&terms)?.is_break().then_some(Bound::Candidates);
+    if bound.is_none() {
+        let (events, last_resort) = (r.store.last_arrival()?, search.hits.is_empty());
+        let newest = match enough {
+            None => events,
+            Some(_) if last_resort => SCANNED_EVENTS_AS_LAST_RESORT,
+            Some(_) => SCANNED_EVENTS,
+        };
+        bound = match r.store.scan_for(longest, newest, |id| search.consider(id))? {
+            ControlFlow::Break(()) => Some(Bound::Candidates),
+            ControlFlow::Continue(()) => (last_resort && newest < events).then_some(Bound::Scan(newest)),
+        };
+    }
+    search.hits.sort_by_key(|Hit { record, found }| {
+        (Reverse(found.score), record.text("status") == "closed", Reverse(record.updated_at), record.id)
+    });
+    Ok(Hits { best_first: search.hits, bound })
+}
+
+struct Search<'a> {
+    r: &'a Reader<'a>,
+    wanted: &'a Wanted,
+    allowed: Option<HashSet<Uuid>>,
+    /// How many hits to gather.
+    room: Option<usize>,
+    proposals: usize,
+    read: HashSet<Uuid>,
+    hits: Vec<Hit>,
+}
+
+impl Search<'_> {
+    fn by_id(&mut self, typed: &str) -> Result<()> {
+        for kind in [Kind::Task, Kind::Note] {
+            match self.r.find(kind, typed) {
+                Ok(id) if self.allows(id) => {
+                    let record = self.r.record(id)?;
+                    if !record.is_deleted() {
+                        self.read.insert(id);
+                        self.hits.push(Hit { found: Match::of_id(&record), record });
+                    }
+                }
+                Err(error) if !error.is::<Refusal>() => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The terms in one event first. Then, since they may be in several, all that has the rarest.
+    fn by_words(&mut self, terms: &[&Term]) -> Result<ControlFlow<()>> {
+        if terms.is_empty() {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let flow = self.look_up(terms)?;
+        if flow.is_break() || terms.len() == 1 {
+            return Ok(flow);
+        }
+        let mut rarest = (u32::MAX, terms[0]);
+        for term in terms {
+            let lookup = |band| Lookup { terms: std::slice::from_ref(term), band, beginnings: false };
+            let counts =
+                Band::BEST_FIRST.map(|band| self.r.store.count_found(lookup(band), PROPOSALS as u32));
+            let count = counts.into_iter().sum::<Result<u32>>()?;
+            if count < rarest.0 {
+                rarest = (count, term);
+            }
+        }
+        self.look_up(&[rarest.1])
+    }
+
+    fn look_up(&mut self, terms: &[&Term]) -> Result<ControlFlow<()>> {
+        let store = self.r.store;
+        for band in Band::BEST_FIRST {
+            for beginnings in [false, true] {
+                if store.look_up(Lookup { terms, band, beginnings }, |id| self.consider(id))?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn allows(&self, id: Uuid) -> bool {
+        self.allowed.as_ref().is_none_or(|allowed| allowed.contains(&id))
+    }
+
+    fn consider(&mut self, id: Uuid) -> Result<ControlFlow<()>> {
+        self.proposals += 1;
+        let is_new = self.allows(id) && !self.read.contains(&id);
+        let is_spent = |room: usize| {
+            let fruitless = self.read.len() - self.hits.len();
+            self.proposals > PROPOSALS.max(room.saturating_mul(10))
+                || (is_new && (self.hits.len() >= room || fruitless >= FRUITLESS_READS))
+        };
+        if self.room.is_some_and(is_spent) {
+            return Ok(ControlFlow::Break(()));
+        }
+        if is_new {
+            self.read.insert(id);
+            if let Some(record) = self.r.store.record(id)?
+                && matches!(record.kind.parse(), Ok(Kind::Task | Kind::Note))
+                && !record.is_deleted()
+                && let Some(found) = self.wanted.judge(&record, || self.r.store.entries(id))?
+            {
+                self.hits.push(Hit { record, found });
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
