@@ -128,7 +128,8 @@ impl Compiler<'_> {
     fn expr(&mut self, expr: &Expr) -> String {
         match expr {
             Expr::And(parts) => self.join(parts, Self::expr, "AND", "1"),
-            Expr::Or(parts) => self.join(parts, Self::expr, "OR", "0"),
+            // SQLite drops the tests beside a bare 0, and a partial index that needs them is then refused.
+            Expr::Or(parts) => self.join(parts, Self::expr, "OR", "0 = 1"),
             Expr::Not(inner) => format!("NOT ({})", self.expr(inner)),
             Expr::Is(flag) => self.flag(*flag),
             Expr::Text(field, op, value) => {

@@ -21,6 +21,7 @@ const FRUITLESS_READS: usize = 400;
 const PROPOSALS: usize = 5000;
 const SCANNED_EVENTS: i64 = 2000;
 const SCANNED_EVENTS_AS_LAST_RESORT: i64 = 10_000;
+const COUNTED: u32 = 2000;
 const INDEXED_TERMS: usize = 8;
 
 pub struct Hit {
@@ -62,7 +63,8 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
     let mut terms: Vec<_> = wanted.terms.iter().filter(|term| !term.pieces.is_empty()).collect();
     terms.sort_by_key(|term| Reverse(term.text.len()));
     terms.truncate(INDEXED_TERMS);
-    let mut bound = search.by_words(&terms)?.is_break().then_some(Bound::Candidates);
+    let rarest = rarest(r, &terms)?;
+    let mut bound = search.by_words(&terms, rarest)?.is_break().then_some(Bound::Candidates);
     if bound.is_none() {
         let (events, last_resort) = (r.store.last_arrival()?, search.hits.is_empty());
         let newest = match enough {
@@ -70,7 +72,7 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
             Some(_) if last_resort => SCANNED_EVENTS_AS_LAST_RESORT,
             Some(_) => SCANNED_EVENTS,
         };
-        bound = match r.store.scan_for(longest, newest, |id| search.consider(id))? {
+        bound = match r.store.scan_for(rarest.unwrap_or(longest), newest, |id| search.consider(id))? {
             ControlFlow::Break(()) => Some(Bound::Candidates),
             ControlFlow::Continue(()) => (last_resort && newest < events).then_some(Bound::Scan(newest)),
         };
@@ -79,6 +81,23 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
         (Reverse(found.score), record.text("status") == "closed", Reverse(record.updated_at), record.id)
     });
     Ok(Hits { best_first: search.hits, bound })
+}
+
+/// The term that the fewest events have. Every match has it too, so it is the cheapest to look for.
+fn rarest<'a>(r: &Reader, terms: &[&'a Term]) -> Result<Option<&'a Term>> {
+    if let [only] = terms {
+        return Ok(Some(only));
+    }
+    let (mut fewest, mut rarest) = (COUNTED, terms.first().copied());
+    for term in terms {
+        let lookup = |band| Lookup { terms: std::slice::from_ref(term), band, beginnings: false };
+        let counts = Band::BEST_FIRST.map(|band| r.store.count_found(lookup(band), fewest));
+        let count = counts.into_iter().sum::<Result<u32>>()?;
+        if count < fewest {
+            (fewest, rarest) = (count, Some(*term));
+        }
+    }
+    Ok(rarest)
 }
 
 struct Search<'a> {
@@ -111,25 +130,10 @@ impl Search<'_> {
     }
 
     /// The terms in one event first. Then, since they may be in several, all that has the rarest.
-    fn by_words(&mut self, terms: &[&Term]) -> Result<ControlFlow<()>> {
-        if terms.is_empty() {
-            return Ok(ControlFlow::Continue(()));
-        }
+    fn by_words(&mut self, terms: &[&Term], rarest: Option<&Term>) -> Result<ControlFlow<()>> {
+        let Some(rarest) = rarest else { return Ok(ControlFlow::Continue(())) };
         let flow = self.look_up(terms)?;
-        if flow.is_break() || terms.len() == 1 {
-            return Ok(flow);
-        }
-        let mut rarest = (u32::MAX, terms[0]);
-        for term in terms {
-            let lookup = |band| Lookup { terms: std::slice::from_ref(term), band, beginnings: false };
-            let counts =
-                Band::BEST_FIRST.map(|band| self.r.store.count_found(lookup(band), PROPOSALS as u32));
-            let count = counts.into_iter().sum::<Result<u32>>()?;
-            if count < rarest.0 {
-                rarest = (count, term);
-            }
-        }
-        self.look_up(&[rarest.1])
+        if flow.is_break() || terms.len() == 1 { Ok(flow) } else { self.look_up(&[rarest]) }
     }
 
     fn look_up(&mut self, terms: &[&Term]) -> Result<ControlFlow<()>> {

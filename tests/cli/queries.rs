@@ -237,3 +237,12 @@ fn a_bad_query_is_shown_with_its_place() {
         assert_has(&world.fails(&["query", text]), wanted);
     }
 }
+
+#[test]
+fn a_caller_with_no_session_has_no_tasks() {
+    let world = World::new();
+    world.td(&["start", &world.create("Someone else's work", &[])]);
+    for args in [&["list", "--mine"][..], &["query", "ready and reviewer = @me"]] {
+        assert_eq!(world.as_agent("newcomer").ids(args), [""; 0]);
+    }
+}
