@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -48,9 +49,18 @@ pub fn file(path: &Path) -> Result<String> {
     text_of(std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
 }
 
+static STDIN_READ: AtomicBool = AtomicBool::new(false);
+
+pub fn stdin_was_read() -> bool {
+    STDIN_READ.load(Ordering::Relaxed)
+}
+
 /// All of stdin, up to a little over `limit` bytes; nothing when it is a terminal.
 pub fn stdin_bytes(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    if STDIN_READ.swap(true, Ordering::Relaxed) {
+        return Err(invalid("stdin is asked for twice", "give one of the two as text or as a file"));
+    }
     if io::stdin().is_terminal() {
         return Ok(bytes);
     }

@@ -46,6 +46,18 @@ pub fn prepare_process() {
     }
 }
 
+/// Whether stdin holds bytes that could be read at once. It reads none of them.
+pub fn stdin_has_bytes() -> bool {
+    #[cfg(unix)]
+    {
+        let mut count: libc::c_int = 0;
+        // SAFETY: FIONREAD writes one int through the pointer.
+        unsafe { libc::isatty(0) == 0 && libc::ioctl(0, libc::FIONREAD, &mut count) == 0 && count > 0 }
+    }
+    #[cfg(not(unix))]
+    false
+}
+
 pub use processes::{ancestors, is_gone, terminal};
 
 #[cfg(target_os = "linux")]

@@ -118,10 +118,6 @@ pub struct Fields {
 impl Fields {
     /// Reads the files and stdin that the flags name.
     pub fn into_edit(self, ctx: &Ctx) -> Result<Edit> {
-        let files = [&self.description_file, &self.acceptance_file, &self.design_file];
-        if files.into_iter().flatten().filter(|path| path.as_os_str() == "-").count() > 1 {
-            return Err(invalid("two flags ask for stdin", "give one of them as text or as a file"));
-        }
         let text = |text, file: Option<PathBuf>| {
             file.map_or(Ok(text), |path| input::file_or_stdin(&ctx.app.cwd, &path).map(Some))
         };

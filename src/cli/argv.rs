@@ -109,6 +109,10 @@ fn option<'a>(command: &'a clap::Command, word: &str) -> Option<&'a Arg> {
     })
 }
 
+fn is_switch(command: &clap::Command, word: &str) -> bool {
+    option(command, word).is_some_and(|arg| !arg.get_action().takes_values())
+}
+
 /// `--name`, `--name=any text`, `-n` or `-n5`; not `- item`, `-7d` or `--force is ignored`.
 fn looks_like_flag(word: &str) -> bool {
     let name = word.split('=').next().unwrap_or(word);
@@ -124,6 +128,18 @@ fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
     while let Some(word) = words.next() {
         if word == "--" {
             positional.extend(words.by_ref().cloned());
+        } else if let Some((flag, value)) = word.split_once('=').filter(|(flag, _)| is_switch(command, flag))
+        {
+            match value {
+                "false" => {}
+                "true" => arranged.push(flag.into()),
+                // `td log --decision="…"` is a natural guess.
+                text if command.get_name() == "log" => {
+                    arranged.push(flag.into());
+                    positional.push(text.into());
+                }
+                _ => arranged.push(word.clone()),
+            }
         } else if looks_like_flag(word) {
             let takes_value = option(command, word)
                 .is_some_and(|arg| arg.get_action().takes_values() && !arg.is_require_equals_set());

@@ -43,11 +43,16 @@ impl Ctx {
         if replies.len() == 1 {
             return replies.remove(0);
         }
+        self.listed(replies)
+    }
+
+    /// Any number of answers as one: always an array in JSON.
+    pub fn listed(&self, replies: Vec<Reply>) -> Reply {
         let (mut values, mut lines) = (Vec::new(), Vec::new());
         for reply in replies {
             match reply {
                 Reply::Json(value) => values.push(value),
-                Reply::Text(text) | Reply::Raw(text) => lines.push(text),
+                Reply::Text(text) | Reply::Raw(text) => lines.push(text.trim_end().to_owned()),
                 Reply::Printed | Reply::Exit(..) => {}
             }
         }

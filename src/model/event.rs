@@ -34,6 +34,7 @@ pub mod kind {
     pub const COMMENT: &str = "comment";
     pub const REVIEW: &str = "review";
     pub const MARKED: &str = "marked";
+    pub const UNDONE: &str = "undone";
 }
 
 /// Body of `created`: a record comes to exist with its first fields.
@@ -78,6 +79,12 @@ pub struct Marked {
     pub state: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub text: String,
+}
+
+/// Body of `undone`: the events beside this one revert what that command did to the subject.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Undone {
+    pub command: Uuid,
 }
 
 impl Event {

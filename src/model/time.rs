@@ -115,6 +115,29 @@ pub fn count_and_unit(text: &str) -> Option<(u32, &str)> {
     Some((count.parse().ok()?, unit))
 }
 
+/// A length of time as typed, such as `90s`, `2h` or `1d12h`, in seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Span(pub i64);
+
+impl std::str::FromStr for Span {
+    type Err = anyhow::Error;
+
+    fn from_str(typed: &str) -> Result<Span> {
+        let part = |part: &str| {
+            let (count, unit) = count_and_unit(part)?;
+            let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400), ("w", 604_800)];
+            units.iter().find(|(name, _)| *name == unit).map(|(_, seconds)| i64::from(count) * seconds)
+        };
+        let seconds = typed
+            .split_inclusive(char::is_alphabetic)
+            .try_fold(0i64, |sum, text| sum.checked_add(part(text)?));
+        let seconds = seconds.filter(|_| !typed.is_empty());
+        seconds.map(Span).ok_or_else(|| {
+            invalid(format!("{typed:?} is not a length of time"), "write 90s, 30m, 2h, 7d or 1w")
+        })
+    }
+}
+
 /// A length of time in at most two units: `45s`, `2h 15m`, `3d 4h`.
 pub fn span(seconds: i64) -> String {
     let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);

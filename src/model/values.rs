@@ -115,7 +115,7 @@ pub fn check_size(what: &str, text: &str) -> Result<()> {
 /// Refuses a text that is blank or over the size limit.
 pub fn check_text(what: &str, text: &str) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(invalid(format!("the {what} is empty"), format!("give the {what} some text, in quotes")));
+        return Err(invalid(format!("the {what} is empty"), "put some text between the quotes"));
     }
     check_size(what, text)
 }

@@ -49,6 +49,15 @@ impl Store {
         self.all(&sql, [beginning], read)
     }
 
+    /// Every entry of one type in the store, oldest first. It reads them all.
+    pub fn entries_of_type(&self, category: &str) -> Result<Vec<Entry>> {
+        self.all(
+            &format!("SELECT {COLUMNS} FROM entries WHERE type = ?1 AND state != 'retracted' ORDER BY at"),
+            [category],
+            read,
+        )
+    }
+
     pub(super) fn insert_entry(&self, entry: &Entry) -> Result<()> {
         let Entry { subject, lamport, event, part, kind, session, at, body, resolution } = entry;
         let Body { alias, category, text, state, detail } = body;

@@ -76,6 +76,59 @@ impl Store {
         )
     }
 
+    pub fn event(&self, id: Uuid) -> Result<Option<Event>> {
+        self.one(&format!("SELECT {COLUMNS} FROM events WHERE id = ?1"), [id], read)
+    }
+
+    pub fn creation_of(&self, subject: Uuid) -> Result<Option<Event>> {
+        self.one(
+            &format!("SELECT {COLUMNS} FROM events WHERE subject = ?1 AND kind = 'created' ORDER BY lamport"),
+            [subject],
+            read,
+        )
+    }
+
+    /// The last `limit` events about a subject or in the store, oldest first, and how many there are.
+    pub fn latest_events(&self, subject: Option<Uuid>, limit: Option<usize>) -> Result<(Vec<Uuid>, usize)> {
+        let limit = limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
+        let (among, order) = match subject {
+            Some(_) => ("subject = ?1", "lamport DESC, id DESC"),
+            None => ("?1 IS NULL AND kind != 'rendered'", "n DESC"),
+        };
+        let mut ids = self.column(
+            &format!("SELECT id FROM events WHERE {among} ORDER BY {order} LIMIT ?2"),
+            (subject, limit),
+        )?;
+        ids.reverse();
+        let total: Option<i64> =
+            self.value(&format!("SELECT count(*) FROM events WHERE {among}"), [subject])?;
+        Ok((ids, total.unwrap_or(0) as usize))
+    }
+
+    /// The events of a session's last command before a point, oldest first. Imported history has no commands.
+    pub fn command_before(&self, session: Uuid, lamport: i64) -> Result<Vec<Event>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM events WHERE session = ?1 AND lamport BETWEEN 0 AND ?2 - 1 ORDER BY lamport DESC"
+        );
+        let mut events: Vec<Event> = Vec::new();
+        for event in self.conn.prepare_cached(&sql)?.query_map((session, lamport), read)? {
+            let event = event?;
+            if events.first().is_some_and(|newest| newest.command != event.command) {
+                break;
+            }
+            events.push(event);
+        }
+        events.reverse();
+        Ok(events)
+    }
+
+    pub fn tasks_touched_by(&self, session: Uuid) -> Result<Vec<Uuid>> {
+        self.column(
+            "SELECT DISTINCT subject FROM events CROSS JOIN tasks t ON t.id = subject WHERE session = ?1",
+            [session],
+        )
+    }
+
     pub fn event_count(&self) -> Result<i64> {
         Ok(self.value("SELECT count(*) FROM events", [])?.unwrap_or(0))
     }

@@ -70,8 +70,9 @@ impl Store {
         self.column(&text, params_from_iter(values))
     }
 
-    pub fn select(&self, selection: &Selection, now: &Now) -> Result<Vec<Task>> {
-        self.tasks(self.select_ids(selection, now)?)
+    /// The unfinished tasks that wait for a dependency.
+    pub fn waiting_ids(&self) -> Result<Vec<Uuid>> {
+        self.column("SELECT id FROM tasks WHERE waiting AND deleted = 0 AND status != 'closed'", [])
     }
 
     /// The tasks with these ids, less any that this store does not have.

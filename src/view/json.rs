@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::model::entry::Entry;
 use crate::model::event::kind;
+use crate::model::ids;
+use crate::model::record::Record;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::work::Reader;
 use crate::work::context::Context;
@@ -108,6 +110,7 @@ fn handoff_content(entry: &Entry) -> Value {
     json!({
         "timestamp": entry.at,
         "note": entry.text,
+        "automatic": entry.detail_flag("automatic"),
         "done": entry.list("done"),
         "remaining": entry.list("remaining"),
         "decisions": entry.list("decisions"),
@@ -142,6 +145,49 @@ pub fn comment(r: &Reader, entry: &Entry) -> Value {
         "text": entry.text,
         "created_at": entry.at,
     })
+}
+
+/// One of a task's linked files.
+pub fn file(task: &Task, path: &str, link: &Value) -> Value {
+    let text = |key: &str| link[key].as_str().unwrap_or("");
+    json!({
+        "id": ids::lengthened("ifl_", ids::derived(&format!("{} {path}", task.id)), 16),
+        "issue_id": task.name,
+        "file_path": path,
+        "role": text("role"),
+        "linked_sha": text("sha"),
+        "linked_at": text("linked_at"),
+    })
+}
+
+pub fn note(note: &Record) -> Value {
+    let always = json!({
+        "id": note.name,
+        "title": note.text("title"),
+        "content": note.text("content"),
+        "created_at": note.created_at,
+        "updated_at": note.updated_at,
+        "pinned": note.flag("pinned"),
+        "archived": note.flag("archived"),
+    });
+    merged(always, present(json!({ "deleted_at": note.text("deleted_at") })))
+}
+
+/// Events hold no paths, so the worktree given is the one that the command runs in.
+pub fn work_session(r: &Reader, group: &Record) -> Value {
+    let always = json!({
+        "id": group.name,
+        "name": group.text("name"),
+        "session_id": r.name_in(group, "session"),
+        "status": if group.time("ended_at").is_some() { "ended" } else { "active" },
+        "issues": group.references("tasks").into_iter().map(|id| r.name(id)).collect::<Value>(),
+        "started_at": group.created_at,
+        "start_sha": group.text("start_sha"),
+        "worktree_id": ids::lengthened("wt_", ids::derived(&r.app.worktree_key()), 12),
+        "worktree_root": r.app.worktree_key(),
+        "repo_root": r.app.home.root.to_string_lossy(),
+    });
+    merged(always, present(json!({ "ended_at": group.text("ended_at"), "end_sha": group.text("end_sha") })))
 }
 
 pub fn context(r: &Reader, context: &Context) -> Value {

@@ -1,6 +1,6 @@
 //! One command's surroundings: the repository, the store, the settings and the caller.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -23,6 +23,7 @@ pub struct App {
     caller: OnceCell<Caller>,
     head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
+    tried_to_write: Cell<bool>,
 }
 
 impl App {
@@ -44,8 +45,8 @@ impl App {
         }
         let repo = Repo::discover(&cwd);
         let home = Home::find(&cwd, repo.as_ref());
-        let (store, config, caller, head, notices) = Default::default();
-        Ok(App { cwd, repo, home, store, config, caller, head, notices })
+        let (store, config, caller, head, notices, tried_to_write) = Default::default();
+        Ok(App { cwd, repo, home, store, config, caller, head, notices, tried_to_write })
     }
 
     /// The top of the files being worked on: this worktree, or outside git the project's folder.
@@ -87,6 +88,10 @@ impl App {
         self.notices.take()
     }
 
+    pub fn tried_to_write(&self) -> bool {
+        self.tried_to_write.get()
+    }
+
     /// The store, opened on first use; `None` when there is none yet.
     pub fn store(&self) -> Result<Option<&Store>> {
         if self.store.get().is_none()
@@ -123,6 +128,7 @@ impl App {
 
     /// As `write`, for the commands by which the user asks for a store in this place.
     pub fn write_or_start<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        self.tried_to_write.set(true);
         let mut attempt = |store: &Store| {
             let earlier = self.notices.borrow().len();
             store

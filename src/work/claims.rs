@@ -44,6 +44,21 @@ pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
     Ok(Some(Holder { gone: !own && is_gone(r, &session)?, session, idle_seconds }))
 }
 
+/// The claims of one session, or of all, whose holder has been idle for at least so long.
+pub fn held(r: &Reader, session: Option<Uuid>, idle_seconds: i64) -> Result<Vec<(Task, Holder)>> {
+    let mut held = Vec::new();
+    for session in session.map_or_else(|| r.store.holders(), |id| Ok(vec![id]))? {
+        for task in r.store.claims(session)? {
+            held.extend(
+                holder(r, &task)?
+                    .filter(|holder| holder.idle_seconds >= idle_seconds)
+                    .map(|holder| (task, holder)),
+            );
+        }
+    }
+    Ok(held)
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Start<'a> {
     pub force: bool,
@@ -100,18 +115,19 @@ pub(super) fn note_implementer(w: &Writer, task: Uuid) -> Result<()> {
 
 /// Frees the claim, if there is one. `how` tells a holder other than the caller what happened.
 pub(super) fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
-    tell_holder(w, task, how)?;
+    if tell_holder(w, task, how)? {
+        w.app.notice(format!("{} was held by {}, who will be told", task.name, w.name_in(task, HOLDER)));
+    }
     w.unset(task.id, HOLDER).map(drop)
 }
 
-fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<()> {
+/// Says whether there was another holder to tell.
+fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
     let me = w.session()?;
     let other =
         task.holder().filter(|holder| *holder != me).map(|id| w.store.record(id)).transpose()?.flatten();
-    if let Some(holder) = other {
-        w.set_item(holder.id, "lost", &task.id.to_string(), json!({ "how": how, "by": me }))?;
-    }
-    Ok(())
+    let Some(holder) = other else { return Ok(false) };
+    w.set_item(holder.id, "lost", &task.id.to_string(), json!({ "how": how, "by": me })).map(|_| true)
 }
 
 pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {

@@ -6,6 +6,7 @@ use uuid::Uuid;
 use super::{Reader, Writer, claims, journal, sessions, status};
 use crate::model::error::{Refusal, invalid, refuse};
 use crate::model::event::kind;
+use crate::model::handoff_text::Report;
 use crate::model::review::{self, Involvement};
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType};
@@ -184,6 +185,14 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
         // Whoever submits work that nobody started has done it.
         if task.items("implementers").next().is_none() {
             claims::note_implementer(w, task.id)?;
+        }
+        if w.story(task.id)?.handoffs().next().is_none() {
+            let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
+            w.enter(
+                task.id,
+                kind::HANDOFF,
+                journal::handoff_body(w, task, &note, None)?.with("automatic", true),
+            )?;
         }
         enter_review(w, task, reason, false)?;
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Reader, Writer};
-use crate::model::error::invalid;
+use crate::model::error::{invalid, not_found};
 use crate::model::task::Task;
 
 /// Makes `waiter` wait for `needed`, unless nothing could then be finished. Says whether that is new.
@@ -16,6 +16,17 @@ pub fn add(w: &Writer, waiter: &Task, needed: &Task) -> Result<bool> {
         refuse_cycle(w, waiter.id, &format!("{} cannot wait for {}", waiter.name, needed.name))?;
     }
     Ok(added)
+}
+
+pub fn remove(w: &Writer, waiter: &Task, needed: &Task) -> Result<()> {
+    if !w.set_item(waiter.id, "depends", &needed.id.to_string(), serde_json::Value::Null)? {
+        let message = format!("{} does not depend on {}", waiter.name, needed.name);
+        return Err(not_found(
+            message,
+            format!("see `td dep {}`; the task that waits comes first", waiter.name),
+        ));
+    }
+    Ok(())
 }
 
 /// Fails, showing the cycle, if `task` or a task under it has come to wait for itself.

@@ -61,7 +61,7 @@ pub fn dirty_files(app: &super::App) -> Option<Vec<String>> {
 
 /// Records a handoff, and frees the caller's claim.
 pub fn handoff(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Entry> {
-    let entry = w.enter(task.id, kind::HANDOFF, handoff_body(w, task, report, dirty)?)?;
+    let entry = note_handoff(w, task, report, dirty)?;
     match claims::holder(w, task)? {
         Some(holder) if holder.session.id != w.session()? && !holder.gone => {
             w.app.notice(format!("{} stays with its holder, {}", task.name, holder.describe()));
@@ -75,6 +75,11 @@ pub fn handoff(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]
         }
     }
     Ok(entry)
+}
+
+/// Records a handoff, and leaves the claim as it is.
+pub fn note_handoff(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Entry> {
+    w.enter(task.id, kind::HANDOFF, handoff_body(w, task, report, dirty)?)
 }
 
 pub(super) fn handoff_body(

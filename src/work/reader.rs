@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
     pub fn find(&self, kind: Kind, typed: &str) -> Result<Uuid> {
         let what = kind.as_str().replace('_', " ");
         let see = || format!("see `{}` for the ids", kind.list_command());
-        let wanted = typed.trim().to_lowercase();
+        let wanted = typed.trim().trim_start_matches('#').to_lowercase();
         if wanted.is_empty() {
             return Err(invalid(format!("the {what} id is empty"), see()));
         }

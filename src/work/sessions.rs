@@ -124,15 +124,21 @@ pub fn label(w: &Writer, name: &str) -> Result<()> {
 pub fn all(r: &Reader) -> Result<Vec<(Record, Time)>> {
     let with_activity =
         |session: Record| Ok((last_activity(r, &session)?, session)).map(|(at, session)| (session, at));
-    let mut sessions = r
-        .store
-        .records(Kind::Session)?
-        .into_iter()
-        .filter(|session| !session.is_deleted())
-        .map(with_activity)
-        .collect::<Result<Vec<_>>>()?;
+    let mut sessions =
+        r.store.records(Kind::Session)?.into_iter().map(with_activity).collect::<Result<Vec<_>>>()?;
+    // A session that was cleaned up is listed again if it comes back.
+    sessions.retain(|(session, active)| session.time("deleted_at").is_none_or(|hidden| hidden < *active));
     sessions.sort_by_key(|(session, at)| std::cmp::Reverse((*at, session.created_at)));
     Ok(sessions)
+}
+
+/// The other sessions that have been idle for so long: those that hold nothing, and those that do.
+pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Record>, Vec<Record>)> {
+    let (own, holders) = (own(r)?.id, r.store.holders()?);
+    let idle = all(r)?
+        .into_iter()
+        .filter(|(session, at)| session.id != own && r.now.time.seconds_since(*at) >= seconds);
+    Ok(idle.map(|(session, _)| session).partition(|session| !holders.contains(&session.id)))
 }
 
 pub fn last_activity(r: &Reader, session: &Record) -> Result<Time> {

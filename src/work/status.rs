@@ -63,6 +63,23 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     journal::transition(w, task, "reopen", "Reopened", reason)
 }
 
+/// Hides a task, or brings it back. Its claim, entries and links are all kept.
+pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
+    if task.is_deleted() == deleted {
+        return journal::no_change(
+            w,
+            task,
+            if deleted { "is already deleted" } else { "is not deleted" },
+            None,
+        );
+    }
+    let children = w.store.children(task.id)?.len();
+    if deleted && children > 0 {
+        w.app.notice(format!("the {children} under {} were not deleted", task.name));
+    }
+    w.set(task.id, "deleted_at", deleted.then_some(w.now.time)).map(drop)
+}
+
 /// Moves a task to `status` by the same rules as the command for that move.
 pub fn move_to(w: &Writer, task: &Task, status: Status) -> Result<()> {
     match (task.status(), status) {
@@ -73,6 +90,10 @@ pub fn move_to(w: &Writer, task: &Task, status: Status) -> Result<()> {
         (_, Status::InProgress) => claims::start(w, task, claims::Start::default()),
         (_, Status::Blocked) => block(w, task, None),
         (_, Status::InReview) => closing::submit(w, task, None),
-        (_, Status::Closed) => closing::close(w, task, Close::default()).map(drop),
+        (_, Status::Closed) => {
+            let parents = closing::close(w, task, Close::default())?.parents;
+            parents.iter().for_each(|epic| w.app.notice(format!("{epic} closed with it")));
+            Ok(())
+        }
     }
 }

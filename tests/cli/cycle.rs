@@ -176,6 +176,15 @@ fn a_handoff_on_stdin_keeps_each_item_as_typed() {
 
     world.piped(&["handoff", &id], "Stopped halfway, tests are red.\n").ok();
     assert_eq!(world.show(&id)["handoff"]["note"], "Stopped halfway, tests are red.");
+    assert_has(
+        &world.sh(&format!("echo 'remaining: Unread' > more; td handoff {id} --done x < more")).ok().err,
+        &["stdin was not read"],
+    );
+    world.td(&["handoff", &id, "remaining:\n- As an argument", "--done", "@@types/node"]);
+    assert_eq!(
+        (&world.show(&id)["handoff"]["done"], &world.show(&id)["remaining"]),
+        (&json!(["@types/node"]), &json!(["As an argument"]))
+    );
     world.write("left.txt", "- One\n- Two\n");
     world.piped(&["handoff", &id, "--done", "-", "--remaining", "@left.txt"], "Three\n").ok();
     assert_eq!(

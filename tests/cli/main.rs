@@ -3,11 +3,16 @@
 mod bad_input;
 mod boards;
 mod cycle;
+mod dependencies;
 mod documents;
 mod git_hook;
+mod go_contract;
 mod openspec;
 mod queries;
+mod records;
+mod review;
 mod search;
 mod sessions;
 mod store;
+mod undo;
 mod world;

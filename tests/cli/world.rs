@@ -76,6 +76,12 @@ impl World {
         self.with("TD_SESSION_ID", name)
     }
 
+    /// This caller, and another in the same folder.
+    pub fn and_agent(self, name: &str) -> (World, World) {
+        let other = self.as_agent(name);
+        (self, other)
+    }
+
     pub fn with(&self, name: &str, value: &str) -> World {
         let mut world = self.clone();
         world.env.push((name.into(), Some(value.into())));

@@ -22,6 +22,9 @@ pub struct Context {
     /// Add times, ids and metadata, and keep every entry in the history
     #[arg(long)]
     long: bool,
+    /// Show the tree under it instead
+    #[arg(long)]
+    tree: bool,
     /// One line
     #[arg(long, conflicts_with = "long")]
     short: bool,
@@ -39,6 +42,9 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
     let options = Options { long: args.long || format == "long", markdown: args.render_markdown.then(skin) };
     ctx.app.read(|r| {
         let show = |task: Task| {
+            if args.tree {
+                return super::tree::show(ctx, r, &task, None);
+            }
             if (args.short || format == "short") && !ctx.json {
                 return Ok(Reply::Text(rows::row(&task)));
             }

@@ -6,7 +6,7 @@ use crate::model::event::kind;
 use crate::model::values::Status;
 use crate::query::Expr;
 use crate::view::{self, json};
-use crate::work::{Reader, briefing, listing};
+use crate::work::{Reader, briefing, listing, verdicts};
 
 /// Show what you were doing, or else the unfinished work here
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(ctx: &Ctx, _: Current) -> Result<Reply> {
 }
 
 fn as_json(r: &Reader) -> Result<Value> {
-    let situation = briefing::situation(r, None)?;
+    let (situation, queue) = (briefing::situation(r, None)?, verdicts::queue(r)?);
     let focused = situation.current.as_ref().map(|(task, story)| {
         json!({
             "issue": json::task(r, task),
@@ -50,7 +50,12 @@ fn as_json(r: &Reader) -> Result<Value> {
         "focused": focused,
         "in_progress": json::tasks(r, &r.store.claims(situation.session.id)?),
         "unfinished": situation.unfinished.tasks.iter().map(|(task, _)| json::task(r, task)).collect::<Value>(),
-        "in_review": { "total": listing::with_status(r, Status::InReview, Some(0))?.total },
+        "in_review": {
+            "implemented_by_you": json::tasks(r, &queue.own),
+            "reviewable_by_you": json::tasks(r, &queue.awaiting),
+            "ready_to_close": json::tasks(r, &queue.ready_to_close),
+            "total": queue.total,
+        },
         "blocked": blocked.collect::<Value>(),
         "ready_to_start": json::tasks(r, &listing::ready(r, &Expr::all([]), None)?.tasks(r)?),
     }))

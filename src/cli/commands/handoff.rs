@@ -6,6 +6,7 @@ use serde_json::json;
 use super::log::id_and_text;
 use crate::cli::{Ctx, Reply};
 use crate::input;
+use crate::model::error::invalid;
 use crate::model::handoff_text::{self, Report};
 use crate::view::json;
 use crate::view::text::counted;
@@ -51,39 +52,35 @@ pub struct Content {
 impl Content {
     /// What the flags and `sentence` say; when they say nothing, what stdin does.
     pub fn read(self, ctx: &Ctx, sentence: Option<String>) -> Result<Report> {
-        let expand = |values: Vec<String>| {
-            let mut items = Vec::new();
-            for value in values {
-                // `@alice will review` is an item; only a single word can name a file.
-                let file = value
-                    .strip_prefix('@')
-                    .filter(|path| !path.contains(char::is_whitespace) || ctx.app.cwd.join(path).is_file());
-                match file.or((value == "-").then_some("-")) {
-                    Some(path) => items
-                        .extend(handoff_text::items(&input::file_or_stdin(&ctx.app.cwd, Path::new(path))?)),
-                    None => items.push(value),
-                }
-            }
-            Ok::<_, anyhow::Error>(items)
+        let text = match sentence {
+            None if self.is_given() => String::new(),
+            Some(text) if text != "-" => text,
+            _ => input::stdin("say what happened, with --done and --remaining or in one sentence")?,
         };
-        let notes: Vec<_> =
-            sentence.into_iter().filter(|sentence| sentence != "-").chain(self.note).collect();
-        if [&notes, &self.done, &self.remaining, &self.decision, &self.uncertain, &self.blocker]
-            .iter()
-            .all(|given| given.is_empty())
-        {
-            return Ok(handoff_text::parse(&input::stdin(
-                "say what happened, with --done and --remaining or in one sentence",
-            )?));
+        // An argument of one line is a sentence, even if it begins like a heading.
+        let is_sentence = !text.contains('\n') && !text.starts_with('{') && !input::stdin_was_read();
+        let mut report =
+            if is_sentence { Report { note: text, ..Report::default() } } else { handoff_text::parse(&text) };
+        let notes = [report.note].into_iter().chain(self.note).filter(|note| !note.trim().is_empty());
+        report.note = notes.collect::<Vec<_>>().join("\n\n");
+        let lists = [
+            (&mut report.done, self.done),
+            (&mut report.remaining, self.remaining),
+            (&mut report.decisions, self.decision),
+            (&mut report.uncertain, self.uncertain),
+            (&mut report.blockers, self.blocker),
+        ];
+        for (items, values) in lists {
+            for value in values {
+                items.extend(expand(ctx, value)?);
+            }
         }
-        Ok(Report {
-            note: Some(notes.join("\n\n")).filter(|note| !note.trim().is_empty()).unwrap_or_default(),
-            done: expand(self.done)?,
-            remaining: expand(self.remaining)?,
-            decisions: expand(self.decision)?,
-            uncertain: expand(self.uncertain)?,
-            blockers: expand(self.blocker)?,
-        })
+        if !input::stdin_was_read() && crate::os::stdin_has_bytes() {
+            ctx.app.notice(
+                "stdin was not read, since the arguments have content; `td handoff ID -` reads it too",
+            );
+        }
+        Ok(report)
     }
 
     fn is_given(&self) -> bool {
@@ -91,6 +88,23 @@ impl Content {
             .iter()
             .any(|given| !given.is_empty())
     }
+}
+
+/// The items that one value of a list flag stands for.
+fn expand(ctx: &Ctx, value: String) -> Result<Vec<String>> {
+    let path = match value.strip_prefix('@') {
+        Some(text) if text.starts_with('@') => return Ok(vec![text.into()]),
+        Some(path) if ctx.app.cwd.join(path).exists() => path,
+        Some(path) if !path.contains(char::is_whitespace) => {
+            return Err(invalid(
+                format!("there is no file {path}"),
+                format!("to mean the text, write @{value}"),
+            ));
+        }
+        None if value == "-" => "-",
+        _ => return Ok(vec![value]),
+    };
+    Ok(handoff_text::items(&input::file_or_stdin(&ctx.app.cwd, Path::new(path))?))
 }
 
 pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
@@ -105,6 +119,8 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
         }
         words => id_and_text(ctx, words)?,
     };
+    // A wrong id is the likelier mistake, and is reported before stdin is waited for.
+    id.iter().try_for_each(|id| ctx.app.read(|r| r.task(id).map(drop)))?;
     let report = args.content.read(ctx, sentence)?;
     let dirty = journal::dirty_files(&ctx.app);
     ctx.app.write(|w| {

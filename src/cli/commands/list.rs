@@ -1,15 +1,17 @@
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use crate::cli::args::typed;
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::task::Task;
-use crate::model::values::split_commas;
+use crate::model::values::{Status, split_commas};
 use crate::query::{self, Expr, Flag, Sort, comparison};
 use crate::view::text::{hanging, line, say};
 use crate::view::{json, rows};
-use crate::work::Reader;
 use crate::work::listing::{self, Page};
+use crate::work::{Reader, verdicts};
 
 const TABLE_ROWS: usize = 50;
 
@@ -49,6 +51,12 @@ pub struct List {
     /// Started by you
     #[arg(short, long)]
     mine: bool,
+    /// Only the tasks that you may approve
+    #[arg(long)]
+    reviewable: bool,
+    /// With --reviewable, also those that are approved and not yet closed
+    #[arg(long, requires = "reviewable")]
+    include_approved: bool,
     /// Only the status open
     #[arg(short, long)]
     open: bool,
@@ -215,7 +223,15 @@ pub fn run(ctx: &Ctx, mut args: List) -> Result<Reply> {
     }
     ctx.app.read(|r| {
         let (filter, sort) = args.selection(r)?;
-        args.layout.print(ctx, r, &listing::page(r, filter, sort, args.layout.rows(ctx))?, rows::remark)
+        let page = if args.reviewable {
+            let allowed: HashSet<_> = verdicts::queue(r)?.ids(args.include_approved).into_iter().collect();
+            let in_review =
+                listing::page(r, Expr::all([filter, Expr::status(Status::InReview)]), sort, None)?.ids;
+            Page::of(in_review.into_iter().filter(|id| allowed.contains(id)).collect(), args.layout.rows(ctx))
+        } else {
+            listing::page(r, filter, sort, args.layout.rows(ctx))?
+        };
+        args.layout.print(ctx, r, &page, rows::remark)
     })
 }
 

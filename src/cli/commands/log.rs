@@ -92,7 +92,13 @@ pub fn id_and_text(ctx: &Ctx, words: &[String]) -> Result<(Option<String>, Optio
         [text, id] if one_word(id) && (!one_word(text) || (!is_whole_id(text) && is_whole_id(id))) => {
             Ok((Some(id.clone()), Some(text.clone())))
         }
-        [id, text] if one_word(id) || id.is_empty() => Ok((Some(id.clone()), Some(text.clone()))),
+        [id, text]
+            if id.is_empty()
+                || (one_word(id)
+                    && (!one_word(text) || id.contains(|c: char| c.is_ascii_digit()) || is_whole_id(id))) =>
+        {
+            Ok((Some(id.clone()), Some(text.clone())))
+        }
         _ => Err(invalid(
             format!("{} texts were given, and one is expected", words.len()),
             "put the whole text in one pair of quotes",
@@ -108,9 +114,7 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
         (id, text, []) => (id, text),
         _ => return Err(invalid("more than one id or text was given", "write `td log ID \"the text\"`")),
     };
-    let piped =
-        || input::stdin("write `td log \"the text\"`").map(|text| without_last_newline(&text).to_owned());
-    let text = text.filter(|text| text != "-").map_or_else(piped, Ok)?;
+    let text = text_or_stdin(text, "write `td log \"the text\"`")?;
     let category = args.category.get();
     ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
@@ -128,7 +132,11 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
     })
 }
 
-/// `echo` and heredocs end their text with a line break that is no part of it.
-pub fn without_last_newline(text: &str) -> &str {
-    text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text)
+/// The text that was given, or else that on stdin, less the line break that `echo` and heredocs add.
+pub fn text_or_stdin(given: Option<String>, hint: &str) -> Result<String> {
+    let piped = || {
+        input::stdin(hint)
+            .map(|text| text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).into())
+    };
+    given.filter(|text| text != "-").map_or_else(piped, Ok)
 }

@@ -1,30 +1,50 @@
 //! The table of commands. Each has a file with its arguments and a function that runs it.
 
+mod audit;
 mod block;
 mod board;
 mod change;
 mod close;
+mod comment;
+mod completion;
 mod config;
 mod context;
 mod create;
+mod critical_path;
 mod current;
+mod dates;
+mod delete;
+mod dep;
 mod doctor;
+mod feature;
+mod files;
 mod focus;
 mod handoff;
+mod history;
 mod hook;
+mod info;
 mod init;
 mod list;
 mod log;
+mod note;
 mod query;
+mod ready;
+mod render;
 mod render;
 mod resolve;
+mod resolve;
+mod review;
 mod search;
 mod session;
 mod setup;
 mod start;
+mod tree;
+mod typed_tasks;
 mod update;
 mod usage;
 mod version;
+mod whoami;
+mod workflow;
 mod ws;
 
 use anyhow::Result;
@@ -82,10 +102,41 @@ pub const COMMANDS: &[Command] = table! {
     Tasks: "block" => block::run(Block);
     Tasks: "unblock" => block::unblock(Unblock);
     Tasks: "reopen" => close::reopen(Reopen);
+    Tasks: "delete" => delete::run(Delete);
+    Tasks: "restore" => delete::restore(Restore);
+    Tasks: "dep" => dep::run(Dep);
+    Tasks: "defer" => dates::defer(Defer);
+    Tasks: "due" => dates::due(Due);
+    Tasks: "epic" => typed_tasks::epic(Epic);
+    Tasks: "task" => typed_tasks::task(Task);
     Queues: "list" | "ls" => list::run(List);
     Queues: "search" => search::run(Search);
     Queues: "query" => query::run(Query);
     Queues: "board" => board::run(Board);
+    Queues: "ready" => ready::run(Ready);
+    Queues: "next" => ready::next(Next);
+    Queues: "tree" => tree::run(Tree);
+    Queues: "blocked" => ready::blocked(Blocked);
+    Queues: "deleted" => delete::deleted(Deleted);
+    Queues: "depends-on" | "deps" | "dependencies" => dep::depends_on(DependsOn);
+    Queues: "blocked-by" => dep::blocked_by(BlockedBy);
+    Queues: "critical-path" => critical_path::run(CriticalPath);
+    Review: "review" | "submit" | "finish" => review::run(Review);
+    Review: "approve" => review::approve(Approve);
+    Review: "reject" => review::reject(Reject);
+    Review: "reviewable" => review::reviewable(Reviewable);
+    Review: "in-review" | "ir" => ready::in_review(InReview);
+    Review: "security" => audit::security(Security);
+    Review: "workflow" => workflow::run(Workflow);
+    Records: "comment" => comment::run(Comment);
+    Records: "comments" => comment::list(Comments);
+    Records: "note" => note::run(Note);
+    Records: "link" => files::link(Link);
+    Records: "unlink" => files::unlink(Unlink);
+    Records: "files" => files::run(Files);
+    Records: "history" => history::run(History);
+    Records: "undo" => history::undo(Undo);
+    Records: "last" => history::last(Last);
     Records: "resolve" => resolve::run(Resolve);
     Documents: "change" => change::run(Change);
     Documents: "render" => render::run(Render);
@@ -95,6 +146,15 @@ pub const COMMANDS: &[Command] = table! {
     Sessions: "focus" => focus::run(Focus);
     Sessions: "unfocus" => focus::unfocus(Unfocus);
     Sessions: "ws" | "worksession" => ws::run(Ws);
+    Sessions: "whoami" => whoami::run(Whoami);
+    Sessions: "check-handoff" => whoami::check_handoff(CheckHandoff);
+    Unlisted: "feature" => feature::run(Feature);
+    Unlisted: "upgrade" => info::upgrade(Upgrade);
+    Unlisted: "debug-stats" => info::debug_stats(DebugStats);
+    Unlisted: "stats" => audit::stats(Stats);
+    Store: "info" => info::run(Info);
+    Store: "errors" => audit::errors(Errors);
+    Store: "completion" => completion::run(Completion);
     Store: "init" => init::run(Init);
     Store: "config" => config::run(Config);
     Store: "doctor" => doctor::run(Doctor);
@@ -124,6 +184,21 @@ impl Command {
         !has_own_formats
             && words.iter().take_while(|word| *word != "--").any(|word| spellings.contains(&word.as_str()))
     }
+}
+
+/// Every listed command under one root, for generating completions.
+pub fn whole() -> clap::Command {
+    let listed = COMMANDS.iter().filter(|command| command.group != Group::Unlisted);
+    let global =
+        |name: &'static str, help: &'static str| clap::Arg::new(name).long(name).help(help).global(true);
+    clap::Command::new("td")
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .disable_help_subcommand(true)
+        .arg(global("json", "Print one JSON value").action(clap::ArgAction::SetTrue))
+        .arg(global("work-dir", "Run as if in this folder").short('w').value_name("FOLDER"))
+        .subcommands(
+            listed.map(|command| command.describe().no_binary_name(false).visible_aliases(command.aliases)),
+        )
 }
 
 /// The help for `td` itself, which fits one screen.

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
-use crate::model::time::span;
+use crate::model::time::{Span, span};
 use crate::view::briefing::session_line;
 use crate::view::text::{line, say};
 use crate::work::{Reader, sessions};
@@ -29,11 +29,51 @@ enum Action {
         #[arg(short = 'n', long)]
         limit: Option<usize>,
     },
+    /// Take idle sessions that hold nothing off the list; their work keeps their names
+    Cleanup {
+        /// How long they must have been idle
+        #[arg(long, default_value = "7d", value_name = "TIME")]
+        older_than: String,
+        /// Do it; without this, only show what would be done
+        #[arg(short, long)]
+        force: bool,
+    },
+}
+
+fn cleanup(ctx: &Ctx, older_than: &str, force: bool) -> Result<Reply> {
+    let Span(seconds) = older_than.parse()?;
+    let (free, holding) = match force {
+        false => ctx.app.read(|r| sessions::idle(r, seconds))?,
+        true => ctx.app.write(|w| {
+            let idle = sessions::idle(w, seconds)?;
+            idle.0
+                .iter()
+                .try_for_each(|session| w.set(session.id, "deleted_at", w.now.time).map(drop))
+                .map(|()| idle)
+        })?,
+    };
+    let [free, held] =
+        [free, holding].map(|sessions| sessions.into_iter().map(|session| session.name).collect::<Vec<_>>());
+    let json = || {
+        json!({
+            "action": if force { "cleaned_sessions" } else { "would_cleanup_sessions" },
+            "older_than": older_than, "forced": force,
+            "count": free.len(), "sessions": free, "held_count": held.len(), "held": held,
+        })
+    };
+    let (done, next) = if force { ("CLEANED UP", "") } else { ("WOULD CLEAN UP", " Add --force to do it.") };
+    Ok(ctx.reply(json, || {
+        format!("{done} {} sessions; {} more are kept for their claims.{next}", free.len(), held.len())
+    }))
 }
 
 pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
-    if let Some(Action::List { limit }) = args.action {
-        return ctx.app.read(|r| list(ctx, r, super::list::limit(limit, ctx.json)));
+    match args.action {
+        Some(Action::List { limit }) => {
+            return ctx.app.read(|r| list(ctx, r, super::list::limit(limit, ctx.json)));
+        }
+        Some(Action::Cleanup { older_than, force }) => return cleanup(ctx, &older_than, force),
+        None => {}
     }
     if args.new || args.label.is_some() {
         ctx.app.write(|w| {

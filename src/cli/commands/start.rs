@@ -1,13 +1,15 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::cli::args::{Reason, changed, each_task};
+use crate::cli::args::{Reason, changed, each_task, typed};
 use crate::cli::{Ctx, Reply};
+use crate::model::ids::Kind;
 use crate::model::task::Task;
+use crate::model::time::Span;
 use crate::view::json;
 use crate::view::rows::mention;
 use crate::view::text::{line, say};
-use crate::work::{Writer, claims, sessions};
+use crate::work::{Reader, Writer, claims, sessions};
 
 /// Claim a task and make it your current one
 #[derive(clap::Args)]
@@ -80,11 +82,54 @@ pub struct Unstart {
     /// The tasks; by default your current one
     #[arg(value_name = "ID")]
     ids: Vec<String>,
+    /// Every task that this session holds
+    #[arg(long, conflicts_with = "ids")]
+    session: Option<String>,
+    /// Every task whose holder has been idle this long: 30m, 2h, 1d
+    #[arg(long, value_name = "TIME", conflicts_with = "ids", value_parser = typed::<Span>)]
+    stale: Option<Span>,
+    /// Do it; without this, --session and --stale only show what they would do
+    #[arg(short, long)]
+    force: bool,
     #[command(flatten)]
     reason: Reason,
 }
 
+fn unstart_many(ctx: &Ctx, args: &Unstart) -> Result<Reply> {
+    let find = |r: &Reader| {
+        let session = args.session.as_ref().map(|typed| r.find(Kind::Session, typed)).transpose()?;
+        claims::held(r, session, args.stale.map_or(0, |idle| idle.0))
+    };
+    let held = match args.force {
+        false => ctx.app.read(find)?,
+        true => ctx.app.write(|w| {
+            let held = find(w)?;
+            held.iter().try_for_each(|(task, _)| claims::unstart(w, task, args.reason.get())).map(|()| held)
+        })?,
+    };
+    let action = if args.force { "unstarted" } else { "would_unstart" };
+    let mut out = String::new();
+    for (task, holder) in &held {
+        say!(out, "{} {} ({})", action.replace('_', " ").to_uppercase(), task.name, line(&holder.describe()));
+    }
+    out += if held.is_empty() {
+        "No such claims."
+    } else if args.force {
+        ""
+    } else {
+        "Add --force to do it."
+    };
+    let ids: Vec<_> = held.iter().map(|(task, _)| &task.name).collect();
+    Ok(ctx.reply(
+        || json!({ "action": action, "count": ids.len(), "forced": args.force, "issues": ids }),
+        || out,
+    ))
+}
+
 pub fn unstart(ctx: &Ctx, args: Unstart) -> Result<Reply> {
+    if args.session.is_some() || args.stale.is_some() {
+        return unstart_many(ctx, &args);
+    }
     each_task(ctx, &args.ids, |w, task| {
         claims::unstart(w, task, args.reason.get())?;
         changed(ctx, w, "unstarted", task, Value::Null)

@@ -6,7 +6,7 @@ use crate::model::values::Status;
 use crate::query::Expr;
 use crate::view::briefing::{self, Briefing, MOST_ROWS};
 use crate::view::json;
-use crate::work::{self, Reader, changes, listing, sessions};
+use crate::work::{self, Reader, changes, listing, sessions, verdicts, work_sessions};
 
 /// Brief an agent: its task, what is ready, and the commands it needs
 #[derive(clap::Args)]
@@ -43,12 +43,16 @@ pub fn gather(r: &Reader) -> Result<Briefing> {
 
 fn as_json(r: &Reader) -> Result<Reply> {
     let situation = work::briefing::situation(r, None)?;
-    let in_review = listing::with_status(r, Status::InReview, None)?.tasks(r)?;
+    let (queue, group) = (verdicts::queue(r)?, work_sessions::active(r)?);
+    let tagged = group.iter().flat_map(|group| group.references("tasks")).map(|id| r.name(id));
     Ok(Reply::Json(json!({
         "session": situation.session.name,
         "focused": situation.current.as_ref().map(|(task, _)| json::task(r, task)),
         "in_progress": json::tasks(r, &r.store.claims(situation.session.id)?),
         "ready": json::tasks(r, &listing::ready(r, &Expr::all([]), None)?.tasks(r)?),
-        "reviewable": json::tasks(r, &in_review),
+        "reviewable": json::tasks(r, &queue.awaiting),
+        "ready_to_close": json::tasks(r, &queue.ready_to_close),
+        "work_session": group.as_ref().map(|group| json::work_session(r, group)),
+        "ws_issues": tagged.collect::<Vec<_>>(),
     })))
 }

@@ -10,13 +10,13 @@ pub struct Version {
     /// Only the number
     #[arg(long)]
     short: bool,
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    check: Option<bool>,
+    #[arg(long, hide = true)]
+    check: bool,
 }
 
 pub fn run(ctx: &Ctx, args: Version) -> Result<Reply> {
     let version = env!("CARGO_PKG_VERSION");
-    if args.check == Some(true) {
+    if args.check {
         ctx.app.notice("td does not look for updates");
     }
     Ok(ctx.reply(

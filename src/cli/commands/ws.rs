@@ -1,15 +1,23 @@
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::handoff::Content;
+use super::list::footer;
+use super::log::{Category, text_or_stdin};
 use crate::cli::{Ctx, Reply};
+use crate::model::error::invalid;
+use crate::model::ids::Kind;
+use crate::model::record::Record;
+use crate::model::task::Task;
 use crate::view::briefing::session_line;
+use crate::view::json;
 use crate::view::rows::row;
-use crate::view::text::{say, when};
-use crate::work::sessions;
+use crate::view::text::{hanging, line, say, when};
+use crate::work::{Reader, Writer, closing, journal, sessions, work_sessions};
 
-/// Show the current session
+/// Work on several tasks as a named group; `ws current` shows your session
 #[derive(clap::Args)]
-#[command(after_help = "Example: td ws current")]
+#[command(after_help = "Example: td ws start \"Login fixes\"")]
 pub struct Ws {
     #[command(subcommand)]
     action: Action,
@@ -17,16 +25,200 @@ pub struct Ws {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Show your session and its tasks
+    /// Show your session, its current task and its work session
     Current,
+    /// Begin a work session
+    Start { name: String },
+    /// Add tasks to it, and start them
+    Tag {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// Do not start them
+        #[arg(long)]
+        no_start: bool,
+    },
+    /// Take tasks out of it
+    Untag {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Log on each of its tasks
+    Log {
+        text: Option<String>,
+        /// On this task only
+        #[arg(long, value_name = "ID")]
+        only: Option<String>,
+        #[command(flatten)]
+        category: Category,
+    },
+    /// Hand off each of its unfinished tasks, and end it
+    Handoff {
+        #[command(flatten)]
+        content: Content,
+        /// Keep the work session and the claims
+        #[arg(long = "continue")]
+        carry_on: bool,
+        /// Send the tasks to review too
+        #[arg(long)]
+        review: bool,
+    },
+    /// End it without a handoff
+    End,
+    /// List the work sessions, newest first
+    #[command(alias = "ls")]
+    List,
+    /// Show one
+    Show {
+        id: String,
+        /// With what was logged through it
+        #[arg(long)]
+        full: bool,
+    },
 }
 
 pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
-    let Action::Current = args.action;
-    ctx.app.read(|r| {
-        let (session, hand) = (sessions::own(r)?, sessions::hand(r)?);
-        let mut out = format!("{}, started {}\n", session_line(&session), when(session.created_at));
-        hand.current.iter().for_each(|task| say!(out, "Current: {}", row(task)));
-        Ok(ctx.reply(|| json!({ "session": session.name, "name": session.text("name") }), || out))
-    })
+    let write = |action: &str, act: &dyn Fn(&Writer, &Record) -> Result<Vec<Task>>| {
+        ctx.app.write(|w| {
+            let group = work_sessions::required(w)?;
+            let ids: Vec<_> = act(w, &group)?.iter().map(|task| task.name.clone()).collect();
+            Ok(ctx.reply(
+                || json!({ "action": action, "id": group.name, "issues": ids }),
+                || {
+                    format!("{} {} {}", action.replace('_', " ").to_uppercase(), group.name, ids.join(" "))
+                        .trim_end()
+                        .into()
+                },
+            ))
+        })
+    };
+    let each = |w: &Writer, ids: &[String], act: &dyn Fn(&Task) -> Result<()>| {
+        ids.iter().map(|id| w.task(id).and_then(|task| act(&task).map(|()| task))).collect()
+    };
+    match args.action {
+        Action::Current => ctx.app.read(|r| current(ctx, r)),
+        Action::Start { name } => {
+            let group = ctx.app.write(|w| work_sessions::start(w, &name))?;
+            Ok(ctx.reply(
+                || json!({ "action": "started", "id": group.name, "name": name }),
+                || format!("WORK SESSION STARTED {}", group.name),
+            ))
+        }
+        Action::Tag { ids, no_start } => {
+            write("tagged", &|w, group| each(w, &ids, &|task| work_sessions::tag(w, group, task, !no_start)))
+        }
+        Action::Untag { ids } => {
+            write("untagged", &|w, group| each(w, &ids, &|task| work_sessions::untag(w, group, task)))
+        }
+        Action::Log { text, only, category } => {
+            let text = text_or_stdin(text, "write `td ws log \"the text\"`")?;
+            write("logged", &|w, group| {
+                let tasks = only
+                    .as_ref()
+                    .map_or_else(|| work_sessions::tasks(w, group), |id| Ok(vec![w.task(id)?]))?;
+                work_sessions::log(w, group, &tasks, category.get(), &text).map(|()| tasks)
+            })
+        }
+        Action::Handoff { content, carry_on, review } => {
+            let (report, dirty) = (content.read(ctx, None)?, journal::dirty_files(&ctx.app));
+            write("handoff_recorded", &|w, group| {
+                let mut tasks = work_sessions::tasks(w, group)?;
+                tasks.retain(Task::is_unfinished);
+                if tasks.is_empty() {
+                    return Err(invalid(
+                        format!("{} has no unfinished task to hand off", group.name),
+                        "run `td ws tag ID`, or `td ws end`",
+                    ));
+                }
+                for task in &tasks {
+                    if carry_on {
+                        journal::note_handoff(w, task, &report, dirty.as_deref())
+                    } else {
+                        journal::handoff(w, task, &report, dirty.as_deref())
+                    }?;
+                }
+                tasks
+                    .iter()
+                    .filter(|_| review)
+                    .try_for_each(|task| closing::submit(w, &w.load(task.id)?, None))?;
+                if !carry_on {
+                    work_sessions::end(w, group)?;
+                }
+                Ok(tasks)
+            })
+        }
+        Action::End => write("ended", &|w, group| work_sessions::end(w, group).map(|()| Vec::new())),
+        Action::List => ctx.app.read(|r| {
+            let groups: Vec<_> = r
+                .store
+                .records(Kind::WorkSession)?
+                .into_iter()
+                .rev()
+                .filter(|group| !group.is_deleted())
+                .collect();
+            Ok(ctx.reply(
+                || groups.iter().map(|group| json::work_session(r, group)).collect(),
+                || {
+                    groups.iter().map(heading).collect::<String>()
+                        + &footer(groups.len(), groups.len(), "work sessions")
+                },
+            ))
+        }),
+        Action::Show { id, full } => {
+            ctx.app.read(|r| show(ctx, r, &r.record(r.find(Kind::WorkSession, &id)?)?, full))
+        }
+    }
+}
+
+fn heading(group: &Record) -> String {
+    let state = if group.time("ended_at").is_some() { "ended" } else { "active" };
+    format!(
+        "Work session {} \"{}\", started {} [{state}]\n",
+        group.name,
+        line(group.text("name")),
+        when(group.created_at)
+    )
+}
+
+fn with_tasks(group: &Record, tasks: &[Task]) -> String {
+    tasks.iter().fold(heading(group), |out, task| format!("{out}  {}\n", row(task)))
+}
+
+fn current(ctx: &Ctx, r: &Reader) -> Result<Reply> {
+    let (session, hand, group) = (sessions::own(r)?, sessions::hand(r)?, work_sessions::active(r)?);
+    let tasks = group.as_ref().map(|group| work_sessions::tasks(r, group)).transpose()?.unwrap_or_default();
+    let mut out = format!("{}, started {}\n", session_line(&session), when(session.created_at));
+    hand.current.iter().for_each(|task| say!(out, "Current: {}", row(task)));
+    out.extend(group.iter().map(|group| with_tasks(group, &tasks)));
+    let json = || {
+        json!({
+            "session": session.name,
+            "name": session.text("name"),
+            "work_session": group.as_ref().map(|group| json::work_session(r, group)),
+            "issues": tasks.iter().map(|task| task.name.as_str()).collect::<Value>(),
+        })
+    };
+    Ok(ctx.reply(json, || out))
+}
+
+fn show(ctx: &Ctx, r: &Reader, group: &Record, full: bool) -> Result<Reply> {
+    let tasks = work_sessions::tasks(r, group)?;
+    let mut logs = Vec::new();
+    for subject in tasks.iter().map(|task| task.id).chain([group.id]) {
+        logs.extend(
+            r.story(subject)?.0.into_iter().filter(|entry| entry.detail_text("work_session") == group.alias),
+        );
+    }
+    logs.sort_by_key(|entry| entry.at);
+    logs.dedup_by(|copy, entry| (copy.at, &copy.text) == (entry.at, &entry.text));
+    let mut out = with_tasks(group, &tasks);
+    for entry in logs.iter().filter(|_| full) {
+        say!(out, "{} {}: {}", when(entry.at), line(&entry.category), hanging(&entry.text, 4));
+    }
+    let json = || {
+        json::merged(
+            json::work_session(r, group),
+            json!({ "logs": logs.iter().map(|entry| json::entry(r, entry)).collect::<Value>() }),
+        )
+    };
+    Ok(ctx.reply(json, || out))
 }

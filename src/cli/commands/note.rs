@@ -1,0 +1,180 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::list::{footer, limit};
+use crate::cli::{Ctx, Reply};
+use crate::input;
+use crate::model::error::invalid;
+use crate::model::ids::Kind;
+use crate::model::record::Record;
+use crate::view::json;
+use crate::view::text::{hanging, line};
+use crate::work::{Writer, notes};
+
+/// Keep texts that belong to no task
+#[derive(clap::Args)]
+#[command(after_help = "Example: td note add \"Release steps\" -c \"Tag, build, upload\"")]
+pub struct Note {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add a note
+    #[command(aliases = ["create", "new"])]
+    Add {
+        title: String,
+        #[command(flatten)]
+        content: Content,
+    },
+    /// List notes, pinned ones first
+    #[command(alias = "ls")]
+    List(Filter),
+    /// Print a note
+    Show { id: String },
+    /// Change a note's title or content
+    Edit {
+        id: String,
+        /// The new title
+        #[arg(short, long)]
+        title: Option<String>,
+        #[command(flatten)]
+        content: Content,
+    },
+    /// Hide a note
+    Delete { id: String },
+    /// Bring a deleted note back
+    Restore { id: String },
+    /// Keep a note at the top of the list
+    Pin { id: String },
+    /// Undo `pin`
+    Unpin { id: String },
+    /// Take a note off the list
+    Archive { id: String },
+    /// Undo `archive`
+    Unarchive { id: String },
+}
+
+#[derive(clap::Args)]
+struct Content {
+    /// The text
+    #[arg(short, long)]
+    content: Option<String>,
+    /// Read the text from a file; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "content")]
+    content_file: Option<PathBuf>,
+}
+
+impl Content {
+    fn read(self, ctx: &Ctx) -> Result<Option<String>> {
+        self.content_file.map_or(Ok(self.content), |path| input::file_or_stdin(&ctx.app.cwd, &path).map(Some))
+    }
+}
+
+#[derive(clap::Args)]
+struct Filter {
+    /// Archived notes too
+    #[arg(short, long)]
+    all: bool,
+    /// Only archived notes
+    #[arg(long)]
+    archived: bool,
+    /// Only deleted notes
+    #[arg(long)]
+    deleted: bool,
+    /// Only pinned notes
+    #[arg(long)]
+    pinned: bool,
+    /// Only notes that hold this text
+    #[arg(short, long, value_name = "TEXT")]
+    search: Option<String>,
+    /// How many; 0 is all. By default 50, and all in JSON
+    #[arg(short = 'n', long)]
+    limit: Option<usize>,
+    /// table or json
+    #[arg(short, long, value_parser = ["table", "json"], hide_possible_values = true)]
+    output: Option<String>,
+}
+
+impl Filter {
+    fn admits(&self, note: &Record) -> bool {
+        let holds = |text: &String| {
+            ["title", "content"]
+                .iter()
+                .any(|field| note.text(field).to_lowercase().contains(&text.to_lowercase()))
+        };
+        note.is_deleted() == self.deleted
+            && (self.all || self.deleted || note.flag("archived") == self.archived)
+            && (!self.pinned || note.flag("pinned"))
+            && self.search.as_ref().is_none_or(holds)
+    }
+}
+
+fn row(note: &Record) -> String {
+    let marks: String = ["pinned", "archived"]
+        .iter()
+        .filter(|mark| note.flag(mark))
+        .map(|mark| format!("  [{mark}]"))
+        .collect();
+    format!("{}  {}{marks}\n", note.name, line(note.text("title")))
+}
+
+pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
+    let write = |action: &str, act: &dyn Fn(&Writer) -> Result<Record>| {
+        let note = ctx.app.write(|w| w.record(act(w)?.id))?;
+        Ok(ctx.reply(
+            || json!({ "action": format!("note_{action}"), "id": note.name, "note": json::note(&note) }),
+            || format!("{} {}", action.to_uppercase(), note.name),
+        ))
+    };
+    let flag = |action, id: &str, field, on: bool| {
+        write(action, &|w| notes::living(w, id).and_then(|note| w.set(note.id, field, on).map(|_| note)))
+    };
+    match args.action {
+        Action::Add { title, content } => {
+            let content = content.read(ctx)?.unwrap_or_default();
+            write("created", &|w| notes::add(w, &title, &content))
+        }
+        Action::Edit { id, title, content } => {
+            let content = content.read(ctx)?;
+            if title.is_none() && content.is_none() {
+                return Err(invalid("nothing to change was given", "add --title or --content"));
+            }
+            write("updated", &|w| {
+                notes::living(w, &id).and_then(|note| {
+                    notes::edit(w, &note, title.as_deref(), content.as_deref()).map(|()| note)
+                })
+            })
+        }
+        Action::Delete { id } => write("deleted", &|w| {
+            notes::living(w, &id).and_then(|note| w.set(note.id, "deleted_at", w.now.time).map(|_| note))
+        }),
+        Action::Restore { id } => write("restored", &|w| {
+            w.find(Kind::Note, &id).and_then(|id| w.unset(id, "deleted_at").and(w.record(id)))
+        }),
+        Action::Pin { id } => flag("pinned", &id, "pinned", true),
+        Action::Unpin { id } => flag("unpinned", &id, "pinned", false),
+        Action::Archive { id } => flag("archived", &id, "archived", true),
+        Action::Unarchive { id } => flag("unarchived", &id, "archived", false),
+        Action::Show { id } => {
+            let note = ctx.app.read(|r| r.record(r.find(Kind::Note, &id)?))?;
+            Ok(ctx.reply(
+                || json::note(&note),
+                || format!("{}  {}", row(&note), hanging(note.text("content"), 2)),
+            ))
+        }
+        Action::List(filter) => {
+            let mut notes = ctx.app.read(notes::all)?;
+            notes.retain(|note| filter.admits(note));
+            let total = notes.len();
+            notes.truncate(limit(filter.limit, ctx.json).unwrap_or(total));
+            Ok(ctx.reply(
+                || notes.iter().map(json::note).collect::<Value>(),
+                || notes.iter().map(row).collect::<String>() + &footer(notes.len(), total, "notes"),
+            ))
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::cli::{Ctx, Reply};
+use crate::model::task::Task;
+use crate::view::text::say;
+use crate::view::{json, rows};
+use crate::work::{Reader, graph};
+
+/// Show a task and all that is under it
+#[derive(clap::Args)]
+#[command(after_help = "Example: td tree td-1a2b3c --depth 2")]
+pub struct Tree {
+    /// The task; by default your current one
+    id: Option<String>,
+    /// How many levels; 0 is all
+    #[arg(long)]
+    depth: Option<usize>,
+}
+
+pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
+    ctx.app.read(|r| show(ctx, r, &r.task_or_current(args.id.as_deref())?, args.depth))
+}
+
+pub fn show(ctx: &Ctx, r: &Reader, root: &Task, depth: Option<usize>) -> Result<Reply> {
+    let outline = graph::outline(r, root, depth.filter(|depth| *depth > 0))?;
+    if outline.hidden > 0 {
+        r.app.notice(format!("{} deeper tasks are left out; --depth 0 shows all", outline.hidden));
+    }
+    if !ctx.json {
+        let mut out = String::new();
+        for (level, task) in &outline.tasks {
+            say!(
+                out,
+                "{}{}",
+                "  ".repeat(*level),
+                rows::table(&[(task.clone(), rows::remark(task))], None).trim_end()
+            );
+        }
+        return Ok(Reply::Text(out));
+    }
+    // From the last task back, each one's children are on top of the stack.
+    let mut built: Vec<(usize, Value)> = Vec::new();
+    for (level, task) in outline.tasks.iter().rev() {
+        let children: Vec<_> = std::iter::from_fn(|| built.pop_if(|(deeper, _)| *deeper > *level))
+            .map(|(_, child)| child)
+            .collect();
+        let mut node = json::brief(task);
+        node["children"] = children.into();
+        built.push((*level, node));
+    }
+    Ok(Reply::Json(built.pop().map(|(_, root)| root).unwrap_or_default()))
+}

@@ -1,0 +1,79 @@
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::{Ctx, Reply};
+use crate::view::briefing::session_line;
+use crate::view::text::{line, when};
+use crate::work::{sessions, work_sessions};
+
+/// Show your session, and the tasks that it has written to
+#[derive(clap::Args)]
+#[command(after_help = "Example: td whoami")]
+pub struct Whoami {}
+
+pub fn run(ctx: &Ctx, _: Whoami) -> Result<Reply> {
+    ctx.app.read(|r| {
+        let session = sessions::own(r)?;
+        let touched: Vec<_> =
+            r.store.tasks_touched_by(session.id)?.into_iter().map(|id| r.name(id)).collect();
+        let (agent, branch) = (session.text("agent"), &r.app.head().branch);
+        let json = || {
+            json!({
+                "action": "whoami",
+                "session": session.name,
+                "name": session.text("name"),
+                "agent": agent,
+                "branch": branch,
+                "started": session.created_at,
+                "issues_touched": touched,
+            })
+        };
+        let tasks =
+            if touched.is_empty() { String::new() } else { format!("\nWrote to: {}", touched.join(" ")) };
+        Ok(ctx.reply(json, || {
+            format!(
+                "{}, {}, started {}{tasks}",
+                session_line(&session),
+                line(agent),
+                when(session.created_at)
+            )
+        }))
+    })
+}
+
+/// Exit 1 while your session holds a task that it has not handed off
+#[derive(clap::Args)]
+#[command(
+    after_help = "With --json the exit code is 0, and the answer is `needs_handoff`.\n\nExample: td check-handoff --quiet"
+)]
+pub struct CheckHandoff {
+    /// Print nothing
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+pub fn check_handoff(ctx: &Ctx, args: CheckHandoff) -> Result<Reply> {
+    ctx.app.read(|r| {
+        let session = sessions::own(r)?;
+        let held: Vec<_> = r.store.claims(session.id)?.iter().map(|task| task.name.clone()).collect();
+        if ctx.json {
+            return Ok(Reply::Json(json!({
+                "needs_handoff": !held.is_empty(),
+                "session": session.name,
+                "focused_issue": r.name_in(&session, "focus"),
+                "active_work_session": work_sessions::active(r)?.map(|group| group.name).unwrap_or_default(),
+                "in_progress_count": held.len(),
+                "in_progress_issues": held,
+            })));
+        }
+        let text = match held.first() {
+            _ if args.quiet => String::new(),
+            None => "No handoff is needed.".into(),
+            Some(id) => format!(
+                "HANDOFF NEEDED for {}: run `td handoff {id} --done … --remaining …`",
+                held.join(", ")
+            ),
+        };
+        Ok(Reply::Text(text).failing_if(!held.is_empty()))
+    })
+}

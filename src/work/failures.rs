@@ -1,0 +1,68 @@
+//! A local log of the writes that failed. It is a file beside the store, since the store may be the cause.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{App, sessions};
+use crate::model::time::Time;
+
+/// Past this size the older half is dropped.
+const MOST_BYTES: u64 = 256 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Failure {
+    pub ts: Time,
+    /// The command's name. Its arguments may hold secrets, and are not kept.
+    pub args: Vec<String>,
+    pub error: String,
+    pub session: String,
+}
+
+fn path(app: &App) -> PathBuf {
+    app.home.local.join("td.errors.jsonl")
+}
+
+/// Does what it can: a failure here must not hide the one being recorded.
+pub fn record(app: &App, command: &[&str], error: &str) {
+    if !app.home.local.join(crate::store::FILE_NAME).exists() {
+        return;
+    }
+    let (path, session) =
+        (path(app), app.read(sessions::own).map(|session| session.name).unwrap_or_default());
+    let ts = Time(chrono::Utc::now().timestamp_nanos_opt().unwrap_or(0));
+    let failure = Failure {
+        ts,
+        args: command.iter().map(|word| (*word).into()).collect(),
+        error: error.chars().take(400).collect(),
+        session,
+    };
+    if fs::metadata(&path).is_ok_and(|file| file.len() > MOST_BYTES) {
+        let old = fs::read_to_string(&path).unwrap_or_default();
+        let _ = fs::write(&path, old.split_inclusive('\n').skip(old.lines().count() / 2).collect::<String>());
+    }
+    let line = serde_json::to_string(&failure).unwrap_or_default() + "\n";
+    let _ = fs::OpenOptions::new()
+        .append(true)
+        .create(true)
+        .open(path)
+        .and_then(|mut log| log.write_all(line.as_bytes()));
+}
+
+/// Newest first.
+pub fn all(app: &App) -> Vec<Failure> {
+    let log = fs::read(path(app)).unwrap_or_default();
+    String::from_utf8_lossy(&log).lines().rev().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+pub fn clear(app: &App) -> Result<()> {
+    let path = path(app);
+    if path.exists() {
+        fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
+    } else {
+        Ok(())
+    }
+}
