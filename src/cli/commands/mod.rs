@@ -30,8 +30,6 @@ mod note;
 mod query;
 mod ready;
 mod render;
-mod render;
-mod resolve;
 mod resolve;
 mod review;
 mod search;
