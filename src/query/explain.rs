@@ -80,7 +80,6 @@ fn flag_name(flag: Flag) -> &'static str {
         Flag::Blocked => "blocked",
         Flag::Offered => "free to take up",
         Flag::Deferred => "deferred",
-        Flag::Claimed => "claimed",
         Flag::Minor => "minor",
         Flag::Rework => "rework()",
         Flag::OpenDependency => "has_open_deps()",

@@ -56,7 +56,6 @@ pub enum Flag {
     /// Ready, deferral aside.
     Offered,
     Deferred,
-    Claimed,
     Minor,
     Rework,
     OpenDependency,
@@ -159,7 +158,6 @@ pub struct Sort {
 
 impl Sort {
     pub const PRIORITY: Sort = Sort { field: SortField::Priority, descending: false };
-    pub const LAST_CHANGED: Sort = Sort { field: SortField::Updated, descending: true };
 }
 
 impl std::str::FromStr for Sort {

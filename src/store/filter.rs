@@ -178,7 +178,6 @@ impl Compiler<'_> {
             Flag::Unfinished => "(t.deleted = 0 AND t.status != 'closed')".into(),
             Flag::Blocked => "t.blocked".into(),
             Flag::Offered => "t.offered = 1".into(),
-            Flag::Claimed => "t.holder IS NOT NULL".into(),
             Flag::Deferred => {
                 let (day, instant) = (self.bind(self.now.today.to_string()), self.bind(self.now.time.to_second()));
                 format!("t.defer > CASE length(t.defer) WHEN 10 THEN {day} ELSE {instant} END")

@@ -127,3 +127,15 @@ fn a_store_from_before_the_index_gets_one() {
     world.db().execute_batch("DROP TABLE search; PRAGMA user_version = 1").unwrap();
     assert_eq!(found(&world, &["older"]), [id]);
 }
+
+#[test]
+fn notes_are_found_and_what_was_deleted_or_undone_is_not() {
+    let world = World::new();
+    let (kept, gone) = (world.create("Kept task", &[]), world.create("A walrus task", &[]));
+    world.td(&["note", "add", "Animals", "-c", "The walrus sleeps"]);
+    world.td(&["delete", &gone]);
+    world.td(&["log", &kept, "A walrus by mistake"]);
+    world.td(&["undo"]);
+    let hits = world.json(&["search", "walrus"]);
+    assert_eq!((hits.as_array().unwrap().len(), &hits[0]["Note"]["title"]), (1, &"Animals".into()));
+}

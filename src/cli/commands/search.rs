@@ -70,15 +70,7 @@ pub fn run(ctx: &Ctx, args: Search) -> Result<Reply> {
 fn as_json(r: &Reader, Hit { record, found }: &Hit) -> Result<Value> {
     let subject = match record.kind.parse()? {
         Kind::Task => json!({ "Issue": json::task(r, &r.load(record.id)?) }),
-        _ => json!({ "Issue": null, "Note": {
-            "id": record.name,
-            "title": record.text("title"),
-            "content": record.text("content"),
-            "created_at": record.created_at,
-            "updated_at": record.updated_at,
-            "pinned": record.flag("pinned"),
-            "archived": record.flag("archived"),
-        } }),
+        _ => json!({ "Issue": null, "Note": json::note(record) }),
     };
     Ok(json::merged(
         subject,
