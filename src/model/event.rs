@@ -35,6 +35,8 @@ pub mod kind {
     pub const REVIEW: &str = "review";
     pub const MARKED: &str = "marked";
     pub const UNDONE: &str = "undone";
+    /// A row of another tracker's audit trail. Its body has at least `action`.
+    pub const IMPORTED: &str = "imported";
 }
 
 /// Body of `created`: a record comes to exist with its first fields.

@@ -1,9 +1,11 @@
 //! SQLite: the event log, its projections and the queries over them. All SQL is here.
 
+mod bulk;
 mod entries;
 mod errors;
 mod events;
 mod filter;
+mod go;
 mod health;
 mod local;
 mod migrate;
@@ -21,6 +23,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 
 pub use errors::explain;
 pub use events::Clock;
+pub use go::GoStore;
 pub use open::{FILE_NAME, exists};
 pub use renderings::FolderMemory;
 pub use search::Lookup;

@@ -18,7 +18,7 @@ use crate::store::{Clock, Store};
 pub struct Writer<'a> {
     reader: Reader<'a>,
     pub command: Uuid,
-    clock: Cell<Clock>,
+    pub(super) clock: Cell<Clock>,
     /// The session that events are written as, once it is known to exist.
     pub(super) session: Cell<Option<Uuid>>,
     touched: RefCell<BTreeSet<Uuid>>,
@@ -144,7 +144,7 @@ impl Writer<'_> {
     }
 }
 
-fn is_unset(value: &Value) -> bool {
+pub(super) fn is_unset(value: &Value) -> bool {
     value.is_null()
         || value == ""
         || value == 0

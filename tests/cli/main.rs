@@ -7,6 +7,8 @@ mod dependencies;
 mod documents;
 mod git_hook;
 mod go_contract;
+mod import;
+mod import_samples;
 mod openspec;
 mod queries;
 mod records;

@@ -1,0 +1,96 @@
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::output::json_text;
+use crate::cli::{Ctx, Reply};
+use crate::import::markdown;
+use crate::model::error::invalid;
+use crate::model::values::words;
+use crate::view::export::element;
+use crate::view::text::{counted, safe};
+use crate::work::{Reader, export};
+
+words!(Format, "format to export", {
+    Json => "json",
+    Markdown => "md" | "markdown",
+    Events => "events" | "jsonl",
+});
+
+/// Write out the tasks, or the whole event log
+#[derive(clap::Args)]
+#[command(after_help = "Example: td export --format events -o backup.jsonl")]
+pub struct Export {
+    /// json (the Go td's format), md, or events (everything, as JSON Lines)
+    #[arg(long)]
+    format: Option<String>,
+    /// Write to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Include deleted tasks
+    #[arg(short, long)]
+    all: bool,
+    /// Print Markdown, styled on a terminal
+    #[arg(short = 'm', long)]
+    render_markdown: bool,
+}
+
+pub fn run(ctx: &Ctx, args: Export) -> Result<Reply> {
+    let default = if args.render_markdown { Format::Markdown } else { Format::Json };
+    let format = args.format.as_deref().map_or(Ok(default), str::parse)?;
+    let write = |out: &mut dyn Write| ctx.app.read(|r| write(r, format, args.all, out));
+    if let Some(path) = args.output.as_deref().filter(|path| path.as_os_str() != "-") {
+        let count = export::to_file(&ctx.app, path, write)?;
+        let path = path.display().to_string();
+        let what = counted(count, if format == Format::Events { "event" } else { "task" });
+        return Ok(ctx.reply(
+            || json!({ "action": "exported", "format": format, "path": path, "count": count }),
+            || format!("EXPORTED {what} to {path}"),
+        ));
+    }
+    if ctx.json && format != Format::Json {
+        return Err(invalid(
+            format!("the {format} format is not one JSON value"),
+            "leave out --json, or add -o FILE",
+        ));
+    }
+    if format == Format::Markdown && io::stdout().is_terminal() {
+        let mut bytes = Vec::new();
+        write(&mut bytes)?;
+        let text = safe(&String::from_utf8_lossy(&bytes)).into_owned();
+        let styled = args.render_markdown && ctx.colour();
+        return Ok(Reply::Raw(if styled { termimad::term_text(&text).to_string() } else { text }));
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out)?;
+    Ok(out.flush().map(|()| Reply::Printed)?)
+}
+
+/// Returns the number of tasks or events written.
+fn write(r: &Reader, format: Format, all: bool, out: &mut dyn Write) -> Result<usize> {
+    let mut count = 0;
+    match format {
+        Format::Events => r.store.each_event(|event| {
+            count += 1;
+            Ok(writeln!(out, "{}", json_text(&json!(event)))?)
+        })?,
+        Format::Markdown => {
+            out.write_all(markdown::HEADING.as_bytes())?;
+            r.store.each_task(all, |task| {
+                count += 1;
+                Ok(out.write_all(markdown::write(&task).as_bytes())?)
+            })?;
+        }
+        Format::Json => {
+            r.store.each_task(all, |task| {
+                count += 1;
+                let element = json_text(&element(r, &task, &r.story(task.id)?));
+                Ok(write!(out, "{}\n{element}", if count == 1 { "[" } else { "," })?)
+            })?;
+            writeln!(out, "{}]", if count == 0 { "[" } else { "\n" })?;
+        }
+    }
+    Ok(count)
+}

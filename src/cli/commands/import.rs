@@ -1,0 +1,70 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::{Ctx, Reply};
+use crate::import::{Format, Source};
+use crate::view::json::merged;
+use crate::view::text::{counted, line, say};
+use crate::work::import::{self, Options, Summary};
+
+/// Bring in a Go td store, a td export, beads issues or GitHub issues
+#[derive(clap::Args)]
+#[command(after_help = "Example: td import .todos --dry-run")]
+pub struct Import {
+    /// A file, a .todos or .beads folder, or - for stdin
+    path: PathBuf,
+    /// go-store, json, md, events, beads or github; otherwise told from the content
+    #[arg(long)]
+    format: Option<String>,
+    /// Report what would be imported, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Give tasks that are here already the source's values
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
+    let format = args.format.as_deref().map(str::parse).transpose()?;
+    let source = Source::open(&ctx.app.cwd, &args.path, format)?;
+    let options = Options { dry_run: args.dry_run, force: args.force };
+    let bar = ctx.progress("Importing");
+    let summary = import::run(&ctx.app, &source, options, &|| bar.inc(1))?;
+    summary.warnings.iter().for_each(|warning| ctx.app.notice(warning));
+    let heading = json!({ "action": "imported", "format": source.format, "dry_run": args.dry_run });
+    Ok(ctx.reply(|| merged(heading, json!(summary)), || text(&summary, source.format, options)))
+}
+
+fn text(summary: &Summary, format: Format, options: Options) -> String {
+    let unit = if format == Format::Events { "event" } else { "task" };
+    let verb = if options.dry_run { "WOULD IMPORT" } else { "IMPORTED" };
+    let mut out = format!("{verb} {}", counted(summary.added.get(unit).copied().unwrap_or(0), unit));
+    if summary.deleted > 0 {
+        out += &format!(" ({} deleted)", summary.deleted);
+    }
+    for (what, count) in summary.added.iter().filter(|(what, _)| **what != unit) {
+        out +=
+            &format!(", {}", counted(*count, &what.replace('_', " ")).replace("dependencys", "dependencies"));
+    }
+    out.push('\n');
+    if summary.updated > 0 {
+        say!(out, "updated: {}", counted(summary.updated, "record"));
+    }
+    if summary.skipped > 0 {
+        let how = if options.force || format == Format::Events {
+            ""
+        } else {
+            "; --force takes the source's values"
+        };
+        say!(out, "skipped: {} already here{how}", counted(summary.skipped, unit));
+    }
+    for (key, value) in &summary.settings {
+        say!(out, "setting: {key} = {}, as in the Go td", line(value));
+    }
+    for link in &summary.dangling {
+        say!(out, "dangling: {} {} {}", line(&link.id), line(&link.kind), line(&link.target));
+    }
+    out
+}

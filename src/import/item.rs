@@ -1,0 +1,171 @@
+//! What every source is read into. Things are still named by their source's ids.
+
+use serde_json::Value;
+
+use crate::model::entry::Body;
+use crate::model::event::{Event, Fields};
+use crate::model::ids::Kind;
+use crate::model::time::Time;
+
+pub enum Item {
+    Record(Box<Incoming>),
+    /// A session, which must come before anything that names it.
+    Session(Box<Incoming>, Option<Explicit>),
+    /// History that belongs to no record but its session.
+    Stray(Happening),
+    Event(Event),
+    /// A setting that the source worked under.
+    Setting(&'static str, String),
+    Warning(String),
+}
+
+/// The caller that `TD_SESSION_ID` and `TD_CONTEXT_ID` named.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Explicit {
+    pub agent: String,
+    pub context: Option<String>,
+    /// Whether this is the session that the caller goes on with.
+    pub continues: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Who {
+    #[default]
+    Nobody,
+    Session(String),
+    Author(String),
+}
+
+impl Who {
+    pub fn session(id: String) -> Who {
+        if id.is_empty() { Who::Nobody } else { Who::Session(id) }
+    }
+
+    pub fn author(name: String) -> Who {
+        if name.is_empty() { Who::Nobody } else { Who::Author(name) }
+    }
+}
+
+#[derive(Debug)]
+pub struct Incoming {
+    pub kind: Kind,
+    pub alias: String,
+    pub created_at: Option<Time>,
+    pub updated_at: Option<Time>,
+    /// Every field that the source has a say in, unset ones included.
+    pub fields: Fields,
+    /// The fields that hold a session.
+    pub people: Vec<(&'static str, Who)>,
+    pub implementers: Vec<Who>,
+    pub history: Vec<Happening>,
+    pub links: Vec<Link>,
+    /// The source's status, if td lacks it and took it for `open`; otherwise empty.
+    pub odd_status: String,
+}
+
+impl Incoming {
+    pub fn new(kind: Kind, alias: String, created_at: Option<Time>, fields: Fields) -> Incoming {
+        let (people, implementers, history, links, odd_status) = Default::default();
+        Incoming {
+            kind,
+            alias,
+            created_at,
+            updated_at: None,
+            fields,
+            people,
+            implementers,
+            history,
+            links,
+            odd_status,
+        }
+    }
+}
+
+impl From<Incoming> for Item {
+    fn from(record: Incoming) -> Item {
+        Item::Record(Box::new(record))
+    }
+}
+
+/// An entry, or a row of the source's audit trail.
+#[derive(Clone, Debug, Default)]
+pub struct Happening {
+    pub kind: &'static str,
+    /// What tells it from the others of its kind on one record, in every snapshot of the source.
+    pub key: String,
+    pub at: Option<Time>,
+    pub by: Who,
+    pub body: Body,
+    /// The details that hold a session.
+    pub people: Vec<(&'static str, Who)>,
+    /// The parts that are no longer open: each with its state, and what was said.
+    pub marks: Vec<(i64, String, String)>,
+    /// Whether it is the approval that its task has now.
+    pub stands: bool,
+}
+
+impl Happening {
+    /// One with the source's `id`, which stays its alias if it looks like one of ours.
+    pub fn new(kind: &'static str, id: &str, at: Option<Time>, by: Who, mut body: Body) -> Happening {
+        if crate::model::entry::prefix(kind).is_some_and(|prefix| id.starts_with(prefix)) {
+            body.alias = id.into();
+        }
+        let name = if id.is_empty() { serde_json::json!(body).to_string() } else { id.into() };
+        let key = format!("{name} {}", at.unwrap_or_default().0);
+        Happening { kind, key, at, by, body, ..Happening::default() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Link {
+    pub target: String,
+    pub role: Role,
+    pub at: Option<Time>,
+    pub by: Who,
+}
+
+#[derive(Debug)]
+pub enum Role {
+    Parent,
+    Depends,
+    /// An informational link of this kind.
+    Related(String),
+    /// A field that holds one record of this kind.
+    Field(&'static str, Kind),
+    /// An item, keyed by a task, and its value.
+    Item(&'static str, Box<Value>),
+}
+
+impl Link {
+    pub fn new(role: Role, target: String) -> Link {
+        Link { target, role, at: None, by: Who::Nobody }
+    }
+}
+
+impl Role {
+    pub fn name(&self) -> &str {
+        match self {
+            Role::Parent => "parent",
+            Role::Depends => "depends_on",
+            Role::Related(kind) => kind,
+            Role::Field(field, _) | Role::Item(field, _) => field,
+        }
+    }
+}
+
+/// The `labels` field: each name with its place.
+pub fn labels(names: impl IntoIterator<Item = impl AsRef<str>>) -> Fields {
+    let mut labels = Fields::new();
+    for name in names {
+        let (name, place) = (name.as_ref().trim(), labels.len());
+        if !name.is_empty() {
+            labels.entry(name).or_insert(place.into());
+        }
+    }
+    labels
+}
+
+/// An id for a record that came without one.
+pub fn alias_for(kind: Kind, title: &str) -> String {
+    kind.alias(crate::model::ids::derived(title))
+}

@@ -1,0 +1,140 @@
+//! The Markdown export, both ways: `## ID: title`, a list of fields, the description, and a rule.
+
+use std::io::BufRead;
+
+use anyhow::Result;
+
+use super::item::{Incoming, Item, alias_for, labels};
+use super::{Sink, malformed, within};
+use crate::model::ids::Kind;
+use crate::model::task::Task;
+use crate::model::values::{Points, Priority, Status, TaskType};
+use crate::view::text::{line, say};
+use crate::work::fields;
+
+pub const HEADING: &str = "# Issues Export\n";
+const RULE: &str = "---";
+
+pub fn write(task: &Task) -> String {
+    let mut out = format!("\n## {}: {}\n\n", line(&task.name), line(task.title()));
+    say!(out, "- Status: {}\n- Type: {}\n- Priority: {}", task.status(), task.task_type(), task.priority());
+    if task.number("points") > 0 {
+        say!(out, "- Points: {}", task.number("points"));
+    }
+    if !task.labels().is_empty() {
+        say!(out, "- Labels: {}", line(&task.labels().join(", ")));
+    }
+    if !task.text("description").is_empty() {
+        out.push('\n');
+        for text in task.text("description").lines().flat_map(|text| text.split('\r')) {
+            say!(out, "{}{text}", if needs_escape(text) { "\\" } else { "" });
+        }
+    }
+    out + "\n" + RULE + "\n"
+}
+
+/// Whether a line of a description would pass for structure, but for any backslashes before it.
+fn needs_escape(text: &str) -> bool {
+    let text = text.trim_start_matches('\\');
+    heading(text).is_some() || text.trim_end() == RULE || field(text).is_some()
+}
+
+fn field(text: &str) -> Option<(String, &str)> {
+    let (name, value) = text.strip_prefix(['-', '*', '+'])?.split_once(':')?;
+    let name = name.trim().to_lowercase();
+    matches!(name.as_str(), "status" | "type" | "priority" | "points" | "labels")
+        .then(|| (name, value.trim()))
+}
+
+/// The id in a heading, and the title.
+fn heading(text: &str) -> Option<(Option<&str>, &str)> {
+    let text = text.strip_prefix("##")?.strip_prefix(char::is_whitespace)?.trim();
+    let is_id = |id: &str| id.contains('-') && !id.contains(char::is_whitespace);
+    Some(
+        text.split_once(':')
+            .filter(|(_, title)| title.starts_with(char::is_whitespace))
+            .filter(|(id, _)| is_id(id))
+            .map_or((None, text), |(id, title)| (Some(id), title.trim())),
+    )
+}
+
+pub fn is_export(beginning: &str) -> bool {
+    beginning.trim_start().starts_with(HEADING.trim_end())
+        || (beginning.lines().any(|text| heading(text).is_some())
+            && beginning.lines().any(|text| field(text).is_some()))
+}
+
+pub fn read(text: impl BufRead, sink: Sink) -> Result<()> {
+    let mut section: Option<(usize, Vec<String>)> = None;
+    let (mut has_id, mut after_rule, mut unread) = (false, false, 0);
+    let mut finish = |section: Option<(usize, Vec<String>)>| {
+        section.map_or(Ok(()), |(number, lines)| {
+            let taken = task(&lines).and_then(|task| sink(task.into()));
+            taken.map_err(|error| within(&format!("line {number}"), error))
+        })
+    };
+    // A lone carriage return ends a line too.
+    let lines = text.lines().flat_map(|text| match text {
+        Ok(text) => text.split('\r').map(|part| Ok(part.to_owned())).collect(),
+        Err(error) => vec![Err(error)],
+    });
+    for (number, text) in (1..).zip(lines) {
+        let text = text.map_err(|error| malformed(format!("line {number}: {error}")))?;
+        let is_rule = text.trim_end() == RULE;
+        let is_blank = text.trim().is_empty();
+        match (heading(&text), &mut section) {
+            // The Go td does not escape a heading inside a description.
+            (Some((id, _)), _) if id.is_some() || !has_id || after_rule => {
+                has_id = id.is_some();
+                finish(section.replace((number, vec![text])))?;
+            }
+            (_, Some((_, lines))) => lines.push(text),
+            (_, None) => unread += usize::from(!is_blank && !text.starts_with("# ")),
+        }
+        after_rule = is_rule || (after_rule && is_blank);
+    }
+    if section.is_none() && unread > 0 {
+        return Err(malformed("has no `## title` heading"));
+    }
+    finish(section)?;
+    if unread > 0 {
+        sink(Item::Warning(format!("lines before the first task, not imported: {unread}")))?;
+    }
+    Ok(())
+}
+
+fn task(section: &[String]) -> Result<Incoming> {
+    let (id, title) = heading(&section[0]).unwrap_or_default();
+    if title.is_empty() {
+        return Err(malformed("the heading has no title"));
+    }
+    let mut fields = fields! {
+        "title": title, "status": Status::Open, "type": TaskType::Task, "priority": Priority::P2, "points": 0, "labels": {},
+    };
+    let mut body = trimmed(&section[1..]);
+    while let Some((name, text)) = body.first().and_then(|text| field(text)) {
+        let value = match name.as_str() {
+            "status" => text.parse::<Status>()?.as_str().into(),
+            "type" => text.parse::<TaskType>()?.as_str().into(),
+            "priority" => text.parse::<Priority>()?.as_str().into(),
+            "points" => text.parse::<Points>()?.0.into(),
+            _ => labels(text.split(',')).into(),
+        };
+        fields.insert(name, value);
+        body = trimmed(&body[1..]);
+    }
+    if let Some((_, above)) = body.split_last().filter(|(last, _)| last.trim_end() == RULE) {
+        body = trimmed(above);
+    }
+    let unescaped =
+        body.iter().map(|text| text.strip_prefix('\\').filter(|_| needs_escape(text)).unwrap_or(text));
+    fields.insert("description".into(), unescaped.collect::<Vec<_>>().join("\n").into());
+    let alias = id.map_or_else(|| alias_for(Kind::Task, title), String::from);
+    Ok(Incoming::new(Kind::Task, alias, None, fields))
+}
+
+fn trimmed(lines: &[String]) -> &[String] {
+    let has_text = |text: &String| !text.trim().is_empty();
+    let end = lines.iter().rposition(has_text).map_or(0, |last| last + 1);
+    &lines[lines.iter().position(has_text).unwrap_or(0)..end]
+}

@@ -1,0 +1,49 @@
+//! What moving a whole history in or out asks of the store.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Store, events};
+use crate::model::event::Event;
+use crate::model::task::Task;
+
+impl Store {
+    /// An empty store in a temporary file that goes when it is dropped.
+    pub fn scratch() -> Result<Store> {
+        let store = Store::connect(Path::new(""))?;
+        store.initialise()?;
+        Ok(store)
+    }
+
+    /// Runs `write` under the write lock, and then takes all of it back.
+    pub fn rehearse<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.exclusive(|| {
+            self.conn.execute_batch("SAVEPOINT rehearsal")?;
+            let value = write()?;
+            self.conn.execute_batch("ROLLBACK TO rehearsal")?;
+            Ok(value)
+        })
+    }
+
+    /// Lets this connection cache 48 MiB: random ids spread a large write over all of each index.
+    pub fn widen_cache(&self) -> Result<()> {
+        Ok(self.conn.execute_batch("PRAGMA cache_size = -49152")?)
+    }
+
+    /// Every event, in the order of replay.
+    pub fn each_event(&self, visit: impl FnMut(Event) -> Result<()>) -> Result<()> {
+        self.each(
+            &format!("SELECT {} FROM events ORDER BY lamport, id", events::COLUMNS),
+            [],
+            events::read,
+            visit,
+        )
+    }
+
+    /// Every task, oldest first.
+    pub fn each_task(&self, with_deleted: bool, mut visit: impl FnMut(Task) -> Result<()>) -> Result<()> {
+        let sql = "SELECT id FROM tasks WHERE ?1 OR NOT deleted ORDER BY created_at, id";
+        self.each(sql, [with_deleted], |row| row.get(0), |id| self.task(id)?.map_or(Ok(()), &mut visit))
+    }
+}

@@ -1,0 +1,57 @@
+//! Taking in events that no command here appended: an export's, an import's, another replica's.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::Writer;
+use crate::model::event::Event;
+
+/// Adds events to the log. The other tables lag behind it until `take_in` returns.
+pub struct Intake<'a> {
+    w: &'a Writer<'a>,
+    subjects: BTreeSet<Uuid>,
+    /// How many of the events were new.
+    pub added: usize,
+}
+
+/// Lets `feed` add events in any order, then projects what they touched. `tick` is called for each subject.
+pub fn take_in<T>(w: &Writer, tick: &dyn Fn(), feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
+    w.store.widen_cache()?;
+    let mut intake = Intake { w, subjects: BTreeSet::new(), added: 0 };
+    let value = feed(&mut intake)?;
+    for subject in &intake.subjects {
+        w.store.refold(*subject)?;
+        tick();
+    }
+    if intake.added > 0 {
+        w.store.derive_all()?;
+    }
+    Ok(value)
+}
+
+impl Intake<'_> {
+    /// Adds an event as it is, and says whether it was new.
+    pub fn add(&mut self, event: &Event) -> Result<bool> {
+        if !self.w.store.insert_event(event)? {
+            return Ok(false);
+        }
+        let mut clock = self.w.clock.get();
+        clock.lamport = clock.lamport.max(event.lamport);
+        // A store restored from a backup meets its own later events, whose numbers it must not use again.
+        if event.replica == clock.replica {
+            clock.seq = clock.seq.max(event.seq);
+        }
+        self.w.clock.set(clock);
+        self.subjects.insert(event.subject);
+        self.added += 1;
+        Ok(true)
+    }
+
+    /// Adds an event as this replica's next, so that sync sends it.
+    pub fn add_as_own(&mut self, event: Event) -> Result<bool> {
+        let clock = self.w.clock.get();
+        self.add(&Event { replica: clock.replica, seq: clock.seq + 1, ..event })
+    }
+}
