@@ -1,0 +1,48 @@
+//! What a checkout of 50,000 files adds to each command.
+
+use crate::stores::Bench;
+use crate::timing::{Case, Place, TD, installed, race};
+
+const FILES: usize = 50_000;
+
+fn path(number: usize) -> String {
+    format!("src/module{}/file{number}.rs", number / 100)
+}
+
+/// A repository with one started task.
+fn checkout(bench: &Bench, files: usize) -> Place {
+    let place = Place::new(bench.top.path(), &format!("checkout-{files}"));
+    for number in 0..files {
+        let path = place.0.join(path(number));
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, format!("pub fn number() -> usize {{ {} }}\n", number % 500)).unwrap();
+    }
+    place.commit();
+    // Files as new as the index would be read again by every `git status`.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    place.run("git", &["status"]);
+    place.td(&["create", "Work in a large checkout"]);
+    place.td(&["next", "--start"]);
+    place
+}
+
+pub fn report(bench: &Bench) {
+    let (places, git) = ([checkout(bench, 10), checkout(bench, FILES)], installed("git").unwrap());
+    let commands: [(&str, &[&str]); 6] = [
+        (&git, &["status", "--porcelain"]),
+        (TD, &["log", "A step forward"]),
+        (TD, &["context"]),
+        (TD, &["usage"]),
+        (TD, &["hook", "git"]),
+        (TD, &["handoff", "Stopping here"]),
+    ];
+    let mut cases: Vec<Case> = Vec::new();
+    for (program, args) in commands {
+        cases.extend(places.iter().map(|place| Box::new(move |_| place.command(program, args)) as Case));
+    }
+    println!("| Command | 10 files | {FILES} files |\n|---|---|---|");
+    for ((program, args), costs) in commands.iter().zip(race(&mut cases, bench.rounds / 2).chunks(2)) {
+        let program = if *program == TD { "td" } else { "git" };
+        println!("| `{program} {}` | {:.1} ms | {:.1} ms |", args[0], costs[0].millis, costs[1].millis);
+    }
+}
