@@ -145,6 +145,9 @@ fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
                 .is_some_and(|arg| arg.get_action().takes_values() && !arg.is_require_equals_set());
             match words.next_if(|next| takes_value && option(command, next).is_none()) {
                 Some(value) => arranged.push(format!("{word}={value}")),
+                // A switch given twice, perhaps in two spellings, means it once.
+                None if is_switch(command, word)
+                    && arranged.iter().any(|other| option(command, other) == option(command, word)) => {}
                 None => arranged.push(word.clone()),
             }
         } else if let Some(inner) = command.find_subcommand(word).filter(|_| positional.is_empty()) {

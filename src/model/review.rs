@@ -70,7 +70,7 @@ pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation
 /// The rule for closing without an approval. `excepted` is a stated reason to set it aside.
 pub fn may_close(task: &Task, policy: Policy, who: Involvement, excepted: bool) -> Result<()> {
     let id = &task.name;
-    if task.flag("minor") || task.value("approval", None).is_object() {
+    if task.flag("minor") {
         return Ok(());
     }
     if task.status() == Status::InReview {

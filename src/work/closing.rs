@@ -52,6 +52,14 @@ pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
     })
 }
 
+/// Marking one's own work minor frees it from review, so it is put on record.
+pub fn set_minor(w: &Writer, task: &Task, minor: bool) -> Result<()> {
+    if w.set(task.id, "minor", minor)? && minor && implemented(w, task)? {
+        journal::exception(w, task, "Marked minor by its implementer")?;
+    }
+    Ok(())
+}
+
 /// The unfinished tasks under `task`, parents first.
 pub(super) fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
     let mut tasks = r.store.tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;

@@ -116,6 +116,8 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
         if edit.append && TEXTS.contains(&field.as_str()) {
             check_text(&field, text).and(check_size(&field, &appended(task.text(&field), text)))?;
             w.extend(task.id, &field, text)?;
+        } else if field == "minor" {
+            super::closing::set_minor(w, task, value == true)?;
         } else if field == "parent" {
             move_under(w, task, text.parse().ok())?;
         } else {

@@ -57,7 +57,8 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
         }
     }
     w.set(task.id, "status", Status::Open)?;
-    for field in ["closed_at", "closed_by", "reviewed_at", "reviewer", "review_requested_by"] {
+    // Who closed it and asked for its review stay, as the last to have done so.
+    for field in ["closed_at", "reviewer"] {
         w.unset(task.id, field)?;
     }
     journal::transition(w, task, "reopen", "Reopened", reason)

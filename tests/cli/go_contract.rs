@@ -34,9 +34,9 @@ alice log log --decision A_choice
 alice link link $A README.md
 alice files files $A
 alice check-handoff-needed check-handoff
+alice check-handoff check-handoff
 alice usage usage
 alice handoff handoff $A --done x --remaining y --decision z --uncertain w
-alice check-handoff check-handoff
 alice - comment $A A_remark
 alice - comments add $A Another_remark
 alice comments comments $A
@@ -82,6 +82,7 @@ carol last last
 carol - undo
 carol - ws start Replay
 carol - ws tag $B $D
+carol - ws log Started
 carol ws-current ws current
 carol ws-list ws list
 carol - board create Mine -q labels_~_x

@@ -114,7 +114,7 @@ fn old_text_is_in_the_history_and_a_stale_update_fails() {
     assert_has(&world.td(&["history", "-n", "2"]), &["2 of "]);
     assert_has(&world.td(&["errors"]), &["td update", "is at version"]);
 
-    world.td(&["delete", &id]);
+    world.td(&["delete", &id, "-f", "--yes"]);
     assert_has(&world.fails(&["log", &id, "Anyone there?"]), &["td restore"]);
     assert_eq!((world.ids(&["list", "--all"]).len(), world.ids(&["deleted"])), (0, vec![id.clone()]));
     world.td(&["restore", &id]);

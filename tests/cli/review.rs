@@ -52,6 +52,10 @@ fn required_review_guards_every_route() {
     world.td(&["close", &minor]);
     world.td(&["close", &excepted, "--self-close-exception", "Nobody else is awake"]);
     assert_eq!(column(&world.json(&["security"]), "message"), ["Self-close exception: Nobody else is awake"]);
+    let relabelled = world.create("Not so small", &[]);
+    world.td(&["start", &relabelled]);
+    world.td(&["update", &relabelled, "--minor", "--status", "closed"]);
+    assert_has(&world.td(&["security"]), &["Marked minor by its implementer"]);
     world.assert_sound();
 }
 
@@ -113,6 +117,7 @@ fn a_recorded_approval_lets_anyone_finish_until_the_task_changes() {
     assert_has(&bob.fails(&["approve", &id, "-m", "Closing"]), &["cannot_self_approve"]);
     world.td(&["approve", &id, "--record-only"]);
     assert_has(&bob.fails(&["approve", &id]), &["-m REASON"]);
+    assert_has(&bob.fails(&["close", &id]), &["in review"]);
     let closed = bob.json(&["approve", &id, "-m", "Closing"]);
     assert_ne!(closed["reviewer"], closed["closer"]);
 }

@@ -46,7 +46,10 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
                 return super::tree::show(ctx, r, &task, None);
             }
             if (args.short || format == "short") && !ctx.json {
-                return Ok(Reply::Text(rows::row(&task)));
+                let children = if args.children { r.store.children(task.id)? } else { Vec::new() };
+                return Ok(Reply::Text(
+                    children.iter().fold(rows::row(&task), |out, child| out + "\n  " + &rows::row(child)),
+                ));
             }
             let context = context::gather(r, task, args.children || ctx.json)?;
             Ok(match ctx.json {

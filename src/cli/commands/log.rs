@@ -95,7 +95,9 @@ pub fn id_and_text(ctx: &Ctx, words: &[String]) -> Result<(Option<String>, Optio
         [id, text]
             if id.is_empty()
                 || (one_word(id)
-                    && (!one_word(text) || id.contains(|c: char| c.is_ascii_digit()) || is_whole_id(id))) =>
+                    && (!one_word(text)
+                        || id.contains(|c: char| c.is_ascii_digit() || c == '-')
+                        || is_whole_id(id))) =>
         {
             Ok((Some(id.clone()), Some(text.clone())))
         }

@@ -29,7 +29,7 @@ pub struct Review {
 pub fn run(ctx: &Ctx, args: Review) -> Result<Reply> {
     each_task(ctx, &args.ids, |w, task| {
         if args.minor {
-            w.set(task.id, "minor", true)?;
+            closing::set_minor(w, task, true)?;
         }
         closing::submit(w, task, args.reason.get())?;
         let session = w.name(w.session()?);
