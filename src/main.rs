@@ -2,6 +2,7 @@
 
 mod cli;
 mod documents;
+mod drafts;
 mod import;
 mod input;
 mod model;

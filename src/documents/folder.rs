@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{CHANGES, names};
+use crate::drafts::{self, Drafts};
 use crate::model::error::{Code, invalid, refuse};
 
 pub struct Folder {
@@ -89,6 +90,7 @@ impl Folder {
             _ => {}
         }
         for parent in path.ancestors().skip(1).take(file.matches('/').count()) {
+            drafts::sweep(parent);
             if fs::remove_dir(parent).is_err() {
                 break;
             }
@@ -108,8 +110,8 @@ impl Folder {
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let parent = path.parent().unwrap_or(path);
     fs::create_dir_all(parent)?;
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut draft = tempfile::Builder::new().prefix(".td-").suffix(".tmp").make_in(parent, create)?;
+    let drafts = Drafts::within(parent);
+    let mut draft = drafts.ordinary()?;
     draft.write_all(text.as_bytes())?;
     if let Ok(old) = fs::metadata(path) {
         draft.as_file().set_permissions(old.permissions())?;

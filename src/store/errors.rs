@@ -4,14 +4,17 @@ use std::path::Path;
 
 use rusqlite::ErrorCode;
 
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Code, Refusal, refuse};
+
+const DAMAGE_HINT: &str = "run `td doctor --recover` to save what is readable; do not delete the file";
+
+/// Whether an explained error says that the store is damaged, rather than locked, read-only or newer.
+pub fn is_damage(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.hint == DAMAGE_HINT)
+}
 
 pub(super) fn damaged(path: &Path, why: &str) -> anyhow::Error {
-    refuse(
-        Code::DatabaseError,
-        format!("the store {} is damaged: {why}", path.display()),
-        "run `td doctor`; do not delete the file",
-    )
+    refuse(Code::DatabaseError, format!("the store {} is damaged: {why}", path.display()), DAMAGE_HINT)
 }
 
 /// Words a failure of the store in `folder` for the user. Any other error is returned as it is.

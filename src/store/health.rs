@@ -7,15 +7,40 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::types::ValueRef;
 use sha2::{Digest, Sha256};
 
-use super::Store;
+use super::errors::damaged;
 use super::project::PROJECTIONS;
+use super::{FILE_NAME, Store, events};
+use crate::drafts::Drafts;
 
 impl Store {
-    /// What SQLite finds wrong with the file.
+    /// What is wrong with the file, its schema or its events. Worse damage is an error.
     pub fn faults(&self) -> Result<Vec<String>> {
         let mut faults: Vec<String> = self.column("PRAGMA integrity_check(5)", [])?;
         faults.retain(|fault| fault != "ok");
+        if !faults.is_empty() {
+            return Ok(faults);
+        }
+        let names = |store: &Store| store.column::<String>("SELECT name FROM sqlite_schema", []);
+        let present = names(self)?;
+        let missing = names(&Store::empty()?)?.into_iter().filter(|name| !present.contains(name));
+        faults.extend(missing.map(|name| format!("{name} is missing from the schema")));
+        if faults.is_empty() {
+            self.clock()?;
+            let (sql, mut unreadable) = (format!("SELECT {} FROM events", events::COLUMNS), 0);
+            let count = |bad| {
+                unreadable += u64::from(bad);
+                Ok(())
+            };
+            self.each(&sql, [], |row| Ok(events::read(row).is_err()), count)?;
+            faults.extend((unreadable > 0).then(|| format!("{unreadable} of the events cannot be read")));
+        }
         Ok(faults)
+    }
+
+    /// A quicker check than `faults`, so that damage is not copied over a good backup.
+    pub fn require_sound_pages(&self, folder: &Path) -> Result<()> {
+        let fault = self.value::<String>("PRAGMA quick_check(1)", [])?.filter(|fault| fault != "ok");
+        fault.map_or(Ok(()), |fault| Err(damaged(&folder.join(FILE_NAME), &fault)))
     }
 
     /// A digest of each projection that does not depend on the order of its rows.
@@ -44,20 +69,22 @@ impl Store {
     }
 
     /// Writes a consistent copy to `path`, which appears whole or not at all.
-    pub fn copy_to(&self, path: &Path) -> Result<()> {
+    pub fn copy_to(&self, path: &Path, replace: bool) -> Result<()> {
         let failed = || format!("cannot write {}", path.display());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let draft = tempfile::Builder::new()
-            .prefix("copy-")
-            .tempfile_in(folder)
-            .with_context(failed)?
-            .into_temp_path();
-        let mut copy = rusqlite::Connection::open(&draft)?;
-        // One step reads one snapshot, so writers neither wait for the copy nor restart it.
-        let step = Backup::new(&self.conn, &mut copy)?.step(-1)?;
+        let drafts = Drafts::within(folder);
+        let draft = drafts.private().with_context(failed)?;
+        let fill = || {
+            let mut copy = rusqlite::Connection::open(&draft)?;
+            copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL")?;
+            // One step reads one snapshot, so writers neither wait for the copy nor restart it.
+            let step = Backup::new(&self.conn, &mut copy)?.step(-1)?;
+            copy.close().map(|()| step).map_err(|(_, error)| error)
+        };
+        // As text, since a failure of the copy's disk must not be explained as one of the store.
+        let step = fill().map_err(|error| anyhow::anyhow!("{}: {error}", failed()))?;
         anyhow::ensure!(matches!(step, StepResult::Done), "{}: the store stayed locked", failed());
-        copy.close().map_err(|(_, error)| error)?;
-        draft.persist(path).with_context(failed)?;
+        if replace { draft.persist(path) } else { draft.persist_noclobber(path) }.with_context(failed)?;
         crate::os::sync_folder(folder);
         Ok(())
     }

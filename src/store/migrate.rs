@@ -36,7 +36,7 @@ impl Store {
             // Another process may have migrated while this one waited for the lock.
             let version = self.supported_version(path)?;
             if version < VERSION {
-                Store::connect(path)?.copy_to(&path.with_extension(format!("v{version}.backup.db")))?;
+                Store::connect(path)?.copy_to(&path.with_extension(format!("v{version}.backup.db")), true)?;
                 self.migrate_from(version)?;
                 self.rebuild(&mut |_| {})?;
             }

@@ -9,9 +9,9 @@ use rusqlite::{Connection, OpenFlags, ffi};
 
 use super::Store;
 use super::errors::damaged;
+use crate::drafts::Drafts;
 
 pub const FILE_NAME: &str = "td.db";
-const DRAFT_PREFIX: &str = "new-";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Whether `folder` holds a store. The remains of one are an error, so that none is made over them.
@@ -54,16 +54,11 @@ impl Store {
     /// Makes the store in `folder` with `first` as its first write, so that it appears whole or not at all.
     /// Returns `None`, having changed nothing, when another process made one first.
     pub fn create<T>(folder: &Path, first: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
-        let draft =
+        let (_drafts, draft) =
             draft_in(folder).with_context(|| format!("cannot create a store in {}", folder.display()))?;
-        let store = Store::connect(&draft)?;
-        // Nobody sees the draft until it is complete, so it needs no journal on disk.
-        store.conn.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
-        store.initialise()?;
+        let store = Store::drafted(&draft)?;
         let value = first(&store)?;
-        store.conn.execute_batch("PRAGMA journal_mode = WAL")?;
-        store.conn.close().map_err(|(_, error)| error)?;
-        fs::OpenOptions::new().write(true).open(&draft)?.sync_all()?;
+        store.seal(&draft)?;
         match draft.persist_noclobber(folder.join(FILE_NAME)) {
             Ok(()) => {}
             Err(lost) if lost.error.kind() == std::io::ErrorKind::AlreadyExists => return Ok(None),
@@ -72,9 +67,24 @@ impl Store {
         for folder in folder.ancestors().take(3) {
             crate::os::sync_folder(folder);
         }
-        // Leaves the log files that a reader without write access needs.
-        Store::open(folder)?;
+        // Leaves the log files that a reader without write access needs. The write stands even if this fails.
+        let _ = Store::open(folder);
         Ok(Some(value))
+    }
+
+    /// A new store in an empty file. Nobody sees it until it is complete, so it needs no journal on disk.
+    pub(super) fn drafted(draft: &Path) -> Result<Store> {
+        let store = Store::connect(draft)?;
+        store.conn.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+        store.initialise()?;
+        Ok(store)
+    }
+
+    /// Closes a drafted store and puts it on disk, ready to be renamed.
+    pub(super) fn seal(self, draft: &Path) -> Result<()> {
+        self.conn.execute_batch("PRAGMA journal_mode = WAL")?;
+        self.conn.close().map_err(|(_, error)| error)?;
+        Ok(fs::OpenOptions::new().write(true).open(draft)?.sync_all()?)
     }
 
     pub(super) fn connect(path: &Path) -> Result<Store> {
@@ -106,11 +116,12 @@ impl Store {
 }
 
 /// An empty file that only its owner can read, removed when dropped.
-pub(super) fn draft_in(folder: &Path) -> std::io::Result<tempfile::TempPath> {
+fn draft_in(folder: &Path) -> std::io::Result<(Drafts, tempfile::TempPath)> {
     let attempt = || {
         crate::os::create_private_folder(folder)?;
-        tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder)
+        let drafts = Drafts::within(folder);
+        drafts.private().map(|draft| (drafts, draft))
     };
     // A process whose first write failed removes the empty folder, perhaps between these two steps.
-    Ok(attempt().or_else(|_| attempt())?.into_temp_path())
+    attempt().or_else(|_| attempt())
 }

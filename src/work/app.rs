@@ -149,6 +149,7 @@ impl App {
             }
         };
         self.home.protect(self.repo.as_ref());
+        crate::drafts::sweep(&self.home.local);
         Ok(value)
     }
 
@@ -171,7 +172,7 @@ impl App {
         Ok(())
     }
 
-    fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+    pub(super) fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         let denied = error
             .downcast_ref::<std::io::Error>()

@@ -1,17 +1,20 @@
-//! Checking the store, and rebuilding its tables from the log.
+//! Checking the store, rebuilding its tables from the log, and recovering a damaged one.
 
 use anyhow::Result;
 
 use super::App;
 use crate::model::error::{Code, refuse};
-use crate::store::FILE_NAME;
+use crate::store::{self, FILE_NAME, Recovery, Store};
 
 #[derive(serde::Serialize)]
 pub struct Checkup {
     pub ok: bool,
     pub store: String,
-    pub format: i64,
-    pub events: i64,
+    /// Whether the file needs `td doctor --recover`.
+    pub damaged: bool,
+    /// `None`, like `events`, when the store is damaged.
+    pub format: Option<i64>,
+    pub events: Option<i64>,
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
     /// After a rebuild, the tables that it changed.
@@ -19,17 +22,48 @@ pub struct Checkup {
     pub rebuilt: Option<Vec<&'static str>>,
 }
 
-pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<Checkup> {
-    let store = app.home.local.join(FILE_NAME).display().to_string();
+pub(super) fn require_store(app: &App) -> Result<()> {
     if app.store()?.is_none() {
         app.read(|_| Ok(()))?;
         return Err(refuse(
             Code::DatabaseError,
-            format!("there is no store at {store}"),
+            format!("there is no store at {}", app.home.local.join(FILE_NAME).display()),
             "run `td init`, or create a task",
         ));
     }
+    Ok(())
+}
+
+/// What is wrong with the store's file. It leaves no connection open.
+fn damage(app: &App) -> Result<Vec<String>> {
+    let look = || match store::exists(&app.home.local)? {
+        true => Store::open(&app.home.local).and_then(|store| store.snapshot(|| store.faults())),
+        false => require_store(app).map(|()| Vec::new()),
+    };
+    match look().map_err(|error| app.explain(error)) {
+        Err(error) if store::is_damage(&error) => Ok(vec![error.to_string()]),
+        other => other,
+    }
+}
+
+pub fn recover(app: &App, progress: &mut dyn FnMut(u64)) -> Result<Recovery> {
+    if damage(app)?.is_empty() {
+        let hint = "run `td doctor --rebuild` if its tables look wrong";
+        return Err(refuse(Code::Conflict, "the store is not damaged, and was left as it is", hint));
+    }
+    let recovery = Store::recover(&app.home.local, progress).map_err(|error| app.explain(error))?;
+    app.store()?;
+    Ok(recovery)
+}
+
+pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<Checkup> {
+    let store = app.home.local.join(FILE_NAME).display().to_string();
+    let mut problems = damage(app)?;
     let mut rebuilt = None;
+    if !problems.is_empty() {
+        let (format, events, warnings) = Default::default();
+        return Ok(Checkup { ok: false, store, damaged: true, format, events, problems, warnings, rebuilt });
+    }
     if rebuild {
         rebuilt = Some(app.write(|w| {
             let before = w.store.projection_digests()?;
@@ -39,7 +73,6 @@ pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<
         })?);
     }
     app.read(|r| {
-        let mut problems = r.store.faults()?;
         let mut warnings = Vec::from_iter(super::changes::hook_notice(r)?);
         match app.config() {
             Ok(config) => {
@@ -47,7 +80,16 @@ pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<
             }
             Err(error) => problems.push(error.to_string()),
         }
-        let (format, events) = (r.store.version()?, r.store.event_count()?);
-        Ok(Checkup { ok: problems.is_empty(), store, format, events, problems, warnings, rebuilt })
+        let (format, events) = (Some(r.store.version()?), Some(r.store.event_count()?));
+        Ok(Checkup {
+            ok: problems.is_empty(),
+            store,
+            damaged: false,
+            format,
+            events,
+            problems,
+            warnings,
+            rebuilt,
+        })
     })
 }

@@ -1,6 +1,7 @@
 //! The use cases. Each runs inside one transaction, given as a `Reader` or a `Writer`.
 
 mod app;
+pub mod backup;
 pub mod boards;
 pub mod briefing;
 mod caller;

@@ -5,6 +5,7 @@ mod boards;
 mod cycle;
 mod dependencies;
 mod documents;
+mod durability;
 mod git_hook;
 mod go_contract;
 mod import;

@@ -1,6 +1,7 @@
 //! The table of commands. Each has a file with its arguments and a function that runs it.
 
 mod audit;
+mod backup;
 mod block;
 mod board;
 mod change;
@@ -158,6 +159,7 @@ pub const COMMANDS: &[Command] = table! {
     Store: "init" => init::run(Init);
     Store: "import" => import::run(Import);
     Store: "export" => export::run(Export);
+    Store: "backup" => backup::run(Backup);
     Store: "config" => config::run(Config);
     Store: "doctor" => doctor::run(Doctor);
     Store: "version" => version::run(Version);
