@@ -18,6 +18,7 @@ mod relations;
 mod renderings;
 mod search;
 mod tasks;
+mod trace;
 
 use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
@@ -29,7 +30,7 @@ pub use go::GoStore;
 pub use open::{FILE_NAME, exists};
 pub use recover::{Recovery, beside};
 pub use renderings::FolderMemory;
-pub use search::Lookup;
+pub use search::{Ending, Lookup};
 pub use tasks::Selection;
 
 use crate::model::time::Time;

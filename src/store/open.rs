@@ -92,7 +92,8 @@ impl Store {
         Store::over(Connection::open_with_flags(path, flags)?)
     }
 
-    fn over(conn: Connection) -> Result<Store> {
+    fn over(mut conn: Connection) -> Result<Store> {
+        super::trace::attach(&mut conn)?;
         conn.busy_timeout(BUSY_TIMEOUT)?;
         conn.set_prepared_statement_cache_capacity(64);
         super::filter::add_functions(&conn)?;

@@ -15,22 +15,43 @@ use crate::search::{self, Band, Term};
 pub struct Lookup<'a> {
     pub terms: &'a [&'a Term],
     pub band: Band,
-    /// Whether a term may end in mid-word. FTS5 then reads all such words first, however few are wanted.
-    pub beginnings: bool,
+    pub ending: Ending<'a>,
+}
+
+/// How the last token of a term may go on.
+#[derive(Clone, Copy)]
+pub enum Ending<'a> {
+    Exact,
+    /// As one of these longer tokens.
+    Among(&'a [String]),
+    /// In any way. FTS5 then reads every event with such a token first, however few are wanted.
+    Any,
 }
 
 impl Lookup<'_> {
     /// Tokens hold only letters and digits, so nothing typed can be taken for FTS5's syntax.
     fn expression(&self) -> String {
-        let (letter, star) = (self.band.letter(), if self.beginnings { "*" } else { "" });
-        let joined = |tokens: &[String], sign| {
-            tokens.iter().map(|token| format!("\"{letter}{token}\"")).collect::<Vec<_>>().join(sign) + star
-        };
         let one = |term: &&Term| match &term.words[..] {
-            [] => joined(&term.pieces, " + "),
-            words => format!("({} OR ({}))", joined(&term.pieces, " + "), joined(words, " AND ")),
+            [] => self.joined(&term.pieces, " + "),
+            words => format!("({} OR {})", self.joined(&term.pieces, " + "), self.joined(words, " AND ")),
         };
         self.terms.iter().map(one).collect::<Vec<_>>().join(" AND ")
+    }
+
+    fn joined(&self, tokens: &[String], sign: &str) -> String {
+        let Some((last, before)) = tokens.split_last() else { return String::new() };
+        let letter = self.band.letter();
+        let before: String = before.iter().map(|token| format!("\"{letter}{token}\"{sign}")).collect();
+        let (longer, star) = match self.ending {
+            Ending::Exact => (&[][..], ""),
+            Ending::Among(longer) => (longer, ""),
+            Ending::Any => (&[][..], "*"),
+        };
+        let ends = std::iter::once(last).chain(longer.iter().filter(|token| token.starts_with(last)));
+        format!(
+            "({})",
+            ends.map(|end| format!("({before}\"{letter}{end}\"{star})")).collect::<Vec<_>>().join(" OR ")
+        )
     }
 }
 
@@ -59,6 +80,26 @@ impl Store {
         let sql = "SELECT e.subject FROM search s CROSS JOIN events e ON e.n = s.rowid
                    WHERE search MATCH ?1 ORDER BY s.rowid DESC";
         self.subjects(sql, [lookup.expression()], visit)
+    }
+
+    /// The first `most` tokens of a band that begin with `token` and are longer. Each costs one seek.
+    pub fn completions(&self, band: Band, token: &str, most: usize) -> Result<Vec<String>> {
+        self.run(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.tokens USING fts5vocab(main, search, instance)",
+            [],
+        )?;
+        let beginning = format!("{}{token}", band.letter());
+        let (mut found, mut last) = (Vec::new(), beginning.clone());
+        // With `>`, FTS5 would step through every use of the last token.
+        let sql = "SELECT term FROM temp.tokens WHERE term >= ?1 || char(1) LIMIT 1";
+        while found.len() < most
+            && let Some(next) =
+                self.value::<String>(sql, [&last])?.filter(|next| next.starts_with(&beginning))
+        {
+            found.push(next[1..].to_owned());
+            last = next;
+        }
+        Ok(found)
     }
 
     /// How many events a look-up finds, counting no further than `most`.

@@ -42,10 +42,16 @@ impl Store {
         self.all(&from_tasks("t.parent = ?1 AND +t.deleted = 0 ORDER BY +t.created_at, t.id"), [parent], read)
     }
 
-    /// The statuses that occur among a task's children.
-    pub fn child_statuses(&self, parent: Uuid) -> Result<Vec<Status>> {
-        let sql = "SELECT DISTINCT +status FROM tasks WHERE parent = ?1 AND +deleted = 0";
-        self.column::<String>(sql, [parent])?.iter().map(|status| status.parse()).collect()
+    /// Whether every child's status passes `test`. It stops at the first that does not.
+    pub fn all_children(&self, parent: Uuid, test: impl Fn(Status) -> bool) -> Result<bool> {
+        let mut statuses =
+            self.conn.prepare_cached("SELECT status FROM tasks WHERE parent = ?1 AND +deleted = 0")?;
+        for status in statuses.query_map([parent], |row| row.get::<_, String>(0))? {
+            if !test(status?.parse()?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The unfinished tasks that a session holds, last changed first.

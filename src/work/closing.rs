@@ -164,7 +164,7 @@ fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Resu
     }) else {
         return Ok(None);
     };
-    Ok(r.store.child_statuses(epic.id)?.into_iter().all(reached).then_some(epic))
+    Ok(r.store.all_children(epic.id, reached)?.then_some(epic))
 }
 
 /// Sends a task to review, with the open work under it.

@@ -11,9 +11,9 @@ use super::{Reader, listing};
 use crate::model::error::{Refusal, invalid};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
-use crate::query::{Expr, Sort};
+use crate::query::{Expr, Reference, Sort};
 use crate::search::{Band, Match, Term, Wanted};
-use crate::store::Lookup;
+use crate::store::{Ending, Lookup, Selection};
 
 // These bounds keep a search as quick in a large store as in a small one.
 const RANKED: usize = 100;
@@ -22,6 +22,7 @@ const PROPOSALS: usize = 5000;
 const SCANNED_EVENTS: i64 = 2000;
 const SCANNED_EVENTS_AS_LAST_RESORT: i64 = 10_000;
 const COUNTED: u32 = 2000;
+const COMPLETIONS: usize = 16;
 const INDEXED_TERMS: usize = 8;
 
 pub struct Hit {
@@ -49,11 +50,10 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
     let Some(longest) = wanted.terms.iter().max_by_key(|term| term.text.len()) else {
         return Err(invalid("there is no text to search for", "give some, as in `td search timeout`"));
     };
-    let allowed = filter.map(|filter| listing::page(r, filter, Sort::PRIORITY, None)).transpose()?;
     let mut search = Search {
         r,
         wanted: &wanted,
-        allowed: allowed.map(|page| page.ids.into_iter().collect()),
+        allowed: Allowed::new(r, filter, enough.is_some())?,
         room: enough.map(|enough| enough.max(RANKED)),
         proposals: 0,
         read: HashSet::new(),
@@ -90,7 +90,7 @@ fn rarest<'a>(r: &Reader, terms: &[&'a Term]) -> Result<Option<&'a Term>> {
     }
     let (mut fewest, mut rarest) = (COUNTED, terms.first().copied());
     for term in terms {
-        let lookup = |band| Lookup { terms: std::slice::from_ref(term), band, beginnings: false };
+        let lookup = |band| Lookup { terms: std::slice::from_ref(term), band, ending: Ending::Exact };
         let counts = Band::BEST_FIRST.map(|band| r.store.count_found(lookup(band), fewest));
         let count = counts.into_iter().sum::<Result<u32>>()?;
         if count < fewest {
@@ -100,10 +100,29 @@ fn rarest<'a>(r: &Reader, terms: &[&'a Term]) -> Result<Option<&'a Term>> {
     Ok(rarest)
 }
 
+/// Which records may be hits.
+enum Allowed {
+    All,
+    Listed(HashSet<Uuid>),
+    /// Each candidate is tested, since most of the store may pass.
+    Passing(Expr),
+}
+
+impl Allowed {
+    fn new(r: &Reader, filter: Option<Expr>, is_bounded: bool) -> Result<Allowed> {
+        let Some(filter) = filter else { return Ok(Allowed::All) };
+        // These tests gather their whole set each time that they are run.
+        if is_bounded && !filter.mentions(&|test| matches!(test, Expr::Label(_) | Expr::Refers(..))) {
+            return Ok(Allowed::Passing(filter));
+        }
+        Ok(Allowed::Listed(listing::page(r, filter, Sort::PRIORITY, None)?.ids.into_iter().collect()))
+    }
+}
+
 struct Search<'a> {
     r: &'a Reader<'a>,
     wanted: &'a Wanted,
-    allowed: Option<HashSet<Uuid>>,
+    allowed: Allowed,
     /// How many hits to gather.
     room: Option<usize>,
     proposals: usize,
@@ -115,7 +134,7 @@ impl Search<'_> {
     fn by_id(&mut self, typed: &str) -> Result<()> {
         for kind in [Kind::Task, Kind::Note] {
             match self.r.find(kind, typed) {
-                Ok(id) if self.allows(id) => {
+                Ok(id) if self.allows(id)? => {
                     let record = self.r.record(id)?;
                     if !record.is_deleted() {
                         self.read.insert(id);
@@ -137,24 +156,49 @@ impl Search<'_> {
     }
 
     fn look_up(&mut self, terms: &[&Term]) -> Result<ControlFlow<()>> {
-        let store = self.r.store;
         for band in Band::BEST_FIRST {
-            for beginnings in [false, true] {
-                if store.look_up(Lookup { terms, band, beginnings }, |id| self.consider(id))?.is_break() {
-                    return Ok(ControlFlow::Break(()));
-                }
+            if self.look_in(band, terms)?.is_break() {
+                return Ok(ControlFlow::Break(()));
             }
         }
         Ok(ControlFlow::Continue(()))
     }
 
-    fn allows(&self, id: Uuid) -> bool {
-        self.allowed.as_ref().is_none_or(|allowed| allowed.contains(&id))
+    /// Whole words, then a few longer ones by name, and only if there are more the costly open ending.
+    fn look_in(&mut self, band: Band, terms: &[&Term]) -> Result<ControlFlow<()>> {
+        let store = self.r.store;
+        let mut is_enough = |ending: Ending<'_>| {
+            store.look_up(Lookup { terms, band, ending }, |id| self.consider(id)).map(|flow| flow.is_break())
+        };
+        if is_enough(Ending::Exact)? {
+            return Ok(ControlFlow::Break(()));
+        }
+        let mut ends: Vec<_> =
+            terms.iter().flat_map(|term| [term.pieces.last(), term.words.last()]).flatten().collect();
+        ends.dedup();
+        let lists =
+            ends.iter().map(|end| store.completions(band, end, COMPLETIONS)).collect::<Result<Vec<_>>>()?;
+        let (longer, has_more) = (lists.concat(), lists.iter().any(|list| list.len() == COMPLETIONS));
+        let stopped = (!longer.is_empty() && is_enough(Ending::Among(&longer))?)
+            || (has_more && is_enough(Ending::Any)?);
+        Ok(if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    fn allows(&self, id: Uuid) -> Result<bool> {
+        Ok(match &self.allowed {
+            Allowed::All => true,
+            Allowed::Listed(ids) => ids.contains(&id),
+            Allowed::Passing(filter) => {
+                let filter = Expr::all([Expr::Refers(Reference::Id, id), filter.clone()]);
+                let selection = Selection { filter, sort: Sort::PRIORITY, limit: None };
+                !self.r.store.select_ids(&selection, &self.r.now)?.is_empty()
+            }
+        })
     }
 
     fn consider(&mut self, id: Uuid) -> Result<ControlFlow<()>> {
         self.proposals += 1;
-        let is_new = self.allows(id) && !self.read.contains(&id);
+        let is_new = !self.read.contains(&id) && self.allows(id)?;
         let is_spent = |room: usize| {
             let fruitless = self.read.len() - self.hits.len();
             self.proposals > PROPOSALS.max(room.saturating_mul(10))

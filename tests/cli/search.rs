@@ -139,3 +139,15 @@ fn notes_are_found_and_what_was_deleted_or_undone_is_not() {
     let hits = world.json(&["search", "walrus"]);
     assert_eq!((hits.as_array().unwrap().len(), &hits[0]["Note"]["title"]), (1, &"Animals".into()));
 }
+
+#[test]
+fn a_beginning_finds_every_word_however_many_there_are() {
+    let world = World::new();
+    let ids: Vec<_> =
+        (10..30).map(|number| world.create(&format!("Mend gadget{number}x soon"), &[])).collect();
+    age(&world);
+    for (text, wanted) in [("gadg", 20), ("gadget2", 10), ("soo gadget1", 10), ("mend_gadg", 0)] {
+        assert_eq!(found(&world, &[text]).len(), wanted, "{text}");
+    }
+    assert_eq!(found(&world, &["men gadget29", "--status", "open"]), [&*ids[19]]);
+}
