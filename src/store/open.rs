@@ -96,6 +96,8 @@ impl Store {
         super::trace::attach(&mut conn)?;
         conn.busy_timeout(BUSY_TIMEOUT)?;
         conn.set_prepared_statement_cache_capacity(64);
+        // Otherwise SQLite plans a cached statement again each time that a value is bound to it.
+        conn.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         super::filter::add_functions(&conn)?;
         Ok(Store { conn })
     }
