@@ -18,5 +18,6 @@ mod review;
 mod search;
 mod sessions;
 mod store;
+mod tokenizer;
 mod undo;
 mod world;
