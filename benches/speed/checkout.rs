@@ -45,4 +45,26 @@ pub fn report(bench: &Bench) {
         let program = if *program == TD { "td" } else { "git" };
         println!("| `{program} {}` | {:.1} ms | {:.1} ms |", args[0], costs[0].millis, costs[1].millis);
     }
+    checkpoints(bench, &places, &git);
+}
+
+/// Ten files change before every run, so that each checkpoint has new content to store.
+fn checkpoints(bench: &Bench, places: &[Place; 2], git: &str) {
+    let commands: [(&str, &[&str]); 2] = [(git, &["status", "--porcelain"]), (TD, &["checkpoint"])];
+    let mut cases: Vec<Case> = Vec::new();
+    for (program, args) in commands {
+        cases.extend(places.iter().map(|place| {
+            Box::new(move |round| {
+                for number in 0..10 {
+                    std::fs::write(place.0.join(path(number)), format!("// {number} {round}\n").repeat(200))
+                        .unwrap();
+                }
+                place.command(program, args)
+            }) as Case
+        }));
+    }
+    let millis: Vec<_> = race(&mut cases, bench.rounds / 2).iter().map(|cost| cost.millis).collect();
+    println!("| `git status`, ten files changed | {:.1} ms | {:.1} ms |", millis[0], millis[1]);
+    println!("| `td checkpoint`, ten files changed | {:.1} ms | {:.1} ms |", millis[2], millis[3]);
+    println!("| Checkpoint ÷ status | {:.1} | {:.1} |", millis[2] / millis[0], millis[3] / millis[1]);
 }

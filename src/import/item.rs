@@ -14,6 +14,7 @@ pub enum Item {
     /// History that belongs to no record but its session.
     Stray(Happening),
     Event(Event),
+    Blob(crate::model::blob::Blob),
     /// A setting that the source worked under.
     Setting(&'static str, String),
     Warning(String),

@@ -17,6 +17,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::input::{self, unreadable};
+use crate::model::blob::Blob;
 use crate::model::error::{Refusal, invalid};
 use crate::model::event::{Event, Fields};
 use crate::model::values::words;
@@ -138,7 +139,7 @@ impl Source {
 
 fn format_of(record: &Fields) -> Option<Format> {
     let has = |keys: &[&str]| keys.iter().any(|key| record.contains_key(*key));
-    if has(&["lamport", "replica"]) {
+    if has(&["lamport", "replica", "zstd"]) {
         Some(Format::Events)
     } else if has(&["issue_type", "_type"]) {
         Some(Format::Beads)
@@ -152,6 +153,10 @@ fn format_of(record: &Fields) -> Option<Format> {
 }
 
 fn event(object: Object) -> Result<Item> {
+    if object.0.contains_key("blob") {
+        let blob = Blob::from_json(&Value::Object(object.0));
+        return blob.map(Item::Blob).ok_or_else(|| malformed("this blob is not what its hash names"));
+    }
     let event: Event = serde_json::from_value(Value::Object(object.0))
         .map_err(|error| malformed(format!("this is not an event: {error}")))?;
     if event.lamport > COUNTER_LIMIT || !(0..=COUNTER_LIMIT).contains(&event.seq) {

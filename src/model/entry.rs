@@ -94,6 +94,7 @@ pub fn prefix(event_kind: &str) -> Option<&'static str> {
     match event_kind {
         kind::LOG => Some("lg-"),
         kind::HANDOFF => Some("ho-"),
+        kind::CHECKPOINT => Some("cp-"),
         kind::COMMENT => Some("cm-"),
         kind::REVIEW => Some("rv-"),
         _ => None,

@@ -33,6 +33,7 @@ pub mod kind {
     pub const HANDOFF: &str = "handoff";
     pub const COMMENT: &str = "comment";
     pub const REVIEW: &str = "review";
+    pub const CHECKPOINT: &str = "checkpoint";
     pub const MARKED: &str = "marked";
     pub const UNDONE: &str = "undone";
     /// A row of another tracker's audit trail. Its body has at least `action`.

@@ -1,10 +1,12 @@
 //! Tasks, sessions, events and the rules between them. No I/O and no clock.
 
+pub mod blob;
 pub mod entry;
 pub mod error;
 pub mod event;
 pub mod handoff_text;
 pub mod ids;
+pub mod manifest;
 pub mod record;
 pub mod rendered;
 #[allow(dead_code)]

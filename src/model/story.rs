@@ -82,7 +82,7 @@ impl Story {
     pub fn stints(&self) -> Vec<Stint<'_>> {
         let mut stints: Vec<Stint> = Vec::new();
         let mut places: HashMap<Uuid, (usize, Option<Time>)> = HashMap::new();
-        for entry in self.0.iter().filter(|entry| entry.part == 0) {
+        for entry in self.0.iter().filter(|entry| entry.part == 0 && entry.kind != kind::CHECKPOINT) {
             let (place, working_since) = places.entry(entry.session).or_insert_with(|| {
                 stints.push(Stint {
                     session: entry.session,

@@ -1,10 +1,12 @@
 //! What td asks of git. Whatever files can tell is read from them, since starting git costs as much as a command.
 
 mod discover;
+pub mod disk;
 pub mod git;
 mod head;
 pub mod home;
 mod hooks;
+pub mod objects;
 mod staging;
 pub mod status;
 

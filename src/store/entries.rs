@@ -49,6 +49,15 @@ impl Store {
         self.all(&sql, [beginning], read)
     }
 
+    /// The checkpoints whose alias begins so.
+    pub fn checkpoints_named(&self, beginning: &str) -> Result<Vec<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM entries WHERE kind = 'checkpoint' AND +state != 'retracted'
+             AND alias >= ?1 AND alias < ?1 || x'F5'"
+        );
+        self.all(&sql, [beginning], read)
+    }
+
     /// Every entry of one type in the store, oldest first. It reads them all.
     pub fn entries_of_type(&self, category: &str) -> Result<Vec<Entry>> {
         self.all(

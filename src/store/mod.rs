@@ -1,5 +1,6 @@
 //! SQLite: the event log, its projections and the queries over them. All SQL is here.
 
+mod blobs;
 mod bulk;
 mod entries;
 mod errors;

@@ -16,6 +16,7 @@ use uuid::Uuid;
 use super::pages::{Pages, Row};
 use super::{Clock, FILE_NAME, Store};
 use crate::drafts::Drafts;
+use crate::model::blob;
 use crate::model::error::{Code, refuse};
 use crate::model::event::Event;
 use crate::model::time::Time;
@@ -87,7 +88,7 @@ impl Store {
         Ok(recovery)
     }
 
-    /// Adds the readable events in their order of arrival, and returns how many the old store is known to have had.
+    /// Adds the readable blobs, and events in their order of arrival. It returns how many the old store is known to have had.
     fn salvage(&self, pages: &Pages, progress: &mut dyn FnMut(u64)) -> Result<i64> {
         self.widen_cache()?;
         let (mut leaves, mut numbers) = (Vec::new(), BTreeSet::new());
@@ -97,6 +98,12 @@ impl Store {
                 match (row.rowid, &row.values[..]) {
                     // The indexes of the log end in an event's number.
                     (None, [Blob(_), Integer(_), Integer(n)]) => drop(numbers.insert(*n)),
+                    (Some(_), [Text(hash), Blob(data)]) => {
+                        let found = blob::Blob { hash: hash.clone(), data: data.clone() };
+                        if found.unpack().is_some() {
+                            self.put_blob(&found)?;
+                        }
+                    }
                     (Some(n), _) if event_in(&row).is_some() => {
                         numbers.insert(n);
                         first.get_or_insert(n);

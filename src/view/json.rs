@@ -8,6 +8,7 @@ use crate::model::ids;
 use crate::model::record::Record;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::work::Reader;
+use crate::work::checkpoints;
 use crate::work::context::Context;
 
 /// The keys of `base`, then those of `more`.
@@ -137,6 +138,23 @@ pub fn entry(r: &Reader, entry: &Entry) -> Value {
     merged(always, present(when_set))
 }
 
+pub fn checkpoint(r: &Reader, entry: &Entry) -> Value {
+    let count = |key| entry.detail.get(key).and_then(Value::as_u64).unwrap_or(0);
+    json!({
+        "id": entry.alias,
+        "issue_id": r.name(entry.subject),
+        "type": entry.category,
+        "message": entry.text,
+        "session": if entry.session.is_nil() { String::new() } else { r.name(entry.session) },
+        "timestamp": entry.at,
+        "commit": entry.detail_text("commit"),
+        "branch": entry.detail_text("branch"),
+        "files": count("files"),
+        "skipped": entry.list("skipped"),
+        "skipped_count": count("skipped_count"),
+    })
+}
+
 pub fn comment(r: &Reader, entry: &Entry) -> Value {
     json!({
         "id": entry.alias,
@@ -220,6 +238,7 @@ pub fn context(r: &Reader, context: &Context) -> Value {
         "handoffs": handoffs,
         "logs": entries(&mut story.of_kind(kind::LOG)),
         "comments": story.of_kind(kind::COMMENT).map(|each| comment(r, each)).collect::<Value>(),
+        "checkpoints": checkpoints::kept(story).map(|each| checkpoint(r, each)).collect::<Value>(),
         "sessions": sessions.collect::<Value>(),
         "ancestors": briefs(&context.ancestors),
         "children": briefs(&context.children),

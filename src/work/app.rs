@@ -22,6 +22,7 @@ pub struct App {
     config: OnceCell<Config>,
     caller: OnceCell<Caller>,
     head: OnceCell<Head>,
+    moved_head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
     tried_to_write: Cell<bool>,
 }
@@ -46,7 +47,18 @@ impl App {
         let repo = Repo::discover(&cwd);
         let home = Home::find(&cwd, repo.as_ref());
         let (store, config, caller, head, notices, tried_to_write) = Default::default();
-        Ok(App { cwd, repo, home, store, config, caller, head, notices, tried_to_write })
+        Ok(App {
+            cwd,
+            repo,
+            home,
+            store,
+            config,
+            caller,
+            head,
+            moved_head: OnceCell::new(),
+            notices,
+            tried_to_write,
+        })
     }
 
     /// The top of the files being worked on: this worktree, or outside git the project's folder.
@@ -60,7 +72,16 @@ impl App {
     }
 
     pub fn head(&self) -> &Head {
-        self.head.get_or_init(|| self.repo.as_ref().map(Repo::head).unwrap_or_default())
+        self.moved_head.get().unwrap_or_else(|| self.head.get_or_init(|| self.read_head()))
+    }
+
+    /// A command moves HEAD at most once.
+    pub(super) fn note_head_moved(&self) {
+        self.moved_head.get_or_init(|| self.read_head());
+    }
+
+    fn read_head(&self) -> Head {
+        self.repo.as_ref().map(Repo::head).unwrap_or_default()
     }
 
     pub fn caller(&self) -> &Caller {

@@ -37,6 +37,26 @@ pub const SETTINGS: &[Setting] = &[
         shape: Shape::Word(&["trusted", "delegated", "balanced", "strict"]),
         about: "who may approve",
     },
+    Setting {
+        key: "checkpoint.max_file_mb",
+        shape: Shape::Number(10),
+        about: "a checkpoint skips larger files",
+    },
+    Setting {
+        key: "checkpoint.max_total_mb",
+        shape: Shape::Number(100),
+        about: "the most that one checkpoint holds",
+    },
+    Setting {
+        key: "checkpoint.keep",
+        shape: Shape::Number(10),
+        about: "`td gc` keeps this many checkpoints of a task",
+    },
+    Setting {
+        key: "checkpoint.keep_days",
+        shape: Shape::Number(30),
+        about: "`td gc` drops checkpoints of this age",
+    },
 ];
 
 impl Setting {

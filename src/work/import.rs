@@ -140,6 +140,8 @@ impl Importer<'_, '_> {
             Item::Stray(happening) => self.stray(happening)?,
             Item::Event(event) if self.intake.add(&event)? => self.count("event"),
             Item::Event(_) => self.summary.skipped += 1,
+            Item::Blob(blob) if self.w.store.put_blob(&blob)? => self.count("blob"),
+            Item::Blob(_) => {}
             Item::Setting(key, value) => drop(self.summary.settings.insert(key, value)),
             Item::Warning(text) => self.summary.warnings.push(text),
         }

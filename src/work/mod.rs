@@ -6,6 +6,7 @@ pub mod boards;
 pub mod briefing;
 mod caller;
 pub mod changes;
+pub mod checkpoints;
 pub mod claims;
 pub mod closing;
 pub mod commit_hook;

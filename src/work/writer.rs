@@ -56,6 +56,15 @@ impl Writer<'_> {
         self.session.get().map_or_else(|| sessions::enter(self), Ok)
     }
 
+    /// Writes housekeeping: it is no session's work, so `undo` passes over it and it touches no task.
+    pub(super) fn as_nobody<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (caller, touched) = (self.session.replace(Some(Uuid::nil())), self.touched.take());
+        let result = write();
+        self.session.set(caller);
+        self.touched.replace(touched);
+        result
+    }
+
     pub fn append(&self, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
         self.append_as(Uuid::now_v7(), subject, kind, body)
     }

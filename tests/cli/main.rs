@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod boards;
+mod checkpoints;
 mod cost;
 mod cycle;
 mod dependencies;

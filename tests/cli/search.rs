@@ -124,7 +124,12 @@ fn a_store_from_before_the_index_gets_one() {
     let world = World::new();
     let id = world.create("Older than search", &[]);
     age(&world);
-    world.db().execute_batch("DROP TABLE search; PRAGMA user_version = 1").unwrap();
+    world
+        .db()
+        .execute_batch(
+            "DROP TABLE search; DROP TABLE blobs; DROP INDEX checkpoints_by_alias; PRAGMA user_version = 1",
+        )
+        .unwrap();
     assert_eq!(found(&world, &["older"]), [id]);
 }
 

@@ -72,10 +72,19 @@ pub fn run(ctx: &Ctx, args: Export) -> Result<Reply> {
 fn write(r: &Reader, format: Format, all: bool, out: &mut dyn Write) -> Result<usize> {
     let mut count = 0;
     match format {
-        Format::Events => r.store.each_event(|event| {
-            count += 1;
-            Ok(writeln!(out, "{}", json_text(&json!(event)))?)
-        })?,
+        Format::Events => {
+            r.store.each_event(|event| {
+                count += 1;
+                Ok(writeln!(out, "{}", json_text(&json!(event)))?)
+            })?;
+            r.store.each_blob(|blob| {
+                if blob.unpack().is_none() {
+                    r.app.notice(format!("blob {} is damaged, and was left out", blob.hash));
+                    return Ok(());
+                }
+                Ok(writeln!(out, "{}", blob.to_json())?)
+            })?;
+        }
         Format::Markdown => {
             out.write_all(markdown::HEADING.as_bytes())?;
             r.store.each_task(all, |task| {

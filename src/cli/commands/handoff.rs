@@ -10,7 +10,7 @@ use crate::model::error::invalid;
 use crate::model::handoff_text::{self, Report};
 use crate::view::json;
 use crate::view::text::counted;
-use crate::work::journal;
+use crate::work::{checkpoints, journal};
 
 /// Say where the work stands, and free the task for the next agent
 #[derive(clap::Args)]
@@ -122,10 +122,11 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
     // A wrong id is the likelier mistake, and is reported before stdin is waited for.
     id.iter().try_for_each(|id| ctx.app.read(|r| r.task(id).map(drop)))?;
     let report = args.content.read(ctx, sentence)?;
-    let dirty = journal::dirty_files(&ctx.app);
+    let (dirty, snapshot) = checkpoints::for_handoff(&ctx.app);
     ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
         let entry = journal::handoff(w, &task, &report, dirty.as_deref())?;
+        let saved = snapshot.as_ref().map(|tree| tree.record(w, task.id, "", checkpoints::HANDOFF)).transpose()?.flatten();
         let lists = ["done", "remaining", "decisions", "uncertain", "blockers"]
             .map(|list| (entry.list(list).len(), list));
         let counts = lists.into_iter().filter(|(count, _)| *count > 0).map(|(count, list)| {
@@ -136,10 +137,11 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
         });
         let parts: Vec<_> = counts.chain((!entry.text.is_empty()).then(|| "a note".into())).collect();
         Ok(ctx.reply(
-            || json!({ "action": "handoff_recorded", "id": task.name, "handoff": json::handoff(w, &entry) }),
+            || json!({ "action": "handoff_recorded", "id": task.name, "handoff": json::handoff(w, &entry), "checkpoint": saved.as_ref().map(|entry| json::checkpoint(w, entry)) }),
             || {
+                let saved = saved.as_ref().map(|entry| format!("\nCHECKPOINT {} ({})", entry.alias, super::checkpoint::files(entry))).unwrap_or_default();
                 format!(
-                    "HANDOFF RECORDED {} ({})",
+                    "HANDOFF RECORDED {} ({}){saved}",
                     task.name,
                     if parts.is_empty() { "nothing remains".into() } else { parts.join(", ") }
                 )

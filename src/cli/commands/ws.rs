@@ -13,7 +13,7 @@ use crate::view::briefing::session_line;
 use crate::view::json;
 use crate::view::rows::row;
 use crate::view::text::{hanging, line, say, when};
-use crate::work::{Reader, Writer, closing, journal, sessions, work_sessions};
+use crate::work::{Reader, Writer, checkpoints, closing, journal, sessions, work_sessions};
 
 /// Work on several tasks as a named group; `ws current` shows your session
 #[derive(clap::Args)]
@@ -119,7 +119,8 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
             })
         }
         Action::Handoff { content, carry_on, review } => {
-            let (report, dirty) = (content.read(ctx, None)?, journal::dirty_files(&ctx.app));
+            let report = content.read(ctx, None)?;
+            let (dirty, snapshot) = checkpoints::for_handoff(&ctx.app);
             write("handoff_recorded", &|w, group| {
                 let mut tasks = work_sessions::tasks(w, group)?;
                 tasks.retain(Task::is_unfinished);
@@ -135,6 +136,9 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
                     } else {
                         journal::handoff(w, task, &report, dirty.as_deref())
                     }?;
+                    if let Some(snapshot) = &snapshot {
+                        snapshot.record(w, task.id, "", checkpoints::HANDOFF)?;
+                    }
                 }
                 tasks
                     .iter()

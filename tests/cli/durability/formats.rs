@@ -45,6 +45,7 @@ fn current_format() -> i64 {
     world.td(&["start", &made.requirement]);
     world.td(&["log", "--decision", "CSV, since spreadsheets open it"]);
     world.td(&["log", "--blocker", "No sample file"]);
+    world.write("encoder.rs", "// Half written\n");
     world.td(&["handoff", "--done", "Header row", "--remaining", "Quoting"]);
     world.td(&["comment", &id, "Mind the commas"]);
     world.td(&["update", &id, "-p", "P1"]);

@@ -1,0 +1,151 @@
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::{Ctx, Reply};
+use crate::model::entry::Entry;
+use crate::model::error::invalid;
+use crate::view::json::{self, merged};
+use crate::view::text::{counted, line, short, when};
+use crate::work::checkpoints;
+
+/// Save the uncommitted work of this worktree, or bring it back
+#[derive(clap::Args)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    after_help = "Example: td checkpoint -m \"Parser half done\""
+)]
+pub struct Checkpoint {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// The task, unless it is your current one
+    id: Option<String>,
+    /// What state the work is in
+    #[arg(short, long, value_name = "TEXT")]
+    message: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List a task's checkpoints, newest first
+    #[command(alias = "ls")]
+    List { id: Option<String> },
+    /// Print a checkpoint as a patch on its commit
+    Diff {
+        /// A checkpoint, or a task for its newest
+        id: Option<String>,
+        /// Show the versions that only the index had
+        #[arg(long)]
+        staged: bool,
+    },
+    /// Print one saved file
+    Cat {
+        /// A checkpoint, or a task for its newest
+        id: String,
+        /// From the root of the worktree
+        path: String,
+    },
+    /// Bring a checkpoint into this worktree
+    Restore {
+        /// A checkpoint, or a task for its newest
+        id: Option<String>,
+        /// Replace local edits, after saving them in a safety checkpoint
+        #[arg(long)]
+        force: bool,
+        /// Say what would happen, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
+    let app = &ctx.app;
+    let find = |id: Option<String>| app.read(|r| checkpoints::find(r, id.as_deref()));
+    match args.action {
+        None => {
+            let task = app.read(|r| r.task_or_current(args.id.as_deref()))?;
+            let taken =
+                checkpoints::take(app, task.id, &args.message.unwrap_or_default(), checkpoints::MANUAL)?;
+            let action = if taken.is_some() { "checkpoint_taken" } else { "unchanged" };
+            app.read(|r| {
+                Ok(ctx.reply(
+                    || json!({ "action": action, "id": task.name, "checkpoint": taken.as_ref().map(|entry| json::checkpoint(r, entry)) }),
+                    || match &taken {
+                        Some(entry) => format!("CHECKPOINT {} of {} ({})", entry.alias, task.name, files(entry)),
+                        None => "NOTHING TO SAVE: the tree is clean".into(),
+                    },
+                ))
+            })
+        }
+        Some(Action::List { id }) => app.read(|r| {
+            let task = r.task_or_current(id.as_deref())?;
+            let story = r.story(task.id)?;
+            let kept: Vec<_> = checkpoints::kept(&story).rev().collect();
+            Ok(ctx.reply(
+                || kept.iter().map(|entry| json::checkpoint(r, entry)).collect(),
+                || match kept.is_empty() {
+                    true => format!("{} has no checkpoints", task.name),
+                    false => kept.iter().map(|entry| row(entry)).collect::<Vec<_>>().join("\n"),
+                },
+            ))
+        }),
+        Some(Action::Diff { id, staged }) => {
+            let checkpoint = find(id)?;
+            print(ctx, &checkpoint, "patch", app.read(|r| checkpoints::patch(r, &checkpoint, staged))?)
+        }
+        Some(Action::Cat { id, path }) => {
+            let checkpoint = find(Some(id))?;
+            print(ctx, &checkpoint, "content", app.read(|r| checkpoints::file(r, &checkpoint, &path))?)
+        }
+        Some(Action::Restore { id, force, dry_run }) => {
+            let restore = match (dry_run, force) {
+                (true, _) => checkpoints::preview,
+                (false, true) => checkpoints::restore_over,
+                (false, false) => checkpoints::restore,
+            };
+            let restored = restore(app, &find(id)?)?;
+            let heading = json!({ "action": "checkpoint_restored", "dry_run": dry_run });
+            let reply = ctx.reply(|| merged(heading, json!(restored)), || restored.describe());
+            Ok(reply.failing_if(
+                !restored.conflicts.is_empty() || (dry_run && !force && !restored.in_the_way.is_empty()),
+            ))
+        }
+    }
+}
+
+/// A pipe gets the exact bytes.
+fn print(ctx: &Ctx, checkpoint: &Entry, key: &str, bytes: Vec<u8>) -> Result<Reply> {
+    if ctx.json {
+        let text = String::from_utf8(bytes)
+            .map_err(|_| invalid(format!("the {key} is not UTF-8"), "leave out --json"))?;
+        return Ok(Reply::Json(json!({ "checkpoint": checkpoint.alias, key: text })));
+    }
+    if io::stdout().is_terminal() {
+        return Ok(Reply::Text(String::from_utf8_lossy(&bytes).into()));
+    }
+    let mut out = io::stdout().lock();
+    Ok(out.write_all(&bytes).and_then(|()| out.flush()).map(|()| Reply::Printed)?)
+}
+
+pub fn files(entry: &Entry) -> String {
+    let count = |key| entry.detail.get(key).and_then(|count| count.as_u64()).unwrap_or(0) as usize;
+    match count("skipped_count") {
+        0 => counted(count("files"), "file"),
+        skipped => format!("{}, {skipped} skipped", counted(count("files"), "file")),
+    }
+}
+
+fn row(entry: &Entry) -> String {
+    let base =
+        Some(short(entry.detail_text("commit"))).filter(|commit| !commit.is_empty()).unwrap_or("no commit");
+    let row = format!(
+        "{}  {}  {}  {} on {base}  {}",
+        entry.alias,
+        when(entry.at),
+        entry.category,
+        files(entry),
+        entry.text
+    );
+    line(row.trim_end()).into()
+}

@@ -1,0 +1,45 @@
+//! Content that is named by its hash and kept compressed.
+
+use std::io::{self, Read};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+/// No blob unpacks to more, whatever the settings say.
+pub const MAX_BYTES: u64 = 256 << 20;
+
+pub struct Blob {
+    pub hash: String,
+    /// A zstd frame.
+    pub data: Vec<u8>,
+}
+
+pub fn hash(content: &[u8]) -> String {
+    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Blob {
+    pub fn pack(content: &[u8]) -> io::Result<Blob> {
+        Ok(Blob { hash: hash(content), data: zstd::bulk::compress(content, 3)? })
+    }
+
+    /// `None` unless the data is what the hash names.
+    pub fn unpack(&self) -> Option<Vec<u8>> {
+        let mut content = Vec::new();
+        zstd::Decoder::new(&self.data[..]).ok()?.take(MAX_BYTES).read_to_end(&mut content).ok()?;
+        (hash(&content) == self.hash).then_some(content)
+    }
+
+    /// Its line in an export of events.
+    pub fn to_json(&self) -> Value {
+        json!({ "blob": self.hash, "zstd": STANDARD.encode(&self.data) })
+    }
+
+    /// `None` unless the line holds a sound blob.
+    pub fn from_json(line: &Value) -> Option<Blob> {
+        let data = STANDARD.decode(line["zstd"].as_str()?).ok()?;
+        Some(Blob { hash: line["blob"].as_str()?.into(), data }).filter(|blob| blob.unpack().is_some())
+    }
+}
