@@ -46,6 +46,52 @@ pub fn prepare_process() {
     }
 }
 
+pub fn is_executable(file: &std::fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o100 != 0;
+    #[cfg(not(unix))]
+    return false;
+}
+
+/// The exit code as a shell gives it.
+pub fn exit_code(status: std::process::ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
+/// Passes the signals that would end this process on to `child`. With zero they end this one again.
+pub fn forward_signals(child: u32) {
+    #[cfg(unix)]
+    {
+        use std::sync::atomic::{AtomicI32, Ordering};
+
+        static CHILD: AtomicI32 = AtomicI32::new(0);
+        extern "C" fn forward(signal: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+            // SAFETY: the kernel passes a valid `info`, and kill may be called in a handler.
+            unsafe {
+                // What the terminal sends has no sender, and has reached the child already.
+                let child = CHILD.load(Ordering::SeqCst);
+                if child > 0 && (*info).si_pid() != 0 {
+                    libc::kill(child, signal);
+                }
+            }
+        }
+        CHILD.store(child as i32, Ordering::SeqCst);
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+            // SAFETY: a zeroed sigaction is valid, and the handler has the signature that SA_SIGINFO asks for.
+            unsafe {
+                let mut action: libc::sigaction = std::mem::zeroed();
+                action.sa_sigaction = if child == 0 { libc::SIG_DFL } else { forward as *const () as usize };
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+                libc::sigaction(signal, &action, std::ptr::null_mut());
+            }
+        }
+    }
+}
+
 /// Whether stdin holds bytes that could be read at once. It reads none of them.
 pub fn stdin_has_bytes() -> bool {
     #[cfg(unix)]

@@ -110,6 +110,9 @@ pub struct Fields {
     /// The sprint that it is planned for
     #[arg(long, value_name = "NAME")]
     sprint: Option<String>,
+    /// A command that needs fresh passing evidence (`td run`) before review or close; "" removes all
+    #[arg(long, value_name = "COMMAND")]
+    check: Vec<String>,
     /// Custom metadata; an empty value removes the key
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -138,6 +141,7 @@ impl Fields {
             capability: self.name,
             parent: self.parent,
             due: self.due,
+            checks: self.check,
             defer: self.defer,
             labels: self.labels.as_deref().map(split_commas),
             metadata: self.set.iter().map(pair).collect::<Result<_>>()?,

@@ -2,7 +2,7 @@
 
 pub mod digest;
 pub mod folder;
-mod markdown;
+pub mod markdown;
 pub mod names;
 mod outline;
 mod scenarios;

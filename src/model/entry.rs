@@ -18,6 +18,7 @@ pub const UNCERTAIN: &str = "uncertain";
 pub mod state {
     pub const OPEN: &str = "open";
     pub const RESOLVED: &str = "resolved";
+    pub const SUPERSEDED: &str = "superseded";
     /// Taken back: only the history shows it.
     pub const RETRACTED: &str = "retracted";
 }
@@ -39,7 +40,7 @@ pub struct Body {
 
 impl Body {
     pub fn log(category: LogType, text: &str) -> Body {
-        let state = if category == LogType::Blocker { state::OPEN } else { "" };
+        let state = if matches!(category, LogType::Blocker | LogType::Question) { state::OPEN } else { "" };
         Body { category: category.to_string(), text: text.into(), state: state.into(), ..Body::default() }
     }
 
@@ -92,6 +93,8 @@ impl std::ops::Deref for Entry {
 /// The beginning of the aliases of a kind of entry; `None` for events that are not entries.
 pub fn prefix(event_kind: &str) -> Option<&'static str> {
     match event_kind {
+        kind::STEP => Some("st-"),
+        kind::EVIDENCE => Some("ev-"),
         kind::LOG => Some("lg-"),
         kind::HANDOFF => Some("ho-"),
         kind::CHECKPOINT => Some("cp-"),
@@ -152,6 +155,26 @@ impl Entry {
 
     pub fn is_open_blocker(&self) -> bool {
         self.is(LogType::Blocker) && self.is_open()
+    }
+
+    /// Something tried or ruled out, or a step that failed.
+    pub fn is_dead_end(&self) -> bool {
+        self.is(LogType::Tried)
+            || self.is(LogType::Excluded)
+            || (self.kind == kind::STEP && self.state == "failed")
+    }
+
+    /// A dead end's text, with why it failed if that was said apart.
+    pub fn dead_end(&self) -> String {
+        if self.resolution.is_empty() {
+            self.text.clone()
+        } else {
+            format!("{} -> {}", self.text, self.resolution)
+        }
+    }
+
+    pub fn number(&self, key: &str) -> i64 {
+        self.detail.get(key).and_then(Value::as_i64).unwrap_or(0)
     }
 
     pub fn detail_text(&self, key: &str) -> &str {

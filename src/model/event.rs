@@ -31,6 +31,8 @@ pub mod kind {
     pub const APPENDED: &str = "appended";
     pub const LOG: &str = "log";
     pub const HANDOFF: &str = "handoff";
+    pub const STEP: &str = "step";
+    pub const EVIDENCE: &str = "evidence";
     pub const COMMENT: &str = "comment";
     pub const REVIEW: &str = "review";
     pub const CHECKPOINT: &str = "checkpoint";

@@ -7,6 +7,7 @@ pub mod event;
 pub mod handoff_text;
 pub mod ids;
 pub mod manifest;
+pub mod plan;
 pub mod record;
 pub mod rendered;
 #[allow(dead_code)]

@@ -53,8 +53,21 @@ impl Story {
         self.0.iter().filter(|entry| entry.is_open_blocker())
     }
 
-    pub fn open_doubts(&self) -> impl Iterator<Item = &Entry> {
-        self.0.iter().filter(|entry| entry.category == UNCERTAIN && entry.is_open())
+    /// The questions and a handoff's doubts that have no answer yet.
+    pub fn open_questions(&self) -> impl Iterator<Item = &Entry> {
+        self.0
+            .iter()
+            .filter(|entry| (entry.category == UNCERTAIN || entry.is(LogType::Question)) && entry.is_open())
+    }
+
+    /// The decisions that no later one has superseded.
+    pub fn decisions(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.of_type(LogType::Decision).filter(|entry| entry.state.is_empty())
+    }
+
+    /// The newest entry of the work itself that knows its commit.
+    pub fn last_placed(&self) -> Option<&Entry> {
+        self.0.iter().rfind(|entry| entry.kind != kind::COMMENT && !entry.detail_text("commit").is_empty())
     }
 
     /// What was logged since the last handoff: work that no handoff covers.
@@ -75,6 +88,9 @@ impl Story {
                 remaining.carried_over = !remaining.items.is_empty();
             }
         }
+        let finished = self.of_kind(kind::STEP).filter(|step| step.state == "done");
+        let finished: HashSet<_> = finished.map(|step| words_of(&step.text)).collect();
+        remaining.items.retain(|item| finished.is_empty() || !finished.contains(&words_of(item)));
         remaining
     }
 

@@ -79,6 +79,10 @@ words!(LogType, "log type", {
     Hypothesis => "hypothesis",
     Tried => "tried",
     Result => "result",
+    Question => "question",
+    Finding => "finding",
+    Error => "error",
+    Excluded => "excluded",
     Orchestration => "orchestration",
     Security => "security",
 });

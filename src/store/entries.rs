@@ -58,6 +58,15 @@ impl Store {
         self.all(&sql, [beginning], read)
     }
 
+    /// A subject's standing decisions and its dead ends.
+    pub fn lessons(&self, subject: Uuid) -> Result<Vec<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM entries WHERE subject = ?1
+             AND ((+type IN ('decision', 'tried', 'excluded') AND +state = '') OR (kind = 'step' AND +state = 'failed'))"
+        );
+        self.all(&sql, [subject], read)
+    }
+
     /// Every entry of one type in the store, oldest first. It reads them all.
     pub fn entries_of_type(&self, category: &str) -> Result<Vec<Entry>> {
         self.all(

@@ -54,6 +54,11 @@ impl Store {
         Ok(true)
     }
 
+    /// Up to `most` children that are not deleted, in no order.
+    pub fn child_ids(&self, parent: Uuid, most: usize) -> Result<Vec<Uuid>> {
+        self.column("SELECT id FROM tasks WHERE parent = ?1 AND +deleted = 0 LIMIT ?2", (parent, most as i64))
+    }
+
     /// The unfinished tasks that a session holds, last changed first.
     pub fn claims(&self, session: Uuid) -> Result<Vec<Task>> {
         self.all(&from_tasks("t.holder = ?1 ORDER BY t.updated_at DESC"), [session], read)

@@ -1,6 +1,7 @@
 //! The briefing, and the answer to "what was I doing?".
 
-use super::page::{remaining_title, section};
+use super::facts::remaining_title;
+use super::page::section;
 use super::rows::row;
 use super::text::{clip, hanging, line, say};
 use crate::model::record::Record;
@@ -17,8 +18,8 @@ pub const MOST_ROWS: usize = 5;
 
 const COMMANDS: &str = "\
 COMMANDS:
-  td context ID   read a task
-  td start ID     claim it
+  td resume [ID]  claim a task, restore its files, read its state (td context ID only reads)
+  td plan add STEP..., td plan done; td run -- COMMAND records a test
   td log TEXT     as you go; --decision --blocker --tried --hypothesis --result
   td handoff ID --done X --remaining Y [--decision Z --uncertain Q]   before you stop
   td close ID, or td review ID   when it is finished
@@ -74,6 +75,7 @@ fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
     };
     if let Some((task, story)) = current {
         say!(out, "YOUR TASK: {}", clip(&with_reason(task, standing(task, session)), width));
+        story.top_step().iter().for_each(|step| say!(out, "NEXT STEP: {}", clip(&step.text, width)));
         let (remaining, more) = (story.remaining(), format!("td context {}", task.name));
         let count = remaining.items.len();
         list(
@@ -151,6 +153,7 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
         Some((task, story)) => {
             let standing = standing(task, session).map(|words| format!("  ({})", line(&words)));
             say!(out, "Current: {}{}", row(task), standing.unwrap_or_default());
+            story.top_step().iter().for_each(|step| say!(out, "Next step: {}", hanging(&step.text, 4)));
             let remaining = story.remaining();
             section(
                 &mut out,

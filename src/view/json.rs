@@ -6,6 +6,7 @@ use crate::model::entry::Entry;
 use crate::model::event::kind;
 use crate::model::ids;
 use crate::model::record::Record;
+use crate::model::story::Story;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::work::Reader;
 use crate::work::checkpoints;
@@ -64,6 +65,7 @@ pub fn task(r: &Reader, task: &Task) -> Value {
         "defer_until": task.text("defer_until"),
         "due_date": task.text("due_date"),
         "change": task.change(),
+        "checks": task.items("checks").map(|(check, _)| check).collect::<Value>(),
         "rejection": task.text("rejection"),
         "metadata": task.value("metadata", None),
     });
@@ -134,7 +136,7 @@ pub fn entry(r: &Reader, entry: &Entry) -> Value {
         "session": r.name(entry.session),
         "timestamp": entry.at,
     });
-    let when_set = json!({ "state": entry.state, "resolution": entry.resolution, "commit": entry.detail_text("commit") });
+    let when_set = json!({ "state": entry.state, "resolution": entry.resolution, "owner": entry.detail_text("owner"), "commit": entry.detail_text("commit") });
     merged(always, present(when_set))
 }
 
@@ -208,6 +210,28 @@ pub fn work_session(r: &Reader, group: &Record) -> Value {
     merged(always, present(json!({ "ended_at": group.text("ended_at"), "end_sha": group.text("end_sha") })))
 }
 
+/// A plan's two keys.
+pub fn plan(story: &Story) -> Value {
+    let step = |step: &Entry| json!({ "id": step.alias, "text": step.text, "status": step.state, "result": step.resolution });
+    json!({ "plan": story.plan().into_iter().map(step).collect::<Value>(), "next_step": story.next_step() })
+}
+
+/// `tree` is the worktree's hash, without which `stale` is null.
+pub fn evidence(r: &Reader, run: &Entry, tree: Option<&str>) -> Value {
+    json!({
+        "id": run.alias,
+        "command": run.text,
+        "exit_code": run.number("exit_code"),
+        "stale": tree.map(|tree| crate::work::evidence::is_stale(run, tree)),
+        "duration_ms": run.number("duration_ms"),
+        "output": run.detail_text("output"),
+        "tree": run.detail_text("tree"),
+        "commit": run.detail_text("commit"),
+        "session": r.name(run.session),
+        "timestamp": run.at,
+    })
+}
+
 pub fn context(r: &Reader, context: &Context) -> Value {
     let Context { task: subject, story, placement, .. } = context;
     let handoffs: Vec<_> = story
@@ -234,6 +258,11 @@ pub fn context(r: &Reader, context: &Context) -> Value {
         "remaining": remaining.items,
         "remaining_carried_over": remaining.carried_over,
         "blockers": entries(&mut story.open_blockers()),
+        "questions": entries(&mut story.open_questions()),
+        "decisions": entries(&mut story.decisions()),
+        "dead_ends": entries(&mut story.0.iter().filter(|each| each.is_dead_end())),
+        "inherited": context.inherited.iter().map(|(task, each)| merged(json!({ "issue_id": task }), entry(r, each))).collect::<Value>(),
+        "evidence": story.of_kind(kind::EVIDENCE).map(|run| evidence(r, run, context.tree_hash.as_deref())).collect::<Value>(),
         "handoff": handoffs.last(),
         "handoffs": handoffs,
         "logs": entries(&mut story.of_kind(kind::LOG)),
@@ -249,7 +278,7 @@ pub fn context(r: &Reader, context: &Context) -> Value {
         "spec_feature_id": placement.capability.map(|id| r.name(id)).unwrap_or_default(),
     });
     let when_set = json!({ "git": git(r, context), "review_history": reviews(r, context) });
-    merged(merged(task(r, subject), always), present(when_set))
+    [plan(story), always, present(when_set)].into_iter().fold(task(r, subject), merged)
 }
 
 fn git(r: &Reader, context: &Context) -> Option<Value> {

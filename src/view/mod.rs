@@ -1,9 +1,12 @@
 //! What the user sees: pages, rows and JSON.
 
 pub mod briefing;
+pub mod budget;
 pub mod export;
+pub mod facts;
 pub mod history;
 pub mod json;
 pub mod page;
+pub mod pull_request;
 pub mod rows;
 pub mod text;

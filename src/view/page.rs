@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use termimad::MadSkin;
 
+use super::facts::{self, Fact};
 use super::rows::{mention, row};
 use super::text::{counted, hanging, line, safe, say, short, when};
 use crate::model::entry::{Entry, UNCERTAIN};
 use crate::model::event::kind;
 use crate::model::story::{Stint, words_of};
 use crate::model::time::{Now, span};
-use crate::model::values::{LogType, Status};
+use crate::model::values::LogType;
 use crate::work::context::Context;
 
 #[derive(Default)]
@@ -22,7 +23,7 @@ pub struct Options {
 
 pub fn page(context: &Context, now: &Now, options: &Options) -> String {
     let mut out = heading(context, now, options);
-    let Context { task, story, .. } = context;
+    let task = &context.task;
     for (title, field) in
         [("DESCRIPTION", "description"), ("ACCEPTANCE CRITERIA", "acceptance"), ("DESIGN", "design")]
     {
@@ -38,21 +39,24 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
             }
         }
     }
-    let remaining = story.remaining();
-    section(
-        &mut out,
-        remaining_title(remaining.carried_over),
-        remaining.items.iter().map(|item| hanging(item, 4)),
-    );
-    blockers(&mut out, context);
-    let with_id = |entry: &Entry| format!("{} ({})", hanging(&entry.text, 4), line(&entry.alias));
-    section(&mut out, "DECISIONS", story.of_type(LogType::Decision).map(with_id));
-    section(
-        &mut out,
-        "DEAD ENDS (tried, do not repeat)",
-        story.of_type(LogType::Tried).map(|entry| hanging(&entry.text, 4)),
-    );
-    section(&mut out, "UNCERTAIN", story.open_doubts().map(with_id));
+    let lists = [
+        facts::plan(context, |_| true),
+        facts::remaining(context),
+        facts::blockers(context),
+        facts::decisions(context),
+        facts::dead_ends(context),
+        facts::questions(context),
+        facts::inherited(context),
+        facts::proof(context),
+    ];
+    for list in lists {
+        if list.noun == "blocker" && list.facts.is_empty() {
+            say!(out, "\nBlockers: none");
+        }
+        let shown =
+            |fact: &Fact| format!("{}{}{}", line(&fact.label), hanging(&fact.text, 4), line(&fact.remark));
+        section(&mut out, list.title, list.facts.iter().map(shown));
+    }
     section(&mut out, "CHILDREN", context.children.iter().map(row));
     history(&mut out, context, options);
     section(
@@ -69,10 +73,6 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
     out
 }
 
-pub fn remaining_title(carried_over: bool) -> &'static str {
-    if carried_over { "REMAINING (carried over from an earlier handoff, perhaps done)" } else { "REMAINING" }
-}
-
 /// A titled list, or nothing when it has no items.
 pub fn section(out: &mut String, title: &str, items: impl Iterator<Item = impl std::fmt::Display>) {
     for (place, item) in items.enumerate() {
@@ -83,7 +83,8 @@ pub fn section(out: &mut String, title: &str, items: impl Iterator<Item = impl s
     }
 }
 
-fn heading(context: &Context, now: &Now, options: &Options) -> String {
+/// The task, and who has it.
+pub fn standing(context: &Context, now: &Now) -> String {
     let task = &context.task;
     let mut out = format!("{} [{}] {}\n", line(&task.name), task.priority(), line(task.title()));
     let state = match (&context.holder, context.story.handoffs().next_back()) {
@@ -94,10 +95,17 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
         _ => String::new(),
     };
     say!(out, "Status: {}{state}. Type: {}", task.status(), task.task_type());
+    if !task.text("rejection").is_empty() {
+        say!(out, "Rejected: {}", line(task.text("rejection")));
+    }
+    out
+}
+
+fn heading(context: &Context, now: &Now, options: &Options) -> String {
+    let (task, mut out) = (&context.task, standing(context, now));
     let points = Some(task.number("points")).filter(|points| *points != 0).map(|points| points.to_string());
     let facts = [
         ("Deleted", task.time("deleted_at").map(when).unwrap_or_default()),
-        ("Rejected", task.text("rejection").into()),
         ("Labels", task.labels().join(", ")),
         ("Points", points.unwrap_or_default()),
         ("Sprint", task.text("sprint").into()),
@@ -132,23 +140,6 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
         }
     }
     out
-}
-
-/// One line for each, with the word "blocker" in it, so that `grep -i blocker` prints the facts.
-pub fn blockers(out: &mut String, context: &Context) {
-    let mut lines: Vec<_> = context
-        .story
-        .open_blockers()
-        .map(|entry| format!("blocker {}: {}", line(&entry.alias), line(&entry.text)))
-        .collect();
-    if lines.is_empty() && context.task.status() == Status::Blocked {
-        lines.push("blocker: its status is blocked, and no reason is open".into());
-    }
-    lines.extend(context.waits_for.iter().map(|needed| format!("blocker: waits for {}", mention(needed))));
-    if lines.is_empty() {
-        say!(out, "\nBlockers: none");
-    }
-    section(out, "BLOCKERS", lines.iter());
 }
 
 fn history(out: &mut String, context: &Context, options: &Options) {
@@ -200,13 +191,20 @@ pub fn session_line(context: &Context, stint: &Stint) -> String {
 
 /// How an entry is introduced in the history; `None` when the page has shown it already.
 pub fn label(entry: &Entry, long: bool) -> Option<String> {
-    let shown_above = entry.is_open() || entry.is(LogType::Decision) || entry.is(LogType::Tried);
+    let is_listed = matches!(entry.kind.as_str(), kind::STEP | kind::EVIDENCE);
+    let shown_above = is_listed
+        || entry.is_open()
+        || entry.is_dead_end()
+        || (entry.is(LogType::Decision) && entry.state.is_empty());
     let routine = entry.detail_text("transition") == "start" && entry.text == "Started work";
     Some(match entry.category.as_str() {
         _ if !long && (shown_above || routine) => return None,
         // The verdict is in the log entry that goes with it.
         _ if entry.kind == kind::REVIEW && !long => return None,
         _ if entry.kind == kind::COMMENT => "comment: ".into(),
+        _ if entry.kind == kind::STEP => "step: ".into(),
+        "decision" if !entry.state.is_empty() => "superseded: ".into(),
+        "question" if !entry.is_open() => "answered: ".into(),
         "progress" => String::new(),
         // Only what is open may answer `grep -i blocker`.
         "blocker" if !entry.is_open() => "resolved: ".into(),
@@ -215,7 +213,7 @@ pub fn label(entry: &Entry, long: bool) -> Option<String> {
     })
 }
 
-fn resolution(entry: &Entry) -> String {
+pub fn resolution(entry: &Entry) -> String {
     if entry.resolution.is_empty() { String::new() } else { format!(" -> {}", hanging(&entry.resolution, 6)) }
 }
 

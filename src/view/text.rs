@@ -62,6 +62,15 @@ pub fn when(time: Time) -> String {
     time.utc().with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
 }
 
+/// A duration in milliseconds: `0.4s`, `2m`.
+pub fn span_ms(millis: i64) -> String {
+    if millis < 10_000 {
+        format!("{:.1}s", millis as f64 / 1000.0)
+    } else {
+        crate::model::time::span(millis / 1000)
+    }
+}
+
 /// `1 task`, `2 tasks`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -120,6 +120,11 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
     Ok(Placement { change: Some(change.id), capability, documents })
 }
 
+/// The files and folders that td renders, from the root of a worktree.
+pub fn generated(r: &Reader) -> Result<Vec<String>> {
+    Ok(r.store.change_names()?.iter().map(|name| format!("{CHANGES}/{name}")).collect())
+}
+
 /// The changes whose documents hold these subjects.
 pub(super) fn containing(r: &Reader, subjects: impl IntoIterator<Item = Uuid>) -> Result<BTreeSet<Uuid>> {
     let (mut changes, mut visited) = (BTreeSet::new(), HashSet::new());

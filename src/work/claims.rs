@@ -65,33 +65,33 @@ pub struct Start<'a> {
     pub reason: Option<&'a str>,
 }
 
+/// Refuses unless the caller may claim the task. Returns whoever holds it now.
+pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>> {
+    let id = &task.name;
+    match (task.status(), holder(r, task)?) {
+        (Status::Closed, _) => {
+            Err(invalid(format!("cannot start {id}: it is closed"), format!("run `td reopen {id}` first")))
+        }
+        (Status::Blocked, _) if !force => Err(invalid(
+            format!("cannot start {id}: its status is blocked"),
+            format!("see why with `td context {id}`; then `td unblock {id}`, or add --force"),
+        )),
+        (_, Some(holder)) if !holder.gone && !force && holder.session.id != sessions::own(r)?.id => {
+            Err(invalid(
+                format!("cannot start {id}: it is held by {}", holder.describe()),
+                "take another from `td ready`, or add --force to take this one over",
+            ))
+        }
+        (_, holder) => Ok(holder),
+    }
+}
+
 /// Claims a task for the caller. The write lock makes the check and the claim one step.
 pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     let (id, me) = (&task.name, w.session()?);
-    match task.status() {
-        Status::Closed => {
-            return Err(invalid(
-                format!("cannot start {id}: it is closed"),
-                format!("run `td reopen {id}` first"),
-            ));
-        }
-        Status::Blocked if !how.force => {
-            return Err(invalid(
-                format!("cannot start {id}: its status is blocked"),
-                format!("see why with `td context {id}`; then `td unblock {id}`, or add --force"),
-            ));
-        }
-        _ => {}
-    }
-    let words = match holder(w, task)? {
+    let words = match may_start(w, task, how.force)? {
         Some(holder) if holder.session.id == me => {
             return journal::no_change(w, task, "is already yours", how.reason);
-        }
-        Some(holder) if !holder.gone && !how.force => {
-            return Err(invalid(
-                format!("cannot start {id}: it is held by {}", holder.describe()),
-                format!("take another from `td ready`, or take this one over with `td start {id} --force`"),
-            ));
         }
         Some(holder) => {
             tell_holder(w, task, "taken over")?;

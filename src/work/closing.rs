@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{Reader, Writer, claims, journal, sessions, status};
+use super::{Reader, Writer, claims, evidence, journal, sessions, status};
 use crate::model::error::{Refusal, invalid, refuse};
 use crate::model::event::kind;
 use crate::model::handoff_text::Report;
@@ -18,6 +18,8 @@ pub struct Close<'a> {
     pub exception: Option<&'a str>,
     /// Why every review rule is set aside.
     pub admin: Option<&'a str>,
+    /// Why it closes without the evidence that it requires.
+    pub skip_check: Option<&'a str>,
 }
 
 /// The other tasks that a close moved.
@@ -103,6 +105,7 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
     } else {
         check(w, task, how.exception.is_some())?
     };
+    evidence::require(w, task, how.skip_check.or(how.admin))?;
     if left > 0 {
         w.app.notice(format!(
             "{left} unfinished under {0}, left as they are; see `td list --epic {0}`",
@@ -147,7 +150,9 @@ pub(super) fn finish(
         next = None;
         if let Some(epic) = epic_above(w, &task, |status| status == Status::Closed)? {
             // An epic that is in review only because its children were has no work of its own to judge.
-            if epic.flag("follows_children") || check(w, &epic, false).is_ok() {
+            if (epic.flag("follows_children") || check(w, &epic, false).is_ok())
+                && evidence::require(w, &epic, None).is_ok()
+            {
                 moved.parents.push(epic.name.clone());
                 next = Some((epic, "close", "Closed", Some("all of its tasks are closed")));
             }
@@ -168,7 +173,7 @@ fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Resu
 }
 
 /// Sends a task to review, with the open work under it.
-pub fn submit(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<&str>) -> Result<()> {
     let id = &task.name;
     match task.status() {
         Status::InReview => return journal::no_change(w, task, "is already in review", reason),
@@ -190,6 +195,7 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     for (task, reason) in
         below.iter().map(|child| (child, Some(with_parent.as_str()))).chain([(task, reason)])
     {
+        evidence::require(w, task, skip_check)?;
         // Whoever submits work that nobody started has done it.
         if task.items("implementers").next().is_none() {
             claims::note_implementer(w, task.id)?;
@@ -206,7 +212,7 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     }
     let mut child = task.clone();
     while let Some(epic) = epic_above(w, &child, |status| status >= Status::InReview)?
-        .filter(|epic| epic.status() != Status::InReview)
+        .filter(|epic| epic.status() != Status::InReview && evidence::require(w, epic, None).is_ok())
     {
         // Its children's implementers may not approve it either.
         for done in w.store.children(epic.id)? {

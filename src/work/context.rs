@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::changes::{self, Placement};
 use super::claims::{self, Holder};
-use super::{App, Reader};
+use super::{App, Reader, evidence, lessons};
 use crate::model::entry::Entry;
 use crate::model::record::Record;
 use crate::model::story::Story;
@@ -27,6 +27,10 @@ pub struct Context {
     pub dependents: Vec<Task>,
     pub sessions: HashMap<Uuid, Record>,
     pub placement: Placement,
+    /// The decisions and dead ends of related tasks, each with its task's id.
+    pub inherited: Vec<(String, Entry)>,
+    /// What evidence is compared with; set only by `against_tree`.
+    pub tree_hash: Option<String>,
 }
 
 pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
@@ -49,6 +53,8 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
         holder: claims::holder(r, &task)?,
         waits_for: if task.waiting && task.is_unfinished() { r.store.waits_for(&task)? } else { Vec::new() },
         placement: changes::placement(r, &task, &ancestors)?,
+        inherited: lessons::inherited(r, &task, &ancestors)?,
+        tree_hash: None,
         task,
         ancestors,
         story,
@@ -65,6 +71,11 @@ pub struct Tree<'a> {
 }
 
 impl Context {
+    /// Looks at the worktree, so that evidence can be called fresh or stale. It runs git.
+    pub fn against_tree(self, r: &Reader) -> Result<Context> {
+        Ok(Context { tree_hash: evidence::tree_for(r, &self.story)?, ..self })
+    }
+
     pub fn tree(&self, app: &App) -> Option<Tree<'_>> {
         let start = self.story.0.iter().rfind(|entry| entry.detail_text("transition") == "start")?;
         let repo = app.repo.as_ref()?;

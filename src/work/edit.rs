@@ -35,6 +35,9 @@ pub struct Edit {
     pub metadata: Vec<(String, String)>,
     pub depends_on: Vec<String>,
     pub blocks: Vec<String>,
+    /// Commands that must pass before review or close. An empty one first removes those that are there.
+    pub checks: Vec<String>,
+    pub skip_check: Option<String>,
     pub status: Option<Status>,
     pub comment: Option<String>,
     pub if_version: Option<i64>,
@@ -143,6 +146,17 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
 
 /// The parts of an edit that are the same for a new task and an old one.
 fn relate(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
+    for check in edit.checks.iter().map(|check| check.trim()) {
+        check_size("check", check)?;
+        if check.is_empty() {
+            for (old, _) in task.items("checks") {
+                w.set_item(task.id, "checks", old, Value::Null)?;
+                journal::exception(w, task, &format!("Removed the check `{old}`"))?;
+            }
+        } else {
+            w.set_item(task.id, "checks", check, true)?;
+        }
+    }
     for needed in &edit.depends_on {
         deps::add(w, task, &w.task(needed)?)?;
     }
@@ -153,7 +167,7 @@ fn relate(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
         journal::comment(w, task, text)?;
     }
     if let Some(to) = edit.status {
-        status::move_to(w, &w.load(task.id)?, to)?;
+        status::move_to(w, &w.load(task.id)?, to, edit.skip_check.as_deref())?;
     }
     w.load(task.id)
 }

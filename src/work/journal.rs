@@ -20,6 +20,43 @@ pub fn log(w: &Writer, task: &Task, body: Body) -> Result<Entry> {
     w.enter(task.id, kind::LOG, body)
 }
 
+/// Logs what a user says. A question may have an `owner`, and a decision may retire the one it `supersedes`.
+pub fn note(
+    w: &Writer,
+    task: &Task,
+    category: LogType,
+    text: &str,
+    owner: Option<&str>,
+    supersedes: Option<&str>,
+) -> Result<Entry> {
+    if owner.is_some() && !matches!(category, LogType::Question | LogType::Blocker) {
+        return Err(invalid("only a question or a blocker has an owner", "add --question"));
+    }
+    let old = supersedes.map(|typed| find_entry(w, typed)).transpose()?;
+    if let Some(old) = old
+        .as_ref()
+        .filter(|old| category != LogType::Decision || !old.is(LogType::Decision) || !old.state.is_empty())
+    {
+        let hint =
+            "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
+        return Err(invalid(
+            format!("{} cannot be superseded: that takes a standing decision and a new one", old.alias),
+            hint,
+        ));
+    }
+    if category == LogType::Hypothesis {
+        super::lessons::warn_if_tried(w, task, text)?;
+    }
+    let entry = log(
+        w,
+        task,
+        Body::log(category, text)
+            .with("owner", owner)
+            .with("supersedes", old.as_ref().map(|old| old.alias.as_str())),
+    )?;
+    old.iter().try_for_each(|old| w.mark(old, state::SUPERSEDED, &entry.alias)).map(|()| entry)
+}
+
 /// Logs a change of status, in the words that scripts know from the Go td.
 pub(super) fn transition(
     w: &Writer,

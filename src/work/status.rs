@@ -82,7 +82,7 @@ pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
 }
 
 /// Moves a task to `status` by the same rules as the command for that move.
-pub fn move_to(w: &Writer, task: &Task, status: Status) -> Result<()> {
+pub fn move_to(w: &Writer, task: &Task, status: Status, skip_check: Option<&str>) -> Result<()> {
     match (task.status(), status) {
         (from, to) if from == to && !task.is_handed_off() => Ok(()),
         (Status::InProgress, Status::Open) => claims::unstart(w, task, None),
@@ -90,9 +90,9 @@ pub fn move_to(w: &Writer, task: &Task, status: Status) -> Result<()> {
         (_, Status::Open) => reopen(w, task, None),
         (_, Status::InProgress) => claims::start(w, task, claims::Start::default()),
         (_, Status::Blocked) => block(w, task, None),
-        (_, Status::InReview) => closing::submit(w, task, None),
+        (_, Status::InReview) => closing::submit(w, task, None, skip_check),
         (_, Status::Closed) => {
-            let parents = closing::close(w, task, Close::default())?.parents;
+            let parents = closing::close(w, task, Close { skip_check, ..Close::default() })?.parents;
             parents.iter().for_each(|epic| w.app.notice(format!("{epic} closed with it")));
             Ok(())
         }

@@ -18,6 +18,9 @@ pub struct Close {
     /// Close your own work although review is required; the reason is recorded
     #[arg(long, value_name = "REASON")]
     self_close_exception: Option<String>,
+    /// Go on without the evidence that the task requires; the reason is recorded
+    #[arg(long, value_name = "REASON")]
+    skip_check: Option<String>,
     /// Set every review rule aside; the reason is recorded
     #[arg(long, value_name = "REASON")]
     admin: Option<String>,
@@ -28,6 +31,7 @@ pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
         reason: args.reason.get(),
         exception: args.self_close_exception.as_deref(),
         admin: args.admin.as_deref(),
+        skip_check: args.skip_check.as_deref(),
     };
     for reason in [how.exception, how.admin].into_iter().flatten() {
         crate::model::values::check_text("reason", reason)?;

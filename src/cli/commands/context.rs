@@ -1,12 +1,15 @@
 use anyhow::Result;
+use serde_json::json;
 use termimad::MadSkin;
 
 use crate::cli::{Ctx, Reply};
+use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
+use crate::model::tokens::estimate;
 use crate::model::values::Status;
 use crate::view::page::{self, Options};
-use crate::view::{json, rows};
+use crate::view::{budget, json, pull_request, rows};
 use crate::work::{Reader, context, listing, sessions};
 
 /// Show all that is known about a task: state, reasons, dead ends
@@ -28,8 +31,11 @@ pub struct Context {
     /// One line
     #[arg(long, conflicts_with = "long")]
     short: bool,
-    /// The same as --long, --short or --json
-    #[arg(short, long, value_parser = ["long", "short", "json"])]
+    /// Print at most this many tokens, keeping what matters most
+    #[arg(long, value_name = "TOKENS", conflicts_with_all = ["long", "short", "tree", "children", "render_markdown"])]
+    budget: Option<usize>,
+    /// `pr` is Markdown for a pull request; the others are --long, --short and --json
+    #[arg(short, long, value_parser = ["pr", "long", "short", "json"])]
     format: Option<String>,
     /// Lay out the Markdown in its texts
     #[arg(short = 'm', long)]
@@ -38,6 +44,9 @@ pub struct Context {
 
 pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
     let format = args.format.as_deref().unwrap_or("");
+    if args.budget.is_some() && (format == "pr" || args.ids.len() > 1) {
+        return Err(invalid("--budget is for the page of one task", "give one id, and no --format pr"));
+    }
     let skin = || if ctx.colour() { MadSkin::default() } else { MadSkin::no_style() };
     let options = Options { long: args.long || format == "long", markdown: args.render_markdown.then(skin) };
     ctx.app.read(|r| {
@@ -52,6 +61,16 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
                 ));
             }
             let context = context::gather(r, task, args.children || ctx.json)?;
+            if let Some(tokens) = args.budget {
+                return budgeted(ctx, r, &context, tokens);
+            }
+            let context = if ctx.json || format == "pr" { context.against_tree(r)? } else { context };
+            if format == "pr" {
+                let text = pull_request::markdown(&context);
+                return Ok(
+                    ctx.reply(|| json!({ "id": context.task.name, "markdown": text }), || text.clone())
+                );
+            }
             Ok(match ctx.json {
                 true => Reply::Json(json::context(r, &context)),
                 false if args.render_markdown && ctx.colour() && args.ids.len() < 2 => {
@@ -66,6 +85,22 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
         Ok(ctx
             .joined(args.ids.iter().map(|id| show(r.load(r.find(Kind::Task, id)?)?)).collect::<Result<_>>()?))
     })
+}
+
+/// In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
+fn budgeted(ctx: &Ctx, r: &Reader, context: &context::Context, tokens: usize) -> Result<Reply> {
+    let mut room = tokens;
+    loop {
+        let page = budget::page(context, &r.now, "", room)?;
+        if !ctx.json {
+            return Ok(Reply::Text(page.text));
+        }
+        let value = json!({ "id": context.task.name, "text": page.text, "left_out": page.left_out });
+        match estimate(&format!("{value}\n")).saturating_sub(tokens) {
+            0 => return Ok(Reply::Json(value)),
+            excess => room = room.saturating_sub(excess.min(room / 8).max(1)),
+        }
+    }
 }
 
 /// Reading does no harm, so a caller with no task gets the only one in progress.

@@ -4,7 +4,6 @@ use serde_json::json;
 use crate::cli::args::typed;
 use crate::cli::{Ctx, Reply};
 use crate::input;
-use crate::model::entry::Body;
 use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::values::LogType;
@@ -26,6 +25,12 @@ pub struct Log {
     message: Option<String>,
     #[command(flatten)]
     category: Category,
+    /// Who is to answer the question
+    #[arg(long, value_name = "NAME")]
+    owner: Option<String>,
+    /// The earlier decision that this one retires
+    #[arg(long, value_name = "ENTRY")]
+    supersedes: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -46,6 +51,18 @@ pub struct Category {
     /// What a test showed
     #[arg(long)]
     result: bool,
+    /// Something to be answered; it stays open until `td resolve`
+    #[arg(long, alias = "uncertain")]
+    question: bool,
+    /// A fact that you found out
+    #[arg(long)]
+    finding: bool,
+    /// An error that you met
+    #[arg(long)]
+    error: bool,
+    /// Something ruled out without trying it, and why
+    #[arg(long)]
+    excluded: bool,
     /// The type by name; progress by default
     #[arg(short = 't', long = "type", value_name = "TYPE", value_parser = typed::<LogType>)]
     named: Option<LogType>,
@@ -59,6 +76,10 @@ impl Category {
             (self.tried, LogType::Tried),
             (self.hypothesis, LogType::Hypothesis),
             (self.result, LogType::Result),
+            (self.question, LogType::Question),
+            (self.finding, LogType::Finding),
+            (self.error, LogType::Error),
+            (self.excluded, LogType::Excluded),
         ];
         flags
             .into_iter()
@@ -69,22 +90,23 @@ impl Category {
     }
 }
 
+fn one_word(word: &str) -> bool {
+    !word.is_empty() && !word.contains(char::is_whitespace)
+}
+
+/// A word such as `added` or `face` could begin an id, so among texts only a whole id counts as one.
+pub fn is_whole_id(ctx: &Ctx, word: &str) -> bool {
+    let digits = word.get(..3).filter(|prefix| prefix.eq_ignore_ascii_case("td-")).map(|_| &word[3..]);
+    let prefixed = digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let named =
+        |name: String| name.eq_ignore_ascii_case(word) || name.eq_ignore_ascii_case(&format!("td-{word}"));
+    one_word(word)
+        && (prefixed || ctx.app.read(|r| Ok(named(r.name(r.find(Kind::Task, word)?)))).unwrap_or(false))
+}
+
 /// Tells a task's id from a text among up to two words, in either order.
 pub fn id_and_text(ctx: &Ctx, words: &[String]) -> Result<(Option<String>, Option<String>)> {
-    let one_word = |word: &str| !word.is_empty() && !word.contains(char::is_whitespace);
-    let prefixed = |word: &str| {
-        let digits = word.get(..3).filter(|prefix| prefix.eq_ignore_ascii_case("td-")).map(|_| &word[3..]);
-        digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    };
-    // A word such as `added` or `face` could begin an id, so alone it must be a whole one.
-    let is_whole_id = |word: &str| {
-        let named = |name: String| {
-            name.eq_ignore_ascii_case(word) || name.eq_ignore_ascii_case(&format!("td-{word}"))
-        };
-        one_word(word)
-            && (prefixed(word)
-                || ctx.app.read(|r| Ok(named(r.name(r.find(Kind::Task, word)?)))).unwrap_or(false))
-    };
+    let is_whole_id = |word: &str| is_whole_id(ctx, word);
     match words {
         [] => Ok((None, None)),
         [word] if is_whole_id(word) => Ok((Some(word.clone()), None)),
@@ -120,7 +142,8 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
     let category = args.category.get();
     ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
-        let entry = journal::log(w, &task, Body::log(category, &text))?;
+        let entry =
+            journal::note(w, &task, category, &text, args.owner.as_deref(), args.supersedes.as_deref())?;
         Ok(ctx.reply(
             || json!({ "action": "logged", "id": task.name, "log": json::log(w, &task.name, &entry) }),
             || match category {

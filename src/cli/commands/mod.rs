@@ -32,11 +32,14 @@ mod init;
 mod list;
 mod log;
 mod note;
+mod plan;
 mod query;
 mod ready;
 mod render;
 mod resolve;
+mod resume;
 mod review;
+mod run;
 mod search;
 mod session;
 mod setup;
@@ -45,6 +48,7 @@ mod tree;
 mod typed_tasks;
 mod update;
 mod usage;
+mod verify;
 mod version;
 mod whoami;
 mod workflow;
@@ -92,7 +96,7 @@ macro_rules! table {
 
 pub const COMMANDS: &[Command] = table! {
     Cycle: "usage" => usage::run(Usage);
-    Cycle: "current" | "status" => current::run(Current);
+    Cycle: "resume" => resume::run(Resume);
     Cycle: "context" => context::run(Context);
     Cycle: "start" | "begin" => start::run(Start);
     Cycle: "log" => log::run(Log);
@@ -132,6 +136,9 @@ pub const COMMANDS: &[Command] = table! {
     Review: "security" => audit::security(Security);
     Review: "workflow" => workflow::run(Workflow);
     Records: "checkpoint" => checkpoint::run(Checkpoint);
+    Records: "plan" => plan::run(Plan);
+    Records: "run" => run::run(Run);
+    Records: "verify" => verify::run(Verify);
     Records: "comment" => comment::run(Comment);
     Records: "comments" => comment::list(Comments);
     Records: "note" => note::run(Note);
@@ -146,6 +153,7 @@ pub const COMMANDS: &[Command] = table! {
     Documents: "render" => render::run(Render);
     Documents: "setup" => setup::run(Setup);
     Unlisted: "hook" => hook::run(Hook);
+    Sessions: "current" | "status" => current::run(Current);
     Sessions: "session" => session::run(Session);
     Sessions: "focus" => focus::run(Focus);
     Sessions: "unfocus" => focus::unfocus(Unfocus);

@@ -21,6 +21,9 @@ pub struct Review {
     ids: Vec<String>,
     #[command(flatten)]
     reason: Reason,
+    /// Go on without the evidence that the task requires; the reason is recorded
+    #[arg(long, value_name = "REASON")]
+    skip_check: Option<String>,
     /// Mark it minor, so that anyone may approve it
     #[arg(long)]
     minor: bool,
@@ -31,7 +34,7 @@ pub fn run(ctx: &Ctx, args: Review) -> Result<Reply> {
         if args.minor {
             closing::set_minor(w, task, true)?;
         }
-        closing::submit(w, task, args.reason.get())?;
+        closing::submit(w, task, args.reason.get(), args.skip_check.as_deref())?;
         let session = w.name(w.session()?);
         match ctx.json {
             true => changed(ctx, w, "review_requested", task, json!({ "session": session })),

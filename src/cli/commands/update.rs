@@ -24,14 +24,17 @@ pub struct Update {
     /// Add a comment
     #[arg(short = 'm', long, value_name = "TEXT")]
     comment: Option<String>,
+    /// Go on without the evidence that the task requires; the reason is recorded
+    #[arg(long, value_name = "REASON")]
+    skip_check: Option<String>,
     /// Fail unless the task's version is still this
     #[arg(long, value_name = "N")]
     if_version: Option<i64>,
 }
 
 pub fn run(ctx: &Ctx, args: Update) -> Result<Reply> {
-    let Update { ids, fields, status, append, comment, if_version } = args;
-    let edit = Edit { status, append, comment, if_version, ..fields.into_edit(ctx)? };
+    let Update { ids, fields, status, append, comment, if_version, skip_check } = args;
+    let edit = Edit { status, append, comment, if_version, skip_check, ..fields.into_edit(ctx)? };
     each_task(ctx, &ids, |w, task| {
         let updated = edit::update(w, task, &edit)?;
         if updated.version == task.version && edit.comment.is_none() && edit.blocks.is_empty() {

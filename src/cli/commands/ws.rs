@@ -143,7 +143,7 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
                 tasks
                     .iter()
                     .filter(|_| review)
-                    .try_for_each(|task| closing::submit(w, &w.load(task.id)?, None))?;
+                    .try_for_each(|task| closing::submit(w, &w.load(task.id)?, None, None))?;
                 if !carry_on {
                     work_sessions::end(w, group)?;
                 }

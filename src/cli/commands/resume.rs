@@ -1,0 +1,65 @@
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::{Ctx, Reply};
+use crate::model::tokens::estimate;
+use crate::view::text::{clip, counted, say};
+use crate::view::{budget, json};
+use crate::work::context;
+use crate::work::resume::{self, Options, Resumed};
+
+const DEFAULT_BUDGET: usize = 2000;
+
+/// Claim a task, bring back its uncommitted work, and print what matters
+#[derive(clap::Args)]
+#[command(after_help = "Example: td resume td-1a2b3c")]
+pub struct Resume {
+    /// The task; by default your last, else the unfinished work of this worktree, else of the store
+    id: Option<String>,
+    /// Take it from its holder, or although its status is blocked
+    #[arg(short, long)]
+    force: bool,
+    /// Leave the files alone
+    #[arg(long)]
+    no_restore: bool,
+    /// The most tokens to print
+    #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(100..))]
+    budget: usize,
+}
+
+pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
+    let Resumed { task, restored, since } = resume::resume(
+        &ctx.app,
+        args.id.as_deref(),
+        Options { force: args.force, restore: !args.no_restore },
+    )?;
+    ctx.app.read(|r| {
+        let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
+        if ctx.json {
+            let news = json!({ "action": "resumed", "restored": restored, "since_handoff": since });
+            return Ok(Reply::Json(json::merged(news, json::context(r, &context))));
+        }
+        let mut news = restored
+            .as_ref()
+            .map(|restored| format!("{}\n", restored.describe().trim_end()))
+            .unwrap_or_default();
+        if let Some(since) = &since {
+            let (commits, files) =
+                (counted(since.commits.len(), "commit"), counted(since.files.len(), "file"));
+            say!(
+                news,
+                "Since the handoff: {commits}, changing {files} ({})",
+                clip(&since.files.join(", "), 160)
+            );
+            since.commits.iter().take(3).for_each(|commit| say!(news, "  {}", clip(commit, 80)));
+        }
+        // What happened to the files must be said, so where it would crowd the page it goes to stderr.
+        if estimate(&news) > args.budget / 3 {
+            std::mem::take(&mut news).lines().for_each(|text| r.app.notice(text));
+        }
+        Ok(Reply::Text(
+            budget::page(&context, &r.now, &format!("RESUMED {}\n{news}", context.task.name), args.budget)?
+                .text,
+        ))
+    })
+}

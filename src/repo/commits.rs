@@ -1,0 +1,46 @@
+//! Questions about commits that the record names.
+
+use serde::Serialize;
+
+use super::Repo;
+use super::status::is_commit_id;
+
+/// What was committed after some commit, up to HEAD.
+#[derive(Debug, Default, Serialize)]
+pub struct Since {
+    /// Newest first: a short id and the subject.
+    pub commits: Vec<String>,
+    pub files: Vec<String>,
+}
+
+impl Repo {
+    /// Whether HEAD or any ref still leads to `commit`. One that was rebased away lingers, but is gone.
+    pub fn reaches(&self, commit: &str) -> bool {
+        let in_head = || self.git(["merge-base", "--is-ancestor", commit, "HEAD"]).bytes().is_ok();
+        let in_ref = || {
+            self.git(["for-each-ref", "--count=1", "--contains", commit])
+                .text()
+                .is_ok_and(|refs| !refs.is_empty())
+        };
+        is_commit_id(commit) && (in_head() || in_ref())
+    }
+
+    /// `None` when this repository does not have `commit`.
+    pub fn since(&self, commit: &str) -> Option<Since> {
+        if !is_commit_id(commit) {
+            return None;
+        }
+        let log = self
+            .git(["log", "--no-show-signature", "--format=%h %s", &format!("{commit}..HEAD")])
+            .text()
+            .ok()?;
+        if log.is_empty() {
+            return Some(Since::default());
+        }
+        let files = self.git(["diff", "--name-only", "-z", commit, "HEAD", "--"]).text().ok()?;
+        Some(Since {
+            commits: log.lines().map(String::from).collect(),
+            files: files.split_terminator('\0').map(String::from).collect(),
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! One hash for all that a worktree holds, which staging or committing that content does not change.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+
+use super::Repo;
+use crate::os::{is_executable, path_from_bytes};
+
+impl Repo {
+    /// The index says what clean files hold, so only dirty ones are read. Ignored files and `left_out` do not count.
+    pub fn content_hash(&self, left_out: &dyn Fn(&Path) -> bool) -> Result<String> {
+        let Some(root) = &self.worktree else { return Ok(String::new()) };
+        // For each path its mode and object id, as git would record them.
+        let mut files: BTreeMap<PathBuf, (String, String)> = BTreeMap::new();
+        for entry in self.git(["ls-files", "--stage", "-z"]).bytes()?.split(|byte| *byte == 0) {
+            let Some(tab) = entry.iter().position(|byte| *byte == b'\t') else { continue };
+            let facts = String::from_utf8_lossy(&entry[..tab]);
+            let mut facts = facts.split(' ').map(String::from);
+            files.insert(
+                path_from_bytes(&entry[tab + 1..]),
+                (facts.next().unwrap_or_default(), facts.next().unwrap_or_default()),
+            );
+        }
+        let dirty: Vec<_> =
+            self.dirty()?.into_iter().map(|file| file.path).filter(|path| !left_out(path)).collect();
+        let trusts_modes = dirty.is_empty()
+            || self.git(["config", "--type=bool", "core.fileMode"]).text().map_or(true, |on| on != "false");
+        let mut plain = Vec::new();
+        for path in dirty {
+            let (staged, whole) = (files.remove(&path), root.join(&path));
+            let Ok(found) = whole.symlink_metadata() else { continue };
+            if found.is_symlink() {
+                let target = whole.read_link()?.into_os_string().into_encoded_bytes();
+                files.insert(
+                    path,
+                    ("120000".into(), self.git(["hash-object", "--stdin"]).input(target).text()?),
+                );
+            } else if found.is_file() {
+                let mode = if trusts_modes && is_executable(&found) { "100755" } else { "100644" };
+                let mode = staged.map(|(mode, _)| mode).filter(|_| !trusts_modes).unwrap_or(mode.into());
+                plain.push((path, mode));
+            } else if let Some(inner) =
+                Repo::discover(&whole).filter(|inner| inner.worktree.as_deref() == Some(&whole))
+            {
+                let edits =
+                    if inner.dirty()?.is_empty() { String::new() } else { inner.content_hash(&|_| false)? };
+                files.insert(path, ("160000".into(), inner.head().commit + &edits));
+            }
+        }
+        if !plain.is_empty() {
+            let paths: Vec<u8> = plain.iter().flat_map(|(path, _)| quoted(path)).collect();
+            let ids = self.git(["hash-object", "--stdin-paths"]).input(paths).text()?;
+            files.extend(
+                plain.into_iter().zip(ids.lines()).map(|((path, mode), id)| (path, (mode, id.into()))),
+            );
+        }
+        let mut digest = Sha256::new();
+        for (path, (mode, id)) in files.iter().filter(|(path, _)| !left_out(path)) {
+            path.components()
+                .for_each(|name| digest.update([name.as_os_str().as_encoded_bytes(), b"/"].concat()));
+            digest.update(format!("\0{mode} {id}\n"));
+        }
+        Ok(digest.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+}
+
+/// A path as one line in git's C-style quotes, which hold any bytes.
+fn quoted(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
+    format!("\"{}\"\n", bytes.collect::<String>()).into_bytes()
+}

@@ -1,0 +1,190 @@
+//! The context page within a number of tokens: what matters most is kept, and the rest is counted.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::facts::{self, Fact, List, fact};
+use super::page::{self, Options};
+use super::rows::mention;
+use super::text::{clip, line, say};
+use crate::model::entry::Entry;
+use crate::model::error::invalid;
+use crate::model::event::kind;
+use crate::model::plan::is_pending;
+use crate::model::time::Now;
+use crate::model::tokens::estimate;
+use crate::work::context::Context;
+
+/// The lengths in bytes that texts are cut to, until everything but old progress fits.
+const WIDTHS: [usize; 6] = [4000, 1200, 600, 320, 200, 120];
+
+#[derive(Serialize)]
+pub struct Budgeted {
+    pub text: String,
+    /// Such as `1990 log entries`.
+    pub left_out: Vec<String>,
+}
+
+/// A list, and which end of it is kept when it does not fit.
+struct Part {
+    list: List,
+    newest_first: bool,
+    /// Whether texts are cut shorter to make room for all of it.
+    vital: bool,
+}
+
+/// In the order of importance, which is also that of the page.
+fn parts(context: &Context) -> Vec<Part> {
+    let Context { task, story, .. } = context;
+    let text = |title, noun, field| List {
+        title,
+        noun,
+        facts: Vec::from_iter(
+            Some(task.text(field)).filter(|text| !text.is_empty()).map(|text| fact("", text, "")),
+        ),
+    };
+    let (mut plan, mut remaining) = (facts::plan(context, is_pending), facts::remaining(context));
+    // A long plan must not push out the blockers and decisions, so only its beginning comes before them.
+    let later = |list: &mut List, title| List {
+        title,
+        noun: list.noun,
+        facts: list.facts.split_off(list.facts.len().min(3)),
+    };
+    let (later_steps, later_items) =
+        (later(&mut plan, "PLAN, CONTINUED"), later(&mut remaining, "ALSO REMAINING"));
+    let handoff = story.handoffs().next_back();
+    let note = handoff.filter(|handoff| !handoff.text.is_empty()).map(|handoff| fact("", &handoff.text, ""));
+    let done =
+        story.handoffs().flat_map(|handoff| handoff.list("done")).map(|item| fact("done: ", &item, ""));
+    let settled = facts::plan(context, |step| !is_pending(step)).facts;
+    let logged = |entry: &Entry| {
+        let shown =
+            matches!(entry.kind.as_str(), kind::LOG | kind::COMMENT).then(|| page::label(entry, false))??;
+        Some(fact(shown, &format!("{}{}", entry.text, page::resolution(entry)), ""))
+    };
+    let within = context.ancestors.iter().map(|above| fact("", &mention(above), ""));
+    let documents = context.placement.documents.iter().map(|path| fact("", path, ""));
+    let lists = [
+        (text("ACCEPTANCE CRITERIA", "acceptance text", "acceptance"), false, true),
+        (text("DESCRIPTION", "description", "description"), false, true),
+        (plan, false, true),
+        (remaining, false, true),
+        (List { title: "LAST HANDOFF", noun: "handoff note", facts: Vec::from_iter(note) }, false, true),
+        (facts::blockers(context), true, true),
+        (facts::decisions(context), true, true),
+        (facts::dead_ends(context), true, true),
+        (facts::questions(context), true, true),
+        (facts::proof(context), true, false),
+        (later_steps, false, false),
+        (later_items, false, false),
+        (facts::inherited(context), false, false),
+        (List { title: "PART OF", noun: "ancestor", facts: within.collect() }, false, false),
+        (List { title: "SO FAR", noun: "finished item", facts: done.chain(settled).collect() }, true, false),
+        (
+            List {
+                title: "DOCUMENTS (generated; do not edit)",
+                noun: "document",
+                facts: documents.collect(),
+            },
+            false,
+            false,
+        ),
+        (
+            List {
+                title: "RECENT LOG",
+                noun: "log line",
+                facts: story.0.iter().filter_map(logged).collect(),
+            },
+            true,
+            false,
+        ),
+    ];
+    lists.into_iter().map(|(list, newest_first, vital)| Part { list, newest_first, vital }).collect()
+}
+
+/// `lead` is text that comes first and counts against the budget.
+pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<Budgeted> {
+    let fits = |text: &str| text.len() <= budget.saturating_mul(4) && estimate(text) <= budget;
+    let whole = format!("{lead}{}", page::page(context, now, &Options::default()));
+    if fits(&whole) {
+        return Ok(Budgeted { text: whole, left_out: Vec::new() });
+    }
+    let parts = parts(context);
+    let mut best = None;
+    for width in WIDTHS {
+        // The last line's length is known only at the end, so room for it is found by trial.
+        let attempts = (0..budget)
+            .step_by(8)
+            .take(64)
+            .map(|reserve| fill(context, now, lead, &parts, width, budget - reserve));
+        best = attempts.into_iter().find(|(page, _)| fits(&page.text));
+        if best.as_ref().is_some_and(|(_, has_all_vital)| *has_all_vital) {
+            break;
+        }
+    }
+    let name = &context.task.name;
+    let least = Budgeted {
+        text: format!("{lead}Left out: all; see `td context {name}`\n"),
+        left_out: vec!["everything".into()],
+    };
+    best.map(|(page, _)| page).or(fits(&least.text).then_some(least)).ok_or_else(|| {
+        invalid(format!("a budget of {budget} tokens is too small to say anything"), "give at least 100")
+    })
+}
+
+/// The page, and whether it holds every vital item.
+fn fill(
+    context: &Context,
+    now: &Now,
+    lead: &str,
+    parts: &[Part],
+    width: usize,
+    room: usize,
+) -> (Budgeted, bool) {
+    let head = page::standing(context, now);
+    let mut out: String =
+        lead.to_owned() + &head.lines().map(|text| clip(text, width) + "\n").collect::<String>();
+    let (mut used, mut left_out, mut has_all_vital, mut cut) =
+        (estimate(&out), Vec::<(&str, usize)>::new(), true, 0);
+    for Part { list, newest_first, vital } in parts {
+        // The task's own texts get more room than one entry does, and progress less.
+        let width = match list.title {
+            "ACCEPTANCE CRITERIA" | "DESCRIPTION" => width * 3,
+            _ if *vital => width,
+            _ => width.min(320),
+        };
+        let title = format!("{}:\n", list.title);
+        let mut lines = Vec::new();
+        let ordered: Box<dyn Iterator<Item = &Fact>> =
+            if *newest_first { Box::new(list.facts.iter().rev()) } else { Box::new(list.facts.iter()) };
+        for Fact { label, text, remark } in ordered.take_while(|_| has_all_vital) {
+            let shown = format!("- {}{}{}\n", line(label), clip(text, width), line(remark));
+            let cost = estimate(&shown) + if lines.is_empty() { estimate(&title) } else { 0 };
+            if used + cost > room {
+                break;
+            }
+            used += cost;
+            cut += usize::from(text.len() > width);
+            lines.push(shown);
+        }
+        let missing = list.facts.len() - lines.len();
+        match left_out.iter_mut().find(|(noun, _)| *noun == list.noun) {
+            Some((_, count)) => *count += missing,
+            None => left_out.extend((missing > 0).then_some((list.noun, missing))),
+        }
+        has_all_vital &= missing == 0 || !vital;
+        if *newest_first {
+            lines.reverse();
+        }
+        out.extend(lines.first().map(|_| title).into_iter().chain(lines));
+    }
+    let counted = |(noun, count): (&str, usize)| match noun.split_once(" of ") {
+        Some((first, rest)) => format!("{} of {rest}", super::text::counted(count, first)),
+        None => super::text::counted(count, noun),
+    };
+    let mut left_out: Vec<_> = left_out.into_iter().map(counted).collect();
+    left_out.extend((cut > 0).then(|| format!("the ends of {}", super::text::counted(cut, "text"))));
+    left_out.push("the history by session".into());
+    say!(out, "Left out: {}. `td context {}` shows all.", left_out.join(", "), context.task.name);
+    (Budgeted { text: out, left_out }, has_all_vital)
+}

@@ -1,0 +1,149 @@
+//! The lists of a context page. The whole page and the budgeted one are both made of these.
+
+use super::rows::mention;
+use super::text::{counted, line, span_ms, when};
+use crate::model::entry::Entry;
+use crate::model::plan::is_pending;
+use crate::model::values::Status;
+use crate::work::context::Context;
+use crate::work::{checkpoints, evidence};
+
+/// One item: a text that may be cut, between a label and a remark that may not.
+pub struct Fact {
+    pub label: String,
+    pub text: String,
+    pub remark: String,
+}
+
+pub struct List {
+    pub title: &'static str,
+    /// What its items are called when some are left out.
+    pub noun: &'static str,
+    pub facts: Vec<Fact>,
+}
+
+pub fn fact(label: impl Into<String>, text: &str, remark: impl Into<String>) -> Fact {
+    Fact { label: label.into(), text: text.into(), remark: remark.into() }
+}
+
+pub fn remaining_title(carried_over: bool) -> &'static str {
+    if carried_over { "REMAINING (carried over from an earlier handoff, perhaps done)" } else { "REMAINING" }
+}
+
+/// `2. [next] `, for the step at this place in the plan.
+pub fn step(place: usize, step: &Entry, is_next: bool) -> Fact {
+    let result = if step.resolution.is_empty() { String::new() } else { format!(" -> {}", step.resolution) };
+    fact(
+        format!("{}. [{}] ", place + 1, if is_next { "next" } else { &step.state }),
+        &format!("{}{result}", step.text),
+        "",
+    )
+}
+
+pub fn plan(context: &Context, wanted: impl Fn(&Entry) -> bool) -> List {
+    let steps = context.story.plan();
+    let next = steps.iter().position(|step| is_pending(step));
+    let facts = steps
+        .iter()
+        .enumerate()
+        .filter(|(_, each)| wanted(each))
+        .map(|(place, each)| step(place, each, Some(place) == next));
+    List { title: "PLAN", noun: "step", facts: facts.collect() }
+}
+
+pub fn remaining(context: &Context) -> List {
+    let remaining = context.story.remaining();
+    List {
+        title: remaining_title(remaining.carried_over),
+        noun: "remaining item",
+        facts: remaining.items.iter().map(|item| fact("", item, "")).collect(),
+    }
+}
+
+/// Each on one line with the word "blocker" in it, so that `grep -i blocker` prints the facts.
+pub fn blockers(context: &Context) -> List {
+    let logged = context
+        .story
+        .open_blockers()
+        .map(|entry| fact(format!("blocker {}: ", entry.alias), &line(&entry.text), ""));
+    let mut facts: Vec<_> = logged.collect();
+    if facts.is_empty() && context.task.status() == Status::Blocked {
+        facts.push(fact("blocker: ", "its status is blocked, and no reason is open", ""));
+    }
+    facts.extend(context.waits_for.iter().map(|needed| fact("blocker: waits for ", &mention(needed), "")));
+    List { title: "BLOCKERS", noun: "blocker", facts }
+}
+
+pub fn decisions(context: &Context) -> List {
+    let facts = context.story.decisions().map(|entry| fact("", &entry.text, format!(" ({})", entry.alias)));
+    List { title: "DECISIONS", noun: "decision", facts: facts.collect() }
+}
+
+pub fn dead_ends(context: &Context) -> List {
+    let facts = context
+        .story
+        .0
+        .iter()
+        .filter(|entry| entry.is_dead_end())
+        .map(|entry| fact("", &entry.dead_end(), ""));
+    List { title: "DEAD ENDS (do not repeat)", noun: "dead end", facts: facts.collect() }
+}
+
+pub fn inherited(context: &Context) -> List {
+    let one = |(task, entry): &(String, Entry)| match entry.is_dead_end() {
+        true => fact(format!("{task} dead end: "), &entry.dead_end(), ""),
+        false => fact(format!("{task} decision: "), &entry.text, ""),
+    };
+    List {
+        title: "FROM RELATED TASKS",
+        noun: "lesson of related tasks",
+        facts: context.inherited.iter().map(one).collect(),
+    }
+}
+
+pub fn questions(context: &Context) -> List {
+    let one = |entry: &Entry| {
+        let owner = Some(entry.detail_text("owner"))
+            .filter(|owner| !owner.is_empty())
+            .map(|owner| format!("for {owner}: "));
+        fact(owner.unwrap_or_default(), &entry.text, format!(" ({})", entry.alias))
+    };
+    List {
+        title: "OPEN QUESTIONS",
+        noun: "question",
+        facts: context.story.open_questions().map(one).collect(),
+    }
+}
+
+/// The checks, the newest run of each command, and the saved work.
+pub fn proof(context: &Context) -> List {
+    let checks =
+        context.task.items("checks").map(|(check, _)| fact("required before review or close: ", check, ""));
+    let run = |run: &Entry| {
+        let fresh = context
+            .tree_hash
+            .as_ref()
+            .map_or("", |tree| if evidence::is_stale(run, tree) { ", STALE" } else { ", fresh" });
+        let outcome = if run.category == evidence::PASSED {
+            "passed: ".into()
+        } else {
+            format!("FAILED with {}: ", run.number("exit_code"))
+        };
+        fact(
+            outcome,
+            &run.text,
+            format!(" ({}, {}{fresh})", when(run.at), span_ms(run.number("duration_ms"))),
+        )
+    };
+    let saved = checkpoints::newest(&context.story).filter(|_| context.task.is_unfinished()).map(|saved| {
+        let label = format!(
+            "checkpoint {} of {}, {} ",
+            saved.alias,
+            counted(saved.number("files") as usize, "file"),
+            when(saved.at)
+        );
+        fact(label, &saved.text, if context.tree_hash.is_none() { " (`td resume` restores it)" } else { "" })
+    });
+    let facts = checks.chain(evidence::latest(&context.story).into_iter().map(run)).chain(saved);
+    List { title: "EVIDENCE AND SAVED WORK", noun: "piece of evidence", facts: facts.collect() }
+}

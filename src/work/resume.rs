@@ -1,0 +1,102 @@
+//! Taking up a task: the claim, and its uncommitted work.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::checkpoints::{self, Restored};
+use super::{App, Reader, briefing, claims, sessions};
+use crate::model::error::{invalid, not_found};
+use crate::model::task::Task;
+use crate::repo::commits::Since;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub force: bool,
+    pub restore: bool,
+}
+
+pub struct Resumed {
+    pub task: Uuid,
+    pub restored: Option<Restored>,
+    /// What was committed here after the last handoff.
+    pub since: Option<Since>,
+}
+
+pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> {
+    let (task, story) = app.read(|r| {
+        let task = id.map_or_else(|| choose(r), |id| r.task(id))?;
+        claims::may_start(r, &task, options.force)?;
+        Ok((task.id, r.story(task.id)?))
+    })?;
+    let has_tree = app.repo.as_ref().is_some_and(|repo| repo.worktree.is_some());
+    let checkpoint = checkpoints::newest(&story).filter(|_| options.restore && has_tree);
+    // A restore that must refuse does so before the claim, so that a failure changes nothing.
+    if let Some(checkpoint) = checkpoint
+        && !checkpoints::preview(app, checkpoint)?.in_the_way.is_empty()
+    {
+        checkpoints::restore(app, checkpoint)?;
+    }
+    app.write(|w| {
+        let task = w.load(task)?;
+        if task.holder() != Some(w.session()?) {
+            claims::start(w, &task, claims::Start { force: options.force, reason: None })?;
+        }
+        sessions::focus(w, Some(&task))
+    })?;
+    let restored = checkpoint.map(|checkpoint| checkpoints::restore(app, checkpoint)).transpose()?;
+    let left_at = story.handoffs().next_back().or(checkpoint).or(story.last_placed());
+    let since =
+        app.repo.as_ref().zip(left_at).and_then(|(repo, entry)| repo.since(entry.detail_text("commit")));
+    Ok(Resumed { task, restored, since: since.filter(|since| !since.commits.is_empty()) })
+}
+
+/// The caller's own task, else this worktree's newest, else the store's only one.
+fn choose(r: &Reader) -> Result<Task> {
+    let hand = sessions::hand(r)?;
+    if let Some(task) = hand.current {
+        return Ok(task);
+    }
+    let (mut tasks, mut here) = (hand.tasks, false);
+    if tasks.is_empty() {
+        let unfinished = briefing::unfinished(r, None)?;
+        // What others are at work on fits only when nothing else does, and then needs --force.
+        let (free, held): (Vec<_>, Vec<_>) = unfinished
+            .tasks
+            .into_iter()
+            .partition(|(_, holder)| holder.as_ref().is_none_or(|holder| holder.gone));
+        tasks = if free.is_empty() { held } else { free }.into_iter().map(|(task, _)| task).collect();
+        here = unfinished.here;
+    }
+    if !here {
+        tasks.sort_by_key(|task| std::cmp::Reverse(task.updated_at));
+    }
+    let listed = |tasks: &[Task], gap: &str| {
+        let rows = tasks
+            .iter()
+            .take(10)
+            .map(|task| format!("{gap}{} {}", task.name, task.title().lines().next().unwrap_or("")));
+        rows.chain(
+            (tasks.len() > 10)
+                .then(|| format!("{gap}and {} more; see `td list -s in_progress`", tasks.len() - 10)),
+        )
+        .collect::<String>()
+    };
+    match tasks.len() {
+        0 => Err(not_found(
+            "there is no unfinished work to resume",
+            "take something new with `td next --start`",
+        )),
+        1 => Ok(tasks.remove(0)),
+        _ if here => {
+            r.app.notice(format!(
+                "took this worktree's newest task{}",
+                listed(&tasks[1..], "; also unfinished: ")
+            ));
+            Ok(tasks.remove(0))
+        }
+        count => Err(invalid(
+            format!("{count} tasks could be resumed, newest first:{}", listed(&tasks, "\n")),
+            "run `td resume ID`",
+        )),
+    }
+}

@@ -1,0 +1,200 @@
+//! Checking a task's record against the repository. Nothing is changed, and no stored command is run.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::files::{self, Drift};
+use super::{App, changes, checkpoints, evidence, render};
+use crate::model::entry::Entry;
+use crate::model::error::Refusal;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::repo::Repo;
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub kind: &'static str,
+    pub message: String,
+}
+
+/// Whether the record answers what a reader with no other knowledge would ask.
+#[derive(Serialize)]
+pub struct ColdRead {
+    pub state: bool,
+    pub last_decision: bool,
+    pub reason: bool,
+    pub ruled_out: bool,
+    pub next_step: bool,
+}
+
+#[derive(Serialize)]
+pub struct Verdict {
+    pub id: String,
+    pub ok: bool,
+    pub findings: Vec<Finding>,
+    pub cold_read: ColdRead,
+}
+
+pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
+    let (task, story, tree, change, generated) = app.read(|r| {
+        let task = r.task_or_current(id)?;
+        let story = r.story(task.id)?;
+        let change = r.store.tasks(changes::containing(r, [task.id])?)?.pop();
+        Ok((
+            task,
+            story.clone(),
+            evidence::tree_for(r, &story)?.unwrap_or_default(),
+            change,
+            changes::generated(r)?,
+        ))
+    })?;
+    let mut findings = Vec::new();
+    let mut found = |kind, message: String| findings.push(Finding { kind, message });
+    for (path, link) in task.items("files") {
+        match files::drift(app, path, link) {
+            Drift::Unchanged => {}
+            drift => found("file_changed", format!("the linked file {path} is {drift}")),
+        }
+    }
+    let runs = evidence::latest(&story);
+    for run in &runs {
+        if run.category != evidence::PASSED {
+            found("evidence_failing", format!("`{}` last exited with {}", run.text, run.number("exit_code")));
+        } else if evidence::is_stale(run, &tree) {
+            found(
+                "evidence_stale",
+                format!("`{}` passed, but is stale: the files have changed since", run.text),
+            );
+        }
+    }
+    if let Some(name) = change
+        .as_ref()
+        .and_then(Task::change)
+        .filter(|name| app.root().join(crate::documents::CHANGES).join(name).exists())
+    {
+        let checked = render::render(
+            app,
+            &render::Which::Named(&[name.into()]),
+            render::Options { check: true, force: false },
+        );
+        if let Err(error) = checked {
+            let drift = error.downcast::<Refusal>()?;
+            found("document_drift", format!("{}; {}", drift.message, drift.hint));
+        }
+    }
+    if let Some(repo) = app.repo.as_ref().filter(|repo| repo.worktree.is_some()) {
+        let checkpoint = checkpoints::newest(&story);
+        let mut named: Vec<_> =
+            [story.handoffs().next_back(), checkpoint, story.last_placed()].into_iter().flatten().collect();
+        named.retain(|entry| !entry.detail_text("commit").is_empty());
+        named.sort_by_key(|entry| entry.detail_text("commit"));
+        named.dedup_by_key(|entry| entry.detail_text("commit"));
+        for entry in named.into_iter().filter(|entry| !repo.reaches(entry.detail_text("commit"))) {
+            found(
+                "commit_missing",
+                format!("commit {} of {} is on no branch here", entry.detail_text("commit"), entry.alias),
+            );
+        }
+        let preview = checkpoint
+            .filter(|_| task.is_unfinished())
+            .map(|saved| checkpoints::preview(app, saved))
+            .transpose()?;
+        if let Some((saved, preview)) = checkpoint.zip(preview.as_ref()) {
+            let clashing = [&preview.conflicts[..], &preview.in_the_way].concat();
+            if !clashing.is_empty() {
+                found(
+                    "checkpoint_conflict",
+                    format!("checkpoint {} would conflict in {}", saved.alias, clashing.join(", ")),
+                );
+            }
+        }
+        let is_recorded = runs.iter().any(|run| !evidence::is_stale(run, &tree));
+        if task.is_unfinished() && !is_recorded {
+            let present = preview.is_some_and(|preview| preview.present);
+            unrecorded(app, repo, &story, checkpoint, present, &generated)?
+                .into_iter()
+                .for_each(|message| found("unrecorded_work", message));
+        }
+    }
+    Ok(Verdict {
+        id: task.name.clone(),
+        ok: findings.is_empty(),
+        findings,
+        cold_read: cold_read(&task, &story),
+    })
+}
+
+/// The commits and edits that came after the last entry or checkpoint.
+fn unrecorded(
+    app: &App,
+    repo: &Repo,
+    story: &Story,
+    checkpoint: Option<&Entry>,
+    present: bool,
+    generated: &[String],
+) -> Result<Vec<String>> {
+    let Some(last) = story.last_placed().or(checkpoint) else { return Ok(Vec::new()) };
+    let is_work = |path: &String| !generated.iter().any(|ours| Path::new(path).starts_with(ours));
+    let mut messages = Vec::new();
+    let since = repo.since(last.detail_text("commit")).unwrap_or_default();
+    // Committing just what a handoff saved is no new work.
+    let saved = story
+        .handoffs()
+        .next_back()
+        .filter(|_| present)
+        .map(|handoff| handoff.list("dirty_files"))
+        .unwrap_or_default();
+    if since.files.iter().any(|path| is_work(path) && !saved.contains(path)) {
+        messages.push(format!(
+            "commits after the last entry ({}): {}",
+            since.commits.len(),
+            since.commits[0]
+        ));
+    }
+    let mut dirty = match checkpoint {
+        Some(checkpoint) => checkpoints::differs(app, checkpoint)?,
+        None => repo.dirty()?.iter().map(|file| file.path.to_string_lossy().into()).collect(),
+    };
+    dirty.retain(is_work);
+    if !dirty.is_empty() {
+        let more = if dirty.len() > 10 { format!(" and {} more", dirty.len() - 10) } else { String::new() };
+        messages.push(format!(
+            "no checkpoint holds the edits to {}{more}; run `td checkpoint`",
+            dirty[..dirty.len().min(10)].join(", ")
+        ));
+    }
+    Ok(messages)
+}
+
+fn cold_read(task: &Task, story: &Story) -> ColdRead {
+    const REASONS: &[&str] = &[
+        "because",
+        "since",
+        "so that",
+        " so ",
+        " as ",
+        " for ",
+        " to ",
+        "due to",
+        "otherwise",
+        ":",
+        ";",
+        "(",
+        "因为",
+    ];
+    let decision = story.decisions().next_back().map(|entry| entry.text.to_lowercase());
+    let is_account = |entry: &Entry| {
+        entry.kind == crate::model::event::kind::LOG && entry.detail_text("transition").is_empty()
+    };
+    ColdRead {
+        state: story.handoffs().any(|handoff| !handoff.detail_flag("automatic"))
+            || story.0.iter().any(is_account)
+            || !story.plan().is_empty(),
+        last_decision: decision.is_some(),
+        reason: decision.is_some_and(|text| REASONS.iter().any(|word| text.contains(word))),
+        ruled_out: story.0.iter().any(Entry::is_dead_end),
+        next_step: story.next_step().is_some() || !task.is_unfinished(),
+    }
+}
