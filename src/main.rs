@@ -17,5 +17,6 @@ mod work;
 
 fn main() -> std::process::ExitCode {
     os::prepare_process();
+    store::Store::prepare_library();
     cli::main(std::env::args_os().skip(1))
 }

@@ -87,6 +87,12 @@ impl Store {
         Ok(fs::OpenOptions::new().write(true).open(draft)?.sync_all()?)
     }
 
+    /// Call once, before any connection. Counting memory takes a lock on each of SQLite's allocations.
+    pub fn prepare_library() {
+        // SAFETY: this option takes one int, and nothing has used the library yet.
+        unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
+    }
+
     pub(super) fn connect(path: &Path) -> Result<Store> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         Store::over(Connection::open_with_flags(path, flags)?)

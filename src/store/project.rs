@@ -12,6 +12,11 @@ use crate::model::record::Record;
 /// Every table that `rebuild` fills from the log.
 pub(super) const PROJECTIONS: &[&str] = &["records", "tasks", "task_counts", "items", "entries"];
 
+/// The fields that the `tasks` table, or another task's row in it, is derived from.
+const INDEXED: &[&str] = &[
+    "status", "type", "priority", "deleted_at", "closed_at", "defer_until", "due_date", "parent", "holder", "change", "depends",
+];
+
 impl Store {
     /// Applies an event that is later than every other event about its subject.
     pub(super) fn project(&self, event: &Event) -> Result<()> {
@@ -51,8 +56,12 @@ impl Store {
         if record.kind != Kind::Task.as_str() {
             return Ok(());
         }
-        let moved = self.index_task(record, None)?;
         let differs = |field| before.and_then(|before| before.fields.get(field)) != record.fields.get(field);
+        // A command's later edits share the time of its first, and many touch nothing that is indexed.
+        if before.is_some_and(|before| before.updated_at == record.updated_at) && !INDEXED.iter().any(|field| differs(*field)) {
+            return Ok(());
+        }
+        let moved = self.index_task(record, None)?;
         self.spread(record, moved, differs("parent") || differs("depends"))
     }
 
