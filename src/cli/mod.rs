@@ -28,6 +28,9 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
     };
     let ctx = Ctx { app: App::at(work_dir.as_deref())?, json: *json };
     let reply = (command.run)(&ctx, &matches);
+    if reply.is_ok() && ctx.app.tried_to_write() && !matches!(command.name, "render" | "hook") {
+        crate::work::progress::keep_live(&ctx.app);
+    }
     *notices = ctx.app.take_notices();
     if let (Err(error), true) = (&reply, ctx.app.tried_to_write()) {
         crate::work::failures::record(&ctx.app, &[command.name], &error.to_string());

@@ -42,6 +42,20 @@ impl Folder {
         Ok(Folder { worktree, relative })
     }
 
+    /// The folder of the progress files of a tree that is not a change.
+    pub fn of_tree(worktree: &Path, id: &str) -> Result<Self> {
+        let folder = Folder { worktree: worktree.canonicalize()?, relative: String::new() };
+        let relative = format!("{}/{id}", super::progress::FOLDER);
+        if id.starts_with('.') || !id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+            return Err(invalid(
+                format!("the id {id:?} cannot name a folder"),
+                "print its files with `td render --doc`",
+            ));
+        }
+        folder.locate(&relative)?;
+        Ok(Folder { relative, ..folder })
+    }
+
     /// The path of `file` from the worktree.
     pub fn path(&self, file: &str) -> String {
         if self.relative.is_empty() { file.into() } else { format!("{}/{file}", self.relative) }

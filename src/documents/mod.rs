@@ -5,6 +5,7 @@ pub mod folder;
 pub mod markdown;
 pub mod names;
 mod outline;
+pub mod progress;
 mod scenarios;
 mod sections;
 mod spec;

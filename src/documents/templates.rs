@@ -8,6 +8,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 
 use super::outline::Outline;
+use super::progress::{Progress, Sheet};
 use super::{digest, markdown};
 use crate::model::error::invalid;
 
@@ -15,6 +16,11 @@ use crate::model::error::invalid;
 pub const FOLDER: &str = ".td/templates";
 
 const BUILT_IN: &[(&str, &str)] = &[
+    ("changelog.md", include_str!("../../templates/changelog.md")),
+    ("features.json", include_str!("../../templates/features.json")),
+    ("findings.md", include_str!("../../templates/findings.md")),
+    ("plan.md", include_str!("../../templates/plan.md")),
+    ("progress.md", include_str!("../../templates/progress.md")),
     ("design.md", include_str!("../../templates/design.md")),
     ("proposal.md", include_str!("../../templates/proposal.md")),
     ("spec.md", include_str!("../../templates/spec.md")),
@@ -74,6 +80,20 @@ impl Templates {
         };
         let text = attempt().map_err(|error| self.explain(name, &error))?;
         Ok(markdown::printable(&text))
+    }
+
+    pub fn render_progress(&self, sheet: Sheet, progress: &Progress) -> Result<String> {
+        let name = sheet.file_name();
+        let Progress { tasks, decisions, findings, dead_ends, errors, blockers, changes, .. } = progress;
+        let remarks: usize =
+            [decisions, findings, dead_ends, errors, blockers, changes].iter().map(|list| list.len()).sum();
+        let size = remarks + tasks.iter().map(|task| 1 + task.steps.len() + task.tests.len()).sum::<usize>();
+        let mut environment = self.environment.clone();
+        environment.set_fuel(Some(BASE_FUEL + FUEL_PER_ITEM * size as u64));
+        let text = environment
+            .get_template(&name)
+            .and_then(|template| template.render(Value::from(minijinja::value::Serde(progress))));
+        Ok(markdown::printable(&text.map_err(|error| self.explain(&name, &error))?))
     }
 
     fn explain(&self, name: &str, mut error: &minijinja::Error) -> anyhow::Error {

@@ -26,9 +26,9 @@ impl Store {
         })
     }
 
-    /// Lets this connection cache 48 MiB: random ids spread a large write over all of each index.
+    /// Lets this connection cache 96 MiB: random ids spread a large write over all of each index.
     pub fn widen_cache(&self) -> Result<()> {
-        Ok(self.conn.execute_batch("PRAGMA cache_size = -49152")?)
+        Ok(self.conn.execute_batch("PRAGMA cache_size = -98304")?)
     }
 
     /// Every event, in the order of replay.

@@ -14,7 +14,17 @@ pub(super) const PROJECTIONS: &[&str] = &["records", "tasks", "task_counts", "it
 
 /// The fields that the `tasks` table, or another task's row in it, is derived from.
 const INDEXED: &[&str] = &[
-    "status", "type", "priority", "deleted_at", "closed_at", "defer_until", "due_date", "parent", "holder", "change", "depends",
+    "status",
+    "type",
+    "priority",
+    "deleted_at",
+    "closed_at",
+    "defer_until",
+    "due_date",
+    "parent",
+    "holder",
+    "change",
+    "depends",
 ];
 
 impl Store {
@@ -58,7 +68,9 @@ impl Store {
         }
         let differs = |field| before.and_then(|before| before.fields.get(field)) != record.fields.get(field);
         // A command's later edits share the time of its first, and many touch nothing that is indexed.
-        if before.is_some_and(|before| before.updated_at == record.updated_at) && !INDEXED.iter().any(|field| differs(*field)) {
+        if before.is_some_and(|before| before.updated_at == record.updated_at)
+            && !INDEXED.iter().any(|field| differs(*field))
+        {
             return Ok(());
         }
         let moved = self.index_task(record, None)?;
@@ -85,6 +97,7 @@ impl Store {
 
     /// Throws the projections away and replays the log. `progress` gets the number of subjects done.
     pub fn rebuild(&self, progress: &mut dyn FnMut(u64)) -> Result<()> {
+        self.widen_cache()?;
         for table in PROJECTIONS {
             self.run(&format!("DELETE FROM {table}"), [])?;
         }

@@ -122,7 +122,8 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
 
 /// The files and folders that td renders, from the root of a worktree.
 pub fn generated(r: &Reader) -> Result<Vec<String>> {
-    Ok(r.store.change_names()?.iter().map(|name| format!("{CHANGES}/{name}")).collect())
+    let changes = r.store.change_names()?.into_iter().map(|name| format!("{CHANGES}/{name}"));
+    Ok(changes.chain([documents::progress::FOLDER.into()]).collect())
 }
 
 /// The changes whose documents hold these subjects.

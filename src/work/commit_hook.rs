@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::render::{self, KEPT_CAUSE, KEPT_HINT, Outcome, Which};
-use super::{App, Reader, changes};
+use super::{App, Reader, changes, progress};
 use crate::documents::digest;
 use crate::documents::folder::Folder;
+use crate::documents::progress::Sheet;
 use crate::documents::templates::{self, Templates};
 use crate::model::error::{Code, Refusal, refuse};
 use crate::model::task::Task;
@@ -65,7 +66,7 @@ pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
 
 fn warn(app: &App, error: &anyhow::Error) {
     let hint = error.downcast_ref::<Refusal>().map_or("run `td render`", |refusal| &refusal.hint);
-    app.notice(format!("td's documents may be out of date in this commit: {error:#}; {hint}"));
+    app.notice(format!("td's documents may be out of date: {error:#}; {hint}"));
 }
 
 /// Renders this worktree's changes and stages their files. Returns the paths given to git.
@@ -73,6 +74,13 @@ fn pre_commit(app: &App, repo: &Repo) -> Result<Vec<String>> {
     if app.store()?.is_none() {
         return Ok(Vec::new());
     }
+    let (ours, gone) = refresh(app)?;
+    repo.stage(&ours, &gone)?;
+    Ok([ours, gone].concat())
+}
+
+/// Renders whatever may be out of date here. Returns td's files, and those that it removed.
+pub(super) fn refresh(app: &App) -> Result<(Vec<String>, Vec<String>)> {
     let (mut ours, mut plans) = (Vec::new(), Vec::new());
     let archived = app.read(|r| {
         let chosen = render::choose(r, &Which::Here)?;
@@ -111,13 +119,17 @@ fn pre_commit(app: &App, repo: &Repo) -> Result<Vec<String>> {
     }
     ours.extend(outcome.unchanged.into_iter().chain(outcome.written));
     gone.retain(|path| !app.root().join(path).exists());
-    repo.stage(&ours, &gone)?;
-    Ok([ours, gone].concat())
+    Ok((ours, gone))
 }
 
 /// The change's files, if nothing has happened since they were rendered that could alter them.
 fn up_to_date(r: &Reader, change: &Task, templates: u64) -> Result<Option<Vec<String>>> {
     let Some(memory) = r.store.folder_memory(&r.app.worktree_key(), change.id)? else { return Ok(None) };
+    // Progress files follow every entry, and the worktree too.
+    let has_sheets = Sheet::ALL.iter().any(|sheet| memory.files.contains_key(&sheet.file_name()));
+    if has_sheets || change.change().is_none() || !progress::chosen(r.app)?.is_empty() {
+        return Ok(None);
+    }
     let Some(written) = r.store.written_since(memory.seen)? else { return Ok(None) };
     let folder = Folder::of(r.app.root(), change.change().unwrap_or_default())?;
     if !memory.removed.is_empty()

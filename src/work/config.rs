@@ -23,10 +23,28 @@ enum Shape {
     Number(i64),
     /// One of these; the first is the default.
     Word(&'static [&'static str]),
+    /// Any of these, or any texts if there are none; empty by default.
+    List(&'static [&'static str]),
 }
 
 pub const SETTINGS: &[Setting] = &[
     Setting { key: "title.max_length", shape: Shape::Number(200), about: "the longest title, in characters" },
+    Setting {
+        key: "render.documents",
+        shape: Shape::List(&[
+            "plan",
+            "findings",
+            "progress",
+            "changelog",
+            "features",
+            "spec",
+            "tasks",
+            "proposal",
+            "design",
+        ]),
+        about: "the progress files to write beside a change's four documents",
+    },
+    Setting { key: "render.live", shape: Shape::Flag(false), about: "every write updates the documents" },
     Setting {
         key: "review.required",
         shape: Shape::Flag(false),
@@ -75,6 +93,7 @@ impl Setting {
             Shape::Flag(flag) => json!(flag),
             Shape::Number(number) => json!(number),
             Shape::Word(words) => json!(words[0]),
+            Shape::List(_) => json!([]),
         }
     }
 
@@ -88,6 +107,15 @@ impl Setting {
             },
             Shape::Number(_) => typed.parse::<i64>().ok().map(Into::into),
             Shape::Word(_) => Some(typed.into()),
+            Shape::List(words) => {
+                let written = typed.parse::<toml_edit::Value>().ok().filter(toml_edit::Value::is_array);
+                // A free text may hold commas of its own.
+                let items = typed
+                    .split(|c| c == ',' && !words.is_empty())
+                    .map(str::trim)
+                    .filter(|item| !item.is_empty());
+                Some(written.unwrap_or_else(|| items.collect()))
+            }
         }
     }
 
@@ -104,6 +132,16 @@ impl Setting {
                 value.and_then(|value| value.as_str()).filter(|word| words.contains(word)).map(Value::from),
                 format!("one of {}", words.join(", ")),
             ),
+            Shape::List(words) => {
+                let known = |item: &toml_edit::Value| {
+                    item.as_str().filter(|word| words.is_empty() || words.contains(word)).map(Value::from)
+                };
+                let wanted = if words.is_empty() { "texts".into() } else { words.join(", ") };
+                (
+                    value.and_then(|value| value.as_array()?.iter().map(known).collect()),
+                    format!("a list of {wanted}"),
+                )
+            }
         };
         read.ok_or_else(|| format!("{} must be {wanted}", self.key))
     }
@@ -181,6 +219,10 @@ impl Config {
 
     pub fn text(&self, key: &str) -> String {
         self.get(key).as_str().unwrap_or("").into()
+    }
+
+    pub fn list(&self, key: &str) -> Vec<String> {
+        serde_json::from_value(self.get(key)).unwrap_or_default()
     }
 
     pub fn review(&self) -> Result<Policy> {

@@ -28,6 +28,7 @@ pub mod lessons;
 pub mod listing;
 pub mod notes;
 pub mod plan;
+pub mod progress;
 mod reader;
 pub mod render;
 pub mod resume;

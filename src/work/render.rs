@@ -8,9 +8,10 @@ use anyhow::Result;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{App, Reader, changes};
+use super::{App, Reader, changes, progress};
 use crate::documents::digest::{self, Known, Origin};
 use crate::documents::folder::{self, Folder};
+use crate::documents::progress::Sheet;
 use crate::documents::templates::{self, Templates};
 use crate::documents::{self, Filler, Kind, NOTICE};
 use crate::model::error::{conflict, nearest, not_found};
@@ -121,7 +122,7 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
 }
 
 fn name_of(change: &Task) -> &str {
-    change.change().unwrap_or_default()
+    change.change().unwrap_or(&change.name)
 }
 
 #[derive(Default)]
@@ -133,10 +134,17 @@ pub(super) struct Chosen {
 
 pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
     let root = r.app.root();
-    let mut names = BTreeSet::new();
+    let (mut names, mut chosen) = (BTreeSet::new(), Chosen::default());
     match which {
         Which::All => names.extend(r.store.change_names()?),
-        Which::Named(typed) => names = typed.iter().map(|typed| resolve(r, typed)).collect::<Result<_>>()?,
+        Which::Named(typed) => {
+            for typed in *typed {
+                match (resolve(r, typed), r.task(typed)) {
+                    (Err(_), Ok(tree)) if !progress::chosen(r.app)?.is_empty() => chosen.active.push(tree),
+                    (name, _) => drop(names.insert(name?)),
+                }
+            }
+        }
         Which::Here => {
             names.extend(folder::present(root));
             for (change, name, on_this_branch) in
@@ -148,7 +156,9 @@ pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
             }
         }
     }
-    let mut chosen = Chosen::default();
+    if !matches!(which, Which::Named(_)) {
+        chosen.active = progress::trees_here(r);
+    }
     for name in names {
         for change in r.store.changes_named(&name)? {
             if let Some(place) = folder::archived(root, &name, &change.alias) {
@@ -193,7 +203,8 @@ pub(super) fn stamp<'a>(templates: u64, folder: &Folder, specs: impl IntoIterato
 }
 
 pub(super) fn plan(r: &Reader, change: &Task, templates: &Templates, force: bool) -> Result<Plan> {
-    let folder = Folder::of(r.app.root(), name_of(change))?;
+    let is_change = change.change().is_some();
+    let folder = if is_change { Folder::of } else { Folder::of_tree }(r.app.root(), name_of(change))?;
     let before = r.store.folder_memory(&r.app.worktree_key(), change.id)?;
     let mut known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
     let mut edited = before.as_ref().map(|memory| memory.edited.clone()).unwrap_or_default();
@@ -239,6 +250,22 @@ pub(super) fn plan(r: &Reader, change: &Task, templates: &Templates, force: bool
             .filter(|path| path.starts_with("specs/")),
     );
     rendering.documents.push(documents::metadata(!specs.is_empty()));
+    if !is_change {
+        rendering.documents.clear();
+        rendering.filler.clear();
+    }
+    let sheets = progress::chosen(r.app)?;
+    let texts = progress::render(r, change, &sheets, templates)?;
+    rendering.documents.extend(
+        sheets.iter().zip(texts).map(|(sheet, text)| documents::Document { path: sheet.file_name(), text }),
+    );
+    for file in Sheet::ALL.iter().filter(|sheet| !sheets.contains(sheet)).map(|sheet| sheet.file_name()) {
+        if before.as_ref().is_some_and(|memory| memory.files.contains_key(&file))
+            && folder.read(&file)?.is_some_and(|text| is_ours(&file, &text))
+        {
+            steps.push((file, Action::Remove));
+        }
+    }
 
     let mut files = BTreeMap::new();
     for document in rendering.documents {

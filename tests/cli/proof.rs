@@ -30,7 +30,10 @@ fn run_passes_on_output_and_exit_code_and_keeps_the_end() {
     let run = &world.show(&id)["evidence"][0];
     assert_eq!((&run["exit_code"], &run["stale"]), (&json!(3), &json!(false)));
     assert_has(run["output"].as_str().unwrap(), &["…\n", "5000\n"]);
-    assert_eq!(world.json(&["run", &id, "--", "echo", "--json", "a b"])["evidence"]["command"], "echo --json 'a b'");
+    assert_eq!(
+        world.json(&["run", &id, "--", "echo", "--json", "a b"])["evidence"]["command"],
+        "echo --json 'a b'"
+    );
     assert_has(&world.fails(&["run", "--", "no-such-program"]), &["cannot run"]);
     world.td(&["run", "--", "sh", "-c", "sleep 20 & echo left"]);
 }
@@ -39,7 +42,12 @@ fn run_passes_on_output_and_exit_code_and_keeps_the_end() {
 fn a_signal_reaches_the_command_and_is_recorded() {
     let (world, id) = started();
     let mut td = world.command(TD);
-    let mut td = td.args(["run", "--", "sh", "-c", "echo up; exec sleep 60"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut td = td
+        .args(["run", "--", "sh", "-c", "echo up; exec sleep 60"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     assert_eq!(BufReader::new(td.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "up");
     world.sh(&format!("kill -TERM {}", td.id())).ok();
     assert_eq!(td.wait().unwrap().code(), Some(143));
@@ -57,7 +65,9 @@ fn evidence_is_stale_only_when_content_differs() {
         world.sh(harmless).ok();
         assert!(!stale(), "{harmless}");
     }
-    for (edit, back) in [("echo y > tool", "echo x > tool"), ("echo > new", "rm new"), ("chmod -x tool", "chmod +x tool")] {
+    for (edit, back) in
+        [("echo y > tool", "echo x > tool"), ("echo > new", "rm new"), ("chmod -x tool", "chmod +x tool")]
+    {
         world.sh(edit).ok();
         assert!(stale(), "{edit}");
         assert_lacks(&world.td(&["context"]), &["STALE", "fresh"]);
@@ -73,7 +83,12 @@ fn a_check_guards_every_route_and_is_never_run_by_td() {
     let check = "test -e ready && touch ../ran";
     world.td(&["update", &id, "--check", check]);
     let refused = |why: &str| {
-        for route in [&["close"][..], &["review"], &["update", &id, "--status", "closed"], &["update", &id, "--status", "review"]] {
+        for route in [
+            &["close"][..],
+            &["review"],
+            &["update", &id, "--status", "closed"],
+            &["update", &id, "--status", "review"],
+        ] {
             assert_has(&world.fails(route), &[why, "td run --task"]);
         }
     };
@@ -136,8 +151,19 @@ fn verify_names_each_way_that_the_record_can_be_wrong() {
 fn a_pull_request_says_what_was_done_and_proved() {
     let (world, _) = started();
     world.td(&["run", "--", "true"]);
-    world.td(&["handoff", "--done", "The <script>lexer\n# Not a heading", "--decision", "By hand", "--remaining", "Docs"]);
+    world.td(&[
+        "handoff",
+        "--done",
+        "The <script>lexer\n# Not a heading",
+        "--decision",
+        "By hand",
+        "--remaining",
+        "Docs",
+    ]);
     let text = world.td(&["context", "--format", "pr"]);
-    assert_has(&text, &["# Prove it", "## What was done", "## Decisions\n\n- By hand", "- Passed: true", "## Not done"]);
+    assert_has(
+        &text,
+        &["# Prove it", "## What was done", "## Decisions\n\n- By hand", "- Passed: true", "## Not done"],
+    );
     assert_lacks(&text, &[" <script>", "\n# Not"]);
 }

@@ -28,9 +28,15 @@ fn work_outlives_its_worktree() {
     let second = main.worktree("second").as_agent("bob");
     second.write("src/new.bin", "mine");
     assert_has(&second.fails(&["resume", &id]), &["src/new.bin"]);
-    assert_eq!((second.read("src/new.bin"), &second.show(&id)["holder_session"]), ("mine".into(), &json!(null)));
+    assert_eq!(
+        (second.read("src/new.bin"), &second.show(&id)["holder_session"]),
+        ("mine".into(), &json!(null))
+    );
     second.sh("rm -r src").ok();
-    assert_has(&second.td(&["resume", &id]), &["RESUMED", "[next] Strings", "No regex", "A generator", "Out of time"]);
+    assert_has(
+        &second.td(&["resume", &id]),
+        &["RESUMED", "[next] Strings", "No regex", "A generator", "Out of time"],
+    );
     assert_eq!(second.sh(listing).ok().out, files);
     assert_has(&main.fails(&["resume", &id]), &["held by", "--force"]);
     main.td(&["resume", &id, "--force", "--no-restore"]);
@@ -50,7 +56,10 @@ fn with_no_id_it_takes_the_nearest_work_or_lists_the_choices() {
     world.write("later.rs", "");
     world.commit("Someone else's change");
     let taken = world.as_agent("carol").run(&["resume"]).ok();
-    assert_has(&taken.out, &[&format!("RESUMED {b}"), "Since the handoff: 1 commit", "later.rs", "Someone else's change"]);
+    assert_has(
+        &taken.out,
+        &[&format!("RESUMED {b}"), "Since the handoff: 1 commit", "later.rs", "Someone else's change"],
+    );
     assert_has(&taken.err, &[&a]);
     assert_eq!(world.json(&["resume"])["id"], a);
 }
@@ -59,13 +68,23 @@ fn with_no_id_it_takes_the_nearest_work_or_lists_the_choices() {
 fn long_task(filler: &str) -> (World, Vec<String>) {
     let world = World::new();
     let kinds = [("decision", 10), ("tried", 5), ("blocker", 3)];
-    let marks: Vec<_> = kinds.iter().flat_map(|(kind, count)| (0..*count).map(move |n| (*kind, format!("The {kind} number {n} stands")))).collect();
+    let marks: Vec<_> = kinds
+        .iter()
+        .flat_map(|(kind, count)| (0..*count).map(move |n| (*kind, format!("The {kind} number {n} stands"))))
+        .collect();
     let log = |n: usize| {
-        let (kind, text) = marks.get(n / 100).filter(|_| n.is_multiple_of(100)).cloned().unwrap_or(("progress", format!("Step {n}")));
+        let (kind, text) = marks
+            .get(n / 100)
+            .filter(|_| n.is_multiple_of(100))
+            .cloned()
+            .unwrap_or(("progress", format!("Step {n}")));
         json!({ "id": format!("lg-{n:08x}"), "type": kind, "message": format!("{text}, {filler}"), "timestamp": format!("2025-01-01T{:02}:{:02}:00Z", n / 60 % 24, n % 60).replace("-01T", &format!("-{:02}T", 1 + n / 1440)) })
     };
     let issue = json!({ "id": "td-aaaaaa", "title": "A long job", "status": "open", "acceptance": "It all works", "created_at": "2025-01-01T00:00:00Z" });
-    world.write("../long.json", json!([{ "issue": issue, "logs": (0..2018).map(log).collect::<Vec<_>>() }]).to_string());
+    world.write(
+        "../long.json",
+        json!([{ "issue": issue, "logs": (0..2018).map(log).collect::<Vec<_>>() }]).to_string(),
+    );
     world.td(&["import", "../long.json"]);
     (world, marks.into_iter().map(|(_, text)| text).collect())
 }

@@ -2,9 +2,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
+use crate::documents::templates::Templates;
 use crate::documents::{Filler, Gap, Kind};
 use crate::model::error::invalid;
 use crate::view::text::{counted, say};
+use crate::work::progress;
 use crate::work::render::{self, Options, Outcome, Which};
 
 /// Write the OpenSpec documents of this worktree's changes
@@ -24,8 +26,9 @@ pub struct Render {
     #[arg(long, conflicts_with = "check")]
     force: bool,
     /// Print one document for a task and everything under it
-    #[arg(long, value_name = "KIND", conflicts_with_all = ["all", "check", "force"])]
-    doc: Option<Kind>,
+    #[arg(long, value_name = "KIND", conflicts_with_all = ["all", "check", "force"],
+        value_parser = ["spec", "tasks", "proposal", "design", "plan", "findings", "progress", "changelog", "features"])]
+    doc: Option<String>,
 }
 
 pub fn run(ctx: &Ctx, args: Render) -> Result<Reply> {
@@ -35,7 +38,12 @@ pub fn run(ctx: &Ctx, args: Render) -> Result<Reply> {
         }
         return ctx.app.read(|r| {
             let task = render::root(r, args.names.first().map(String::as_str))?;
-            let text = render::document(r, kind, &task)?;
+            let text = match <Kind as clap::ValueEnum>::from_str(&kind, false) {
+                Ok(kind) => render::document(r, kind, &task)?,
+                Err(_) => {
+                    progress::render(r, &task, &[kind.parse()?], &Templates::new(r.app.root())?)?.concat()
+                }
+            };
             Ok(if ctx.json {
                 Reply::Json(json!({ "id": task.name, "doc": kind, "text": text }))
             } else {
