@@ -10,13 +10,11 @@ pub mod manifest;
 pub mod plan;
 pub mod record;
 pub mod rendered;
-#[allow(dead_code)]
 pub mod resemblance;
 pub mod review;
 pub mod session;
 pub mod story;
 pub mod task;
 pub mod time;
-#[allow(dead_code)]
 pub mod tokens;
 pub mod values;

@@ -41,6 +41,12 @@ fn work_outlives_its_worktree() {
     assert_has(&main.fails(&["resume", &id]), &["held by", "--force"]);
     main.td(&["resume", &id, "--force", "--no-restore"]);
     assert!(main.exists("README.md"));
+
+    main.write("base.rs", "another version\n");
+    main.commit("A clash");
+    let clashed = main.run(&["resume"]);
+    assert_eq!(clashed.code, Some(1));
+    assert_has(&clashed.out, &["RESUMED", "base.rs", "[next] Strings"]);
 }
 
 #[test]

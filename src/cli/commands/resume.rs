@@ -33,7 +33,8 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
         args.id.as_deref(),
         Options { force: args.force, restore: !args.no_restore },
     )?;
-    ctx.app.read(|r| {
+    let has_conflicts = restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty());
+    let reply = ctx.app.read(|r| {
         let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
         if ctx.json {
             let news = json!({ "action": "resumed", "restored": restored, "since_handoff": since });
@@ -61,5 +62,6 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
             budget::page(&context, &r.now, &format!("RESUMED {}\n{news}", context.task.name), args.budget)?
                 .text,
         ))
-    })
+    })?;
+    Ok(reply.failing_if(has_conflicts))
 }

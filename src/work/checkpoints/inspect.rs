@@ -13,7 +13,6 @@ use crate::repo::disk::Disk;
 use crate::work::{App, Reader};
 
 /// The dirty paths whose content is not what the checkpoint saved, less those it skipped and our own documents.
-#[allow(dead_code)]
 pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
     let changes = repo(app)?.changes()?;
     app.read(|r| {

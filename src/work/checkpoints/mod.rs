@@ -10,9 +10,8 @@ use anyhow::Result;
 use uuid::Uuid;
 
 pub use gc::gc;
-#[allow(unused_imports)]
 pub use inspect::{differs, file, patch};
-pub use restore::{preview, restore, restore_over};
+pub use restore::{Restored, preview, restore, restore_over};
 pub use snapshot::{Snapshot, for_handoff};
 
 use super::{App, Reader};
