@@ -1,5 +1,6 @@
 //! A task and handoff tracker for coding agents and the people who run them.
 
+mod agents;
 mod child;
 mod cli;
 mod documents;

@@ -54,6 +54,24 @@ const COMMANDS: &[(&str, Target, Prepare)] = &[
         std::fs::remove_dir_all(place.0.join("openspec/changes/large")).unwrap();
         td(place, &["render", "large"])
     }),
+    ("an after-tool hook, none due", Target(1.5, 0.0, 0.0), |place, round| {
+        let payload = place.0.join("../payload.json");
+        std::fs::write(&payload, r#"{"hook_event_name":"PostToolUse","session_id":"s","tool_name":"Edit"}"#)
+            .unwrap();
+        let hook = || {
+            let mut command = td(place, &["hook", "claude"]);
+            command.env("TD_SESSION_ID", "hooked").stdin(std::fs::File::open(&payload).unwrap());
+            command
+        };
+        // One checkpoint, after which none is due for the rest of the run.
+        if round == 0 {
+            place.td(&["config", "set", "checkpoint.interval_seconds", "3600"]);
+            with_new_task(place, "hooked", false, &["start"]).output().unwrap();
+            hook().output().unwrap();
+            place.commit();
+        }
+        hook()
+    }),
     ("the pre-commit hook", Target(4.0, 0.0, 0.0), |place, _| {
         place.td(&["hook", "git"]);
         place.command(place.0.join(".git/hooks/pre-commit").to_str().unwrap(), &[])

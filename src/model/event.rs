@@ -33,6 +33,7 @@ pub mod kind {
     pub const HANDOFF: &str = "handoff";
     pub const STEP: &str = "step";
     pub const EVIDENCE: &str = "evidence";
+    pub const COMPACTED: &str = "compacted";
     pub const COMMENT: &str = "comment";
     pub const REVIEW: &str = "review";
     pub const CHECKPOINT: &str = "checkpoint";

@@ -88,7 +88,12 @@ impl Story {
                 remaining.carried_over = !remaining.items.is_empty();
             }
         }
-        let finished = self.of_kind(kind::STEP).filter(|step| step.state == "done");
+        let handed_off_at = self.handoffs().rfind(|handoff| !handoff.list("remaining").is_empty());
+        // An automatic handoff copies the plan, so what it lists ends with the step, however that ends.
+        let copied = handed_off_at.is_some_and(|handoff| handoff.detail_flag("automatic"));
+        let finished = self
+            .of_kind(kind::STEP)
+            .filter(|step| step.state == "done" || (copied && step.state != "pending"));
         let finished: HashSet<_> = finished.map(|step| words_of(&step.text)).collect();
         remaining.items.retain(|item| finished.is_empty() || !finished.contains(&words_of(item)));
         remaining

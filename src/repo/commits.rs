@@ -25,6 +25,12 @@ impl Repo {
         is_commit_id(commit) && (in_head() || in_ref())
     }
 
+    pub fn fast_forward(&self, commit: &str) -> anyhow::Result<()> {
+        self.git(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit])
+            .bytes()
+            .map(drop)
+    }
+
     /// `None` when this repository does not have `commit`.
     pub fn since(&self, commit: &str) -> Option<Since> {
         if !is_commit_id(commit) {

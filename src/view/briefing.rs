@@ -7,7 +7,7 @@ use super::text::{clip, hanging, line, say};
 use crate::model::record::Record;
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::briefing::{Situation, Unfinished};
+use crate::work::briefing::{Briefing, Situation, Unfinished};
 use crate::work::claims::Holder;
 use crate::work::listing::offer_reason;
 
@@ -25,13 +25,6 @@ COMMANDS:
   td close ID, or td review ID   when it is finished
   td create TITLE, td list, td --help; all take --json
 ";
-
-pub struct Briefing {
-    pub situation: Situation,
-    pub in_review: (Vec<Task>, usize),
-    pub ready: (Vec<Task>, usize),
-    pub notice: Option<String>,
-}
 
 pub fn session_line(session: &Record) -> String {
     match session.text("name") {

@@ -52,10 +52,14 @@ fn parts(context: &Context) -> Vec<Part> {
     };
     let (later_steps, later_items) =
         (later(&mut plan, "PLAN, CONTINUED"), later(&mut remaining, "ALSO REMAINING"));
-    let handoff = story.handoffs().next_back();
+    // An automatic handoff only repeats what is listed below, and must not hide a written one.
+    let handoff = story.handoffs().rfind(|handoff| !handoff.detail_flag("automatic"));
     let note = handoff.filter(|handoff| !handoff.text.is_empty()).map(|handoff| fact("", &handoff.text, ""));
-    let done =
-        story.handoffs().flat_map(|handoff| handoff.list("done")).map(|item| fact("done: ", &item, ""));
+    let done = story
+        .handoffs()
+        .filter(|handoff| !handoff.detail_flag("automatic"))
+        .flat_map(|handoff| handoff.list("done"))
+        .map(|item| fact("done: ", &item, ""));
     let settled = facts::plan(context, |step| !is_pending(step)).facts;
     let logged = |entry: &Entry| {
         let shown =
@@ -123,12 +127,19 @@ pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<B
         }
     }
     let name = &context.task.name;
+    let title = format!(
+        "{lead}{name} {}\nLeft out: the rest; see `td context {name}`\n",
+        clip(context.task.title(), 80)
+    );
+    if best.is_none() && fits(&title) {
+        return Ok(Budgeted { text: title, left_out: vec!["all but the title".into()] });
+    }
     let least = Budgeted {
         text: format!("{lead}Left out: all; see `td context {name}`\n"),
         left_out: vec!["everything".into()],
     };
     best.map(|(page, _)| page).or(fits(&least.text).then_some(least)).ok_or_else(|| {
-        invalid(format!("a budget of {budget} tokens is too small to say anything"), "give at least 100")
+        invalid(format!("a budget of {budget} tokens is too small to say anything"), "give 300 or more")
     })
 }
 

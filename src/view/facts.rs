@@ -52,7 +52,9 @@ pub fn plan(context: &Context, wanted: impl Fn(&Entry) -> bool) -> List {
 }
 
 pub fn remaining(context: &Context) -> List {
-    let remaining = context.story.remaining();
+    let mut remaining = context.story.remaining();
+    let plan = context.story.plan();
+    remaining.items.retain(|item| !plan.iter().any(|step| step.text == *item && is_pending(step)));
     List {
         title: remaining_title(remaining.carried_over),
         noun: "remaining item",

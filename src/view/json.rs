@@ -224,6 +224,7 @@ pub fn evidence(r: &Reader, run: &Entry, tree: Option<&str>) -> Value {
         "exit_code": run.number("exit_code"),
         "stale": tree.map(|tree| crate::work::evidence::is_stale(run, tree)),
         "duration_ms": run.number("duration_ms"),
+        "folder": run.detail_text("folder"),
         "output": run.detail_text("output"),
         "tree": run.detail_text("tree"),
         "commit": run.detail_text("commit"),

@@ -219,7 +219,11 @@ pub fn resolution(entry: &Entry) -> String {
 
 pub fn handoff_line(entry: &Entry) -> String {
     let number = |key| entry.detail.get(key).and_then(|value| value.as_i64()).filter(|number| *number > 0);
-    let mut text = format!("handoff {}", when(entry.at));
+    let mut text = format!(
+        "{}handoff {}",
+        if entry.detail_flag("automatic") { "automatic " } else { "" },
+        when(entry.at)
+    );
     text.extend(number("duration_seconds").map(|seconds| format!(" after {}", span(seconds))));
     let place = format!("{} {}", entry.detail_text("branch"), short(entry.detail_text("commit")));
     if !place.trim().is_empty() {

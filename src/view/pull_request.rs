@@ -56,7 +56,8 @@ pub fn markdown(context: &Context) -> String {
         };
         format!("{outcome}{}: {}", if stale { " on earlier content (stale)" } else { "" }, run.text)
     });
-    section(&mut out, "Evidence", runs);
+    let exceptions = story.of_type(crate::model::values::LogType::Security).map(|entry| entry.text.clone());
+    section(&mut out, "Evidence", runs.chain(exceptions));
     if task.is_unfinished() {
         let pending = plan.iter().filter(|step| is_pending(step)).map(|step| step.text.clone());
         section(&mut out, "Not done", pending.chain(story.remaining().items));

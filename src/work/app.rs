@@ -84,6 +84,11 @@ impl App {
         self.repo.as_ref().map(Repo::head).unwrap_or_default()
     }
 
+    /// The same place, for a caller that the environment does not name.
+    pub fn with_caller(self, caller: Caller) -> App {
+        App { caller: OnceCell::from(caller), ..self }
+    }
+
     pub fn caller(&self) -> &Caller {
         self.caller.get_or_init(|| caller::identify(&self.worktree_key()))
     }

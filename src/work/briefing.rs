@@ -9,6 +9,7 @@ use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
+use crate::query::Expr;
 
 pub struct Situation {
     pub session: Record,
@@ -44,4 +45,24 @@ pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {
         if here { Page::of(worked, limit) } else { listing::with_status(r, Status::InProgress, limit)? };
     let tasks = page.tasks(r)?.into_iter().map(|task| claims::holder(r, &task).map(|holder| (task, holder)));
     Ok(Unfinished { tasks: tasks.collect::<Result<_>>()?, total: page.total, here })
+}
+
+/// Each list is its first tasks, and how many there are.
+pub struct Briefing {
+    pub situation: Situation,
+    pub in_review: (Vec<Task>, usize),
+    pub ready: (Vec<Task>, usize),
+    pub notice: Option<String>,
+}
+
+pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
+    let limit = Some(rows);
+    let (in_review, ready) =
+        (listing::with_status(r, Status::InReview, limit)?, listing::ready(r, &Expr::all([]), limit)?);
+    Ok(Briefing {
+        situation: situation(r, limit)?,
+        in_review: (in_review.tasks(r)?, in_review.total),
+        ready: (ready.tasks(r)?, ready.total),
+        notice: super::changes::hook_notice(r)?,
+    })
 }

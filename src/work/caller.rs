@@ -37,6 +37,14 @@ pub fn identify(worktree: &str) -> Caller {
 }
 
 impl Caller {
+    /// The caller that this conversation's shell commands are; `None` when `TD_SESSION_ID` overrides that.
+    pub fn in_conversation(agent: &str, id: &str) -> Option<Caller> {
+        let context = variable("TD_CONTEXT_ID");
+        variable("TD_SESSION_ID")
+            .is_none()
+            .then(|| Caller::new(agent.into(), id, context.as_deref(), None, true))
+    }
+
     pub fn new(
         agent: String,
         who: &str,
@@ -59,7 +67,11 @@ pub fn process_of(caller: &Caller) -> Option<Process> {
     match caller.agent.as_str() {
         "terminal" => os::terminal()?.1,
         "unknown" => None,
-        _ => agent_process().map(|(_, process)| process),
+        _ => agent_process().map(|(_, process)| process).or_else(|| {
+            // In a sandbox the id may be that of another namespace, so it counts only if it is an ancestor's.
+            let pid: u32 = variable("CLAUDE_PID").or_else(|| variable("OPENCODE_PID"))?.parse().ok()?;
+            os::ancestors().map(|running| running.process).find(|process| process.pid == pid)
+        }),
     }
 }
 

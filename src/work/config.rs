@@ -30,6 +30,11 @@ enum Shape {
 pub const SETTINGS: &[Setting] = &[
     Setting { key: "title.max_length", shape: Shape::Number(200), about: "the longest title, in characters" },
     Setting {
+        key: "checkpoint.interval_seconds",
+        shape: Shape::Number(30),
+        about: "the least time between checkpoints after an agent's tools",
+    },
+    Setting {
         key: "render.documents",
         shape: Shape::List(&[
             "plan",

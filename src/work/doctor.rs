@@ -74,6 +74,17 @@ pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<
     }
     app.read(|r| {
         let mut warnings = Vec::from_iter(super::changes::hook_notice(r)?);
+        let hooks = super::failures::all(app)
+            .into_iter()
+            .filter(|failure| failure.args.first().is_some_and(|name| name == "hook"));
+        warnings.extend(hooks.take(5).map(|failure| {
+            format!(
+                "td {} failed at {}: {}; `td errors` lists all",
+                failure.args.join(" "),
+                failure.ts.to_second(),
+                failure.error
+            )
+        }));
         match app.config() {
             Ok(config) => {
                 warnings.extend(config.unknown.iter().map(|key| format!("this td ignores the setting {key}")))

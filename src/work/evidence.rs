@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Reader, Writer, changes, journal};
 use crate::child::Finished;
-use crate::model::entry::{Body, Entry};
+use crate::model::entry::{Body, Entry, state};
 use crate::model::error::invalid;
 use crate::model::event::kind;
 use crate::model::story::Story;
@@ -43,18 +43,27 @@ fn is_same(run: &str, check: &str) -> bool {
 
 pub fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finished) -> Result<Entry> {
     let category = if finished.exit_code == 0 { PASSED } else { "failed" };
-    let body = Body { category: category.into(), text: command.into(), ..Body::default() }
-        .with("exit_code", finished.exit_code)
-        .with("duration_ms", finished.duration.as_millis() as u64)
-        .with("tree", tree)
-        .with("output", finished.tail.as_str());
+    let folder = crate::repo::relative_path(w.app.root(), &w.app.cwd, Path::new(".")).unwrap_or_default();
+    // A failure is open, so that `td resolve` can retire a run that was a mistake.
+    let state = if category == PASSED { "" } else { state::OPEN };
+    let body =
+        Body { category: category.into(), text: command.into(), state: state.into(), ..Body::default() }
+            .with("folder", folder)
+            .with("exit_code", finished.exit_code)
+            .with("duration_ms", finished.duration.as_millis() as u64)
+            .with("tree", tree)
+            .with("output", finished.tail.as_str());
     w.enter(task.id, kind::EVIDENCE, body)
 }
 
 /// The newest run of each command, oldest first.
 pub fn latest(story: &Story) -> Vec<&Entry> {
     let mut seen = std::collections::HashSet::new();
-    let mut runs: Vec<_> = story.of_kind(kind::EVIDENCE).rev().filter(|run| seen.insert(&run.text)).collect();
+    let mut runs: Vec<_> = story
+        .of_kind(kind::EVIDENCE)
+        .rev()
+        .filter(|run| seen.insert((&run.text, run.detail_text("folder"))) && run.state != state::RESOLVED)
+        .collect();
     runs.reverse();
     runs
 }
@@ -70,8 +79,11 @@ pub fn tree_for(r: &Reader, story: &Story) -> Result<Option<String>> {
 
 /// Each required check that has no fresh passing run, with why: `has not been run`, `is failing` or `is stale`.
 pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'static str)> {
-    let why = |check: &str| match story.of_kind(kind::EVIDENCE).rfind(|run| is_same(&run.text, check)) {
-        None => Some("has not been run"),
+    let why = |check: &str| match story
+        .of_kind(kind::EVIDENCE)
+        .rfind(|run| is_same(&run.text, check) && run.detail_text("folder").is_empty())
+    {
+        None => Some("has not been run at the root of the worktree"),
         Some(run) if run.category != PASSED => Some("is failing"),
         Some(run) => is_stale(run, tree).then_some("is stale: the files have changed since it passed"),
     };

@@ -1,8 +1,8 @@
-//! A local log of the writes that failed. It is a file beside the store, since the store may be the cause.
+//! A local log of the writes and hooks that failed. It is a file beside the store, since the store may be the cause.
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{App, sessions};
 use crate::model::time::Time;
 
+const FILE_NAME: &str = "td.errors.jsonl";
 /// Past this size the older half is dropped.
 const MOST_BYTES: u64 = 256 << 10;
 
@@ -23,7 +24,7 @@ pub struct Failure {
 }
 
 fn path(app: &App) -> PathBuf {
-    app.home.local.join("td.errors.jsonl")
+    app.home.local.join(FILE_NAME)
 }
 
 /// Does what it can: a failure here must not hide the one being recorded.
@@ -31,8 +32,17 @@ pub fn record(app: &App, command: &[&str], error: &str) {
     if !app.home.local.join(crate::store::FILE_NAME).exists() {
         return;
     }
-    let (path, session) =
-        (path(app), app.read(sessions::own).map(|session| session.name).unwrap_or_default());
+    record_in(
+        &app.home.local,
+        command,
+        error,
+        app.read(sessions::own).map(|session| session.name).unwrap_or_default(),
+    );
+}
+
+/// As `record`, without opening the store in `folder`.
+pub fn record_in(folder: &Path, command: &[&str], error: &str, session: String) {
+    let path = folder.join(FILE_NAME);
     let ts = Time(chrono::Utc::now().timestamp_nanos_opt().unwrap_or(0));
     let failure = Failure {
         ts,

@@ -159,9 +159,10 @@ pub(super) fn handoff_body(
 /// The entry that `typed` names, among those that can be resolved or superseded.
 pub fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
     let wanted = typed.trim().to_lowercase();
-    let digits = wanted.strip_prefix("lg-").unwrap_or(&wanted);
+    let prefix = if wanted.starts_with("ev-") { "ev-" } else { "lg-" };
+    let digits = wanted.strip_prefix(prefix).unwrap_or(&wanted);
     let mut found = match ids::is_abbreviation(digits) {
-        true => r.store.entries_named(&format!("lg-{digits}"))?,
+        true => r.store.entries_named(&format!("{prefix}{digits}"))?,
         false => Vec::new(),
     };
     if found.len() > 1 {

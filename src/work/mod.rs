@@ -1,6 +1,7 @@
 //! The use cases. Each runs inside one transaction, given as a `Reader` or a `Writer`.
 
 mod app;
+pub mod autosave;
 pub mod backup;
 pub mod boards;
 pub mod briefing;
@@ -35,6 +36,7 @@ pub mod resume;
 pub mod search;
 pub mod sessions;
 pub mod status;
+pub mod subagents;
 pub mod undo;
 pub mod verdicts;
 pub mod verify;

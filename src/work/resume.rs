@@ -7,7 +7,9 @@ use super::checkpoints::{self, Restored};
 use super::{App, Reader, briefing, claims, sessions};
 use crate::model::error::{invalid, not_found};
 use crate::model::task::Task;
+use crate::repo::Repo;
 use crate::repo::commits::Since;
+use crate::repo::status::is_commit_id;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -45,9 +47,30 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     })?;
     let restored = checkpoint.map(|checkpoint| checkpoints::restore(app, checkpoint)).transpose()?;
     let left_at = story.handoffs().next_back().or(checkpoint).or(story.last_placed());
+    if let Some((repo, entry)) = app.repo.as_ref().zip(left_at).filter(|_| has_tree && checkpoint.is_none()) {
+        catch_up(app, repo, entry.detail_text("commit"), options.restore);
+    }
     let since =
         app.repo.as_ref().zip(left_at).and_then(|(repo, entry)| repo.since(entry.detail_text("commit")));
     Ok(Resumed { task, restored, since: since.filter(|since| !since.commits.is_empty()) })
+}
+
+/// Work that was committed needs no checkpoint, but this worktree may not have that commit yet.
+fn catch_up(app: &App, repo: &Repo, commit: &str, may_move: bool) {
+    if !is_commit_id(commit) || repo.descends_from("HEAD", commit).unwrap_or(false) {
+        return;
+    }
+    let moved = may_move && repo.fast_forward(commit).is_ok();
+    app.note_head_moved();
+    app.notice(match moved {
+        true => format!("fast-forwarded to {}, where the work was left", &commit[..7]),
+        false if repo.reaches(commit) => {
+            format!("the work was left at commit {commit}, which HEAD lacks; merge it if you need it")
+        }
+        false => format!(
+            "the work was left at commit {commit}, which is on no branch here; it was rebased, or not fetched"
+        ),
+    });
 }
 
 /// The caller's own task, else this worktree's newest, else the store's only one.

@@ -70,6 +70,10 @@ pub(super) fn enter(w: &Writer) -> Result<Uuid> {
         }
     };
     w.session.set(Some(id));
+    // A conversation can be resumed after its harness reported its end.
+    if known.is_some() && w.store.record(id)?.is_some_and(|session| session.time("ended_at").is_some()) {
+        w.unset(id, "ended_at")?;
+    }
     let process = caller::process_of(caller);
     if known.is_none() || w.store.process_of(id)? != process {
         w.store.bind_caller(&caller.key, id, process.as_ref())?;

@@ -36,7 +36,18 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
         let inherits = session.reference("previous").is_some()
             && r.store.events_of(session.id)?.first().is_some_and(|birth| birth.command == first.command);
         let only_session = events.iter().all(|event| event.subject == session.id);
-        let passed_over = inherits || only_session || (pending && was_undone);
+        // Nor is what a hook did on its own. A review's placeholder handoff comes with a transition.
+        let by_hook = |event: &Event| {
+            event.kind == kind::COMPACTED
+                || event.body["automatic"] == true
+                || event.body["type"] == "automatic"
+                || event.body["field"] == "ended_at"
+                    && event.subject == session.id
+                    && !event.body["value"].is_null()
+        };
+        let is_automatic =
+            events.iter().any(by_hook) && !events.iter().any(|event| event.body["transition"].is_string());
+        let passed_over = is_automatic || inherits || only_session || (pending && was_undone);
         if reverted.is_empty() && !passed_over {
             actions.push(Action { events, undone: was_undone });
         }

@@ -61,7 +61,15 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
     let runs = evidence::latest(&story);
     for run in &runs {
         if run.category != evidence::PASSED {
-            found("evidence_failing", format!("`{}` last exited with {}", run.text, run.number("exit_code")));
+            found(
+                "evidence_failing",
+                format!(
+                    "`{}` last exited with {}; if it was a mistake, `td resolve {}`",
+                    run.text,
+                    run.number("exit_code"),
+                    run.alias
+                ),
+            );
         } else if evidence::is_stale(run, &tree) {
             found(
                 "evidence_stale",

@@ -93,6 +93,8 @@ fn a_check_guards_every_route_and_is_never_run_by_td() {
         }
     };
     world.td(&["run", "--", "true"]);
+    world.write("sub/ready", "");
+    world.at("sub").td(&["run", "--", "sh", "-c", check]);
     refused("has not been run");
     world.run(&["run", "--", "sh", "-c", check]);
     refused("is failing");
@@ -136,6 +138,8 @@ fn verify_names_each_way_that_the_record_can_be_wrong() {
     world.write("lib.rs", "mine\n");
     world.td(&["checkpoint"]);
     assert_eq!(findings(&world), ["file_changed", "evidence_stale", "evidence_failing"]);
+    world.td(&["resolve", world.show(&id)["evidence"][1]["id"].as_str().unwrap()]);
+    assert_eq!(findings(&world), ["file_changed", "evidence_stale"]);
     world.write("lib.rs", "theirs\n");
     world.commit("A clash");
     assert_has(&findings(&world).join(" "), &["checkpoint_conflict"]);

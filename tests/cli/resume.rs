@@ -130,3 +130,21 @@ fn a_budget_holds_by_real_tokenizers() {
         }
     }
 }
+
+#[test]
+fn work_that_went_on_or_was_committed_is_not_undone() {
+    let world = World::new();
+    let behind = world.worktree("behind").as_agent("bob");
+    let id = world.create("Keep going", &[]);
+    world
+        .sh(&format!(
+            "td start {id}; echo wip >> README.md; td checkpoint; echo more >> README.md; td resume"
+        ))
+        .ok();
+    world.sh("git commit -qam Done; td resume; td handoff --done Committed").ok();
+    assert_eq!(world.read("README.md"), "A project\nwip\nmore\n");
+    assert_has(&behind.run(&["resume", &id, "--no-restore"]).ok().err, &["HEAD lacks"]);
+    let resumed = behind.run(&["resume", "--json", "--budget", "200"]).ok();
+    assert_has(&resumed.err, &["fast-forwarded"]);
+    assert!(resumed.out.len() <= 800 && behind.read("README.md").contains("more"));
+}

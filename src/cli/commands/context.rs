@@ -62,7 +62,7 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
             }
             let context = context::gather(r, task, args.children || ctx.json)?;
             if let Some(tokens) = args.budget {
-                return budgeted(ctx, r, &context, tokens);
+                return budgeted(ctx, r, &context, "", tokens);
             }
             let context = if ctx.json || format == "pr" { context.against_tree(r)? } else { context };
             if format == "pr" {
@@ -88,10 +88,16 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
 }
 
 /// In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
-fn budgeted(ctx: &Ctx, r: &Reader, context: &context::Context, tokens: usize) -> Result<Reply> {
+pub fn budgeted(
+    ctx: &Ctx,
+    r: &Reader,
+    context: &context::Context,
+    lead: &str,
+    tokens: usize,
+) -> Result<Reply> {
     let mut room = tokens;
     loop {
-        let page = budget::page(context, &r.now, "", room)?;
+        let page = budget::page(context, &r.now, lead, room)?;
         if !ctx.json {
             return Ok(Reply::Text(page.text));
         }

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::agents::hook::{self, Harness};
 use crate::cli::{Ctx, Reply};
 use crate::work::commit_hook;
 
@@ -19,6 +20,16 @@ enum Caller {
         #[arg(default_value = "pre-commit")]
         stage: Stage,
     },
+    /// Read one of Claude Code's hook events on stdin. Like the others below, it always exits 0
+    Claude,
+    /// One of Codex's
+    Codex,
+    /// One of Gemini CLI's
+    Gemini,
+    /// One of Cursor's
+    Cursor,
+    /// One from td's OpenCode plugin
+    Opencode,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -28,7 +39,16 @@ enum Stage {
 }
 
 pub fn run(ctx: &Ctx, args: Hook) -> Result<Reply> {
-    let Caller::Git { stage } = args.caller;
-    let staged = commit_hook::run(&ctx.app, stage == Stage::PostCommit);
-    Ok(ctx.reply(|| json!({ "staged": staged }), String::new))
+    let harness = match args.caller {
+        Caller::Git { stage } => {
+            let staged = commit_hook::run(&ctx.app, stage == Stage::PostCommit);
+            return Ok(ctx.reply(|| json!({ "staged": staged }), String::new));
+        }
+        Caller::Claude => Harness::Claude,
+        Caller::Codex => Harness::Codex,
+        Caller::Gemini => Harness::Gemini,
+        Caller::Cursor => Harness::Cursor,
+        Caller::Opencode => Harness::OpenCode,
+    };
+    Ok(hook::run(&ctx.app, harness).map_or_else(|| ctx.reply(|| json!({}), String::new), Reply::Json))
 }

@@ -3,8 +3,8 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::model::tokens::estimate;
+use crate::view::json;
 use crate::view::text::{clip, counted, say};
-use crate::view::{budget, json};
 use crate::work::context;
 use crate::work::resume::{self, Options, Resumed};
 
@@ -22,9 +22,9 @@ pub struct Resume {
     /// Leave the files alone
     #[arg(long)]
     no_restore: bool,
-    /// The most tokens to print
-    #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(100..))]
-    budget: usize,
+    /// The most tokens to print; 2000 by default. JSON is whole unless this is given
+    #[arg(long, value_name = "TOKENS", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(100..))]
+    budget: Option<usize>,
 }
 
 pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
@@ -33,10 +33,11 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
         args.id.as_deref(),
         Options { force: args.force, restore: !args.no_restore },
     )?;
+    let tokens = args.budget.unwrap_or(DEFAULT_BUDGET);
     let has_conflicts = restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty());
     let reply = ctx.app.read(|r| {
         let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
-        if ctx.json {
+        if ctx.json && args.budget.is_none() {
             let news = json!({ "action": "resumed", "restored": restored, "since_handoff": since });
             return Ok(Reply::Json(json::merged(news, json::context(r, &context))));
         }
@@ -55,13 +56,10 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
             since.commits.iter().take(3).for_each(|commit| say!(news, "  {}", clip(commit, 80)));
         }
         // What happened to the files must be said, so where it would crowd the page it goes to stderr.
-        if estimate(&news) > args.budget / 3 {
+        if estimate(&news) > tokens / 3 {
             std::mem::take(&mut news).lines().for_each(|text| r.app.notice(text));
         }
-        Ok(Reply::Text(
-            budget::page(&context, &r.now, &format!("RESUMED {}\n{news}", context.task.name), args.budget)?
-                .text,
-        ))
+        super::context::budgeted(ctx, r, &context, &format!("RESUMED {}\n{news}", context.task.name), tokens)
     })?;
     Ok(reply.failing_if(has_conflicts))
 }

@@ -2,11 +2,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
-use crate::model::values::Status;
 use crate::query::Expr;
-use crate::view::briefing::{self, Briefing, MOST_ROWS};
+use crate::view::briefing::{self, MOST_ROWS};
 use crate::view::json;
-use crate::work::{self, Reader, changes, listing, sessions, verdicts, work_sessions};
+use crate::work::{self, Reader, listing, sessions, verdicts, work_sessions};
 
 /// Brief an agent: its task, what is ready, and the commands it needs
 #[derive(clap::Args)]
@@ -25,19 +24,11 @@ pub fn run(ctx: &Ctx, args: Usage) -> Result<Reply> {
         ctx.app.write(sessions::renew)?;
     }
     ctx.app.read(|r| {
-        if ctx.json { as_json(r) } else { Ok(Reply::Text(briefing::usage(&gather(r)?, !args.quiet))) }
-    })
-}
-
-pub fn gather(r: &Reader) -> Result<Briefing> {
-    let limit = Some(MOST_ROWS);
-    let (in_review, ready) =
-        (listing::with_status(r, Status::InReview, limit)?, listing::ready(r, &Expr::all([]), limit)?);
-    Ok(Briefing {
-        situation: work::briefing::situation(r, limit)?,
-        in_review: (in_review.tasks(r)?, in_review.total),
-        ready: (ready.tasks(r)?, ready.total),
-        notice: changes::hook_notice(r)?,
+        if ctx.json {
+            as_json(r)
+        } else {
+            Ok(Reply::Text(briefing::usage(&work::briefing::gather(r, MOST_ROWS)?, !args.quiet)))
+        }
     })
 }
 

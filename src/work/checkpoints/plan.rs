@@ -109,13 +109,19 @@ pub fn plan(r: &Reader, checkpoint: &Entry) -> Result<Plan> {
         if (is_moved || replaceable) && is_rendered(r, path, saved.as_ref())? {
             continue;
         }
+        let has_gone_further = !is_carried && builds_on(repo, file, saved.as_ref(), here.as_ref())?;
+        if is_local && has_gone_further {
+            continue;
+        }
         let mut wanted = saved;
         if is_moved {
             let Some((result, clean)) = merge(repo, file, tree.get(path), wanted)? else {
                 conflicts.insert(path);
                 continue;
             };
-            if !clean {
+            if !clean && has_gone_further {
+                continue;
+            } else if !clean {
                 conflicts.insert(path);
             }
             if here == result && !is_carried {
@@ -174,6 +180,30 @@ pub fn plan(r: &Reader, checkpoint: &Entry) -> Result<Plan> {
         applied: false,
     };
     Ok(Plan { report, before, steps, edited, changes, head })
+}
+
+/// Whether `here` has every line that the checkpoint added and none that it removed: the work went on after it.
+fn builds_on(repo: &Repo, file: &File, saved: Option<&Content>, here: Option<&Content>) -> Result<bool> {
+    let is_text = |content: &&Content| content.mode != Mode::Link && !content.bytes.contains(&0);
+    let Some((saved, here)) = saved.filter(is_text).zip(here.filter(is_text)) else { return Ok(false) };
+    let base = match &file.base {
+        None => Vec::new(),
+        Some(object) if object.mode != Mode::Submodule && repo.holds(&object.id)? => {
+            repo.checked_out(object, &file.path)?.bytes
+        }
+        Some(_) => return Ok(false),
+    };
+    let mut counts: BTreeMap<&[u8], [usize; 3]> = BTreeMap::new();
+    for (side, bytes) in [&base, &saved.bytes, &here.bytes].into_iter().enumerate() {
+        bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .for_each(|line| counts.entry(line).or_default()[side] += 1);
+    }
+    let adds_lines = counts.values().any(|[base, saved, _]| saved > base);
+    let follows = |[base, saved, here]: &[usize; 3]| {
+        saved == base || (saved > base && here >= saved) || (saved < base && here <= saved)
+    };
+    Ok(saved.mode == here.mode && adds_lines && counts.values().all(follows))
 }
 
 /// What a file becomes when HEAD changed it too, and whether that is free of conflict. `None` when no

@@ -93,8 +93,7 @@ fn carry_out(app: &App, checkpoint: &Entry, plan: Plan) -> Result<Restored> {
         || format!("the restore stopped; {} holds what was here", report.safety.as_deref().unwrap_or(""));
     apply(app, &before).with_context(stopped)?;
     if let Some(commit) = &report.fast_forward {
-        let args = ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit];
-        repo(app)?.git(args).bytes().inspect_err(|_| app.notice(stopped()))?;
+        repo(app)?.fast_forward(commit).inspect_err(|_| app.notice(stopped()))?;
         app.note_head_moved();
     }
     apply(app, &steps).with_context(stopped)?;

@@ -1,0 +1,51 @@
+//! What hooks remember between calls. Each mark is an empty file, so that a hook with nothing to do opens no database.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use crate::model::ids;
+use crate::work::App;
+
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(7 * 86_400);
+
+/// Losing a mark only makes a hook do more, so failures here are ignored.
+pub struct Mark(PathBuf);
+
+fn folder(app: &App) -> PathBuf {
+    app.home.local.join("td.marks")
+}
+
+impl Mark {
+    /// The mark called `name` of this caller in this worktree.
+    pub fn of(app: &App, name: &str) -> Mark {
+        let key = ids::derived(&format!("{} {}", app.caller().key, app.worktree_key()));
+        Mark(folder(app).join(format!("{name}-{}", key.simple())))
+    }
+
+    /// Sets it, to run out after `time`.
+    pub fn set(&self, time: Duration) {
+        let _ = self.0.parent().map(fs::create_dir_all);
+        let _ = fs::File::create(&self.0).and_then(|file| file.set_modified(SystemTime::now() + time));
+    }
+
+    /// Whether it has yet to run out. One set for longer than `most` comes from another setting or a wrong clock.
+    pub fn is_running(&self, most: Duration) -> bool {
+        let until = fs::metadata(&self.0).and_then(|file| file.modified());
+        until.is_ok_and(|until| until.duration_since(SystemTime::now()).is_ok_and(|left| left <= most))
+    }
+
+    /// Removes it, and says whether it was set.
+    pub fn take(&self) -> bool {
+        fs::remove_file(&self.0).is_ok()
+    }
+}
+
+pub fn forget_old(app: &App) {
+    for file in fs::read_dir(folder(app)).into_iter().flatten().flatten() {
+        let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > FORGOTTEN_AFTER) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}

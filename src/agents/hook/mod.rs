@@ -1,0 +1,216 @@
+//! `td hook HARNESS`: what happens at each moment of an agent's conversation.
+//!
+//! A hook must never disturb the agent: it exits 0 in time, and says nothing but the context that it gives.
+
+mod marks;
+mod payload;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use marks::Mark;
+pub use payload::Harness;
+use payload::{Moment, Payload};
+
+use crate::input;
+use crate::model::error::invalid;
+use crate::model::session::Caller;
+use crate::model::tokens::estimate;
+use crate::view::text::safe;
+use crate::view::{briefing, budget};
+use crate::work::autosave::{self, Pause};
+use crate::work::{self, App, context, failures, progress, subagents};
+
+/// Under Codex's 2,500 tokens, and at four bytes each under the 10,000 characters of Claude Code and Cursor.
+const TOKENS: usize = 2300;
+const MOST_PAYLOAD_BYTES: usize = 256 << 20;
+const TIME_LIMIT: Duration = Duration::from_secs(9);
+/// Codex allows three seconds at exit.
+const TIME_LIMIT_AT_EXIT: Duration = Duration::from_millis(2700);
+/// Gemini announces a compression before nearly every turn, so it is believed only this often.
+const GEMINI_COMPRESSION_GAP: Duration = Duration::from_secs(600);
+
+/// Reads the event on stdin, and returns the answer for stdout, if there is one.
+pub fn run(here: &App, named: Harness) -> Option<Value> {
+    std::panic::set_hook(Box::new(|_| std::process::exit(0)));
+    let failed = |app: &App, error: anyhow::Error| {
+        failures::record(app, &["hook", named.as_str()], &format!("{error:#}"))
+    };
+    let payload = read(named).map_err(|error| failed(here, error)).ok()?;
+    let moment = payload.moment()?;
+    let folder = payload.folder().map(Path::new).filter(|folder| folder.is_dir()).unwrap_or(&here.cwd);
+    let app = open(folder, &payload, None).map_err(|error| failed(here, error)).ok()?;
+    if !app.home.local.join(crate::store::FILE_NAME).exists() || is_run_twice(&app, named, &payload) {
+        return None;
+    }
+    let context = act(&app, &payload, moment).map_err(|error| failed(&app, error)).ok()??;
+    Some(payload.answer(&safe(&context)))
+}
+
+fn read(named: Harness) -> Result<Payload> {
+    let mut bytes = Vec::new();
+    std::io::Read::read_to_end(
+        &mut input::decoded(&input::stdin_bytes(MOST_PAYLOAD_BYTES)?[..]),
+        &mut bytes,
+    )?;
+    let value = serde_json::from_str(&String::from_utf8_lossy(&bytes));
+    Ok(Payload::new(
+        named,
+        value.map_err(|error| {
+            invalid(format!("the payload is not JSON: {error}"), "check the hook's command")
+        })?,
+    ))
+}
+
+/// The app as the conversation's own shell commands would find it, or as those of its `subagent`.
+fn open(folder: &Path, payload: &Payload, subagent: Option<&str>) -> Result<App> {
+    let app = App::at(Some(folder))?;
+    let conversation = payload.agent().zip(payload.conversation());
+    let caller = match (conversation, subagent) {
+        (Some((agent, _)), Some(id)) if matches!(payload.harness, Harness::Codex | Harness::OpenCode) => {
+            Caller::in_conversation(agent, id)
+        }
+        (Some((agent, id)), None) => Caller::in_conversation(agent, id),
+        _ => None,
+    };
+    Ok(match (caller, subagent) {
+        (Some(caller), _) => app.with_caller(caller),
+        (None, Some(id)) => {
+            let parent = open(folder, payload, None)?;
+            app.with_caller(Caller::new(
+                parent.caller().agent.clone(),
+                &parent.caller().key,
+                Some(id),
+                None,
+                false,
+            ))
+        }
+        (None, None) => app,
+    })
+}
+
+/// Whether this is Cursor running Claude Code's hook, when it has one of its own for td.
+fn is_run_twice(app: &App, named: Harness, payload: &Payload) -> bool {
+    named != payload.harness
+        && std::fs::read_to_string(app.root().join(".cursor/hooks.json"))
+            .is_ok_and(|hooks| hooks.contains("td hook cursor"))
+}
+
+/// Ends the process quietly at the limit. A transaction that is cut off leaves nothing behind.
+fn limit_time(app: &App, harness: Harness, limit: Duration) {
+    let local: PathBuf = app.home.local.clone();
+    std::thread::spawn(move || {
+        std::thread::sleep(limit);
+        failures::record_in(
+            &local,
+            &["hook", harness.as_str()],
+            "it ran out of time, and was stopped",
+            String::new(),
+        );
+        std::process::exit(0);
+    });
+}
+
+fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
+    let harness = payload.harness;
+    // These two harnesses cannot give context after a compaction, so it is owed until they next can.
+    let (owed, rest) = (Mark::of(app, "owed"), Mark::of(app, "rest"));
+    let can_repay =
+        matches!((harness, moment), (Harness::Gemini, Moment::Prompt) | (Harness::Cursor, Moment::AfterTool));
+    let repay = can_repay && owed.take();
+    let interval =
+        Duration::from_secs(app.config()?.number("checkpoint.interval_seconds").min(86_400) as u64);
+    let is_due = payload.may_change_files() && !rest.is_running(interval);
+    if !repay && (moment == Moment::Prompt || (moment == Moment::AfterTool && !is_due)) {
+        return Ok(None);
+    }
+    limit_time(app, harness, if moment == Moment::End { TIME_LIMIT_AT_EXIT } else { TIME_LIMIT });
+    let child = payload.subagent().map(|id| open(&app.cwd, payload, Some(id))).transpose()?;
+    let save = || {
+        let (began, mut saved) = (Instant::now(), autosave::checkpoint(app)?);
+        saved |= child.as_ref().map_or(Ok(false), autosave::checkpoint)?;
+        // With nothing new to save, looking again is held to a small share of the time.
+        rest.set(if saved {
+            interval
+        } else {
+            interval.min(began.elapsed().saturating_sub(Duration::from_millis(50)) * 10)
+        });
+        Ok::<_, anyhow::Error>(())
+    };
+    let trigger = payload.text(&["trigger"]).unwrap_or("");
+    let context = match moment {
+        Moment::Start => {
+            marks::forget_old(app);
+            autosave::return_to_session(app)?;
+            // Gemini drops what a hook says after /clear.
+            if harness == Harness::Gemini && payload.text(&["source"]) == Some("clear") {
+                owed.set(Duration::ZERO);
+            }
+            Some(brief(app)?)
+        }
+        Moment::Prompt => Some(brief(app)?),
+        Moment::AfterTool => {
+            is_due.then(save).transpose().and_then(|_| repay.then(|| brief(app)).transpose())?
+        }
+        Moment::TurnEnd => save().map(|()| None)?,
+        Moment::BeforeCompaction => {
+            let (is_rumour, believed) =
+                (harness == Harness::Gemini && trigger == "auto", Mark::of(app, "compression"));
+            if is_rumour && believed.is_running(GEMINI_COMPRESSION_GAP) {
+                return is_due.then(save).transpose().map(|_| None);
+            }
+            if autosave::pause(app, Pause::Compaction((!is_rumour).then_some(trigger)))? && is_rumour {
+                believed.set(GEMINI_COMPRESSION_GAP);
+            }
+            if matches!(harness, Harness::Gemini | Harness::Cursor) {
+                owed.set(Duration::ZERO);
+            }
+            None
+        }
+        Moment::End => autosave::pause(app, Pause::Exit).map(|_| None)?,
+        Moment::SubagentStart | Moment::SubagentStop => {
+            let Some(child) = &child else { return Ok(None) };
+            let role = payload.text(&["agent_type", "subagent_type"]).unwrap_or("subagent");
+            if moment == Moment::SubagentStop {
+                subagents::finish(app, child, role, payload.text(&["last_assistant_message", "summary"]))?;
+                return save().map(|()| None);
+            }
+            let task = subagents::begin(app, child, role)?.filter(|_| harness != Harness::Cursor);
+            task.map(|task| {
+                page(
+                    app,
+                    task,
+                    "You are a subagent working on this td task. `td log ID TEXT` records what you find.\n",
+                )
+            })
+            .transpose()?
+        }
+    };
+    if matches!(moment, Moment::BeforeCompaction | Moment::End) {
+        progress::keep_live(app);
+    }
+    Ok(context)
+}
+
+/// The briefing, then the context of the caller's task or else of the newest one left in this worktree.
+fn brief(app: &App) -> Result<String> {
+    let state = app.read(|r| work::briefing::gather(r, briefing::MOST_ROWS))?;
+    let mut lead = briefing::usage(&state, true);
+    lead.extend(app.take_notices().iter().take(3).map(|notice| format!("{notice}\n")));
+    let situation = &state.situation;
+    let left_here =
+        situation.unfinished.tasks.first().filter(|_| situation.unfinished.here).map(|(task, _)| task);
+    match situation.current.as_ref().map(|(task, _)| task).or(situation.others.first()).or(left_here) {
+        Some(task) => page(app, task.id, &format!("{lead}\n")),
+        None => Ok(lead),
+    }
+}
+
+fn page(app: &App, task: uuid::Uuid, lead: &str) -> Result<String> {
+    let room = TOKENS.saturating_sub(estimate(lead));
+    let page = app.read(|r| budget::page(&context::gather(r, r.load(task)?, false)?, &r.now, "", room))?;
+    Ok(format!("{lead}{}", page.text))
+}

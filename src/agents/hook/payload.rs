@@ -1,0 +1,120 @@
+//! Each harness's hook payloads as one set of moments, and context in the shape that it reads.
+
+use serde_json::{Value, json};
+
+use crate::model::values::words;
+
+words!(Harness, "harness", {
+    Claude => "claude",
+    Codex => "codex",
+    Gemini => "gemini",
+    Cursor => "cursor",
+    OpenCode => "opencode",
+});
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Moment {
+    Start,
+    /// The user has sent a prompt.
+    Prompt,
+    AfterTool,
+    TurnEnd,
+    BeforeCompaction,
+    End,
+    SubagentStart,
+    SubagentStop,
+}
+
+/// Tools that change no file. Any other may, as one from an MCP server can.
+const READERS: &[&str] = &[
+    "read",
+    "grep",
+    "glob",
+    "ls",
+    "list",
+    "webfetch",
+    "websearch",
+    "todowrite",
+    "todoread",
+    "read_file",
+    "read_many_files",
+    "list_directory",
+    "grep_search",
+    "search_file_content",
+    "web_fetch",
+    "google_web_search",
+    "update_plan",
+    "view_image",
+];
+
+pub struct Payload {
+    pub harness: Harness,
+    value: Value,
+}
+
+impl Payload {
+    /// Cursor also runs Claude Code's hooks, with its own payloads.
+    pub fn new(named: Harness, value: Value) -> Payload {
+        Payload { harness: if value["cursor_version"].is_string() { Harness::Cursor } else { named }, value }
+    }
+
+    /// The first of these keys that holds a text.
+    pub fn text(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.value[key].as_str().filter(|text| !text.is_empty()))
+    }
+
+    pub fn event(&self) -> &str {
+        self.text(&["hook_event_name"]).unwrap_or("")
+    }
+
+    pub fn moment(&self) -> Option<Moment> {
+        Some(match self.event().to_ascii_lowercase().as_str() {
+            "sessionstart" => Moment::Start,
+            "beforeagent" | "userpromptsubmit" => Moment::Prompt,
+            "posttooluse" | "posttoolusefailure" | "aftertool" | "afterfileedit" => Moment::AfterTool,
+            "stop" | "afteragent" => Moment::TurnEnd,
+            "precompact" | "precompress" => Moment::BeforeCompaction,
+            "sessionend" => Moment::End,
+            "subagentstart" => Moment::SubagentStart,
+            "subagentstop" => Moment::SubagentStop,
+            _ => return None,
+        })
+    }
+
+    pub fn conversation(&self) -> Option<&str> {
+        self.text(&["parent_conversation_id", "conversation_id", "session_id"])
+    }
+
+    pub fn folder(&self) -> Option<&str> {
+        self.text(&["cwd"]).or(self.value["workspace_roots"][0].as_str())
+    }
+
+    /// Cursor's stop event has no id, so there a subagent goes by what it was asked to do.
+    pub fn subagent(&self) -> Option<&str> {
+        self.text(if self.harness == Harness::Cursor { &["task", "subagent_type"] } else { &["agent_id"] })
+    }
+
+    pub fn may_change_files(&self) -> bool {
+        self.text(&["tool_name"])
+            .is_none_or(|tool| !READERS.iter().any(|reader| tool.eq_ignore_ascii_case(reader)))
+    }
+
+    /// The name that the harness's shell commands go by in `work::caller`. Gemini gives them no
+    /// conversation id, so there hooks and commands are both known by the agent's process.
+    pub fn agent(&self) -> Option<&'static str> {
+        match self.harness {
+            Harness::Claude => Some("claude-code"),
+            Harness::Gemini => None,
+            other => Some(other.as_str()),
+        }
+    }
+
+    pub fn answer(&self, context: &str) -> Value {
+        match self.harness {
+            Harness::Cursor => json!({ "additional_context": context }),
+            _ => {
+                json!({ "hookSpecificOutput": { "hookEventName": self.event(), "additionalContext": context } })
+            }
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Coding agents' harnesses: their hooks, and setting them up.
+
+pub mod hook;
