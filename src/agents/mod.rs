@@ -1,3 +1,4 @@
 //! Coding agents' harnesses: their hooks, and setting them up.
 
 pub mod hook;
+pub mod setup;

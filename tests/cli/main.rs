@@ -11,6 +11,8 @@ mod documents;
 mod durability;
 mod git_hook;
 mod go_contract;
+mod harness_replay;
+mod harness_setup;
 mod import;
 mod import_samples;
 mod openspec;

@@ -43,6 +43,7 @@ mod run;
 mod search;
 mod session;
 mod setup;
+mod setup_harness;
 mod start;
 mod tree;
 mod typed_tasks;

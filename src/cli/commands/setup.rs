@@ -1,12 +1,14 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::setup_harness::{self, Options};
+use crate::agents::setup::Harness;
 use crate::cli::{Ctx, Reply};
 use crate::work::commit_hook;
 
 /// Connect td to another tool
 #[derive(clap::Args)]
-#[command(after_help = "Example: td setup git")]
+#[command(after_help = "Example: td setup claude --mcp")]
 pub struct Setup {
     #[command(subcommand)]
     tool: Tool,
@@ -14,6 +16,16 @@ pub struct Setup {
 
 #[derive(clap::Subcommand)]
 enum Tool {
+    /// Add Claude Code's hooks, a skill and instructions
+    Claude(Options),
+    /// Add Codex's hooks, a skill and instructions
+    Codex(Options),
+    /// Add Gemini CLI's hooks, a skill and instructions
+    Gemini(Options),
+    /// Add Cursor's hooks, a skill and instructions
+    Cursor(Options),
+    /// Add OpenCode's plugin, a skill and instructions
+    Opencode(Options),
     /// Install the hook that renders and stages documents at each commit
     Git {
         /// Take it out again
@@ -23,7 +35,17 @@ enum Tool {
 }
 
 pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
-    let Tool::Git { remove } = args.tool;
+    match args.tool {
+        Tool::Claude(options) => setup_harness::run(ctx, Harness::Claude, &options),
+        Tool::Codex(options) => setup_harness::run(ctx, Harness::Codex, &options),
+        Tool::Gemini(options) => setup_harness::run(ctx, Harness::Gemini, &options),
+        Tool::Cursor(options) => setup_harness::run(ctx, Harness::Cursor, &options),
+        Tool::Opencode(options) => setup_harness::run(ctx, Harness::Opencode, &options),
+        Tool::Git { remove } => git(ctx, remove),
+    }
+}
+
+fn git(ctx: &Ctx, remove: bool) -> Result<Reply> {
     let setup = commit_hook::setup(&ctx.app, remove)?;
     let verb = match (remove, setup.changed.is_empty()) {
         (false, false) => "INSTALLED in",

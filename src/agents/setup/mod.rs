@@ -1,0 +1,252 @@
+//! Connecting a project to an agent harness, and taking that back.
+//!
+//! Every new text is worked out before any is written, so a file that cannot be understood changes nothing.
+
+mod files;
+mod harness;
+mod json;
+mod part;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::model::error::invalid;
+use crate::work::App;
+use files::{Edit, Receipt};
+pub use harness::Harness;
+use part::Part;
+
+const CLAUDE_LOCAL: &str = ".claude/settings.local.json";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Install,
+    /// As `Install`, but only the files that a team shares, so that a fresh clone can pass.
+    Check,
+    Remove,
+}
+
+pub struct Change {
+    path: PathBuf,
+    /// From the project's top, unless it lies outside.
+    pub name: String,
+    pub holds: Vec<&'static str>,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+pub struct Plan<'a> {
+    app: &'a App,
+    goal: Goal,
+    receipt: Receipt,
+    pub changes: Vec<Change>,
+    /// What the user must still do or know.
+    pub notes: Vec<String>,
+}
+
+pub fn plan(app: &App, harness: Harness, goal: Goal, mcp: bool) -> Result<Plan<'_>> {
+    let placed = app.repo.as_ref().map_or_else(|| app.home.local.is_dir(), |repo| repo.worktree.is_some());
+    if !placed {
+        let message = format!("{} is not in a git worktree and has no store", app.cwd.display());
+        return Err(invalid(message, "run this in the project, or run `td init` first"));
+    }
+    let receipt = Receipt::load(&receipt_path(app));
+    let mut plan = Plan { app, goal, receipt, changes: Vec::new(), notes: Vec::new() };
+    let root = app.root();
+
+    let (file, hooks) = harness.hooks();
+    plan.edit(&root.join(file), "hooks", &hooks)?;
+    let (file, skill) = harness.skill();
+    plan.edit_shared(harness, vec![root.join(file)], "skill", &skill)?;
+    plan.edit_shared(harness, harness.instruction_files(root), "instructions", &Part::Instructions)?;
+    if mcp || goal == Goal::Remove {
+        let (names, server) = harness.server();
+        for path in plan.choose(names.iter().map(|name| root.join(name)).collect(), &server) {
+            plan.edit(&path, "MCP server", &server)?;
+        }
+    }
+    if goal == Goal::Install {
+        plan.notes.push(harness.approval().into());
+        if mcp && matches!(harness, Harness::Claude | Harness::Cursor) {
+            plan.notes.push("Approve the MCP server `td` when asked.".into());
+        }
+        if harness == Harness::Codex && root.join("AGENTS.override.md").exists() {
+            plan.notes
+                .push("Codex reads AGENTS.override.md instead of AGENTS.md: copy td's lines there.".into());
+        }
+        if harness == Harness::Codex && root != app.home.root {
+            plan.notes.push("Codex may read hooks from the main worktree only: run this there too.".into());
+        }
+    }
+    if goal != Goal::Check {
+        plan.sandbox(harness)?;
+    }
+    plan.changes.retain(|change| change.before != change.after);
+    Ok(plan)
+}
+
+fn receipt_path(app: &App) -> PathBuf {
+    app.repo.as_ref().map_or(&app.home.local, |repo| &repo.git_dir).join("td-setup.json")
+}
+
+fn holds(path: &Path, part: &Part) -> bool {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let text = text.trim_start_matches('\u{feff}');
+    part.removed(text).is_ok_and(|without| without != text)
+}
+
+impl Plan<'_> {
+    fn name(&self, path: &Path) -> String {
+        path.strip_prefix(self.app.root()).unwrap_or(path).to_string_lossy().into()
+    }
+
+    /// A part goes where it already is, else in the first file that exists, else in the last. It leaves all.
+    fn choose(&self, paths: Vec<PathBuf>, part: &Part) -> Vec<PathBuf> {
+        if self.goal == Goal::Remove {
+            return paths;
+        }
+        let existing = || paths.iter().find(|path| path.symlink_metadata().is_ok());
+        paths
+            .iter()
+            .find(|path| holds(path, part))
+            .or_else(existing)
+            .or(paths.last())
+            .cloned()
+            .into_iter()
+            .collect()
+    }
+
+    /// Harnesses share the skill and the instructions, which stay until the last of them is removed.
+    fn edit_shared(
+        &mut self,
+        harness: Harness,
+        paths: Vec<PathBuf>,
+        what: &'static str,
+        part: &Part,
+    ) -> Result<()> {
+        let root = self.app.root();
+        for path in self.choose(paths, part) {
+            let needs = |other: &Harness| {
+                let ((file, hooks), mut used) = (other.hooks(), other.instruction_files(root));
+                used.push(root.join(other.skill().0));
+                *other != harness
+                    && holds(&root.join(file), &hooks)
+                    && used.iter().any(|used| files::real(used) == files::real(&path))
+            };
+            match Harness::ALL.into_iter().find(|other| self.goal == Goal::Remove && needs(other)) {
+                Some(other) => {
+                    self.notes.push(format!("Kept {}, which {} uses.", self.name(&path), other.name()))
+                }
+                None => self.edit(&path, what, part)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The store's path is absolute, so it goes only into a file that git ignores.
+    fn sandbox(&mut self, harness: Harness) -> Result<()> {
+        let Some(repo) = &self.app.repo else { return Ok(()) };
+        let store = Value::from(self.app.home.local.to_string_lossy());
+        let git_agrees = |args: &[&str]| anyhow::Ok(repo.git(args).output()?.status.success());
+        let local = self.app.root().join(CLAUDE_LOCAL);
+        let private = harness == Harness::Claude
+            && (self.goal == Goal::Remove
+                || files::real(&local) == local
+                    && !git_agrees(&["ls-files", "--error-unmatch", CLAUDE_LOCAL])?);
+        if !private {
+            self.notes.extend(harness.sandbox_advice(&store).filter(|_| self.goal == Goal::Install));
+            return Ok(());
+        }
+        self.edit(
+            &local,
+            "sandbox",
+            &Part::Item(vec!["sandbox", "filesystem", "allowWrite"], store.clone()),
+        )?;
+
+        // Every worktree shares the rule, which stays while another has the store's path to hide.
+        let listing = repo.git(["worktree", "list", "--porcelain"]).text()?;
+        let mut others = listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Path::new);
+        let setting = Part::Item(vec!["sandbox", "filesystem", "allowWrite"], store);
+        if self.goal == Goal::Remove
+            && others.any(|other| other != self.app.root() && holds(&other.join(CLAUDE_LOCAL), &setting))
+        {
+            return Ok(());
+        }
+        self.edit(&repo.common_dir.join("info/exclude"), "ignore rule", &Part::Ignore(CLAUDE_LOCAL))
+    }
+
+    fn edit(&mut self, path: &Path, what: &'static str, part: &Part) -> Result<()> {
+        let path = files::real(path);
+        let name = self.name(&path);
+        let at = match self.changes.iter().position(|change| change.path == path) {
+            Some(at) => at,
+            None => {
+                let before = files::read(&path)?;
+                let after = match self.receipt.files.get(&name) {
+                    Some(edit) if self.goal == Goal::Remove && edit.after == before => edit.before.clone(),
+                    _ => before.clone(),
+                };
+                self.changes.push(Change { path, name: name.clone(), holds: Vec::new(), before, after });
+                self.changes.len() - 1
+            }
+        };
+        let change = &mut self.changes[at];
+        let whole = change.after.as_deref().unwrap_or("");
+        let (mark, old) = whole.split_at(if whole.starts_with('\u{feff}') { 3 } else { 0 });
+        if part.is_users_own(old) {
+            self.notes.push(format!("Left {name} alone, since it is your own."));
+        }
+        let new = if self.goal == Goal::Remove { part.removed(old) } else { part.added(old) };
+        let new = new.map_err(|error| {
+            invalid(
+                format!("cannot edit {name}: {error}"),
+                "nothing was changed; correct it, then run this again",
+            )
+        })?;
+        if new != old || (self.goal == Goal::Remove && holds(&change.path, part)) {
+            change.holds.push(what);
+        }
+        if new != old {
+            change.after = (!new.is_empty()).then(|| [mark, &new].concat());
+        }
+        Ok(())
+    }
+
+    pub fn apply(&mut self) -> Result<()> {
+        if self.changes.is_empty() {
+            return Ok(());
+        }
+        let receipt = receipt_path(self.app);
+        if self.goal == Goal::Remove {
+            for change in &self.changes {
+                files::write(&change.path, change.after.as_deref())?;
+                self.receipt.files.remove(&change.name);
+                for folder in change.path.ancestors().skip(1).filter(|_| change.after.is_none()) {
+                    let ours = folder.starts_with(self.app.root()) && folder != self.app.root();
+                    if !ours
+                        || self.receipt.empty_folders.contains(&self.name(folder))
+                        || fs::remove_dir(folder).is_err()
+                    {
+                        break;
+                    }
+                }
+            }
+            return self.receipt.save(&receipt);
+        }
+        for change in &self.changes {
+            let earlier = self.receipt.files.remove(&change.name).filter(|edit| edit.after == change.before);
+            let before = earlier.map_or_else(|| change.before.clone(), |edit| edit.before);
+            self.receipt.files.insert(change.name.clone(), Edit { before, after: change.after.clone() });
+            let is_empty =
+                |folder: &&Path| fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
+            let empty = change.path.ancestors().find(is_empty).map(|folder| self.name(folder));
+            self.receipt.empty_folders.extend(empty);
+        }
+        self.receipt.save(&receipt)?;
+        // The ignore rule was planned last, and must be in place before the file that it hides.
+        self.changes.iter().rev().try_for_each(|change| files::write(&change.path, change.after.as_deref()))
+    }
+}
