@@ -141,7 +141,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = (String, bool)> + use<> {
 }
 
 /// Sorted paths from `folder`. Links are listed, not followed.
-pub(super) fn files_below(folder: &Path) -> Vec<String> {
+pub fn files_below(folder: &Path) -> Vec<String> {
     let mut files = Vec::new();
     let mut pending = vec![String::new()];
     while let Some(prefix) = pending.pop() {

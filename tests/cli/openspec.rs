@@ -6,7 +6,7 @@ use crate::documents::{FOLDER, HOSTILE, new_change, sample};
 use crate::world::{Ran, World, assert_lacks};
 
 #[track_caller]
-fn openspec(w: &World, args: &[&str]) -> Value {
+pub fn openspec(w: &World, args: &[&str]) -> Value {
     let mut command = w.command("openspec");
     command.envs([("OPENSPEC_TELEMETRY", "0"), ("DO_NOT_TRACK", "1"), ("OPENSPEC_NO_UPDATE_CHECK", "1")]);
     Ran::of(command.args(args).arg("--json").output().expect("openspec is on PATH")).ok().json()

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::setup_harness::{self, Options};
 use crate::agents::setup::Harness;
 use crate::cli::{Ctx, Reply};
-use crate::work::commit_hook;
+use crate::work::{commit_hook, openspec_setup};
 
 /// Connect td to another tool
 #[derive(clap::Args)]
@@ -32,6 +32,12 @@ enum Tool {
         #[arg(long, alias = "uninstall")]
         remove: bool,
     },
+    /// Give agents /opsx-new, /opsx-continue and /opsx-archive, and tell them to close tasks in td
+    Openspec {
+        /// Take them out again
+        #[arg(long, alias = "uninstall")]
+        remove: bool,
+    },
 }
 
 pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
@@ -42,7 +48,21 @@ pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
         Tool::Cursor(options) => setup_harness::run(ctx, Harness::Cursor, &options),
         Tool::Opencode(options) => setup_harness::run(ctx, Harness::Opencode, &options),
         Tool::Git { remove } => git(ctx, remove),
+        Tool::Openspec { remove } => openspec(ctx, remove),
     }
+}
+
+fn openspec(ctx: &Ctx, remove: bool) -> Result<Reply> {
+    let changed = openspec_setup::setup(&ctx.app, remove)?;
+    Ok(ctx.reply(
+        || json!({ "action": if remove { "removed" } else { "installed" }, "changed": changed }),
+        || match (remove, changed.is_empty()) {
+            (false, false) => format!("INSTALLED in {}", changed.join(", ")),
+            (false, true) => "ALREADY INSTALLED".into(),
+            (true, false) => format!("REMOVED from {}", changed.join(", ")),
+            (true, true) => "NOT INSTALLED".into(),
+        },
+    ))
 }
 
 fn git(ctx: &Ctx, remove: bool) -> Result<Reply> {

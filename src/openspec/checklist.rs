@@ -1,0 +1,78 @@
+//! The checkboxes of tasks.md.
+
+use std::collections::HashMap;
+
+use super::{Level, Problem, lines};
+use crate::documents::markdown::{after_box, after_marker};
+
+pub struct Checkbox<'a> {
+    pub done: bool,
+    pub text: &'a str,
+}
+
+fn checkbox(line: &str) -> Option<Checkbox<'_>> {
+    let item = after_marker(line.trim_start())?.trim_start();
+    let text = after_box(item)?;
+    Some(Checkbox { done: item[..item.len() - text.len()].contains(['x', 'X']), text: text.trim() })
+}
+
+/// Boxes inside fences count, as they do for OpenSpec.
+pub fn boxes(text: &str) -> Vec<Checkbox<'_>> {
+    lines::read(text).iter().filter_map(|line| checkbox(line.text)).collect()
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+impl<'a> Checkbox<'a> {
+    /// Such as `2.1` or `3.6a`.
+    fn number(&self) -> Option<&'a str> {
+        let word = self.text.split_whitespace().next()?;
+        let digits = word.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+        (digits.contains('.') && digits.split('.').all(is_number)).then_some(word)
+    }
+
+    fn id(&self) -> Option<String> {
+        let (_, id) = self.text.strip_suffix(" -->")?.rsplit_once("<!-- ")?;
+        (!id.contains(' ')).then(|| id.into())
+    }
+}
+
+pub fn problems(text: &str) -> Vec<Problem> {
+    let lines = lines::read(text);
+    let mut found = Vec::new();
+    let mut warn = |line, id, message| {
+        found.push(Problem { level: Level::Warning, path: "tasks.md".into(), line: Some(line), id, message })
+    };
+    let is_item = |line: &&lines::Line| {
+        let item = after_marker(line.text.trim()).filter(|rest| rest.starts_with([' ', '\t']));
+        !line.fenced && item.is_some_and(|rest| !rest.chars().all(|c| "-* \t".contains(c)))
+    };
+    if let Some(item) = lines.iter().find(is_item).filter(|_| boxes(text).is_empty()) {
+        warn(item.number, None, "the list has no checkbox, so it counts as no tasks".into());
+    }
+    let (mut group, mut seen) = (None, HashMap::new());
+    for line in &lines {
+        let title = line.text.trim_start_matches(' ').strip_prefix("##");
+        if let Some(title) = title.filter(|title| title.chars().next().is_none_or(char::is_whitespace)) {
+            group = title
+                .split_whitespace()
+                .next()
+                .and_then(|word| word.strip_suffix('.'))
+                .filter(|word| is_number(word));
+        }
+        let (Some(group), Some(task)) = (group, checkbox(line.text)) else { continue };
+        let Some(number) = task.number() else { continue };
+        if number.split('.').next().map(|own| own.trim_start_matches('0'))
+            != Some(group.trim_start_matches('0'))
+        {
+            warn(line.number, task.id(), format!("task {number} is in group {group}"));
+        }
+        let first = *seen.entry(number).or_insert(line.number);
+        if first != line.number {
+            warn(line.number, task.id(), format!("the number {number} is on line {first} too"));
+        }
+    }
+    found
+}

@@ -1,0 +1,81 @@
+//! Text files of the project, by path from the worktree. A link is followed only while it stays among them.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::drafts::Drafts;
+use crate::model::error::{Code, invalid, refuse};
+
+pub fn locate(root: &Path, file: &str) -> Result<PathBuf> {
+    let root = root.canonicalize()?;
+    let inside = |path: &PathBuf| {
+        path.strip_prefix(&root)
+            .is_ok_and(|rest| !rest.iter().any(|part| part == ".git" || part == ".td" || part == ".."))
+    };
+    let step = |path: PathBuf, part| {
+        let path = path.join(part);
+        if path.is_symlink() { path.canonicalize().ok() } else { Some(path) }.filter(inside)
+    };
+    file.split('/').try_fold(root.clone(), step).ok_or_else(|| {
+        invalid(
+            format!("{file} leads out of the project's files"),
+            "replace the link with a file or a folder",
+        )
+    })
+}
+
+pub fn failed(verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
+    refuse(
+        Code::IoError,
+        format!("cannot {verb} {file}: {error}"),
+        "check the path, its permissions and the free space, then try again",
+    )
+}
+
+pub fn read(root: &Path, file: &str) -> Result<Option<String>> {
+    match fs::read_to_string(locate(root, file)?) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(invalid(format!("{file} is not UTF-8"), "save it as UTF-8"))
+        }
+        Err(error) => Err(failed("read", file, &error)),
+    }
+}
+
+/// Replaces the file in one step. With no text it is removed, as are the folders that this leaves empty.
+pub fn put(root: &Path, file: &str, text: Option<&str>) -> Result<()> {
+    let path = locate(root, file)?;
+    let Some(text) = text else {
+        fs::remove_file(&path).map_err(|error| failed("remove", file, &error))?;
+        prune(root, file);
+        return Ok(());
+    };
+    let write = || {
+        let parent = path.parent().unwrap_or(root);
+        fs::create_dir_all(parent)?;
+        let drafts = Drafts::within(parent);
+        let mut draft = drafts.ordinary()?;
+        draft.write_all(text.as_bytes())?;
+        if let Ok(old) = fs::metadata(&path) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(&path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| failed("write", file, &error))
+}
+
+/// Removes the empty folders above `file`.
+pub fn prune(root: &Path, file: &str) {
+    for (at, _) in file.rmatch_indices('/') {
+        if fs::remove_dir(root.join(&file[..at])).is_err() {
+            break;
+        }
+    }
+}
