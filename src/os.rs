@@ -104,6 +104,19 @@ pub fn stdin_has_bytes() -> bool {
     false
 }
 
+/// Waits, and says whether stdout has lost its reader, which an idle stream would otherwise never learn.
+pub fn stdout_closes_within(wait: std::time::Duration) -> bool {
+    std::thread::sleep(wait);
+    #[cfg(unix)]
+    {
+        let mut stdout = libc::pollfd { fd: 1, events: libc::POLLOUT, revents: 0 };
+        // SAFETY: the pointer is to one pollfd, used during the call.
+        unsafe { libc::poll(&mut stdout, 1, 0) == 1 && stdout.revents & (libc::POLLERR | libc::POLLHUP) != 0 }
+    }
+    #[cfg(not(unix))]
+    false
+}
+
 pub use processes::{ancestors, is_gone, terminal};
 
 #[cfg(target_os = "linux")]

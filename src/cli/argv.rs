@@ -45,7 +45,10 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
             near.map_or("see `td --help`".into(), |near| format!("did you mean `td {near}`?")),
         )
     })?;
-    let mut described = command.describe();
+    let described = command.describe();
+    // clap hands global options down only as it parses, and `arrange` must know them before that.
+    let global: Vec<_> = described.get_arguments().filter(|arg| arg.is_global_set()).cloned().collect();
+    let mut described = described.mut_subcommands(|inner| inner.args(&global));
     let words = arrange(&described, &words[1..]);
     let wants_json = command.prints_json(&words);
     match described.try_get_matches_from_mut(&words) {

@@ -3,6 +3,7 @@
 mod args;
 mod argv;
 mod commands;
+mod mcp;
 mod output;
 
 use std::ffi::OsString;
@@ -26,8 +27,16 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
         argv::Parsed::Help(reply) => return Ok(reply),
         argv::Parsed::Run { command, matches, work_dir } => (command, matches, work_dir),
     };
-    let ctx = Ctx { app: App::at(work_dir.as_deref())?, json: *json };
-    let reply = (command.run)(&ctx, &matches);
+    execute(&Ctx { app: App::at(work_dir.as_deref())?, json: *json }, command, &matches, notices)
+}
+
+fn execute(
+    ctx: &Ctx,
+    command: &commands::Command,
+    matches: &clap::ArgMatches,
+    notices: &mut Vec<String>,
+) -> Result<Reply> {
+    let reply = (command.run)(ctx, matches);
     if reply.is_ok() && ctx.app.tried_to_write() && !matches!(command.name, "render" | "hook") {
         crate::work::progress::keep_live(&ctx.app);
     }

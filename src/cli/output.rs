@@ -104,22 +104,31 @@ pub fn json_text(value: &Value) -> String {
     text.chars().map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
 }
 
-fn print(reply: Reply) -> io::Result<u8> {
+/// An answer's exit code, and its text in whole lines.
+pub fn rendered(reply: Reply) -> (u8, String) {
     let mut text = match reply {
         Reply::Text(text) => safe(&text).into_owned(),
         Reply::Raw(text) => text,
         Reply::Json(value) => json_text(&value),
         Reply::Printed => String::new(),
-        Reply::Exit(code, reply) => {
-            return print(*reply)
-                .or_else(|error| if is_closed_pipe(&error) { Ok(0) } else { Err(error) })
-                .map(|_| code);
-        }
+        Reply::Exit(code, reply) => return (code, rendered(*reply).1),
     };
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }
-    io::stdout().lock().write_all(text.as_bytes()).map(|()| 0)
+    (0, text)
+}
+
+pub fn error_text(error: &Refusal) -> String {
+    format!("ERROR: {}\nhint: {}\n", hanging(&error.message, 2), line(&error.hint))
+}
+
+fn print(reply: Reply) -> io::Result<u8> {
+    let (code, text) = rendered(reply);
+    match io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if !is_closed_pipe(&error) => Err(error),
+        _ => Ok(code),
+    }
 }
 
 fn is_closed_pipe(error: &io::Error) -> bool {
@@ -149,7 +158,7 @@ pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCod
         Err(error) => refusal_of(&error),
     };
     if !json || print(Reply::Json(json!({ "error": error }))).is_err() {
-        let _ = writeln!(stderr, "ERROR: {}\nhint: {}", hanging(&error.message, 2), line(&error.hint));
+        let _ = write!(stderr, "{}", error_text(&error));
     }
     ExitCode::FAILURE
 }

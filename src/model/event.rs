@@ -37,6 +37,8 @@ pub mod kind {
     pub const COMMENT: &str = "comment";
     pub const REVIEW: &str = "review";
     pub const CHECKPOINT: &str = "checkpoint";
+    /// A page about the task was cut to fit. Its body has `budget`, and `reader`, a session.
+    pub const TRUNCATED: &str = "truncated";
     pub const MARKED: &str = "marked";
     pub const UNDONE: &str = "undone";
     /// A row of another tracker's audit trail. Its body has at least `action`.

@@ -17,4 +17,5 @@ pub mod story;
 pub mod task;
 pub mod time;
 pub mod tokens;
+pub mod trace;
 pub mod values;

@@ -76,6 +76,12 @@ impl Store {
         )
     }
 
+    /// The first `limit` events that reached this store after a place, each with its own.
+    pub fn arrived_after(&self, place: i64, limit: i64) -> Result<Vec<(i64, Event)>> {
+        let sql = format!("SELECT {COLUMNS}, n FROM events WHERE n > ?1 ORDER BY n LIMIT ?2");
+        self.all(&sql, (place, limit), |row| Ok((row.get(10)?, read(row)?)))
+    }
+
     pub fn event(&self, id: Uuid) -> Result<Option<Event>> {
         self.one(&format!("SELECT {COLUMNS} FROM events WHERE id = ?1"), [id], read)
     }

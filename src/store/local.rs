@@ -25,6 +25,15 @@ impl Store {
         Ok(process.and_then(|process| serde_json::from_str(&process).ok()))
     }
 
+    /// The keys of the callers that last wrote from a process, the latest to write first.
+    pub fn callers_in(&self, process: &Process) -> Result<Vec<String>> {
+        self.column(
+            "SELECT key FROM callers c WHERE process = ?1
+             ORDER BY (SELECT max(lamport) FROM events WHERE session = c.session) DESC",
+            [serde_json::to_string(process)?],
+        )
+    }
+
     pub fn note_worked(&self, task: Uuid, worktree: &str, at: Time) -> Result<()> {
         self.run("REPLACE INTO worked VALUES (?1, ?2, ?3)", (task, worktree, at))?;
         Ok(())

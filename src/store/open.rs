@@ -108,6 +108,14 @@ impl Store {
         Ok(Store { conn })
     }
 
+    /// As `exclusive`, but fails at once if another process is writing.
+    pub fn exclusive_if_free<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.conn.busy_timeout(Duration::ZERO)?;
+        let result = self.exclusive(write);
+        self.conn.busy_timeout(BUSY_TIMEOUT)?;
+        result
+    }
+
     /// Keeps the `-wal` and `-shm` files on close. Without them a read-only store cannot be read.
     fn keep_log_files(&self) {
         let mut keep: std::ffi::c_int = 1;

@@ -108,7 +108,7 @@ impl Store {
                 WHEN kind = 'set' AND body ->> 'field' IN ('parent', 'change') THEN NULL
                 WHEN kind IN ('created', 'set', 'appended', 'log', 'handoff', 'marked') THEN subject
              END FROM events
-             WHERE n > ?1 AND kind NOT IN ('rendered', 'comment', 'review')
+             WHERE n > ?1 AND kind NOT IN ('rendered', 'comment', 'review', 'truncated', 'compacted')
                AND NOT (kind = 'log' AND body ->> 'type' IS NOT 'decision')",
             [seen],
         )?;

@@ -43,6 +43,7 @@ pub fn describe(r: &Reader, event: &Event, previous: &Value) -> String {
         },
         kind::APPENDED => format!("{}: appended {}", text("field"), text("text")),
         kind::MARKED => format!("entry {} {}", text("state"), text("text")),
+        kind::TRUNCATED => format!("context cut to {} tokens", body["budget"]),
         kind::UNDONE => "undid an earlier command".into(),
         other => match Entry::of(event).first() {
             Some(entry) => {

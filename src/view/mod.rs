@@ -6,6 +6,7 @@ pub mod export;
 pub mod facts;
 pub mod history;
 pub mod json;
+pub mod otlp;
 pub mod page;
 pub mod pull_request;
 pub mod rows;

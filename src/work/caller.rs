@@ -14,7 +14,7 @@ const CONVERSATIONS: &[(&str, &str)] = &[
 const AGENTS: &[&str] =
     &["claude", "cursor", "codex", "windsurf", "zed", "aider", "copilot", "gemini", "opencode"];
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
 }
 

@@ -7,8 +7,9 @@ use uuid::Uuid;
 
 use super::changes::{self, Placement};
 use super::claims::{self, Holder};
-use super::{App, Reader, evidence, lessons};
+use super::{App, Reader, Writer, evidence, fields, lessons, sessions};
 use crate::model::entry::Entry;
+use crate::model::event::kind;
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
@@ -61,6 +62,17 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
         dependents,
         sessions,
     })
+}
+
+/// Records for traces that the caller was given a page with parts left out. Call it outside any transaction.
+/// It is part of a read, so a store that is missing, busy or read-only is passed over.
+pub fn note_truncation(app: &App, task: Uuid, budget: usize) {
+    let Ok(Some(store)) = app.store() else { return };
+    let note = |w: &Writer| {
+        let body = fields! { "budget": budget, "reader": sessions::own(w)?.id };
+        w.as_nobody(|| w.append(task, kind::TRUNCATED, body))
+    };
+    let _ = store.exclusive_if_free(|| Writer::unannounced(app, store, note));
 }
 
 /// The worktree, compared with where work on the task last started. Finding it out runs git.

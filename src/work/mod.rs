@@ -40,9 +40,11 @@ pub mod search;
 pub mod sessions;
 pub mod status;
 pub mod subagents;
+pub mod trace;
 pub mod undo;
 pub mod verdicts;
 pub mod verify;
+pub mod watch;
 pub mod work_sessions;
 mod writer;
 

@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{Reader, Writer, caller, fields};
+use super::{App, Reader, Writer, caller, fields};
 use crate::model::error::{Code, invalid, refuse};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
+use crate::model::session::Caller;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::model::time::Time;
 use crate::model::values::{Status, check_text};
@@ -35,7 +36,8 @@ fn first(r: &Reader) -> Result<Record> {
         }
         attempt += 1;
     };
-    let fields = fields! { "agent": caller.agent, "actor": actor(r)?, "branch": r.app.head().branch };
+    let mut fields = fields! { "agent": caller.agent, "actor": actor(r)?, "branch": r.app.head().branch };
+    fields.extend(super::trace::from_environment());
     Ok(Record {
         id,
         kind: Kind::Session.to_string(),
@@ -45,6 +47,19 @@ fn first(r: &Reader) -> Result<Record> {
         fields,
         ..Record::default()
     })
+}
+
+/// Claude Code gives a server its conversation's id once, and may then begin another conversation.
+/// This is the one that wrote last from the same process, if the caller is such a server.
+pub fn latest_conversation(app: &App) -> Result<Option<Caller>> {
+    let own = app.caller();
+    let process = (own.agent == "claude-code").then(|| caller::process_of(own)).flatten();
+    let (Some(process), Some(store)) = (process, app.store()?) else { return Ok(None) };
+    let keys = store.callers_in(&process)?;
+    // A subagent's key differs in more than the id, so it does not come out the same.
+    let rebuilt =
+        |key: &String| Caller::in_conversation(&own.agent, key.lines().nth(1)?).filter(|it| it.key == *key);
+    Ok(keys.iter().find_map(rebuilt))
 }
 
 /// What the caller's sessions have in common. Callers that nothing identifies are alike only on one machine.

@@ -34,6 +34,18 @@ impl<'a> std::ops::Deref for Writer<'a> {
 
 impl Writer<'_> {
     pub(super) fn run<T>(app: &App, store: &Store, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        Writer::unannounced(app, store, |w| {
+            sessions::acknowledge_lost_claims(w)?;
+            write(w)
+        })
+    }
+
+    /// A write that does not count as telling the caller of lost claims.
+    pub(super) fn unannounced<T>(
+        app: &App,
+        store: &Store,
+        write: impl FnOnce(&Writer) -> Result<T>,
+    ) -> Result<T> {
         let start = store.clock()?;
         let writer = Writer {
             reader: Reader::new(app, store),
@@ -42,7 +54,6 @@ impl Writer<'_> {
             session: Cell::default(),
             touched: RefCell::default(),
         };
-        sessions::acknowledge_lost_claims(&writer)?;
         let value = write(&writer)?;
         changes::note_touched(&writer, &writer.touched.take())?;
         if writer.clock.get() != start {

@@ -1,3 +1,5 @@
+use std::cell::Cell;
+
 use anyhow::Result;
 use serde_json::json;
 use termimad::MadSkin;
@@ -49,7 +51,8 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
     }
     let skin = || if ctx.colour() { MadSkin::default() } else { MadSkin::no_style() };
     let options = Options { long: args.long || format == "long", markdown: args.render_markdown.then(skin) };
-    ctx.app.read(|r| {
+    let cut = Cell::new(None);
+    let reply = ctx.app.read(|r| {
         let show = |task: Task| {
             if args.tree {
                 return super::tree::show(ctx, r, &task, None);
@@ -62,7 +65,9 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
             }
             let context = context::gather(r, task, args.children || ctx.json)?;
             if let Some(tokens) = args.budget {
-                return budgeted(ctx, r, &context, "", tokens);
+                let (reply, is_cut) = budgeted(ctx, r, &context, "", tokens)?;
+                cut.set(is_cut.then_some((context.task.id, tokens)));
+                return Ok(reply);
             }
             let context = if ctx.json || format == "pr" { context.against_tree(r)? } else { context };
             if format == "pr" {
@@ -84,9 +89,14 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
         }
         Ok(ctx
             .joined(args.ids.iter().map(|id| show(r.load(r.find(Kind::Task, id)?)?)).collect::<Result<_>>()?))
-    })
+    })?;
+    if let Some((task, tokens)) = cut.get() {
+        context::note_truncation(&ctx.app, task, tokens);
+    }
+    Ok(reply)
 }
 
+/// The page, and whether it was cut.
 /// In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
 pub fn budgeted(
     ctx: &Ctx,
@@ -94,16 +104,17 @@ pub fn budgeted(
     context: &context::Context,
     lead: &str,
     tokens: usize,
-) -> Result<Reply> {
+) -> Result<(Reply, bool)> {
     let mut room = tokens;
     loop {
         let page = budget::page(context, &r.now, lead, room)?;
+        let is_cut = !page.left_out.is_empty();
         if !ctx.json {
-            return Ok(Reply::Text(page.text));
+            return Ok((Reply::Text(page.text), is_cut));
         }
         let value = json!({ "id": context.task.name, "text": page.text, "left_out": page.left_out });
         match estimate(&format!("{value}\n")).saturating_sub(tokens) {
-            0 => return Ok(Reply::Json(value)),
+            0 => return Ok((Reply::Json(value), is_cut)),
             excess => room = room.saturating_sub(excess.min(room / 8).max(1)),
         }
     }

@@ -75,7 +75,7 @@ impl Content {
                 items.extend(expand(ctx, value)?);
             }
         }
-        if !input::stdin_was_read() && crate::os::stdin_has_bytes() {
+        if !input::stdin_was_read() && !input::stdin_is_reserved() && crate::os::stdin_has_bytes() {
             ctx.app.notice(
                 "stdin was not read, since the arguments have content; `td handoff ID -` reads it too",
             );
@@ -93,6 +93,7 @@ impl Content {
 /// The items that one value of a list flag stands for.
 fn expand(ctx: &Ctx, value: String) -> Result<Vec<String>> {
     let path = match value.strip_prefix('@') {
+        _ if input::stdin_is_reserved() => return Ok(vec![value]),
         Some(text) if text.starts_with('@') => return Ok(vec![text.into()]),
         Some(path) if ctx.app.cwd.join(path).exists() => path,
         Some(path) if !path.contains(char::is_whitespace) => {
@@ -113,7 +114,7 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
         [word]
             if !word.contains(char::is_whitespace)
                 && word != "-"
-                && (args.content.is_given() || !is_plain_word(word)) =>
+                && (args.content.is_given() || input::stdin_is_reserved() || !is_plain_word(word)) =>
         {
             (Some(word.clone()), None)
         }

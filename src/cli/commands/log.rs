@@ -163,5 +163,5 @@ pub fn text_or_stdin(given: Option<String>, hint: &str) -> Result<String> {
         input::stdin(hint)
             .map(|text| text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).into())
     };
-    given.filter(|text| text != "-").map_or_else(piped, Ok)
+    given.filter(|text| text != "-" || input::stdin_is_reserved()).map_or_else(piped, Ok)
 }

@@ -35,11 +35,11 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
     )?;
     let tokens = args.budget.unwrap_or(DEFAULT_BUDGET);
     let has_conflicts = restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty());
-    let reply = ctx.app.read(|r| {
+    let (reply, is_cut) = ctx.app.read(|r| {
         let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
         if ctx.json && args.budget.is_none() {
             let news = json!({ "action": "resumed", "restored": restored, "since_handoff": since });
-            return Ok(Reply::Json(json::merged(news, json::context(r, &context))));
+            return Ok((Reply::Json(json::merged(news, json::context(r, &context))), false));
         }
         let mut news = restored
             .as_ref()
@@ -61,5 +61,8 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
         }
         super::context::budgeted(ctx, r, &context, &format!("RESUMED {}\n{news}", context.task.name), tokens)
     })?;
+    if is_cut {
+        context::note_truncation(&ctx.app, task, tokens);
+    }
     Ok(reply.failing_if(has_conflicts))
 }

@@ -1,0 +1,163 @@
+//! `td mcp`, spoken to over its pipes.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::world::{Ran, TD, World, assert_has, assert_lacks};
+
+struct Client {
+    server: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Client {
+    fn of(command: &mut Command) -> Client {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut client = Client { answers: BufReader::new(server.stdout.take().unwrap()), server };
+        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+        assert_eq!(client.ask("initialize", hello)["result"]["serverInfo"]["name"], "td");
+        client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        client
+    }
+
+    fn new(world: &World) -> Client {
+        Client::of(world.command(TD).arg("mcp"))
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({ "jsonrpc": "2.0", "id": 0, "method": method, "params": params }));
+        let mut line = String::new();
+        self.answers.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        let result = &self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"];
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+
+    fn close(mut self) {
+        assert!(self.server.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn the_tools_are_few_and_every_argument_reaches_its_command() {
+    let world = World::new();
+    let mut client = Client::new(&world);
+    let listed = client.ask("tools/list", json!({}));
+    assert!(listed.to_string().len() < 6000, "{listed}");
+    for tool in listed["result"]["tools"].as_array().unwrap() {
+        let sample = |(name, schema): (&String, &Value)| {
+            let value = match (name.as_str(), schema["type"].as_str().unwrap()) {
+                ("type", _) if tool["name"] == "log" => json!("decision"),
+                ("type", _) => json!("bug"),
+                ("priority", _) => json!("P1"),
+                (_, "integer") => json!(500),
+                (_, "boolean") => json!(true),
+                (_, "array") => json!(["td-ffffff"]),
+                _ => json!("td-ffffff"),
+            };
+            (name.clone(), value)
+        };
+        let arguments = tool["inputSchema"]["properties"].as_object().unwrap().iter().map(sample).collect();
+        if let Err(text) = client.call(tool["name"].as_str().unwrap(), Value::Object(arguments)) {
+            assert_has(&text, &["td-ffffff"]);
+            assert_lacks(&text, &["--help"]);
+        }
+    }
+    client.close();
+    world.run(&["mcp"]).ok();
+}
+
+#[test]
+fn text_is_never_a_flag_a_file_or_stdin() {
+    let world = World::new();
+    world.write("notes.txt", "the file's text");
+    let id = world.create("Parse the labels", &[]);
+    let mut client = Client::new(&world);
+    client.call("start", json!({ "id": id })).unwrap();
+    let texts = ["-", "@notes.txt", "@@x", "--json", "--help", "--work-dir=none", &id];
+    for text in texts {
+        assert_eq!(client.call("log", json!({ "text": text })).unwrap(), format!("LOGGED {id}"));
+    }
+    client.call("handoff", json!({ "done": texts })).unwrap();
+    client.close();
+    let task = world.show(&id);
+    assert_eq!(task["handoff"]["done"], json!(texts));
+    assert_eq!(crate::world::column(&task["logs"], "message")[1..], texts);
+}
+
+#[test]
+fn a_bad_call_says_why_and_the_server_goes_on() {
+    let (world, bob) = World::new().and_agent("bob");
+    let id = world.create("Parse the labels", &[]);
+    let mut client = Client::new(&world);
+    client.call("start", json!({ "id": id })).unwrap();
+    let before = world.event_count();
+    for (tool, arguments, cause) in [
+        ("log", json!({}), "`text` is missing"),
+        ("log", json!({ "text": 5 }), "give a string"),
+        ("log", json!({ "txt": "x" }), "it takes text"),
+        ("handoff", json!({}), "no text was given"),
+        ("handoff", json!({ "id": "two words", "note": "x" }), "one task id"),
+        ("handoff", json!({ "id": "word" }), "word"),
+        ("close", json!({ "id": "" }), "hint:"),
+    ] {
+        assert_has(&client.call(tool, arguments).unwrap_err(), &[cause]);
+    }
+    assert_eq!(client.ask("tools/call", json!({ "name": "run" }))["error"]["code"], -32602);
+    assert_eq!(world.event_count(), before);
+    bob.td(&["start", &id, "--force"]);
+    assert_has(&client.call("usage", json!({})).unwrap(), &["note: ", "no longer yours"]);
+    client.close();
+}
+
+#[test]
+fn a_call_is_in_the_session_of_its_conversation() {
+    let world = World::new().without("TD_SESSION_ID");
+    let mut client = Client::new(&world);
+    for (key, variable) in [("threadId", "CODEX_THREAD_ID"), ("ai.opencode/sessionID", "OPENCODE_SESSION_ID")]
+    {
+        let id = world.create(&format!("Work for {variable}"), &[]);
+        client
+            .ask("tools/call", json!({ "name": "start", "arguments": { "id": id }, "_meta": { key: "c1" } }));
+        assert_has(&world.with(variable, "c1").td(&["log", "From the shell"]), &[&id]);
+        world.with(variable, "c2").fails(&["log", "From another conversation"]);
+    }
+    client.close();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_follows_claude_to_its_newest_conversation() {
+    let world = World::new().without("TD_SESSION_ID");
+    let [old, new, child] =
+        ["Old work", "New work", "A subagent's work"].map(|title| world.create(title, &[]));
+    let claude = world.outside("claude");
+    std::os::unix::fs::symlink("/bin/sh", &claude).unwrap();
+    let script = format!(
+        "td start {old} >&2; CLAUDE_CODE_SESSION_ID=new td start {new} >&2
+         TD_CONTEXT_ID=child td start {child} >&2; td mcp; exit $?"
+    );
+    let mut command = world.with("CLAUDE_CODE_SESSION_ID", "old").command(claude.to_str().unwrap());
+    let mut client = Client::of(command.args(["-c", &script]).stderr(Stdio::null()));
+    assert_has(&client.call("log", json!({ "text": "After a clear" })).unwrap(), &[&new]);
+    client.close();
+}
+
+#[test]
+#[ignore = "needs the packages of tests/scripts/requirements.txt"]
+fn the_official_client_drives_a_whole_cycle() {
+    let world = World::new();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scripts/mcp_cycle.py");
+    let ran = Ran::of(world.command("python3").arg(script).output().unwrap()).ok();
+    assert_eq!(world.show(ran.out.trim())["status"], "closed");
+}
