@@ -10,7 +10,7 @@ use super::{Ctx, Reply};
 use crate::input;
 use crate::model::error::{Refusal, invalid};
 use crate::model::task::Task;
-use crate::model::values::{Points, Priority, TaskType, split_commas};
+use crate::model::values::{Delta, Points, Priority, TaskType, split_commas};
 use crate::view::json;
 use crate::work::Writer;
 use crate::work::edit::Edit;
@@ -92,6 +92,12 @@ pub struct Fields {
     /// The folder of a capability's spec, in place of a slug of its title
     #[arg(long)]
     name: Option<String>,
+    /// What a requirement does to the main spec: added, modified, removed or renamed
+    #[arg(long, value_parser = typed::<Delta>)]
+    delta: Option<Delta>,
+    /// The name that a renamed requirement has in the main spec
+    #[arg(long, value_name = "NAME")]
+    renamed_from: Option<String>,
     /// Tasks that it waits for
     #[arg(long, value_name = "IDS")]
     depends_on: Vec<String>,
@@ -139,6 +145,8 @@ impl Fields {
             design: text(self.design, self.design_file)?,
             sprint: self.sprint,
             capability: self.name,
+            delta: self.delta,
+            renamed_from: self.renamed_from,
             parent: self.parent,
             due: self.due,
             checks: self.check,

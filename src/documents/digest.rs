@@ -4,6 +4,10 @@ use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
 
+use super::imported::deltas::{self, Parts};
+use super::imported::{Role, plain};
+use crate::model::values::Delta;
+
 fn hash(domain: &str, parts: &[&str]) -> u64 {
     let mut hasher = Sha256::new_with_prefix(domain);
     parts.iter().for_each(|part| hasher.update(part));
@@ -27,6 +31,33 @@ fn line(line: &str) -> u64 {
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.is_empty())
+}
+
+/// Of one part of a requirement, or of a Purpose, whose name is empty.
+fn part(name: &str, text: &str) -> u64 {
+    hash("part:", &[name, "\n", text])
+}
+
+/// A line that was deleted by hand shows in no line's digest, but it does in these.
+fn parts(text: &str) -> Vec<u64> {
+    let blocks = deltas::parse(text);
+    let mut digests = Vec::new();
+    let mut delta = Delta::Added;
+    for block in &blocks {
+        if block.role == Role::Section {
+            delta = deltas::section(&block.text).unwrap_or_default();
+        } else if block.role != Role::Text {
+            let parts = Parts::of(block);
+            let texts = [
+                format!("{delta} {}", parts.renamed_from),
+                format!("description {}", parts.description()),
+                format!("acceptance {}", parts.acceptance()),
+            ];
+            digests.extend(texts.iter().map(|text| part(parts.name, text)));
+        }
+    }
+    digests.extend(deltas::purpose(&blocks).map(|at| part("", &plain(&blocks[at].text))));
+    digests
 }
 
 fn is_conflict_marker(line: &str) -> bool {
@@ -58,6 +89,18 @@ impl FromIterator<u64> for Known {
 }
 
 impl Known {
+    pub fn has_file(&self, text: &str) -> bool {
+        self.0.contains(&whole(text))
+    }
+
+    pub fn has_line(&self, text: &str) -> bool {
+        self.0.contains(&line(text))
+    }
+
+    pub fn has_part(&self, name: &str, text: &str) -> bool {
+        self.0.contains(&part(name, text))
+    }
+
     pub fn origin(&self, text: &str) -> Origin {
         if self.0.contains(&whole(text)) {
             return Origin::Rendered;
@@ -80,7 +123,12 @@ impl Known {
         if self.0.contains(&file) {
             return Vec::new();
         }
-        [file].into_iter().chain(lines(text).map(line)).filter(|&digest| self.0.insert(digest)).collect()
+        [file]
+            .into_iter()
+            .chain(lines(text).map(line))
+            .chain(parts(text))
+            .filter(|&digest| self.0.insert(digest))
+            .collect()
     }
 }
 

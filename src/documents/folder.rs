@@ -19,9 +19,23 @@ pub struct Folder {
 impl Folder {
     pub fn of(worktree: &Path, change: &str) -> Result<Self> {
         names::check_change(change)?;
+        Self::below(worktree, &[change])
+    }
+
+    pub fn of_archived(worktree: &Path, folder: &str) -> Result<Self> {
+        if folder.contains('/') || !names::is_safe_folder(folder) {
+            return Err(invalid(
+                format!("{folder:?} cannot name an archived change"),
+                "print its documents with `td render --doc`",
+            ));
+        }
+        Self::below(worktree, &["archive", folder])
+    }
+
+    fn below(worktree: &Path, parts: &[&str]) -> Result<Self> {
         let worktree = worktree.canonicalize()?;
         let mut path = worktree.clone();
-        for part in CHANGES.split('/').chain([change]) {
+        for part in CHANGES.split('/').chain(parts.iter().copied()) {
             path.push(part);
             if path.is_symlink() {
                 let inside = |target: &PathBuf| {
@@ -164,16 +178,35 @@ pub fn present(worktree: &Path) -> Vec<String> {
 
 /// Where `openspec archive` moved a change, from the worktree. An older change of the same name does not count.
 pub fn archived(worktree: &Path, change: &str, id: &str) -> Option<String> {
-    let archive = format!("{CHANGES}/archive");
-    let is_date = |date: &str| date.len() == 11 && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-    let named =
-        |name: &String| name.strip_suffix(change).is_some_and(|date| date.is_empty() || is_date(date));
     let is_this_one = |folder: &String| {
         let proposal = worktree.join(folder).join("proposal.md");
         let overridden = worktree.join(super::templates::FOLDER).join("proposal.md").exists();
         let text = if proposal.is_file() { fs::read_to_string(proposal).ok() } else { None };
         text.is_some_and(|text| text.contains(id) || (overridden && !text.starts_with(super::NOTICE)))
     };
+    namesakes(worktree, change).filter(is_this_one).max()
+}
+
+/// The archived change of this name that has a Markdown file whose text passes `is_own`.
+pub fn archived_with(worktree: &Path, change: &str, is_own: impl Fn(&str) -> bool) -> Option<String> {
+    let holds_one = |folder: &String| {
+        let folder = worktree.join(folder);
+        let files = files_below(&folder)
+            .into_iter()
+            .filter(|file| file.ends_with(".md"))
+            .map(|file| folder.join(file));
+        files
+            .filter(|file| file.is_file())
+            .any(|file| fs::read_to_string(file).is_ok_and(|text| is_own(&text)))
+    };
+    namesakes(worktree, change).filter(holds_one).max()
+}
+
+fn namesakes(worktree: &Path, change: &str) -> impl Iterator<Item = String> {
+    let archive = format!("{CHANGES}/archive");
+    let is_date = |date: &str| date.len() == 11 && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+    let named =
+        move |name: &String| name.strip_suffix(change).is_some_and(|date| date.is_empty() || is_date(date));
     let names = entries(&worktree.join(&archive)).map(|(name, _)| name).filter(named);
-    names.map(|name| format!("{archive}/{name}")).filter(is_this_one).max()
+    names.map(move |name| format!("{archive}/{name}"))
 }

@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod folder;
+pub mod imported;
 pub mod markdown;
 pub mod names;
 mod outline;
@@ -83,19 +84,60 @@ pub fn metadata(has_specs: bool) -> Document {
     Document { path: ".openspec.yaml".into(), text: format!("schema: spec-driven\n{skip}") }
 }
 
+/// The metadata of an imported change is its author's. `Some` when a new spec contradicts it.
+pub fn metadata_with_specs(old: &str) -> Option<Document> {
+    let skips = |line: &&str| {
+        line.strip_prefix("skip_specs:").is_some_and(|value| value.trim_start().starts_with("true"))
+    };
+    let text: String = old.split_inclusive('\n').filter(|line| !skips(line)).collect();
+    (text != old).then(|| Document { text, ..metadata(true) })
+}
+
 /// The Markdown files of a change.
 pub fn render_change(tree: &Tree, templates: &Templates) -> Result<Rendering> {
-    let outline = Outline::of(tree, false);
+    let (outline, root) = (Outline::of(tree, false), tree.root());
     let mut documents = Vec::new();
-    for kind in [Kind::Proposal, Kind::Design, Kind::Tasks] {
-        let text = templates.render(kind.file_name(), &outline, None)?;
-        documents.push(Document { path: kind.file_name().into(), text });
+    for (kind, has_content) in [
+        (Kind::Proposal, !root.description.is_empty()),
+        (Kind::Design, !root.design.is_empty() || !tree.decisions.is_empty()),
+        (Kind::Tasks, outline.has_work()),
+    ] {
+        if has_content || !root.imported || root.documents.contains_key(kind.file_name()) {
+            documents.push(Document {
+                path: kind.file_name().into(),
+                text: single(tree, &outline, templates, kind)?,
+            });
+        }
     }
-    for (index, capability) in outline.specs() {
-        let text = templates.render(Kind::Spec.file_name(), &outline, Some(index))?;
-        documents.push(Document { path: spec_path(&capability.name), text });
+    let mut filler = outline.filler.clone();
+    documents.extend(specs(tree, &outline, templates, &mut filler)?);
+    Ok(Rendering { documents, filler })
+}
+
+fn single(tree: &Tree, outline: &Outline, templates: &Templates, kind: Kind) -> Result<String> {
+    imported::render(tree, outline, kind)
+        .map_or_else(|| templates.render(kind.file_name(), outline, None), Ok)
+}
+
+fn specs(
+    tree: &Tree,
+    outline: &Outline,
+    templates: &Templates,
+    filler: &mut Vec<Filler>,
+) -> Result<Vec<Document>> {
+    let mut documents = Vec::new();
+    for (index, capability) in outline.capabilities().iter().enumerate() {
+        let is_imported = |node: &&tree::Node| {
+            node.id == capability.id && node.documents.contains_key(Kind::Spec.file_name())
+        };
+        let text = match tree.nodes.iter().find(is_imported) {
+            Some(node) => imported::render_spec(tree, node, filler),
+            None if capability.requirements.is_empty() => None,
+            None => Some(templates.render(Kind::Spec.file_name(), outline, Some(index))?),
+        };
+        documents.extend(text.map(|text| Document { path: spec_path(&capability.name), text }));
     }
-    Ok(Rendering { documents, filler: outline.filler })
+    Ok(documents)
 }
 
 /// One kind of document for any tree. The specs of several capabilities follow one another.
@@ -107,11 +149,11 @@ pub fn render_one(
 ) -> Result<String> {
     let mut outline = Outline::of(tree, root_is_capability);
     if kind != Kind::Spec {
-        return templates.render(kind.file_name(), &outline, None);
+        return single(tree, &outline, templates, kind);
     }
     if outline.specs().next().is_none() && tree.root().change.is_none() {
         outline = Outline::of(tree, true);
     }
-    let specs = outline.specs().map(|(index, _)| templates.render(kind.file_name(), &outline, Some(index)));
-    Ok(specs.collect::<Result<Vec<_>>>()?.join("\n"))
+    let specs = specs(tree, &outline, templates, &mut Vec::new())?;
+    Ok(specs.into_iter().map(|spec| spec.text).collect::<Vec<_>>().join("\n"))
 }

@@ -22,6 +22,15 @@ fn is_capability(name: &str) -> bool {
     name.len() <= 2 * LONGEST && name.split('/').all(is_kebab)
 }
 
+/// Whether an imported capability can keep its folder, whatever the style of its name.
+pub fn is_safe_folder(name: &str) -> bool {
+    name.split('/').all(|part| {
+        !part.is_empty()
+            && !part.starts_with('.')
+            && !part.contains(|c: char| c.is_control() || "\\:".contains(c))
+    })
+}
+
 fn suggestion(name: &str, fallback: &str) -> String {
     Some(slug(name)).filter(|slug| is_change(slug)).unwrap_or_else(|| fallback.into())
 }
@@ -77,7 +86,7 @@ impl Folders {
     pub fn assign(&mut self, id: &str, chosen: Option<&str>, first_title: &str) -> String {
         // A name from another clone was never checked here, and it is about to become a path.
         let mut name = match chosen {
-            Some(name) if is_capability(name) => name.to_owned(),
+            Some(name) if is_safe_folder(name) => name.to_owned(),
             other => slug(other.unwrap_or(first_title)),
         };
         if name.is_empty() {

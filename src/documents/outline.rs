@@ -92,17 +92,22 @@ impl Outline {
             if root_is_capability || (head.kind == "feature" && !lone) {
                 let below = if lone && root.kind != "feature" { nodes } else { &nodes[1..] };
                 let name = folders.assign(&head.id, head.capability.as_deref(), &head.first_title);
-                let requirements =
-                    below.iter().filter(|node| node.depth <= head.depth + 1 || spec::is_labelled(node));
-                capabilities.push(Capability::of(head, name, requirements, &mut filler));
-                members.push((Some(head), below.iter().collect()));
+                let requirements = below.iter().filter(|node| spec::is_requirement(node, head));
+                // An imported spec reports its own filler.
+                let gaps = if head.documents.is_empty() { &mut filler } else { &mut Vec::new() };
+                capabilities.push(Capability::of(head, name, requirements, gaps));
+                let work: Vec<_> = below.iter().filter(|node| !node.not_work).collect();
+                if !work.is_empty() || head.documents.is_empty() {
+                    members.push((Some(head), work));
+                }
                 continue;
             }
             let homeless = nodes.iter().filter(|node| spec::is_labelled(node));
             filler.extend(homeless.map(|node| Filler { id: node.id.clone(), missing: Gap::Capability }));
+            let work = nodes.iter().filter(|node| !node.not_work);
             match members.iter_mut().find(|(capability, _)| capability.is_none()) {
-                Some((_, loose)) => loose.extend(nodes),
-                None => members.push((None, nodes.iter().collect())),
+                Some((_, loose)) => loose.extend(work),
+                None => members.push((None, work.collect())),
             }
         }
         let groups: Vec<_> =
@@ -122,6 +127,18 @@ impl Outline {
             filler,
             variables: OnceCell::new(),
         }
+    }
+
+    pub fn capabilities(&self) -> &[Capability] {
+        &self.capabilities
+    }
+
+    pub fn decision_items(&self) -> impl Iterator<Item = &str> {
+        self.decisions.iter().map(|decision| decision.text.as_str())
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.groups.iter().any(|group| !group.tasks.is_empty())
     }
 
     /// The capabilities that get a file: OpenSpec rejects a spec with no requirement.
@@ -149,7 +166,7 @@ impl Group {
         let top = work.first().map_or(0, |node| node.depth);
         let mut counters = vec![number];
         let task = |node: &&Node| {
-            let depth = node.depth - top;
+            let depth = node.depth.saturating_sub(top);
             counters.resize(depth + 2, 0);
             counters[depth + 1] += 1;
             Work {
@@ -179,7 +196,7 @@ impl Proposal {
         let mut why = sections::take(&mut sections, &["", "why"]);
         if why.is_empty() {
             why = "No reason is recorded.".into();
-            filler.push(Filler { id: root.id.clone(), missing: Gap::Why });
+            filler.extend((!root.imported).then(|| Filler { id: root.id.clone(), missing: Gap::Why }));
         }
         let mut what_changes = sections::take(&mut sections, &["what changes"]);
         if what_changes.is_empty() {

@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
+use super::imported::{deltas, plain};
 use super::markdown::{self, Fences, Line};
 use super::names::Headings;
 use super::scenarios::{self, Scenario};
 use super::tree::Node;
 use super::{Filler, Gap};
+use crate::model::values::Delta;
 
 const SHORTEST_PURPOSE: usize = 50;
 
@@ -26,10 +28,21 @@ pub struct Requirement {
     pub text: String,
     pub status: String,
     pub scenarios: Vec<Scenario>,
+    pub delta: Delta,
+    pub renamed_from: String,
+    /// All of it, as it stands in its section.
+    pub block: String,
+    #[serde(skip)]
+    pub scenario_blocks: String,
 }
 
 pub fn is_labelled(node: &Node) -> bool {
     node.labels.iter().any(|label| label.eq_ignore_ascii_case("requirement"))
+}
+
+/// For a task somewhere under `capability`.
+pub fn is_requirement(node: &Node, capability: &Node) -> bool {
+    node.depth <= capability.depth + 1 || is_labelled(node)
 }
 
 impl Capability {
@@ -56,7 +69,7 @@ impl Capability {
                 format!("This specification holds the requirements for the capability: {title}"),
                 &purpose,
             );
-            if !requirements.is_empty() {
+            if requirements.iter().any(|requirement| requirement.delta == Delta::Added) {
                 filler.push(Filler { id: node.id.clone(), missing: Gap::Purpose });
             }
         }
@@ -65,12 +78,17 @@ impl Capability {
 }
 
 impl Requirement {
-    fn of(node: &Node, headings: &mut Headings, filler: &mut Vec<Filler>) -> Self {
+    pub fn of(node: &Node, headings: &mut Headings, filler: &mut Vec<Filler>) -> Self {
         let mut lacks = |missing| filler.push(Filler { id: node.id.clone(), missing });
         let title = Some(markdown::inline(&node.title)).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| node.id.clone());
-        let mut text = markdown::block(&node.description);
-        if !is_normative(&text) {
+        let renamed_from = markdown::inline(&node.renamed_from);
+        // Text from a spec is Markdown that OpenSpec reads already, and must not be completed or escaped.
+        let verbatim = node.not_work || node.delta == Delta::Modified;
+        let completes = !verbatim && node.delta == Delta::Added;
+        let fits = verbatim && deltas::fits(&node.description, 5);
+        let mut text = if fits { plain(&node.description) } else { markdown::block(&node.description) };
+        if completes && !is_normative(&text) {
             let mut sentence = markdown::block(&title);
             if !is_normative(&sentence) {
                 sentence = format!("The system SHALL satisfy: {title}");
@@ -79,21 +97,43 @@ impl Requirement {
             text = paragraphs(sentence, &text);
         }
         let mut scenarios = scenarios::parse(&node.acceptance);
-        if scenarios.is_empty() {
+        let mut scenario_blocks = scenario_blocks(&node.acceptance, verbatim);
+        if completes && scenarios.is_empty() {
             scenarios.push(Scenario {
                 name: "Not yet specified".into(),
                 text: "- No acceptance criteria are recorded.".into(),
             });
+            scenario_blocks = blocks(&scenarios);
             lacks(Gap::Scenario);
         }
-        Requirement {
-            id: node.id.clone(),
-            name: headings.unique(&title),
-            text,
-            status: node.status.clone(),
-            scenarios,
-        }
+        // Any other name must stay as the main spec has it.
+        let name = match node.delta {
+            Delta::Added => headings.unique(&title),
+            _ if node.title.contains(char::is_control) => title,
+            _ => node.title.trim().into(),
+        };
+        let heading = format!("### Requirement: {name}");
+        let block = match node.delta {
+            Delta::Renamed => format!("- FROM: `### Requirement: {renamed_from}`\n- TO: `{heading}`"),
+            Delta::Removed => paragraphs(heading, &text),
+            _ => paragraphs(paragraphs(heading, &text), &scenario_blocks),
+        };
+        let (id, status, delta) = (node.id.clone(), node.status.clone(), node.delta);
+        Requirement { id, name, text, status, scenarios, delta, renamed_from, block, scenario_blocks }
     }
+}
+
+fn blocks(scenarios: &[Scenario]) -> String {
+    let block = |scenario: &Scenario| format!("#### Scenario: {}\n\n{}", scenario.name, scenario.text);
+    scenarios.iter().map(block).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Acceptance criteria as `#### ` blocks. With `verbatim`, those that are such blocks already stay as they are.
+pub(super) fn scenario_blocks(acceptance: &str, verbatim: bool) -> String {
+    if verbatim && acceptance.starts_with("#### ") && deltas::fits(acceptance, 3) {
+        return plain(acceptance);
+    }
+    blocks(&scenarios::parse(acceptance))
 }
 
 fn paragraphs(first: String, rest: &str) -> String {

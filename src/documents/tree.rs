@@ -1,6 +1,12 @@
 //! What the documents are made from: tasks as they are stored, with no escaping.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use uuid::Uuid;
+
+use super::imported::Layout;
+use crate::model::values::Delta;
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
@@ -18,6 +24,16 @@ pub struct Node {
     pub labels: Vec<String>,
     pub change: Option<String>,
     pub capability: Option<String>,
+    pub uuid: Uuid,
+    pub parent: Option<Uuid>,
+    pub delta: Delta,
+    pub renamed_from: String,
+    /// An imported requirement or group, which gets no box.
+    pub not_work: bool,
+    /// A change that came from files, which gets a document that it lacked only once that has content.
+    pub imported: bool,
+    /// Its imported documents, by file name.
+    pub documents: BTreeMap<String, Layout>,
 }
 
 #[derive(Clone, Debug)]

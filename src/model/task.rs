@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::record::Record;
-use super::values::{Priority, Status, TaskType};
+use super::values::{Delta, Priority, Status, TaskType};
 
 /// The fields of a task that hold a session. `holder` is the claim; `implementer` outlasts it.
 pub const HOLDER: &str = "holder";
@@ -46,6 +46,10 @@ impl Task {
 
     pub fn priority(&self) -> Priority {
         self.text("priority").parse().unwrap_or(Priority::P2)
+    }
+
+    pub fn delta(&self) -> Delta {
+        self.text("delta").parse().unwrap_or_default()
     }
 
     pub fn parent(&self) -> Option<Uuid> {

@@ -10,10 +10,10 @@ pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// An enum whose first spelling is stored and printed, and whose others are accepted on input.
 macro_rules! words {
-    ($(#[$doc:meta])* $name:ident, $what:literal, { $($variant:ident => $word:literal $(| $alias:literal)*),+ $(,)? }) => {
+    ($(#[$doc:meta])* $name:ident, $what:literal, { $($(#[$mark:meta])* $variant:ident => $word:literal $(| $alias:literal)*),+ $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        pub enum $name { $(#[serde(rename = $word)] $variant),+ }
+        pub enum $name { $($(#[$mark])* #[serde(rename = $word)] $variant),+ }
 
         impl $name {
             pub const ALL: &[$name] = &[$($name::$variant),+];
@@ -47,6 +47,17 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+words!(
+    /// What a requirement does to its main spec.
+    #[derive(Default)]
+    Delta, "delta", {
+    #[default]
+    Added => "added",
+    Modified => "modified",
+    Removed => "removed",
+    Renamed => "renamed",
+});
 
 words!(Status, "status", {
     Open => "open",

@@ -139,8 +139,11 @@ impl Store {
         Ok(())
     }
 
-    /// A change or a capability only groups other work.
+    /// A change or a capability only groups other work, and an imported requirement or group is no work at all.
     pub fn is_container(&self, task: &Task) -> Result<bool> {
+        if task.flag("not_work") {
+            return Ok(true);
+        }
         if task.change().is_some() || task.task_type() != crate::model::values::TaskType::Feature {
             return Ok(task.change().is_some());
         }

@@ -112,6 +112,8 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
         ("Due", task.text("due_date").into()),
         ("Deferred until", task.text("defer_until").into()),
         ("Change", task.change().unwrap_or("").into()),
+        ("Delta", task.text("delta").into()),
+        ("Renamed from", task.text("renamed_from").into()),
     ];
     for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
         say!(out, "{name}: {}", line(value));

@@ -1,12 +1,15 @@
 //! OpenSpec changes: the task trees that are rendered to documents.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
+use serde::Deserialize;
 use uuid::Uuid;
 
 use super::edit::{self, Edit};
 use super::{Reader, Writer};
+use crate::documents::digest::Known;
+use crate::documents::imported::Layout;
 use crate::documents::tree::{Decision, Node, Tree};
 use crate::documents::{self, CHANGES, Kind, folder, names};
 use crate::model::error::conflict;
@@ -32,7 +35,7 @@ pub fn new(
 ) -> Result<Task> {
     names::check_change(name)?;
     let adopted = from.map(|typed| w.task(typed)).transpose()?;
-    let active = |other: &Task| folder::archived(w.app.root(), name, &other.alias).is_none();
+    let active = |other: &Task| !archived(w, other).is_ok_and(|place| place.is_some());
     let is_other = |other: &Task| adopted.as_ref().is_none_or(|task| task.id != other.id);
     if let Some(other) = w.store.changes_named(name)?.into_iter().filter(is_other).find(active) {
         let hint = format!("see it with `td context {}`, or choose another name", other.name);
@@ -51,7 +54,7 @@ pub fn new(
     };
     if w.set(task.id, "change", name)? && w.app.root().join(CHANGES).join(name).join("proposal.md").exists() {
         w.app.notice(format!(
-            "{CHANGES}/{name}/ has documents already; only `td render --force` replaces them"
+            "{CHANGES}/{name}/ has documents already; take them in with `td import {CHANGES}/{name}`, as only `td render --force` replaces them"
         ));
     }
     w.load(task.id)
@@ -86,6 +89,13 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
             labels: task.labels().into_iter().map(String::from).collect(),
             change: task.change().map(String::from),
             capability: chosen_name(&task).map(String::from),
+            uuid: task.id,
+            parent: task.parent(),
+            delta: task.delta(),
+            renamed_from: task.text("renamed_from").into(),
+            not_work: task.flag("not_work"),
+            imported: task.flag("imported"),
+            documents: layouts(&task),
         });
     }
     decisions.sort_by_key(|(order, _)| *order);
@@ -94,6 +104,37 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
 
 fn chosen_name(capability: &Task) -> Option<&str> {
     capability.value("capability", None).as_str()
+}
+
+/// The folder of a capability's spec. Ask for a change's capabilities oldest first.
+pub(super) fn folder_of(folders: &mut names::Folders, capability: &Task) -> String {
+    folders.assign(&capability.name, chosen_name(capability), capability.first_title())
+}
+
+/// The documents that were imported onto a change or a capability.
+pub(super) fn layouts(task: &Task) -> BTreeMap<String, Layout> {
+    task.items("documents")
+        .filter_map(|(file, layout)| Some((file.into(), Layout::deserialize(layout).ok()?)))
+        .collect()
+}
+
+pub(super) fn archive_path(folder: &str) -> String {
+    format!("{CHANGES}/archive/{folder}")
+}
+
+/// Where a change is archived, from the root of the worktree.
+pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
+    let (root, name) = (r.app.root(), change.change().unwrap_or_default());
+    if !change.text("archived").is_empty() {
+        return Ok(Some(archive_path(change.text("archived"))));
+    }
+    let found = folder::archived(root, name, &change.alias);
+    if found.is_some() || !change.flag("imported") || root.join(CHANGES).join(name).exists() {
+        return Ok(found);
+    }
+    // It may have no proposal, or have been moved before any id was rendered into it.
+    let known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
+    Ok(folder::archived_with(root, name, |text| known.has_file(text)))
 }
 
 /// `ancestors` runs from the parent up.
@@ -107,15 +148,25 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
     if height == 0 || capability.is_some() {
         let mut folders = names::Folders::default();
         for each in r.store.capabilities(change.id)? {
-            let folder = folders.assign(&each.name, chosen_name(&each), each.first_title());
+            let folder = folder_of(&mut folders, &each);
             if capability.is_none_or(|own| own == each.id) && r.store.has_requirements(each.id)? {
                 files.push(documents::spec_path(&folder));
             }
         }
     }
-    files.extend([Kind::Proposal, Kind::Design, Kind::Tasks].map(|kind| kind.file_name().to_owned()));
-    let folder =
-        folder::archived(r.app.root(), name, &change.alias).unwrap_or_else(|| format!("{CHANGES}/{name}"));
+    let has = |file: &&str| {
+        !change.flag("imported")
+            || !change.value("documents", Some(file)).is_null()
+            || r.app.root().join(CHANGES).join(name).join(file).exists()
+    };
+    files.extend(
+        [Kind::Proposal, Kind::Design, Kind::Tasks]
+            .map(Kind::file_name)
+            .into_iter()
+            .filter(has)
+            .map(String::from),
+    );
+    let folder = archived(r, change)?.unwrap_or_else(|| format!("{CHANGES}/{name}"));
     let documents = files.iter().map(|file| format!("{folder}/{file}")).collect();
     Ok(Placement { change: Some(change.id), capability, documents })
 }

@@ -65,7 +65,7 @@ pub fn set_minor(w: &Writer, task: &Task, minor: bool) -> Result<()> {
 /// The unfinished tasks under `task`, parents first.
 pub(super) fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
     let mut tasks = r.store.tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;
-    tasks.retain(Task::is_unfinished);
+    tasks.retain(|task| task.is_unfinished() && !task.flag("not_work"));
     Ok(tasks)
 }
 

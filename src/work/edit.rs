@@ -10,7 +10,7 @@ use crate::model::event::Fields;
 use crate::model::ids::Kind;
 use crate::model::record::appended;
 use crate::model::task::Task;
-use crate::model::values::{Points, Priority, Status, TaskType, check_size, check_text, check_title};
+use crate::model::values::{Delta, Points, Priority, Status, TaskType, check_size, check_text, check_title};
 
 /// The values to give a task. What is `None` is left alone, and empty text unsets a field.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Edit {
     pub sprint: Option<String>,
     /// The name of a capability's folder.
     pub capability: Option<String>,
+    pub delta: Option<Delta>,
+    pub renamed_from: Option<String>,
     pub parent: Option<String>,
     pub due: Option<String>,
     pub defer: Option<String>,
@@ -157,6 +159,7 @@ fn relate(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
             w.set_item(task.id, "checks", check, true)?;
         }
     }
+    super::deltas::apply(w, task, edit)?;
     for needed in &edit.depends_on {
         deps::add(w, task, &w.task(needed)?)?;
     }

@@ -59,7 +59,7 @@ pub fn run(app: &App, source: &Source, options: Options, tick: &dyn Fn()) -> Res
     Ok(summary)
 }
 
-fn rehearse<T>(app: &App, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+pub(super) fn rehearse<T>(app: &App, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
     let scratch;
     let store = match app.store()? {
         Some(store) => store,

@@ -65,7 +65,8 @@ pub(super) struct Plan {
 }
 
 pub const KEPT_CAUSE: &str = "edited by hand, or rendered from work that this store has not seen";
-pub const KEPT_HINT: &str = "bring that work into td, then run `td render --force` to replace what is there";
+pub const KEPT_HINT: &str =
+    "take that work in with `td import openspec`, or drop it with `td render --force`";
 
 /// The change of that name, or else the task with that id, or else the caller's current task.
 pub fn root(r: &Reader, typed: Option<&str>) -> Result<Task> {
@@ -95,11 +96,17 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
                 app.notice(format!("{} is archived in {place}", name_of(change)))
             });
         }
-        chosen
+        let mut plans = chosen
             .active
             .iter()
             .map(|change| plan(r, change, &templates, options.force))
-            .collect::<Result<Vec<_>>>()
+            .collect::<Result<Vec<_>>>()?;
+        for (change, _) in chosen.archived.iter().filter(|_| matches!(which, Which::Named(_))) {
+            if change.flag("imported") && !change.text("archived").is_empty() {
+                plans.push(restoration(r, change, &templates)?);
+            }
+        }
+        Ok(plans)
     })?;
     if !options.check && plans.iter().any(Plan::must_be_recorded) {
         record(app, &plans, &[])?;
@@ -161,7 +168,7 @@ pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
     }
     for name in names {
         for change in r.store.changes_named(&name)? {
-            if let Some(place) = folder::archived(root, &name, &change.alias) {
+            if let Some(place) = changes::archived(r, &change)? {
                 chosen.archived.push((change, place));
             } else if let Some(older) = chosen.active.last().filter(|older| name_of(older) == name) {
                 let (id, older) = (&change.name, &older.name);
@@ -249,7 +256,19 @@ pub(super) fn plan(r: &Reader, change: &Task, templates: &Templates, force: bool
             .map(|document| document.path.clone())
             .filter(|path| path.starts_with("specs/")),
     );
-    rendering.documents.push(documents::metadata(!specs.is_empty()));
+    let mut amended = None;
+    if !change.flag("imported") {
+        rendering.documents.push(documents::metadata(!specs.is_empty()));
+    } else if rendering.documents.iter().any(|document| document.path.starts_with("specs/"))
+        && r.store
+            .capabilities(change.id)?
+            .iter()
+            .any(|capability| capability.value("documents", None).is_null())
+    {
+        amended = folder
+            .read(&documents::metadata(true).path)?
+            .and_then(|old| documents::metadata_with_specs(&old));
+    }
     if !is_change {
         rendering.documents.clear();
         rendering.filler.clear();
@@ -268,6 +287,10 @@ pub(super) fn plan(r: &Reader, change: &Task, templates: &Templates, force: bool
     }
 
     let mut files = BTreeMap::new();
+    if let Some(document) = amended {
+        files.insert(document.path.clone(), digest::whole(&document.text));
+        steps.push((document.path, Action::Write(document.text)));
+    }
     for document in rendering.documents {
         let wanted = digest::whole(&document.text);
         files.insert(document.path.clone(), wanted);
@@ -306,6 +329,22 @@ pub(super) fn plan(r: &Reader, change: &Task, templates: &Templates, force: bool
         before,
         memory,
     })
+}
+
+/// Writes the documents that an archived change's folder lacks, and touches no other.
+fn restoration(r: &Reader, change: &Task, templates: &Templates) -> Result<Plan> {
+    let folder = Folder::of_archived(r.app.root(), change.text("archived"))?;
+    let mut known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
+    let (mut steps, mut new_digests) = (Vec::new(), Vec::new());
+    for document in documents::render_change(&changes::tree(r, change)?, templates)?.documents {
+        if folder.read(&document.path)?.is_none() {
+            new_digests.extend(known.learn(&document.text));
+            steps.push((document.path, Action::Write(document.text)));
+        }
+    }
+    let (name, memory) = (name_of(change).into(), FolderMemory::default());
+    let before = Some(memory.clone());
+    Ok(Plan { change: change.id, name, folder, steps, filler: Vec::new(), new_digests, before, memory })
 }
 
 /// Records renderings, and forgets that the `archived` changes were written to from here.

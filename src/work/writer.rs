@@ -13,6 +13,7 @@ use crate::model::entry::{self, Body, Entry};
 use crate::model::event::{Appended, Created, Event, Fields, Marked, Set, kind};
 use crate::model::ids::{self, Kind};
 use crate::model::review;
+use crate::model::time::Time;
 use crate::store::{Clock, Store};
 
 pub struct Writer<'a> {
@@ -77,13 +78,20 @@ impl Writer<'_> {
     }
 
     pub fn append(&self, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
-        self.append_as(Uuid::now_v7(), subject, kind, body)
+        self.append_as(Uuid::now_v7(), self.now.time, subject, kind, body)
     }
 
-    fn append_as(&self, id: Uuid, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
+    fn append_as(
+        &self,
+        id: Uuid,
+        at: Time,
+        subject: Uuid,
+        kind: &str,
+        body: impl Serialize,
+    ) -> Result<Event> {
         let session = self.session()?;
         let Clock { replica, seq, lamport } = self.clock.get();
-        let (seq, lamport, at, command) = (seq + 1, lamport + 1, self.now.time, self.command);
+        let (seq, lamport, command) = (seq + 1, lamport + 1, self.command);
         self.clock.set(Clock { replica, seq, lamport });
         let body = serde_json::to_value(body)?;
         let event =
@@ -110,6 +118,19 @@ impl Writer<'_> {
         fields.retain(|_, value| !is_unset(value));
         let body = Created { record: record.to_string(), alias: record.alias(id), fields, updated_at: None };
         self.append(id, kind::CREATED, body).map(drop)
+    }
+
+    /// Makes a task `place` nanoseconds into the command, since siblings are in the order of their creation.
+    pub(super) fn create_in_order(
+        &self,
+        id: Uuid,
+        alias: String,
+        mut fields: Fields,
+        place: i64,
+    ) -> Result<()> {
+        fields.retain(|_, value| !is_unset(value));
+        let body = Created { record: Kind::Task.to_string(), alias, fields, updated_at: None };
+        self.append_as(Uuid::now_v7(), Time(self.now.time.0 + place), id, kind::CREATED, body).map(drop)
     }
 
     /// Gives a field a value; null, empty text, zero and false unset it. Says whether it changed.
@@ -154,7 +175,7 @@ impl Writer<'_> {
         let id = Uuid::now_v7();
         let body = Body { alias: ids::entry_alias(prefix, id), ..body }
             .with("commit", self.app.head().commit.as_str());
-        Ok(Entry::of(&self.append_as(id, subject, kind, body)?).swap_remove(0))
+        Ok(Entry::of(&self.append_as(id, self.now.time, subject, kind, body)?).swap_remove(0))
     }
 
     /// Changes an entry's state.

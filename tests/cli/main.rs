@@ -19,6 +19,7 @@ mod lifecycle;
 mod mcp;
 mod openspec;
 mod openspec_setup;
+mod openspec_import;
 mod plans;
 mod progress_files;
 mod proof;

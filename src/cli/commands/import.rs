@@ -4,16 +4,18 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
+use crate::documents::imported::source;
 use crate::import::{Format, Source};
 use crate::view::json::merged;
 use crate::view::text::{counted, line, say};
 use crate::work::import::{self, Options, Summary};
+use crate::work::import_openspec::{self, Report};
 
-/// Bring in a Go td store, a td export, beads issues or GitHub issues
+/// Bring in OpenSpec changes, a Go td store, a td export, beads issues or GitHub issues
 #[derive(clap::Args)]
 #[command(after_help = "Example: td import .todos --dry-run")]
 pub struct Import {
-    /// A file, a .todos or .beads folder, or - for stdin
+    /// A file, an openspec, change, .todos or .beads folder, or - for stdin
     path: PathBuf,
     /// go-store, json, md, events, beads or github; otherwise told from the content
     #[arg(long)]
@@ -24,9 +26,19 @@ pub struct Import {
     /// Give tasks that are here already the source's values
     #[arg(long)]
     force: bool,
+    /// Also take the archived changes of an openspec folder
+    #[arg(long)]
+    archived: bool,
 }
 
 pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
+    if args.format.is_none()
+        && let Some(changes) = source::find(&ctx.app.cwd.join(&args.path), args.archived)?
+    {
+        let reports = import_openspec::run(&ctx.app, &changes, args.dry_run)?;
+        let json = || json!({ "action": "imported", "format": "openspec", "dry_run": args.dry_run, "changes": reports });
+        return Ok(ctx.reply(json, || changes_text(&reports, args.dry_run)));
+    }
     let format = args.format.as_deref().map(str::parse).transpose()?;
     let source = Source::open(&ctx.app.cwd, &args.path, format)?;
     let options = Options { dry_run: args.dry_run, force: args.force };
@@ -35,6 +47,32 @@ pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
     summary.warnings.iter().for_each(|warning| ctx.app.notice(warning));
     let heading = json!({ "action": "imported", "format": source.format, "dry_run": args.dry_run });
     Ok(ctx.reply(|| merged(heading, json!(summary)), || text(&summary, source.format, options)))
+}
+
+fn changes_text(reports: &[Report], dry_run: bool) -> String {
+    let mut out = String::new();
+    let (imported, updated) =
+        if dry_run { ("WOULD IMPORT", "WOULD UPDATE") } else { ("IMPORTED", "UPDATED") };
+    for Report { name, id, new, tasks, requirements, taken } in reports {
+        if *new {
+            say!(
+                out,
+                "{imported} {name} {id}: {}, {}",
+                counted(*tasks, "task"),
+                counted(*requirements, "requirement")
+            );
+        } else if !taken.is_empty() {
+            say!(out, "{updated} {name} {id}");
+        }
+        for taken in taken {
+            say!(out, "  {} {}: {}", taken.id, taken.what, line(&taken.title));
+        }
+    }
+    let same = reports.iter().filter(|report| !report.new && report.taken.is_empty()).count();
+    if same > 0 || reports.is_empty() {
+        say!(out, "no task changed in {}", counted(same, "change"));
+    }
+    out
 }
 
 fn text(summary: &Summary, format: Format, options: Options) -> String {

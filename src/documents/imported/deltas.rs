@@ -1,0 +1,146 @@
+//! Reading a spec, line by line as OpenSpec does: to it a heading in a comment counts, and a fence may be indented.
+
+use super::super::markdown::{self, Fences, Line};
+use super::{Block, Role, first_line, plain, push_text};
+use crate::model::values::Delta;
+
+/// The name in a requirement's heading.
+fn requirement_name(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("###")?.trim_start();
+    let (word, name) = rest.split_once(':')?;
+    Some(name.trim()).filter(|name| word.eq_ignore_ascii_case("requirement") && !name.is_empty())
+}
+
+/// The name in a `FROM:` or `TO:` line.
+pub(super) fn renaming<'a>(line: &'a str, side: &str) -> Option<&'a str> {
+    let rest = line.trim().trim_start_matches(['-', '*', '+']).trim_start().strip_prefix(side)?.trim_start();
+    requirement_name(rest.strip_prefix('`').map_or(rest, |rest| rest.strip_suffix('`').unwrap_or(rest)))
+}
+
+/// What a `## ` heading does to the requirements below it.
+pub fn section(heading: &str) -> Option<Delta> {
+    let (word, rest) = markdown::heading(heading)?.1.split_once(char::is_whitespace)?;
+    word.to_lowercase().parse().ok().filter(|_| rest.trim().eq_ignore_ascii_case("requirements"))
+}
+
+pub fn parse(text: &str) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
+    let (mut fences, mut delta) = (Fences::default(), None);
+    for line in text.split_inclusive('\n') {
+        let visible = fences.read(line) == Line::Text;
+        let side = |side| visible && delta == Some(Delta::Renamed) && renaming(line, side).is_some();
+        let last = blocks.last_mut();
+        if visible && matches!(markdown::heading(line), Some((2, title)) if !title.is_empty()) {
+            delta = section(line);
+            blocks.push(Block::new(Role::Section, line));
+        } else if visible && delta != Some(Delta::Renamed) && requirement_name(line).is_some() {
+            blocks.push(Block::new(Role::Requirement, line));
+        } else if side("FROM:") {
+            blocks.push(Block::new(Role::Rename, line));
+        } else {
+            let awaits = |block: &Block| block.role == Role::Rename && Parts::of(block).name.is_empty();
+            match last.filter(|block| {
+                block.role == Role::Requirement || (awaits(block) && (side("TO:") || line.trim().is_empty()))
+            }) {
+                Some(block) => block.text.push_str(line),
+                None => push_text(&mut blocks, line),
+            }
+        }
+    }
+    for block in blocks.iter_mut().filter(|block| block.role == Role::Rename) {
+        if Parts::of(block).name.is_empty() {
+            block.role = Role::Text;
+        }
+    }
+    blocks
+}
+
+/// A requirement's block. `heading`, `body` and `scenarios` add up to it.
+#[derive(Debug, Default)]
+pub struct Parts<'a> {
+    pub name: &'a str,
+    pub renamed_from: &'a str,
+    pub heading: &'a str,
+    pub body: &'a str,
+    pub scenarios: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(block: &'a Block) -> Self {
+        let text = block.text.as_str();
+        if block.role == Role::Rename {
+            let side = |side| text.lines().find_map(|line| renaming(line, side)).unwrap_or("");
+            return Parts {
+                name: side("TO:"),
+                renamed_from: side("FROM:"),
+                heading: text,
+                ..Parts::default()
+            };
+        }
+        let (heading, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
+        let (body, scenarios) = rest.split_at(scenario_starts(rest).first().copied().unwrap_or(rest.len()));
+        Parts {
+            name: requirement_name(first_line(heading).0).unwrap_or(""),
+            renamed_from: "",
+            heading,
+            body,
+            scenarios,
+        }
+    }
+
+    pub fn description(&self) -> String {
+        plain(self.body)
+    }
+
+    pub fn acceptance(&self) -> String {
+        plain(self.scenarios)
+    }
+}
+
+fn scenario_starts(text: &str) -> Vec<usize> {
+    let (mut fences, mut at, mut starts) = (Fences::default(), 0, Vec::new());
+    for line in text.split_inclusive('\n') {
+        if fences.read(line) == Line::Text && matches!(markdown::heading(line), Some((4, _))) {
+            starts.push(at);
+        }
+        at += line.len();
+    }
+    starts
+}
+
+/// The text of a spec's Purpose section.
+pub fn purpose(blocks: &[Block]) -> Option<usize> {
+    let is_purpose = |block: &Block| {
+        block.role == Role::Section
+            && markdown::heading(&block.text).is_some_and(|(_, title)| title.eq_ignore_ascii_case("purpose"))
+    };
+    blocks.windows(2).position(|pair| is_purpose(&pair[0]) && pair[1].role == Role::Text).map(|at| at + 1)
+}
+
+/// Whether `text` can stand in a requirement as it is: no heading above `level`, no open fence, no control code.
+pub fn fits(text: &str, level: usize) -> bool {
+    let mut fences = Fences::default();
+    let breaks_out = |line: &str| {
+        requirement_name(line).is_some() || markdown::heading(line).is_some_and(|(found, _)| found < level)
+    };
+    !text.lines().any(|line| fences.read(line) == Line::Text && breaks_out(line))
+        && fences.read("") == Line::Text
+        && markdown::printable(text) == text
+}
+
+/// The scenarios of `main`, with each of `given` in place of its namesake or else at the end.
+pub fn merge_scenarios(main: &str, given: &str) -> String {
+    let split = |text: &str| -> Vec<String> {
+        let starts = scenario_starts(text);
+        let ends = starts.iter().skip(1).copied().chain([text.len()]);
+        starts.iter().zip(ends).map(|(&start, end)| plain(&text[start..end])).collect()
+    };
+    let mut all = split(main);
+    for scenario in split(&super::super::spec::scenario_blocks(given, true)) {
+        match all.iter_mut().find(|old| first_line(old).0.trim() == first_line(&scenario).0.trim()) {
+            Some(old) => *old = scenario,
+            None => all.push(scenario),
+        }
+    }
+    all.join("\n\n")
+}

@@ -1,0 +1,94 @@
+//! td's comments at the top of a document: the notice, and the ids of requirements.
+
+use super::super::markdown::{self, Fences, Line};
+use super::super::{Kind, NOTICE};
+use super::Layout;
+
+const BOM: &str = "\u{feff}";
+
+/// A document, taken apart from what td added above its first section.
+#[derive(Debug, Default)]
+pub struct Unframed {
+    pub bom: bool,
+    /// The id in the notice.
+    pub owner: Option<String>,
+    /// Each requirement's id and name.
+    pub ids: Vec<(String, String)>,
+    pub text: String,
+}
+
+/// The same words as in the built-in templates, so that a recovered document renders as it was.
+pub(super) fn notice(kind: Kind, id: &str) -> String {
+    let how = match kind {
+        Kind::Spec => "use `td update ID`".into(),
+        Kind::Tasks => "`td close ID` ticks a box".into(),
+        Kind::Proposal => format!("use `td update {id} -d TEXT`"),
+        Kind::Design => format!("use `td update {id} --design TEXT` or `td log --decision`"),
+    };
+    format!("{NOTICE} from {id}. Do not edit: {how}. -->")
+}
+
+/// Tasks from other trackers keep their ids, so any one word with a hyphen can be one.
+pub(super) fn is_id(word: &str) -> bool {
+    word.len() <= 100
+        && word.split_once('-').is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty())
+        && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+}
+
+fn front_matter_length(text: &str) -> usize {
+    let mut length = 0;
+    for (number, line) in text.split_inclusive('\n').enumerate() {
+        length += line.len();
+        let is_rule = line.trim_end() == "---" && line.ends_with('\n');
+        let is_markdown = line.starts_with("##") || Fences::default().read(line) != Line::Text;
+        if (number == 0 && !is_rule) || is_markdown {
+            break;
+        }
+        if number > 0 && is_rule {
+            return length;
+        }
+    }
+    0
+}
+
+/// A byte-order mark and front matter only work at the very top, so the comments follow them.
+pub(super) fn put(layout: &Layout, notice: &str, ids: &[(String, String)], text: &str) -> String {
+    let eol = layout.line_ending();
+    let (front, rest) = text.split_at(front_matter_length(text));
+    let mut out = [if layout.bom { BOM } else { "" }, front, notice, eol].concat();
+    for (id, name) in ids {
+        out.extend(["<!-- ", id, ": ", &markdown::comment(name), " -->", eol]);
+    }
+    out + rest
+}
+
+pub fn take(text: &str, kind: Kind) -> Unframed {
+    let mut out = Unframed { bom: text.starts_with(BOM), ..Unframed::default() };
+    let (mut fences, mut at_top, mut after_notice) = (Fences::default(), true, false);
+    for line in text.strip_prefix(BOM).unwrap_or(text).split_inclusive('\n') {
+        at_top &= !line.starts_with("##");
+        let comment = line.trim_end().strip_suffix(" -->").filter(|_| at_top);
+        let comment = if fences.read(line) == Line::Text { comment } else { None };
+        let owner =
+            comment.and_then(|text| text.strip_prefix(NOTICE)?.strip_prefix(" from ")?.split_once(". "));
+        let named = comment.and_then(|text| text.strip_prefix("<!-- ")?.split_once(": "));
+        match (owner, named) {
+            (Some((id, _)), _) if out.owner.is_none() && is_id(id) => {
+                out.owner = Some(id.into());
+                after_notice = kind == Kind::Spec;
+            }
+            (_, Some((id, name)))
+                if after_notice
+                    && is_id(id)
+                    && id.contains(|c: char| c.is_ascii_digit() || id.starts_with("td-")) =>
+            {
+                out.ids.push((id.into(), name.into()));
+            }
+            _ => {
+                after_notice = false;
+                out.text.push_str(line);
+            }
+        }
+    }
+    out
+}

@@ -1,0 +1,162 @@
+//! An imported tasks.md, brought up to date with its tasks.
+
+use std::collections::{HashMap, HashSet};
+
+use uuid::Uuid;
+
+use super::super::markdown;
+use super::super::tree::{Node, Tree};
+use super::checklist::Item;
+use super::{Block, Layout, Role, first_line, leave_gap};
+
+struct Rows<'a> {
+    tree: &'a Tree,
+    nodes: HashMap<Uuid, &'a Node>,
+    rows: Vec<Block>,
+    eol: &'static str,
+}
+
+pub(super) fn render(tree: &Tree, layout: &Layout) -> String {
+    let nodes: HashMap<_, _> = tree.nodes.iter().map(|node| (node.uuid, node)).collect();
+    let mut rows = Rows { tree, nodes, rows: Vec::new(), eol: layout.line_ending() };
+    let mut placed = HashSet::new();
+    // The boxes that left their place, with the lines that go along.
+    let mut moved = HashMap::new();
+    for block in &layout.blocks {
+        let Some(task) = block.task else {
+            rows.rows.push(block.clone());
+            continue;
+        };
+        let Some(node) = rows.nodes.get(&task) else { continue };
+        let stays =
+            node.parent == block.parent && !node.parent.is_some_and(|parent| moved.contains_key(&parent));
+        if stays || block.role == Role::Group {
+            placed.insert(task);
+            rows.rows.push(Block { text: patch(block, node), ..block.clone() });
+        } else {
+            moved.insert(task, first_line(&block.text).1);
+        }
+    }
+    for node in tree.nodes[1..].iter().filter(|node| !placed.contains(&node.uuid)) {
+        let is_capability = node.depth == 1 && node.kind == "feature";
+        if moved.contains_key(&node.uuid) || !(node.not_work || is_capability) {
+            rows.add(node, moved.get(&node.uuid).copied());
+        }
+    }
+    let with_id = |row: &Block| match row.task.filter(|_| row.role != Role::HiddenBox) {
+        Some(task) => {
+            let (line, rest) = first_line(&row.text);
+            format!("{line} <!-- {} -->{rest}", rows.nodes[&task].id)
+        }
+        None => row.text.clone(),
+    };
+    rows.rows.iter().map(with_id).collect()
+}
+
+fn mark(node: &Node) -> &'static str {
+    if node.status == "closed" { "[x]" } else { "[ ]" }
+}
+
+fn patch(block: &Block, node: &Node) -> String {
+    let Some(item) = Item::of(&block.text) else { return block.text.clone() };
+    let flips = !item.mark.is_empty() && item.is_ticked() != (node.status == "closed");
+    let retitled =
+        item.title != node.title && !(item.title.is_empty() && node.title == super::source::UNTITLED);
+    let title = if retitled { markdown::inline(&node.title) } else { item.title.into() };
+    // Text right after `[x]` could make it a link.
+    let space = if item.numbering.is_empty() && (retitled || (flips && title.starts_with(['(', '[']))) {
+        " "
+    } else {
+        ""
+    };
+    [item.lead, if flips { mark(node) } else { item.mark }, item.numbering, space, &title, item.rest].concat()
+}
+
+/// One more than the highest number that follows `prefix`.
+fn next<'a>(numbers: impl Iterator<Item = &'a str>, prefix: &str) -> String {
+    let own = |number: &str| {
+        number.strip_prefix(prefix)?.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
+    };
+    format!("{prefix}{}", u64::from(numbers.filter_map(own).max().unwrap_or(0)) + 1)
+}
+
+impl Rows<'_> {
+    fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        self.rows.iter().filter_map(|row| Item::of(&row.text))
+    }
+
+    fn row_of(&self, task: Uuid) -> Option<usize> {
+        self.rows.iter().position(|row| row.task == Some(task))
+    }
+
+    /// Starts a group at the end of the file.
+    fn add_group(&mut self, owner: &Node) -> usize {
+        let number = next(self.items().filter(|item| item.mark.is_empty()).map(|item| item.number()), "");
+        let is_root = owner.uuid == self.tree.root().uuid;
+        let title = if is_root { "Tasks".into() } else { markdown::inline(&owner.title) };
+        if let Some(last) = self.rows.last_mut().filter(|last| !last.text.trim().is_empty()) {
+            leave_gap(&mut last.text, self.eol);
+        }
+        let text = format!("## {number}. {title}{0}{0}", self.eol);
+        self.rows.push(Block { task: (!is_root).then_some(owner.uuid), ..Block::new(Role::Group, &text) });
+        self.rows.len() - 1
+    }
+
+    /// The last of the boxes that are nested in the one at `row`, or that one.
+    fn end_of(&self, row: usize) -> usize {
+        let (mut inside, mut end) = (HashSet::from([self.rows[row].task]), row);
+        for (at, later) in self.rows.iter().enumerate().skip(row + 1).filter(|(_, row)| row.task.is_some()) {
+            if !inside.contains(&later.parent) {
+                break;
+            }
+            inside.insert(later.task);
+            end = at;
+        }
+        end
+    }
+
+    fn add(&mut self, node: &Node, rest: Option<&str>) {
+        let parent = node.parent.and_then(|id| self.nodes.get(&id).copied()).unwrap_or(self.tree.root());
+        // The work under a requirement that has no box goes with its capability.
+        let mut owner = parent;
+        while owner.depth > 1 && self.row_of(owner.uuid).is_none() {
+            owner = owner.parent.and_then(|id| self.nodes.get(&id).copied()).unwrap_or(self.tree.root());
+        }
+        let sibling =
+            self.rows.iter().rposition(|row| row.role == Role::Box && row.parent == Some(owner.uuid));
+        let above = match (self.row_of(owner.uuid), sibling) {
+            (None, None) => Some(self.add_group(owner)),
+            (above, _) => above,
+        };
+        let item = |row: Option<usize>| row.and_then(|row| Item::of(&self.rows[row].text));
+        let (lead, prefix) = match (item(sibling), item(above).unwrap_or_default()) {
+            (Some(sibling), _) => {
+                (sibling.lead.to_owned(), sibling.number().rsplit_once('.').map_or("", |(prefix, _)| prefix))
+            }
+            (None, above) if above.mark.is_empty() => ("- ".into(), above.number()),
+            (None, above) => {
+                let marker = above.lead.trim_start();
+                let indent = &above.lead[..above.lead.len() - marker.len()];
+                let step = if indent.contains('\t') { "\t".into() } else { " ".repeat(marker.len().max(2)) };
+                (format!("{indent}{step}- "), above.number())
+            }
+        };
+        let number = if prefix.is_empty() {
+            String::new()
+        } else {
+            next(self.items().map(|item| item.number()), &format!("{prefix}.")) + " "
+        };
+        let rest = rest
+            .filter(|rest| rest.ends_with('\n'))
+            .map_or_else(|| format!("{}{}", rest.unwrap_or(""), self.eol), String::from);
+        let text = format!("{lead}{} {number}{}{rest}", mark(node), markdown::inline(&node.title));
+        let after = sibling.map(|row| self.end_of(row)).or(above).unwrap_or(0);
+        if !self.rows[after].text.ends_with('\n') {
+            self.rows[after].text.push_str(self.eol);
+        }
+        self.rows.insert(
+            after + 1,
+            Block { role: Role::Box, text, task: Some(node.uuid), parent: Some(owner.uuid) },
+        );
+    }
+}

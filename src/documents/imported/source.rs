@@ -1,0 +1,144 @@
+//! Finding and reading the changes that a path names.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::super::markdown::{Fences, Line};
+use super::super::{Kind, folder, names};
+use super::frame::{self, Unframed};
+use crate::input::unreadable;
+use crate::model::error::invalid;
+
+/// The title of a box or a group that has no text.
+pub const UNTITLED: &str = "Untitled";
+
+pub struct Change {
+    pub name: String,
+    /// Its folder under `archive/`.
+    pub archived: Option<String>,
+    pub files: Vec<File>,
+}
+
+pub struct File {
+    /// From the change's folder.
+    pub path: String,
+    pub kind: Kind,
+    pub text: String,
+    pub content: Unframed,
+}
+
+impl File {
+    pub fn new(path: &str, text: String) -> Option<File> {
+        let kind = kind_of(path)?;
+        Some(File { path: path.into(), kind, content: frame::take(&text, kind), text })
+    }
+
+    /// The folder of a spec, from `specs/`.
+    pub fn capability(&self) -> Option<&str> {
+        capability_of(&self.path)
+    }
+}
+
+fn capability_of(path: &str) -> Option<&str> {
+    path.strip_prefix("specs/")?.strip_suffix("/spec.md").filter(|name| names::is_safe_folder(name))
+}
+
+fn kind_of(path: &str) -> Option<Kind> {
+    let own = [Kind::Proposal, Kind::Design, Kind::Tasks].into_iter().find(|kind| kind.file_name() == path);
+    own.or(capability_of(path).map(|_| Kind::Spec))
+}
+
+fn is_named(path: &Path, name: &str) -> bool {
+    path.file_name().is_some_and(|own| own == name)
+}
+
+fn is_change(folder: &Path) -> bool {
+    let within = |parent: &Path| is_named(parent, "changes") || is_named(parent, "archive");
+    ["proposal.md", "tasks.md", ".openspec.yaml"].iter().any(|file| folder.join(file).is_file())
+        || (folder.is_dir() && folder.parent().is_some_and(within) && !is_named(folder, "archive"))
+}
+
+/// The changes at `path`: an `openspec` folder, its `changes` or `archive`, one change or one of its documents.
+/// `None` when it is none of these.
+pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
+    let Ok(path) = path.canonicalize() else { return Ok(None) };
+    if path.is_file() {
+        let holds = |folder: &&Path| {
+            path.strip_prefix(folder)
+                .is_ok_and(|file| kind_of(&file.to_string_lossy().replace('\\', "/")).is_some())
+        };
+        let folder = path
+            .ancestors()
+            .find(holds)
+            .filter(|folder| folder.ancestors().any(|above| is_named(above, "changes")));
+        return folder.map(|folder| read(folder).map(|change| vec![change])).transpose();
+    }
+    let mut parents = if path.join("changes").is_dir() {
+        vec![path.join("changes")]
+    } else if is_change(&path) {
+        return Ok(Some(vec![read(&path)?]));
+    } else if ["openspec", "changes", "archive"].iter().any(|name| is_named(&path, name)) {
+        vec![if is_named(&path, "openspec") { path.join("changes") } else { path }]
+    } else {
+        return Ok(None);
+    };
+    if with_archived {
+        parents.insert(0, parents[0].join("archive"));
+    }
+    let mut changes = Vec::new();
+    for parent in parents.iter().filter(|parent| parent.exists()) {
+        let failed = |error| unreadable(&parent.display().to_string(), &error);
+        let entries = fs::read_dir(parent).map_err(failed)?.map(|entry| Ok(entry?.path()));
+        let mut folders = entries.collect::<std::io::Result<Vec<_>>>().map_err(failed)?;
+        folders.sort();
+        let hidden =
+            |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        for folder in
+            folders.iter().filter(|folder| folder.is_dir() && !is_named(folder, "archive") && !hidden(folder))
+        {
+            changes.push(read(folder)?);
+        }
+    }
+    Ok(Some(changes))
+}
+
+fn read(folder: &Path) -> Result<Change> {
+    let refuse = |path: &Path, why: &str, hint: &str| {
+        invalid(format!("{} {why}; nothing was imported", path.display()), hint)
+    };
+    let own = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let archived = folder.parent().is_some_and(|parent| is_named(parent, "archive")).then(|| own.clone());
+    let is_date = |date: &str| date.ends_with('-') && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+    let name = match own.split_at_checked(11) {
+        Some((date, name)) if archived.is_some() && is_date(date) => name.into(),
+        _ => own,
+    };
+    if !names::is_change(&name) {
+        return Err(refuse(
+            folder,
+            "cannot name a change",
+            "rename the folder with lower-case letters, digits and single hyphens",
+        ));
+    }
+    let mut files = Vec::new();
+    for file in folder::files_below(folder).iter().filter(|file| kind_of(file).is_some()) {
+        let path = folder.join(file);
+        if path.is_symlink() || !path.is_file() {
+            return Err(refuse(&path, "is a link or a device", "replace it with a file"));
+        }
+        let bytes = fs::read(&path).map_err(|error| unreadable(&path.display().to_string(), &error))?;
+        let text = String::from_utf8(bytes).map_err(|_| refuse(&path, "is not UTF-8", "save it as UTF-8"))?;
+        let mut fences = Fences::default();
+        if text.lines().any(|line| fences.read(line) == Line::Text && line.starts_with("<<<<<<< ")) {
+            return Err(refuse(
+                &path,
+                "has an unresolved merge",
+                "resolve it, or run `td render` if td wrote both sides",
+            ));
+        }
+        files.extend(File::new(file, text));
+    }
+    Ok(Change { name, archived, files })
+}
