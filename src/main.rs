@@ -14,6 +14,7 @@ mod query;
 mod repo;
 mod search;
 mod store;
+mod sync;
 mod view;
 mod work;
 

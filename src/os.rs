@@ -53,6 +53,20 @@ pub fn is_executable(file: &std::fs::Metadata) -> bool {
     return false;
 }
 
+/// Starts the command in a session of its own, where `/dev/tty` cannot be opened.
+pub fn detach_from_terminal(command: &mut std::process::Command) {
+    // SAFETY: setsid may be called between fork and exec.
+    #[cfg(unix)]
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::setsid();
+            Ok(())
+        });
+    }
+    #[cfg(not(unix))]
+    let _ = command;
+}
+
 /// The exit code as a shell gives it.
 pub fn exit_code(status: std::process::ExitStatus) -> i32 {
     #[cfg(unix)]

@@ -7,6 +7,7 @@ mod commands;
 mod peers;
 mod project;
 mod stores;
+mod sync;
 mod timing;
 
 use stores::Bench;
@@ -18,6 +19,7 @@ const PARTS: &[(&str, Part)] = &[
     ("long-task", commands::long_task),
     ("checkout", checkout::report),
     ("bulk", stores::bulk),
+    ("sync", sync::report),
     ("peers", peers::report),
 ];
 

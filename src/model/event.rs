@@ -68,6 +68,9 @@ pub struct Set {
     /// The edit that this one replaces; absent when that is the record's creation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Uuid>,
+    /// The edits that had lost to the one replaced, and that its author could therefore have seen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settles: Vec<Uuid>,
 }
 
 /// Body of `appended`: a text field grows. Concurrent appends all survive.

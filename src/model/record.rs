@@ -21,7 +21,7 @@ pub struct Record {
     /// Grows with every edit.
     pub version: i64,
     pub fields: Fields,
-    /// For each edited field or item, the event that gave it its value.
+    /// For each edited field or item, the event that gave it its value; and under `!`, those that lost to it.
     pub heads: BTreeMap<String, Uuid>,
 }
 
@@ -47,7 +47,7 @@ impl Record {
             if set.field == "title" && !self.fields.contains_key("first_title") {
                 self.put("first_title", None, self.value("title", None).clone());
             }
-            self.heads.insert(slot(&set.field, set.key.as_deref()), event.id);
+            self.take_head(&set, event.id);
             self.put(&set.field, set.key.as_deref(), set.value);
         } else if let Some(added) = event.body_of::<Appended>(kind::APPENDED) {
             let text = appended(self.text(&added.field), &added.text);
@@ -60,6 +60,49 @@ impl Record {
             self.updated_at = event.at;
         }
         true
+    }
+
+    /// Makes an edit the head of its slot. A head that it did not know of, and differs from, stays as a rival.
+    fn take_head(&mut self, set: &Set, edit: Uuid) {
+        let slot = slot(&set.field, set.key.as_deref());
+        for settled in set.replaces.iter().chain(&set.settles) {
+            self.heads.remove(&rival(&slot, *settled));
+        }
+        let old = self.value(&set.field, set.key.as_deref());
+        let is_order_only = set.field == "labels" && !old.is_null() && !set.value.is_null();
+        let matters = *old != set.value
+            && !is_order_only
+            && self.kind != "session"
+            && !BOOKKEEPING.contains(&set.field.as_str());
+        if let Some(head) = self.heads.insert(slot.clone(), edit)
+            && matters
+            && set.replaces != Some(head)
+            && !set.settles.contains(&head)
+        {
+            self.heads.insert(rival(&slot, head), head);
+        }
+    }
+
+    /// The edits that lost to a slot's head.
+    pub fn rivals(&self, field: &str, key: Option<&str>) -> Vec<Uuid> {
+        let slot = slot(field, key);
+        self.heads
+            .iter()
+            .filter(|(name, id)| name.starts_with('!') && **name == rival(&slot, **id))
+            .map(|(_, id)| *id)
+            .collect()
+    }
+
+    /// For each slot in dispute, its head and the edits that lost to it.
+    pub fn disputes(&self) -> BTreeMap<Uuid, Vec<Uuid>> {
+        let mut disputes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, loser) in &self.heads {
+            let slot = name.strip_prefix('!').and_then(|name| name.split_once(' ')).map(|(_, slot)| slot);
+            slot.and_then(|slot| self.heads.get(slot))
+                .into_iter()
+                .for_each(|head| disputes.entry(*head).or_default().push(*loser));
+        }
+        disputes
     }
 
     fn put(&mut self, field: &str, key: Option<&str>, value: Value) {
@@ -130,6 +173,26 @@ fn put_or_remove(fields: &mut Fields, key: &str, value: Value) {
     } else {
         fields.insert(key.into(), value);
     }
+}
+
+/// Fields that follow from another, so that a conflict in them would only repeat one.
+const BOOKKEEPING: &[&str] = &[
+    "closed_at",
+    "closed_by",
+    "implementer",
+    "reviewer",
+    "reviewed_at",
+    "review_requested_by",
+    "approval",
+    "defer_count",
+    "follows_children",
+    "deleted_at",
+    "won_with",
+    "positions",
+];
+
+fn rival(slot: &str, edit: Uuid) -> String {
+    format!("!{edit} {slot}")
 }
 
 fn slot(field: &str, key: Option<&str>) -> String {

@@ -13,6 +13,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_core.sql"),
     include_str!("../../migrations/0002_search.sql"),
     include_str!("../../migrations/0003_checkpoints.sql"),
+    include_str!("../../migrations/0004_sync.sql"),
 ];
 pub const VERSION: i64 = MIGRATIONS.len() as i64;
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"tdDB") as i64;

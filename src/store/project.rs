@@ -95,6 +95,14 @@ impl Store {
         Ok(())
     }
 
+    /// Derives what follows from one refolded subject, which for a few is cheaper than `derive_all`.
+    pub fn derive_from(&self, subject: Uuid) -> Result<()> {
+        self.task(subject)?.map_or(Ok(()), |task| {
+            self.index_task(&task, None)?;
+            self.spread(&task, super::relations::Moved::EVERYTHING, true)
+        })
+    }
+
     /// Throws the projections away and replays the log. `progress` gets the number of subjects done.
     pub fn rebuild(&self, progress: &mut dyn FnMut(u64)) -> Result<()> {
         self.widen_cache()?;

@@ -83,6 +83,16 @@ impl Store {
             )?;
             self.lengthen_clashes(kind, alias)?;
         }
+        // Conflicts and clashes are listed with the items, so that finding them takes no scan.
+        match [before, Some(record)].map(|record| record.is_some_and(|record| !record.disputes().is_empty()))
+        {
+            [false, true] => self.run("INSERT INTO items VALUES ('trouble', 'conflict', ?1)", [id])?,
+            [true, false] => self.run(
+                "DELETE FROM items WHERE field = 'trouble' AND key = 'conflict' AND subject = ?1",
+                [id],
+            )?,
+            _ => 0,
+        };
         for field in INDEXED_FIELDS {
             let has = |record: &Record, key| !record.value(field, Some(key)).is_null();
             for (key, _) in
@@ -115,6 +125,7 @@ impl Store {
         };
         let digits = (4..32).find(distinct).unwrap_or(32);
         for id in sharing {
+            self.run("INSERT OR IGNORE INTO items VALUES ('trouble', 'clash', ?1)", [id])?;
             self.run(
                 "UPDATE records SET name = alias || ?2 WHERE id = ?1",
                 (id, ids::lengthened("", id, digits)),

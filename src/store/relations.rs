@@ -20,6 +20,10 @@ pub(super) struct Moved {
     change: bool,
 }
 
+impl Moved {
+    pub(super) const EVERYTHING: Moved = Moved { finished: true, change: true };
+}
+
 /// The columns that `task_counts` groups by.
 #[derive(PartialEq)]
 struct Group {

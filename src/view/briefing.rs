@@ -112,7 +112,7 @@ fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
     if *total == 0 {
         say!(out, "Nothing is ready to start.");
     }
-    briefing.notice.iter().for_each(|notice| say!(out, "{}", clip(notice, 160)));
+    briefing.notices.iter().for_each(|notice| say!(out, "{}", clip(notice, 160)));
     out
 }
 

@@ -9,7 +9,7 @@ use crate::work::Reader;
 use crate::work::undo::Action;
 
 /// A stored value for a reader: a reference by its record's name, and text without JSON's escapes.
-fn shown(r: &Reader, value: &Value) -> String {
+pub fn shown(r: &Reader, value: &Value) -> String {
     match value {
         Value::Null => "(none)".into(),
         Value::String(text) => text

@@ -52,7 +52,7 @@ pub struct Briefing {
     pub situation: Situation,
     pub in_review: (Vec<Task>, usize),
     pub ready: (Vec<Task>, usize),
-    pub notice: Option<String>,
+    pub notices: Vec<String>,
 }
 
 pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
@@ -63,6 +63,9 @@ pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
         situation: situation(r, limit)?,
         in_review: (in_review.tasks(r)?, in_review.total),
         ready: (ready.tasks(r)?, ready.total),
-        notice: super::changes::hook_notice(r)?,
+        notices: [super::sync::unsent_notice(r)?, super::changes::hook_notice(r)?]
+            .into_iter()
+            .flatten()
+            .collect(),
     })
 }

@@ -23,6 +23,8 @@ enum Shape {
     Number(i64),
     /// One of these; the first is the default.
     Word(&'static [&'static str]),
+    /// Empty by default.
+    Text,
     /// Any of these, or any texts if there are none; empty by default.
     List(&'static [&'static str]),
 }
@@ -48,6 +50,21 @@ pub const SETTINGS: &[Setting] = &[
             "design",
         ]),
         about: "the progress files to write beside a change's four documents",
+    },
+    Setting {
+        key: "sync.branch",
+        shape: Shape::Text,
+        about: "sync through this branch, for hosts that take no other refs",
+    },
+    Setting {
+        key: "sync.checkpoints",
+        shape: Shape::Flag(false),
+        about: "every sync publishes uncommitted work",
+    },
+    Setting {
+        key: "sync.max_commits_mb",
+        shape: Shape::Number(20),
+        about: "the most unpushed commits that travel with a checkpoint",
     },
     Setting { key: "render.live", shape: Shape::Flag(false), about: "every write updates the documents" },
     Setting {
@@ -98,6 +115,7 @@ impl Setting {
             Shape::Flag(flag) => json!(flag),
             Shape::Number(number) => json!(number),
             Shape::Word(words) => json!(words[0]),
+            Shape::Text => json!(""),
             Shape::List(_) => json!([]),
         }
     }
@@ -111,7 +129,7 @@ impl Setting {
                 _ => None,
             },
             Shape::Number(_) => typed.parse::<i64>().ok().map(Into::into),
-            Shape::Word(_) => Some(typed.into()),
+            Shape::Word(_) | Shape::Text => Some(typed.into()),
             Shape::List(words) => {
                 let written = typed.parse::<toml_edit::Value>().ok().filter(toml_edit::Value::is_array);
                 // A free text may hold commas of its own.
@@ -137,6 +155,7 @@ impl Setting {
                 value.and_then(|value| value.as_str()).filter(|word| words.contains(word)).map(Value::from),
                 format!("one of {}", words.join(", ")),
             ),
+            Shape::Text => (value.and_then(|value| value.as_str()).map(Value::from), "a text".into()),
             Shape::List(words) => {
                 let known = |item: &toml_edit::Value| {
                     item.as_str().filter(|word| words.is_empty() || words.contains(word)).map(Value::from)

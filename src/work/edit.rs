@@ -136,8 +136,12 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
         for gone in task.labels().into_iter().filter(|old| !labels.iter().any(|kept| kept == old)) {
             w.set_item(task.id, "labels", gone, Value::Null)?;
         }
-        for (place, name) in labels.iter().enumerate() {
-            w.set_item(task.id, "labels", name, place)?;
+        // A label that keeps its place is not written again, or it could undo its removal on another replica.
+        let mut last = -1;
+        for name in labels {
+            last =
+                task.value("labels", Some(name)).as_i64().filter(|place| *place > last).unwrap_or(last + 1);
+            w.set_item(task.id, "labels", name, last)?;
         }
     }
     for (key, value) in &edit.metadata {

@@ -190,7 +190,13 @@ impl Importer<'_, '_> {
         if !record.value(field, key).is_null() || record.head(field, key).is_some() {
             return Ok(false);
         }
-        let set = Set { field: field.into(), key: key.map(String::from), value, replaces: None };
+        let set = Set {
+            field: field.into(),
+            key: key.map(String::from),
+            value,
+            replaces: None,
+            settles: Vec::new(),
+        };
         self.state(record.id, kind::SET, stamp, set)
     }
 

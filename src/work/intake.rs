@@ -6,12 +6,17 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::Writer;
-use crate::model::event::Event;
+use crate::model::event::{Event, kind};
+
+/// Up to this many edited records, readiness is derived around each and not across the store.
+const FEW: usize = 200;
 
 /// Adds events to the log. The other tables lag behind it until `take_in` returns.
 pub struct Intake<'a> {
     w: &'a Writer<'a>,
     subjects: BTreeSet<Uuid>,
+    /// The subjects whose records changed, and not just their entries.
+    edited: BTreeSet<Uuid>,
     /// How many of the events were new.
     pub added: usize,
 }
@@ -19,14 +24,16 @@ pub struct Intake<'a> {
 /// Lets `feed` add events in any order, then projects what they touched. `tick` is called for each subject.
 pub fn take_in<T>(w: &Writer, tick: &dyn Fn(), feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
     w.store.widen_cache()?;
-    let mut intake = Intake { w, subjects: BTreeSet::new(), added: 0 };
+    let mut intake = Intake { w, subjects: BTreeSet::new(), edited: BTreeSet::new(), added: 0 };
     let value = feed(&mut intake)?;
     for subject in &intake.subjects {
         w.store.refold(*subject)?;
         tick();
     }
-    if intake.added > 0 {
+    if intake.edited.len() > FEW {
         w.store.derive_all()?;
+    } else {
+        intake.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
     }
     Ok(value)
 }
@@ -45,6 +52,9 @@ impl Intake<'_> {
         }
         self.w.clock.set(clock);
         self.subjects.insert(event.subject);
+        if matches!(event.kind.as_str(), kind::CREATED | kind::SET) {
+            self.edited.insert(event.subject);
+        }
         self.added += 1;
         Ok(true)
     }

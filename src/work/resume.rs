@@ -31,7 +31,7 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
         Ok((task.id, r.story(task.id)?))
     })?;
     let has_tree = app.repo.as_ref().is_some_and(|repo| repo.worktree.is_some());
-    let checkpoint = checkpoints::newest(&story).filter(|_| options.restore && has_tree);
+    let checkpoint = checkpoints::newest_here(app, &story)?.filter(|_| options.restore && has_tree);
     // A restore that must refuse does so before the claim, so that a failure changes nothing.
     if let Some(checkpoint) = checkpoint
         && !checkpoints::preview(app, checkpoint)?.in_the_way.is_empty()

@@ -93,7 +93,7 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
         }
     }
     if let Some(repo) = app.repo.as_ref().filter(|repo| repo.worktree.is_some()) {
-        let checkpoint = checkpoints::newest(&story);
+        let checkpoint = checkpoints::newest_here(app, &story)?;
         let mut named: Vec<_> =
             [story.handoffs().next_back(), checkpoint, story.last_placed()].into_iter().flatten().collect();
         named.retain(|entry| !entry.detail_text("commit").is_empty());

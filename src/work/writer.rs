@@ -156,9 +156,36 @@ impl Writer<'_> {
         if record.fields.contains_key("approval") && review::lapses_approval(field, &value) {
             self.unset(subject, "approval")?;
         }
-        let set =
-            Set { field: field.into(), key: key.map(String::from), value, replaces: record.head(field, key) };
-        self.append(subject, kind::SET, set).map(|_| true)
+        self.put_over(&record, field, key, value).map(|()| true)
+    }
+
+    /// Appends the edit even if the value is the same, which settles any conflict over it.
+    pub(super) fn put_over(
+        &self,
+        record: &crate::model::record::Record,
+        field: &str,
+        key: Option<&str>,
+        value: Value,
+    ) -> Result<()> {
+        let (replaces, settles) = (record.head(field, key), record.rivals(field, key));
+        self.append(
+            record.id,
+            kind::SET,
+            Set { field: field.into(), key: key.map(String::from), value, replaces, settles },
+        )
+        .map(drop)
+    }
+
+    pub fn replica(&self) -> Uuid {
+        self.clock.get().replica
+    }
+
+    pub fn lamport(&self) -> i64 {
+        self.clock.get().lamport
+    }
+
+    pub(super) fn become_new_replica(&self) {
+        self.clock.set(Clock { replica: Uuid::new_v4(), seq: 0, ..self.clock.get() });
     }
 
     /// Adds a paragraph to a text field.

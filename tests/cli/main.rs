@@ -30,6 +30,7 @@ mod review;
 mod search;
 mod sessions;
 mod store;
+mod sync;
 mod tokenizer;
 mod trace;
 mod undo;

@@ -6,11 +6,12 @@ use serde_json::json;
 use super::log::id_and_text;
 use crate::cli::{Ctx, Reply};
 use crate::input;
+use crate::model::entry::Entry;
 use crate::model::error::invalid;
 use crate::model::handoff_text::{self, Report};
 use crate::view::json;
-use crate::view::text::counted;
-use crate::work::{checkpoints, journal};
+use crate::view::text::{counted, say};
+use crate::work::{checkpoints, journal, sync};
 
 /// Say where the work stands, and free the task for the next agent
 #[derive(clap::Args)]
@@ -23,6 +24,9 @@ pub struct Handoff {
     /// The task, unless it is your current one; then a sentence about the work
     #[arg(value_name = "[ID] [TEXT]")]
     words: Vec<String>,
+    /// Then sync, and publish the uncommitted work too
+    #[arg(long)]
+    sync: bool,
     #[command(flatten)]
     content: Content,
 }
@@ -124,31 +128,49 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
     id.iter().try_for_each(|id| ctx.app.read(|r| r.task(id).map(drop)))?;
     let report = args.content.read(ctx, sentence)?;
     let (dirty, snapshot) = checkpoints::for_handoff(&ctx.app);
-    ctx.app.write(|w| {
+    let (mut value, mut text) = ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
         let entry = journal::handoff(w, &task, &report, dirty.as_deref())?;
-        let saved = snapshot.as_ref().map(|tree| tree.record(w, task.id, "", checkpoints::HANDOFF)).transpose()?.flatten();
-        let lists = ["done", "remaining", "decisions", "uncertain", "blockers"]
-            .map(|list| (entry.list(list).len(), list));
-        let counts = lists.into_iter().filter(|(count, _)| *count > 0).map(|(count, list)| {
-            match list.strip_suffix('s') {
-                Some(noun) => counted(count, noun),
-                None => format!("{count} {list}"),
-            }
+        let saved = snapshot.as_ref().map(|tree| tree.record(w, task.id, "", checkpoints::HANDOFF));
+        let saved = saved.transpose()?.flatten();
+        let mut text = format!("HANDOFF RECORDED {} ({})\n", task.name, tally(&entry));
+        if let Some(saved) = &saved {
+            say!(text, "CHECKPOINT {} ({})", saved.alias, super::checkpoint::files(saved));
+        }
+        let value = json!({
+            "action": "handoff_recorded",
+            "id": task.name,
+            "handoff": json::handoff(w, &entry),
+            "checkpoint": saved.as_ref().map(|entry| json::checkpoint(w, entry)),
         });
-        let parts: Vec<_> = counts.chain((!entry.text.is_empty()).then(|| "a note".into())).collect();
-        Ok(ctx.reply(
-            || json!({ "action": "handoff_recorded", "id": task.name, "handoff": json::handoff(w, &entry), "checkpoint": saved.as_ref().map(|entry| json::checkpoint(w, entry)) }),
-            || {
-                let saved = saved.as_ref().map(|entry| format!("\nCHECKPOINT {} ({})", entry.alias, super::checkpoint::files(entry))).unwrap_or_default();
-                format!(
-                    "HANDOFF RECORDED {} ({}){saved}",
-                    task.name,
-                    if parts.is_empty() { "nothing remains".into() } else { parts.join(", ") }
-                )
-            },
-        ))
-    })
+        Ok((value, text))
+    })?;
+    if args.sync {
+        // The handoff is stored by now. Failing would invite the caller to write it again.
+        let synced = sync::sync(&ctx.app, sync::Options { checkpoints: true, ..Default::default() }, &|| {});
+        value["sent"] = synced.is_ok().into();
+        match synced {
+            Ok(outcome) => text += &super::sync::summary(&outcome),
+            Err(error) => {
+                text += "NOT SENT: it is stored here; run `td sync --checkpoints` later\n";
+                ctx.app.notice(format!("the handoff was not sent: {error}"));
+            }
+        }
+    }
+    Ok(ctx.reply(|| value, || text))
+}
+
+/// `2 done, 1 decision, a note`
+fn tally(handoff: &Entry) -> String {
+    let lists = ["done", "remaining", "decisions", "uncertain", "blockers"]
+        .map(|list| (handoff.list(list).len(), list));
+    let counts =
+        lists.into_iter().filter(|(count, _)| *count > 0).map(|(count, list)| match list.strip_suffix('s') {
+            Some(noun) => counted(count, noun),
+            None => format!("{count} {list}"),
+        });
+    let parts: Vec<_> = counts.chain((!handoff.text.is_empty()).then(|| "a note".into())).collect();
+    if parts.is_empty() { "nothing remains".into() } else { parts.join(", ") }
 }
 
 /// `Finished.` or `完成`, but not `1a2b`, `bd-12`, or the `null` that a failed `jq` prints.

@@ -8,7 +8,7 @@ use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{self, Expr, Flag, Sort, comparison};
 use crate::view::{json, rows};
-use crate::work::{Reader, claims, listing, sessions};
+use crate::work::{Reader, claims, listing, sessions, sync};
 
 // Which of the ready tasks are wanted.
 #[derive(clap::Args)]
@@ -61,6 +61,9 @@ pub struct Next {
     /// Claim it in the same step, so that no other agent gets it
     #[arg(long)]
     start: bool,
+    /// With --start, win the claim on the remote first
+    #[arg(long, requires = "start")]
+    sync: bool,
     #[command(flatten)]
     among: Among,
 }
@@ -81,11 +84,16 @@ pub fn next(ctx: &Ctx, args: Next) -> Result<Reply> {
             Ok(pick(r)?.map_or_else(nothing, |task| offer(r, &task, listing::offer_reason(&task))))
         });
     }
+    let won = args.sync.then(|| sync::claim_next(&ctx.app, |r| args.among.filter(r))).transpose()?;
     ctx.app.write(|w| {
-        let Some(task) = pick(w)? else { return Ok(nothing()) };
-        claims::start(w, &task, claims::Start::default())?;
-        sessions::focus(w, Some(&task))?;
-        let offered = offer(w, &w.load(task.id)?, listing::offer_reason(&task));
+        let Some(task) = won.map_or_else(|| pick(w), |won| Ok(w.store.tasks(won)?.pop()))? else {
+            return Ok(nothing());
+        };
+        if won.is_none() {
+            claims::start(w, &task, claims::Start::default())?;
+            sessions::focus(w, Some(&task))?;
+        }
+        let offered = offer(w, &w.load(task.id)?, listing::offer_reason(&task).filter(|_| won.is_none()));
         Ok(if ctx.json { offered } else { ctx.joined(vec![started(ctx, w, &task, &Value::Null)?, offered]) })
     })
 }

@@ -3,13 +3,14 @@ use serde_json::{Value, json};
 
 use crate::cli::args::{Reason, changed, each_task, typed};
 use crate::cli::{Ctx, Reply};
+use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::time::Span;
 use crate::view::json;
 use crate::view::rows::mention;
 use crate::view::text::{line, say};
-use crate::work::{Reader, Writer, claims, sessions};
+use crate::work::{Reader, Writer, claims, sessions, sync};
 
 /// Claim a task and make it your current one
 #[derive(clap::Args)]
@@ -21,12 +22,22 @@ pub struct Start {
     /// Take it from its holder, or start it although its status is blocked
     #[arg(short, long)]
     force: bool,
+    /// Win the claim on the remote first, so that no other machine gets it
+    #[arg(long)]
+    sync: bool,
     #[command(flatten)]
     reason: Reason,
 }
 
 pub fn run(ctx: &Ctx, args: Start) -> Result<Reply> {
     let git = git_state(ctx);
+    if args.sync {
+        let [id] = &args.ids[..] else {
+            return Err(invalid("--sync claims one task", "run it once for each"));
+        };
+        let task = sync::claim(&ctx.app, id, claims::Start { force: args.force, reason: args.reason.get() })?;
+        return ctx.app.write(|w| started(ctx, w, &w.load(task)?, &git));
+    }
     each_task(ctx, &args.ids, |w, task| {
         claims::start(w, task, claims::Start { force: args.force, reason: args.reason.get() })?;
         if args.ids.len() == 1 {

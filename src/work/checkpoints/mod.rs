@@ -54,6 +54,19 @@ pub fn newest(story: &Story) -> Option<&Entry> {
     last.filter(|entry| entry.kind == kind::CHECKPOINT && entry.state != DROPPED)
 }
 
+/// As `newest`, unless its files stayed on the machine that took it, which is then said.
+pub fn newest_here<'a>(app: &App, story: &'a Story) -> Result<Option<&'a Entry>> {
+    let Some(checkpoint) = newest(story) else { return Ok(None) };
+    let is_here = app.read(|r| r.store.blob(checkpoint.detail_text("manifest")))?.is_some();
+    if !is_here {
+        app.notice(format!(
+            "the files of {} are not here; run `td sync --checkpoints` where it was taken, then `td sync`",
+            checkpoint.alias
+        ));
+    }
+    Ok(is_here.then_some(checkpoint))
+}
+
 /// The checkpoint with that id, or the newest of the task with that id, or of the current task.
 pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
     let Some(alias) = typed.map(str::to_lowercase).filter(|typed| typed.starts_with("cp-")) else {

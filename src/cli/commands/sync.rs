@@ -1,0 +1,72 @@
+use anyhow::Result;
+use serde_json::json;
+
+use crate::cli::{Ctx, Reply};
+use crate::view::json::merged;
+use crate::view::text::{counted, line, say};
+use crate::work::sync::{self, Options, Outcome, SetAside};
+
+/// Exchange events with a git remote. It touches no branch, index or worktree
+#[derive(clap::Args)]
+#[command(after_help = "Example: td sync --checkpoints", args_conflicts_with_subcommands = true)]
+pub struct Sync {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// By default origin, or the only remote
+    remote: Option<String>,
+    /// Also publish the uncommitted work and unpushed commits of unfinished tasks
+    #[arg(long)]
+    checkpoints: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show what is unsent, without using the network
+    Status { remote: Option<String> },
+}
+
+pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
+    if let Some(Action::Status { remote }) = args.action {
+        let status = sync::status(&ctx.app, remote.as_deref())?;
+        let (events, checkpoints) =
+            (counted(status.unsent as usize, "event"), counted(status.unsent_checkpoints, "checkpoint"));
+        let last =
+            status.last_sync.as_ref().map_or("never synced".into(), |time| format!("last synced {time}"));
+        let text = format!(
+            "{}: {events} and {checkpoints} unsent; {last}\n{}",
+            line(&status.remote),
+            set_aside(&status.set_aside)
+        );
+        return Ok(ctx.reply(|| json!(status), || text));
+    }
+    let bar = ctx.progress("Receiving events");
+    let outcome = sync::sync(
+        &ctx.app,
+        Options { remote: args.remote.as_deref(), checkpoints: args.checkpoints },
+        &|| bar.inc(1),
+    )?;
+    Ok(ctx.reply(|| merged(json!({ "action": "synced" }), json!(outcome)), || summary(&outcome)))
+}
+
+fn set_aside(batches: &[SetAside]) -> String {
+    batches
+        .iter()
+        .map(|SetAside { batch, reason }| format!("Batch {batch} is set aside: {}\n", line(reason)))
+        .collect()
+}
+
+pub fn summary(outcome: &Outcome) -> String {
+    let work = Some(outcome.checkpoints_sent)
+        .filter(|count| *count > 0)
+        .map(|count| format!(" and {}", counted(count, "checkpoint")));
+    let (received, sent) = (counted(outcome.received, "event"), outcome.sent);
+    let mut out = format!(
+        "SYNCED {}: received {received}, sent {sent}{}\n",
+        line(&outcome.remote),
+        work.unwrap_or_default()
+    );
+    if outcome.conflicts > 0 {
+        say!(out, "{} to look at: `td conflicts`", counted(outcome.conflicts, "conflict"));
+    }
+    out + &set_aside(&outcome.set_aside)
+}

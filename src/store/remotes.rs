@@ -1,0 +1,133 @@
+//! What this store knows of each remote.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{Store, events};
+use crate::model::event::Event;
+use crate::model::values::words;
+use crate::sync::spans::Spans;
+
+words!(
+    /// The kinds of `remote_facts`.
+    Fact, "fact", {
+    // A ref's name, and the commit up to which it has been read.
+    Tip => "tip",
+    // A blob's hash or a commit's id that is on the remote.
+    Holds => "holds",
+    // A task, and the newest bid for it.
+    Claim => "claim",
+    // A batch's commit, and why it was not taken in whole.
+    SetAside => "set_aside",
+    // One value each: when it was last synced, and the last event looked at for work to send.
+    Progress => "progress",
+});
+
+impl Store {
+    pub fn remote_events(&self, remote: &str) -> Result<Spans> {
+        let runs = self.all("SELECT first, last FROM remote_events WHERE remote = ?1", [remote], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })?;
+        Ok(Spans(runs.into_iter().collect()))
+    }
+
+    pub fn add_remote_events(&self, remote: &str, more: &Spans) -> Result<()> {
+        let mut spans = self.remote_events(remote)?;
+        more.0.iter().for_each(|(first, last)| spans.add(*first, *last));
+        self.run("DELETE FROM remote_events WHERE remote = ?1", [remote])?;
+        spans.0.iter().try_for_each(|(first, last)| {
+            self.run("INSERT INTO remote_events VALUES (?1, ?2, ?3)", (remote, first, last)).map(drop)
+        })
+    }
+
+    /// Each remote that has been synced with, and how many events it lacks.
+    pub fn unsent(&self) -> Result<Vec<(String, i64)>> {
+        self.all(
+            "SELECT remote, (SELECT max(n) FROM events) - sum(last - first + 1) FROM remote_events GROUP BY remote",
+            [],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )
+    }
+
+    pub fn facts(&self, remote: &str, kind: Fact) -> Result<BTreeMap<String, String>> {
+        let sql = "SELECT key, value FROM remote_facts WHERE remote = ?1 AND kind = ?2";
+        Ok(self
+            .all(sql, (remote, kind.as_str()), |row| Ok((row.get(0)?, row.get(1)?)))?
+            .into_iter()
+            .collect())
+    }
+
+    pub fn fact(&self, remote: &str, kind: Fact, key: &str) -> Result<Option<String>> {
+        self.value(
+            "SELECT value FROM remote_facts WHERE remote = ?1 AND kind = ?2 AND key = ?3",
+            (remote, kind.as_str(), key),
+        )
+    }
+
+    pub fn set_fact(&self, remote: &str, kind: Fact, key: &str, value: Option<&str>) -> Result<()> {
+        match value {
+            Some(value) => self.run(
+                "REPLACE INTO remote_facts VALUES (?1, ?2, ?3, ?4)",
+                (remote, kind.as_str(), key, value),
+            ),
+            None => self.run(
+                "DELETE FROM remote_facts WHERE remote = ?1 AND kind = ?2 AND key = ?3",
+                (remote, kind.as_str(), key),
+            ),
+        }
+        .map(drop)
+    }
+
+    pub fn forget_remote(&self, remote: &str) -> Result<()> {
+        self.run("DELETE FROM remote_events WHERE remote = ?1", [remote])?;
+        self.run("DELETE FROM remote_facts WHERE remote = ?1", [remote]).map(drop)
+    }
+
+    /// An event's place in the order of arrival.
+    pub fn arrival_of(&self, event: Uuid) -> Result<Option<i64>> {
+        self.value("SELECT n FROM events WHERE id = ?1", [event])
+    }
+
+    pub fn each_arrival(
+        &self,
+        (first, last): (i64, i64),
+        visit: impl FnMut(Event) -> Result<()>,
+    ) -> Result<()> {
+        self.each(
+            &format!("SELECT {} FROM events WHERE n BETWEEN ?1 AND ?2 ORDER BY n", events::COLUMNS),
+            (first, last),
+            events::read,
+            visit,
+        )
+    }
+
+    /// The unfinished tasks that were handed off or checkpointed in the events that arrived after `seen`.
+    pub fn left_since(&self, seen: i64) -> Result<Vec<Uuid>> {
+        self.column(
+            "SELECT DISTINCT e.subject FROM events e NOT INDEXED CROSS JOIN tasks t ON t.id = e.subject
+             WHERE e.n > ?1 AND e.kind IN ('checkpoint', 'handoff') AND e.lamport > 0 AND t.status != 'closed' AND NOT t.deleted",
+            [seen],
+        )
+    }
+
+    /// Every task with a parent, and every dependency of an unfinished task: who waits, and for whom.
+    pub fn edges(&self) -> Result<[Vec<(Uuid, Uuid)>; 2]> {
+        let pairs = |sql| self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)));
+        Ok([
+            pairs("SELECT id, parent FROM tasks WHERE parent IS NOT NULL")?,
+            pairs(
+                "SELECT i.subject, unhex(i.key, '-') FROM items i CROSS JOIN tasks t ON t.id = i.subject
+                 WHERE i.field = 'depends' AND t.waiting AND t.status != 'closed' AND NOT t.deleted AND unhex(i.key, '-') IS NOT NULL",
+            )?,
+        ])
+    }
+
+    /// The tasks whose ids were lengthened, with the id that they share.
+    pub fn clashes(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT r.alias, r.name FROM items i CROSS JOIN records r ON r.id = i.subject
+                   WHERE i.field = 'trouble' AND i.key = 'clash' AND r.kind = 'task' ORDER BY r.name";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+}

@@ -1,0 +1,6 @@
+//! Sync's format and its transport. What is sent and when is decided in `work::sync`.
+
+pub mod batch;
+pub mod chains;
+pub mod remote;
+pub mod spans;

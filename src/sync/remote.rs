@@ -1,0 +1,236 @@
+//! The user's git remote as a carrier of chains: one ref for each replica, or one branch for all.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use crate::model::error::{Code, invalid, refuse};
+use crate::model::ids;
+use crate::repo::Repo;
+use crate::repo::git::Git;
+
+/// The commit at each of the remote's refs, by the ref's name there.
+pub type Tips = BTreeMap<String, String>;
+
+pub struct Remote<'a> {
+    pub repo: &'a Repo,
+    pub name: String,
+    pub branch: Option<String>,
+}
+
+impl<'a> Remote<'a> {
+    /// The remote that was `named`, else origin, else the only one. It reads no network.
+    pub fn choose(repo: &'a Repo, named: Option<&str>, branch: &str) -> Result<Remote<'a>> {
+        let name = match named {
+            Some(name) if name.is_empty() || name.starts_with('-') => {
+                return Err(invalid(format!("{name:?} is no remote"), "see `git remote`"));
+            }
+            Some(name) => name.into(),
+            None => match repo.git(["remote"]).text()?.lines().collect::<Vec<_>>()[..] {
+                ref names if names.contains(&"origin") => "origin".into(),
+                [only] => only.to_owned(),
+                [] => {
+                    return Err(invalid(
+                        "this repository has no remote",
+                        "add one with `git remote add origin URL`",
+                    ));
+                }
+                _ => {
+                    return Err(invalid(
+                        "there are several remotes, and none is origin",
+                        "name one: `td sync REMOTE`",
+                    ));
+                }
+            },
+        };
+        let is_plain = |part: &str| {
+            part.starts_with(char::is_alphanumeric) && !part.ends_with(".lock") && !part.contains("..")
+        };
+        let is_branch = branch.split('/').all(is_plain)
+            && branch.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+        if !branch.is_empty() && !is_branch {
+            return Err(invalid(
+                format!("sync.branch {branch:?} is not a plain branch name"),
+                "run `td config set sync.branch td-sync`",
+            ));
+        }
+        Ok(Remote { repo, name, branch: Some(branch.to_owned()).filter(|branch| !branch.is_empty()) })
+    }
+
+    /// What the store's knowledge of this remote is kept under.
+    pub fn key(&self) -> String {
+        self.branch.as_ref().map_or_else(|| self.name.clone(), |branch| format!("{} {branch}", self.name))
+    }
+
+    fn shared_or(&self, own: String) -> String {
+        self.branch.as_ref().map_or(own, |branch| format!("refs/heads/{branch}"))
+    }
+
+    /// Where a replica sends its batches.
+    pub fn replica_ref(&self, replica: Uuid) -> String {
+        self.shared_or(format!("refs/td/replicas/{replica}"))
+    }
+
+    /// The ref that all replicas race for to claim a task.
+    pub fn claim_ref(&self, task: Uuid) -> String {
+        self.shared_or(format!("refs/td/claims/{task}"))
+    }
+
+    /// git with no terminal, so that neither it nor ssh can ask for anything.
+    fn quiet_git(&self, args: &[&str]) -> Git {
+        let mut git = self.repo.git(args);
+        git.command.env("GCM_INTERACTIVE", "never").env("SSH_ASKPASS_REQUIRE", "never").env("LC_ALL", "C");
+        crate::os::detach_from_terminal(&mut git.command);
+        git
+    }
+
+    fn failed(&self, verb: &str, said: &[u8]) -> anyhow::Error {
+        let said = String::from_utf8_lossy(said);
+        let hint = match said.contains("Read-only file system") || said.contains("unable to create") {
+            true => "sync needs to write to .git; run it outside the agent's sandbox".into(),
+            false => format!(
+                "check that `git {verb} {}` works without asking for anything, then sync again",
+                self.name
+            ),
+        };
+        refuse(Code::GitError, format!("cannot {verb} with {}: {}", self.name, said.trim()), hint)
+    }
+
+    pub fn fetch_replicas(&self) -> Result<Tips> {
+        let mut tips = self.fetch(&self.shared_or("refs/td/replicas/".into()))?;
+        tips.retain(|name, _| self.branch.is_none() || *name == self.shared_or(String::new()));
+        Ok(tips)
+    }
+
+    /// Mirrors the remote's refs that begin so under `refs/td/remotes/`. A pattern makes a missing ref no error.
+    pub fn fetch(&self, beginning: &str) -> Result<Tips> {
+        let mirror = format!("refs/td/remotes/{}/", &ids::derived(&self.key()).simple().to_string()[..12]);
+        let local = beginning.replacen("refs/", &mirror, 1);
+        let refspec = format!("+{beginning}*:{local}*");
+        for attempt in 0.. {
+            let output = self.fetch_with(&["--prune", "--refmap="], &[&refspec])?;
+            if output.status.success() {
+                break;
+            }
+            if attempt == 3 || !String::from_utf8_lossy(&output.stderr).contains("lock") {
+                return Err(self.failed("fetch", &output.stderr));
+            }
+            // Another sync holds a ref for a moment. A lock that outlasts the wait is a killed one's.
+            std::thread::sleep(Duration::from_millis(400));
+            if attempt == 2 {
+                remove_locks(&self.repo.common_dir.join(&mirror));
+            }
+        }
+        let listing = self
+            .repo
+            .git(["for-each-ref", "--format=%(objecttype) %(objectname) %(refname)", &mirror])
+            .text()?;
+        let tips = listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("commit ")?.split_once(' '))
+            .filter(|(_, name)| name.starts_with(&local));
+        Ok(tips.map(|(commit, name)| (name.replacen(&mirror, "refs/", 1), commit.into())).collect())
+    }
+
+    fn fetch_with(&self, options: &[&str], wanted: &[&str]) -> Result<std::process::Output> {
+        let plain = [
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+        ];
+        self.quiet_git(&[&plain[..], options, &["--", &self.name], wanted].concat()).output()
+    }
+
+    /// Asks for commits by id, as most hosts allow. It moves no ref, and a refusal is no error.
+    pub fn fetch_commits(&self, commits: &[&str]) {
+        let wanted: Vec<_> =
+            commits.iter().copied().filter(|commit| crate::repo::status::is_commit_id(commit)).collect();
+        if !wanted.is_empty() {
+            let _ = self.fetch_with(&["--refmap="], &wanted);
+        }
+    }
+
+    /// Moves `target` forward to `commit`. False when someone else moved it first.
+    /// The user's pre-push hook is for code, and is not run.
+    pub fn push(&self, commit: &str, target: &str) -> Result<bool> {
+        let plain =
+            ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules", "--"];
+        let output =
+            self.quiet_git(&[&plain[..], &[&self.name, &format!("{commit}:{target}")]].concat()).output()?;
+        if output.status.success() {
+            return Ok(true);
+        }
+        let said = [&output.stdout[..], &output.stderr].concat();
+        let text = String::from_utf8_lossy(&said);
+        let races = [
+            "[rejected]",
+            "cannot lock ref",
+            "failed to update ref",
+            "failed to lock",
+            "already exists",
+            "incorrect old value",
+            "but expected",
+        ];
+        if races.iter().any(|sign| text.contains(sign)) && !text.contains("Permission denied") {
+            return Ok(false);
+        }
+        if text.contains("[remote rejected]") && self.branch.is_none() {
+            let hint = "if the host accepts only branches, run `td config set sync.branch td-sync` and commit .td/config.toml";
+            return Err(refuse(
+                Code::GitError,
+                format!("{} refused {target}: {}", self.name, text.trim()),
+                hint,
+            ));
+        }
+        Err(self.failed("push", &said))
+    }
+
+    /// A bundle of the commits up to `commit` that the remote is not known to have; `None` when it has them all.
+    pub fn bundle(&self, commit: &str) -> Result<Option<Vec<u8>>> {
+        let (known, name) = (format!("--remotes={}", self.name), keeper(commit));
+        if self.repo.git(["rev-list", "--max-count=1", commit, "--not", &known]).text()?.is_empty() {
+            return Ok(None);
+        }
+        self.repo.git(["update-ref", &name, commit]).bytes()?;
+        self.repo.git(["bundle", "create", "--quiet", "-", &name, "--not", &known]).bytes().map(Some)
+    }
+
+    /// Adds a bundle's commits to the repository, with a ref that keeps them.
+    pub fn unbundle(&self, commit: &str, bundle: &[u8]) -> Result<()> {
+        if !self.repo.holds(commit)? {
+            let heading = bundle.split(|byte| *byte == b'\n').take_while(|line| !line.is_empty());
+            let needed = heading.filter_map(|line| {
+                str::from_utf8(line.strip_prefix(b"-")?.split(|byte| *byte == b' ').next()?).ok()
+            });
+            self.fetch_commits(
+                &needed.filter(|base| !self.repo.holds(base).unwrap_or(false)).collect::<Vec<_>>(),
+            );
+            let mut file = tempfile::NamedTempFile::new()?;
+            file.write_all(bundle)?;
+            self.repo.git(["bundle".as_ref(), "unbundle".as_ref(), file.path().as_os_str()]).bytes()?;
+            // A ref to an incomplete history would break `git gc`.
+            self.repo.git(["rev-list", "--objects", "--quiet", commit, "--not", "--all"]).bytes()?;
+        }
+        self.repo.git(["update-ref", &keeper(commit), &format!("{commit}^{{commit}}")]).bytes().map(drop)
+    }
+}
+
+fn keeper(commit: &str) -> String {
+    format!("refs/td/commits/{commit}")
+}
+
+fn remove_locks(folder: &std::path::Path) {
+    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if path.extension().is_some_and(|extension| extension == "lock") {
+            let _ = std::fs::remove_file(path);
+        } else {
+            remove_locks(&path);
+        }
+    }
+}

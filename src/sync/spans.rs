@@ -1,0 +1,46 @@
+//! A set of numbers that come mostly in runs.
+
+use std::collections::BTreeMap;
+
+/// The first number of each run, and its last. Runs neither overlap nor touch.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spans(pub BTreeMap<i64, i64>);
+
+impl Spans {
+    pub fn add(&mut self, mut first: i64, mut last: i64) {
+        while let Some((&start, &end)) =
+            self.0.range(..=last + 1).next_back().filter(|(_, end)| **end + 1 >= first)
+        {
+            self.0.remove(&start);
+            (first, last) = (first.min(start), last.max(end));
+        }
+        self.0.insert(first, last);
+    }
+
+    /// The runs from 1 to `end` that are not in the set.
+    pub fn gaps(&self, end: i64) -> Vec<(i64, i64)> {
+        let starts = std::iter::once(1).chain(self.0.values().map(|last| last + 1));
+        let ends = self.0.keys().map(|first| (first - 1).min(end)).chain([end]);
+        starts.zip(ends).filter(|(first, last)| first <= last).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Spans;
+
+    #[test]
+    fn the_gaps_are_what_was_never_added() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let (mut spans, mut added) = (Spans::default(), std::collections::HashSet::new());
+            for _ in 0..rng.usize(..12) {
+                let (first, length) = (rng.i64(1..40), rng.i64(0..4));
+                spans.add(first, first + length);
+                added.extend(first..=first + length);
+            }
+            let gaps: Vec<_> = spans.gaps(35).into_iter().flat_map(|(first, last)| first..=last).collect();
+            assert_eq!(gaps, (1..=35).filter(|n| !added.contains(n)).collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! A claim that has one winner across machines: whoever first moves the task's ref on the remote.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::send::Parcel;
+use super::{ATTEMPTS, Options, Outcome, back_off, never_won, receive};
+use crate::model::error::{Code, Refusal, invalid};
+use crate::model::task::Task;
+use crate::query::Expr;
+use crate::store::Fact;
+use crate::sync::batch::{Claim, Line};
+use crate::sync::remote::Remote;
+use crate::work::claims::{self, Start};
+use crate::work::{App, Reader, listing, sessions};
+
+/// The field that names the bid that a claim was won with.
+const WON_WITH: &str = "won_with";
+
+pub fn claim(app: &App, typed: &str, how: Start) -> Result<Uuid> {
+    let remote = super::remote(app, None)?;
+    receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
+    let task = app.read(|r| r.task(typed))?.id;
+    win(app, &remote, task, how).map(|()| task)
+}
+
+/// Claims the most urgent ready task that no other machine gets first.
+pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result<Option<Uuid>> {
+    let remote = super::remote(app, None)?;
+    receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
+    let mut lost = Vec::new();
+    loop {
+        let ready = app.read(|r| listing::ready(r, &filter(r)?, Some(lost.len() + 1)))?;
+        let Some(task) = ready.ids.into_iter().find(|id| !lost.contains(id)) else { return Ok(None) };
+        match win(app, &remote, task, Start::default()) {
+            Err(error)
+                if error
+                    .downcast_ref::<Refusal>()
+                    .is_some_and(|refusal| refusal.code == Code::InvalidInput) =>
+            {
+                lost.push(task)
+            }
+            won => return won.map(|()| Some(task)),
+        }
+    }
+}
+
+/// A bid that has won, but whose events have not come yet, holds the task as surely as they will.
+fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result<()> {
+    let bid = r
+        .store
+        .fact(&remote.key(), Fact::Claim, &task.id.to_string())?
+        .and_then(|bid| serde_json::from_str::<Claim>(&bid).ok());
+    let Some(bid) = bid.filter(|_| !force) else { return Ok(()) };
+    let has_come = r
+        .store
+        .events_of(task.id)?
+        .iter()
+        .any(|event| event.body["field"] == WON_WITH && event.body["value"] == bid.id.to_string());
+    if has_come || bid.session == sessions::own(r)?.id {
+        return Ok(());
+    }
+    Err(invalid(
+        format!("cannot start {}: {} has just claimed it on another machine", task.name, bid.name),
+        "take another with `td next --start --sync`, or add --force to take this one over",
+    ))
+}
+
+fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
+    let target = remote.claim_ref(task);
+    for attempt in 0..ATTEMPTS {
+        // On a branch, the bids are among the batches.
+        let tip = match remote.branch {
+            Some(_) => receive::receive(app, remote, &mut Outcome::default(), &|| {})?.remove(&target),
+            None => remote.fetch(&target)?.remove(&target),
+        };
+        if let Some(tip) = tip.as_ref().filter(|_| remote.branch.is_none()) {
+            app.write(|w| receive::take(w, remote, std::slice::from_ref(tip), &|| {}).map(drop))?;
+        }
+        let (bid, replica) = app.read(|r| {
+            let (task, session) = (r.load(task)?, sessions::own(r)?);
+            claims::may_start(r, &task, how.force)?;
+            check_no_bid(r, remote, &task, how.force)?;
+            Ok((
+                Claim { id: Uuid::new_v4(), task: task.id, session: session.id, name: session.name },
+                r.store.clock()?.replica,
+            ))
+        })?;
+        let mut parcel = Parcel::after(tip.as_ref(), replica)?;
+        parcel.add(&Line::Claim(bid.clone()))?;
+        if !remote.push(&parcel.seal(remote)?.expect("it holds the bid"), &target)? {
+            back_off(attempt);
+            continue;
+        }
+        app.write(|w| {
+            let task = w.load(task)?;
+            claims::start(w, &task, how)?;
+            w.set(task.id, WON_WITH, bid.id)?;
+            sessions::focus(w, Some(&task))
+        })?;
+        if let Err(error) = super::sync(app, Options::default(), &|| {}) {
+            app.notice(format!(
+                "the task is yours, but the claim's events were not sent ({error}); run `td sync`"
+            ));
+        }
+        return Ok(());
+    }
+    Err(never_won(remote))
+}

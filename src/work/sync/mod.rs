@@ -1,0 +1,132 @@
+//! Exchanging events with a git remote: fetch, take in what is new, send what the remote lacks.
+//!
+//! Each step is recorded only after it has happened, and taking an event in twice changes nothing,
+//! so a sync that is killed anywhere is finished by the next.
+
+mod claim;
+mod receive;
+mod send;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use claim::{claim, claim_next};
+
+use super::{App, Reader};
+use crate::model::error::{conflict, invalid};
+use crate::store::Fact;
+use crate::sync::remote::Remote;
+
+/// How often a lost race for a ref is run again.
+const ATTEMPTS: u32 = 60;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    pub remote: Option<&'a str>,
+    /// Send uncommitted work too, as `sync.checkpoints` does.
+    pub checkpoints: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    pub remote: String,
+    pub received: usize,
+    pub sent: usize,
+    pub checkpoints_sent: usize,
+    pub set_aside: Vec<SetAside>,
+    /// What `td conflicts` would list, as far as this sync could have changed it.
+    pub conflicts: usize,
+    #[serde(skip)]
+    rewired: bool,
+}
+
+#[derive(Serialize)]
+pub struct SetAside {
+    pub batch: String,
+    pub reason: String,
+}
+
+fn remote<'a>(app: &'a App, named: Option<&str>) -> Result<Remote<'a>> {
+    let repo = app
+        .repo
+        .as_ref()
+        .ok_or_else(|| invalid("sync needs a git repository", "run it inside one that has a remote"))?;
+    Remote::choose(repo, named, &app.config()?.text("sync.branch"))
+}
+
+/// Waits a random time that grows with each lost race, so that the racers spread out.
+fn back_off(attempt: u32) {
+    let most = 40 * u128::from(attempt.min(25) + 1);
+    std::thread::sleep(Duration::from_millis((uuid::Uuid::new_v4().as_u128() % most) as u64));
+}
+
+fn never_won(remote: &Remote) -> anyhow::Error {
+    conflict(
+        format!("{} was changed by others {ATTEMPTS} times in a row", remote.name),
+        "run the command again; nothing was lost",
+    )
+}
+
+pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
+    let remote = remote(app, options.remote)?;
+    let checkpoints = options.checkpoints || app.config()?.flag("sync.checkpoints");
+    let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
+    for attempt in 0..ATTEMPTS {
+        let tips = receive::receive(app, &remote, &mut outcome, tick)?;
+        if send::send(app, &remote, &tips, checkpoints, &mut outcome)? {
+            return app
+                .read(|r| {
+                    outcome.conflicts = super::conflicts::all(r, outcome.rewired)?.len();
+                    outcome.set_aside = set_aside(r, &remote.key())?;
+                    Ok(())
+                })
+                .map(|()| outcome);
+        }
+        back_off(attempt);
+    }
+    Err(never_won(&remote))
+}
+
+fn set_aside(r: &Reader, remote: &str) -> Result<Vec<SetAside>> {
+    Ok(r.store
+        .facts(remote, Fact::SetAside)?
+        .into_iter()
+        .map(|(batch, reason)| SetAside { batch, reason })
+        .collect())
+}
+
+#[derive(Serialize)]
+pub struct Status {
+    pub remote: String,
+    pub unsent: i64,
+    pub unsent_checkpoints: usize,
+    pub last_sync: Option<String>,
+    pub set_aside: Vec<SetAside>,
+}
+
+/// How things stood at the last sync, and what has been written since. It uses no network.
+pub fn status(app: &App, named: Option<&str>) -> Result<Status> {
+    let remote = remote(app, named)?;
+    let key = remote.key();
+    app.read(|r| {
+        let gaps = r.store.remote_events(&key)?.gaps(r.store.last_arrival()?);
+        Ok(Status {
+            remote: remote.name.clone(),
+            unsent: gaps.iter().map(|(first, last)| last - first + 1).sum(),
+            unsent_checkpoints: send::unsent_work(r, &key)?
+                .iter()
+                .filter(|entry| !entry.detail_text("manifest").is_empty())
+                .count(),
+            last_sync: r.store.fact(&key, Fact::Progress, "synced_at")?,
+            set_aside: set_aside(r, &key)?,
+        })
+    })
+}
+
+/// One line for the briefing, when a remote that has been synced with lacks something.
+pub fn unsent_notice(r: &Reader) -> Result<Option<String>> {
+    let least = r.store.unsent()?.into_iter().map(|(_, count)| count).min();
+    Ok(least.filter(|count| *count > 0).map(|count| format!("Unsent events: {count} (td sync status).")))
+}

@@ -1,0 +1,221 @@
+//! Taking in the batches that this store has not read.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::Outcome;
+use crate::model::error::invalid;
+use crate::model::event::{Event, kind};
+use crate::store::Fact;
+use crate::sync::batch::{self, Line};
+use crate::sync::chains;
+use crate::sync::remote::{Remote, Tips};
+use crate::sync::spans::Spans;
+use crate::work::intake::{Intake, take_in};
+use crate::work::{App, Writer, checkpoints};
+
+/// How far ahead of this store's clock an event may be. Accepting any number would let one event use the clock up.
+const MOST_AHEAD: i64 = 1 << 32;
+/// For how many tasks one sync asks the remote for the commit that their work stands on.
+const MOST_COMMITS: usize = 20;
+
+/// Returns the remote's refs as they were fetched.
+pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &dyn Fn()) -> Result<Tips> {
+    let key = remote.key();
+    // Read before the fetch, so that another sync of this store cannot make the remote seem rewound.
+    let (mut seen, set_aside, arrivals) = app.read(|r| {
+        Ok((r.store.facts(&key, Fact::Tip)?, r.store.facts(&key, Fact::SetAside)?, r.store.last_arrival()?))
+    })?;
+    let tips = remote.fetch_replicas()?;
+    if let Some((name, tip)) =
+        tips.first_key_value().filter(|(name, tip)| remote.branch.is_some() && seen.get(*name) != Some(tip))
+        && !chains::is_batch(remote.repo, tip)
+    {
+        return Err(invalid(
+            format!("{name} on {} holds files that are not td's", remote.name),
+            "set sync.branch to a branch of its own, such as td-sync",
+        ));
+    }
+    let mut commits = Vec::new();
+    let mut rewound = false;
+    if tips != seen {
+        rewound = !seen.is_empty()
+            && chains::between(remote.repo, seen.values(), tips.values())
+                .map_or(true, |lost| !lost.is_empty());
+        if rewound {
+            seen.clear();
+        }
+        commits = if tips.is_empty() {
+            Vec::new()
+        } else {
+            chains::between(remote.repo, tips.values(), seen.values())?
+        };
+    }
+    // What could not be read before may be readable now, by a newer td or with what has since arrived.
+    commits.extend(set_aside.into_keys().filter(|_| !rewound));
+    if commits.is_empty() && !rewound && app.store()?.is_some() {
+        return Ok(tips);
+    }
+    let (added, rewired, bundles) = app.write(|w| {
+        if rewound {
+            w.app.notice(format!("{} has lost batches that it had; they are being sent again", remote.name));
+            w.store.forget_remote(&key)?;
+        }
+        let arrival = take(w, remote, &commits, tick)?;
+        tips.iter()
+            .filter(|(name, tip)| seen.get(*name) != Some(tip))
+            .try_for_each(|(name, tip)| w.store.set_fact(&key, Fact::Tip, name, Some(tip)))?;
+        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_second()))?;
+        Ok((arrival.added, arrival.rewired, arrival.bundles))
+    })?;
+    outcome.received += added;
+    outcome.rewired |= rewired;
+    unbundle(app, remote, &bundles)?;
+    fetch_bases(app, remote, arrivals)?;
+    Ok(tips)
+}
+
+#[derive(Default)]
+pub(super) struct Arrival {
+    added: usize,
+    /// The events that the batches hold, whether or not they were new.
+    held: Spans,
+    /// Whether a parent or a dependency was edited, which could close a cycle.
+    rewired: bool,
+    /// Whether this replica's name came with events that it never had.
+    has_twin: bool,
+    /// The batches with bundles in them.
+    bundles: Vec<String>,
+}
+
+/// Takes in these batches, setting aside whatever cannot be read.
+pub(super) fn take(w: &Writer, remote: &Remote, commits: &[String], tick: &dyn Fn()) -> Result<Arrival> {
+    let (key, mut arrival) = (remote.key(), Arrival::default());
+    take_in(w, &|| {}, |intake| {
+        chains::read(remote.repo, commits, |commit, bytes| {
+            let problem = match bytes {
+                Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, tick)?,
+                Err(problem) => Some(problem),
+            };
+            // Its bundles are unpacked after the commit, so until then it counts as not yet taken.
+            let waiting = arrival.bundles.last().filter(|last| *last == commit).map(|_| UNPACKING.to_owned());
+            w.store.set_fact(&key, Fact::SetAside, commit, problem.or(waiting).as_deref())
+        })
+    })?;
+    w.store.add_remote_events(&key, &arrival.held)?;
+    if arrival.has_twin {
+        w.become_new_replica();
+        w.app.notice("this store is a copy, or was restored from a backup; it goes on as a new replica, with nothing lost");
+    }
+    Ok(arrival)
+}
+
+const UNPACKING: &str = "its commits have yet to be unpacked";
+
+/// Returns what was wrong with the batch, if anything. Its sound lines are taken in either way.
+fn take_batch(
+    w: &Writer,
+    intake: &mut Intake,
+    key: &str,
+    commit: &str,
+    bytes: &[u8],
+    arrival: &mut Arrival,
+    tick: &dyn Fn(),
+) -> Result<Option<String>> {
+    let (header, lines) = match batch::split(bytes) {
+        Ok(parts) => parts,
+        Err(problem) => return Ok(Some(problem)),
+    };
+    let mut problem = None;
+    for (number, line) in lines.enumerate() {
+        let mut unreadable = |why: &str| {
+            problem.get_or_insert_with(|| format!("line {}: {why:.120}", number + 2));
+        };
+        match Line::decode(line) {
+            Err(why) => unreadable(&why),
+            Ok(Line::Event(event))
+                if event.lamport.saturating_sub(w.lamport()) > MOST_AHEAD || event.seq > 1 << 53 =>
+            {
+                unreadable("its clock is absurd")
+            }
+            Ok(Line::Event(event)) => {
+                take_event(w, intake, header.sender, &event, arrival)?;
+                tick();
+            }
+            Ok(Line::Blob(blob)) => {
+                w.store.put_blob(&blob)?;
+                w.store.set_fact(key, Fact::Holds, &blob.hash, Some(""))?;
+            }
+            Ok(Line::Bundle { commit: tip, .. }) => {
+                arrival.bundles.push(commit.into());
+                w.store.set_fact(key, Fact::Holds, &tip, Some(""))?;
+            }
+            Ok(Line::Claim(claim)) => w.store.set_fact(
+                key,
+                Fact::Claim,
+                &claim.task.to_string(),
+                Some(&serde_json::to_string(&claim)?),
+            )?,
+        }
+    }
+    Ok(problem)
+}
+
+fn take_event(
+    w: &Writer,
+    intake: &mut Intake,
+    sender: Uuid,
+    event: &Event,
+    arrival: &mut Arrival,
+) -> Result<()> {
+    if intake.add(event)? {
+        arrival.added += 1;
+        arrival.has_twin |= sender == w.replica();
+        arrival.rewired |=
+            event.kind == kind::SET && matches!(event.body["field"].as_str(), Some("parent" | "depends"));
+    }
+    w.store.arrival_of(event.id)?.into_iter().for_each(|n| arrival.held.add(n, n));
+    Ok(())
+}
+
+/// Outside the write lock, since it may have to fetch the commits that a bundle builds on.
+fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
+    let (key, mut batches) = (remote.key(), batches.to_vec());
+    batches.dedup();
+    chains::read(remote.repo, &batches, |batch, bytes| {
+        let bytes = bytes.unwrap_or_default();
+        let lines = batch::split(&bytes)
+            .into_iter()
+            .flat_map(|(_, lines)| lines)
+            .filter_map(|line| Line::decode(line).ok());
+        let failures = lines.filter_map(|line| match line {
+            Line::Bundle { commit, bytes } => remote.unbundle(&commit, &bytes).err(),
+            _ => None,
+        });
+        let problem = failures.last().map(|error| format!("its commits cannot be unpacked: {error}"));
+        app.write(|w| match w.store.fact(&key, Fact::SetAside, batch)?.as_deref() {
+            Some(UNPACKING) => w.store.set_fact(&key, Fact::SetAside, batch, problem.as_deref()),
+            _ => Ok(()),
+        })
+    })
+}
+
+/// Work may stand on a commit that was pushed after this clone last fetched, and `td resume` uses no network.
+fn fetch_bases(app: &App, remote: &Remote, arrivals: i64) -> Result<()> {
+    let bases = app.read(|r| {
+        let tasks = r.store.left_since(arrivals)?;
+        let base = |task: &Uuid| {
+            let story = r.story(*task)?;
+            Ok(checkpoints::newest(&story)
+                .or(story.handoffs().next_back())
+                .map(|entry| entry.detail_text("commit").to_owned()))
+        };
+        tasks.iter().rev().take(MOST_COMMITS).map(base).collect::<Result<std::collections::BTreeSet<_>>>()
+    })?;
+    for commit in bases.iter().flatten().filter(|commit| crate::repo::status::is_commit_id(commit)) {
+        if !remote.repo.holds(commit)? {
+            remote.fetch_commits(&[commit]);
+        }
+    }
+    Ok(())
+}
