@@ -17,7 +17,14 @@ use crate::model::error::{Refusal, invalid, nearest};
 
 pub enum Parsed {
     Help(Reply),
-    Run { command: &'static Command, matches: ArgMatches, work_dir: Option<PathBuf> },
+    Run { command: &'static Command, matches: ArgMatches, globals: Globals },
+}
+
+/// The flags that every command takes, but for `--json`.
+#[derive(Default)]
+pub struct Globals {
+    pub work_dir: Option<PathBuf>,
+    pub no_redact: bool,
 }
 
 /// Sets `json` before anything can fail, so that errors are printed in the form that was asked for.
@@ -25,7 +32,7 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
     let options = || words.iter().take_while(|word| *word != "--");
     *json = options().any(|word| word == "--json");
     let mut words = text_of(words)?;
-    let work_dir = take_global_flags(&mut words)?;
+    let globals = take_global_flags(&mut words)?;
     let help = |text: String| {
         Parsed::Help(if *json { Reply::Json(json!({ "help": text })) } else { Reply::Text(text) })
     };
@@ -56,7 +63,7 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
         parsed => {
             *json |= wants_json;
             let matches = parsed.map_err(|error| reword(&error, &described))?;
-            Ok(Parsed::Run { command, matches, work_dir })
+            Ok(Parsed::Run { command, matches, globals })
         }
     }
 }
@@ -74,16 +81,17 @@ fn text_of(words: &[OsString]) -> Result<Vec<String>> {
     words.iter().map(text).collect()
 }
 
-/// Removes `--json` and `--work-dir`, which every command takes in any place.
-fn take_global_flags(words: &mut Vec<String>) -> Result<Option<PathBuf>> {
-    let mut work_dir = None;
+/// Removes `--json`, `--no-redact` and `--work-dir`, which every command takes in any place.
+fn take_global_flags(words: &mut Vec<String>) -> Result<Globals> {
+    let mut globals = Globals::default();
     let mut rest = std::mem::take(words).into_iter();
     while let Some(word) = rest.next() {
         match word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value))) {
             ("--json", None) => {}
+            ("--no-redact", None) => globals.no_redact = true,
             ("-w" | "--work-dir", attached) => {
                 let folder = attached.map(String::from).or_else(|| rest.next());
-                work_dir = Some(
+                globals.work_dir = Some(
                     folder
                         .ok_or_else(|| invalid("--work-dir needs a folder", "write `--work-dir PATH`"))?
                         .into(),
@@ -93,7 +101,7 @@ fn take_global_flags(words: &mut Vec<String>) -> Result<Option<PathBuf>> {
             _ => words.push(word),
         }
     }
-    Ok(work_dir)
+    Ok(globals)
 }
 
 fn option<'a>(command: &'a clap::Command, word: &str) -> Option<&'a Arg> {

@@ -23,11 +23,13 @@ pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
 }
 
 fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result<Reply> {
-    let (command, matches, work_dir) = match argv::parse(words, json)? {
+    let (command, matches, globals) = match argv::parse(words, json)? {
         argv::Parsed::Help(reply) => return Ok(reply),
-        argv::Parsed::Run { command, matches, work_dir } => (command, matches, work_dir),
+        argv::Parsed::Run { command, matches, globals } => (command, matches, globals),
     };
-    execute(&Ctx { app: App::at(work_dir.as_deref())?, json: *json }, command, &matches, notices)
+    let app = App::at(globals.work_dir.as_deref())?;
+    let app = if globals.no_redact { app.without_redaction() } else { app };
+    execute(&Ctx { app, json: *json }, command, &matches, notices)
 }
 
 fn execute(

@@ -12,6 +12,7 @@ pub mod record;
 pub mod rendered;
 pub mod resemblance;
 pub mod review;
+pub mod secrets;
 pub mod session;
 pub mod story;
 pub mod task;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::config::Config;
+use super::redaction::Redactor;
 use super::{Reader, Writer, caller};
 use crate::model::error::{Code, invalid, refuse};
 use crate::model::session::Caller;
@@ -20,6 +21,7 @@ pub struct App {
     pub home: Home,
     store: OnceCell<Store>,
     config: OnceCell<Config>,
+    redactor: OnceCell<Redactor>,
     caller: OnceCell<Caller>,
     head: OnceCell<Head>,
     moved_head: OnceCell<Head>,
@@ -53,6 +55,7 @@ impl App {
             home,
             store,
             config,
+            redactor: OnceCell::new(),
             caller,
             head,
             moved_head: OnceCell::new(),
@@ -89,6 +92,30 @@ impl App {
         App { caller: OnceCell::from(caller), ..self }
     }
 
+    /// The same place, where texts are stored with any secrets in them.
+    pub fn without_redaction(self) -> App {
+        App { redactor: OnceCell::from(Redactor::off()), ..self }
+    }
+
+    /// With settings that cannot be read, it knows the built-in formats only.
+    pub fn redactor(&self) -> Result<&Redactor> {
+        if let Some(redactor) = self.redactor.get() {
+            return Ok(redactor);
+        }
+        let redactor = self.config().map(Redactor::new).unwrap_or_else(|error| {
+            self.notice(format!("redact.patterns is not applied: {error}"));
+            Ok(Redactor::default())
+        })?;
+        Ok(self.redactor.get_or_init(|| redactor))
+    }
+
+    /// A message that may echo input, less its secrets.
+    pub fn redacted(&self, text: &str) -> String {
+        let built_in = Redactor::default();
+        let redactor = self.redactor.get().unwrap_or(&built_in);
+        redactor.quietly(text)
+    }
+
     pub fn caller(&self) -> &Caller {
         self.caller.get_or_init(|| caller::identify(&self.worktree_key()))
     }
@@ -104,7 +131,7 @@ impl App {
 
     /// Queues a line for stderr. Those of a write that fails are dropped with it.
     pub fn notice(&self, text: impl Into<String>) {
-        let (text, mut notices) = (text.into(), self.notices.borrow_mut());
+        let (text, mut notices) = (self.redacted(&text.into()), self.notices.borrow_mut());
         if !notices.contains(&text) {
             notices.push(text);
         }

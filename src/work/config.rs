@@ -66,6 +66,16 @@ pub const SETTINGS: &[Setting] = &[
         shape: Shape::Number(20),
         about: "the most unpushed commits that travel with a checkpoint",
     },
+    Setting {
+        key: "redact.enabled",
+        shape: Shape::Flag(true),
+        about: "secrets are removed from what is stored",
+    },
+    Setting {
+        key: "redact.patterns",
+        shape: Shape::List(&[]),
+        about: "regular expressions for more secrets to remove",
+    },
     Setting { key: "render.live", shape: Shape::Flag(false), about: "every write updates the documents" },
     Setting {
         key: "review.required",
@@ -275,6 +285,10 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
             let value = setting
                 .read(parsed.as_ref())
                 .map_err(|why| invalid(why, format!("{typed:?} was not stored; give another")))?;
+            if key == "redact.patterns" {
+                let mut patterns = value.as_array().into_iter().flatten().filter_map(Value::as_str);
+                patterns.try_for_each(|pattern| super::redaction::compile(pattern).map(drop))?;
+            }
             if let Some(mut parsed) = parsed {
                 let slot = table.entry(name).or_insert(Item::None);
                 if let Some(old) = slot.as_value() {

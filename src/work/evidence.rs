@@ -9,6 +9,7 @@ use crate::child::Finished;
 use crate::model::entry::{Body, Entry, state};
 use crate::model::error::invalid;
 use crate::model::event::kind;
+use crate::model::secrets;
 use crate::model::story::Story;
 use crate::model::task::Task;
 
@@ -37,7 +38,11 @@ pub fn command_line(words: &[String]) -> String {
 
 /// Whether a command that was run is the one that a check names, however either was quoted.
 fn is_same(run: &str, check: &str) -> bool {
-    let words = |line: &str| shlex::split(line).map(|words| shlex::split(&command_line(&words)));
+    // A secret was one word, whether or not it was quoted.
+    let words = |line: &str| {
+        shlex::split(&line.replace(secrets::MARK, "[redacted-"))
+            .map(|words| shlex::split(&command_line(&words)))
+    };
     run == check || (words(run).flatten().is_some() && words(run) == words(check))
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::redaction::Redactor;
 use super::{App, sessions};
 use crate::model::time::Time;
 
@@ -35,7 +36,7 @@ pub fn record(app: &App, command: &[&str], error: &str) {
     record_in(
         &app.home.local,
         command,
-        error,
+        &app.redacted(error),
         app.read(sessions::own).map(|session| session.name).unwrap_or_default(),
     );
 }
@@ -47,7 +48,7 @@ pub fn record_in(folder: &Path, command: &[&str], error: &str, session: String) 
     let failure = Failure {
         ts,
         args: command.iter().map(|word| (*word).into()).collect(),
-        error: error.chars().take(400).collect(),
+        error: Redactor::default().text(error).chars().take(400).collect(),
         session,
     };
     if fs::metadata(&path).is_ok_and(|file| file.len() > MOST_BYTES) {

@@ -138,8 +138,10 @@ impl Importer<'_, '_> {
             Item::Record(record) => self.record(*record)?,
             Item::Session(session, caller) => self.session(*session, caller)?,
             Item::Stray(happening) => self.stray(happening)?,
-            Item::Event(event) if self.intake.add(&event)? => self.count("event"),
-            Item::Event(_) => self.summary.skipped += 1,
+            Item::Event(mut event) => {
+                self.w.app.redactor()?.body(&event.kind, &mut event.body);
+                if self.intake.add(&event)? { self.count("event") } else { self.summary.skipped += 1 }
+            }
             Item::Blob(blob) if self.w.store.put_blob(&blob)? => self.count("blob"),
             Item::Blob(_) => {}
             Item::Setting(key, value) => drop(self.summary.settings.insert(key, value)),
@@ -153,7 +155,8 @@ impl Importer<'_, '_> {
     }
 
     /// Writes the event that `id` stands for, and says whether it was new.
-    fn write(&mut self, id: Uuid, subject: Uuid, kind: &str, stamp: Stamp, body: Value) -> Result<bool> {
+    fn write(&mut self, id: Uuid, subject: Uuid, kind: &str, stamp: Stamp, mut body: Value) -> Result<bool> {
+        self.w.app.redactor()?.body(kind, &mut body);
         let Stamp { at, lamport, session } = stamp;
         let (replica, kind) = (Uuid::nil(), kind.into());
         self.intake.add_as_own(Event {

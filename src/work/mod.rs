@@ -37,6 +37,7 @@ pub mod plan;
 pub mod progress;
 mod project_files;
 mod reader;
+pub mod redaction;
 pub mod render;
 pub mod resume;
 pub mod search;

@@ -45,10 +45,11 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
         }
     });
     child.write(|w| {
+        let stored = text.as_deref().map(|text| child.redacted(text));
         let story = w.story(task)?;
-        let text = text
-            .as_ref()
-            .filter(|text| !story.0.iter().any(|entry| entry.session == session.id && entry.text == **text));
+        let text = text.as_ref().filter(|_| {
+            !story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref())
+        });
         if text.is_none() && sessions::own(w)?.time("ended_at").is_some() {
             return Ok(());
         }

@@ -55,7 +55,12 @@ impl Writer<'_> {
             session: Cell::default(),
             touched: RefCell::default(),
         };
+        let redactor = app.redactor()?;
         let value = write(&writer)?;
+        let removed = Vec::from_iter(redactor.take_removed());
+        if !removed.is_empty() {
+            app.notice(format!("redacted: {} (--no-redact keeps a text as it is)", removed.join(", ")));
+        }
         changes::note_touched(&writer, &writer.touched.take())?;
         if writer.clock.get() != start {
             store.set_clock(writer.clock.get())?;
@@ -93,7 +98,8 @@ impl Writer<'_> {
         let Clock { replica, seq, lamport } = self.clock.get();
         let (seq, lamport, command) = (seq + 1, lamport + 1, self.command);
         self.clock.set(Clock { replica, seq, lamport });
-        let body = serde_json::to_value(body)?;
+        let mut body = serde_json::to_value(body)?;
+        self.app.redactor()?.body(kind, &mut body);
         let event =
             Event { id, command, replica, seq, lamport, at, session, subject, kind: kind.into(), body };
         self.store.append(&event)?;
@@ -148,8 +154,21 @@ impl Writer<'_> {
         self.put(subject, field, Some(key), serde_json::to_value(value)?)
     }
 
-    pub(super) fn put(&self, subject: Uuid, field: &str, key: Option<&str>, value: Value) -> Result<bool> {
+    pub(super) fn put(
+        &self,
+        subject: Uuid,
+        field: &str,
+        key: Option<&str>,
+        mut value: Value,
+    ) -> Result<bool> {
+        // What is compared with the stored value must be what would be stored.
+        let redactor = self.app.redactor()?;
+        redactor.value(field, &mut value);
+        let clean_key = key.map(|key| redactor.text(key));
         let record = self.record(subject)?;
+        // An item that was stored with its secret can still be removed.
+        let is_stored = value.is_null() && !record.value(field, key).is_null();
+        let key = if is_stored { key } else { clean_key.as_deref() };
         if *record.value(field, key) == value {
             return Ok(false);
         }

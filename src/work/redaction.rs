@@ -1,0 +1,158 @@
+//! Taking secrets out of what is about to be stored.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use regex_lite::Regex;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::config::Config;
+use crate::model::error::invalid;
+use crate::model::event::kind;
+use crate::model::rendered;
+use crate::model::secrets::{self, MARK};
+
+/// Their values are td's own words and hashes, which a wide pattern of the user's must not break.
+const STRUCTURE: &[&str] = &[
+    "record",
+    "alias",
+    "field",
+    "category",
+    "state",
+    "status",
+    "type",
+    "priority",
+    "transition",
+    "commit",
+    "tree",
+    "sha",
+];
+
+#[derive(Default)]
+pub struct Redactor {
+    off: bool,
+    patterns: Vec<Regex>,
+    removed: RefCell<BTreeSet<&'static str>>,
+}
+
+pub fn compile(pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|error| {
+        invalid(
+            format!("{pattern:?} in redact.patterns is not a regular expression: {error}"),
+            "correct it with `td config set redact.patterns PATTERN`",
+        )
+    })
+}
+
+impl Redactor {
+    pub fn off() -> Redactor {
+        Redactor { off: true, ..Redactor::default() }
+    }
+
+    pub fn new(config: &Config) -> Result<Redactor> {
+        if !config.flag("redact.enabled") {
+            return Ok(Redactor::off());
+        }
+        let patterns =
+            config.list("redact.patterns").iter().map(|pattern| compile(pattern)).collect::<Result<_>>()?;
+        Ok(Redactor { patterns, ..Redactor::default() })
+    }
+
+    /// The kinds removed since the last call.
+    pub fn take_removed(&self) -> BTreeSet<&'static str> {
+        self.removed.take()
+    }
+
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.clean(text, true)
+    }
+
+    /// As `text`, for what is not stored and so is not reported as removed.
+    pub fn quietly(&self, text: &str) -> String {
+        let removed = self.removed.take();
+        let clean = self.text(text).into();
+        self.removed.replace(removed);
+        clean
+    }
+
+    fn clean<'a>(&self, text: &'a str, with_patterns: bool) -> Cow<'a, str> {
+        if self.off || (self.patterns.is_empty() && secrets::find_kind(text).is_none()) {
+            return text.into();
+        }
+        let mut found: Vec<_> =
+            std::iter::successors(secrets::find(text, 0), |(last, _)| secrets::find(text, last.end))
+                .collect();
+        if with_patterns && !self.patterns.is_empty() && Uuid::try_parse(text).is_err() {
+            let marks: Vec<_> = text
+                .match_indices(MARK)
+                .filter_map(|(at, _)| {
+                    Some(at..at + text[at..].bytes().take(40).position(|byte| byte == b']')? + 1)
+                })
+                .collect();
+            let hits =
+                self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|hit| hit.range());
+            // A text that is stored again must come out the same.
+            let is_new = |hit: &std::ops::Range<usize>| {
+                !hit.is_empty() && !marks.iter().any(|mark| mark.start <= hit.start && hit.end <= mark.end)
+            };
+            found.extend(hits.filter(is_new).map(|hit| (hit, "custom")));
+            found.sort_by_key(|(hit, _)| hit.start);
+        }
+        if found.is_empty() {
+            return text.into();
+        }
+        let (mut clean, mut done) = (String::new(), 0);
+        for (hit, kind) in found {
+            if hit.start >= done {
+                clean.extend([&text[done..hit.start], MARK, kind, "]"]);
+                self.removed.borrow_mut().insert(kind);
+            }
+            done = done.max(hit.end);
+        }
+        (clean + &text[done..]).into()
+    }
+
+    /// Cleans the body of an event. What describes a checkpoint's files or a document's digests stays exact.
+    pub fn body(&self, event_kind: &str, body: &mut Value) {
+        match event_kind {
+            rendered::KIND => {}
+            kind::CHECKPOINT => body.get_mut("text").into_iter().for_each(|text| self.value("text", text)),
+            kind::SET => {
+                let field = body["field"].as_str().unwrap_or("").to_owned();
+                // A removal names a key that is stored already, and must name it exactly.
+                if !body["value"].is_null() {
+                    for (name, part) in body.as_object_mut().into_iter().flatten() {
+                        self.value(if name == "value" { &field } else { name }, part);
+                    }
+                }
+            }
+            _ => self.value("", body),
+        }
+    }
+
+    /// Cleans every text in the value of the field `name`, and the keys of its items.
+    pub fn value(&self, name: &str, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                let is_prose =
+                    !self.patterns.is_empty() && !STRUCTURE.contains(&name) && !name.ends_with("_at");
+                if let Cow::Owned(clean) = self.clean(text, is_prose) {
+                    *text = clean;
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(name, item)),
+            Value::Object(items) => {
+                items.iter_mut().for_each(|(name, item)| self.value(name, item));
+                let keys_are_prose = matches!(name, "checks" | "labels");
+                if items.keys().any(|key| matches!(self.clean(key, keys_are_prose), Cow::Owned(_))) {
+                    let old = std::mem::take(items).into_iter();
+                    items.extend(old.map(|(key, item)| (self.clean(&key, keys_are_prose).into(), item)));
+                }
+            }
+            _ => {}
+        }
+    }
+}
