@@ -137,8 +137,8 @@ impl Form {
                 let lines = text[from..at].rsplit('\n').skip(1);
                 lines
                     .take_while(|line| is_key_line(line))
-                    .last()
                     .filter(|line| line.len() >= 16)
+                    .last()
                     .map(|line| place(line).start..end)
             }
             UrlPassword => {

@@ -23,3 +23,10 @@ pub struct Process {
     /// The boot and the PID namespace.
     pub realm: String,
 }
+
+/// A log entry that only its session sees.
+pub struct Ephemeral {
+    pub at: super::time::Time,
+    pub category: String,
+    pub text: String,
+}

@@ -79,6 +79,7 @@ impl Store {
             copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL")?;
             // One step reads one snapshot, so writers neither wait for the copy nor restart it.
             let step = Backup::new(&self.conn, &mut copy)?.step(-1)?;
+            super::ephemeral::erase_from(&copy)?;
             copy.close().map(|()| step).map_err(|(_, error)| error)
         };
         // As text, since a failure of the copy's disk must not be explained as one of the store.

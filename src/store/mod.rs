@@ -3,6 +3,7 @@
 mod blobs;
 mod bulk;
 mod entries;
+mod ephemeral;
 mod errors;
 mod events;
 mod filter;

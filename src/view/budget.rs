@@ -79,6 +79,7 @@ fn parts(context: &Context) -> Vec<Part> {
         (facts::dead_ends(context), true, true),
         (facts::questions(context), true, true),
         (facts::proof(context), true, false),
+        (facts::ephemeral(context), true, false),
         (later_steps, false, false),
         (later_items, false, false),
         (facts::inherited(context), false, false),

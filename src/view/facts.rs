@@ -149,3 +149,8 @@ pub fn proof(context: &Context) -> List {
     let facts = checks.chain(evidence::latest(&context.story).into_iter().map(run)).chain(saved);
     List { title: "EVIDENCE AND SAVED WORK", noun: "piece of evidence", facts: facts.collect() }
 }
+
+pub fn ephemeral(context: &Context) -> List {
+    let facts = context.ephemeral.iter().map(|note| fact(format!("{}: ", note.category), &note.text, ""));
+    List { title: "EPHEMERAL (this session only)", noun: "ephemeral note", facts: facts.collect() }
+}

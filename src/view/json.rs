@@ -237,6 +237,10 @@ pub fn evidence(r: &Reader, run: &Entry, tree: Option<&str>) -> Value {
     })
 }
 
+pub fn ephemeral(note: &crate::model::session::Ephemeral) -> Value {
+    json!({ "message": note.text, "type": note.category, "timestamp": note.at })
+}
+
 pub fn context(r: &Reader, context: &Context) -> Value {
     let Context { task: subject, story, placement, .. } = context;
     let handoffs: Vec<_> = story
@@ -268,6 +272,7 @@ pub fn context(r: &Reader, context: &Context) -> Value {
         "dead_ends": entries(&mut story.0.iter().filter(|each| each.is_dead_end())),
         "inherited": context.inherited.iter().map(|(task, each)| merged(json!({ "issue_id": task }), entry(r, each))).collect::<Value>(),
         "evidence": story.of_kind(kind::EVIDENCE).map(|run| evidence(r, run, context.tree_hash.as_deref())).collect::<Value>(),
+        "ephemeral": context.ephemeral.iter().map(ephemeral).collect::<Value>(),
         "handoff": handoffs.last(),
         "handoffs": handoffs,
         "logs": entries(&mut story.of_kind(kind::LOG)),

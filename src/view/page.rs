@@ -48,6 +48,7 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
         facts::questions(context),
         facts::inherited(context),
         facts::proof(context),
+        facts::ephemeral(context),
     ];
     for list in lists {
         if list.noun == "blocker" && list.facts.is_empty() {

@@ -27,6 +27,8 @@ pub struct App {
     moved_head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
     tried_to_write: Cell<bool>,
+    /// A write erased texts, which the write-ahead log still holds.
+    pub(super) erased: Cell<bool>,
 }
 
 impl App {
@@ -61,6 +63,7 @@ impl App {
             moved_head: OnceCell::new(),
             notices,
             tried_to_write,
+            erased: Cell::new(false),
         })
     }
 
@@ -201,6 +204,9 @@ impl App {
                 }
             }
         };
+        if self.erased.take() && self.store.get().is_some_and(|store| !store.empty_log().unwrap_or(false)) {
+            self.notice("ephemeral entries were erased, but the store is busy and its write-ahead log still holds them");
+        }
         self.home.protect(self.repo.as_ref());
         crate::drafts::sweep(&self.home.local);
         Ok(value)

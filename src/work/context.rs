@@ -7,10 +7,11 @@ use uuid::Uuid;
 
 use super::changes::{self, Placement};
 use super::claims::{self, Holder};
-use super::{App, Reader, Writer, evidence, fields, lessons, sessions};
+use super::{App, Reader, Writer, ephemeral, evidence, fields, lessons, sessions};
 use crate::model::entry::Entry;
 use crate::model::event::kind;
 use crate::model::record::Record;
+use crate::model::session::Ephemeral;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::status::Progress;
@@ -32,6 +33,8 @@ pub struct Context {
     pub inherited: Vec<(String, Entry)>,
     /// What evidence is compared with; set only by `against_tree`.
     pub tree_hash: Option<String>,
+    /// The caller's own; set only by `with_ephemeral`, so that nothing shared can show them.
+    pub ephemeral: Vec<Ephemeral>,
 }
 
 pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
@@ -56,6 +59,7 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
         placement: changes::placement(r, &task, &ancestors)?,
         inherited: lessons::inherited(r, &task, &ancestors)?,
         tree_hash: None,
+        ephemeral: Vec::new(),
         task,
         ancestors,
         story,
@@ -83,6 +87,10 @@ pub struct Tree<'a> {
 }
 
 impl Context {
+    pub fn with_ephemeral(self, r: &Reader) -> Result<Context> {
+        Ok(Context { ephemeral: ephemeral::own(r, &self.task)?, ..self })
+    }
+
     /// Looks at the worktree, so that evidence can be called fresh or stale. It runs git.
     pub fn against_tree(self, r: &Reader) -> Result<Context> {
         Ok(Context { tree_hash: evidence::tree_for(r, &self.story)?, ..self })

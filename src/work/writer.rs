@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{App, Reader, changes, sessions};
+use super::{App, Reader, changes, ephemeral, sessions};
 use crate::model::entry::{self, Body, Entry};
 use crate::model::event::{Appended, Created, Event, Fields, Marked, Set, kind};
 use crate::model::ids::{self, Kind};
@@ -37,7 +37,8 @@ impl Writer<'_> {
     pub(super) fn run<T>(app: &App, store: &Store, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         Writer::unannounced(app, store, |w| {
             sessions::acknowledge_lost_claims(w)?;
-            write(w)
+            let value = write(w)?;
+            ephemeral::sweep(w).map(|()| value)
         })
     }
 

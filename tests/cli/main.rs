@@ -25,6 +25,7 @@ mod progress_files;
 mod proof;
 mod queries;
 mod records;
+mod redaction;
 mod resume;
 mod review;
 mod search;

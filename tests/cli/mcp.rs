@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::world::{Ran, TD, World, assert_has, assert_lacks};
 
-struct Client {
+pub struct Client {
     server: Child,
     answers: BufReader<ChildStdout>,
 }
@@ -22,7 +22,7 @@ impl Client {
         client
     }
 
-    fn new(world: &World) -> Client {
+    pub fn new(world: &World) -> Client {
         Client::of(world.command(TD).arg("mcp"))
     }
 
@@ -37,13 +37,13 @@ impl Client {
         serde_json::from_str(&line).unwrap()
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let result = &self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"];
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
-    fn close(mut self) {
+    pub fn close(mut self) {
         assert!(self.server.wait().unwrap().success());
     }
 }

@@ -64,6 +64,7 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
                 ));
             }
             let context = context::gather(r, task, args.children || ctx.json)?;
+            let context = if format == "pr" { context } else { context.with_ephemeral(r)? };
             if let Some(tokens) = args.budget {
                 let (reply, is_cut) = budgeted(ctx, r, &context, "", tokens)?;
                 cut.set(is_cut.then_some((context.task.id, tokens)));

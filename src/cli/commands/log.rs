@@ -8,7 +8,7 @@ use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::values::LogType;
 use crate::view::json;
-use crate::work::journal;
+use crate::work::{ephemeral, journal};
 
 /// Record progress, a decision, a blocker or a dead end as you go
 #[derive(clap::Args)]
@@ -31,6 +31,9 @@ pub struct Log {
     /// The earlier decision that this one retires
     #[arg(long, value_name = "ENTRY")]
     supersedes: Option<String>,
+    /// Show it only to this session, and erase it when the session ends
+    #[arg(long, conflicts_with_all = ["owner", "supersedes"])]
+    ephemeral: bool,
 }
 
 #[derive(clap::Args)]
@@ -142,6 +145,13 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
     let category = args.category.get();
     ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
+        if args.ephemeral {
+            let note = ephemeral::add(w, &task, category, &text)?;
+            return Ok(ctx.reply(
+                || json!({ "action": "logged", "id": task.name, "ephemeral": true, "log": json::ephemeral(&note) }),
+                || format!("LOGGED {} [ephemeral]", task.name),
+            ));
+        }
         let entry =
             journal::note(w, &task, category, &text, args.owner.as_deref(), args.supersedes.as_deref())?;
         Ok(ctx.reply(

@@ -223,6 +223,7 @@ pub fn whole() -> clap::Command {
         .disable_help_subcommand(true)
         .arg(global("json", "Print one JSON value").action(clap::ArgAction::SetTrue))
         .arg(global("work-dir", "Run as if in this folder").short('w').value_name("FOLDER"))
+        .arg(global("no-redact", "Store texts with any secrets in them").action(clap::ArgAction::SetTrue))
         .subcommands(
             listed.map(|command| command.describe().no_binary_name(false).visible_aliases(command.aliases)),
         )
