@@ -66,6 +66,17 @@ pub fn sweep(folder: &Path) {
     }
 }
 
+/// For the holder of `Drafts::alone_within`, before it has made a draft: every one there is abandoned.
+pub fn remove_all(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name().to_str().is_some_and(is_draft) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
 /// Also true of the files that SQLite keeps beside a draft.
 fn is_draft(name: &str) -> bool {
     name.strip_prefix(PREFIX).and_then(|rest| rest.split_once(SUFFIX)).is_some_and(|(random, tail)| {

@@ -1,7 +1,5 @@
 //! What moving a whole history in or out asks of the store.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::{Store, events};
@@ -11,7 +9,7 @@ use crate::model::task::Task;
 impl Store {
     /// An empty store in a temporary file that goes when it is dropped.
     pub fn scratch() -> Result<Store> {
-        let store = Store::connect(Path::new(""))?;
+        let store = Store::over(rusqlite::Connection::open("")?)?;
         store.initialise()?;
         Ok(store)
     }

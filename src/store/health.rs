@@ -68,7 +68,7 @@ impl Store {
         PROJECTIONS.iter().map(digest_table).collect()
     }
 
-    /// Writes a consistent copy to `path`, which appears whole or not at all.
+    /// Writes a consistent copy, under the same key, to `path`, which appears whole or not at all.
     pub fn copy_to(&self, path: &Path, replace: bool) -> Result<()> {
         let failed = || format!("cannot write {}", path.display());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -76,6 +76,7 @@ impl Store {
         let draft = drafts.private().with_context(failed)?;
         let fill = || {
             let mut copy = rusqlite::Connection::open(&draft)?;
+            self.key.iter().try_for_each(|key| super::cipher::unlock(&copy, key))?;
             copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL")?;
             // One step reads one snapshot, so writers neither wait for the copy nor restart it.
             let step = Backup::new(&self.conn, &mut copy)?.step(-1)?;

@@ -2,13 +2,17 @@
 
 mod blobs;
 mod bulk;
+mod cipher;
+mod convert;
 mod entries;
 mod ephemeral;
 mod errors;
 mod events;
+mod file;
 mod filter;
 mod go;
 mod health;
+mod keys;
 mod local;
 mod migrate;
 mod open;
@@ -27,9 +31,11 @@ use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 
+pub use convert::{Conversion, Converted};
 pub use errors::{explain, is_damage};
 pub use events::Clock;
 pub use go::GoStore;
+pub use keys::{Keys, require_feature};
 pub use open::{FILE_NAME, exists};
 pub use recover::{Recovery, beside};
 pub use remotes::Fact;
@@ -41,6 +47,8 @@ use crate::model::time::Time;
 
 pub struct Store {
     conn: Connection,
+    /// `None` for a plain store.
+    key: Option<keys::Key>,
 }
 
 impl Store {

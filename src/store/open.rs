@@ -9,6 +9,8 @@ use rusqlite::{Connection, OpenFlags, ffi};
 
 use super::Store;
 use super::errors::damaged;
+use super::file::MainFile;
+use super::keys::{self, Key};
 use crate::drafts::Drafts;
 
 pub const FILE_NAME: &str = "td.db";
@@ -56,7 +58,7 @@ impl Store {
     pub fn create<T>(folder: &Path, first: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
         let (_drafts, draft) =
             draft_in(folder).with_context(|| format!("cannot create a store in {}", folder.display()))?;
-        let store = Store::drafted(&draft)?;
+        let store = Store::drafted(&draft, None)?;
         let value = first(&store)?;
         store.seal(&draft)?;
         match draft.persist_noclobber(folder.join(FILE_NAME)) {
@@ -73,8 +75,8 @@ impl Store {
     }
 
     /// A new store in an empty file. Nobody sees it until it is complete, so it needs no journal on disk.
-    pub(super) fn drafted(draft: &Path) -> Result<Store> {
-        let store = Store::connect(draft)?;
+    pub(super) fn drafted(draft: &Path, key: Option<Key>) -> Result<Store> {
+        let store = Store::connect(draft)?.keyed(key)?;
         store.conn.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
         store.initialise()?;
         Ok(store)
@@ -93,19 +95,33 @@ impl Store {
         unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
     }
 
+    /// A file is replaced only under its exclusive lock, so one that is in place once it is shared stays in place.
     pub(super) fn connect(path: &Path) -> Result<Store> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        Store::over(Connection::open_with_flags(path, flags)?)
+        loop {
+            let conn = Connection::open_with_flags(path, flags)?;
+            let file = MainFile::of(&conn)?;
+            file.share(BUSY_TIMEOUT)?;
+            if !file.has_moved() {
+                let key = keys::for_file(&file.header(), path)?;
+                return Store::over(conn)?.keyed(key);
+            }
+        }
     }
 
-    fn over(mut conn: Connection) -> Result<Store> {
+    fn keyed(self, key: Option<Key>) -> Result<Store> {
+        key.iter().try_for_each(|key| super::cipher::unlock(&self.conn, key))?;
+        Ok(Store { key, ..self })
+    }
+
+    pub(super) fn over(mut conn: Connection) -> Result<Store> {
         super::trace::attach(&mut conn)?;
         conn.busy_timeout(BUSY_TIMEOUT)?;
         conn.set_prepared_statement_cache_capacity(64);
         // Otherwise SQLite plans a cached statement again each time that a value is bound to it.
         conn.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         super::filter::add_functions(&conn)?;
-        Ok(Store { conn })
+        Ok(Store { conn, key: None })
     }
 
     /// As `exclusive`, but fails at once if another process is writing.

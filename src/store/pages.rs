@@ -8,6 +8,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use rusqlite::types::Value;
 
+use super::cipher;
+use super::keys::{Header, Key};
+
 /// SQLite's default, which td never changes.
 const PAGE: usize = 4096;
 const TABLE_LEAF: u8 = 13;
@@ -21,6 +24,7 @@ pub struct Pages<'a> {
     /// Where the log has the last committed version of a page.
     logged: HashMap<u32, u64>,
     in_file: u32,
+    pub key: Option<Key>,
 }
 
 pub struct Row {
@@ -33,7 +37,12 @@ impl<'a> Pages<'a> {
     pub fn of(file: Option<&'a File>, log: Option<&'a File>) -> io::Result<Self> {
         let length = file.map(File::metadata).transpose()?.map_or(0, |file| file.len());
         let logged = log.and_then(committed_frames).unwrap_or_default();
-        Ok(Pages { file, log, logged, in_file: length.div_ceil(PAGE as u64) as u32 })
+        Ok(Pages { file, log, logged, in_file: length.div_ceil(PAGE as u64) as u32, key: None })
+    }
+
+    pub fn header(&self) -> Header {
+        let bytes = self.file.and_then(|file| read_at(file, 0, size_of::<Header>()));
+        bytes.and_then(|bytes| bytes.try_into().ok()).unwrap_or_default()
     }
 
     pub fn numbers(&self) -> impl Iterator<Item = u32> {
@@ -41,9 +50,13 @@ impl<'a> Pages<'a> {
     }
 
     fn page(&self, number: u32) -> Option<Vec<u8>> {
-        match self.logged.get(&number) {
+        let page = match self.logged.get(&number) {
             Some(offset) => read_at(self.log?, *offset, PAGE),
             None => read_at(self.file?, u64::from(number.checked_sub(1)?) * PAGE as u64, PAGE),
+        }?;
+        match &self.key {
+            Some(key) => cipher::decrypt_page(key, page),
+            None => Some(page),
         }
     }
 
@@ -63,10 +76,11 @@ impl<'a> Pages<'a> {
         }
         let rowid = varint(&mut cell)? as i64;
         // How much of a long row stays on its leaf is fixed by the file format.
-        let (most, least) = (PAGE - 35, (PAGE - 12) * 32 / 255 - 23);
+        let usable = if self.key.is_some() { PAGE - cipher::RESERVED } else { PAGE };
+        let (most, least) = (usable - 35, (usable - 12) * 32 / 255 - 23);
         let local = match size <= most {
             true => size,
-            false => Some(least + (size - least) % (PAGE - 4)).filter(|fit| *fit <= most).unwrap_or(least),
+            false => Some(least + (size - least) % (usable - 4)).filter(|fit| *fit <= most).unwrap_or(least),
         };
         if size / PAGE > self.in_file as usize + self.logged.len() {
             return None;

@@ -13,6 +13,7 @@ use rusqlite::types::Value::{self, Blob, Integer, Null, Text};
 use rusqlite::{ErrorCode, params_from_iter};
 use uuid::Uuid;
 
+use super::keys::{self, Keys};
 use super::pages::{Pages, Row};
 use super::{Clock, FILE_NAME, Store};
 use crate::drafts::Drafts;
@@ -45,9 +46,10 @@ impl Store {
         let mut old = seize(&path)?;
 
         let draft = drafts.private().with_context(|| format!("cannot write in {}", folder.display()))?;
-        let new = Store::drafted(&draft)?;
+        let pages = with_key(Pages::of(file.as_ref(), log.as_ref())?, &path)?;
+        let new = Store::drafted(&draft, pages.key.clone())?;
         let mut recovery = new.exclusive(|| {
-            let written = new.salvage(&Pages::of(file.as_ref(), log.as_ref())?, progress)?;
+            let written = new.salvage(&pages, progress)?;
             new.rebuild(progress)?;
             let events = new.event_count()?;
             let orphans =
@@ -71,7 +73,8 @@ impl Store {
             .with_context(|| format!("cannot keep a copy of {}", path.display()))?;
         recovery.kept = kept.display().to_string();
 
-        if let Some(old) = &mut old {
+        // SQLCipher cannot write over a page that fails its check, so an encrypted file is replaced.
+        if let Some(old) = old.as_mut().filter(|_| new.key.is_none()) {
             // One transaction on the same file, so that a process that is waiting for it finds the new store.
             let step = Backup::new(&new.conn, &mut old.conn)?.step(-1)?;
             anyhow::ensure!(matches!(step, StepResult::Done), "{} stayed locked", path.display());
@@ -164,9 +167,24 @@ fn seize(path: &Path) -> Result<Option<Store>> {
         Ok(()) => Ok(Some(store)),
         Err(error) => match error.sqlite_error_code() {
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Ok(None),
+            Some(ErrorCode::Unknown) if store.key.is_some() => Ok(None),
             _ => Err(error.into()),
         },
     }
+}
+
+/// Where the header is gone, the key is whichever one makes events readable.
+fn with_key<'a>(mut pages: Pages<'a>, path: &Path) -> Result<Pages<'a>> {
+    let has_events =
+        |pages: &Pages| pages.numbers().flat_map(|page| pages.rows(page)).any(|row| event_in(&row).is_some());
+    pages.key = keys::for_file(&pages.header(), path)?;
+    if pages.key.is_none() && cfg!(feature = "encryption") {
+        let mut candidates = Keys::of_user().map(|keys| keys.all()).unwrap_or_default();
+        while !candidates.is_empty() && !has_events(&pages) {
+            pages.key = candidates.pop();
+        }
+    }
+    Ok(pages)
 }
 
 fn event_in(row: &Row) -> Option<Event> {

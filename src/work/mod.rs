@@ -18,6 +18,7 @@ mod deltas;
 pub mod deps;
 pub mod doctor;
 pub mod edit;
+pub mod encryption;
 pub mod ephemeral;
 pub mod evidence;
 pub mod export;

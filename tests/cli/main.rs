@@ -9,6 +9,7 @@ mod cycle;
 mod dependencies;
 mod documents;
 mod durability;
+mod encryption;
 mod git_hook;
 mod go_contract;
 mod harness_replay;

@@ -19,6 +19,7 @@ mod dates;
 mod delete;
 mod dep;
 mod doctor;
+mod encrypt;
 mod export;
 mod feature;
 mod files;
@@ -182,6 +183,8 @@ pub const COMMANDS: &[Command] = table! {
     Store: "import" => import::run(Import);
     Store: "export" => export::run(Export);
     Store: "backup" => backup::run(Backup);
+    Store: "encrypt" => encrypt::encrypt(Encrypt);
+    Store: "decrypt" => encrypt::decrypt(Decrypt);
     Store: "gc" => gc::run(Gc);
     Store: "config" => config::run(Config);
     Store: "doctor" => doctor::run(Doctor);
