@@ -34,6 +34,7 @@ pub mod kind {
     pub const STEP: &str = "step";
     pub const EVIDENCE: &str = "evidence";
     pub const COMPACTED: &str = "compacted";
+    pub const REDACTED: &str = "redacted";
     pub const COMMENT: &str = "comment";
     pub const REVIEW: &str = "review";
     pub const CHECKPOINT: &str = "checkpoint";
@@ -96,6 +97,17 @@ pub struct Marked {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Undone {
     pub command: Uuid,
+}
+
+/// What stands where a text was erased.
+pub const ERASED: &str = "[redacted]";
+
+/// Body of `redacted`: these texts of another event about the subject are erased.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Redacted {
+    pub event: Uuid,
+    /// JSON pointers into its body.
+    pub paths: Vec<String>,
 }
 
 impl Event {

@@ -8,6 +8,9 @@ use uuid::Uuid;
 use super::event::{Appended, Created, Event, Fields, Set, kind};
 use super::time::Time;
 
+/// A stand-in with this field is a task no more, and leaves its alias to the one that it stood for.
+pub const MERGED_INTO: &str = "merged_into";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
     pub id: Uuid,
@@ -46,6 +49,9 @@ impl Record {
         if let Some(set) = event.body_of::<Set>(kind::SET) {
             if set.field == "title" && !self.fields.contains_key("first_title") {
                 self.put("first_title", None, self.value("title", None).clone());
+            }
+            if set.field == MERGED_INTO {
+                self.kind = "merged".into();
             }
             self.take_head(&set, event.id);
             self.put(&set.field, set.key.as_deref(), set.value);

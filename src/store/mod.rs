@@ -6,6 +6,7 @@ mod cipher;
 mod convert;
 mod entries;
 mod ephemeral;
+mod erase;
 mod errors;
 mod events;
 mod file;

@@ -14,7 +14,7 @@ use super::keys::{self, Key};
 use crate::drafts::Drafts;
 
 pub const FILE_NAME: &str = "td.db";
-const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Whether `folder` holds a store. The remains of one are an error, so that none is made over them.
 pub fn exists(folder: &Path) -> Result<bool> {

@@ -79,7 +79,8 @@ impl Store {
 
     /// Projects one subject again from all of its events. Call `derive_all` after the last one.
     pub fn refold(&self, subject: Uuid) -> Result<()> {
-        let events = self.events_of(subject)?;
+        let mut events = self.events_of(subject)?;
+        self.erase_redacted(&mut events)?;
         self.run("DELETE FROM entries WHERE subject = ?1", [subject])?;
         let mut record = events.iter().find_map(Record::created);
         let mut any_blocker = false;

@@ -71,6 +71,20 @@ impl Store {
         let Record { id, kind, alias, created_at, updated_at, version, heads, fields, .. } = record;
         let heads = if heads.is_empty() { String::new() } else { serde_json::to_string(heads)? };
         let fields = serde_json::to_string(fields)?;
+        if let Some(before) = before.filter(|before| before.kind != *kind) {
+            self.unindex_task(*id)?;
+            for sharing in self.with_alias(&before.kind, alias)? {
+                self.run(
+                    "UPDATE records SET name = alias, kind = iif(id = ?2, ?3, kind) WHERE id = ?1",
+                    (sharing, id, kind),
+                )?;
+                self.run(
+                    "DELETE FROM items WHERE field = 'trouble' AND key = 'clash' AND subject = ?1",
+                    [sharing],
+                )?;
+            }
+            self.lengthen_clashes(&before.kind, alias)?;
+        }
         if before.is_some() {
             self.run(
                 "UPDATE records SET created_at = ?2, updated_at = ?3, version = ?4, heads = ?5, fields = ?6 WHERE id = ?1",

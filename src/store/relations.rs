@@ -66,12 +66,7 @@ impl Store {
         if record.kind != Kind::Task.as_str() {
             return Ok(Moved::default());
         }
-        let before = self.one(
-            "SELECT status, type, priority, deleted, blocked, offered, defer, blockers, waiting, change IS NOT NULL
-             FROM tasks WHERE id = ?1",
-            [record.id],
-            read_indexed,
-        )?;
+        let before = self.indexed(record.id)?;
         let task = Task {
             record: record.clone(),
             blockers: blockers.or(before.as_ref().map(|row| row.blockers)).unwrap_or(0),
@@ -124,6 +119,20 @@ impl Store {
             finished: was_unfinished != task.is_unfinished(),
             change: before.is_some_and(|row| row.is_change) != change.is_some(),
         })
+    }
+
+    fn indexed(&self, id: Uuid) -> Result<Option<Indexed>> {
+        self.one(
+            "SELECT status, type, priority, deleted, blocked, offered, defer, blockers, waiting, change IS NOT NULL
+             FROM tasks WHERE id = ?1",
+            [id],
+            read_indexed,
+        )
+    }
+
+    pub(super) fn unindex_task(&self, id: Uuid) -> Result<()> {
+        self.indexed(id)?.iter().try_for_each(|row| self.count(&row.group, -1))?;
+        self.run("DELETE FROM tasks WHERE id = ?1", [id]).map(drop)
     }
 
     fn count(&self, group: &Group, by: i64) -> Result<()> {

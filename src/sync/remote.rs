@@ -159,10 +159,27 @@ impl<'a> Remote<'a> {
     /// Moves `target` forward to `commit`. False when someone else moved it first.
     /// The user's pre-push hook is for code, and is not run.
     pub fn push(&self, commit: &str, target: &str) -> Result<bool> {
-        let plain =
-            ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules", "--"];
-        let output =
-            self.quiet_git(&[&plain[..], &[&self.name, &format!("{commit}:{target}")]].concat()).output()?;
+        self.push_with(&[], &[format!("{commit}:{target}")], target)
+    }
+
+    /// Puts `commit` at `target` and deletes the other `tips`, all or nothing. False when any of them has moved.
+    pub fn replace(&self, tips: &Tips, commit: &str, target: &str) -> Result<bool> {
+        let leases = tips.iter().map(|(name, tip)| format!("--force-with-lease={name}:{tip}"));
+        let deletions = tips.keys().filter(|name| *name != target).map(|name| format!(":{name}"));
+        let refspecs: Vec<_> = deletions.chain([format!("{commit}:{target}")]).collect();
+        self.push_with(&leases.chain(["--atomic".into()]).collect::<Vec<_>>(), &refspecs, target)
+    }
+
+    fn push_with(&self, options: &[String], refspecs: &[String], target: &str) -> Result<bool> {
+        let mut git = self.quiet_git(&[
+            "push",
+            "--porcelain",
+            "--no-verify",
+            "--no-follow-tags",
+            "--no-recurse-submodules",
+        ]);
+        git.command.args(options).args(["--", &self.name]).args(refspecs);
+        let output = git.output()?;
         if output.status.success() {
             return Ok(true);
         }

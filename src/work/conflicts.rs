@@ -9,7 +9,7 @@ use super::{Reader, Writer};
 use crate::model::error::not_found;
 use crate::model::event::{Event, Set, kind};
 use crate::model::ids;
-use crate::model::record::Record;
+use crate::model::record::{MERGED_INTO, Record};
 
 pub enum Conflict {
     /// Edits of one field made without knowledge of each other. Two claims are such edits of `holder`.
@@ -39,7 +39,11 @@ pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
     let mut found = Vec::new();
     for id in r.store.having_item("trouble", "conflict")? {
         let record = r.record(id)?;
-        for (winner, losers) in record.disputes().into_iter().filter(|_| !record.is_deleted()) {
+        for (winner, losers) in record
+            .disputes()
+            .into_iter()
+            .filter(|_| !record.is_deleted() && record.reference(MERGED_INTO).is_none())
+        {
             let losers = losers
                 .into_iter()
                 .filter_map(|loser| r.store.event(loser).transpose())

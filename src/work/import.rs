@@ -46,10 +46,14 @@ pub struct Summary {
 
 pub fn run(app: &App, source: &Source, options: Options, tick: &dyn Fn()) -> Result<Summary> {
     let config = app.config()?;
-    let write = |w: &Writer| take_in(w, tick, |intake| Importer::run(w, intake, source, options.force, tick));
+    let write = |w: &Writer| {
+        let summary = take_in(w, tick, |intake| Importer::run(w, intake, source, options.force, tick))?;
+        super::stand_ins::merge(w).map(|()| summary)
+    };
     let mut summary = if options.dry_run { rehearse(app, write)? } else { app.write_or_start(write)? };
     summary.settings.retain(|key, _| !config.is_set(key));
     if !options.dry_run {
+        super::erase::scrub(app)?;
         // The tasks are in by now, so a setting that cannot be written is no failure of the import.
         summary.settings.retain(|key, value| {
             let written = config::set(&app.home.root, key, Some(value));

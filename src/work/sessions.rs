@@ -232,11 +232,3 @@ pub(super) fn tell_of_lost_claims(r: &Reader) -> Result<Vec<String>> {
     };
     Ok(session.items("lost").map(tell).collect())
 }
-
-/// A read cannot record that the caller was told, so the notice repeats until their next write.
-pub(super) fn acknowledge_lost_claims(w: &Writer) -> Result<()> {
-    for task in tell_of_lost_claims(w)? {
-        w.set_item(w.session()?, "lost", &task, Value::Null)?;
-    }
-    Ok(())
-}

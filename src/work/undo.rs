@@ -36,9 +36,12 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
         let inherits = session.reference("previous").is_some()
             && r.store.events_of(session.id)?.first().is_some_and(|birth| birth.command == first.command);
         let only_session = events.iter().all(|event| event.subject == session.id);
-        // Nor is what a hook did on its own. A review's placeholder handoff comes with a transition.
+        // Nor is what a hook or a merge did on its own; and what was erased cannot come back.
+        // A review's placeholder handoff comes with a transition.
         let by_hook = |event: &Event| {
             event.kind == kind::COMPACTED
+                || event.kind == kind::REDACTED
+                || event.body["field"] == crate::model::record::MERGED_INTO
                 || event.body["automatic"] == true
                 || event.body["type"] == "automatic"
                 || event.body["field"] == "ended_at"

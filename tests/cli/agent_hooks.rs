@@ -54,6 +54,7 @@ fn compaction_keeps_the_claim_and_exit_frees_it() {
         &given,
         &[handoff["session"].as_str().unwrap(), "NEXT STEP: Strings", "No regex", "The written account"],
     );
+    assert_has(&world.td(&["trace"]), &["\"compaction\"", "\"handoff\""]);
     assert_has(&world.td(&["undo"]), &["UNDONE evidence"]);
 
     world.write("lexer.rs", "more");
@@ -157,6 +158,8 @@ fn a_long_record_fits_the_harness_with_live_state_first() {
     assert!(given.len() < 10_000, "{}", given.len());
     assert_has(&given[..given.floor_char_boundary(2000)], &[&id, "The next thing", "No key"]);
     assert_has(&given, &["Left out"]);
+    hook(&world, "claude", "SubagentStart", json!({ "agent_id": "a1" }));
+    assert_has(&world.td(&["trace"]), &["\"truncation\"", "\"spawn\""]);
 }
 
 #[test]

@@ -119,11 +119,7 @@ impl Conversation for Hooked {
             _ => ("GEMINI_CLI", "run_shell_command", "AfterTool"),
         };
         let call = json!({ "tool_name": tool, "tool_input": { "command": command } });
-        let (value, answer) = match self.harness {
-            "gemini" => ("1", self.fire("BeforeTool", call.clone())),
-            _ => (self.id, Value::Null),
-        };
-        let command = answer["hookSpecificOutput"]["tool_input"]["command"].as_str().unwrap_or(command);
+        let value = if self.harness == "gemini" { "1" } else { self.id };
         let output = self.run(&format!("{variable}={value}"), command, "");
         self.fire(after, call);
         output

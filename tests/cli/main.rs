@@ -10,6 +10,7 @@ mod dependencies;
 mod documents;
 mod durability;
 mod encryption;
+mod erasure;
 mod git_hook;
 mod go_contract;
 mod harness_replay;

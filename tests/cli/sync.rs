@@ -82,7 +82,9 @@ fn random_edits_converge_in_any_order_of_syncs() {
         let fresh = clone(&first, "dave");
         fresh.td(&["sync"]);
         for world in &clones {
-            assert_eq!(state(world), state(&fresh), "seed {seed}");
+            let [ours, theirs] = [world, &fresh].map(|world| format!("{:#}", state(world)));
+            let first_difference = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
+            assert_eq!((first_difference, ours.len()), (None, theirs.len()), "seed {seed}");
             world.assert_sound();
         }
         assert_has(
@@ -325,4 +327,33 @@ fn a_sync_that_is_killed_loses_and_doubles_nothing() {
     }
     sync_all(&[&one, &two]);
     assert_eq!((one.show(&id)["logs"].as_array().unwrap().len(), state(&one)), (30, state(&two)));
+}
+
+#[test]
+fn a_task_recovered_from_documents_merges_into_the_real_one() {
+    let one = project();
+    let change = one.json(&["change", "new", "export"])["id"].as_str().unwrap().to_owned();
+    let id = one.create("Write the encoder", &["--parent", &change]);
+    one.sh("td render; git add -A; git commit -qm Documents; git push -q origin main").ok();
+    one.sh(&format!(
+        "td update {id} --title 'Write the CSV encoder' -p P3; td log {id} 'On the first machine'; td sync"
+    ))
+    .ok();
+    let two = clone(&one, "bob");
+    two.sh(&format!("td import openspec; td start {id}; td log --blocker 'On the second'; td update {id} -p P0; td create 'A part' --parent {id}")).ok();
+    sync_all(&[&two, &one]);
+    assert_eq!(
+        (state(&one), one.ids(&["list"]).len(), one.json(&["conflicts"])),
+        (state(&two), 3, json!([]))
+    );
+    let task = two.json(&["context"]);
+    assert_eq!(
+        json!([task["id"], task["title"], task["priority"], task["blocked"]]),
+        json!([id, "Write the CSV encoder", "P0", true])
+    );
+    assert_has(
+        &one.td(&["context", &id, "--children"]),
+        &["On the first machine", "On the second", "A part"],
+    );
+    [&one, &two].iter().for_each(|world| world.assert_sound());
 }

@@ -212,5 +212,8 @@ fn brief(app: &App) -> Result<String> {
 fn page(app: &App, task: uuid::Uuid, lead: &str) -> Result<String> {
     let room = TOKENS.saturating_sub(estimate(lead));
     let page = app.read(|r| budget::page(&context::gather(r, r.load(task)?, false)?, &r.now, "", room))?;
+    if !page.left_out.is_empty() {
+        context::note_truncation(app, task, room);
+    }
     Ok(format!("{lead}{}", page.text))
 }

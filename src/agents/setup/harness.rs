@@ -56,10 +56,7 @@ impl Harness {
             // Gemini counts in milliseconds.
             Gemini => {
                 let plain = ["SessionStart", "BeforeAgent", "PreCompress", "AfterAgent", "SessionEnd"];
-                let tools = [
-                    group("BeforeTool", Some("run_shell_command"), 30_000),
-                    group("AfterTool", Some("run_shell_command|write_file|replace"), 30_000),
-                ];
+                let tools = [group("AfterTool", Some("run_shell_command|write_file|replace"), 30_000)];
                 let entries = plain.into_iter().map(|event| group(event, None, 30_000)).chain(tools);
                 (".gemini/settings.json", entries.collect())
             }

@@ -38,6 +38,7 @@ mod note;
 mod plan;
 mod query;
 mod ready;
+mod redact;
 mod render;
 mod resolve;
 mod resume;
@@ -179,6 +180,7 @@ pub const COMMANDS: &[Command] = table! {
     Store: "completion" => completion::run(Completion);
     Store: "sync" => sync::run(Sync);
     Store: "conflicts" => conflicts::run(Conflicts);
+    Store: "redact" => redact::run(Redact);
     Store: "init" => init::run(Init);
     Store: "import" => import::run(Import);
     Store: "export" => export::run(Export);

@@ -17,6 +17,12 @@ pub struct Sync {
     /// Also publish the uncommitted work and unpushed commits of unfinished tasks
     #[arg(long)]
     checkpoints: bool,
+    /// Publish a checkpoint in the clear although it holds a likely secret
+    #[arg(long)]
+    allow_secrets: bool,
+    /// Replace td's refs on the remote, so that they hold no text that was redacted
+    #[arg(long)]
+    rewrite: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -39,10 +45,18 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
         );
         return Ok(ctx.reply(|| json!(status), || text));
     }
+    if args.rewrite {
+        sync::rewrite(&ctx.app, args.remote.as_deref())?;
+        ctx.app.notice("the remote's refs were replaced; the old objects stay on the host and in each clone until git prunes them");
+    }
     let bar = ctx.progress("Receiving events");
     let outcome = sync::sync(
         &ctx.app,
-        Options { remote: args.remote.as_deref(), checkpoints: args.checkpoints },
+        Options {
+            remote: args.remote.as_deref(),
+            checkpoints: args.checkpoints,
+            allow_secrets: args.allow_secrets,
+        },
         &|| bar.inc(1),
     )?;
     Ok(ctx.reply(|| merged(json!({ "action": "synced" }), json!(outcome)), || summary(&outcome)))

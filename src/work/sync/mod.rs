@@ -5,6 +5,7 @@
 
 mod claim;
 mod receive;
+mod rewrite;
 mod send;
 
 use std::time::Duration;
@@ -13,6 +14,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use claim::{claim, claim_next};
+pub use rewrite::rewrite;
 
 use super::{App, Reader};
 use crate::model::error::{conflict, invalid};
@@ -27,6 +29,8 @@ pub struct Options<'a> {
     pub remote: Option<&'a str>,
     /// Send uncommitted work too, as `sync.checkpoints` does.
     pub checkpoints: bool,
+    /// Send it in the clear even if it holds a likely secret.
+    pub allow_secrets: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -71,11 +75,12 @@ fn never_won(remote: &Remote) -> anyhow::Error {
 
 pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
     let remote = remote(app, options.remote)?;
-    let checkpoints = options.checkpoints || app.config()?.flag("sync.checkpoints");
+    let options =
+        Options { checkpoints: options.checkpoints || app.config()?.flag("sync.checkpoints"), ..options };
     let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
     for attempt in 0..ATTEMPTS {
         let tips = receive::receive(app, &remote, &mut outcome, tick)?;
-        if send::send(app, &remote, &tips, checkpoints, &mut outcome)? {
+        if send::send(app, &remote, &tips, options, &mut outcome)? {
             return app
                 .read(|r| {
                     outcome.conflicts = super::conflicts::all(r, outcome.rewired)?.len();
@@ -87,6 +92,11 @@ pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
         back_off(attempt);
     }
     Err(never_won(&remote))
+}
+
+/// Whether what is sent to this remote is encrypted.
+pub fn is_sealed(_: &Reader, _: &str) -> Result<bool> {
+    Ok(false)
 }
 
 fn set_aside(r: &Reader, remote: &str) -> Result<Vec<SetAside>> {

@@ -62,12 +62,14 @@ pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &
             w.store.forget_remote(&key)?;
         }
         let arrival = take(w, remote, &commits, tick)?;
+        crate::work::stand_ins::merge(w)?;
         tips.iter()
             .filter(|(name, tip)| seen.get(*name) != Some(tip))
             .try_for_each(|(name, tip)| w.store.set_fact(&key, Fact::Tip, name, Some(tip)))?;
         w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_second()))?;
         Ok((arrival.added, arrival.rewired, arrival.bundles))
     })?;
+    crate::work::erase::scrub(app)?;
     outcome.received += added;
     outcome.rewired |= rewired;
     unbundle(app, remote, &bundles)?;

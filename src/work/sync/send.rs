@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::Outcome;
+use super::{Options, Outcome};
 use crate::model::entry::Entry;
 use crate::model::manifest::Manifest;
 use crate::repo::status::is_commit_id;
@@ -60,7 +60,7 @@ pub(super) fn send(
     app: &App,
     remote: &Remote,
     tips: &Tips,
-    with_work: bool,
+    options: Options,
     outcome: &mut Outcome,
 ) -> Result<bool> {
     let key = remote.key();
@@ -74,10 +74,11 @@ pub(super) fn send(
             })?;
             cargo.events.add(first, last);
         }
-        if with_work {
+        if options.checkpoints {
             let mut all = true;
             for entry in unsent_work(r, &key)? {
-                all &= add_work(r, remote, &entry, &mut parcel, &mut cargo)?;
+                all &= (options.allow_secrets || is_fit_to_publish(r, &key, &entry)?)
+                    && add_work(r, remote, &entry, &mut parcel, &mut cargo)?;
             }
             cargo.work_seen = all.then_some(last);
         }
@@ -124,6 +125,29 @@ pub(super) fn unsent_work(r: &Reader, remote: &str) -> Result<Vec<Entry>> {
         }
     }
     Ok(work)
+}
+
+/// A checkpoint is never altered, so one that holds a likely secret is not sent in the clear.
+fn is_fit_to_publish(r: &Reader, remote: &str, entry: &Entry) -> Result<bool> {
+    let content = |hash: &str| Ok::<_, anyhow::Error>(r.store.blob(hash)?.and_then(|blob| blob.unpack()));
+    let manifest = content(entry.detail_text("manifest"))?.and_then(|bytes| Manifest::parse(&bytes).ok());
+    if super::is_sealed(r, remote)? {
+        return Ok(true);
+    }
+    for file in manifest.iter().flat_map(|manifest| &manifest.files) {
+        for saved in [&file.work, &file.staged].into_iter().flatten() {
+            let text = content(&saved.blob)?.unwrap_or_default();
+            if let Some(kind) = crate::model::secrets::find_kind(&String::from_utf8_lossy(&text)) {
+                let remedy = "remove it and checkpoint again, or run `td sync --checkpoints --allow-secrets`";
+                r.app.notice(format!(
+                    "{} was not sent: {} holds a likely secret ({kind}); {remedy}",
+                    entry.alias, file.path
+                ));
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
 }
 
 /// Adds an entry's files and unpushed commits. False when something was held back, which is said.

@@ -1,0 +1,44 @@
+//! Replacing all that a remote holds with this store's log, from which redacted texts are gone.
+
+use anyhow::Result;
+
+use super::send::Parcel;
+use super::{ATTEMPTS, Outcome, back_off, never_won, receive};
+use crate::repo::status::is_commit_id;
+use crate::store::Fact;
+use crate::sync::batch::{self, Line};
+use crate::work::App;
+
+/// Other replicas find the remote rewound, read it again, and send only what it then lacks.
+pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
+    let remote = super::remote(app, named)?;
+    let key = remote.key();
+    for attempt in 0..ATTEMPTS {
+        let tips = receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
+        let (target, parcel) = app.read(|r| {
+            let replica = r.store.clock()?.replica;
+            let mut parcel = Parcel::after(None, replica)?;
+            r.store.each_arrival((1, r.store.last_arrival()?), |event| parcel.add(&Line::Event(event)))?;
+            // Only the work that was published before is published again.
+            for name in r.store.facts(&key, Fact::Holds)?.into_keys() {
+                if let Some(blob) = r.store.blob(&name)? {
+                    parcel.add(&Line::Blob(blob))?;
+                } else if is_commit_id(&name)
+                    && remote.repo.holds(&name).unwrap_or(false)
+                    && let Some(bytes) =
+                        remote.bundle(&name)?.filter(|bytes| bytes.len() <= batch::MOST_ITEM_BYTES)
+                {
+                    parcel.add(&Line::Bundle { commit: name, bytes })?;
+                }
+            }
+            Ok((remote.replica_ref(replica), parcel))
+        })?;
+        let Some(commit) = parcel.seal(&remote)? else { return Ok(()) };
+        if remote.replace(&tips, &commit, &target)? {
+            // The sync that follows reads the new batches back, and so learns what the remote holds.
+            return app.write(|w| w.store.forget_remote(&key));
+        }
+        back_off(attempt);
+    }
+    Err(never_won(&remote))
+}
