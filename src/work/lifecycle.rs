@@ -56,12 +56,8 @@ pub struct Standing {
     pub next: Option<String>,
 }
 
-fn of_task(r: &Reader, name: &str, task: Task) -> Change {
-    let recorded = Some(task.text("archived")).filter(|folder| !folder.is_empty());
-    let archived = recorded
-        .map(|folder| format!("{CHANGES}/archive/{folder}"))
-        .or_else(|| folder::archived(r.app.root(), name, &task.alias));
-    Change { name: name.into(), task: Some(task), archived }
+fn of_task(r: &Reader, name: &str, task: Task) -> Result<Change> {
+    Ok(Change { name: name.into(), archived: super::changes::archived(r, &task)?, task: Some(task) })
 }
 
 fn has_folder(r: &Reader, name: &str) -> bool {
@@ -70,8 +66,12 @@ fn has_folder(r: &Reader, name: &str) -> bool {
 
 /// The active change of that name, or else the last one archived.
 fn named(r: &Reader, name: &str) -> Result<Option<Change>> {
-    let mut known: Vec<_> =
-        r.store.changes_named(name)?.into_iter().map(|task| of_task(r, name, task)).collect();
+    let mut known = r
+        .store
+        .changes_named(name)?
+        .into_iter()
+        .map(|task| of_task(r, name, task))
+        .collect::<Result<Vec<_>>>()?;
     Ok(match known.iter().position(|change| change.archived.is_none()) {
         Some(active) => Some(known.swap_remove(active)),
         None if has_folder(r, name) => Some(Change { name: name.into(), task: None, archived: None }),
@@ -94,7 +94,7 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Change> {
         && let Some(root) = r.store.tasks(changes::containing(r, [task.id])?)?.pop()
         && let Some(name) = root.change().map(String::from)
     {
-        return Ok(of_task(r, &name, root));
+        return of_task(r, &name, root);
     }
     let mut active = all(r)?;
     active.retain(|change| change.archived.is_none());

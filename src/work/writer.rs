@@ -36,8 +36,14 @@ impl<'a> std::ops::Deref for Writer<'a> {
 impl Writer<'_> {
     pub(super) fn run<T>(app: &App, store: &Store, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
         Writer::unannounced(app, store, |w| {
-            sessions::acknowledge_lost_claims(w)?;
+            let lost = sessions::tell_of_lost_claims(w)?;
+            let caller = if lost.is_empty() { None } else { sessions::current(w)? };
             let value = write(w)?;
+            // The notice repeats until the caller writes something. A read or a sync appends nothing for it.
+            if let Some(caller) = caller.filter(|_| w.session.get().is_some_and(|own| !own.is_nil())) {
+                lost.iter()
+                    .try_for_each(|task| w.set_item(caller.id, "lost", task, Value::Null).map(drop))?;
+            }
             ephemeral::sweep(w).map(|()| value)
         })
     }

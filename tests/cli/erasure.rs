@@ -53,3 +53,16 @@ fn a_redacted_text_leaves_the_files_the_replicas_and_the_remote() {
         assert_has(&one.fails(&["redact", "lg-00000000"]), &["not_found"]);
     }
 }
+
+#[test]
+fn a_checkpoint_with_a_likely_secret_is_sent_only_on_request() {
+    let world = project();
+    let id = world.create("Call the API", &[]);
+    let token = format!("{}_{}", "ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
+    world.write("client.rs", format!("const TOKEN: &str = \"{token}\";\n"));
+    let ran = world.run(&["handoff", &id, "Over to you", "--sync"]).ok();
+    assert_has(&ran.err, &["client.rs", "likely secret", "--allow-secrets"]);
+    assert_eq!(world.json(&["sync", "status"])["unsent_checkpoints"], 1);
+    world.td(&["sync", "--checkpoints", "--allow-secrets"]);
+    assert_has(&clone(&world, "bob").sh("td sync; td resume; cat client.rs").ok().out, &[&token]);
+}
