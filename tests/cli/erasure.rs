@@ -58,6 +58,7 @@ fn a_redacted_text_leaves_the_files_the_replicas_and_the_remote() {
 fn a_checkpoint_with_a_likely_secret_is_sent_only_on_request() {
     let world = project();
     let id = world.create("Call the API", &[]);
+    world.td(&["start", &id]);
     let token = format!("{}_{}", "ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
     world.write("client.rs", format!("const TOKEN: &str = \"{token}\";\n"));
     let ran = world.run(&["handoff", &id, "Over to you", "--sync"]).ok();
