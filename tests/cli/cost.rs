@@ -41,7 +41,16 @@ const HOT: &[(&str, &str)] = &[
 ];
 
 /// What a plan may read whole: tables that do not grow with the tasks, and a statement's own results.
-const SMALL: &[&str] = &["clock", "sqlite_master", "main.search_config", "CONSTANT", "holders", "under"];
+const SMALL: &[&str] = &[
+    "ephemeral",
+    "remote_events",
+    "clock",
+    "sqlite_master",
+    "main.search_config",
+    "CONSTANT",
+    "holders",
+    "under",
+];
 
 struct Project {
     world: World,

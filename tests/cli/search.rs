@@ -127,7 +127,8 @@ fn a_store_from_before_the_index_gets_one() {
     world
         .db()
         .execute_batch(
-            "DROP TABLE search; DROP TABLE blobs; DROP INDEX checkpoints_by_alias; PRAGMA user_version = 1",
+            "DROP TABLE search; DROP TABLE blobs; DROP INDEX checkpoints_by_alias; DROP TABLE remote_events;
+             DROP TABLE remote_facts; DROP TABLE ephemeral; PRAGMA user_version = 1",
         )
         .unwrap();
     assert_eq!(found(&world, &["older"]), [id]);
