@@ -1,9 +1,10 @@
 //! Tasks as one line each.
 
-use comfy_table::{ContentArrangement, Row, Table, presets};
+use comfy_table::{Cell, Color, ContentArrangement, Row, Table, presets};
 
 use super::text::{line, say};
 use crate::model::task::Task;
+use crate::model::values::{Priority, Status};
 
 /// `td-1a2b3c  [P2]  Title  task  [open]`
 pub fn row(task: &Task) -> String {
@@ -36,12 +37,18 @@ pub fn remark(task: &Task) -> Option<String> {
     (!remarks.is_empty()).then(|| remarks.join("; "))
 }
 
-/// Rows for a pipe. With the `width` of a terminal they are aligned, and cut to fit it.
-pub fn table(tasks: &[(Task, Option<String>)], width: Option<u16>) -> String {
+#[derive(Clone, Copy)]
+pub struct Terminal {
+    pub width: u16,
+    pub colour: bool,
+}
+
+/// Rows for a pipe. On a terminal they are aligned, and cut to fit it.
+pub fn table(tasks: &[(Task, Option<String>)], terminal: Option<Terminal>) -> String {
     let remark = |remark: &Option<String>| {
         remark.as_ref().map(|text| format!("  ({})", super::text::clip(text, 120))).unwrap_or_default()
     };
-    let Some(width) = width else {
+    let Some(Terminal { width, colour }) = terminal else {
         return tasks.iter().fold(String::new(), |mut out, (task, note)| {
             say!(out, "{}{}", row(task), remark(note));
             out
@@ -59,7 +66,18 @@ pub fn table(tasks: &[(Task, Option<String>)], width: Option<u16>) -> String {
             task.status().to_string(),
             title,
         ];
-        let mut row = Row::from(cells);
+        let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
+        let status = match task.status() {
+            _ if task.is_blocked() => Some(Color::Red),
+            Status::InProgress => Some(Color::Yellow),
+            Status::InReview => Some(Color::Magenta),
+            Status::Closed => Some(Color::Green),
+            Status::Open | Status::Blocked => None,
+        };
+        let tints = [Some(Color::Cyan), urgent, None, status, None].map(|tint| tint.filter(|_| colour));
+        let mut row = Row::from(
+            cells.into_iter().zip(tints).map(|(text, tint)| tint.into_iter().fold(Cell::new(text), Cell::fg)),
+        );
         row.max_height(1);
         table.add_row(row);
     }

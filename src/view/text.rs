@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::io::IsTerminal;
+use std::sync::LazyLock;
 
 use crate::model::time::Time;
 
@@ -57,8 +59,13 @@ pub fn clip(text: &str, bytes: usize) -> String {
     format!("{}…", &shown[..shown.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
 }
 
-/// The minute, in the caller's time zone.
+/// The minute, in the caller's time zone. A person at a terminal is told how long ago a recent one was.
 pub fn when(time: Time) -> String {
+    static FOR_PERSON: LazyLock<bool> = LazyLock::new(|| std::io::stdout().is_terminal());
+    let ago = || (chrono::Utc::now() - time.utc()).num_seconds();
+    if *FOR_PERSON && (0..7 * 86_400).contains(&ago()) {
+        return format!("{} ago", crate::model::time::span(ago()));
+    }
     time.utc().with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
 }
 

@@ -18,6 +18,7 @@ mod harness_setup;
 mod import;
 mod import_samples;
 mod lifecycle;
+mod manual;
 mod mcp;
 mod openspec;
 mod openspec_import;

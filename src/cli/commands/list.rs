@@ -199,7 +199,8 @@ impl Layout {
                 .map(|task| (remark(&task), task))
                 .map(|(note, task)| (task, note))
                 .collect();
-            out += &rows::table(&tasks, ctx.width());
+            out +=
+                &rows::table(&tasks, ctx.width().map(|width| rows::Terminal { width, colour: ctx.colour() }));
             for text in tasks
                 .iter()
                 .filter(|_| long)
@@ -210,7 +211,10 @@ impl Layout {
                 }
             }
         }
-        Ok(Reply::Text(out + &footer(page.ids.len(), page.total, "tasks")))
+        // Every text in it has been made safe, and the colours must stay.
+        Ok(if ctx.colour() { Reply::Raw } else { Reply::Text }(
+            out + &footer(page.ids.len(), page.total, "tasks"),
+        ))
     }
 }
 

@@ -33,6 +33,7 @@ mod info;
 mod init;
 mod list;
 mod log;
+mod manual;
 mod mcp;
 mod note;
 mod plan;
@@ -177,6 +178,7 @@ pub const COMMANDS: &[Command] = table! {
     Unlisted: "stats" => audit::stats(Stats);
     Store: "info" => info::run(Info);
     Store: "errors" => audit::errors(Errors);
+    Store: "manual" => manual::run(Manual);
     Store: "completion" => completion::run(Completion);
     Store: "sync" => sync::run(Sync);
     Store: "conflicts" => conflicts::run(Conflicts);
@@ -237,7 +239,7 @@ pub fn whole() -> clap::Command {
 /// The help for `td` itself, which fits one screen.
 pub fn overview() -> String {
     let mut out = format!(
-        "{}\n\nUsage: td COMMAND [--json] [-w FOLDER]\n\nThe handoff cycle:\n",
+        "{}\nUsage: td COMMAND [--json] [-w FOLDER]. `td COMMAND --help` has an example.\nThe handoff cycle:\n",
         env!("CARGO_PKG_DESCRIPTION")
     );
     let of = |group| COMMANDS.iter().filter(move |command| command.group == group);
@@ -269,5 +271,5 @@ pub fn overview() -> String {
         }
         say!(out, "{line}");
     }
-    out + "`td COMMAND --help` has the flags and an example.\n"
+    out
 }

@@ -1,0 +1,34 @@
+name: Build
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      # The tests of the binary use a POSIX shell and Linux's process table.
+      - if: runner.os == 'Linux'
+        run: cargo test --locked
+      - if: runner.os != 'Linux'
+        run: cargo test --locked --bin td
+      - run: scripts/release.sh
+      - uses: actions/upload-artifact@v4
+        with:
+          name: td-${{ runner.os }}
+          path: target/td-*.tar.gz
