@@ -46,11 +46,31 @@ pub fn prepare_process() {
     }
 }
 
-pub fn is_executable(file: &std::fs::Metadata) -> bool {
+/// A file's permission bits, on systems that have them.
+pub fn mode(file: &std::fs::Metadata) -> Option<u32> {
     #[cfg(unix)]
-    return std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o100 != 0;
+    return Some(std::os::unix::fs::PermissionsExt::mode(&file.permissions()));
     #[cfg(not(unix))]
-    return false;
+    return None;
+}
+
+pub fn permissions(mode: u32) -> Option<std::fs::Permissions> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    #[cfg(not(unix))]
+    return None;
+}
+
+pub fn is_executable(file: &std::fs::Metadata) -> bool {
+    mode(file).is_some_and(|mode| mode & 0o100 != 0)
+}
+
+/// Where links cannot be made, git writes a file that holds the target, and so does this.
+pub fn make_link(target: &[u8], path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(path_from_bytes(target), path);
+    #[cfg(not(unix))]
+    return io::Write::write_all(&mut std::fs::File::create_new(path)?, target);
 }
 
 /// Starts the command in a session of its own, where `/dev/tty` cannot be opened.

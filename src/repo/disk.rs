@@ -65,8 +65,7 @@ impl Disk<'_> {
         }
         let mut bytes = Vec::with_capacity(found.len().min(limit) as usize);
         fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0 {
+        if crate::os::is_executable(&found) {
             return Ok(Some(Content { mode: Mode::Executable, bytes }));
         }
         Ok(Some(Content { mode: Mode::File, bytes }))
@@ -121,20 +120,19 @@ impl Disk<'_> {
         }
         let folder = path.parent().unwrap_or(self.0);
         fs::create_dir_all(folder)?;
-        #[cfg_attr(not(unix), allow(unused_mut))]
         let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{PermissionsExt, symlink};
-            if content.mode == Mode::Link {
-                let link =
-                    builder.make_in(folder, |draft| symlink(path_from_bytes(&content.bytes), draft))?;
-                return Ok(link.persist(path)?);
-            }
-            // A private file stays private.
-            let access = old.filter(Metadata::is_file).map_or(0o666, |old| old.permissions().mode() & 0o666);
-            let run = if content.mode == Mode::Executable { (access & 0o444) >> 2 } else { 0 };
-            builder.permissions(fs::Permissions::from_mode(access | run));
+        if content.mode == Mode::Link {
+            let link = builder.make_in(folder, |draft| crate::os::make_link(&content.bytes, draft))?;
+            return Ok(link.persist(path)?);
+        }
+        // A private file stays private.
+        let access = old
+            .filter(Metadata::is_file)
+            .and_then(|old| crate::os::mode(&old))
+            .map_or(0o666, |mode| mode & 0o666);
+        let run = if content.mode == Mode::Executable { (access & 0o444) >> 2 } else { 0 };
+        if let Some(permissions) = crate::os::permissions(access | run) {
+            builder.permissions(permissions);
         }
         let mut draft = builder.tempfile_in(folder)?;
         draft.write_all(&content.bytes)?;

@@ -85,15 +85,9 @@ fn insertion_point(script: &[u8]) -> Option<usize> {
     SHELLS.contains(&program).then_some(line.len() + 3)
 }
 
-#[cfg(unix)]
+/// Where files have no such bit, git runs any hook that is there.
 fn is_executable(path: &Path) -> bool {
-    use std::os::unix::fs::PermissionsExt;
-    fs::metadata(path).is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(path: &Path) -> bool {
-    path.is_file()
+    fs::metadata(path).is_ok_and(|file| crate::os::mode(&file).is_none_or(|mode| mode & 0o111 != 0))
 }
 
 /// Replaces the file that `path` is or links to, in one step, keeping its permissions.
@@ -101,12 +95,10 @@ fn save(path: &Path, script: &[u8]) -> io::Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
     draft.write_all(script)?;
-    match fs::metadata(&target) {
-        Ok(old) => draft.as_file().set_permissions(old.permissions())?,
-        #[cfg(unix)]
-        Err(_) => draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?,
-        #[cfg(not(unix))]
-        Err(_) => {}
+    if let Some(permissions) =
+        fs::metadata(&target).ok().map(|old| old.permissions()).or(crate::os::permissions(0o755))
+    {
+        draft.as_file().set_permissions(permissions)?;
     }
     draft.persist(target)?;
     Ok(())

@@ -53,7 +53,9 @@ fn each_shell_completes_task_ids() {
 fn stage(example: &str) -> (World, String) {
     let world = project();
     // Stand-ins for the two other programs that examples run.
-    world.sh("mkdir ../bin; echo 'echo []' > ../bin/gh; echo true > ../bin/cargo; chmod +x ../bin/*").ok();
+    world
+        .sh("mkdir ../bin; echo 'echo []' > ../bin/gh; echo '#!/bin/sh' > ../bin/cargo; chmod +x ../bin/*")
+        .ok();
     let is_first_use = example.contains("td import .todos");
     if is_first_use {
         world.write(".todos/config.json", "{}");

@@ -10,7 +10,7 @@ use crate::work::resume::{self, Options, Resumed};
 
 const DEFAULT_BUDGET: usize = 2000;
 
-/// Claim a task, bring back its uncommitted work, and print what matters
+/// Claim a task, restore its uncommitted work, and print what matters
 #[derive(clap::Args)]
 #[command(after_help = "Example: td resume td-1a2b3c")]
 pub struct Resume {
