@@ -4,6 +4,7 @@ pub mod blob;
 pub mod entry;
 pub mod error;
 pub mod event;
+pub mod figures;
 pub mod handoff_text;
 pub mod ids;
 pub mod manifest;

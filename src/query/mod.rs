@@ -11,6 +11,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use uuid::Uuid;
 
+pub use dates::Period;
 pub use explain::explain;
 pub use parse::parse;
 pub use terms::{FIELDS, FUNCTIONS, comparison};

@@ -2,6 +2,7 @@
 
 pub mod briefing;
 pub mod budget;
+pub mod diagram;
 pub mod export;
 pub mod facts;
 pub mod history;
@@ -9,5 +10,7 @@ pub mod json;
 pub mod otlp;
 pub mod page;
 pub mod pull_request;
+pub mod report;
 pub mod rows;
+pub mod stats;
 pub mod text;

@@ -59,6 +59,21 @@ pub fn clip(text: &str, bytes: usize) -> String {
     format!("{}…", &shown[..shown.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
 }
 
+/// The text on one line of at most `columns`, with an ellipsis where it was cut.
+pub fn fit(text: &str, columns: usize) -> String {
+    use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+    let text = line(text);
+    if text.width() <= columns {
+        return text.into();
+    }
+    let mut used = 0;
+    let head = text.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used < columns
+    });
+    head.chain(['…']).collect()
+}
+
 /// The minute, in the caller's time zone. A person at a terminal is told how long ago a recent one was.
 pub fn when(time: Time) -> String {
     static FOR_PERSON: LazyLock<bool> = LazyLock::new(|| std::io::stdout().is_terminal());
@@ -66,6 +81,11 @@ pub fn when(time: Time) -> String {
     if *FOR_PERSON && (0..7 * 86_400).contains(&ago()) {
         return format!("{} ago", crate::model::time::span(ago()));
     }
+    minute(time)
+}
+
+/// The minute, in the caller's time zone, for text that is kept and read later.
+pub fn minute(time: Time) -> String {
     time.utc().with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
 }
 

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::{Reader, Writer, journal, sessions};
 use crate::model::error::invalid;
+use crate::model::figures::TOOK_OVER;
 use crate::model::record::Record;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::model::time::span;
@@ -96,7 +97,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
         Some(holder) => {
             tell_holder(w, task, "taken over")?;
             w.app.notice(format!("took {id} over from {}", holder.describe()));
-            format!("Took over from {}", holder.describe())
+            format!("{TOOK_OVER} {}", holder.describe())
         }
         None => "Started work".into(),
     };

@@ -29,6 +29,7 @@ mod proof;
 mod queries;
 mod records;
 mod redaction;
+mod reports;
 mod resume;
 mod review;
 mod search;

@@ -65,24 +65,3 @@ pub fn errors(ctx: &Ctx, args: Errors) -> Result<Reply> {
         || all.iter().map(row).collect::<String>() + &footer(all.len(), total, "errors"),
     ))
 }
-
-/// The same as `td errors` and `td security`
-#[derive(clap::Args)]
-#[command(after_help = "Example: td stats security")]
-pub struct Stats {
-    #[command(subcommand)]
-    list: List,
-}
-
-#[derive(clap::Subcommand)]
-enum List {
-    Errors(Errors),
-    Security(Security),
-}
-
-pub fn stats(ctx: &Ctx, args: Stats) -> Result<Reply> {
-    match args.list {
-        List::Errors(args) => errors(ctx, args),
-        List::Security(args) => security(ctx, args),
-    }
-}

@@ -3,30 +3,63 @@ use serde_json::Value;
 
 use crate::cli::{Ctx, Reply};
 use crate::model::task::Task;
+use crate::model::values::words;
 use crate::view::text::say;
-use crate::view::{json, rows};
+use crate::view::{diagram, json, rows};
 use crate::work::{Reader, graph};
+
+words!(Format, "format for a tree", {
+    Text => "text",
+    Json => "json",
+    Mermaid => "mermaid",
+    Dot => "dot" | "graphviz",
+});
 
 /// Show a task and all that is under it
 #[derive(clap::Args)]
 #[command(after_help = "Example: td tree td-1a2b3c --depth 2")]
 pub struct Tree {
-    /// The task; by default your current one
+    /// The task; by default your current one, or for a diagram every task
     id: Option<String>,
     /// How many levels; 0 is all
     #[arg(long)]
     depth: Option<usize>,
+    /// text, json, or a diagram with the dependencies: mermaid or dot
+    #[arg(long)]
+    format: Option<String>,
 }
 
 pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
-    ctx.app.read(|r| show(ctx, r, &r.task_or_current(args.id.as_deref())?, args.depth))
+    let format = args.format.as_deref().map_or(Ok(Format::Text), str::parse)?;
+    ctx.app.read(|r| {
+        let draw = match format {
+            Format::Mermaid => diagram::mermaid,
+            Format::Dot => diagram::dot,
+            Format::Text | Format::Json => {
+                return show(ctx, r, &r.task_or_current(args.id.as_deref())?, args.depth);
+            }
+        };
+        let tasks = if args.id.is_none() && args.depth.unwrap_or(0) == 0 {
+            graph::scope(r, None)?
+        } else {
+            let outline = outline(r, &r.task_or_current(args.id.as_deref())?, args.depth)?;
+            outline.tasks.into_iter().map(|(_, task)| task).collect()
+        };
+        let text = draw(&graph::diagram(r, tasks)?);
+        Ok(ctx.reply(|| serde_json::json!({ "format": format, "diagram": text }), || text.clone()))
+    })
 }
 
-pub fn show(ctx: &Ctx, r: &Reader, root: &Task, depth: Option<usize>) -> Result<Reply> {
+fn outline(r: &Reader, root: &Task, depth: Option<usize>) -> Result<graph::Outline> {
     let outline = graph::outline(r, root, depth.filter(|depth| *depth > 0))?;
     if outline.hidden > 0 {
         r.app.notice(format!("{} deeper tasks are left out; --depth 0 shows all", outline.hidden));
     }
+    Ok(outline)
+}
+
+pub fn show(ctx: &Ctx, r: &Reader, root: &Task, depth: Option<usize>) -> Result<Reply> {
+    let outline = outline(r, root, depth)?;
     if !ctx.json {
         let mut out = String::new();
         for (level, task) in &outline.tasks {

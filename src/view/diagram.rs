@@ -1,0 +1,36 @@
+//! Tasks and their links in the languages of Mermaid and Graphviz.
+//!
+//! Nodes are numbered, because an imported id can hold any character.
+
+use super::rows::mention;
+use super::text::say;
+use crate::work::graph::Diagram;
+
+pub fn mermaid(diagram: &Diagram) -> String {
+    // Mermaid reads HTML, Markdown, icons and directives inside a label, so most punctuation goes as entities.
+    let escape = |c: char| {
+        if c.is_ascii_punctuation() && !"-.,[]()/?!'_".contains(c) {
+            format!("#{};", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
+    let mut out = String::from("flowchart LR\n");
+    for (place, task) in diagram.tasks.iter().enumerate() {
+        say!(out, "  n{place}[\"{}\"]", mention(task).chars().map(escape).collect::<String>());
+    }
+    diagram.parts.iter().for_each(|(from, to)| say!(out, "  n{from} -.- n{to}"));
+    diagram.needs.iter().for_each(|(from, to)| say!(out, "  n{from} --> n{to}"));
+    out
+}
+
+pub fn dot(diagram: &Diagram) -> String {
+    let mut out = String::from("digraph tasks {\n  rankdir=LR;\n  node [shape=box];\n");
+    for (place, task) in diagram.tasks.iter().enumerate() {
+        let label = mention(task).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        say!(out, "  n{place} [label=\"{label}\"];");
+    }
+    diagram.parts.iter().for_each(|(from, to)| say!(out, "  n{from} -> n{to} [style=dashed, dir=none];"));
+    diagram.needs.iter().for_each(|(from, to)| say!(out, "  n{from} -> n{to};"));
+    out + "}\n"
+}

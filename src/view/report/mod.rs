@@ -1,0 +1,100 @@
+//! The report: one HTML page that needs nothing else. Only the template writes markup, and it escapes every value.
+
+mod graph;
+mod timeline;
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use minijinja::{AutoEscape, Environment};
+use serde_json::{Value, json};
+
+use super::rows;
+use super::text::{line, minute, safe, span_ms};
+use crate::model::entry::Entry;
+use crate::model::task::Task;
+use crate::model::time::span;
+use crate::model::values::Status;
+use crate::work::graph::Diagram;
+use crate::work::report::Findings;
+use crate::work::{Reader, evidence};
+
+const MOST_TASKS: usize = 100;
+const MOST_ENTRIES: usize = 50;
+/// What needs a person comes first.
+const ORDER: [Status; 5] =
+    [Status::Blocked, Status::InReview, Status::InProgress, Status::Open, Status::Closed];
+
+pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram) -> Result<String> {
+    let entries = |entries: &[Entry], tag: fn(&Entry) -> String| {
+        let mut newest: Vec<_> = entries.iter().collect();
+        newest.sort_by_key(|entry| Reverse(entry.at));
+        let rows = newest.into_iter().take(MOST_ENTRIES).map(|entry| {
+            json!({
+                "text": safe(&entry.text),
+                "outcome": safe(&entry.resolution),
+                "type": entry.category,
+                "tag": tag(entry),
+                "task": line(&r.name(entry.subject)),
+                "agent": found.lanes.get(&entry.session).map_or("".into(), |lane| line(&lane.agent)),
+                "at": minute(entry.at),
+            })
+        });
+        json!({ "total": entries.len(), "rows": rows.collect::<Value>() })
+    };
+    let outcome = |run: &Entry| match span_ms(run.number("duration_ms")) {
+        took if run.category == evidence::PASSED => format!("passed in {took}"),
+        took => format!("exit {} in {took}", run.number("exit_code")),
+    };
+    let mut work: Vec<_> = found.work.iter().collect();
+    work.sort_by_key(|task| {
+        (ORDER.iter().position(|status| *status == task.status()), task.priority(), Reverse(task.updated_at))
+    });
+    let tasks = work.iter().take(MOST_TASKS).map(|task| {
+        json!({
+            "id": line(&task.name),
+            "title": line(task.title()),
+            "status": task.status(),
+            "priority": task.priority(),
+            "remark": line(&rows::remark(task).unwrap_or_default()),
+        })
+    });
+    let shares = [Status::Closed, Status::InReview, Status::InProgress, Status::Blocked, Status::Open].map(|status| {
+        json!({ "status": status, "count": work.iter().filter(|task| task.status() == status).count() })
+    });
+    let tally = &found.tally;
+    let rate = |count| tally.per_task(count).map_or("–".into(), |rate| rate.to_string());
+    let folder = r.app.root().file_name().unwrap_or_default().to_string_lossy();
+    let variables = json!({
+        "title": line(root.map_or(&*folder, Task::title)),
+        "root": root.map(|task| json!({
+            "id": line(&task.name),
+            "status": task.status(),
+            "description": safe(task.text("description")),
+        })),
+        "made": minute(r.now.time),
+        "zone": r.now.time.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
+        "shares": shares,
+        "completed": tally.completed,
+        "figures": [
+            [tally.median_seconds().map_or("–".into(), span), "median time to completion"],
+            [rate(tally.handoffs), "handoffs per task"],
+            [rate(tally.interruptions), "interruptions per task"],
+            [span(tally.blocked_seconds()), "time blocked"],
+            [tally.rejections, "rejections"],
+            [tally.deviations, "plan deviations"],
+        ],
+        "tasks": { "total": work.len(), "rows": tasks.collect::<Value>() },
+        "timeline": timeline::draw(r, found),
+        "graph": graph::draw(diagram),
+        "open": entries(&found.open, |entry| entry.category.clone()),
+        "decisions": entries(&found.decisions, |_| String::new()),
+        "dead_ends": entries(&found.dead_ends, |_| String::new()),
+        "evidence": entries(&found.evidence, outcome),
+    });
+    let mut environment = Environment::new();
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    let template = include_str!("../../../templates/report.html");
+    let variables = minijinja::Value::from(minijinja::value::Serde(&variables));
+    Ok(environment.render_str(template, variables)? + "\n")
+}

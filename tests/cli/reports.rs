@@ -1,0 +1,113 @@
+//! The figures, the HTML report and the diagrams.
+
+use serde_json::json;
+
+use crate::world::{World, assert_has, assert_lacks, column};
+
+#[test]
+fn each_figure_counts_what_happened_and_goes_to_whose_work_it_befell() {
+    let ann = World::new().as_agent("ann");
+    let (bob, cy) = (ann.as_agent("bob"), ann.as_agent("cy"));
+    let epic = ann.create("Ship the parser", &["--type", "epic"]);
+    let id = ann.create("Write the lexer", &["--parent", &epic]);
+    let other = ann.create("Tidy the manual", &[]);
+    ann.create("Nobody touches this", &[]);
+    ann.td(&["start", &id]);
+    ann.td(&["plan", "add", "Tokens", "Errors"]);
+    ann.td(&["plan", "push", "Fix the build"]);
+    ann.td(&["plan", "fail", "-m", "Not the cache"]);
+    bob.td(&["start", &id, "--force"]);
+    bob.td(&["plan", "drop"]);
+    bob.td(&["handoff", &id, "--done", "Tokens"]);
+    bob.td(&["review", &id]);
+    cy.td(&["reject", &id, "--reason", "No tests"]);
+    ann.td(&["close", &other]);
+
+    let stats = ann.json(&["stats", "--by", "agent"]);
+    let figures = |row: &serde_json::Value| {
+        json!(
+            ["tasks", "completed", "handoffs", "interruptions", "rejections", "plan_deviations"]
+                .map(|key| &row[key])
+        )
+    };
+    assert_eq!(column(&stats["groups"], "key"), ["ann", "bob", "cy"]);
+    assert_eq!(figures(&stats["total"]), json!([2, 1, 1, 2, 1, 2]));
+    assert_eq!(figures(&stats["groups"][0]), json!([2, 1, 0, 2, 0, 1]));
+    assert_eq!(figures(&stats["groups"][1]), json!([1, 0, 1, 0, 1, 1]));
+    assert_eq!(stats["total"]["handoffs_per_task"], 0.5);
+    assert_eq!(stats["total"]["median_completion_seconds"], json!(null));
+    let epics = &ann.json(&["stats", "--by", "epic"])["groups"];
+    assert_eq!((&epics[0]["key"], &epics[1]["key"]), (&json!(epic), &json!(null)));
+    assert_has(&ann.td(&["stats"]), &["WEEK", "████████"]);
+    assert_has(&ann.td(&["stats", "--since", "+2d"]), &["No work has been recorded since"]);
+    assert_eq!(ann.json(&["stats", "--since", "-7d"])["total"], stats["total"]);
+    assert_has(&ann.fails(&["stats", "--by", "year"]), &["week, day"]);
+    assert_has(&ann.fails(&["stats", "--since", "lately"]), &["not a date"]);
+    assert_eq!(ann.json(&["stats", "security"]), ann.json(&["security"]));
+    assert_eq!(ann.json(&["stats", "errors"]), ann.json(&["errors"]));
+}
+
+#[test]
+fn time_blocked_is_shared_among_the_days_that_it_spans() {
+    let world = World::new().with("TZ", "UTC");
+    let id = world.create("Write the lexer", &[]);
+    for command in ["start", "block", "unblock", "close"] {
+        world.td(&[command, &id]);
+    }
+    // From 2020-01-06 00:00 UTC, a Monday.
+    for (transition, hours) in [("start", 1_i64), ("block", 22), ("unblock", 51)] {
+        let sql = "UPDATE entries SET at = ?1 WHERE detail LIKE ?2";
+        let at = (1_578_268_800 + hours * 3600) * 1_000_000_000;
+        assert_eq!(world.db().execute(sql, (at, format!("%\"{transition}\"%"))).unwrap(), 1);
+    }
+    let days = world.json(&["stats", "--by", "day"]);
+    let blocked = [0, 1, 2].map(|day| &days["groups"][day]["blocked_seconds"]);
+    assert_eq!(json!(blocked), json!([2 * 3600, 24 * 3600, 3 * 3600]));
+    assert!(days["total"]["median_completion_seconds"].as_i64().unwrap() > 365 * 86_400);
+    let week = &world.json(&["stats", "--since", "2020-01-07"])["groups"][0];
+    assert_eq!((&week["key"], &week["blocked_seconds"]), (&json!("2020-01-06"), &json!(27 * 3600)));
+}
+
+#[test]
+fn the_report_and_the_diagrams_keep_text_as_text() {
+    let world = World::new();
+    assert_has(&world.td(&["report"]), &["There are no tasks"]);
+    let markup = r#"<script>a("\")</script> & <img src=x>"#;
+    let epic = world.create(markup, &["--type", "epic", "--description", markup]);
+    let needed = world.create("Needed from outside", &[]);
+    let id = world.create(markup, &["--parent", &epic]);
+    world.create("Unrelated to the epic", &[]);
+    world.td(&["dep", "add", &id, &needed]);
+    world.td(&["log", &id, "--decision", markup]);
+    world.td(&["log", &id, "--tried", "A table of states"]);
+    world.td(&["run", "--task", &id, "--", "git", "--version"]);
+    assert_has(&world.td(&["report", &epic, "-o", "out.html"]), &["REPORTED 1 task"]);
+    let page = world.read("out.html");
+    assert_has(
+        &page,
+        &["&lt;script&gt;", "0 of 1 closed", "Needed from outside", "A table of states", "passed in"],
+    );
+    assert_lacks(&page, &["<script", "<img", "://", "Unrelated", "Showing"]);
+
+    #[cfg(unix)]
+    {
+        world.on_terminal(&["report", "-o", "out.html"]).ok();
+        assert_lacks(&world.read("out.html"), &[" ago"]);
+    }
+
+    let mermaid = world.td(&["tree", &epic, "--format", "mermaid"]);
+    assert_has(&mermaid, &["#60;script#62;a(#34;#92;#34;)", "n0 -.- n1", "n2 --> n1"]);
+    assert_lacks(&mermaid, &["Unrelated"]);
+    assert_has(&world.td(&["tree", "--format", "dot"]), &[r#"a(\"\\\")"#, "n1 -> n2;", "Unrelated"]);
+    assert_has(&world.fails(&["tree", &epic, "--format", "png"]), &["mermaid, dot"]);
+}
+
+#[test]
+fn a_report_says_when_it_cuts_a_list() {
+    let world = World::new();
+    let id = world.create("Write the lexer", &[]);
+    let decisions: Vec<_> = (0..53).map(|number| format!("--decision=Choice {number}")).collect();
+    let args: Vec<_> = ["handoff", &id].into_iter().chain(decisions.iter().map(String::as_str)).collect();
+    world.td(&args);
+    assert_has(&world.td(&["report"]), &["Showing the newest 50 of 53."]);
+}
