@@ -8,6 +8,7 @@ mod drafts;
 mod import;
 mod input;
 mod model;
+mod monitor;
 mod openspec;
 mod os;
 mod query;

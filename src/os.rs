@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use crate::model::session::Process;
 
@@ -100,7 +101,7 @@ pub fn exit_code(status: std::process::ExitStatus) -> i32 {
 pub fn forward_signals(child: u32) {
     #[cfg(unix)]
     {
-        use std::sync::atomic::{AtomicI32, Ordering};
+        use std::sync::atomic::AtomicI32;
 
         static CHILD: AtomicI32 = AtomicI32::new(0);
         extern "C" fn forward(signal: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
@@ -124,6 +125,26 @@ pub fn forward_signals(child: u32) {
             }
         }
     }
+}
+
+static STOP_SIGNAL: AtomicU8 = AtomicU8::new(0);
+
+/// From now on the signals that would end this process are only noted, for `stop_signal`.
+pub fn catch_stop_signals() {
+    #[cfg(unix)]
+    {
+        extern "C" fn note(signal: libc::c_int) {
+            STOP_SIGNAL.store(signal as u8, Ordering::SeqCst);
+        }
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+            // SAFETY: the handler only stores to an atomic.
+            unsafe { libc::signal(signal, note as *const () as usize) };
+        }
+    }
+}
+
+pub fn stop_signal() -> Option<u8> {
+    Some(STOP_SIGNAL.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
 }
 
 /// Whether stdin holds bytes that could be read at once. It reads none of them.

@@ -49,6 +49,21 @@ impl Store {
         self.all(&sql, [beginning], read)
     }
 
+    /// The open blockers, questions and doubts of unfinished tasks, in that order and oldest first,
+    /// and how many there are.
+    pub fn open_entries(&self, limit: usize) -> Result<(Vec<Entry>, usize)> {
+        let sql = format!(
+            "SELECT {COLUMNS}, count(*) OVER () FROM entries INDEXED BY entries_alias
+             WHERE (state != '' OR type = 'decision') AND +state = 'open'
+             AND +type IN ('blocker', 'question', 'uncertain')
+             AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted = 0 AND t.status != 'closed')
+             ORDER BY type, at LIMIT ?1"
+        );
+        let rows = self.all(&sql, [limit as i64], |row| Ok((read(row)?, row.get::<_, i64>(13)?)))?;
+        let total = rows.first().map_or(0, |(_, total)| *total as usize);
+        Ok((rows.into_iter().map(|(entry, _)| entry).collect(), total))
+    }
+
     /// The checkpoints whose alias begins so.
     pub fn checkpoints_named(&self, beginning: &str) -> Result<Vec<Entry>> {
         let sql = format!(

@@ -10,7 +10,7 @@ use crate::model::handoff_text::Report;
 use crate::model::ids;
 use crate::model::story::words_of;
 use crate::model::task::Task;
-use crate::model::values::{LogType, check_size, check_text};
+use crate::model::values::{LogType, Status, check_size, check_text};
 
 /// A handoff names this many dirty files, and counts the rest.
 const NAMED_FILES: usize = 200;
@@ -177,6 +177,18 @@ pub fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
             "`td context ID` shows them, as lg-…; `td unblock ID` resolves all of a task's blockers",
         )
     })
+}
+
+/// Resolves the entry that `typed` names, and says so if its task stays blocked all the same.
+pub fn settle(w: &Writer, typed: &str, text: &str) -> Result<Entry> {
+    let entry = find_entry(w, typed)?;
+    resolve(w, &entry, text)?;
+    if w.store.task(entry.subject)?.is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
+    {
+        let id = w.name(entry.subject);
+        w.app.notice(format!("the status of {id} is still blocked; `td unblock {id}` lifts it"));
+    }
+    Ok(entry)
 }
 
 /// Settles an open blocker or doubt.

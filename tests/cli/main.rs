@@ -20,6 +20,7 @@ mod import_samples;
 mod lifecycle;
 mod manual;
 mod mcp;
+mod monitor;
 mod openspec;
 mod openspec_import;
 mod openspec_setup;

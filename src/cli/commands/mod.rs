@@ -35,6 +35,7 @@ mod list;
 mod log;
 mod manual;
 mod mcp;
+mod monitor;
 mod note;
 mod plan;
 mod query;
@@ -174,6 +175,7 @@ pub const COMMANDS: &[Command] = table! {
     Sessions: "whoami" => whoami::run(Whoami);
     Sessions: "check-handoff" => whoami::check_handoff(CheckHandoff);
     Sessions: "mcp" => mcp::run(Mcp);
+    Sessions: "monitor" => monitor::run(Monitor);
     Sessions: "watch" => watch::run(Watch);
     Sessions: "trace" => trace::run(Trace);
     Unlisted: "feature" => feature::run(Feature);

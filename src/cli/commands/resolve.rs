@@ -2,7 +2,6 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
-use crate::model::values::Status;
 use crate::work::journal;
 
 /// Settle a blocker or an open question
@@ -20,15 +19,8 @@ pub struct Resolve {
 pub fn run(ctx: &Ctx, args: Resolve) -> Result<Reply> {
     let text = args.text.or(args.message).unwrap_or_default();
     ctx.app.write(|w| {
-        let entry = journal::find_entry(w, &args.entry)?;
-        journal::resolve(w, &entry, &text)?;
+        let entry = journal::settle(w, &args.entry, &text)?;
         let id = w.name(entry.subject);
-        if w.store
-            .task(entry.subject)?
-            .is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
-        {
-            w.app.notice(format!("the status of {id} is still blocked; `td unblock {id}` lifts it"));
-        }
         Ok(ctx.reply(
             || json!({ "action": "resolved", "id": id, "entry": entry.alias, "resolution": text }),
             || format!("RESOLVED {} on {id}", entry.alias),

@@ -1,0 +1,75 @@
+//! Carrying out a request, through the use cases that the command line calls.
+
+use anyhow::Result;
+
+use super::load;
+use super::state::{Message, Pane, Prompt, Purpose, Request, State, Target, Verb};
+use crate::model::error::Refusal;
+use crate::model::review::Attestation;
+use crate::work::edit::{self, Edit};
+use crate::work::{App, journal, progress, verdicts};
+
+/// A refusal leaves the prompt open, so that what was typed is not lost.
+pub fn perform(app: Result<App>, state: &mut State, request: Request) {
+    let outcome = app.and_then(|app| {
+        match request {
+            Request::Submit(Prompt { purpose: Purpose::Filter, text }) => return filter(&app, state, text),
+            Request::Submit(Prompt { purpose: Purpose::Act(verb, target), text }) => {
+                state.message = Some(Message::Done(write(&app, verb, &target, &text)?));
+                state.prompt = None;
+            }
+            Request::Reload | Request::Quit => {}
+        }
+        load::refresh(&app, state)
+    });
+    if let Err(error) = outcome {
+        state.message = Some(Message::Refused(explain(&error)));
+    }
+}
+
+pub fn explain(error: &anyhow::Error) -> String {
+    match error.downcast_ref::<Refusal>() {
+        Some(refusal) => format!("{}\n{}", refusal.message, refusal.hint),
+        None => format!("{error:#}"),
+    }
+}
+
+fn filter(app: &App, state: &mut State, text: String) -> Result<()> {
+    let before = std::mem::replace(&mut state.filter, text.trim().into());
+    load::refresh(app, state).inspect_err(|_| state.filter = before)?;
+    (state.prompt, state.focus) = (None, Pane::Board);
+    // Matches under another status would otherwise look like none.
+    if state.counts[state.column] == 0
+        && let Some(column) = state.counts.iter().position(|count| *count > 0)
+    {
+        state.column = column;
+        load::refresh(app, state)?;
+    }
+    Ok(())
+}
+
+fn write(app: &App, verb: Verb, target: &Target, text: &str) -> Result<String> {
+    let reason = Some(text).filter(|text| !text.trim().is_empty());
+    let done = app.write(|w| {
+        let task = w.task(&target.task.to_string())?;
+        let id = &task.name;
+        Ok(match verb {
+            Verb::Approve => {
+                let says = Attestation { reason: reason.map(String::from), ..Attestation::default() };
+                verdicts::approve(w, &task, &says).map(|_| format!("Approved {id}"))?
+            }
+            Verb::Reject => verdicts::reject(w, &task, reason).map(|()| format!("Rejected {id}"))?,
+            Verb::Answer => {
+                let entry = journal::settle(w, target.entry.as_deref().unwrap_or(""), text)?;
+                format!("Resolved {} on {id}", entry.alias)
+            }
+            Verb::Comment => journal::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,
+            Verb::Priority => {
+                let edit = Edit { priority: Some(text.parse()?), ..Edit::default() };
+                format!("{id} is now {}", edit::update(w, &task, &edit)?.priority())
+            }
+        })
+    })?;
+    progress::keep_live(app);
+    Ok(app.take_notices().iter().fold(done, |all, notice| all + "\n" + notice))
+}

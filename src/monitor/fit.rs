@@ -1,0 +1,55 @@
+//! Making text safe, and fitting it to a number of columns. A wide character takes two.
+
+use ratatui::style::Style;
+use ratatui::text::Span;
+use unicode_width::UnicodeWidthStr;
+
+use crate::view::text::{line, safe};
+
+/// How many bytes of `text` fit in `width`, in whole characters as a reader sees them.
+fn fitting(text: &str, width: usize) -> usize {
+    let (span, mut used) = (Span::raw(text), 0);
+    let fit = span.styled_graphemes(Style::new()).take_while(|it| {
+        used += it.symbol.width();
+        used <= width
+    });
+    text.floor_char_boundary(fit.map(|it| it.symbol.len()).sum())
+}
+
+/// The text on one line of exactly `width`, with an ellipsis where it was cut.
+pub fn cell(text: &str, width: usize) -> String {
+    let mut shown = line(text).into_owned();
+    if fitting(&shown, width) < shown.len() {
+        shown.truncate(fitting(&shown, width.saturating_sub(1)));
+        shown.extend((width > 0).then_some('…'));
+    }
+    let spare = width.saturating_sub(shown.width());
+    shown + &" ".repeat(spare)
+}
+
+/// The end of the text, on one line of at most `width`.
+pub fn tail(text: &str, width: usize) -> String {
+    let shown = line(text);
+    let starts = shown.char_indices().rev().map(|(at, _)| at).take_while(|at| shown[*at..].width() <= width);
+    shown[starts.last().unwrap_or(shown.len())..].into()
+}
+
+/// The text in lines of at most `width`. What runs over is broken at a space and indented.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    for whole in safe(text).replace('\t', "    ").lines() {
+        let hang = (whole.len() - whole.trim_start_matches(' ').len() + 2).min(width / 2);
+        let (mut rest, mut indent) = (whole, 0);
+        loop {
+            let end = fitting(rest, width - indent).max(rest.ceil_char_boundary(1));
+            let space = rest[..end].rfind(' ').filter(|at| end < rest.len() && *at > end / 2);
+            let (head, next) = rest.split_at(space.unwrap_or(end));
+            lines.push(format!("{:indent$}{head}", ""));
+            (rest, indent) = (next.trim_start_matches(' '), hang);
+            if rest.is_empty() {
+                break;
+            }
+        }
+    }
+    lines
+}
