@@ -23,6 +23,8 @@ words!(
     SetAside => "set_aside",
     // One value each: when it was last synced, and the last event looked at for work to send.
     Progress => "progress",
+    // The newest membership chain that has been seen. It is kept under no remote's name, and so never forgotten.
+    Access => "access",
 });
 
 impl Store {

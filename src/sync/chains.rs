@@ -1,5 +1,6 @@
 //! Batches as git objects. Each is the one file of a commit, and each ref is a chain of those that only grows.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::process::Stdio;
@@ -88,6 +89,13 @@ pub fn between<'a>(
         .lines()
         .map(String::from)
         .collect())
+}
+
+/// The commits that lead to those of `tips` that are still here.
+pub fn up_to(repo: &Repo, tips: &[String]) -> HashSet<String> {
+    let wanted: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
+    let listing = repo.git(["rev-list", "--ignore-missing", "--stdin"]).input(wanted).text();
+    listing.unwrap_or_default().lines().map(String::from).collect()
 }
 
 /// Whether this commit is one of ours, and so whether its branch may be added to.

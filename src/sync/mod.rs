@@ -2,5 +2,8 @@
 
 pub mod batch;
 pub mod chains;
+pub mod identity;
+pub mod members;
 pub mod remote;
+pub mod seal;
 pub mod spans;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use uuid::Uuid;
 
-use crate::model::error::{Code, invalid, refuse};
+use crate::model::error::{Code, Refusal, invalid, refuse};
 use crate::model::ids;
 use crate::repo::Repo;
 use crate::repo::git::Git;
@@ -79,6 +79,13 @@ impl<'a> Remote<'a> {
         self.shared_or(format!("refs/td/claims/{task}"))
     }
 
+    /// Where the member list is. It is named so that one fetch brings it with the batches.
+    pub fn access_ref(&self) -> String {
+        self.branch
+            .as_ref()
+            .map_or("refs/td/replicas/access".into(), |branch| format!("refs/heads/{branch}-access"))
+    }
+
     /// git with no terminal, so that neither it nor ssh can ask for anything.
     fn quiet_git(&self, args: &[&str]) -> Git {
         let mut git = self.repo.git(args);
@@ -99,10 +106,17 @@ impl<'a> Remote<'a> {
         refuse(Code::GitError, format!("cannot {verb} with {}: {}", self.name, said.trim()), hint)
     }
 
-    pub fn fetch_replicas(&self) -> Result<Tips> {
+    /// The replicas' refs, and apart from them the member list's.
+    pub fn fetch_replicas(&self) -> Result<(Tips, Option<String>)> {
         let mut tips = self.fetch(&self.shared_or("refs/td/replicas/".into()))?;
+        let members = tips.remove(&self.access_ref());
         tips.retain(|name, _| self.branch.is_none() || *name == self.shared_or(String::new()));
-        Ok(tips)
+        Ok((tips, members))
+    }
+
+    /// On a branch there are none, since the bids are among the batches.
+    pub fn fetch_claims(&self) -> Result<Tips> {
+        if self.branch.is_some() { Ok(Tips::new()) } else { self.fetch("refs/td/claims/") }
     }
 
     /// Mirrors the remote's refs that begin so under `refs/td/remotes/`. A pattern makes a missing ref no error.
@@ -236,6 +250,22 @@ impl<'a> Remote<'a> {
         }
         self.repo.git(["update-ref", &keeper(commit), &format!("{commit}^{{commit}}")]).bytes().map(drop)
     }
+}
+
+/// Whether a push failed for lack of rights, by what git and the common hosts say.
+pub fn is_denial(error: &anyhow::Error) -> bool {
+    let said = error.to_string().to_lowercase();
+    let signs = [
+        "denied",
+        "permission",
+        "error: 403",
+        "not allowed to push",
+        "read only",
+        "read-only access",
+        "write access",
+    ];
+    error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == Code::GitError)
+        && signs.iter().any(|sign| said.contains(sign))
 }
 
 fn keeper(commit: &str) -> String {

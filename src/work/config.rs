@@ -52,6 +52,11 @@ pub const SETTINGS: &[Setting] = &[
         about: "the progress files to write beside a change's four documents",
     },
     Setting {
+        key: "sync.access",
+        shape: Shape::Text,
+        about: "the fingerprint that the member list must include; `td access` writes it",
+    },
+    Setting {
         key: "sync.branch",
         shape: Shape::Text,
         about: "sync through this branch, for hosts that take no other refs",

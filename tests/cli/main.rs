@@ -1,5 +1,6 @@
 //! Tests of the real binary. They are one program, so that it is linked once.
 
+mod access;
 mod agent_hooks;
 mod bad_input;
 mod boards;

@@ -1,5 +1,6 @@
 //! The table of commands. Each has a file with its arguments and a function that runs it.
 
+mod access;
 mod audit;
 mod backup;
 mod block;
@@ -186,6 +187,7 @@ pub const COMMANDS: &[Command] = table! {
     Store: "manual" => manual::run(Manual);
     Store: "completion" => completion::run(Completion);
     Store: "sync" => sync::run(Sync);
+    Store: "access" => access::run(Access);
     Store: "conflicts" => conflicts::run(Conflicts);
     Store: "redact" => redact::run(Redact);
     Store: "init" => init::run(Init);

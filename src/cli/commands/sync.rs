@@ -56,6 +56,7 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
             remote: args.remote.as_deref(),
             checkpoints: args.checkpoints,
             allow_secrets: args.allow_secrets,
+            may_only_receive: true,
         },
         &|| bar.inc(1),
     )?;
@@ -79,6 +80,9 @@ pub fn summary(outcome: &Outcome) -> String {
         line(&outcome.remote),
         work.unwrap_or_default()
     );
+    if let Some(why) = &outcome.not_sent {
+        say!(out, "Could not send, so your events stay here: {}", line(why));
+    }
     if outcome.conflicts > 0 {
         say!(out, "{} to look at: `td conflicts`", counted(outcome.conflicts, "conflict"));
     }

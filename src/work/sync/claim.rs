@@ -77,16 +77,15 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
         if let Some(tip) = tip.as_ref().filter(|_| remote.branch.is_none()) {
             app.write(|w| receive::take(w, remote, std::slice::from_ref(tip), &|| {}).map(drop))?;
         }
-        let (bid, replica) = app.read(|r| {
+        let (bid, mut parcel) = app.read(|r| {
             let (task, session) = (r.load(task)?, sessions::own(r)?);
             claims::may_start(r, &task, how.force)?;
             check_no_bid(r, remote, &task, how.force)?;
             Ok((
                 Claim { id: Uuid::new_v4(), task: task.id, session: session.id, name: session.name },
-                r.store.clock()?.replica,
+                Parcel::after(r, tip.as_ref())?,
             ))
         })?;
-        let mut parcel = Parcel::after(tip.as_ref(), replica)?;
         parcel.add(&Line::Claim(bid.clone()))?;
         if !remote.push(&parcel.seal(remote)?.expect("it holds the bid"), &target)? {
             back_off(attempt);

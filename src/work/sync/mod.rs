@@ -3,6 +3,7 @@
 //! Each step is recorded only after it has happened, and taking an event in twice changes nothing,
 //! so a sync that is killed anywhere is finished by the next.
 
+pub mod access;
 mod claim;
 mod receive;
 mod rewrite;
@@ -19,7 +20,7 @@ pub use rewrite::rewrite;
 use super::{App, Reader};
 use crate::model::error::{conflict, invalid};
 use crate::store::Fact;
-use crate::sync::remote::Remote;
+use crate::sync::remote::{Remote, is_denial};
 
 /// How often a lost race for a ref is run again.
 const ATTEMPTS: u32 = 60;
@@ -31,6 +32,8 @@ pub struct Options<'a> {
     pub checkpoints: bool,
     /// Send it in the clear even if it holds a likely secret.
     pub allow_secrets: bool,
+    /// Having no right to push is an outcome, not an error.
+    pub may_only_receive: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -39,6 +42,9 @@ pub struct Outcome {
     pub received: usize,
     pub sent: usize,
     pub checkpoints_sent: usize,
+    /// What the host said, when it let this user receive but not send.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_sent: Option<String>,
     pub set_aside: Vec<SetAside>,
     /// What `td conflicts` would list, as far as this sync could have changed it.
     pub conflicts: usize,
@@ -79,8 +85,18 @@ pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
         Options { checkpoints: options.checkpoints || app.config()?.flag("sync.checkpoints"), ..options };
     let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
     for attempt in 0..ATTEMPTS {
-        let tips = receive::receive(app, &remote, &mut outcome, tick)?;
-        if send::send(app, &remote, &tips, options, &mut outcome)? {
+        let fetched = receive::receive_all(app, &remote, &mut outcome, tick)?;
+        let sent = fetched.restore_list(&remote).and_then(|restored| {
+            Ok(restored && send::send(app, &remote, &fetched.tips, options, &mut outcome)?)
+        });
+        let is_done = match sent {
+            Err(error) if options.may_only_receive && is_denial(&error) => {
+                outcome.not_sent = Some(error.to_string());
+                true
+            }
+            sent => sent?,
+        };
+        if is_done {
             return app
                 .read(|r| {
                     outcome.conflicts = super::conflicts::all(r, outcome.rewired)?.len();
@@ -94,9 +110,9 @@ pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
     Err(never_won(&remote))
 }
 
-/// Whether what is sent to this remote is encrypted.
-pub fn is_sealed(_: &Reader, _: &str) -> Result<bool> {
-    Ok(false)
+/// Whether what is sent to this remote is encrypted. Once it is for one remote, it is for all.
+pub fn is_sealed(r: &Reader, _: &str) -> Result<bool> {
+    Ok(access::pinned(r)?.is_some())
 }
 
 fn set_aside(r: &Reader, remote: &str) -> Result<Vec<SetAside>> {

@@ -4,12 +4,14 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::Outcome;
+use super::access::{self, Fetched};
 use crate::model::error::invalid;
 use crate::model::event::{Event, kind};
 use crate::store::Fact;
 use crate::sync::batch::{self, Line};
 use crate::sync::chains;
 use crate::sync::remote::{Remote, Tips};
+use crate::sync::seal;
 use crate::sync::spans::Spans;
 use crate::work::intake::{Intake, take_in};
 use crate::work::{App, Writer, checkpoints};
@@ -21,12 +23,31 @@ const MOST_COMMITS: usize = 20;
 
 /// Returns the remote's refs as they were fetched.
 pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &dyn Fn()) -> Result<Tips> {
+    receive_all(app, remote, outcome, tick).map(|fetched| fetched.tips)
+}
+
+pub(super) fn receive_all(
+    app: &App,
+    remote: &Remote,
+    outcome: &mut Outcome,
+    tick: &dyn Fn(),
+) -> Result<Fetched> {
     let key = remote.key();
     // Read before the fetch, so that another sync of this store cannot make the remote seem rewound.
     let (mut seen, set_aside, arrivals) = app.read(|r| {
         Ok((r.store.facts(&key, Fact::Tip)?, r.store.facts(&key, Fact::SetAside)?, r.store.last_arrival()?))
     })?;
-    let tips = remote.fetch_replicas()?;
+    let fetched = access::fetch(app, remote)?;
+    let tips = &fetched.tips;
+    let (key_id, read_with) = app.read(|r| {
+        access::keyring(r)?;
+        Ok((access::key_id(r)?, r.store.fact(&key, Fact::Progress, "key")?))
+    })?;
+    // What was sent too late under the old key does not count, so a new key means finding out again what the remote holds.
+    let rekeyed = key_id != read_with;
+    if rekeyed {
+        seen.clear();
+    }
     if let Some((name, tip)) =
         tips.first_key_value().filter(|(name, tip)| remote.branch.is_some() && seen.get(*name) != Some(tip))
         && !chains::is_batch(remote.repo, tip)
@@ -38,7 +59,7 @@ pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &
     }
     let mut commits = Vec::new();
     let mut rewound = false;
-    if tips != seen {
+    if *tips != seen {
         rewound = !seen.is_empty()
             && chains::between(remote.repo, seen.values(), tips.values())
                 .map_or(true, |lost| !lost.is_empty());
@@ -52,14 +73,17 @@ pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &
         };
     }
     // What could not be read before may be readable now, by a newer td or with what has since arrived.
-    commits.extend(set_aside.into_keys().filter(|_| !rewound));
-    if commits.is_empty() && !rewound && app.store()?.is_some() {
-        return Ok(tips);
+    commits.extend(set_aside.into_keys().filter(|_| !rewound && !rekeyed));
+    if commits.is_empty() && !rewound && !rekeyed && app.store()?.is_some() {
+        return Ok(fetched);
     }
     let (added, rewired, bundles) = app.write(|w| {
         if rewound {
             w.app.notice(format!("{} has lost batches that it had; they are being sent again", remote.name));
+        }
+        if rewound || rekeyed {
             w.store.forget_remote(&key)?;
+            w.store.set_fact(&key, Fact::Progress, "key", key_id.as_deref())?;
         }
         let arrival = take(w, remote, &commits, tick)?;
         crate::work::stand_ins::merge(w)?;
@@ -74,7 +98,7 @@ pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &
     outcome.rewired |= rewired;
     unbundle(app, remote, &bundles)?;
     fetch_bases(app, remote, arrivals)?;
-    Ok(tips)
+    Ok(fetched)
 }
 
 #[derive(Default)]
@@ -93,12 +117,14 @@ pub(super) struct Arrival {
 /// Takes in these batches, setting aside whatever cannot be read.
 pub(super) fn take(w: &Writer, remote: &Remote, commits: &[String], tick: &dyn Fn()) -> Result<Arrival> {
     let (key, mut arrival) = (remote.key(), Arrival::default());
+    let keyring = access::keyring(w)?;
     take_in(w, &|| {}, |intake| {
         chains::read(remote.repo, commits, |commit, bytes| {
-            let problem = match bytes {
-                Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, tick)?,
-                Err(problem) => Some(problem),
-            };
+            let problem =
+                match bytes.and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, commit, bytes)) {
+                    Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, tick)?,
+                    Err(problem) => Some(problem),
+                };
             // Its bundles are unpacked after the commit, so until then it counts as not yet taken.
             let waiting = arrival.bundles.last().filter(|last| *last == commit).map(|_| UNPACKING.to_owned());
             w.store.set_fact(&key, Fact::SetAside, commit, problem.or(waiting).as_deref())
@@ -184,8 +210,11 @@ fn take_event(
 fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
     let (key, mut batches) = (remote.key(), batches.to_vec());
     batches.dedup();
+    let keyring = if batches.is_empty() { None } else { app.read(access::keyring)? };
     chains::read(remote.repo, &batches, |batch, bytes| {
-        let bytes = bytes.unwrap_or_default();
+        let bytes = bytes
+            .and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, batch, bytes))
+            .unwrap_or_default();
         let lines = batch::split(&bytes)
             .into_iter()
             .flat_map(|(_, lines)| lines)

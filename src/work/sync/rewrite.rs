@@ -17,7 +17,7 @@ pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
         let tips = receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
         let (target, parcel) = app.read(|r| {
             let replica = r.store.clock()?.replica;
-            let mut parcel = Parcel::after(None, replica)?;
+            let mut parcel = Parcel::after(r, None)?;
             r.store.each_arrival((1, r.store.last_arrival()?), |event| parcel.add(&Line::Event(event)))?;
             // Only the work that was published before is published again.
             for name in r.store.facts(&key, Fact::Holds)?.into_keys() {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{Options, Outcome};
+use super::{Options, Outcome, access};
 use crate::model::entry::Entry;
 use crate::model::manifest::Manifest;
 use crate::repo::status::is_commit_id;
@@ -11,6 +11,7 @@ use crate::store::Fact;
 use crate::sync::batch::{self, Line};
 use crate::sync::chains::Outgoing;
 use crate::sync::remote::{Remote, Tips};
+use crate::sync::seal::Keyring;
 use crate::sync::spans::Spans;
 use crate::work::{App, Reader, checkpoints};
 
@@ -19,11 +20,17 @@ pub(super) struct Parcel {
     outgoing: Outgoing,
     sender: Uuid,
     batch: Option<Vec<u8>>,
+    keyring: Option<Keyring>,
 }
 
 impl Parcel {
-    pub(super) fn after(parent: Option<&String>, sender: Uuid) -> Result<Parcel> {
-        Ok(Parcel { outgoing: Outgoing::after(parent.map(String::as_str))?, sender, batch: None })
+    pub(super) fn after(r: &Reader, parent: Option<&String>) -> Result<Parcel> {
+        Ok(Parcel {
+            outgoing: Outgoing::after(parent.map(String::as_str))?,
+            sender: r.store.clock()?.replica,
+            batch: None,
+            keyring: access::keyring(r)?,
+        })
     }
 
     pub(super) fn add(&mut self, line: &Line) -> Result<()> {
@@ -34,7 +41,11 @@ impl Parcel {
     }
 
     fn close(&mut self) -> Result<()> {
-        self.batch.take().map_or(Ok(()), |batch| self.outgoing.add(&batch))
+        match (self.batch.take(), &self.keyring) {
+            (None, _) => Ok(()),
+            (Some(batch), None) => self.outgoing.add(&batch),
+            (Some(batch), Some(keyring)) => self.outgoing.add(&keyring.seal(&batch)?),
+        }
     }
 
     /// The commit to push; `None` when nothing was added.
@@ -53,6 +64,7 @@ struct Cargo {
     blobs_and_commits: Vec<String>,
     /// The last event up to which all work has been sent.
     work_seen: Option<i64>,
+    key_id: Option<String>,
 }
 
 /// False when the push lost a race, and nothing was sent.
@@ -67,7 +79,8 @@ pub(super) fn send(
     let (target, parcel, cargo) = app.read(|r| {
         let (replica, last) = (r.store.clock()?.replica, r.store.last_arrival()?);
         let target = remote.replica_ref(replica);
-        let (mut parcel, mut cargo) = (Parcel::after(tips.get(&target), replica)?, Cargo::default());
+        let (mut parcel, mut cargo) = (Parcel::after(r, tips.get(&target))?, Cargo::default());
+        cargo.key_id = access::key_id(r)?;
         for (first, last) in r.store.remote_events(&key)?.gaps(last) {
             r.store.each_arrival((first, last), |event| {
                 parcel.add(&Line::Event(event)).map(|()| cargo.count += 1)
@@ -91,6 +104,10 @@ pub(super) fn send(
         return Ok(false);
     }
     app.write(|w| {
+        // If the key was retired meanwhile, only reading the batches back tells whether they came in time.
+        if access::key_id(w)? != cargo.key_id {
+            return Ok(());
+        }
         w.store.add_remote_events(&key, &cargo.events)?;
         commit.iter().try_for_each(|commit| w.store.set_fact(&key, Fact::Tip, &target, Some(commit)))?;
         cargo
