@@ -144,7 +144,7 @@ pub fn proof(context: &Context) -> List {
             counted(saved.number("files") as usize, "file"),
             when(saved.at)
         );
-        fact(label, &saved.text, if context.tree_hash.is_none() { " (`td resume` restores it)" } else { "" })
+        fact(label, &saved.text, "")
     });
     let facts = checks.chain(evidence::latest(&context.story).into_iter().map(run)).chain(saved);
     List { title: "EVIDENCE AND SAVED WORK", noun: "piece of evidence", facts: facts.collect() }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::checkpoints::{self, Restored};
-use super::{App, Reader, briefing, claims, sessions};
+use super::{App, Reader, briefing, claims, sessions, sync};
 use crate::model::error::{invalid, not_found};
 use crate::model::task::Task;
 use crate::repo::Repo;
@@ -15,6 +15,8 @@ use crate::repo::status::is_commit_id;
 pub struct Options {
     pub force: bool,
     pub restore: bool,
+    /// Sync first, and win the claim on the remote.
+    pub sync: bool,
 }
 
 pub struct Resumed {
@@ -25,6 +27,9 @@ pub struct Resumed {
 }
 
 pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> {
+    if options.sync {
+        sync::sync(app, sync::Options::default(), &|| {})?;
+    }
     let (task, story) = app.read(|r| {
         let task = id.map_or_else(|| choose(r), |id| r.task(id))?;
         claims::may_start(r, &task, options.force)?;
@@ -37,6 +42,9 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
         && !checkpoints::preview(app, checkpoint)?.in_the_way.is_empty()
     {
         checkpoints::restore(app, checkpoint)?;
+    }
+    if options.sync {
+        sync::claim(app, &task.to_string(), claims::Start { force: options.force, reason: None })?;
     }
     app.write(|w| {
         let task = w.load(task)?;

@@ -204,7 +204,8 @@ fn sixteen_clones_sync_at_once_and_one_wins_a_claim() {
 
         let winner = &clones[claims.iter().position(|ran| ran.code == Some(0)).unwrap()];
         winner.sh(&format!("td handoff {contested} Yours; td sync")).ok();
-        first.td(&["start", &contested, "--sync"]);
+        first.td(&["resume", &contested, "--sync"]);
+        assert_has(&winner.fails(&["start", &contested, "--sync"]), &["held by"]);
     }
 }
 

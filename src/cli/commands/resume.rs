@@ -19,6 +19,9 @@ pub struct Resume {
     /// Take it from its holder, or although its status is blocked
     #[arg(short, long)]
     force: bool,
+    /// Sync first, and win the claim on the remote so that no other machine gets it
+    #[arg(long)]
+    sync: bool,
     /// Leave the files alone
     #[arg(long)]
     no_restore: bool,
@@ -31,7 +34,7 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
     let Resumed { task, restored, since } = resume::resume(
         &ctx.app,
         args.id.as_deref(),
-        Options { force: args.force, restore: !args.no_restore },
+        Options { force: args.force, restore: !args.no_restore, sync: args.sync },
     )?;
     let tokens = args.budget.unwrap_or(DEFAULT_BUDGET);
     let has_conflicts = restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty());

@@ -60,7 +60,7 @@ pub fn newest_here<'a>(app: &App, story: &'a Story) -> Result<Option<&'a Entry>>
     let is_here = app.read(|r| r.store.blob(checkpoint.detail_text("manifest")))?.is_some();
     if !is_here {
         app.notice(format!(
-            "the files of {} are not here; run `td sync --checkpoints` where it was taken, then `td sync`",
+            "the files of {} are not here; `td sync --checkpoints` where it was taken sends them or says why not, and `td checkpoint list` shows earlier ones",
             checkpoint.alias
         ));
     }

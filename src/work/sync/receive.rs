@@ -79,7 +79,10 @@ pub(super) fn receive_all(
     }
     let (added, rewired, bundles) = app.write(|w| {
         if rewound {
-            w.app.notice(format!("{} has lost batches that it had; they are being sent again", remote.name));
+            w.app.notice(format!(
+                "{} was rewritten or rewound; whatever it now lacks is sent again",
+                remote.name
+            ));
         }
         if rewound || rekeyed {
             w.store.forget_remote(&key)?;
