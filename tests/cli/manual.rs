@@ -79,8 +79,10 @@ fn stage(example: &str) -> (World, String) {
         .sh(&format!("td render; td start {task}; mkdir src; echo x > src/parse.rs; td backup ../backup.db"))
         .ok();
     let entry = world.json(&["log", "Some entry"])["log"]["id"].as_str().unwrap().to_owned();
+    let key = world.with("HOME", world.outside("colleague").to_str().unwrap()).td(&["access", "key"]);
     let real = [
         ("td-1a2b3c", task.as_str()),
+        (" KEY", &format!(" {}", key.trim())),
         ("lg-1a2b3c4d", &entry),
         ("CHANGE_ID", &change),
         ("CAPABILITY_ID", &capability),
@@ -104,10 +106,8 @@ fn every_example_in_the_docs_runs() {
     {
         let text = std::fs::read_to_string(&page).unwrap();
         for example in text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()) {
-            // Building and installing are run by .ci/run itself, which also runs this test with the feature.
-            if example.contains("cargo install")
-                || (example.contains("td encrypt") && !cfg!(feature = "encryption"))
-            {
+            // .ci/run builds and installs td itself.
+            if example.contains("cargo install") {
                 continue;
             }
             let (world, script) = stage(example);
