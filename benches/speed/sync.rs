@@ -43,9 +43,13 @@ pub fn report(bench: &Bench) {
         }),
     ];
     let [sync, git] = race(&mut cases, bench.rounds / 4)[..] else { unreachable!("there are two cases") };
-    let pack = top.join("sent.pack");
+    // What the push sends is a pack of the objects that the remote's refs gain.
+    let pack = format!(
+        "before=$(git -C {remote} rev-parse --glob=refs/td | sed 's/^/^/'); td sync >/dev/null; cd {remote}
+         {{ git rev-parse --glob=refs/td; echo \"$before\"; }} | git pack-objects -q --revs --stdout | wc -c"
+    );
     ten_events();
-    assert!(place.command(TD, &["sync"]).env("GIT_TRACE_PACKFILE", &pack).output().unwrap().status.success());
+    let bytes = place.run("sh", &["-ec", &pack]);
     println!(
         "| {} tasks, {REPLICAS} replicas | Time | Against | Ratio | Target |\n|---|---|---|---|---|",
         store.tasks
@@ -63,5 +67,5 @@ pub fn report(bench: &Bench) {
             seconds / import
         );
     }
-    println!("\nTen events are sent as a pack of {} bytes.", pack.metadata().unwrap().len());
+    println!("\nTen events are sent as a pack of {} bytes.", bytes.trim());
 }
