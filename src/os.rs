@@ -177,6 +177,7 @@ pub use processes::{ancestors, is_gone, terminal};
 #[cfg(target_os = "linux")]
 mod processes {
     use std::fs;
+    use std::io::Read;
     use std::sync::OnceLock;
 
     use super::{Process, Running};
@@ -191,8 +192,10 @@ mod processes {
     }
 
     fn stat(pid: impl std::fmt::Display) -> std::io::Result<Stat> {
-        let line = fs::read(format!("/proc/{pid}/stat"))?;
-        let line = String::from_utf8_lossy(&line);
+        // The kernel gives the line in one read, where `fs::read` would probe its length with several.
+        let mut line = [0; 1024];
+        let length = fs::File::open(format!("/proc/{pid}/stat"))?.read(&mut line)?;
+        let line = String::from_utf8_lossy(&line[..length]);
         let parse = || {
             let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
             let fields: Vec<_> = rest.split(' ').take(20).collect();
