@@ -91,7 +91,7 @@ pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<F
     let text = String::from_utf8_lossy(&bytes);
     // Half a line could be half a secret, which no pattern would recognise.
     let tail = if cut {
-        format!("…\n{}", text.split_once('\n').map_or(&*text, |(_, rest)| rest))
+        format!("…\n{}", text.split_once('\n').or(text.split_once(' ')).map_or("", |(_, rest)| rest))
     } else {
         text.into()
     };

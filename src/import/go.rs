@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::item::{Happening, Incoming, Item, Link, Role, Who, labels};
 use super::object::Object;
+use crate::model::entry::HANDOFF_LISTS;
 use crate::model::entry::{Body, state};
 use crate::model::event::{Fields, kind};
 use crate::model::ids::Kind;
@@ -162,7 +163,7 @@ fn transition(log: &Body) -> Option<&'static str> {
 
 fn handoff(mut row: Object) -> Result<Happening> {
     let mut body = Body { text: row.text("note")?, ..Body::default() };
-    for list in ["done", "remaining", "decisions", "uncertain", "blockers"] {
+    for list in HANDOFF_LISTS {
         body = body.with(list, Some(row.texts(list)?).filter(|items| !items.is_empty()));
     }
     entry(kind::HANDOFF, row, "timestamp", body)

@@ -7,6 +7,8 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::ids::hex;
+
 /// No blob unpacks to more, whatever the settings say.
 pub const MAX_BYTES: u64 = 256 << 20;
 
@@ -17,7 +19,7 @@ pub struct Blob {
 }
 
 pub fn hash(content: &[u8]) -> String {
-    Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(content))
 }
 
 impl Blob {

@@ -15,6 +15,9 @@ pub const ITEM: &str = "item";
 /// The type of an item from a handoff's `uncertain` list.
 pub const UNCERTAIN: &str = "uncertain";
 
+/// The lists of a handoff, by their keys in its body.
+pub const HANDOFF_LISTS: [&str; 5] = ["done", "remaining", "decisions", "uncertain", "blockers"];
+
 pub mod state {
     pub const OPEN: &str = "open";
     pub const RESOLVED: &str = "resolved";
@@ -45,15 +48,10 @@ impl Body {
     }
 
     pub fn handoff(report: &Report) -> Body {
-        let lists = [
-            ("done", &report.done),
-            ("remaining", &report.remaining),
-            ("decisions", &report.decisions),
-            ("uncertain", &report.uncertain),
-            ("blockers", &report.blockers),
-        ];
-        let body = Body { text: report.note.clone(), ..Body::default() };
-        let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+        let Report { note, done, remaining, decisions, uncertain, blockers } = report;
+        let body = Body { text: note.clone(), ..Body::default() };
+        let lists = HANDOFF_LISTS.into_iter().zip([done, remaining, decisions, uncertain, blockers]);
+        let lists = lists.filter(|(_, items)| !items.is_empty());
         lists.fold(body, |body, (name, items)| body.with(name, items.clone()))
     }
 

@@ -99,14 +99,11 @@ pub struct Undone {
     pub command: Uuid,
 }
 
-/// What stands where a text was erased.
-pub const ERASED: &str = "[redacted]";
-
 /// Body of `redacted`: these texts of another event about the subject are erased.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Redacted {
     pub event: Uuid,
-    /// JSON pointers into its body.
+    /// JSON pointers into its body. Only those of `erasure::written` have any effect.
     pub paths: Vec<String>,
 }
 

@@ -66,3 +66,7 @@ pub fn derived(name: &str) -> Uuid {
 pub fn is_abbreviation(digits: &str) -> bool {
     digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

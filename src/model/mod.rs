@@ -2,6 +2,7 @@
 
 pub mod blob;
 pub mod entry;
+pub mod erasure;
 pub mod error;
 pub mod event;
 pub mod figures;

@@ -5,6 +5,9 @@ use std::ops::Range;
 /// How a secret's replacement begins. Its kind and `]` follow.
 pub const MARK: &str = "[redacted ";
 
+/// The one kind of secret that spans lines.
+pub const KEY_BLOCK: &str = "private-key";
+
 /// What follows a rule's prefix.
 #[derive(Clone, Copy)]
 enum Form {
@@ -56,14 +59,17 @@ const RULES: &[(&str, &str, Form)] = &[
     ("lin_api_", "linear-key", Token(40, "")),
     ("hvs.", "vault-token", Mixed(24, "-_")),
     ("AGE-SECRET-KEY-1", "age-key", Token(58, "")),
+    ("TD-SIGNING-KEY-1", "td-key", Token(43, "-_")),
+    ("TD-STORE-KEY-1", "td-key", Token(64, "")),
+    ("TD_KEY=", "td-key", Token(64, "")),
     ("AKIA", "aws-key-id", AwsKeyId),
     ("ASIA", "aws-key-id", AwsKeyId),
     ("secret_access_key", "aws-secret", AwsSecret),
     ("SECRET_ACCESS_KEY", "aws-secret", AwsSecret),
     ("ecretAccessKey", "aws-secret", AwsSecret),
     ("eyJ", "jwt", Jwt),
-    ("-----BEGIN ", "private-key", KeyBlock),
-    ("-----END ", "private-key", KeyTail),
+    ("-----BEGIN ", KEY_BLOCK, KeyBlock),
+    ("-----END ", KEY_BLOCK, KeyTail),
     ("://", "url-password", UrlPassword),
     ("uthorization", "authorization", Header),
     ("UTHORIZATION", "authorization", Header),
@@ -82,6 +88,11 @@ static OPENINGS: [[u64; 256]; 3] = {
 /// The kind of the first secret in `text`.
 pub fn find_kind(text: &str) -> Option<&'static str> {
     find(text, 0).map(|(_, kind)| kind)
+}
+
+/// Every secret in `text`, with its kind.
+pub fn all(text: &str) -> impl Iterator<Item = (Range<usize>, &'static str)> {
+    std::iter::successors(find(text, 0), |(last, _)| find(text, last.end))
 }
 
 /// The first secret at or after `from`, with its kind.
@@ -141,12 +152,7 @@ impl Form {
                     .last()
                     .map(|line| place(line).start..end)
             }
-            UrlPassword => {
-                let authority = rest.split(|c: char| c.is_whitespace() || "/\"`<>\\".contains(c)).next()?;
-                let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-                (!user.contains(['?', '#', '[', ',']) && !password.contains(',') && !is_placeholder(password))
-                    .then(|| place(password))
-            }
+            UrlPassword => url_password(rest).map(place),
             Header => credential(rest).map(place),
         }
     }
@@ -206,6 +212,22 @@ fn is_placeholder(value: &str) -> bool {
         || lower.chars().all(|c| "x*.…".contains(c))
         || lower.starts_with("your")
         || WORDS.contains(&lower.trim_start_matches("my").trim_start_matches(['-', '_']))
+}
+
+/// The password in a URL, given what follows its scheme.
+fn url_password(rest: &str) -> Option<&str> {
+    let url = rest.split(|c: char| c.is_whitespace() || "\"`<>\\".contains(c)).next()?;
+    let (user, after) = url.split_once(':')?;
+    let plain = after.split('/').next()?;
+    // Base64 has slashes, but so has the path after a port.
+    let with_slashes = || {
+        let password = run(after, "+/=");
+        let is_port = !plain.is_empty() && plain.bytes().all(|byte| byte.is_ascii_digit());
+        (after[password.len()..].starts_with('@') && !is_port && !password.ends_with('/')).then_some(password)
+    };
+    let password = plain.rsplit_once('@').map(|(password, _)| password).or_else(with_slashes)?;
+    let is_user = !user.contains(['/', '?', '#', '[', ',']);
+    (is_user && !password.contains(',') && !is_placeholder(password)).then_some(password)
 }
 
 /// The value of a header, given what follows its name.

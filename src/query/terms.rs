@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::dates::Period;
 use super::{Column, Expr, Flag, Op, Reference, Relation, RowTest, Scope, TextField, TimeField};
+use crate::model::entry::HANDOFF_LISTS;
 use crate::model::error::{invalid, nearest};
 use crate::model::event::kind;
 use crate::model::ids::Kind;
@@ -219,8 +220,7 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
         }
     };
     let name = field.rsplit('.').next().unwrap_or(field);
-    let lists = ["done", "remaining", "decisions", "uncertain", "blockers"];
-    let column = lists.into_iter().find(|list| *list == name).map_or(Column::Text, Column::List);
+    let column = HANDOFF_LISTS.into_iter().find(|list| *list == name).map_or(Column::Text, Column::List);
     if op == Op::Equal && value.is_nothing() {
         // Only a handoff can be there and yet lack the part that is asked for.
         let is_optional = column != Column::Text || name == "note";

@@ -7,6 +7,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::Repo;
+use crate::model::ids::hex;
 use crate::os::{is_executable, path_from_bytes};
 
 impl Repo {
@@ -63,7 +64,7 @@ impl Repo {
                 .for_each(|name| digest.update([name.as_os_str().as_encoded_bytes(), b"/"].concat()));
             digest.update(format!("\0{mode} {id}\n"));
         }
-        Ok(digest.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect())
+        Ok(hex(&digest.finalize()[..16]))
     }
 }
 

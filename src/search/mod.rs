@@ -8,11 +8,10 @@ use serde_json::Value;
 pub use rank::{Match, Wanted};
 pub use tokens::{Term, fold};
 
-use crate::model::entry;
+use crate::model::entry::{self, HANDOFF_LISTS};
 use crate::model::event::{Event, kind};
 
 const BODY_FIELDS: [&str; 3] = ["description", "acceptance", "content"];
-const HANDOFF_LISTS: [&str; 5] = ["done", "remaining", "decisions", "uncertain", "blockers"];
 
 /// Where a word stands. Each band has its own tokens, so a million logs do not slow the way to a title.
 #[derive(Clone, Copy, Debug, PartialEq)]

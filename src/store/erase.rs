@@ -6,7 +6,8 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Fact, Store};
-use crate::model::event::{ERASED, Event, Redacted, kind};
+use crate::model::erasure::erased;
+use crate::model::event::{Event, Redacted, kind};
 
 /// Under this name `remote_facts` notes that erased text may linger in free pages or the WAL.
 const UNSCRUBBED: (&str, Fact, &str) = ("", Fact::Progress, "unscrubbed");
@@ -18,17 +19,9 @@ impl Store {
             events.iter().filter_map(|event| event.body_of(kind::REDACTED)).collect();
         for Redacted { event: id, paths } in redactions {
             let Some(event) = events.iter_mut().find(|event| event.id == id) else { continue };
-            let before = event.clone();
-            for path in &paths {
-                event
-                    .body
-                    .pointer_mut(path)
-                    .into_iter()
-                    .filter(|text| text.is_string())
-                    .for_each(|text| *text = ERASED.into());
-            }
-            if *event != before {
-                self.rewrite_event(&before, event)?;
+            if let Some(after) = erased(event, &paths) {
+                self.rewrite_event(event, &after)?;
+                *event = after;
             }
         }
         Ok(())

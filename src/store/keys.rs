@@ -12,12 +12,16 @@ use sha2::{Digest, Sha256};
 
 use crate::drafts::Drafts;
 use crate::model::error::{Code, invalid, refuse};
+use crate::model::ids::hex;
 
 const MARK: &[u8; 8] = b"tdcrypt1";
 const HOW_TO_BUILD: &str = "in td's source folder, run `cargo install --path . --features encryption`";
 
 /// The first bytes of a database file.
 pub(super) type Header = [u8; 16];
+
+/// Written before a key, so that redaction knows it. Bare digits are read too.
+const LABEL: &str = "TD-STORE-KEY-1";
 
 #[derive(Clone, PartialEq)]
 pub struct Key(pub(super) [u8; 32]);
@@ -30,6 +34,7 @@ impl Key {
     }
 
     fn parse(text: &str) -> Option<Key> {
+        let text = text.strip_prefix(LABEL).unwrap_or(text);
         let digits: Vec<u32> = text.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
         let bytes: Vec<u8> = digits.chunks_exact(2).map(|pair| (pair[0] * 16 + pair[1]) as u8).collect();
         bytes.try_into().ok().filter(|_| digits.len() == 64).map(Key)
@@ -43,10 +48,6 @@ impl Key {
     pub(super) fn spec(&self) -> String {
         format!("x'{}{}{}'", hex(&self.0), hex(MARK), self.id())
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn require_feature(subject: &str) -> Result<()> {
@@ -132,7 +133,7 @@ impl Keys {
         text.split_whitespace().map(Key::parse).collect::<Option<_>>().ok_or_else(|| {
             invalid(
                 format!("{place} does not hold a key"),
-                "a key is 64 hexadecimal digits, on a line of its own",
+                format!("a key is 64 hexadecimal digits, with or without {LABEL} before them"),
             )
         })
     }
@@ -163,7 +164,7 @@ impl Keys {
             let draft = drafts.private()?;
             let mut out = File::options().write(true).open(&draft)?;
             for key in self.read(&key.id())?.iter().chain([&key]) {
-                writeln!(out, "{}", hex(&key.0))?;
+                writeln!(out, "{LABEL}{}", hex(&key.0))?;
             }
             out.sync_all()?;
             draft.persist(&file)?;

@@ -109,6 +109,10 @@ impl Store {
         }
     }
 
+    pub fn is_encrypted(&self) -> bool {
+        self.key.is_some()
+    }
+
     fn keyed(self, key: Option<Key>) -> Result<Store> {
         key.iter().try_for_each(|key| super::cipher::unlock(&self.conn, key))?;
         Ok(Store { key, ..self })

@@ -12,6 +12,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::model::error::invalid;
 
@@ -30,7 +31,10 @@ pub fn random<const N: usize>() -> Result<[u8; N]> {
     Ok(bytes)
 }
 
-/// The public halves, written `age1….SIGNING`.
+/// Written before the signing key, so that redaction knows it.
+const SIGNING_LABEL: &str = "TD-SIGNING-KEY-1";
+
+/// The public halves, written `age1….SIGNING`. The second part ends with a checksum of both.
 pub struct PublicKey {
     pub recipient: x25519::Recipient,
     verifier: VerifyingKey,
@@ -39,12 +43,15 @@ pub struct PublicKey {
 impl PublicKey {
     pub fn parse(text: &str) -> Option<PublicKey> {
         let (recipient, verifier) = text.split_once('.')?;
-        let verifier = VerifyingKey::from_bytes(&decode(verifier)?).ok().filter(|key| !key.is_weak())?;
-        Some(PublicKey { recipient: recipient.parse().ok()?, verifier })
+        let verifier = VerifyingKey::from_bytes(decode::<Vec<u8>>(verifier)?.first_chunk()?).ok()?;
+        let key = PublicKey { recipient: recipient.parse().ok()?, verifier };
+        (key.text() == text && !verifier.is_weak()).then_some(key)
     }
 
     pub fn text(&self) -> String {
-        format!("{}.{}", self.recipient, encode(self.verifier.as_bytes()))
+        let (recipient, verifier) = (self.recipient.to_string(), self.verifier.as_bytes());
+        let checksum = Sha256::new().chain_update(&recipient).chain_update(verifier).finalize();
+        format!("{recipient}.{}", encode(&[verifier, &checksum[..4]].concat()))
     }
 
     pub fn has_signed(&self, message: &[u8], signature: &str) -> bool {
@@ -87,14 +94,13 @@ impl Identity {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::mode(&path.metadata()?) & 0o077 != 0 {
+        if crate::os::mode(&path.metadata()?).is_some_and(|mode| mode & 0o077 != 0) {
             let message = format!("your private key {} is open to other users", path.display());
             return Err(invalid(message, "run `chmod 600` on it"));
         }
         let parse = || {
             let stored: Stored = serde_json::from_slice(&bytes).ok()?;
-            let signer = SigningKey::from_bytes(&decode(&stored.ed25519)?);
+            let signer = SigningKey::from_bytes(&decode(stored.ed25519.strip_prefix(SIGNING_LABEL)?)?);
             Some(Identity { age: stored.age.parse().ok()?, signer })
         };
         parse().map(Some).ok_or_else(|| {
@@ -122,7 +128,7 @@ impl Identity {
         crate::os::create_private_folder(folder)?;
         let stored = Stored {
             age: self.age.to_string().expose_secret().into(),
-            ed25519: encode(self.signer.as_bytes()),
+            ed25519: format!("{SIGNING_LABEL}{}", encode(self.signer.as_bytes())),
         };
         // A temporary file is owner-only from the start.
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;

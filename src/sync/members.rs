@@ -9,23 +9,42 @@ use sha2::{Digest, Sha256};
 
 use super::identity::{Identity, PublicKey, decode, encode, random};
 use super::seal::Keyring;
+use crate::model::ids::hex;
 use crate::repo::status::is_commit_id;
 
 const HEADER: &str = r#"{"td_sync":2,"access":1}"#;
 /// Put before what is signed, so that a signature means nothing elsewhere.
 const PURPOSE: &str = "td access record 1\n";
 
+/// A field that this version does not know could be a restriction, so it is refused and not ignored.
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Record {
     previous: Option<String>,
     by: String,
     members: BTreeSet<String>,
     /// The id of the key that batches are sealed with from here on.
     key: String,
-    /// That key and all earlier ones by id, as JSON in an age file for the members.
+    /// `Secrets`, as JSON in an age file for the members.
     wrapped: String,
     /// When the key is new: the remote's commits at that moment, with which the key before it ends.
     closes: Vec<String>,
+}
+
+/// What only members read.
+#[derive(Default, Serialize, Deserialize)]
+struct Secrets {
+    /// The present key and all earlier ones.
+    keys: Vec<String>,
+    /// What members are called, by public key.
+    names: Names,
+}
+
+pub type Names = BTreeMap<String, String>;
+
+/// An id is its key's digest, so that no member can be given another key under it.
+fn key_id(key: &[u8]) -> String {
+    encode(&Sha256::new().chain_update("td access key 1\n").chain_update(key).finalize()[..18])
 }
 
 #[derive(Clone)]
@@ -43,7 +62,7 @@ pub struct Chain(Vec<Link>);
 impl Link {
     fn verified(line: &str, before: Option<&Link>) -> Result<Link, &'static str> {
         let (signature, json) = line.split_once(' ').ok_or("is damaged")?;
-        let record: Record = serde_json::from_str(json).map_err(|_| "is damaged")?;
+        let record: Record = serde_json::from_str(json).map_err(|_| "is damaged, or a newer td wrote it")?;
         if record.previous.as_ref() != before.map(|link| &link.fingerprint) {
             return Err("does not follow the one before it");
         }
@@ -60,7 +79,7 @@ impl Link {
         if before.is_some_and(|link| link.record.key == record.key) && !entitled.is_subset(&record.members) {
             return Err("removes a member and keeps the key");
         }
-        let fingerprint = Sha256::digest(json).iter().map(|byte| format!("{byte:02x}")).collect();
+        let fingerprint = hex(&Sha256::digest(json));
         Ok(Link { record, fingerprint, line: line.into() })
     }
 
@@ -68,23 +87,23 @@ impl Link {
     fn signed(
         me: &Identity,
         before: Option<&Link>,
-        members: BTreeSet<String>,
-        mut keys: BTreeMap<String, [u8; 32]>,
+        names: Names,
+        mut keys: Vec<String>,
         closes: Option<Vec<String>>,
     ) -> Result<Link> {
         let key = match before.filter(|_| closes.is_none()) {
             Some(link) => link.record.key.clone(),
             None => {
-                let id = encode(&random::<12>()?);
-                keys.insert(id.clone(), random()?);
-                id
+                let key = random::<32>()?;
+                keys.push(encode(&key));
+                key_id(&key)
             }
         };
-        let keys: BTreeMap<_, _> = keys.iter().map(|(id, key)| (id, encode(key))).collect();
+        let members: BTreeSet<_> = names.keys().cloned().collect();
         let public: Vec<_> = members.iter().filter_map(|member| PublicKey::parse(member)).collect();
         let mut writer = age::Encryptor::with_recipients(public.iter().map(|key| &key.recipient as _))?
             .wrap_output(Vec::new())?;
-        writer.write_all(&serde_json::to_vec(&keys)?)?;
+        writer.write_all(&serde_json::to_vec(&Secrets { keys, names })?)?;
         let json = serde_json::to_string(&Record {
             previous: before.map(|link| link.fingerprint.clone()),
             by: me.public(),
@@ -100,30 +119,35 @@ impl Link {
 
 impl Chain {
     /// `closes` are the commits with which plain text ends.
-    pub fn begin(me: &Identity, closes: Vec<String>) -> Result<Chain> {
-        Ok(Chain(vec![Link::signed(me, None, [me.public()].into(), BTreeMap::new(), Some(closes))?]))
+    pub fn begin(me: &Identity, name: &str, closes: Vec<String>) -> Result<Chain> {
+        Ok(Chain(vec![Link::signed(
+            me,
+            None,
+            [(me.public(), name.into())].into(),
+            Vec::new(),
+            Some(closes),
+        )?]))
     }
 
     /// This chain and one more record, which has a new key if it `closes` the present one.
-    pub fn then(
-        &self,
-        me: &Identity,
-        members: BTreeSet<String>,
-        closes: Option<Vec<String>>,
-    ) -> Result<Chain> {
-        let keys = self.keys(me).context("the project key is not wrapped for you")?;
-        let link = Link::signed(me, Some(self.newest()), members, keys, closes)?;
+    pub fn then(&self, me: &Identity, members: Names, closes: Option<Vec<String>>) -> Result<Chain> {
+        let secrets = self.secrets(me).context("the project key is not wrapped for you")?;
+        let link = Link::signed(me, Some(self.newest()), members, secrets.keys, closes)?;
         Ok(Chain(self.0.iter().cloned().chain([link]).collect()))
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Chain, String> {
         let text = String::from_utf8_lossy(bytes);
-        let (mut lines, mut links) = (text.lines(), Vec::new());
+        let (mut lines, mut links) = (text.lines(), Vec::<Link>::new());
         if lines.next() != Some(HEADER) {
             return Err("it is damaged, or a newer td wrote it".into());
         }
         for (number, line) in lines.enumerate() {
-            let link = Link::verified(line, links.last());
+            let link = Link::verified(line, links.last()).and_then(|link| {
+                let has_key = |other: &Link| other.record.key == link.record.key;
+                let returns = links.iter().rev().skip_while(|other| has_key(other)).any(has_key);
+                if returns { Err("returns to a retired key") } else { Ok(link) }
+            });
             links.push(link.map_err(|why| format!("record {} {why}", number + 1))?);
         }
         if links.is_empty() { Err("it is empty".into()) } else { Ok(Chain(links)) }
@@ -146,18 +170,24 @@ impl Chain {
         self.0.iter().any(|link| link.fingerprint == fingerprint)
     }
 
-    pub fn members(&self) -> &BTreeSet<String> {
-        &self.newest().record.members
+    /// With the names that they were given, if `me` is one of them.
+    pub fn members(&self, me: Option<&Identity>) -> Names {
+        let mut names = me.and_then(|me| self.secrets(me)).unwrap_or_default().names;
+        let named = |key: &String| (key.clone(), names.remove(key).unwrap_or_default());
+        self.newest().record.members.iter().map(named).collect()
     }
 
     pub fn key_id(&self) -> &str {
         &self.newest().record.key
     }
 
+    fn secrets(&self, me: &Identity) -> Option<Secrets> {
+        serde_json::from_slice(&me.decrypt(&decode::<Vec<u8>>(&self.newest().record.wrapped)?)?).ok()
+    }
+
     fn keys(&self, me: &Identity) -> Option<BTreeMap<String, [u8; 32]>> {
-        let json = me.decrypt(&decode::<Vec<u8>>(&self.newest().record.wrapped)?)?;
-        let keys: BTreeMap<String, String> = serde_json::from_slice(&json).ok()?;
-        keys.into_iter().map(|(id, key)| Some((id, decode(&key)?))).collect()
+        let by_id = |key: &String| decode(key).map(|key: [u8; 32]| (key_id(&key), key));
+        self.secrets(me)?.keys.iter().map(by_id).collect()
     }
 
     /// `None` for anyone who is not a member.
@@ -179,18 +209,23 @@ mod tests {
     #[test]
     fn a_record_needs_a_signer_from_the_one_before_and_a_removal_needs_a_new_key() {
         let [alice, bob] = [(); 2].map(|()| Identity::generate().unwrap());
-        let both = BTreeSet::from([alice.public(), bob.public()]);
-        let root = Chain::begin(&alice, Vec::new()).unwrap();
-        let uninvited =
-            Link::signed(&bob, Some(root.newest()), both.clone(), BTreeMap::new(), Some(Vec::new()));
+        let both = Names::from([(alice.public(), "a".into()), (bob.public(), "b".into())]);
+        let root = Chain::begin(&alice, "a", Vec::new()).unwrap();
+        let uninvited = Link::signed(&bob, Some(root.newest()), both.clone(), Vec::new(), Some(Vec::new()));
         assert!(uninvited.err().unwrap().to_string().contains("is not signed by a member"));
 
         let joined = root.then(&alice, both, None).unwrap();
-        let careless = joined.then(&alice, root.members().clone(), None);
+        let careless = joined.then(&alice, root.members(None), None);
         assert!(careless.err().unwrap().to_string().contains("keeps the key"));
-        let left = joined.then(&alice, root.members().clone(), Some(Vec::new())).unwrap();
+        let left = joined.then(&alice, root.members(None), Some(Vec::new())).unwrap();
         assert_eq!((joined.keys(&bob).unwrap().len(), left.keys(&bob)), (1, None));
         assert_eq!(left.keys(&alice).unwrap().len(), 2);
+
+        let mut revived = left.newest().record.clone();
+        (revived.previous, revived.key) = (Some(left.fingerprint().into()), root.key_id().into());
+        let json = serde_json::to_string(&revived).unwrap();
+        let text = format!("{}{} {json}\n", left.text(), alice.sign(format!("{PURPOSE}{json}").as_bytes()));
+        assert_eq!(Chain::parse(text.as_bytes()).err().unwrap(), "record 4 returns to a retired key");
 
         let gapped = Chain(vec![left.0[0].clone(), left.0[2].clone()]).text();
         assert_eq!(

@@ -222,6 +222,24 @@ impl<'a> Remote<'a> {
         Err(self.failed("push", &said))
     }
 
+    /// The messages and added lines of the commits that `bundle` would hold.
+    pub fn unpushed_text(&self, commit: &str) -> Result<Vec<u8>> {
+        let known = format!("--remotes={}", self.name);
+        let commits = self.repo.git(["rev-list", commit, "--not", &known]).bytes()?;
+        let args = "diff-tree --stdin --root -r --cc --patch --unified=0 --always --format=%B";
+        let log = self.repo.git(args.split(' ')).input(commits).bytes()?;
+        let (mut text, mut in_hunk) = (Vec::new(), false);
+        for line in log.split_inclusive(|byte| *byte == b'\n') {
+            in_hunk = line.starts_with(b"@@") || (in_hunk && b"+- \\".contains(&line[0]));
+            match line {
+                [b'-', ..] if in_hunk => {}
+                [b'+', added @ ..] if in_hunk => text.extend(added),
+                _ => text.extend(line),
+            }
+        }
+        Ok(text)
+    }
+
     /// A bundle of the commits up to `commit` that the remote is not known to have; `None` when it has them all.
     pub fn bundle(&self, commit: &str) -> Result<Option<Vec<u8>>> {
         let (known, name) = (format!("--remotes={}", self.name), keeper(commit));

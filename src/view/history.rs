@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::text::{clip, hanging};
 use crate::model::entry::Entry;
+use crate::model::entry::HANDOFF_LISTS;
 use crate::model::event::{Event, kind};
 use crate::work::Reader;
 use crate::work::undo::Action;
@@ -47,8 +48,7 @@ pub fn describe(r: &Reader, event: &Event, previous: &Value) -> String {
         kind::UNDONE => "undid an earlier command".into(),
         other => match Entry::of(event).first() {
             Some(entry) => {
-                let lists = ["done", "remaining", "decisions", "uncertain", "blockers"]
-                    .map(|list| (list, entry.list(list)));
+                let lists = HANDOFF_LISTS.map(|list| (list, entry.list(list)));
                 let lists = lists
                     .iter()
                     .filter(|(_, items)| !items.is_empty())

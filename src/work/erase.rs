@@ -1,134 +1,145 @@
 //! Removing a text after the fact. The event keeps its place, and every replica erases the same words.
 
 use anyhow::Result;
-use serde_json::Value;
 use uuid::Uuid;
 
-use super::{App, Writer};
+use super::{App, Reader, Writer, failures};
 use crate::model::entry::Entry;
+use crate::model::erasure::{self, KEYED_FIELDS, written};
 use crate::model::error::{invalid, not_found};
-use crate::model::event::{ERASED, Event, Redacted, kind};
+use crate::model::event::{Event, Redacted, kind};
 use crate::model::ids::Kind;
 
-/// The parts of an entry that hold what someone wrote.
-const WRITTEN: &[&str] = &["text", "output", "done", "remaining", "decisions", "uncertain", "blockers"];
-/// A copy elsewhere on the task is known by this much of the text's beginning, if there is at least that much.
-const COPY_BYTES: (usize, usize) = (200, 8);
+/// A quote is known by this much of a text's beginning, since an automatic handoff cuts long ones.
+const QUOTE_BYTES: usize = 200;
+/// A shorter text is too likely to be part of an innocent one.
+const LEAST_QUOTE_BYTES: usize = 8;
 
-/// Every text in a value, with its JSON pointer.
-fn texts<'a>(value: &'a Value, path: String, found: &mut Vec<(String, &'a str)>) {
-    match value {
-        Value::String(text) => found.push((path, text)),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(place, item)| texts(item, format!("{path}/{place}"), found))
+pub enum Target<'a> {
+    Entry,
+    /// Every value that this field of a record has had.
+    Field(&'a str),
+    /// Whatever on a record holds these words.
+    Text(&'a str),
+}
+
+/// Erases the target and its quotes. Returns the record that they were on, and how many texts went.
+pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)> {
+    let record = || w.find(Kind::Task, typed).or_else(|error| w.find(Kind::Note, typed).map_err(|_| error));
+    let (subjects, secrets) = match *target {
+        Target::Entry => entry_texts(w, typed)?,
+        Target::Field(field) => {
+            let events = w.store.events_of(record()?)?;
+            let values = events.iter().flat_map(written).filter(|text| text.field == field);
+            (vec![record()?], values.map(|value| value.text.to_owned()).collect())
         }
-        Value::Object(keys) => keys.iter().for_each(|(key, item)| {
-            texts(item, format!("{path}/{}", key.replace('~', "~0").replace('/', "~1")), found)
-        }),
-        _ => {}
-    }
-}
-
-fn texts_under<'a>(event: &'a Event, paths: &[String]) -> Vec<(String, &'a str)> {
-    let mut found = Vec::new();
-    paths.iter().for_each(|path| {
-        event.body.pointer(path).into_iter().for_each(|value| texts(value, path.clone(), &mut found))
-    });
-    found
-}
-
-/// Where an event holds what someone wrote; with `field`, only the values of that field.
-fn written(event: &Event, field: Option<&str>) -> Vec<String> {
-    match (event.kind.as_str(), field) {
-        (kind::CREATED, Some(field)) => vec![format!("/fields/{field}")],
-        (kind::CREATED, None) => vec!["/fields".into()],
-        (_, Some(field)) if event.body["field"] != field => Vec::new(),
-        _ => WRITTEN.iter().chain(&["value"]).map(|key| format!("/{key}")).collect(),
-    }
-}
-
-/// Erases an entry's text, or every value that a record's `field` has had. Returns the record and how many texts went.
-pub fn redact(w: &Writer, typed: &str, field: Option<&str>) -> Result<(Uuid, usize)> {
-    let mut targets: Vec<(Uuid, Vec<String>)> = Vec::new();
-    if let Some(field) = field {
-        let subject =
-            w.find(Kind::Task, typed).or_else(|error| w.find(Kind::Note, typed).map_err(|_| error))?;
-        let events = w.store.events_of(subject)?;
-        let values = events.iter().flat_map(|event| texts_under(event, &written(event, Some(field))));
-        targets.push((subject, values.map(|(_, text)| text.to_owned()).collect()));
-    }
-    for (subject, id, part) in
-        w.store.entries_with_alias(&typed.trim().to_lowercase())?.into_iter().filter(|_| field.is_none())
-    {
-        let Some(event) = w.store.event(id)? else { continue };
-        let own = match part {
-            0 => texts_under(&event, &written(&event, None))
-                .into_iter()
-                .map(|(_, text)| text.to_owned())
-                .collect(),
-            _ => Entry::of(&event)
-                .into_iter()
-                .filter(|entry| entry.part == part)
-                .map(|entry| entry.body.text)
-                .collect(),
-        };
-        targets.push((subject, own));
-    }
-    if targets.windows(2).any(|pair| pair[0].1 != pair[1].1) {
-        return Err(invalid(
-            format!("{typed} is the id of different entries"),
-            "this is very rare; redact on the replica that wrote the one you mean",
-        ));
-    }
-    let subject = targets.first().map(|(subject, _)| *subject).ok_or_else(|| {
-        not_found(
-            format!("no entry has the id {typed}"),
-            "`td show ID --long` has the ids; for a task's own text, add --field description",
-        )
-    })?;
-    let mut count = 0;
-    for (subject, secrets) in targets {
-        count += erase_copies(w, subject, &secrets)?;
-    }
-    Ok((subject, count))
-}
-
-/// Erases each text on the subject that is one of `secrets` or quotes one, as an automatic handoff does.
-fn erase_copies(w: &Writer, subject: Uuid, secrets: &[String]) -> Result<usize> {
-    let holds = |text: &str, secret: &String| {
-        text == secret
-            || (secret.len() >= COPY_BYTES.1
-                && text.contains(&secret[..secret.floor_char_boundary(COPY_BYTES.0)]))
+        Target::Text(text) if text.len() < LEAST_QUOTE_BYTES => {
+            let message = format!("--text needs at least {LEAST_QUOTE_BYTES} bytes");
+            return Err(invalid(message, "add the words around the secret"));
+        }
+        Target::Text(text) => (vec![record()?], vec![text.to_owned()]),
     };
     let mut count = 0;
-    for event in w.store.events_of(subject)? {
-        let is_text_field = |path: &str| {
-            let field = path
-                .strip_prefix("/fields/")
-                .or(event.body["field"].as_str())
-                .map(|field| field.split('/').next().unwrap_or(field));
-            field.is_none_or(|field| TEXT_FIELDS.contains(&field) || field == "rejection")
-        };
-        let copies = texts_under(&event, &written(&event, None)).into_iter();
-        let copies = copies.filter(|(path, text)| {
-            *text != ERASED && is_text_field(path) && secrets.iter().any(|secret| holds(text, secret))
+    for subject in &subjects {
+        count += erase_quotes(w, *subject, &secrets, |_| Ok(true))?;
+    }
+    if count == 0 && matches!(target, Target::Text(_)) {
+        return Err(not_found(format!("nothing on {typed} holds that text"), "check its spelling and case"));
+    }
+    Ok((subjects[0], count))
+}
+
+/// The tasks that an entry is on, and its texts. A work session writes one entry on several.
+fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
+    let (mut subjects, mut texts) = (Vec::new(), Vec::<Vec<String>>::new());
+    for (subject, id, part) in r.store.entries_with_alias(&typed.trim().to_lowercase())? {
+        let Some(event) = r.store.event(id)? else { continue };
+        if event.kind == kind::CHECKPOINT && written(&event).is_empty() {
+            let message = format!("{typed} is a checkpoint, whose files are never altered");
+            return Err(invalid(message, "rotate the secret; `td gc` drops old checkpoints"));
+        }
+        let items = Entry::of(&event).into_iter().filter(|entry| entry.part == part);
+        subjects.push(subject);
+        texts.push(match part {
+            0 => written(&event).iter().map(|text| text.text.to_owned()).collect(),
+            _ => items.map(|entry| entry.body.text).collect(),
         });
-        let paths: Vec<_> = copies.map(|(path, _)| path).collect();
-        if !paths.is_empty() {
+    }
+    texts.dedup();
+    match texts.pop() {
+        Some(only) if texts.is_empty() => Ok((subjects, only)),
+        Some(_) => Err(invalid(
+            format!("{typed} is the id of different entries"),
+            "name the task instead: `td redact TASK --text WORDS`",
+        )),
+        // What was typed may be the secret itself, and errors are logged.
+        None => Err(not_found(
+            "no entry has that id",
+            "`td show ID --long` has the ids; with a task's id, add --field or --text",
+        )),
+    }
+}
+
+/// The texts that another replica's redaction is about to erase here.
+pub(super) fn doomed_by(r: &Reader, redaction: &Redacted) -> Result<Vec<String>> {
+    let Some(target) = r.store.event(redaction.event)? else { return Ok(Vec::new()) };
+    // Innocent keys go with a guilty one, and nothing tells them apart.
+    let texts = written(&target).into_iter().filter(|text| !text.is_key());
+    Ok(texts.filter(|text| redaction.paths.contains(&text.path)).map(|text| text.text.to_owned()).collect())
+}
+
+/// Erases the quotes that the redacting replica had not seen, among the events that arrived up to `last`.
+/// A later one may have been written after the redaction, on purpose.
+pub(super) fn erase_unseen_quotes(w: &Writer, subject: Uuid, secrets: &[String], last: i64) -> Result<()> {
+    let was_here = |event: &Event| Ok(w.store.arrival_of(event.id)?.is_some_and(|place| place <= last));
+    w.as_nobody(|| erase_quotes(w, subject, secrets, was_here)).map(drop)
+}
+
+/// Erases each text on the subject that is one of `secrets` or quotes one.
+fn erase_quotes(
+    w: &Writer,
+    subject: Uuid,
+    secrets: &[String],
+    is_suspect: impl Fn(&Event) -> Result<bool>,
+) -> Result<usize> {
+    let is_guilty = |text: &str| {
+        secrets.iter().filter(|secret| *secret != erasure::ERASED).any(|secret| {
+            let beginning = &secret[..secret.floor_char_boundary(QUOTE_BYTES)];
+            text == secret || (secret.len() >= LEAST_QUOTE_BYTES && text.contains(beginning))
+        })
+    };
+    failures::forget(w.app, is_guilty)?;
+    let (before, mut count) = (w.store.record(subject)?, 0);
+    for event in w.store.events_of(subject)? {
+        let guilty = written(&event).into_iter().filter(|text| is_guilty(text.text));
+        let mut paths: Vec<_> = guilty.map(|text| text.path).collect();
+        paths.dedup();
+        if !paths.is_empty() && is_suspect(&event)? {
             count += paths.len();
             w.append(subject, kind::REDACTED, Redacted { event: event.id, paths })?;
         }
     }
-    w.store.refold(subject).map(|()| count)
+    w.store.refold(subject)?;
+    let Some(before) = before.filter(|_| count > 0) else { return Ok(count) };
+    for field in KEYED_FIELDS {
+        for (key, value) in before.items(field) {
+            if is_guilty(key) {
+                w.app.notice(format!("one of the {field} of {} held the text, and was removed", before.name));
+            } else {
+                w.set_item(subject, field, key, value)?;
+            }
+        }
+    }
+    Ok(count)
 }
-
-/// The fields that `--field` can name.
-pub const TEXT_FIELDS: [&str; 6] = ["title", "description", "acceptance", "design", "content", "metadata"];
 
 /// Clears the store's files of whatever was erased, here or by a replica's redaction that has just arrived.
 pub fn scrub(app: &App) -> Result<()> {
     if !app.store()?.map_or(Ok(true), |store| store.scrub())? {
-        app.notice("a reader is holding the store's WAL, so erased text may linger there; the next `td sync` or `td redact` clears it");
+        app.notice(
+            "a reader is holding the store's WAL, so erased text may linger there; \
+             the next `td sync` or `td redact` clears it",
+        );
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::redaction::Redactor;
 use super::{App, sessions};
 use crate::model::time::Time;
+use crate::store::Store;
 
 const FILE_NAME: &str = "td.errors.jsonl";
 /// Past this size the older half is dropped.
@@ -33,12 +34,12 @@ pub fn record(app: &App, command: &[&str], error: &str) {
     if !app.home.local.join(crate::store::FILE_NAME).exists() {
         return;
     }
-    record_in(
-        &app.home.local,
-        command,
-        &app.redacted(error),
-        app.read(sessions::own).map(|session| session.name).unwrap_or_default(),
-    );
+    // A message can quote a title, and this file is plain.
+    let is_encrypted = app.store().ok().flatten().is_some_and(Store::is_encrypted);
+    let error =
+        if is_encrypted { "not kept, since the store is encrypted".into() } else { app.redacted(error) };
+    let session = app.read(sessions::own).map(|session| session.name).unwrap_or_default();
+    record_in(&app.home.local, command, &error, session);
 }
 
 /// As `record`, without opening the store in `folder`.
@@ -67,6 +68,19 @@ pub fn record_in(folder: &Path, command: &[&str], error: &str, session: String) 
 pub fn all(app: &App) -> Vec<Failure> {
     let log = fs::read(path(app)).unwrap_or_default();
     String::from_utf8_lossy(&log).lines().rev().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+/// Drops the failures whose message holds something that must go.
+pub(super) fn forget(app: &App, must_go: impl Fn(&str) -> bool) -> Result<()> {
+    let (gone, kept): (Vec<_>, Vec<_>) =
+        all(app).into_iter().rev().partition(|failure| must_go(&failure.error));
+    if gone.is_empty() {
+        return Ok(());
+    }
+    let lines = kept.iter().map(|failure| Ok(serde_json::to_string(failure)? + "\n"));
+    let path = path(app);
+    fs::write(&path, lines.collect::<Result<String>>()?)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn clear(app: &App) -> Result<()> {

@@ -1,12 +1,12 @@
 //! Taking in events that no command here appended: an export's, an import's, another replica's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::Writer;
-use crate::model::event::{Event, kind};
+use super::{Writer, erase};
+use crate::model::event::{Event, Redacted, kind};
 
 /// Up to this many edited records, readiness is derived around each and not across the store.
 const FEW: usize = 200;
@@ -17,6 +17,7 @@ pub struct Intake<'a> {
     subjects: BTreeSet<Uuid>,
     /// The subjects whose records changed, and not just their entries.
     edited: BTreeSet<Uuid>,
+    redactions: Vec<(Uuid, Redacted)>,
     /// How many of the events were new.
     pub added: usize,
 }
@@ -24,8 +25,14 @@ pub struct Intake<'a> {
 /// Lets `feed` add events in any order, then projects what they touched. `tick` is called for each subject.
 pub fn take_in<T>(w: &Writer, tick: &dyn Fn(), feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
     w.store.widen_cache()?;
-    let mut intake = Intake { w, subjects: BTreeSet::new(), edited: BTreeSet::new(), added: 0 };
+    let mut intake =
+        Intake { w, subjects: BTreeSet::new(), edited: BTreeSet::new(), redactions: Vec::new(), added: 0 };
+    let last = w.store.last_arrival()?;
     let value = feed(&mut intake)?;
+    let mut secrets: BTreeMap<Uuid, Vec<String>> = BTreeMap::new();
+    for (subject, redaction) in &intake.redactions {
+        secrets.entry(*subject).or_default().extend(erase::doomed_by(w, redaction)?);
+    }
     for subject in &intake.subjects {
         w.store.refold(*subject)?;
         tick();
@@ -34,6 +41,9 @@ pub fn take_in<T>(w: &Writer, tick: &dyn Fn(), feed: impl FnOnce(&mut Intake) ->
         w.store.derive_all()?;
     } else {
         intake.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
+    }
+    for (subject, secrets) in secrets {
+        erase::erase_unseen_quotes(w, subject, &secrets, last)?;
     }
     Ok(value)
 }
@@ -55,6 +65,7 @@ impl Intake<'_> {
         if matches!(event.kind.as_str(), kind::CREATED | kind::SET) {
             self.edited.insert(event.subject);
         }
+        self.redactions.extend(event.body_of(kind::REDACTED).map(|redaction| (event.subject, redaction)));
         self.added += 1;
         Ok(true)
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use anyhow::Result;
 use regex_lite::Regex;
@@ -30,6 +31,9 @@ const STRUCTURE: &[&str] = &[
     "tree",
     "sha",
 ];
+
+/// The kind of what a pattern from the settings matches.
+const CUSTOM: &str = "custom";
 
 #[derive(Default)]
 pub struct Redactor {
@@ -70,6 +74,19 @@ impl Redactor {
         self.clean(text, true)
     }
 
+    /// The kind of a secret in `text`, whether or not this would remove it.
+    pub fn kind_in(&self, text: &str) -> Option<&'static str> {
+        let is_custom =
+            || self.patterns.iter().any(|pattern| pattern.find_iter(text).any(|hit| !hit.is_empty()));
+        secrets::find_kind(text).or_else(|| is_custom().then_some(CUSTOM))
+    }
+
+    /// For a text that is about to be split into lines, none of which would look like a key.
+    pub fn without_key_blocks(&self, text: String) -> String {
+        let blocks = secrets::all(&text).filter(|(_, kind)| *kind == secrets::KEY_BLOCK && !self.off);
+        self.replace(&text, blocks.collect()).into()
+    }
+
     /// As `text`, for what is not stored and so is not reported as removed.
     pub fn quietly(&self, text: &str) -> String {
         let removed = self.removed.take();
@@ -82,9 +99,7 @@ impl Redactor {
         if self.off || (self.patterns.is_empty() && secrets::find_kind(text).is_none()) {
             return text.into();
         }
-        let mut found: Vec<_> =
-            std::iter::successors(secrets::find(text, 0), |(last, _)| secrets::find(text, last.end))
-                .collect();
+        let mut found: Vec<_> = secrets::all(text).collect();
         if with_patterns && !self.patterns.is_empty() && Uuid::try_parse(text).is_err() {
             let marks: Vec<_> = text
                 .match_indices(MARK)
@@ -95,12 +110,17 @@ impl Redactor {
             let hits =
                 self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|hit| hit.range());
             // A text that is stored again must come out the same.
-            let is_new = |hit: &std::ops::Range<usize>| {
+            let is_new = |hit: &Range<usize>| {
                 !hit.is_empty() && !marks.iter().any(|mark| mark.start <= hit.start && hit.end <= mark.end)
             };
-            found.extend(hits.filter(is_new).map(|hit| (hit, "custom")));
+            found.extend(hits.filter(is_new).map(|hit| (hit, CUSTOM)));
             found.sort_by_key(|(hit, _)| hit.start);
         }
+        self.replace(text, found)
+    }
+
+    /// `found` is in the order of its beginnings.
+    fn replace<'a>(&self, text: &'a str, found: Vec<(Range<usize>, &'static str)>) -> Cow<'a, str> {
         if found.is_empty() {
             return text.into();
         }

@@ -171,11 +171,11 @@ impl Writer<'_> {
         // What is compared with the stored value must be what would be stored.
         let redactor = self.app.redactor()?;
         redactor.value(field, &mut value);
-        let clean_key = key.map(|key| redactor.text(key));
         let record = self.record(subject)?;
         // An item that was stored with its secret can still be removed.
         let is_stored = value.is_null() && !record.value(field, key).is_null();
-        let key = if is_stored { key } else { clean_key.as_deref() };
+        let key = key.map(|key| if is_stored { key.into() } else { redactor.text(key) });
+        let key = key.as_deref();
         if *record.value(field, key) == value {
             return Ok(false);
         }

@@ -1,7 +1,7 @@
 //! Encrypted sync between real clones, each of whose users has a key of their own.
 
 use crate::sync::{clone, plant, project, sync_all};
-use crate::world::{World, assert_has, assert_lacks};
+use crate::world::{World, assert_has, assert_lacks, column};
 
 const LIST: &str = "refs/td/replicas/access";
 
@@ -31,7 +31,7 @@ fn team(branch: bool) -> (World, World) {
 
 fn member(sponsor: &World, name: &str) -> World {
     let world = user(sponsor, name);
-    sponsor.td(&["access", "add", &key(&world)]);
+    sponsor.td(&["access", "add", &key(&world), name]);
     world.td(&["sync"]);
     world
 }
@@ -85,7 +85,7 @@ fn members_share_everything_and_a_stranger_reads_and_writes_nothing() {
         assert_lacks(&bob.td(&["sync"]), &["set aside"]);
         assert_has(&bob.td(&["resume", &id, "--force"]), &["Marker step"]);
         assert_eq!(bob.read("marker.txt"), "Marker file\n");
-        assert_lacks(&all_objects(&alice), &["Marker", "alice", "sender", "zstd", "bundle"]);
+        assert_lacks(&all_objects(&alice), &["Marker", "alice", "\"bob", "sender", "zstd", "bundle"]);
 
         let eve = user(&alice, "eve");
         eve.create("Intrusion", &[]);
@@ -108,6 +108,7 @@ fn plain_batches_count_only_from_before_the_start() {
     let header = plain.split_inclusive(|byte| *byte == b'\n').next().unwrap();
     plant(&bob, "plain", &[header, events(&bob).as_bytes()].concat());
     assert_has(&alice.td(&["sync"]), &["received 0", "not encrypted with the project's key"]);
+    publish_config(&alice);
     let carol = member(&alice, "carol");
     assert_has(&events(&carol), &["Early"]);
     assert_lacks(&events(&carol), &["Late"]);
@@ -217,7 +218,7 @@ fn two_changes_of_membership_at_once_both_hold() {
         let mut keys = [&alice, &bob, &dave].map(key);
         keys.sort();
         for world in [&alice, &bob, &dave] {
-            assert_eq!(world.json(&["access", "list"])["members"], serde_json::json!(keys));
+            assert_eq!(column(&world.json(&["access", "list"])["members"], "key"), keys);
             assert_has(&events(world), &["Later"]);
         }
         assert_has(&carol.fails(&["sync"]), &["not a member"]);
@@ -269,8 +270,8 @@ fn a_rewrite_keeps_the_members_and_leaves_no_plain_text() {
     for branch in ["", "td-sync"] {
         let alice = project();
         alice.td(&["config", "set", "sync.branch", branch]);
-        alice.create("Marker", &[]);
-        alice.sh("td sync; td access init").ok();
+        let id = alice.create("Marker", &[]);
+        alice.sh(&format!("td sync; td start {id} --sync; td access init")).ok();
         publish_config(&alice);
         let bob = member(&alice, "bob");
         assert_has(&all_objects(&alice), &["Marker"]);
@@ -278,6 +279,63 @@ fn a_rewrite_keeps_the_members_and_leaves_no_plain_text() {
         on_remote(&alice, &["gc", "-q", "--prune=now"]);
         assert_lacks(&bob.td(&["sync"]), &["set aside"]);
         assert_has(&events(&member(&bob, "carol")), &["Marker"]);
-        assert_lacks(&all_objects(&alice), &["Marker"]);
+        assert_lacks(&all_objects(&alice), &["Marker", "ses_"]);
     }
+}
+
+fn fingerprint(world: &World) -> String {
+    world.json(&["access", "list"])["fingerprint"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_list_that_the_settings_do_not_name_is_taken_only_on_the_users_word() {
+    let alice = project();
+    let eve = user(&alice, "eve");
+    eve.td(&["access", "init", "Eve"]);
+    eve.td(&["access", "add", &key(&alice)]);
+    alice.create("Marker", &[]);
+    assert_has(&alice.fails(&["sync"]), &["does not name it", "td access trust"]);
+    assert_has(&alice.fails(&["access", "trust", "0123"]), &["has that fingerprint"]);
+    eve.td(&["sync"]);
+    assert_lacks(&events(&eve), &["Marker"]);
+
+    assert_has(&alice.td(&["access", "trust", &fingerprint(&eve)]), &["TRUSTED", " Eve\n", "(you)"]);
+    sync_all(&[&alice, &eve]);
+    assert_has(&events(&eve), &["Marker"]);
+}
+
+#[test]
+fn a_replica_that_followed_a_removed_members_fork_is_told_and_can_come_back() {
+    let (alice, bob) = team(false);
+    let carol = member(&alice, "carol");
+    bob.td(&["sync"]);
+    let joined = remote_text(&alice, &["rev-parse", LIST]);
+    alice.td(&["access", "remove", "bob"]);
+    on_remote(&alice, &["update-ref", LIST, &joined]);
+    bob.td(&["access", "remove", &key(&alice)]);
+    assert_has(&carol.run(&["sync"]).ok().err, &["members removed", &key(&alice)[..12]]);
+
+    on_remote(&alice, &["update-ref", "-d", LIST]);
+    alice.td(&["sync"]);
+    assert_has(&carol.fails(&["sync"]), &["does not continue", "td access trust"]);
+    carol.td(&["access", "trust", &fingerprint(&alice)]);
+    carol.create("Afterwards", &[]);
+    sync_all(&[&carol, &alice]);
+    assert_has(&events(&alice), &["Afterwards"]);
+    assert_lacks(&carol.td(&["access", "list"]), &["bob"]);
+}
+
+#[test]
+fn a_mistyped_key_is_refused_and_a_repeated_one_changes_nothing() {
+    let (alice, bob) = team(false);
+    let (good, before) = (key(&bob), fingerprint(&alice));
+    for place in (0..good.len()).step_by(7) {
+        let mut typed = good.clone();
+        typed.replace_range(place..=place, if &good[place..=place] == "q" { "p" } else { "q" });
+        assert_has(&alice.fails(&["access", "add", &typed]), &["mistyped"]);
+    }
+    assert_has(&alice.td(&["access", "add", &good]), &["UNCHANGED"]);
+    assert_eq!(fingerprint(&alice), before);
+    assert_has(&alice.with("TD_IDENTITY_FILE", "key").fails(&["access", "key"]), &["inside the project"]);
+    assert_has(&bob.with("TD_IDENTITY_FILE", "../lost").fails(&["sync"]), &["no key in", "lost"]);
 }

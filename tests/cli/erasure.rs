@@ -1,6 +1,8 @@
 //! `td redact`: a text is gone from every byte of every store, and from the remote.
 
-use crate::sync::{clone, project, sync_all};
+use serde_json::{Value, json};
+
+use crate::sync::{clone, plant, project, sync_all};
 use crate::world::{World, assert_has, assert_lacks};
 
 const WORD: &str = "xylophonequagga";
@@ -29,6 +31,9 @@ fn a_redacted_text_leaves_the_files_the_replicas_and_the_remote() {
         one.td(&["sync", "--checkpoints"]);
         two.td(&["sync"]);
         two.td(&["log", &id, "Not yet sent"]);
+        two.td(&["comment", &id, &format!("You wrote: The password is {WORD}")]);
+        one.fails(&["start", &format!("The password is {WORD}")]);
+        one.fails(&["redact", WORD]);
         assert!(store_holds_it(&one) && store_holds_it(&two));
 
         assert_has(&one.td(&["redact", &entry]), &["REDACTED 2 texts", "Rotate the secret", "backups"]);
@@ -64,6 +69,92 @@ fn a_checkpoint_with_a_likely_secret_is_sent_only_on_request() {
     let ran = world.run(&["handoff", &id, "Over to you", "--sync"]).ok();
     assert_has(&ran.err, &["client.rs", "likely secret", "--allow-secrets"]);
     assert_eq!(world.json(&["sync", "status"])["unsent_checkpoints"], 1);
-    world.td(&["sync", "--checkpoints", "--allow-secrets"]);
+    let saved = world.json(&["checkpoint", "list"])[0]["id"].as_str().unwrap().to_owned();
+    assert_has(&world.fails(&["redact", &saved]), &["never altered"]);
+    world.td(&["sync", "--allow-secrets"]);
     assert_has(&clone(&world, "bob").sh("td sync; td resume; cat client.rs").ok().out, &[&token]);
+}
+
+#[test]
+fn unpushed_commits_and_the_projects_own_patterns_hold_work_back_too() {
+    let world = project();
+    world.write("old.rs", "corp-1111\n");
+    world.sh("td config set redact.patterns 'corp-[0-9]{4}'; git add old.rs; git commit -qm Old; git push -q origin main").ok();
+    let id = world.create("Call the API", &[]);
+    let held_back = || world.run(&["handoff", &id, "Over to you", "--sync"]).ok().err;
+    world.git(&["rm", "-q", "old.rs"]);
+    world.commit("Take the key out");
+    assert_lacks(&held_back(), &["likely secret"]);
+
+    world.write("client.rs", "corp-2222\n");
+    assert_has(&held_back(), &["client.rs", "(custom)"]);
+    world.commit("Call it");
+    world.write("client.rs", "from the environment\n");
+    world.commit("Hide it");
+    assert_has(&held_back(), &["an unpushed commit", "(custom)"]);
+    let bob = clone(&world, "bob");
+    bob.td(&["sync"]);
+    assert_ne!(bob.sh(&format!("git cat-file -e {}", world.git(&["rev-parse", "HEAD"]))).code, Some(0));
+}
+
+#[test]
+fn words_are_erased_from_labels_and_checks_and_the_others_stay() {
+    let one = project();
+    let check = format!("true {WORD}");
+    let id =
+        one.create("Migrate", &["--labels", &format!("db,{WORD}"), "--check", &check, "--check", "true"]);
+    one.td(&["update", &id, "--labels", &format!("db,x{WORD},sql")]);
+    one.sh(&format!("td start {id}; td run -- {check}; td log 'Used {WORD} here'; td log Innocent")).ok();
+    let two = clone(&one, "bob");
+    sync_all(&[&one, &two]);
+
+    assert_has(&one.fails(&["redact", &id, "--text", "short"]), &["at least 8"]);
+    assert_has(&one.fails(&["redact", &id, "--text", "never written"]), &["not_found"]);
+    assert_has(
+        &one.piped(&["redact", &id, "--text", "-"], WORD).ok().err,
+        &["labels", "checks", "was removed"],
+    );
+    sync_all(&[&one, &two]);
+    for world in [&one, &two] {
+        assert!(!store_holds_it(world));
+        let task = world.show(&id);
+        let mut labels: Vec<_> = task["labels"].as_array().unwrap().iter().map(Value::as_str).collect();
+        labels.sort();
+        assert_eq!((labels, task["checks"].as_array().unwrap().len()), (vec![Some("db"), Some("sql")], 1));
+        assert_has(&world.td(&["context", &id]), &["Innocent"]);
+        world.assert_sound();
+    }
+}
+
+#[test]
+fn a_text_written_again_after_its_redaction_stays_on_a_new_replica() {
+    let one = project();
+    let id = one.create("Migrate", &["-d", "Erased by mistake"]);
+    one.td(&["sync"]);
+    one.td(&["redact", &id, "--field", "description"]);
+    one.td(&["update", &id, "-d", "Erased by mistake"]);
+    let two = clone(&one, "bob");
+    sync_all(&[&one, &two]);
+    assert_eq!([&one, &two].map(|world| world.show(&id)["description"].clone()), ["Erased by mistake"; 2]);
+}
+
+#[test]
+fn a_redaction_from_elsewhere_can_erase_only_texts() {
+    let world = project();
+    let id = world.create("Keep me", &["--type", "bug"]);
+    world.td(&["sync"]);
+    let events = world.td(&["export", "--format", "events"]);
+    let mut event: Value =
+        serde_json::from_str(events.lines().find(|line| line.contains("Keep me")).unwrap()).unwrap();
+    event["body"] =
+        json!({ "event": event["id"], "paths": ["/record", "/alias", "/fields/type", "/fields/title"] });
+    (event["id"], event["kind"]) = (event["subject"].clone(), "redacted".into());
+    plant(
+        &world,
+        "other",
+        format!("{}\n{event}\n", json!({ "td_sync": 1, "sender": event["id"] })).as_bytes(),
+    );
+    world.td(&["sync"]);
+    let task = world.show(&id);
+    assert_eq!([&task["title"], &task["type"]], ["[redacted]", "bug"]);
 }

@@ -79,6 +79,7 @@ fn stage(example: &str) -> (World, String) {
         .sh(&format!("td render; td start {task}; mkdir src; echo x > src/parse.rs; td backup ../backup.db"))
         .ok();
     let entry = world.json(&["log", "Some entry"])["log"]["id"].as_str().unwrap().to_owned();
+    world.td(&["log", "The password is hunter2-staging"]);
     let key = world.with("HOME", world.outside("colleague").to_str().unwrap()).td(&["access", "key"]);
     let real = [
         ("td-1a2b3c", task.as_str()),

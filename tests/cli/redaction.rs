@@ -44,6 +44,9 @@ fn samples(rng: &mut fastrand::Rng) -> Vec<(&'static str, String, String)> {
         ("linear-key", "lin_api_", ALNUM, 40, ""),
         ("vault-token", "hvs.", url, 90, ""),
         ("age-key", "AGE-SECRET-KEY-1", UPPER, 58, ""),
+        ("td-key", "TD-SIGNING-KEY-1", url, 43, ""),
+        ("td-key", "TD-STORE-KEY-1", HEX, 64, ""),
+        ("td-key", "TD_KEY=", HEX, 64, ""),
         ("aws-key-id", "AKIA", UPPER, 16, ""),
         ("aws-secret", "aws_secret_access_key = ", base64, 40, ""),
         ("jwt", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.", url, 43, ""),
@@ -51,6 +54,7 @@ fn samples(rng: &mut fastrand::Rng) -> Vec<(&'static str, String, String)> {
         ("private-key", &begin, base64, 64, "\n"),
         ("private-key", "\n", base64, 64, &end),
         ("url-password", "postgres://app:", ALNUM, 14, "@db.test/app"),
+        ("url-password", "amqp://app:p", base64, 21, "=@mq.test/app"),
         ("authorization", "Authorization: Bearer ", ALNUM, 40, ""),
         ("authorization", "\"authorization\": \"Basic ", base64, 23, "=\""),
     ];
@@ -114,6 +118,7 @@ fn hashes_placeholders_and_code_stay() {
         &placeholder,
         "08ed21d5c1f0a9b8e7d6c5b4a39281706f5e4d3c 0190b5a2-7c3e-7d41-9a55-3f2c1e0d9b8a",
         "postgres://user:password@host/db https://u:${TOKEN}@host https://u:<pw>@host https://host:8080/@me ssh://git@host:22",
+        "https://host:8080/users/me@mail.test https://host/a:b/c@d jdbc://[::1]:5432/db@x npm://host:port/@scope/name",
         "Authorization: Bearer $TOKEN, Authorization: Bearer <token>, Authorization: Bearer YOUR_API_KEY",
         "headers.set(\"Authorization\", \"Bearer \" + token); authorization = request.headers.authorization",
         "Authorization: Basic authentication is off. risk-assessment-for-the-Q3-2026-release-of-the-thing npm_config_cache",
@@ -229,4 +234,62 @@ fn an_ephemeral_entry_is_for_its_session_and_ends_with_it() {
     world.td(&["backup", "copy.db"]);
     world.td(&["usage", "--new-session"]);
     assert!(!everything(&world, &id).contains("quokka"));
+}
+
+#[test]
+fn a_key_block_is_removed_before_a_handoff_splits_it_into_items() {
+    let world = World::new();
+    let id = world.create("Deploy", &[]);
+    let keys = samples(&mut fastrand::Rng::with_seed(3));
+    let (_, key, part) = keys.iter().find(|(kind, ..)| *kind == "private-key").unwrap();
+    world.write("../key.pem", key);
+    let listed: String = key.lines().map(|line| format!("  - {line}\n")).collect();
+    for ran in [
+        world.run(&["handoff", &id, "--done", "@../key.pem"]),
+        world.piped(&["handoff", &id, "--remaining", "-"], key),
+        world.piped(&["handoff", &id], format!("done:\n{listed}remaining:\n  - The rest\n")),
+    ] {
+        assert_has(&ran.ok().err, &["redacted: private-key"]);
+    }
+    assert_has(&world.td(&["context", &id]), &["The rest"]);
+    assert_lacks(&world.td(&["export", "--format", "events"]), &[part]);
+}
+
+#[test]
+fn tds_own_private_key_and_half_a_token_are_not_recorded() {
+    let (world, (secret, part)) = (World::new(), token());
+    world.td(&["start", &world.create("Deploy", &[])]);
+    world.td(&["access", "key"]);
+    world.td(&["run", "--", "cat", "../home/.config/td/identity"]);
+    world.write("../line", format!("{secret} {}", "x".repeat(4096 - 31)));
+    world.td(&["run", "--", "cat", "../line"]);
+    let identity: serde_json::Value =
+        serde_json::from_str(&world.read("../home/.config/td/identity")).unwrap();
+    let halves = ["age", "ed25519"].map(|half| &identity[half].as_str().unwrap()[20..]);
+    let events = world.td(&["export", "--format", "events"]);
+    assert_has(&events, &["[redacted td-key]", "xxxx"]);
+    assert_lacks(&events, &[halves[0], halves[1], &part[10..]]);
+}
+
+#[test]
+fn an_ephemeral_entry_ends_with_a_conversation_or_its_process() {
+    let world = World::new();
+    let id = world.create("Port the lexer", &[]);
+    let is_stored = || String::from_utf8_lossy(&fs::read(world.store_path()).unwrap()).contains("quokka");
+    let agent = world.without("TD_SESSION_ID");
+    agent.with("CLAUDE_CODE_SESSION_ID", "talk").td(&["log", &id, "--ephemeral", "quokka port"]);
+    assert!(is_stored());
+    agent.piped(&["hook", "claude"], r#"{"hook_event_name":"SessionEnd","session_id":"talk"}"#).ok();
+    assert!(!is_stored());
+
+    if cfg!(target_os = "linux") {
+        agent
+            .sh(&format!(
+                "cp /bin/sh ../claude; ../claude -c 'td log {id} --ephemeral \"quokka port\"; true'"
+            ))
+            .ok();
+        assert!(is_stored());
+        world.td(&["log", &id, "Anything at all"]);
+        assert!(!is_stored());
+    }
 }

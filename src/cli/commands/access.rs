@@ -1,8 +1,11 @@
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
-use crate::work::sync::access::{self, Change};
+use crate::view::json::merged;
+use crate::view::text::{line, say};
+use crate::work::sync::access;
+use crate::work::sync::membership::{self, Change, Roll};
 
 /// Encrypt what is synced, and choose who can read it
 #[derive(clap::Args)]
@@ -10,77 +13,96 @@ use crate::work::sync::access::{self, Change};
 pub struct Access {
     #[command(subcommand)]
     action: Action,
+    /// By default origin, or the only remote
+    #[arg(long, global = true)]
+    remote: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
     /// Encrypt all that is synced from now on, with you as the first member
-    Init(Place),
+    Init {
+        /// What the list calls you
+        #[arg(default_value = "", hide_default_value = true)]
+        name: String,
+    },
     /// Print your public key, making one if you have none
     Key,
     /// Let someone read all that was and will be synced
-    Add(Member),
+    Add {
+        /// What `td access key` prints for them
+        key: String,
+        /// What the list calls them; only members see it
+        #[arg(default_value = "", hide_default_value = true)]
+        name: String,
+    },
     /// Remove a member, and change the key for what follows
-    Remove(Member),
+    Remove {
+        /// Their key, or their name for all keys under it
+        member: String,
+    },
     /// List the members as of the last sync
     List,
-}
-
-#[derive(clap::Args)]
-struct Place {
-    /// By default origin, or the only remote
-    #[arg(long)]
-    remote: Option<String>,
-}
-
-#[derive(clap::Args)]
-struct Member {
-    /// What `td access key` prints for them
-    key: String,
-    #[command(flatten)]
-    place: Place,
+    /// Accept the remote's member list in place of the one that this clone knows
+    Trust {
+        /// From a member's `td access list`, sent by a way you trust
+        fingerprint: String,
+    },
 }
 
 pub fn run(ctx: &Ctx, args: Access) -> Result<Reply> {
-    let (place, change, action, text) = match &args.action {
+    let remote = args.remote.as_deref();
+    let (change, action, text) = match &args.action {
         Action::Key => {
-            let key = access::own_key()?;
+            let key = membership::own_identity(&ctx.app)?.public();
             return Ok(ctx.reply(|| json!({ "key": key }), || format!("{key}\n")));
         }
-        Action::List => return list(ctx),
-        Action::Init(place) => (
-            place,
-            Change::Init,
+        Action::List => {
+            let roll = membership::list(&ctx.app)?;
+            return Ok(ctx.reply(|| roll_json(&roll), || roll_text(&roll)));
+        }
+        Action::Trust { fingerprint } => {
+            let roll = Roll::of(&access::trust(&ctx.app, remote, fingerprint.trim())?)?;
+            return Ok(ctx.reply(
+                || merged(json!({ "action": "trusted" }), roll_json(&roll)),
+                || format!("TRUSTED this list; now run `td sync`\n{}", roll_text(&roll)),
+            ));
+        }
+        Action::Init { name } => (
+            Change::Init { name },
             "encrypted",
-            "ENCRYPTED from now on. Commit .td/config.toml, and add members with `td access add KEY`.\n\
-             What was synced before stays readable until `td sync --rewrite`.\n",
+            "ENCRYPTED from now on. Commit .td/config.toml, and add members with `td access add KEY NAME`.\n\
+             What was synced before stays readable until `td sync --rewrite`.",
         ),
-        Action::Add(Member { key, place }) => (
-            place,
-            Change::Add(key),
+        Action::Add { key, name } => (
+            Change::Add { key: key.trim(), name },
             "added",
-            "ADDED a member, who can read all that was and will be synced\n",
+            "ADDED a member, who can read all that was and will be synced",
         ),
-        Action::Remove(Member { key, place }) => (
-            place,
-            Change::Remove(key),
+        Action::Remove { member } => (
+            Change::Remove(member.trim()),
             "removed",
-            "REMOVED a member, who keeps what was synced until now. The key is new; commit .td/config.toml.\n",
+            "REMOVED a member, who keeps what was synced until now. The key is new.\n\
+             Commit .td/config.toml, and take away their right to push on the host.",
         ),
     };
-    let chain = access::change(&ctx.app, place.remote.as_deref(), &change)?;
+    let (roll, changed) = membership::change(&ctx.app, remote, &change)?;
     Ok(ctx.reply(
-        || json!({ "action": action, "members": chain.members(), "fingerprint": chain.fingerprint() }),
-        || text.to_owned(),
+        || merged(json!({ "action": action, "changed": changed }), roll_json(&roll)),
+        || if changed { text } else { "UNCHANGED: that key is a member's already" }.into(),
     ))
 }
 
-fn list(ctx: &Ctx) -> Result<Reply> {
-    let chain = ctx.app.read(access::pinned)?.ok_or_else(access::not_encrypted)?;
-    let you = access::own_key_if_any()?;
-    let line = |key: &String| format!("{key}{}\n", if you.as_ref() == Some(key) { " (you)" } else { "" });
-    Ok(ctx.reply(
-        || json!({ "members": chain.members(), "you": you, "fingerprint": chain.fingerprint() }),
-        || chain.members().iter().map(line).collect::<String>(),
-    ))
+fn roll_json(roll: &Roll) -> Value {
+    let members = roll.members.iter().map(|(key, name)| json!({ "key": key, "name": name }));
+    json!({ "members": Value::from_iter(members), "you": roll.you, "fingerprint": roll.fingerprint })
+}
+
+fn roll_text(roll: &Roll) -> String {
+    let mut out = String::new();
+    for (key, name) in &roll.members {
+        let named = format!("{key} {}", line(name));
+        say!(out, "{}{}", named.trim_end(), if roll.you.as_ref() == Some(key) { " (you)" } else { "" });
+    }
+    out + "Fingerprint: " + &roll.fingerprint
 }

@@ -7,6 +7,7 @@ use super::log::id_and_text;
 use crate::cli::{Ctx, Reply};
 use crate::input;
 use crate::model::entry::Entry;
+use crate::model::entry::HANDOFF_LISTS;
 use crate::model::error::invalid;
 use crate::model::handoff_text::{self, Report};
 use crate::view::json;
@@ -63,6 +64,7 @@ impl Content {
         };
         // An argument of one line is a sentence, even if it begins like a heading.
         let is_sentence = !text.contains('\n') && !text.starts_with('{') && !input::stdin_was_read();
+        let text = ctx.app.redactor()?.without_key_blocks(text);
         let mut report =
             if is_sentence { Report { note: text, ..Report::default() } } else { handoff_text::parse(&text) };
         let notes = [report.note].into_iter().chain(self.note).filter(|note| !note.trim().is_empty());
@@ -109,7 +111,8 @@ fn expand(ctx: &Ctx, value: String) -> Result<Vec<String>> {
         None if value == "-" => "-",
         _ => return Ok(vec![value]),
     };
-    Ok(handoff_text::items(&input::file_or_stdin(&ctx.app.cwd, Path::new(path))?))
+    let text = input::file_or_stdin(&ctx.app.cwd, Path::new(path))?;
+    Ok(handoff_text::items(&ctx.app.redactor()?.without_key_blocks(text)))
 }
 
 pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
@@ -162,8 +165,7 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
 
 /// `2 done, 1 decision, a note`
 fn tally(handoff: &Entry) -> String {
-    let lists = ["done", "remaining", "decisions", "uncertain", "blockers"]
-        .map(|list| (handoff.list(list).len(), list));
+    let lists = HANDOFF_LISTS.map(|list| (handoff.list(list).len(), list));
     let counts =
         lists.into_iter().filter(|(count, _)| *count > 0).map(|(count, list)| match list.strip_suffix('s') {
             Some(noun) => counted(count, noun),

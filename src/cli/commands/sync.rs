@@ -17,7 +17,7 @@ pub struct Sync {
     /// Also publish the uncommitted work and unpushed commits of unfinished tasks
     #[arg(long)]
     checkpoints: bool,
-    /// Publish a checkpoint in the clear although it holds a likely secret
+    /// As --checkpoints, even in the clear and with a likely secret in them
     #[arg(long)]
     allow_secrets: bool,
     /// Replace td's refs on the remote, so that they hold no text that was redacted
@@ -54,7 +54,7 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
         &ctx.app,
         Options {
             remote: args.remote.as_deref(),
-            checkpoints: args.checkpoints,
+            checkpoints: args.checkpoints || args.allow_secrets,
             allow_secrets: args.allow_secrets,
             may_only_receive: true,
         },

@@ -16,16 +16,18 @@ pub struct Version {
 
 pub fn run(ctx: &Ctx, args: Version) -> Result<Reply> {
     let version = env!("CARGO_PKG_VERSION");
+    let features = Vec::from_iter(cfg!(feature = "encryption").then_some("encryption"));
+    let extras: String = features.iter().map(|feature| format!(" +{feature}")).collect();
     if args.check {
         ctx.app.notice("td does not look for updates");
     }
     Ok(ctx.reply(
         || {
             json!({
-                "version": version, "development": cfg!(debug_assertions),
+                "version": version, "development": cfg!(debug_assertions), "features": features,
                 "checked": false, "update_available": false, "latest_version": "", "update_command": "",
             })
         },
-        || if args.short { version.into() } else { format!("td {version}") },
+        || if args.short { version.into() } else { format!("td {version}{extras}") },
     ))
 }

@@ -5,6 +5,7 @@
 
 pub mod access;
 mod claim;
+pub mod membership;
 mod receive;
 mod rewrite;
 mod send;
@@ -108,11 +109,6 @@ pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
         back_off(attempt);
     }
     Err(never_won(&remote))
-}
-
-/// Whether what is sent to this remote is encrypted. Once it is for one remote, it is for all.
-pub fn is_sealed(r: &Reader, _: &str) -> Result<bool> {
-    Ok(access::pinned(r)?.is_some())
 }
 
 fn set_aside(r: &Reader, remote: &str) -> Result<Vec<SetAside>> {

@@ -90,7 +90,7 @@ pub(super) fn send(
         if options.checkpoints {
             let mut all = true;
             for entry in unsent_work(r, &key)? {
-                all &= (options.allow_secrets || is_fit_to_publish(r, &key, &entry)?)
+                all &= (options.allow_secrets || is_fit_to_publish(r, remote, &entry)?)
                     && add_work(r, remote, &entry, &mut parcel, &mut cargo)?;
             }
             cargo.work_seen = all.then_some(last);
@@ -144,27 +144,38 @@ pub(super) fn unsent_work(r: &Reader, remote: &str) -> Result<Vec<Entry>> {
     Ok(work)
 }
 
-/// A checkpoint is never altered, so one that holds a likely secret is not sent in the clear.
-fn is_fit_to_publish(r: &Reader, remote: &str, entry: &Entry) -> Result<bool> {
-    let content = |hash: &str| Ok::<_, anyhow::Error>(r.store.blob(hash)?.and_then(|blob| blob.unpack()));
-    let manifest = content(entry.detail_text("manifest"))?.and_then(|bytes| Manifest::parse(&bytes).ok());
-    if super::is_sealed(r, remote)? {
+/// Work is never altered, so work that holds a likely secret is not sent in the clear.
+fn is_fit_to_publish(r: &Reader, remote: &Remote, entry: &Entry) -> Result<bool> {
+    if access::pinned(r)?.is_some() {
         return Ok(true);
     }
+    let Some((place, kind)) = first_secret(r, remote, entry)? else { return Ok(true) };
+    r.app.notice(format!(
+        "{} was not sent: {place} holds a likely secret ({kind}); \
+         remove it from there and checkpoint again, or run `td sync --allow-secrets`",
+        entry.alias
+    ));
+    Ok(false)
+}
+
+/// Where in an entry's files or the unpushed commits under it a secret is, and its kind.
+fn first_secret(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Option<(String, &'static str)>> {
+    let content = |hash: &str| Ok::<_, anyhow::Error>(r.store.blob(hash)?.and_then(|blob| blob.unpack()));
+    let redactor = r.app.redactor()?;
+    let kind_in = |bytes: &[u8]| redactor.kind_in(&String::from_utf8_lossy(bytes));
+    let manifest = content(entry.detail_text("manifest"))?.and_then(|bytes| Manifest::parse(&bytes).ok());
     for file in manifest.iter().flat_map(|manifest| &manifest.files) {
         for saved in [&file.work, &file.staged].into_iter().flatten() {
-            let text = content(&saved.blob)?.unwrap_or_default();
-            if let Some(kind) = crate::model::secrets::find_kind(&String::from_utf8_lossy(&text)) {
-                let remedy = "remove it and checkpoint again, or run `td sync --checkpoints --allow-secrets`";
-                r.app.notice(format!(
-                    "{} was not sent: {} holds a likely secret ({kind}); {remedy}",
-                    entry.alias, file.path
-                ));
-                return Ok(false);
+            if let Some(kind) = kind_in(&content(&saved.blob)?.unwrap_or_default()) {
+                return Ok(Some((file.path.to_string(), kind)));
             }
         }
     }
-    Ok(true)
+    let commit = entry.detail_text("commit");
+    if !is_commit_id(commit) || !remote.repo.holds(commit)? {
+        return Ok(None);
+    }
+    Ok(kind_in(&remote.unpushed_text(commit)?).map(|kind| ("an unpushed commit".into(), kind)))
 }
 
 /// Adds an entry's files and unpushed commits. False when something was held back, which is said.

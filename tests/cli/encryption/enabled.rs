@@ -34,8 +34,10 @@ fn commands_work_as_before_and_no_text_stays_readable() {
     world.td(&["backup", ".td/local/mine.db"]);
     world.write(".td/local/.td-aB3dE9.tmp", MARKER);
     let events = world.td(&["export", "--format", "events"]);
+    world.fails(&["start", MARKER]);
     for args in &CYCLE[..2] {
         world.td(args);
+        world.fails(&["start", MARKER]);
         assert_eq!(readable(&world), [""; 0]);
         assert_eq!(world.td(&["export", "--format", "events"]), events);
         assert_has(&world.td(&["search", MARKER]), &[&id]);
@@ -60,7 +62,7 @@ fn a_missing_or_wrong_key_is_named_as_such() {
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(&file).unwrap()) & 0o777, 0o600);
     let key = fs::read_to_string(&file).unwrap();
-    assert_lacks(&fs::read_to_string(trace).unwrap(), &[key.trim()]);
+    assert_lacks(&fs::read_to_string(trace).unwrap(), &[key.trim().strip_prefix("TD-STORE-KEY-1").unwrap()]);
     let moved = world.outside("moved.key");
     fs::rename(&file, &moved).unwrap();
     assert_locked_out(&world, &["is missing", &file]);
@@ -184,6 +186,7 @@ fn what_is_only_in_the_log_is_kept_and_sqlcipher_opens_the_result() {
     let key = fs::read_to_string(key_file(&world, &["encrypt"])).unwrap();
     assert_eq!(readable(&world), [""; 0]);
     let db = world.db();
-    db.execute_batch(&format!("PRAGMA key = \"x'{}'\"", key.trim())).unwrap();
+    db.execute_batch(&format!("PRAGMA key = \"x'{}'\"", key.trim().trim_start_matches("TD-STORE-KEY-1")))
+        .unwrap();
     assert!(db.prepare("SELECT 1 FROM events WHERE body LIKE '%Back from%'").unwrap().exists([]).unwrap());
 }
