@@ -7,6 +7,7 @@ use uuid::Uuid;
 use super::event::{Event, Fields, kind};
 use super::handoff_text::Report;
 use super::ids;
+use super::plan::StepStatus;
 use super::time::Time;
 use super::values::LogType;
 
@@ -48,9 +49,8 @@ impl Body {
     }
 
     pub fn handoff(report: &Report) -> Body {
-        let Report { note, done, remaining, decisions, uncertain, blockers } = report;
-        let body = Body { text: note.clone(), ..Body::default() };
-        let lists = HANDOFF_LISTS.into_iter().zip([done, remaining, decisions, uncertain, blockers]);
+        let body = Body { text: report.note.clone(), ..Body::default() };
+        let lists = HANDOFF_LISTS.into_iter().zip(report.lists());
         let lists = lists.filter(|(_, items)| !items.is_empty());
         lists.fold(body, |body, (name, items)| body.with(name, items.clone()))
     }
@@ -159,7 +159,7 @@ impl Entry {
     pub fn is_dead_end(&self) -> bool {
         self.is(LogType::Tried)
             || self.is(LogType::Excluded)
-            || (self.kind == kind::STEP && self.state == "failed")
+            || (self.kind == kind::STEP && self.state == StepStatus::Failed.as_str())
     }
 
     /// A dead end's text, with why it failed if that was said apart.

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::entry::{Entry, UNCERTAIN};
 use super::event::kind;
+use super::plan::{StepStatus, is_pending};
 use super::time::Time;
 use super::values::LogType;
 
@@ -93,7 +94,7 @@ impl Story {
         let copied = handed_off_at.is_some_and(|handoff| handoff.detail_flag("automatic"));
         let finished = self
             .of_kind(kind::STEP)
-            .filter(|step| step.state == "done" || (copied && step.state != "pending"));
+            .filter(|step| step.state == StepStatus::Done.as_str() || (copied && !is_pending(step)));
         let finished: HashSet<_> = finished.map(|step| words_of(&step.text)).collect();
         remaining.items.retain(|item| finished.is_empty() || !finished.contains(&words_of(item)));
         remaining
