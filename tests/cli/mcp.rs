@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::world::{Ran, TD, World, assert_has, assert_lacks};
+use crate::world::{Ran, TD, World, assert_has, assert_lacks, column};
 
 pub struct Client {
     server: Child,
@@ -16,7 +16,8 @@ impl Client {
     fn of(command: &mut Command) -> Client {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut client = Client { answers: BufReader::new(server.stdout.take().unwrap()), server };
-        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+        let name = json!({ "name": "test", "version": "1" });
+        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": name });
         assert_eq!(client.ask("initialize", hello)["result"]["serverInfo"]["name"], "td");
         client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         client
@@ -59,6 +60,7 @@ fn the_tools_are_few_and_every_argument_reaches_its_command() {
             let value = match (name.as_str(), schema["type"].as_str().unwrap()) {
                 ("type", _) if tool["name"] == "log" => json!("decision"),
                 ("type", _) => json!("bug"),
+                ("action", _) => json!("done"),
                 ("priority", _) => json!("P1"),
                 (_, "integer") => json!(500),
                 (_, "boolean") => json!(true),
@@ -92,7 +94,39 @@ fn text_is_never_a_flag_a_file_or_stdin() {
     client.close();
     let task = world.show(&id);
     assert_eq!(task["handoff"]["done"], json!(texts));
-    assert_eq!(crate::world::column(&task["logs"], "message")[1..], texts);
+    assert_eq!(column(&task["logs"], "message")[1..], texts);
+}
+
+#[test]
+fn an_agent_keeps_a_plan_and_resolves_what_it_left_open() {
+    let world = World::new();
+    let [id, other] = ["Parse the labels", "Print the labels"].map(|title| world.create(title, &[]));
+    let mut client = Client::new(&world);
+    client.call("start", json!({ "id": id })).unwrap();
+    for arguments in [
+        json!({ "action": "add", "steps": [other, "--json", "Parse"] }),
+        json!({ "action": "push", "steps": ["Lex"] }),
+        json!({ "action": "fail", "reason": "Too slow" }),
+        json!({ "action": "done", "steps": ["2"] }),
+        json!({ "action": "drop", "steps": ["Parse"] }),
+        json!({ "action": "add", "steps": ["Print"], "id": other }),
+    ] {
+        client.call("plan", arguments).unwrap();
+    }
+    let plan = &world.json(&["plan", &id])["plan"];
+    assert_eq!(column(plan, "text"), ["Lex", &other, "--json", "Parse"]);
+    assert_eq!(column(plan, "status"), ["failed", "done", "pending", "dropped"]);
+    assert_has(&client.call("context", json!({})).unwrap(), &["Too slow", "[next] --json"]);
+    assert_eq!(world.json(&["plan", &other])["next_step"], "Print");
+
+    for kind in ["blocker", "question"] {
+        let logged = client.call("log", json!({ "text": "Which key?", "type": kind })).unwrap();
+        let entry = logged.trim_end_matches(')').rsplit(' ').next().unwrap();
+        client.call("resolve", json!({ "entry": entry, "text": "-" })).unwrap();
+    }
+    client.close();
+    let task = world.json(&["context", &id]);
+    assert_eq!((&task["blocked"], &task["questions"]), (&json!(false), &json!([])));
 }
 
 #[test]
@@ -109,6 +143,8 @@ fn a_bad_call_says_why_and_the_server_goes_on() {
         ("handoff", json!({}), "no text was given"),
         ("handoff", json!({ "id": "two words", "note": "x" }), "one task id"),
         ("handoff", json!({ "id": "word" }), "word"),
+        ("plan", json!({ "action": "--help" }), "give one of add, push"),
+        ("plan", json!({ "action": "add" }), "<STEP>"),
         ("close", json!({ "id": "" }), "hint:"),
     ] {
         assert_has(&client.call(tool, arguments).unwrap_err(), &[cause]);

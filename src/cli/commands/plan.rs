@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use super::log::is_whole_id;
 use crate::cli::args::Reason;
 use crate::cli::{Ctx, Reply};
+use crate::input;
 use crate::model::error::invalid;
 use crate::model::plan::{StepStatus, is_pending};
 use crate::model::task::Task;
@@ -67,7 +68,9 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
     | Action::Done(Settle { steps, .. })
     | Action::Fail(Settle { steps, .. })
     | Action::Drop(Settle { steps, .. })) = &mut action;
-    if id.is_none() && steps.first().is_some_and(|word| is_whole_id(ctx, word)) {
+    // A tool call names its task apart, so there a step is never an id.
+    if id.is_none() && !input::stdin_is_reserved() && steps.first().is_some_and(|word| is_whole_id(ctx, word))
+    {
         id = Some(steps.remove(0));
     }
     ctx.app.write(|w| {

@@ -30,8 +30,10 @@ enum Shape {
     Texts,
     Count,
     Switch,
+    /// One of these subcommands. It must be the tool's first parameter.
+    Action(&'static [&'static str]),
 }
-use Shape::{Count, Id, Switch, Text, Texts};
+use Shape::{Action, Count, Id, Switch, Text, Texts};
 
 const fn option(name: &'static str, shape: Shape, about: &'static str) -> Parameter {
     Parameter { name, about, shape, flag: Some(name), required: false }
@@ -94,6 +96,27 @@ pub const TOOLS: &[Tool] = &[
         ],
     ),
     writes(
+        "plan",
+        "Keep a task's steps: add them last, push them first, or settle them. context shows them.",
+        &[
+            Parameter {
+                required: true,
+                ..option("action", Action(&["add", "push", "done", "fail", "drop"]), "")
+            },
+            Parameter { flag: None, ..option("steps", Texts, "To settle, default: the next one") },
+            Parameter { about: "What came of a step that you settle", ..REASON },
+            Parameter { flag: Some("task"), ..ID },
+        ],
+    ),
+    writes(
+        "resolve",
+        "Settle a blocker or an open question.",
+        &[
+            Parameter { flag: None, required: true, ..option("entry", Text, "Its id, lg-…") },
+            Parameter { flag: Some("message"), ..option("text", Text, "How it was settled") },
+        ],
+    ),
+    writes(
         "handoff",
         "Say where the work stands, save its files and free the task. Call it before you stop.",
         &[
@@ -119,6 +142,7 @@ impl Parameter {
             Texts => json!({ "type": "array", "items": { "type": "string" } }),
             Count => json!({ "type": "integer" }),
             Switch => json!({ "type": "boolean" }),
+            Action(names) => json!({ "type": "string", "enum": names }),
         };
         if !self.about.is_empty() {
             schema["description"] = self.about.into();
@@ -132,19 +156,23 @@ impl Parameter {
             // Commands tell an id from a sentence by its spaces.
             (Id, Value::String(id)) if id.contains(char::is_whitespace) => None,
             (Id | Text | Texts, Value::String(text)) => Some(vec![text.clone()]),
+            (Action(names), Value::String(name)) if names.contains(&name.as_str()) => {
+                Some(vec![name.clone()])
+            }
             (Texts, Value::Array(items)) => items.iter().map(|item| item.as_str().map(Into::into)).collect(),
             (Count, Value::Number(_)) | (Switch, Value::Bool(_)) => Some(vec![argument.to_string()]),
             _ => None,
         }
     }
 
-    fn expected(&self) -> &'static str {
+    fn expected(&self) -> String {
         match self.shape {
-            Id => "one task id, such as td-1a2b3c",
-            Text => "a string",
-            Texts => "an array of strings",
-            Count => "a whole number",
-            Switch => "true or false",
+            Id => "one task id, such as td-1a2b3c".into(),
+            Text => "a string".into(),
+            Texts => "an array of strings".into(),
+            Count => "a whole number".into(),
+            Switch => "true or false".into(),
+            Action(names) => format!("one of {}", names.join(", ")),
         }
     }
 }
@@ -161,7 +189,7 @@ impl Tool {
         if self.read_only { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
     }
 
-    /// The command line for a call. Each value is joined to its flag or follows `--`, so none is an option.
+    /// The command line for a call. Each text is joined to its flag or follows `--`, so none is an option.
     pub fn words(&self, arguments: &JsonObject) -> Result<Vec<String>> {
         let names: Vec<_> = self.parameters.iter().map(|parameter| parameter.name).collect();
         if let Some(unknown) = arguments.keys().find(|key| !names.contains(&key.as_str())) {
@@ -182,6 +210,7 @@ impl Tool {
                 None => continue,
             };
             match parameter.flag.map(|flag| flag.replace('_', "-")) {
+                _ if matches!(parameter.shape, Action(_)) => words.extend(values),
                 Some(flag) => words.extend(values.iter().map(|value| format!("--{flag}={value}"))),
                 None => positional.extend(values),
             }
