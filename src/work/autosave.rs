@@ -1,9 +1,11 @@
-//! Saving a caller's work without being asked. All that is written here is marked automatic, and is copied from the record.
+//! Saving a caller's work without being asked.
+//!
+//! All that is written here is marked automatic, and is copied from the record.
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::{App, Reader, Writer, checkpoints, claims, journal, sessions};
+use super::{App, Reader, Writer, checkpoints, claims, journal, sessions, undo};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, Marked, kind};
 use crate::model::handoff_text::Report;
@@ -71,6 +73,7 @@ pub fn pause(app: &App, why: Pause) -> Result<bool> {
     let saved = checkpoint(app);
     let dirty = journal::dirty_files(app);
     let wrote = app.write(|w| {
+        undo::pass_over(w);
         let mut wrote = false;
         // A duplicate of this event may have got here first.
         for task in if is_live(w)? { in_hand(w)? } else { return Ok(false) } {

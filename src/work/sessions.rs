@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{App, Reader, Writer, caller, fields};
+use super::{App, Reader, Writer, caller, fields, undo};
 use crate::model::error::{Code, invalid, refuse};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
@@ -108,6 +108,7 @@ pub fn renew(w: &Writer) -> Result<()> {
         ));
         return Ok(());
     }
+    undo::pass_over(w);
     w.set(old.id, "ended_at", w.now.time)?;
     let mut fields = first(w)?.fields;
     fields.extend(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{App, Writer, claims, journal, sessions};
+use super::{App, Writer, claims, journal, sessions, undo};
 use crate::model::entry::Body;
 use crate::model::values::{LogType, MAX_TEXT_BYTES};
 
@@ -45,6 +45,7 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
         }
     });
     child.write(|w| {
+        undo::pass_over(w);
         let stored = text.as_deref().map(|text| child.redacted(text));
         let story = w.story(task)?;
         let text = text.as_ref().filter(|_| {

@@ -10,13 +10,24 @@ use super::{Reader, Writer, deps, sessions};
 use crate::model::entry::{Entry, state};
 use crate::model::error::{conflict, not_found};
 use crate::model::event::{Appended, Event, Marked, Set, Undone, kind};
-use crate::model::ids::Kind;
-use crate::model::record::Record;
+use crate::model::ids::{self, Kind};
+use crate::model::record::{MERGED_INTO, Record};
 
 /// The events of one command, oldest first.
 pub struct Action {
     pub events: Vec<Event>,
     pub undone: bool,
+}
+
+/// Makes what `w` writes from now on td's own doing, which `undo` passes over. Unlike what is written
+/// `as_nobody`, it stays in the caller's session, as a hook's handoff must.
+pub(super) fn pass_over(w: &Writer) {
+    w.unasked.set(true);
+}
+
+/// What was erased cannot come back, and merged tasks cannot be parted.
+fn has_no_inverse(event: &Event) -> bool {
+    event.kind == kind::REDACTED || event.body["field"] == MERGED_INTO
 }
 
 /// The caller's last `limit` commands that changed more than a session, newest first.
@@ -32,25 +43,10 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
         let reverted: Vec<_> =
             events.iter().filter_map(|event| event.body_of::<Undone>(kind::UNDONE)).collect();
         undone.extend(reverted.iter().map(|body| body.command));
-        // What a new session does first is inherit claims, which is no act of the user's.
-        let inherits = session.reference("previous").is_some()
-            && r.store.events_of(session.id)?.first().is_some_and(|birth| birth.command == first.command);
-        let only_session = events.iter().all(|event| event.subject == session.id);
-        // Nor is what a hook or a merge did on its own; and what was erased cannot come back.
-        // A review's placeholder handoff comes with a transition.
-        let by_hook = |event: &Event| {
-            event.kind == kind::COMPACTED
-                || event.kind == kind::REDACTED
-                || event.body["field"] == crate::model::record::MERGED_INTO
-                || event.body["automatic"] == true
-                || event.body["type"] == "automatic"
-                || event.body["field"] == "ended_at"
-                    && event.subject == session.id
-                    && !event.body["value"].is_null()
-        };
-        let is_automatic =
-            events.iter().any(by_hook) && !events.iter().any(|event| event.body["transition"].is_string());
-        let passed_over = is_automatic || inherits || only_session || (pending && was_undone);
+        let passed_over = ids::is_unasked(first.command)
+            || events.iter().all(|event| event.subject == session.id)
+            || events.iter().any(has_no_inverse)
+            || (pending && was_undone);
         if reverted.is_empty() && !passed_over {
             actions.push(Action { events, undone: was_undone });
         }

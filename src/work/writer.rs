@@ -23,6 +23,7 @@ pub struct Writer<'a> {
     /// The session that events are written as, once it is known to exist.
     pub(super) session: Cell<Option<Uuid>>,
     touched: RefCell<BTreeSet<Uuid>>,
+    pub(super) unasked: Cell<bool>,
 }
 
 impl<'a> std::ops::Deref for Writer<'a> {
@@ -61,6 +62,7 @@ impl Writer<'_> {
             clock: Cell::new(start),
             session: Cell::default(),
             touched: RefCell::default(),
+            unasked: Cell::default(),
         };
         let redactor = app.redactor()?;
         let value = write(&writer)?;
@@ -104,6 +106,7 @@ impl Writer<'_> {
         let session = self.session()?;
         let Clock { replica, seq, lamport } = self.clock.get();
         let (seq, lamport, command) = (seq + 1, lamport + 1, self.command);
+        let command = if self.unasked.get() { ids::unasked(command) } else { command };
         self.clock.set(Clock { replica, seq, lamport });
         let mut body = serde_json::to_value(body)?;
         self.app.redactor()?.body(kind, &mut body);
