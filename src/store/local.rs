@@ -7,6 +7,11 @@ use super::Store;
 use crate::model::session::Process;
 use crate::model::time::Time;
 
+/// The task `t` is open, and no command has moved it since its last handoff.
+const LEFT_OPEN: &str = "t.status = 'open' AND 'handoff' = (
+    SELECT kind FROM entries WHERE subject = t.id AND state != 'retracted'
+    AND (kind = 'handoff' OR nullif(detail, '') ->> 'transition' IS NOT NULL) ORDER BY lamport DESC LIMIT 1)";
+
 impl Store {
     pub fn session_of_caller(&self, key: &str) -> Result<Option<Uuid>> {
         self.value("SELECT session FROM callers WHERE key = ?1", [key])
@@ -44,13 +49,18 @@ impl Store {
         Ok(())
     }
 
-    /// The tasks that were begun in a worktree and are in progress or blocked, newest first.
+    /// The tasks that were begun in a worktree and are in progress, blocked or left open, newest first.
     pub fn worked_in(&self, worktree: &str) -> Result<Vec<Uuid>> {
-        self.column(
+        let sql = format!(
             "SELECT w.task FROM worked w CROSS JOIN tasks t ON t.id = w.task
-             WHERE w.worktree = ?1 AND t.status IN ('in_progress', 'blocked') AND NOT t.deleted
-             ORDER BY w.at DESC",
-            [worktree],
-        )
+             WHERE w.worktree = ?1 AND NOT t.deleted AND (t.status IN ('in_progress', 'blocked') OR {LEFT_OPEN})
+             ORDER BY w.at DESC"
+        );
+        self.column(&sql, [worktree])
+    }
+
+    /// The tasks that were handed off without being started.
+    pub fn left_open(&self) -> Result<Vec<Uuid>> {
+        self.column(&format!("SELECT t.id FROM tasks t WHERE NOT t.deleted AND {LEFT_OPEN}"), [])
     }
 }

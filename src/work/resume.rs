@@ -38,22 +38,20 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     let has_tree = app.repo.as_ref().is_some_and(|repo| repo.worktree.is_some());
     let checkpoint = checkpoints::newest_here(app, &story)?.filter(|_| options.restore && has_tree);
     // A restore that must refuse does so before the claim, so that a failure changes nothing.
-    if let Some(checkpoint) = checkpoint
-        && !checkpoints::preview(app, checkpoint)?.in_the_way.is_empty()
-    {
-        checkpoints::restore(app, checkpoint)?;
-    }
+    let prepared = checkpoint.map(|checkpoint| checkpoints::prepare(app, checkpoint)).transpose()?;
+    let how = claims::Start { force: options.force, reason: None };
     if options.sync {
-        sync::claim(app, &task.to_string(), claims::Start { force: options.force, reason: None })?;
+        sync::claim_after_sync(app, task, how)?;
+    } else {
+        app.write(|w| {
+            let task = w.load(task)?;
+            if task.holder() != Some(w.session()?) {
+                claims::start(w, &task, how)?;
+            }
+            sessions::focus(w, Some(&task))
+        })?;
     }
-    app.write(|w| {
-        let task = w.load(task)?;
-        if task.holder() != Some(w.session()?) {
-            claims::start(w, &task, claims::Start { force: options.force, reason: None })?;
-        }
-        sessions::focus(w, Some(&task))
-    })?;
-    let restored = checkpoint.map(|checkpoint| checkpoints::restore(app, checkpoint)).transpose()?;
+    let restored = prepared.map(|prepared| prepared.carry_out(app)).transpose()?;
     let left_at = story.handoffs().next_back().or(checkpoint).or(story.last_placed());
     if let Some((repo, entry)) = app.repo.as_ref().zip(left_at).filter(|_| has_tree && checkpoint.is_none()) {
         catch_up(app, repo, entry.detail_text("commit"), options.restore);
@@ -89,7 +87,12 @@ fn choose(r: &Reader) -> Result<Task> {
     }
     let (mut tasks, mut here) = (hand.tasks, false);
     if tasks.is_empty() {
-        let unfinished = briefing::unfinished(r, None)?;
+        let mut unfinished = briefing::unfinished(r, None)?;
+        if !unfinished.here {
+            // Finding these visits every open task, which a briefing cannot afford.
+            let left_open = r.store.tasks(r.store.left_open()?)?;
+            unfinished.tasks.extend(left_open.into_iter().map(|task| (task, None)));
+        }
         // What others are at work on fits only when nothing else does, and then needs --force.
         let (free, held): (Vec<_>, Vec<_>) = unfinished
             .tasks

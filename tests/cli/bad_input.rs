@@ -1,7 +1,5 @@
 //! Wrong input gets one clear error and changes nothing; odd input is kept exactly.
 
-use std::process::Stdio;
-
 use serde_json::json;
 
 use crate::world::{Ran, TD, World, assert_has, assert_lacks, column};
@@ -128,14 +126,7 @@ fn nothing_waits_for_a_person() {
     let world = World::new();
     let id = world.create("Never hang", &[]);
     let silent = |args: &[&str]| {
-        let mut command = world.command(TD);
-        let mut child = command
-            .args(args)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child = world.spawn(args);
         let _open = child.stdin.take();
         Ran::of(child.wait_with_output().unwrap())
     };

@@ -1,11 +1,10 @@
 //! Evidence, required checks, and `verify`.
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::world::{TD, World, assert_has, assert_lacks, column};
+use crate::world::{World, assert_has, assert_lacks, column};
 
 fn started() -> (World, String) {
     let world = World::new();
@@ -41,13 +40,7 @@ fn run_passes_on_output_and_exit_code_and_keeps_the_end() {
 #[test]
 fn a_signal_reaches_the_command_and_is_recorded() {
     let (world, id) = started();
-    let mut td = world.command(TD);
-    let mut td = td
-        .args(["run", "--", "sh", "-c", "echo up; exec sleep 60"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut td = world.spawn(&["run", "--", "sh", "-c", "echo up; exec sleep 60"]);
     assert_eq!(BufReader::new(td.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "up");
     world.sh(&format!("kill -TERM {}", td.id())).ok();
     assert_eq!(td.wait().unwrap().code(), Some(143));

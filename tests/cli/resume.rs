@@ -70,6 +70,25 @@ fn with_no_id_it_takes_the_nearest_work_or_lists_the_choices() {
     assert_eq!(world.json(&["resume"])["id"], a);
 }
 
+#[test]
+fn a_handoff_is_found_although_its_task_was_never_started() {
+    for is_far in [false, true] {
+        let world = World::new();
+        let [left, given_back, rejected, focused] =
+            ["Never started", "Given back", "Sent back", "Looked at"].map(|title| world.create(title, &[]));
+        world.td(&["handoff", &left, "--remaining", "The parser"]);
+        world.sh(&format!("td start {given_back}; td handoff --done Little; td unstart")).ok();
+        world.sh(&format!("td review {rejected}; td reject {rejected}; td focus {focused}")).ok();
+        let bob = if is_far { world.worktree("far") } else { world.clone() }.as_agent("bob");
+        if !is_far {
+            assert_has(&bob.td(&["current"]), &[&left, "handed off"]);
+        }
+        let resumed = bob.run(&["resume"]).ok();
+        assert_has(&resumed.out, &[&format!("RESUMED {left}"), "The parser"]);
+        assert_eq!(resumed.err, "");
+    }
+}
+
 /// 2,000 progress entries, with 10 decisions, 5 dead ends and 3 blockers among them, each padded with `filler`.
 fn long_task(filler: &str) -> (World, Vec<String>) {
     let world = World::new();

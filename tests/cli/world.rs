@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -126,15 +126,15 @@ impl World {
         Ran::of(self.command(TD).args(args).output().unwrap())
     }
 
-    pub fn piped(&self, args: &[&str], input: impl AsRef<[u8]>) -> Ran {
+    /// Starts td with a pipe on each of its streams.
+    pub fn spawn(&self, args: &[&str]) -> Child {
         let mut command = self.command(TD);
-        let mut child = command
-            .args(args)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.spawn().unwrap()
+    }
+
+    pub fn piped(&self, args: &[&str], input: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.spawn(args);
         // td may refuse the input before reading all of it.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
         Ran::of(child.wait_with_output().unwrap())

@@ -11,10 +11,10 @@ use uuid::Uuid;
 
 pub use gc::gc;
 pub use inspect::{differs, file, patch};
-pub use restore::{Restored, preview, restore, restore_over};
+pub use restore::{Restored, prepare, preview, restore, restore_over};
 pub use snapshot::{Snapshot, for_handoff};
 
-use super::{App, Reader};
+use super::{App, Reader, undo};
 use crate::documents::digest::{Known, Origin};
 use crate::model::entry::Entry;
 use crate::model::error::{invalid, not_found};
@@ -36,7 +36,12 @@ pub fn take(app: &App, task: Uuid, message: &str, kind: &str) -> Result<Option<E
     if snapshot.is_empty() {
         return Ok(None);
     }
-    app.write(|w| snapshot.record(w, task, message, kind))
+    app.write(|w| {
+        if kind == AUTOMATIC {
+            undo::pass_over(w);
+        }
+        snapshot.record(w, task, message, kind)
+    })
 }
 
 /// The checkpoints that can still be restored, oldest first.
@@ -60,7 +65,8 @@ pub fn newest_here<'a>(app: &App, story: &'a Story) -> Result<Option<&'a Entry>>
     let is_here = app.read(|r| r.store.blob(checkpoint.detail_text("manifest")))?.is_some();
     if !is_here {
         app.notice(format!(
-            "the files of {} are not here; `td sync --checkpoints` where it was taken sends them or says why not, and `td checkpoint list` shows earlier ones",
+            "the files of {} are not here; `td sync --checkpoints` where it was taken sends them or \
+             says why not, and `td checkpoint list` shows earlier ones",
             checkpoint.alias
         ));
     }

@@ -42,22 +42,37 @@ pub fn preview(app: &App, checkpoint: &Entry) -> Result<Restored> {
     Ok(app.read(|r| plan(r, checkpoint))?.report)
 }
 
-/// Refuses, having changed nothing, when local edits are in the way.
-pub fn restore(app: &App, checkpoint: &Entry) -> Result<Restored> {
+/// A restore that no local edit is in the way of.
+pub struct Prepared<'a> {
+    checkpoint: &'a Entry,
+    plan: Plan,
+}
+
+/// Changes nothing, and refuses when local edits are in the way.
+pub fn prepare<'a>(app: &App, checkpoint: &'a Entry) -> Result<Prepared<'a>> {
     let plan = app.read(|r| plan(r, checkpoint))?;
     if !plan.edited.is_empty() {
-        let id = &checkpoint.alias;
+        let (id, edits) = (&checkpoint.alias, some_of(&plan.report.in_the_way));
         return Err(conflict(
+            format!("local edits are in the way of {id}: {edits}; no file was changed"),
             format!(
-                "local edits are in the way of {id}: {}; no file was changed",
-                some_of(&plan.report.in_the_way)
-            ),
-            format!(
-                "commit them, keep them with `td resume --no-restore`, or run `td checkpoint restore {id} --force`, which saves them first"
+                "commit them, keep them with `td resume --no-restore`, \
+                 or run `td checkpoint restore {id} --force`, which saves them first"
             ),
         ));
     }
-    carry_out(app, checkpoint, plan)
+    Ok(Prepared { checkpoint, plan })
+}
+
+impl Prepared<'_> {
+    /// An edit made since `prepare` is not lost: the safety checkpoint reads the files anew.
+    pub fn carry_out(self, app: &App) -> Result<Restored> {
+        carry_out(app, self.checkpoint, self.plan)
+    }
+}
+
+pub fn restore(app: &App, checkpoint: &Entry) -> Result<Restored> {
+    prepare(app, checkpoint)?.carry_out(app)
 }
 
 /// Replaces local edits too, once the safety checkpoint has them.

@@ -24,6 +24,11 @@ pub fn claim(app: &App, typed: &str, how: Start) -> Result<Uuid> {
     win(app, &remote, task, how).map(|()| task)
 }
 
+/// As `claim`, for a caller that has just synced.
+pub fn claim_after_sync(app: &App, task: Uuid, how: Start) -> Result<()> {
+    win(app, &super::remote(app, None)?, task, how)
+}
+
 /// Claims the most urgent ready task that no other machine gets first.
 pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result<Option<Uuid>> {
     let remote = super::remote(app, None)?;

@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use claim::{claim, claim_next};
+pub use claim::{claim, claim_after_sync, claim_next};
 pub use rewrite::rewrite;
 
 use super::{App, Reader};
