@@ -62,6 +62,9 @@ pub fn permissions(mode: u32) -> Option<std::fs::Permissions> {
     return None;
 }
 
+/// Whether git's system settings are in `/etc/gitconfig`. Elsewhere each build of git has its own place.
+pub const HAS_KNOWN_GIT_CONFIG: bool = cfg!(target_os = "linux");
+
 pub fn is_executable(file: &std::fs::Metadata) -> bool {
     mode(file).is_some_and(|mode| mode & 0o100 != 0)
 }

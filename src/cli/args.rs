@@ -23,7 +23,13 @@ pub fn typed<T: FromStr<Err = anyhow::Error>>(word: &str) -> Result<T, Refusal> 
 #[derive(clap::Args)]
 pub struct Reason {
     /// Why; it is kept in the task's log
-    #[arg(short = 'm', long, aliases = ["message", "comment", "note", "notes"], short_aliases = ['c', 'n'], value_name = "TEXT")]
+    #[arg(
+        short = 'm',
+        long,
+        aliases = ["message", "comment", "note", "notes"],
+        short_aliases = ['c', 'n'],
+        value_name = "TEXT"
+    )]
     reason: Option<String>,
 }
 
@@ -105,7 +111,13 @@ pub struct Fields {
     #[arg(long, value_name = "IDS")]
     blocks: Vec<String>,
     /// Small enough for anyone to close or approve
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    #[arg(
+        long,
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "true",
+        hide_possible_values = true
+    )]
     minor: Option<bool>,
     /// When it is due: YYYY-MM-DD, tomorrow, friday, +3d
     #[arg(long, value_name = "DATE")]

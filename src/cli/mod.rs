@@ -3,8 +3,11 @@
 mod args;
 mod argv;
 mod commands;
+mod handoff_content;
+mod layout;
 mod mcp;
 mod output;
+mod words;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

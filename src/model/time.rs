@@ -59,15 +59,6 @@ pub struct Now {
 }
 
 impl Now {
-    /// Whether a due or defer date still lies ahead. Both of its forms sort as text.
-    pub fn is_before(&self, date: &str) -> bool {
-        match date.len() {
-            0 => false,
-            10 => *date > *self.today.to_string(),
-            _ => *date > *self.time.to_second(),
-        }
-    }
-
     /// Reads a due or defer date: a day becomes `YYYY-MM-DD`, a time of day an instant in UTC.
     pub fn date(&self, typed: &str) -> Result<String> {
         self.read_date(typed.trim()).filter(|date| matches!(date.len(), 10 | 20)).ok_or_else(|| {

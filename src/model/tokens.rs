@@ -107,7 +107,8 @@ mod tests {
 
     #[test]
     fn eighteen_entries_take_under_half_of_the_default_budget() {
-        let entry = "- td-3fa9c1 2026-03-14: Keep sessions in the database, because the cache loses them on restart.\n";
+        let entry = "- td-3fa9c1 2026-03-14: Keep sessions in the database, \
+                     because the cache loses them on restart.\n";
         assert!(estimate(&entry.repeat(18)) < 1000);
     }
 }

@@ -10,7 +10,10 @@ pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// An enum whose first spelling is stored and printed, and whose others are accepted on input.
 macro_rules! words {
-    ($(#[$doc:meta])* $name:ident, $what:literal, { $($(#[$mark:meta])* $variant:ident => $word:literal $(| $alias:literal)*),+ $(,)? }) => {
+    (
+        $(#[$doc:meta])* $name:ident, $what:literal,
+        { $($(#[$mark:meta])* $variant:ident => $word:literal $(| $alias:literal)*),+ $(,)? }
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum $name { $($(#[$mark])* #[serde(rename = $word)] $variant),+ }

@@ -22,7 +22,8 @@ impl Period {
         Period::read(&typed.to_lowercase(), scope).ok_or_else(|| {
             invalid(
                 format!("{typed:?} is not a date"),
-                "use YYYY-MM-DD, today, yesterday, this_week, last_week, this_month, last_month, or -12h, -7d, +3w, -1m",
+                "use YYYY-MM-DD, today, yesterday, this_week, last_week, this_month, last_month, \
+                 or -12h, -7d, +3w, -1m",
             )
         })
     }

@@ -40,10 +40,12 @@ impl Scope for Fixed {
 }
 
 const OPERATORS: &str = "= != ~ !~ < <= > >= : \\= \\!= == in";
-const VALUES: &str = "open review bug P1 high 3 -1 9223372036854775807 true EMPTY NULL @me '' \"a\\\"b\" '%_' td-a1b2c3 \
-    today this_week last_month -7d +3w -1m -12h +4294967295d -4294967295m +99999999h -2000000d +95000000d 0000-01-01 \
-    9999-12-31 +262142-12-31 2028-02-29T23:59:60Z 解析 İΣ a,b (a,b) (open,EMPTY) (today,-1d) () ');--";
-const NOISE: &str = "( ) ' \" \\ , ! - & | && || not and or in sort: sort:-title sort:due blocked ready \0 \n \u{a0} é 🚀 \u{301} .";
+const VALUES: &str = "open review bug P1 high 3 -1 9223372036854775807 true EMPTY NULL @me '' \"a\\\"b\" '%_' \
+    td-a1b2c3 today this_week last_month -7d +3w -1m -12h +4294967295d -4294967295m +99999999h -2000000d \
+    +95000000d 0000-01-01 9999-12-31 +262142-12-31 2028-02-29T23:59:60Z 解析 İΣ \
+    a,b (a,b) (open,EMPTY) (today,-1d) () ');--";
+const NOISE: &str = "( ) ' \" \\ , ! - & | && || not and or in sort: sort:-title sort:due \
+    blocked ready \0 \n \u{a0} é 🚀 \u{301} .";
 
 fn pick<'a>(rng: &mut Rng, words: &'a str) -> &'a str {
     rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap()

@@ -211,6 +211,11 @@ impl Expr {
         Expr::all([Expr::status(status), !Expr::Is(Flag::Deleted)])
     }
 
+    /// The tasks that a list shows: never deleted ones, and closed ones only when asked for.
+    pub fn listed(with_closed: bool) -> Expr {
+        if with_closed { !Expr::Is(Flag::Deleted) } else { Expr::Is(Flag::Unfinished) }
+    }
+
     /// A text search in the id, the title and the description.
     pub fn search(text: &str) -> Expr {
         let fields = [TextField::Id, TextField::Stored("title"), TextField::Stored("description")];

@@ -120,7 +120,7 @@ impl Repo {
             let text = fs::read(file).unwrap_or_default().to_ascii_lowercase();
             find(&text, "hookspath").or_else(|| find(&text, "[include")).is_some()
         };
-        if cfg!(target_os = "linux") && !files.iter().any(may_move) {
+        if crate::os::HAS_KNOWN_GIT_CONFIG && !files.iter().any(may_move) {
             return Ok(Hooks::at(self.common_dir.join("hooks")));
         }
         let mut git = self.git(["rev-parse", "--git-path", "hooks"]);
@@ -203,7 +203,8 @@ impl Hooks {
         Ok(changed)
     }
 
-    /// Returns the files that changed. Hook managers installed after td rename its script, so those names are tried too.
+    /// Returns the files that changed.
+    /// Hook managers installed after td rename its script, so those names are tried too.
     pub fn remove(&self) -> io::Result<Vec<PathBuf>> {
         let mut changed = Vec::new();
         let mut made_folder = false;

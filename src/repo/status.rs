@@ -1,4 +1,4 @@
-//! How the worktree differs from a commit.
+//! How the worktree differs from HEAD.
 
 use std::path::PathBuf;
 
@@ -13,15 +13,6 @@ pub struct Dirty {
     pub untracked: bool,
 }
 
-/// The work since an earlier commit, uncommitted changes included.
-#[derive(Debug, Default)]
-pub struct Progress {
-    pub commits: u64,
-    pub files: u64,
-    pub additions: u64,
-    pub deletions: u64,
-}
-
 impl Repo {
     pub fn dirty(&self) -> Result<Vec<Dirty>> {
         if self.worktree.is_none() {
@@ -33,23 +24,6 @@ impl Repo {
         Ok(entries
             .map(|(code, path)| Dirty { path: crate::os::path_from_bytes(path), untracked: code == b"?? " })
             .collect())
-    }
-
-    /// `None` when this repository does not have `commit`.
-    pub fn progress_since(&self, commit: &str) -> Option<Progress> {
-        if !is_commit_id(commit) {
-            return None;
-        }
-        let commits =
-            self.git(["rev-list", "--count", &format!("{commit}..HEAD")]).text().ok()?.parse().ok()?;
-        let mut progress = Progress { commits, ..Progress::default() };
-        for line in self.git(["diff", "--numstat", "--no-ext-diff", commit, "--"]).text().ok()?.lines() {
-            let mut counts = line.split('\t').map(|count| count.parse().unwrap_or(0));
-            progress.files += 1;
-            progress.additions += counts.next().unwrap_or(0);
-            progress.deletions += counts.next().unwrap_or(0);
-        }
-        Some(progress)
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod briefing;
 pub mod budget;
+pub mod checkpoints;
 pub mod diagram;
 pub mod export;
 pub mod facts;

@@ -72,6 +72,11 @@ impl App {
         self.repo.as_ref().and_then(|repo| repo.worktree.as_deref()).unwrap_or(&self.home.root)
     }
 
+    /// The repository, when the command runs in one of its worktrees.
+    pub fn worktree(&self) -> Option<&Repo> {
+        self.repo.as_ref().filter(|repo| repo.worktree.is_some())
+    }
+
     /// How local tables name this worktree.
     pub fn worktree_key(&self) -> String {
         self.root().to_string_lossy().into()

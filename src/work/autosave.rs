@@ -5,7 +5,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{App, Reader, Writer, checkpoints, claims, journal, sessions, undo};
+use super::{App, Reader, Writer, checkpoints, claims, focus, handoffs, sessions, undo};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, Marked, kind};
 use crate::model::handoff_text::Report;
@@ -25,7 +25,7 @@ pub enum Pause<'a> {
 
 /// The tasks that the caller holds, and their current one unless someone else does.
 fn in_hand(r: &Reader) -> Result<Vec<Task>> {
-    let (hand, own) = (sessions::hand(r)?, sessions::own(r)?.id);
+    let (hand, own) = (focus::hand(r)?, sessions::own(r)?.id);
     let mut tasks = hand.tasks;
     tasks.extend(hand.current.filter(|current| !tasks.contains(current)));
     tasks.retain(|task| task.holder() == Some(own) || task.is_handed_off());
@@ -34,7 +34,7 @@ fn in_hand(r: &Reader) -> Result<Vec<Task>> {
 
 /// Checkpoints this worktree on the caller's tasks that are worked on here. Says whether anything was new.
 pub fn checkpoint(app: &App) -> Result<bool> {
-    if app.repo.as_ref().is_none_or(|repo| repo.worktree.is_none()) {
+    if app.worktree().is_none() {
         return Ok(false);
     }
     let tasks = app.read(|r| {
@@ -71,7 +71,7 @@ pub fn pause(app: &App, why: Pause) -> Result<bool> {
     }
     // The record is worth writing even if git fails.
     let saved = checkpoint(app);
-    let dirty = journal::dirty_files(app);
+    let dirty = handoffs::dirty_files(app);
     let wrote = app.write(|w| {
         undo::pass_over(w);
         let mut wrote = false;
@@ -113,8 +113,7 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
     let has_worked =
         has_committed || since.iter().any(|event| is_work(event) && (holds || event.session == me));
     if has_worked {
-        let body = journal::handoff_body(w, task, &report(&story, since, why), dirty)?;
-        w.enter(task.id, kind::HANDOFF, body.with("automatic", true))?;
+        handoffs::automatic(w, task, &report(&story, since, why), dirty)?;
     }
     match why {
         Pause::Compaction(Some(trigger))

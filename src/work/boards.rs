@@ -10,7 +10,7 @@ use crate::model::error::{Refusal, conflict, invalid, nearest, not_found};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::model::task::Task;
-use crate::query::{self, Expr, Flag, Sort};
+use crate::query::{self, Expr, Sort};
 use crate::search::fold;
 
 const POSITIONS: &str = "positions";
@@ -125,7 +125,7 @@ pub fn cards(r: &Reader, board: &Record, statuses: Option<Expr>) -> Result<Vec<C
         Err(other) => other,
     })?;
     let with_closed = statuses.is_some() || query.filter.names_status();
-    let living = if with_closed { !Expr::Is(Flag::Deleted) } else { Expr::Is(Flag::Unfinished) };
+    let living = Expr::listed(with_closed);
     let filter = Expr::all([query.filter, living].into_iter().chain(statuses));
     let positions: HashMap<Uuid, i64> = board
         .items(POSITIONS)

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::claims::{self, Holder};
 use super::listing::{self, Page};
-use super::{Reader, sessions};
+use super::{Reader, focus, sessions};
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
@@ -30,7 +30,7 @@ pub struct Unfinished {
 }
 
 pub fn situation(r: &Reader, limit: Option<usize>) -> Result<Situation> {
-    let sessions::Hand { current, tasks: mut others } = sessions::hand(r)?;
+    let focus::Hand { current, tasks: mut others } = focus::hand(r)?;
     others.retain(|task| current.as_ref().is_none_or(|current| current.id != task.id));
     let unfinished =
         if current.is_none() && others.is_empty() { unfinished(r, limit)? } else { Unfinished::default() };

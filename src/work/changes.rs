@@ -203,7 +203,7 @@ pub(super) fn note_touched(w: &Writer, subjects: &BTreeSet<Uuid>) -> Result<()> 
 
 /// One line for the briefing when a change exists and the git hook does not.
 pub fn hook_notice(r: &Reader) -> Result<Option<String>> {
-    let Some(repo) = r.app.repo.as_ref().filter(|repo| repo.worktree.is_some()) else { return Ok(None) };
+    let Some(repo) = r.app.worktree() else { return Ok(None) };
     let missing = r.store.has_changes()? && !repo.hooks().is_ok_and(|hooks| hooks.installed(r.app.root()));
     Ok(missing.then(|| "The git hook that renders documents is missing: run `td setup git`.".into()))
 }

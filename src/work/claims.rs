@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use uuid::Uuid;
 
-use super::{Reader, Writer, journal, sessions};
+use super::{Reader, Writer, focus, journal, sessions};
 use crate::model::error::invalid;
 use crate::model::figures::TOOK_OVER;
 use crate::model::record::Record;
@@ -109,6 +109,12 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     journal::transition(w, task, "start", &words, how.reason)
 }
 
+/// As `start`, and makes it the caller's current task.
+pub fn take_up(w: &Writer, task: &Task, how: Start) -> Result<()> {
+    start(w, task, how)?;
+    focus::set(w, Some(task))
+}
+
 /// Remembers the caller, across their sessions, as one who may not review this task.
 pub(super) fn note_implementer(w: &Writer, task: Uuid) -> Result<()> {
     w.set_item(task, "implementers", &sessions::actor(w)?, true).map(drop)
@@ -145,8 +151,17 @@ pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     release(w, task, "unstarted")?;
     w.set(task.id, "status", Status::Open)?;
     w.unset(task.id, IMPLEMENTER)?;
-    if w.record(w.session()?)?.reference("focus") == Some(task.id) {
-        sessions::focus(w, None)?;
-    }
+    focus::leave(w, task)?;
     journal::transition(w, task, "unstart", "Stopped work", reason)
+}
+
+/// Unstarts the claims that `held` finds, and returns them.
+pub fn unstart_held(
+    w: &Writer,
+    session: Option<Uuid>,
+    idle_seconds: i64,
+    reason: Option<&str>,
+) -> Result<Vec<(Task, Holder)>> {
+    let held = held(w, session, idle_seconds)?;
+    held.iter().try_for_each(|(task, _)| unstart(w, task, reason)).map(|()| held)
 }

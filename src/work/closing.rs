@@ -3,13 +3,13 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{Reader, Writer, claims, evidence, journal, sessions, status};
+use super::{Reader, Writer, claims, evidence, focus, handoffs, journal, sessions, status};
 use crate::model::error::{Refusal, invalid, refuse};
 use crate::model::event::kind;
 use crate::model::handoff_text::Report;
 use crate::model::review::{self, Involvement};
 use crate::model::task::Task;
-use crate::model::values::{Status, TaskType};
+use crate::model::values::{Status, TaskType, check_text};
 
 #[derive(Clone, Copy, Default)]
 pub struct Close<'a> {
@@ -96,6 +96,7 @@ fn check(r: &Reader, task: &Task, excepted: bool) -> Result<usize> {
 }
 
 pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
+    [how.exception, how.admin].into_iter().flatten().try_for_each(|reason| check_text("reason", reason))?;
     if task.status() == Status::Closed {
         journal::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
         return Ok(Consequences::default());
@@ -136,9 +137,7 @@ pub(super) fn finish(
         w.set(task.id, "closed_by", w.session()?)?;
         w.unset(task.id, "rejection")?;
         journal::transition(w, &task, name, words, reason)?;
-        if w.record(w.session()?)?.reference("focus") == Some(task.id) {
-            sessions::focus(w, None)?;
-        }
+        focus::leave(w, &task)?;
         for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
             if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
                 if waiter.status() == Status::Blocked {
@@ -202,11 +201,7 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
         }
         if w.story(task.id)?.handoffs().next().is_none() {
             let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
-            w.enter(
-                task.id,
-                kind::HANDOFF,
-                journal::handoff_body(w, task, &note, None)?.with("automatic", true),
-            )?;
+            handoffs::automatic(w, task, &note, None)?;
         }
         enter_review(w, task, reason, false)?;
     }

@@ -54,7 +54,7 @@ pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
     let staged = || {
         // Git runs a hook in the worktree that it commits from, wherever TD_WORK_DIR points.
         let app = App::at(Some(Path::new(".")))?;
-        let Some(repo) = app.repo.as_ref().filter(|repo| repo.worktree.is_some()) else {
+        let Some(repo) = app.worktree() else {
             return Ok(Vec::new());
         };
         let staged = if after_commit { repo.settle_index() } else { pre_commit(&app, repo) };

@@ -14,7 +14,7 @@ use crate::model::record::Record;
 use crate::model::session::Ephemeral;
 use crate::model::story::Story;
 use crate::model::task::Task;
-use crate::repo::status::Progress;
+use crate::repo::commits::Progress;
 
 pub struct Context {
     pub task: Task,

@@ -9,6 +9,15 @@ use super::{Reader, Writer};
 use crate::model::error::{invalid, not_found};
 use crate::model::task::Task;
 
+/// The tasks that `task` names itself, and then the unfinished ones that it waits for through a parent.
+pub fn needs(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {
+    let mut own = r.store.tasks(task.references("depends"))?;
+    own.retain(|needed| !needed.is_deleted());
+    let mut inherited = r.store.waits_for(task)?;
+    inherited.retain(|needed| !own.contains(needed));
+    Ok((own, inherited))
+}
+
 /// Makes `waiter` wait for `needed`, unless nothing could then be finished. Says whether that is new.
 pub fn add(w: &Writer, waiter: &Task, needed: &Task) -> Result<bool> {
     let added = w.set_item(waiter.id, "depends", &needed.id.to_string(), true)?;

@@ -59,6 +59,7 @@ impl Edit {
                 .map(|typed| if typed.is_empty() { Ok(String::new()) } else { read(typed) })
                 .transpose()
         };
+        let capability = |name: &str| names::check_capability(name).map(|()| name.into());
         let mut values = fields! {
             "title": self.title,
             "type": self.task_type,
@@ -69,7 +70,7 @@ impl Edit {
             "acceptance": self.acceptance,
             "design": self.design,
             "sprint": self.sprint,
-            "capability": unless_empty(&self.capability, &|name| names::check_capability(name).map(|()| name.into()))?,
+            "capability": unless_empty(&self.capability, &capability)?,
             "parent": unless_empty(&self.parent, &|id| Ok(r.task(id)?.id.to_string()))?,
             "due_date": unless_empty(&self.due, &|date| r.now.date(date))?,
             "defer_until": unless_empty(&self.defer, &|date| r.now.date(date))?,

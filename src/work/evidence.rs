@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Reader, Writer, changes, journal};
-use crate::child::Finished;
+use super::{App, Reader, Writer, changes, journal};
+use crate::child::{self, Finished};
 use crate::model::entry::{Body, Entry, state};
 use crate::model::error::invalid;
 use crate::model::event::kind;
@@ -16,14 +16,14 @@ use crate::model::task::Task;
 pub const PASSED: &str = "passed";
 
 /// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
-pub fn tree_hash(r: &Reader) -> Result<String> {
+fn tree_hash(r: &Reader) -> Result<String> {
     let generated = changes::generated(r)?;
     let left_out = |path: &Path| generated.iter().any(|ours| path.starts_with(ours));
     r.app.repo.as_ref().map_or(Ok(String::new()), |repo| repo.content_hash(&left_out))
 }
 
 /// The words of a command as one would type them. `sh -c LINE` is the line itself.
-pub fn command_line(words: &[String]) -> String {
+fn command_line(words: &[String]) -> String {
     let plain = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@%".contains(c))
     };
@@ -46,7 +46,25 @@ fn is_same(run: &str, check: &str) -> bool {
     run == check || (words(run).flatten().is_some() && words(run) == words(check))
 }
 
-pub fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finished) -> Result<Entry> {
+pub struct Ran {
+    pub task: Task,
+    pub entry: Entry,
+    /// The worktree's hash after the run.
+    pub tree: String,
+}
+
+/// Runs a command outside any transaction, and records its result against the tree as it was before.
+pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool) -> Result<Ran> {
+    let (task, before) = app.read(|r| Ok((r.task_or_current(id)?, tree_hash(r)?)))?;
+    let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
+    let entry = app.write(|w| record(w, &task, &command_line(words), &before, &finished))?;
+    let tree = app.read(tree_hash)?;
+    let stale = if tree == before { "" } else { "; it is already stale, since files changed while it ran" };
+    app.notice(format!("recorded on {} as {}{stale}", task.name, entry.category));
+    Ok(Ran { task, entry, tree })
+}
+
+fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finished) -> Result<Entry> {
     let category = if finished.exit_code == 0 { PASSED } else { "failed" };
     let folder = crate::repo::relative_path(w.app.root(), &w.app.cwd, Path::new(".")).unwrap_or_default();
     // A failure is open, so that `td resolve` can retire a run that was a mistake.
@@ -96,7 +114,7 @@ pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'s
 }
 
 /// The command that would give evidence for a check.
-pub fn how_to_run(task: &Task, check: &str) -> String {
+fn how_to_run(task: &Task, check: &str) -> String {
     let needs_shell = check.contains(|c| "|&;<>$*`(\n".contains(c))
         || check.split(' ').next().is_some_and(|word| word.contains('='));
     let line = if needs_shell {

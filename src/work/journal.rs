@@ -1,19 +1,14 @@
-//! Writing on a task: logs, handoffs, comments, and resolving what they left open.
+//! Writing on a task: logs and comments, and resolving what they left open.
 
 use anyhow::Result;
 
-use super::{Reader, Writer, claims, sessions};
+use super::{Reader, Writer};
 use crate::model::entry::{Body, Entry, state};
 use crate::model::error::{invalid, not_found};
 use crate::model::event::kind;
-use crate::model::handoff_text::Report;
 use crate::model::ids;
-use crate::model::story::words_of;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Status, check_size, check_text};
-
-/// A handoff names this many dirty files, and counts the rest.
-const NAMED_FILES: usize = 200;
 
 pub fn log(w: &Writer, task: &Task, body: Body) -> Result<Entry> {
     check_text("log text", &body.text)?;
@@ -88,76 +83,8 @@ pub fn comment(w: &Writer, task: &Task, text: &str) -> Result<Entry> {
     w.enter(task.id, kind::COMMENT, Body { text: text.into(), ..Body::default() })
 }
 
-/// The worktree's uncommitted paths. Asked before the write lock is taken, since git may be slow.
-pub fn dirty_files(app: &super::App) -> Option<Vec<String>> {
-    let dirty = app.repo.as_ref()?.dirty();
-    let dirty =
-        dirty.inspect_err(|error| app.notice(format!("the dirty files were not recorded: {error}"))).ok()?;
-    Some(dirty.iter().map(|file| file.path.to_string_lossy().into()).collect())
-}
-
-/// Records a handoff, and frees the caller's claim.
-pub fn handoff(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Entry> {
-    let entry = note_handoff(w, task, report, dirty)?;
-    match claims::holder(w, task)? {
-        Some(holder) if holder.session.id != w.session()? && !holder.gone => {
-            w.app.notice(format!("{} stays with its holder, {}", task.name, holder.describe()));
-        }
-        _ => claims::release(w, task, "handed off")?,
-    }
-    if task.is_unfinished() {
-        w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
-        if sessions::hand(w)?.current.is_none() && w.store.claims(w.session()?)?.is_empty() {
-            sessions::focus(w, Some(task))?;
-        }
-    }
-    Ok(entry)
-}
-
-/// Records a handoff, and leaves the claim as it is.
-pub fn note_handoff(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Entry> {
-    w.enter(task.id, kind::HANDOFF, handoff_body(w, task, report, dirty)?)
-}
-
-pub(super) fn handoff_body(
-    w: &Writer,
-    task: &Task,
-    report: &Report,
-    dirty: Option<&[String]>,
-) -> Result<Body> {
-    if report.is_empty() {
-        return Err(invalid(
-            "the handoff is empty",
-            "say what happened, with --done and --remaining or in one sentence",
-        ));
-    }
-    let Report { note, done, remaining, decisions, uncertain, blockers } = report;
-    check_size("note", note)?;
-    for item in [done, remaining, decisions, uncertain, blockers].into_iter().flatten() {
-        check_text("handoff item", item)?;
-    }
-    let is_none = |items: &[String]| matches!(items, [only] if words_of(only) == "none");
-    let mut report = report.clone();
-    for items in [&mut report.remaining, &mut report.uncertain, &mut report.blockers] {
-        if is_none(items) {
-            items.clear();
-        }
-    }
-    let (story, mine) = (w.story(task.id)?, sessions::lineage(w)?);
-    let began = story
-        .since_handoff()
-        .find(|entry| mine.contains(&entry.session))
-        .map_or(w.now.time, |entry| entry.at);
-    Ok(Body::handoff(&report)
-        .with("nothing_remains", is_none(remaining).then_some(true))
-        .with("duration_seconds", w.now.time.seconds_since(began))
-        .with("branch", w.app.head().branch.as_str())
-        .with("dirty_count", dirty.map(<[String]>::len))
-        .with("dirty_files", dirty.map(|files| files[..files.len().min(NAMED_FILES)].to_vec())))
-}
-
 /// The entry that `typed` names, among those that can be resolved or superseded.
-pub fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
+fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
     let wanted = typed.trim().to_lowercase();
     let prefix = if wanted.starts_with("ev-") { "ev-" } else { "lg-" };
     let digits = wanted.strip_prefix(prefix).unwrap_or(&wanted);
@@ -192,7 +119,7 @@ pub fn settle(w: &Writer, typed: &str, text: &str) -> Result<Entry> {
 }
 
 /// Settles an open blocker or doubt.
-pub fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
+fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
     check_size("resolution", text)?;
     if !entry.is_open() {
         let why = if entry.state.is_empty() {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::{Local, NaiveDate, NaiveTime, Utc};
 use uuid::Uuid;
 
-use super::{App, listing, sessions};
+use super::{App, focus, listing, sessions};
 use crate::model::error::{invalid, not_found};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
 
     /// The task that `typed` names, or else the caller's current one.
     pub fn task_or_current(&self, typed: Option<&str>) -> Result<Task> {
-        typed.map_or_else(|| sessions::current_task(self), |typed| self.task(typed))
+        typed.map_or_else(|| focus::current_task(self), |typed| self.task(typed))
     }
 
     pub fn story(&self, task: Uuid) -> Result<Story> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::checkpoints::{self, Restored};
-use super::{App, Reader, briefing, claims, sessions, sync};
+use super::{App, Reader, briefing, claims, focus, sync};
 use crate::model::error::{invalid, not_found};
 use crate::model::task::Task;
 use crate::repo::Repo;
@@ -35,7 +35,7 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
         claims::may_start(r, &task, options.force)?;
         Ok((task.id, r.story(task.id)?))
     })?;
-    let has_tree = app.repo.as_ref().is_some_and(|repo| repo.worktree.is_some());
+    let has_tree = app.worktree().is_some();
     let checkpoint = checkpoints::newest_here(app, &story)?.filter(|_| options.restore && has_tree);
     // A restore that must refuse does so before the claim, so that a failure changes nothing.
     let prepared = checkpoint.map(|checkpoint| checkpoints::prepare(app, checkpoint)).transpose()?;
@@ -48,12 +48,12 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
             if task.holder() != Some(w.session()?) {
                 claims::start(w, &task, how)?;
             }
-            sessions::focus(w, Some(&task))
+            focus::set(w, Some(&task))
         })?;
     }
     let restored = prepared.map(|prepared| prepared.carry_out(app)).transpose()?;
     let left_at = story.handoffs().next_back().or(checkpoint).or(story.last_placed());
-    if let Some((repo, entry)) = app.repo.as_ref().zip(left_at).filter(|_| has_tree && checkpoint.is_none()) {
+    if let Some((repo, entry)) = app.worktree().zip(left_at).filter(|_| checkpoint.is_none()) {
         catch_up(app, repo, entry.detail_text("commit"), options.restore);
     }
     let since =
@@ -81,7 +81,7 @@ fn catch_up(app: &App, repo: &Repo, commit: &str, may_move: bool) {
 
 /// The caller's own task, else this worktree's newest, else the store's only one.
 fn choose(r: &Reader) -> Result<Task> {
-    let hand = sessions::hand(r)?;
+    let hand = focus::hand(r)?;
     if let Some(task) = hand.current {
         return Ok(task);
     }

@@ -1,17 +1,16 @@
-//! The caller's session: finding it, naming it, succeeding it, and its current task.
+//! The caller's session: finding it, naming it and succeeding it.
 
 use anyhow::Result;
 use serde_json::Value;
 use uuid::Uuid;
 
 use super::{App, Reader, Writer, caller, fields, undo};
-use crate::model::error::{Code, invalid, refuse};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
 use crate::model::session::Caller;
-use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::model::task::{HOLDER, IMPLEMENTER};
 use crate::model::time::Time;
-use crate::model::values::{Status, check_text};
+use crate::model::values::check_text;
 
 /// The caller's session, if it has written anything.
 pub fn current(r: &Reader) -> Result<Option<Record>> {
@@ -142,8 +141,7 @@ pub fn label(w: &Writer, name: &str) -> Result<()> {
 
 /// Every session with its last activity, the most recent first.
 pub fn all(r: &Reader) -> Result<Vec<(Record, Time)>> {
-    let with_activity =
-        |session: Record| Ok((last_activity(r, &session)?, session)).map(|(at, session)| (session, at));
+    let with_activity = |session: Record| last_activity(r, &session).map(|at| (session, at));
     let mut sessions =
         r.store.records(Kind::Session)?.into_iter().map(with_activity).collect::<Result<Vec<_>>>()?;
     // A session that was cleaned up is listed again if it comes back.
@@ -161,65 +159,17 @@ pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Record>, Vec<Record>)> {
     Ok(idle.map(|(session, _)| session).partition(|session| !holders.contains(&session.id)))
 }
 
+/// Takes the idle sessions that hold nothing off the list. Returns what `idle` found.
+pub fn clean_up(w: &Writer, seconds: i64) -> Result<(Vec<Record>, Vec<Record>)> {
+    let (free, holding) = idle(w, seconds)?;
+    for session in &free {
+        w.set(session.id, "deleted_at", w.now.time)?;
+    }
+    Ok((free, holding))
+}
+
 pub fn last_activity(r: &Reader, session: &Record) -> Result<Time> {
     Ok(r.store.last_activity(session.id)?.unwrap_or(session.created_at))
-}
-
-pub fn focus(w: &Writer, task: Option<&Task>) -> Result<()> {
-    if let Some(task) = task {
-        w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
-    }
-    w.set(w.session()?, "focus", task.map(|task| task.id)).map(drop)
-}
-
-/// What a session has in hand.
-#[derive(Default)]
-pub struct Hand {
-    /// The task that a command without an id applies to.
-    pub current: Option<Task>,
-    /// The tasks that it holds, and any other that could be meant as current.
-    pub tasks: Vec<Task>,
-}
-
-pub fn hand(r: &Reader) -> Result<Hand> {
-    let Some(session) = current(r)? else { return Ok(Hand::default()) };
-    let mut tasks = r.store.claims(session.id)?;
-    let focus = r.store.tasks(session.reference("focus"))?.pop().filter(Task::is_unfinished);
-    let current = match focus {
-        None if tasks.len() == 1 => Some(tasks[0].clone()),
-        None => None,
-        Some(focus) if !r.app.caller().shared || tasks.is_empty() => Some(focus),
-        // Several agents may be behind this caller, and the focus is only the last one's.
-        Some(focus) if tasks.len() == 1 && (tasks[0].id == focus.id || focus.status() == Status::Open) => {
-            Some(focus)
-        }
-        Some(focus) => {
-            if tasks.iter().all(|task| task.id != focus.id) {
-                tasks.push(focus);
-            }
-            None
-        }
-    };
-    Ok(Hand { current, tasks })
-}
-
-pub fn current_task(r: &Reader) -> Result<Task> {
-    let Hand { current, tasks } = hand(r)?;
-    current.ok_or_else(|| match tasks.len() {
-        0 => refuse(
-            Code::NoActiveSession,
-            "no task was given, and you have no current task",
-            "give its id, or run `td start ID`",
-        ),
-        count => {
-            let names: Vec<_> = tasks.iter().take(5).map(|task| task.name.as_str()).collect();
-            let more = if count > 5 { ", …" } else { "" };
-            invalid(
-                format!("this session has {count} tasks in hand ({}{more})", names.join(", ")),
-                "give the id of the one you mean",
-            )
-        }
-    })
 }
 
 /// Says which of the caller's claims others have taken or ended. Returns them.

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{App, Writer, claims, journal, sessions, undo};
+use super::{App, Writer, claims, focus, journal, sessions, undo};
 use crate::model::entry::Body;
 use crate::model::values::{LogType, MAX_TEXT_BYTES};
 
 /// The parent's session and task, if it has one. Of several, the last that it touched.
 fn assignment(parent: &App) -> Result<Option<(Uuid, Uuid)>> {
     parent.read(|r| {
-        let hand = sessions::hand(r)?;
+        let hand = focus::hand(r)?;
         Ok(Some(sessions::own(r)?.id).zip(hand.current.as_ref().or(hand.tasks.first()).map(|task| task.id)))
     })
 }
@@ -35,7 +35,7 @@ pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<Uuid>> {
 /// Keeps the subagent's last message on its task, and ends its session.
 pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> Result<()> {
     let session = child.read(sessions::own)?;
-    let own_task = child.read(sessions::hand)?.current.map(|task| task.id).or(session.reference("task"));
+    let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.reference("task"));
     let given = assignment(parent)?;
     let Some(task) = own_task.or(given.map(|(_, task)| task)) else { return Ok(()) };
     let text = message.filter(|text| !text.trim().is_empty()).map(|text| {

@@ -1,7 +1,10 @@
 //! Approving and rejecting work that is in review.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use serde_json::json;
+use uuid::Uuid;
 
 use super::closing::{self, Consequences};
 use super::{Reader, Writer, journal, listing};
@@ -11,6 +14,7 @@ use crate::model::event::kind;
 use crate::model::review::{self, Attestation, Mode};
 use crate::model::task::{IMPLEMENTER, Task};
 use crate::model::values::{Status, check_text};
+use crate::query::{Expr, Sort};
 
 /// The tasks in review, by what the caller can do about them.
 #[derive(Default)]
@@ -23,7 +27,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn ids(&self, with_approved: bool) -> Vec<uuid::Uuid> {
+    pub fn ids(&self, with_approved: bool) -> Vec<Uuid> {
         self.awaiting
             .iter()
             .chain(self.ready_to_close.iter().filter(|_| with_approved))
@@ -50,7 +54,28 @@ pub fn queue(r: &Reader) -> Result<Queue> {
     Ok(queue)
 }
 
-fn is_approved(task: &Task) -> bool {
+/// Gives `judge` each task that awaits the caller's review.
+pub fn each_awaiting<T>(w: &Writer, judge: impl Fn(&Writer, &Task) -> Result<T>) -> Result<Vec<T>> {
+    let mut judged = Vec::new();
+    for task in queue(w)?.awaiting {
+        // An epic may have closed with its last child.
+        let task = w.load(task.id)?;
+        judged.extend(task.is_unfinished().then(|| judge(w, &task)).transpose()?);
+    }
+    if judged.is_empty() {
+        w.app.notice("nothing awaits your review");
+    }
+    Ok(judged)
+}
+
+/// The tasks that pass `filter` and that the caller may approve, or with `with_approved` close.
+pub fn reviewable(r: &Reader, filter: Expr, sort: Sort, with_approved: bool) -> Result<Vec<Uuid>> {
+    let allowed: HashSet<_> = queue(r)?.ids(with_approved).into_iter().collect();
+    let in_review = listing::page(r, Expr::all([filter, Expr::status(Status::InReview)]), sort, None)?;
+    Ok(in_review.ids.into_iter().filter(|id| allowed.contains(id)).collect())
+}
+
+pub fn is_approved(task: &Task) -> bool {
     task.value("approval", None).is_object()
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::checkpoints::some_of;
 use super::files::{self, Drift};
 use super::{App, changes, checkpoints, evidence, render};
 use crate::model::entry::Entry;
@@ -92,7 +93,7 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
             found("document_drift", format!("{}; {}", drift.message, drift.hint));
         }
     }
-    if let Some(repo) = app.repo.as_ref().filter(|repo| repo.worktree.is_some()) {
+    if let Some(repo) = app.worktree() {
         let checkpoint = checkpoints::newest_here(app, &story)?;
         let mut named: Vec<_> =
             [story.handoffs().next_back(), checkpoint, story.last_placed()].into_iter().flatten().collect();
@@ -167,11 +168,7 @@ fn unrecorded(
     };
     dirty.retain(is_work);
     if !dirty.is_empty() {
-        let more = if dirty.len() > 10 { format!(" and {} more", dirty.len() - 10) } else { String::new() };
-        messages.push(format!(
-            "no checkpoint holds the edits to {}{more}; run `td checkpoint`",
-            dirty[..dirty.len().min(10)].join(", ")
-        ));
+        messages.push(format!("no checkpoint holds the edits to {}; run `td checkpoint`", some_of(&dirty)));
     }
     Ok(messages)
 }

@@ -7,6 +7,7 @@ use super::{App, Reader, history};
 use crate::model::error::invalid;
 use crate::model::event::{Event, kind};
 use crate::model::ids::Kind;
+use crate::model::rendered;
 use crate::model::values::Status;
 
 /// The most events that one read takes.
@@ -62,7 +63,7 @@ pub fn after(r: &Reader, cursor: &mut i64) -> Result<Vec<Arrival>> {
     let mut arrivals = Vec::new();
     for (place, event) in r.store.arrived_after(*cursor, BATCH)? {
         *cursor = place;
-        if event.kind != "rendered" {
+        if event.kind != rendered::KIND {
             let on_task = r.store.record(event.subject)?.is_some_and(|it| it.kind == Kind::Task.as_str());
             arrivals.push(Arrival { cursor: place, previous: history::replaced(r, &event)?, event, on_task });
         }

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Reader, Writer, claims, fields, journal, sessions};
-use crate::model::entry::Body;
+use super::handoffs::{self, Uncommitted};
+use super::{Reader, Writer, claims, closing, fields, journal, sessions};
+use crate::model::entry::{Body, Entry};
 use crate::model::error::{Code, invalid, not_found, refuse};
 use crate::model::event::kind;
+use crate::model::handoff_text::Report;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::model::task::Task;
@@ -27,6 +29,23 @@ pub fn tasks(r: &Reader, group: &Record) -> Result<Vec<Task>> {
     let mut tasks = r.store.tasks(group.references("tasks"))?;
     tasks.retain(|task| !task.is_deleted());
     Ok(tasks)
+}
+
+/// Newest first.
+pub fn all(r: &Reader) -> Result<Vec<Record>> {
+    Ok(r.store.records(Kind::WorkSession)?.into_iter().rev().filter(|group| !group.is_deleted()).collect())
+}
+
+/// What was logged through the group, oldest first. An entry that went on several tasks counts once.
+pub fn logs(r: &Reader, group: &Record, tasks: &[Task]) -> Result<Vec<Entry>> {
+    let mut logs = Vec::new();
+    for subject in tasks.iter().map(|task| task.id).chain([group.id]) {
+        logs.extend(r.story(subject)?.0);
+    }
+    logs.retain(|entry| entry.detail_text("work_session") == group.alias);
+    logs.sort_by_key(|entry| entry.at);
+    logs.dedup_by(|copy, entry| (copy.at, &copy.text) == (entry.at, &entry.text));
+    Ok(logs)
 }
 
 pub fn start(w: &Writer, name: &str) -> Result<Record> {
@@ -71,6 +90,43 @@ pub fn log(w: &Writer, group: &Record, tasks: &[Task], category: LogType, text: 
         return w.enter(group.id, kind::LOG, body).map(drop);
     }
     tasks.iter().try_for_each(|task| journal::log(w, task, body.clone()).map(drop))
+}
+
+/// What follows a group's handoff.
+#[derive(Clone, Copy)]
+pub struct Then {
+    /// The group and the claims are kept.
+    pub carry_on: bool,
+    pub review: bool,
+}
+
+/// Hands off each unfinished task, and returns them.
+pub fn hand_off(
+    w: &Writer,
+    group: &Record,
+    report: &Report,
+    work: &Uncommitted,
+    then: Then,
+) -> Result<Vec<Task>> {
+    let mut tasks = tasks(w, group)?;
+    tasks.retain(Task::is_unfinished);
+    if tasks.is_empty() {
+        return Err(invalid(
+            format!("{} has no unfinished task to hand off", group.name),
+            "run `td ws tag ID`, or `td ws end`",
+        ));
+    }
+    let record = if then.carry_on { handoffs::record } else { handoffs::hand_off };
+    for task in &tasks {
+        record(w, task, report, work)?;
+    }
+    for task in tasks.iter().filter(|_| then.review) {
+        closing::submit(w, &w.load(task.id)?, None, None)?;
+    }
+    if !then.carry_on {
+        end(w, group)?;
+    }
+    Ok(tasks)
 }
 
 pub fn end(w: &Writer, group: &Record) -> Result<()> {

@@ -35,7 +35,12 @@ fn count(world: &World, id: &str, key: &str) -> usize {
 fn compaction_keeps_the_claim_and_exit_frees_it() {
     let (world, id) = conversation();
     world.td(&["handoff", "The written account", "--remaining", "Update the manual"]);
-    world.sh(&format!("td start {id}; td plan add Numbers Strings; td plan done; td log 'Halfway in'; td log --decision 'No regex'; td run -- true; echo x > lexer.rs")).ok();
+    world
+        .sh(&format!(
+            "td start {id}; td plan add Numbers Strings; td plan done; td log 'Halfway in'; \
+         td log --decision 'No regex'; td run -- true; echo x > lexer.rs"
+        ))
+        .ok();
     hook(&world, "claude", "PreCompact", json!({ "trigger": "auto" }));
     let events = world.event_count();
     hook(&world, "claude", "PreCompact", json!({ "trigger": "auto" }));
@@ -192,4 +197,24 @@ fn bad_payloads_harm_nothing_and_no_store_means_silence() {
     let checkup = world.td(&["doctor"]);
     assert_has(&checkup, &["td hook codex failed", "not JSON"]);
     assert_lacks(&checkup, &["\u{1b}"]);
+}
+
+#[test]
+fn undo_passes_over_what_td_did_on_its_own() {
+    let (world, id) = conversation();
+    world.td(&["log", "My own entry"]);
+    world.write("lexer.rs", "x");
+    hook(&world, "claude", "Stop", json!({}));
+    hook(&world, "claude", "PreCompact", json!({ "trigger": "auto" }));
+    hook(&world, "claude", "SessionEnd", json!({}));
+    assert_has(&world.td(&["undo"]), &["UNDONE log"]);
+    assert_eq!(
+        (count(&world, &id, "checkpoints"), &world.show(&id)["handoff"]["automatic"]),
+        (1, &json!(true))
+    );
+
+    let bob = world.as_agent("bob");
+    bob.td(&["start", &id]);
+    bob.td(&["usage", "--new-session"]);
+    assert_has(&bob.fails(&["undo"]), &["nothing to undo"]);
 }

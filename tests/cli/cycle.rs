@@ -169,7 +169,8 @@ fn blockers_end_by_unblock_or_close_and_never_stop_start() {
 fn a_handoff_on_stdin_keeps_each_item_as_typed() {
     let world = World::new();
     let id = world.create("Fix the parser", &[]);
-    let text = "\u{feff}## Done\r\n* Fixed bug: null in parse()\r\n* see #12, `a, b` and \"c\"\r\nREMAINING:\r\n1. Tests\r\nDecision:\r\n  - Keep it\r\n";
+    let text = "\u{feff}## Done\r\n* Fixed bug: null in parse()\r\n* see #12, `a, b` and \"c\"\r\n\
+                REMAINING:\r\n1. Tests\r\nDecision:\r\n  - Keep it\r\n";
     let handoff = &world.piped(&["handoff", &id, "--json"], text).ok().json()["handoff"];
     assert_eq!(handoff["done"], json!(["Fixed bug: null in parse()", "see #12, `a, b` and \"c\""]));
     assert_eq!((&handoff["remaining"], &handoff["decisions"]), (&json!(["Tests"]), &json!(["Keep it"])));

@@ -30,7 +30,12 @@ fn committed(w: &World, path: &str) -> String {
 /// The name, kind, mode and content of everything that setup might touch.
 fn footprint(w: &World) -> String {
     let list = "find . -path ./.td -prune -o -path ./.git/objects -prune -o";
-    w.sh(&format!("{list} -type f -exec cksum {{}} + | sort; {list} -exec ls -ld {{}} + | awk '{{print $1, $9, $11}}' | sort")).ok().out
+    w.sh(&format!(
+        "{list} -type f -exec cksum {{}} + | sort; \
+         {list} -exec ls -ld {{}} + | awk '{{print $1, $9, $11}}' | sort"
+    ))
+    .ok()
+    .out
 }
 
 #[test]
@@ -149,7 +154,11 @@ fn commits_pass_whatever_is_broken() {
 fn a_binary_off_the_path_is_found_and_a_missing_one_is_harmless() {
     let w = World::new();
     sample(&w);
-    w.sh(&format!("mkdir \"../it's\" ../bin; cp '{TD}' \"../it's/td\"; ln -s \"$(command -v git)\" ../bin; \"../it's/td\" setup git")).ok();
+    w.sh(&format!(
+        "mkdir \"../it's\" ../bin; cp '{TD}' \"../it's/td\"; \
+         ln -s \"$(command -v git)\" ../bin; \"../it's/td\" setup git"
+    ))
+    .ok();
     let commit = format!("PATH='{}' git commit --allow-empty -m x", w.outside("bin").display());
     w.sh(&commit).ok();
     assert_has(&committed(&w, TASKS), &["CSV export"]);

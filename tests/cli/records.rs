@@ -137,3 +137,18 @@ fn every_command_has_help_with_an_example() {
     }
     assert_has(&world.td(&["completion", "bash"]), &["critical-path", "--remaining"]);
 }
+
+#[test]
+fn a_json_list_that_was_cut_says_so() {
+    let world = World::new();
+    for name in ["bob", "carol"] {
+        let agent = world.as_agent(name);
+        agent.td(&["review", &agent.create(&format!("Work by {name}"), &[])]);
+        agent.td(&["note", "add", name]);
+        agent.fails(&["close", "td-ffffff"]);
+    }
+    for list in [&["note", "list"][..], &["session", "list"], &["errors"], &["reviewable"]] {
+        assert_has(&world.run(&[list, &["--json", "-n", "1"]].concat()).ok().err, &["1 of 2"]);
+        assert_eq!(world.run(&[list, &["--json"]].concat()).ok().err, "");
+    }
+}

@@ -103,9 +103,14 @@ fn long_task(filler: &str) -> (World, Vec<String>) {
             .filter(|_| n.is_multiple_of(100))
             .cloned()
             .unwrap_or(("progress", format!("Step {n}")));
-        json!({ "id": format!("lg-{n:08x}"), "type": kind, "message": format!("{text}, {filler}"), "timestamp": format!("2025-01-01T{:02}:{:02}:00Z", n / 60 % 24, n % 60).replace("-01T", &format!("-{:02}T", 1 + n / 1440)) })
+        let at = format!("2025-01-{:02}T{:02}:{:02}:00Z", 1 + n / 1440, n / 60 % 24, n % 60);
+        let message = format!("{text}, {filler}");
+        json!({ "id": format!("lg-{n:08x}"), "type": kind, "message": message, "timestamp": at })
     };
-    let issue = json!({ "id": "td-aaaaaa", "title": "A long job", "status": "open", "acceptance": "It all works", "created_at": "2025-01-01T00:00:00Z" });
+    let issue = json!({
+        "id": "td-aaaaaa", "title": "A long job", "status": "open",
+        "acceptance": "It all works", "created_at": "2025-01-01T00:00:00Z",
+    });
     world.write(
         "../long.json",
         json!([{ "issue": issue, "logs": (0..2018).map(log).collect::<Vec<_>>() }]).to_string(),

@@ -136,3 +136,11 @@ fn review_of_a_parent_takes_its_open_work_along() {
     world.as_agent("bob").td(&["approve", &parent]);
     assert_eq!(world.as_agent("bob").ids(&["list", "--reviewable"]), [open]);
 }
+
+#[test]
+fn a_mistyped_feature_does_not_change_the_review_mode() {
+    let world = World::new();
+    world.td(&["feature", "set", "balanced_review_policy", "True"]);
+    assert_has(&world.fails(&["feature", "set", "balanced_review_policy", "ture"]), &["true or false"]);
+    assert_eq!(world.json(&["config", "get", "review.mode"])["value"], "balanced");
+}

@@ -78,6 +78,7 @@ fn a_takeover_is_explicit_recorded_and_told() {
 fn the_claim_of_a_dead_agent_is_free() {
     let world = World::new();
     let id = world.create("Orphaned", &[]);
+    world.create("Waits for it", &["--depends-on", &id]);
     // A shell under an agent's name, whose commands each run in a shell of their own.
     world.sh("cp -L /bin/sh ../codex").ok();
     let script = format!("sh -c 'td start {id}' && sh -c 'td log Working' && read never");
@@ -92,6 +93,7 @@ fn the_claim_of_a_dead_agent_is_free() {
     agent.kill().unwrap();
     agent.wait().unwrap();
     assert_has(&world.td(&["usage"]), &["its holder is gone"]);
+    assert_eq!(world.json(&["critical-path"])["ready_to_start"][0], id);
     assert_has(&world.run(&["start", &id]).ok().err, &["over from", "gone"]);
 }
 

@@ -1,4 +1,6 @@
-//! What hooks remember between calls. Each mark is an empty file, so that a hook with nothing to do opens no database.
+//! What hooks remember between calls.
+//!
+//! Each mark is an empty file, so that a hook with nothing to do opens no database.
 
 use std::fs;
 use std::path::PathBuf;

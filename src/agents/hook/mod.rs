@@ -2,6 +2,7 @@
 //!
 //! A hook must never disturb the agent: it exits 0 in time, and says nothing but the context that it gives.
 
+mod brief;
 mod marks;
 mod payload;
 
@@ -11,21 +12,18 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::Value;
 
+use brief::{brief, page};
 use marks::Mark;
-pub use payload::Harness;
 use payload::{Moment, Payload};
 
+use super::Harness;
 use crate::input;
 use crate::model::error::invalid;
 use crate::model::session::Caller;
-use crate::model::tokens::estimate;
 use crate::view::text::safe;
-use crate::view::{briefing, budget};
 use crate::work::autosave::{self, Pause};
-use crate::work::{self, App, context, failures, progress, subagents};
+use crate::work::{App, failures, progress, subagents};
 
-/// Under Codex's 2,500 tokens, and at four bytes each under the 10,000 characters of Claude Code and Cursor.
-const TOKENS: usize = 2300;
 const MOST_PAYLOAD_BYTES: usize = 256 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(9);
 /// Codex allows three seconds at exit.
@@ -179,41 +177,13 @@ fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
                 return save().map(|()| None);
             }
             let task = subagents::begin(app, child, role)?.filter(|_| harness != Harness::Cursor);
-            task.map(|task| {
-                page(
-                    app,
-                    task,
-                    "You are a subagent working on this td task. `td log ID TEXT` records what you find.\n",
-                )
-            })
-            .transpose()?
+            let lead =
+                "You are a subagent working on this td task. `td log ID TEXT` records what you find.\n";
+            task.map(|task| page(app, task, lead)).transpose()?
         }
     };
     if matches!(moment, Moment::BeforeCompaction | Moment::End) {
         progress::keep_live(app);
     }
     Ok(context)
-}
-
-/// The briefing, then the context of the caller's task or else of the newest one left in this worktree.
-fn brief(app: &App) -> Result<String> {
-    let state = app.read(|r| work::briefing::gather(r, briefing::MOST_ROWS))?;
-    let mut lead = briefing::usage(&state, true);
-    lead.extend(app.take_notices().iter().take(3).map(|notice| format!("{notice}\n")));
-    let situation = &state.situation;
-    let left_here =
-        situation.unfinished.tasks.first().filter(|_| situation.unfinished.here).map(|(task, _)| task);
-    match situation.current.as_ref().map(|(task, _)| task).or(situation.others.first()).or(left_here) {
-        Some(task) => page(app, task.id, &format!("{lead}\n")),
-        None => Ok(lead),
-    }
-}
-
-fn page(app: &App, task: uuid::Uuid, lead: &str) -> Result<String> {
-    let room = TOKENS.saturating_sub(estimate(lead));
-    let page = app.read(|r| budget::page(&context::gather(r, r.load(task)?, false)?, &r.now, "", room))?;
-    if !page.left_out.is_empty() {
-        context::note_truncation(app, task, room);
-    }
-    Ok(format!("{lead}{}", page.text))
 }

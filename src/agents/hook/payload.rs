@@ -2,15 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::values::words;
-
-words!(Harness, "harness", {
-    Claude => "claude",
-    Codex => "codex",
-    Gemini => "gemini",
-    Cursor => "cursor",
-    OpenCode => "opencode",
-});
+use crate::agents::Harness;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {

@@ -7,33 +7,11 @@ use serde_json::{Value, json};
 
 use super::json::Settings;
 use super::part::{Part, hook_command};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Harness {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
-    Opencode,
-}
-
-use Harness::{Claude, Codex, Cursor, Gemini, Opencode};
+use crate::agents::Harness::{self, Claude, Codex, Cursor, Gemini, OpenCode};
 
 impl Harness {
-    pub const ALL: [Harness; 5] = [Claude, Codex, Gemini, Cursor, Opencode];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Claude => "claude",
-            Codex => "codex",
-            Gemini => "gemini",
-            Cursor => "cursor",
-            Opencode => "opencode",
-        }
-    }
-
     pub(super) fn hooks(self) -> (&'static str, Part) {
-        let command = hook_command(self.name());
+        let command = hook_command(self.as_str());
         let group = |event: &'static str, matcher: Option<&str>, timeout: u32| {
             let hooks = json!([{ "type": "command", "command": command, "timeout": timeout }]);
             match matcher {
@@ -66,9 +44,9 @@ impl Harness {
                 let entry = |event| (event, json!({ "command": command, "timeout": 30 }));
                 (".cursor/hooks.json", events.split(' ').map(entry).collect())
             }
-            Opencode => return (".opencode/plugins/td.js", Part::File(include_str!("texts/opencode.js"))),
+            OpenCode => return (".opencode/plugins/td.js", Part::File(include_str!("texts/opencode.js"))),
         };
-        (file, Part::Hooks { harness: self.name(), entries, version: (self == Cursor).then_some(1) })
+        (file, Part::Hooks { harness: self.as_str(), entries, version: (self == Cursor).then_some(1) })
     }
 
     pub(super) fn skill(self) -> (&'static str, Part) {
@@ -98,7 +76,7 @@ impl Harness {
                     named.iter().filter_map(Value::as_str).filter(plain).map(Into::into).collect();
                 if names.is_empty() { vec!["GEMINI.md".into()] } else { names }
             }
-            Codex | Cursor | Opencode => vec!["AGENTS.md".into()],
+            Codex | Cursor | OpenCode => vec!["AGENTS.md".into()],
         };
         names.iter().map(|name| root.join(name)).collect()
     }
@@ -113,7 +91,7 @@ impl Harness {
             Cursor => {
                 (&[".cursor/mcp.json"], entry(json!({ "type": "stdio", "command": "td", "args": ["mcp"] })))
             }
-            Opencode => (
+            OpenCode => (
                 &["opencode.jsonc", "opencode.json"],
                 Part::Key(vec!["mcp", "td"], json!({ "type": "local", "command": ["td", "mcp"] })),
             ),
@@ -128,7 +106,7 @@ impl Harness {
             }
             Gemini => "Restart Gemini CLI, and trust this folder and its changed hooks.",
             Cursor => "Trust this workspace in Cursor.",
-            Opencode => "Restart OpenCode to load the plugin.",
+            OpenCode => "Restart OpenCode to load the plugin.",
         }
     }
 
@@ -141,7 +119,7 @@ impl Harness {
             ),
             Gemini => format!("{store} to tools.sandboxAllowedPaths in ~/.gemini/settings.json"),
             Cursor => format!("{store} to additionalReadwritePaths in ~/.cursor/sandbox.json"),
-            Opencode => return None,
+            OpenCode => return None,
         };
         Some(format!("To use td from a sandbox in a linked worktree, add {setting}."))
     }

@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
+use super::Harness;
 use crate::model::error::invalid;
 use crate::work::App;
 use files::{Edit, Receipt};
-pub use harness::Harness;
 use part::Part;
 
 const CLAUDE_LOCAL: &str = ".claude/settings.local.json";
@@ -136,10 +136,8 @@ impl Plan<'_> {
                     && holds(&root.join(file), &hooks)
                     && used.iter().any(|used| files::real(used) == files::real(&path))
             };
-            match Harness::ALL.into_iter().find(|other| self.goal == Goal::Remove && needs(other)) {
-                Some(other) => {
-                    self.notes.push(format!("Kept {}, which {} uses.", self.name(&path), other.name()))
-                }
+            match Harness::ALL.iter().copied().find(|other| self.goal == Goal::Remove && needs(other)) {
+                Some(other) => self.notes.push(format!("Kept {}, which {other} uses.", self.name(&path))),
                 None => self.edit(&path, what, part)?,
             }
         }
@@ -160,16 +158,12 @@ impl Plan<'_> {
             self.notes.extend(harness.sandbox_advice(&store).filter(|_| self.goal == Goal::Install));
             return Ok(());
         }
-        self.edit(
-            &local,
-            "sandbox",
-            &Part::Item(vec!["sandbox", "filesystem", "allowWrite"], store.clone()),
-        )?;
+        let setting = Part::Item(vec!["sandbox", "filesystem", "allowWrite"], store);
+        self.edit(&local, "sandbox", &setting)?;
 
         // Every worktree shares the rule, which stays while another has the store's path to hide.
         let listing = repo.git(["worktree", "list", "--porcelain"]).text()?;
         let mut others = listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Path::new);
-        let setting = Part::Item(vec!["sandbox", "filesystem", "allowWrite"], store);
         if self.goal == Goal::Remove
             && others.any(|other| other != self.app.root() && holds(&other.join(CLAUDE_LOCAL), &setting))
         {

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::list::{footer, limit};
+use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
 use crate::model::values::LogType;
 use crate::view::json;
@@ -49,8 +49,7 @@ pub fn errors(ctx: &Ctx, args: Errors) -> Result<Reply> {
         failures::clear(&ctx.app)?;
     }
     let mut all = failures::all(&ctx.app);
-    let total = all.len();
-    all.truncate(limit(args.limit, ctx.json).unwrap_or(total));
+    let total = truncate(ctx, &mut all, args.limit, "errors");
     let row = |failure: &Failure| {
         format!(
             "{} {} td {}: {}\n",

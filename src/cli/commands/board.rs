@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::list::Layout;
+use crate::cli::layout::{Layout, say_if_cut};
 use crate::cli::{Ctx, Reply};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
@@ -120,12 +120,10 @@ fn show(ctx: &Ctx, r: &Reader, board: &str, statuses: &[String], layout: &Layout
     let tests = split_commas(statuses).iter().map(test).collect::<Result<Vec<_>>>()?;
     let cards = boards::cards(r, &board, (!tests.is_empty()).then(|| Expr::any(tests)))?;
     let page = Page::of(cards.iter().map(|(id, _)| *id).collect(), layout.rows(ctx));
-    if !ctx.json || layout.ids {
+    if !ctx.json || layout.is_ids() {
         return layout.print(ctx, r, &page, rows::remark);
     }
-    if page.ids.len() < page.total {
-        ctx.app.notice(format!("{} of {} tasks", page.ids.len(), page.total));
-    }
+    say_if_cut(ctx, page.ids.len(), page.total, "tasks");
     ctx.stream(cards[..page.ids.len()].iter().map(|(id, position)| {
         Ok(json!({
             "board_id": board.name,

@@ -6,8 +6,8 @@ use serde_json::json;
 use crate::cli::{Ctx, Reply};
 use crate::model::entry::Entry;
 use crate::model::error::invalid;
+use crate::view::checkpoints as shown;
 use crate::view::json::{self, merged};
-use crate::view::text::{counted, line, short, when};
 use crate::work::checkpoints;
 
 /// Save the uncommitted work of this worktree, or bring it back
@@ -68,15 +68,16 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
             let taken =
                 checkpoints::take(app, task.id, &args.message.unwrap_or_default(), checkpoints::MANUAL)?;
             let action = if taken.is_some() { "checkpoint_taken" } else { "unchanged" };
-            app.read(|r| {
-                Ok(ctx.reply(
-                    || json!({ "action": action, "id": task.name, "checkpoint": taken.as_ref().map(|entry| json::checkpoint(r, entry)) }),
-                    || match &taken {
-                        Some(entry) => format!("CHECKPOINT {} of {} ({})", entry.alias, task.name, files(entry)),
-                        None => "NOTHING TO SAVE: the tree is clean".into(),
-                    },
-                ))
-            })
+            let saved = app.read(|r| Ok(taken.as_ref().map(|entry| json::checkpoint(r, entry))))?;
+            Ok(ctx.reply(
+                || json!({ "action": action, "id": task.name, "checkpoint": saved }),
+                || match &taken {
+                    Some(entry) => {
+                        format!("CHECKPOINT {} of {} ({})", entry.alias, task.name, shown::files(entry))
+                    }
+                    None => "NOTHING TO SAVE: the tree is clean".into(),
+                },
+            ))
         }
         Some(Action::List { id }) => app.read(|r| {
             let task = r.task_or_current(id.as_deref())?;
@@ -86,7 +87,7 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
                 || kept.iter().map(|entry| json::checkpoint(r, entry)).collect(),
                 || match kept.is_empty() {
                     true => format!("{} has no checkpoints", task.name),
-                    false => kept.iter().map(|entry| row(entry)).collect::<Vec<_>>().join("\n"),
+                    false => kept.iter().map(|entry| shown::row(entry)).collect::<Vec<_>>().join("\n"),
                 },
             ))
         }),
@@ -106,7 +107,7 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
             };
             let restored = restore(app, &find(id)?)?;
             let heading = json!({ "action": "checkpoint_restored", "dry_run": dry_run });
-            let reply = ctx.reply(|| merged(heading, json!(restored)), || restored.describe());
+            let reply = ctx.reply(|| merged(heading, json!(restored)), || shown::restored(&restored));
             Ok(reply.failing_if(
                 !restored.conflicts.is_empty() || (dry_run && !force && !restored.in_the_way.is_empty()),
             ))
@@ -126,26 +127,4 @@ fn print(ctx: &Ctx, checkpoint: &Entry, key: &str, bytes: Vec<u8>) -> Result<Rep
     }
     let mut out = io::stdout().lock();
     Ok(out.write_all(&bytes).and_then(|()| out.flush()).map(|()| Reply::Printed)?)
-}
-
-pub fn files(entry: &Entry) -> String {
-    let count = |key| entry.detail.get(key).and_then(|count| count.as_u64()).unwrap_or(0) as usize;
-    match count("skipped_count") {
-        0 => counted(count("files"), "file"),
-        skipped => format!("{}, {skipped} skipped", counted(count("files"), "file")),
-    }
-}
-
-fn row(entry: &Entry) -> String {
-    let base =
-        Some(short(entry.detail_text("commit"))).filter(|commit| !commit.is_empty()).unwrap_or("no commit");
-    let row = format!(
-        "{}  {}  {}  {} on {base}  {}",
-        entry.alias,
-        when(entry.at),
-        entry.category,
-        files(entry),
-        entry.text
-    );
-    line(row.trim_end()).into()
 }

@@ -33,15 +33,16 @@ pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
         admin: args.admin.as_deref(),
         skip_check: args.skip_check.as_deref(),
     };
-    for reason in [how.exception, how.admin].into_iter().flatten() {
-        crate::model::values::check_text("reason", reason)?;
-    }
     each_task(ctx, &args.ids, |w, task| {
         let moved = closing::close(w, task, how)?;
         if !ctx.json {
             return Ok(Reply::Text(format!("CLOSED {}{}", task.name, consequences(&moved))));
         }
-        let more = json!({ "session": w.name(w.session()?), "cascaded_parents": moved.parents, "unblocked_dependents": moved.unblocked });
+        let more = json!({
+            "session": w.name(w.session()?),
+            "cascaded_parents": moved.parents,
+            "unblocked_dependents": moved.unblocked,
+        });
         changed(ctx, w, "closed", task, more)
     })
 }

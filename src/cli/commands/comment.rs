@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::log::{id_and_text, text_or_stdin};
+use crate::cli::words::{id_and_text, text_or_stdin};
 use crate::cli::{Ctx, Reply};
 use crate::model::event::kind;
 use crate::view::json;

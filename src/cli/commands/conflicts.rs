@@ -53,7 +53,12 @@ pub fn run(ctx: &Ctx, args: Conflicts) -> Result<Reply> {
 fn as_json(r: &Reader, conflict: &Conflict) -> Value {
     let edit = |edit: &Event| {
         let value = &edit.body["value"];
-        json!({ "id": handle(edit), "value": if value.is_string() { shown(r, value).into() } else { value.clone() }, "session": r.name(edit.session), "timestamp": edit.at })
+        json!({
+            "id": handle(edit),
+            "value": if value.is_string() { shown(r, value).into() } else { value.clone() },
+            "session": r.name(edit.session),
+            "timestamp": edit.at,
+        })
     };
     match conflict {
         Conflict::Field { record, winner, losers } => json!({

@@ -9,10 +9,9 @@ use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::tokens::estimate;
-use crate::model::values::Status;
 use crate::view::page::{self, Options};
 use crate::view::{budget, json, pull_request, rows};
-use crate::work::{Reader, context, listing, sessions};
+use crate::work::{Reader, context, focus};
 
 /// Show all that is known about a task: state, reasons, dead ends
 #[derive(clap::Args)]
@@ -34,7 +33,11 @@ pub struct Context {
     #[arg(long, conflicts_with = "long")]
     short: bool,
     /// Print at most this many tokens, keeping what matters most
-    #[arg(long, value_name = "TOKENS", conflicts_with_all = ["long", "short", "tree", "children", "render_markdown"])]
+    #[arg(
+        long,
+        value_name = "TOKENS",
+        conflicts_with_all = ["long", "short", "tree", "children", "render_markdown"]
+    )]
     budget: Option<usize>,
     /// `pr` is Markdown for a pull request; the others are --long, --short and --json
     #[arg(short, long, value_parser = ["pr", "long", "short", "json"])]
@@ -86,7 +89,7 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
             })
         };
         if args.ids.is_empty() {
-            return show(default_task(r)?);
+            return show(focus::task_to_read(r)?);
         }
         Ok(ctx
             .joined(args.ids.iter().map(|id| show(r.load(r.find(Kind::Task, id)?)?)).collect::<Result<_>>()?))
@@ -119,14 +122,4 @@ pub fn budgeted(
             excess => room = room.saturating_sub(excess.min(room / 8).max(1)),
         }
     }
-}
-
-/// Reading does no harm, so a caller with no task gets the only one in progress.
-fn default_task(r: &Reader) -> Result<Task> {
-    sessions::current_task(r).or_else(|none| {
-        match listing::with_status(r, Status::InProgress, Some(2))?.ids[..] {
-            [only] => r.load(only),
-            _ => Err(none),
-        }
-    })
 }

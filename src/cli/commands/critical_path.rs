@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::list::footer;
+use crate::cli::layout::footer;
 use crate::cli::{Ctx, Reply};
 use crate::view::rows::row;
 use crate::view::text::say;
@@ -17,25 +17,29 @@ pub struct CriticalPath {
 }
 
 pub fn run(ctx: &Ctx, args: CriticalPath) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let order = graph::working_order(r)?;
-        let limit = args.limit.or((!ctx.json).then_some(10)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-        let is_ready = |step: &&Step| step.task.is_available() && !r.now.is_before(step.task.text("defer_until"));
-        if ctx.json {
-            let mut ranking: Vec<_> = order.iter().filter(|step| step.unblocks > 0).collect();
-            ranking.sort_by_key(|step| std::cmp::Reverse(step.unblocks));
-            let ids = |steps: &mut dyn Iterator<Item = &Step>| steps.take(limit).map(|step| step.task.name.as_str()).collect::<Value>();
-            return Ok(Reply::Json(json!({
-                "critical_path": ids(&mut order.iter()),
-                "ready_to_start": ids(&mut order.iter().filter(is_ready)),
-                "bottleneck_ranking": ranking.iter().take(limit).map(|step| json!({ "id": step.task.name, "unblocks": step.unblocks })).collect::<Value>(),
-                "total": order.len(),
-            })));
-        }
-        let mut out = String::new();
-        for (place, step) in order.iter().take(limit).enumerate() {
-            say!(out, "{}. {}  ({}unblocks {})", place + 1, row(&step.task), if is_ready(&step) { "ready; " } else { "" }, step.unblocks);
-        }
-        Ok(Reply::Text(out + &footer(order.len().min(limit), order.len(), "tasks with open dependencies")))
+    let order = ctx.app.read(graph::working_order)?;
+    let limit = args.limit.or((!ctx.json).then_some(10)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+    Ok(ctx.reply(|| as_json(&order, limit), || as_text(&order, limit)))
+}
+
+fn as_json(order: &[Step], limit: usize) -> Value {
+    let id = |step: &Step| step.task.name.clone();
+    let rank = |step: &&Step| json!({ "id": step.task.name, "unblocks": step.unblocks });
+    let mut ranking: Vec<_> = order.iter().filter(|step| step.unblocks > 0).collect();
+    ranking.sort_by_key(|step| std::cmp::Reverse(step.unblocks));
+    json!({
+        "critical_path": order.iter().take(limit).map(id).collect::<Value>(),
+        "ready_to_start": order.iter().filter(|step| step.ready).take(limit).map(id).collect::<Value>(),
+        "bottleneck_ranking": ranking.iter().take(limit).map(rank).collect::<Value>(),
+        "total": order.len(),
     })
+}
+
+fn as_text(order: &[Step], limit: usize) -> String {
+    let mut out = String::new();
+    for (place, step) in order.iter().take(limit).enumerate() {
+        let ready = if step.ready { "ready; " } else { "" };
+        say!(out, "{}. {}  ({ready}unblocks {})", place + 1, row(&step.task), step.unblocks);
+    }
+    out + &footer(order.len().min(limit), order.len(), "tasks with open dependencies")
 }

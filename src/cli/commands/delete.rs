@@ -1,8 +1,8 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::list::Layout;
 use crate::cli::args::changed;
+use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
 use crate::model::ids::Kind;
 use crate::query::{Expr, Flag, Sort, SortField};

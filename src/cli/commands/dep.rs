@@ -100,15 +100,15 @@ fn show(ctx: &Ctx, id: Option<&str>, blocking: bool) -> Result<Reply> {
             let text = || listed(format!("{} is needed by", task.name), &direct);
             return Ok(ctx.reply(|| json!({ "issue": json::task(r, &task), "blocked": names(&direct) }), text));
         }
-        let mut own = r.store.tasks(task.references("depends"))?;
-        own.retain(|needed| !needed.is_deleted());
-        let mut inherited = r.store.waits_for(&task)?;
-        inherited.retain(|needed| !own.contains(needed));
-        let through_parent = if inherited.is_empty() { String::new() } else { listed("Through a parent, it waits for".into(), &inherited) };
-        Ok(ctx.reply(
-            || json!({ "issue": json::task(r, &task), "dependencies": names(&own), "inherited": names(&inherited) }),
-            || listed(format!("{} depends on", task.name), &own) + &through_parent,
-        ))
+        let (own, inherited) = deps::needs(r, &task)?;
+        let through_parent = match inherited.is_empty() {
+            true => String::new(),
+            false => listed("Through a parent, it waits for".into(), &inherited),
+        };
+        let json = || {
+            json!({ "issue": json::task(r, &task), "dependencies": names(&own), "inherited": names(&inherited) })
+        };
+        Ok(ctx.reply(json, || listed(format!("{} depends on", task.name), &own) + &through_parent))
     })
 }
 

@@ -52,8 +52,11 @@ fn convert(ctx: &Ctx, conversion: Conversion, action: &str) -> Result<Reply> {
         }
         text
     };
-    Ok(ctx.reply(
-        || json!({ "action": action, "changed": done.changed, "key_id": done.key_id, "key_file": key_file, "backups": backups }),
-        text,
-    ))
+    let json = || {
+        json!({
+            "action": action, "changed": done.changed,
+            "key_id": done.key_id, "key_file": key_file, "backups": backups,
+        })
+    };
+    Ok(ctx.reply(json, text))
 }

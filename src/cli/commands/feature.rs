@@ -41,13 +41,7 @@ pub fn run(ctx: &Ctx, args: Feature) -> Result<Reply> {
         ));
     }
     let typed = match &args.action {
-        Action::Set { value, .. } if name == Some(BALANCED) => {
-            Some(Some(if ["true", "on", "1", "yes"].contains(&value.as_str()) {
-                "balanced"
-            } else {
-                "strict"
-            }))
-        }
+        Action::Set { value, .. } if name == Some(BALANCED) => Some(Some(mode_for(value)?.as_str())),
         Action::Set { value, .. } => Some(Some(value.as_str())),
         Action::Unset { .. } => Some(None),
         Action::List | Action::Get { .. } => None,
@@ -66,8 +60,22 @@ pub fn run(ctx: &Ctx, args: Feature) -> Result<Reply> {
         ),
         (MODE, mode.as_str(), Value::Null, "Who may approve: trusted, delegated, balanced or strict"),
     ];
-    let replies = features.into_iter().filter(|(feature, ..)| name.is_none_or(|name| name == *feature)).map(|(name, state, enabled, about)| {
-        ctx.reply(|| json!({ "name": name, "state": state, "enabled": enabled, "source": source, "description": about }), || format!("{name}={state}"))
-    });
-    Ok(ctx.joined(replies.collect()))
+    let mut replies = Vec::new();
+    for (feature, state, enabled, about) in features {
+        if name.is_none_or(|name| name == feature) {
+            let json = json!({
+                "name": feature, "state": state, "enabled": enabled, "source": source, "description": about,
+            });
+            replies.push(ctx.reply(|| json, || format!("{feature}={state}")));
+        }
+    }
+    Ok(ctx.joined(replies))
+}
+
+fn mode_for(balanced: &str) -> Result<Mode> {
+    match balanced.to_lowercase().as_str() {
+        "true" | "on" | "1" | "yes" => Ok(Mode::Balanced),
+        "false" | "off" | "0" | "no" => Ok(Mode::Strict),
+        _ => Err(invalid(format!("{BALANCED} is on or off, not {balanced:?}"), "give true or false")),
+    }
 }

@@ -2,12 +2,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::args::typed;
+use crate::cli::layout::footer;
 use crate::cli::{Ctx, Reply};
 use crate::model::task::Task;
 use crate::view::json;
 use crate::view::text::{counted, line};
 use crate::work::files::{self, Drift, Role};
-use crate::work::journal;
+use crate::work::handoffs;
 
 /// Link files to a task, with the hash of what they hold now
 #[derive(clap::Args)]
@@ -96,7 +97,7 @@ pub fn run(ctx: &Ctx, args: Files) -> Result<Reply> {
         .filter(|(.., drift)| !args.changed || *drift != Drift::Unchanged)
         .map(|(path, link, drift)| (path, link, drift.as_str()))
         .collect();
-    let dirty = args.untracked.then(|| journal::dirty_files(&ctx.app)).flatten().unwrap_or_default();
+    let dirty = args.untracked.then(|| handoffs::dirty_files(&ctx.app)).flatten().unwrap_or_default();
     rows.extend(
         dirty
             .iter()
@@ -114,6 +115,6 @@ pub fn run(ctx: &Ctx, args: Files) -> Result<Reply> {
                 })
                 .collect()
         },
-        || rows.iter().map(text).collect::<String>() + &super::list::footer(rows.len(), rows.len(), "files"),
+        || rows.iter().map(text).collect::<String>() + &footer(rows.len(), rows.len(), "files"),
     ))
 }

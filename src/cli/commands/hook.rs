@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::agents::hook::{self, Harness};
+use crate::agents::{Harness, hook};
 use crate::cli::{Ctx, Reply};
 use crate::work::commit_hook;
 

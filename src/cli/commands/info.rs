@@ -31,7 +31,8 @@ fn in_words(counts: &Map<String, Value>) -> String {
 
 pub fn run(ctx: &Ctx, _: Info) -> Result<Reply> {
     ctx.app.read(|r| {
-        let mut tasks = Map::from_iter([("total".into(), r.store.count_tasks(&!Expr::Is(Flag::Deleted), &r.now)?.into())]);
+        let total = r.store.count_tasks(&!Expr::Is(Flag::Deleted), &r.now)?;
+        let mut tasks = Map::from_iter([("total".into(), total.into())]);
         tasks.extend(counts(r, TextField::Status, Status::ALL.iter().map(|status| status.as_str()))?);
         let types = counts(r, TextField::Type, TaskType::ALL.iter().map(|task_type| task_type.as_str()))?;
         let (queue, session) = (verdicts::queue(r)?, sessions::own(r)?.name);
@@ -52,7 +53,11 @@ pub fn run(ctx: &Ctx, _: Info) -> Result<Reply> {
             })
         };
         let (tasks_text, types_text, yours) = (in_words(&tasks), in_words(&types), queue.awaiting.len());
-        Ok(ctx.reply(json, || format!("Project: {project}\nStore: {store}\nSession: {session}\nTasks: {tasks_text}\nTypes: {types_text}\nYou can review: {yours}")))
+        let text = format!(
+            "Project: {project}\nStore: {store}\nSession: {session}\n\
+             Tasks: {tasks_text}\nTypes: {types_text}\nYou can review: {yours}"
+        );
+        Ok(ctx.reply(json, || text))
     })
 }
 

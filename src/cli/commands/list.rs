@@ -1,19 +1,14 @@
-use std::collections::HashSet;
-
 use anyhow::Result;
 
 use crate::cli::args::typed;
+use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
-use crate::model::task::Task;
-use crate::model::values::{Status, split_commas};
+use crate::model::values::split_commas;
 use crate::query::{self, Expr, Flag, Sort, comparison};
-use crate::view::text::{hanging, line, say};
-use crate::view::{json, rows};
+use crate::view::rows;
 use crate::work::listing::{self, Page};
 use crate::work::{Reader, verdicts};
-
-const TABLE_ROWS: usize = 50;
 
 /// List tasks, most urgent first. Closed and deferred ones are hidden unless asked for
 #[derive(clap::Args)]
@@ -128,99 +123,8 @@ impl Narrow {
     }
 }
 
-// How any list of tasks is printed.
-#[derive(clap::Args, Default)]
-pub struct Layout {
-    /// How many; 0 is all. By default a table has 50 rows, and ids and JSON have all
-    #[arg(short = 'n', long)]
-    pub limit: Option<usize>,
-    /// Print bare ids
-    #[arg(long)]
-    pub ids: bool,
-    /// table, long (with descriptions), ids or json
-    #[arg(long, value_parser = ["table", "short", "long", "ids", "json"], hide_possible_values = true)]
-    format: Option<String>,
-    #[arg(long, hide = true)]
-    long: bool,
-    #[arg(long, hide = true)]
-    short: bool,
-    #[arg(long, hide = true)]
-    no_pager: bool,
-}
-
-/// How many rows to fetch: what `-n` asks, else all for a program and a page for a reader.
-pub fn limit(asked: Option<usize>, for_program: bool) -> Option<usize> {
-    asked.or((!for_program).then_some(TABLE_ROWS)).filter(|limit| *limit > 0)
-}
-
-/// The last line of a list that is empty or was cut.
-pub fn footer(shown: usize, total: usize, things: &str) -> String {
-    match total {
-        0 => format!("No {things}.\n"),
-        _ if shown < total => format!("{shown} of {total} {things}; -n 0 shows all\n"),
-        _ => String::new(),
-    }
-}
-
-impl Layout {
-    fn is_ids(&self) -> bool {
-        self.ids || self.format.as_deref() == Some("ids")
-    }
-
-    pub fn rows(&self, ctx: &Ctx) -> Option<usize> {
-        limit(self.limit, ctx.json || self.is_ids())
-    }
-
-    pub fn print(
-        &self,
-        ctx: &Ctx,
-        r: &Reader,
-        page: &Page,
-        remark: impl Fn(&Task) -> Option<String>,
-    ) -> Result<Reply> {
-        if (ctx.json || self.is_ids()) && page.ids.len() < page.total {
-            r.app.notice(format!("{} of {} tasks", page.ids.len(), page.total));
-        }
-        if ctx.json {
-            return ctx.stream(page.ids.iter().map(|id| {
-                Ok(if self.is_ids() { r.name(*id).into() } else { json::task(r, &r.load(*id)?) })
-            }));
-        }
-        if self.is_ids() {
-            return Ok(Reply::Text(page.ids.iter().map(|id| format!("{}\n", line(&r.name(*id)))).collect()));
-        }
-        let mut out = String::new();
-        let long = self.long || self.format.as_deref() == Some("long");
-        for ids in page.ids.chunks(if long { 1 } else { 1000 }) {
-            let tasks: Vec<_> = r
-                .store
-                .tasks(ids.iter().copied())?
-                .into_iter()
-                .map(|task| (remark(&task), task))
-                .map(|(note, task)| (task, note))
-                .collect();
-            out +=
-                &rows::table(&tasks, ctx.width().map(|width| rows::Terminal { width, colour: ctx.colour() }));
-            for text in tasks
-                .iter()
-                .filter(|_| long)
-                .flat_map(|(task, _)| [task.text("description"), task.text("acceptance")])
-            {
-                if !text.is_empty() {
-                    say!(out, "    {}", hanging(text, 4));
-                }
-            }
-        }
-        // Every text in it has been made safe, and the colours must stay.
-        Ok(if ctx.colour() { Reply::Raw } else { Reply::Text }(
-            out + &footer(page.ids.len(), page.total, "tasks"),
-        ))
-    }
-}
-
 pub fn run(ctx: &Ctx, mut args: List) -> Result<Reply> {
-    let Layout { ids, format, long, short, .. } = &args.layout;
-    let unasked = !(*ids || *long || *short || ctx.json) && format.is_none();
+    let unasked = args.layout.is_default() && !ctx.json;
     if unasked && args.parent.is_some() && !args.filter.is_empty() && ctx.width().is_none() {
         ctx.app.notice("ids only, for a loop; --format table shows titles");
         args.layout.ids = true;
@@ -228,10 +132,7 @@ pub fn run(ctx: &Ctx, mut args: List) -> Result<Reply> {
     ctx.app.read(|r| {
         let (filter, sort) = args.selection(r)?;
         let page = if args.reviewable {
-            let allowed: HashSet<_> = verdicts::queue(r)?.ids(args.include_approved).into_iter().collect();
-            let in_review =
-                listing::page(r, Expr::all([filter, Expr::status(Status::InReview)]), sort, None)?.ids;
-            Page::of(in_review.into_iter().filter(|id| allowed.contains(id)).collect(), args.layout.rows(ctx))
+            Page::of(verdicts::reviewable(r, filter, sort, args.include_approved)?, args.layout.rows(ctx))
         } else {
             listing::page(r, filter, sort, args.layout.rows(ctx))?
         };
@@ -287,7 +188,7 @@ impl List {
         tests.extend(self.search.as_deref().map(Expr::search));
         let everything = self.all || self.narrow.wants_every_status() || !self.id.is_empty();
         let with_closed = everything || tests.iter().any(Expr::names_status);
-        tests.push(if with_closed { !Expr::Is(Flag::Deleted) } else { Expr::Is(Flag::Unfinished) });
+        tests.push(Expr::listed(with_closed));
         if self.deferred {
             tests.push(Expr::Is(Flag::Deferred));
         } else if !everything && texts.is_empty() && !self.overdue && !self.due_soon {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::list::{footer, limit};
+use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
 use crate::input;
 use crate::model::error::invalid;
@@ -99,20 +99,6 @@ struct Filter {
     output: Option<String>,
 }
 
-impl Filter {
-    fn admits(&self, note: &Record) -> bool {
-        let holds = |text: &String| {
-            ["title", "content"]
-                .iter()
-                .any(|field| note.text(field).to_lowercase().contains(&text.to_lowercase()))
-        };
-        note.is_deleted() == self.deleted
-            && (self.all || self.deleted || note.flag("archived") == self.archived)
-            && (!self.pinned || note.flag("pinned"))
-            && self.search.as_ref().is_none_or(holds)
-    }
-}
-
 fn row(note: &Record) -> String {
     let marks: String = ["pinned", "archived"]
         .iter()
@@ -124,15 +110,13 @@ fn row(note: &Record) -> String {
 
 pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
     let write = |action: &str, act: &dyn Fn(&Writer) -> Result<Record>| {
-        let note = ctx.app.write(|w| w.record(act(w)?.id))?;
+        let note = ctx.app.write(act)?;
         Ok(ctx.reply(
             || json!({ "action": format!("note_{action}"), "id": note.name, "note": json::note(&note) }),
             || format!("{} {}", action.to_uppercase(), note.name),
         ))
     };
-    let flag = |action, id: &str, field, on: bool| {
-        write(action, &|w| notes::living(w, id).and_then(|note| w.set(note.id, field, on).map(|_| note)))
-    };
+    let flag = |action, id: &str, field, on: bool| write(action, &|w| notes::set_flag(w, id, field, on));
     match args.action {
         Action::Add { title, content } => {
             let content = content.read(ctx)?.unwrap_or_default();
@@ -143,18 +127,10 @@ pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
             if title.is_none() && content.is_none() {
                 return Err(invalid("nothing to change was given", "add --title or --content"));
             }
-            write("updated", &|w| {
-                notes::living(w, &id).and_then(|note| {
-                    notes::edit(w, &note, title.as_deref(), content.as_deref()).map(|()| note)
-                })
-            })
+            write("updated", &|w| notes::edit(w, &id, title.as_deref(), content.as_deref()))
         }
-        Action::Delete { id } => write("deleted", &|w| {
-            notes::living(w, &id).and_then(|note| w.set(note.id, "deleted_at", w.now.time).map(|_| note))
-        }),
-        Action::Restore { id } => write("restored", &|w| {
-            w.find(Kind::Note, &id).and_then(|id| w.unset(id, "deleted_at").and(w.record(id)))
-        }),
+        Action::Delete { id } => write("deleted", &|w| notes::delete(w, &id)),
+        Action::Restore { id } => write("restored", &|w| notes::restore(w, &id)),
         Action::Pin { id } => flag("pinned", &id, "pinned", true),
         Action::Unpin { id } => flag("unpinned", &id, "pinned", false),
         Action::Archive { id } => flag("archived", &id, "archived", true),
@@ -166,11 +142,10 @@ pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
                 || format!("{}  {}", row(&note), hanging(note.text("content"), 2)),
             ))
         }
-        Action::List(filter) => {
-            let mut notes = ctx.app.read(notes::all)?;
-            notes.retain(|note| filter.admits(note));
-            let total = notes.len();
-            notes.truncate(limit(filter.limit, ctx.json).unwrap_or(total));
+        Action::List(Filter { all, archived, deleted, pinned, search, limit, .. }) => {
+            let wanted = notes::Wanted { all, archived, deleted, pinned, search };
+            let mut notes = ctx.app.read(|r| notes::list(r, &wanted))?;
+            let total = truncate(ctx, &mut notes, limit, "notes");
             Ok(ctx.reply(
                 || notes.iter().map(json::note).collect::<Value>(),
                 || notes.iter().map(row).collect::<String>() + &footer(notes.len(), total, "notes"),

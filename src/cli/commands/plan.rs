@@ -1,8 +1,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::log::is_whole_id;
 use crate::cli::args::Reason;
+use crate::cli::words::is_whole_id;
 use crate::cli::{Ctx, Reply};
 use crate::input;
 use crate::model::error::invalid;

@@ -1,8 +1,8 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::list::Layout;
 use crate::cli::args::typed;
+use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
 use crate::query::{self, Expr, FIELDS, FUNCTIONS, Flag, Sort};
 use crate::view::rows;
@@ -33,7 +33,13 @@ pub struct Query {
     #[arg(value_name = "QUERY")]
     words: Vec<String>,
     /// table, json, ids or count
-    #[arg(short, long, value_name = "FORM", value_parser = ["table", "json", "ids", "count"], hide_possible_values = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "FORM",
+        value_parser = ["table", "json", "ids", "count"],
+        hide_possible_values = true
+    )]
     output: Option<String>,
     /// The field to sort by; -FIELD is descending
     #[arg(long, value_name = "FIELD", value_parser = typed::<Sort>)]

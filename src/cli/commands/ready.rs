@@ -1,14 +1,15 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::list::{Layout, Narrow};
+use super::list::Narrow;
 use super::start::started;
+use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{self, Expr, Flag, Sort, comparison};
 use crate::view::{json, rows};
-use crate::work::{Reader, claims, listing, sessions, sync};
+use crate::work::{Reader, claims, listing, sync};
 
 // Which of the ready tasks are wanted.
 #[derive(clap::Args)]
@@ -90,8 +91,7 @@ pub fn next(ctx: &Ctx, args: Next) -> Result<Reply> {
             return Ok(nothing());
         };
         if won.is_none() {
-            claims::start(w, &task, claims::Start::default())?;
-            sessions::focus(w, Some(&task))?;
+            claims::take_up(w, &task, claims::Start::default())?;
         }
         let offered = offer(w, &w.load(task.id)?, listing::offer_reason(&task).filter(|_| won.is_none()));
         Ok(if ctx.json { offered } else { ctx.joined(vec![started(ctx, w, &task, &Value::Null)?, offered]) })

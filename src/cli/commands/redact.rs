@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::log::text_or_stdin;
+use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
 use crate::model::erasure::TEXT_FIELDS;
 use crate::view::text::counted;

@@ -3,8 +3,8 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::model::tokens::estimate;
-use crate::view::json;
 use crate::view::text::{clip, counted, say};
+use crate::view::{checkpoints, json};
 use crate::work::context;
 use crate::work::resume::{self, Options, Resumed};
 
@@ -26,7 +26,11 @@ pub struct Resume {
     #[arg(long)]
     no_restore: bool,
     /// The most tokens to print; 2000 by default. JSON is whole unless this is given
-    #[arg(long, value_name = "TOKENS", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(100..))]
+    #[arg(
+        long,
+        value_name = "TOKENS",
+        value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(100..)
+    )]
     budget: Option<usize>,
 }
 
@@ -46,7 +50,7 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
         }
         let mut news = restored
             .as_ref()
-            .map(|restored| format!("{}\n", restored.describe().trim_end()))
+            .map(|restored| format!("{}\n", checkpoints::restored(restored).trim_end()))
             .unwrap_or_default();
         if let Some(since) = &since {
             let (commits, files) =

@@ -2,8 +2,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::close::consequences;
-use super::list::{Layout, limit};
 use crate::cli::args::{Reason, changed, each_task};
+use crate::cli::layout::{Layout, limit, say_if_cut};
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::review::Attestation;
@@ -94,7 +94,12 @@ pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
         }
         let moved = verdicts::approve(w, task, &says)?;
         let reviewer = w.name_in(&w.record(task.id)?, "reviewer");
-        let more = json!({ "reviewer": reviewer, "closer": me, "cascaded_parents": moved.parents, "unblocked_dependents": moved.unblocked });
+        let more = json!({
+            "reviewer": reviewer,
+            "closer": me,
+            "cascaded_parents": moved.parents,
+            "unblocked_dependents": moved.unblocked,
+        });
         match ctx.json {
             true => changed(ctx, w, "approved", task, more),
             false => Ok(Reply::Text(format!(
@@ -107,18 +112,7 @@ pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
     if !args.all {
         return each_task(ctx, &args.ids, one);
     }
-    ctx.app.write(|w| {
-        let mut replies = Vec::new();
-        for task in verdicts::queue(w)?.awaiting {
-            // An epic may have closed with its last child.
-            let task = w.load(task.id)?;
-            replies.extend(task.is_unfinished().then(|| one(w, &task)).transpose()?);
-        }
-        if replies.is_empty() {
-            w.app.notice("nothing awaits your review");
-        }
-        Ok(ctx.listed(replies))
-    })
+    ctx.app.write(|w| Ok(ctx.listed(verdicts::each_awaiting(w, one)?)))
 }
 
 /// Send work back; it is offered again with the reason
@@ -161,18 +155,15 @@ pub fn reviewable(ctx: &Ctx, args: Reviewable) -> Result<Reply> {
         let queue = verdicts::queue(r)?;
         if ctx.json {
             let cut = |tasks: &[Task]| -> Value {
-                json::tasks(
-                    r,
-                    &tasks
-                        [..limit(args.layout.limit, true).map_or(tasks.len(), |most| most.min(tasks.len()))],
-                )
+                let shown = limit(args.layout.limit, true).map_or(tasks.len(), |most| most.min(tasks.len()));
+                say_if_cut(ctx, shown, tasks.len(), "tasks");
+                json::tasks(r, &tasks[..shown])
             };
             return Ok(Reply::Json(
                 json!({ "awaiting": cut(&queue.awaiting), "ready_to_close": cut(&queue.ready_to_close) }),
             ));
         }
         let page = Page::of(queue.ids(args.include_approved), args.layout.rows(ctx));
-        args.layout
-            .print(ctx, r, &page, |task| task.fields.contains_key("approval").then(|| "approved".into()))
+        args.layout.print(ctx, r, &page, |task| verdicts::is_approved(task).then(|| "approved".into()))
     })
 }

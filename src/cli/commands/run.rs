@@ -1,16 +1,17 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::child;
+use crate::cli::words::is_whole_id;
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::view::json;
-use crate::work::evidence;
+use crate::work::evidence::{self, Ran};
 
 /// Run a command, and record its result as evidence about the files as they are now
 #[derive(clap::Args)]
 #[command(
-    after_help = "Its output, signals and exit code pass through. With --json its stdout goes to stderr.\n\nExample: td run -- cargo test"
+    after_help = "Its output, signals and exit code pass through. With --json its stdout goes to stderr.\n\n\
+                  Example: td run -- cargo test"
 )]
 pub struct Run {
     /// The task; by default your current one
@@ -23,9 +24,7 @@ pub struct Run {
 
 pub fn run(ctx: &Ctx, args: Run) -> Result<Reply> {
     let (id, words) = match &args.words[..] {
-        [id, dashes, words @ ..]
-            if dashes == "--" && args.task.is_none() && super::log::is_whole_id(ctx, id) =>
-        {
+        [id, dashes, words @ ..] if dashes == "--" && args.task.is_none() && is_whole_id(ctx, id) => {
             (Some(id.as_str()), words)
         }
         words => (args.task.as_deref(), words),
@@ -33,15 +32,10 @@ pub fn run(ctx: &Ctx, args: Run) -> Result<Reply> {
     if words.is_empty() {
         return Err(invalid("no command was given", "write `td run -- cargo test`"));
     }
-    let (task, tree) = ctx.app.read(|r| Ok((r.task_or_current(id)?, evidence::tree_hash(r)?)))?;
-    let finished = child::run(words, &ctx.app.cwd, ctx.json)?;
-    let entry =
-        ctx.app.write(|w| evidence::record(w, &task, &evidence::command_line(words), &tree, &finished))?;
+    let Ran { task, entry, tree } = evidence::run(&ctx.app, id, words, ctx.json)?;
     let reply = ctx.app.read(|r| {
-        let after = evidence::tree_hash(r)?;
-        let stale = if after == tree { "" } else { "; it is already stale, since files changed while it ran" };
-        r.app.notice(format!("recorded on {} as {}{stale}", task.name, entry.category));
-        Ok(ctx.reply(|| json!({ "action": "ran", "id": task.name, "evidence": json::evidence(r, &entry, Some(&after)) }), String::new))
+        let evidence = json::evidence(r, &entry, Some(&tree));
+        Ok(ctx.reply(|| json!({ "action": "ran", "id": task.name, "evidence": evidence }), String::new))
     })?;
-    Ok(Reply::Exit(u8::try_from(finished.exit_code).unwrap_or(1), Box::new(reply)))
+    Ok(Reply::Exit(u8::try_from(entry.number("exit_code")).unwrap_or(1), Box::new(reply)))
 }

@@ -1,7 +1,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::list::{Narrow, footer, limit};
+use super::list::Narrow;
+use crate::cli::layout::{footer, limit};
 use crate::cli::{Ctx, Reply};
 use crate::model::ids::Kind;
 use crate::query::Expr;
@@ -34,13 +35,17 @@ pub fn run(ctx: &Ctx, args: Search) -> Result<Reply> {
     let rows = limit(args.limit, false);
     ctx.app.read(|r| {
         let filter = Some(args.narrow.filter(r)?).filter(|filter| *filter != Expr::all([]));
-        let Hits { best_first, bound } = search::find(r, &args.text.join(" "), filter, rows.filter(|_| !args.all))?;
+        let Hits { best_first, bound } =
+            search::find(r, &args.text.join(" "), filter, rows.filter(|_| !args.all))?;
         let total = best_first.len();
         let shown = &best_first[..rows.map_or(total, |rows| rows.min(total))];
         match bound {
-            Some(Bound::Candidates) => ctx.app.notice("only the newest candidates were ranked; --all ranks every one"),
+            Some(Bound::Candidates) => {
+                ctx.app.notice("only the newest candidates were ranked; --all ranks every one")
+            }
             Some(Bound::Scan(events)) => ctx.app.notice(format!(
-                "only the newest {events} changes were read for signs and parts of words; --all reads every one"
+                "only the newest {events} changes were read for signs and parts of words; \
+                 --all reads every one"
             )),
             None => {}
         }
@@ -58,7 +63,8 @@ pub fn run(ctx: &Ctx, args: Search) -> Result<Reply> {
                 Kind::Task => rows::row(&r.load(record.id)?),
                 _ => format!("{}  {}  note", line(&record.name), line(record.text("title"))),
             };
-            say!(out, "{row}{}", if args.show_score { format!("  (score {})", found.score) } else { String::new() });
+            let score = if args.show_score { format!("  (score {})", found.score) } else { String::new() };
+            say!(out, "{row}{score}");
             if !matches!(found.field.as_str(), "id" | "title") {
                 say!(out, "    {}: {}", found.field, line(&found.snippet));
             }

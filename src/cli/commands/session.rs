@@ -1,6 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
 use crate::model::time::{Span, span};
 use crate::view::briefing::session_line;
@@ -44,13 +45,7 @@ fn cleanup(ctx: &Ctx, older_than: &str, force: bool) -> Result<Reply> {
     let Span(seconds) = older_than.parse()?;
     let (free, holding) = match force {
         false => ctx.app.read(|r| sessions::idle(r, seconds))?,
-        true => ctx.app.write(|w| {
-            let idle = sessions::idle(w, seconds)?;
-            idle.0
-                .iter()
-                .try_for_each(|session| w.set(session.id, "deleted_at", w.now.time).map(drop))
-                .map(|()| idle)
-        })?,
+        true => ctx.app.write(|w| sessions::clean_up(w, seconds))?,
     };
     let [free, held] =
         [free, holding].map(|sessions| sessions.into_iter().map(|session| session.name).collect::<Vec<_>>());
@@ -70,7 +65,7 @@ fn cleanup(ctx: &Ctx, older_than: &str, force: bool) -> Result<Reply> {
 pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
     match args.action {
         Some(Action::List { limit }) => {
-            return ctx.app.read(|r| list(ctx, r, super::list::limit(limit, ctx.json)));
+            return ctx.app.read(|r| list(ctx, r, limit));
         }
         Some(Action::Cleanup { older_than, force }) => return cleanup(ctx, &older_than, force),
         None => {}
@@ -92,8 +87,7 @@ pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
 
 fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
     let (own, mut all) = (sessions::own(r)?.id, sessions::all(r)?);
-    let total = all.len();
-    all.truncate(limit.unwrap_or(total));
+    let total = truncate(ctx, &mut all, limit, "sessions");
     if ctx.json {
         return ctx.stream(all.iter().map(|(session, active)| {
             Ok(json!({
@@ -124,5 +118,5 @@ fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
             if session.id == own { "  (you)" } else { "" }
         );
     }
-    Ok(Reply::Text(out + &super::list::footer(all.len(), total, "sessions")))
+    Ok(Reply::Text(out + &footer(all.len(), total, "sessions")))
 }

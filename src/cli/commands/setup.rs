@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::setup_harness::{self, Options};
-use crate::agents::setup::Harness;
+use crate::agents::Harness;
 use crate::cli::{Ctx, Reply};
 use crate::work::{commit_hook, openspec_setup};
 
@@ -46,7 +46,7 @@ pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
         Tool::Codex(options) => setup_harness::run(ctx, Harness::Codex, &options),
         Tool::Gemini(options) => setup_harness::run(ctx, Harness::Gemini, &options),
         Tool::Cursor(options) => setup_harness::run(ctx, Harness::Cursor, &options),
-        Tool::Opencode(options) => setup_harness::run(ctx, Harness::Opencode, &options),
+        Tool::Opencode(options) => setup_harness::run(ctx, Harness::OpenCode, &options),
         Tool::Git { remove } => git(ctx, remove),
         Tool::Openspec { remove } => openspec(ctx, remove),
     }
@@ -77,8 +77,9 @@ fn git(ctx: &Ctx, remove: bool) -> Result<Reply> {
     let shown: Vec<_> =
         files.iter().map(|path| path.strip_prefix(&ctx.app.cwd).unwrap_or(path).to_string_lossy()).collect();
     let changed: Vec<_> = setup.changed.iter().map(|path| path.to_string_lossy()).collect();
+    let action = if remove { "removed" } else { "installed" };
     Ok(ctx.reply(
-        || json!({ "action": if remove { "removed" } else { "installed" }, "hook": setup.hook.to_string_lossy(), "changed": changed }),
+        || json!({ "action": action, "hook": setup.hook.to_string_lossy(), "changed": changed }),
         || format!("{verb} {}", shown.join(", ")),
     ))
 }

@@ -1,7 +1,8 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::agents::setup::{self, Change, Goal, Harness};
+use crate::agents::Harness;
+use crate::agents::setup::{self, Change, Goal};
 use crate::cli::{Ctx, Reply};
 
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub fn run(ctx: &Ctx, harness: Harness, options: &Options) -> Result<Reply> {
     let stale = options.check && !plan.changes.is_empty();
     if stale {
         let mcp = if options.mcp { " --mcp" } else { "" };
-        plan.notes.push(format!("Run `td setup {}{mcp}`.", harness.name()));
+        plan.notes.push(format!("Run `td setup {harness}{mcp}`."));
     }
     let verb = |change: &Change| match (&change.before, &change.after) {
         (None, _) => "create",
@@ -44,7 +45,14 @@ pub fn run(ctx: &Ctx, harness: Harness, options: &Options) -> Result<Reply> {
     let json = || {
         let file = |change| json!({ "change": verb(change), "path": change.name, "parts": change.holds });
         let files: Vec<_> = plan.changes.iter().map(file).collect();
-        json!({ "action": action, "harness": harness.name(), "dry_run": !writes, "ok": !stale, "files": files, "notes": plan.notes })
+        json!({
+            "action": action,
+            "harness": harness,
+            "dry_run": !writes,
+            "ok": !stale,
+            "files": files,
+            "notes": plan.notes,
+        })
     };
     let text = || {
         let line = |change| {
@@ -53,7 +61,7 @@ pub fn run(ctx: &Ctx, harness: Harness, options: &Options) -> Result<Reply> {
         };
         let mut lines: Vec<_> = plan.changes.iter().map(line).collect();
         if lines.is_empty() {
-            lines.push(format!("{nothing} for {}", harness.name()));
+            lines.push(format!("{nothing} for {harness}"));
         }
         [lines, plan.notes.clone()].concat().join("\n")
     };

@@ -10,7 +10,7 @@ use crate::model::time::Span;
 use crate::view::json;
 use crate::view::rows::mention;
 use crate::view::text::{line, say};
-use crate::work::{Reader, Writer, claims, sessions, sync};
+use crate::work::{Reader, Writer, claims, sync};
 
 /// Claim a task and make it your current one
 #[derive(clap::Args)]
@@ -30,25 +30,23 @@ pub struct Start {
 }
 
 pub fn run(ctx: &Ctx, args: Start) -> Result<Reply> {
-    let git = git_state(ctx);
+    let (git, how) = (git_state(ctx), claims::Start { force: args.force, reason: args.reason.get() });
     if args.sync {
         let [id] = &args.ids[..] else {
             return Err(invalid("--sync claims one task", "run it once for each"));
         };
-        let task = sync::claim(&ctx.app, id, claims::Start { force: args.force, reason: args.reason.get() })?;
+        let task = sync::claim(&ctx.app, id, how)?;
         return ctx.app.write(|w| started(ctx, w, &w.load(task)?, &git));
     }
+    let claim = if args.ids.len() == 1 { claims::take_up } else { claims::start };
     each_task(ctx, &args.ids, |w, task| {
-        claims::start(w, task, claims::Start { force: args.force, reason: args.reason.get() })?;
-        if args.ids.len() == 1 {
-            sessions::focus(w, Some(task))?;
-        }
+        claim(w, task, how)?;
         started(ctx, w, task, &git)
     })
 }
 
 /// Only JSON describes the worktree, and git is asked before the write lock is taken.
-pub fn git_state(ctx: &Ctx) -> Value {
+fn git_state(ctx: &Ctx) -> Value {
     let Some(dirty) = ctx.app.repo.as_ref().filter(|_| ctx.json).and_then(|repo| repo.dirty().ok()) else {
         return Value::Null;
     };
@@ -107,16 +105,11 @@ pub struct Unstart {
 }
 
 fn unstart_many(ctx: &Ctx, args: &Unstart) -> Result<Reply> {
-    let find = |r: &Reader| {
-        let session = args.session.as_ref().map(|typed| r.find(Kind::Session, typed)).transpose()?;
-        claims::held(r, session, args.stale.map_or(0, |idle| idle.0))
-    };
+    let session = |r: &Reader| args.session.as_ref().map(|typed| r.find(Kind::Session, typed)).transpose();
+    let idle = args.stale.map_or(0, |idle| idle.0);
     let held = match args.force {
-        false => ctx.app.read(find)?,
-        true => ctx.app.write(|w| {
-            let held = find(w)?;
-            held.iter().try_for_each(|(task, _)| claims::unstart(w, task, args.reason.get())).map(|()| held)
-        })?,
+        false => ctx.app.read(|r| claims::held(r, session(r)?, idle))?,
+        true => ctx.app.write(|w| claims::unstart_held(w, session(w)?, idle, args.reason.get()))?,
     };
     let action = if args.force { "unstarted" } else { "would_unstart" };
     let mut out = String::new();

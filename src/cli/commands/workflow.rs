@@ -52,13 +52,17 @@ fn who_may_approve(mode: Mode) -> &'static str {
 
 pub fn run(ctx: &Ctx, _: Workflow) -> Result<Reply> {
     let named = |(name, description): (&str, &str)| json!({ "name": name, "description": description });
-    let transition = |(from, name, to): &(Status, &str, Status)| json!({ "from": from, "name": name, "to": to, "guards": guards(*from, name).iter().map(|(guard, _)| *guard).collect::<Value>() });
+    let transition = |(from, name, to): &(Status, &str, Status)| {
+        let guards: Vec<_> = guards(*from, name).iter().map(|(guard, _)| *guard).collect();
+        json!({ "from": from, "name": name, "to": to, "guards": guards })
+    };
+    let modes: Value = Mode::ALL.iter().map(|mode| named((mode.as_str(), who_may_approve(*mode)))).collect();
     let json = || {
         json!({
             "statuses": Status::ALL,
             "transitions": MOVES.iter().map(transition).collect::<Value>(),
             "guards": GUARDS.map(named),
-            "modes": Mode::ALL.iter().map(|mode| named((mode.as_str(), who_may_approve(*mode)))).collect::<Value>(),
+            "modes": modes,
         })
     };
     Ok(ctx.reply(json, || {

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::handoff::Content;
-use super::list::footer;
-use super::log::{Category, text_or_stdin};
+use super::log::Category;
+use crate::cli::handoff_content::Content;
+use crate::cli::layout::footer;
+use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
-use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::model::task::Task;
@@ -13,7 +13,8 @@ use crate::view::briefing::session_line;
 use crate::view::json;
 use crate::view::rows::row;
 use crate::view::text::{hanging, line, say, when};
-use crate::work::{Reader, Writer, checkpoints, closing, journal, sessions, work_sessions};
+use crate::work::handoffs::Uncommitted;
+use crate::work::{Reader, Writer, focus, sessions, work_sessions};
 
 /// Work on several tasks as a named group; `ws current` shows your session
 #[derive(clap::Args)]
@@ -120,45 +121,12 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
         }
         Action::Handoff { content, carry_on, review } => {
             let report = content.read(ctx, None)?;
-            let (dirty, snapshot) = checkpoints::for_handoff(&ctx.app);
-            write("handoff_recorded", &|w, group| {
-                let mut tasks = work_sessions::tasks(w, group)?;
-                tasks.retain(Task::is_unfinished);
-                if tasks.is_empty() {
-                    return Err(invalid(
-                        format!("{} has no unfinished task to hand off", group.name),
-                        "run `td ws tag ID`, or `td ws end`",
-                    ));
-                }
-                for task in &tasks {
-                    if carry_on {
-                        journal::note_handoff(w, task, &report, dirty.as_deref())
-                    } else {
-                        journal::handoff(w, task, &report, dirty.as_deref())
-                    }?;
-                    if let Some(snapshot) = &snapshot {
-                        snapshot.record(w, task.id, "", checkpoints::HANDOFF)?;
-                    }
-                }
-                tasks
-                    .iter()
-                    .filter(|_| review)
-                    .try_for_each(|task| closing::submit(w, &w.load(task.id)?, None, None))?;
-                if !carry_on {
-                    work_sessions::end(w, group)?;
-                }
-                Ok(tasks)
-            })
+            let (work, then) = (Uncommitted::read(&ctx.app), work_sessions::Then { carry_on, review });
+            write("handoff_recorded", &|w, group| work_sessions::hand_off(w, group, &report, &work, then))
         }
         Action::End => write("ended", &|w, group| work_sessions::end(w, group).map(|()| Vec::new())),
         Action::List => ctx.app.read(|r| {
-            let groups: Vec<_> = r
-                .store
-                .records(Kind::WorkSession)?
-                .into_iter()
-                .rev()
-                .filter(|group| !group.is_deleted())
-                .collect();
+            let groups = work_sessions::all(r)?;
             Ok(ctx.reply(
                 || groups.iter().map(|group| json::work_session(r, group)).collect(),
                 || {
@@ -188,7 +156,7 @@ fn with_tasks(group: &Record, tasks: &[Task]) -> String {
 }
 
 fn current(ctx: &Ctx, r: &Reader) -> Result<Reply> {
-    let (session, hand, group) = (sessions::own(r)?, sessions::hand(r)?, work_sessions::active(r)?);
+    let (session, hand, group) = (sessions::own(r)?, focus::hand(r)?, work_sessions::active(r)?);
     let tasks = group.as_ref().map(|group| work_sessions::tasks(r, group)).transpose()?.unwrap_or_default();
     let mut out = format!("{}, started {}\n", session_line(&session), when(session.created_at));
     hand.current.iter().for_each(|task| say!(out, "Current: {}", row(task)));
@@ -206,14 +174,7 @@ fn current(ctx: &Ctx, r: &Reader) -> Result<Reply> {
 
 fn show(ctx: &Ctx, r: &Reader, group: &Record, full: bool) -> Result<Reply> {
     let tasks = work_sessions::tasks(r, group)?;
-    let mut logs = Vec::new();
-    for subject in tasks.iter().map(|task| task.id).chain([group.id]) {
-        logs.extend(
-            r.story(subject)?.0.into_iter().filter(|entry| entry.detail_text("work_session") == group.alias),
-        );
-    }
-    logs.sort_by_key(|entry| entry.at);
-    logs.dedup_by(|copy, entry| (copy.at, &copy.text) == (entry.at, &entry.text));
+    let logs = work_sessions::logs(r, group, &tasks)?;
     let mut out = with_tasks(group, &tasks);
     for entry in logs.iter().filter(|_| full) {
         say!(out, "{} {}: {}", when(entry.at), line(&entry.category), hanging(&entry.text, 4));

@@ -145,8 +145,8 @@ fn deep_and_long_input_is_read() {
 }
 
 /// Pieces of input; each `@` becomes a word that occurs nowhere else.
-const STARTS: &str = "¦¦¦- ¦- ¦* ¦•¦1. ¦12) ¦## ¦### ¦**¦done:¦done: ¦DONE¦Remaining: ¦## Blockers¦**Decisions:** ¦\
-    uncertain: [¦- Todo:¦@:¦@: ¦```¦```yaml¦~~~¦---¦]¦done: |¦- >";
+const STARTS: &str = "¦¦¦- ¦- ¦* ¦•¦1. ¦12) ¦## ¦### ¦**¦done:¦done: ¦DONE¦\
+    Remaining: ¦## Blockers¦**Decisions:** ¦uncertain: [¦- Todo:¦@:¦@: ¦```¦```yaml¦~~~¦---¦]¦done: |¦- >";
 const PIECES: &str =
     "@¦@¦@¦ @ ¦ ¦:¦,¦, ¦[¦]¦[]¦(¦)¦{¦}¦\"¦'¦\"@\"¦`¦```¦**¦_¦#¦|¦\\ ¦none¦done¦é¦🎉¦\u{a0}¦\u{feff}¦\r¦\0";
 const INDENTS: &str = "¦¦¦¦ ¦  ¦  ¦    ¦\t¦\u{3000}";

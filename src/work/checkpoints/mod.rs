@@ -2,6 +2,7 @@
 
 mod gc;
 mod inspect;
+mod merge;
 mod plan;
 mod restore;
 mod snapshot;
@@ -12,7 +13,7 @@ use uuid::Uuid;
 pub use gc::gc;
 pub use inspect::{differs, file, patch};
 pub use restore::{Restored, prepare, preview, restore, restore_over};
-pub use snapshot::{Snapshot, for_handoff};
+pub use snapshot::Snapshot;
 
 use super::{App, Reader, undo};
 use crate::documents::digest::{Known, Origin};
@@ -94,8 +95,7 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
 }
 
 fn repo(app: &App) -> Result<&Repo> {
-    let repo = app.repo.as_ref().filter(|repo| repo.worktree.is_some());
-    repo.ok_or_else(|| invalid("checkpoints need a git worktree", "run the command inside one"))
+    app.worktree().ok_or_else(|| invalid("checkpoints need a git worktree", "run the command inside one"))
 }
 
 fn unusable(checkpoint: &Entry, why: &str) -> anyhow::Error {
@@ -147,7 +147,7 @@ fn is_rendered(r: &Reader, path: &Name, content: Option<&Content>) -> Result<boo
 }
 
 /// The first few names, and how many more there are.
-fn some_of(names: &[String]) -> String {
+pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 10;
     let shown: Vec<_> = names.iter().take(SHOWN).map(|name| name.replace(char::is_control, "?")).collect();
     let more = if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };

@@ -23,25 +23,8 @@ pub struct Snapshot {
     contents: Vec<Vec<u8>>,
 }
 
-/// The dirty paths and their content, from one `git status`. A handoff is recorded even when these cannot be had.
-pub fn for_handoff(app: &App) -> (Option<Vec<String>>, Option<Snapshot>) {
-    let changes = match app.repo.as_ref().filter(|repo| repo.worktree.is_some()).map(|repo| repo.changes()) {
-        None => return (None, None),
-        Some(Ok(changes)) if changes.is_empty() => return (Some(Vec::new()), None),
-        Some(Ok(changes)) => changes,
-        Some(Err(error)) => {
-            app.notice(format!("the dirty files were not recorded: {error}"));
-            return (None, None);
-        }
-    };
-    let dirty = changes.keys().map(Name::to_string).collect();
-    let snapshot = Snapshot::of(app, changes)
-        .inspect_err(|error| app.notice(format!("no checkpoint was taken: {error:#}")));
-    (Some(dirty), snapshot.ok())
-}
-
 impl Snapshot {
-    pub(super) fn of(app: &App, changes: BTreeMap<Name, Change>) -> Result<Snapshot> {
+    pub fn of(app: &App, changes: BTreeMap<Name, Change>) -> Result<Snapshot> {
         let (repo, disk, config) = (repo(app)?, Disk(app.root()), app.config()?);
         let megabytes = |key| (config.number(key) as u64).saturating_mul(1 << 20);
         let limit = megabytes("checkpoint.max_file_mb").min(blob::MAX_BYTES);

@@ -12,7 +12,7 @@ use crate::store::Fact;
 use crate::sync::batch::{Claim, Line};
 use crate::sync::remote::Remote;
 use crate::work::claims::{self, Start};
-use crate::work::{App, Reader, listing, sessions};
+use crate::work::{App, Reader, focus, listing, sessions};
 
 /// The field that names the bid that a claim was won with.
 const WON_WITH: &str = "won_with";
@@ -100,7 +100,7 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
             let task = w.load(task)?;
             claims::start(w, &task, how)?;
             w.set(task.id, WON_WITH, bid.id)?;
-            sessions::focus(w, Some(&task))
+            focus::set(w, Some(&task))
         })?;
         if let Err(error) = super::sync(app, Options::default(), &|| {}) {
             app.notice(format!(
