@@ -35,12 +35,8 @@ fn count(world: &World, id: &str, key: &str) -> usize {
 fn compaction_keeps_the_claim_and_exit_frees_it() {
     let (world, id) = conversation();
     world.td(&["handoff", "The written account", "--remaining", "Update the manual"]);
-    world
-        .sh(&format!(
-            "td start {id}; td plan add Numbers Strings; td plan done; td log 'Halfway in'; \
-         td log --decision 'No regex'; td run -- true; echo x > lexer.rs"
-        ))
-        .ok();
+    world.sh(&format!("td start {id}; td plan add Numbers Strings; td plan done; td log 'Halfway in'")).ok();
+    world.sh("td log --decision 'No regex'; td run -- true; echo x > lexer.rs").ok();
     hook(&world, "claude", "PreCompact", json!({ "trigger": "auto" }));
     let events = world.event_count();
     hook(&world, "claude", "PreCompact", json!({ "trigger": "auto" }));

@@ -108,7 +108,8 @@ fn obvious_spellings_work_and_text_may_begin_with_a_dash() {
 fn text_is_stored_exactly_and_shown_safely() {
     let world = World::new();
     let id = world.create("Title\u{1b}[2J\nwith codes", &[]);
-    let text = "`a`, \"b\", 'c'; DROP TABLE tasks\0\u{1b}]0;x\u{7}\u{9b}\u{202e}\r\n  - Forged entry\rSession ses_000000";
+    let text = "`a`, \"b\", 'c'; DROP TABLE tasks\0\u{1b}]0;x\u{7}\u{9b}\u{202e}\r\n  \
+                - Forged entry\rSession ses_000000";
     world.piped(&["log", &id], text).ok();
     assert_eq!(world.show(&id)["logs"][0]["message"], text);
     for args in

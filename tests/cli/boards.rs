@@ -1,3 +1,5 @@
+//! Boards: saved queries, and the order of their tasks.
+
 use crate::world::{World, assert_has, column};
 
 #[test]

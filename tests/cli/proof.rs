@@ -51,10 +51,8 @@ fn a_signal_reaches_the_command_and_is_recorded() {
 fn evidence_is_stale_only_when_content_differs() {
     let (world, id) = started();
     world.td(&["change", "new", "proof", "--from", &id]);
-    world
-        .sh("git config core.autocrlf input; printf 'a\\r\\n' > 'odd\nname'; ln -s README.md link; \
-         echo x > tool; chmod +x tool; echo /built > .gitignore; rm README.md")
-        .ok();
+    world.sh("git config core.autocrlf input; printf 'a\\r\\n' > 'odd\nname'; ln -s README.md link").ok();
+    world.sh("echo x > tool; chmod +x tool; echo /built > .gitignore; rm README.md").ok();
     world.td(&["run", "--", "true"]);
     let stale = || world.show(&id)["evidence"][0]["stale"].as_bool().unwrap();
     for harmless in ["td render", "echo x > built", "git add -A", "git commit -qm Same"] {

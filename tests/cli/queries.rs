@@ -1,3 +1,5 @@
+//! The filter language, against a plain reading of the same tasks.
+
 use std::collections::BTreeSet;
 
 use fastrand::Rng;

@@ -1,3 +1,5 @@
+//! `td search`: what it finds, in which order, and what it leaves unread.
+
 use crate::world::{World, assert_has, column};
 
 fn found(world: &World, args: &[&str]) -> Vec<String> {
@@ -8,7 +10,8 @@ fn found(world: &World, args: &[&str]) -> Vec<String> {
 /// Adds events that hold no text, which puts the earlier ones beyond a bounded scan.
 fn age(world: &World) {
     let sql = "WITH RECURSIVE count (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM count WHERE i < 10001)
-               INSERT INTO events SELECT NULL, randomblob(16), command, replica, 0, 0, at, session, zeroblob(16), 'later', '{}'
+               INSERT INTO events SELECT NULL, randomblob(16), command, replica, 0, 0, at, session,
+               zeroblob(16), 'later', '{}'
                FROM count, (SELECT * FROM events LIMIT 1)";
     world.db().execute(sql, []).unwrap();
 }

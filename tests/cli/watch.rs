@@ -1,11 +1,10 @@
 //! `td watch`.
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
 use serde_json::Value;
 
-use crate::world::{TD, World, assert_has};
+use crate::world::{World, assert_has};
 
 fn since(world: &World, cursor: &str) -> Vec<Value> {
     let lines = world.td(&["watch", "--since", cursor, "--once", "--json"]);
@@ -48,9 +47,7 @@ fn catching_up_has_no_limit() {
 #[test]
 fn it_waits_for_a_store_holds_no_lock_and_ends_with_its_reader() {
     let world = World::new();
-    let mut command = world.command(TD);
-    let mut watcher =
-        command.args(["watch", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut watcher = world.spawn(&["watch", "--json"]);
     let mut notes = BufReader::new(watcher.stderr.take().unwrap()).lines();
     assert_has(&notes.next().unwrap().unwrap(), &["waiting"]);
     assert!(!world.exists(".td"));
