@@ -43,7 +43,7 @@ fn execute(
 ) -> Result<Reply> {
     let reply = (command.run)(ctx, matches);
     if reply.is_ok() && ctx.app.tried_to_write() && !matches!(command.name, "render" | "hook") {
-        crate::work::progress::keep_live(&ctx.app);
+        crate::work::render::keep_live(&ctx.app);
     }
     *notices = ctx.app.take_notices();
     if let (Err(error), true) = (&reply, ctx.app.tried_to_write()) {

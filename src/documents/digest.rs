@@ -1,6 +1,6 @@
 //! How td recognises its own renderings. Digests are stored in events, so these functions can never change.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use sha2::{Digest, Sha256};
 
@@ -60,6 +60,28 @@ fn parts(text: &str) -> Vec<u64> {
     digests
 }
 
+/// Of a file, its lines and its parts.
+pub fn all(text: &str) -> Vec<u64> {
+    Known::default().learn(text)
+}
+
+/// Whether `text` lacks lines that both an `earlier` rendering and the `wanted` one have, beyond those that it
+/// has in other words. Ticks do not count.
+pub fn is_cut(earlier: &str, text: &str, wanted: &str) -> bool {
+    let mut counts = HashMap::<u64, [usize; 3]>::new();
+    for (at, version) in [earlier, text, wanted].into_iter().enumerate() {
+        for each in lines(version) {
+            counts.entry(line(&each.replacen("- [x] ", "- [ ] ", 1))).or_default()[at] += 1;
+        }
+    }
+    let (mut lost, mut reworded) = (0, 0);
+    for [earlier, now, wanted] in counts.into_values() {
+        lost += earlier.min(wanted).saturating_sub(now);
+        reworded += now.saturating_sub(earlier.max(wanted));
+    }
+    lost > reworded
+}
+
 fn is_conflict_marker(line: &str) -> bool {
     let rest = |mark| line.trim_start_matches(mark);
     ['<', '|', '=', '>'].into_iter().any(|mark| {
@@ -78,8 +100,8 @@ pub enum Origin {
     Foreign,
 }
 
-/// The digests of everything that was ever rendered for one change.
-#[derive(Default)]
+/// The digests of some renderings of one change.
+#[derive(Clone, Default)]
 pub struct Known(HashSet<u64>);
 
 impl FromIterator<u64> for Known {
@@ -88,7 +110,17 @@ impl FromIterator<u64> for Known {
     }
 }
 
+impl Extend<u64> for Known {
+    fn extend<I: IntoIterator<Item = u64>>(&mut self, digests: I) {
+        self.0.extend(digests);
+    }
+}
+
 impl Known {
+    pub fn has(&self, digest: u64) -> bool {
+        self.0.contains(&digest)
+    }
+
     pub fn has_file(&self, text: &str) -> bool {
         self.0.contains(&whole(text))
     }

@@ -1,13 +1,13 @@
 //! A change's folder on disk. Nothing is read or written outside the worktree, whatever links a clone brings.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{CHANGES, names};
-use crate::drafts::{self, Drafts};
+use super::{CHANGES, archive_path, change_path, names, project_files};
+use crate::drafts;
 use crate::model::error::{Code, invalid, refuse};
 
 pub struct Folder {
@@ -19,7 +19,7 @@ pub struct Folder {
 impl Folder {
     pub fn of(worktree: &Path, change: &str) -> Result<Self> {
         names::check_change(change)?;
-        Self::below(worktree, &[change])
+        Self::at(worktree, &change_path(change))
     }
 
     pub fn of_archived(worktree: &Path, folder: &str) -> Result<Self> {
@@ -29,28 +29,12 @@ impl Folder {
                 "print its documents with `td render --doc`",
             ));
         }
-        Self::below(worktree, &["archive", folder])
+        Self::at(worktree, &archive_path(folder))
     }
 
-    fn below(worktree: &Path, parts: &[&str]) -> Result<Self> {
+    fn at(worktree: &Path, folder: &str) -> Result<Self> {
         let worktree = worktree.canonicalize()?;
-        let mut path = worktree.clone();
-        for part in CHANGES.split('/').chain(parts.iter().copied()) {
-            path.push(part);
-            if path.is_symlink() {
-                let inside = |target: &PathBuf| {
-                    target
-                        .strip_prefix(&worktree)
-                        .is_ok_and(|rest| !rest.iter().any(|part| part == ".git" || part == ".td"))
-                };
-                path = path.canonicalize().ok().filter(inside).ok_or_else(|| {
-                    invalid(
-                        format!("{} is a link that leads out of the project's files", path.display()),
-                        "replace the link with a folder",
-                    )
-                })?;
-            }
-        }
+        let path = project_files::locate(&worktree, folder)?;
         let relative =
             path.strip_prefix(&worktree)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         Ok(Folder { worktree, relative })
@@ -105,7 +89,8 @@ impl Folder {
     }
 
     pub fn write(&self, file: &str, text: &str) -> Result<()> {
-        replace(&self.locate(file)?, text).map_err(|error| self.failed("write", file, &error))
+        project_files::replace(&self.locate(file)?, text, false)
+            .map_err(|error| self.failed("write", file, &error))
     }
 
     /// Also removes the folders that this leaves empty.
@@ -132,20 +117,6 @@ impl Folder {
         let is_spec = |file: &String| file.ends_with("/spec.md") && !specs.join(file).is_symlink();
         Ok(files_below(&specs).into_iter().filter(is_spec).map(|file| format!("specs/{file}")).collect())
     }
-}
-
-/// A reader sees the old file or the new one, never a part.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let parent = path.parent().unwrap_or(path);
-    fs::create_dir_all(parent)?;
-    let drafts = Drafts::within(parent);
-    let mut draft = drafts.ordinary()?;
-    draft.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.persist(path)?;
-    Ok(())
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = (String, bool)> + use<> {
@@ -203,10 +174,7 @@ pub fn archived_with(worktree: &Path, change: &str, is_own: impl Fn(&str) -> boo
 }
 
 fn namesakes(worktree: &Path, change: &str) -> impl Iterator<Item = String> {
-    let archive = format!("{CHANGES}/archive");
-    let is_date = |date: &str| date.len() == 11 && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-    let named =
-        move |name: &String| name.strip_suffix(change).is_some_and(|date| date.is_empty() || is_date(date));
-    let names = entries(&worktree.join(&archive)).map(|(name, _)| name).filter(named);
-    names.map(move |name| format!("{archive}/{name}"))
+    let folders = entries(&worktree.join(archive_path(""))).map(|(name, _)| name);
+    let named = folders.filter(move |name| name == change || names::after_date(name) == Some(change));
+    named.map(|name| archive_path(&name))
 }

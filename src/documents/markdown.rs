@@ -1,5 +1,7 @@
 //! Keeps users' text from being read as structure, by OpenSpec's line parsers or by a Markdown viewer.
 
+use crate::openspec::checklist::{after_box, after_marker};
+
 /// Tags that run code, load something, hide what follows or make a heading.
 const ACTIVE_TAGS: &[&str] = &[
     "audio",
@@ -91,19 +93,6 @@ impl Fences {
             (None, _) => Line::Text,
         }
     }
-}
-
-/// What follows the list marker that `line` begins with.
-pub fn after_marker(line: &str) -> Option<&str> {
-    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    if rest.len() == line.len() { rest.strip_prefix(['-', '*', '+']) } else { rest.strip_prefix(['.', ')']) }
-}
-
-/// What follows the checkbox that `text` begins with.
-pub fn after_box(text: &str) -> Option<&str> {
-    let (inside, rest) = text.strip_prefix('[')?.split_once(']')?;
-    let link = rest.starts_with(['(', '[']) && !inside.trim().is_empty();
-    (inside.trim().chars().count() <= 1 && !link).then_some(rest)
 }
 
 /// The level and title of a heading.

@@ -18,6 +18,12 @@ pub fn is_change(name: &str) -> bool {
     is_kebab(name) && name != "archive"
 }
 
+/// What follows the `2026-01-02-` that begins the name of an archived change's folder.
+pub fn after_date(name: &str) -> Option<&str> {
+    let (date, rest) = name.split_at_checked("2026-01-02-".len())?;
+    chrono::NaiveDate::parse_from_str(date, "%Y-%m-%d-").ok().map(|_| rest)
+}
+
 fn is_capability(name: &str) -> bool {
     name.len() <= 2 * LONGEST && name.split('/').all(is_kebab)
 }

@@ -89,7 +89,7 @@ impl Outline {
         for branch in branches {
             let nodes = &tree.nodes[branch];
             let head = &nodes[0];
-            if root_is_capability || (head.kind == "feature" && !lone) {
+            if root_is_capability || head.is_capability() {
                 let below = if lone && root.kind != "feature" { nodes } else { &nodes[1..] };
                 let name = folders.assign(&head.id, head.capability.as_deref(), &head.first_title);
                 let requirements = below.iter().filter(|node| spec::is_requirement(node, head));
@@ -141,9 +141,8 @@ impl Outline {
         self.groups.iter().any(|group| !group.tasks.is_empty())
     }
 
-    /// The capabilities that get a file: OpenSpec rejects a spec with no requirement.
-    pub fn specs(&self) -> impl Iterator<Item = (usize, &Capability)> {
-        self.capabilities.iter().enumerate().filter(|(_, capability)| !capability.requirements.is_empty())
+    pub fn has_requirements(&self) -> bool {
+        self.capabilities.iter().any(|capability| !capability.requirements.is_empty())
     }
 
     pub fn variables(&self) -> &Value {

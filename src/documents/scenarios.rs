@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::markdown::{self, Fences, Line};
 use super::names::Headings;
+use crate::openspec::checklist::{after_box, after_marker};
 
 const NAME_BYTES: usize = 72;
 
@@ -58,9 +59,9 @@ fn scenario_name(line: &str) -> Option<&str> {
 }
 
 fn bullet(line: &str) -> Option<&str> {
-    let item = markdown::after_marker(line).or_else(|| line.strip_prefix('•'))?;
+    let item = after_marker(line).or_else(|| line.strip_prefix('•'))?;
     let item = item.strip_prefix(char::is_whitespace)?.trim_start();
-    Some(markdown::after_box(item).filter(|rest| rest.starts_with(' ')).map_or(item, str::trim_start))
+    Some(after_box(item).filter(|rest| rest.starts_with(' ')).map_or(item, str::trim_start))
 }
 
 fn shorten(line: &str) -> String {

@@ -9,6 +9,7 @@ use super::scenarios::{self, Scenario};
 use super::tree::Node;
 use super::{Filler, Gap};
 use crate::model::values::Delta;
+use crate::openspec::lines::{has_keyword, is_field};
 
 const SHORTEST_PURPOSE: usize = 50;
 
@@ -143,14 +144,5 @@ fn paragraphs(first: String, rest: &str) -> String {
 /// Whether SHALL or MUST stands where OpenSpec looks: outside fences and `**Key**: value` lines.
 fn is_normative(text: &str) -> bool {
     let mut fences = Fences::default();
-    let is_metadata = |line: &str| {
-        line.trim_start()
-            .strip_prefix("**")
-            .and_then(|rest| rest.split_once('*'))
-            .is_some_and(|(_, rest)| rest.starts_with("*:"))
-    };
-    text.lines()
-        .filter(|line| fences.read(line) == Line::Text && !is_metadata(line))
-        .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
-        .any(|word| word == "SHALL" || word == "MUST")
+    text.lines().any(|line| fences.read(line) == Line::Text && !is_field(line) && has_keyword(line))
 }

@@ -1,5 +1,6 @@
 //! The built-in templates and a project's overrides. Overrides come with any clone, so they are not trusted.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -62,38 +63,39 @@ impl Templates {
 
     /// `capability` is an index into the outline's capabilities.
     pub(super) fn render(&self, name: &str, outline: &Outline, capability: Option<usize>) -> Result<String> {
-        let attempt = || {
+        let variables = || {
             let all = outline.variables();
-            let mut variables = Vec::new();
+            let mut variables = BTreeMap::new();
             for key in all.try_iter()? {
-                variables.push((key.to_string(), all.get_item(&key)?));
+                variables.insert(key.to_string(), all.get_item(&key)?);
             }
             if let Some(index) = capability {
                 variables
-                    .push(("capability".into(), all.get_attr("capabilities")?.get_item_by_index(index)?));
+                    .insert("capability".into(), all.get_attr("capabilities")?.get_item_by_index(index)?);
             }
-            let variables: std::collections::BTreeMap<String, Value> = variables.into_iter().collect();
-            self.environment.get_template(name)?;
-            let mut environment = self.environment.clone();
-            environment.set_fuel(Some(BASE_FUEL + FUEL_PER_ITEM * outline.size() as u64));
-            environment.get_template(name)?.render(Value::from(variables))
+            Ok(Value::from(variables))
         };
-        let text = attempt().map_err(|error| self.explain(name, &error))?;
-        Ok(markdown::printable(&text))
+        self.run(name, variables().map_err(|error| self.explain(name, &error))?, outline.size())
     }
 
     pub fn render_progress(&self, sheet: Sheet, progress: &Progress) -> Result<String> {
-        let name = sheet.file_name();
         let Progress { tasks, decisions, findings, dead_ends, errors, blockers, changes, .. } = progress;
         let remarks: usize =
             [decisions, findings, dead_ends, errors, blockers, changes].iter().map(|list| list.len()).sum();
         let size = remarks + tasks.iter().map(|task| 1 + task.steps.len() + task.tests.len()).sum::<usize>();
-        let mut environment = self.environment.clone();
-        environment.set_fuel(Some(BASE_FUEL + FUEL_PER_ITEM * size as u64));
-        let text = environment
-            .get_template(&name)
-            .and_then(|template| template.render(Value::from(minijinja::value::Serde(progress))));
-        Ok(markdown::printable(&text.map_err(|error| self.explain(&name, &error))?))
+        self.run(&sheet.file_name(), Value::from(minijinja::value::Serde(progress)), size)
+    }
+
+    /// The fuel grows with `size`, the number of items to visit, so that only a runaway template is stopped.
+    fn run(&self, name: &str, variables: Value, size: usize) -> Result<String> {
+        let attempt = || {
+            // Loaded before the copy is made, so that it is compiled once for all of a change's specs.
+            self.environment.get_template(name)?;
+            let mut environment = self.environment.clone();
+            environment.set_fuel(Some(BASE_FUEL + FUEL_PER_ITEM * size as u64));
+            environment.get_template(name)?.render(variables)
+        };
+        Ok(markdown::printable(&attempt().map_err(|error| self.explain(name, &error))?))
     }
 
     fn explain(&self, name: &str, mut error: &minijinja::Error) -> anyhow::Error {

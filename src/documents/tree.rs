@@ -36,6 +36,18 @@ pub struct Node {
     pub documents: BTreeMap<String, Layout>,
 }
 
+impl Node {
+    /// Given that the root is a change.
+    pub fn is_capability(&self) -> bool {
+        self.depth == 1 && self.kind == "feature"
+    }
+
+    /// Whether it gets a box in an imported tasks.md.
+    pub fn has_box(&self) -> bool {
+        !self.not_work && !self.is_capability()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Decision {
     pub task: String,

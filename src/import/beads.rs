@@ -7,11 +7,10 @@ use super::item::{Happening, Incoming, Item, Link, Role, Who, alias_for, labels}
 use super::malformed;
 use super::object::Object;
 use crate::model::entry::Body;
-use crate::model::event::kind;
+use crate::model::event::{fields, kind};
 use crate::model::ids::Kind;
 use crate::model::task::IMPLEMENTER;
 use crate::model::values::{LogType, Priority, Status, TaskType};
-use crate::work::fields;
 
 /// The date of a task that was deferred without one.
 const INDEFINITELY: &str = "9999-12-31";

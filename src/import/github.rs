@@ -6,10 +6,9 @@ use super::item::{Happening, Incoming, Item, Who, labels};
 use super::object::Object;
 use crate::model::entry::Body;
 use crate::model::error::invalid;
-use crate::model::event::kind;
+use crate::model::event::{fields, kind};
 use crate::model::ids::Kind;
 use crate::model::values::{Priority, Status, TaskType};
-use crate::work::fields;
 
 pub fn issue(mut issue: Object) -> Result<Item> {
     let in_url = issue.peek("url").rsplit('/').next().and_then(|last| last.parse().ok());
@@ -17,7 +16,8 @@ pub fn issue(mut issue: Object) -> Result<Item> {
     let Some(number) = number.filter(|_| issue.0.contains_key("title")) else {
         return Err(invalid(
             "the issue lacks its number or its title",
-            "run `gh issue list --json number,title,body,state,labels,author,comments,createdAt,updatedAt,closedAt`",
+            "run `gh issue list \
+             --json number,title,body,state,labels,author,comments,createdAt,updatedAt,closedAt`",
         ));
     };
     let names = issue.objects_or("labels", Some("name"))?.into_iter().map(|mut label| label.required("name"));

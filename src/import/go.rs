@@ -5,13 +5,11 @@ use serde_json::json;
 
 use super::item::{Happening, Incoming, Item, Link, Role, Who, labels};
 use super::object::Object;
-use crate::model::entry::HANDOFF_LISTS;
-use crate::model::entry::{Body, state};
-use crate::model::event::{Fields, kind};
+use crate::model::entry::{Body, HANDOFF_LISTS, state};
+use crate::model::event::{Fields, fields, kind};
 use crate::model::ids::Kind;
 use crate::model::task::{HOLDER, IMPLEMENTER};
 use crate::model::values::{LogType, Priority, Status, TaskType};
-use crate::work::fields;
 
 /// How the log of each change of status begins.
 const TRANSITIONS: &[(&str, &str)] = &[

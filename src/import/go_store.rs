@@ -1,26 +1,22 @@
 //! The Go td's `.todos/issues.db`, of any schema version. A table or column that it lacks is empty.
 
-use std::collections::{HashMap, HashSet};
+mod audit;
+mod issues;
+mod sessions;
+
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use serde_json::Value;
 
-use super::item::{Explicit, Happening, Incoming, Item, Link, Role, Who};
-use super::object::{Object, instant};
+use super::item::{Incoming, Item, Link, Role, Who};
+use super::object::Object;
 use super::{Sink, go, within};
-use crate::model::entry::Body;
-use crate::model::event::{Fields, kind};
+use crate::model::event::{Fields, fields};
 use crate::model::ids::Kind;
-use crate::model::task::HOLDER;
-use crate::model::values::Status;
 use crate::store::GoStore;
-use crate::work::fields;
-
-/// Columns that describe one machine, or the Go td's own sync.
-const LOCAL: &[&str] = &["worktree_id", "worktree_root", "repo_root", "agent_pid", "synced_at", "server_seq"];
-/// The longest that a git snapshot is taken after the entry that it belongs to.
-const SNAPSHOT_SECONDS: i64 = 5;
+use audit::{action, trace};
 
 struct Reading<'a> {
     db: &'a GoStore,
@@ -87,104 +83,6 @@ impl Reading<'_> {
         Ok(self.db.rows(table, wanted)?.into_iter().map(Object).collect())
     }
 
-    fn sessions(&mut self, sink: Sink) -> Result<()> {
-        let mut rows = self.rows("sessions", &[])?;
-        rows.sort_by_cached_key(|row| instant(row.peek("started_at")));
-        let known: HashSet<String> = rows.iter().map(|row| row.peek("id").into()).collect();
-        let live = rows.iter().filter(|row| row.peek("ended_at").is_empty());
-        let newest: HashMap<Explicit, String> =
-            live.filter_map(|row| Some((explicit(row)?, row.peek("id").into()))).collect();
-        for mut row in rows {
-            let (mut caller, id) = (explicit(&row), row.required("id")?);
-            if let Some(caller) = &mut caller
-                && let Some(successor) = newest.get(caller)
-            {
-                caller.continues = *successor == id;
-                self.successors.insert(Who::Session(id.clone()), Who::Session(successor.clone()));
-            }
-            let agent = match (&caller, row.peek("agent_type").rsplit_once('_')) {
-                (Some(caller), _) => &caller.agent,
-                (None, Some((agent, pid))) if pid.parse::<u32>().is_ok() => agent,
-                (None, _) => row.peek("agent_type"),
-            }
-            .to_owned();
-            let fields = fields! {
-                "name": row.text("name")?, "agent": agent, "branch": row.text("branch")?, "ended_at": row.time("ended_at")?,
-            };
-            let mut session = Incoming::new(Kind::Session, id, row.time("started_at")?, fields);
-            let previous = Some(row.text("previous_session_id")?).filter(|id| known.contains(id));
-            session.links.extend(previous.map(|id| Link::new(Role::Field("previous", Kind::Session), id)));
-            let states = self.rows("session_state", &[("session_id", &session.alias)])?;
-            if let Some(mut state) = states.into_iter().max_by_key(|state| instant(state.peek("updated_at")))
-            {
-                for (field, kind, column) in [
-                    ("focus", Kind::Task, "focused_issue_id"),
-                    ("work_session", Kind::WorkSession, "active_work_session_id"),
-                ] {
-                    let target = Some(state.text(column)?).filter(|id| !id.is_empty());
-                    session.links.extend(target.map(|id| Link::new(Role::Field(field, kind), id)));
-                }
-            }
-            sink(Item::Session(Box::new(session), caller))?;
-        }
-        Ok(())
-    }
-
-    fn task(&self, mut issue: Object) -> Result<Option<Incoming>> {
-        let id = issue.peek("id").to_owned();
-        let of_issue = [("issue_id", id.as_str())];
-        if issue.peek("title").trim().is_empty() {
-            // Unlike a file, a store cannot be corrected in an editor.
-            issue.0.insert("title".into(), "(untitled)".into());
-        }
-        let mut logs = self.db.rows("logs", &of_issue)?;
-        for tag in self.rows("work_session_issues", &of_issue)? {
-            logs.extend(self.shared_logs(tag.peek("work_session_id"))?);
-        }
-        let mut handoffs = self.db.rows("handoffs", &of_issue)?;
-        for (column, list) in handoffs.iter_mut().flatten() {
-            if matches!(column.as_str(), "done" | "remaining" | "decisions" | "uncertain") {
-                *list = handoff_list(list.as_str().unwrap_or(""));
-            }
-        }
-        let mut files = self.db.rows("issue_files", &of_issue)?;
-        for path in files.iter_mut().filter_map(|file| file.get_mut("file_path")) {
-            if let Some(inside) = self.root.and_then(|root| Path::new(path.as_str()?).strip_prefix(root).ok())
-            {
-                *path = inside.to_string_lossy().into();
-            }
-        }
-        let mut task = go::task(Object(fields! {
-            "issue": issue.0,
-            "logs": logs,
-            "handoffs": handoffs,
-            "files": files,
-            "comments": self.db.rows("comments", &of_issue)?,
-            "dependencies": self.db.rows("issue_dependencies", &of_issue)?,
-        }))?;
-        for (_, holder) in task.people.iter_mut().filter(|(field, _)| *field == HOLDER) {
-            *holder = self.successors.get(holder).unwrap_or(holder).clone();
-        }
-        for snapshot in self.rows("git_snapshots", &of_issue)? {
-            attach(snapshot, &mut task.history)?;
-        }
-        let may_stand =
-            task.fields["status"].as_str().and_then(|status| status.parse().ok()) >= Some(Status::InReview);
-        for row in self.rows("issue_reviews", &of_issue)? {
-            task.history.push(review(row, may_stand)?);
-        }
-        for row in self.rows("issue_session_history", &of_issue)? {
-            if row.peek("action") == "started" {
-                task.implementers.push(Who::session(row.peek("session_id").into()));
-            }
-            task.history.push(trace("issue_session_history", row)?);
-        }
-        for row in self.rows("action_log", &of_issue)? {
-            task.history.push(action(row)?);
-        }
-        Ok(Some(task))
-    }
-
     /// The logs that belong to a work session, and to no issue.
     fn shared_logs(&self, work_session: &str) -> Result<Vec<Fields>> {
         self.db.rows("logs", &[("issue_id", ""), ("work_session_id", work_session)])
@@ -230,7 +128,11 @@ impl Reading<'_> {
         if row.flag("is_builtin")? {
             return Ok(None);
         }
-        let fields = fields! { "name": row.text("name")?, "query": row.text("query")?, "view_mode": row.text("view_mode")? };
+        let fields = fields! {
+            "name": row.text("name")?,
+            "query": row.text("query")?,
+            "view_mode": row.text("view_mode")?,
+        };
         let mut board = Incoming::new(Kind::Board, row.required("id")?, row.time("created_at")?, fields);
         board.updated_at = row.time("updated_at")?;
         for mut place in self.rows("board_issue_positions", &[("board_id", &board.alias)])? {
@@ -243,93 +145,4 @@ impl Reading<'_> {
         }
         Ok(Some(board))
     }
-}
-
-fn explicit(session: &Object) -> Option<Explicit> {
-    let cleaned = session.peek("agent_type").strip_prefix("explicit_")?;
-    // `agent_type` has the variable cut and cleaned; `context_id` has it as it was.
-    let clean = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    let whole = session.peek("context_id").strip_prefix("explicit:");
-    let name = whole.filter(|whole| whole.chars().map(clean).take(32).eq(cleaned.chars())).unwrap_or(cleaned);
-    let context = Some(session.peek("match_context_id")).filter(|context| !context.is_empty());
-    Some(Explicit { agent: format!("explicit_{name}"), context: context.map(String::from), continues: false })
-}
-
-/// A column that should hold a JSON list of texts. Anything else is kept as one item.
-fn handoff_list(stored: &str) -> Value {
-    match serde_json::from_str::<Option<Vec<String>>>(stored) {
-        Ok(items) => items.into(),
-        Err(_) if stored.trim().is_empty() => Value::Null,
-        Err(_) => vec![stored].into(),
-    }
-}
-
-/// Puts a git snapshot on the start or handoff that it was taken for, or else beside them.
-fn attach(mut snapshot: Object, history: &mut Vec<Happening>) -> Result<()> {
-    let (at, is_start) = (instant(snapshot.peek("timestamp")), snapshot.peek("event") == "start");
-    let is_near = |entry: &Happening| {
-        at.zip(entry.at)
-            .is_some_and(|(at, entered)| entered <= at && at.seconds_since(entered) < SNAPSHOT_SECONDS)
-    };
-    let owner = history.iter_mut().rfind(|entry| {
-        let fits = if is_start { go::transition_of(entry) == "start" } else { entry.kind == kind::HANDOFF };
-        fits && is_near(entry) && !entry.body.detail.contains_key("commit")
-    });
-    match owner {
-        Some(entry) => {
-            entry.body = std::mem::take(&mut entry.body)
-                .with("commit", snapshot.text("commit_sha")?)
-                .with("branch", snapshot.text("branch")?)
-                .with("dirty_count", snapshot.number("dirty_files")?);
-        }
-        None => history.push(trace("git_snapshots", snapshot)?),
-    }
-    Ok(())
-}
-
-fn review(mut row: Object, may_stand: bool) -> Result<Happening> {
-    let superseded_at = row.time("superseded_at")?;
-    let body = Body { category: row.text("decision")?, text: row.text("summary")?, ..Body::default() }
-        .with("self_review", row.flag("self_review")?.then_some(true))
-        .with("superseded_at", superseded_at.map(|at| at.to_string()));
-    Ok(Happening {
-        stands: may_stand && superseded_at.is_none() && body.category == "approved",
-        by: Who::session(row.text("reviewer_session")?),
-        people: vec![("requested_by", Who::session(row.text("requested_by_session")?))],
-        ..go::entry(kind::REVIEW, row, "created_at", body)?
-    })
-}
-
-/// A row that has no counterpart here, as an event that only the history shows.
-fn trace(table: &str, mut row: Object) -> Result<Happening> {
-    let time =
-        ["timestamp", "created_at", "linked_at"].into_iter().find(|column| row.0.contains_key(*column));
-    let (id, at) = (row.text("id")?, row.time(time.unwrap_or(""))?);
-    let by = Who::session(row.text("session_id")?);
-    let action = Some(row.text("action")?).filter(|action| !action.is_empty()).unwrap_or(table.into());
-    row.discard(LOCAL);
-    let body = Body::default().with("action", action).with("table", table).with("row", row.rest());
-    let id = if id.is_empty() { id } else { format!("{table} {id}") };
-    Ok(Happening::new(kind::IMPORTED, &id, at, by, body))
-}
-
-/// A row of `action_log`, whose two copies of a record are cut down to what changed.
-fn action(mut row: Object) -> Result<Happening> {
-    let (verb, entity) = (row.text("action_type")?, row.peek("entity_type"));
-    let is_vague = entity != "issue" && matches!(verb.as_str(), "create" | "update" | "delete");
-    let action = if is_vague { format!("{verb} {entity}") } else { verb };
-    let [mut before, mut after] = ["previous_data", "new_data"].map(|column| {
-        let mut data = serde_json::from_str(row.peek(column)).unwrap_or_else(|_| row.take(column));
-        if let Value::Object(data) = &mut data {
-            data.retain(|key, _| !LOCAL.contains(&key.as_str()));
-        }
-        data
-    });
-    if let (Value::Object(before), Value::Object(after)) = (&mut before, &mut after) {
-        before.retain(|key, value| after.get(key) != Some(value) || after.shift_remove(key).is_none());
-    }
-    let undone = row.flag("undone")?.then_some(true);
-    row.discard(&["issue_id"]);
-    row.0.extend(fields! { "action": action, "previous_data": before, "new_data": after, "undone": undone });
-    trace("action_log", row)
 }

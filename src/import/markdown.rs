@@ -1,4 +1,4 @@
-//! The Markdown export, both ways: `## ID: title`, a list of fields, the description, and a rule.
+//! Reading the Markdown export: `## ID: title`, a list of fields, the description, and a rule.
 
 use std::io::BufRead;
 
@@ -6,35 +6,15 @@ use anyhow::Result;
 
 use super::item::{Incoming, Item, alias_for, labels};
 use super::{Sink, malformed, within};
+use crate::model::event::fields;
 use crate::model::ids::Kind;
-use crate::model::task::Task;
 use crate::model::values::{Points, Priority, Status, TaskType};
-use crate::view::text::{line, say};
-use crate::work::fields;
 
 pub const HEADING: &str = "# Issues Export\n";
-const RULE: &str = "---";
-
-pub fn write(task: &Task) -> String {
-    let mut out = format!("\n## {}: {}\n\n", line(&task.name), line(task.title()));
-    say!(out, "- Status: {}\n- Type: {}\n- Priority: {}", task.status(), task.task_type(), task.priority());
-    if task.number("points") > 0 {
-        say!(out, "- Points: {}", task.number("points"));
-    }
-    if !task.labels().is_empty() {
-        say!(out, "- Labels: {}", line(&task.labels().join(", ")));
-    }
-    if !task.text("description").is_empty() {
-        out.push('\n');
-        for text in task.text("description").lines().flat_map(|text| text.split('\r')) {
-            say!(out, "{}{text}", if needs_escape(text) { "\\" } else { "" });
-        }
-    }
-    out + "\n" + RULE + "\n"
-}
+pub const RULE: &str = "---";
 
 /// Whether a line of a description would pass for structure, but for any backslashes before it.
-fn needs_escape(text: &str) -> bool {
+pub fn needs_escape(text: &str) -> bool {
     let text = text.trim_start_matches('\\');
     heading(text).is_some() || text.trim_end() == RULE || field(text).is_some()
 }
@@ -109,7 +89,12 @@ fn task(section: &[String]) -> Result<Incoming> {
         return Err(malformed("the heading has no title"));
     }
     let mut fields = fields! {
-        "title": title, "status": Status::Open, "type": TaskType::Task, "priority": Priority::P2, "points": 0, "labels": {},
+        "title": title,
+        "status": Status::Open,
+        "type": TaskType::Task,
+        "priority": Priority::P2,
+        "points": 0,
+        "labels": {},
     };
     let mut body = trimmed(&section[1..]);
     while let Some((name, text)) = body.first().and_then(|text| field(text)) {

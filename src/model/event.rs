@@ -8,6 +8,17 @@ use super::time::Time;
 
 pub type Fields = Map<String, Value>;
 
+/// The fields of a new record, written as a JSON object.
+macro_rules! fields {
+    ($($json:tt)*) => {
+        match serde_json::json!({ $($json)* }) {
+            serde_json::Value::Object(fields) => fields,
+            _ => unreachable!("braces make an object"),
+        }
+    };
+}
+pub(crate) use fields;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub id: Uuid,

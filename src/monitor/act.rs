@@ -7,7 +7,7 @@ use super::state::{Message, Pane, Prompt, Purpose, Request, State, Target, Verb}
 use crate::model::error::Refusal;
 use crate::model::review::Attestation;
 use crate::work::edit::{self, Edit};
-use crate::work::{App, journal, progress, verdicts};
+use crate::work::{App, journal, render, verdicts};
 
 /// A refusal leaves the prompt open, so that what was typed is not lost.
 pub fn perform(app: Result<App>, state: &mut State, request: Request) {
@@ -70,6 +70,6 @@ fn write(app: &App, verb: Verb, target: &Target, text: &str) -> Result<String> {
             }
         })
     })?;
-    progress::keep_live(app);
+    render::keep_live(app);
     Ok(app.take_notices().iter().fold(done, |all, notice| all + "\n" + notice))
 }

@@ -3,11 +3,23 @@
 use std::collections::HashMap;
 
 use super::{Level, Problem, lines};
-use crate::documents::markdown::{after_box, after_marker};
 
 pub struct Checkbox<'a> {
     pub done: bool,
     pub text: &'a str,
+}
+
+/// What follows the list marker that `line` begins with.
+pub fn after_marker(line: &str) -> Option<&str> {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if rest.len() == line.len() { rest.strip_prefix(['-', '*', '+']) } else { rest.strip_prefix(['.', ')']) }
+}
+
+/// What follows the checkbox that `text` begins with.
+pub fn after_box(text: &str) -> Option<&str> {
+    let (inside, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let link = rest.starts_with(['(', '[']) && !inside.trim().is_empty();
+    (inside.trim().chars().count() <= 1 && !link).then_some(rest)
 }
 
 fn checkbox(line: &str) -> Option<Checkbox<'_>> {

@@ -103,10 +103,24 @@ impl Delta {
             .chain(mentions.map(|each| &*each.name))
     }
 
+    fn id_of(&self, name: &str) -> Option<&String> {
+        self.ids.iter().rfind(|(_, known)| known == name).map(|(id, _)| id)
+    }
+
+    /// The problem with putting `block` in the place of `old`, if that drops a scenario.
+    pub fn loss(&self, level: Level, block: &Block, old: &Block) -> Option<Problem> {
+        let lost = Some(block.lost_from(old)).filter(|lost| !lost.is_empty())?.join("; ");
+        let fix = match self.id_of(&block.name) {
+            Some(id) => format!("bring them in with `td update {id} --delta modified`"),
+            None => "copy them from there".into(),
+        };
+        let message = format!("\"{}\" drops scenarios that the main spec has: {lost}; {fix}", block.name);
+        Some(self.problem(level, &block.name, Some(block.line), message))
+    }
+
     /// A problem with the requirement `name`, or with the whole spec if there is no such requirement.
     pub fn problem(&self, level: Level, name: &str, line: Option<usize>, message: String) -> Problem {
-        let own = self.ids.iter().rfind(|(_, known)| known == name).map(|(id, _)| id);
         let path = format!("specs/{}/spec.md", self.capability);
-        Problem { level, path, line, id: own.or(self.owner.as_ref()).cloned(), message }
+        Problem { level, path, line, id: self.id_of(name).or(self.owner.as_ref()).cloned(), message }
     }
 }

@@ -45,6 +45,11 @@ pub fn requirement_name(heading: &str) -> Option<&str> {
     after(heading.strip_prefix("###")?.trim_start(), "Requirement:").filter(|rest| !rest.is_empty()).map(name)
 }
 
+/// What tells one scenario from another, given the text of its heading.
+pub fn scenario_name(title: &str) -> &str {
+    after(name(title), "Scenario:").unwrap_or(name(title)).trim()
+}
+
 /// Whether two names differ at most in case and spacing.
 pub fn alike(a: &str, b: &str) -> bool {
     a.to_lowercase().split_whitespace().eq(b.to_lowercase().split_whitespace())
@@ -99,35 +104,38 @@ pub fn has_scenario(lines: &[Line]) -> bool {
     parts.any(|part| part[0].title(4).is_some() && !join(&part[1..]).is_empty())
 }
 
+/// A `**Key**: value` line.
+pub fn is_field(line: &str) -> bool {
+    let key = line.trim_start().strip_prefix("**").and_then(|rest| rest.split_once("**:"));
+    key.is_some_and(|(key, _)| !key.is_empty() && !key.contains('*'))
+}
+
+pub fn has_keyword(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| matches!(word, "SHALL" | "MUST"))
+}
+
 impl Block {
     /// The statement: what precedes the first inner heading. `**Key**: value` lines count only when alone.
     pub fn statement(&self) -> String {
-        let is_field = |line: &&str| {
-            line.strip_prefix("**")
-                .and_then(|rest| rest.split_once("**:"))
-                .is_some_and(|(key, _)| !key.is_empty() && !key.contains('*'))
-        };
         let lines = read(&self.text);
         let own = lines[1..].iter().take_while(|line| line.heading().is_none()).filter(|line| !line.fenced);
         let (fields, prose): (Vec<_>, Vec<_>) =
-            own.map(|line| line.text.trim()).filter(|text| !text.is_empty()).partition(is_field);
+            own.map(|line| line.text.trim()).filter(|text| !text.is_empty()).partition(|text| is_field(text));
         if prose.is_empty() { fields } else { prose }.join("\n")
     }
 
     fn scenarios(&self) -> Vec<&str> {
-        let titles = read(&self.text).into_iter().filter_map(|line| line.title(4)).map(name);
-        titles.map(|title| after(title, "Scenario:").unwrap_or(title).trim()).collect()
+        read(&self.text).into_iter().filter_map(|line| line.title(4)).map(scenario_name).collect()
     }
 
-    /// What is wrong with putting this block in the place of `old`, if it drops a scenario.
-    pub fn loss_from(&self, old: &Block) -> Option<String> {
+    /// The scenarios that would be lost by putting this block in the place of `old`.
+    pub fn lost_from<'a>(&self, old: &'a Block) -> Vec<&'a str> {
         let mut lost = old.scenarios();
         for kept in self.scenarios() {
             if let Some(at) = lost.iter().position(|name| *name == kept) {
                 lost.remove(at);
             }
         }
-        (!lost.is_empty())
-            .then(|| format!("\"{}\" drops scenarios that the main spec has: {}", self.name, lost.join("; ")))
+        lost
     }
 }

@@ -14,6 +14,15 @@ pub struct Totals {
     pub renamed: usize,
 }
 
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, more: Totals) {
+        self.added += more.added;
+        self.modified += more.modified;
+        self.removed += more.removed;
+        self.renamed += more.renamed;
+    }
+}
+
 #[derive(Default)]
 pub struct Merged {
     /// None when the capability has no spec afterwards.
@@ -55,7 +64,8 @@ pub fn merge(change: &str, files: &Texts, delta: &Delta, main: Option<&str>) -> 
         body.iter().skip(1).take_while(|line| line.requirement().is_none()).copied().collect::<Vec<_>>();
     if blocks.is_empty() {
         if !super::declares(files, "retire_capabilities") {
-            return Err(refuse("no requirement would be left: set `retire_capabilities: true` in .openspec.yaml to delete the spec".into()));
+            let fix = "set `retire_capabilities: true` in .openspec.yaml to delete the spec";
+            return Err(refuse(format!("no requirement would be left: {fix}")));
         }
         let other_section =
             |line: &Line| line.title(2).is_some_and(|title| !title.eq_ignore_ascii_case("Purpose"));
@@ -147,8 +157,8 @@ fn apply(delta: &Delta, blocks: &mut Vec<Block>, merged: &mut Merged) -> Result<
     for block in &delta.modified {
         let at = find(blocks, &block.name, block.line)?
             .ok_or_else(|| refuse(&block.name, block.line, "is not in the main spec"))?;
-        if let Some(loss) = block.loss_from(&blocks[at]) {
-            return Err(delta.problem(Level::Merge, &block.name, Some(block.line), loss));
+        if let Some(problem) = delta.loss(Level::Merge, block, &blocks[at]) {
+            return Err(problem);
         }
         merged.totals.modified += usize::from(blocks[at].text != block.text);
         blocks[at] = block.clone();

@@ -3,7 +3,7 @@
 pub mod checklist;
 pub mod config;
 pub mod delta;
-mod lines;
+pub mod lines;
 pub mod merge;
 pub mod validate;
 
@@ -13,8 +13,6 @@ use serde::Serialize;
 
 use delta::Delta;
 
-/// The folder of the main specs, from the root of a worktree.
-pub const SPECS: &str = "openspec/specs";
 pub const METADATA: &str = ".openspec.yaml";
 
 /// Texts by path from a change's folder, or main specs by capability.
@@ -50,13 +48,18 @@ impl std::fmt::Display for Problem {
     }
 }
 
+/// The path of a capability's main spec, from the root of a worktree.
+pub fn main_spec(capability: &str) -> String {
+    format!("openspec/specs/{capability}/spec.md")
+}
+
 /// The delta specs among a change's files.
 pub fn deltas(files: &Texts) -> Vec<Delta> {
     let parse = |(path, text): (&String, &String)| Some(Delta::parse(capability_of(path)?, text));
     files.iter().filter_map(parse).collect()
 }
 
-fn capability_of(path: &str) -> Option<&str> {
+pub fn capability_of(path: &str) -> Option<&str> {
     path.strip_prefix("specs/")?.strip_suffix("/spec.md").filter(|_| !is_hidden(path))
 }
 

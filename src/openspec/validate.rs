@@ -77,10 +77,9 @@ fn of_delta(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
     let blocks = || delta.added.iter().chain(&delta.modified);
     for block in blocks() {
         let statement = block.statement();
-        let mut words = statement.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         if statement.is_empty() {
             report(Level::Error, &block.name, block.line, "has no text");
-        } else if !words.any(|word| matches!(word, "SHALL" | "MUST")) {
+        } else if !lines::has_keyword(&statement) {
             report(Level::Warning, &block.name, block.line, "has no SHALL or MUST in its text");
         }
         if !lines::has_scenario(&lines::read(&block.text)) {
@@ -122,8 +121,7 @@ fn of_delta(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
             .into_iter()
             .chain(former)
             .find_map(|name| current.iter().find(|old| old.name == *name));
-        let loss = old.and_then(|old| block.loss_from(old));
-        found.extend(loss.map(|loss| delta.problem(Level::Error, &block.name, Some(block.line), loss)));
+        found.extend(old.and_then(|old| delta.loss(Level::Error, block, old)));
     }
     found
 }

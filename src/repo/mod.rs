@@ -10,6 +10,7 @@ mod head;
 pub mod home;
 mod hooks;
 pub mod objects;
+mod past;
 mod staging;
 pub mod status;
 

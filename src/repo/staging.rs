@@ -28,12 +28,6 @@ impl Repo {
         MERGING.iter().any(|name| self.git_dir.join(name).exists())
     }
 
-    /// The text of a file in the last commit.
-    pub fn committed(&self, path: &str) -> Option<String> {
-        let bytes = self.git(["cat-file", "blob", &format!("HEAD:{path}")]).bytes().ok()?;
-        Some(String::from_utf8_lossy(&bytes).into())
-    }
-
     fn partial_commit_note(&self) -> PathBuf {
         self.git_dir.join("td-staged")
     }

@@ -40,7 +40,7 @@ pub use keys::{Keys, require_feature};
 pub use open::{FILE_NAME, exists};
 pub use recover::{Recovery, beside};
 pub use remotes::Fact;
-pub use renderings::FolderMemory;
+pub use renderings::{FolderMemory, LastText};
 pub use search::{Ending, Lookup};
 pub use tasks::Selection;
 

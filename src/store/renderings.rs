@@ -23,6 +23,21 @@ pub struct FolderMemory {
     pub removed: Vec<String>,
     /// Digests of files that were seen edited by hand, which committing does not make ours.
     pub edited: Vec<u64>,
+    /// By file. One that is absent may hold any rendering.
+    pub last: BTreeMap<String, LastText>,
+}
+
+/// What td last wrote to a file, or imported from it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LastText {
+    /// The digest of the whole.
+    pub file: u64,
+    /// That one, and those of its lines and parts.
+    pub digests: Vec<u64>,
+    /// HEAD at the time.
+    pub commit: String,
+    pub branch: String,
 }
 
 /// A decision's place in the order of replay, and its text.
@@ -138,6 +153,12 @@ impl Store {
     pub fn folder_memory(&self, worktree: &str, change: Uuid) -> Result<Option<FolderMemory>> {
         let sql = "SELECT memory FROM change_folders WHERE worktree = ?1 AND change = ?2";
         self.one(sql, (worktree, change), |row| json(row, 0))
+    }
+
+    /// For when td itself has put older files into a worktree.
+    pub fn forget_last_texts(&self, worktree: &str) -> Result<()> {
+        let sql = "UPDATE change_folders SET memory = json_remove(memory, '$.last') WHERE worktree = ?1";
+        self.run(sql, [worktree]).map(drop)
     }
 
     pub fn remember_folder(&self, worktree: &str, change: Uuid, memory: &FolderMemory) -> Result<()> {

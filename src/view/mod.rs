@@ -8,6 +8,7 @@ pub mod export;
 pub mod facts;
 pub mod history;
 pub mod json;
+pub mod markdown_export;
 pub mod otlp;
 pub mod page;
 pub mod pull_request;

@@ -11,8 +11,8 @@ use super::{Reader, Writer};
 use crate::documents::digest::Known;
 use crate::documents::imported::Layout;
 use crate::documents::tree::{Decision, Node, Tree};
-use crate::documents::{self, CHANGES, Kind, folder, names};
-use crate::model::error::conflict;
+use crate::documents::{self, Kind, archive_path, change_path, folder, names};
+use crate::model::error::{conflict, not_found};
 use crate::model::task::Task;
 use crate::model::values::TaskType;
 
@@ -52,17 +52,20 @@ pub fn new(
         },
         None => edit::create(w, &Edit { title: Some(name.into()), ..edit })?,
     };
-    if w.set(task.id, "change", name)? && w.app.root().join(CHANGES).join(name).join("proposal.md").exists() {
+    let path = change_path(name);
+    if w.set(task.id, "change", name)? && w.app.root().join(&path).join("proposal.md").exists() {
         w.app.notice(format!(
-            "{CHANGES}/{name}/ has documents already; take them in with `td import {CHANGES}/{name}`, as only `td render --force` replaces them"
+            "{path}/ has documents already; take them in with `td import {path}`, \
+             as only `td render --force` replaces them"
         ));
     }
     w.load(task.id)
 }
 
 /// `root` and the tasks under it, less deleted ones and the trees of other changes.
-pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
-    let (mut nodes, mut decisions) = (Vec::new(), Vec::new());
+/// Each comes before its children, with its depth.
+pub(super) fn members(r: &Reader, root: &Task) -> Result<Vec<(Task, usize)>> {
+    let mut members = Vec::new();
     let mut pending = vec![(root.clone(), 0)];
     while let Some((task, depth)) = pending.pop() {
         // With one parent each, a cycle from a merged history can only lead back through the root.
@@ -72,6 +75,15 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
             .into_iter()
             .filter(|child| child.change().is_none() && child.id != root.id);
         pending.extend(children.rev().map(|child| (child, depth + 1)));
+        members.push((task, depth));
+    }
+    Ok(members)
+}
+
+/// What the documents of `root` are made from.
+pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
+    let (mut nodes, mut decisions) = (Vec::new(), Vec::new());
+    for (task, depth) in members(r, root)? {
         for (order, text) in r.store.standing_decisions(task.id)? {
             decisions.push((order, Decision { task: task.name.clone(), text }));
         }
@@ -118,8 +130,13 @@ pub(super) fn layouts(task: &Task) -> BTreeMap<String, Layout> {
         .collect()
 }
 
-pub(super) fn archive_path(folder: &str) -> String {
-    format!("{CHANGES}/archive/{folder}")
+/// The digests of all that any replica rendered or imported for a change.
+pub(super) fn known(r: &Reader, change: Uuid) -> Result<Known> {
+    Ok(r.store.rendered_digests(change)?.into_iter().collect())
+}
+
+pub(super) fn unknown(typed: &str, hint: String) -> anyhow::Error {
+    not_found(format!("change not found: {}", typed.chars().take(100).collect::<String>()), hint)
 }
 
 /// Where a change is archived, from the root of the worktree.
@@ -129,11 +146,11 @@ pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
         return Ok(Some(archive_path(change.text("archived"))));
     }
     let found = folder::archived(root, name, &change.alias);
-    if found.is_some() || !change.flag("imported") || root.join(CHANGES).join(name).exists() {
+    if found.is_some() || !change.flag("imported") || root.join(change_path(name)).exists() {
         return Ok(found);
     }
     // It may have no proposal, or have been moved before any id was rendered into it.
-    let known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
+    let known = known(r, change.id)?;
     Ok(folder::archived_with(root, name, |text| known.has_file(text)))
 }
 
@@ -157,7 +174,7 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
     let has = |file: &&str| {
         !change.flag("imported")
             || !change.value("documents", Some(file)).is_null()
-            || r.app.root().join(CHANGES).join(name).join(file).exists()
+            || r.app.root().join(change_path(name)).join(file).exists()
     };
     files.extend(
         [Kind::Proposal, Kind::Design, Kind::Tasks]
@@ -166,14 +183,14 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
             .filter(has)
             .map(String::from),
     );
-    let folder = archived(r, change)?.unwrap_or_else(|| format!("{CHANGES}/{name}"));
+    let folder = archived(r, change)?.unwrap_or_else(|| change_path(name));
     let documents = files.iter().map(|file| format!("{folder}/{file}")).collect();
     Ok(Placement { change: Some(change.id), capability, documents })
 }
 
 /// The files and folders that td renders, from the root of a worktree.
 pub fn generated(r: &Reader) -> Result<Vec<String>> {
-    let changes = r.store.change_names()?.into_iter().map(|name| format!("{CHANGES}/{name}"));
+    let changes = r.store.change_names()?.into_iter().map(|name| change_path(&name));
     Ok(changes.chain([documents::progress::FOLDER.into()]).collect())
 }
 

@@ -7,11 +7,11 @@ use super::{Writer, changes};
 use crate::documents::imported::deltas::{self, Parts};
 use crate::documents::imported::{Role, frame};
 use crate::documents::names::Folders;
-use crate::documents::{Kind, spec_path};
-use crate::input::unreadable;
+use crate::documents::{Kind, project_files};
 use crate::model::error::{invalid, nearest, not_found};
 use crate::model::task::Task;
 use crate::model::values::{Delta, check_text};
+use crate::openspec;
 
 /// Applies an edit's `delta` and `renamed_from` to a task that has the rest of that edit already.
 pub(super) fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
@@ -48,15 +48,16 @@ pub(super) fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
             };
             return Err(not_found(format!("{path} has no requirement {name:?}"), hint));
         };
-        if delta == Delta::Modified && task.delta() != Delta::Modified {
-            if task.text("description").is_empty() {
+        if delta == Delta::Modified {
+            let (is_new, own) = (task.delta() != Delta::Modified, task.text("acceptance"));
+            if is_new && task.text("description").is_empty() {
                 w.set(task.id, "description", found.description())?;
             }
-            w.set(
-                task.id,
-                "acceptance",
-                deltas::merge_scenarios(&found.acceptance(), task.text("acceptance")),
-            )?;
+            let (merged, restored) = deltas::merge_scenarios(&found.acceptance(), own);
+            // Saying it again brings back what was dropped, and otherwise keeps the author's order.
+            if is_new || restored > 0 {
+                w.set(task.id, "acceptance", merged)?;
+            }
         }
     }
     w.set(task.id, "delta", Some(delta).filter(|delta| *delta != Delta::Added))?;
@@ -90,17 +91,13 @@ fn main_spec(w: &Writer, task: &Task) -> Result<(String, String)> {
             folder = name;
         }
     }
-    let path = format!("openspec/{}", spec_path(&folder));
-    let file = w.app.root().join(&path);
-    if !file.canonicalize().is_ok_and(|real| {
-        real.is_file() && w.app.root().canonicalize().is_ok_and(|root| real.starts_with(root))
-    }) {
+    let path = openspec::main_spec(&folder);
+    let Some(text) = project_files::read(w.app.root(), &path)? else {
         let hint = format!(
             "give the capability its main spec's folder with `td update {} --name NAME`",
             w.name(capability)
         );
         return Err(not_found(format!("there is no main spec {path}"), hint));
-    }
-    let text = std::fs::read_to_string(file).map_err(|error| unreadable(&path, &error))?;
+    };
     Ok((path, frame::take(&text, Kind::Spec).text))
 }

@@ -214,16 +214,13 @@ impl Importer<'_, '_> {
         }
         Ok(())
     }
+}
 
-    /// The records here that go by a source's id, or were made with it.
-    fn named(&self, kind: Kind, id: &str) -> Result<Vec<Uuid>> {
-        let mut found = self.w.store.with_alias(kind.as_str(), id)?;
-        let exact = self.w.store.names_beginning(kind, id, 1)?.pop();
-        found.extend(
-            exact
-                .filter(|(known, name)| name.eq_ignore_ascii_case(id) && !found.contains(known))
-                .map(|(id, _)| id),
-        );
-        Ok(found)
-    }
+/// The records here that go by a source's id, or were made with it.
+pub(super) fn named(store: &Store, kind: Kind, id: &str) -> Result<Vec<Uuid>> {
+    let mut found = store.with_alias(kind.as_str(), id)?;
+    let exact = store.names_beginning(kind, id, 1)?.pop();
+    let exact = exact.filter(|(known, name)| name.eq_ignore_ascii_case(id) && !found.contains(known));
+    found.extend(exact.map(|(id, _)| id));
+    Ok(found)
 }

@@ -1,7 +1,8 @@
 //! Importing OpenSpec changes, and taking in what was edited by hand in their documents.
 //!
-//! Text that td once rendered or imported is no edit, so an old file never undoes what was done in td since.
+//! An edit is what a file has and the text that it began from lacks, so an old file undoes nothing done in td since.
 
+mod baseline;
 mod checklist;
 mod specs;
 
@@ -12,16 +13,17 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{App, Writer, changes, fields};
-use crate::documents::Kind;
+use super::{App, Writer, changes, fields, import};
 use crate::documents::digest::Known;
 use crate::documents::imported::source::{Change, File};
 use crate::documents::imported::{Block, Layout, Role, plain};
+use crate::documents::{Kind, archive_path};
 use crate::model::event::Fields;
 use crate::model::ids;
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status, TaskType};
+use baseline::Baselines;
 
 /// What came of one change's folder.
 #[derive(Debug, Default, Serialize)]
@@ -49,7 +51,7 @@ pub fn run(app: &App, changes: &[Change], dry_run: bool) -> Result<Vec<Report>> 
         let mut made = 0;
         changes.iter().map(|change| Importer::run(w, change, &mut made)).collect()
     };
-    if dry_run { super::import::rehearse(app, write) } else { app.write_or_start(write) }
+    if dry_run { import::rehearse(app, write) } else { app.write_or_start(write) }
 }
 
 struct Importer<'a> {
@@ -74,9 +76,10 @@ impl<'a> Importer<'a> {
             Importer { w, source, root: Uuid::nil(), known, trusts_ids: true, fresh, made, report };
         importer.find_root()?;
         let root = importer.root;
-        importer.known = w.store.rendered_digests(root)?.into_iter().collect();
+        importer.known = changes::known(w, root)?;
+        let baselines = Baselines::of(w, root, source)?;
         let edited: Vec<_> =
-            source.files.iter().filter(|file| !importer.known.has_file(&file.text)).collect();
+            source.files.iter().filter(|file| !baselines.of_file(file).known.has_file(&file.text)).collect();
         let of_kind = |kind| edited.iter().copied().filter(move |file| file.kind == kind);
         for (kind, field) in [(Kind::Proposal, "description"), (Kind::Design, "design")] {
             for file in of_kind(kind) {
@@ -87,15 +90,19 @@ impl<'a> Importer<'a> {
         // In td's own documents the capabilities are the groups of tasks.md, whose nesting gives the parents.
         let capabilities =
             of_kind(Kind::Spec).map(|file| importer.capability(file)).collect::<Result<Vec<_>>>()?;
-        let ticked = of_kind(Kind::Tasks).next().map(|file| importer.checklist(file)).transpose()?;
+        let ticked = of_kind(Kind::Tasks)
+            .next()
+            .map(|file| importer.checklist(file, baselines.of_file(file)))
+            .transpose()?;
         for (file, capability) in of_kind(Kind::Spec).zip(capabilities) {
-            importer.spec(file, capability)?;
+            importer.spec(file, baselines.of_file(file).known, capability)?;
         }
         importer.close(ticked.unwrap_or_default())?;
         let digests: Vec<_> = edited.iter().flat_map(|file| importer.known.learn(&file.text)).collect();
         if !digests.is_empty() {
             w.append(rendered::subject(root), rendered::KIND, Rendered::new(root, &digests))?;
         }
+        baselines.settle()?;
         Ok(Report { name: source.name.clone(), id: w.load(root)?.name.clone(), ..importer.report })
     }
 
@@ -107,7 +114,7 @@ impl<'a> Importer<'a> {
         if found.as_ref().is_some_and(|task| task.change() != Some(&source.name) || task.is_deleted()) {
             (alias, found, self.trusts_ids) = (None, None, false);
         }
-        let place = source.archived.as_ref().map(|folder| changes::archive_path(folder));
+        let place = source.archived.as_ref().map(|folder| archive_path(folder));
         for other in w.store.changes_named(&source.name)? {
             if found.is_none() && changes::archived(w, &other)? == place {
                 found = Some(other);
@@ -147,10 +154,7 @@ impl<'a> Importer<'a> {
     /// The task with exactly this id, deleted or not.
     fn named(&self, id: &str) -> Result<Option<Task>> {
         let store = self.w.store;
-        let mut found = store.with_alias(ids::Kind::Task.as_str(), id)?;
-        let exact = store.names_beginning(ids::Kind::Task, id, 1)?.into_iter().filter(|(_, name)| name == id);
-        found.extend(exact.map(|(id, _)| id));
-        let mut tasks = store.tasks(found)?;
+        let mut tasks = store.tasks(import::named(store, ids::Kind::Task, id)?)?;
         for at in 0..tasks.len() {
             if self.is_inside(&tasks[at])? {
                 return Ok(Some(tasks.swap_remove(at)));
@@ -183,7 +187,11 @@ impl<'a> Importer<'a> {
             id = ids::derived(&format!("{name} {repeat}"));
         }
         let mut all = fields! {
-            "title": "", "status": Status::Open, "type": TaskType::Task, "priority": Priority::P2, "stand_in": alias.is_some(),
+            "title": "",
+            "status": Status::Open,
+            "type": TaskType::Task,
+            "priority": Priority::P2,
+            "stand_in": alias.is_some(),
         };
         all.extend(values);
         *self.made += 1;

@@ -40,7 +40,6 @@ pub mod notes;
 pub mod openspec_setup;
 pub mod plan;
 pub mod progress;
-mod project_files;
 mod reader;
 pub mod redaction;
 pub mod render;
@@ -64,4 +63,5 @@ mod writer;
 pub use app::App;
 pub use reader::Reader;
 pub use writer::Writer;
-pub(crate) use writer::fields;
+
+pub(crate) use crate::model::event::fields;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{App, project_files};
+use super::App;
+use crate::documents::project_files;
 use crate::model::error::invalid;
 use crate::openspec::config;
 
@@ -17,7 +18,8 @@ const COMMANDS: [(&str, &str, &str); 3] = [
 
 1. Run `td change new NAME -d \"why, and what changes\"` with a kebab-case name.
 2. For each capability: `td create TITLE --type feature --parent CHANGE_ID -d PURPOSE`.
-3. For each requirement: `td create TITLE --parent CAPABILITY_ID -d \"The system SHALL ...\" --acceptance \"WHEN ... THEN ...\"`.
+3. For each requirement: `td create TITLE --parent CAPABILITY_ID \
+-d \"The system SHALL ...\" --acceptance \"WHEN ... THEN ...\"`.
 4. Run `td render NAME` and `td change status NAME`, and report what is missing.
 
 td generates the change's documents, so edit the tasks and not the files.",
@@ -26,13 +28,15 @@ td generates the change's documents, so edit the tasks and not the files.",
         "continue",
         "Take the next step of an OpenSpec change",
         "Run `td change status NAME` for the change in the request, or leave NAME out for the current one.
-Take the step on its `Next:` line, then run it again. Finish a task with `td close ID` or `td review ID`, never by ticking its box.
+Take the step on its `Next:` line, then run it again. \
+Finish a task with `td close ID` or `td review ID`, never by ticking its box.
 When the next step is to archive, stop and report.",
     ),
     (
         "archive",
         "Archive a finished OpenSpec change",
-        "Run `td render NAME`, then `td change archive NAME`, for the change in the request. `td change list` gives the names.
+        "Run `td render NAME`, then `td change archive NAME`, for the change in the request. \
+`td change list` gives the names.
 If it refuses, report why and follow its hint. Use `--force` only when the user asks for it.",
     ),
 ];

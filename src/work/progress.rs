@@ -1,10 +1,10 @@
-//! Gathering a task tree's progress files, and keeping documents live.
+//! Gathering a task tree's progress files.
 
 use anyhow::Result;
 
-use super::{App, Reader, commit_hook, evidence, graph};
+use super::{App, Reader, evidence, graph};
 use crate::documents::markdown::inline;
-use crate::documents::progress::{FOLDER, Item, Outcome, Progress, Remark, Sheet};
+use crate::documents::progress::{Item, Outcome, Progress, Remark, Sheet};
 use crate::documents::templates::Templates;
 use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
@@ -17,17 +17,6 @@ use crate::model::values::{LogType, Status};
 pub fn chosen(app: &App) -> Result<Vec<Sheet>> {
     let names = app.config()?.list("render.documents");
     Ok(Sheet::ALL.iter().copied().filter(|sheet| names.iter().any(|name| name == sheet.as_str())).collect())
-}
-
-/// The trees outside any change whose files are kept in this worktree.
-pub(super) fn trees_here(r: &Reader) -> Vec<Task> {
-    let folders = std::fs::read_dir(r.app.root().join(FOLDER)).into_iter().flatten().flatten();
-    let mut names: Vec<_> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
-    names.sort();
-    names
-        .iter()
-        .filter_map(|name| r.task(name).ok().filter(|task| task.name == *name && task.change().is_none()))
-        .collect()
 }
 
 /// The text of each of `sheets` for the tree under `root`.
@@ -164,14 +153,4 @@ fn spec_change(event: &Event) -> Option<String> {
         (kind::SET | kind::APPENDED, field @ ("description" | "design")) => format!("{field} changed"),
         _ => return None,
     })
-}
-
-/// With `render.live`, brings this worktree's documents up to date after a write.
-/// The write has succeeded, so a failure here is only a notice.
-pub fn keep_live(app: &App) {
-    if app.config().is_ok_and(|config| config.flag("render.live"))
-        && let Err(error) = commit_hook::refresh(app)
-    {
-        app.notice(format!("the documents were not updated: {error:#}; run `td render`"));
-    }
 }

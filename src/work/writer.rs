@@ -248,14 +248,3 @@ pub(super) fn is_unset(value: &Value) -> bool {
         || value == false
         || value.as_object().is_some_and(Fields::is_empty)
 }
-
-/// The fields of a new record, written as a JSON object.
-macro_rules! fields {
-    ($($json:tt)*) => {
-        match serde_json::json!({ $($json)* }) {
-            serde_json::Value::Object(fields) => fields,
-            _ => unreachable!("braces make an object"),
-        }
-    };
-}
-pub(crate) use fields;

@@ -14,6 +14,7 @@ mod encryption;
 mod erasure;
 mod git_hook;
 mod go_contract;
+mod hand_edits;
 mod harness_replay;
 mod harness_setup;
 mod import;

@@ -8,9 +8,18 @@ use crate::world::{Ran, World, assert_has, assert_lacks, shared};
 
 const CHANGE: &str = "openspec/changes/add-export";
 const SPEC: &str = "specs/notes/export/spec.md";
-const TASKS: &str = "# Plan\n\n## 1. Core\n\n- [x] 1.1 Encode  \n  - a detail\n- [~] 1.2 Quote\n\t* [ ] 1.2.1 Commas\n\nProse.\n\n## 2. Docs\n- [ ] 2.1 Write\n\n```\n- [ ] sample\n```\n## Notes\nNone";
-const DELTAS: &str = "---\nowner: me\n---\n## ADDED Requirements\n### Requirement: Rows\nIt writes rows.\n\n#### Scenario: Two\n- **WHEN** two\n\n### Requirement: Header\nIt SHALL write a header.\n\n## RENAMED Requirements\n- FROM: `### Requirement: Old`\n- TO: `### Requirement: New`\n";
-const MAIN: &str = "# notes/export Specification\n\n## Purpose\nLets people copy all of their notes into a file that other programs read.\n\n## Requirements\n### Requirement: Old\nIt SHALL be old.\n\n#### Scenario: A\n- a\n\n### Requirement: Dates\nIt SHALL write <b>dates</b>.\n\n#### Scenario: Today\n- **WHEN** today\n\n#### Leap day\nplain text\n\n### Requirement: Gone\nIt SHALL go.\n\n#### Scenario: B\n- b\n";
+const TASKS: &str = "# Plan\n\n## 1. Core\n\n- [x] 1.1 Encode  \n  - a detail\n\
+    - [~] 1.2 Quote\n\t* [ ] 1.2.1 Commas\n\nProse.\n\n## 2. Docs\n- [ ] 2.1 Write\n\n```\n\
+    - [ ] sample\n```\n## Notes\nNone";
+const DELTAS: &str = "---\nowner: me\n---\n## ADDED Requirements\n### Requirement: Rows\n\
+    It writes rows.\n\n#### Scenario: Two\n- **WHEN** two\n\n### Requirement: Header\n\
+    It SHALL write a header.\n\n## RENAMED Requirements\n- FROM: `### Requirement: Old`\n\
+    - TO: `### Requirement: New`\n";
+const MAIN: &str = "# notes/export Specification\n\n## Purpose\n\
+    Lets people copy all of their notes into a file that other programs read.\n\n## Requirements\n\
+    ### Requirement: Old\nIt SHALL be old.\n\n#### Scenario: A\n- a\n\n### Requirement: Dates\n\
+    It SHALL write <b>dates</b>.\n\n#### Scenario: Today\n- **WHEN** today\n\n\
+    #### Leap day\nplain text\n\n### Requirement: Gone\nIt SHALL go.\n\n#### Scenario: B\n- b\n";
 
 type Files = BTreeMap<String, String>;
 
@@ -31,7 +40,9 @@ fn bare(text: &str) -> String {
 }
 
 fn delete_documents(w: &World) {
-    w.sh("find openspec/changes \\( -name proposal.md -o -name design.md -o -name tasks.md -o -name spec.md \\) -delete").ok();
+    w.sh("find openspec/changes \\( -name proposal.md -o -name design.md -o -name tasks.md -o \
+        -name spec.md \\) -delete")
+        .ok();
 }
 
 #[track_caller]
@@ -238,7 +249,8 @@ fn modifying_starts_from_the_main_spec() {
     let kept =
         &MAIN[MAIN.find("### Requirement: Dates").unwrap()..MAIN.find("### Requirement: Gone").unwrap()];
     let wanted = format!(
-        "# Export\n\n## MODIFIED Requirements\n\n{}#### Scenario: Zones\n\n- UTC\n\n## REMOVED Requirements\n\n### Requirement: Gone\n\n\
+        "# Export\n\n## MODIFIED Requirements\n\n{}#### Scenario: Zones\n\n- UTC\n\n\
+            ## REMOVED Requirements\n\n### Requirement: Gone\n\n\
          ## RENAMED Requirements\n\n- FROM: `### Requirement: Old`\n- TO: `### Requirement: New`\n",
         kept.replace("Dates\n", "Dates\n\n")
     );
@@ -247,8 +259,34 @@ fn modifying_starts_from_the_main_spec() {
     assert_eq!(clone.show(&id(&w, SPEC, "New"))["renamed_from"], "Old");
 }
 
+#[test]
+fn the_fix_for_dropped_scenarios_works() {
+    let w = World::new();
+    w.write("openspec/specs/notes/export/spec.md", MAIN);
+    let own = "#### Scenario: Zones\n- UTC\n\n#### Scenario: Zones\n- local\n\n#### Today\n- reworded\n";
+    let spec = format!("## MODIFIED Requirements\n### Requirement: Dates\nIt SHALL be mine.\n\n{own}");
+    w.write(&format!("{CHANGE}/{SPEC}"), spec);
+    let validate = || w.run(&["change", "validate", "add-export"]).out;
+    assert_has(&validate(), &["drops scenarios that the main spec has: Leap day; copy them"]);
+    w.td(&["import", "openspec"]);
+    let said = validate();
+    let fix: Vec<_> = said.split('`').nth(1).unwrap().split(' ').skip(1).collect();
+    w.td(&fix);
+    let events = w.event_count();
+    w.td(&fix);
+    assert_eq!(w.event_count(), events);
+    w.td(&["render"]);
+    w.td(&["change", "archive", "add-export"]);
+    let main = w.read("openspec/specs/notes/export/spec.md");
+    assert_has(&main, &["be mine", "- reworded", "#### Leap day\nplain text", "- UTC", "- local"]);
+    assert_lacks(&main, &["**WHEN** today"]);
+}
+
 fn random_text(rng: &mut fastrand::Rng, most: usize) -> String {
-    let pieces = "\n|\n|\n|\r\n| |\t|é|## |\n## 1. G\n|\n## ADDED Requirements\n|\n## Purpose\n|\n### Requirement: a|\n#### Scenario: s|\n## RENAMED Requirements\n|\n- FROM: `### Requirement: a`\n|- TO: `### Requirement: b`\n|\n- [ ] |\n  - [x] |[~]|1.2 |```|<!--|-->|---\n|SHALL |word";
+    let pieces = "\n|\n|\n|\r\n| |\t|é|## |\n## 1. G\n|\n## ADDED Requirements\n|\n## Purpose\n|\n\
+        ### Requirement: a|\n#### Scenario: s|\n## RENAMED Requirements\n|\n\
+        - FROM: `### Requirement: a`\n|- TO: `### Requirement: b`\n|\n\
+        - [ ] |\n  - [x] |[~]|1.2 |```|<!--|-->|---\n|SHALL |word";
     let pieces: Vec<_> = pieces.split('|').collect();
     (0..rng.usize(..most)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
 }

@@ -22,7 +22,7 @@ use crate::model::error::invalid;
 use crate::model::session::Caller;
 use crate::view::text::safe;
 use crate::work::autosave::{self, Pause};
-use crate::work::{App, failures, progress, subagents};
+use crate::work::{App, failures, render, subagents};
 
 const MOST_PAYLOAD_BYTES: usize = 256 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(9);
@@ -183,7 +183,7 @@ fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
         }
     };
     if matches!(moment, Moment::BeforeCompaction | Moment::End) {
-        progress::keep_live(app);
+        render::keep_live(app);
     }
     Ok(context)
 }

@@ -4,13 +4,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
-use crate::documents::CHANGES;
+use crate::documents::change_path;
 use crate::input;
 use crate::openspec::{Level, Problem, validate};
 use crate::view::json;
 use crate::view::text::{line, say};
 use crate::work::changes;
-use crate::work::lifecycle::{self, Standing, Summary, archive};
+use crate::work::lifecycle::status::{self, Standing};
+use crate::work::lifecycle::{self, Summary, archive};
 
 /// Make, check and archive OpenSpec changes
 #[derive(clap::Args)]
@@ -87,12 +88,12 @@ pub fn run(ctx: &Ctx, args: Change) -> Result<Reply> {
             Ok(ctx.reply(|| json!(changes), text))
         }
         Action::Status { name } => {
-            let standing = ctx.app.read(|r| lifecycle::status(r, &lifecycle::find(r, name.as_deref())?))?;
+            let standing = ctx.app.read(|r| status::standing(r, &lifecycle::find(r, name.as_deref())?))?;
             Ok(ctx.reply(|| json!(standing), || status_text(&standing)))
         }
         Action::Validate { name, .. } => ctx.app.read(|r| {
             let change = lifecycle::find(r, name.as_deref())?;
-            let problems = lifecycle::problems(r, &change)?;
+            let problems = status::problems(r, &change)?;
             let valid = validate::is_valid(&problems);
             let text = || {
                 format!(
@@ -171,15 +172,20 @@ fn new(ctx: &Ctx, args: New) -> Result<Reply> {
     let file = args.description_file.map(|path| input::file_or_stdin(&ctx.app.cwd, &path)).transpose()?;
     let description = file.or(args.description);
     ctx.app.write(|w| {
-        let task = changes::new(w, &args.name, args.from.as_deref(), description.clone(), args.parent.clone())?;
+        let task =
+            changes::new(w, &args.name, args.from.as_deref(), description.clone(), args.parent.clone())?;
         changes::hook_notice(w)?.into_iter().for_each(|notice| ctx.app.notice(notice));
         let action = if args.from.is_some() { "adopted" } else { "created" };
-        let (id, path) = (&task.name, format!("{CHANGES}/{}", args.name));
+        let (id, path) = (&task.name, change_path(&args.name));
         Ok(ctx.reply(
             || json::merged(json::action(w, action, &task), json!({ "change": args.name, "path": path })),
             || {
                 let next = format!("td create TITLE --type feature --parent {id}");
-                format!("{} {id} for {path}/\nAdd a capability with `{next}`, then its requirements as tasks under it.", action.to_uppercase())
+                let verb = action.to_uppercase();
+                format!(
+                    "{verb} {id} for {path}/\n\
+                     Add a capability with `{next}`, then its requirements as tasks under it."
+                )
             },
         ))
     })

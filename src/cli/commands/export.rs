@@ -10,6 +10,7 @@ use crate::import::markdown;
 use crate::model::error::invalid;
 use crate::model::values::words;
 use crate::view::export::element;
+use crate::view::markdown_export;
 use crate::view::text::{counted, safe};
 use crate::work::{Reader, export};
 
@@ -89,7 +90,7 @@ fn write(r: &Reader, format: Format, all: bool, out: &mut dyn Write) -> Result<u
             out.write_all(markdown::HEADING.as_bytes())?;
             r.store.each_task(all, |task| {
                 count += 1;
-                Ok(out.write_all(markdown::write(&task).as_bytes())?)
+                Ok(out.write_all(markdown_export::section(&task).as_bytes())?)
             })?;
         }
         Format::Json => {

@@ -36,7 +36,7 @@ pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
         && let Some(changes) = source::find(&ctx.app.cwd.join(&args.path), args.archived)?
     {
         let reports = import_openspec::run(&ctx.app, &changes, args.dry_run)?;
-        let json = || json!({ "action": "imported", "format": "openspec", "dry_run": args.dry_run, "changes": reports });
+        let json = || merged(heading("openspec", args.dry_run), json!({ "changes": reports }));
         return Ok(ctx.reply(json, || changes_text(&reports, args.dry_run)));
     }
     let format = args.format.as_deref().map(str::parse).transpose()?;
@@ -45,8 +45,12 @@ pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
     let bar = ctx.progress("Importing");
     let summary = import::run(&ctx.app, &source, options, &|| bar.inc(1))?;
     summary.warnings.iter().for_each(|warning| ctx.app.notice(warning));
-    let heading = json!({ "action": "imported", "format": source.format, "dry_run": args.dry_run });
+    let heading = heading(source.format.as_str(), args.dry_run);
     Ok(ctx.reply(|| merged(heading, json!(summary)), || text(&summary, source.format, options)))
+}
+
+fn heading(format: &str, dry_run: bool) -> serde_json::Value {
+    json!({ "action": "imported", "format": format, "dry_run": dry_run })
 }
 
 fn changes_text(reports: &[Report], dry_run: bool) -> String {

@@ -2,12 +2,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
-use crate::documents::templates::Templates;
-use crate::documents::{Filler, Gap, Kind};
+use crate::documents::{Filler, Gap};
 use crate::model::error::invalid;
 use crate::view::text::{counted, say};
-use crate::work::progress;
 use crate::work::render::{self, Options, Outcome, Which};
+
+const DOCUMENTS: [&str; 9] =
+    ["spec", "tasks", "proposal", "design", "plan", "findings", "progress", "changelog", "features"];
 
 /// Write the OpenSpec documents of this worktree's changes
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Render {
     force: bool,
     /// Print one document for a task and everything under it
     #[arg(long, value_name = "KIND", conflicts_with_all = ["all", "check", "force"],
-        value_parser = ["spec", "tasks", "proposal", "design", "plan", "findings", "progress", "changelog", "features"])]
+        value_parser = DOCUMENTS)]
     doc: Option<String>,
 }
 
@@ -38,12 +39,7 @@ pub fn run(ctx: &Ctx, args: Render) -> Result<Reply> {
         }
         return ctx.app.read(|r| {
             let task = render::root(r, args.names.first().map(String::as_str))?;
-            let text = match <Kind as clap::ValueEnum>::from_str(&kind, false) {
-                Ok(kind) => render::document(r, kind, &task)?,
-                Err(_) => {
-                    progress::render(r, &task, &[kind.parse()?], &Templates::new(r.app.root())?)?.concat()
-                }
-            };
+            let text = render::document(r, &kind, &task)?;
             Ok(if ctx.json {
                 Reply::Json(json!({ "id": task.name, "doc": kind, "text": text }))
             } else {
@@ -84,17 +80,14 @@ fn summary(outcome: &Outcome) -> String {
 fn report_filler(ctx: &Ctx, filler: &[Filler]) {
     const SHOWN: usize = 5;
     let gaps = [
-        (Gap::Why, "filler stands in for the proposal of", "td update ID -d TEXT"),
-        (Gap::Purpose, "filler stands in for a purpose of 50 characters in", "td update ID -d TEXT"),
-        (Gap::Shall, "filler stands in for a sentence with SHALL or MUST in", "td update ID -d TEXT"),
-        (Gap::Scenario, "filler stands in for the acceptance criteria of", "td update ID --acceptance TEXT"),
-        (
-            Gap::Capability,
-            "no capability, and so no spec, holds the requirement",
-            "td update ID --parent CAPABILITY",
-        ),
+        (Gap::Why, "filler stands in for the proposal of"),
+        (Gap::Purpose, "filler stands in for a purpose of 50 characters in"),
+        (Gap::Shall, "filler stands in for a sentence with SHALL or MUST in"),
+        (Gap::Scenario, "filler stands in for the acceptance criteria of"),
+        (Gap::Capability, "no capability, and so no spec, holds the requirement"),
     ];
-    for (gap, what, remedy) in gaps {
+    for (gap, what) in gaps {
+        let remedy = gap.remedy("ID");
         let ids: Vec<_> =
             filler.iter().filter(|item| item.missing == gap).map(|item| item.id.as_str()).collect();
         let more = if ids.len() > SHOWN {

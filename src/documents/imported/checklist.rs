@@ -7,6 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use super::super::markdown;
 use super::{Block, Role, first_line, frame, plain, push_text};
+use crate::openspec::checklist::{after_box, after_marker};
 
 /// The first line of a box or a group, in pieces that add up to it.
 #[derive(Debug, Default)]
@@ -28,8 +29,8 @@ impl<'a> Item<'a> {
         let (boxed, after) = match markdown::heading(line) {
             Some((level, _)) => (&line[level..], &line[level..]),
             None => {
-                let boxed = markdown::after_marker(line.trim_start())?.trim_start();
-                (boxed, markdown::after_box(boxed)?)
+                let boxed = after_marker(line.trim_start())?.trim_start();
+                (boxed, after_box(boxed)?)
             }
         };
         let (lead, mark) = (&line[..line.len() - boxed.len()], &boxed[..boxed.len() - after.len()]);

@@ -1,8 +1,11 @@
 //! Reading a spec, line by line as OpenSpec does: to it a heading in a comment counts, and a fence may be indented.
+//!
+//! Unlike `openspec::delta` this keeps every byte, and stored digests depend on where it cuts.
 
 use super::super::markdown::{self, Fences, Line};
 use super::{Block, Role, first_line, plain, push_text};
 use crate::model::values::Delta;
+use crate::openspec::lines::scenario_name;
 
 /// The name in a requirement's heading.
 fn requirement_name(line: &str) -> Option<&str> {
@@ -129,18 +132,24 @@ pub fn fits(text: &str, level: usize) -> bool {
 }
 
 /// The scenarios of `main`, with each of `given` in place of its namesake or else at the end.
-pub fn merge_scenarios(main: &str, given: &str) -> String {
+/// Also returns how many of them `given` lacked.
+pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
     let split = |text: &str| -> Vec<String> {
         let starts = scenario_starts(text);
         let ends = starts.iter().skip(1).copied().chain([text.len()]);
         starts.iter().zip(ends).map(|(&start, end)| plain(&text[start..end])).collect()
     };
+    let name = |scenario: &str| {
+        let title = markdown::heading(first_line(scenario).0).map_or("", |(_, title)| title);
+        scenario_name(title).to_owned()
+    };
     let mut all = split(main);
+    let mut lacking: Vec<_> = (0..all.len()).collect();
     for scenario in split(&super::super::spec::scenario_blocks(given, true)) {
-        match all.iter_mut().find(|old| first_line(old).0.trim() == first_line(&scenario).0.trim()) {
-            Some(old) => *old = scenario,
+        match lacking.iter().position(|at| name(&all[*at]) == name(&scenario)) {
+            Some(found) => all[lacking.remove(found)] = scenario,
             None => all.push(scenario),
         }
     }
-    all.join("\n\n")
+    (all.join("\n\n"), lacking.len())
 }

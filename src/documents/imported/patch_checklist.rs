@@ -38,8 +38,7 @@ pub(super) fn render(tree: &Tree, layout: &Layout) -> String {
         }
     }
     for node in tree.nodes[1..].iter().filter(|node| !placed.contains(&node.uuid)) {
-        let is_capability = node.depth == 1 && node.kind == "feature";
-        if moved.contains_key(&node.uuid) || !(node.not_work || is_capability) {
+        if moved.contains_key(&node.uuid) || node.has_box() {
             rows.add(node, moved.get(&node.uuid).copied());
         }
     }

@@ -10,6 +10,7 @@ use super::super::{Kind, folder, names};
 use super::frame::{self, Unframed};
 use crate::input::unreadable;
 use crate::model::error::invalid;
+use crate::openspec::{self, METADATA};
 
 /// The title of a box or a group that has no text.
 pub const UNTITLED: &str = "Untitled";
@@ -42,7 +43,7 @@ impl File {
 }
 
 fn capability_of(path: &str) -> Option<&str> {
-    path.strip_prefix("specs/")?.strip_suffix("/spec.md").filter(|name| names::is_safe_folder(name))
+    openspec::capability_of(path).filter(|name| names::is_safe_folder(name))
 }
 
 fn kind_of(path: &str) -> Option<Kind> {
@@ -56,7 +57,7 @@ fn is_named(path: &Path, name: &str) -> bool {
 
 fn is_change(folder: &Path) -> bool {
     let within = |parent: &Path| is_named(parent, "changes") || is_named(parent, "archive");
-    ["proposal.md", "tasks.md", ".openspec.yaml"].iter().any(|file| folder.join(file).is_file())
+    ["proposal.md", "tasks.md", METADATA].iter().any(|file| folder.join(file).is_file())
         || (folder.is_dir() && folder.parent().is_some_and(within) && !is_named(folder, "archive"))
 }
 
@@ -66,8 +67,9 @@ pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
     let Ok(path) = path.canonicalize() else { return Ok(None) };
     if path.is_file() {
         let holds = |folder: &&Path| {
-            path.strip_prefix(folder)
-                .is_ok_and(|file| kind_of(&file.to_string_lossy().replace('\\', "/")).is_some())
+            path.strip_prefix(folder).is_ok_and(|file| {
+                kind_of(&file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).is_some()
+            })
         };
         let folder = path
             .ancestors()
@@ -110,11 +112,7 @@ fn read(folder: &Path) -> Result<Change> {
     };
     let own = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let archived = folder.parent().is_some_and(|parent| is_named(parent, "archive")).then(|| own.clone());
-    let is_date = |date: &str| date.ends_with('-') && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-    let name = match own.split_at_checked(11) {
-        Some((date, name)) if archived.is_some() && is_date(date) => name.into(),
-        _ => own,
-    };
+    let name = archived.as_deref().and_then(names::after_date).map_or(own, String::from);
     if !names::is_change(&name) {
         return Err(refuse(
             folder,

@@ -12,7 +12,8 @@ fn boxes_are_counted_as_openspec_counts_them() {
 
 #[test]
 fn parsers_lose_nothing_of_any_text() {
-    let pieces = "\n|\n|\n|\r\n|\r| |\t|\u{a0}|\u{feff}|é|#|## |### Requirement: |#### |## RENAMED Requirements\n|- FROM: `|- TO: `|- |1. |[ ]|[x]|[|]|1.2|```|~~~|`|<!--|-->|---\n|a";
+    let pieces = "\n|\n|\n|\r\n|\r| |\t|\u{a0}|\u{feff}|é|#|## |### Requirement: |#### |\
+        ## RENAMED Requirements\n|- FROM: `|- TO: `|- |1. |[ ]|[x]|[|]|1.2|```|~~~|`|<!--|-->|---\n|a";
     let pieces: Vec<_> = pieces.split('|').collect();
     let mut rng = fastrand::Rng::with_seed(6);
     for _ in 0..20_000 {

@@ -101,7 +101,11 @@ fn carry_out(app: &App, checkpoint: &Entry, plan: Plan) -> Result<Restored> {
         ));
     }
     let message = format!("before restoring {}", checkpoint.alias);
-    let safety = app.write(|w| w.as_nobody(|| snapshot.record(w, checkpoint.subject, &message, SAFETY)))?;
+    let safety = app.write(|w| {
+        // The checkpoint may hold older renderings, which are then no hand edits.
+        w.store.forget_last_texts(&app.worktree_key())?;
+        w.as_nobody(|| snapshot.record(w, checkpoint.subject, &message, SAFETY))
+    })?;
     report.safety = safety.map(|entry| entry.body.alias);
 
     let stopped =

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Importer, Stamp};
+use super::{Importer, Stamp, named};
 use crate::import::item::{Link, Role};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
@@ -36,9 +36,9 @@ impl Importer<'_, '_> {
         let kind = if let Role::Field(_, kind) = link.role { kind } else { Kind::Task };
         Ok(match self.seen.get(&(kind, link.target.clone())) {
             Some((id, _)) => Some(*id),
-            None => {
-                Some(self.named(kind, &link.target)?).filter(|named| named.len() == 1).map(|named| named[0])
-            }
+            None => Some(named(self.w.store, kind, &link.target)?)
+                .filter(|named| named.len() == 1)
+                .map(|named| named[0]),
         })
     }
 

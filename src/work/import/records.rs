@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::links::Unlinked;
-use super::{Importer, Stamp};
+use super::{Importer, Stamp, named};
 use crate::import::item::Incoming;
 use crate::import::malformed;
 use crate::model::event::{Created, Fields, kind};
@@ -78,12 +78,12 @@ impl Importer<'_, '_> {
     /// The record that this one is a copy of: the same id, and the same creation time where both have one.
     fn existing(&self, incoming: &Incoming) -> Result<Option<Record>> {
         let undated = ids::derived(&format!("import {} {} 0", incoming.kind, incoming.alias));
-        let named = self.named(incoming.kind, &incoming.alias)?;
-        for id in &named {
+        let namesakes = named(self.w.store, incoming.kind, &incoming.alias)?;
+        for id in &namesakes {
             let record = self.w.record(*id)?;
             let is_same = match incoming.created_at {
                 Some(at) => record.created_at == at,
-                None => named.len() == 1,
+                None => namesakes.len() == 1,
             };
             if is_same || *id == undated {
                 return Ok(Some(record));
@@ -117,7 +117,7 @@ impl Importer<'_, '_> {
         updated_at: Option<Time>,
     ) -> Result<()> {
         fields.retain(|_, value| !is_unset(value));
-        if !self.named(record, alias)?.is_empty() {
+        if !named(self.w.store, record, alias)?.is_empty() {
             self.summary.warnings.push(format!(
                 "{alias} is also the id of another {record} here, so both now have longer ids"
             ));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::links::Unlinked;
-use super::{Importer, Stamp};
+use super::{Importer, Stamp, named};
 use crate::import::item::{Explicit, Incoming, Who};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
@@ -16,7 +16,7 @@ use crate::work::writer::is_unset;
 impl Importer<'_, '_> {
     fn find_session(&self, alias: &str) -> Result<(Uuid, Option<Record>)> {
         let derived = ids::derived(&format!("import session {alias}"));
-        let id = match self.named(Kind::Session, alias)?[..] {
+        let id = match named(self.w.store, Kind::Session, alias)?[..] {
             [only] => only,
             _ => derived,
         };

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use uuid::Uuid;
 
+use super::baseline::Baseline;
 use super::{Identity, Importer, pair};
 use crate::documents::imported::checklist::{self, Checklist, Item};
 use crate::documents::imported::source::{File, UNTITLED};
@@ -34,14 +35,12 @@ fn number_key(block: &Block) -> Option<String> {
 
 impl Importer<'_> {
     /// Returns the tasks whose boxes were ticked by hand.
-    pub(super) fn checklist(&mut self, file: &File) -> Result<Vec<Uuid>> {
+    pub(super) fn checklist(&mut self, file: &File, base: Baseline) -> Result<Vec<Uuid>> {
         let Checklist { mut blocks, ids, parents } =
             checklist::parse(&file.content.text, file.content.owner.is_some() || !self.report.new);
         let before = self.former(self.root, file)?;
         let tree = changes::tree(self.w, &self.w.load(self.root)?)?;
-        let is_capability = |depth, kind: &str| depth == 1 && kind == "feature";
-        let boxed =
-            || tree.nodes[1..].iter().filter(|node| !node.not_work && !is_capability(node.depth, &node.kind));
+        let boxed = || tree.nodes[1..].iter().filter(|node| node.has_box());
         // Each first line as it stood in the file, which is how renderings know it.
         let line_of = |block: &Block, id: &Option<String>| {
             let line = block.text.lines().next().unwrap_or("");
@@ -83,13 +82,13 @@ impl Importer<'_> {
             let task = match block.task {
                 Some(task) => {
                     let old = before.iter().find(|old| old.task == Some(task));
-                    self.revise(task, &item, &line, old, parent).map(|()| task)?
+                    self.revise(task, &item, &line, base, old, parent).map(|()| task)?
                 }
                 None => self.add(&item, aliases[index], parent)?,
             };
             (blocks[index].task, blocks[index].parent) = (Some(task), Some(parent));
             let is_closed = self.w.load(task)?.status() == Status::Closed;
-            if block.role != Role::Group && item.is_ticked() != is_closed && !self.known.has_line(&line) {
+            if block.role != Role::Group && item.is_ticked() != is_closed && !base.known.has_line(&line) {
                 if is_closed {
                     let id = self.w.load(task)?.name.clone();
                     self.w.app.notice(format!(
@@ -121,17 +120,25 @@ impl Importer<'_> {
         self.create(alias, &format!("{} {}", if is_group { "group" } else { "box" }, item.title), values)
     }
 
-    /// Takes the title, the details and the place of an item, where the file has them from no rendering.
-    fn revise(&mut self, id: Uuid, item: &Item, line: &str, old: Option<&Block>, parent: Uuid) -> Result<()> {
+    /// Takes the title, the details and the place of an item, where they are not from `base`.
+    fn revise(
+        &mut self,
+        id: Uuid,
+        item: &Item,
+        line: &str,
+        base: Baseline,
+        old: Option<&Block>,
+        parent: Uuid,
+    ) -> Result<()> {
         let task = self.w.load(id)?;
         if task.is_deleted() {
             return Ok(());
         }
         let old_item = old.and_then(self::item);
         let with_mark =
-            |mark| self.known.has_line(&line.replacen(item.mark, mark, usize::from(!item.mark.is_empty())));
+            |mark| base.known.has_line(&line.replacen(item.mark, mark, usize::from(!item.mark.is_empty())));
         let same_title = [item.mark, "[ ]", "[x]"].into_iter().any(with_mark)
-            || old_item.as_ref().is_some_and(|old| old.title == item.title)
+            || (!base.is_exact && old_item.as_ref().is_some_and(|old| old.title == item.title))
             || markdown::inline(task.title()) == item.title;
         if !same_title {
             self.take(id, "title", title(item))?;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Identity, Importer, pair, title_of};
+use crate::documents::digest::Known;
 use crate::documents::imported::deltas::{self, Parts};
 use crate::documents::imported::source::File;
 use crate::documents::imported::{Block, Role, plain};
@@ -18,7 +19,7 @@ fn is_item(block: &Block) -> bool {
     matches!(block.role, Role::Requirement | Role::Rename)
 }
 
-/// The pairs that a block can be told by when it has no id: its name, or else its text.
+/// What a block can be told by when it has no id: its name, or else its text.
 const KEYS: [fn(&Block) -> Option<String>; 2] = [
     |block| is_item(block).then(|| format!("{:?} {}", block.role, Parts::of(block).name)),
     |block| is_item(block).then(|| Parts::of(block).description()),
@@ -60,11 +61,11 @@ impl Importer<'_> {
         self.create(alias, &format!("capability {folder}"), values)
     }
 
-    pub(super) fn spec(&mut self, file: &File, capability: Uuid) -> Result<()> {
+    pub(super) fn spec(&mut self, file: &File, base: &Known, capability: Uuid) -> Result<()> {
         let mut blocks = deltas::parse(&file.content.text);
         let is_new = self.fresh.contains(&capability);
         if let Some(purpose) = deltas::purpose(&blocks).map(|at| plain(&blocks[at].text))
-            && (is_new || !self.known.has_part("", &purpose))
+            && (is_new || !base.has_part("", &purpose))
         {
             self.take(capability, "description", purpose)?;
         }
@@ -93,7 +94,7 @@ impl Importer<'_> {
             if block.role == Role::Section {
                 delta = deltas::section(&block.text).unwrap_or_default();
             } else if is_item(block) {
-                block.task = Some(self.requirement(block, delta, *alias, capability)?);
+                block.task = Some(self.requirement(block, base, delta, *alias, capability)?);
             }
         }
         self.mention_missing(file, children.iter().map(|task| task.id), &blocks)?;
@@ -103,6 +104,7 @@ impl Importer<'_> {
     fn requirement(
         &mut self,
         block: &Block,
+        base: &Known,
         delta: Delta,
         alias: Option<&str>,
         capability: Uuid,
@@ -132,7 +134,7 @@ impl Importer<'_> {
                 self.w.set_item(id, "labels", "requirement", 0)?;
             }
         }
-        if !self.known.has_part(parts.name, &format!("{delta} {}", parts.renamed_from)) {
+        if !base.has_part(parts.name, &format!("{delta} {}", parts.renamed_from)) {
             if !is_new && markdown::inline(task.title()) != parts.name {
                 self.take(id, "title", parts.name)?;
             }
@@ -140,8 +142,7 @@ impl Importer<'_> {
             self.take(id, "renamed_from", parts.renamed_from)?;
         }
         for (field, text) in [("description", parts.description()), ("acceptance", parts.acceptance())] {
-            if block.role == Role::Requirement && !self.known.has_part(parts.name, &format!("{field} {text}"))
-            {
+            if block.role == Role::Requirement && !base.has_part(parts.name, &format!("{field} {text}")) {
                 self.take(id, field, text)?;
             }
         }

@@ -3,13 +3,14 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::contents::main_specs;
 use super::transfer::{Edit, Transfer};
-use super::{Change, find, is_work, main_spec, main_specs};
+use super::{Change, find, is_work};
 use crate::documents::names;
 use crate::drafts::Drafts;
 use crate::model::error::{conflict, invalid};
 use crate::openspec::merge::{self, Totals};
-use crate::openspec::{self, Problem, validate};
+use crate::openspec::{self, Problem, main_spec, validate};
 use crate::work::closing::{self, Close};
 use crate::work::{App, Reader, Writer, journal};
 
@@ -135,8 +136,7 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     if !problems.is_empty() {
         return Err(refuse(&problems));
     }
-    let is_dated =
-        name.get(..11).is_some_and(|date| chrono::NaiveDate::parse_from_str(date, "%Y-%m-%d-").is_ok());
+    let is_dated = names::after_date(name).is_some();
     let folder = if is_dated { name.clone() } else { format!("{}-{name}", r.now.today) };
     let mut transfer = Transfer { change: name.clone(), folder, forced, edits: Vec::new() };
     archived.path = transfer.target();
@@ -151,10 +151,7 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
         let merged =
             merge::merge(name, &files, &delta, before.as_deref()).map_err(|problem| refuse(&[problem]))?;
         merged.notes.into_iter().for_each(|note| r.app.notice(note));
-        archived.totals.added += merged.totals.added;
-        archived.totals.modified += merged.totals.modified;
-        archived.totals.removed += merged.totals.removed;
-        archived.totals.renamed += merged.totals.renamed;
+        archived.totals += merged.totals;
         if merged.text != before {
             archived.specs.push(main_spec(&delta.capability));
             transfer.edits.push(Edit { capability: delta.capability, before, after: merged.text });

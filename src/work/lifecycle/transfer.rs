@@ -9,10 +9,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::main_spec;
-use crate::documents::CHANGES;
+use crate::documents::project_files::{self, failed, locate};
+use crate::documents::{CHANGES, archive_path, change_path};
 use crate::model::error::conflict;
-use crate::work::project_files::{self, failed, locate};
+use crate::openspec::main_spec;
 
 #[derive(Serialize, Deserialize)]
 pub struct Edit {
@@ -48,11 +48,11 @@ impl Transfer {
     }
 
     fn source(&self) -> String {
-        format!("{CHANGES}/{}", self.change)
+        change_path(&self.change)
     }
 
     pub fn target(&self) -> String {
-        format!("{CHANGES}/archive/{}", self.folder)
+        archive_path(&self.folder)
     }
 
     pub fn has_moved(&self, root: &Path) -> bool {

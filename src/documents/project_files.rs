@@ -17,14 +17,15 @@ pub fn locate(root: &Path, file: &str) -> Result<PathBuf> {
     };
     let step = |path: PathBuf, part| {
         let path = path.join(part);
-        if path.is_symlink() { path.canonicalize().ok() } else { Some(path) }.filter(inside)
+        let (real, fault) = match path.is_symlink() {
+            true => (path.canonicalize().ok(), format!("{} is a link that leads", path.display())),
+            false => (Some(path), format!("{file} leads")),
+        };
+        real.filter(inside).ok_or_else(|| {
+            invalid(format!("{fault} out of the project's files"), "replace the link with a file or a folder")
+        })
     };
-    file.split('/').try_fold(root.clone(), step).ok_or_else(|| {
-        invalid(
-            format!("{file} leads out of the project's files"),
-            "replace the link with a file or a folder",
-        )
-    })
+    file.split('/').try_fold(root.clone(), step)
 }
 
 pub fn failed(verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
@@ -56,19 +57,24 @@ pub fn put(root: &Path, file: &str, text: Option<&str>) -> Result<()> {
         prune(root, file);
         return Ok(());
     };
-    let write = || {
-        let parent = path.parent().unwrap_or(root);
-        fs::create_dir_all(parent)?;
-        let drafts = Drafts::within(parent);
-        let mut draft = drafts.ordinary()?;
-        draft.write_all(text.as_bytes())?;
-        if let Ok(old) = fs::metadata(&path) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
+    replace(&path, text, true).map_err(|error| failed("write", file, &error))
+}
+
+/// A reader sees the old file or the new one, never a part. What td can render again need not be `durable`.
+pub(super) fn replace(path: &Path, text: &str, durable: bool) -> io::Result<()> {
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent)?;
+    let drafts = Drafts::within(parent);
+    let mut draft = drafts.ordinary()?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    if durable {
         draft.as_file().sync_all()?;
-        draft.persist(&path).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|error| failed("write", file, &error))
+    }
+    draft.persist(path)?;
+    Ok(())
 }
 
 /// Removes the empty folders above `file`.
