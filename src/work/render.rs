@@ -18,6 +18,7 @@ pub(super) use refresh::{refresh, warn};
 use super::{App, Reader, changes, progress};
 use crate::documents::templates::Templates;
 use crate::documents::{self, Filler, Kind};
+use crate::drafts::Drafts;
 use crate::model::error::{conflict, not_found};
 use crate::model::task::Task;
 use plan::Plan;
@@ -80,7 +81,14 @@ pub(super) fn foresee(r: &Reader, change: &Task) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// Waits for other renderings of this worktree. Of two at once, one would find a file that it does not know
+/// yet, or write an older state over a newer. The folder is one that exists and never gets a document.
+fn take_turn(app: &App) -> Drafts {
+    Drafts::alone_within(app.repo.as_ref().map_or(app.root(), |repo| &repo.git_dir))
+}
+
 pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
+    let _turn = (!options.check).then(|| take_turn(app));
     let plans = app.read(|r| {
         let templates = Templates::new(app.root())?;
         let chosen = choose::choose(r, which)?;

@@ -76,3 +76,14 @@ fn live_documents_follow_each_write_with_no_hook() {
     world.td(&["render"]);
     assert!(!world.exists("openspec/changes/live/progress.md"));
 }
+
+#[test]
+fn live_documents_follow_many_writers_at_once() {
+    let w = World::new();
+    let change = crate::documents::new_change(&w, "add-export", &[]);
+    w.td(&["config", "set", "render.live", "true"]);
+    let writer = format!("for n in 1 2 3; do td create \"Step $agent $n\" --parent {change}; done");
+    let ran = w.sh(&format!("for agent in 1 2 3 4 5 6 7 8; do ({writer}) & done; wait")).ok();
+    assert_eq!(ran.err, "");
+    assert_eq!(w.read(crate::documents::TASKS).matches("- [ ]").count(), 24);
+}

@@ -134,7 +134,7 @@ impl<'a> Provenance<'a> {
     }
 }
 
-/// Remembers each text that is in its file. Looking under the write lock keeps racing renderings in order.
+/// Remembers each text that is in its file. One whose writing failed, or that was edited since, is not.
 pub fn note(w: &Writer, change: Uuid, folder: &Folder, files: &[(&str, &str)]) -> Result<()> {
     let worktree = w.app.worktree_key();
     let mut memory = w.store.folder_memory(&worktree, change)?.unwrap_or_default();

@@ -31,7 +31,7 @@ fn record(w: &Writer, worktree: &str, plan: &Plan) -> Result<()> {
     if plan.is_first && w.store.forget_change_written(worktree, plan.change)? {
         w.store.note_change_written(worktree, plan.change, &w.app.head().branch)?;
     }
-    // Read again, as another process may have rendered since the plan was made.
+    // Read again, as an import may have come since the plan was made.
     let mut last = w.store.folder_memory(worktree, plan.change)?.unwrap_or_default().last;
     plan.touched().for_each(|file| drop(last.remove(file)));
     w.store.remember_folder(worktree, plan.change, &FolderMemory { last, ..plan.memory.clone() })

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::choose::{Which, choose};
 use super::plan::{Plan, stamp};
-use super::{KEPT_CAUSE, KEPT_HINT, Outcome, record};
+use super::{KEPT_CAUSE, KEPT_HINT, Outcome, record, take_turn};
 use crate::documents::digest;
 use crate::documents::folder::Folder;
 use crate::documents::progress::Sheet;
@@ -30,6 +30,7 @@ pub fn warn(app: &App, error: &anyhow::Error) {
 
 /// Renders whatever may be out of date here. Returns td's files, and those that it removed.
 pub fn refresh(app: &App) -> Result<(Vec<String>, Vec<String>)> {
+    let _turn = take_turn(app);
     let (mut ours, mut plans) = (Vec::new(), Vec::new());
     let archived = app.read(|r| {
         let chosen = choose(r, &Which::Here)?;
