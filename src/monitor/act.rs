@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::load;
-use super::state::{Message, Pane, Prompt, Purpose, Request, State, Target, Verb};
+use super::state::{Message, Pane, Prompt, Purpose, Request, State, Target, Verb, View};
 use crate::model::error::Refusal;
 use crate::model::review::Attestation;
 use crate::work::edit::{self, Edit};
@@ -13,7 +13,11 @@ use crate::work::{App, journal, render, verdicts};
 pub fn perform(app: Result<App>, state: &mut State, request: Request) {
     let outcome = app.and_then(|app| {
         match request {
-            Request::Submit(Prompt { purpose: Purpose::Filter, text }) => return filter(&app, state, text),
+            Request::Submit(Prompt { purpose: Purpose::Filter, text }) => {
+                filter(&app, state, &text)?;
+                (state.prompt, state.focus) = (None, Pane::Board);
+                return Ok(());
+            }
             Request::Submit(Prompt { purpose: Purpose::Act(verb, target), text }) => {
                 state.message = Some(Message::Done(write(&app, verb, &target, &text)?));
                 state.prompt = None;
@@ -34,17 +38,9 @@ pub fn explain(error: &anyhow::Error) -> String {
     }
 }
 
-fn filter(app: &App, state: &mut State, text: String) -> Result<()> {
-    let before = std::mem::replace(&mut state.filter, text.trim().into());
-    load::refresh(app, state).inspect_err(|_| state.filter = before)?;
-    (state.prompt, state.focus) = (None, Pane::Board);
-    // Matches under another status would otherwise look like none.
-    if state.counts[state.column] == 0
-        && let Some(column) = state.counts.iter().position(|count| *count > 0)
-    {
-        state.column = column;
-        load::refresh(app, state)?;
-    }
+pub fn filter(app: &App, state: &mut State, text: &str) -> Result<()> {
+    app.read(|r| crate::query::parse(text, r))?;
+    state.look_at(View { filter: text.trim().into(), ..state.view.clone() });
     Ok(())
 }
 

@@ -64,11 +64,15 @@ fn rule(mut spans: Vec<Span<'static>>, end: &str, width: u16) -> Line<'static> {
 fn tabs(state: &State, width: u16) -> Vec<Span<'static>> {
     let tab = |(status, count): (&Status, &usize)| {
         let words = format!("{} {count}", status.as_str().replace('_', " "));
-        if *status == state.status() { format!(" [{words}]").bold() } else { format!("  {words}").into() }
+        if *status == state.view.status() {
+            format!(" [{words}]").bold()
+        } else {
+            format!("  {words}").into()
+        }
     };
     let mut tabs: Vec<_> = Status::ALL.iter().zip(&state.counts).map(tab).collect();
     if tabs.iter().map(Span::width).sum::<usize>() + "─ Board ".width() > width.into() {
-        tabs = vec![tabs.swap_remove(state.column)];
+        tabs = vec![tabs.swap_remove(state.view.column)];
     }
     tabs
 }
@@ -78,7 +82,10 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
     let total = state.list(which).total;
     let (title, empty) = match which {
         Pane::Needs => (format!("Needs you {total}"), "No reviews, blockers or questions."),
-        Pane::Board if !state.filter.is_empty() => ("Board".into(), "No match here. Esc clears the filter."),
+        Pane::Board if state.shown.as_ref() != Some(&state.view) => ("Board".into(), "Loading…"),
+        Pane::Board if !state.view.filter.is_empty() => {
+            ("Board".into(), "No match here. Esc clears the filter.")
+        }
         Pane::Board if state.cursor == 0 => {
             ("Board".into(), "No tasks yet. Add one with `td create \"Title\"`.")
         }
@@ -161,7 +168,9 @@ fn said(state: &State, width: usize) -> Vec<Line<'static>> {
             format!("Only {} of {} are loaded; / narrows the board.", list.rows.len(), list.total),
             Color::Yellow,
         ),
-        _ if !state.filter.is_empty() => (format!("Filter: {}", line(&state.filter)), Color::Yellow),
+        _ if !state.view.filter.is_empty() => {
+            (format!("Filter: {}", line(&state.view.filter)), Color::Yellow)
+        }
         _ => return Vec::new(),
     };
     let mut lines = wrap(&text, width);

@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::state::{List, Message, Page, Pane, Prompt, Purpose, Request, State, Verb};
+use super::state::{Message, Page, Pane, Prompt, Purpose, Request, State, Verb, View};
 use crate::model::values::Status;
 
 const HELP: &str = "\
@@ -72,14 +72,12 @@ fn among_panes(state: &mut State, code: KeyCode) -> Option<Request> {
         KeyCode::Char('q') => return Some(Request::Quit),
         KeyCode::Tab => state.focus = Pane::ALL[(state.focus as usize + 1) % panes],
         KeyCode::BackTab => state.focus = Pane::ALL[(state.focus as usize + panes - 1) % panes],
-        KeyCode::Right | KeyCode::Char('l') => return Some(turn(state, (state.column + 1) % columns)),
-        KeyCode::Left | KeyCode::Char('h') => {
-            return Some(turn(state, (state.column + columns - 1) % columns));
-        }
+        KeyCode::Right | KeyCode::Char('l') => turn(state, (state.view.column + 1) % columns),
+        KeyCode::Left | KeyCode::Char('h') => turn(state, (state.view.column + columns - 1) % columns),
         KeyCode::Char('/') => {
-            state.prompt = Some(Prompt { purpose: Purpose::Filter, text: state.filter.clone() })
+            state.prompt = Some(Prompt { purpose: Purpose::Filter, text: state.view.filter.clone() })
         }
-        KeyCode::Esc if !state.filter.is_empty() => {
+        KeyCode::Esc if !state.view.filter.is_empty() => {
             return Some(Request::Submit(Prompt { purpose: Purpose::Filter, text: String::new() }));
         }
         KeyCode::Enter => {
@@ -97,10 +95,9 @@ pub fn paste(state: &mut State, text: &str) {
     }
 }
 
-fn turn(state: &mut State, column: usize) -> Request {
-    (state.focus, state.column) = (Pane::Board, column);
-    *state.list(Pane::Board) = List::default();
-    Request::Reload
+fn turn(state: &mut State, column: usize) {
+    state.focus = Pane::Board;
+    state.look_at(View { column, ..state.view.clone() });
 }
 
 fn step(state: &mut State, by: isize) {

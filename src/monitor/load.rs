@@ -1,4 +1,4 @@
-//! Filling the panes from one snapshot of the store. Every list is bounded.
+//! Filling the panes other than the board from one snapshot of the store. Every list is bounded.
 
 use anyhow::Result;
 use uuid::Uuid;
@@ -8,14 +8,14 @@ use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
 use crate::model::task::Task;
 use crate::model::time::{Time, span};
-use crate::model::values::{LogType, Priority, Status};
-use crate::query::{self, Expr, Reference, Sort, SortField};
+use crate::model::values::{LogType, Status};
+use crate::query::{Expr, Reference, Sort, SortField};
 use crate::view::{history, page};
 use crate::work::undo::Action;
 use crate::work::{self, App, Reader, claims, context, listing, sessions};
 
 /// The most rows that a pane loads of one kind.
-const ROWS: usize = 200;
+pub const ROWS: usize = 200;
 /// How many of the newest events the feed is made from.
 const EVENTS: i64 = 500;
 /// For how many seconds a session that holds nothing counts as active.
@@ -28,7 +28,6 @@ pub fn refresh(app: &App, state: &mut State) -> Result<()> {
         let cursor = r.store.last_arrival()?;
         let recent = r.store.arrived_after(cursor - EVENTS, EVENTS)?;
         let events: Vec<_> = recent.into_iter().map(|(_, event)| event).collect();
-        board(r, state)?;
         state.list(Pane::Needs).replace(needs(r)?);
         state.list(Pane::Sessions).replace(active_sessions(r, &events)?);
         let follows = state.focus != Pane::Feed;
@@ -43,12 +42,12 @@ pub fn refresh(app: &App, state: &mut State) -> Result<()> {
             let context = context::gather(r, r.load(target.task)?, false)?;
             open.text = page::page(&context, &r.now, &page::Options::default());
         }
-        state.cursor = cursor;
+        (state.cursor, state.board_is_due) = (cursor, true);
         Ok(())
     })
 }
 
-fn row(task: &Task) -> Row {
+pub fn row(task: &Task) -> Row {
     let target = Target { task: task.id, name: task.name.clone(), entry: None };
     Row { key: task.id.to_string(), target: Some(target), text: task.title().into(), ..Row::default() }
 }
@@ -62,37 +61,10 @@ fn age(r: &Reader, time: Time) -> String {
 }
 
 /// A session's label, or else the name that it was given in the environment, or else its id.
-fn who(r: &Reader, session: Uuid) -> Result<String> {
+pub fn who(r: &Reader, session: Uuid) -> Result<String> {
     let Some(record) = r.store.record(session)? else { return Ok(r.name(session)) };
     let label = Some(record.text("name")).filter(|label| !label.is_empty());
     Ok(label.or(record.text("agent").strip_prefix("explicit_")).unwrap_or(&record.name).into())
-}
-
-fn board(r: &Reader, state: &mut State) -> Result<()> {
-    let (query, shown) = (query::parse(&state.filter, r)?, state.status());
-    let newest = Sort { field: SortField::Closed, descending: true };
-    let sort = query.sort.unwrap_or(if shown == Status::Closed { newest } else { Sort::PRIORITY });
-    let pages = Status::ALL.iter().map(|status| {
-        let filter = Expr::all([Expr::living(*status), query.filter.clone()]);
-        listing::page(r, filter, sort, Some(if *status == shown { ROWS } else { 0 }))
-    });
-    let pages = pages.collect::<Result<Vec<_>>>()?;
-    let mut rows = Vec::new();
-    for task in pages[state.column].tasks(r)? {
-        let note = match task.holder() {
-            _ if !task.is_unfinished() => String::new(),
-            Some(holder) => who(r, holder)?,
-            None if task.blockers > 0 => "has a blocker".into(),
-            None if task.waiting => "waiting".into(),
-            None => listing::offer_reason(&task).unwrap_or_default(),
-        };
-        let tone = if task.priority() <= Priority::P1 { Tone::Urgent } else { Tone::Plain };
-        rows.push(Row { tag: task.priority().to_string(), tone, note, ..row(&task) });
-    }
-    state.counts = pages.iter().map(|page| page.total).collect();
-    let total = state.counts[state.column];
-    state.list(Pane::Board).replace((rows, total));
-    Ok(())
 }
 
 fn needs(r: &Reader) -> Result<Rows> {

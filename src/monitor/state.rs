@@ -107,15 +107,36 @@ pub enum Message {
     Refused(String),
 }
 
+/// Which tasks the board is to show.
+#[derive(Clone, Default, PartialEq)]
+pub struct View {
+    pub filter: String,
+    /// The status, as a place in `Status::ALL`.
+    pub column: usize,
+}
+
+impl View {
+    pub fn status(&self) -> Status {
+        Status::ALL[self.column]
+    }
+}
+
+pub struct Board {
+    pub rows: Vec<Row>,
+    /// How many tasks pass the filter in each status.
+    pub counts: Vec<usize>,
+}
+
 #[derive(Default)]
 pub struct State {
     pub colour: bool,
     /// The last event that the lists reflect.
     pub cursor: i64,
-    pub filter: String,
     pub focus: Pane,
-    /// The board's status, as a place in `Status::ALL`.
-    pub column: usize,
+    pub view: View,
+    /// The view that the board was last loaded for.
+    pub shown: Option<View>,
+    pub board_is_due: bool,
     pub counts: Vec<usize>,
     pub lists: [List; 4],
     pub page: Option<Page>,
@@ -129,8 +150,29 @@ pub struct State {
 }
 
 impl State {
-    pub fn status(&self) -> Status {
-        Status::ALL[self.column]
+    /// Empties the board until it is loaded, so that no key can act on a row of the old view.
+    pub fn look_at(&mut self, view: View) {
+        if view != self.view {
+            (self.view, self.board_is_due) = (view, true);
+            *self.list(Pane::Board) = List::default();
+        }
+    }
+
+    /// Takes a board that was loaded for `view`, unless the user has moved on.
+    pub fn show(&mut self, view: View, Board { rows, counts }: Board) {
+        if view != self.view {
+            return;
+        }
+        self.list(Pane::Board).replace((rows, counts[view.column]));
+        // A new filter's matches under another status would otherwise look like none.
+        let is_new = self.shown.as_ref().map_or("", |shown| &shown.filter) != view.filter;
+        if let Some(column) = counts.iter().position(|count| *count > 0)
+            && is_new
+            && counts[view.column] == 0
+        {
+            self.look_at(View { column, ..view.clone() });
+        }
+        (self.counts, self.shown) = (counts, Some(view));
     }
 
     pub fn list(&mut self, pane: Pane) -> &mut List {

@@ -8,7 +8,7 @@ use ratatui::style::Color;
 use unicode_width::UnicodeWidthStr;
 
 use super::state::State;
-use super::{act, draw, fit, keys, load};
+use super::{act, board, draw, fit, keys, load};
 use crate::model::session::Caller;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Priority, Status};
@@ -71,6 +71,14 @@ impl Desk {
 
     fn refresh(&mut self) {
         load::refresh(&self.app("lead"), &mut self.state).unwrap();
+        self.load_board();
+    }
+
+    fn load_board(&mut self) {
+        while std::mem::take(&mut self.state.board_is_due) {
+            let view = self.state.view.clone();
+            self.state.show(view.clone(), board::load(&self.app("lead"), &view).unwrap());
+        }
     }
 
     fn press(&mut self, typed: &str) -> &mut Desk {
@@ -84,6 +92,7 @@ impl Desk {
             if let Some(request) = keys::press(&mut self.state, code.into()) {
                 act::perform(Ok(self.app("lead")), &mut self.state, request);
             }
+            self.load_board();
         }
         self
     }
@@ -153,7 +162,7 @@ fn a_refusal_keeps_what_was_typed() {
     desk.press("aShip it\n").shows("not in review");
     desk.shows("): Ship it");
     desk.press("\x1b/priority = P9\n").shows("Filter: priority = P9");
-    assert_eq!(desk.state.filter, "");
+    assert_eq!(desk.state.view.filter, "");
 }
 
 #[test]
@@ -197,4 +206,17 @@ fn wide_text_fits_every_width() {
             assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));
         }
     }
+}
+
+#[test]
+fn keys_work_while_the_board_loads_and_an_overtaken_board_is_not_shown() {
+    let mut desk = Desk::busy();
+    let old = desk.state.view.clone();
+    keys::press(&mut desk.state, KeyCode::Right.into());
+    desk.state.show(old.clone(), board::load(&desk.app("lead"), &old).unwrap());
+    desk.shows("Loading…");
+    keys::press(&mut desk.state, KeyCode::Char('c').into());
+    desk.shows("Select a task first");
+    desk.load_board();
+    desk.shows("> P2 td-000000 Retry failed uploads");
 }

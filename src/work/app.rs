@@ -22,6 +22,7 @@ pub struct App {
     store: OnceCell<Store>,
     config: OnceCell<Config>,
     redactor: OnceCell<Redactor>,
+    keeps_secrets: bool,
     caller: OnceCell<Caller>,
     head: OnceCell<Head>,
     moved_head: OnceCell<Head>,
@@ -58,6 +59,7 @@ impl App {
             store,
             config,
             redactor: OnceCell::new(),
+            keeps_secrets: false,
             caller,
             head,
             moved_head: OnceCell::new(),
@@ -65,6 +67,12 @@ impl App {
             tried_to_write,
             erased: Cell::new(false),
         })
+    }
+
+    /// Makes a fresh `App` for this place each time it is called, for a program that outlives one command.
+    pub fn opener(&self) -> impl Fn() -> Result<App> + Clone + Send + use<> {
+        let (cwd, keeps_secrets) = (self.cwd.clone(), self.keeps_secrets);
+        move || App::at(Some(&cwd)).map(|app| if keeps_secrets { app.without_redaction() } else { app })
     }
 
     /// The top of the files being worked on: this worktree, or outside git the project's folder.
@@ -102,7 +110,7 @@ impl App {
 
     /// The same place, where texts are stored with any secrets in them.
     pub fn without_redaction(self) -> App {
-        App { redactor: OnceCell::from(Redactor::off()), ..self }
+        App { redactor: OnceCell::from(Redactor::off()), keeps_secrets: true, ..self }
     }
 
     /// With settings that cannot be read, it knows the built-in formats only.

@@ -22,6 +22,6 @@ pub fn run(ctx: &Ctx, args: Monitor) -> Result<Reply> {
     if !io::stdout().is_terminal() || !io::stdin().is_terminal() {
         return Err(invalid("the monitor needs a terminal for its input and output", hint));
     }
-    let signal = crate::monitor::run(&ctx.app, args.words.join(" "), ctx.colour())?;
+    let signal = crate::monitor::run(&ctx.app, &args.words.join(" "), ctx.colour())?;
     Ok(signal.map_or(Reply::Printed, |signal| Reply::Exit(128 + signal, Box::new(Reply::Printed))))
 }
