@@ -1,9 +1,11 @@
 //! The parts of an event that a redaction may erase. Replay keeps to them, so none can destroy a record.
 
 use serde_json::Value;
+use uuid::Uuid;
 
 use super::entry::HANDOFF_LISTS;
 use super::event::{Event, kind};
+use super::rendered;
 
 /// What stands where a text was erased.
 pub const ERASED: &str = "[redacted]";
@@ -12,11 +14,33 @@ pub const TEXT_FIELDS: [&str; 6] = ["title", "description", "acceptance", "desig
 /// The fields whose keys someone wrote. A key cannot be blanked, so its item goes.
 pub const KEYED_FIELDS: [&str; 2] = ["labels", "checks"];
 
+/// The keys whose values are td's own words and hashes.
+const STRUCTURE: &[&str] = &[
+    "record",
+    "alias",
+    "field",
+    "category",
+    "state",
+    "status",
+    "type",
+    "priority",
+    "transition",
+    "commit",
+    "tree",
+    "sha",
+    "manifest",
+];
+
+/// Whether a value under this key or field is never someone's text.
+pub fn is_structure(name: &str) -> bool {
+    STRUCTURE.contains(&name) || name.ends_with("_at")
+}
+
 /// One text in an event's body.
 pub struct Written<'a> {
-    /// A JSON pointer. The keys that a record was created with share that of their field, since a key's own would quote it.
+    /// A JSON pointer. The keys that a record was created with share their field's, as their own would quote them.
     pub path: String,
-    /// The record's field that it belongs to; empty in an entry.
+    /// The record's field or the entry's detail that it belongs to.
     pub field: &'a str,
     pub text: &'a str,
 }
@@ -25,53 +49,65 @@ impl Written<'_> {
     pub fn is_key(&self) -> bool {
         KEYED_FIELDS.contains(&self.field)
     }
+
+    /// Whether it is the point of its event, and not a name such as a branch's, which others repeat innocently.
+    pub fn is_prose(&self) -> bool {
+        [&TEXT_FIELDS[..], &HANDOFF_LISTS, &["text", "output"]]
+            .iter()
+            .any(|names| names.contains(&self.field))
+    }
 }
 
-/// The texts of an event that are not erased yet.
+/// The texts of an event that are not erased yet: all but its structure, so those of a newer td's fields too.
 pub fn written(event: &Event) -> Vec<Written<'_>> {
     let (body, mut found) = (&event.body, Vec::new());
-    let is_text = |field: &str| TEXT_FIELDS.contains(&field) || field == "rejection";
     match (event.kind.as_str(), body["field"].as_str()) {
+        (kind::REDACTED | rendered::KIND, _) => {}
         (kind::CREATED, _) => {
             for (field, value) in body["fields"].as_object().into_iter().flatten() {
-                let path = format!("/fields/{field}");
-                if is_text(field) {
-                    collect(value, path, field, &mut found);
-                } else if KEYED_FIELDS.contains(&field.as_str()) {
+                let path = pointer("/fields", field);
+                if KEYED_FIELDS.contains(&field.as_str()) {
                     let keys = value.as_object().into_iter().flatten();
                     found.extend(keys.map(|(text, _)| Written { path: path.clone(), field, text }));
+                } else if !is_structure(field) {
+                    collect(value, path, field, &mut found);
                 }
             }
         }
+        (_, Some(field)) if is_structure(field) => {}
         (_, Some(field)) => {
-            let parts = match field {
-                _ if is_text(field) => &["value", "text"][..],
-                _ if KEYED_FIELDS.contains(&field) => &["key"],
-                _ => &[],
-            };
-            parts.iter().for_each(|part| collect(&body[part], format!("/{part}"), field, &mut found));
+            let parts = if KEYED_FIELDS.contains(&field) { &["key"][..] } else { &["value", "text"] };
+            parts.iter().for_each(|part| collect(&body[part], pointer("", part), field, &mut found));
         }
         (_, None) => {
-            for part in ["text", "output", "row"].iter().chain(&HANDOFF_LISTS) {
-                collect(&body[part], format!("/{part}"), "", &mut found);
+            for (part, value) in
+                body.as_object().into_iter().flatten().filter(|(part, _)| !is_structure(part))
+            {
+                collect(value, pointer("", part), part, &mut found);
             }
         }
     }
     found
 }
 
+fn pointer(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
 fn collect<'a>(value: &'a Value, path: String, field: &'a str, found: &mut Vec<Written<'a>>) {
     match value {
-        Value::String(text) if text != ERASED => found.push(Written { path, field, text }),
+        Value::String(text) if text != ERASED => {
+            let written = Written { path, field, text };
+            // A UUID is a reference, unless someone wrote it: some services' tokens are UUIDs.
+            found.extend((written.is_prose() || Uuid::try_parse(text).is_err()).then_some(written));
+        }
         Value::Array(items) => {
             for (place, item) in items.iter().enumerate() {
                 collect(item, format!("{path}/{place}"), field, found);
             }
         }
         Value::Object(items) => {
-            for (key, item) in items {
-                collect(item, format!("{path}/{}", key.replace('~', "~0").replace('/', "~1")), field, found);
-            }
+            items.iter().for_each(|(key, item)| collect(item, pointer(&path, key), field, found));
         }
         _ => {}
     }

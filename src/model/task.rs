@@ -36,8 +36,12 @@ impl Task {
         self.value("first_title", None).as_str().unwrap_or(self.title())
     }
 
+    /// A status from a newer td reads as blocked, so that the task is not offered or started unawares.
     pub fn status(&self) -> Status {
-        self.text("status").parse().unwrap_or(Status::Open)
+        match self.text("status") {
+            "" => Status::Open,
+            word => word.parse().unwrap_or(Status::Blocked),
+        }
     }
 
     pub fn task_type(&self) -> TaskType {

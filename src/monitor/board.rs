@@ -9,7 +9,8 @@ use super::state::{Board, Row, Tone, View};
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status};
 use crate::query::{self, Expr, Sort, SortField};
-use crate::work::{App, Reader, listing};
+use crate::work::listing::{self, Page};
+use crate::work::{App, Reader};
 
 /// Answers each view that it is sent, less those that a newer one overtook.
 pub fn serve(
@@ -34,7 +35,12 @@ pub fn load(app: &App, view: &View) -> Result<Board> {
         let sort = query.sort.unwrap_or(if shown == Status::Closed { newest } else { Sort::PRIORITY });
         let pages = Status::ALL.iter().map(|status| {
             let filter = Expr::all([Expr::living(*status), query.filter.clone()]);
-            listing::page(r, filter, sort, Some(if *status == shown { ROWS } else { 0 }))
+            match (*status == shown, view.filter.is_empty()) {
+                (false, _) => listing::page(r, filter, sort, Some(0)),
+                (true, true) => listing::page(r, filter, sort, Some(ROWS)),
+                // Counting apart would test every task twice.
+                (true, false) => Ok(Page::of(listing::page(r, filter, sort, None)?.ids, Some(ROWS))),
+            }
         });
         let pages = pages.collect::<Result<Vec<_>>>()?;
         let rows =

@@ -53,9 +53,8 @@ impl Store {
     /// and how many there are.
     pub fn open_entries(&self, limit: usize) -> Result<(Vec<Entry>, usize)> {
         let sql = format!(
-            "SELECT {COLUMNS}, count(*) OVER () FROM entries INDEXED BY entries_alias
-             WHERE (state != '' OR type = 'decision') AND +state = 'open'
-             AND +type IN ('blocker', 'question', 'uncertain')
+            "SELECT {COLUMNS}, count(*) OVER () FROM entries INDEXED BY entries_open
+             WHERE state = 'open' AND type IN ('blocker', 'question', 'uncertain')
              AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted = 0 AND t.status != 'closed')
              ORDER BY type, at LIMIT ?1"
         );

@@ -12,9 +12,9 @@ use crate::work::Reader;
 
 pub fn element(r: &Reader, task: &Task, story: &Story) -> Value {
     let log = |entry: &Entry| {
-        let mut detail = entry.detail.clone();
-        detail.shift_remove("work_session");
-        merged(merged(json::log(r, &task.name, entry), detail.into()), marks(story, entry))
+        let (log, mut detail) = (json::log(r, &task.name, entry), entry.detail.clone());
+        detail.retain(|key, _| key != "work_session" && log.get(key).is_none());
+        merged(merged(log, detail.into()), marks(story, entry))
     };
     let handoff = |entry: &Entry| {
         let nothing_remains = present(json!({ "nothing_remains": entry.detail.get("nothing_remains") }));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::config::Config;
+use super::config::{Config, REVIEW_MODE};
 use super::redaction::Redactor;
 use super::{Reader, Writer, caller};
 use crate::model::error::{Code, invalid, refuse};
@@ -118,7 +118,8 @@ impl App {
         if let Some(redactor) = self.redactor.get() {
             return Ok(redactor);
         }
-        let redactor = self.config().map(Redactor::new).unwrap_or_else(|error| {
+        let config = self.settings().and_then(|config| config.check(|key| key.starts_with("redact.")));
+        let redactor = config.map(Redactor::new).unwrap_or_else(|error| {
             self.notice(format!("redact.patterns is not applied: {error}"));
             Ok(Redactor::default())
         })?;
@@ -137,6 +138,10 @@ impl App {
     }
 
     pub fn config(&self) -> Result<&Config> {
+        self.settings()?.check(|key| key != REVIEW_MODE)
+    }
+
+    fn settings(&self) -> Result<&Config> {
         match self.config.get() {
             Some(config) => Ok(config),
             None => {

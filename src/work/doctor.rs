@@ -85,7 +85,7 @@ pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<
                 failure.error
             )
         }));
-        match app.config() {
+        match app.config().and_then(|config| config.check(|_| true)) {
             Ok(config) => {
                 warnings.extend(config.unknown.iter().map(|key| format!("this td ignores the setting {key}")))
             }

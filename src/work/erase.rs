@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::{App, Reader, Writer, failures};
 use crate::model::entry::Entry;
-use crate::model::erasure::{self, KEYED_FIELDS, written};
+use crate::model::erasure::{self, KEYED_FIELDS, Written, written};
 use crate::model::error::{invalid, not_found};
 use crate::model::event::{Event, Redacted, kind};
 use crate::model::ids::Kind;
@@ -54,14 +54,14 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
     let (mut subjects, mut texts) = (Vec::new(), Vec::<Vec<String>>::new());
     for (subject, id, part) in r.store.entries_with_alias(&typed.trim().to_lowercase())? {
         let Some(event) = r.store.event(id)? else { continue };
-        if event.kind == kind::CHECKPOINT && written(&event).is_empty() {
+        if event.kind == kind::CHECKPOINT && prose(&event).is_empty() {
             let message = format!("{typed} is a checkpoint, whose files are never altered");
             return Err(invalid(message, "rotate the secret; `td gc` drops old checkpoints"));
         }
         let items = Entry::of(&event).into_iter().filter(|entry| entry.part == part);
         subjects.push(subject);
         texts.push(match part {
-            0 => written(&event).iter().map(|text| text.text.to_owned()).collect(),
+            0 => prose(&event).iter().map(|text| text.text.to_owned()).collect(),
             _ => items.map(|entry| entry.body.text).collect(),
         });
     }
@@ -83,9 +83,12 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
 /// The texts that another replica's redaction is about to erase here.
 pub(super) fn doomed_by(r: &Reader, redaction: &Redacted) -> Result<Vec<String>> {
     let Some(target) = r.store.event(redaction.event)? else { return Ok(Vec::new()) };
-    // Innocent keys go with a guilty one, and nothing tells them apart.
-    let texts = written(&target).into_iter().filter(|text| !text.is_key());
-    Ok(texts.filter(|text| redaction.paths.contains(&text.path)).map(|text| text.text.to_owned()).collect())
+    let texts = prose(&target).into_iter().filter(|text| redaction.paths.contains(&text.path));
+    Ok(texts.map(|text| text.text.to_owned()).collect())
+}
+
+fn prose(event: &Event) -> Vec<Written<'_>> {
+    written(event).into_iter().filter(Written::is_prose).collect()
 }
 
 /// Erases the quotes that the redacting replica had not seen, among the events that arrived up to `last`.

@@ -11,26 +11,11 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::config::Config;
+use crate::model::erasure::is_structure;
 use crate::model::error::invalid;
 use crate::model::event::kind;
 use crate::model::rendered;
 use crate::model::secrets::{self, MARK};
-
-/// Their values are td's own words and hashes, which a wide pattern of the user's must not break.
-const STRUCTURE: &[&str] = &[
-    "record",
-    "alias",
-    "field",
-    "category",
-    "state",
-    "status",
-    "type",
-    "priority",
-    "transition",
-    "commit",
-    "tree",
-    "sha",
-];
 
 /// The kind of what a pattern from the settings matches.
 const CUSTOM: &str = "custom";
@@ -157,8 +142,8 @@ impl Redactor {
     pub fn value(&self, name: &str, value: &mut Value) {
         match value {
             Value::String(text) => {
-                let is_prose =
-                    !self.patterns.is_empty() && !STRUCTURE.contains(&name) && !name.ends_with("_at");
+                // A wide pattern of the user's must not break td's own words and hashes.
+                let is_prose = !self.patterns.is_empty() && !is_structure(name);
                 if let Cow::Owned(clean) = self.clean(text, is_prose) {
                     *text = clean;
                 }

@@ -1,6 +1,6 @@
 //! What a report says of a task and those under it, or of the whole store.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use uuid::Uuid;
@@ -40,12 +40,15 @@ pub struct Findings {
     pub decisions: Vec<Entry>,
     pub dead_ends: Vec<Entry>,
     pub evidence: Vec<Entry>,
+    /// The runs on unfinished tasks that were of other content than this worktree's.
+    pub stale: HashSet<Uuid>,
 }
 
-pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
+pub fn gather(r: &Reader, root: Option<&Task>, tick: &dyn Fn()) -> Result<(Findings, Diagram)> {
     let tasks = graph::scope(r, root)?;
-    let mut found = Findings::default();
+    let (mut found, mut tree) = (Findings::default(), None);
     for task in &tasks {
+        tick();
         let story = r.story(task.id)?;
         if stats::is_counted(r, task)? {
             stats::happenings(r, task, &story)?.iter().for_each(|it| found.tally.add(task.id, it));
@@ -53,6 +56,11 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
         }
         if task.is_unfinished() {
             found.open.extend(story.open_blockers().chain(story.open_questions()).cloned());
+            if tree.is_none() {
+                tree = evidence::tree_for(r, &story)?;
+            }
+            let is_stale = |run: &&Entry| tree.as_ref().is_some_and(|tree| evidence::is_stale(run, tree));
+            found.stale.extend(evidence::latest(&story).into_iter().filter(is_stale).map(|run| run.event));
         }
         found.decisions.extend(story.decisions().cloned());
         found.dead_ends.extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());

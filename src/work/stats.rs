@@ -73,11 +73,12 @@ pub fn agent(r: &Reader, session: Uuid) -> Result<String> {
     Ok(if name.is_empty() { "unknown" } else { name.strip_prefix("explicit_").unwrap_or(name) }.into())
 }
 
-pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
+pub fn gather(r: &Reader, by: By, since: Option<Time>, tick: &dyn Fn()) -> Result<Stats> {
     let mut groups: BTreeMap<String, (String, Tally)> = BTreeMap::new();
     let mut agents: HashMap<Uuid, String> = HashMap::new();
     let mut total = Tally::default();
     r.store.each_task(false, |task| {
+        tick();
         if !is_counted(r, &task)? {
             return Ok(());
         }

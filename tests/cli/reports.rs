@@ -87,7 +87,9 @@ fn the_report_and_the_diagrams_keep_text_as_text() {
         &page,
         &["&lt;script&gt;", "0 of 1 closed", "Needed from outside", "A table of states", "passed in"],
     );
-    assert_lacks(&page, &["<script", "<img", "://", "Unrelated", "Showing"]);
+    assert_lacks(&page, &["<script", "<img", "://", "Unrelated", "Showing", "(stale"]);
+    world.write("later.rs", "");
+    assert_has(&world.td(&["report", &epic]), &["(stale"]);
 
     #[cfg(unix)]
     {

@@ -35,6 +35,7 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
                 "outcome": safe(&entry.resolution),
                 "type": entry.category,
                 "tag": tag(entry),
+                "stale": found.stale.contains(&entry.event),
                 "task": line(&r.name(entry.subject)),
                 "agent": found.lanes.get(&entry.session).map_or("".into(), |lane| line(&lane.agent)),
                 "at": minute(entry.at),

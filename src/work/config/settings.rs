@@ -1,15 +1,9 @@
-//! The settings in `.td/config.toml`. The file comes with any clone, so no setting names a program.
+//! Every setting, with what it may hold and its default.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item};
 
 use crate::model::error::{invalid, nearest};
-use crate::model::review::{Mode, Policy};
 
 pub struct Setting {
     pub key: &'static str,
@@ -125,7 +119,7 @@ impl Setting {
         })
     }
 
-    fn default(&self) -> Value {
+    pub(super) fn default(&self) -> Value {
         match self.shape {
             Shape::Flag(flag) => json!(flag),
             Shape::Number(number) => json!(number),
@@ -136,7 +130,7 @@ impl Setting {
     }
 
     /// A value as typed on the command line, in the form it takes in the file.
-    fn parse(&self, typed: &str) -> Option<toml_edit::Value> {
+    pub(super) fn parse(&self, typed: &str) -> Option<toml_edit::Value> {
         match self.shape {
             Shape::Flag(_) => match typed.to_lowercase().as_str() {
                 "true" | "yes" | "on" | "1" => Some(true.into()),
@@ -157,7 +151,20 @@ impl Setting {
         }
     }
 
-    fn read(&self, value: Option<&toml_edit::Value>) -> Result<Value, String> {
+    /// Takes out of `value` the words that this version does not know, as a newer one may have more.
+    pub(super) fn sift(&self, value: &mut toml_edit::Value) -> Vec<String> {
+        let mut strange = Vec::new();
+        if let (Shape::List(words @ [_, ..]), Some(items)) = (&self.shape, value.as_array_mut()) {
+            items.retain(|item| {
+                let word = item.as_str().filter(|word| !words.contains(word));
+                strange.extend(word.map(String::from));
+                word.is_none()
+            });
+        }
+        strange
+    }
+
+    pub(super) fn read(&self, value: Option<&toml_edit::Value>) -> Result<Value, String> {
         let (read, wanted) = match self.shape {
             Shape::Flag(_) => {
                 (value.and_then(|value| value.as_bool()).map(Value::from), "true or false".into())
@@ -184,132 +191,4 @@ impl Setting {
         };
         read.ok_or_else(|| format!("{} must be {wanted}", self.key))
     }
-}
-
-#[derive(Default)]
-pub struct Config {
-    values: BTreeMap<&'static str, Value>,
-    /// Keys that this version does not know, perhaps those of a newer one.
-    pub unknown: Vec<String>,
-}
-
-fn path_in(root: &Path) -> PathBuf {
-    root.join(".td/config.toml")
-}
-
-fn document(path: &Path) -> Result<DocumentMut> {
-    let text = if path.exists() { crate::input::file(path)? } else { String::new() };
-    text.parse().map_err(|error: toml_edit::TomlError| {
-        let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
-            .iter()
-            .filter(|byte| **byte == b'\n')
-            .count();
-        invalid(format!("{} line {}: {}", path.display(), line + 1, error.message()), "correct that line")
-    })
-}
-
-impl Config {
-    /// Reads the file under each root; a later root's settings win.
-    pub fn load(roots: &[&Path]) -> Result<Config> {
-        let mut config = Config::default();
-        let mut paths: Vec<_> = roots.iter().map(|root| path_in(root)).collect();
-        paths.dedup();
-        for path in paths {
-            let fix = |why| {
-                invalid(format!("{}: {why}", path.display()), "correct it with `td config set KEY VALUE`")
-            };
-            config.take("", document(&path)?.as_item()).map_err(fix)?;
-        }
-        Ok(config)
-    }
-
-    fn take(&mut self, key: &str, item: &Item) -> Result<(), String> {
-        match (SETTINGS.iter().find(|setting| setting.key == key), item.as_table_like()) {
-            (Some(setting), _) => drop(self.values.insert(setting.key, setting.read(item.as_value())?)),
-            (None, Some(table)) => {
-                for (name, inner) in table.iter() {
-                    self.take(format!("{key}.{name}").trim_start_matches('.'), inner)?;
-                }
-            }
-            (None, None) => self.unknown.push(key.into()),
-        }
-        Ok(())
-    }
-
-    pub fn value(&self, setting: &Setting) -> Value {
-        self.values.get(setting.key).cloned().unwrap_or_else(|| setting.default())
-    }
-
-    pub fn is_set(&self, key: &str) -> bool {
-        self.values.contains_key(key)
-    }
-
-    fn get(&self, key: &str) -> Value {
-        self.value(Setting::named(key).expect("the program names only settings that exist"))
-    }
-
-    pub fn flag(&self, key: &str) -> bool {
-        self.get(key) == true
-    }
-
-    pub fn number(&self, key: &str) -> i64 {
-        self.get(key).as_i64().unwrap_or(0)
-    }
-
-    pub fn text(&self, key: &str) -> String {
-        self.get(key).as_str().unwrap_or("").into()
-    }
-
-    pub fn list(&self, key: &str) -> Vec<String> {
-        serde_json::from_value(self.get(key)).unwrap_or_default()
-    }
-
-    pub fn review(&self) -> Result<Policy> {
-        let from_env = std::env::var("TD_FEATURE_REVIEW_POLICY_MODE").ok().filter(|mode| !mode.is_empty());
-        let mode: Mode = from_env.unwrap_or_else(|| self.text("review.mode")).parse()?;
-        Ok(Policy { required: self.flag("review.required"), mode })
-    }
-}
-
-/// Writes one setting under `root`, or with no value removes it. The rest of the file stays as it is.
-pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
-    let (setting, path) = (Setting::named(key)?, path_in(root));
-    let mut document = document(&path)?;
-    let (section, name) = key.split_once('.').expect("every key has a section");
-    let table = document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
-    let table = table.ok_or_else(|| {
-        invalid(format!("{}: {section} is not a table", path.display()), "remove that line")
-    })?;
-    let value = match typed {
-        None => {
-            table.remove(name);
-            setting.default()
-        }
-        Some(typed) => {
-            let parsed = setting.parse(typed);
-            let value = setting
-                .read(parsed.as_ref())
-                .map_err(|why| invalid(why, format!("{typed:?} was not stored; give another")))?;
-            if key == "redact.patterns" {
-                let mut patterns = value.as_array().into_iter().flatten().filter_map(Value::as_str);
-                patterns.try_for_each(|pattern| super::redaction::compile(pattern).map(drop))?;
-            }
-            if let Some(mut parsed) = parsed {
-                let slot = table.entry(name).or_insert(Item::None);
-                if let Some(old) = slot.as_value() {
-                    *parsed.decor_mut() = old.decor().clone();
-                }
-                *slot = parsed.into();
-            }
-            value
-        }
-    };
-    let write = || {
-        std::fs::create_dir_all(root.join(".td"))?;
-        let mut draft = tempfile::NamedTempFile::new_in(root.join(".td"))?;
-        draft.write_all(document.to_string().as_bytes())?;
-        draft.persist(path.canonicalize().unwrap_or(path.clone())).map(drop).map_err(std::io::Error::from)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(value)
 }
