@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::model::error::{Code, Refusal};
+use crate::view::rows::Terminal;
 use crate::view::text::{hanging, line, safe};
 use crate::work::App;
 
@@ -83,7 +84,19 @@ impl Ctx {
     }
 
     pub fn colour(&self) -> bool {
-        io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        io::stdout().is_terminal()
+            && !is_declined
+            && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+    }
+
+    pub fn terminal(&self) -> Option<Terminal> {
+        self.width().map(|width| Terminal { width, colour: self.colour() })
+    }
+
+    /// A table whose every text has been made safe. Its colours must stay.
+    pub fn table(&self, text: String) -> Reply {
+        if self.colour() { Reply::Raw(text) } else { Reply::Text(text) }
     }
 
     /// A counter on stderr for long work. It shows only on a terminal.

@@ -44,6 +44,10 @@ impl Entry {
             || (self.kind == kind::STEP && !self.detail_text("before").is_empty())
     }
 
+    pub fn is_verdict(&self) -> bool {
+        matches!(self.detail_text("transition"), "approve" | "reject")
+    }
+
     pub fn is_deviation(&self) -> bool {
         self.kind == kind::STEP && matches!(self.state.parse(), Ok(StepStatus::Failed | StepStatus::Dropped))
     }

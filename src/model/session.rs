@@ -15,6 +15,11 @@ pub struct Caller {
     pub shared: bool,
 }
 
+/// The name that `TD_SESSION_ID` gave an agent, if that is how it is known.
+pub fn chosen_name(agent: &str) -> Option<&str> {
+    agent.strip_prefix("explicit_")
+}
+
 /// A process, named so that neither a reused id nor another machine's can be taken for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process {

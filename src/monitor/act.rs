@@ -56,7 +56,7 @@ fn write(app: &App, verb: Verb, target: &Target, text: &str) -> Result<String> {
             }
             Verb::Reject => verdicts::reject(w, &task, reason).map(|()| format!("Rejected {id}"))?,
             Verb::Answer => {
-                let entry = journal::settle(w, target.entry.as_deref().unwrap_or(""), text)?;
+                let entry = journal::settle(w, target.entry.as_ref().map_or("", |(id, _)| id), text)?;
                 format!("Resolved {} on {id}", entry.alias)
             }
             Verb::Comment => journal::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,

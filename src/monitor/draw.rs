@@ -7,9 +7,9 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 use unicode_width::UnicodeWidthStr;
 
-use super::fit::{cell, tail, wrap};
-use super::state::{Message, Pane, Purpose, Row, State, Tone, Verb};
+use super::state::{Message, Pane, Prompt, Purpose, Row, State, Tone, Verb};
 use crate::model::values::Status;
+use crate::view::columns::{cell, tail, wrap};
 use crate::view::text::line;
 
 const SMALLEST: (u16, u16) = (40, 14);
@@ -116,7 +116,7 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
     let mut lines = vec![rule(heading, &end, area.width)];
     let widest = |part: fn(&Row) -> &str| shown.iter().map(|row| line(part(row)).width()).max().unwrap_or(0);
     let width = usize::from(area.width);
-    let (tags, names) = (widest(|row| &row.tag).min(width / 6), widest(name).min(width / 4));
+    let (tags, names) = (widest(|row| &row.tag).min((width / 6).max(9)), widest(name).min(width / 4));
     for (place, row) in shown.iter().enumerate() {
         let selected = focused && list.top + place == list.selected;
         let note = cell(&row.note, width / 4).trim_end().to_owned();
@@ -163,6 +163,13 @@ fn said(state: &State, width: usize) -> Vec<Line<'static>> {
     let (text, colour) = match (&state.message, &state.trouble) {
         (Some(Message::Done(text)), _) => (text.clone(), Color::Green),
         (Some(Message::Refused(text)), _) | (_, Some(text)) => (text.clone(), Color::Red),
+        // The list may have moved just before the key was pressed.
+        _ if let Some(Prompt { purpose: Purpose::Act(verb, target), .. }) = &state.prompt => {
+            match &target.entry {
+                Some((_, text)) if *verb == Verb::Answer => (text.clone(), Color::Yellow),
+                _ => (target.title.clone(), Color::Yellow),
+            }
+        }
         _ if state.page.is_some() => return Vec::new(),
         _ if list.selected + 1 == list.rows.len() && list.total > list.rows.len() => (
             format!("Only {} of {} are loaded; / narrows the board.", list.rows.len(), list.total),
@@ -186,6 +193,7 @@ fn footer(frame: &mut Frame, state: &State, area: Rect) {
         let keys = match &state.page {
             Some(page) if page.target.is_none() => "Esc back",
             Some(_) => "Esc back  j/k scroll  a approve  r reject  s settle  c comment  p priority",
+            None if width < 78 => "? help  q quit  Tab pane  Enter open",
             None => "? help  q quit  Tab pane  Enter open  / filter  a approve  r reject  s settle",
         };
         return frame.render_widget(cell(keys, width).dim(), area);

@@ -17,12 +17,12 @@ Move
 
 Act on the selected task
   a                approve, and close it
-  r                reject, with a reason
+  r                reject, and send it back
   s                settle: answer the question, or resolve the blocker
   c                comment
   p                set the priority, 0 to 4
 
-An action asks first: Enter does it, Esc does not, Ctrl-U clears the line.";
+An action asks first: Enter does it, Esc does not. Ctrl-W and Ctrl-U delete.";
 
 pub fn press(state: &mut State, key: KeyEvent) -> Option<Request> {
     state.message = None;
@@ -30,6 +30,9 @@ pub fn press(state: &mut State, key: KeyEvent) -> Option<Request> {
         match (key.code, &mut state.prompt) {
             (KeyCode::Char('c'), _) => return Some(Request::Quit),
             (KeyCode::Char('u'), Some(prompt)) => prompt.text.clear(),
+            (KeyCode::Char('w'), Some(prompt)) => prompt
+                .text
+                .truncate(prompt.text.trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len()),
             (KeyCode::Char('h'), Some(prompt)) => drop(prompt.text.pop()),
             _ => {}
         }

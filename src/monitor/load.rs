@@ -6,6 +6,7 @@ use uuid::Uuid;
 use super::state::{Pane, Row, State, Target, Tone};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
+use crate::model::session::chosen_name;
 use crate::model::task::Task;
 use crate::model::time::{Time, span};
 use crate::model::values::{LogType, Status};
@@ -48,7 +49,7 @@ pub fn refresh(app: &App, state: &mut State) -> Result<()> {
 }
 
 pub fn row(task: &Task) -> Row {
-    let target = Target { task: task.id, name: task.name.clone(), entry: None };
+    let target = Target { task: task.id, name: task.name.clone(), entry: None, title: task.title().into() };
     Row { key: task.id.to_string(), target: Some(target), text: task.title().into(), ..Row::default() }
 }
 
@@ -64,7 +65,7 @@ fn age(r: &Reader, time: Time) -> String {
 pub fn who(r: &Reader, session: Uuid) -> Result<String> {
     let Some(record) = r.store.record(session)? else { return Ok(r.name(session)) };
     let label = Some(record.text("name")).filter(|label| !label.is_empty());
-    Ok(label.or(record.text("agent").strip_prefix("explicit_")).unwrap_or(&record.name).into())
+    Ok(label.or(chosen_name(record.text("agent"))).unwrap_or(&record.name).into())
 }
 
 fn needs(r: &Reader) -> Result<Rows> {
@@ -75,15 +76,20 @@ fn needs(r: &Reader) -> Result<Rows> {
         let (tag, tone) = match entry.category.parse() {
             Ok(LogType::Blocker) => ("blocker", Tone::Urgent),
             Ok(LogType::Question) => ("question", Tone::Asking),
-            _ => ("doubt", Tone::Plain),
+            _ => ("uncertain", Tone::Plain),
         };
         rows.push(Row {
             key: entry.alias.clone(),
-            target: task.target.map(|target| Target { entry: Some(entry.alias.clone()), ..target }),
+            target: task
+                .target
+                .map(|target| Target { entry: Some((entry.alias.clone(), entry.text.clone())), ..target }),
             tag: tag.into(),
             tone,
             text: entry.text.clone(),
-            note: age(r, entry.at),
+            note: match entry.detail_text("owner") {
+                "" => age(r, entry.at),
+                owner => format!("for {owner}, {}", age(r, entry.at)),
+            },
         });
     }
     let reviews = listing::with_status(r, Status::InReview, Some(ROWS))?;

@@ -3,7 +3,6 @@
 mod act;
 mod board;
 mod draw;
-mod fit;
 mod keys;
 mod load;
 mod screen;

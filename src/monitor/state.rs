@@ -31,11 +31,12 @@ pub enum Tone {
 pub struct Target {
     pub task: Uuid,
     pub name: String,
-    /// The id of an open question or blocker.
-    pub entry: Option<String>,
+    pub title: String,
+    /// The id and the text of an open question or blocker.
+    pub entry: Option<(String, String)>,
 }
 
-/// One line of a pane. Its texts are as stored; `fit` makes them safe.
+/// One line of a pane. Its texts are as stored; drawing makes them safe.
 #[derive(Default)]
 pub struct Row {
     /// Finds the row again after a reload.

@@ -8,7 +8,7 @@ use ratatui::style::Color;
 use unicode_width::UnicodeWidthStr;
 
 use super::state::State;
-use super::{act, board, draw, fit, keys, load};
+use super::{act, board, draw, keys, load};
 use crate::model::session::Caller;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Priority, Status};
@@ -147,7 +147,10 @@ fn screens_match_their_snapshots() {
 #[test]
 fn keys_act_on_the_store() {
     let mut desk = Desk::busy();
-    desk.press("js90 days\n").shows("Needs you 2");
+    desk.press("js").shows("Keep 30 days or 90?\nAnswer on td-");
+    desk.press("90 days\n").shows("Needs you 2");
+    desk.press("a").shows("Cache the avatars\nApprove td-");
+    desk.press("\x1b");
     let review = desk.selected();
     desk.press("p0\ncLooks right\n\n").shows("Looks right");
     desk.press("a\n").shows("Approved td-");
@@ -191,19 +194,6 @@ fn colour_is_optional_and_any_size_can_be_drawn() {
             let is_drawn =
                 desk.buffer(width, height).content.first().is_some_and(|cell| cell.symbol() == "─");
             assert_eq!(is_drawn, width >= 40);
-        }
-    }
-}
-
-#[test]
-fn wide_text_fits_every_width() {
-    for text in ["修复解析器的错误 and more", "👩‍👩‍👧‍👦 ship 🚀🚀", "e\u{301}e\u{301} x"]
-    {
-        for width in 4..30 {
-            assert_eq!(fit::cell(text, width).width(), width);
-            let lines = fit::wrap(text, width);
-            assert!(lines.iter().all(|line| line.width() <= width), "{lines:?}");
-            assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));
         }
     }
 }

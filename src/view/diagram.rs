@@ -2,9 +2,13 @@
 //!
 //! Nodes are numbered, because an imported id can hold any character.
 
+use super::columns::wrap;
 use super::rows::mention;
 use super::text::say;
 use crate::work::graph::Diagram;
+
+/// Graphviz does not wrap a label.
+const DOT_COLUMNS: usize = 36;
 
 pub fn mermaid(diagram: &Diagram) -> String {
     // Mermaid reads HTML, Markdown, icons and directives inside a label, so most punctuation goes as entities.
@@ -24,10 +28,17 @@ pub fn mermaid(diagram: &Diagram) -> String {
     out
 }
 
+/// Whether it passes Mermaid's default `maxTextSize` or `maxEdges`.
+pub fn is_beyond_mermaid(diagram: &Diagram, text: &str) -> bool {
+    text.encode_utf16().count() > 50_000 || diagram.parts.len() + diagram.needs.len() > 500
+}
+
 pub fn dot(diagram: &Diagram) -> String {
     let mut out = String::from("digraph tasks {\n  rankdir=LR;\n  node [shape=box];\n");
     for (place, task) in diagram.tasks.iter().enumerate() {
-        let label = mention(task).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let escape =
+            |line: &String| line.trim().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let label = wrap(&mention(task), DOT_COLUMNS).iter().map(escape).collect::<Vec<_>>().join("\\n");
         say!(out, "  n{place} [label=\"{label}\"];");
     }
     diagram.parts.iter().for_each(|(from, to)| say!(out, "  n{from} -> n{to} [style=dashed, dir=none];"));

@@ -3,6 +3,7 @@
 pub mod briefing;
 pub mod budget;
 pub mod checkpoints;
+pub mod columns;
 pub mod diagram;
 pub mod export;
 pub mod facts;

@@ -1,8 +1,10 @@
 //! Tasks as one line each.
 
 use comfy_table::{Cell, Color, ContentArrangement, Row, Table, presets};
+use unicode_width::UnicodeWidthStr;
 
-use super::text::{line, say};
+use super::columns::fit;
+use super::text::line;
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status};
 
@@ -43,49 +45,75 @@ pub struct Terminal {
     pub colour: bool,
 }
 
+/// On a terminal too narrow to leave a title this much, the type is not shown.
+const TITLE_COLUMNS: usize = 32;
+
 /// Rows for a pipe. On a terminal they are aligned, and cut to fit it.
 pub fn table(tasks: &[(Task, Option<String>)], terminal: Option<Terminal>) -> String {
-    let remark = |remark: &Option<String>| {
-        remark.as_ref().map(|text| format!("  ({})", super::text::clip(text, 120))).unwrap_or_default()
+    led_table(tasks, |_| String::new(), terminal)
+}
+
+/// As `table`, with what `lead` gives for each row's place before it.
+pub fn led_table(
+    tasks: &[(Task, Option<String>)],
+    lead: impl Fn(usize) -> String,
+    terminal: Option<Terminal>,
+) -> String {
+    let remark = |remark: &Option<String>, room: usize| {
+        remark.as_ref().map(|text| format!("  ({})", fit(text, room))).unwrap_or_default()
     };
     let Some(Terminal { width, colour }) = terminal else {
-        return tasks.iter().fold(String::new(), |mut out, (task, note)| {
-            say!(out, "{}{}", row(task), remark(note));
-            out
-        });
+        let rows = tasks.iter().enumerate();
+        return rows
+            .map(|(at, (task, note))| format!("{}{}{}\n", lead(at), row(task), remark(note, 120)))
+            .collect();
     };
+    let fixed = |(at, (task, _)): (usize, &(Task, _))| {
+        let name = format!("{}{}", fit(&lead(at), usize::from(width) / 4), line(&task.name));
+        [name, task.priority().to_string(), task.task_type().to_string(), task.status().to_string()]
+    };
+    let fixed: Vec<_> = tasks.iter().enumerate().map(fixed).collect();
+    let widths = [0, 1, 2, 3].map(|at| fixed.iter().map(|cells| cells[at].width() + 2).max().unwrap_or(0));
+    let has_type = widths.iter().sum::<usize>() + TITLE_COLUMNS <= width.into();
+    let room = usize::from(width)
+        .saturating_sub(widths.iter().sum::<usize>() - if has_type { 0 } else { widths[2] });
+    let rows = tasks.iter().zip(fixed).map(|((task, note), [name, priority, task_type, status])| {
+        let spare = room.saturating_sub(line(task.title()).width()).max(room / 2).saturating_sub(4);
+        let remark = if spare < 8 { String::new() } else { remark(note, spare) };
+        let title = fit(task.title(), room.saturating_sub(remark.width())) + &remark;
+        let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
+        let tint =
+            |text, tint: Option<Color>| tint.filter(|_| colour).into_iter().fold(Cell::new(text), Cell::fg);
+        let mut cells = vec![tint(name, Some(Color::Cyan)), tint(priority, urgent)];
+        cells.extend(has_type.then(|| Cell::new(task_type)));
+        cells.extend([tint(status, status_colour(task)), Cell::new(title)]);
+        cells
+    });
+    aligned(rows, width)
+}
+
+fn status_colour(task: &Task) -> Option<Color> {
+    match task.status() {
+        _ if task.is_blocked() => Some(Color::Red),
+        Status::InProgress => Some(Color::Yellow),
+        Status::InReview => Some(Color::Magenta),
+        Status::Closed => Some(Color::Green),
+        Status::Open | Status::Blocked => None,
+    }
+}
+
+/// Rows of one line each, in columns. Where they do not fit, the widest columns are cut.
+pub fn aligned(rows: impl Iterator<Item = impl Into<Row>>, width: u16) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
     table.set_truncation_indicator("…");
-    for (task, note) in tasks {
-        let title = format!("{}{}", line(task.title()), remark(note));
-        let cells = [
-            line(&task.name).into(),
-            task.priority().to_string(),
-            task.task_type().to_string(),
-            task.status().to_string(),
-            title,
-        ];
-        let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
-        let status = match task.status() {
-            _ if task.is_blocked() => Some(Color::Red),
-            Status::InProgress => Some(Color::Yellow),
-            Status::InReview => Some(Color::Magenta),
-            Status::Closed => Some(Color::Green),
-            Status::Open | Status::Blocked => None,
-        };
-        let tints = [Some(Color::Cyan), urgent, None, status, None].map(|tint| tint.filter(|_| colour));
-        let mut row = Row::from(
-            cells.into_iter().zip(tints).map(|(text, tint)| tint.into_iter().fold(Cell::new(text), Cell::fg)),
-        );
+    for mut row in rows.map(Into::<Row>::into) {
         row.max_height(1);
         table.add_row(row);
     }
+    let last = table.column_count().saturating_sub(1);
     for (place, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, if place < 4 { 2 } else { 0 }));
-        if place < 4 {
-            column.set_constraint(comfy_table::ColumnConstraint::ContentWidth);
-        }
+        column.set_padding((0, if place < last { 2 } else { 0 }));
     }
-    if tasks.is_empty() { String::new() } else { table.trim_fmt() + "\n" }
+    if table.is_empty() { String::new() } else { table.trim_fmt() + "\n" }
 }

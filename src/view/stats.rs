@@ -2,24 +2,19 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
-use super::text::{fit, minute};
+use super::columns::fit;
+use super::text::minute;
 use crate::model::figures::Tally;
 use crate::model::time::span;
 use crate::work::stats::{By, Stats};
 
 const BAR_WIDTH: usize = 8;
-const HEADINGS: [&str; 9] = [
-    "DONE",
-    "",
-    "MEDIAN",
-    "TASKS",
-    "HANDOFF\n/TASK",
-    "INTERR.\n/TASK",
-    "BLOCKED",
-    "REJEC-\nTIONS",
-    "DEVIA-\nTIONS",
-];
+const HEADINGS: [&str; 9] =
+    ["DONE", "", "MEDIAN", "TASKS", "HANDOFF\n/TASK", "INTERR.\n/TASK", "BLOCKED", "REJECTS", "OFF\nPLAN"];
+/// What those columns usually take.
+const FIGURES_WIDTH: usize = 65;
 
 fn tally(tally: &Tally) -> Value {
     json!({
@@ -48,7 +43,8 @@ pub fn json(stats: &Stats) -> Value {
     json!({ "by": stats.by, "since": stats.since, "total": tally(&stats.total), "groups": groups.collect::<Value>() })
 }
 
-pub fn text(stats: &Stats) -> String {
+/// Where `width` cannot hold the table, its columns go into several.
+pub fn text(stats: &Stats, width: Option<usize>) -> String {
     let since = stats.since.map(|time| format!(" since {}", minute(time))).unwrap_or_default();
     if stats.groups.is_empty() {
         return format!("No work has been recorded{since}");
@@ -69,27 +65,42 @@ pub fn text(stats: &Stats) -> String {
             tally.deviations.to_string(),
         ]
     };
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    table.add_row(
-        [stats.by.as_str().to_uppercase()].into_iter().chain(HEADINGS.map(String::from)).collect::<Vec<_>>(),
-    );
+    let room = width.map_or(40, |width| width.saturating_sub(FIGURES_WIDTH).clamp(12, 40));
+    let headings = std::iter::once(stats.by.as_str().to_uppercase()).chain(HEADINGS.map(String::from));
+    let mut rows = vec![headings.collect::<Vec<_>>()];
     for group in &stats.groups {
         let label = match stats.by {
             By::Epic if group.key.is_empty() => "no epic".into(),
-            By::Epic => format!("{}\n{}", fit(&group.key, 40), fit(&group.title, 14)),
+            By::Epic => format!("{}\n{}", fit(&group.key, room), fit(&group.title, room)),
             By::Month => group.key.rsplit_once('-').map_or("", |(month, _)| month).into(),
-            _ => fit(&group.key, 40),
+            _ => fit(&group.key, room),
         };
-        table.add_row(row(label, &group.tally, (group.tally.completed * BAR_WIDTH).div_ceil(most)));
+        rows.push(row(label, &group.tally, (group.tally.completed * BAR_WIDTH).div_ceil(most)).into());
     }
-    table.add_row(row("all".into(), &stats.total, 0));
-    for (place, column) in table.column_iter_mut().enumerate() {
+    rows.push(row("all".into(), &stats.total, 0).into());
+    let (mut tables, mut rest) = (Vec::new(), &Vec::from_iter(1..=HEADINGS.len())[..]);
+    while !rest.is_empty() {
+        let fits = |count: &usize| {
+            table(&rows, &rest[..*count]).lines().all(|line| width.is_none_or(|width| line.width() <= width))
+        };
+        let count = (1..=rest.len()).rfind(fits).unwrap_or(1);
+        tables.push(table(&rows, &rest[..count]));
+        rest = &rest[count..];
+    }
+    let heading = if since.is_empty() { since } else { format!("Work{since}\n") };
+    heading + &tables.join("\n\n")
+}
+
+/// The labels and these other columns.
+fn table(rows: &[Vec<String>], columns: &[usize]) -> String {
+    let (mut table, columns) = (Table::new(), [&[0], columns].concat());
+    table.load_style(presets::NOTHING);
+    table.add_rows(rows.iter().map(|row| Vec::from_iter(columns.iter().map(|place| &row[*place]))));
+    for (place, column) in columns.iter().zip(table.column_iter_mut()) {
         column.set_padding((0, 1));
         if !matches!(place, 0 | 2) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
-    let heading = if since.is_empty() { since } else { format!("Work{since}\n") };
-    heading + &table.trim_fmt()
+    table.trim_fmt()
 }

@@ -59,21 +59,6 @@ pub fn clip(text: &str, bytes: usize) -> String {
     format!("{}…", &shown[..shown.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
 }
 
-/// The text on one line of at most `columns`, with an ellipsis where it was cut.
-pub fn fit(text: &str, columns: usize) -> String {
-    use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-    let text = line(text);
-    if text.width() <= columns {
-        return text.into();
-    }
-    let mut used = 0;
-    let head = text.chars().take_while(|c| {
-        used += c.width().unwrap_or(0);
-        used < columns
-    });
-    head.chain(['…']).collect()
-}
-
 /// The minute, in the caller's time zone. A person at a terminal is told how long ago a recent one was.
 pub fn when(time: Time) -> String {
     static FOR_PERSON: LazyLock<bool> = LazyLock::new(|| std::io::stdout().is_terminal());

@@ -28,7 +28,9 @@ pub fn to_file<T>(app: &App, path: &Path, write: impl FnOnce(&mut dyn Write) -> 
     if path.exists() && !path.is_file() {
         return fill(&File::options().write(true).open(&path).with_context(failed)?);
     }
-    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&app.cwd)).with_context(failed)?;
+    // The error would name the draft, which means nothing to the user.
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&app.cwd));
+    let draft = draft.map_err(|error| std::io::Error::from(error.kind())).with_context(failed)?;
     let value = fill(draft.as_file())?;
     draft.as_file().sync_all().with_context(failed)?;
     draft.persist(&path).with_context(failed)?;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Reader, claims};
+use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{Expr, Flag, Reference, Sort};
@@ -38,6 +39,14 @@ pub fn page(r: &Reader, filter: Expr, sort: Sort, limit: Option<usize>) -> Resul
 
 pub fn with_status(r: &Reader, status: Status, limit: Option<usize>) -> Result<Page> {
     page(r, Expr::living(status), Sort::PRIORITY, limit)
+}
+
+/// The tasks whose ids begin as `typed`. Until that narrows anything, the most urgent that pass `usual`.
+pub fn beginning(r: &Reader, typed: &str, usual: Expr, most: usize) -> Result<Vec<Task>> {
+    if Kind::Task.prefix().starts_with(typed) {
+        return page(r, usual, Sort::PRIORITY, Some(most))?.tasks(r);
+    }
+    r.store.tasks(r.store.names_beginning(Kind::Task, typed, most as u32)?.into_iter().map(|(id, _)| id))
 }
 
 /// The ready tasks, as filters that share no task and that each have an index.

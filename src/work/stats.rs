@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::Reader;
 use crate::model::figures::{self, Happening, Tally, What};
+use crate::model::session::chosen_name;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::{Span, Time};
@@ -53,6 +54,12 @@ pub fn is_counted(r: &Reader, task: &Task) -> Result<bool> {
     Ok(task.task_type() != TaskType::Epic && !r.store.is_container(task)?)
 }
 
+/// The nearest epic above a task.
+pub fn epic_of(r: &Reader, task: &Task) -> Result<Option<Task>> {
+    let mut above = r.store.ancestors(task)?.into_iter();
+    Ok(above.find(|above| above.task_type() == TaskType::Epic && !above.is_deleted()))
+}
+
 pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happening>> {
     let mut found = figures::happenings(task, story, r.now.time);
     let steps: Vec<_> = story.0.iter().filter(|entry| entry.is_deviation()).collect();
@@ -70,7 +77,7 @@ pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happenin
 pub fn agent(r: &Reader, session: Uuid) -> Result<String> {
     let record = r.store.record(session)?.unwrap_or_default();
     let name = record.text("agent");
-    Ok(if name.is_empty() { "unknown" } else { name.strip_prefix("explicit_").unwrap_or(name) }.into())
+    Ok(if name.is_empty() { "unknown" } else { chosen_name(name).unwrap_or(name) }.into())
 }
 
 pub fn gather(r: &Reader, by: By, since: Option<Time>, tick: &dyn Fn()) -> Result<Stats> {
@@ -82,8 +89,8 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>, tick: &dyn Fn()) -> Resul
         if !is_counted(r, &task)? {
             return Ok(());
         }
-        let above = if by == By::Epic { r.store.ancestors(&task)? } else { Vec::new() };
-        let epic = above.iter().find(|above| above.task_type() == TaskType::Epic && !above.is_deleted());
+        let epic = if by == By::Epic { epic_of(r, &task)? } else { None };
+        let epic = epic.as_ref();
         let all = happenings(r, &task, &r.story(task.id)?)?;
         for happening in all.into_iter().flat_map(|happening| within(r, happening, since)) {
             let key = match by {

@@ -1,9 +1,9 @@
-//! The help, the generated reference, completions, and every example in the docs.
+//! The help, the generated reference, and every example in the docs.
 
 use std::path::Path;
 
 use crate::sync::project;
-use crate::world::{World, assert_has, assert_lacks};
+use crate::world::{World, assert_has};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -16,37 +16,6 @@ fn the_reference_is_current_and_the_help_fits_a_screen() {
     assert_has(&world.read("man/td-handoff.1"), &["remaining"]);
     let help = world.td(&["--help"]);
     assert!(help.lines().count() <= 24 && help.lines().all(|line| line.len() <= 80), "{help}");
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_terminal_gets_colour_relative_times_and_rows_that_fit() {
-    let world = World::new();
-    let id = world.create(&"很长的标题 ".repeat(30), &["-p", "P0"]);
-    world.td(&["start", &id]);
-    assert_has(&world.on_terminal(&["list"]).out, &["\u{1b}["]);
-    let plain = world.with("NO_COLOR", "1").on_terminal(&["list"]).out;
-    assert_lacks(&plain, &["\u{1b}"]);
-    assert!(
-        plain.lines().count() == 1 && unicode_width::UnicodeWidthStr::width(plain.trim_end()) <= 80,
-        "{plain}"
-    );
-    assert_has(&world.on_terminal(&["context"]).out, &["s ago"]);
-}
-
-#[test]
-#[ignore = "needs bash, zsh and fish"]
-fn each_shell_completes_task_ids() {
-    let world = World::new();
-    let id = world.create("Complete me", &[]);
-    let bash = "source <(td completion bash); COMP_WORDS=(td start td-); COMP_CWORD=2; _td_with_ids td td- start; echo ${COMPREPLY[*]}";
-    let zsh = "compdef() { :; }; _default() { :; }; compadd() { print ${(P)2}; }; source <(td completion zsh); functions _td | grep -q _td_ids && _td_ids";
-    for (shell, script) in
-        [("bash", bash), ("zsh", zsh), ("fish", "td completion fish | source; complete -C 'td start td-'")]
-    {
-        world.write("../script", script);
-        assert_has(&world.sh(&format!("{shell} ../script")).ok().out, &[&id]);
-    }
 }
 
 /// A project with all that the examples mention, and the script with its made-up ids replaced by real ones.

@@ -100,7 +100,9 @@ fn the_report_and_the_diagrams_keep_text_as_text() {
     let mermaid = world.td(&["tree", &epic, "--format", "mermaid"]);
     assert_has(&mermaid, &["#60;script#62;a(#34;#92;#34;)", "n0 -.- n1", "n2 --> n1"]);
     assert_lacks(&mermaid, &["Unrelated"]);
-    assert_has(&world.td(&["tree", "--format", "dot"]), &[r#"a(\"\\\")"#, "n1 -> n2;", "Unrelated"]);
+    assert_has(&world.td(&["tree", "--format", "dot"]), &[r#"a(\"\\\")"#, "n1 -> n2;"]);
+    assert_has(&world.run(&["tree", "--format", "dot"]).err, &["left out: 1 task"]);
+    assert_has(&world.td(&["report"]), &["<h2>Epics", "0 of 1<"]);
     assert_has(&world.fails(&["tree", &epic, "--format", "png"]), &["mermaid, dot"]);
 }
 
@@ -112,4 +114,24 @@ fn a_report_says_when_it_cuts_a_list() {
     let args: Vec<_> = ["handoff", &id].into_iter().chain(decisions.iter().map(String::as_str)).collect();
     world.td(&args);
     assert_has(&world.td(&["report"]), &["Showing the newest 50 of 53."]);
+}
+
+#[test]
+fn the_timeline_has_bars_for_work_and_marks_for_verdicts() {
+    let (worker, lead) = World::new().and_agent("lead");
+    let id = worker.create("Write the lexer", &[]);
+    for _ in 0..2 {
+        worker.sh(&format!("td start {id}; td log Going; td review {id}")).ok();
+        lead.td(&["comment", &id, "Looking"]);
+        lead.td(&["reject", &id, "--reason", "No test"]);
+    }
+    worker.td(&["start", &id]);
+    // The claim is an hour old, and nothing has been written since.
+    worker.db().execute("UPDATE entries SET at = at - 3600000000000", []).unwrap();
+    let page = worker.td(&["report"]);
+    let lane =
+        |agent: &str| page.split("<g ").find(|lane| lane.contains(&format!(">{agent}</text>"))).unwrap();
+    let lead = lane("lead").split("</g>").next().unwrap();
+    assert_eq!([lead.matches("class=\"bar\"").count(), lead.matches("reject at").count()], [0, 2]);
+    assert_has(lane("alice"), &[&format!("{id}: 1h 0m from")]);
 }

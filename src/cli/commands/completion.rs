@@ -1,30 +1,36 @@
+mod candidates;
+
 use anyhow::Result;
 use clap_complete::Shell;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 
-/// Print a script that completes td's commands and task ids in your shell
+/// Print a script that completes td's commands, flags and ids in your shell
 #[derive(clap::Args)]
 #[command(after_help = "Example: source <(td completion bash)")]
 pub struct Completion {
     shell: Shell,
+    /// What the scripts ask: the ways to finish the last of these words
+    #[arg(long, hide = true)]
+    after: bool,
+    #[arg(hide = true, requires = "after")]
+    words: Vec<String>,
 }
 
 pub fn run(ctx: &Ctx, args: Completion) -> Result<Reply> {
-    let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut super::whole(), "td", &mut script);
-    let script = String::from_utf8(script)?;
+    if args.after {
+        return candidates::lines(&ctx.app, &args.words).map(Reply::Raw);
+    }
     let script = match args.shell {
-        Shell::Bash => script + include_str!("../completions/ids.bash"),
-        Shell::Fish => script + include_str!("../completions/ids.fish"),
-        // The function must be defined before the script's last lines call `_td`.
-        Shell::Zsh => script.replace(":_default'", ":_td_ids'").replacen(
-            "\n_td() {",
-            concat!("\n", include_str!("../completions/ids.zsh"), "_td() {"),
-            1,
-        ),
-        _ => script,
+        Shell::Bash => include_str!("../completions/td.bash").into(),
+        Shell::Fish => include_str!("../completions/td.fish").into(),
+        Shell::Zsh => include_str!("../completions/td.zsh").into(),
+        other => {
+            let mut script = Vec::new();
+            clap_complete::generate(other, &mut super::whole(), "td", &mut script);
+            String::from_utf8(script)?
+        }
     };
     Ok(if ctx.json { Reply::Json(json!({ "script": script })) } else { Reply::Raw(script) })
 }

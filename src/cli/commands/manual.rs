@@ -43,9 +43,7 @@ fn describe(out: &mut String, path: &str, command: &clap::Command, aliases: &str
         say!(out, "Also {aliases}.\n");
     }
     say!(out, "```text\n{}\n```", help.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n"));
-    for inner in
-        command.get_subcommands().filter(|inner| inner.get_arguments().any(|arg| !arg.is_positional()))
-    {
+    for inner in command.get_subcommands() {
         describe(out, &format!("{path} {}", inner.get_name()), inner, "");
     }
 }

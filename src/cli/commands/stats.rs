@@ -34,7 +34,10 @@ pub fn run(ctx: &Ctx, args: Stats) -> Result<Reply> {
             let since = args.since.as_deref().map(|typed| stats::since(r, typed)).transpose()?;
             let bar = ctx.progress("Reading tasks");
             let stats = stats::gather(r, by, since, &|| bar.inc(1))?;
-            Ok(ctx.reply(|| view::stats::json(&stats), || view::stats::text(&stats)))
+            Ok(ctx.reply(
+                || view::stats::json(&stats),
+                || view::stats::text(&stats, ctx.width().map(usize::from)),
+            ))
         }),
     }
 }

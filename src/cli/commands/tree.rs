@@ -4,7 +4,7 @@ use serde_json::Value;
 use crate::cli::{Ctx, Reply};
 use crate::model::task::Task;
 use crate::model::values::words;
-use crate::view::text::say;
+use crate::view::text::counted;
 use crate::view::{diagram, json, rows};
 use crate::work::{Reader, graph};
 
@@ -39,13 +39,24 @@ pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
                 return show(ctx, r, &r.task_or_current(args.id.as_deref())?, args.depth);
             }
         };
-        let tasks = if args.id.is_none() && args.depth.unwrap_or(0) == 0 {
-            graph::scope(r, None)?
+        let shown = if args.id.is_none() && args.depth.unwrap_or(0) == 0 {
+            let (linked, alone) = graph::diagram(r, graph::scope(r, None)?)?.without_loners();
+            if alone > 0 {
+                r.app.notice(format!(
+                    "left out: {} with no parent, child or dependency",
+                    counted(alone, "task")
+                ));
+            }
+            linked
         } else {
             let outline = outline(r, &r.task_or_current(args.id.as_deref())?, args.depth)?;
-            outline.tasks.into_iter().map(|(_, task)| task).collect()
+            graph::diagram(r, outline.tasks.into_iter().map(|(_, task)| task).collect())?
         };
-        let text = draw(&graph::diagram(r, tasks)?);
+        let text = draw(&shown);
+        if format == Format::Mermaid && diagram::is_beyond_mermaid(&shown, &text) {
+            r.app
+                .notice("Mermaid refuses a diagram this large by default; name an epic, or use --format dot");
+        }
         Ok(ctx.reply(|| serde_json::json!({ "format": format, "diagram": text }), || text.clone()))
     })
 }
@@ -61,16 +72,9 @@ fn outline(r: &Reader, root: &Task, depth: Option<usize>) -> Result<graph::Outli
 pub fn show(ctx: &Ctx, r: &Reader, root: &Task, depth: Option<usize>) -> Result<Reply> {
     let outline = outline(r, root, depth)?;
     if !ctx.json {
-        let mut out = String::new();
-        for (level, task) in &outline.tasks {
-            say!(
-                out,
-                "{}{}",
-                "  ".repeat(*level),
-                rows::table(&[(task.clone(), rows::remark(task))], None).trim_end()
-            );
-        }
-        return Ok(Reply::Text(out));
+        let tasks: Vec<_> =
+            outline.tasks.iter().map(|(_, task)| (task.clone(), rows::remark(task))).collect();
+        return Ok(ctx.table(rows::led_table(&tasks, |at| "  ".repeat(outline.tasks[at].0), ctx.terminal())));
     }
     // From the last task back, each one's children are on top of the stack.
     let mut built: Vec<(usize, Value)> = Vec::new();

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use crate::view::columns::fit;
 use crate::view::rows::mention;
-use crate::view::text::fit;
 use crate::work::graph::Diagram;
 
 const MOST_NODES: usize = 60;

@@ -4,11 +4,13 @@ mod graph;
 mod timeline;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use anyhow::Result;
 use minijinja::{AutoEscape, Environment};
 use serde_json::{Value, json};
 
+use super::columns::fit;
 use super::rows;
 use super::text::{line, minute, safe, span_ms};
 use crate::model::entry::Entry;
@@ -20,12 +22,14 @@ use crate::work::report::Findings;
 use crate::work::{Reader, evidence};
 
 const MOST_TASKS: usize = 100;
+const MOST_EPICS: usize = 25;
 const MOST_ENTRIES: usize = 50;
 /// What needs a person comes first.
 const ORDER: [Status; 5] =
     [Status::Blocked, Status::InReview, Status::InProgress, Status::Open, Status::Closed];
 
 pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram) -> Result<String> {
+    let titles: HashMap<_, _> = diagram.tasks.iter().map(|task| (task.id, task.title())).collect();
     let entries = |entries: &[Entry], tag: fn(&Entry) -> String| {
         let mut newest: Vec<_> = entries.iter().collect();
         newest.sort_by_key(|entry| Reverse(entry.at));
@@ -37,6 +41,7 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
                 "tag": tag(entry),
                 "stale": found.stale.contains(&entry.event),
                 "task": line(&r.name(entry.subject)),
+                "title": titles.get(&entry.subject).map(|title| fit(title, 60)),
                 "agent": found.lanes.get(&entry.session).map_or("".into(), |lane| line(&lane.agent)),
                 "at": minute(entry.at),
             })
@@ -60,8 +65,17 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
             "remark": line(&rows::remark(task).unwrap_or_default()),
         })
     });
-    let shares = [Status::Closed, Status::InReview, Status::InProgress, Status::Blocked, Status::Open].map(|status| {
-        json!({ "status": status, "count": work.iter().filter(|task| task.status() == status).count() })
+    let mut epics: Vec<_> =
+        found.epics.iter().filter(|(epic, _)| Some(epic.id) != root.map(|root| root.id)).collect();
+    epics.sort_by_key(|(epic, _)| (!epic.is_unfinished(), epic.priority()));
+    let epic_rows = epics.iter().take(MOST_EPICS).map(|(epic, work)| {
+        json!({
+            "id": line(&epic.name),
+            "title": line(epic.title()),
+            "shares": shares(work),
+            "closed": work.iter().filter(|status| **status == Status::Closed).count(),
+            "total": work.len(),
+        })
     });
     let tally = &found.tally;
     let rate = |count| tally.per_task(count).map_or("–".into(), |rate| rate.to_string());
@@ -75,7 +89,8 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
         })),
         "made": minute(r.now.time),
         "zone": r.now.time.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
-        "shares": shares,
+        "shares": shares(&Vec::from_iter(work.iter().map(|task| task.status()))),
+        "epics": { "total": epics.len(), "rows": epic_rows.collect::<Value>() },
         "completed": tally.completed,
         "figures": [
             [tally.median_seconds().map_or("–".into(), span), "median time to completion"],
@@ -98,4 +113,12 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
     let template = include_str!("../../../templates/report.html");
     let variables = minijinja::Value::from(minijinja::value::Serde(&variables));
     Ok(environment.render_str(template, variables)? + "\n")
+}
+
+/// The parts of a progress bar.
+fn shares(work: &[Status]) -> Value {
+    let order = [Status::Closed, Status::InReview, Status::InProgress, Status::Blocked, Status::Open];
+    let share =
+        |status| json!({ "status": status, "count": work.iter().filter(|its| **its == status).count() });
+    order.into_iter().map(share).collect()
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::model::event::kind;
 use crate::model::time::{Time, span};
-use crate::view::text::{fit, line, minute};
+use crate::view::columns::fit;
+use crate::view::text::{line, minute};
 use crate::work::Reader;
 use crate::work::report::{Findings, Lane};
 
@@ -15,10 +16,14 @@ const LEFT: f64 = 210.0;
 const WIDTH: f64 = 690.0;
 const LANE_HEIGHT: usize = 28;
 
+fn times(lane: &Lane) -> impl Iterator<Item = Time> {
+    lane.spells.iter().flat_map(|spell| [spell.from, spell.to]).chain(lane.marks.iter().map(|mark| mark.at))
+}
+
 pub fn draw(r: &Reader, found: &Findings) -> Value {
-    let first = |lane: &Lane| lane.spells.iter().map(|spell| spell.from).min();
-    let last = |lane: &Lane| lane.spells.iter().map(|spell| spell.to).max();
-    let mut lanes: Vec<&Lane> = found.lanes.values().collect();
+    let (first, last) = (|lane: &Lane| times(lane).min(), |lane: &Lane| times(lane).max());
+    let mut lanes: Vec<&Lane> = found.lanes.values().filter(|lane| times(lane).next().is_some()).collect();
+    let total = lanes.len();
     lanes.sort_by_cached_key(|lane| (last(lane), lane.session.clone()));
     lanes.drain(..lanes.len().saturating_sub(MOST_LANES));
     lanes.sort_by_cached_key(|lane| first(lane));
@@ -46,17 +51,19 @@ pub fn draw(r: &Reader, found: &Findings) -> Value {
         let bars = spells.iter().rev().take(MOST_PER_LANE).map(|spell| {
             let took = span(spell.to.seconds_since(spell.from));
             let tip = format!("{}: {took} from {}", r.name(spell.task), minute(spell.from));
-            json!({ "x": x(spell.from), "width": (x(spell.to) - x(spell.from)).max(3), "tip": line(&tip), "task": fit(&r.name(spell.task), 10) })
+            let width = (x(spell.to) - x(spell.from)).max(3);
+            json!({ "x": x(spell.from), "width": width, "tip": line(&tip), "task": fit(&r.name(spell.task), 10) })
         });
         let marks = marks.iter().rev().take(MOST_PER_LANE).map(|mark| {
             let what = match mark.kind.as_str() {
                 kind::HANDOFF if mark.is_interruption() => "automatic handoff",
                 kind::HANDOFF => "handoff",
+                _ if mark.is_verdict() => mark.detail_text("transition"),
                 kind::STEP => "pushed step",
                 _ => "takeover",
             };
             let tip = format!("{}: {what} at {}", r.name(mark.subject), minute(mark.at));
-            json!({ "x": x(mark.at), "interruption": mark.is_interruption(), "tip": line(&tip) })
+            json!({ "x": x(mark.at), "interruption": mark.is_interruption(), "verdict": mark.is_verdict(), "tip": line(&tip) })
         });
         rows.push(json!({
             "y": 40 + place * LANE_HEIGHT,
@@ -68,7 +75,7 @@ pub fn draw(r: &Reader, found: &Findings) -> Value {
         }));
     }
     json!({
-        "total": found.lanes.len(),
+        "total": total,
         "left_out": left_out,
         "height": 30 + rows.len() * LANE_HEIGHT,
         "ticks": ticks.collect::<Value>(),

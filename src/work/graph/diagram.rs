@@ -3,7 +3,7 @@
 use crate::model::task::Task;
 use crate::work::Reader;
 use anyhow::Result;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use uuid::Uuid;
 
 /// Tasks and the links between them. A link is a pair of places in `tasks`.

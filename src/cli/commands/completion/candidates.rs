@@ -1,0 +1,119 @@
+//! What can stand where the user pressed Tab, from the commands' own definitions and the store.
+
+use anyhow::Result;
+use clap::{Arg, Command, ValueHint};
+
+use crate::cli::commands::{export, tree, whole};
+use crate::model::values::{Delta, LogType, Priority, Status, TaskType};
+use crate::query::{Expr, Flag, SortField};
+use crate::view::columns::fit;
+use crate::work::files::Role;
+use crate::work::stats::By;
+use crate::work::{App, listing};
+
+/// More would not help anyone to choose. A longer beginning narrows them.
+const MOST: usize = 200;
+/// Tells the script to leave it to the shell.
+const FILES: &str = ":files\n";
+
+/// A word, and what it means.
+type Candidate = (String, String);
+
+/// A line for each way to finish the last word: the word, a tab and a description.
+pub fn lines(app: &App, words: &[String]) -> Result<String> {
+    let Some((typed, before)) = words.split_last() else { return Ok(String::new()) };
+    let mut root = whole();
+    root.build();
+    let (mut command, mut top, mut option, mut positionals) = (&root, "", None, 0);
+    // bash makes a word of the `=` in `--type=bug`.
+    for word in before.iter().filter(|word| *word != "=") {
+        if word == "--" {
+            return Ok(FILES.into());
+        } else if option.take().is_some() {
+            continue;
+        } else if word.starts_with('-') {
+            option = flags(command).find(|(name, arg)| name == word && arg.get_action().takes_values());
+        } else if let Some(inner) = command.find_subcommand(word).filter(|_| positionals == 0) {
+            (command, top) = (inner, if top.is_empty() { inner.get_name() } else { top });
+        } else {
+            positionals += 1;
+        }
+    }
+    let help = |text: Option<&clap::builder::StyledStr>| text.map(ToString::to_string).unwrap_or_default();
+    let mut found = Vec::new();
+    if option.is_none() && typed.starts_with('-') {
+        let long = flags(command).filter(|(name, arg)| name.starts_with("--") && !arg.is_hide_set());
+        found.extend(long.map(|(name, arg)| (name, help(arg.get_help()))));
+    } else {
+        let inner = command.get_subcommands().filter(|_| option.is_none() && positionals == 0);
+        found.extend(inner.map(|inner| (inner.get_name().into(), help(inner.get_about()))));
+        let repeats = |arg: &&Arg| arg.get_num_args().is_some_and(|count| count.max_values() > 1);
+        let next =
+            command.get_positionals().nth(positionals).or(command.get_positionals().last().filter(repeats));
+        if let Some(arg) = option.map(|(_, arg)| arg).or(next) {
+            if arg.get_value_hint() == ValueHint::AnyPath
+                || ["PATH", "FILE", "FOLDER"].contains(&value_name(arg))
+            {
+                return Ok(FILES.into());
+            }
+            found.extend(values(app, top, arg, typed)?);
+        }
+    }
+    // A shell would act on anything else in an imported id.
+    let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    found.retain(|(word, _)| word.starts_with(typed.as_str()) && is_plain(word));
+    Ok(found.iter().map(|(word, about)| format!("{word}\t{}\n", fit(about, 60))).collect())
+}
+
+fn flags(command: &Command) -> impl Iterator<Item = (String, &Arg)> {
+    command.get_arguments().flat_map(|arg| {
+        let names = [
+            arg.get_long().map(|long| format!("--{long}")),
+            arg.get_short().map(|short| format!("-{short}")),
+        ];
+        names.into_iter().flatten().map(move |name| (name, arg))
+    })
+}
+
+fn value_name(arg: &Arg) -> &str {
+    arg.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str())
+}
+
+fn words(all: &[impl ToString]) -> Vec<Candidate> {
+    all.iter().map(|word| (word.to_string(), String::new())).collect()
+}
+
+fn values(app: &App, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candidate>> {
+    Ok(match (command, value_name(arg)) {
+        ("log" | "ws", "TYPE") => words(LogType::ALL),
+        (_, "TYPE") => words(TaskType::ALL),
+        (_, "STATUS") => words(Status::ALL),
+        (_, "PRIORITY") => words(Priority::ALL),
+        (_, "DELTA") => words(Delta::ALL),
+        (_, "ROLE") => words(Role::ALL),
+        (_, "GROUPING") => words(By::ALL),
+        (_, "FIELD") if arg.get_id() == "sort" => words(SortField::ALL),
+        ("tree", "FORMAT") => words(tree::Format::ALL),
+        ("export", "FORMAT") => words(export::Format::ALL),
+        ("import", "FORMAT") => words(crate::import::Format::ALL),
+        ("resolve", "ENTRY") => app.read(|r| {
+            let (open, _) = r.store.open_entries(MOST)?;
+            Ok(open.into_iter().map(|entry| (entry.body.alias, entry.body.text)).collect())
+        })?,
+        ("note", _) => Vec::new(),
+        (_, name) if ["ID", "IDS", "NEEDED"].contains(&name) || name.starts_with("[ID]") => {
+            let usual = match command {
+                _ if !arg.is_positional() => Expr::Is(Flag::Unfinished),
+                "reopen" => Expr::living(Status::Closed),
+                "restore" => Expr::Is(Flag::Deleted),
+                "approve" | "reject" => Expr::living(Status::InReview),
+                _ => Expr::Is(Flag::Unfinished),
+            };
+            app.read(|r| {
+                let tasks = listing::beginning(r, typed, usual, MOST)?;
+                Ok(tasks.iter().map(|task| (task.name.clone(), task.title().into())).collect())
+            })?
+        }
+        _ => words(&Vec::from_iter(arg.get_possible_values().iter().map(|value| value.get_name()))),
+    })
+}
