@@ -70,7 +70,10 @@ fn beads(bench: &Bench, export: &str) -> Option<Peer> {
         let closed_at = (status == "closed").then_some(&issue["updated_at"]);
         format!(
             "{}\n",
-            json!({ "id": issue["id"], "title": issue["title"], "description": issue["description"], "status": status, "priority": 2, "issue_type": "task", "closed_at": closed_at })
+            json!({
+                "id": issue["id"], "title": issue["title"], "description": issue["description"],
+                "status": status, "priority": 2, "issue_type": "task", "closed_at": closed_at,
+            })
         )
     };
     std::fs::write(place.0.join("load.jsonl"), elements(export).map(record).collect::<String>()).unwrap();

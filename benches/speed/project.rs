@@ -106,8 +106,9 @@ fn task(prose: &mut Prose, number: usize) -> Value {
     let log = |step| {
         let rare = if (number, step) == (TYPICAL + 1, 3) { RARE_WORD } else { "" };
         json!({
-            "id": format!("lg-{:08x}", number * 10 + step), "session_id": session(number), "timestamp": at(number, step + 1),
-            "type": prose.pick(&["progress", "progress", "progress", "progress", "decision", "tried", "hypothesis", "result"]),
+            "id": format!("lg-{:08x}", number * 10 + step), "session_id": session(number),
+                "timestamp": at(number, step + 1),
+            "type": prose.pick(&LOG_TYPES),
             "message": format!("{} {rare}", prose.sentence(14)),
         })
     };
@@ -115,7 +116,8 @@ fn task(prose: &mut Prose, number: usize) -> Value {
     let handoffs = (number % 3 == 2).then(|| {
         json!({
             "id": format!("ho-{number:08x}"), "session_id": session(number), "timestamp": at(number, 11),
-            "done": [prose.sentence(8), prose.sentence(8)], "remaining": [prose.sentence(8)], "decisions": [prose.sentence(12)],
+            "done": [prose.sentence(8), prose.sentence(8)], "remaining": [prose.sentence(8)],
+            "decisions": [prose.sentence(12)],
         })
     });
     let needs = (number % 10 > 4 && prose.0.bool()).then(
@@ -160,7 +162,12 @@ pub fn write_change(path: &Path, requirements: usize) -> String {
 /// One task with `entries` log entries. Returns its id.
 pub fn write_long_task(path: &Path, number: usize, entries: usize) -> String {
     let mut prose = Prose(fastrand::Rng::with_seed(3));
-    let log = |step| json!({ "id": format!("lg-{step:08x}"), "session_id": session(step), "timestamp": at(number, step), "type": "progress", "message": prose.sentence(14) });
+    let log = |step| {
+        json!({
+            "id": format!("lg-{step:08x}"), "session_id": session(step), "timestamp": at(number, step),
+            "type": "progress", "message": prose.sentence(14),
+        })
+    };
     let logs: Vec<_> = (0..entries).map(log).collect();
     write_array(
         path,
@@ -168,3 +175,6 @@ pub fn write_long_task(path: &Path, number: usize, entries: usize) -> String {
     );
     id(number)
 }
+
+const LOG_TYPES: [&str; 8] =
+    ["progress", "progress", "progress", "progress", "decision", "tried", "hypothesis", "result"];

@@ -42,6 +42,11 @@ impl Story {
         self.of_kind(kind::HANDOFF)
     }
 
+    /// The handoffs that someone wrote. An automatic one only repeats the plan and the log.
+    pub fn written_handoffs(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.handoffs().filter(|handoff| !handoff.detail_flag("automatic"))
+    }
+
     /// The items of a handoff that are entries of their own.
     pub fn parts_of(&self, handoff: &Entry) -> impl Iterator<Item = &Entry> {
         let key = (handoff.lamport, handoff.event);

@@ -76,7 +76,8 @@ impl Store {
     pub fn lessons(&self, subject: Uuid) -> Result<Vec<Entry>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM entries WHERE subject = ?1
-             AND ((+type IN ('decision', 'tried', 'excluded') AND +state = '') OR (kind = 'step' AND +state = 'failed'))"
+             AND ((+type IN ('decision', 'tried', 'excluded') AND +state = '')
+                  OR (kind = 'step' AND +state = 'failed'))"
         );
         self.all(&sql, [subject], read)
     }

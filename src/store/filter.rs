@@ -48,7 +48,8 @@ pub fn select(selection: &Selection, now: &Now) -> Sql {
     let way = if selection.sort.descending { "DESC" } else { "ASC" };
     let limit = selection.limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
     let text = format!(
-        "SELECT t.id FROM tasks t {} WHERE {condition} ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}",
+        "SELECT t.id FROM tasks t {} WHERE {condition}
+         ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}",
         index_for(&selection.filter)
     );
     Sql { text, values: sql.values }
@@ -183,7 +184,9 @@ impl Compiler<'_> {
                 format!("t.defer > CASE length(t.defer) WHEN 10 THEN {day} ELSE {instant} END")
             }
             Flag::Minor => format!("{} = 1", stored("minor")),
-            Flag::Rework => format!("(t.status IN ('open', 'in_progress', 'blocked') AND {} != '')", stored("rejection")),
+            Flag::Rework => {
+ format!("(t.status IN ('open', 'in_progress', 'blocked') AND {} != '')", stored("rejection"))
+}
             Flag::OpenDependency => format!(
                 "(t.waiting AND EXISTS (SELECT 1 FROM json_each({FIELDS}, '$.depends') j CROSS JOIN tasks d ON d.id = {}
                  WHERE NOT d.deleted AND d.status != 'closed'))",
@@ -203,7 +206,8 @@ impl Compiler<'_> {
             TextField::Defer => day("t.defer"),
             TextField::Labels => {
                 format!(
-                    "ifnull((SELECT group_concat(key, ',' ORDER BY value, key) FROM json_each({FIELDS}, '$.labels')), '')"
+                    "ifnull((SELECT group_concat(key, ',' ORDER BY value, key)
+                     FROM json_each({FIELDS}, '$.labels')), '')"
                 )
             }
             TextField::NameIn(field) => {
@@ -262,7 +266,8 @@ impl Compiler<'_> {
                 "(SELECT key AS text, value ->> 'role' AS type FROM json_each({FIELDS}, '$.files')) WHERE 1"
             ),
             Relation::Dependency => format!(
-                "(SELECT r.name AS text FROM json_each({FIELDS}, '$.depends') j CROSS JOIN records r ON r.id = {}) WHERE 1",
+                "(SELECT r.name AS text FROM json_each({FIELDS}, '$.depends') j
+                 CROSS JOIN records r ON r.id = {}) WHERE 1",
                 as_id("j.key")
             ),
             Relation::Dependent => format!(

@@ -147,7 +147,8 @@ impl GoStore {
         for table in OF_ISSUE.iter().filter(|table| self.has(table, "issue_id")) {
             let mut condition = "NOT EXISTS (SELECT 1 FROM issues i WHERE i.id = t.issue_id)".to_owned();
             if self.has(table, "work_session_id") && self.has("work_sessions", "id") {
-                condition += " AND NOT (t.issue_id IS '' AND EXISTS (SELECT 1 FROM work_sessions w WHERE w.id = t.work_session_id))";
+                condition += " AND NOT (t.issue_id IS ''
+                AND EXISTS (SELECT 1 FROM work_sessions w WHERE w.id = t.work_session_id))";
             }
             self.select(table, &condition, &[], &mut |row| visit(table, row))?;
         }

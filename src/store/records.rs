@@ -62,6 +62,13 @@ impl Store {
         )
     }
 
+    /// The tasks whose ids were lengthened, with the id that they share.
+    pub fn clashes(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT r.alias, r.name FROM items i CROSS JOIN records r ON r.id = i.subject
+                   WHERE i.field = 'trouble' AND i.key = 'clash' AND r.kind = 'task' ORDER BY r.name";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// The records that have `key` among the items of `field`.
     pub fn having_item(&self, field: &str, key: &str) -> Result<Vec<Uuid>> {
         self.column("SELECT subject FROM items WHERE field = ?1 AND key = ?2", (field, key))
@@ -87,7 +94,8 @@ impl Store {
         }
         if before.is_some() {
             self.run(
-                "UPDATE records SET created_at = ?2, updated_at = ?3, version = ?4, heads = ?5, fields = ?6 WHERE id = ?1",
+                "UPDATE records SET created_at = ?2, updated_at = ?3, version = ?4, heads = ?5, fields = ?6
+                 WHERE id = ?1",
                 params![id, created_at, updated_at, version, heads, fields],
             )?;
         } else {

@@ -91,7 +91,8 @@ impl Store {
         Ok(recovery)
     }
 
-    /// Adds the readable blobs, and events in their order of arrival. It returns how many the old store is known to have had.
+    /// Adds the readable blobs, and events in their order of arrival.
+    /// Returns how many the old store is known to have had.
     fn salvage(&self, pages: &Pages, progress: &mut dyn FnMut(u64)) -> Result<i64> {
         self.widen_cache()?;
         let (mut leaves, mut numbers) = (Vec::new(), BTreeSet::new());
@@ -142,6 +143,12 @@ impl Store {
             if old.is_none_or(|old| old.each(&format!("SELECT * FROM {table}"), [], read, insert).is_err()) {
                 lost.push(*table);
             }
+        }
+        // Without its member list the store would be as trusting as a fresh clone.
+        let (remote, kind, key) = super::MEMBER_LIST;
+        match old.map(|old| old.fact(remote, kind, key)) {
+            Some(Ok(list)) => self.set_fact(remote, kind, key, list.as_deref())?,
+            _ => lost.push("remote_facts"),
         }
         self.conn.execute_batch(
             "DELETE FROM callers WHERE session NOT IN (SELECT id FROM records);

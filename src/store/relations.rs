@@ -233,6 +233,19 @@ impl Store {
         Ok(found)
     }
 
+    /// Every task with a parent, and every dependency of an unfinished task: who waits, and for whom.
+    pub fn edges(&self) -> Result<[Vec<(Uuid, Uuid)>; 2]> {
+        let pairs = |sql| self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)));
+        Ok([
+            pairs("SELECT id, parent FROM tasks WHERE parent IS NOT NULL")?,
+            pairs(
+                "SELECT i.subject, unhex(i.key, '-') FROM items i CROSS JOIN tasks t ON t.id = i.subject
+                 WHERE i.field = 'depends' AND t.waiting AND t.status != 'closed' AND NOT t.deleted
+                 AND unhex(i.key, '-') IS NOT NULL",
+            )?,
+        ])
+    }
+
     /// The tasks that name `id` as a dependency.
     pub fn dependents(&self, id: Uuid) -> Result<Vec<Uuid>> {
         self.having_item("depends", &id.to_string())

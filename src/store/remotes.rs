@@ -23,9 +23,12 @@ words!(
     SetAside => "set_aside",
     // One value each: when it was last synced, and the last event looked at for work to send.
     Progress => "progress",
-    // The newest membership chain that has been seen. It is kept under no remote's name, and so never forgotten.
+    // The newest membership chain that has been seen.
     Access => "access",
 });
+
+/// Where the pinned member list is. No remote has this name, so forgetting one leaves it.
+pub const MEMBER_LIST: (&str, Fact, &str) = ("", Fact::Access, "chain");
 
 impl Store {
     pub fn remote_events(&self, remote: &str) -> Result<Spans> {
@@ -109,27 +112,9 @@ impl Store {
     pub fn left_since(&self, seen: i64) -> Result<Vec<Uuid>> {
         self.column(
             "SELECT DISTINCT e.subject FROM events e NOT INDEXED CROSS JOIN tasks t ON t.id = e.subject
-             WHERE e.n > ?1 AND e.kind IN ('checkpoint', 'handoff') AND e.lamport > 0 AND t.status != 'closed' AND NOT t.deleted",
+             WHERE e.n > ?1 AND e.kind IN ('checkpoint', 'handoff') AND e.lamport > 0
+             AND t.status != 'closed' AND NOT t.deleted",
             [seen],
         )
-    }
-
-    /// Every task with a parent, and every dependency of an unfinished task: who waits, and for whom.
-    pub fn edges(&self) -> Result<[Vec<(Uuid, Uuid)>; 2]> {
-        let pairs = |sql| self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)));
-        Ok([
-            pairs("SELECT id, parent FROM tasks WHERE parent IS NOT NULL")?,
-            pairs(
-                "SELECT i.subject, unhex(i.key, '-') FROM items i CROSS JOIN tasks t ON t.id = i.subject
-                 WHERE i.field = 'depends' AND t.waiting AND t.status != 'closed' AND NOT t.deleted AND unhex(i.key, '-') IS NOT NULL",
-            )?,
-        ])
-    }
-
-    /// The tasks whose ids were lengthened, with the id that they share.
-    pub fn clashes(&self) -> Result<Vec<(String, String)>> {
-        let sql = "SELECT r.alias, r.name FROM items i CROSS JOIN records r ON r.id = i.subject
-                   WHERE i.field = 'trouble' AND i.key = 'clash' AND r.kind = 'task' ORDER BY r.name";
-        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 }

@@ -45,8 +45,8 @@ pub type LoggedDecision = ((i64, Uuid, i64), String);
 
 impl Store {
     pub fn has_changes(&self) -> Result<bool> {
-        let sql =
-            "SELECT 1 FROM tasks INDEXED BY tasks_change WHERE change IS NOT NULL AND deleted = 0 LIMIT 1";
+        let sql = "SELECT 1 FROM tasks INDEXED BY tasks_change
+             WHERE change IS NOT NULL AND deleted = 0 LIMIT 1";
         Ok(self.value::<i64>(sql, [])?.is_some())
     }
 

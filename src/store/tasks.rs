@@ -69,7 +69,8 @@ impl Store {
         self.column(
             "WITH RECURSIVE holders (id) AS (
                 SELECT min(holder) FROM tasks WHERE holder IS NOT NULL
-                UNION ALL SELECT (SELECT min(holder) FROM tasks WHERE holder > holders.id) FROM holders WHERE id IS NOT NULL
+                UNION ALL SELECT (SELECT min(holder) FROM tasks WHERE holder > holders.id)
+                FROM holders WHERE id IS NOT NULL
              ) SELECT id FROM holders WHERE id IS NOT NULL",
             [],
         )

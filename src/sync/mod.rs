@@ -1,6 +1,7 @@
 //! Sync's format and its transport. What is sent and when is decided in `work::sync`.
 
 pub mod batch;
+mod bundles;
 pub mod chains;
 pub mod identity;
 pub mod members;

@@ -1,7 +1,6 @@
 //! The user's git remote as a carrier of chains: one ref for each replica, or one branch for all.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -212,7 +211,8 @@ impl<'a> Remote<'a> {
             return Ok(false);
         }
         if text.contains("[remote rejected]") && self.branch.is_none() {
-            let hint = "if the host accepts only branches, run `td config set sync.branch td-sync` and commit .td/config.toml";
+            let hint = "if the host accepts only branches, \
+                        run `td config set sync.branch td-sync` and commit .td/config.toml";
             return Err(refuse(
                 Code::GitError,
                 format!("{} refused {target}: {}", self.name, text.trim()),
@@ -220,53 +220,6 @@ impl<'a> Remote<'a> {
             ));
         }
         Err(self.failed("push", &said))
-    }
-
-    /// The messages and added lines of the commits that `bundle` would hold.
-    pub fn unpushed_text(&self, commit: &str) -> Result<Vec<u8>> {
-        let known = format!("--remotes={}", self.name);
-        let commits = self.repo.git(["rev-list", commit, "--not", &known]).bytes()?;
-        let args = "diff-tree --stdin --root -r --cc --patch --unified=0 --always --format=%B";
-        let log = self.repo.git(args.split(' ')).input(commits).bytes()?;
-        let (mut text, mut in_hunk) = (Vec::new(), false);
-        for line in log.split_inclusive(|byte| *byte == b'\n') {
-            in_hunk = line.starts_with(b"@@") || (in_hunk && b"+- \\".contains(&line[0]));
-            match line {
-                [b'-', ..] if in_hunk => {}
-                [b'+', added @ ..] if in_hunk => text.extend(added),
-                _ => text.extend(line),
-            }
-        }
-        Ok(text)
-    }
-
-    /// A bundle of the commits up to `commit` that the remote is not known to have; `None` when it has them all.
-    pub fn bundle(&self, commit: &str) -> Result<Option<Vec<u8>>> {
-        let (known, name) = (format!("--remotes={}", self.name), keeper(commit));
-        if self.repo.git(["rev-list", "--max-count=1", commit, "--not", &known]).text()?.is_empty() {
-            return Ok(None);
-        }
-        self.repo.git(["update-ref", &name, commit]).bytes()?;
-        self.repo.git(["bundle", "create", "--quiet", "-", &name, "--not", &known]).bytes().map(Some)
-    }
-
-    /// Adds a bundle's commits to the repository, with a ref that keeps them.
-    pub fn unbundle(&self, commit: &str, bundle: &[u8]) -> Result<()> {
-        if !self.repo.holds(commit)? {
-            let heading = bundle.split(|byte| *byte == b'\n').take_while(|line| !line.is_empty());
-            let needed = heading.filter_map(|line| {
-                str::from_utf8(line.strip_prefix(b"-")?.split(|byte| *byte == b' ').next()?).ok()
-            });
-            self.fetch_commits(
-                &needed.filter(|base| !self.repo.holds(base).unwrap_or(false)).collect::<Vec<_>>(),
-            );
-            let mut file = tempfile::NamedTempFile::new()?;
-            file.write_all(bundle)?;
-            self.repo.git(["bundle".as_ref(), "unbundle".as_ref(), file.path().as_os_str()]).bytes()?;
-            // A ref to an incomplete history would break `git gc`.
-            self.repo.git(["rev-list", "--objects", "--quiet", commit, "--not", "--all"]).bytes()?;
-        }
-        self.repo.git(["update-ref", &keeper(commit), &format!("{commit}^{{commit}}")]).bytes().map(drop)
     }
 }
 
@@ -284,10 +237,6 @@ pub fn is_denial(error: &anyhow::Error) -> bool {
     ];
     error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == Code::GitError)
         && signs.iter().any(|sign| said.contains(sign))
-}
-
-fn keeper(commit: &str) -> String {
-    format!("refs/td/commits/{commit}")
 }
 
 fn remove_locks(folder: &std::path::Path) {

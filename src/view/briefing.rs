@@ -4,7 +4,9 @@ use super::facts::remaining_title;
 use super::page::section;
 use super::rows::row;
 use super::text::{clip, hanging, line, say};
+use crate::model::entry::Entry;
 use crate::model::record::Record;
+use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::work::briefing::{Briefing, Situation, Unfinished};
@@ -80,11 +82,7 @@ fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
         );
         let blockers = &mut story.open_blockers().map(|entry| format!("{} {}", entry.alias, entry.text));
         list(&mut out, "BLOCKERS", blockers, story.open_blockers().count(), &more);
-        if let Some(last) = story
-            .since_handoff()
-            .filter(|entry| entry.detail_text("transition").is_empty() && !entry.is_open())
-            .last()
-        {
+        if let Some(last) = last_log(story) {
             say!(out, "LAST LOG: {}", clip(&last.text, width));
         }
     }
@@ -114,6 +112,14 @@ fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
     }
     briefing.notices.iter().for_each(|notice| say!(out, "{}", clip(notice, 160)));
     out
+}
+
+/// The newest thing said since the last handoff that is not shown elsewhere.
+fn last_log(story: &Story) -> Option<&Entry> {
+    story
+        .since_handoff()
+        .filter(|entry| entry.detail_text("transition").is_empty() && !entry.is_open())
+        .last()
 }
 
 /// Where the caller's current task stands, unless they simply hold it.
@@ -158,10 +164,7 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
                 "BLOCKERS",
                 story.open_blockers().map(|entry| format!("blocker {}: {}", entry.alias, line(&entry.text))),
             );
-            let logged = story
-                .since_handoff()
-                .filter(|entry| entry.detail_text("transition").is_empty() && !entry.is_open());
-            section(&mut out, "LAST LOG", logged.last().iter().map(|entry| clip(&entry.text, 300)));
+            section(&mut out, "LAST LOG", last_log(story).iter().map(|entry| clip(&entry.text, 300)));
             section(&mut out, "ALSO YOURS", others.iter().map(row));
         }
         None if others.is_empty() => say!(out, "No current task."),

@@ -52,12 +52,10 @@ fn parts(context: &Context) -> Vec<Part> {
     };
     let (later_steps, later_items) =
         (later(&mut plan, "PLAN, CONTINUED"), later(&mut remaining, "ALSO REMAINING"));
-    // An automatic handoff only repeats what is listed below, and must not hide a written one.
-    let handoff = story.handoffs().rfind(|handoff| !handoff.detail_flag("automatic"));
+    let handoff = story.written_handoffs().next_back();
     let note = handoff.filter(|handoff| !handoff.text.is_empty()).map(|handoff| fact("", &handoff.text, ""));
     let done = story
-        .handoffs()
-        .filter(|handoff| !handoff.detail_flag("automatic"))
+        .written_handoffs()
         .flat_map(|handoff| handoff.list("done"))
         .map(|item| fact("done: ", &item, ""));
     let settled = facts::plan(context, |step| !is_pending(step)).facts;

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::json::{self, merged, present};
 use crate::model::entry::{Entry, state};
 use crate::model::event::kind;
-use crate::model::ids;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::work::Reader;
@@ -22,16 +21,6 @@ pub fn element(r: &Reader, task: &Task, story: &Story) -> Value {
     };
     let dependency =
         |id| json!({ "issue_id": task.name, "depends_on_id": r.name(id), "relation_type": "depends_on" });
-    let file = |(path, link): (&str, &Value)| {
-        json!({
-            "id": ids::lengthened("ifl_", ids::derived(&format!("{} {path}", task.id)), 16),
-            "issue_id": task.name,
-            "file_path": path,
-            "role": link["role"],
-            "linked_sha": link["sha"].as_str().unwrap_or(""),
-            "linked_at": link["linked_at"],
-        })
-    };
     let links = task.references("links").into_iter().flat_map(|id| {
         let kinds = task.value("links", Some(&id.to_string())).as_array().into_iter().flatten();
         kinds.map(move |kind| json!({ "kind": kind, "target": r.name(id) }))
@@ -41,7 +30,7 @@ pub fn element(r: &Reader, task: &Task, story: &Story) -> Value {
         "logs": story.of_kind(kind::LOG).map(log).collect::<Value>(),
         "handoffs": story.handoffs().map(handoff).collect::<Value>(),
         "dependencies": task.references("depends").into_iter().map(dependency).collect::<Value>(),
-        "files": task.items("files").map(file).collect::<Value>(),
+        "files": task.items("files").map(|(path, link)| json::file(task, path, link)).collect::<Value>(),
     });
     let more = json!({
         "comments": story.of_kind(kind::COMMENT).map(|entry| json::comment(r, entry)).collect::<Value>(),

@@ -25,11 +25,7 @@ pub fn markdown(context: &Context) -> String {
         say!(out, "\n{}", block(task.text("description")).trim_end());
     }
     let plan = story.plan();
-    let mut done: Vec<_> = story
-        .handoffs()
-        .filter(|handoff| !handoff.detail_flag("automatic"))
-        .flat_map(|handoff| handoff.list("done"))
-        .collect();
+    let mut done: Vec<_> = story.written_handoffs().flat_map(|handoff| handoff.list("done")).collect();
     done.extend(
         plan.iter().filter(|step| step.state == StepStatus::Done.as_str()).map(|step| step.text.clone()),
     );

@@ -223,7 +223,10 @@ impl App {
             }
         };
         if self.erased.take() && self.store.get().is_some_and(|store| !store.empty_log().unwrap_or(false)) {
-            self.notice("ephemeral entries were erased, but the store is busy and its write-ahead log still holds them");
+            self.notice(
+                "ephemeral entries were erased, \
+                 but the store is busy and its write-ahead log still holds them",
+            );
         }
         self.home.protect(self.repo.as_ref());
         crate::drafts::sweep(&self.home.local);

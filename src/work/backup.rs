@@ -4,21 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{App, doctor};
+use super::{App, doctor, export};
 use crate::model::error::{conflict, invalid};
-use crate::store::{FILE_NAME, beside};
+use crate::store::beside;
 
 /// Returns the number of events in the copy.
 pub fn to_file(app: &App, file: &Path, force: bool) -> Result<i64> {
     doctor::require_store(app)?;
-    let (path, shown) = (app.cwd.join(file), file.display());
-    let path = path.canonicalize().unwrap_or(path);
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_own = name.strip_prefix(FILE_NAME).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-    if is_own && folder == app.home.local.canonicalize().ok() {
-        return Err(invalid(format!("{shown} is part of the store itself"), "name another file"));
-    }
+    let (path, shown) = (export::destination(app, file)?, file.display());
     if path.exists() && !path.is_file() {
         return Err(invalid(format!("{shown} is not a regular file"), "name a file, such as backup.db"));
     }

@@ -2,23 +2,31 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::App;
 use crate::model::error::invalid;
+use crate::store::FILE_NAME;
+
+/// Where a file that the user named really is, unless that is one of the store's own.
+pub(super) fn destination(app: &App, file: &Path) -> Result<PathBuf> {
+    let path = app.cwd.join(file);
+    let path = path.canonicalize().unwrap_or(path);
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_own = name.strip_prefix(FILE_NAME).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+    if is_own && folder.is_some() && folder == app.home.local.canonicalize().ok() {
+        return Err(invalid(format!("{} is part of the store itself", file.display()), "name another file"));
+    }
+    Ok(path)
+}
 
 /// Lets `write` fill `path`. A file that was there is replaced only when the new one is complete.
 pub fn to_file<T>(app: &App, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let failed = || format!("cannot write {}", path.display());
-    let path = app.cwd.join(path);
-    let path = path.canonicalize().unwrap_or(path);
-    if app.home.local.canonicalize().is_ok_and(|local| path.parent() == Some(&local))
-        && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(crate::store::FILE_NAME))
-    {
-        return Err(invalid(format!("{} is part of the store", path.display()), "export to another file"));
-    }
+    let path = destination(app, path)?;
     let fill = |file: &File| {
         let mut out = BufWriter::new(file);
         let value = write(&mut out)?;

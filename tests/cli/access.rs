@@ -339,3 +339,13 @@ fn a_mistyped_key_is_refused_and_a_repeated_one_changes_nothing() {
     assert_has(&alice.with("TD_IDENTITY_FILE", "key").fails(&["access", "key"]), &["inside the project"]);
     assert_has(&bob.with("TD_IDENTITY_FILE", "../lost").fails(&["sync"]), &["no key in", "lost"]);
 }
+
+#[test]
+fn a_recovered_store_still_knows_its_members() {
+    let (alice, _) = team(false);
+    let before = fingerprint(&alice);
+    alice.create("Survivor", &[]);
+    alice.db().execute_batch("DROP INDEX events_session").unwrap();
+    alice.td(&["doctor", "--recover"]);
+    assert_eq!(fingerprint(&alice), before);
+}

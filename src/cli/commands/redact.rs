@@ -21,8 +21,9 @@ pub struct Redact {
     text: Option<String>,
 }
 
-const ADVICE: &str = "Rotate the secret: copies may remain in backups, exports, checkpoints, rendered documents and their \
-git history. If it was synced, run `td sync --rewrite`; the host and each clone's git objects may keep it until they are pruned.";
+const ADVICE: &str = "Rotate the secret: copies may remain on other tasks, and in backups, exports, \
+checkpoints, rendered documents and their git history. If it was synced, run `td sync --rewrite`; \
+the host and each clone's git objects may keep it until they are pruned.";
 
 pub fn run(ctx: &Ctx, args: Redact) -> Result<Reply> {
     let text = args.text.map(|text| text_or_stdin(Some(text), "write `--text WORDS`")).transpose()?;

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::view::json::merged;
-use crate::view::text::{counted, line, say};
+use crate::view::text::{counted, line, say, when};
 use crate::work::sync::{self, Options, Outcome, SetAside};
 
 /// Exchange events with a git remote. It touches no branch, index or worktree
@@ -37,7 +37,7 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
         let (events, checkpoints) =
             (counted(status.unsent as usize, "event"), counted(status.unsent_checkpoints, "checkpoint"));
         let last =
-            status.last_sync.as_ref().map_or("never synced".into(), |time| format!("last synced {time}"));
+            status.last_sync.map_or("never synced".into(), |time| format!("last synced {}", when(time)));
         let text = format!(
             "{}: {events} and {checkpoints} unsent; {last}\n{}",
             line(&status.remote),
@@ -47,7 +47,10 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
     }
     if args.rewrite {
         sync::rewrite(&ctx.app, args.remote.as_deref())?;
-        ctx.app.notice("the remote's refs were replaced; the old objects stay on the host and in each clone until git prunes them");
+        ctx.app.notice(
+            "the remote's refs were replaced; \
+             the old objects stay on the host and in each clone until git prunes them",
+        );
     }
     let bar = ctx.progress("Receiving events");
     let outcome = sync::sync(

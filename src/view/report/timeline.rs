@@ -63,7 +63,8 @@ pub fn draw(r: &Reader, found: &Findings) -> Value {
                 _ => "takeover",
             };
             let tip = format!("{}: {what} at {}", r.name(mark.subject), minute(mark.at));
-            json!({ "x": x(mark.at), "interruption": mark.is_interruption(), "verdict": mark.is_verdict(), "tip": line(&tip) })
+            json!({ "x": x(mark.at),
+                "interruption": mark.is_interruption(), "verdict": mark.is_verdict(), "tip": line(&tip) })
         });
         rows.push(json!({
             "y": 40 + place * LANE_HEIGHT,

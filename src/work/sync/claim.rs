@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::send::Parcel;
+use super::parcel::Parcel;
 use super::{ATTEMPTS, Options, Outcome, back_off, never_won, receive};
 use crate::model::error::{Code, Refusal, invalid};
 use crate::model::task::Task;

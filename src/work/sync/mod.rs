@@ -6,8 +6,10 @@
 pub mod access;
 mod claim;
 pub mod membership;
+mod parcel;
 mod receive;
 mod rewrite;
+mod saved_work;
 mod send;
 
 use std::time::Duration;
@@ -20,6 +22,7 @@ pub use rewrite::rewrite;
 
 use super::{App, Reader};
 use crate::model::error::{conflict, invalid};
+use crate::model::time::Time;
 use crate::store::Fact;
 use crate::sync::remote::{Remote, is_denial};
 
@@ -124,7 +127,7 @@ pub struct Status {
     pub remote: String,
     pub unsent: i64,
     pub unsent_checkpoints: usize,
-    pub last_sync: Option<String>,
+    pub last_sync: Option<Time>,
     pub set_aside: Vec<SetAside>,
 }
 
@@ -137,11 +140,11 @@ pub fn status(app: &App, named: Option<&str>) -> Result<Status> {
         Ok(Status {
             remote: remote.name.clone(),
             unsent: gaps.iter().map(|(first, last)| last - first + 1).sum(),
-            unsent_checkpoints: send::unsent_work(r, &key)?
+            unsent_checkpoints: saved_work::unsent_work(r, &key)?
                 .iter()
                 .filter(|entry| !entry.detail_text("manifest").is_empty())
                 .count(),
-            last_sync: r.store.fact(&key, Fact::Progress, "synced_at")?,
+            last_sync: r.store.fact(&key, Fact::Progress, "synced_at")?.and_then(|time| Time::parse(&time)),
             set_aside: set_aside(r, &key)?,
         })
     })

@@ -43,7 +43,8 @@ pub(super) fn receive_all(
         access::keyring(r)?;
         Ok((access::key_id(r)?, r.store.fact(&key, Fact::Progress, "key")?))
     })?;
-    // What was sent too late under the old key does not count, so a new key means finding out again what the remote holds.
+    // What was sent too late under the old key does not count,
+    // so a new key means finding out again what the remote holds.
     let rekeyed = key_id != read_with;
     if rekeyed {
         seen.clear();
@@ -93,7 +94,7 @@ pub(super) fn receive_all(
         tips.iter()
             .filter(|(name, tip)| seen.get(*name) != Some(tip))
             .try_for_each(|(name, tip)| w.store.set_fact(&key, Fact::Tip, name, Some(tip)))?;
-        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_second()))?;
+        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))?;
         Ok((arrival.added, arrival.rewired, arrival.bundles))
     })?;
     crate::work::erase::scrub(app)?;
@@ -136,7 +137,10 @@ pub(super) fn take(w: &Writer, remote: &Remote, commits: &[String], tick: &dyn F
     w.store.add_remote_events(&key, &arrival.held)?;
     if arrival.has_twin {
         w.become_new_replica();
-        w.app.notice("this store is a copy, or was restored from a backup; it goes on as a new replica, with nothing lost");
+        w.app.notice(
+            "this store is a copy, or was restored from a backup; \
+             it goes on as a new replica, with nothing lost",
+        );
     }
     Ok(arrival)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::send::Parcel;
+use super::parcel::Parcel;
 use super::{ATTEMPTS, Outcome, back_off, never_won, receive};
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;

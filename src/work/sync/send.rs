@@ -1,67 +1,23 @@
 //! Sending what the remote is not known to hold, whoever wrote it.
 
 use anyhow::Result;
-use uuid::Uuid;
 
+use super::parcel::Parcel;
+use super::saved_work::{add_work, is_fit_to_publish, unsent_work};
 use super::{Options, Outcome, access};
-use crate::model::entry::Entry;
-use crate::model::manifest::Manifest;
-use crate::repo::status::is_commit_id;
 use crate::store::Fact;
-use crate::sync::batch::{self, Line};
-use crate::sync::chains::Outgoing;
+use crate::sync::batch::Line;
 use crate::sync::remote::{Remote, Tips};
-use crate::sync::seal::Keyring;
 use crate::sync::spans::Spans;
-use crate::work::{App, Reader, checkpoints};
-
-/// Lines on their way into batches.
-pub(super) struct Parcel {
-    outgoing: Outgoing,
-    sender: Uuid,
-    batch: Option<Vec<u8>>,
-    keyring: Option<Keyring>,
-}
-
-impl Parcel {
-    pub(super) fn after(r: &Reader, parent: Option<&String>) -> Result<Parcel> {
-        Ok(Parcel {
-            outgoing: Outgoing::after(parent.map(String::as_str))?,
-            sender: r.store.clock()?.replica,
-            batch: None,
-            keyring: access::keyring(r)?,
-        })
-    }
-
-    pub(super) fn add(&mut self, line: &Line) -> Result<()> {
-        let batch = self.batch.get_or_insert_with(|| batch::begin(self.sender));
-        batch.extend(line.encode().as_bytes());
-        batch.push(b'\n');
-        if batch.len() > batch::FULL_BYTES { self.close() } else { Ok(()) }
-    }
-
-    fn close(&mut self) -> Result<()> {
-        match (self.batch.take(), &self.keyring) {
-            (None, _) => Ok(()),
-            (Some(batch), None) => self.outgoing.add(&batch),
-            (Some(batch), Some(keyring)) => self.outgoing.add(&keyring.seal(&batch)?),
-        }
-    }
-
-    /// The commit to push; `None` when nothing was added.
-    pub(super) fn seal(mut self, remote: &Remote) -> Result<Option<String>> {
-        self.close()?;
-        (self.outgoing.batches > 0).then(|| self.outgoing.finish(remote.repo)).transpose()
-    }
-}
+use crate::work::App;
 
 /// What the remote will hold once a push has succeeded.
 #[derive(Default)]
-struct Cargo {
+pub(super) struct Cargo {
     events: Spans,
     count: usize,
-    checkpoints: usize,
-    blobs_and_commits: Vec<String>,
+    pub checkpoints: usize,
+    pub blobs_and_commits: Vec<String>,
     /// The last event up to which all work has been sent.
     work_seen: Option<i64>,
     key_id: Option<String>,
@@ -117,125 +73,9 @@ pub(super) fn send(
         cargo.work_seen.iter().try_for_each(|seen| {
             w.store.set_fact(&key, Fact::Progress, "work_seen", Some(&seen.to_string()))
         })?;
-        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_second()))
+        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))
     })?;
     outcome.sent += cargo.count;
     outcome.checkpoints_sent += cargo.checkpoints;
-    Ok(true)
-}
-
-/// For each unfinished task its newest checkpoint, or else its last handoff, unless the remote has what that needs.
-pub(super) fn unsent_work(r: &Reader, remote: &str) -> Result<Vec<Entry>> {
-    let seen =
-        r.store.fact(remote, Fact::Progress, "work_seen")?.and_then(|seen| seen.parse().ok()).unwrap_or(0);
-    let mut work = Vec::new();
-    for task in r.store.left_since(seen)? {
-        let story = r.story(task)?;
-        let Some(entry) = checkpoints::newest(&story).or(story.handoffs().next_back()) else { continue };
-        let manifest = entry.detail_text("manifest");
-        let lacks = |name: &str| Ok::<_, anyhow::Error>(r.store.fact(remote, Fact::Holds, name)?.is_none());
-        // Another replica's checkpoint can be passed on only if its files came here.
-        if (manifest.is_empty() || r.store.blob(manifest)?.is_some())
-            && (lacks(entry.detail_text("commit"))? || !manifest.is_empty() && lacks(manifest)?)
-        {
-            work.push(entry.clone());
-        }
-    }
-    Ok(work)
-}
-
-/// Work is never altered, so work that holds a likely secret is not sent in the clear.
-fn is_fit_to_publish(r: &Reader, remote: &Remote, entry: &Entry) -> Result<bool> {
-    if access::pinned(r)?.is_some() {
-        return Ok(true);
-    }
-    let Some((place, kind)) = first_secret(r, remote, entry)? else { return Ok(true) };
-    r.app.notice(format!(
-        "{} was not sent: {place} holds a likely secret ({kind}); \
-         remove it from there and checkpoint again, or run `td sync --allow-secrets`",
-        entry.alias
-    ));
-    Ok(false)
-}
-
-/// Where in an entry's files or the unpushed commits under it a secret is, and its kind.
-fn first_secret(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Option<(String, &'static str)>> {
-    let content = |hash: &str| Ok::<_, anyhow::Error>(r.store.blob(hash)?.and_then(|blob| blob.unpack()));
-    let redactor = r.app.redactor()?;
-    let kind_in = |bytes: &[u8]| redactor.kind_in(&String::from_utf8_lossy(bytes));
-    let manifest = content(entry.detail_text("manifest"))?.and_then(|bytes| Manifest::parse(&bytes).ok());
-    for file in manifest.iter().flat_map(|manifest| &manifest.files) {
-        for saved in [&file.work, &file.staged].into_iter().flatten() {
-            if let Some(kind) = kind_in(&content(&saved.blob)?.unwrap_or_default()) {
-                return Ok(Some((file.path.to_string(), kind)));
-            }
-        }
-    }
-    let commit = entry.detail_text("commit");
-    if !is_commit_id(commit) || !remote.repo.holds(commit)? {
-        return Ok(None);
-    }
-    Ok(kind_in(&remote.unpushed_text(commit)?).map(|kind| ("an unpushed commit".into(), kind)))
-}
-
-/// Adds an entry's files and unpushed commits. False when something was held back, which is said.
-fn add_work(
-    r: &Reader,
-    remote: &Remote,
-    entry: &Entry,
-    parcel: &mut Parcel,
-    cargo: &mut Cargo,
-) -> Result<bool> {
-    let (key, task) = (remote.key(), r.name(entry.subject));
-    let is_new = |name: &str, cargo: &Cargo| {
-        Ok::<_, anyhow::Error>(
-            !cargo.blobs_and_commits.iter().any(|sent| sent == name)
-                && r.store.fact(&key, Fact::Holds, name)?.is_none(),
-        )
-    };
-    let listing = entry.detail_text("manifest");
-    let manifest = r.store.blob(listing)?.and_then(|blob| Manifest::parse(&blob.unpack()?).ok());
-    if let Some(manifest) = manifest.filter(|_| is_new(listing, cargo).unwrap_or(true)) {
-        let hashes = manifest
-            .files
-            .iter()
-            .flat_map(|file| [&file.work, &file.staged])
-            .flatten()
-            .map(|saved| saved.blob.as_str());
-        // The manifest goes last, so that a replica that has it has the files too.
-        let blobs =
-            hashes.chain([listing]).map(|hash| r.store.blob(hash)).collect::<Result<Option<Vec<_>>>>()?;
-        let Some(blobs) =
-            blobs.filter(|blobs| blobs.iter().all(|blob| blob.data.len() <= batch::MOST_ITEM_BYTES))
-        else {
-            r.app.notice(format!(
-                "{} of {task} was not sent: a file in it is missing, or over 30 MiB packed",
-                entry.alias
-            ));
-            return Ok(false);
-        };
-        for blob in blobs {
-            if is_new(&blob.hash, cargo)? {
-                cargo.blobs_and_commits.push(blob.hash.clone());
-                parcel.add(&Line::Blob(blob))?;
-            }
-        }
-        cargo.checkpoints += 1;
-    }
-    let commit = entry.detail_text("commit");
-    if !is_commit_id(commit) || !is_new(commit, cargo)? || !remote.repo.holds(commit)? {
-        return Ok(true);
-    }
-    let most = (r.app.config()?.number("sync.max_commits_mb").min(1024) as usize * (1 << 20))
-        .min(batch::MOST_ITEM_BYTES);
-    match remote.bundle(commit)? {
-        Some(bytes) if bytes.len() > most => {
-            r.app.notice(format!("the unpushed commits under {task} were not sent: they are over sync.max_commits_mb; push them with git"));
-            return Ok(false);
-        }
-        Some(bytes) => parcel.add(&Line::Bundle { commit: commit.into(), bytes })?,
-        None => {}
-    }
-    cargo.blobs_and_commits.push(commit.into());
     Ok(true)
 }

@@ -1,16 +1,17 @@
 //! The JSON of tasks and entries. Keys may be added here, but never renamed or removed.
 
+mod context;
+
 use serde_json::{Value, json};
 
+pub use context::context;
+
 use crate::model::entry::Entry;
-use crate::model::event::kind;
 use crate::model::ids;
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::work::Reader;
-use crate::work::checkpoints;
-use crate::work::context::Context;
 
 /// The keys of `base`, then those of `more`.
 pub fn merged(mut base: Value, more: Value) -> Value {
@@ -87,7 +88,13 @@ pub fn action(r: &Reader, action: &str, changed: &Task) -> Value {
 
 /// A task that another's context mentions.
 pub fn brief(task: &Task) -> Value {
-    json!({ "id": task.name, "title": task.title(), "status": task.status(), "type": task.task_type(), "priority": task.priority() })
+    json!({
+        "id": task.name,
+        "title": task.title(),
+        "status": task.status(),
+        "type": task.task_type(),
+        "priority": task.priority(),
+    })
 }
 
 /// A log entry, as `log` and `export` give it. `issue` is its task's id.
@@ -140,7 +147,12 @@ pub fn entry(r: &Reader, entry: &Entry) -> Value {
         "session": r.name(entry.session),
         "timestamp": entry.at,
     });
-    let when_set = json!({ "state": entry.state, "resolution": entry.resolution, "owner": entry.detail_text("owner"), "commit": entry.detail_text("commit") });
+    let when_set = json!({
+        "state": entry.state,
+        "resolution": entry.resolution,
+        "owner": entry.detail_text("owner"),
+        "commit": entry.detail_text("commit"),
+    });
     merged(always, present(when_set))
 }
 
@@ -155,7 +167,7 @@ pub fn checkpoint(r: &Reader, entry: &Entry) -> Value {
         "timestamp": entry.at,
         "commit": entry.detail_text("commit"),
         "branch": entry.detail_text("branch"),
-        "files": count("files"),
+        "file_count": count("files"),
         "skipped": entry.list("skipped"),
         "skipped_count": count("skipped_count"),
     })
@@ -239,92 +251,4 @@ pub fn evidence(r: &Reader, run: &Entry, tree: Option<&str>) -> Value {
 
 pub fn ephemeral(note: &crate::model::session::Ephemeral) -> Value {
     json!({ "message": note.text, "type": note.category, "timestamp": note.at })
-}
-
-pub fn context(r: &Reader, context: &Context) -> Value {
-    let Context { task: subject, story, placement, .. } = context;
-    let handoffs: Vec<_> = story
-        .handoffs()
-        .map(|entry| {
-            merged(json!({ "id": entry.alias, "session": r.name(entry.session) }), handoff_content(entry))
-        })
-        .collect();
-    let sessions = story.stints().into_iter().map(|stint| {
-        let session = &context.sessions[&stint.session];
-        json!({ "id": session.name, "name": session.text("name"), "started_at": stint.started_at, "duration_seconds": stint.seconds })
-    });
-    let entries =
-        |entries: &mut dyn Iterator<Item = &Entry>| entries.map(|each| entry(r, each)).collect::<Value>();
-    let briefs = |tasks: &[Task]| tasks.iter().map(brief).collect::<Value>();
-    let remaining = story.remaining();
-    let always = json!({
-        "description": subject.text("description"),
-        "acceptance": subject.text("acceptance"),
-        "labels": subject.labels(),
-        "parent_id": r.name_in(subject, "parent"),
-        "review_requested_by_session": r.name_in(subject, "review_requested_by"),
-        "closed_by_session": r.name_in(subject, "closed_by"),
-        "remaining": remaining.items,
-        "remaining_carried_over": remaining.carried_over,
-        "blockers": entries(&mut story.open_blockers()),
-        "questions": entries(&mut story.open_questions()),
-        "decisions": entries(&mut story.decisions()),
-        "dead_ends": entries(&mut story.0.iter().filter(|each| each.is_dead_end())),
-        "inherited": context.inherited.iter().map(|(task, each)| merged(json!({ "issue_id": task }), entry(r, each))).collect::<Value>(),
-        "evidence": story.of_kind(kind::EVIDENCE).map(|run| evidence(r, run, context.tree_hash.as_deref())).collect::<Value>(),
-        "ephemeral": context.ephemeral.iter().map(ephemeral).collect::<Value>(),
-        "handoff": handoffs.last(),
-        "handoffs": handoffs,
-        "logs": entries(&mut story.of_kind(kind::LOG)),
-        "comments": story.of_kind(kind::COMMENT).map(|each| comment(r, each)).collect::<Value>(),
-        "checkpoints": checkpoints::kept(story).map(|each| checkpoint(r, each)).collect::<Value>(),
-        "sessions": sessions.collect::<Value>(),
-        "ancestors": briefs(&context.ancestors),
-        "children": briefs(&context.children),
-        "dependencies": subject.references("depends").into_iter().map(|id| r.name(id)).collect::<Value>(),
-        "waits_for": briefs(&context.waits_for),
-        "documents": placement.documents,
-        "feature_id": placement.change.map(|id| r.name(id)).unwrap_or_default(),
-        "spec_feature_id": placement.capability.map(|id| r.name(id)).unwrap_or_default(),
-    });
-    let when_set = json!({ "git": git(r, context), "review_history": reviews(r, context) });
-    [plan(story), always, present(when_set)].into_iter().fold(task(r, subject), merged)
-}
-
-fn git(r: &Reader, context: &Context) -> Option<Value> {
-    let (tree, head) = (context.tree(r.app)?, r.app.head());
-    Some(json!({
-        "start_commit": tree.start.detail_text("commit"),
-        "start_branch": tree.start.detail_text("branch"),
-        "started_at": tree.start.at,
-        "current_commit": head.commit,
-        "current_branch": head.branch,
-        "commits_since_start": tree.progress.commits,
-        "dirty_files": tree.dirty_files,
-        "files_changed": tree.progress.files,
-        "additions": tree.progress.additions,
-        "deletions": tree.progress.deletions,
-    }))
-}
-
-fn reviews(r: &Reader, context: &Context) -> Vec<Value> {
-    let newest = context.story.of_kind(kind::REVIEW).next_back().map(|entry| entry.event);
-    let stands = |entry: &Entry| {
-        Some(entry.event) == newest
-            && (entry.category != "approved" || context.task.value("approval", None).is_object())
-    };
-    let review = |entry: &Entry| {
-        json!({
-            "id": entry.alias,
-            "decision": entry.category,
-            "summary": entry.text,
-            "reviewer_session": r.name(entry.session),
-            "reviewed_by": entry.detail_text("reviewed_by"),
-            "requested_by": entry.detail_text("requested_by").parse().map(|id| r.name(id)).unwrap_or_default(),
-            "self_review": entry.detail_flag("self_review"),
-            "superseded": !stands(entry),
-            "created_at": entry.at,
-        })
-    };
-    context.story.of_kind(kind::REVIEW).map(review).collect()
 }
