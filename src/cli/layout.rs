@@ -101,8 +101,7 @@ impl Layout {
                 (task, note)
             };
             let tasks: Vec<_> = r.store.tasks(ids.iter().copied())?.into_iter().map(with_remark).collect();
-            out +=
-                &rows::table(&tasks, ctx.width().map(|width| rows::Terminal { width, colour: ctx.colour() }));
+            out += &rows::table(&tasks, ctx.terminal());
             for text in tasks
                 .iter()
                 .filter(|_| long)
@@ -113,9 +112,6 @@ impl Layout {
                 }
             }
         }
-        // Every text in it has been made safe, and the colours must stay.
-        Ok(if ctx.colour() { Reply::Raw } else { Reply::Text }(
-            out + &footer(page.ids.len(), page.total, "tasks"),
-        ))
+        Ok(ctx.table(out + &footer(page.ids.len(), page.total, "tasks")))
     }
 }

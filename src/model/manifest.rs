@@ -126,7 +126,7 @@ impl Name {
             || text.split('/').any(|part| matches!(part, "" | "." | ".."))
             || parts.iter().any(|part| matches!(*part, ".git" | "git~1"))
             || parts.starts_with(&[".td", "local"])
-            || (cfg!(windows) && unportable))
+            || (crate::os::HAS_STRICT_FILE_NAMES && unportable))
     }
 
     pub fn looks_like_credentials(&self) -> bool {

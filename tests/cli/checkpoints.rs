@@ -140,7 +140,7 @@ fn git_is_left_alone_and_a_replaced_edit_is_recoverable() {
     assert_eq!(world.read("poem"), format!("{POEM}staged\nunstaged\n"));
     assert_eq!(world.td(&["checkpoint", "cat", restored["safety"].as_str().unwrap(), "poem"]), "later\n");
     assert!(files(&world.dir.join(".git")) == git);
-    assert_eq!(restore(&world, &id)["checkpoint"], saved, "never the safety checkpoint");
+    assert_eq!(restore(&world, &id)["checkpoint_id"], saved, "never the safety checkpoint");
 
     let other = world.worktree("other");
     assert_has(&other.td(&["checkpoint", "diff", &id]), &["+++ b/poem", "+unstaged"]);

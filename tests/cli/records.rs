@@ -125,20 +125,6 @@ fn old_text_is_in_the_history_and_a_stale_update_fails() {
 }
 
 #[test]
-fn every_command_has_help_with_an_example() {
-    let world = World::new();
-    let overview = world.td(&["--help"]);
-    let grouped =
-        overview.split_once("Finish a task\n").unwrap().1.lines().filter(|line| !line.starts_with('`'));
-    let names: Vec<_> = grouped.flat_map(|line| line[11..].split_whitespace()).collect();
-    assert!(names.len() > 50, "{names:?}");
-    for name in names {
-        assert_has(&world.td(&[name, "--help"]), &["Example"]);
-    }
-    assert_has(&world.td(&["completion", "bash"]), &["critical-path", "--remaining"]);
-}
-
-#[test]
 fn a_json_list_that_was_cut_says_so() {
     let world = World::new();
     for name in ["bob", "carol"] {

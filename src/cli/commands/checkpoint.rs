@@ -120,7 +120,7 @@ fn print(ctx: &Ctx, checkpoint: &Entry, key: &str, bytes: Vec<u8>) -> Result<Rep
     if ctx.json {
         let text = String::from_utf8(bytes)
             .map_err(|_| invalid(format!("the {key} is not UTF-8"), "leave out --json"))?;
-        return Ok(Reply::Json(json!({ "checkpoint": checkpoint.alias, key: text })));
+        return Ok(Reply::Json(json!({ "checkpoint_id": checkpoint.alias, key: text })));
     }
     if io::stdout().is_terminal() {
         return Ok(Reply::Text(String::from_utf8_lossy(&bytes).into()));

@@ -1,7 +1,7 @@
 use std::cell::Cell;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use termimad::MadSkin;
 
 use crate::cli::{Ctx, Reply};
@@ -69,7 +69,7 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
             let context = context::gather(r, task, args.children || ctx.json)?;
             let context = if format == "pr" { context } else { context.with_ephemeral(r)? };
             if let Some(tokens) = args.budget {
-                let (reply, is_cut) = budgeted(ctx, r, &context, "", tokens)?;
+                let (reply, is_cut) = budgeted(ctx, r, &context, ("", json!({})), tokens)?;
                 cut.set(is_cut.then_some((context.task.id, tokens)));
                 return Ok(reply);
             }
@@ -100,13 +100,13 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
     Ok(reply)
 }
 
-/// The page, and whether it was cut.
+/// The page after `lead`, and whether it was cut. In JSON it has the other `keys` too.
 /// In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
 pub fn budgeted(
     ctx: &Ctx,
     r: &Reader,
     context: &context::Context,
-    lead: &str,
+    (lead, keys): (&str, Value),
     tokens: usize,
 ) -> Result<(Reply, bool)> {
     let mut room = tokens;
@@ -117,6 +117,7 @@ pub fn budgeted(
             return Ok((Reply::Text(page.text), is_cut));
         }
         let value = json!({ "id": context.task.name, "text": page.text, "left_out": page.left_out });
+        let value = json::merged(keys.clone(), value);
         match estimate(&format!("{value}\n")).saturating_sub(tokens) {
             0 => return Ok((Reply::Json(value), is_cut)),
             excess => room = room.saturating_sub(excess.min(room / 8).max(1)),

@@ -3,8 +3,7 @@ use serde_json::{Value, json};
 
 use crate::cli::layout::footer;
 use crate::cli::{Ctx, Reply};
-use crate::view::rows::row;
-use crate::view::text::say;
+use crate::view::rows;
 use crate::work::graph::{self, Step};
 
 /// Order the tasks that have dependencies, so that the most work is freed first
@@ -19,7 +18,7 @@ pub struct CriticalPath {
 pub fn run(ctx: &Ctx, args: CriticalPath) -> Result<Reply> {
     let order = ctx.app.read(graph::working_order)?;
     let limit = args.limit.or((!ctx.json).then_some(10)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-    Ok(ctx.reply(|| as_json(&order, limit), || as_text(&order, limit)))
+    Ok(if ctx.json { Reply::Json(as_json(&order, limit)) } else { ctx.table(as_text(ctx, &order, limit)) })
 }
 
 fn as_json(order: &[Step], limit: usize) -> Value {
@@ -35,11 +34,12 @@ fn as_json(order: &[Step], limit: usize) -> Value {
     })
 }
 
-fn as_text(order: &[Step], limit: usize) -> String {
-    let mut out = String::new();
-    for (place, step) in order.iter().take(limit).enumerate() {
+fn as_text(ctx: &Ctx, order: &[Step], limit: usize) -> String {
+    let row = |step: &Step| {
         let ready = if step.ready { "ready; " } else { "" };
-        say!(out, "{}. {}  ({ready}unblocks {})", place + 1, row(&step.task), step.unblocks);
-    }
-    out + &footer(order.len().min(limit), order.len(), "tasks with open dependencies")
+        (step.task.clone(), Some(format!("{ready}unblocks {}", step.unblocks)))
+    };
+    let shown: Vec<_> = order.iter().take(limit).map(row).collect();
+    let table = rows::led_table(&shown, |place| format!("{}. ", place + 1), ctx.terminal());
+    table + &footer(shown.len(), order.len(), "tasks with open dependencies")
 }

@@ -45,7 +45,9 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
     let (reply, is_cut) = ctx.app.read(|r| {
         let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
         if ctx.json && args.budget.is_none() {
-            let news = json!({ "action": "resumed", "restored": restored, "since_handoff": since });
+            let news = json!({
+                "action": "resumed", "has_conflicts": has_conflicts, "restored": restored, "since_handoff": since,
+            });
             return Ok((Reply::Json(json::merged(news, json::context(r, &context))), false));
         }
         let mut news = restored
@@ -66,7 +68,9 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
         if estimate(&news) > tokens / 3 {
             std::mem::take(&mut news).lines().for_each(|text| r.app.notice(text));
         }
-        super::context::budgeted(ctx, r, &context, &format!("RESUMED {}\n{news}", context.task.name), tokens)
+        let lead = format!("RESUMED {}\n{news}", context.task.name);
+        let keys = json!({ "action": "resumed", "has_conflicts": has_conflicts });
+        super::context::budgeted(ctx, r, &context, (&lead, keys), tokens)
     })?;
     if is_cut {
         context::note_truncation(&ctx.app, task, tokens);

@@ -3,9 +3,11 @@ use serde_json::json;
 
 use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
+use crate::model::session::chosen_name;
 use crate::model::time::{Span, span};
 use crate::view::briefing::session_line;
-use crate::view::text::{line, say};
+use crate::view::rows;
+use crate::view::text::line;
 use crate::work::{Reader, sessions};
 
 /// Show, label or renew your session, or list them all
@@ -103,20 +105,19 @@ fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
             }))
         }));
     }
-    let mut out = String::new();
-    for (session, active) in &all {
-        let state = if session.time("ended_at").is_some() { "ended, last active" } else { "last active" };
-        let (agent, branch, idle) = (
-            line(session.text("agent")),
-            line(session.text("branch")),
-            span(r.now.time.seconds_since(*active)),
-        );
-        say!(
-            out,
-            "{}  {agent}  {branch}  {state} {idle} ago{}",
+    let cells = all.iter().map(|(session, active)| {
+        let (agent, idle) = (session.text("agent"), span(r.now.time.seconds_since(*active)));
+        let state = if session.time("ended_at").is_some() { "ended, active" } else { "active" };
+        [
             session_line(session),
-            if session.id == own { "  (you)" } else { "" }
-        );
-    }
+            line(chosen_name(agent).unwrap_or(agent)).into(),
+            line(session.text("branch")).into(),
+            format!("{state} {idle} ago{}", if session.id == own { " (you)" } else { "" }),
+        ]
+    });
+    let out = match ctx.width() {
+        Some(width) => rows::aligned(cells, width),
+        None => cells.map(|cells| cells.join("  ") + "\n").collect(),
+    };
     Ok(Reply::Text(out + &footer(all.len(), total, "sessions")))
 }

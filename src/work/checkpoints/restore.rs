@@ -14,6 +14,7 @@ use crate::work::App;
 /// What a restore did, or would do. Paths are from the root of the worktree.
 #[derive(Debug, Serialize)]
 pub struct Restored {
+    #[serde(rename = "checkpoint_id")]
     pub checkpoint: String,
     /// False for a preview, and when there was nothing to change.
     pub applied: bool,

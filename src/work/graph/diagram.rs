@@ -30,3 +30,18 @@ pub fn diagram(r: &Reader, mut tasks: Vec<Task>) -> Result<Diagram> {
     }
     Ok(Diagram { tasks, parts, needs })
 }
+
+impl Diagram {
+    /// The diagram of the tasks that have a link, and how many have none.
+    pub fn without_loners(self) -> (Diagram, usize) {
+        let linked: BTreeSet<_> =
+            self.parts.iter().chain(&self.needs).flat_map(|(from, to)| [*from, *to]).collect();
+        let places: HashMap<_, _> = linked.iter().enumerate().map(|(new, old)| (*old, new)).collect();
+        let moved = |links: Vec<_>| links.iter().map(|(from, to)| (places[from], places[to])).collect();
+        let tasks = linked.iter().map(|place| self.tasks[*place].clone()).collect();
+        (
+            Diagram { tasks, parts: moved(self.parts), needs: moved(self.needs) },
+            self.tasks.len() - linked.len(),
+        )
+    }
+}
