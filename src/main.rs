@@ -7,6 +7,7 @@ mod documents;
 mod drafts;
 mod import;
 mod input;
+mod meter;
 mod model;
 mod monitor;
 mod openspec;

@@ -98,14 +98,6 @@ impl Ctx {
     pub fn table(&self, text: String) -> Reply {
         if self.colour() { Reply::Raw(text) } else { Reply::Text(text) }
     }
-
-    /// A counter on stderr for long work. It shows only on a terminal.
-    pub fn progress(&self, what: &str) -> indicatif::ProgressBar {
-        let style = indicatif::ProgressStyle::with_template("{spinner} {msg}: {human_pos} ({elapsed})")
-            .expect("a valid template");
-        let bar = indicatif::ProgressBar::new_spinner().with_style(style).with_message(what.to_owned());
-        bar.with_finish(indicatif::ProgressFinish::AndClear)
-    }
 }
 
 /// JSON on one line. Codes that JSON allows raw but a terminal would obey are escaped too.

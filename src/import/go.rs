@@ -79,9 +79,12 @@ pub fn task(mut element: Object) -> Result<Incoming> {
     task.history = history(&mut element, is_ours)?;
     if is_ours {
         task.people.push((HOLDER, Who::session(issue.text("holder_session")?)));
-        for field in ["design", "change", "capability", "rejection"] {
+        for field in ["design", "change", "capability", "rejection", "delta", "renamed_from"] {
             task.fields.insert(field.into(), issue.text(field)?.into());
         }
+        let checks = issue.texts("checks")?.into_iter().map(|check| (check, true.into()));
+        task.fields.insert("checks".into(), checks.collect::<Fields>().into());
+        task.fields.insert("not_work".into(), issue.flag("not_work")?.into());
         task.fields.insert("implementers".into(), element.object("implementers")?.0.into());
     } else {
         infer(&mut task, status, implementer);

@@ -44,7 +44,7 @@ impl Store {
             if version < VERSION {
                 Store::connect(path)?.copy_to(&path.with_extension(format!("v{version}.backup.db")), true)?;
                 self.migrate_from(version)?;
-                self.rebuild(&mut |_| {})?;
+                self.rebuild()?;
             }
             Ok(())
         })

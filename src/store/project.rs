@@ -4,6 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::Store;
+use crate::meter::Meter;
 use crate::model::entry::Entry;
 use crate::model::event::{Event, Marked, kind};
 use crate::model::ids::Kind;
@@ -104,23 +105,16 @@ impl Store {
         })
     }
 
-    /// Throws the projections away and replays the log. `progress` gets the number of subjects done.
-    pub fn rebuild(&self, progress: &mut dyn FnMut(u64)) -> Result<()> {
+    /// Throws the projections away and replays the log.
+    pub fn rebuild(&self) -> Result<()> {
         self.widen_cache()?;
+        let subjects: Vec<Uuid> = self.column("SELECT DISTINCT subject FROM events", [])?;
         for table in PROJECTIONS {
             self.run(&format!("DELETE FROM {table}"), [])?;
         }
-        let mut done = 0;
-        self.each(
-            "SELECT DISTINCT subject FROM events",
-            [],
-            |row| row.get(0),
-            |subject| {
-                done += 1;
-                progress(done);
-                self.refold(subject)
-            },
-        )?;
+        let meter = Meter::new("Rebuilding records", Some(subjects.len() as u64));
+        subjects.into_iter().try_for_each(|subject| self.refold(subject).map(|()| meter.step()))?;
+        drop(meter);
         self.reindex_words()?;
         self.derive_all()
     }

@@ -17,6 +17,7 @@ use super::keys::{self, Keys};
 use super::pages::{Pages, Row};
 use super::{Clock, FILE_NAME, Store};
 use crate::drafts::Drafts;
+use crate::meter::Meter;
 use crate::model::blob;
 use crate::model::error::{Code, refuse};
 use crate::model::event::Event;
@@ -38,7 +39,7 @@ pub struct Recovery {
 
 impl Store {
     /// The old store stays in place until the new one is complete and a copy of the old one is on disk.
-    pub fn recover(folder: &Path, progress: &mut dyn FnMut(u64)) -> Result<Recovery> {
+    pub fn recover(folder: &Path) -> Result<Recovery> {
         let drafts = Drafts::alone_within(folder);
         let path = folder.join(FILE_NAME);
         // Closing any handle on a file drops SQLite's lock on it, so these outlive `old`.
@@ -49,8 +50,8 @@ impl Store {
         let pages = with_key(Pages::of(file.as_ref(), log.as_ref())?, &path)?;
         let new = Store::drafted(&draft, pages.key.clone())?;
         let mut recovery = new.exclusive(|| {
-            let written = new.salvage(&pages, progress)?;
-            new.rebuild(progress)?;
+            let written = new.salvage(&pages)?;
+            new.rebuild()?;
             let events = new.event_count()?;
             let orphans =
                 "SELECT count(DISTINCT subject) FROM events WHERE subject NOT IN (SELECT id FROM records)";
@@ -93,7 +94,7 @@ impl Store {
 
     /// Adds the readable blobs, and events in their order of arrival.
     /// Returns how many the old store is known to have had.
-    fn salvage(&self, pages: &Pages, progress: &mut dyn FnMut(u64)) -> Result<i64> {
+    fn salvage(&self, pages: &Pages) -> Result<i64> {
         self.widen_cache()?;
         let (mut leaves, mut numbers) = (Vec::new(), BTreeSet::new());
         for page in pages.numbers() {
@@ -118,12 +119,11 @@ impl Store {
             leaves.extend(first.map(|n| (n, page)));
         }
         leaves.sort_unstable();
-        let (mut lamport, mut done) = (0, 0);
+        let (mut lamport, meter) = (0, Meter::new("Recovering events", Some(numbers.len() as u64)));
         for event in leaves.iter().flat_map(|(_, page)| pages.rows(*page)).filter_map(|row| event_in(&row)) {
             self.insert_event(&event)?;
             lamport = lamport.max(event.lamport);
-            done += 1;
-            progress(done);
+            meter.step();
         }
         self.set_clock(Clock { lamport, ..self.clock()? })?;
         // Events are numbered from 1 without gaps. A number far from all others is damage.

@@ -7,6 +7,7 @@ use rusqlite::Params;
 use uuid::Uuid;
 
 use super::{Store, events};
+use crate::meter::Meter;
 use crate::model::event::Event;
 use crate::search::{self, Band, Term};
 
@@ -67,11 +68,12 @@ impl Store {
 
     pub(super) fn reindex_words(&self) -> Result<()> {
         self.run("INSERT INTO search (search) VALUES ('delete-all')", [])?;
+        let meter = Meter::new("Indexing events", Some(self.last_arrival()? as u64));
         self.each(
             &format!("SELECT {}, n FROM events ORDER BY n", events::COLUMNS),
             [],
             |row| Ok((row.get("n")?, events::read(row)?)),
-            |(n, event)| self.index_words(n, &event),
+            |(n, event)| self.index_words(n, &event).map(|()| meter.step()),
         )
     }
 

@@ -2,7 +2,8 @@
 
 use super::text::{counted, line, short, when};
 use crate::model::entry::Entry;
-use crate::work::checkpoints::{Restored, some_of};
+use crate::model::error::some_of;
+use crate::work::checkpoints::Restored;
 
 pub fn files(entry: &Entry) -> String {
     let count = |key| entry.number(key).max(0) as usize;

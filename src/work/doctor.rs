@@ -46,17 +46,17 @@ fn damage(app: &App) -> Result<Vec<String>> {
     }
 }
 
-pub fn recover(app: &App, progress: &mut dyn FnMut(u64)) -> Result<Recovery> {
+pub fn recover(app: &App) -> Result<Recovery> {
     if damage(app)?.is_empty() {
         let hint = "run `td doctor --rebuild` if its tables look wrong";
         return Err(refuse(Code::Conflict, "the store is not damaged, and was left as it is", hint));
     }
-    let recovery = Store::recover(&app.home.local, progress).map_err(|error| app.explain(error))?;
+    let recovery = Store::recover(&app.home.local).map_err(|error| app.explain(error))?;
     app.store()?;
     Ok(recovery)
 }
 
-pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<Checkup> {
+pub fn check(app: &App, rebuild: bool) -> Result<Checkup> {
     let store = app.home.local.join(FILE_NAME).display().to_string();
     let mut problems = damage(app)?;
     let mut rebuilt = None;
@@ -67,7 +67,7 @@ pub fn check(app: &App, rebuild: bool, progress: &mut dyn FnMut(u64)) -> Result<
     if rebuild {
         rebuilt = Some(app.write(|w| {
             let before = w.store.projection_digests()?;
-            w.store.rebuild(progress)?;
+            w.store.rebuild()?;
             let after = w.store.projection_digests()?;
             Ok(after.into_iter().filter(|table| !before.contains(table)).map(|(name, _)| name).collect())
         })?);

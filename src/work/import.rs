@@ -16,6 +16,7 @@ use super::intake::{Intake, take_in};
 use super::{App, Writer, config};
 use crate::import::item::{Item, Who};
 use crate::import::{Format, Source};
+use crate::meter::Meter;
 use crate::model::event::{Event, Set, kind};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
@@ -44,10 +45,10 @@ pub struct Summary {
     pub warnings: Vec<String>,
 }
 
-pub fn run(app: &App, source: &Source, options: Options, tick: &dyn Fn()) -> Result<Summary> {
+pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
     let config = app.config()?;
     let write = |w: &Writer| {
-        let summary = take_in(w, tick, |intake| Importer::run(w, intake, source, options.force, tick))?;
+        let summary = take_in(w, |intake| Importer::run(w, intake, source, options.force))?;
         super::stand_ins::merge(w).map(|()| summary)
     };
     let mut summary = if options.dry_run { rehearse(app, write)? } else { app.write_or_start(write)? };
@@ -108,18 +109,13 @@ impl Stamp {
 }
 
 impl Importer<'_, '_> {
-    fn run(
-        w: &Writer,
-        intake: &mut Intake,
-        source: &Source,
-        force: bool,
-        tick: &dyn Fn(),
-    ) -> Result<Summary> {
+    fn run(w: &Writer, intake: &mut Intake, source: &Source, force: bool) -> Result<Summary> {
         let (summary, seen, people, unlinked, forced, odd_statuses) = Default::default();
         let mut importer =
             Importer { w, intake, force, summary, seen, people, unlinked, forced, odd_statuses };
+        let meter = Meter::new("Reading records", None);
         source.read(&mut |item| {
-            tick();
+            meter.step();
             importer.take(item)
         })?;
         importer.link_all()?;

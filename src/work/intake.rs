@@ -6,6 +6,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Writer, erase};
+use crate::meter::Meter;
 use crate::model::event::{Event, Redacted, kind};
 
 /// Up to this many edited records, readiness is derived around each and not across the store.
@@ -22,8 +23,8 @@ pub struct Intake<'a> {
     pub added: usize,
 }
 
-/// Lets `feed` add events in any order, then projects what they touched. `tick` is called for each subject.
-pub fn take_in<T>(w: &Writer, tick: &dyn Fn(), feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
+/// Lets `feed` add events in any order, then projects what they touched.
+pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
     w.store.widen_cache()?;
     let mut intake =
         Intake { w, subjects: BTreeSet::new(), edited: BTreeSet::new(), redactions: Vec::new(), added: 0 };
@@ -33,9 +34,10 @@ pub fn take_in<T>(w: &Writer, tick: &dyn Fn(), feed: impl FnOnce(&mut Intake) ->
     for (subject, redaction) in &intake.redactions {
         secrets.entry(*subject).or_default().extend(erase::doomed_by(w, redaction)?);
     }
+    let meter = Meter::new("Indexing records", Some(intake.subjects.len() as u64));
     for subject in &intake.subjects {
         w.store.refold(*subject)?;
-        tick();
+        meter.step();
     }
     if intake.edited.len() > FEW {
         w.store.derive_all()?;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Reader, claims};
+use crate::meter::Meter;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::values::Status;
@@ -35,6 +36,12 @@ pub fn page(r: &Reader, filter: Expr, sort: Sort, limit: Option<usize>) -> Resul
     let total =
         if Some(ids.len()) == limit { r.store.count_tasks(&selection.filter, &r.now)? } else { ids.len() };
     Ok(Page { ids, total })
+}
+
+/// A progress bar for a pass over every task.
+pub fn meter(r: &Reader, with_deleted: bool) -> Result<Meter> {
+    let wanted = Expr::all((!with_deleted).then(|| !Expr::Is(Flag::Deleted)));
+    Ok(Meter::new("Reading tasks", Some(r.store.count_tasks(&wanted, &r.now)? as u64)))
 }
 
 pub fn with_status(r: &Reader, status: Status, limit: Option<usize>) -> Result<Page> {

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::graph::{self, Diagram};
 use super::{Reader, claims, evidence, stats};
+use crate::meter::Meter;
 use crate::model::entry::Entry;
 use crate::model::event::kind;
 use crate::model::figures::Tally;
@@ -48,11 +49,12 @@ pub struct Findings {
     pub stale: HashSet<Uuid>,
 }
 
-pub fn gather(r: &Reader, root: Option<&Task>, tick: &dyn Fn()) -> Result<(Findings, Diagram)> {
+pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
     let tasks = graph::scope(r, root)?;
     let (mut found, mut tree) = (Findings::default(), None);
+    let meter = Meter::new("Reading tasks", Some(tasks.len() as u64));
     for task in &tasks {
-        tick();
+        meter.step();
         let story = r.story(task.id)?;
         if stats::is_counted(r, task)? {
             stats::happenings(r, task, &story)?.iter().for_each(|it| found.tally.add(task.id, it));

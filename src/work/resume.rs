@@ -28,7 +28,7 @@ pub struct Resumed {
 
 pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> {
     if options.sync {
-        sync::sync(app, sync::Options::default(), &|| {})?;
+        sync::sync(app, sync::Options::default())?;
     }
     let (task, story) = app.read(|r| {
         let task = id.map_or_else(|| choose(r), |id| r.task(id))?;

@@ -54,9 +54,7 @@ pub(super) fn merge(w: &Writer) -> Result<()> {
         w.set(*stand_in, MERGED_INTO, real)?;
     }
     if !real_of.is_empty() {
-        take_in(w, &|| {}, |intake| {
-            entries.into_iter().try_for_each(|entry| intake.add_as_own(entry).map(drop))
-        })?;
+        take_in(w, |intake| entries.into_iter().try_for_each(|entry| intake.add_as_own(entry).map(drop)))?;
         w.app.notice(format!(
             "{} tasks that were recovered from documents have merged into the real ones",
             real_of.len()

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::{Datelike, Days, Local, NaiveDate};
 use uuid::Uuid;
 
-use super::Reader;
+use super::{Reader, listing};
 use crate::model::figures::{self, Happening, Tally, What};
 use crate::model::session::chosen_name;
 use crate::model::story::Story;
@@ -80,12 +80,13 @@ pub fn agent(r: &Reader, session: Uuid) -> Result<String> {
     Ok(if name.is_empty() { "unknown" } else { chosen_name(name).unwrap_or(name) }.into())
 }
 
-pub fn gather(r: &Reader, by: By, since: Option<Time>, tick: &dyn Fn()) -> Result<Stats> {
+pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
     let mut groups: BTreeMap<String, (String, Tally)> = BTreeMap::new();
     let mut agents: HashMap<Uuid, String> = HashMap::new();
     let mut total = Tally::default();
+    let meter = listing::meter(r, false)?;
     r.store.each_task(false, |task| {
-        tick();
+        meter.step();
         if !is_counted(r, &task)? {
             return Ok(());
         }

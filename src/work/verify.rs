@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::checkpoints::some_of;
 use super::files::{self, Drift};
 use super::{App, changes, checkpoints, evidence, render};
 use crate::model::entry::Entry;
 use crate::model::error::Refusal;
+use crate::model::error::some_of;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::Repo;

@@ -315,3 +315,15 @@ fn an_old_go_store_is_read_with_its_log_and_left_untouched() {
     assert_lacks(&events(&world), &["claude-code_424242"]);
     world.assert_sound();
 }
+
+#[test]
+fn our_export_carries_every_field_of_a_task() {
+    let (home, away) = (World::new(), World::new());
+    let fields = "-t bug -p P1 -l a,b --points 3 -d Text --acceptance Works --design Simple --sprint 12 --minor \
+                  --due 2031-01-01 --defer 2030-01-01 --check true --set key=value";
+    let id = home.create("Everything set", &Vec::from_iter(fields.split_whitespace()));
+    away.piped(&["import", "-"], home.td(&["export"])).ok();
+    let [here, there] = [&home, &away].map(|world| world.json(&["export"])[0]["issue"].clone());
+    assert_eq!(here, there);
+    assert_has(&away.fails(&["close", &id]), &["requires the check"]);
+}

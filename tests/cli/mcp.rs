@@ -31,7 +31,7 @@ impl Client {
         writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({ "jsonrpc": "2.0", "id": 0, "method": method, "params": params }));
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();

@@ -14,7 +14,7 @@ use crate::work::{deps, graph};
 /// Make a task wait for others, or show what it waits for
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: td dep add td-1a2b3c td-4d5e6f   (the first waits for the second)",
+    after_help = "Example: td dep add td-1a2b3c td-4d5e6f   # the first waits for the second",
     args_conflicts_with_subcommands = true
 )]
 pub struct Dep {

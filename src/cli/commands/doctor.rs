@@ -21,8 +21,7 @@ pub fn run(ctx: &Ctx, args: Doctor) -> Result<Reply> {
     if args.recover {
         return recover(ctx);
     }
-    let bar = ctx.progress("Rebuilding");
-    let checkup = doctor::check(&ctx.app, args.rebuild, &mut |done| bar.set_position(done))?;
+    let checkup = doctor::check(&ctx.app, args.rebuild)?;
     let verdict = if checkup.ok { "OK" } else { "FAULTY" };
     let mut out = match checkup.format.zip(checkup.events) {
         Some((format, events)) => format!("{verdict} {} (format {format}, {events} events)\n", checkup.store),
@@ -47,8 +46,7 @@ pub fn run(ctx: &Ctx, args: Doctor) -> Result<Reply> {
 }
 
 fn recover(ctx: &Ctx) -> Result<Reply> {
-    let bar = ctx.progress("Recovering");
-    let recovery = doctor::recover(&ctx.app, &mut |done| bar.set_position(done))?;
+    let recovery = doctor::recover(&ctx.app)?;
     let count = |n: i64, what| counted(n as usize, what);
     let mut out = format!("RECOVERED {} into a new store\n", count(recovery.events, "event"));
     match recovery.lost_events {

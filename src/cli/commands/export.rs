@@ -7,12 +7,13 @@ use serde_json::json;
 use crate::cli::output::json_text;
 use crate::cli::{Ctx, Reply};
 use crate::import::markdown;
+use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::values::words;
 use crate::view::export::element;
 use crate::view::markdown_export;
 use crate::view::text::{counted, safe};
-use crate::work::{Reader, export};
+use crate::work::{Reader, export, listing};
 
 words!(Format, "format to export", {
     Json => "json",
@@ -41,8 +42,11 @@ pub struct Export {
 pub fn run(ctx: &Ctx, args: Export) -> Result<Reply> {
     let default = if args.render_markdown { Format::Markdown } else { Format::Json };
     let format = args.format.as_deref().map_or(Ok(default), str::parse)?;
-    let write = |out: &mut dyn Write| ctx.app.read(|r| write(r, format, args.all, out));
-    if let Some(path) = args.output.as_deref().filter(|path| path.as_os_str() != "-") {
+    let path = args.output.as_deref().filter(|path| path.as_os_str() != "-");
+    // A bar would be drawn through the text.
+    let has_meter = path.is_some() || !io::stdout().is_terminal();
+    let write = |out: &mut dyn Write| ctx.app.read(|r| write(r, format, args.all, has_meter, out));
+    if let Some(path) = path {
         let count = export::to_file(&ctx.app, path, write)?;
         let path = path.display().to_string();
         let what = counted(count, if format == Format::Events { "event" } else { "task" });
@@ -70,12 +74,21 @@ pub fn run(ctx: &Ctx, args: Export) -> Result<Reply> {
 }
 
 /// Returns the number of tasks or events written.
-fn write(r: &Reader, format: Format, all: bool, out: &mut dyn Write) -> Result<usize> {
+fn write(r: &Reader, format: Format, all: bool, has_meter: bool, out: &mut dyn Write) -> Result<usize> {
+    let meter = match format {
+        Format::Events => Meter::new("Reading events", Some(r.store.last_arrival()? as u64)),
+        _ => listing::meter(r, all)?,
+    };
     let mut count = 0;
+    let mut next = || {
+        has_meter.then(|| meter.step());
+        count += 1;
+        count
+    };
     match format {
         Format::Events => {
             r.store.each_event(|event| {
-                count += 1;
+                next();
                 Ok(writeln!(out, "{}", json_text(&json!(event)))?)
             })?;
             r.store.each_blob(|blob| {
@@ -89,15 +102,14 @@ fn write(r: &Reader, format: Format, all: bool, out: &mut dyn Write) -> Result<u
         Format::Markdown => {
             out.write_all(markdown::HEADING.as_bytes())?;
             r.store.each_task(all, |task| {
-                count += 1;
+                next();
                 Ok(out.write_all(markdown_export::section(&task).as_bytes())?)
             })?;
         }
         Format::Json => {
             r.store.each_task(all, |task| {
-                count += 1;
                 let element = json_text(&element(r, &task, &r.story(task.id)?));
-                Ok(write!(out, "{}\n{element}", if count == 1 { "[" } else { "," })?)
+                Ok(write!(out, "{}\n{element}", if next() == 1 { "[" } else { "," })?)
             })?;
             writeln!(out, "{}]", if count == 0 { "[" } else { "\n" })?;
         }

@@ -62,7 +62,7 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
     })?;
     if args.sync {
         // The handoff is stored by now. Failing would invite the caller to write it again.
-        let synced = sync::sync(&ctx.app, sync::Options { checkpoints: true, ..Default::default() }, &|| {});
+        let synced = sync::sync(&ctx.app, sync::Options { checkpoints: true, ..Default::default() });
         value["synced"] = synced.is_ok().into();
         match synced {
             Ok(outcome) => text += &super::sync::summary(&outcome),

@@ -42,8 +42,7 @@ pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
     let format = args.format.as_deref().map(str::parse).transpose()?;
     let source = Source::open(&ctx.app.cwd, &args.path, format)?;
     let options = Options { dry_run: args.dry_run, force: args.force };
-    let bar = ctx.progress("Importing");
-    let summary = import::run(&ctx.app, &source, options, &|| bar.inc(1))?;
+    let summary = import::run(&ctx.app, &source, options)?;
     summary.warnings.iter().for_each(|warning| ctx.app.notice(warning));
     let heading = heading(source.format.as_str(), args.dry_run);
     Ok(ctx.reply(|| merged(heading, json!(summary)), || text(&summary, source.format, options)))

@@ -204,6 +204,9 @@ pub const COMMANDS: &[Command] = table! {
     Store: "version" => version::run(Version);
 };
 
+/// A line for each subcommand, since many share their arguments with another.
+const EXAMPLES: &str = include_str!("examples.txt");
+
 pub fn named(word: &str) -> Option<&'static Command> {
     COMMANDS.iter().find(|command| command.name == word || command.aliases.contains(&word))
 }
@@ -212,7 +215,11 @@ impl Command {
     pub fn describe(&self) -> clap::Command {
         let command =
             clap::Command::new(self.name).bin_name(format!("td {}", self.name)).no_binary_name(true);
-        (self.arguments)(command.disable_help_subcommand(true).max_term_width(100))
+        (self.arguments)(command.disable_help_subcommand(true).max_term_width(100)).mut_subcommands(|inner| {
+            let words = ["td", self.name, inner.get_name()];
+            let example = EXAMPLES.lines().find(|line| line.split(' ').take(3).eq(words));
+            example.into_iter().fold(inner, |inner, example| inner.after_help(format!("Example: {example}")))
+        })
     }
 
     /// Whether the arranged words ask for JSON by one of the other spellings of `--json`.

@@ -22,8 +22,7 @@ pub struct Report {
 pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
     let (page, count) = ctx.app.read(|r| {
         let root = args.id.as_deref().map(|id| r.task(id)).transpose()?;
-        let bar = ctx.progress("Reading tasks");
-        let (found, diagram) = report::gather(r, root.as_ref(), &|| bar.inc(1))?;
+        let (found, diagram) = report::gather(r, root.as_ref())?;
         Ok((view::report::page(r, root.as_ref(), &found, &diagram)?, found.work.len()))
     })?;
     let Some(path) = args.output.filter(|path| path.as_os_str() != "-") else {

@@ -32,8 +32,7 @@ pub fn run(ctx: &Ctx, args: Stats) -> Result<Reply> {
         None => ctx.app.read(|r| {
             let by = args.by.as_deref().map_or(Ok(By::Week), str::parse)?;
             let since = args.since.as_deref().map(|typed| stats::since(r, typed)).transpose()?;
-            let bar = ctx.progress("Reading tasks");
-            let stats = stats::gather(r, by, since, &|| bar.inc(1))?;
+            let stats = stats::gather(r, by, since)?;
             Ok(ctx.reply(
                 || view::stats::json(&stats),
                 || view::stats::text(&stats, ctx.width().map(usize::from)),

@@ -52,7 +52,6 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
              the old objects stay on the host and in each clone until git prunes them",
         );
     }
-    let bar = ctx.progress("Receiving events");
     let outcome = sync::sync(
         &ctx.app,
         Options {
@@ -61,7 +60,6 @@ pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
             allow_secrets: args.allow_secrets,
             may_only_receive: true,
         },
-        &|| bar.inc(1),
     )?;
     Ok(ctx.reply(|| merged(json!({ "action": "synced" }), json!(outcome)), || summary(&outcome)))
 }

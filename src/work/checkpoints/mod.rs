@@ -145,11 +145,3 @@ fn is_rendered(r: &Reader, path: &Name, content: Option<&Content>) -> Result<boo
     }
     Ok(false)
 }
-
-/// The first few names, and how many more there are.
-pub fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 10;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| name.replace(char::is_control, "?")).collect();
-    let more = if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
-    shown.join(", ") + &more
-}

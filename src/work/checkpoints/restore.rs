@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::plan::{Plan, Steps, plan};
-use super::{SAFETY, Snapshot, repo, some_of};
+use super::{SAFETY, Snapshot, repo};
 use crate::model::entry::Entry;
 use crate::model::error::conflict;
+use crate::model::error::some_of;
 use crate::repo::disk::Disk;
 use crate::repo::objects::Change;
 use crate::work::App;

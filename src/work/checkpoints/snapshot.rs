@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{AUTOMATIC, newest, repo, some_of};
+use super::{AUTOMATIC, newest, repo};
 use crate::model::blob;
 use crate::model::entry::{Body, Entry};
+use crate::model::error::some_of;
 use crate::model::event::kind;
 use crate::model::manifest::{self, Content, File, Manifest, Mode, Name, Skipped};
 use crate::model::values::check_size;

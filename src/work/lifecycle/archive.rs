@@ -8,6 +8,7 @@ use super::transfer::{Edit, Transfer};
 use super::{Change, find, is_work};
 use crate::documents::names;
 use crate::drafts::Drafts;
+use crate::model::error::some_of;
 use crate::model::error::{conflict, invalid};
 use crate::openspec::merge::{self, Totals};
 use crate::openspec::{self, Problem, main_spec, validate};
@@ -84,11 +85,6 @@ fn complete(app: &App, change: Option<Change>, transfer: &Transfer) -> Result<Ar
 
 fn folder_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-fn some_of(items: &[String]) -> String {
-    let more = if items.len() > 5 { format!(" and {} more", items.len() - 5) } else { String::new() };
-    format!("{}{more}", items[..items.len().min(5)].join(", "))
 }
 
 /// Refuses while work is open.

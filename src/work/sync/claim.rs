@@ -19,7 +19,7 @@ const WON_WITH: &str = "won_with";
 
 pub fn claim(app: &App, typed: &str, how: Start) -> Result<Uuid> {
     let remote = super::remote(app, None)?;
-    receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
+    receive::receive(app, &remote, &mut Outcome::default())?;
     let task = app.read(|r| r.task(typed))?.id;
     win(app, &remote, task, how).map(|()| task)
 }
@@ -32,7 +32,7 @@ pub fn claim_after_sync(app: &App, task: Uuid, how: Start) -> Result<()> {
 /// Claims the most urgent ready task that no other machine gets first.
 pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result<Option<Uuid>> {
     let remote = super::remote(app, None)?;
-    receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
+    receive::receive(app, &remote, &mut Outcome::default())?;
     let mut lost = Vec::new();
     loop {
         let ready = app.read(|r| listing::ready(r, &filter(r)?, Some(lost.len() + 1)))?;
@@ -76,11 +76,11 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
     for attempt in 0..ATTEMPTS {
         // On a branch, the bids are among the batches.
         let tip = match remote.branch {
-            Some(_) => receive::receive(app, remote, &mut Outcome::default(), &|| {})?.remove(&target),
+            Some(_) => receive::receive(app, remote, &mut Outcome::default())?.remove(&target),
             None => remote.fetch(&target)?.remove(&target),
         };
         if let Some(tip) = tip.as_ref().filter(|_| remote.branch.is_none()) {
-            app.write(|w| receive::take(w, remote, std::slice::from_ref(tip), &|| {}).map(drop))?;
+            app.write(|w| receive::take(w, remote, std::slice::from_ref(tip)).map(drop))?;
         }
         let (bid, mut parcel) = app.read(|r| {
             let (task, session) = (r.load(task)?, sessions::own(r)?);
@@ -102,7 +102,7 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
             w.set(task.id, WON_WITH, bid.id)?;
             focus::set(w, Some(&task))
         })?;
-        if let Err(error) = super::sync(app, Options::default(), &|| {}) {
+        if let Err(error) = super::sync(app, Options::default()) {
             app.notice(format!(
                 "the task is yours, but the claim's events were not sent ({error}); run `td sync`"
             ));

@@ -66,7 +66,7 @@ pub fn change(app: &App, named: Option<&str>, change: &Change) -> Result<(Roll, 
         return Err(invalid("that is not a member's key, or it is mistyped", hint));
     }
     for attempt in 0..ATTEMPTS {
-        let fetched = receive::receive_all(app, &remote, &mut Outcome::default(), &|| {})?;
+        let fetched = receive::receive_all(app, &remote, &mut Outcome::default())?;
         let me = own_identity(app)?;
         let closes = || -> Result<Vec<String>> {
             Ok(fetched.tips.values().cloned().chain(remote.fetch_claims()?.into_values()).collect())

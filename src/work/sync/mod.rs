@@ -83,13 +83,13 @@ fn never_won(remote: &Remote) -> anyhow::Error {
     )
 }
 
-pub fn sync(app: &App, options: Options, tick: &dyn Fn()) -> Result<Outcome> {
+pub fn sync(app: &App, options: Options) -> Result<Outcome> {
     let remote = remote(app, options.remote)?;
     let options =
         Options { checkpoints: options.checkpoints || app.config()?.flag("sync.checkpoints"), ..options };
     let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
     for attempt in 0..ATTEMPTS {
-        let fetched = receive::receive_all(app, &remote, &mut outcome, tick)?;
+        let fetched = receive::receive_all(app, &remote, &mut outcome)?;
         let sent = fetched.restore_list(&remote).and_then(|restored| {
             Ok(restored && send::send(app, &remote, &fetched.tips, options, &mut outcome)?)
         });

@@ -5,6 +5,7 @@ use uuid::Uuid;
 
 use super::Outcome;
 use super::access::{self, Fetched};
+use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::event::{Event, kind};
 use crate::store::Fact;
@@ -22,16 +23,11 @@ const MOST_AHEAD: i64 = 1 << 32;
 const MOST_COMMITS: usize = 20;
 
 /// Returns the remote's refs as they were fetched.
-pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome, tick: &dyn Fn()) -> Result<Tips> {
-    receive_all(app, remote, outcome, tick).map(|fetched| fetched.tips)
+pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome) -> Result<Tips> {
+    receive_all(app, remote, outcome).map(|fetched| fetched.tips)
 }
 
-pub(super) fn receive_all(
-    app: &App,
-    remote: &Remote,
-    outcome: &mut Outcome,
-    tick: &dyn Fn(),
-) -> Result<Fetched> {
+pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> Result<Fetched> {
     let key = remote.key();
     // Read before the fetch, so that another sync of this store cannot make the remote seem rewound.
     let (mut seen, set_aside, arrivals) = app.read(|r| {
@@ -89,7 +85,7 @@ pub(super) fn receive_all(
             w.store.forget_remote(&key)?;
             w.store.set_fact(&key, Fact::Progress, "key", key_id.as_deref())?;
         }
-        let arrival = take(w, remote, &commits, tick)?;
+        let arrival = take(w, remote, &commits)?;
         crate::work::stand_ins::merge(w)?;
         tips.iter()
             .filter(|(name, tip)| seen.get(*name) != Some(tip))
@@ -119,14 +115,15 @@ pub(super) struct Arrival {
 }
 
 /// Takes in these batches, setting aside whatever cannot be read.
-pub(super) fn take(w: &Writer, remote: &Remote, commits: &[String], tick: &dyn Fn()) -> Result<Arrival> {
+pub(super) fn take(w: &Writer, remote: &Remote, commits: &[String]) -> Result<Arrival> {
     let (key, mut arrival) = (remote.key(), Arrival::default());
     let keyring = access::keyring(w)?;
-    take_in(w, &|| {}, |intake| {
+    take_in(w, |intake| {
+        let meter = Meter::new("Receiving events", None);
         chains::read(remote.repo, commits, |commit, bytes| {
             let problem =
                 match bytes.and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, commit, bytes)) {
-                    Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, tick)?,
+                    Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, &meter)?,
                     Err(problem) => Some(problem),
                 };
             // Its bundles are unpacked after the commit, so until then it counts as not yet taken.
@@ -155,7 +152,7 @@ fn take_batch(
     commit: &str,
     bytes: &[u8],
     arrival: &mut Arrival,
-    tick: &dyn Fn(),
+    meter: &Meter,
 ) -> Result<Option<String>> {
     let (header, lines) = match batch::split(bytes) {
         Ok(parts) => parts,
@@ -175,7 +172,7 @@ fn take_batch(
             }
             Ok(Line::Event(event)) => {
                 take_event(w, intake, header.sender, &event, arrival)?;
-                tick();
+                meter.step();
             }
             Ok(Line::Blob(blob)) => {
                 w.store.put_blob(&blob)?;

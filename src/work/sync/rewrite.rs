@@ -14,7 +14,7 @@ pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
     let remote = super::remote(app, named)?;
     let key = remote.key();
     for attempt in 0..ATTEMPTS {
-        let mut tips = receive::receive(app, &remote, &mut Outcome::default(), &|| {})?;
+        let mut tips = receive::receive(app, &remote, &mut Outcome::default())?;
         tips.extend(remote.fetch_claims()?);
         let (target, parcel) = app.read(|r| {
             let replica = r.store.clock()?.replica;

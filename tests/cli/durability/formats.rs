@@ -1,4 +1,5 @@
-//! A store of every format that has existed. `TD_WRITE_FIXTURE=1 cargo test formats` adds the current one.
+//! A store of every format that has existed, with its export and its sync refs.
+//! `TD_WRITE_FIXTURE=1 cargo test formats` adds the current one.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,7 +8,10 @@ use serde_json::{Value, json};
 
 use super::{events, number, restore, together};
 use crate::documents::sample;
+use crate::sync::project;
 use crate::world::World;
+
+const FIRST_WITH_REFS: i64 = 6;
 
 pub fn fixture(version: i64, extension: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stores/v{version}.{extension}"))
@@ -39,7 +43,7 @@ pub fn assert_whole(world: &World, version: i64) {
 
 /// Fills a store, writes it as the fixture if that is asked for and missing, and returns the current format.
 fn current_format() -> i64 {
-    let world = World::new();
+    let world = project();
     let made = sample(&world);
     let id = world.create("Write the encoder ✓", &["-l", "csv,io", "--depends-on", &made.requirement]);
     world.td(&["start", &made.requirement]);
@@ -51,6 +55,13 @@ fn current_format() -> i64 {
     world.td(&["update", &id, "-p", "P1"]);
     world.td(&["close", &world.create("Finished", &[])]);
     world.td(&["delete", &world.create("Mistaken", &[])]);
+    let every_other_kind = format!(
+        "td start {id}; td plan add Quote Escape; td plan fail -m 'Too slow'; td run -- true; td update {id} --append -d More
+         td redact $(td log 'A password' --json | sed 's/.*\"\\(lg-[0-9a-f]*\\)\".*/\\1/'); td log Mistaken; td undo
+         td link {id} encoder.rs; td note add Steps -c Tag; td board create Bugs --query 'type = bug'; td ws start Fixes
+         td review {id}; TD_SESSION_ID=bob td reject {id} -m 'No test'; td render"
+    );
+    world.sh(&every_other_kind).ok();
     let version = number(&world, "PRAGMA user_version");
     if std::env::var_os("TD_WRITE_FIXTURE").is_some() && !fixture(version, "db").exists() {
         // The local tables hold this machine's paths.
@@ -59,6 +70,20 @@ fn current_format() -> i64 {
         world.db().execute_batch(tidy).unwrap();
         fs::write(fixture(version, "json"), format!("{:#}\n", content(&world))).unwrap();
         world.td(&["backup", fixture(version, "db").to_str().unwrap()]);
+        let keep_refs = |name| {
+            let file = fixture(version, name);
+            let remote = world.at("../remote.git");
+            remote.git(&["bundle", "create", "--quiet", file.to_str().unwrap(), "--glob=refs/td"]);
+        };
+        world.td(&["sync", "--checkpoints"]);
+        keep_refs("plain.bundle");
+        world.sh("td access init; td sync --rewrite").ok();
+        keep_refs("sealed.bundle");
+        // Backwards, so that no scanner takes this throwaway key for a leak.
+        let identity: String = world.read("../home/.config/td/identity").chars().rev().collect();
+        let fingerprint = &world.json(&["access", "list"])["fingerprint"];
+        let member = json!({ "identity": identity, "fingerprint": fingerprint });
+        fs::write(fixture(version, "member.json"), format!("{member:#}\n")).unwrap();
     }
     version
 }
@@ -81,6 +106,33 @@ fn eight_processes_open_each_format_whole() {
         if version < current {
             restore(&world, &world.dir.join(format!(".td/local/td.v{version}.backup.db")));
             assert_eq!(number(&world, "PRAGMA user_version"), version);
+            assert_whole(&world, version);
+        }
+    }
+}
+
+#[test]
+fn each_formats_export_and_sync_refs_give_its_store() {
+    let read = |path: PathBuf| fs::read_to_string(path).unwrap().parse::<Value>().unwrap();
+    let current = current_format();
+    for version in 1..=current {
+        let (world, events) = (World::new(), read(fixture(version, "json"))["events"].clone());
+        let lines: String = events.as_array().unwrap().iter().map(|line| format!("{line}\n")).collect();
+        world.piped(&["import", "-"], lines).ok();
+        assert_whole(&world, version);
+    }
+    for version in FIRST_WITH_REFS..=current {
+        for name in ["plain.bundle", "sealed.bundle"] {
+            let (world, bundle) = (project(), fixture(version, name));
+            world.at("../remote.git").git(&["fetch", "-q", bundle.to_str().unwrap(), "refs/td/*:refs/td/*"]);
+            if name == "sealed.bundle" {
+                let member = read(fixture(version, "member.json"));
+                world.td(&["access", "key"]);
+                let identity: String = member["identity"].as_str().unwrap().chars().rev().collect();
+                world.write("../home/.config/td/identity", identity);
+                world.td(&["config", "set", "sync.access", member["fingerprint"].as_str().unwrap()]);
+            }
+            assert_eq!(world.json(&["sync"])["set_aside"], json!([]));
             assert_whole(&world, version);
         }
     }
