@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::state::{Message, Pane, Prompt, Purpose, Row, State, Tone, Verb};
 use crate::model::values::Status;
-use crate::view::columns::{cell, tail, wrap};
+use crate::view::columns::{cell, simple, tail, wrap};
 use crate::view::text::line;
 
 const SMALLEST: (u16, u16) = (40, 14);
@@ -147,7 +147,8 @@ fn name(row: &Row) -> &str {
 
 fn page(frame: &mut Frame, state: &mut State, area: Rect) {
     let Some(page) = &mut state.page else { return };
-    let (text, height) = (wrap(&page.text, area.width.into()), usize::from(area.height.saturating_sub(1)));
+    let (text, height) =
+        (wrap(&simple(&page.text), area.width.into()), usize::from(area.height.saturating_sub(1)));
     (page.top, state.height) = (page.top.min(text.len().saturating_sub(height)), height);
     let title = if page.target.is_some() { "Context" } else { "Keys" };
     let end = format!("lines {}-{} of {}", page.top + 1, text.len().min(page.top + height), text.len());
@@ -180,7 +181,7 @@ fn said(state: &State, width: usize) -> Vec<Line<'static>> {
         }
         _ => return Vec::new(),
     };
-    let mut lines = wrap(&text, width);
+    let mut lines = wrap(&simple(&text), width);
     if lines.len() > 5 {
         lines.splice(4.., ["…".into()]);
     }

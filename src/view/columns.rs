@@ -17,7 +17,7 @@ fn fitting(text: &str, width: usize) -> usize {
 }
 
 /// The text with its compound emoji taken apart, since terminals disagree on how wide those are.
-fn simple(text: &str) -> String {
+pub fn simple(text: &str) -> String {
     let mut shown = String::new();
     for c in text.chars() {
         match c {
@@ -58,7 +58,7 @@ pub fn tail(text: &str, width: usize) -> String {
 /// The text in lines of at most `width`. What runs over is broken at a space and indented.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
-    for whole in simple(&safe(text)).replace('\t', "    ").lines() {
+    for whole in safe(text).replace('\t', "    ").lines() {
         let hang = (whole.len() - whole.trim_start_matches(' ').len() + 2).min(width / 2);
         let (mut rest, mut indent) = (whole, 0);
         loop {
@@ -87,7 +87,7 @@ mod tests {
                 assert_eq!(cell(text, width).width(), width);
                 let lines = wrap(text, width);
                 assert!(lines.iter().all(|line| line.width() <= width), "{lines:?}");
-                assert_eq!(lines.concat().replace(' ', ""), simple(text).replace(' ', ""));
+                assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));
             }
         }
     }

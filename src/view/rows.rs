@@ -1,6 +1,6 @@
 //! Tasks as one line each.
 
-use comfy_table::{Cell, Color, ContentArrangement, Row, Table, presets};
+use comfy_table::{Cell, Color, ColumnConstraint, ContentArrangement, Row, Table, presets};
 use unicode_width::UnicodeWidthStr;
 
 use super::columns::fit;
@@ -102,7 +102,7 @@ fn status_colour(task: &Task) -> Option<Color> {
     }
 }
 
-/// Rows of one line each, in columns. Where they do not fit, the widest columns are cut.
+/// Rows of one line each, in columns. Where they do not fit, the widest are cut, but never the first.
 pub fn aligned(rows: impl Iterator<Item = impl Into<Row>>, width: u16) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
@@ -114,6 +114,9 @@ pub fn aligned(rows: impl Iterator<Item = impl Into<Row>>, width: u16) -> String
     let last = table.column_count().saturating_sub(1);
     for (place, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, if place < last { 2 } else { 0 }));
+        if place == 0 {
+            column.set_constraint(ColumnConstraint::ContentWidth);
+        }
     }
     if table.is_empty() { String::new() } else { table.trim_fmt() + "\n" }
 }

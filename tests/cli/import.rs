@@ -323,7 +323,9 @@ fn our_export_carries_every_field_of_a_task() {
                   --due 2031-01-01 --defer 2030-01-01 --check true --set key=value";
     let id = home.create("Everything set", &Vec::from_iter(fields.split_whitespace()));
     away.piped(&["import", "-"], home.td(&["export"])).ok();
-    let [here, there] = [&home, &away].map(|world| world.json(&["export"])[0]["issue"].clone());
+    let [here, mut there] = [&home, &away].map(|world| world.json(&["export"])[0]["issue"].clone());
+    // It counts this store's edits.
+    there["version"] = here["version"].clone();
     assert_eq!(here, there);
     assert_has(&away.fails(&["close", &id]), &["requires the check"]);
 }
