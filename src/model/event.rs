@@ -1,5 +1,7 @@
 //! The event: one immutable change. Its fields and bodies are the stored and exported format.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
@@ -116,6 +118,9 @@ pub struct Redacted {
     pub event: Uuid,
     /// JSON pointers into its body. Only those of `erasure::written` have any effect.
     pub paths: Vec<String>,
+    /// By path, the bytes that were the secret, for a replica to find the quotes that only it has.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub spans: BTreeMap<String, (usize, usize)>,
 }
 
 impl Event {

@@ -17,7 +17,7 @@ impl Store {
     pub(super) fn erase_redacted(&self, events: &mut [Event]) -> Result<()> {
         let redactions: Vec<Redacted> =
             events.iter().filter_map(|event| event.body_of(kind::REDACTED)).collect();
-        for Redacted { event: id, paths } in redactions {
+        for Redacted { event: id, paths, .. } in redactions {
             let Some(event) = events.iter_mut().find(|event| event.id == id) else { continue };
             if let Some(after) = erased(event, &paths) {
                 self.rewrite_event(event, &after)?;

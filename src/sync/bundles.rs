@@ -11,7 +11,7 @@ impl Remote<'_> {
     pub fn unpushed_text(&self, commit: &str) -> Result<Vec<u8>> {
         let known = format!("--remotes={}", self.name);
         let commits = self.repo.git(["rev-list", commit, "--not", &known]).bytes()?;
-        let args = "diff-tree --stdin --root -r --cc --patch --unified=0 --always --format=%B";
+        let args = "diff-tree --stdin --root -r --cc --text --patch --unified=0 --always --format=%B";
         let log = self.repo.git(args.split(' ')).input(commits).bytes()?;
         let (mut text, mut in_hunk) = (Vec::new(), false);
         for line in log.split_inclusive(|byte| *byte == b'\n') {

@@ -1,16 +1,18 @@
 //! Removing a text after the fact. The event keeps its place, and every replica erases the same words.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use uuid::Uuid;
 
 use super::{App, Reader, Writer, failures};
 use crate::model::entry::Entry;
-use crate::model::erasure::{self, KEYED_FIELDS, Written, written};
+use crate::model::erasure::{ERASED, KEYED_FIELDS, Written, written};
 use crate::model::error::{invalid, not_found};
 use crate::model::event::{Event, Redacted, kind};
 use crate::model::ids::Kind;
 
-/// A quote is known by this much of a text's beginning, since an automatic handoff cuts long ones.
+/// An automatic handoff cuts long texts, so its quote is known by this much of their beginning.
 const QUOTE_BYTES: usize = 200;
 /// A shorter text is too likely to be part of an innocent one.
 const LEAST_QUOTE_BYTES: usize = 8;
@@ -80,11 +82,14 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
     }
 }
 
-/// The texts that another replica's redaction is about to erase here.
+/// The secrets that another replica's redaction is about to erase here.
 pub(super) fn doomed_by(r: &Reader, redaction: &Redacted) -> Result<Vec<String>> {
     let Some(target) = r.store.event(redaction.event)? else { return Ok(Vec::new()) };
-    let texts = prose(&target).into_iter().filter(|text| redaction.paths.contains(&text.path));
-    Ok(texts.map(|text| text.text.to_owned()).collect())
+    let secret = |text: Written| {
+        let (from, to) = *redaction.spans.get(&text.path)?;
+        text.text.get(from..to).map(String::from)
+    };
+    Ok(written(&target).into_iter().filter_map(secret).collect())
 }
 
 fn prose(event: &Event) -> Vec<Written<'_>> {
@@ -105,21 +110,23 @@ fn erase_quotes(
     secrets: &[String],
     is_suspect: impl Fn(&Event) -> Result<bool>,
 ) -> Result<usize> {
-    let is_guilty = |text: &str| {
-        secrets.iter().filter(|secret| *secret != erasure::ERASED).any(|secret| {
-            let beginning = &secret[..secret.floor_char_boundary(QUOTE_BYTES)];
-            text == secret || (secret.len() >= LEAST_QUOTE_BYTES && text.contains(beginning))
-        })
-    };
+    let is_guilty = |text: &str| span_in(text, secrets).is_some();
     failures::forget(w.app, is_guilty)?;
     let (before, mut count) = (w.store.record(subject)?, 0);
     for event in w.store.events_of(subject)? {
-        let guilty = written(&event).into_iter().filter(|text| is_guilty(text.text));
-        let mut paths: Vec<_> = guilty.map(|text| text.path).collect();
-        paths.dedup();
-        if !paths.is_empty() && is_suspect(&event)? {
-            count += paths.len();
-            w.append(subject, kind::REDACTED, Redacted { event: event.id, paths })?;
+        let mut redaction = Redacted { event: event.id, paths: Vec::new(), spans: BTreeMap::new() };
+        for text in written(&event) {
+            let span = span_in(text.text, secrets);
+            if span.is_some() || (event.body["automatic"] == true && holds_beginning(text.text, secrets)) {
+                // Keys can share a path, and a span would not say whose it is.
+                redaction.spans.extend(span.filter(|_| !text.is_key()).map(|span| (text.path.clone(), span)));
+                redaction.paths.push(text.path);
+            }
+        }
+        redaction.paths.dedup();
+        if !redaction.paths.is_empty() && is_suspect(&event)? {
+            count += redaction.paths.len();
+            w.append(subject, kind::REDACTED, redaction)?;
         }
     }
     w.store.refold(subject)?;
@@ -134,6 +141,21 @@ fn erase_quotes(
         }
     }
     Ok(count)
+}
+
+/// Where `text` is or quotes one of the secrets.
+fn span_in(text: &str, secrets: &[String]) -> Option<(usize, usize)> {
+    let is_telling =
+        |secret: &&String| *secret != ERASED && (*secret == text || secret.len() >= LEAST_QUOTE_BYTES);
+    secrets
+        .iter()
+        .filter(is_telling)
+        .find_map(|secret| text.find(secret).map(|from| (from, from + secret.len())))
+}
+
+fn holds_beginning(text: &str, secrets: &[String]) -> bool {
+    let mut long = secrets.iter().filter(|secret| secret.len() > QUOTE_BYTES);
+    long.any(|secret| text.contains(&secret[..secret.floor_char_boundary(QUOTE_BYTES)]))
 }
 
 /// Clears the store's files of whatever was erased, here or by a replica's redaction that has just arrived.

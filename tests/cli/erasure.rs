@@ -86,6 +86,7 @@ fn unpushed_commits_and_the_projects_own_patterns_hold_work_back_too() {
     world.commit("Take the key out");
     assert_lacks(&held_back(), &["likely secret"]);
 
+    world.write(".gitattributes", "*.rs -diff\n");
     world.write("client.rs", "corp-2222\n");
     assert_has(&held_back(), &["client.rs", "(custom)"]);
     world.commit("Call it");
@@ -157,4 +158,25 @@ fn a_redaction_from_elsewhere_can_erase_only_texts() {
     world.td(&["sync"]);
     let task = world.show(&id);
     assert_eq!([&task["title"], &task["type"]], ["[redacted]", "bug"]);
+}
+
+#[test]
+fn another_replica_erases_the_same_words_and_no_text_that_only_begins_alike() {
+    let one = project();
+    let (two, prose) = (clone(&one, "bob"), "The login page loops. ".repeat(12));
+    let id = one.create("Fix the login", &["-d", &format!("{prose}Password: {WORD}")]);
+    let clean = format!("{prose}Password: see the vault");
+    one.td(&["update", &id, "-d", &clean]);
+    let guilty = one.json(&["log", &id, &format!("{prose}{WORD}")])["log"]["id"].as_str().unwrap().to_owned();
+    one.td(&["log", &id, &format!("{prose}Innocent")]);
+    sync_all(&[&one, &two]);
+    two.td(&["comment", &id, &format!("I tried {WORD} and it works")]);
+    one.td(&["redact", &guilty]);
+    one.td(&["redact", &id, "--text", WORD]);
+    sync_all(&[&one, &two]);
+    for world in [&one, &two] {
+        assert!(!store_holds_it(world));
+        assert_eq!(world.show(&id)["description"], clean);
+        assert_has(&world.td(&["context", &id]), &["Innocent"]);
+    }
 }
