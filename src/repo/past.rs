@@ -17,6 +17,11 @@ impl Repo {
         Some(String::from_utf8_lossy(&bytes).into())
     }
 
+    /// Whether git has an object with the working file's content.
+    pub fn has_seen(&self, path: &str) -> bool {
+        self.git(["hash-object", "--", path]).text().and_then(|object| self.holds(&object)).unwrap_or(false)
+    }
+
     /// The latest versions of a file, from HEAD's back to the commit `since`, unless that is empty.
     /// Each is read only when asked for.
     pub fn past_of<'a>(&'a self, path: &'a str, since: &str) -> impl Iterator<Item = Version> + use<'a> {

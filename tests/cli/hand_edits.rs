@@ -184,3 +184,24 @@ fn committed_merges_and_reverts_are_still_ours() {
         assert_eq!(w.read(TASKS), w.td(&["render", "--doc", "tasks", "add-export"]), "{script}");
     }
 }
+
+#[test]
+fn a_popped_stash_is_no_hand_edit() {
+    for (command, said) in [(&["render"][..], "stashed text"), (&["import", "openspec"], "second")] {
+        let w = World::new();
+        let s = sample(&w);
+        commit(&w);
+        let describe = |text: &str| {
+            w.sh(&format!("td update {} -d 'It SHALL be {text}.'; td render", s.requirement)).ok()
+        };
+        describe("second");
+        w.git(&["stash", "-q"]);
+        describe("third");
+        w.commit("Later");
+        w.sh("git checkout -q -b old HEAD~1; git stash pop -q").ok();
+        assert_has(&w.run(command).ok().err, &[said]);
+        assert_eq!(w.show(&s.requirement)["description"], "It SHALL be third.");
+        w.td(&["render"]);
+        assert_has(&w.read(SPEC), &["third"]);
+    }
+}

@@ -45,9 +45,10 @@ impl<'a> Provenance<'a> {
             }
             // With HEAD where it was, this is `git restore` or an edit, and nothing tells which.
             let head = self.app.head();
-            if last.commit == head.commit && last.branch == head.branch && !self.is_merging() {
+            let has_stayed = last.commit == head.commit && last.branch == head.branch && !self.is_merging();
+            if has_stayed || self.was_stashed(&path, digest) {
                 self.notices.push(format!(
-                    "{path} had gone back to a committed text, and is rendered again; \
+                    "{path} had gone back to a committed or stashed text, and is rendered again; \
                      if that was an edit, make it with `td close` or `td update`"
                 ));
             }
@@ -78,6 +79,7 @@ impl<'a> Provenance<'a> {
         self.app.repo.as_ref().is_some_and(Repo::is_merging)
     }
 
+    /// The empty `commit` is the index.
     fn is_in(&self, commit: &str, path: &str, file: u64) -> bool {
         let text = self.app.repo.as_ref().and_then(|repo| repo.text_at(commit, path));
         text.is_some_and(|text| digest::whole(&text) == file)
@@ -87,7 +89,16 @@ impl<'a> Provenance<'a> {
     fn is_from_git(&self, path: &str, file: u64) -> bool {
         !self.memory.edited.contains(&file)
             && (self.is_merging()
-                || ["HEAD", "ORIG_HEAD"].iter().any(|commit| self.is_in(commit, path, file)))
+                || ["HEAD", "ORIG_HEAD"].iter().any(|commit| self.is_in(commit, path, file))
+                || self.was_stashed(path, file))
+    }
+
+    /// A popped stash leaves no ref, but git still has its text, which neither the index nor this branch explains.
+    fn was_stashed(&self, path: &str, file: u64) -> bool {
+        let is_known = |repo: &Repo| {
+            repo.has_seen(path) && !repo.past_of(path, "").any(|version| digest::whole(&version.text) == file)
+        };
+        self.known.has(file) && self.app.repo.as_ref().is_some_and(is_known) && !self.is_in("", path, file)
     }
 
     /// Whether the commits after the last version that `is_rendering` took out lines that td still renders.
