@@ -9,8 +9,7 @@ use super::state::{Board, Row, Tone, View};
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status};
 use crate::query::{self, Expr, Sort, SortField};
-use crate::work::listing::{self, Page};
-use crate::work::{App, Reader};
+use crate::work::{App, Reader, listing};
 
 /// Answers each view that it is sent, less those that a newer one overtook.
 pub fn serve(
@@ -33,16 +32,13 @@ pub fn load(app: &App, view: &View) -> Result<Board> {
         let (query, shown) = (query::parse(&view.filter, r)?, view.status());
         let newest = Sort { field: SortField::Closed, descending: true };
         let sort = query.sort.unwrap_or(if shown == Status::Closed { newest } else { Sort::PRIORITY });
-        let pages = Status::ALL.iter().map(|status| {
-            let filter = Expr::all([Expr::living(*status), query.filter.clone()]);
-            match (*status == shown, view.filter.is_empty()) {
-                (false, _) => listing::page(r, filter, sort, Some(0)),
-                (true, true) => listing::page(r, filter, sort, Some(ROWS)),
-                // Counting apart would test every task twice.
-                (true, false) => Ok(Page::of(listing::page(r, filter, sort, None)?.ids, Some(ROWS))),
-            }
-        });
-        let pages = pages.collect::<Result<Vec<_>>>()?;
+        let page = |status: &Status| {
+            listing::page(r, Expr::living(*status), sort, Some(if *status == shown { ROWS } else { 0 }))
+        };
+        let pages = match view.filter.is_empty() {
+            true => Status::ALL.iter().map(page).collect::<Result<_>>()?,
+            false => listing::by_status(r, query.filter, sort, ROWS)?,
+        };
         let rows =
             pages[view.column].tasks(r)?.iter().map(|task| task_row(r, task)).collect::<Result<_>>()?;
         Ok(Board { rows, counts: pages.iter().map(|page| page.total).collect() })

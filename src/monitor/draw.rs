@@ -62,19 +62,26 @@ fn rule(mut spans: Vec<Span<'static>>, end: &str, width: u16) -> Line<'static> {
 }
 
 fn tabs(state: &State, width: u16) -> Vec<Span<'static>> {
-    let tab = |(status, count): (&Status, &usize)| {
-        let words = format!("{} {count}", status.as_str().replace('_', " "));
-        if *status == state.view.status() {
-            format!(" [{words}]").bold()
-        } else {
-            format!("  {words}").into()
-        }
+    let tabs = |is_short: bool| {
+        let tab = |(status, count): (&Status, &usize)| {
+            let count =
+                if is_short && *count >= 1000 { format!("{}k", count / 1000) } else { count.to_string() };
+            let words = format!("{} {count}", status.as_str().replace('_', " "));
+            if *status == state.view.status() {
+                format!(" [{words}]").bold()
+            } else {
+                format!("  {words}").into()
+            }
+        };
+        Status::ALL.iter().zip(&state.counts).map(tab).collect::<Vec<Span>>()
     };
-    let mut tabs: Vec<_> = Status::ALL.iter().zip(&state.counts).map(tab).collect();
-    if tabs.iter().map(Span::width).sum::<usize>() + "─ Board ".width() > width.into() {
-        tabs = vec![tabs.swap_remove(state.view.column)];
-    }
-    tabs
+    let fits =
+        |tabs: &Vec<Span>| tabs.iter().map(Span::width).sum::<usize>() + "─ Board ".width() <= width.into();
+    [false, true]
+        .map(tabs)
+        .into_iter()
+        .find(fits)
+        .unwrap_or_else(|| vec![tabs(false).swap_remove(state.view.column)])
 }
 
 fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {

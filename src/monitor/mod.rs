@@ -11,7 +11,7 @@ mod state;
 mod tests;
 
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use ratatui::crossterm::event::{Event, KeyEventKind};
@@ -43,6 +43,7 @@ pub fn run(app: &App, filter: &str, colour: bool) -> Result<Option<u8>> {
     let loader = board::serve(open.clone(), move |view, board| drop(sender.send(Input::Board(view, board))));
     let mut screen = Screen::enter(move |event| keys.send(Input::Terminal(event)).is_ok())?;
     let (mut loaded, mut next_poll, mut changed) = (Instant::now(), Instant::now() + POLL, true);
+    let mut polled = SystemTime::UNIX_EPOCH;
     while os::stop_signal().is_none() && !os::stdout_closes_within(Duration::ZERO) {
         if std::mem::take(&mut state.board_is_due) {
             loader.send(state.view.clone())?;
@@ -63,14 +64,18 @@ pub fn run(app: &App, filter: &str, colour: bool) -> Result<Option<u8>> {
             }
         }
         if Instant::now() >= next_poll {
-            let polled = open().and_then(|app| {
-                if watch::end(&app)? != state.cursor || loaded.elapsed() >= STALE || state.trouble.is_some() {
+            let is_due = loaded.elapsed() >= STALE || state.trouble.is_some();
+            let may_be_due =
+                is_due || watch::was_written_since(app, std::mem::replace(&mut polled, SystemTime::now()));
+            let poll = || {
+                let app = open()?;
+                if is_due || watch::end(&app)? != state.cursor {
                     load::refresh(&app, &mut state)?;
                     (loaded, changed) = (Instant::now(), true);
                 }
                 Ok(())
-            });
-            let trouble = polled.err().map(|error| behind(&error));
+            };
+            let trouble = may_be_due.then(poll).and_then(Result::err).map(|error| behind(&error));
             changed |= trouble != state.trouble;
             (state.trouble, next_poll) = (trouble, Instant::now() + POLL);
         }

@@ -12,6 +12,7 @@ use super::{act, board, draw, keys, load};
 use crate::model::session::Caller;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Priority, Status};
+use crate::query::{self, Expr};
 use crate::repo::home::Home;
 use crate::work::edit::{self, Edit};
 use crate::work::{App, Writer, claims, closing, journal};
@@ -209,4 +210,21 @@ fn keys_work_while_the_board_loads_and_an_overtaken_board_is_not_shown() {
     desk.shows("Select a task first");
     desk.load_board();
     desk.shows("> P2 td-000000 Retry failed uploads");
+}
+
+#[test]
+fn a_filter_finds_what_the_command_line_does() {
+    let mut desk = Desk::busy();
+    for filter in ["the", "not uploads", "title ~ log or priority = P2", "id ~ td- and blocked", "sort:title"]
+    {
+        desk.press(&format!("\x1b/{filter}\n"));
+        let count = |status: &Status| {
+            desk.app("lead").read(|r| {
+                let wanted = Expr::all([Expr::living(*status), query::parse(filter, r)?.filter]);
+                r.store.count_tasks(&wanted, &r.now)
+            })
+        };
+        let counts = Status::ALL.iter().map(|status| count(status).unwrap()).collect::<Vec<_>>();
+        assert_eq!((desk.state.view.filter.as_str(), &desk.state.counts), (filter, &counts));
+    }
 }

@@ -12,6 +12,7 @@ use crate::query::{Column, Expr, Flag, Op, Reference, Relation, RowTest, SortFie
 use crate::search::fold;
 
 const FIELDS: &str = "(SELECT fields FROM records WHERE id = t.id)";
+const NAME: &str = "(SELECT +name FROM records WHERE id = t.id)";
 
 pub struct Sql {
     pub text: String,
@@ -29,6 +30,21 @@ pub fn add_functions(conn: &Connection) -> Result<()> {
 }
 
 pub fn select(selection: &Selection, now: &Now) -> Sql {
+    let Sql { text, values } = choice(selection, now);
+    Sql { text: format!("SELECT t.id FROM tasks t {} {text}", index_for(&selection.filter)), values }
+}
+
+/// Each task's id and status, for a selection that has to test every task.
+/// Reading the records in their own order is three times as quick as looking each one up.
+pub fn sweep(selection: &Selection, now: &Now) -> Sql {
+    let Sql { text, values } = choice(selection, now);
+    let direct = text.replace(FIELDS, "own.fields").replace(NAME, "+own.name");
+    let from = if direct == text { "tasks t" } else { "records own CROSS JOIN tasks t ON t.id = own.id" };
+    Sql { text: format!("SELECT t.id, t.status FROM {from} {direct}"), values }
+}
+
+/// The clauses from WHERE on.
+fn choice(selection: &Selection, now: &Now) -> Sql {
     let mut sql = Compiler { now, values: Vec::new() };
     let condition = sql.expr(&selection.filter);
     let key = match selection.sort.field {
@@ -47,11 +63,8 @@ pub fn select(selection: &Selection, now: &Now) -> Sql {
     };
     let way = if selection.sort.descending { "DESC" } else { "ASC" };
     let limit = selection.limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
-    let text = format!(
-        "SELECT t.id FROM tasks t {} WHERE {condition}
-         ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}",
-        index_for(&selection.filter)
-    );
+    let text =
+        format!("WHERE {condition} ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}");
     Sql { text, values: sql.values }
 }
 
@@ -198,7 +211,7 @@ impl Compiler<'_> {
     fn text_field(&mut self, field: &TextField) -> String {
         let day = |column| format!("iif(length({column}) > 10, date({column}, 'localtime'), {column})");
         match field {
-            TextField::Id => "(SELECT +name FROM records WHERE id = t.id)".into(),
+            TextField::Id => NAME.into(),
             TextField::Status => "t.status".into(),
             TextField::Type => "t.type".into(),
             TextField::Priority => "t.priority".into(),

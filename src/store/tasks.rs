@@ -82,6 +82,12 @@ impl Store {
         self.column(&text, params_from_iter(values))
     }
 
+    /// As `select_ids`, in one pass over every task, and with the status of each.
+    pub fn sweep(&self, selection: &Selection, now: &Now) -> Result<Vec<(Uuid, String)>> {
+        let Sql { text, values } = filter::sweep(selection, now);
+        self.all(&text, params_from_iter(values), |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// The unfinished tasks that wait for a dependency.
     pub fn waiting_ids(&self) -> Result<Vec<Uuid>> {
         self.column("SELECT id FROM tasks WHERE waiting AND deleted = 0 AND status != 'closed'", [])

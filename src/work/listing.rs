@@ -38,6 +38,15 @@ pub fn page(r: &Reader, filter: Expr, sort: Sort, limit: Option<usize>) -> Resul
     Ok(Page { ids, total })
 }
 
+/// A page for each of `Status::ALL`, from one pass over the tasks.
+pub fn by_status(r: &Reader, filter: Expr, sort: Sort, limit: usize) -> Result<Vec<Page>> {
+    let filter = Expr::all([filter, !Expr::Is(Flag::Deleted)]);
+    let found = r.store.sweep(&Selection { filter, sort, limit: None }, &r.now)?;
+    let ids =
+        |status: &Status| found.iter().filter(|(_, its)| its == status.as_str()).map(|(id, _)| *id).collect();
+    Ok(Status::ALL.iter().map(|status| Page::of(ids(status), Some(limit))).collect())
+}
+
 /// A progress bar for a pass over every task.
 pub fn meter(r: &Reader, with_deleted: bool) -> Result<Meter> {
     let wanted = Expr::all((!with_deleted).then(|| !Expr::Is(Flag::Deleted)));

@@ -1,5 +1,7 @@
 //! Following the log in the order in which events reached this store. A cursor is a place in that order.
 
+use std::time::{Duration, SystemTime};
+
 use anyhow::Result;
 use serde_json::Value;
 
@@ -9,6 +11,7 @@ use crate::model::event::{Event, kind};
 use crate::model::ids::Kind;
 use crate::model::rendered;
 use crate::model::values::Status;
+use crate::store::{FILE_NAME, beside};
 
 /// The most events that one read takes.
 const BATCH: i64 = 500;
@@ -69,4 +72,14 @@ pub fn after(r: &Reader, cursor: &mut i64) -> Result<Vec<Arrival>> {
         }
     }
     Ok(arrivals)
+}
+
+/// False only if the store's files are well older than `time`, which costs far less to learn than `end`.
+/// The margin is for coarse file times, and for a commit that is still being flushed.
+pub fn was_written_since(app: &App, time: SystemTime) -> bool {
+    const MARGIN: Duration = Duration::from_secs(5);
+    let file = app.home.local.join(FILE_NAME);
+    [beside(&file, "-wal"), file].iter().any(|file| {
+        file.metadata().and_then(|file| file.modified()).map_or(true, |written| written + MARGIN >= time)
+    })
 }

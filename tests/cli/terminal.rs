@@ -51,6 +51,7 @@ fn completions_offer_what_can_stand_there() {
         ("log --dec", "--decision"),
         ("stats --by ", "week day month epic agent"),
         ("list --status = in", "in_progress in_review"),
+        ("create --type=b", "--type=bug"),
         ("-w . log -t hy", "hypothesis"),
         ("report -o ", ":files"),
         ("import ", ":files"),

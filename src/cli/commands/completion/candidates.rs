@@ -22,6 +22,12 @@ type Candidate = (String, String);
 /// A line for each way to finish the last word: the word, a tab and a description.
 pub fn lines(app: &App, words: &[String]) -> Result<String> {
     let Some((typed, before)) = words.split_last() else { return Ok(String::new()) };
+    // The shells other than bash keep `--type=bug` whole.
+    if let Some((flag, value)) = typed.split_once('=').filter(|_| typed.starts_with("--")) {
+        let found = lines(app, &[before, &[flag.into(), value.into()]].concat())?;
+        let whole = |line| format!("{flag}={line}\n");
+        return Ok(if found == FILES { found } else { found.lines().map(whole).collect() });
+    }
     let mut root = whole();
     root.build();
     let (mut command, mut top, mut option, mut positionals) = (&root, "", None, 0);
