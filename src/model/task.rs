@@ -40,20 +40,20 @@ impl Task {
     pub fn status(&self) -> Status {
         match self.text("status") {
             "" => Status::Open,
-            word => word.parse().unwrap_or(Status::Blocked),
+            word => Status::named(word).unwrap_or(Status::Blocked),
         }
     }
 
     pub fn task_type(&self) -> TaskType {
-        self.text("type").parse().unwrap_or(TaskType::Task)
+        TaskType::named(self.text("type")).unwrap_or(TaskType::Task)
     }
 
     pub fn priority(&self) -> Priority {
-        self.text("priority").parse().unwrap_or(Priority::P2)
+        Priority::named(self.text("priority")).unwrap_or(Priority::P2)
     }
 
     pub fn delta(&self) -> Delta {
-        self.text("delta").parse().unwrap_or_default()
+        Delta::named(self.text("delta")).unwrap_or_default()
     }
 
     pub fn parent(&self) -> Option<Uuid> {

@@ -24,16 +24,25 @@ macro_rules! words {
             pub fn as_str(self) -> &'static str {
                 match self { $($name::$variant => $word),+ }
             }
+
+            /// As `parse`, without the cost of wording an error.
+            pub fn named(typed: &str) -> Option<Self> {
+                let spell = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+                let is_it = |known: &&str| typed.trim().bytes().map(spell).eq(known.bytes().map(spell));
+                $(if [$word $(, $alias)*].iter().any(is_it) {
+                    return Some($name::$variant);
+                })+
+                None
+            }
         }
 
         impl std::str::FromStr for $name {
             type Err = anyhow::Error;
 
             fn from_str(typed: &str) -> anyhow::Result<Self> {
-                let word = typed.trim().replace('-', "_");
-                $(if [$word $(, $alias)*].iter().any(|known| word.eq_ignore_ascii_case(known)) {
-                    return Ok($name::$variant);
-                })+
+                if let Some(value) = Self::named(typed) {
+                    return Ok(value);
+                }
                 let all: Vec<_> = Self::ALL.iter().map(|value| value.as_str()).collect();
                 Err($crate::model::error::invalid(
                     format!("{typed:?} is not a {}", $what),

@@ -51,7 +51,11 @@ impl Store {
     }
 
     pub fn change_names(&self) -> Result<Vec<String>> {
-        self.column("SELECT DISTINCT change FROM tasks INDEXED BY tasks_change WHERE change IS NOT NULL AND deleted = 0", [])
+        self.column(
+            "SELECT DISTINCT change FROM tasks INDEXED BY tasks_change
+             WHERE change IS NOT NULL AND deleted = 0",
+            [],
+        )
     }
 
     /// Oldest first. A name is used again after archiving, or by two clones at once.

@@ -228,7 +228,10 @@ pub fn work_session(r: &Reader, group: &Record) -> Value {
 
 /// A plan's two keys.
 pub fn plan(story: &Story) -> Value {
-    let step = |step: &Entry| json!({ "id": step.alias, "text": step.text, "status": step.state, "result": step.resolution });
+    let step = |step: &Entry| {
+        let Entry { body, resolution, .. } = step;
+        json!({ "id": body.alias, "text": body.text, "status": body.state, "result": resolution })
+    };
     json!({ "plan": story.plan().into_iter().map(step).collect::<Value>(), "next_step": story.next_step() })
 }
 

@@ -60,7 +60,11 @@ impl<'a> Baselines<'a> {
         self.mention_old_text()?;
         let here = self.source.files.iter().filter(|file| is_in(folder, file));
         let files: Vec<_> = here.map(|file| (file.path.as_str(), file.text.as_str())).collect();
-        if files.is_empty() { Ok(()) } else { provenance::note(self.w, self.root, folder, &files) }
+        if files.is_empty() {
+            Ok(())
+        } else {
+            provenance::note(self.w, self.root, folder, &files, &Default::default())
+        }
     }
 
     /// The lines that did not count as edits, although td did not leave them there.

@@ -146,14 +146,23 @@ impl<'a> Provenance<'a> {
 }
 
 /// Remembers each text that is in its file. One whose writing failed, or that was edited since, is not.
-pub fn note(w: &Writer, change: Uuid, folder: &Folder, files: &[(&str, &str)]) -> Result<()> {
+/// A text that is in the `earlier` memory is not taken apart again.
+pub fn note(
+    w: &Writer,
+    change: Uuid,
+    folder: &Folder,
+    files: &[(&str, &str)],
+    earlier: &FolderMemory,
+) -> Result<()> {
     let worktree = w.app.worktree_key();
     let mut memory = w.store.folder_memory(&worktree, change)?.unwrap_or_default();
     for (path, text) in files {
         let file = digest::whole(text);
-        if folder.read(path)?.is_some_and(|now| digest::whole(&now) == file) {
+        if folder.read(path)?.is_some_and(|now| now == *text || digest::whole(&now) == file) {
+            let same = earlier.last.get(*path).filter(|last| last.file == file);
+            let digests = same.map_or_else(|| digest::all(text), |last| last.digests.clone());
             let Head { branch, commit } = w.app.head().clone();
-            memory.last.insert((*path).into(), LastText { file, digests: digest::all(text), commit, branch });
+            memory.last.insert((*path).into(), LastText { file, digests, commit, branch });
         }
     }
     w.store.remember_folder(&worktree, change, &memory)
