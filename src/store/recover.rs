@@ -23,7 +23,7 @@ use crate::model::error::{Code, refuse};
 use crate::model::event::Event;
 use crate::model::time::Time;
 
-const LOCAL_TABLES: &[&str] = &["callers", "worked", "change_branches", "change_folders"];
+const LOCAL_TABLES: &[&str] = &["callers", "worked", "change_branches", "change_folders", "change_texts"];
 
 #[derive(serde::Serialize)]
 pub struct Recovery {

@@ -33,12 +33,13 @@ pub struct FolderMemory {
 pub struct LastText {
     /// The digest of the whole.
     pub file: u64,
-    /// That one, and those of its lines and parts.
-    pub digests: Vec<u64>,
     /// HEAD at the time.
     pub commit: String,
     pub branch: String,
 }
+
+/// A worktree, a change, and a path in its folder.
+type FileKey<'a> = (&'a str, Uuid, &'a str);
 
 /// A decision's place in the order of replay, and its text.
 pub type LoggedDecision = ((i64, Uuid, i64), String);
@@ -157,6 +158,25 @@ impl Store {
     pub fn folder_memory(&self, worktree: &str, change: Uuid) -> Result<Option<FolderMemory>> {
         let sql = "SELECT memory FROM change_folders WHERE worktree = ?1 AND change = ?2";
         self.one(sql, (worktree, change), |row| json(row, 0))
+    }
+
+    /// The digests of a file's lines and parts, if they were kept for the text whose whole has the digest `file`.
+    pub fn text_digests(&self, (worktree, change, path): FileKey, file: u64) -> Result<Option<Vec<u64>>> {
+        let sql =
+            "SELECT digests FROM change_texts WHERE (worktree, change, path) = (?1, ?2, ?3) AND file = ?4";
+        let bytes: Option<Vec<u8>> = self.value(sql, (worktree, change, path, file.to_be_bytes()))?;
+        Ok(bytes.map(|bytes| bytes.as_chunks().0.iter().copied().map(u64::from_be_bytes).collect()))
+    }
+
+    pub fn keep_text_digests(
+        &self,
+        (worktree, change, path): FileKey,
+        file: u64,
+        digests: &[u64],
+    ) -> Result<()> {
+        let bytes: Vec<u8> = digests.iter().flat_map(|digest| digest.to_be_bytes()).collect();
+        let row = (worktree, change, path, file.to_be_bytes(), bytes);
+        self.run("REPLACE INTO change_texts VALUES (?1, ?2, ?3, ?4, ?5)", row).map(drop)
     }
 
     /// For when td itself has put older files into a worktree.

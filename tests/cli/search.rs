@@ -131,7 +131,8 @@ fn a_store_from_before_the_index_gets_one() {
         .db()
         .execute_batch(
             "DROP TABLE search; DROP TABLE blobs; DROP INDEX checkpoints_by_alias; DROP TABLE remote_events;
-             DROP TABLE remote_facts; DROP TABLE ephemeral; DROP INDEX entries_open; PRAGMA user_version = 1",
+             DROP TABLE remote_facts; DROP TABLE ephemeral; DROP INDEX entries_open; DROP TABLE change_texts;
+             PRAGMA user_version = 1",
         )
         .unwrap();
     assert_eq!(found(&world, &["older"]), [id]);

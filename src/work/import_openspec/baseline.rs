@@ -39,8 +39,9 @@ impl<'a> Baselines<'a> {
             Some(folder) => {
                 let past = Provenance::of(w, root, folder)?;
                 for File { path, text, .. } in source.files.iter().filter(|file| is_in(folder, file)) {
-                    exact.extend(past.origins(path, text).map(|known| (path.as_str(), known)));
-                    last.extend(past.last(path).map(|known| (path.as_str(), known)));
+                    let Some(written) = past.last(path)? else { continue };
+                    exact.extend(past.origins(path, text, &written).map(|known| (path.as_str(), known)));
+                    last.insert(path.as_str(), written);
                 }
                 past.known
             }
@@ -60,11 +61,7 @@ impl<'a> Baselines<'a> {
         self.mention_old_text()?;
         let here = self.source.files.iter().filter(|file| is_in(folder, file));
         let files: Vec<_> = here.map(|file| (file.path.as_str(), file.text.as_str())).collect();
-        if files.is_empty() {
-            Ok(())
-        } else {
-            provenance::note(self.w, self.root, folder, &files, &Default::default())
-        }
+        if files.is_empty() { Ok(()) } else { provenance::note(self.w, self.root, folder, &files) }
     }
 
     /// The lines that did not count as edits, although td did not leave them there.

@@ -9,11 +9,13 @@ use uuid::Uuid;
 use crate::documents::digest::{self, Known, Origin};
 use crate::documents::folder::Folder;
 use crate::repo::{Head, Repo};
-use crate::store::{FolderMemory, LastText};
+use crate::store::{FolderMemory, LastText, Store};
 use crate::work::{App, Reader, Writer, changes};
 
 pub struct Provenance<'a> {
     app: &'a App,
+    store: &'a Store,
+    change: Uuid,
     folder: &'a Folder,
     pub known: Known,
     pub memory: FolderMemory,
@@ -29,7 +31,16 @@ impl<'a> Provenance<'a> {
         let memory = r.store.folder_memory(&r.app.worktree_key(), change)?.unwrap_or_default();
         // A whole rendering is an edit only while it stays in the file: a checkout may bring it back later.
         let edited = memory.edited.iter().copied().filter(|file| !known.has(*file)).collect();
-        Ok(Provenance { app: r.app, folder, known, memory, edited, notices: Vec::new() })
+        Ok(Provenance {
+            app: r.app,
+            store: r.store,
+            change,
+            folder,
+            known,
+            memory,
+            edited,
+            notices: Vec::new(),
+        })
     }
 
     /// Whether td may put `wanted` in the place of `text`.
@@ -120,9 +131,9 @@ impl<'a> Provenance<'a> {
 
     /// The texts that a hand edit of this file began from, so that all else in it is the edit.
     /// `None` when any rendering may be behind it.
-    pub fn origins(&self, file: &str, text: &str) -> Option<Known> {
+    pub fn origins(&self, file: &str, text: &str, last: &Known) -> Option<Known> {
         let (digest, path) = (digest::whole(text), self.folder.path(file));
-        let mut digests = self.last(file)?;
+        let mut digests = last.clone();
         if !digests.has(digest) {
             if self.is_from_git(&path, digest) {
                 return None;
@@ -140,29 +151,25 @@ impl<'a> Provenance<'a> {
     }
 
     /// What td last wrote to the file, or took from it, in this worktree.
-    pub fn last(&self, file: &str) -> Option<Known> {
-        self.memory.last.get(file).map(|last| last.digests.iter().copied().collect())
+    pub fn last(&self, file: &str) -> Result<Option<Known>> {
+        let Some(last) = self.memory.last.get(file) else { return Ok(None) };
+        let digests = self.store.text_digests((&self.app.worktree_key(), self.change, file), last.file)?;
+        Ok(digests.map(Known::from_iter))
     }
 }
 
 /// Remembers each text that is in its file. One whose writing failed, or that was edited since, is not.
-/// A text that is in the `earlier` memory is not taken apart again.
-pub fn note(
-    w: &Writer,
-    change: Uuid,
-    folder: &Folder,
-    files: &[(&str, &str)],
-    earlier: &FolderMemory,
-) -> Result<()> {
+pub fn note(w: &Writer, change: Uuid, folder: &Folder, files: &[(&str, &str)]) -> Result<()> {
     let worktree = w.app.worktree_key();
     let mut memory = w.store.folder_memory(&worktree, change)?.unwrap_or_default();
     for (path, text) in files {
         let file = digest::whole(text);
         if folder.read(path)?.is_some_and(|now| now == *text || digest::whole(&now) == file) {
-            let same = earlier.last.get(*path).filter(|last| last.file == file);
-            let digests = same.map_or_else(|| digest::all(text), |last| last.digests.clone());
+            if w.store.text_digests((&worktree, change, path), file)?.is_none() {
+                w.store.keep_text_digests((&worktree, change, path), file, &digest::all(text))?;
+            }
             let Head { branch, commit } = w.app.head().clone();
-            memory.last.insert((*path).into(), LastText { file, digests, commit, branch });
+            memory.last.insert((*path).into(), LastText { file, commit, branch });
         }
     }
     w.store.remember_folder(&worktree, change, &memory)

@@ -43,9 +43,7 @@ pub(super) fn after_writing(app: &App, plans: &[Plan]) {
         plans.iter().map(|plan| (plan, news(plan))).filter(|(_, new)| !new.is_empty()).collect();
     if !news.is_empty() {
         let _ = app.write(|w| {
-            news.iter().try_for_each(|(plan, new)| {
-                super::provenance::note(w, plan.change, &plan.folder, new, &plan.before)
-            })
+            news.iter().try_for_each(|(plan, new)| super::provenance::note(w, plan.change, &plan.folder, new))
         });
     }
 }
