@@ -28,6 +28,13 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     builder.recursive(true).create(folder)
 }
 
+/// Where this user's keys are kept.
+pub fn config_folder() -> Option<std::path::PathBuf> {
+    let chosen = std::env::var_os("XDG_CONFIG_HOME").map(std::path::PathBuf::from);
+    let config = chosen.filter(|folder| folder.is_absolute());
+    Some(config.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("td"))
+}
+
 /// Makes a rename in `folder` durable, where the system can.
 pub fn sync_folder(folder: &Path) {
     let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());

@@ -35,8 +35,10 @@ pub fn run(app: &App, filter: &str, colour: bool) -> Result<Option<u8>> {
     // The store is opened anew each time, since a repair replaces its file.
     let open = app.opener();
     let mut state = State { colour, ..State::default() };
-    act::filter(&open()?, &mut state, filter)?;
-    load::refresh(&open()?, &mut state)?;
+    open().and_then(|app| {
+        act::filter(&app, &mut state, filter)?;
+        load::refresh(&app, &mut state)
+    })?;
     os::catch_stop_signals();
     let (sender, inputs) = mpsc::channel();
     let keys = sender.clone();

@@ -100,10 +100,8 @@ impl Keys {
         if let Some(file) = variable("TD_KEY_FILE") {
             return Ok(Keys::File(std::path::absolute(file)?));
         }
-        let config = variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let config = config.or_else(|| Some(std::env::home_dir()?.join(".config")));
-        config
-            .map(|config| Keys::Folder(config.join("td/keys")))
+        crate::os::config_folder()
+            .map(|folder| Keys::Folder(folder.join("keys")))
             .ok_or_else(|| invalid("there is no home folder to keep keys in", "name a file with TD_KEY_FILE"))
     }
 

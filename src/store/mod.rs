@@ -39,7 +39,7 @@ pub use go::GoStore;
 pub use keys::{Keys, require_feature};
 pub use open::{FILE_NAME, exists};
 pub use recover::{Recovery, beside};
-pub use remotes::{Fact, MEMBER_LIST};
+pub use remotes::Fact;
 pub use renderings::{FolderMemory, LastText};
 pub use search::{Ending, Lookup};
 pub use tasks::Selection;

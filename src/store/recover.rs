@@ -145,9 +145,8 @@ impl Store {
             }
         }
         // Without its member list the store would be as trusting as a fresh clone.
-        let (remote, kind, key) = super::MEMBER_LIST;
-        match old.map(|old| old.fact(remote, kind, key)) {
-            Some(Ok(list)) => self.set_fact(remote, kind, key, list.as_deref())?,
+        match old.map(Store::member_list) {
+            Some(Ok(list)) => list.iter().try_for_each(|list| self.pin_member_list(list))?,
             _ => lost.push("remote_facts"),
         }
         self.conn.execute_batch(

@@ -27,9 +27,6 @@ words!(
     Access => "access",
 });
 
-/// Where the pinned member list is. No remote has this name, so forgetting one leaves it.
-pub const MEMBER_LIST: (&str, Fact, &str) = ("", Fact::Access, "chain");
-
 impl Store {
     pub fn remote_events(&self, remote: &str) -> Result<Spans> {
         let runs = self.all("SELECT first, last FROM remote_events WHERE remote = ?1", [remote], |row| {
@@ -83,6 +80,15 @@ impl Store {
             ),
         }
         .map(drop)
+    }
+
+    /// The pinned member list. It is kept under no remote's name, so forgetting one leaves it.
+    pub fn member_list(&self) -> Result<Option<String>> {
+        self.fact("", Fact::Access, "chain")
+    }
+
+    pub fn pin_member_list(&self, list: &str) -> Result<()> {
+        self.set_fact("", Fact::Access, "chain", Some(list))
     }
 
     pub fn forget_remote(&self, remote: &str) -> Result<()> {

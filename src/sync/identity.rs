@@ -73,13 +73,10 @@ struct Stored {
 
 impl Identity {
     pub fn path() -> Result<PathBuf> {
-        let var = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let folder = || {
-            let home = || Some(std::env::home_dir()?.join(".config"));
-            var("XDG_CONFIG_HOME").filter(|path| path.is_absolute()).or_else(home)
-        };
-        var("TD_IDENTITY_FILE")
-            .or_else(|| Some(folder()?.join("td/identity")))
+        std::env::var_os("TD_IDENTITY_FILE")
+            .filter(|file| !file.is_empty())
+            .map(PathBuf::from)
+            .or_else(|| Some(crate::os::config_folder()?.join("identity")))
             .ok_or_else(|| invalid("there is no home folder to keep your key in", "set TD_IDENTITY_FILE"))
     }
 

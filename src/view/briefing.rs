@@ -2,7 +2,7 @@
 
 use super::facts::remaining_title;
 use super::page::section;
-use super::rows::row;
+use super::rows::{quoted_label, row};
 use super::text::{clip, hanging, line, say};
 use crate::model::entry::Entry;
 use crate::model::record::Record;
@@ -29,10 +29,7 @@ COMMANDS:
 ";
 
 pub fn session_line(session: &Record) -> String {
-    match session.text("name") {
-        "" => format!("Session {}", session.name),
-        name => format!("Session {} \"{}\"", session.name, line(name)),
-    }
+    format!("Session {}{}", session.name, quoted_label(session))
 }
 
 /// As much of the live state as fits the limit, then the commands.

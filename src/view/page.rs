@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use termimad::MadSkin;
 
 use super::facts::{self, Fact};
-use super::rows::{mention, row};
+use super::rows::{mention, quoted_label, row};
 use super::text::{counted, hanging, line, safe, say, short, when};
 use crate::model::entry::{Entry, UNCERTAIN};
 use crate::model::event::kind;
@@ -181,12 +181,10 @@ fn history(out: &mut String, context: &Context, options: &Options) {
 
 pub fn session_line(context: &Context, stint: &Stint) -> String {
     let session = &context.sessions[&stint.session];
-    let label =
-        Some(session.text("name")).filter(|name| !name.is_empty()).map(|name| format!(" \"{}\"", line(name)));
     format!(
         "Session {}{}, started {}, worked {}",
         line(&session.name),
-        label.unwrap_or_default(),
+        quoted_label(session),
         when(stint.started_at),
         span(stint.seconds)
     )

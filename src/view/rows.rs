@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::fit;
 use super::text::line;
+use crate::model::record::Record;
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status};
 
@@ -19,6 +20,14 @@ pub fn row(task: &Task) -> String {
 pub fn mention(task: &Task) -> String {
     let status = if task.is_deleted() { "deleted" } else { task.status().as_str() };
     format!("{} {} [{status}]", line(&task.name), line(task.title()))
+}
+
+/// ` "Parser rewrite"`, to follow a session's name; nothing when it has no label.
+pub fn quoted_label(session: &Record) -> String {
+    match session.text("name") {
+        "" => String::new(),
+        label => format!(" \"{}\"", line(label)),
+    }
 }
 
 /// What a row's status does not tell.

@@ -31,9 +31,10 @@ pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)>
     let (subjects, secrets) = match *target {
         Target::Entry => entry_texts(w, typed)?,
         Target::Field(field) => {
-            let events = w.store.events_of(record()?)?;
+            let subject = record()?;
+            let events = w.store.events_of(subject)?;
             let values = events.iter().flat_map(written).filter(|text| text.field == field);
-            (vec![record()?], values.map(|value| value.text.to_owned()).collect())
+            (vec![subject], values.map(|value| value.text.to_owned()).collect())
         }
         Target::Text(text) if text.len() < LEAST_QUOTE_BYTES => {
             let message = format!("--text needs at least {LEAST_QUOTE_BYTES} bytes");

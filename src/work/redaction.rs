@@ -11,7 +11,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::config::Config;
-use crate::model::erasure::is_structure;
+use crate::model::erasure::{KEYED_FIELDS, is_structure};
 use crate::model::error::invalid;
 use crate::model::event::kind;
 use crate::model::rendered;
@@ -59,7 +59,7 @@ impl Redactor {
         self.clean(text, true)
     }
 
-    /// The kind of a secret in `text`, whether or not this would remove it.
+    /// The kind of a secret in `text`. The built-in formats count even when redaction is off.
     pub fn kind_in(&self, text: &str) -> Option<&'static str> {
         let is_custom =
             || self.patterns.iter().any(|pattern| pattern.find_iter(text).any(|hit| !hit.is_empty()));
@@ -81,7 +81,7 @@ impl Redactor {
     }
 
     fn clean<'a>(&self, text: &'a str, with_patterns: bool) -> Cow<'a, str> {
-        if self.off || (self.patterns.is_empty() && secrets::find_kind(text).is_none()) {
+        if self.off {
             return text.into();
         }
         let mut found: Vec<_> = secrets::all(text).collect();
@@ -151,7 +151,7 @@ impl Redactor {
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(name, item)),
             Value::Object(items) => {
                 items.iter_mut().for_each(|(name, item)| self.value(name, item));
-                let keys_are_prose = matches!(name, "checks" | "labels");
+                let keys_are_prose = KEYED_FIELDS.contains(&name);
                 if items.keys().any(|key| matches!(self.clean(key, keys_are_prose), Cow::Owned(_))) {
                     let old = std::mem::take(items).into_iter();
                     items.extend(old.map(|(key, item)| (self.clean(&key, keys_are_prose).into(), item)));

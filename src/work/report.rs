@@ -60,17 +60,18 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
             stats::happenings(r, task, &story)?.iter().for_each(|it| found.tally.add(task.id, it));
             found.work.push(task.clone());
         }
+        let runs = evidence::latest(&story);
         if task.is_unfinished() {
             found.open.extend(story.open_blockers().chain(story.open_questions()).cloned());
             if tree.is_none() {
                 tree = evidence::tree_for(r, &story)?;
             }
             let is_stale = |run: &&Entry| tree.as_ref().is_some_and(|tree| evidence::is_stale(run, tree));
-            found.stale.extend(evidence::latest(&story).into_iter().filter(is_stale).map(|run| run.event));
+            found.stale.extend(runs.iter().copied().filter(is_stale).map(|run| run.event));
         }
         found.decisions.extend(story.decisions().cloned());
         found.dead_ends.extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());
-        found.evidence.extend(evidence::latest(&story).into_iter().cloned());
+        found.evidence.extend(runs.into_iter().cloned());
         let holder = claims::holder(r, task)?.filter(|holder| !holder.gone).map(|holder| holder.session.id);
         for stint in story.stints() {
             let lane = found.lanes.entry(stint.session).or_default();

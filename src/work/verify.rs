@@ -194,7 +194,7 @@ fn cold_read(task: &Task, story: &Story) -> ColdRead {
         entry.kind == crate::model::event::kind::LOG && entry.detail_text("transition").is_empty()
     };
     ColdRead {
-        state: story.handoffs().any(|handoff| !handoff.detail_flag("automatic"))
+        state: story.written_handoffs().next().is_some()
             || story.0.iter().any(is_account)
             || !story.plan().is_empty(),
         last_decision: decision.is_some(),

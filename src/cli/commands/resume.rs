@@ -44,10 +44,9 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
     let has_conflicts = restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty());
     let (reply, is_cut) = ctx.app.read(|r| {
         let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
+        let keys = json!({ "action": "resumed", "has_conflicts": has_conflicts });
         if ctx.json && args.budget.is_none() {
-            let news = json!({
-                "action": "resumed", "has_conflicts": has_conflicts, "restored": restored, "since_handoff": since,
-            });
+            let news = json::merged(keys, json!({ "restored": restored, "since_handoff": since }));
             return Ok((Reply::Json(json::merged(news, json::context(r, &context))), false));
         }
         let mut news = restored
@@ -69,7 +68,6 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
             std::mem::take(&mut news).lines().for_each(|text| r.app.notice(text));
         }
         let lead = format!("RESUMED {}\n{news}", context.task.name);
-        let keys = json!({ "action": "resumed", "has_conflicts": has_conflicts });
         super::context::budgeted(ctx, r, &context, (&lead, keys), tokens)
     })?;
     if is_cut {

@@ -107,14 +107,10 @@ fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
     }
     let cells = all.iter().map(|(session, active)| {
         let (agent, idle) = (session.text("agent"), span(r.now.time.seconds_since(*active)));
-        let label = match session.text("name") {
-            "" => String::new(),
-            label => format!(" \"{}\"", line(label)),
-        };
         let state = if session.time("ended_at").is_some() { "ended, active" } else { "active" };
         [
             line(&session.name).into(),
-            line(chosen_name(agent).unwrap_or(agent)).into_owned() + &label,
+            line(chosen_name(agent).unwrap_or(agent)).into_owned() + &rows::quoted_label(session),
             line(session.text("branch")).into(),
             format!("{state} {idle} ago{}", if session.id == own { " (you)" } else { "" }),
         ]

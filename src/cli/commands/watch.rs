@@ -8,8 +8,8 @@ use crate::cli::output::json_text;
 use crate::cli::{Ctx, Reply};
 use crate::view::text::{clip, line, say};
 use crate::view::{history, json};
+use crate::work::Reader;
 use crate::work::watch::{self, Arrival};
-use crate::work::{App, Reader};
 
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -32,7 +32,7 @@ pub fn run(ctx: &Ctx, args: Watch) -> Result<Reply> {
     }
     loop {
         // The store is opened anew each time, since a repair replaces its file.
-        let app = App::at(Some(&ctx.app.cwd))?;
+        let app = ctx.app.opener()()?;
         let (before, mut lines) = (cursor, String::new());
         if args.once || app.store()?.is_some() {
             app.read(|r| {

@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use crate::model::error::{conflict, invalid};
-use crate::store::{Fact, MEMBER_LIST};
+use crate::store::Fact;
 use crate::sync::chains::{self, Outgoing};
 use crate::sync::identity::Identity;
 use crate::sync::members::Chain;
@@ -19,7 +19,7 @@ pub(super) const SETTING: &str = "sync.access";
 
 pub fn pinned(r: &Reader) -> Result<Option<Chain>> {
     let damaged = |why| invalid(format!("the store's member list is unusable: {why}"), "restore a backup");
-    let text = r.store.fact(MEMBER_LIST.0, MEMBER_LIST.1, MEMBER_LIST.2)?;
+    let text = r.store.member_list()?;
     text.map(|text| Chain::parse(text.as_bytes()).map_err(damaged)).transpose()
 }
 
@@ -27,7 +27,7 @@ pub(super) fn pin(app: &App, chain: &Chain) -> Result<()> {
     // Another sync of this store may have pinned a newer one meanwhile.
     app.write(|w| match pinned(w)? {
         Some(old) if !chain.includes(old.fingerprint()) => Ok(()),
-        _ => w.store.set_fact(MEMBER_LIST.0, MEMBER_LIST.1, MEMBER_LIST.2, Some(&chain.text())),
+        _ => w.store.pin_member_list(&chain.text()),
     })
 }
 
@@ -154,7 +154,7 @@ pub fn trust(app: &App, named: Option<&str>, fingerprint: &str) -> Result<Chain>
             "have the member sync, and give you the whole fingerprint from `td access list`",
         )
     })?;
-    app.write(|w| w.store.set_fact(MEMBER_LIST.0, MEMBER_LIST.1, MEMBER_LIST.2, Some(&chain.text())))?;
+    app.write(|w| w.store.pin_member_list(&chain.text()))?;
     if !chain.includes(&app.config()?.text(SETTING)) {
         config::set(app.root(), SETTING, Some(fingerprint))?;
     }

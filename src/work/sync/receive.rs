@@ -3,8 +3,8 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::Outcome;
 use super::access::{self, Fetched};
+use super::{Outcome, saved_work};
 use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::event::{Event, kind};
@@ -15,7 +15,7 @@ use crate::sync::remote::{Remote, Tips};
 use crate::sync::seal;
 use crate::sync::spans::Spans;
 use crate::work::intake::{Intake, take_in};
-use crate::work::{App, Writer, checkpoints};
+use crate::work::{App, Writer};
 
 /// How far ahead of this store's clock an event may be. Accepting any number would let one event use the clock up.
 const MOST_AHEAD: i64 = 1 << 32;
@@ -241,9 +241,7 @@ fn fetch_bases(app: &App, remote: &Remote, arrivals: i64) -> Result<()> {
         let tasks = r.store.left_since(arrivals)?;
         let base = |task: &Uuid| {
             let story = r.story(*task)?;
-            Ok(checkpoints::newest(&story)
-                .or(story.handoffs().next_back())
-                .map(|entry| entry.detail_text("commit").to_owned()))
+            Ok(saved_work::latest(&story).map(|entry| entry.detail_text("commit").to_owned()))
         };
         tasks.iter().rev().take(MOST_COMMITS).map(base).collect::<Result<std::collections::BTreeSet<_>>>()
     })?;

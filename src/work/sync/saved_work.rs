@@ -7,20 +7,31 @@ use super::parcel::Parcel;
 use super::send::Cargo;
 use crate::model::entry::Entry;
 use crate::model::manifest::Manifest;
+use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
 use crate::sync::batch::{self, Line};
 use crate::sync::remote::Remote;
 use crate::work::{Reader, checkpoints};
 
-/// For each unfinished task its newest checkpoint, or else its last handoff, unless the remote has what that needs.
+/// What a successor would go on from: the newest checkpoint, or else the last handoff.
+pub(super) fn latest(story: &Story) -> Option<&Entry> {
+    checkpoints::newest(story).or(story.handoffs().next_back())
+}
+
+/// `None` for a handoff, and for a checkpoint whose listing is not here or cannot be read.
+fn manifest_of(r: &Reader, entry: &Entry) -> Result<Option<Manifest>> {
+    Ok(r.store.blob(entry.detail_text("manifest"))?.and_then(|blob| Manifest::parse(&blob.unpack()?).ok()))
+}
+
+/// The `latest` of each unfinished task, unless the remote has what that needs.
 pub(super) fn unsent_work(r: &Reader, remote: &str) -> Result<Vec<Entry>> {
     let seen =
         r.store.fact(remote, Fact::Progress, "work_seen")?.and_then(|seen| seen.parse().ok()).unwrap_or(0);
     let mut work = Vec::new();
     for task in r.store.left_since(seen)? {
         let story = r.story(task)?;
-        let Some(entry) = checkpoints::newest(&story).or(story.handoffs().next_back()) else { continue };
+        let Some(entry) = latest(&story) else { continue };
         let manifest = entry.detail_text("manifest");
         let lacks = |name: &str| Ok::<_, anyhow::Error>(r.store.fact(remote, Fact::Holds, name)?.is_none());
         // Another replica's checkpoint can be passed on only if its files came here.
@@ -52,7 +63,7 @@ fn first_secret(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Option<(St
     let content = |hash: &str| Ok::<_, anyhow::Error>(r.store.blob(hash)?.and_then(|blob| blob.unpack()));
     let redactor = r.app.redactor()?;
     let kind_in = |bytes: &[u8]| redactor.kind_in(&String::from_utf8_lossy(bytes));
-    let manifest = content(entry.detail_text("manifest"))?.and_then(|bytes| Manifest::parse(&bytes).ok());
+    let manifest = manifest_of(r, entry)?;
     for file in manifest.iter().flat_map(|manifest| &manifest.files) {
         for saved in [&file.work, &file.staged].into_iter().flatten() {
             if let Some(kind) = kind_in(&content(&saved.blob)?.unwrap_or_default()) {
@@ -83,14 +94,8 @@ pub(super) fn add_work(
         )
     };
     let listing = entry.detail_text("manifest");
-    let manifest = r.store.blob(listing)?.and_then(|blob| Manifest::parse(&blob.unpack()?).ok());
-    if let Some(manifest) = manifest.filter(|_| is_new(listing, cargo).unwrap_or(true)) {
-        let hashes = manifest
-            .files
-            .iter()
-            .flat_map(|file| [&file.work, &file.staged])
-            .flatten()
-            .map(|saved| saved.blob.as_str());
+    if let Some(manifest) = manifest_of(r, entry)?.filter(|_| is_new(listing, cargo).unwrap_or(true)) {
+        let hashes = manifest.contents().map(|saved| saved.blob.as_str());
         // The manifest goes last, so that a replica that has it has the files too.
         let blobs =
             hashes.chain([listing]).map(|hash| r.store.blob(hash)).collect::<Result<Option<Vec<_>>>>()?;
