@@ -46,7 +46,7 @@ impl Drafts {
     }
 }
 
-fn builder() -> Builder<'static, 'static> {
+pub fn builder() -> Builder<'static, 'static> {
     let mut builder = Builder::new();
     builder.prefix(PREFIX).suffix(SUFFIX).rand_bytes(RANDOM);
     builder
@@ -78,7 +78,7 @@ pub fn remove_all(folder: &Path) -> io::Result<()> {
 }
 
 /// Also true of the files that SQLite keeps beside a draft.
-fn is_draft(name: &str) -> bool {
+pub fn is_draft(name: &str) -> bool {
     name.strip_prefix(PREFIX).and_then(|rest| rest.split_once(SUFFIX)).is_some_and(|(random, tail)| {
         random.len() == RANDOM
             && random.bytes().all(|byte| byte.is_ascii_alphanumeric())

@@ -65,6 +65,16 @@ pub fn mode(file: &std::fs::Metadata) -> Option<u32> {
     return None;
 }
 
+/// When a file's content, name or permissions last changed. Unlike the modification time, it cannot be set back.
+pub fn changed_at(file: &std::fs::Metadata) -> Option<std::time::SystemTime> {
+    #[cfg(unix)]
+    return u64::try_from(std::os::unix::fs::MetadataExt::ctime(file))
+        .ok()
+        .map(|seconds| std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds));
+    #[cfg(not(unix))]
+    return None;
+}
+
 pub fn permissions(mode: u32) -> Option<std::fs::Permissions> {
     #[cfg(unix)]
     return Some(std::os::unix::fs::PermissionsExt::from_mode(mode));

@@ -2,6 +2,7 @@
 
 mod args;
 mod argv;
+mod arrival;
 mod commands;
 mod handoff_content;
 mod layout;
@@ -41,7 +42,7 @@ fn execute(
     matches: &clap::ArgMatches,
     notices: &mut Vec<String>,
 ) -> Result<Reply> {
-    let reply = (command.run)(ctx, matches);
+    let reply = (command.run)(ctx, matches).map(|reply| arrival::say_work_elsewhere(ctx, reply));
     if reply.is_ok() && ctx.app.tried_to_write() && !matches!(command.name, "render" | "hook") {
         crate::work::render::keep_live(&ctx.app);
     }

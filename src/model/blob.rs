@@ -23,15 +23,23 @@ pub fn hash(content: &[u8]) -> String {
 }
 
 impl Blob {
-    pub fn pack(content: &[u8]) -> io::Result<Blob> {
-        Ok(Blob { hash: hash(content), data: zstd::bulk::compress(content, 3)? })
+    pub fn pack(hash: &str, content: &[u8]) -> io::Result<Blob> {
+        Ok(Blob { hash: hash.into(), data: zstd::bulk::compress(content, 3)? })
     }
 
     /// `None` unless the data is what the hash names.
     pub fn unpack(&self) -> Option<Vec<u8>> {
+        self.decompressed().filter(|content| hash(content) == self.hash)
+    }
+
+    pub fn holds(&self, content: &[u8]) -> bool {
+        self.decompressed().is_some_and(|own| own == content)
+    }
+
+    fn decompressed(&self) -> Option<Vec<u8>> {
         let mut content = Vec::new();
         zstd::Decoder::new(&self.data[..]).ok()?.take(MAX_BYTES).read_to_end(&mut content).ok()?;
-        (hash(&content) == self.hash).then_some(content)
+        Some(content)
     }
 
     /// Its line in an export of events.

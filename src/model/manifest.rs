@@ -9,14 +9,27 @@ pub const FORMAT: u32 = 1;
 /// No checkpoint holds more, whatever the settings say.
 pub const MAX_BYTES: u64 = 1 << 30;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub v: u32,
+    /// Sorted by path.
     pub files: Vec<File>,
     pub skipped: Vec<Skipped>,
+    /// How the checkout ended its lines. It is noted only when a saved file has a CRLF.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endings: Option<Endings>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// Git's settings for line endings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Endings {
+    /// Text is committed with LF, even without a `text` attribute.
+    pub normalises: bool,
+    /// Text is checked out with CRLF.
+    pub writes_crlf: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct File {
     pub path: Name,
     /// What the checkpoint's commit has there. It allows a restore where that commit is missing.
@@ -27,12 +40,21 @@ pub struct File {
     /// Only when the index held content that is neither the base nor the working file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub staged: Option<Saved>,
+    /// Git ignores it, so only the checkpoint knows that it is part of the work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forced: bool,
+    /// It was taken out of the index and left on disk, as by `git rm --cached`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub untracked: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Skipped {
     pub path: Name,
     pub reason: String,
+    /// What a copy of it can be known by; see `Disk::outline`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +89,10 @@ pub struct Content {
 }
 
 impl Content {
+    pub fn has_crlf(&self) -> bool {
+        self.bytes.contains(&b'\r') && self.bytes.windows(2).any(|pair| pair == b"\r\n")
+    }
+
     pub fn saved(&self) -> Saved {
         Saved { mode: self.mode, blob: super::blob::hash(&self.bytes), size: self.bytes.len() as u64 }
     }
@@ -109,6 +135,10 @@ impl Name {
     /// The folders above it, outermost first.
     pub fn parents(&self) -> impl Iterator<Item = Name> {
         (0..self.0.len()).filter(|at| self.0[*at] == b'/').map(|at| Name(self.0[..at].into()))
+    }
+
+    pub fn is_within(&self, folder: &Name) -> bool {
+        self.0.strip_prefix(&folder.0[..]).is_some_and(|rest| rest.starts_with(b"/"))
     }
 
     /// Whether it stays in the worktree, and out of `.git` and the store, on every file system.
@@ -169,14 +199,26 @@ impl Name {
     }
 }
 
+impl Default for Manifest {
+    /// That of a clean tree.
+    fn default() -> Manifest {
+        Manifest { v: FORMAT, files: Vec::new(), skipped: Vec::new(), endings: None }
+    }
+}
+
 impl Manifest {
+    pub fn file(&self, path: &Name) -> Option<&File> {
+        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|place| &self.files[place])
+    }
+
     /// The error says what is wrong with it.
     pub fn parse(bytes: &[u8]) -> Result<Manifest, String> {
-        let manifest: Manifest =
+        let mut manifest: Manifest =
             serde_json::from_slice(bytes).map_err(|error| format!("its manifest cannot be read: {error}"))?;
         if manifest.v != FORMAT {
             return Err(format!("it has format {}, from a newer td", manifest.v));
         }
+        manifest.files.sort_by(|a, b| a.path.cmp(&b.path));
         let written: BTreeSet<_> =
             manifest.files.iter().filter(|file| file.work.is_some()).map(|file| &file.path).collect();
         let mut seen = BTreeSet::new();
@@ -205,6 +247,13 @@ impl Manifest {
             return Err("it holds over 1 GiB".into());
         }
         Ok(manifest)
+    }
+
+    /// Every dirty path, saved or not.
+    pub fn paths(&self) -> Vec<String> {
+        let paths =
+            self.files.iter().map(|file| &file.path).chain(self.skipped.iter().map(|file| &file.path));
+        BTreeSet::from_iter(paths).into_iter().map(Name::to_string).collect()
     }
 
     pub fn contents(&self) -> impl Iterator<Item = &Saved> {

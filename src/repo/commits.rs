@@ -4,7 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Repo;
+use super::objects::{index_info, listed};
 use super::status::is_commit_id;
+use crate::model::manifest::{Name, Object};
 
 /// What was committed after some commit, up to HEAD.
 #[derive(Debug, Default, Serialize)]
@@ -39,10 +41,57 @@ impl Repo {
         is_commit_id(commit) && (in_head() || in_ref())
     }
 
-    pub fn fast_forward(&self, commit: &str) -> Result<()> {
-        self.git(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit])
-            .bytes()
-            .map(drop)
+    /// The newest ancestors that `commit` shares with any of `others`. There are several after merges.
+    pub fn merge_bases(&self, commit: &str, others: &[String]) -> Result<Vec<String>> {
+        if others.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut git = self.git(["merge-base", "--all", commit]);
+        git.command.args(others);
+        Ok(String::from_utf8_lossy(&git.output()?.stdout).lines().map(String::from).collect())
+    }
+
+    pub fn merge_base(&self, commit: &str, others: &[String]) -> Result<Option<String>> {
+        Ok(self.merge_bases(commit, others)?.into_iter().next())
+    }
+
+    /// Those of these commits that are no ancestor of another.
+    pub fn independent(&self, commits: &[String]) -> Result<Vec<String>> {
+        if commits.len() < 2 {
+            return Ok(commits.into());
+        }
+        let mut git = self.git(["merge-base", "--independent"]);
+        git.command.args(commits);
+        Ok(git.text()?.lines().map(String::from).collect())
+    }
+
+    /// The commits of `tip` that `without` lacks, newest first, each in the `git log` format given.
+    pub fn log(&self, tip: &str, without: &[String], format: &str) -> Result<Vec<String>> {
+        let mut git = self.git(["log", "--no-show-signature", &format!("--format={format}"), tip, "--not"]);
+        git.command.args(without.iter().filter(|commit| !commit.is_empty())).arg("--");
+        Ok(git.text()?.lines().map(String::from).collect())
+    }
+
+    pub fn has_branch(&self, name: &str) -> Result<bool> {
+        let name = format!("refs/heads/{name}");
+        Ok(self.git(["show-ref", "--verify", "--quiet", &name]).output()?.status.success())
+    }
+
+    /// Moves HEAD and the index on to a commit whose `changes` are in the files already, `absent` ones aside.
+    pub fn fast_forward(
+        &self,
+        (from, to): (&str, &str),
+        changes: &[(Name, Option<Object>)],
+        absent: &[Name],
+    ) -> Result<()> {
+        let entries = index_info(changes, to.len());
+        self.git(["update-index", "--replace", "-z", "--index-info"]).input(entries).bytes()?;
+        if !absent.is_empty() {
+            self.git(["update-index", "--skip-worktree", "-z", "--stdin"]).input(listed(absent)).bytes()?;
+        }
+        self.git(["update-ref", "-m", "td: fast-forward", "HEAD", to, from]).bytes()?;
+        // This only spares the next `git status` some reading, and fails whenever a file is dirty.
+        self.git(["update-index", "-q", "--refresh"]).output().map(drop)
     }
 
     /// `None` when this repository does not have `commit`.
@@ -57,7 +106,7 @@ impl Repo {
         if log.is_empty() {
             return Some(Since::default());
         }
-        let files = self.git(["diff", "--name-only", "-z", commit, "HEAD", "--"]).text().ok()?;
+        let files = self.git(["diff", "--name-only", "-z", &format!("{commit}...HEAD"), "--"]).text().ok()?;
         Some(Since {
             commits: log.lines().map(String::from).collect(),
             files: files.split_terminator('\0').map(String::from).collect(),

@@ -7,6 +7,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::Repo;
+use super::objects::quoted;
 use crate::model::ids::hex;
 use crate::os::{is_executable, path_from_bytes};
 
@@ -25,8 +26,8 @@ impl Repo {
                 (facts.next().unwrap_or_default(), facts.next().unwrap_or_default()),
             );
         }
-        let dirty: Vec<_> =
-            self.dirty()?.into_iter().map(|file| file.path).filter(|path| !left_out(path)).collect();
+        let dirty = self.changes()?.into_keys().map(|path| path_from_bytes(&path.0));
+        let dirty: Vec<_> = dirty.filter(|path| !left_out(path)).collect();
         let trusts_modes = dirty.is_empty()
             || self.git(["config", "--type=bool", "core.fileMode"]).text().map_or(true, |on| on != "false");
         let mut plain = Vec::new();
@@ -46,8 +47,11 @@ impl Repo {
             } else if let Some(inner) =
                 Repo::discover(&whole).filter(|inner| inner.worktree.as_deref() == Some(&whole))
             {
-                let edits =
-                    if inner.dirty()?.is_empty() { String::new() } else { inner.content_hash(&|_| false)? };
+                let edits = if inner.changes()?.is_empty() {
+                    String::new()
+                } else {
+                    inner.content_hash(&|_| false)?
+                };
                 files.insert(path, ("160000".into(), inner.head().commit + &edits));
             }
         }
@@ -66,10 +70,4 @@ impl Repo {
         }
         Ok(hex(&digest.finalize()[..16]))
     }
-}
-
-/// A path as one line in git's C-style quotes, which hold any bytes.
-fn quoted(path: &Path) -> Vec<u8> {
-    let bytes = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
-    format!("\"{}\"\n", bytes.collect::<String>()).into_bytes()
 }

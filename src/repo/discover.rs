@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Repo;
+use crate::model::time::Time;
 
 impl Repo {
     /// The nearest repository at or above `start`, which must be canonical.
@@ -30,7 +31,12 @@ impl Repo {
         };
         git_dir.join("HEAD").symlink_metadata().ok()?;
         let common_dir = pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
-        Some(Repo { worktree: worktree.then(|| folder.into()), git_dir, common_dir })
+        Some(Repo { worktree: worktree.then(|| folder.into()), git_dir, common_dir, scratch_objects: None })
+    }
+
+    /// When a linked worktree was made. The main one lasts as long as the store does.
+    pub fn made_at(&self) -> Option<Time> {
+        Some(self.git_dir.join("commondir").metadata().ok()?.modified().ok()?.into())
     }
 
     /// The worktree that holds the shared git folder. A bare repository has none, and one whose

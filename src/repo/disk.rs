@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::Repo;
 use crate::model::manifest::{Content, Mode, Name};
 use crate::os::path_from_bytes;
 
@@ -51,6 +52,20 @@ impl Disk<'_> {
             return Ok(None);
         }
         Ok(look(&self.path(name))?.filter(|found| !found.is_dir()))
+    }
+
+    /// A few words by which a copy of something that is not saved can be known: a file's size, or a clean
+    /// repository's commit. `None` when nothing is there, or when no copy could be known.
+    pub fn outline(self, name: &Name) -> Option<String> {
+        let path = self.path(name);
+        let found = look(&path).ok()??;
+        if !found.is_dir() {
+            return Some(format!("{} bytes", found.len()));
+        }
+        match Repo::discover(&path).filter(|inner| inner.worktree.as_ref() == Some(&path)) {
+            Some(inner) => inner.changes().ok()?.is_empty().then(|| inner.head().commit),
+            None => fs::read_dir(&path).ok()?.next().map(|_| "a folder".into()),
+        }
     }
 
     /// Reads at most `limit` bytes and one more, so that a longer file equals nothing within the limit.
@@ -120,7 +135,7 @@ impl Disk<'_> {
         }
         let folder = path.parent().unwrap_or(self.0);
         fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
+        let mut builder = crate::drafts::builder();
         if content.mode == Mode::Link {
             let link = builder.make_in(folder, |draft| crate::os::make_link(&content.bytes, draft))?;
             return Ok(link.persist(path)?);

@@ -39,6 +39,7 @@ impl Repo {
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_LITERAL_PATHSPECS", "1")
             .env("GIT_TERMINAL_PROMPT", "0");
+        command.envs(self.scratch_objects.iter().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
         Git { command, input: None }
     }
 }

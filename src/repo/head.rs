@@ -5,7 +5,7 @@ use std::fs;
 use super::Repo;
 
 /// Either is empty when there is none: detached, or before the first commit.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Head {
     pub branch: String,
     pub commit: String,
@@ -31,7 +31,7 @@ impl Repo {
         }
     }
 
-    fn resolve_ref(&self, name: &str, hops: u8) -> Option<String> {
+    pub(super) fn resolve_ref(&self, name: &str, hops: u8) -> Option<String> {
         if let Ok(loose) = fs::read_to_string(self.common_dir.join(name)) {
             return match loose.trim().strip_prefix("ref: ") {
                 Some(other) => self.resolve_ref(other, hops.checked_sub(1)?),

@@ -1,5 +1,6 @@
 //! What td asks of git. Whatever files can tell is read from them, since starting git costs as much as a command.
 
+pub mod changes;
 pub mod commits;
 mod compare;
 mod content;
@@ -10,9 +11,14 @@ mod head;
 pub mod home;
 mod hooks;
 pub mod objects;
+mod operation;
+pub mod packs;
 mod past;
+pub mod reflog;
+pub mod scratch;
 mod staging;
 pub mod status;
+pub mod trunk;
 
 use std::path::{Path, PathBuf};
 
@@ -30,6 +36,8 @@ pub struct Repo {
     pub git_dir: PathBuf,
     /// The git folder that all worktrees share.
     pub common_dir: PathBuf,
+    /// Where git writes objects in place of the repository; see `Scratch`.
+    scratch_objects: Option<PathBuf>,
 }
 
 /// `path`, taken from `from`, relative to `root` with forward slashes. One outside `root` is refused.

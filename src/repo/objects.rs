@@ -1,26 +1,17 @@
-//! Reading git's objects and index. Nothing here writes to `.git`.
+//! Reading git's objects. Nothing here writes to `.git`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::Repo;
-use crate::model::manifest::{Content, Mode, Name, Object};
+use crate::model::manifest::{Content, Endings, Mode, Name, Object};
 use crate::os::path_from_bytes;
 
 pub type Tree = BTreeMap<Name, Object>;
 
-/// How a dirty path stands in HEAD and in the index.
-#[derive(Default)]
-pub struct Change {
-    pub head: Option<Object>,
-    /// The index's version, when it is neither HEAD's nor the working file's.
-    pub staged: Option<Object>,
-    /// A submodule, or a repository inside this one.
-    pub is_repository: bool,
-}
-
-fn object(mode: &[u8], id: &[u8]) -> Option<Object> {
+pub(super) fn object(mode: &[u8], id: &[u8]) -> Option<Object> {
     let mode = match mode {
         b"000000" => return None,
         b"100755" => Mode::Executable,
@@ -31,55 +22,79 @@ fn object(mode: &[u8], id: &[u8]) -> Option<Object> {
     Some(Object { mode, id: String::from_utf8_lossy(id).into() })
 }
 
-fn records(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn records(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing.split(|byte| *byte == 0).filter(|record| !record.is_empty())
 }
 
-fn words(record: &[u8], count: usize) -> Vec<&[u8]> {
+pub(super) fn words(record: &[u8], count: usize) -> Vec<&[u8]> {
     record.splitn(count, |byte| matches!(byte, b' ' | b'\t')).collect()
 }
 
+/// Paths for git's `-z --stdin`.
+pub(super) fn listed<'a>(paths: impl IntoIterator<Item = &'a Name>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| path.0.iter().copied().chain([0])).collect()
+}
+
+/// A path as one line in git's C-style quotes, which hold any bytes.
+pub(super) fn quoted(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
+    format!("\"{}\"\n", bytes.collect::<String>()).into_bytes()
+}
+
+/// Input for `git update-index -z --index-info`. Removals come first, to make room.
+pub(super) fn index_info(changes: &[(Name, Option<Object>)], id_length: usize) -> Vec<u8> {
+    let (removed, set): (Vec<_>, Vec<_>) = changes.iter().partition(|(_, object)| object.is_none());
+    let line = |(path, object): &(Name, Option<Object>)| {
+        let facts = match object {
+            None => format!("0 {}", "0".repeat(id_length)),
+            Some(Object { mode: Mode::File, id }) => format!("100644 {id}"),
+            Some(Object { mode: Mode::Executable, id }) => format!("100755 {id}"),
+            Some(Object { mode: Mode::Link, id }) => format!("120000 {id}"),
+            Some(Object { mode: Mode::Submodule, id }) => format!("160000 {id}"),
+        };
+        [facts.as_bytes(), b"\t", &path.0, b"\0"].concat()
+    };
+    removed.into_iter().chain(set).flat_map(line).collect()
+}
+
+/// The paths at which two trees differ.
+pub fn differing<'a>(one: &'a Tree, other: &'a Tree) -> impl Iterator<Item = &'a Name> {
+    let changed = one.iter().filter(|(path, object)| other.get(path) != Some(object)).map(|(path, _)| path);
+    changed.chain(other.keys().filter(|path| !one.contains_key(path)))
+}
+
 impl Repo {
-    /// Every dirty path, from one `git status`.
-    pub fn changes(&self) -> Result<BTreeMap<Name, Change>> {
-        let mut changes = BTreeMap::new();
-        if self.worktree.is_none() {
-            return Ok(changes);
+    /// What a commit has at one path. A folder counts as a file.
+    pub fn object_at(&self, commit: &str, path: &Name) -> Result<Option<Object>> {
+        if commit.is_empty() {
+            return Ok(None);
         }
-        let listing =
-            self.git(["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"]).bytes()?;
-        for record in records(&listing) {
-            let count = match record[0] {
-                b'1' => 9,
-                b'u' => 11,
-                _ => 2,
-            };
-            let (path, head, staged, sub) = match words(record, count)[..] {
-                [b"1", code, sub, head_mode, mode, _, head_id, id, path] => (
-                    path,
-                    object(head_mode, head_id),
-                    object(mode, id).filter(|_| !code.contains(&b'.')),
-                    sub,
-                ),
-                [b"u", _, sub, _, mode, _, _, _, id, _, path] => (path, object(mode, id), None, sub),
-                [b"?", path] => {
-                    let folder = path.strip_suffix(b"/");
-                    let change: &mut Change = changes.entry(Name(folder.unwrap_or(path).into())).or_default();
-                    change.is_repository |= folder.is_some();
-                    continue;
-                }
-                _ => continue,
-            };
-            changes.insert(Name(path.into()), Change { head, staged, is_repository: sub.starts_with(b"S") });
-        }
-        Ok(changes)
+        let mut git = self.git(["ls-tree", "-z", commit, "--"]);
+        git.command.arg(path_from_bytes(&path.0));
+        Ok(match words(&git.bytes()?, 4)[..] {
+            [mode, _, id, _] => object(mode, id),
+            _ => None,
+        })
     }
 
-    /// The files whose edits `git status` has been told not to see.
-    pub fn unwatched(&self) -> Result<Vec<Name>> {
-        let listing = self.git(["ls-files", "-v", "-z"]).bytes()?;
-        let flagged = records(&listing).filter(|record| record[0] == b'S' || record[0].is_ascii_lowercase());
-        Ok(flagged.map(|record| Name(record[2..].into())).collect())
+    /// Those of these objects that are here.
+    pub fn held<'a>(&self, ids: &[&'a str]) -> Result<Vec<&'a str>> {
+        let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
+        let answers = self.git(["cat-file", "--batch-check"]).input(input).text()?;
+        let answered = ids.iter().zip(answers.lines());
+        Ok(answered.filter(|(_, answer)| !answer.ends_with("missing")).map(|(id, _)| *id).collect())
+    }
+
+    /// How many digits an object's id has here.
+    pub(super) fn id_length(&self) -> Result<usize> {
+        Ok(self.git(["hash-object", "--stdin"]).text()?.len())
+    }
+
+    pub fn endings(&self) -> Result<Endings> {
+        let autocrlf =
+            self.git(["config", "--type=bool-or-str", "--default=false", "core.autocrlf"]).text()?;
+        let writes_crlf = autocrlf == "true" || (autocrlf == "false" && self.setting("core.eol")? == "crlf");
+        Ok(Endings { normalises: autocrlf != "false", writes_crlf })
     }
 
     /// The files of a commit; none for the empty name of an unborn HEAD.
@@ -130,15 +145,5 @@ impl Repo {
         let mut git = self.git(["cat-file", "--filters", "--path"]);
         git.command.arg(path_from_bytes(&path.0)).arg(&object.id);
         Ok(Content { mode: object.mode, bytes: git.bytes()? })
-    }
-
-    /// The object that committing `content` at `path` would make.
-    pub fn object_for(&self, content: &Content, path: &Name) -> Result<Object> {
-        let mut git = self.git(["hash-object", "--stdin"]).input(content.bytes.clone());
-        match content.mode {
-            Mode::Link => git.command.arg("--no-filters"),
-            _ => git.command.arg("--path").arg(path_from_bytes(&path.0)),
-        };
-        Ok(Object { mode: content.mode, id: git.text()? })
     }
 }

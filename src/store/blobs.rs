@@ -1,9 +1,10 @@
 //! The content of checkpoints.
 
 use anyhow::Result;
+use uuid::Uuid;
 
 use super::Store;
-use crate::model::blob::{self, Blob};
+use crate::model::blob::Blob;
 
 fn read(row: &rusqlite::Row) -> rusqlite::Result<Blob> {
     Ok(Blob { hash: row.get(0)?, data: row.get(1)? })
@@ -14,19 +15,43 @@ impl Store {
         self.one("SELECT hash, data FROM blobs WHERE hash = ?1", [hash], read)
     }
 
-    /// Keeps `content`, unless a sound copy is here already.
-    pub fn keep_content(&self, content: &[u8]) -> Result<()> {
-        if self.blob(&blob::hash(content))?.is_none_or(|old| old.unpack().is_none()) {
-            self.put_blob(&Blob::pack(content)?)?;
+    pub fn has_blob(&self, hash: &str) -> Result<bool> {
+        Ok(self.value::<i64>("SELECT 1 FROM blobs WHERE hash = ?1", [hash])?.is_some())
+    }
+
+    /// Keeps the content that has this hash for a task, unless a sound copy is here already.
+    pub fn keep_content(&self, task: Uuid, hash: &str, content: &[u8]) -> Result<()> {
+        let old = self.blob(hash)?;
+        match old {
+            None => self.run("REPLACE INTO sole_blobs VALUES (?1, ?2)", (hash, task))?,
+            Some(_) => self.run("DELETE FROM sole_blobs WHERE hash = ?1 AND task != ?2", (hash, task))?,
+        };
+        if old.is_none_or(|old| !old.holds(content)) {
+            self.write_blob(&Blob::pack(hash, content)?)?;
         }
         Ok(())
     }
 
-    /// Stores a blob that is known to be sound, and says whether that changed anything.
+    /// Stores a blob from elsewhere that is known to be sound, and says whether that changed anything.
     pub fn put_blob(&self, blob: &Blob) -> Result<bool> {
+        self.share_blob(&blob.hash)?;
+        self.write_blob(blob)
+    }
+
+    fn write_blob(&self, blob: &Blob) -> Result<bool> {
         let sql =
             "INSERT INTO blobs VALUES (?1, ?2) ON CONFLICT (hash) DO UPDATE SET data = ?2 WHERE data != ?2";
         Ok(self.run(sql, (&blob.hash, &blob.data))? > 0)
+    }
+
+    /// Notes that a checkpoint of any task may now need this blob.
+    pub fn share_blob(&self, hash: &str) -> Result<()> {
+        self.run("DELETE FROM sole_blobs WHERE hash = ?1", [hash]).map(drop)
+    }
+
+    /// The blobs that no other task can need.
+    pub fn sole_blobs(&self, task: Uuid) -> Result<Vec<String>> {
+        self.column("SELECT hash FROM sole_blobs WHERE task = ?1", [task])
     }
 
     pub fn each_blob(&self, visit: impl FnMut(Blob) -> Result<()>) -> Result<()> {
@@ -39,6 +64,7 @@ impl Store {
     }
 
     pub fn delete_blob(&self, hash: &str) -> Result<()> {
+        self.share_blob(hash)?;
         self.run("DELETE FROM blobs WHERE hash = ?1", [hash]).map(drop)
     }
 }

@@ -72,6 +72,26 @@ impl Store {
         self.all(&sql, [beginning], read)
     }
 
+    /// A task's checkpoints that have their content, oldest first.
+    pub fn kept_checkpoints(&self, task: Uuid) -> Result<Vec<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM entries INDEXED BY checkpoints_kept
+             WHERE subject = ?1 AND kind = 'checkpoint' AND state != 'dropped' AND +state != 'retracted'
+             ORDER BY lamport"
+        );
+        self.all(&sql, [task], read)
+    }
+
+    /// The unfinished tasks that have at least so many such checkpoints.
+    pub fn unfinished_with_checkpoints(&self, least: i64) -> Result<Vec<Uuid>> {
+        self.column(
+            "SELECT subject FROM entries INDEXED BY checkpoints_kept
+             WHERE kind = 'checkpoint' AND state != 'dropped' GROUP BY subject HAVING count(*) >= ?1
+             AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted = 0 AND t.status != 'closed')",
+            [least],
+        )
+    }
+
     /// A subject's standing decisions and its dead ends.
     pub fn lessons(&self, subject: Uuid) -> Result<Vec<Entry>> {
         let sql = format!(

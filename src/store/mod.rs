@@ -2,6 +2,7 @@
 
 mod blobs;
 mod bulk;
+mod carriers;
 mod cipher;
 mod convert;
 mod entries;

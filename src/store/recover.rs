@@ -23,7 +23,8 @@ use crate::model::error::{Code, refuse};
 use crate::model::event::Event;
 use crate::model::time::Time;
 
-const LOCAL_TABLES: &[&str] = &["callers", "worked", "change_branches", "change_folders", "change_texts"];
+const LOCAL_TABLES: &[&str] =
+    &["callers", "worked", "carriers", "change_branches", "change_folders", "change_texts"];
 
 #[derive(serde::Serialize)]
 pub struct Recovery {
@@ -152,6 +153,7 @@ impl Store {
         self.conn.execute_batch(
             "DELETE FROM callers WHERE session NOT IN (SELECT id FROM records);
              DELETE FROM worked WHERE task NOT IN (SELECT id FROM records);
+             DELETE FROM carriers WHERE task NOT IN (SELECT id FROM records);
              DELETE FROM change_branches WHERE change NOT IN (SELECT id FROM records);
              DELETE FROM change_folders WHERE change NOT IN (SELECT id FROM records)",
         )?;

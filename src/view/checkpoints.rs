@@ -1,16 +1,56 @@
 //! Checkpoints, and what a restore did, in words.
 
-use super::text::{counted, line, short, when};
+use super::text::{clip, counted, line, short, when};
+use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::error::some_of;
-use crate::work::checkpoints::Restored;
+use crate::model::time::span;
+use crate::work::Reader;
+use crate::work::checkpoints::{Missing, Restored, shell_words};
 
+/// So many of the commits that arrived as edits are named.
+const NAMED_COMMITS: usize = 5;
+
+/// `2 files, 1 skipped, 3 commits`
 pub fn files(entry: &Entry) -> String {
-    let count = |key| entry.number(key).max(0) as usize;
-    match count("skipped_count") {
-        0 => counted(count("files"), "file"),
-        skipped => format!("{}, {skipped} skipped", counted(count("files"), "file")),
+    let state = State::of(entry);
+    let mut parts = vec![counted(state.files, "file")];
+    parts.extend((state.skipped_count > 0).then(|| format!("{} skipped", state.skipped_count)));
+    parts.extend((state.commits > 0).then(|| counted(state.commits, "commit")));
+    parts.extend(state.operation.map(|operation| format!("in a {}", operation.kind)));
+    parts.join(", ")
+}
+
+/// A line for each part of the work that is not here.
+pub fn incomplete(missing: &[Missing]) -> String {
+    let row =
+        |part: &Missing| format!("INCOMPLETE: {}. To get it: {}\n", line(&part.message), line(&part.command));
+    missing.iter().map(row).collect()
+}
+
+/// What a successor should know of how a state was saved.
+pub fn cautions(r: &Reader, entry: &Entry) -> Vec<String> {
+    let (state, id, mut lines) = (State::of(entry), &entry.alias, Vec::new());
+    if let Some(operation) = &state.operation {
+        let tip =
+            if operation.tip.is_empty() { String::new() } else { format!(" of {}", short(&operation.tip)) };
+        lines.push(format!(
+            "{id} was taken with a {}{tip} under way; its files may have conflict markers",
+            operation.kind
+        ));
     }
+    if !state.shared_with.is_empty() {
+        let others: Vec<_> = state.shared_with.iter().map(|other| r.name(*other)).collect();
+        lines.push(format!(
+            "{id} was taken in a worktree shared with {}, and may hold files of theirs",
+            some_of(&others)
+        ));
+    }
+    if state.spaced {
+        let age = span(r.now.time.seconds_since(entry.at));
+        lines.push(format!("{id} was saved {age} ago by a hook that does not look after every tool; later edits may be lacking"));
+    }
+    lines
 }
 
 pub fn row(entry: &Entry) -> String {
@@ -38,20 +78,31 @@ pub fn restored(done: &Restored) -> String {
         .collect();
     let counts = if counts.is_empty() { "no file written".into() } else { counts.join(", ") };
     let mut lines = vec![match &done.safety {
-        _ if done.present => format!("ALREADY HERE {id}: its work is present or committed"),
+        _ if done.present && done.missing_commit.is_none() => {
+            format!("ALREADY HERE {id}: its work is present or committed")
+        }
         Some(safety) => format!("RESTORED {id}: {counts}; {safety} holds what was here"),
         None if done.written.is_empty() && done.removed.is_empty() && done.fast_forward.is_none() => {
             format!("NOTHING TO WRITE from {id}")
         }
         None => format!("WOULD RESTORE {id}: {counts}"),
     }];
-    let verb = if done.applied { "fast-forwarded" } else { "would fast-forward" };
+    let (verb, arrive) =
+        if done.applied { ("fast-forwarded", "came") } else { ("would fast-forward", "would come") };
     lines.extend(done.fast_forward.iter().map(|commit| format!("{verb} to {}", short(commit))));
-    lines.extend(
-        done.missing_commit
-            .iter()
-            .map(|commit| format!("commit {} is missing here, with the work in it; fetch it", short(commit))),
-    );
+    if done.fast_forward.is_none() && !done.commits.is_empty() {
+        let branch = if done.branch.is_empty() { String::new() } else { format!(" of {}", done.branch) };
+        let why = done.stays_because.as_deref().unwrap_or("HEAD has other commits");
+        lines.push(format!(
+            "{}{branch} {arrive} as edits, since {why}:",
+            counted(done.commits.len(), "commit")
+        ));
+        lines.extend(done.commits.iter().take(NAMED_COMMITS).map(|commit| format!("  {}", clip(commit, 80))));
+        lines.extend(
+            (done.commits.len() > NAMED_COMMITS)
+                .then(|| format!("  and {} more", done.commits.len() - NAMED_COMMITS)),
+        );
+    }
     let lists = [
         (
             &done.conflicts,
@@ -68,7 +119,17 @@ pub fn restored(done: &Restored) -> String {
             "staged differently",
             format!("; `td checkpoint diff {id} --staged | git apply --cached` stages that"),
         ),
-        (&done.skipped, "never saved", String::new()),
+        (&done.newer, "changed here since, and kept", String::new()),
+        (
+            &done.untracked,
+            "taken out of the index",
+            format!("; `git rm --cached -- {}` does that here", shell_words(&done.untracked)),
+        ),
+        (
+            &done.ignored,
+            "ignored by git here",
+            format!("; `git add -f -- {}` stages that", shell_words(&done.ignored)),
+        ),
     ];
     let lists = lists.iter().filter(|(names, ..)| !names.is_empty());
     lines.extend(lists.map(|(names, label, advice)| format!("{label}: {}{advice}", some_of(names))));

@@ -1,12 +1,14 @@
 //! The lists of a context page. The whole page and the budgeted one are both made of these.
 
+use super::checkpoints;
 use super::rows::mention;
-use super::text::{counted, line, span_ms, when};
+use super::text::{line, span_ms, when};
+use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::plan::is_pending;
 use crate::model::values::Status;
 use crate::work::context::Context;
-use crate::work::{checkpoints, evidence};
+use crate::work::evidence;
 
 /// One item: a text that may be cut, between a label and a remark that may not.
 pub struct Fact {
@@ -131,23 +133,36 @@ pub fn proof(context: &Context) -> List {
         } else {
             format!("FAILED with {}: ", run.number("exit_code"))
         };
-        fact(
-            outcome,
-            &run.text,
-            format!(" ({}, {}{fresh})", when(run.at), span_ms(run.number("duration_ms"))),
-        )
+        let remark =
+            format!(" ({}, {}{fresh}){}", when(run.at), span_ms(run.number("duration_ms")), failure_end(run));
+        fact(outcome, &run.text, remark)
     };
-    let saved = checkpoints::newest(&context.story).filter(|_| context.task.is_unfinished()).map(|saved| {
+    let heads = if context.task.is_unfinished() { Lineage::of(&context.story).heads() } else { Vec::new() };
+    let rival = if heads.len() > 1 { "one of two heads (`td conflicts`): " } else { "" };
+    let saved = heads.iter().filter(|head| heads.len() > 1 || State::of(head).has_work()).map(|saved| {
         let label = format!(
-            "checkpoint {} of {}, {} ",
+            "{rival}checkpoint {} of {}, {} ",
             saved.alias,
-            counted(saved.number("files") as usize, "file"),
+            checkpoints::files(saved),
             when(saved.at)
         );
         fact(label, &saved.text, "")
     });
     let facts = checks.chain(evidence::latest(&context.story).into_iter().map(run)).chain(saved);
     List { title: "EVIDENCE AND SAVED WORK", noun: "piece of evidence", facts: facts.collect() }
+}
+
+/// The last lines that a failed run printed, which mostly name what failed.
+fn failure_end(run: &Entry) -> String {
+    const MOST_BYTES: usize = 400;
+    let lines: Vec<_> =
+        run.detail_text("output").lines().map(str::trim).filter(|text| !text.is_empty()).collect();
+    if run.category == evidence::PASSED || lines.is_empty() {
+        return String::new();
+    }
+    let whole = lines.join(" | ");
+    let start = whole.ceil_char_boundary(whole.len().saturating_sub(MOST_BYTES));
+    format!("; its output ends: {}{}", if start > 0 { "…" } else { "" }, line(&whole[start..]))
 }
 
 pub fn ephemeral(context: &Context) -> List {

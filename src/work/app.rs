@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use uuid::Uuid;
 
 use super::config::{Config, REVIEW_MODE};
 use super::redaction::Redactor;
@@ -27,6 +28,7 @@ pub struct App {
     head: OnceCell<Head>,
     moved_head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
+    claimed: RefCell<Vec<Uuid>>,
     tried_to_write: Cell<bool>,
     /// A write erased texts, which the write-ahead log still holds.
     pub(super) erased: Cell<bool>,
@@ -64,6 +66,7 @@ impl App {
             head,
             moved_head: OnceCell::new(),
             notices,
+            claimed: RefCell::default(),
             tried_to_write,
             erased: Cell::new(false),
         })
@@ -160,6 +163,17 @@ impl App {
 
     pub fn take_notices(&self) -> Vec<String> {
         self.notices.take()
+    }
+
+    pub(super) fn note_claimed(&self, task: Uuid) {
+        self.claimed.borrow_mut().push(task);
+    }
+
+    /// The tasks that this command has claimed here, and whose code has yet to be looked for.
+    pub fn take_claimed(&self) -> Vec<Uuid> {
+        let mut claimed = self.claimed.take();
+        claimed.dedup();
+        claimed
     }
 
     pub fn tried_to_write(&self) -> bool {

@@ -2,10 +2,15 @@
 //!
 //! All that is written here is marked automatic, and is copied from the record.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::json;
+use uuid::Uuid;
 
-use super::{App, Reader, Writer, checkpoints, claims, focus, handoffs, sessions, undo};
+use super::checkpoints::{self, Occasion, Pending};
+use super::{App, Reader, Writer, claims, focus, handoffs, sessions, undo};
+use crate::model::checkpoint::{AUTOMATIC, MANUAL};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, Marked, kind};
 use crate::model::handoff_text::Report;
@@ -17,7 +22,7 @@ use crate::model::task::Task;
 const QUOTED: (usize, usize) = (3, 300);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pause<'a> {
+enum Pause<'a> {
     /// With what set it off, when it is certain to happen.
     Compaction(Option<&'a str>),
     Exit,
@@ -32,23 +37,17 @@ fn in_hand(r: &Reader) -> Result<Vec<Task>> {
     Ok(tasks)
 }
 
-/// Checkpoints this worktree on the caller's tasks that are worked on here. Says whether anything was new.
-pub fn checkpoint(app: &App) -> Result<bool> {
-    if app.worktree().is_none() {
-        return Ok(false);
+/// Checkpoints this worktree on the caller's tasks. Returns what looking at every file cost, if that was done.
+pub fn checkpoint(app: &App, occasion: Occasion) -> Result<Option<Duration>> {
+    let mut cost = None;
+    for task in watched(app)? {
+        cost = cost.max(checkpoints::save(app, task, occasion, "")?.cost);
     }
-    let tasks = app.read(|r| {
-        let mut tasks = in_hand(r)?;
-        // One caller may stand for several subagents, each in a worktree of its own.
-        if tasks.len() > 1 {
-            let here = r.store.worked_in(&app.worktree_key())?;
-            tasks.retain(|task| here.contains(&task.id));
-        }
-        Ok(tasks)
-    })?;
-    tasks.iter().try_fold(false, |saved, task| {
-        Ok(checkpoints::take(app, task.id, "", checkpoints::AUTOMATIC)?.is_some() || saved)
-    })
+    Ok(cost)
+}
+
+fn watched(app: &App) -> Result<Vec<Uuid>> {
+    if app.worktree().is_none() { Ok(Vec::new()) } else { app.read(checkpoints::watched) }
 }
 
 /// A conversation that is resumed runs in a new process, which its claims must follow.
@@ -61,38 +60,72 @@ pub fn return_to_session(app: &App) -> Result<()> {
     Ok(())
 }
 
+fn is_live(r: &Reader) -> Result<bool> {
+    Ok(sessions::current(r)?.is_some_and(|session| session.time("ended_at").is_none()))
+}
+
 /// Checkpoints, and hands off whatever was done since the last handoff. Says whether there was any.
-/// A compaction keeps the claims; an exit frees them and ends the session.
-pub fn pause(app: &App, why: Pause) -> Result<bool> {
-    let is_live =
-        |r: &Reader| Ok(sessions::current(r)?.is_some_and(|session| session.time("ended_at").is_none()));
+/// The claims are kept. `trigger` is what set the compaction off, when it is certain to happen.
+pub fn before_compaction(app: &App, trigger: Option<&str>) -> Result<bool> {
     if !app.read(is_live)? {
         return Ok(false);
     }
     // The record is worth writing even if git fails.
-    let saved = checkpoint(app);
+    let saved = checkpoint(app, Occasion::TURN);
     let dirty = handoffs::dirty_files(app);
     let wrote = app.write(|w| {
         undo::pass_over(w);
         let mut wrote = false;
         // A duplicate of this event may have got here first.
         for task in if is_live(w)? { in_hand(w)? } else { return Ok(false) } {
-            wrote |= pause_task(w, &task, why, dirty.as_deref())?;
-        }
-        if why == Pause::Exit {
-            w.set(w.session()?, "ended_at", w.now.time)?;
+            wrote |= pause_task(w, &task, Pause::Compaction(trigger), dirty.as_deref())?;
         }
         Ok(wrote)
     })?;
     saved.map(|_| wrote)
 }
 
+/// Hands off, frees the claims and ends the session. Only then is git asked, since a harness allows little time.
+pub fn exit(app: &App) -> Result<()> {
+    if !app.read(is_live)? {
+        return Ok(());
+    }
+    let watched = watched(app)?;
+    let end = |w: &Writer| w.set(w.session()?, "ended_at", w.now.time).map(drop);
+    let left = app.write(|w| {
+        undo::pass_over(w);
+        let (mut held, mut unreported) = (Vec::new(), Vec::new());
+        // A duplicate of this event may have got here first.
+        for task in if is_live(w)? { in_hand(w)? } else { return Ok(None) } {
+            held.extend((task.holder() == Some(w.session()?)).then_some(task.id));
+            let dirty = checkpoints::last_seen_dirty(w, task.id)?;
+            if !pause_task(w, &task, Pause::Exit, dirty.as_deref())? {
+                unreported.push(task.id);
+            }
+        }
+        end(w).map(|()| Some((held, unreported)))
+    })?;
+    let Some((held, unreported)) = left else { return Ok(()) };
+    for task in watched {
+        let occasion = Occasion::Exit { held: held.contains(&task) };
+        let Some(look) = checkpoints::look(app, task, occasion)?.filter(Pending::is_due) else { continue };
+        app.write(|w| {
+            undo::pass_over(w);
+            look.record(w, "")?;
+            if unreported.contains(&task) {
+                let report = report(&w.story(task)?, &[], Pause::Exit);
+                handoffs::automatic(w, &w.load(task)?, &report, Some(&look.dirty_paths()))?;
+            }
+            end(w)
+        })?;
+    }
+    Ok(())
+}
+
 fn is_work(event: &Event) -> bool {
     match event.kind.as_str() {
         kind::LOG => !event.body["transition"].is_string(),
-        kind::CHECKPOINT => {
-            event.body["type"] == checkpoints::AUTOMATIC || event.body["type"] == checkpoints::MANUAL
-        }
+        kind::CHECKPOINT => event.body["type"] == AUTOMATIC || event.body["type"] == MANUAL,
         other => matches!(other, kind::STEP | kind::MARKED | kind::EVIDENCE),
     }
 }
@@ -110,8 +143,11 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
         .rfind(|entry| entry.kind == kind::HANDOFF || entry.detail_text("transition") == "start");
     let has_committed =
         holds && left_at.is_some_and(|entry| entry.detail_text("commit") != w.app.head().commit);
-    let has_worked =
-        has_committed || since.iter().any(|event| is_work(event) && (holds || event.session == me));
+    // An exit's checkpoint comes after its handoff, and is no news to the next holder.
+    let counts = |event: &Event| {
+        event.session == me || (holds && event.kind != kind::CHECKPOINT && !event.session.is_nil())
+    };
+    let has_worked = has_committed || since.iter().any(|event| is_work(event) && counts(event));
     if has_worked {
         handoffs::automatic(w, task, &report(&story, since, why), dirty)?;
     }

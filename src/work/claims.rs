@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use uuid::Uuid;
 
+use super::checkpoints::carriers;
 use super::{Reader, Writer, focus, journal, sessions};
 use crate::model::error::invalid;
 use crate::model::figures::TOOK_OVER;
@@ -92,6 +93,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     let (id, me) = (&task.name, w.session()?);
     let words = match may_start(w, task, how.force)? {
         Some(holder) if holder.session.id == me => {
+            carriers::note_claim(w, task)?;
             return journal::no_change(w, task, "is already yours", how.reason);
         }
         Some(holder) => {
@@ -106,6 +108,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     w.set(task.id, IMPLEMENTER, me)?;
     note_implementer(w, task.id)?;
     w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+    carriers::note_claim(w, task)?;
     journal::transition(w, task, "start", &words, how.reason)
 }
 
@@ -152,6 +155,7 @@ pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     w.set(task.id, "status", Status::Open)?;
     w.unset(task.id, IMPLEMENTER)?;
     focus::leave(w, task)?;
+    carriers::note_given_back(w, task.id)?;
     journal::transition(w, task, "unstart", "Stopped work", reason)
 }
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{Reader, Writer};
+use super::{Reader, Writer, checkpoints};
+use crate::model::entry::Entry;
 use crate::model::error::not_found;
 use crate::model::event::{Event, Set, kind};
 use crate::model::ids;
@@ -23,6 +24,8 @@ pub enum Conflict {
         of: &'static str,
         tasks: Vec<Uuid>,
     },
+    /// States of one task's code, none of which came from another.
+    Heads(Vec<Entry>),
     Clash {
         alias: String,
         names: Vec<String>,
@@ -55,6 +58,7 @@ pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
             }));
         }
     }
+    found.extend(checkpoints::rivals(r)?.into_iter().map(Conflict::Heads));
     if with_cycles {
         for (of, edges) in ["parents", "dependencies"].into_iter().zip(r.store.edges()?) {
             found.extend(cycles(&edges).into_iter().map(|tasks| Conflict::Cycle { of, tasks }));

@@ -1,6 +1,13 @@
 //! Handing a task off: the report, the uncommitted work that goes with it, and the claim.
 
-use super::{Writer, claims, focus, sessions};
+use std::collections::HashMap;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::checkpoints::{self, Occasion, Pending};
+use super::{App, Writer, claims, focus, sessions};
+use crate::model::checkpoint::{CODE_APART, State};
 use crate::model::entry::{Body, Entry};
 use crate::model::error::invalid;
 use crate::model::event::kind;
@@ -8,34 +15,39 @@ use crate::model::handoff_text::Report;
 use crate::model::story::words_of;
 use crate::model::task::Task;
 use crate::model::values::{check_size, check_text};
-use anyhow::Result;
-
-use super::App;
-use super::checkpoints::{self, Snapshot};
-use crate::model::manifest::Name;
 
 /// A handoff names this many dirty files, and counts the rest.
 const NAMED_FILES: usize = 200;
 
-/// What is uncommitted. It is read before the write lock is taken, since git may be slow.
+/// The code that goes with a handoff. It is read before the write lock is taken, since git may be slow.
 #[derive(Default)]
 pub struct Uncommitted {
     /// `None` when git could not tell.
     paths: Option<Vec<String>>,
-    snapshot: Option<Snapshot>,
+    looks: HashMap<Uuid, Pending>,
 }
 
 impl Uncommitted {
     /// A handoff is recorded even when its files cannot be had, so a failure is only said.
-    pub fn read(app: &App) -> Uncommitted {
-        let Some(changes) = app.worktree().and_then(|repo| or_say(app, repo.changes())) else {
+    pub fn read(app: &App, tasks: &[Task]) -> Uncommitted {
+        if app.worktree().is_none() {
             return Uncommitted::default();
-        };
-        let paths = Some(changes.keys().map(Name::to_string).collect());
-        let snapshot = (!changes.is_empty()).then(|| Snapshot::of(app, changes)).transpose();
-        let snapshot =
-            snapshot.inspect_err(|error| app.notice(format!("no checkpoint was taken: {error:#}")));
-        Uncommitted { paths, snapshot: snapshot.ok().flatten() }
+        }
+        let (mut looks, mut words_alone) = (HashMap::new(), Vec::new());
+        for task in tasks {
+            match checkpoints::look(app, task.id, Occasion::Handoff) {
+                Ok(Some(look)) => _ = looks.insert(task.id, look),
+                Ok(None) => words_alone.push(&task.name),
+                Err(error) => app.notice(format!("no checkpoint was taken: {error:#}")),
+            }
+        }
+        let paths = looks.values().next().map(Pending::dirty_paths).or_else(|| dirty_files(app));
+        for id in words_alone.into_iter().filter(|_| paths.as_ref().is_some_and(|paths| !paths.is_empty())) {
+            app.notice(format!(
+                "no file was saved, since you have not held {id} here; `td checkpoint {id}` saves them"
+            ));
+        }
+        Uncommitted { paths, looks }
     }
 }
 
@@ -56,9 +68,10 @@ pub struct Recorded {
 
 /// Records a handoff and its checkpoint, and leaves the claim as it is.
 pub(super) fn record(w: &Writer, task: &Task, report: &Report, work: &Uncommitted) -> Result<Recorded> {
+    let look = work.looks.get(&task.id);
     let handoff = w.enter(task.id, kind::HANDOFF, body(w, task, report, work.paths.as_deref())?)?;
-    let saved = work.snapshot.as_ref().map(|files| files.record(w, task.id, "", checkpoints::HANDOFF));
-    Ok(Recorded { handoff, checkpoint: saved.transpose()?.flatten() })
+    let checkpoint = look.map(|look| look.record(w, "")).transpose()?.flatten();
+    Ok(Recorded { handoff, checkpoint: checkpoint.filter(|saved| State::of(saved).has_work()) })
 }
 
 /// Records a handoff and its checkpoint, and frees the caller's claim.
@@ -109,6 +122,7 @@ fn body(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> R
         .find(|entry| mine.contains(&entry.session))
         .map_or(w.now.time, |entry| entry.at);
     Ok(Body::handoff(&report)
+        .with(CODE_APART, true)
         .with("nothing_remains", nothing_remains.then_some(true))
         .with("duration_seconds", w.now.time.seconds_since(began))
         .with("branch", w.app.head().branch.as_str())

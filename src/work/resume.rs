@@ -1,15 +1,15 @@
-//! Taking up a task: the claim, and its uncommitted work.
+//! Taking up a task: the claim, and its code.
 
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::checkpoints::{self, Restored};
+use super::checkpoints::{self, Kind, Missing, Mode, Restored, Standing, carriers};
 use super::{App, Reader, briefing, claims, focus, sync};
+use crate::model::checkpoint::State;
+use crate::model::entry::Entry;
 use crate::model::error::{invalid, not_found};
 use crate::model::task::Task;
-use crate::repo::Repo;
 use crate::repo::commits::Since;
-use crate::repo::status::is_commit_id;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -21,7 +21,11 @@ pub struct Options {
 
 pub struct Resumed {
     pub task: Uuid,
+    /// The state that is the task's work, if it has one.
+    pub state: Option<Entry>,
     pub restored: Option<Restored>,
+    /// The parts of the work that are not here.
+    pub missing: Vec<Missing>,
     /// What was committed here after the last handoff.
     pub since: Option<Since>,
 }
@@ -30,53 +34,72 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     if options.sync {
         sync::sync(app, sync::Options::default())?;
     }
-    let (task, story) = app.read(|r| {
+    let (task, story, Standing { state, mut missing }) = app.read(|r| {
         let task = id.map_or_else(|| choose(r), |id| r.task(id))?;
         claims::may_start(r, &task, options.force)?;
-        Ok((task.id, r.story(task.id)?))
+        let story = r.story(task.id)?;
+        let standing = checkpoints::standing(r, task.id, &story)?;
+        Ok((task, story, standing))
     })?;
-    let has_tree = app.worktree().is_some();
-    let checkpoint = checkpoints::newest_here(app, &story)?.filter(|_| options.restore && has_tree);
     // A restore that must refuse does so before the claim, so that a failure changes nothing.
-    let prepared = checkpoint.map(|checkpoint| checkpoints::prepare(app, checkpoint)).transpose()?;
+    let prepared = match &state {
+        Some(state) if options.restore && app.worktree().is_some() => {
+            Some(checkpoints::prepare(app, state, Mode::Resume)?)
+        }
+        _ => None,
+    };
+    claim(app, task.id, options)?;
+    let restored = prepared.map(|prepared| prepared.carry_out(app)).transpose()?;
+    if restored.as_ref().is_none_or(|restored| restored.failed) {
+        carriers::arrive(app, task.id)?;
+    }
+    match (&restored, &state) {
+        (Some(restored), _) => _ = missing.splice(..0, restored.missing.clone()),
+        (None, Some(state)) => _ = missing.splice(..0, left_unrestored(app, &task, state)?),
+        (None, None) => {}
+    }
+    let left_at = story.handoffs().next_back().or(state.as_ref()).or(story.last_placed());
+    let since =
+        app.repo.as_ref().zip(left_at).and_then(|(repo, entry)| repo.since(entry.detail_text("commit")));
+    let has_work = state.as_ref().is_some_and(|state| State::of(state).has_work());
+    Ok(Resumed {
+        task: task.id,
+        state,
+        restored: restored.filter(|restored| has_work || !restored.present),
+        missing,
+        since: since.filter(|since| !since.commits.is_empty()),
+    })
+}
+
+fn claim(app: &App, task: Uuid, options: Options) -> Result<()> {
     let how = claims::Start { force: options.force, reason: None };
     if options.sync {
         sync::claim_after_sync(app, task, how)?;
     } else {
         app.write(|w| {
             let task = w.load(task)?;
-            if task.holder() != Some(w.session()?) {
-                claims::start(w, &task, how)?;
+            match task.holder() == Some(w.session()?) {
+                true => carriers::note_claim(w, &task)?,
+                false => claims::start(w, &task, how)?,
             }
             focus::set(w, Some(&task))
         })?;
     }
-    let restored = prepared.map(|prepared| prepared.carry_out(app)).transpose()?;
-    let left_at = story.handoffs().next_back().or(checkpoint).or(story.last_placed());
-    if let Some((repo, entry)) = app.worktree().zip(left_at).filter(|_| checkpoint.is_none()) {
-        catch_up(app, repo, entry.detail_text("commit"), options.restore);
-    }
-    let since =
-        app.repo.as_ref().zip(left_at).and_then(|(repo, entry)| repo.since(entry.detail_text("commit")));
-    Ok(Resumed { task, restored, since: since.filter(|since| !since.commits.is_empty()) })
+    // Resuming looks for the task's code itself.
+    app.take_claimed();
+    Ok(())
 }
 
-/// Work that was committed needs no checkpoint, but this worktree may not have that commit yet.
-fn catch_up(app: &App, repo: &Repo, commit: &str, may_move: bool) {
-    if !is_commit_id(commit) || repo.descends_from("HEAD", commit).unwrap_or(false) {
-        return;
+/// What is lacking when the files are left alone.
+fn left_unrestored(app: &App, task: &Task, state: &Entry) -> Result<Vec<Missing>> {
+    let preview = app.worktree().map(|_| checkpoints::preview(app, state, Mode::Resume)).transpose()?;
+    let is_here = preview.as_ref().map_or(!State::of(state).has_work(), |preview| preview.has_the_code());
+    let mut missing = preview.map(|preview| preview.report().missing).unwrap_or_default();
+    if !is_here {
+        let message = format!("the work of {} was not restored here", state.alias);
+        missing.insert(0, Missing::new(Kind::NotRestored, message, format!("td resume {}", task.name)));
     }
-    let moved = may_move && repo.fast_forward(commit).is_ok();
-    app.note_head_moved();
-    app.notice(match moved {
-        true => format!("fast-forwarded to {}, where the work was left", &commit[..7]),
-        false if repo.reaches(commit) => {
-            format!("the work was left at commit {commit}, which HEAD lacks; merge it if you need it")
-        }
-        false => format!(
-            "the work was left at commit {commit}, which is on no branch here; it was rebased, or not fetched"
-        ),
-    });
+    Ok(missing)
 }
 
 /// The caller's own task, else this worktree's newest, else the store's only one.

@@ -6,7 +6,9 @@ use anyhow::Result;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::checkpoints::carriers;
 use super::{Reader, Writer, deps, sessions};
+use crate::model::checkpoint::DROPPED;
 use crate::model::entry::{Entry, state};
 use crate::model::error::{conflict, not_found};
 use crate::model::event::{Appended, Event, Marked, Set, Undone, kind};
@@ -150,6 +152,10 @@ fn revert(w: &Writer, subject: Uuid, command: Uuid) -> Result<()> {
                 return Err(overtaken("the contents", other));
             }
             w.set(subject, "deleted_at", w.now.time)?;
+        } else if event.kind == kind::CHECKPOINT {
+            // Later checkpoints may name it as their parent, so its entry stays.
+            Entry::of(event).iter().try_for_each(|entry| w.mark(entry, DROPPED, ""))?;
+            carriers::note_undone(w, subject, event)?;
         } else {
             Entry::of(event).iter().try_for_each(|entry| w.mark(entry, state::RETRACTED, ""))?;
         }

@@ -5,11 +5,14 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::checkpoints::{self, Kind, Missing, Mode, Restored, Standing};
 use super::files::{self, Drift};
-use super::{App, changes, checkpoints, evidence, render};
+use super::{App, changes, evidence, render};
+use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::error::Refusal;
 use crate::model::error::some_of;
+use crate::model::event::kind;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::Repo;
@@ -34,6 +37,9 @@ pub struct ColdRead {
 pub struct Verdict {
     pub id: String,
     pub ok: bool,
+    /// Whether all of the work is here, or can be restored here.
+    pub complete: bool,
+    pub missing: Vec<Missing>,
     pub findings: Vec<Finding>,
     pub cold_read: ColdRead,
 }
@@ -93,24 +99,33 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
             found("document_drift", format!("{}; {}", drift.message, drift.hint));
         }
     }
+    let mut missing = Vec::new();
     if let Some(repo) = app.worktree() {
-        let checkpoint = checkpoints::newest_here(app, &story)?;
-        let mut named: Vec<_> =
-            [story.handoffs().next_back(), checkpoint, story.last_placed()].into_iter().flatten().collect();
-        named.retain(|entry| !entry.detail_text("commit").is_empty());
-        named.sort_by_key(|entry| entry.detail_text("commit"));
+        let Code { state, preview, lacking } = code(app, &task, &story)?;
+        missing = lacking;
+        let head = state.as_ref().filter(|state| state.kind == kind::CHECKPOINT);
+        // A checkpoint keeps its own commits, and is what counts once there is one.
+        let named =
+            if head.is_some() { Vec::new() } else { vec![story.handoffs().next_back(), story.last_placed()] };
+        let mut named: Vec<_> = named.into_iter().flatten().collect();
+        named.retain(|entry| {
+            !entry.detail_text("commit").is_empty() && !repo.reaches(entry.detail_text("commit"))
+        });
+        named.extend(
+            head.filter(|_| preview.as_ref().is_some_and(|preview| preview.missing_commit.is_some())),
+        );
         named.dedup_by_key(|entry| entry.detail_text("commit"));
-        for entry in named.into_iter().filter(|entry| !repo.reaches(entry.detail_text("commit"))) {
+        for entry in &named {
             found(
                 "commit_missing",
                 format!("commit {} of {} is on no branch here", entry.detail_text("commit"), entry.alias),
             );
         }
-        let preview = checkpoint
-            .filter(|_| task.is_unfinished())
-            .map(|saved| checkpoints::preview(app, saved))
-            .transpose()?;
-        if let Some((saved, preview)) = checkpoint.zip(preview.as_ref()) {
+        for part in missing.iter().filter(|part| part.kind != Kind::Commit || named.is_empty()) {
+            let kind = if part.kind == Kind::OtherHead { "two_heads" } else { "incomplete" };
+            found(kind, format!("{}; run `{}`", part.message, part.command));
+        }
+        if let Some((saved, preview)) = state.as_ref().zip(preview.as_ref()) {
             let clashing = [&preview.conflicts[..], &preview.in_the_way].concat();
             if !clashing.is_empty() {
                 found(
@@ -118,11 +133,17 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
                     format!("checkpoint {} would conflict in {}", saved.alias, clashing.join(", ")),
                 );
             }
+            if let Some(operation) = State::of(saved).operation {
+                found(
+                    "operation_under_way",
+                    format!("{} was taken in the middle of a {}", saved.alias, operation.kind),
+                );
+            }
         }
         let is_recorded = runs.iter().any(|run| !evidence::is_stale(run, &tree));
         if task.is_unfinished() && !is_recorded {
-            let present = preview.is_some_and(|preview| preview.present);
-            unrecorded(app, repo, &story, checkpoint, present, &generated)?
+            let present = preview.is_some_and(|preview| preview.present && preview.newer.is_empty());
+            unrecorded(app, repo, &story, head, present, &generated)?
                 .into_iter()
                 .for_each(|message| found("unrecorded_work", message));
         }
@@ -130,9 +151,30 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
     Ok(Verdict {
         id: task.name.clone(),
         ok: findings.is_empty(),
+        complete: missing.is_empty(),
+        missing,
         findings,
         cold_read: cold_read(&task, &story),
     })
+}
+
+/// What resuming the task here would come to.
+struct Code {
+    state: Option<Entry>,
+    /// `None` for a finished task, which nobody resumes.
+    preview: Option<Restored>,
+    lacking: Vec<Missing>,
+}
+
+fn code(app: &App, task: &Task, story: &Story) -> Result<Code> {
+    let Standing { state, missing } = app.read(|r| checkpoints::standing(r, task.id, story))?;
+    if !task.is_unfinished() {
+        return Ok(Code { state, preview: None, lacking: Vec::new() });
+    }
+    let preview = state.as_ref().map(|state| checkpoints::preview(app, state, Mode::Resume)).transpose()?;
+    let preview = preview.map(|preview| preview.report());
+    let lacking = preview.iter().flat_map(|preview| preview.missing.clone()).chain(missing).collect();
+    Ok(Code { state, preview, lacking })
 }
 
 /// The commits and edits that came after the last entry or checkpoint.
@@ -164,7 +206,7 @@ fn unrecorded(
     }
     let mut dirty = match checkpoint {
         Some(checkpoint) => checkpoints::differs(app, checkpoint)?,
-        None => repo.dirty()?.iter().map(|file| file.path.to_string_lossy().into()).collect(),
+        None => repo.changes()?.keys().map(ToString::to_string).collect(),
     };
     dirty.retain(is_work);
     if !dirty.is_empty() {
@@ -190,9 +232,7 @@ fn cold_read(task: &Task, story: &Story) -> ColdRead {
         "因为",
     ];
     let decision = story.decisions().next_back().map(|entry| entry.text.to_lowercase());
-    let is_account = |entry: &Entry| {
-        entry.kind == crate::model::event::kind::LOG && entry.detail_text("transition").is_empty()
-    };
+    let is_account = |entry: &Entry| entry.kind == kind::LOG && entry.detail_text("transition").is_empty();
     ColdRead {
         state: story.written_handoffs().next().is_some()
             || story.0.iter().any(is_account)

@@ -229,8 +229,11 @@ impl Writer<'_> {
     pub fn enter(&self, subject: Uuid, kind: &str, body: Body) -> Result<Entry> {
         let prefix = entry::prefix(kind).expect("only entries are entered");
         let id = Uuid::now_v7();
-        let body = Body { alias: ids::entry_alias(prefix, id), ..body }
-            .with("commit", self.app.head().commit.as_str());
+        let mut body = Body { alias: ids::entry_alias(prefix, id), ..body };
+        // A checkpoint names the commit that its files were read on.
+        if kind != kind::CHECKPOINT {
+            body = body.with("commit", self.app.head().commit.as_str());
+        }
         Ok(Entry::of(&self.append_as(id, self.now.time, subject, kind, body)?).swap_remove(0))
     }
 

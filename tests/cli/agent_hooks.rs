@@ -84,7 +84,7 @@ fn a_resumed_conversation_is_alive_again() {
 }
 
 #[test]
-fn tools_checkpoint_at_the_configured_rate_and_a_turn_always() {
+fn every_changing_tool_is_saved_unless_an_interval_is_set() {
     let (world, id) = conversation();
     let edit = |text: &str, event, tool: &str| {
         world.write("lexer.rs", text);
@@ -95,13 +95,18 @@ fn tools_checkpoint_at_the_configured_rate_and_a_turn_always() {
         [
             edit("a", "PostToolUse", "Read"),
             edit("a", "PostToolUse", "Edit"),
-            edit("b", "PostToolUse", "Bash")
+            edit("b", "PostToolUseFailure", "Bash")
         ],
-        [0, 1, 1]
+        [0, 1, 2]
     );
-    assert_eq!([edit("b", "Stop", ""), edit("b", "Stop", "")], [2, 2]);
-    world.td(&["config", "set", "checkpoint.interval_seconds", "0"]);
-    assert_eq!([edit("c", "PostToolUse", "Edit"), edit("d", "PostToolUse", "Edit")], [3, 4]);
+    world.td(&["config", "set", "checkpoint.interval_seconds", "600"]);
+    assert_eq!([edit("c", "PostToolUse", "Edit"), edit("d", "PostToolUse", "Edit")], [3, 3]);
+    assert_has(
+        &world.worktree("other").as_agent("bob").td(&["resume", &id, "--force"]),
+        &["s ago", "later edits"],
+    );
+    world.td(&["start", &id, "--force"]);
+    assert_eq!([edit("d", "Stop", ""), edit("d", "Stop", "")], [5, 5]);
 }
 
 #[test]

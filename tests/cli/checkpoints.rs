@@ -231,12 +231,12 @@ fn content_survives_recovery_and_reaches_a_clone_that_lacks_the_commit() {
     world.td(&["doctor", "--recover"]);
     let clone = world.at(world.outside("clone"));
     clone.piped(&["import", "-"], world.td(&["export", "--format", "events"])).ok();
-    assert_eq!(restore(&clone, &id)["missing_commit"], world.git(&["rev-parse", "HEAD"]).trim());
+    assert_eq!(restore(&clone, &id)["fast_forward"], world.git(&["rev-parse", "HEAD"]).trim());
     assert_eq!(files(&clone.dir), files(&world.dir));
 }
 
 #[test]
-fn gc_keeps_the_newest_of_an_unfinished_task() {
+fn gc_keeps_the_head_of_an_unfinished_task() {
     let (world, id) = started();
     let taken = ["1", "2", "3"].map(|text| {
         world.write("new", text);
@@ -250,6 +250,8 @@ fn gc_keeps_the_newest_of_an_unfinished_task() {
     assert_eq!(column(&world.json(&["checkpoint", "list"]), "id"), [taken[2].as_str()]);
     assert_eq!(world.td(&["checkpoint", "cat", &id, "new"]), "3");
     assert_has(&world.fails(&["checkpoint", "restore", &taken[0]]), &["dropped"]);
+    world.td(&["config", "set", "checkpoint.keep_days", "0"]);
+    assert_eq!(world.json(&["gc"])["kept"], 1);
     world.td(&["close", &id]);
     world.td(&["gc"]);
     assert_eq!(number(&world, "SELECT count(*) FROM blobs"), 0);

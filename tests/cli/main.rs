@@ -5,6 +5,7 @@ mod agent_hooks;
 mod bad_input;
 mod boards;
 mod checkpoints;
+mod code;
 mod cost;
 mod cycle;
 mod dependencies;

@@ -167,8 +167,8 @@ fn work_that_went_on_or_was_committed_is_not_undone() {
         .ok();
     world.sh("git commit -qam Done; td resume; td handoff --done Committed").ok();
     assert_eq!(world.read("README.md"), "A project\nwip\nmore\n");
-    assert_has(&behind.run(&["resume", &id, "--no-restore"]).ok().err, &["HEAD lacks"]);
+    assert_has(&behind.td(&["resume", &id, "--no-restore"]), &["INCOMPLETE", "not restored here"]);
     let resumed = behind.run(&["resume", "--json", "--budget", "200"]).ok();
-    assert_has(&resumed.err, &["fast-forwarded"]);
+    assert_has(&(resumed.err + &resumed.out), &["fast-forwarded"]);
     assert!(resumed.out.len() <= 800 && behind.read("README.md").contains("more"));
 }

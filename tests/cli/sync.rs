@@ -158,7 +158,7 @@ fn dirty_work_on_an_unpushed_commit_resumes_in_a_fresh_clone() {
     cloud.td(&["handoff", "--remaining", "Strings"]);
     cloud.td(&["sync"]);
     early.td(&["sync"]);
-    assert_has(&early.run(&["resume", "--no-restore"]).ok().err, &["td sync --checkpoints"]);
+    assert_has(&early.td(&["resume", "--no-restore"]), &["td sync --checkpoints"]);
     assert_eq!(cloud.json(&["sync", "status"])["unsent_checkpoints"], 1);
 
     assert_has(&cloud.td(&["handoff", "Over to you", "--sync"]), &["SYNCED", "1 checkpoint"]);

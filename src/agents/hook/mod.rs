@@ -4,16 +4,18 @@
 
 mod brief;
 mod marks;
+mod pace;
 mod payload;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::Value;
 
 use brief::{brief, page};
 use marks::Mark;
+use pace::Pace;
 use payload::{Moment, Payload};
 
 use super::Harness;
@@ -21,8 +23,8 @@ use crate::input;
 use crate::model::error::invalid;
 use crate::model::session::Caller;
 use crate::view::text::safe;
-use crate::work::autosave::{self, Pause};
-use crate::work::{App, failures, render, subagents};
+use crate::work::checkpoints::Occasion;
+use crate::work::{App, autosave, failures, render, subagents};
 
 const MOST_PAYLOAD_BYTES: usize = 256 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(9);
@@ -115,27 +117,24 @@ fn limit_time(app: &App, harness: Harness, limit: Duration) {
 fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
     let harness = payload.harness;
     // These two harnesses cannot give context after a compaction, so it is owed until they next can.
-    let (owed, rest) = (Mark::of(app, "owed"), Mark::of(app, "rest"));
+    let owed = Mark::of(app, "owed");
     let can_repay =
         matches!((harness, moment), (Harness::Gemini, Moment::Prompt) | (Harness::Cursor, Moment::AfterTool));
     let repay = can_repay && owed.take();
-    let interval =
-        Duration::from_secs(app.config()?.number("checkpoint.interval_seconds").min(86_400) as u64);
-    let is_due = payload.may_change_files() && !rest.is_running(interval);
+    let pace = Pace::of(app)?;
+    let edited = if moment == Moment::AfterTool { payload.edited(app) } else { Vec::new() };
+    let is_due = payload.may_change_files() && pace.allows(&edited);
     if !repay && (moment == Moment::Prompt || (moment == Moment::AfterTool && !is_due)) {
         return Ok(None);
     }
     limit_time(app, harness, if moment == Moment::End { TIME_LIMIT_AT_EXIT } else { TIME_LIMIT });
     let child = payload.subagent().map(|id| open(&app.cwd, payload, Some(id))).transpose()?;
     let save = || {
-        let (began, mut saved) = (Instant::now(), autosave::checkpoint(app)?);
-        saved |= child.as_ref().map_or(Ok(false), autosave::checkpoint)?;
-        // With nothing new to save, looking again is held to a small share of the time.
-        rest.set(if saved {
-            interval
-        } else {
-            interval.min(began.elapsed().saturating_sub(Duration::from_millis(50)) * 10)
-        });
+        let occasion =
+            Occasion::Hook { edited: &edited, spaced: moment == Moment::AfterTool && pace.is_spaced() };
+        let cost = autosave::checkpoint(app, occasion)?;
+        let childs_cost = child.as_ref().map_or(Ok(None), |child| autosave::checkpoint(child, occasion))?;
+        pace.note_look(cost.max(childs_cost));
         Ok::<_, anyhow::Error>(())
     };
     let trigger = payload.text(&["trigger"]).unwrap_or("");
@@ -160,7 +159,7 @@ fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
             if is_rumour && believed.is_running(GEMINI_COMPRESSION_GAP) {
                 return is_due.then(save).transpose().map(|_| None);
             }
-            if autosave::pause(app, Pause::Compaction((!is_rumour).then_some(trigger)))? && is_rumour {
+            if autosave::before_compaction(app, (!is_rumour).then_some(trigger))? && is_rumour {
                 believed.set(GEMINI_COMPRESSION_GAP);
             }
             if matches!(harness, Harness::Gemini | Harness::Cursor) {
@@ -168,7 +167,7 @@ fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
             }
             None
         }
-        Moment::End => autosave::pause(app, Pause::Exit).map(|_| None)?,
+        Moment::End => autosave::exit(app).map(|()| None)?,
         Moment::SubagentStart | Moment::SubagentStop => {
             let Some(child) = &child else { return Ok(None) };
             let role = payload.text(&["agent_type", "subagent_type"]).unwrap_or("subagent");

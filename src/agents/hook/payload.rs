@@ -3,6 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::agents::Harness;
+use crate::model::manifest::Name;
+use crate::repo::relative_path;
+use crate::work::App;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {
@@ -38,6 +41,13 @@ const READERS: &[&str] = &[
     "update_plan",
     "view_image",
 ];
+
+/// Tools that change the one file that they name, and nothing else.
+const EDITORS: &[&str] = &["edit", "multiedit", "write", "notebookedit", "write_file", "replace"];
+const PATH_KEYS: [&str; 3] = ["file_path", "filePath", "notebook_path"];
+/// The lines of an `apply_patch` call that name a file.
+const PATCH_HEADINGS: [&str; 4] =
+    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub struct Payload {
     pub harness: Harness,
@@ -89,6 +99,28 @@ impl Payload {
     pub fn may_change_files(&self) -> bool {
         self.text(&["tool_name"])
             .is_none_or(|tool| !READERS.iter().any(|reader| tool.eq_ignore_ascii_case(reader)))
+    }
+
+    /// All the files that the tool changed, if it names them and they are in this worktree. Otherwise none.
+    pub fn edited(&self, app: &App) -> Vec<Name> {
+        let (tool, input) =
+            (self.text(&["tool_name"]).unwrap_or("").to_ascii_lowercase(), &self.value["tool_input"]);
+        let paths: Vec<_> = if tool == "apply_patch" {
+            let patch = input["command"].as_str().or(input["patchText"].as_str()).unwrap_or("");
+            let named = |line| PATCH_HEADINGS.iter().find_map(|heading| str::strip_prefix(line, heading));
+            patch.lines().filter_map(named).collect()
+        } else if EDITORS.contains(&tool.as_str()) {
+            Vec::from_iter(PATH_KEYS.iter().find_map(|key| input[key].as_str()))
+        } else if self.event().eq_ignore_ascii_case("afterFileEdit") {
+            Vec::from_iter(self.text(&PATH_KEYS))
+        } else {
+            Vec::new()
+        };
+        let name = |path: &str| {
+            let name = Name(relative_path(app.root(), &app.cwd, path.trim().as_ref()).ok()?.into());
+            name.is_safe().then_some(name)
+        };
+        paths.into_iter().map(name).collect::<Option<_>>().unwrap_or_default()
     }
 
     /// The name that the harness's shell commands go by in `work::caller`. Gemini gives them no

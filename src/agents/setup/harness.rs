@@ -22,13 +22,17 @@ impl Harness {
         let claude_style = |tools, at_end| {
             let plain = ["SessionStart", "PreCompact", "Stop", "SubagentStart", "SubagentStop"];
             let others = [group("PostToolUse", Some(tools), 30), group("SessionEnd", None, at_end)];
-            plain.into_iter().map(|event| group(event, None, 30)).chain(others).collect()
+            plain.into_iter().map(|event| group(event, None, 30)).chain(others).collect::<Vec<_>>()
         };
         let (file, entries) = match self {
-            Claude => (
-                ".claude/settings.json",
-                claude_style("Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit", 10),
-            ),
+            Claude => {
+                // A command that fails may have changed files too, and has an event of its own.
+                let failed = group("PostToolUseFailure", Some("Bash|PowerShell"), 30);
+                let mut entries =
+                    claude_style("Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|mcp__.*", 10);
+                entries.push(failed);
+                (".claude/settings.json", entries)
+            }
             // Codex allows an end hook three seconds at most.
             Codex => (".codex/hooks.json", claude_style("Bash|apply_patch|Edit|Write", 3)),
             // Gemini counts in milliseconds.

@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::cli::args::{Reason, changed, each_task};
 use crate::cli::{Ctx, Reply};
-use crate::work::status;
+use crate::model::values::Status;
+use crate::work::{checkpoints, status};
 
 /// Set a task aside as blocked; the reason becomes an open blocker
 #[derive(clap::Args)]
@@ -17,6 +18,7 @@ pub struct Block {
 }
 
 pub fn run(ctx: &Ctx, args: Block) -> Result<Reply> {
+    checkpoints::before_move(&ctx.app, &args.ids, Status::Blocked);
     each_task(ctx, &args.ids, |w, task| {
         status::block(w, task, args.reason.get())?;
         changed(ctx, w, "blocked", task, json!({ "reason": args.reason.get().unwrap_or("") }))

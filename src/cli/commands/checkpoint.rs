@@ -4,13 +4,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
+use crate::model::checkpoint::{State, kept};
 use crate::model::entry::Entry;
 use crate::model::error::invalid;
 use crate::view::checkpoints as shown;
 use crate::view::json::{self, merged};
-use crate::work::checkpoints;
+use crate::work::checkpoints::{self, Mode, Occasion};
 
-/// Save the uncommitted work of this worktree, or bring it back
+/// Save the code of this worktree, or bring it back
 #[derive(clap::Args)]
 #[command(
     args_conflicts_with_subcommands = true,
@@ -33,7 +34,7 @@ enum Action {
     List { id: Option<String> },
     /// Print a checkpoint as a patch on its commit
     Diff {
-        /// A checkpoint, or a task for its newest
+        /// A checkpoint, or a task for its head
         id: Option<String>,
         /// Show the versions that only the index had
         #[arg(long)]
@@ -41,14 +42,14 @@ enum Action {
     },
     /// Print one saved file
     Cat {
-        /// A checkpoint, or a task for its newest
+        /// A checkpoint, or a task for its head
         id: String,
         /// From the root of the worktree
         path: String,
     },
     /// Bring a checkpoint into this worktree
     Restore {
-        /// A checkpoint, or a task for its newest
+        /// A checkpoint, or a task for its head
         id: Option<String>,
         /// Replace local edits, after saving them in a safety checkpoint
         #[arg(long)]
@@ -65,8 +66,10 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
     match args.action {
         None => {
             let task = app.read(|r| r.task_or_current(args.id.as_deref()))?;
-            let taken =
-                checkpoints::take(app, task.id, &args.message.unwrap_or_default(), checkpoints::MANUAL)?;
+            let saved = checkpoints::save(app, task.id, Occasion::Manual, &args.message.unwrap_or_default())?;
+            let why_not =
+                if saved.uncommitted == Some(0) { "the tree is clean" } else { "nothing here is new" };
+            let taken = saved.checkpoint.filter(|entry| State::of(entry).has_work());
             let action = if taken.is_some() { "checkpoint_taken" } else { "unchanged" };
             let saved = app.read(|r| Ok(taken.as_ref().map(|entry| json::checkpoint(r, entry))))?;
             Ok(ctx.reply(
@@ -75,14 +78,14 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
                     Some(entry) => {
                         format!("CHECKPOINT {} of {} ({})", entry.alias, task.name, shown::files(entry))
                     }
-                    None => "NOTHING TO SAVE: the tree is clean".into(),
+                    None => format!("NOTHING TO SAVE: {why_not}"),
                 },
             ))
         }
         Some(Action::List { id }) => app.read(|r| {
             let task = r.task_or_current(id.as_deref())?;
             let story = r.story(task.id)?;
-            let kept: Vec<_> = checkpoints::kept(&story).rev().collect();
+            let kept: Vec<_> = kept(&story).rev().collect();
             Ok(ctx.reply(
                 || kept.iter().map(|entry| json::checkpoint(r, entry)).collect(),
                 || match kept.is_empty() {
@@ -100,14 +103,19 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
             print(ctx, &checkpoint, "content", app.read(|r| checkpoints::file(r, &checkpoint, &path))?)
         }
         Some(Action::Restore { id, force, dry_run }) => {
-            let restore = match (dry_run, force) {
-                (true, _) => checkpoints::preview,
-                (false, true) => checkpoints::restore_over,
-                (false, false) => checkpoints::restore,
+            let (checkpoint, mode) = (find(id)?, if force { Mode::Force } else { Mode::Restore });
+            let restored = match dry_run {
+                true => checkpoints::preview(app, &checkpoint, mode)?.report(),
+                false => checkpoints::prepare(app, &checkpoint, mode)?.carry_out(app)?,
             };
-            let restored = restore(app, &find(id)?)?;
-            let heading = json!({ "action": "checkpoint_restored", "dry_run": dry_run });
-            let reply = ctx.reply(|| merged(heading, json!(restored)), || shown::restored(&restored));
+            let heading = merged(
+                json!({ "action": "checkpoint_restored", "dry_run": dry_run }),
+                json::completeness(&restored.missing),
+            );
+            let reply = ctx.reply(
+                || merged(heading, json!(restored)),
+                || shown::incomplete(&restored.missing) + &shown::restored(&restored),
+            );
             Ok(reply.failing_if(
                 !restored.conflicts.is_empty() || (dry_run && !force && !restored.in_the_way.is_empty()),
             ))

@@ -3,8 +3,9 @@ use serde_json::{Value, json};
 
 use crate::cli::args::{Reason, changed, each_task};
 use crate::cli::{Ctx, Reply};
+use crate::model::values::Status;
 use crate::work::closing::{self, Consequences};
-use crate::work::status;
+use crate::work::{checkpoints, status};
 
 /// Finish a task
 #[derive(clap::Args)]
@@ -33,6 +34,7 @@ pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
         admin: args.admin.as_deref(),
         skip_check: args.skip_check.as_deref(),
     };
+    checkpoints::before_move(&ctx.app, &args.ids, Status::Closed);
     each_task(ctx, &args.ids, |w, task| {
         let moved = closing::close(w, task, how)?;
         if !ctx.json {

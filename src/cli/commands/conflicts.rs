@@ -2,13 +2,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
+use crate::model::entry::Entry;
 use crate::model::event::Event;
 use crate::view::history::shown;
 use crate::view::text::{hanging, line, when};
-use crate::work::Reader;
 use crate::work::conflicts::{self, Conflict, handle};
+use crate::work::{Reader, checkpoints};
 
-/// Show what merging could not decide: rival edits, two claims, cycles and clashing ids
+/// Show what merging could not decide: rival edits, two claims, two heads, cycles and clashing ids
 #[derive(clap::Args)]
 #[command(after_help = "Example: td conflicts")]
 pub struct Conflicts {
@@ -21,7 +22,7 @@ enum Action {
     /// Keep one of the rival values, on every replica
     #[command(aliases = ["resolve", "keep"])]
     Choose {
-        /// Its id, as ed-…
+        /// Its id, as ed-…; or the head to go on from, as cp-…
         value: String,
     },
 }
@@ -29,6 +30,14 @@ enum Action {
 pub fn run(ctx: &Ctx, args: Conflicts) -> Result<Reply> {
     if let Some(Action::Choose { value }) = args.action {
         return ctx.app.write(|w| {
+            if value.trim().to_lowercase().starts_with("cp-") {
+                let head = checkpoints::choose(w, value.trim())?;
+                let id = w.name(head.subject);
+                return Ok(ctx.reply(
+                    || json!({ "action": "chosen", "id": id, "field": "code", "value": head.alias }),
+                    || format!("CHOSE {} for the code of {id}; `td resume {id}` restores it", head.alias),
+                ));
+            }
             let edit = conflicts::choose(w, &value)?;
             let (id, field) = (w.name(edit.subject), shown(w, &edit.body["field"]));
             Ok(ctx.reply(
@@ -72,6 +81,11 @@ fn as_json(r: &Reader, conflict: &Conflict) -> Value {
         Conflict::Cycle { of, tasks } => {
             json!({ "kind": "cycle", "of": of, "ids": tasks.iter().map(|id| r.name(*id)).collect::<Value>() })
         }
+        Conflict::Heads(heads) => json!({
+            "kind": "heads",
+            "id": r.name(heads[0].subject),
+            "heads": heads.iter().map(|head| crate::view::json::checkpoint(r, head)).collect::<Value>(),
+        }),
         Conflict::Clash { alias, names } => json!({ "kind": "clash", "id": alias, "ids": names }),
     }
 }
@@ -106,6 +120,16 @@ fn in_words(r: &Reader, conflict: &Conflict) -> String {
             let names: Vec<_> = tasks.iter().chain(tasks.first()).map(|id| r.name(*id)).collect();
             let remedy = if *of == "parents" { "td update ID --parent \"\"" } else { "td dep rm A B" };
             format!("A cycle of {of}: {}; break it with `{remedy}`\n", names.join(" -> "))
+        }
+        Conflict::Heads(heads) => {
+            let head = |head: &Entry| {
+                format!("  {} at {}: {}\n", head.alias, when(head.at), line(&checkpoints::describe(r, head)))
+            };
+            format!(
+                "{}: two heads; keep one with `td conflicts choose ID`, or join them with `td checkpoint restore ID`\n{}",
+                r.name(heads[0].subject),
+                heads.iter().map(head).collect::<String>()
+            )
         }
         Conflict::Clash { alias, names } => {
             format!("{alias} is a clash of ids; its tasks are now {}\n", names.join(", "))

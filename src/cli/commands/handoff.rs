@@ -44,7 +44,8 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
     // A wrong id is the likelier mistake, and is reported before stdin is waited for.
     id.iter().try_for_each(|id| ctx.app.read(|r| r.task(id).map(drop)))?;
     let report = args.content.read(ctx, sentence)?;
-    let work = Uncommitted::read(&ctx.app);
+    let task = ctx.app.read(|r| r.task_or_current(id.as_deref()));
+    let work = Uncommitted::read(&ctx.app, task.ok().as_slice());
     let (mut value, mut text) = ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
         let Recorded { handoff: entry, checkpoint: saved } = handoffs::hand_off(w, &task, &report, &work)?;

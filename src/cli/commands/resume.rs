@@ -10,7 +10,7 @@ use crate::work::resume::{self, Options, Resumed};
 
 const DEFAULT_BUDGET: usize = 2000;
 
-/// Claim a task, restore its uncommitted work, and print what matters
+/// Claim a task, restore its code, and print what matters
 #[derive(clap::Args)]
 #[command(after_help = "Example: td resume td-1a2b3c")]
 pub struct Resume {
@@ -35,24 +35,33 @@ pub struct Resume {
 }
 
 pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
-    let Resumed { task, restored, since } = resume::resume(
+    let Resumed { task, state, restored, missing, since } = resume::resume(
         &ctx.app,
         args.id.as_deref(),
         Options { force: args.force, restore: !args.no_restore, sync: args.sync },
     )?;
     let tokens = args.budget.unwrap_or(DEFAULT_BUDGET);
     let has_conflicts = restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty());
+    let has_failed = restored.as_ref().is_some_and(|restored| restored.failed);
     let (reply, is_cut) = ctx.app.read(|r| {
         let context = context::gather(r, r.load(task)?, ctx.json)?.against_tree(r)?;
-        let keys = json!({ "action": "resumed", "has_conflicts": has_conflicts });
+        let keys =
+            json!({ "action": "resumed", "has_conflicts": has_conflicts, "complete": missing.is_empty() });
         if ctx.json && args.budget.is_none() {
-            let news = json::merged(keys, json!({ "restored": restored, "since_handoff": since }));
+            let news = json::merged(
+                keys,
+                json!({ "missing": missing, "restored": restored, "since_handoff": since }),
+            );
             return Ok((Reply::Json(json::merged(news, json::context(r, &context))), false));
         }
         let mut news = restored
             .as_ref()
+            .filter(|restored| !restored.failed)
             .map(|restored| format!("{}\n", checkpoints::restored(restored).trim_end()))
             .unwrap_or_default();
+        news.extend(
+            state.iter().flat_map(|state| checkpoints::cautions(r, state)).map(|caution| caution + "\n"),
+        );
         if let Some(since) = &since {
             let (commits, files) =
                 (counted(since.commits.len(), "commit"), counted(since.files.len(), "file"));
@@ -64,14 +73,27 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
             since.commits.iter().take(3).for_each(|commit| say!(news, "  {}", clip(commit, 80)));
         }
         // What happened to the files must be said, so where it would crowd the page it goes to stderr.
+        let mut lacking = checkpoints::incomplete(&missing);
+        // JSON has each part twice, in `missing` and in the text.
+        let share = if ctx.json { tokens / 6 } else { tokens / 2 };
+        let is_lacking_shown = estimate(&lacking) <= share;
+        if !is_lacking_shown {
+            std::mem::replace(&mut lacking, "INCOMPLETE: see stderr\n".into())
+                .lines()
+                .for_each(|text| r.app.notice(text));
+        }
         if estimate(&news) > tokens / 3 {
             std::mem::take(&mut news).lines().for_each(|text| r.app.notice(text));
         }
-        let lead = format!("RESUMED {}\n{news}", context.task.name);
+        let kinds = missing
+            .iter()
+            .map(|part| if is_lacking_shown { json!(part) } else { json!({ "kind": part.kind }) });
+        let keys = json::merged(keys, json!({ "missing": Vec::from_iter(kinds) }));
+        let lead = format!("{lacking}RESUMED {}\n{news}", context.task.name);
         super::context::budgeted(ctx, r, &context, (&lead, keys), tokens)
     })?;
     if is_cut {
         context::note_truncation(&ctx.app, task, tokens);
     }
-    Ok(reply.failing_if(has_conflicts))
+    Ok(reply.failing_if(has_conflicts || has_failed))
 }

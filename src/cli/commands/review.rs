@@ -8,9 +8,10 @@ use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::review::Attestation;
 use crate::model::task::Task;
+use crate::model::values::Status;
 use crate::view::json;
 use crate::work::listing::Page;
-use crate::work::{Writer, closing, verdicts};
+use crate::work::{Writer, checkpoints, closing, verdicts};
 
 /// Ask for a review of finished work, and of the open tasks under it
 #[derive(clap::Args)]
@@ -30,6 +31,7 @@ pub struct Review {
 }
 
 pub fn run(ctx: &Ctx, args: Review) -> Result<Reply> {
+    checkpoints::before_move(&ctx.app, &args.ids, Status::InReview);
     each_task(ctx, &args.ids, |w, task| {
         if args.minor {
             closing::set_minor(w, task, true)?;

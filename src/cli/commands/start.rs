@@ -7,10 +7,11 @@ use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::time::Span;
+use crate::model::values::Status;
 use crate::view::json;
 use crate::view::rows::mention;
 use crate::view::text::{line, say};
-use crate::work::{Reader, Writer, claims, sync};
+use crate::work::{Reader, Writer, checkpoints, claims, sync};
 
 /// Claim a task and make it your current one
 #[derive(clap::Args)]
@@ -134,6 +135,7 @@ pub fn unstart(ctx: &Ctx, args: Unstart) -> Result<Reply> {
     if args.session.is_some() || args.stale.is_some() {
         return unstart_many(ctx, &args);
     }
+    checkpoints::before_move(&ctx.app, &args.ids, Status::Open);
     each_task(ctx, &args.ids, |w, task| {
         claims::unstart(w, task, args.reason.get())?;
         changed(ctx, w, "unstarted", task, Value::Null)

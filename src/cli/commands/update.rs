@@ -35,6 +35,9 @@ pub struct Update {
 pub fn run(ctx: &Ctx, args: Update) -> Result<Reply> {
     let Update { ids, fields, status, append, comment, if_version, skip_check } = args;
     let edit = Edit { status, append, comment, if_version, skip_check, ..fields.into_edit(ctx)? };
+    if let Some(status) = status {
+        crate::work::checkpoints::before_move(&ctx.app, &ids, status);
+    }
     each_task(ctx, &ids, |w, task| {
         let updated = edit::update(w, task, &edit)?;
         if updated.version == task.version && edit.comment.is_none() && edit.blocks.is_empty() {

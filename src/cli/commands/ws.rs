@@ -121,7 +121,10 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
         }
         Action::Handoff { content, carry_on, review } => {
             let report = content.read(ctx, None)?;
-            let (work, then) = (Uncommitted::read(&ctx.app), work_sessions::Then { carry_on, review });
+            let tasks =
+                ctx.app.read(|r| work_sessions::tasks(r, &work_sessions::required(r)?)).unwrap_or_default();
+            let (work, then) =
+                (Uncommitted::read(&ctx.app, &tasks), work_sessions::Then { carry_on, review });
             write("handoff_recorded", &|w, group| work_sessions::hand_off(w, group, &report, &work, then))
         }
         Action::End => write("ended", &|w, group| work_sessions::end(w, group).map(|()| Vec::new())),

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 use super::{
     brief, checkpoint, comment, entry, ephemeral, evidence, handoff_content, merged, plan, present, task,
 };
+use crate::model::checkpoint::kept;
 use crate::model::entry::Entry;
 use crate::model::event::kind;
 use crate::model::task::Task;
+use crate::work::Reader;
 use crate::work::context::Context;
-use crate::work::{Reader, checkpoints};
 
 pub fn context(r: &Reader, context: &Context) -> Value {
     let Context { task: subject, story, placement, .. } = context;
@@ -55,7 +56,7 @@ pub fn context(r: &Reader, context: &Context) -> Value {
         "handoffs": handoffs,
         "logs": entries(&mut story.of_kind(kind::LOG)),
         "comments": story.of_kind(kind::COMMENT).map(|each| comment(r, each)).collect::<Value>(),
-        "checkpoints": checkpoints::kept(story).map(|each| checkpoint(r, each)).collect::<Value>(),
+        "checkpoints": kept(story).map(|each| checkpoint(r, each)).collect::<Value>(),
         "sessions": sessions.collect::<Value>(),
         "ancestors": briefs(&context.ancestors),
         "children": briefs(&context.children),

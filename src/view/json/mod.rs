@@ -170,7 +170,13 @@ pub fn checkpoint(r: &Reader, entry: &Entry) -> Value {
         "file_count": count("files"),
         "skipped": entry.list("skipped"),
         "skipped_count": count("skipped_count"),
+        "commit_count": count("commits"),
     })
+}
+
+/// Whether all of a task's work is here, and what is not.
+pub fn completeness(missing: &[crate::work::checkpoints::Missing]) -> Value {
+    json!({ "complete": missing.is_empty(), "missing": missing })
 }
 
 pub fn comment(r: &Reader, entry: &Entry) -> Value {

@@ -1,11 +1,14 @@
 //! Dropping old checkpoints, and the blobs that no other needs.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
+use uuid::Uuid;
 
-use super::{DROPPED, SAFETY, kept, manifest};
+use super::needed_blobs;
+use crate::model::checkpoint::{DROPPED, Lineage, SAFETY, State, kept};
 use crate::model::entry::Entry;
 use crate::work::{App, Reader};
 
@@ -16,52 +19,72 @@ pub struct Collected {
     pub freed_bytes: i64,
 }
 
+#[derive(Default)]
+struct Survey {
+    report: Collected,
+    checkpoints: Vec<Entry>,
+    /// Each a worktree and a task.
+    carriers: Vec<(String, Uuid)>,
+    blobs: Vec<String>,
+}
+
 pub fn gc(app: &App, dry_run: bool) -> Result<Collected> {
     if dry_run || app.store()?.is_none() {
-        return app.read(|r| Ok(survey(r)?.0));
+        return app.read(|r| Ok(survey(r)?.report));
     }
     app.write(|w| {
-        let (collected, old, unneeded) = survey(w)?;
-        w.as_nobody(|| old.iter().try_for_each(|entry| w.mark(entry, DROPPED, "")))?;
-        unneeded.iter().try_for_each(|hash| w.store.delete_blob(hash))?;
-        Ok(collected)
+        let Survey { report, checkpoints, carriers, blobs } = survey(w)?;
+        w.as_nobody(|| checkpoints.iter().try_for_each(|entry| w.mark(entry, DROPPED, "")))?;
+        carriers.iter().try_for_each(|(worktree, task)| w.store.forget_carrier(worktree, *task))?;
+        blobs.iter().try_for_each(|hash| w.store.delete_blob(hash))?;
+        Ok(report)
     })
 }
 
-/// The report, the checkpoints to drop and the blobs to delete.
-fn survey(r: &Reader) -> Result<(Collected, Vec<Entry>, Vec<String>)> {
+fn survey(r: &Reader) -> Result<Survey> {
     let config = r.app.config()?;
     let (keep, days) = (config.number("checkpoint.keep"), config.number("checkpoint.keep_days"));
+    let is_unfinished =
+        |task| Ok::<_, anyhow::Error>(r.store.task(task)?.is_none_or(|task| task.is_unfinished()));
     let tasks: BTreeSet<_> = r.store.checkpoints_named("")?.iter().map(|entry| entry.subject).collect();
-    let (mut report, mut old, mut needed, mut all_known) =
-        (Collected::default(), Vec::new(), HashSet::new(), true);
+    let (mut survey, mut staying, mut with_code) = (Survey::default(), Vec::new(), HashSet::new());
     for task in tasks {
-        let (story, unfinished) =
-            (r.story(task)?, r.store.task(task)?.is_none_or(|task| task.is_unfinished()));
+        let (story, is_unfinished) = (r.story(task)?, is_unfinished(task)?);
+        let heads: Vec<_> = Lineage::of(&story).heads().iter().map(|head| head.event).collect();
         for safety in [false, true] {
             for (newer, entry) in
                 kept(&story).rev().filter(|entry| (entry.category == SAFETY) == safety).enumerate()
             {
-                let expired = newer as i64 >= keep || r.now.time.seconds_since(entry.at) / 86_400 >= days;
-                if expired && !(unfinished && newer == 0 && !safety) {
-                    report.dropped.push(entry.alias.clone());
-                    old.push(entry.clone());
-                    continue;
-                }
-                report.kept += 1;
-                needed.insert(entry.detail_text("manifest").to_owned());
-                match manifest(r, entry) {
-                    Ok(manifest) => needed.extend(manifest.contents().map(|saved| saved.blob.clone())),
-                    Err(error) => {
-                        r.app.notice(format!("no content was deleted, since {error}"));
-                        all_known = false;
-                    }
+                let is_aged = r.now.time.seconds_since(entry.at) / 86_400 >= days;
+                let is_expired = match heads.contains(&entry.event) {
+                    true => is_aged && !is_unfinished,
+                    false => is_aged || newer as i64 >= keep,
+                };
+                if is_expired {
+                    survey.report.dropped.push(entry.alias.clone());
+                    survey.checkpoints.push(entry.clone());
+                } else {
+                    survey.report.kept += 1;
+                    staying.push(State::of(entry));
+                    with_code.insert(task);
                 }
             }
         }
     }
-    let mut blobs = r.store.blob_sizes()?;
-    blobs.retain(|(hash, _)| all_known && !needed.contains(hash));
-    report.freed_bytes = blobs.iter().map(|(_, size)| size).sum();
-    Ok((report, old, blobs.into_iter().map(|(hash, _)| hash).collect()))
+    for (worktree, task, carrier) in r.store.all_carriers()? {
+        if Path::new(&worktree).exists() && (with_code.contains(&task) || is_unfinished(task)?) {
+            staying.extend(carrier.seen);
+        } else {
+            survey.carriers.push((worktree, task));
+        }
+    }
+    match needed_blobs(r, staying)? {
+        Ok(needed) => {
+            let unneeded = r.store.blob_sizes()?.into_iter().filter(|(hash, _)| !needed.contains(hash));
+            let (blobs, sizes): (_, Vec<_>) = unneeded.unzip();
+            (survey.blobs, survey.report.freed_bytes) = (blobs, sizes.iter().sum());
+        }
+        Err(why) => r.app.notice(format!("no content was deleted, since a checkpoint cannot be used: {why}")),
+    }
+    Ok(survey)
 }

@@ -3,20 +3,29 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use uuid::Uuid;
 
-use super::{content, is_rendered, manifest, repo};
+use super::{carriers, commits, content, is_rendered, listing, manifest, repo};
 use crate::model::blob;
+use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::error::not_found;
-use crate::model::manifest::Content;
+use crate::model::manifest::{Content, Name};
 use crate::repo::disk::Disk;
+use crate::repo::scratch::Scratch;
+use crate::repo::status::is_commit_id;
 use crate::work::{App, Reader};
 
-/// The dirty paths whose content is not what the checkpoint saved, less those it skipped and our own documents.
+/// The dirty paths whose content is not what the checkpoint saved or its restore wrote, less those it skipped and our own documents.
 pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
     let changes = repo(app)?.changes()?;
     app.read(|r| {
-        let manifest = manifest(r, checkpoint)?;
+        let carrier =
+            carriers::of(r, checkpoint.subject)?.filter(|here| here.parents.contains(&checkpoint.event));
+        let foreign = carrier.as_ref().map(|here| here.foreign.clone()).unwrap_or_default();
+        let state = carrier.and_then(|here| here.seen).unwrap_or_else(|| State::of(checkpoint));
+        let mut manifest = listing(r, &state)?.unwrap_or_default();
+        manifest.files.retain(|file| !foreign.contains(&file.path));
         let mut saved: BTreeMap<_, _> = manifest.skipped.iter().map(|file| (&file.path, None)).collect();
         saved.extend(manifest.files.iter().map(|file| (&file.path, Some(&file.work))));
         let mut paths = Vec::new();
@@ -37,9 +46,15 @@ pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
     })
 }
 
+/// The paths that were dirty when this worktree was last looked at for the task. It runs no git.
+pub fn last_seen_dirty(r: &Reader, task: Uuid) -> Result<Option<Vec<String>>> {
+    let Some(seen) = carriers::of(r, task)?.and_then(|carrier| carrier.seen) else { return Ok(None) };
+    Ok(listing(r, &seen)?.map(|manifest| manifest.paths()))
+}
+
 /// The saved work as a patch on the checkpoint's commit; with `staged`, what only the index had.
 pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
-    let (repo, manifest) = (repo(r.app)?, manifest(r, checkpoint)?);
+    let (repo, manifest) = (with_commits(r, checkpoint)?, manifest(r, checkpoint)?);
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let (old, new) = (folder.path().join("a"), folder.path().join("b"));
     [&old, &new].into_iter().try_for_each(std::fs::create_dir)?;
@@ -62,15 +77,30 @@ pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
     repo.patch_within(folder.path())
 }
 
-/// The saved bytes of one file. `path` is from the root of the worktree.
+/// The saved bytes of one file, committed or not. `path` is from the root of the worktree.
 pub fn file(r: &Reader, checkpoint: &Entry, path: &str) -> Result<Vec<u8>> {
-    let file = manifest(r, checkpoint)?.files.into_iter().find(|file| file.path.to_string() == path);
-    let id = &checkpoint.alias;
-    let saved = file.and_then(|file| file.work).ok_or_else(|| {
+    let (id, commit) = (&checkpoint.alias, checkpoint.detail_text("commit"));
+    let none = || {
         not_found(
             format!("{id} has no content for {path}"),
             format!("give a path from the root, as in `td checkpoint diff {id}`"),
         )
-    })?;
-    Ok(content(r, checkpoint, &saved)?.bytes)
+    };
+    let manifest = manifest(r, checkpoint)?;
+    if let Some(file) = manifest.files.iter().find(|file| file.path.to_string() == path) {
+        return Ok(content(r, checkpoint, file.work.as_ref().ok_or_else(none)?)?.bytes);
+    }
+    let name = Name(path.into());
+    if !name.is_safe() || !is_commit_id(commit) || manifest.skipped.iter().any(|file| file.path == name) {
+        return Err(none());
+    }
+    let repo = with_commits(r, checkpoint)?;
+    let object = repo.object_at(commit, &name).ok().flatten().ok_or_else(none)?;
+    Ok(repo.stored(&object).map_err(|_| none())?.bytes)
+}
+
+fn with_commits(r: &Reader, checkpoint: &Entry) -> Result<Scratch> {
+    let scratch = Scratch::beside(repo(r.app)?)?;
+    commits::revive(r, &scratch, &State::of(checkpoint))?;
+    Ok(scratch)
 }

@@ -1,84 +1,62 @@
-//! Checkpoints: the uncommitted work of a worktree, kept in the store.
+//! A task's code: the states of the worktrees that carry it, kept in the store.
 
+mod access;
+pub mod carriers;
+mod combine;
+mod commits;
+mod earlier;
+mod files;
 mod gc;
+mod heads;
 mod inspect;
-mod merge;
+mod limits;
+mod look;
+mod missing;
 mod plan;
+mod report;
 mod restore;
+mod save;
 mod snapshot;
+mod stops;
+mod target;
+mod thin;
+mod trees;
+
+use std::collections::HashSet;
 
 use anyhow::Result;
-use uuid::Uuid;
 
+pub use access::watched;
+pub use commits::revive;
 pub use gc::gc;
-pub use inspect::{differs, file, patch};
-pub use restore::{Restored, prepare, preview, restore, restore_over};
-pub use snapshot::Snapshot;
+pub use heads::{Standing, choose, describe, rivals, standing};
+pub use inspect::{differs, file, last_seen_dirty, patch};
+pub use missing::{Kind, Missing, shell_words};
+pub use plan::Mode;
+pub use report::Restored;
+pub use restore::{prepare, preview};
+pub use save::{Occasion, Pending, prepare as look, save};
+pub use stops::before_move;
 
-use super::{App, Reader, undo};
+use super::{App, Reader};
 use crate::documents::digest::{Known, Origin};
+use crate::model::checkpoint::{DROPPED, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::{invalid, not_found};
 use crate::model::event::kind;
-use crate::model::manifest::{Content, Manifest, Name, Saved};
-use crate::model::story::Story;
+use crate::model::manifest::{self, Content, Manifest, Name};
 use crate::repo::Repo;
 
-pub const MANUAL: &str = "manual";
-pub const HANDOFF: &str = "handoff";
-pub const AUTOMATIC: &str = "automatic";
-pub const SAFETY: &str = "safety";
-/// The state of a checkpoint whose content `gc` gave up.
-pub const DROPPED: &str = "dropped";
+/// Why a submodule or a repository inside this one is skipped.
+const REPOSITORY: &str = "another repository";
 
-/// Saves the dirty tree. `None` when it is clean, or when an automatic checkpoint would repeat the newest.
-pub fn take(app: &App, task: Uuid, message: &str, kind: &str) -> Result<Option<Entry>> {
-    let snapshot = Snapshot::of(app, repo(app)?.changes()?)?;
-    if snapshot.is_empty() {
-        return Ok(None);
-    }
-    app.write(|w| {
-        if kind == AUTOMATIC {
-            undo::pass_over(w);
-        }
-        snapshot.record(w, task, message, kind)
-    })
-}
-
-/// The checkpoints that can still be restored, oldest first.
-pub fn kept(story: &Story) -> impl DoubleEndedIterator<Item = &Entry> {
-    story.of_kind(kind::CHECKPOINT).filter(|entry| entry.state != DROPPED)
-}
-
-/// The checkpoint that holds the task's unfinished work. A later handoff on a clean tree says that there is none.
-pub fn newest(story: &Story) -> Option<&Entry> {
-    let last = story.0.iter().rfind(|entry| match entry.kind.as_str() {
-        kind::CHECKPOINT => entry.category != SAFETY,
-        kind::HANDOFF => entry.detail.get("dirty_count").is_some_and(|count| count == 0),
-        _ => false,
-    });
-    last.filter(|entry| entry.kind == kind::CHECKPOINT && entry.state != DROPPED)
-}
-
-/// As `newest`, unless its files stayed on the machine that took it, which is then said.
-pub fn newest_here<'a>(app: &App, story: &'a Story) -> Result<Option<&'a Entry>> {
-    let Some(checkpoint) = newest(story) else { return Ok(None) };
-    let is_here = app.read(|r| r.store.blob(checkpoint.detail_text("manifest")))?.is_some();
-    if !is_here {
-        app.notice(format!(
-            "the files of {} are not here; `td sync --checkpoints` where it was taken sends them or \
-             says why not, and `td checkpoint list` shows earlier ones",
-            checkpoint.alias
-        ));
-    }
-    Ok(is_here.then_some(checkpoint))
-}
-
-/// The checkpoint with that id, or the newest of the task with that id, or of the current task.
+/// The checkpoint with that id, or the head of the task with that id, or of the current task.
 pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
     let Some(alias) = typed.map(str::to_lowercase).filter(|typed| typed.starts_with("cp-")) else {
         let task = r.task_or_current(typed)?;
-        return newest(&r.story(task.id)?).cloned().ok_or_else(|| {
+        let story = r.story(task.id)?;
+        let head = carriers::head_for(&Lineage::of(&story), carriers::of(r, task.id)?.as_ref());
+        return head.filter(|head| State::of(head).has_work()).cloned().ok_or_else(|| {
             not_found(
                 format!("{} has no checkpoint of unfinished work", task.name),
                 format!("`td checkpoint list {}` shows any earlier ones", task.name),
@@ -113,16 +91,65 @@ fn blob(r: &Reader, checkpoint: &Entry, hash: &str) -> Result<Vec<u8>> {
 
 fn manifest(r: &Reader, checkpoint: &Entry) -> Result<Manifest> {
     if checkpoint.state == DROPPED {
-        return Err(unusable(checkpoint, "`td gc` dropped it"));
+        return Err(unusable(checkpoint, "it was dropped"));
     }
-    Manifest::parse(&blob(r, checkpoint, checkpoint.detail_text("manifest"))?)
-        .map_err(|why| unusable(checkpoint, &why))
+    let state = State::of(checkpoint);
+    if checkpoint.kind != kind::CHECKPOINT || (!state.is_dirty() && !r.store.has_blob(&state.manifest)?) {
+        return Ok(Manifest::default());
+    }
+    Manifest::parse(&blob(r, checkpoint, &state.manifest)?).map_err(|why| unusable(checkpoint, &why))
 }
 
-fn content(r: &Reader, checkpoint: &Entry, saved: &Saved) -> Result<Content> {
+/// A state's manifest, if it is here and can be read.
+pub fn listing(r: &Reader, state: &State) -> Result<Option<Manifest>> {
+    if !state.is_dirty() {
+        return Ok(Some(Manifest::default()));
+    }
+    Ok(r.store.blob(&state.manifest)?.and_then(|blob| Manifest::parse(&blob.unpack()?).ok()))
+}
+
+/// `None` when the manifest, or a file in it, stayed on the machine that took the checkpoint.
+fn whole_listing(r: &Reader, checkpoint: &Entry) -> Result<Option<Manifest>> {
+    let state = State::of(checkpoint);
+    if state.is_dirty() && !r.store.has_blob(&state.manifest)? {
+        return Ok(None);
+    }
+    let manifest = manifest(r, checkpoint)?;
+    for saved in manifest.contents() {
+        if !r.store.has_blob(&saved.blob)? {
+            return Ok(None);
+        }
+    }
+    Ok(Some(manifest))
+}
+
+/// The blobs that these states need. The inner error says why a manifest that is here cannot be read.
+fn needed_blobs(
+    r: &Reader,
+    states: impl IntoIterator<Item = State>,
+) -> Result<Result<HashSet<String>, String>> {
+    let mut needed = HashSet::new();
+    for state in states {
+        needed.insert(state.pack);
+        if needed.insert(state.manifest.clone())
+            && let Some(blob) = r.store.blob(&state.manifest)?
+        {
+            match blob
+                .unpack()
+                .ok_or("its manifest is damaged".into())
+                .and_then(|bytes| Manifest::parse(&bytes))
+            {
+                Ok(manifest) => needed.extend(manifest.contents().map(|saved| saved.blob.clone())),
+                Err(why) => return Ok(Err(why)),
+            }
+        }
+    }
+    Ok(Ok(needed))
+}
+
+fn content(r: &Reader, checkpoint: &Entry, saved: &manifest::Saved) -> Result<Content> {
     let bytes = blob(r, checkpoint, &saved.blob)?;
-    let is_bad_link =
-        saved.mode == crate::model::manifest::Mode::Link && (bytes.is_empty() || bytes.contains(&0));
+    let is_bad_link = saved.mode == manifest::Mode::Link && (bytes.is_empty() || bytes.contains(&0));
     if bytes.len() as u64 != saved.size || is_bad_link {
         return Err(unusable(checkpoint, "a file is not what its manifest says"));
     }

@@ -5,182 +5,222 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::merge::{builds_on, merge};
-use super::restore::Restored;
-use super::{content, is_rendered, manifest, repo, unusable};
+use super::files::{Decided, decide};
+use super::missing::{self, Missing};
+use super::report::Restored;
+use super::target::{Sources, Target};
+use super::{content, repo, trees, unusable};
 use crate::model::blob;
+use crate::model::checkpoint::SAFETY;
 use crate::model::entry::Entry;
-use crate::model::manifest::{Content, File, Mode, Name};
+use crate::model::error::{Code, Refusal};
+use crate::model::manifest::{File, Name};
+use crate::model::story::Story;
+use crate::repo::changes::Changes;
 use crate::repo::disk::Disk;
-use crate::repo::objects::{Change, Tree};
-use crate::repo::status::is_commit_id;
 use crate::work::Reader;
 
-/// What paths are to hold; `None` removes one.
-pub type Steps = BTreeMap<Name, Option<Content>>;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// Newer work stays, and what cannot be had is named.
+    Resume,
+    /// Newer edits are in the way.
+    Restore,
+    /// Local edits are replaced.
+    Force,
+}
+
+/// What paths are to hold: the blob hash of a file in `Plan::drafts`, or `None` to remove one.
+pub type Steps = BTreeMap<Name, Option<String>>;
 
 pub struct Plan {
     pub report: Restored,
-    /// Puts back what HEAD has, so that git can fast-forward.
-    pub before: Steps,
-    pub steps: Steps,
-    /// Paths whose content git does not have, and that the steps would replace.
-    pub edited: BTreeSet<Name>,
-    pub changes: BTreeMap<Name, Change>,
-    pub head: Tree,
+    pub sources: Sources,
+    /// `None` when git could not make the files, so that there is nothing to carry out.
+    pub work: Option<Work>,
 }
 
-pub fn plan(r: &Reader, checkpoint: &Entry) -> Result<Plan> {
-    let (repo, disk, manifest) = (repo(r.app)?, Disk(r.app.root()), manifest(r, checkpoint)?);
-    let (commit, at) = (checkpoint.detail_text("commit"), r.app.head().commit.as_str());
-    if !commit.is_empty() && !is_commit_id(commit) {
-        return Err(unusable(checkpoint, "its commit is not a commit id"));
-    }
-    refuse_reserved(r, checkpoint, &manifest.files)?;
+pub struct Work {
+    pub target: Target,
+    pub changes: Changes,
+    pub decided: Decided,
+    pub steps: Steps,
+    /// Every file to be written is made here first, so that a filter that fails has changed nothing.
+    pub drafts: PathBuf,
+}
 
-    let moved = commit != at;
-    let missing = moved && !commit.is_empty() && !repo.holds(&format!("{commit}^{{commit}}"))?;
-    let comparable = moved && !missing && !commit.is_empty() && !at.is_empty();
-    let forward = comparable && !repo.is_merging() && repo.descends_from(commit, at)?;
-    let (head, changes) = (repo.tree(at)?, repo.changes()?);
-    let ahead = forward.then(|| repo.tree(commit)).transpose()?;
-    let tree = ahead.as_ref().unwrap_or(&head);
-    let history = match () {
-        () if !moved || forward || at.is_empty() => BTreeMap::new(),
-        () if comparable => repo.versions(&[at, &format!("^{commit}")])?,
-        () => repo.versions(&[at, &format!("--max-age={}", checkpoint.at.0 / 1_000_000_000)])?,
-    };
-    let unwatched: BTreeSet<_> = repo.unwatched()?.into_iter().collect();
-    let read = |path: &Name| {
-        disk.read(path, blob::MAX_BYTES).map_err(|error| anyhow::anyhow!("cannot read {path}: {error}"))
-    };
-    let is_edited = |path: &Name| -> Result<bool> {
-        Ok(match (head.get(path), disk.file(path)?) {
-            (None, file) => file.is_some(),
-            (Some(object), Some(_)) if unwatched.contains(path) => {
-                read(path)? != Some(repo.checked_out(object, path)?)
-            }
-            (Some(_), _) => changes.contains_key(path),
-        })
-    };
-
-    let (mut before, mut steps, mut edited) = (Steps::new(), Steps::new(), BTreeSet::new());
-    let carried: BTreeSet<_> = ahead
-        .iter()
-        .flat_map(|ahead| ahead.keys().chain(head.keys()))
-        .filter(|path| head.get(path) != tree.get(path))
-        .collect();
-    for path in &carried {
-        let obstacles = if tree.contains_key(path) { disk.obstacles(path)? } else { Vec::new() };
-        for path in obstacles.iter().chain([*path]) {
-            let object = head.get(path);
-            if object.is_none_or(|object| object.mode != Mode::Submodule) && is_edited(path)? {
-                before.insert(path.clone(), object.map(|object| repo.checked_out(object, path)).transpose()?);
-                edited.extend((!is_rendered(r, path, read(path)?.as_ref())?).then(|| path.clone()));
-            }
-        }
+impl Plan {
+    /// Whether the worktree has all that td holds of the state.
+    pub fn has_the_code(&self) -> bool {
+        let has_no_step = self.work.as_ref().is_some_and(|work| work.steps.is_empty());
+        let has_no_conflict = self.report.conflicts.is_empty() || self.sources.moves.is_some();
+        has_no_step && has_no_conflict && self.is_whole()
     }
 
-    let (mut conflicts, mut merged) = (BTreeSet::new(), BTreeSet::new());
-    for file @ File { path, .. } in &manifest.files {
-        let saved = file.work.as_ref().map(|saved| content(r, checkpoint, saved)).transpose()?;
-        let (here, is_carried) = (read(path)?, carried.contains(path));
-        if here == saved && !is_carried {
-            continue;
+    /// Whether the state's commit and files are here to be restored.
+    pub fn is_whole(&self) -> bool {
+        self.sources.has_files && self.sources.has_commit
+    }
+}
+
+pub fn plan(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Plan> {
+    let sources = Sources::of(r, story, entry, mode)?;
+    refuse_reserved(r, entry, sources.manifest.files.iter().map(|file| &file.path))?;
+    let work = match work(r, entry, &sources, mode) {
+        Ok(work) => work,
+        Err(error) if mode == Mode::Resume && is_from_git(&error) => {
+            let missing = vec![Missing::checkout(r, entry, &error)];
+            let report =
+                Restored { checkpoint: entry.alias.clone(), failed: true, missing, ..Restored::default() };
+            return Ok(Plan { report, sources, work: None });
         }
-        if let Some(versions) = history.get(path)
-            && versions.contains(&saved.as_ref().map(|saved| repo.object_for(saved, path)).transpose()?)
+        Err(error) => return Err(error),
+    };
+    let report = report(r, entry, &sources, &work)?;
+    Ok(Plan { report, sources, work: Some(work) })
+}
+
+fn is_from_git(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Refusal>().is_some_and(|refusal| matches!(refusal.code, Code::GitError))
+}
+
+fn work(r: &Reader, entry: &Entry, sources: &Sources, mode: Mode) -> Result<Work> {
+    let (target, changes) = (sources.target(r, entry, mode)?, repo(r.app)?.changes()?);
+    let mut decided = decide(r, entry, sources, &target, &changes, mode)?;
+    refuse_reserved(r, entry, decided.writes.iter().chain(&decided.removals))?;
+    let drafts = sources.scratch.new_folder()?;
+    let mut steps = draft(r, entry, sources, &target, &decided.writes, &drafts)?;
+    steps.extend(decided.removals.iter().map(|path| (path.clone(), None)));
+    decided.edited.retain(|path| steps.contains_key(path));
+    Ok(Work { target, changes, decided, steps, drafts })
+}
+
+/// Makes the files to be written. Those that would change nothing are left out.
+fn draft(
+    r: &Reader,
+    entry: &Entry,
+    sources: &Sources,
+    target: &Target,
+    paths: &BTreeSet<Name>,
+    folder: &Path,
+) -> Result<Steps> {
+    let (drafts, manifest) = (Disk(folder), &sources.manifest);
+    let endings = if paths.is_empty() { Default::default() } else { sources.scratch.endings()? };
+    let mut from_git = Vec::new();
+    for path in paths {
+        let is_unmerged = target.files.get(path) == target.work.get(path);
+        let saved = manifest.file(path).and_then(|file| file.work.as_ref()).filter(|_| is_unmerged);
+        let saved = saved.map(|saved| content(r, entry, saved)).transpose()?;
+        let suits_this_checkout = |has_crlf| match has_crlf {
+            true => manifest.endings.is_none_or(|theirs| theirs == endings),
+            false => !endings.writes_crlf,
+        };
+        match saved {
+            Some(saved)
+                if sources.is_exact || sources.moves.is_some() || suits_this_checkout(saved.has_crlf()) =>
+            {
+                drafts.write(path, &saved)?
+            }
+            _ => from_git.push(path.clone()),
+        }
+    }
+    sources.scratch.check_out(&target.merged.tree, &from_git, folder)?;
+    let mut steps = Steps::new();
+    for path in paths {
+        let Some(mut content) = drafts.read(path, u64::MAX - 1)? else {
+            anyhow::bail!("git did not write {path}")
+        };
+        let name = Name(trees::relabelled(&path.0, &target.merged.labels));
+        if target.merged.conflicts.contains(path) {
+            content.bytes = trees::relabelled(&content.bytes, &target.merged.labels);
+            drafts.write(&name, &content)?;
+        }
+        if Disk(r.app.root()).read(&name, content.bytes.len() as u64).ok().flatten().as_ref()
+            != Some(&content)
         {
-            continue;
+            steps.insert(name, Some(blob::hash(&content.bytes)));
         }
-        let (is_moved, is_local) = (tree.get(path) != file.base.as_ref(), !is_carried && is_edited(path)?);
-        let replaceable = is_local && is_rendered(r, path, here.as_ref())?;
-        if (is_moved || replaceable) && is_rendered(r, path, saved.as_ref())? {
-            continue;
-        }
-        let has_gone_further = !is_carried && builds_on(repo, file, saved.as_ref(), here.as_ref())?;
-        if is_local && has_gone_further {
-            continue;
-        }
-        let mut wanted = saved;
-        if is_moved {
-            let Some((result, clean)) = merge(repo, file, tree.get(path), wanted)? else {
-                conflicts.insert(path);
-                continue;
-            };
-            if !clean && has_gone_further {
-                continue;
-            } else if !clean {
-                conflicts.insert(path);
-            }
-            if here == result && !is_carried {
-                continue;
-            }
-            merged.insert(path);
-            wanted = result;
-        }
-        edited.extend((is_local && !replaceable).then(|| path.clone()));
-        steps.insert(path.clone(), wanted);
     }
+    Ok(steps)
+}
 
-    for File { path, .. } in &manifest.files {
-        if !matches!(steps.get(path), Some(Some(_))) {
-            continue;
-        }
-        let mut obstacles = disk.obstacles(path)?;
-        obstacles.retain(|other| {
-            !matches!(steps.get(other), Some(None)) && !before.contains_key(other) && !carried.contains(other)
-        });
-        let mut immovable = false;
-        for other in &obstacles {
-            immovable |= disk.file(other)?.is_none() || !other.is_safe() || !is_edited(other)?;
-        }
-        // A commit or another repository has taken that place, which is not for a restore to undo.
-        if immovable {
-            steps.remove(path);
-            conflicts.insert(path);
-            continue;
-        }
-        for other in obstacles {
-            edited.insert(other.clone());
-            steps.insert(other, None);
-        }
-    }
+fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<Restored> {
+    let (Sources { state, manifest, at, scratch, .. }, Work { target, decided, steps, .. }) = (sources, work);
+    let names = |paths: &mut dyn Iterator<Item = &Name>| -> Vec<String> {
+        paths.map(|path| Name(trees::relabelled(&path.0, &target.merged.labels)).to_string()).collect()
+    };
+    let stepped =
+        |written: bool| steps.iter().filter(move |(_, step)| step.is_some() == written).map(|(path, _)| path);
+    let listed = |wanted: &dyn Fn(&File) -> bool| {
+        names(&mut manifest.files.iter().filter(|file| wanted(file)).map(|file| &file.path))
+    };
+    let stays_because = if target.is_behind { reason_to_stay(sources) } else { None };
+    let forward = target.is_behind && stays_because.is_none();
+    let has_commits = sources.has_commit && !state.commit.is_empty() && entry.category != SAFETY;
+    let commits = match has_commits
+        && !steps.is_empty()
+        && !sources.moves.as_ref().is_some_and(|moves| moves.went_on)
+    {
+        true => scratch.log(&state.commit, std::slice::from_ref(&at.commit), "%h %s")?,
+        false => Vec::new(),
+    };
+    let is_merged =
+        |path: &&Name| target.files.get(path) != target.work.get(path) && !decided.conflicts.contains(path);
+    Ok(Restored {
+        checkpoint: entry.alias.clone(),
+        present: steps.is_empty() && decided.conflicts.is_empty() && !forward && sources.has_files,
+        fast_forward: forward.then(|| state.commit.clone()),
+        missing_commit: (!sources.has_commit).then(|| state.commit.clone()),
+        branch: state.branch.clone(),
+        commits,
+        stays_because,
+        written: names(&mut stepped(true)),
+        removed: names(&mut stepped(false)),
+        merged: names(&mut stepped(true).filter(|path| target.own.contains(path)).filter(is_merged)),
+        conflicts: names(&mut decided.conflicts.iter()),
+        in_the_way: names(&mut decided.edited.iter()),
+        newer: names(&mut decided.newer.iter()),
+        staged: listed(&|file| file.staged.is_some()),
+        untracked: listed(&|file| {
+            file.untracked && work.changes.get(&file.path).is_none_or(|here| here.is_in_index)
+        }),
+        skipped: super::listing(r, &crate::model::checkpoint::State::of(entry))?.map_or_else(
+            || entry.list("skipped"),
+            |saved| names(&mut saved.skipped.iter().map(|file| &file.path)),
+        ),
+        missing: missing::of_state(r, entry, sources, work)?,
+        ..Restored::default()
+    })
+}
 
-    fn names<'a>(paths: impl IntoIterator<Item = &'a Name>) -> Vec<String> {
-        paths.into_iter().map(Name::to_string).collect()
+/// Why HEAD may not move on to the state's commit.
+fn reason_to_stay(sources: &Sources) -> Option<String> {
+    let Sources { at, state, trunk, scratch, .. } = sources;
+    if let Some(operation) = scratch.operation() {
+        return Some(format!("a {} is under way here", operation.kind));
     }
-    let paths = |written: bool| {
-        names(steps.iter().filter(|(_, step)| step.is_some() == written).map(|(path, _)| path))
-    };
-    let report = Restored {
-        checkpoint: checkpoint.alias.clone(),
-        present: steps.is_empty() && conflicts.is_empty() && !forward,
-        fast_forward: forward.then(|| commit.into()),
-        missing_commit: missing.then(|| commit.into()),
-        written: paths(true),
-        removed: paths(false),
-        merged: names(merged.difference(&conflicts).copied()),
-        conflicts: names(conflicts),
-        in_the_way: names(&edited),
-        staged: names(manifest.files.iter().filter(|file| file.staged.is_some()).map(|file| &file.path)),
-        skipped: names(manifest.skipped.iter().map(|file| &file.path)),
-        safety: None,
-        applied: false,
-    };
-    Ok(Plan { report, before, steps, edited, changes, head })
+    if scratch.is_merging() {
+        return Some("a merge is waiting to be committed here".into());
+    }
+    (trunk.is(&at.branch) && state.branch != at.branch)
+        .then(|| format!("{} is the default branch", at.branch))
 }
 
 /// Git's folder and the store may lie in the worktree under any name, which a manifest's own check cannot know.
-fn refuse_reserved(r: &Reader, checkpoint: &Entry, files: &[File]) -> Result<()> {
+fn refuse_reserved<'a>(r: &Reader, entry: &Entry, paths: impl Iterator<Item = &'a Name>) -> Result<()> {
     let (repo, disk) = (repo(r.app)?, Disk(r.app.root()));
+    let fold = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
     let reserved =
         [&repo.git_dir, &repo.common_dir, &r.app.home.local].map(|folder| folder.canonicalize().ok());
-    let fold = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-    for folder in reserved.iter().flatten().filter(|folder| folder.starts_with(disk.0)) {
-        if let Some(file) = files.iter().find(|file| fold(&disk.path(&file.path)).starts_with(fold(folder))) {
-            let why = format!("{:?} is in git's folder or the store", file.path.to_string());
-            return Err(unusable(checkpoint, &why));
+    let reserved: Vec<_> = reserved
+        .iter()
+        .flatten()
+        .filter(|folder| folder.starts_with(disk.0))
+        .map(|folder| fold(folder))
+        .collect();
+    for path in paths {
+        if !path.is_safe() || reserved.iter().any(|folder| fold(&disk.path(path)).starts_with(folder)) {
+            return Err(unusable(entry, &format!("{:?} is in git's folder or the store", path.to_string())));
         }
     }
     Ok(())

@@ -1,134 +1,256 @@
-//! Bringing a checkpoint into this worktree.
+//! Bringing a state into this worktree.
+
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 
-use super::plan::{Plan, Steps, plan};
-use super::{SAFETY, Snapshot, repo};
-use crate::model::entry::Entry;
-use crate::model::error::conflict;
-use crate::model::error::some_of;
+use super::look::{Care, look};
+use super::plan::{Mode, Plan, Work, plan};
+use super::report::Restored;
+use super::save::{Occasion, save};
+use super::snapshot::Snapshot;
+use super::target::Sources;
+use super::{carriers, commits, repo};
+use crate::model::carrier::{Carrier, Source};
+use crate::model::checkpoint::{Lineage, SAFETY, State};
+use crate::model::entry::{Body, Entry};
+use crate::model::error::{conflict, some_of};
+use crate::model::event::kind;
+use crate::model::manifest::{self, Content, Name};
+use crate::model::story::Story;
+use crate::repo::changes::Change;
 use crate::repo::disk::Disk;
-use crate::repo::objects::Change;
+use crate::repo::objects::differing;
 use crate::work::App;
 
-/// What a restore did, or would do. Paths are from the root of the worktree.
-#[derive(Debug, Serialize)]
-pub struct Restored {
-    #[serde(rename = "checkpoint_id")]
-    pub checkpoint: String,
-    /// False for a preview, and when there was nothing to change.
-    pub applied: bool,
-    /// The work is here already, in the files or in commits.
-    pub present: bool,
-    /// The commit that HEAD moves to.
-    pub fast_forward: Option<String>,
-    pub missing_commit: Option<String>,
-    pub written: Vec<String>,
-    pub removed: Vec<String>,
-    /// Those that HEAD changed too, without conflict.
-    pub merged: Vec<String>,
-    pub conflicts: Vec<String>,
-    /// Local edits that the restore would replace.
-    pub in_the_way: Vec<String>,
-    /// Files that had other content in the index.
-    pub staged: Vec<String>,
-    /// Files that the checkpoint left out.
-    pub skipped: Vec<String>,
-    /// The checkpoint of what was here before.
-    pub safety: Option<String>,
-}
-
-/// Changes nothing.
-pub fn preview(app: &App, checkpoint: &Entry) -> Result<Restored> {
-    Ok(app.read(|r| plan(r, checkpoint))?.report)
-}
-
-/// A restore that no local edit is in the way of.
-pub struct Prepared<'a> {
-    checkpoint: &'a Entry,
+/// A restore that has been worked out, and has changed nothing yet.
+pub struct Prepared {
+    entry: Entry,
+    story: Story,
     plan: Plan,
 }
 
-/// Changes nothing, and refuses when local edits are in the way.
-pub fn prepare<'a>(app: &App, checkpoint: &'a Entry) -> Result<Prepared<'a>> {
-    let plan = app.read(|r| plan(r, checkpoint))?;
-    if !plan.edited.is_empty() {
-        let (id, edits) = (&checkpoint.alias, some_of(&plan.report.in_the_way));
+/// Changes nothing.
+pub fn preview(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
+    app.read(|r| {
+        let story = r.story(entry.subject)?;
+        Ok(Prepared { plan: plan(r, &story, entry, mode)?, entry: entry.clone(), story })
+    })
+}
+
+/// As `preview`, and refuses when local edits are in the way and may not be replaced.
+pub fn prepare(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
+    let prepared = preview(app, entry, mode)?;
+    let (id, edits) = (&entry.alias, &prepared.plan.report.in_the_way);
+    if !edits.is_empty() && mode != Mode::Force {
+        let replace = match entry.kind == kind::CHECKPOINT {
+            true => format!(", or run `td checkpoint restore {id} --force`, which saves them first"),
+            false => String::new(),
+        };
         return Err(conflict(
-            format!("local edits are in the way of {id}: {edits}; no file was changed"),
-            format!(
-                "commit them, keep them with `td resume --no-restore`, \
-                 or run `td checkpoint restore {id} --force`, which saves them first"
-            ),
+            format!("local edits are in the way of {id}: {}; no file was changed", some_of(edits)),
+            format!("commit them, keep them with `td resume --no-restore`{replace}"),
         ));
     }
-    Ok(Prepared { checkpoint, plan })
+    Ok(prepared)
 }
 
-impl Prepared<'_> {
+impl Prepared {
+    pub fn has_the_code(&self) -> bool {
+        self.plan.has_the_code()
+    }
+
+    pub fn report(self) -> Restored {
+        self.plan.report
+    }
+
     /// An edit made since `prepare` is not lost: the safety checkpoint reads the files anew.
     pub fn carry_out(self, app: &App) -> Result<Restored> {
-        carry_out(app, self.checkpoint, self.plan)
+        let is_whole = self.plan.is_whole();
+        let Prepared { entry, story, plan: Plan { mut report, sources, work } } = self;
+        let Some(work) = work else { return Ok(report) };
+        let carrier = app.read(|r| carriers::of(r, entry.subject))?.unwrap_or_else(|| carriers::fresh(app));
+        sweep_drafts(app, &carrier);
+        if !work.steps.is_empty() || report.fast_forward.is_some() {
+            let safety = begin(app, &entry, &sources, &work, &carrier)?;
+            if let Err(error) = apply(app, &work) {
+                app.write(|w| carriers::put(w, entry.subject, &carrier))?;
+                return Err(
+                    error.context(format!("the restore was undone; {safety} also holds what was here"))
+                );
+            }
+            (report.safety, report.applied) = (Some(safety), true);
+            update_git(app, &sources, &work, &mut report);
+        }
+        let restore = Finished { entry: &entry, sources: &sources, work: &work, is_whole };
+        restore.remember(app, &Lineage::of(&story), carrier, &mut report)?;
+        Ok(report)
     }
 }
 
-pub fn restore(app: &App, checkpoint: &Entry) -> Result<Restored> {
-    prepare(app, checkpoint)?.carry_out(app)
+/// Removes the half-written file that a killed restore may have left.
+fn sweep_drafts(app: &App, carrier: &Carrier) {
+    let paths = carrier.restoring.iter().flatten().map(|(path, _)| Disk(app.root()).path(path));
+    let folders: BTreeSet<_> = paths.filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    folders.iter().for_each(|folder| crate::drafts::sweep(folder));
 }
 
-/// Replaces local edits too, once the safety checkpoint has them.
-pub fn restore_over(app: &App, checkpoint: &Entry) -> Result<Restored> {
-    carry_out(app, checkpoint, app.read(|r| plan(r, checkpoint))?)
-}
-
-fn carry_out(app: &App, checkpoint: &Entry, plan: Plan) -> Result<Restored> {
-    let Plan { mut report, before, steps, edited, mut changes, head } = plan;
-    if steps.is_empty() && report.fast_forward.is_none() {
-        return Ok(report);
+/// Takes the safety checkpoint, and notes what is about to be written. Returns that checkpoint's id.
+fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Carrier) -> Result<String> {
+    let (mut changes, target) = (work.changes.clone(), &work.target);
+    // Clean and ignored paths are saved too, so that restoring the safety checkpoint undoes the work's steps.
+    let undoable =
+        |path: &&Name| !target.is_behind || target.own.contains(path) || work.decided.edited.contains(path);
+    for path in work.steps.keys().filter(undoable) {
+        let head = target.head.get(path).cloned();
+        changes.entry(path.clone()).or_insert(Change {
+            is_in_index: head.is_some(),
+            head,
+            ..Change::default()
+        });
     }
-    // Clean and ignored paths are saved too, so that restoring the safety checkpoint undoes every step.
-    for path in before.keys().chain(steps.keys()) {
-        changes
-            .entry(path.clone())
-            .or_insert_with(|| Change { head: head.get(path).cloned(), ..Change::default() });
-    }
-    let snapshot = Snapshot::of(app, changes)?;
-    let saved = |path| snapshot.manifest.files.binary_search_by(|file| file.path.cmp(path)).is_ok();
-    let unsaved: Vec<_> = edited.iter().filter(|path| !saved(path)).map(ToString::to_string).collect();
+    let snapshot = Snapshot::of(app, changes, None)?;
+    let unsaved = work.decided.edited.iter().filter(|path| snapshot.manifest.file(path).is_none());
+    let unsaved: Vec<_> = unsaved.map(Name::to_string).collect();
     if !unsaved.is_empty() {
         return Err(conflict(
             format!("a safety checkpoint cannot hold {}; no file was changed", some_of(&unsaved)),
             "move that away, and restore again",
         ));
     }
-    let message = format!("before restoring {}", checkpoint.alias);
-    let safety = app.write(|w| {
+    let state =
+        State { branch: sources.at.branch.clone(), commit: sources.at.commit.clone(), ..snapshot.state()? };
+    let earlier_steps = carrier.restoring.iter().flatten().filter(|(path, _)| !work.steps.contains_key(path));
+    let restoring = Some(earlier_steps.cloned().chain(work.steps.clone()).collect());
+    let (seen, seen_at) = match &carrier.seen {
+        Some(_) => (carrier.seen.clone(), carrier.seen_at),
+        None => (Some(state.clone()), None),
+    };
+    let text = format!("before restoring {}", entry.alias);
+    let body = Body { category: SAFETY.into(), text, detail: state.to_detail()?, ..Body::default() };
+    app.write(|w| {
         // The checkpoint may hold older renderings, which are then no hand edits.
         w.store.forget_last_texts(&app.worktree_key())?;
-        w.as_nobody(|| snapshot.record(w, checkpoint.subject, &message, SAFETY))
-    })?;
-    report.safety = safety.map(|entry| entry.body.alias);
-
-    let stopped =
-        || format!("the restore stopped; {} holds what was here", report.safety.as_deref().unwrap_or(""));
-    apply(app, &before).with_context(stopped)?;
-    if let Some(commit) = &report.fast_forward {
-        repo(app)?.fast_forward(commit).inspect_err(|_| app.notice(stopped()))?;
-        app.note_head_moved();
-    }
-    apply(app, &steps).with_context(stopped)?;
-    Ok(Restored { applied: true, ..report })
+        snapshot.store(w, entry.subject)?;
+        carriers::put(
+            w,
+            entry.subject,
+            &Carrier { restoring: restoring.clone(), seen: seen.clone(), seen_at, ..carrier.clone() },
+        )?;
+        w.as_nobody(|| Ok(w.enter(entry.subject, kind::CHECKPOINT, body.clone())?.body.alias))
+    })
 }
 
-/// Removals come first: they make room where a file and a folder change places.
-fn apply(app: &App, steps: &Steps) -> Result<()> {
-    let disk = Disk(app.root());
-    for (path, _) in steps.iter().filter(|(_, step)| step.is_none()) {
-        disk.remove(path).with_context(|| format!("cannot remove {path}"))?;
+/// Changes every file, or puts back those that it had changed.
+fn apply(app: &App, work: &Work) -> Result<()> {
+    let (disk, mut replaced) = (Disk(app.root()), Vec::new());
+    let put = |path: &Name, content: Option<&Content>| match content {
+        Some(content) => disk.write(path, content).with_context(|| format!("cannot write {path}")),
+        None => disk.remove(path).with_context(|| format!("cannot remove {path}")),
+    };
+    // Removals come first: they make room where a file and a folder change places.
+    let (removals, writes): (Vec<_>, Vec<_>) = work.steps.iter().partition(|(_, step)| step.is_none());
+    let done = removals.into_iter().chain(writes).try_for_each(|(path, step)| {
+        let old = disk.read(path, u64::MAX - 1).with_context(|| format!("cannot read {path}"))?;
+        let new = step.as_ref().map(|_| Disk(&work.drafts).read(path, u64::MAX - 1)).transpose()?.flatten();
+        put(path, new.as_ref()).map(|()| replaced.push((path, old)))
+    });
+    if done.is_err() {
+        replaced.iter().rev().try_for_each(|(path, old)| put(path, old.as_ref()))?;
     }
-    for (path, content) in steps.iter().filter_map(|(path, step)| Some((path, step.as_ref()?))) {
-        disk.write(path, content).with_context(|| format!("cannot write {path}"))?;
+    done
+}
+
+/// Gives git the commits that the page names, and moves HEAD. The files are right even where git cannot be written.
+fn update_git(app: &App, sources: &Sources, work: &Work, report: &mut Restored) {
+    let update = || {
+        let (repo, Sources { state, at, .. }) = (repo(app)?, sources);
+        app.read(|r| commits::revive(r, repo, state))?;
+        if report.fast_forward.is_none() {
+            return Ok(());
+        }
+        let ahead = repo.tree(&state.commit)?;
+        let changes: Vec<_> = differing(&work.target.head, &ahead)
+            .map(|path| (path.clone(), ahead.get(path).cloned()))
+            .collect();
+        let absent: Vec<_> =
+            work.decided.absent.iter().filter(|path| ahead.contains_key(path)).cloned().collect();
+        repo.fast_forward((&at.commit, &state.commit), &changes, &absent)?;
+        app.note_head_moved();
+        let submodules = changes
+            .iter()
+            .filter(|(_, object)| object.as_ref().is_some_and(|new| new.mode == manifest::Mode::Submodule));
+        submodules.into_iter().for_each(|(path, _)| _ = std::fs::create_dir_all(Disk(app.root()).path(path)));
+        Ok::<_, anyhow::Error>(())
+    };
+    if let Err(error) = update()
+        && report.fast_forward.take().is_some()
+    {
+        report.stays_because = Some(error.to_string().lines().next().unwrap_or("").into());
     }
-    Ok(())
+}
+
+struct Finished<'a> {
+    entry: &'a Entry,
+    sources: &'a Sources,
+    work: &'a Work,
+    is_whole: bool,
+}
+
+impl Finished<'_> {
+    /// Notes what the worktree now carries.
+    fn remember(
+        &self,
+        app: &App,
+        lineage: &Lineage,
+        mut carrier: Carrier,
+        report: &mut Restored,
+    ) -> Result<()> {
+        let (Finished { entry, sources, work, .. }, task) = (self, self.entry.subject);
+        let was_cut_off = carrier.restoring.take().is_some();
+        let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).collect();
+        let carried: Vec<_> =
+            carrier.parents.iter().copied().filter(|parent| heads.contains(parent)).collect();
+        let goes_back = carried.iter().any(|head| lineage.leads_to(entry.event, *head));
+        if goes_back || (sources.moves.is_some() && heads.is_empty()) {
+            // The worktree goes on from the head that it carries, and what it holds now is the newest work.
+            if report.applied || was_cut_off {
+                app.write(|w| carriers::put(w, task, &carrier))?;
+            }
+            let has_news = !report.newer.is_empty() || (report.applied && !carried.contains(&entry.event));
+            return if has_news { save(app, task, Occasion::Stop, "").map(drop) } else { Ok(()) };
+        }
+        if entry.category == SAFETY {
+            carrier.parents.clear();
+        } else if self.is_whole && lineage.get(entry.event).is_some() {
+            carrier.parents = [entry.event].into_iter().chain(carried).collect();
+        }
+        if report.fast_forward.is_some() && !sources.state.began.is_empty() {
+            carrier.began = sources.state.began.clone();
+        }
+
+        let target = &work.target;
+        let is_delivered = |path: &Name| {
+            let is_of_the_work = target.files.get(path) != target.head.get(path) || target.own.contains(path);
+            entry.category != SAFETY && is_of_the_work && !work.decided.newer.contains(path)
+        };
+        let is_new = |path: &&Name| match report.fast_forward {
+            Some(_) => sources.manifest.file(path).is_some_and(|file| file.base.is_none()),
+            None => !target.head.contains_key(path),
+        };
+        let new: Vec<_> =
+            target.files.keys().filter(|path| is_delivered(path)).filter(is_new).cloned().collect();
+        let look = look(app, &carrier, Care::Whole, &new)?;
+        let files = &look.snapshot.manifest.files;
+        report.ignored = files
+            .iter()
+            .filter(|file| file.forced && work.steps.contains_key(&file.path))
+            .map(|file| file.path.to_string())
+            .collect();
+        carrier.foreign =
+            files.iter().map(|file| file.path.clone()).filter(|path| !is_delivered(path)).collect();
+        let joins_heads = carrier.parents.len() > 1;
+        carriers::remember(app, task, Carrier { source: Source::Restored, ..carrier }, look)?;
+        if joins_heads { save(app, task, Occasion::Stop, "").map(drop) } else { Ok(()) }
+    }
 }

@@ -1,112 +1,201 @@
 //! Reading the dirty files, before the write lock is taken, and then storing them.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{AUTOMATIC, newest, repo};
+use super::limits::{self, Room};
+use super::repo;
 use crate::model::blob;
-use crate::model::entry::{Body, Entry};
+use crate::model::checkpoint::State;
 use crate::model::error::some_of;
-use crate::model::event::kind;
-use crate::model::manifest::{self, Content, File, Manifest, Mode, Name, Skipped};
-use crate::model::values::check_size;
+use crate::model::manifest::{Content, File, Manifest, Mode, Name, Saved, Skipped};
+use crate::model::time::Time;
+use crate::repo::changes::{Change, Changes};
 use crate::repo::disk::Disk;
-use crate::repo::objects::Change;
 use crate::work::{App, Writer};
 
 /// An entry names this many skipped files. The manifest names them all.
 const NAMED: usize = 20;
+/// Some file systems round a file's time down by two seconds, and td reads it in whole ones.
+const TIME_ROUNDING_SECONDS: i64 = 3;
 
+#[derive(Default)]
 pub struct Snapshot {
-    pub(super) manifest: Manifest,
-    contents: Vec<Vec<u8>>,
+    pub manifest: Manifest,
+    /// What was read, by its hash. What an `Earlier` vouched for is in the store already.
+    contents: BTreeMap<String, Vec<u8>>,
+    has_crlf: bool,
+}
+
+/// An earlier snapshot of the same worktree. A file that has not been touched since need not be read again.
+#[derive(Clone, Copy)]
+pub struct Earlier<'a> {
+    pub manifest: &'a Manifest,
+    pub at: Time,
+}
+
+impl Earlier<'_> {
+    fn untouched(&self, path: &Name, found: &Metadata) -> Option<Saved> {
+        let saved = self.manifest.file(path)?.work.clone()?;
+        let changed_at = Time::from(crate::os::changed_at(found)?);
+        (saved.size == found.len() && self.at.seconds_since(changed_at) >= TIME_ROUNDING_SECONDS)
+            .then_some(saved)
+    }
 }
 
 impl Snapshot {
-    pub fn of(app: &App, changes: BTreeMap<Name, Change>) -> Result<Snapshot> {
-        let (repo, disk, config) = (repo(app)?, Disk(app.root()), app.config()?);
-        let megabytes = |key| (config.number(key) as u64).saturating_mul(1 << 20);
-        let limit = megabytes("checkpoint.max_file_mb").min(blob::MAX_BYTES);
-        let mut room = megabytes("checkpoint.max_total_mb").min(manifest::MAX_BYTES);
-        let (mut files, mut skipped, mut contents) = (Vec::new(), Vec::new(), Vec::new());
+    pub fn of(app: &App, mut changes: Changes, earlier: Option<Earlier>) -> Result<Snapshot> {
+        let (disk, mut room) = (Disk(app.root()), Room::of(app)?);
+        let mut snapshot = Snapshot::default();
+        changes.retain(|path, change| change.head.is_some() || !is_draft(path));
+        for (folder, reason) in limits::take_out_bulk(app, &mut changes, room)? {
+            snapshot.skip(disk, folder, reason);
+        }
+        // What git tracks goes first and then the smallest, so that build output cannot crowd out source.
+        let mut changes: Vec<_> = changes.into_iter().collect();
+        changes.sort_by_cached_key(|(path, change)| (!limits::is_tracked(change), limits::size(disk, path)));
+        for (path, change) in changes {
+            snapshot.add(app, path, change, &mut room, earlier)?;
+        }
+        snapshot.finish(app, earlier)
+    }
 
-        // The smallest go first, so that build output cannot crowd out source.
-        let size = |path: &Name| disk.file(path).ok().flatten().map_or(0, |file| file.len());
-        let mut changes: Vec<_> =
-            changes.into_iter().map(|(path, change)| (size(&path), path, change)).collect();
-        changes.sort_by_key(|(size, ..)| *size);
-        for (size, path, change) in changes {
-            let mut admit = |size: u64| {
-                if size > limit {
-                    return Err("over checkpoint.max_file_mb");
-                }
-                room.checked_sub(size).map(|left| room = left).ok_or("over checkpoint.max_total_mb")
-            };
-            let mut skip = |reason: String| skipped.push(Skipped { path: path.clone(), reason });
-            let work = if change.is_repository || disk.is_foreign(&path) {
-                Err("another repository".into())
-            } else if !path.is_safe() {
-                Err("a reserved name".into())
-            } else if path.looks_like_credentials() && size > 0 {
-                Err("named like credentials".into())
-            } else {
-                admit(size).map_err(String::from).and_then(|()| match disk.read(&path, size) {
-                    Ok(Some(read)) if read.mode != Mode::Link && read.bytes.len() as u64 > size => {
-                        Err("still being written".into())
-                    }
-                    read => read.map_err(|error| error.to_string()),
-                })
-            };
-            let Ok(work) = work.map_err(&mut skip) else { continue };
-            let mut staged = None;
-            if let Some(object) = &change.staged {
-                let admitted = match path.looks_like_credentials() {
-                    true => Err("named like credentials"),
-                    false => admit(repo.object_size(object)?),
-                };
-                match admitted {
-                    Ok(()) => staged = Some(repo.stored(object)?),
-                    Err(why) => skip(format!("its staged version is {why}")),
-                }
+    /// `earlier` with only these paths read again.
+    pub fn after_edits(app: &App, changes: Changes, earlier: Earlier) -> Result<Snapshot> {
+        let mut manifest = earlier.manifest.clone();
+        manifest.files.retain(|file| !changes.contains_key(&file.path));
+        manifest.skipped.retain(|skipped| !changes.contains_key(&skipped.path));
+        let mut room = Room::of(app)?.less(manifest.contents().map(|saved| saved.size).sum());
+        let mut snapshot = Snapshot { manifest, ..Snapshot::default() };
+        for (path, change) in changes {
+            snapshot.add(app, path, change, &mut room, None)?;
+        }
+        snapshot.finish(app, Some(earlier))
+    }
+
+    fn add(
+        &mut self,
+        app: &App,
+        path: Name,
+        change: Change,
+        room: &mut Room,
+        earlier: Option<Earlier>,
+    ) -> Result<()> {
+        let (repo, disk) = (repo(app)?, Disk(app.root()));
+        let work = match self.read(disk, &path, &change, room, earlier) {
+            Ok(work) => work,
+            Err(reason) => {
+                self.skip(disk, path, reason);
+                return Ok(());
             }
-            let saved = |content: &Option<Content>| content.as_ref().map(Content::saved);
-            files.push(File { path, base: change.head, work: saved(&work), staged: saved(&staged) });
-            contents.extend(work.into_iter().chain(staged).map(|content| content.bytes));
+        };
+        let mut staged = None;
+        if let Some(object) = &change.staged {
+            let admitted = match path.looks_like_credentials() {
+                true => Err("named like credentials"),
+                false => room.admit(repo.object_size(object)?),
+            };
+            match admitted {
+                Ok(()) => staged = Some(self.keep(repo.stored(object)?)),
+                Err(why) => self.skip(disk, path.clone(), format!("its staged version is {why}")),
+            }
         }
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Snapshot { manifest: Manifest { v: manifest::FORMAT, files, skipped }, contents })
+        let untracked = change.head.is_some() && !change.is_in_index && work.is_some();
+        self.manifest.files.push(File {
+            path,
+            base: change.head,
+            work,
+            staged,
+            forced: change.is_forced,
+            untracked,
+        });
+        Ok(())
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.manifest.files.is_empty() && self.manifest.skipped.is_empty()
+    /// The error says why the file is left out.
+    fn read(
+        &mut self,
+        disk: Disk,
+        path: &Name,
+        change: &Change,
+        room: &mut Room,
+        earlier: Option<Earlier>,
+    ) -> Result<Option<Saved>, String> {
+        if change.is_repository || disk.is_foreign(path) {
+            return Err(super::REPOSITORY.into());
+        }
+        if !path.is_safe() {
+            return Err("a reserved name".into());
+        }
+        let Some(found) = disk.file(path).map_err(|error| error.to_string())? else { return Ok(None) };
+        if path.looks_like_credentials() && found.len() > 0 {
+            return Err("named like credentials".into());
+        }
+        room.admit(found.len())?;
+        if let Some(saved) = earlier.and_then(|earlier| earlier.untouched(path, &found)) {
+            self.has_crlf |= earlier.is_some_and(|earlier| earlier.manifest.endings.is_some());
+            return Ok(Some(saved));
+        }
+        match disk.read(path, found.len()).map_err(|error| error.to_string())? {
+            Some(read) if read.mode != Mode::Link && read.bytes.len() as u64 > found.len() => {
+                Err("still being written".into())
+            }
+            read => Ok(read.map(|content| self.keep(content))),
+        }
     }
 
-    /// `None` when an automatic checkpoint would repeat the task's newest.
-    pub fn record(&self, w: &Writer, task: Uuid, message: &str, category: &str) -> Result<Option<Entry>> {
-        check_size("message", message)?;
-        let (manifest, head) = (serde_json::to_vec(&self.manifest)?, w.app.head());
-        let hash = blob::hash(&manifest);
-        let is_same =
-            |old: &Entry| old.detail_text("manifest") == hash && old.detail_text("commit") == head.commit;
-        if category == AUTOMATIC && newest(&w.story(task)?).is_some_and(is_same) {
-            return Ok(None);
-        }
-        self.contents.iter().chain([&manifest]).try_for_each(|content| w.store.keep_content(content))?;
-        let skipped = &self.manifest.skipped;
-        if !skipped.is_empty() {
-            let reasons: Vec<_> =
-                skipped.iter().map(|file| format!("{} ({})", file.path, file.reason)).collect();
-            w.app.notice(format!("not in the checkpoint: {}", some_of(&reasons)));
-        }
-        let body = Body { category: category.into(), text: message.into(), ..Body::default() }
-            .with("branch", head.branch.as_str())
-            .with("manifest", hash)
-            .with("files", self.manifest.files.len())
-            .with("skipped", skipped.iter().take(NAMED).map(|file| file.path.to_string()).collect::<Vec<_>>())
-            .with("skipped_count", skipped.len());
-        w.enter(task, kind::CHECKPOINT, body).map(Some)
+    fn keep(&mut self, content: Content) -> Saved {
+        let saved = content.saved();
+        self.has_crlf |= content.has_crlf();
+        self.contents.insert(saved.blob.clone(), content.bytes);
+        saved
     }
+
+    fn skip(&mut self, disk: Disk, path: Name, reason: String) {
+        self.manifest.skipped.push(Skipped { outline: disk.outline(&path), path, reason });
+    }
+
+    fn finish(mut self, app: &App, earlier: Option<Earlier>) -> Result<Snapshot> {
+        self.manifest.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.manifest.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        if self.has_crlf {
+            let known = earlier.and_then(|earlier| earlier.manifest.endings);
+            self.manifest.endings = Some(known.map_or_else(|| repo(app)?.endings(), Ok)?);
+        }
+        Ok(self)
+    }
+
+    /// The part of a state that its files decide.
+    pub fn state(&self) -> Result<State> {
+        let Manifest { files, skipped, .. } = &self.manifest;
+        Ok(State {
+            manifest: blob::hash(&serde_json::to_vec(&self.manifest)?),
+            files: files.len(),
+            skipped: skipped.iter().take(NAMED).map(|file| file.path.to_string()).collect(),
+            skipped_count: skipped.len(),
+            ..State::default()
+        })
+    }
+
+    pub fn store(&self, w: &Writer, task: Uuid) -> Result<()> {
+        self.contents.iter().try_for_each(|(hash, content)| w.store.keep_content(task, hash, content))?;
+        let manifest = serde_json::to_vec(&self.manifest)?;
+        w.store.keep_content(task, &blob::hash(&manifest), &manifest)
+    }
+
+    pub fn say_skipped(&self, app: &App) {
+        let skipped = self.manifest.skipped.iter();
+        let reasons: Vec<_> = skipped.map(|file| format!("{} ({})", file.path, file.reason)).collect();
+        if !reasons.is_empty() {
+            app.notice(format!("not in the checkpoint: {}", some_of(&reasons)));
+        }
+    }
+}
+
+fn is_draft(path: &Name) -> bool {
+    let name = path.0.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+    str::from_utf8(name).is_ok_and(crate::drafts::is_draft)
 }

@@ -27,8 +27,8 @@ pub const SETTINGS: &[Setting] = &[
     Setting { key: "title.max_length", shape: Shape::Number(200), about: "the longest title, in characters" },
     Setting {
         key: "checkpoint.interval_seconds",
-        shape: Shape::Number(30),
-        about: "the least time between checkpoints after an agent's tools",
+        shape: Shape::Number(0),
+        about: "the least time between checkpoints after an agent's tools; unset, only slow looks are spaced",
     },
     Setting {
         key: "render.documents",
@@ -99,7 +99,7 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         key: "checkpoint.keep",
         shape: Shape::Number(10),
-        about: "`td gc` keeps this many checkpoints of a task",
+        about: "how many checkpoints of a task are kept",
     },
     Setting {
         key: "checkpoint.keep_days",

@@ -21,6 +21,7 @@ pub use claim::{claim, claim_after_sync, claim_next};
 pub use rewrite::rewrite;
 
 use super::{App, Reader};
+use crate::model::checkpoint::State;
 use crate::model::error::{conflict, invalid};
 use crate::model::time::Time;
 use crate::store::Fact;
@@ -142,7 +143,7 @@ pub fn status(app: &App, named: Option<&str>) -> Result<Status> {
             unsent: gaps.iter().map(|(first, last)| last - first + 1).sum(),
             unsent_checkpoints: saved_work::unsent_work(r, &key)?
                 .iter()
-                .filter(|entry| !entry.detail_text("manifest").is_empty())
+                .filter(|entry| State::of(entry).has_work())
                 .count(),
             last_sync: r.store.fact(&key, Fact::Progress, "synced_at")?.and_then(|time| Time::parse(&time)),
             set_aside: set_aside(r, &key)?,

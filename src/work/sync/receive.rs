@@ -98,6 +98,7 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
     outcome.rewired |= rewired;
     unbundle(app, remote, &bundles)?;
     fetch_bases(app, remote, arrivals)?;
+    super::saved_work::take_again(app, remote, tips)?;
     Ok(fetched)
 }
 
@@ -241,7 +242,9 @@ fn fetch_bases(app: &App, remote: &Remote, arrivals: i64) -> Result<()> {
         let tasks = r.store.left_since(arrivals)?;
         let base = |task: &Uuid| {
             let story = r.story(*task)?;
-            Ok(saved_work::latest(&story).map(|entry| entry.detail_text("commit").to_owned()))
+            Ok(Vec::from_iter(
+                saved_work::latest(&story).iter().map(|entry| entry.detail_text("commit").to_owned()),
+            ))
         };
         tasks.iter().rev().take(MOST_COMMITS).map(base).collect::<Result<std::collections::BTreeSet<_>>>()
     })?;

@@ -1,27 +1,33 @@
 //! Choosing the checkpoints and unpushed commits to send, and holding back those that must not go.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::access;
 use super::parcel::Parcel;
 use super::send::Cargo;
+use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::manifest::Manifest;
 use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
 use crate::sync::batch::{self, Line};
-use crate::sync::remote::Remote;
-use crate::work::{Reader, checkpoints};
+use crate::sync::remote::{Remote, Tips};
+use crate::sync::{chains, seal};
+use crate::work::{App, Reader, checkpoints};
 
-/// What a successor would go on from: the newest checkpoint, or else the last handoff.
-pub(super) fn latest(story: &Story) -> Option<&Entry> {
-    checkpoints::newest(story).or(story.handoffs().next_back())
+/// What a successor would go on from: the heads, or else the last handoff.
+pub(super) fn latest(story: &Story) -> Vec<&Entry> {
+    let heads = Lineage::of(story).heads();
+    if heads.is_empty() { Vec::from_iter(story.handoffs().next_back()) } else { heads }
 }
 
-/// `None` for a handoff, and for a checkpoint whose listing is not here or cannot be read.
+/// `None` for a clean tree, and for a checkpoint whose listing is not here or cannot be read.
 fn manifest_of(r: &Reader, entry: &Entry) -> Result<Option<Manifest>> {
-    Ok(r.store.blob(entry.detail_text("manifest"))?.and_then(|blob| Manifest::parse(&blob.unpack()?).ok()))
+    let state = State::of(entry);
+    if state.is_dirty() { checkpoints::listing(r, &state) } else { Ok(None) }
 }
 
 /// The `latest` of each unfinished task, unless the remote has what that needs.
@@ -31,14 +37,16 @@ pub(super) fn unsent_work(r: &Reader, remote: &str) -> Result<Vec<Entry>> {
     let mut work = Vec::new();
     for task in r.store.left_since(seen)? {
         let story = r.story(task)?;
-        let Some(entry) = latest(&story) else { continue };
-        let manifest = entry.detail_text("manifest");
-        let lacks = |name: &str| Ok::<_, anyhow::Error>(r.store.fact(remote, Fact::Holds, name)?.is_none());
-        // Another replica's checkpoint can be passed on only if its files came here.
-        if (manifest.is_empty() || r.store.blob(manifest)?.is_some())
-            && (lacks(entry.detail_text("commit"))? || !manifest.is_empty() && lacks(manifest)?)
-        {
-            work.push(entry.clone());
+        for entry in latest(&story) {
+            let state = State::of(entry);
+            let lacks =
+                |name: &str| Ok::<_, anyhow::Error>(r.store.fact(remote, Fact::Holds, name)?.is_none());
+            // Another replica's checkpoint can be passed on only if its files came here.
+            if (!state.is_dirty() || r.store.has_blob(&state.manifest)?)
+                && (lacks(&state.commit)? || state.is_dirty() && lacks(&state.manifest)?)
+            {
+                work.push(entry.clone());
+            }
         }
     }
     Ok(work)
@@ -71,11 +79,22 @@ fn first_secret(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Option<(St
             }
         }
     }
-    let commit = entry.detail_text("commit");
-    if !is_commit_id(commit) || !remote.repo.holds(commit)? {
-        return Ok(None);
+    for commit in commits(r, remote, entry)? {
+        if let Some(kind) = kind_in(&remote.unpushed_text(&commit)?) {
+            return Ok(Some(("an unpushed commit".into(), kind)));
+        }
     }
-    Ok(kind_in(&remote.unpushed_text(commit)?).map(|kind| ("an unpushed commit".into(), kind)))
+    Ok(None)
+}
+
+/// The tips of an entry's commits, as far as this clone has them or the store can give them back.
+fn commits(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Vec<String>> {
+    let state = State::of(entry);
+    checkpoints::revive(r, remote.repo, &state)?;
+    let tips =
+        [Some(state.commit.as_str()), state.operation.as_ref().map(|operation| operation.tip.as_str())];
+    let tips: Vec<_> = tips.into_iter().flatten().filter(|tip| is_commit_id(tip)).collect();
+    Ok(remote.repo.held(&tips)?.into_iter().map(String::from).collect())
 }
 
 /// Adds an entry's files and unpushed commits. False when something was held back, which is said.
@@ -116,23 +135,66 @@ pub(super) fn add_work(
         }
         cargo.checkpoints += 1;
     }
-    let commit = entry.detail_text("commit");
-    if !is_commit_id(commit) || !is_new(commit, cargo)? || !remote.repo.holds(commit)? {
-        return Ok(true);
-    }
     let most = (r.app.config()?.number("sync.max_commits_mb").min(1024) as usize * (1 << 20))
         .min(batch::MOST_ITEM_BYTES);
-    match remote.bundle(commit)? {
-        Some(bytes) if bytes.len() > most => {
-            r.app.notice(format!(
-                "the unpushed commits under {task} were not sent: \
-                 they are over sync.max_commits_mb; push them with git"
-            ));
-            return Ok(false);
+    for commit in commits(r, remote, entry)? {
+        if !is_new(&commit, cargo)? {
+            continue;
         }
-        Some(bytes) => parcel.add(&Line::Bundle { commit: commit.into(), bytes })?,
-        None => {}
+        match remote.bundle(&commit)? {
+            Some(bytes) if bytes.len() > most => {
+                r.app.notice(format!(
+                    "the unpushed commits under {task} were not sent: \
+                     they are over sync.max_commits_mb; push them with git"
+                ));
+                return Ok(false);
+            }
+            Some(bytes) => parcel.add(&Line::Bundle { commit: commit.clone(), bytes })?,
+            None => {}
+        }
+        cargo.blobs_and_commits.push(commit);
     }
-    cargo.blobs_and_commits.push(commit.into());
     Ok(true)
+}
+
+/// A file is sent once. If this store has dropped one that a head now needs, it is read from the remote again.
+pub(super) fn take_again(app: &App, remote: &Remote, tips: &Tips) -> Result<()> {
+    let wanted = app.read(|r| {
+        let mut wanted = HashSet::new();
+        let is_dropped = |hash: &str| {
+            Ok::<_, anyhow::Error>(
+                !r.store.has_blob(hash)? && r.store.fact(&remote.key(), Fact::Holds, hash)?.is_some(),
+            )
+        };
+        for task in r.store.unfinished_with_checkpoints(1)? {
+            for head in Lineage::of(&r.story(task)?).heads() {
+                let manifest = manifest_of(r, head)?;
+                let files = manifest.iter().flat_map(Manifest::contents).map(|saved| saved.blob.as_str());
+                for hash in files.chain([head.detail_text("manifest")]) {
+                    wanted.extend(is_dropped(hash)?.then(|| hash.to_owned()));
+                }
+            }
+        }
+        Ok(wanted)
+    })?;
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let (keyring, mut found) = (app.read(access::keyring)?, 0);
+    let batches = chains::between(remote.repo, tips.values(), [].iter())?;
+    chains::read(remote.repo, &batches, |commit, bytes| {
+        let bytes = bytes
+            .and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, commit, bytes))
+            .unwrap_or_default();
+        for line in batch::split(&bytes).into_iter().flat_map(|(_, lines)| lines) {
+            if let Ok(Line::Blob(blob)) = Line::decode(line)
+                && wanted.contains(&blob.hash)
+            {
+                found += usize::from(app.write(|w| w.store.put_blob(&blob))?);
+            }
+        }
+        Ok(())
+    })?;
+    // A manifest that came back may name more.
+    if found > 0 { take_again(app, remote, tips) } else { Ok(()) }
 }

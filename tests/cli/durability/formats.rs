@@ -65,7 +65,8 @@ fn current_format() -> i64 {
     let version = number(&world, "PRAGMA user_version");
     if std::env::var_os("TD_WRITE_FIXTURE").is_some() && !fixture(version, "db").exists() {
         // The local tables hold this machine's paths.
-        let tidy = "DELETE FROM callers; DELETE FROM worked; DELETE FROM change_branches;
+        let tidy =
+            "DELETE FROM callers; DELETE FROM worked; DELETE FROM carriers; DELETE FROM change_branches;
                     DELETE FROM change_folders; DELETE FROM change_texts; VACUUM";
         world.db().execute_batch(tidy).unwrap();
         fs::write(fixture(version, "json"), format!("{:#}\n", content(&world))).unwrap();

@@ -6,7 +6,7 @@ import { execFile } from "node:child_process";
 /**
  * The parts of OpenCode's interfaces that this module uses.
  * @typedef {{ sessionID: string }} InSession
- * @typedef {InSession & { tool: string }} ToolCall
+ * @typedef {InSession & { tool: string, args?: { filePath?: string } }} ToolCall
  * @typedef {{ type: string, properties: { sessionID?: string, info?: { id: string, parentID?: string } } }} Event1
  * @typedef {{ type: string, data?: { sessionID?: string, parentID?: string, text?: string } }} Event2
  * @typedef {InSession & { system: { type: "text", text: string }[] }} Request2
@@ -75,8 +75,9 @@ class Conversations {
   }
 
   /** @param {ToolCall} call */
-  async afterTool({ sessionID, tool }) {
-    if (CHANGES_FILES.test(tool)) await this.send(sessionID, "PostToolUse", { tool_name: tool });
+  async afterTool({ sessionID, tool, args }) {
+    const call = { tool_name: tool, tool_input: { filePath: args?.filePath } };
+    if (CHANGES_FILES.test(tool)) await this.send(sessionID, "PostToolUse", call);
   }
 
   /** @param {InSession} request */

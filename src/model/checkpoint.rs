@@ -1,0 +1,213 @@
+//! A checkpoint is one state of a task's code. States name their parents, and the task's work is the head.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::entry::{Entry, state};
+use super::event::{Fields, kind};
+use super::story::Story;
+use super::values::words;
+
+pub const MANUAL: &str = "manual";
+pub const HANDOFF: &str = "handoff";
+pub const AUTOMATIC: &str = "automatic";
+/// What a worktree held before a restore. It is no state of the task.
+pub const SAFETY: &str = "safety";
+/// The state of a checkpoint whose content was given up. It still links its parents to its children.
+pub const DROPPED: &str = "dropped";
+/// Set on a handoff whose code, if it has any, is in a checkpoint. A handoff without it stands for its own commit.
+pub const CODE_APART: &str = "code_apart";
+
+words!(
+    /// What git can be in the middle of.
+    OperationKind, "git operation", {
+    Merge => "merge",
+    Rebase => "rebase",
+    CherryPick => "cherry-pick",
+    Revert => "revert",
+    Bisect => "bisect",
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Operation {
+    pub kind: OperationKind,
+    /// The commit being merged, or the one that the branch was on when the operation began.
+    pub tip: String,
+    /// The commits that have yet to be replayed, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The details of a checkpoint's entry.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: String,
+    /// The blob that lists the dirty files.
+    pub manifest: String,
+    pub files: usize,
+    /// The first few paths that were left out. The manifest names them all.
+    pub skipped: Vec<String>,
+    pub skipped_count: usize,
+    /// `None` in the checkpoints of store format 6, which form one chain in their order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parents: Option<Vec<Uuid>>,
+    /// The commit that the worktree was on when the task's code began on this branch.
+    #[serde(skip_serializing_if = "is_default")]
+    pub began: String,
+    /// The commit of the default branch that it stands on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub base: String,
+    /// How many commits the default branch lacks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commits: usize,
+    /// The blob that holds those commits as a git pack. It is empty when they were too large.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pack: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub operation: Option<Operation>,
+    /// Made away from where the task's holder was working, so that a rival head comes before it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub aside: bool,
+    /// The other tasks that were worked on in the same worktree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared_with: Vec<Uuid>,
+    /// The hook that saved it does not look after every tool.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spaced: bool,
+}
+
+impl State {
+    /// Any other entry gives a clean tree on the commit that it was written on.
+    pub fn of(entry: &Entry) -> State {
+        let place = || State {
+            branch: entry.detail_text("branch").into(),
+            commit: entry.detail_text("commit").into(),
+            ..State::default()
+        };
+        if entry.kind != kind::CHECKPOINT {
+            return place();
+        }
+        let manifest = entry.detail_text("manifest").into();
+        serde_json::from_value(Value::Object(entry.detail.clone())).unwrap_or(State { manifest, ..place() })
+    }
+
+    pub fn to_detail(&self) -> serde_json::Result<Fields> {
+        serde_json::from_value(serde_json::to_value(self)?)
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        self.files > 0 || self.skipped_count > 0
+    }
+
+    /// Whether it differs from the default branch.
+    pub fn has_work(&self) -> bool {
+        self.is_dirty() || self.commits > 0 || self.operation.is_some()
+    }
+
+    pub fn has_same_code(&self, other: &State) -> bool {
+        self.commit == other.commit && self.manifest == other.manifest && self.operation == other.operation
+    }
+}
+
+/// The states of one task, oldest first.
+pub struct Lineage<'a> {
+    states: Vec<&'a Entry>,
+    parents: HashMap<Uuid, Vec<Uuid>>,
+}
+
+impl<'a> Lineage<'a> {
+    pub fn of(story: &'a Story) -> Lineage<'a> {
+        let states: Vec<_> = story.0.iter().filter(|entry| is_state(entry)).collect();
+        let (mut parents, mut last_of_chain) = (HashMap::new(), None);
+        for entry in &states {
+            let named = match entry.detail.get("parents").and_then(Value::as_array) {
+                Some(ids) => ids.iter().filter_map(|id| id.as_str()?.parse().ok()).collect(),
+                None => Vec::from_iter(last_of_chain.replace(entry.event)),
+            };
+            parents.insert(entry.event, named);
+        }
+        Lineage { states, parents }
+    }
+
+    pub fn get(&self, id: Uuid) -> Option<&'a Entry> {
+        self.states.iter().rfind(|entry| entry.event == id).copied()
+    }
+
+    /// The states that nothing has followed. The holder's newest comes first.
+    pub fn heads(&self) -> Vec<&'a Entry> {
+        let standing = || self.states.iter().copied().filter(|entry| entry.state != DROPPED);
+        let followed = self.reach(standing().flat_map(|entry| &self.parents[&entry.event]).copied());
+        let is_head = |entry: &&Entry| !followed.contains(&entry.event) && entry.state != state::SUPERSEDED;
+        let mut heads: Vec<_> = standing().rev().filter(is_head).collect();
+        heads.sort_by_key(|head| head.detail_flag("aside"));
+        heads
+    }
+
+    pub fn head(&self) -> Option<&'a Entry> {
+        self.heads().first().copied()
+    }
+
+    /// These states and all that came before them, newest first.
+    pub fn up_to(&self, ids: &[Uuid]) -> Vec<&'a Entry> {
+        let reached = self.reach(ids.iter().copied());
+        self.states.iter().rev().copied().filter(|entry| reached.contains(&entry.event)).collect()
+    }
+
+    /// The last state of the chain that has no parent links.
+    pub fn up_to_upgrade(&self) -> Option<&'a Entry> {
+        self.states.iter().rfind(|entry| !entry.detail.contains_key("parents")).copied()
+    }
+
+    /// Each state that has a child, with that child, newest first.
+    pub fn steps(&self) -> impl Iterator<Item = (&'a Entry, &'a Entry)> {
+        let by_id: HashMap<_, _> = self.states.iter().map(|entry| (entry.event, *entry)).collect();
+        let links = self
+            .states
+            .iter()
+            .rev()
+            .flat_map(|child| self.parents[&child.event].iter().map(move |id| (id, *child)));
+        links.filter_map(move |(parent, child)| Some((*by_id.get(parent)?, child)))
+    }
+
+    /// Whether `later` is `earlier` or came from it.
+    pub fn leads_to(&self, earlier: Uuid, later: Uuid) -> bool {
+        self.reach([later]).contains(&earlier)
+    }
+
+    fn reach(&self, from: impl IntoIterator<Item = Uuid>) -> HashSet<Uuid> {
+        let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(from));
+        while let Some(id) = pending.pop() {
+            if reached.insert(id) {
+                pending.extend(self.parents.get(&id).into_iter().flatten());
+            }
+        }
+        reached
+    }
+}
+
+fn is_state(entry: &Entry) -> bool {
+    match entry.kind.as_str() {
+        kind::CHECKPOINT => entry.category != SAFETY,
+        // Store format 6 took no checkpoint of a clean tree.
+        kind::HANDOFF => {
+            !entry.detail_flag(CODE_APART) && entry.detail.get("dirty_count").is_some_and(|count| count == 0)
+        }
+        _ => false,
+    }
+}
+
+/// The checkpoints that can still be restored, oldest first.
+pub fn kept(story: &Story) -> impl DoubleEndedIterator<Item = &Entry> {
+    story.of_kind(kind::CHECKPOINT).filter(|entry| entry.state != DROPPED)
+}

@@ -1,0 +1,64 @@
+//! Whose stops and hooks save a worktree as a task's code.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::carriers;
+use super::save::Occasion;
+use crate::model::carrier::Carrier;
+use crate::model::checkpoint::Lineage;
+use crate::model::task::Task;
+use crate::work::{Reader, sessions};
+
+/// The caller may save this worktree on a task.
+pub struct Access {
+    /// `None` when the worktree does not carry the task yet.
+    pub carrier: Option<Carrier>,
+    pub holds: bool,
+    /// The caller holds the task, or was the last to hold it here.
+    pub is_worker: bool,
+}
+
+pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Access>> {
+    let (carrier, me) = (carriers::of(r, task.id)?, sessions::own(r)?.id);
+    let holds = task.holder() == Some(me) || occasion == Occasion::Exit { held: true };
+    let held_here = match carrier.as_ref().and_then(|carrier| carrier.session) {
+        Some(session) => session == me || sessions::lineage(r)?.contains(&session),
+        None => false,
+    };
+    let begins =
+        matches!(occasion, Occasion::Handoff | Occasion::Review) && !holds && is_untouched(r, task, me)?;
+    let may_save = match &carrier {
+        _ if occasion == Occasion::Manual || begins => true,
+        _ if !occasion.is_hook() => holds || held_here,
+        Some(_) if holds => true,
+        None => holds && r.store.claims(me)?.len() <= 1 && carriers::sharers(r, task.id)?.is_empty(),
+        // What is done after another task was taken up here is that task's.
+        Some(carrier) => held_here && !carrier.is_given_back && latest_here(r)? == Some(task.id),
+    };
+    Ok(may_save.then_some(Access {
+        carrier,
+        holds: holds || begins,
+        is_worker: holds || held_here || begins,
+    }))
+}
+
+fn latest_here(r: &Reader) -> Result<Option<Uuid>> {
+    Ok(r.store.carried_in(&r.app.worktree_key(), 1)?.pop())
+}
+
+/// Whether the task has no code yet, and nobody else has it started.
+fn is_untouched(r: &Reader, task: &Task, me: Uuid) -> Result<bool> {
+    let is_started_by_another =
+        task.reference(crate::model::task::IMPLEMENTER).is_some_and(|other| other != me);
+    Ok(!is_started_by_another && Lineage::of(&r.story(task.id)?).head().is_none())
+}
+
+/// The tasks that a hook may have to save: the caller's, and the last one that was taken up here.
+pub fn watched(r: &Reader) -> Result<Vec<Uuid>> {
+    let Some(session) = sessions::current(r)? else { return Ok(Vec::new()) };
+    let mut tasks = r.store.claims(session.id)?;
+    let latest = r.store.tasks(latest_here(r)?)?.pop();
+    tasks.extend(latest.filter(|latest| latest.is_unfinished() && !tasks.contains(latest)));
+    Ok(tasks.into_iter().map(|task| task.id).collect())
+}

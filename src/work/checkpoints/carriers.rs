@@ -1,0 +1,165 @@
+//! Which worktree carries a task's code, and what claiming a task there means for that.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::look::{Care, Look, look};
+use super::plan::{self, Mode};
+use super::{commits, repo};
+use crate::model::carrier::{Carrier, Source};
+use crate::model::checkpoint::{Lineage, State};
+use crate::model::entry::Entry;
+use crate::model::event::{Event, kind};
+use crate::model::task::Task;
+use crate::work::{App, Reader, Writer};
+
+/// Among so many of a worktree's latest tasks, those that share it are looked for.
+const LATEST: i64 = 16;
+
+/// `None` unless this worktree has begun or restored the task.
+pub fn of(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
+    let Some(repo) = r.app.worktree() else { return Ok(None) };
+    match r.store.carrier(&r.app.worktree_key(), task)? {
+        Some(carrier) if carrier.is_from_upgrade => from_upgrade(r, task),
+        Some(carrier) if carrier.worktree_made_at == repo.made_at() => Ok(Some(carrier)),
+        _ => Ok(None),
+    }
+}
+
+/// The worktree is taken to hold the last state that the older td recorded.
+fn from_upgrade(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
+    let story = r.story(task)?;
+    let last = Lineage::of(&story).up_to_upgrade();
+    let carrier = fresh(r.app);
+    if last.is_some_and(|last| carrier.worktree_made_at > Some(last.at)) {
+        return Ok(None);
+    }
+    let start = story.0.iter().rfind(|entry| entry.detail_text("transition") == "start");
+    Ok(Some(Carrier {
+        session: start.or(last).map(|entry| entry.session),
+        parents: last.iter().map(|last| last.event).collect(),
+        seen: last.map(State::of),
+        source: Source::Taken,
+        began: start.map_or(carrier.began.clone(), |start| start.detail_text("commit").into()),
+        ..carrier
+    }))
+}
+
+/// That of a worktree that begins a task now.
+pub fn fresh(app: &App) -> Carrier {
+    Carrier {
+        worktree_made_at: app.worktree().and_then(|repo| repo.made_at()),
+        began: app.head().commit.clone(),
+        ..Carrier::default()
+    }
+}
+
+pub fn put(w: &Writer, task: Uuid, carrier: &Carrier) -> Result<()> {
+    w.store.put_carrier(&w.app.worktree_key(), task, carrier, w.now.time)
+}
+
+/// The caller has claimed the task in this worktree. It runs no git; `arrive` does, once the lock is free.
+pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
+    if w.app.worktree().is_none() {
+        return Ok(());
+    }
+    let carrier = of(w, task.id)?.unwrap_or_else(|| fresh(w.app));
+    w.store.forget_carrier(&w.app.worktree_key(), task.id)?;
+    put(
+        w,
+        task.id,
+        &Carrier { session: Some(w.session()?), is_visit: false, is_given_back: false, ..carrier },
+    )?;
+    w.app.note_claimed(task.id);
+    // One caller with several tasks knows that they share its worktree.
+    let me = w.session()?;
+    let others: Vec<_> =
+        sharers(w, task.id)?.into_iter().filter(|other| other.holder() != Some(me)).collect();
+    say_shared(w, task.id, &others);
+    Ok(())
+}
+
+pub fn note_given_back(w: &Writer, task: Uuid) -> Result<()> {
+    for (worktree, carrier) in w.store.carriers_of(task)? {
+        w.store.put_carrier(&worktree, task, &Carrier { is_given_back: true, ..carrier }, w.now.time)?;
+    }
+    Ok(())
+}
+
+/// The worktree that took this checkpoint goes on from its parents, and its files count as unsaved.
+pub fn note_undone(w: &Writer, task: Uuid, checkpoint: &Event) -> Result<()> {
+    for (worktree, carrier) in w.store.carriers_of(task)? {
+        if carrier.parents == [checkpoint.id] && carrier.source == Source::Taken {
+            let parents = carrier.seen.as_ref().and_then(|seen| seen.parents.clone()).unwrap_or_default();
+            w.store.put_carrier(&worktree, task, &Carrier { parents, seen: None, ..carrier }, w.now.time)?;
+        }
+    }
+    Ok(())
+}
+
+/// The other tasks that are held in this worktree.
+pub fn sharers(r: &Reader, task: Uuid) -> Result<Vec<Task>> {
+    let mut sharers = Vec::new();
+    let others =
+        r.store.carried_in(&r.app.worktree_key(), LATEST)?.into_iter().filter(|other| *other != task);
+    for other in r.store.tasks(others)?.into_iter().filter(|other| other.holder().is_some()) {
+        if of(r, other.id)?.is_some_and(|carrier| carrier.session == other.holder() && !carrier.is_visit) {
+            sharers.push(other);
+        }
+    }
+    Ok(sharers)
+}
+
+pub fn say_shared(r: &Reader, task: Uuid, sharers: &[Task]) {
+    let names: Vec<_> = sharers.iter().map(|other| other.name.clone()).collect();
+    if !names.is_empty() {
+        r.app.notice(format!(
+            "{} shares this worktree with {}, so each saves the other's files; `git worktree add` parts them",
+            r.name(task),
+            crate::model::error::some_of(&names)
+        ));
+    }
+}
+
+/// The head that this worktree carries, or else the task's first.
+pub fn head_for<'a>(lineage: &Lineage<'a>, carrier: Option<&Carrier>) -> Option<&'a Entry> {
+    let heads = lineage.heads();
+    let carried =
+        heads.iter().find(|head| carrier.is_some_and(|carrier| carrier.parents.contains(&head.event)));
+    carried.or(heads.first()).copied()
+}
+
+/// After a claim with no restore: the worktree goes on from the task's head if it has that code, and else from
+/// nothing. Returns the head, if its code is elsewhere.
+pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
+    let (story, carrier) = app.read(|r| Ok((r.story(task)?, of(r, task)?)))?;
+    let lineage = Lineage::of(&story);
+    let (Some(head), Some(mut carrier)) = (head_for(&lineage, carrier.as_ref()), carrier) else {
+        return Ok(None);
+    };
+    let is_here =
+        app.read(|r| plan::plan(r, &story, head, Mode::Resume)).is_ok_and(|plan| plan.has_the_code());
+    let (carries_head, state) = (carrier.parents.contains(&head.event), State::of(head));
+    let has_nothing_to_lose = head.kind == kind::CHECKPOINT && !state.has_work();
+    let is_behind = !carrier.parents.is_empty() && !carries_head;
+    if is_here || has_nothing_to_lose {
+        if !carries_head {
+            carrier = Carrier { parents: vec![head.event], seen: None, source: Source::Found, ..carrier };
+            app.write(|w| put(w, task, &carrier))?;
+        }
+        return Ok(None);
+    }
+    if !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none()) {
+        let look = look(app, &carrier, Care::Whole, &[])?;
+        remember(app, task, Carrier { parents: Vec::new(), source: Source::Found, ..carrier }, look)?;
+    }
+    Ok(Some(head.clone()))
+}
+
+/// Notes what the worktree holds, without a checkpoint, so that a later look can tell whether it has changed.
+pub fn remember(app: &App, task: Uuid, carrier: Carrier, look: Look) -> Result<()> {
+    let (repo, mut state) = (repo(app)?, State { began: carrier.began.clone(), ..look.state });
+    commits::count(repo, &repo.trunk()?, &mut state)?;
+    let carrier = Carrier { seen: Some(state), seen_at: Some(look.at), ..carrier };
+    app.write(|w| look.snapshot.store(w, task).and_then(|()| put(w, task, &carrier)))
+}

@@ -1,0 +1,130 @@
+//! Which state is a task's work, and what to say when there is more to it than one head.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::missing::{Kind, Missing};
+use super::{carriers, repo};
+use crate::model::checkpoint::{CODE_APART, Lineage, State};
+use crate::model::entry::{Entry, state};
+use crate::model::error::invalid;
+use crate::model::event::kind;
+use crate::model::story::Story;
+use crate::repo::status::is_commit_id;
+use crate::work::{Reader, Writer};
+
+/// A task's work, as this worktree would take it up.
+#[derive(Default)]
+pub struct Standing {
+    /// The state to restore.
+    pub state: Option<Entry>,
+    /// The work that this state does not hold.
+    pub missing: Vec<Missing>,
+}
+
+pub fn standing(r: &Reader, task: Uuid, story: &Story) -> Result<Standing> {
+    let lineage = Lineage::of(story);
+    let Some(head) = carriers::head_for(&lineage, carriers::of(r, task)?.as_ref()) else {
+        return unsaved(r, story);
+    };
+    let rival = |other: &Entry| {
+        let (id, own) = (&other.alias, &head.alias);
+        let message = format!(
+            "two heads: {id} has other work than {own} ({}); or drop it with `td conflicts choose {own}`",
+            describe(r, other)
+        );
+        Missing::new(Kind::OtherHead, message, format!("td checkpoint restore {id}"))
+    };
+    let mut missing: Vec<_> =
+        lineage.heads().into_iter().filter(|other| other.event != head.event).map(rival).collect();
+    missing.extend(committed_since(r, story, head)?);
+    Ok(Standing { state: Some(head.clone()), missing })
+}
+
+/// `3 files and 1 commit on parser, by ses_1a2b3c`
+pub fn describe(r: &Reader, entry: &Entry) -> String {
+    let state = State::of(entry);
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let commits =
+        if state.commits > 0 { format!(" and {}", count(state.commits, "commit")) } else { String::new() };
+    let branch = if state.branch.is_empty() { String::new() } else { format!(" on {}", state.branch) };
+    format!("{}{commits}{branch}, by {}", count(state.files, "file"), r.name(entry.session))
+}
+
+/// With no checkpoint, the record still knows the last commit that the task's worker wrote an entry on.
+fn unsaved(r: &Reader, story: &Story) -> Result<Standing> {
+    let is_start = |entry: &&Entry| entry.detail_text("transition") == "start";
+    let has_committed = |entry: &&Entry| {
+        let start = story.0.iter().filter(is_start).find(|start| start.session == entry.session);
+        let is_from_elsewhere = entry.kind == kind::HANDOFF && !entry.detail_flag(CODE_APART);
+        is_from_elsewhere
+            || start.is_some_and(|start| start.detail_text("commit") != entry.detail_text("commit"))
+    };
+    let placed =
+        story.0.iter().rev().filter(|entry| is_placed(entry) && !is_start(entry)).find(has_committed);
+    let Some((repo, entry)) = r.app.worktree().zip(placed) else { return Ok(Standing::default()) };
+    let commit = entry.detail_text("commit");
+    if repo.reaches(commit) {
+        return Ok(Standing { state: Some(entry.clone()), missing: Vec::new() });
+    }
+    if repo.moves_since(commit)?.is_some_and(|moves| moves.went_on) {
+        return Ok(Standing::default());
+    }
+    let message = format!(
+        "the work was left at commit {commit}, which is on no branch here; it was rebased, or not fetched"
+    );
+    Ok(Standing {
+        state: None,
+        missing: vec![Missing::new(Kind::Commit, message, format!("git fetch && git merge {commit}"))],
+    })
+}
+
+fn is_placed(entry: &Entry) -> bool {
+    !matches!(entry.kind.as_str(), kind::COMMENT | kind::CHECKPOINT)
+        && is_commit_id(entry.detail_text("commit"))
+}
+
+/// A commit that the head's author made on top of it with no hook watching, and then wrote an entry on.
+fn committed_since(r: &Reader, story: &Story, head: &Entry) -> Result<Option<Missing>> {
+    let is_later =
+        |entry: &&Entry| entry.lamport > head.lamport && entry.session == head.session && is_placed(entry);
+    let commit = story.0.iter().rfind(is_later).map_or("", |entry| entry.detail_text("commit"));
+    let saved = head.detail_text("commit");
+    if commit.is_empty() || commit == saved || !is_commit_id(saved) || r.app.worktree().is_none() {
+        return Ok(None);
+    }
+    let repo = repo(r.app)?;
+    let mut holders = repo.trunk()?.tips();
+    holders.push(r.app.head().commit.clone());
+    if !repo.descends_from(commit, saved)? || repo.log(commit, &holders, "%h")?.is_empty() {
+        return Ok(None);
+    }
+    let message = format!("commit {commit:.7} was made after {}, and no checkpoint has it", head.alias);
+    Ok(Some(Missing::new(Kind::Commit, message, format!("git merge {commit:.12}"))))
+}
+
+/// Each unfinished task that has several heads, with them.
+pub fn rivals(r: &Reader) -> Result<Vec<Vec<Entry>>> {
+    let mut rivals = Vec::new();
+    for task in r.store.unfinished_with_checkpoints(2)? {
+        let heads: Vec<_> = Lineage::of(&r.story(task)?).heads().into_iter().cloned().collect();
+        rivals.extend((heads.len() > 1).then_some(heads));
+    }
+    Ok(rivals)
+}
+
+/// Makes one head the task's work. The others can be restored until they are dropped.
+pub fn choose(w: &Writer, typed: &str) -> Result<Entry> {
+    let chosen = super::find(w, Some(typed))?;
+    let story = w.story(chosen.subject)?;
+    let (own, others): (Vec<_>, Vec<_>) =
+        Lineage::of(&story).heads().into_iter().partition(|head| head.event == chosen.event);
+    if own.is_empty() || others.is_empty() {
+        return Err(invalid(
+            format!("{} is not one of two heads", chosen.alias),
+            "see `td conflicts` for those that are",
+        ));
+    }
+    others.iter().try_for_each(|other| w.mark(other, state::SUPERSEDED, &chosen.alias))?;
+    Ok(chosen)
+}

@@ -1,0 +1,51 @@
+//! Dropping a task's older automatic checkpoints as new ones are taken.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::needed_blobs;
+use crate::model::checkpoint::{AUTOMATIC, DROPPED, Lineage, State};
+use crate::model::entry::Entry;
+use crate::work::Writer;
+
+/// So many more than `checkpoint.keep` may gather, so that most saves have nothing to do here.
+const SLACK: usize = 6;
+/// So many older ones stay because someone may want to go back to them.
+const MOST_LANDMARKS: usize = 3;
+
+pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
+    let keep = w.app.config()?.number("checkpoint.keep") as usize;
+    let kept = w.store.kept_checkpoints(task)?;
+    let automatic: Vec<_> = kept.iter().filter(|entry| entry.category == AUTOMATIC).collect();
+    if automatic.len() <= keep.saturating_add(SLACK) {
+        return Ok(());
+    }
+    let story = w.story(task)?;
+    let lineage = Lineage::of(&story);
+    let landmarks =
+        lineage.steps().filter(|(before, after)| is_landmark(before, after)).map(|(before, _)| before);
+    let spared = automatic.iter().rev().take(keep).copied();
+    let spared: HashSet<_> = spared
+        .chain(lineage.heads())
+        .chain(landmarks.take(MOST_LANDMARKS))
+        .map(|entry| entry.event)
+        .collect();
+    let (old, staying): (Vec<_>, Vec<_>) =
+        kept.iter().partition(|entry| entry.category == AUTOMATIC && !spared.contains(&entry.event));
+    w.as_nobody(|| old.iter().try_for_each(|entry| w.mark(entry, DROPPED, "")))?;
+
+    let seen = w.store.carriers_of(task)?.into_iter().filter_map(|(_, carrier)| carrier.seen);
+    let Ok(needed) = needed_blobs(w, staying.into_iter().map(State::of).chain(seen))? else { return Ok(()) };
+    let unneeded = w.store.sole_blobs(task)?.into_iter().filter(|hash| !needed.contains(hash));
+    unneeded.into_iter().try_for_each(|hash| w.store.delete_blob(&hash))
+}
+
+/// The last save of a session, or the last before all uncommitted work was thrown away.
+fn is_landmark(before: &Entry, after: &Entry) -> bool {
+    let is_wiped = before.number("files") > 0
+        && after.number("files") == 0
+        && before.detail_text("commit") == after.detail_text("commit");
+    before.category == AUTOMATIC && before.state != DROPPED && (before.session != after.session || is_wiped)
+}

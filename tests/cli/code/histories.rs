@@ -1,0 +1,379 @@
+//! Random histories of one task, against an oracle that knows only which files were last left.
+//!
+//! `TD_HISTORIES=0..2000 cargo test histories` plays those seeds.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::{Value, json};
+
+use crate::world::World;
+
+const QUICK_SET: &str = "0..24";
+const TASK_FILES: [&str; 3] = ["a.rs", "src/b.rs", "src/deep/c.rs"];
+const MAIN_FILES: [&str; 3] = ["version", "m1", "src/m2"];
+/// One file that both sides edit, each on its own lines. Main renames it back and forth.
+const SHARED_NAMES: [&str; 2] = ["shared", "src/shared"];
+const TASK_LINES: [usize; 2] = [4, 24];
+const MAIN_LINES: [usize; 2] = [14, 34];
+
+/// The files and lines that one side owns.
+type Part = BTreeMap<String, String>;
+
+fn shared_name(place: &World) -> &'static str {
+    let names: Vec<_> = SHARED_NAMES.into_iter().filter(|name| place.exists(name)).collect();
+    assert_eq!(names.len(), 1, "the shared file is at {names:?}");
+    names[0]
+}
+
+fn part(place: &World, files: [&str; 3], lines: [usize; 2]) -> Part {
+    let shared = place.read(shared_name(place));
+    let shared: Vec<_> = shared.lines().collect();
+    assert_eq!(shared.len(), 40, "{shared:#?}");
+    let files =
+        files.into_iter().filter(|name| place.exists(name)).map(|name| (name.into(), place.read(name)));
+    files.chain(lines.map(|line| (format!("line {line}"), shared[line].into()))).collect()
+}
+
+fn task_part(place: &World) -> Part {
+    part(place, TASK_FILES, TASK_LINES)
+}
+
+fn main_part(place: &World) -> Part {
+    let mut part = part(place, MAIN_FILES, MAIN_LINES);
+    part.insert("name".into(), shared_name(place).into());
+    part
+}
+
+fn set_line(place: &World, line: usize, text: &str) -> &'static str {
+    let name = shared_name(place);
+    let old = place.read(name);
+    let lines = old.lines().enumerate().map(|(at, old)| format!("{}\n", if at == line { text } else { old }));
+    place.write(name, lines.collect::<String>());
+    name
+}
+
+/// A worktree, as the agent who last worked in it.
+#[derive(Clone)]
+struct Place {
+    world: World,
+    clone: usize,
+    /// `None` for a clone's own checkout, which is on main.
+    branch: Option<String>,
+}
+
+struct History {
+    rng: fastrand::Rng,
+    id: String,
+    clones: Vec<World>,
+    /// Where main moves: the only clone, or one of its own that pushes.
+    mover: World,
+    main: &'static str,
+    /// What main's files were at each of its commits.
+    main_versions: Vec<Part>,
+    places: Vec<Place>,
+    /// The oracle: the task's files as they were last left, with main's beside them, and in which clone.
+    left: (Part, Part),
+    left_in: usize,
+    count: usize,
+    told: Vec<String>,
+}
+
+impl History {
+    fn new(seed: u64) -> History {
+        let (mut rng, first) = (fastrand::Rng::with_seed(seed), World::new());
+        first
+            .write("shared", (0..40).map(|line| format!("this is line number {line}\n")).collect::<String>());
+        first.write("version", "0");
+        // A slow machine must not space the looks. The file is committed, so that every clone has it.
+        first.write(".td/config.toml", "[checkpoint]\ninterval_seconds = 0\nkeep = 1\n");
+        first.write("src/lib.rs", "// It keeps the folder, so that a rename out of it is no rename of it.\n");
+        first.commit("Files");
+        let id = first.create("Rewrite the tokenizer", &[]);
+        let (mut clones, mut mover, mut main) = (vec![first.clone()], first.clone(), "main");
+        if rng.u8(..3) == 0 {
+            clones.push(super::clone(&first, "second"));
+            (mover, main) = (super::clone(&first, "mover"), "origin/main");
+        }
+        let own_checkouts = clones.iter().enumerate().filter(|_| clones.len() > 1);
+        let places =
+            own_checkouts.map(|(clone, world)| Place { world: world.clone(), clone, branch: None }).collect();
+        let (left, main_versions) = ((task_part(&first), main_part(&first)), vec![main_part(&first)]);
+        History {
+            rng,
+            id,
+            clones,
+            mover,
+            main,
+            main_versions,
+            places,
+            left,
+            left_in: 0,
+            count: 0,
+            told: Vec::new(),
+        }
+    }
+
+    fn tell(&mut self, what: impl Into<String>) {
+        self.told.push(what.into());
+    }
+
+    fn fresh_name(&mut self, prefix: &str) -> String {
+        self.count += 1;
+        format!("{prefix}{}", self.count)
+    }
+
+    fn play(&mut self) {
+        let mut place = self.some_place();
+        for _ in 0..3 {
+            self.resume(&mut place);
+            let is_watched = self.rng.u8(..4) > 0;
+            for _ in 0..self.rng.usize(1..5) {
+                self.work(&place, is_watched);
+            }
+            let next = self.stop(&place, is_watched);
+            self.meanwhile(next.as_ref());
+            place = next.unwrap_or_else(|| self.some_place());
+        }
+        self.resume(&mut place);
+    }
+
+    fn new_place(&mut self, clone: usize) -> Place {
+        let (name, behind) =
+            (self.fresh_name("w"), self.rng.usize(..self.main_versions.len()).saturating_sub(1));
+        let start = format!("{}~{behind}", self.main);
+        self.tell(format!("new worktree {name} of clone {clone} at {start}"));
+        let home = &self.clones[clone];
+        home.git(&["worktree", "add", "-q", "-b", &name, &format!("../{name}"), &start]);
+        Place { world: home.at(home.outside(&name)), clone, branch: Some(name) }
+    }
+
+    fn some_place(&mut self) -> Place {
+        if !self.places.is_empty() && self.rng.bool() {
+            return self.places[self.rng.usize(..self.places.len())].clone();
+        }
+        let clone = self.rng.usize(..self.clones.len());
+        self.new_place(clone)
+    }
+
+    fn forget(&mut self, place: &Place) {
+        self.places.retain(|other| other.world.dir != place.world.dir);
+    }
+
+    fn resume_as(&mut self, place: &Place) -> Value {
+        let ran = place.world.run(&["resume", &self.id, "--force", "--json"]).ok().json();
+        self.tell(format!("resume in {:?}: {} {}", place.branch, ran["restored"], ran["missing"]));
+        ran
+    }
+
+    fn resume(&mut self, place: &mut Place) {
+        place.world = place.world.as_agent(&self.fresh_name("agent"));
+        self.forget(place);
+        self.places.push(place.clone());
+        let main_before = main_part(&place.world);
+        if place.clone != self.left_in {
+            if self.rng.u8(..3) == 0 {
+                self.resume_without_the_files(place);
+            }
+            self.clones[self.left_in].td(&["sync", "--checkpoints"]);
+            self.clones[place.clone].td(&["sync"]);
+            self.left_in = place.clone;
+        }
+        let resumed = self.resume_as(place);
+        assert_eq!(resumed["complete"], true);
+        assert_eq!(task_part(&place.world), self.left.0);
+        // Main's files are those of the newer side, unless an agent's own git commands had already mixed them.
+        let version = |part: &Part| self.main_versions.iter().position(|known| known == part);
+        if let (Some(ours), Some(theirs)) = (version(&main_before), version(&self.left.1)) {
+            let now = version(&main_part(&place.world));
+            assert!(
+                now.is_some() && now >= Some(ours.min(theirs)),
+                "main's files are {:?}",
+                main_part(&place.world)
+            );
+            let in_head = place.world.git(&["show", "HEAD:version"]).parse().ok();
+            let has_landed =
+                place.world.sh(&format!("git diff --quiet {}...HEAD -- version", self.main)).code == Some(0);
+            assert!(!has_landed || now >= in_head, "main's files went back from {in_head:?} to {now:?}");
+        }
+    }
+
+    /// After a sync of the record alone, the page may only lack what that leaves behind.
+    fn resume_without_the_files(&mut self, place: &Place) {
+        self.tell("plain sync");
+        self.clones[self.left_in].td(&["sync"]);
+        self.clones[place.clone].td(&["sync"]);
+        let resumed = self.resume_as(place);
+        let kinds = crate::world::column(&resumed["missing"], "kind");
+        assert!(kinds.iter().all(|kind| kind == "files" || kind == "commit"), "{kinds:?}");
+        assert!(!kinds.is_empty() || task_part(&place.world) == self.left.0);
+    }
+
+    /// Changes one file, and returns its name.
+    fn edit(&mut self, world: &World) -> &'static str {
+        let (text, file) = (self.fresh_name("edit "), TASK_FILES[self.rng.usize(..3)]);
+        match self.rng.u8(..6) {
+            0 | 1 => return set_line(world, TASK_LINES[self.rng.usize(..2)], &text),
+            2 if world.exists(file) => std::fs::remove_file(world.dir.join(file)).unwrap(),
+            3 if world.exists(file) => world.write(file, format!("{}{text}\n", world.read(file))),
+            _ => world.write(file, format!("{text}\n")),
+        }
+        file
+    }
+
+    fn work(&mut self, place: &Place, is_watched: bool) {
+        let (world, main) = (&place.world, self.main);
+        let commit = format!("git add -A; git commit -q --allow-empty -m {}", self.fresh_name("c"));
+        let if_own_commit =
+            |script: &str| format!("if [ -n \"$(git rev-list {main}..HEAD)\" ]; then {script}; fi");
+        let script = match self.rng.u8(..16) {
+            0..=2 => commit,
+            3 => if_own_commit("git add -A; git commit -q --amend --allow-empty -m Amended"),
+            4 => format!("git reset -q --soft $(git merge-base HEAD {main}); {commit}"),
+            5 => format!("{commit}; git rebase -q {main} || git rebase --abort"),
+            6 => format!("{commit}; git merge -q --no-edit {main} || git merge --abort"),
+            7 => "git reset -q --hard; git clean -fdq".into(),
+            8 => "git stash -qu".into(),
+            9 => if_own_commit("git reset -q --hard HEAD~; git clean -fdq"),
+            _ => String::new(),
+        };
+        let mut payload = json!({ "tool_name": "Bash" });
+        if script.is_empty() || self.rng.bool() {
+            let file = self.edit(world);
+            self.tell(format!("edit {file}: {:?}", task_part(world)));
+            if script.is_empty() {
+                payload = json!({ "tool_name": "Edit", "tool_input": { "file_path": file } });
+            }
+        }
+        if !script.is_empty() {
+            world.sh(&script).ok();
+            self.tell(script);
+        }
+        if is_watched {
+            world.hook_with("PostToolUse", payload);
+        }
+    }
+
+    /// Returns the worktree in which the work must go on, if only one has it.
+    fn stop(&mut self, place: &Place, is_watched: bool) -> Option<Place> {
+        let (world, id) = (&place.world, self.id.clone());
+        self.left = (task_part(world), main_part(world));
+        let lead = "TD_SESSION_ID=lead td";
+        let script = match self.rng.u8(..if is_watched { 11 } else { 6 }) {
+            0 => "td handoff --remaining More".into(),
+            1 => format!("td block; {lead} unblock {id}"),
+            2 => format!("td review; {lead} reject {id} -m Again"),
+            3 => "td unstart".into(),
+            4 => format!("td close; {lead} reopen {id}"),
+            5 => r#"echo '{"hook_event_name":"SessionEnd"}' | td hook claude"#.into(),
+            6 => return self.killed_in_a_tool(place),
+            7 => {
+                self.tell("killed, and stashed unseen");
+                world.sh("git stash -qu").ok();
+                return self.resume_here_or_abandon(place);
+            }
+            _ => "# killed".into(),
+        };
+        world.sh(&script).ok();
+        self.tell(script);
+        None
+    }
+
+    /// An edit that no hook saw is the newest work in its own worktree, and unknown elsewhere.
+    fn killed_in_a_tool(&mut self, place: &Place) -> Option<Place> {
+        let text = self.fresh_name("unseen ");
+        self.tell(format!("killed after writing {text}"));
+        place.world.write(TASK_FILES[0], text + "\n");
+        let next = self.resume_here_or_abandon(place);
+        if next.is_some() {
+            self.left.0 = task_part(&place.world);
+        }
+        next
+    }
+
+    fn resume_here_or_abandon(&mut self, place: &Place) -> Option<Place> {
+        if self.rng.bool() {
+            return Some(place.clone());
+        }
+        self.forget(place);
+        None
+    }
+
+    /// What happens between two agents. `spared` is left as it is.
+    fn meanwhile(&mut self, spared: Option<&Place>) {
+        for _ in 0..self.rng.usize(..3) {
+            self.move_main();
+        }
+        let is_other = |place: &&Place| spared.is_none_or(|spared| spared.world.dir != place.world.dir);
+        let others: Vec<_> = self.places.iter().filter(is_other).cloned().collect();
+        let Some(place) = self.rng.choice(others) else { return };
+        let home = self.clones[place.clone].clone();
+        match (self.rng.u8(..7), &place.branch) {
+            (0 | 1, _) => {
+                self.tell(format!("late hooks in {:?}", place.branch));
+                ["Stop", "SessionEnd"].into_iter().for_each(|event| place.world.hook(event));
+            }
+            (2, _) if place.clone == self.left_in && self.left.0 != task_part(&self.mover) => {
+                let bystander = self.new_place(place.clone).world.as_agent("bystander");
+                self.tell("a bystander's handoff");
+                bystander.write(TASK_FILES[1], "junk\n");
+                bystander.td(&["handoff", &self.id, "Had a look"]);
+            }
+            (3, _) => {
+                self.tell("gc");
+                home.td(&["gc"]);
+            }
+            (4, Some(branch)) => {
+                self.tell(format!("{branch} is removed and pruned"));
+                home.remove_without_trace(branch);
+                self.forget(&place);
+            }
+            _ => {}
+        }
+    }
+
+    fn move_main(&mut self) {
+        let (mover, version) = (self.mover.clone(), self.main_versions.len().to_string());
+        mover.write("version", &version);
+        let file = MAIN_FILES[self.rng.usize(1..3)];
+        match self.rng.u8(..6) {
+            0..=2 => _ = set_line(&mover, MAIN_LINES[self.rng.usize(..2)], &format!("main {version}")),
+            3 => {
+                let from = shared_name(&mover);
+                mover.git(&["mv", from, SHARED_NAMES[usize::from(from == SHARED_NAMES[0])]]);
+            }
+            _ if mover.exists(file) => std::fs::remove_file(mover.dir.join(file)).unwrap(),
+            _ => mover.write(file, format!("{file} of main {version}\n")),
+        }
+        mover.commit(&format!("Main {version}"));
+        if self.clones.len() > 1 {
+            mover.sh("git push -q; git -C ../project fetch -q; git -C ../second fetch -q").ok();
+        }
+        self.main_versions.push(main_part(&mover));
+        self.tell(format!("main moves to {:?}", main_part(&mover)));
+    }
+}
+
+#[test]
+fn every_resume_gives_the_files_last_left() {
+    let seeds = std::env::var("TD_HISTORIES").unwrap_or(QUICK_SET.into());
+    let (first, end) = seeds.split_once("..").expect("TD_HISTORIES is FIRST..END");
+    let (next, end) = (AtomicU64::new(first.parse().unwrap()), end.parse::<u64>().unwrap());
+    let play = |seed: &u64| {
+        let mut history = History::new(*seed);
+        let is_wrong = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| history.play())).is_err();
+        if is_wrong {
+            println!("seed {seed} went wrong after:\n  {}\n", history.told.join("\n  "));
+        }
+        is_wrong
+    };
+    let player = || {
+        let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        seeds.take_while(|seed| *seed < end).filter(play).collect::<Vec<_>>()
+    };
+    let wrong: Vec<_> = std::thread::scope(|scope| {
+        let players = [scope.spawn(player), scope.spawn(player)];
+        players.into_iter().flat_map(|player| player.join().unwrap()).collect()
+    });
+    assert!(wrong.is_empty(), "these seeds went wrong: {wrong:?}");
+}
