@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds td, and plays two agents in a scratch repository, through to a commit with rendered documents.
+# Builds td, and plays a killed agent and its successor in a scratch repository, through to a commit with rendered documents.
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
@@ -35,24 +35,41 @@ capability="$(td create "Note export" -t feature --parent "$change" | id_of)"
 task="$(td create "Export notes as CSV" --parent "$capability" -d "The program SHALL write one row per note." \
     --acceptance "WHEN a note holds a comma THEN its field is quoted" | id_of)"
 
-echo "=== The first agent works, and stops halfway"
+# What a harness sends after each tool, once `td setup` has installed the hooks.
+after_tool() { echo '{"hook_event_name":"PostToolUse","tool_name":"Bash"}' | td hook claude; }
+
+echo "=== The first agent commits half of the work in a worktree, and is killed"
+git worktree add --quiet -b export ../export
+cd ../export
 show td session "First agent"
 show td start "$task"
-echo 'fn row(note: &str) -> String { note.into() }' >export.rs
+echo 'fn row(note: &str) -> String { note.into() }' >row.rs
+git add row.rs
+show git commit --quiet --no-verify --message "One row per note"
+after_tool
 show td log --decision "CSV, because spreadsheets open it"
 show td log --tried "Joining fields with commas: it breaks on notes that hold one"
-show td handoff --done "One row per note" --remaining "Quote fields" --uncertain "Is a header row wanted?"
+show td plan add "Quote fields"
+echo 'fn quote(field: &str) -> String { todo!() }' >quote.rs
+after_tool
 
-printf '\n=== The second agent knows nothing, and carries on\n'
+printf '\n=== Main moves on, and the worktree and its branch are deleted\n'
+cd ../notes
+echo "Notes, kept in plain files" >README.md
+git add README.md
+show git commit --quiet --no-verify --message "Add a README"
+show git worktree remove --force ../export
+show git branch --quiet -D export
+
+printf '\n=== The second agent knows nothing, and carries on from one command\n'
 export TD_SESSION_ID=second
-show td usage --new-session
-show td context "$task"
-show td start "$task"
-echo 'fn row(note: &str) -> String { format!("{note:?}") }' >export.rs
+show td resume "$task" --force
+show cat row.rs quote.rs
+echo 'fn quote(field: &str) -> String { format!("{field:?}") }' >quote.rs
 show td close -m "Fields are quoted"
 
 printf '\n=== The commit brings the documents along\n'
-git add export.rs
+git add row.rs quote.rs
 show git commit --quiet --message "Export notes as CSV"
 show git --no-pager show --stat --format=%s
 show cat openspec/changes/add-export/tasks.md

@@ -57,7 +57,7 @@ pub const TOOLS: &[Tool] = &[
     reads("usage", "Your current task, what awaits review and what is ready. Call it first.", &[]),
     writes(
         "resume",
-        "Claim unfinished work, restore its uncommitted files and get its context.",
+        "Claim unfinished work, restore its code and get its context.",
         &[
             Parameter { about: "Default: the last unfinished task", ..ID },
             FORCE,
