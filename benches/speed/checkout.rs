@@ -3,15 +3,15 @@
 use crate::stores::Bench;
 use crate::timing::{Case, Place, TD, installed, race};
 
-const FILES: usize = 50_000;
+pub const FILES: usize = 50_000;
 
-fn path(number: usize) -> String {
+pub fn path(number: usize) -> String {
     format!("src/module{}/file{number}.rs", number / 100)
 }
 
 /// A repository with one started task.
-fn checkout(bench: &Bench, files: usize) -> Place {
-    let place = Place::new(bench.top.path(), &format!("checkout-{files}"));
+pub fn checkout(bench: &Bench, name: &str, files: usize) -> Place {
+    let place = Place::new(bench.top.path(), &format!("{name}-{files}"));
     for number in 0..files {
         let path = place.0.join(path(number));
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -27,7 +27,8 @@ fn checkout(bench: &Bench, files: usize) -> Place {
 }
 
 pub fn report(bench: &Bench) {
-    let (places, git) = ([checkout(bench, 10), checkout(bench, FILES)], installed("git").unwrap());
+    let (places, git) =
+        ([10, FILES].map(|files| checkout(bench, "checkout", files)), installed("git").unwrap());
     let commands: [(&str, &[&str]); 6] = [
         (&git, &["status", "--porcelain"]),
         (TD, &["log", "A step forward"]),

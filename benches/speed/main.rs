@@ -4,6 +4,7 @@
 
 mod checkout;
 mod commands;
+mod hooks;
 mod peers;
 mod project;
 mod stores;
@@ -18,6 +19,7 @@ const PARTS: &[(&str, Part)] = &[
     ("commands", commands::report),
     ("long-task", commands::long_task),
     ("checkout", checkout::report),
+    ("hooks", hooks::report),
     ("bulk", stores::bulk),
     ("sync", sync::report),
     ("peers", peers::report),

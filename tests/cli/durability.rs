@@ -2,7 +2,7 @@
 
 mod backup;
 mod crowds;
-mod formats;
+pub mod formats;
 mod full_disk;
 mod kills;
 mod recovery;

@@ -59,7 +59,7 @@ fn the_worktrees_of_a_bare_repository_share_one_store() {
 }
 
 /// Runs td as a user who owns the folder, and whom permissions bind even when the tests run as root.
-fn unprivileged(world: &World, prepare: &str) -> impl Fn(&[&str]) -> Ran + use<> {
+pub fn unprivileged(world: &World, prepare: &str) -> impl Fn(&[&str]) -> Ran + use<> {
     let root = world.sh("id -u").ok().out == "0\n";
     let (copy, top) = (world.outside("td"), world.outside(""));
     let give_away = if root { format!("chown -R 65534 {}", top.display()) } else { "true".into() };
