@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::checkpoint::State;
+use super::lack::Owed;
 use super::manifest::Name;
 use super::time::Time;
 
@@ -25,6 +26,14 @@ pub struct Carrier {
     pub foreign: Vec<Name>,
     /// See `State::began`.
     pub began: String,
+    /// The branch that it was on then.
+    pub branch: String,
+    /// Where the work was left, while the worktree is at work on another branch.
+    pub home: Option<Home>,
+    /// What the last restore could not bring.
+    pub owed: Vec<Owed>,
+    /// Another task has been taken up here since, so what has changed may be that task's doing.
+    pub was_left: bool,
     /// The holder came by without claiming or restoring the task here.
     pub is_visit: bool,
     /// The task was unstarted, so hooks no longer save it.
@@ -33,6 +42,12 @@ pub struct Carrier {
     pub restoring: Option<Vec<(Name, Option<String>)>>,
     /// The store's upgrade made this record, and knew only the worktree.
     pub is_from_upgrade: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Home {
+    pub parents: Vec<Uuid>,
+    pub seen: State,
 }
 
 /// How the worktree came by the state that was last seen in it.

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::entry::{Entry, state};
 use super::event::{Fields, kind};
+use super::lack::Owed;
 use super::story::Story;
 use super::values::words;
 
@@ -39,6 +40,16 @@ pub struct Operation {
     /// The commits that have yet to be replayed, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pending: Vec<String>,
+    /// The edits that git stashed for the while, and would have put back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stash: Option<String>,
+}
+
+/// A blob that holds a git pack: the commits up to `tip` that the packs before it lack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pack {
+    pub tip: String,
+    pub blob: String,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -71,9 +82,9 @@ pub struct State {
     /// How many commits the default branch lacks.
     #[serde(skip_serializing_if = "is_default")]
     pub commits: usize,
-    /// The blob that holds those commits as a git pack. It is empty when they were too large.
+    /// Those commits, oldest first. There are none when they were too large.
     #[serde(skip_serializing_if = "is_default")]
-    pub pack: String,
+    pub packs: Vec<Pack>,
     #[serde(skip_serializing_if = "is_default")]
     pub operation: Option<Operation>,
     /// Made away from where the task's holder was working, so that a rival head comes before it.
@@ -82,6 +93,9 @@ pub struct State {
     /// The other tasks that were worked on in the same worktree.
     #[serde(skip_serializing_if = "is_default")]
     pub shared_with: Vec<Uuid>,
+    /// What earlier states had, and the restore that led to this one could not bring.
+    #[serde(skip_serializing_if = "is_default")]
+    pub owed: Vec<Owed>,
     /// The hook that saved it does not look after every tool.
     #[serde(skip_serializing_if = "is_default")]
     pub spaced: bool,
@@ -104,6 +118,13 @@ impl State {
 
     pub fn to_detail(&self) -> serde_json::Result<Fields> {
         serde_json::from_value(serde_json::to_value(self)?)
+    }
+
+    /// Its commit, and any that an operation under way has yet to take in.
+    pub fn tips(&self) -> Vec<String> {
+        let waiting =
+            self.operation.iter().flat_map(|now| now.pending.iter().chain([&now.tip]).chain(&now.stash));
+        [&self.commit].into_iter().chain(waiting).filter(|commit| !commit.is_empty()).cloned().collect()
     }
 
     pub fn is_dirty(&self) -> bool {
@@ -148,10 +169,20 @@ impl<'a> Lineage<'a> {
     pub fn heads(&self) -> Vec<&'a Entry> {
         let standing = || self.states.iter().copied().filter(|entry| entry.state != DROPPED);
         let followed = self.reach(standing().flat_map(|entry| &self.parents[&entry.event]).copied());
-        let is_head = |entry: &&Entry| !followed.contains(&entry.event) && entry.state != state::SUPERSEDED;
-        let mut heads: Vec<_> = standing().rev().filter(is_head).collect();
+        let mut heads: Vec<_> = standing().rev().filter(|entry| !followed.contains(&entry.event)).collect();
+        // Two replicas may each have chosen against the other, and then nothing has been chosen.
+        if heads.iter().any(|head| head.state != state::SUPERSEDED) {
+            heads.retain(|head| head.state != state::SUPERSEDED);
+        }
         heads.sort_by_key(|head| head.detail_flag("aside"));
         heads
+    }
+
+    /// The states that must keep their content: the heads, and those that hold what a head still lacks.
+    pub fn needed(&self) -> Vec<Uuid> {
+        let with_sources =
+            |head: &Entry| State::of(head).owed.into_iter().map(|part| part.from).chain([head.event]);
+        self.heads().into_iter().flat_map(with_sources).collect()
     }
 
     pub fn head(&self) -> Option<&'a Entry> {
@@ -210,4 +241,10 @@ fn is_state(entry: &Entry) -> bool {
 /// The checkpoints that can still be restored, oldest first.
 pub fn kept(story: &Story) -> impl DoubleEndedIterator<Item = &Entry> {
     story.of_kind(kind::CHECKPOINT).filter(|entry| entry.state != DROPPED)
+}
+
+/// Whether a state's uncommitted files, which can still be had, were all gone in the next without a commit.
+pub fn is_wipe(before: &Entry, after: &Entry) -> bool {
+    let has_same_commit = before.detail_text("commit") == after.detail_text("commit");
+    before.number("files") > 0 && before.state != DROPPED && after.number("files") == 0 && has_same_commit
 }

@@ -72,9 +72,19 @@ impl Repo {
         Ok(git.text()?.lines().map(String::from).collect())
     }
 
-    pub fn has_branch(&self, name: &str) -> Result<bool> {
-        let name = format!("refs/heads/{name}");
-        Ok(self.git(["show-ref", "--verify", "--quiet", &name]).output()?.status.success())
+    /// The last so many commits up to `tip`, in the format given. There are none when `tip` is not here.
+    pub fn latest(&self, tip: &str, most: usize, format: &str) -> Vec<String> {
+        let (most, format) = (format!("--max-count={most}"), format!("--format={format}"));
+        let log =
+            self.git(["log", "--no-show-signature", &most, &format, "--end-of-options", tip, "--"]).text();
+        log.unwrap_or_default().lines().map(String::from).collect()
+    }
+
+    pub fn commit_named(&self, name: &str) -> Result<Option<String>> {
+        let found = self
+            .git(["rev-parse", "-q", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+            .output()?;
+        Ok(found.status.success().then(|| String::from_utf8_lossy(&found.stdout).trim().into()))
     }
 
     /// Moves HEAD and the index on to a commit whose `changes` are in the files already, `absent` ones aside.
@@ -94,22 +104,23 @@ impl Repo {
         self.git(["update-index", "-q", "--refresh"]).output().map(drop)
     }
 
-    /// `None` when this repository does not have `commit`.
-    pub fn since(&self, commit: &str) -> Option<Since> {
+    /// Leaves out the ancestors of `known` too. `None` when this repository does not have `commit`.
+    pub fn since(&self, commit: &str, known: &[&str]) -> Option<Since> {
         if !is_commit_id(commit) {
             return None;
         }
-        let log = self
-            .git(["log", "--no-show-signature", "--format=%h %s", &format!("{commit}..HEAD")])
-            .text()
-            .ok()?;
-        if log.is_empty() {
+        let known: Vec<_> =
+            known.iter().copied().filter(|other| is_commit_id(other) && *other != commit).collect();
+        let without: Vec<_> = self.held(&known).ok()?.into_iter().chain([commit]).map(String::from).collect();
+        let log = self.log("HEAD", &without, "%H %h %s").ok()?;
+        let (ids, commits): (Vec<_>, Vec<_>) = log.iter().filter_map(|line| line.split_once(' ')).unzip();
+        if ids.is_empty() {
             return Some(Since::default());
         }
-        let files = self.git(["diff", "--name-only", "-z", &format!("{commit}...HEAD"), "--"]).text().ok()?;
+        let files = self.paths_changed((ids.join("\n") + "\n").into()).ok()?;
         Some(Since {
-            commits: log.lines().map(String::from).collect(),
-            files: files.split_terminator('\0').map(String::from).collect(),
+            commits: commits.into_iter().map(String::from).collect(),
+            files: files.iter().map(Name::to_string).collect(),
         })
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Repo;
 use crate::model::manifest::{Content, Mode, Name};
+use crate::model::time::Time;
 use crate::os::path_from_bytes;
 
 #[derive(Clone, Copy)]
@@ -54,13 +55,13 @@ impl Disk<'_> {
         Ok(look(&self.path(name))?.filter(|found| !found.is_dir()))
     }
 
-    /// A few words by which a copy of something that is not saved can be known: a file's size, or a clean
+    /// A few words by which a copy of something that is not saved can be known: a file's size and time, or a clean
     /// repository's commit. `None` when nothing is there, or when no copy could be known.
     pub fn outline(self, name: &Name) -> Option<String> {
         let path = self.path(name);
         let found = look(&path).ok()??;
         if !found.is_dir() {
-            return Some(format!("{} bytes", found.len()));
+            return Some(format!("{} bytes at {}", found.len(), Time::from(found.modified().ok()?)));
         }
         match Repo::discover(&path).filter(|inner| inner.worktree.as_ref() == Some(&path)) {
             Some(inner) => inner.changes().ok()?.is_empty().then(|| inner.head().commit),

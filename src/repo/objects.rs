@@ -79,6 +79,9 @@ impl Repo {
 
     /// Those of these objects that are here.
     pub fn held<'a>(&self, ids: &[&'a str]) -> Result<Vec<&'a str>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
         let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
         let answers = self.git(["cat-file", "--batch-check"]).input(input).text()?;
         let answered = ids.iter().zip(answers.lines());

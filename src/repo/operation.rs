@@ -27,12 +27,14 @@ impl Repo {
             (OperationKind::Revert, String::new(), Vec::new())
         } else if exists("BISECT_START") {
             let start = self.first_line("BISECT_START");
-            let tip = self.resolve_ref(&format!("refs/heads/{start}"), 5).unwrap_or(start);
+            let tip = self.commit_named(&format!("refs/heads/{start}")).ok().flatten().unwrap_or(start);
             (OperationKind::Bisect, tip, Vec::new())
         } else {
             return None;
         };
-        Some(Operation { kind, tip: if is_commit_id(&tip) { tip } else { String::new() }, pending })
+        let stashes = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
+        let stash = stashes.into_iter().map(|name| self.first_line(name)).find(|commit| is_commit_id(commit));
+        Some(Operation { kind, tip: if is_commit_id(&tip) { tip } else { String::new() }, pending, stash })
     }
 
     /// The branch that a rebase or bisect will return to.

@@ -48,7 +48,7 @@ impl Repo {
     }
 
     /// Each line is a commit, and perhaps another to compare it with in place of its parent.
-    fn paths_changed(&self, lines: Vec<u8>) -> Result<BTreeSet<Name>> {
+    pub fn paths_changed(&self, lines: Vec<u8>) -> Result<BTreeSet<Name>> {
         let args =
             ["diff-tree", "--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames"];
         Ok(records(&self.git(args).input(lines).bytes()?).map(|path| Name(path.into())).collect())

@@ -1,5 +1,7 @@
 //! The default branch, which work starts from and lands on.
 
+use std::fs;
+
 use anyhow::Result;
 
 use super::Repo;
@@ -37,33 +39,42 @@ impl Trunk {
 impl Repo {
     /// The branch that a remote's HEAD names, else the first usual name, else `init.defaultBranch`.
     pub fn trunk(&self) -> Result<Trunk> {
-        let heads = self.git(["for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD"]).text()?;
-        let mut named: Vec<_> = heads.lines().filter_map(|name| name.strip_prefix("refs/remotes/")).collect();
-        named.sort_by_key(|name| !name.starts_with("origin/"));
-        if let Some((remote, name)) = named.first().and_then(|name| name.split_once('/')) {
-            return Ok(self.trunk_among(&[name], remote)?.unwrap_or_default());
+        if let Some((remote, name)) = self.remote_head()?.as_ref().and_then(|name| name.split_once('/')) {
+            return Ok(self.trunk_named(name, remote)?.unwrap_or_default());
         }
-        if let Some(trunk) = self.trunk_among(&USUAL_NAMES, "origin")? {
-            return Ok(trunk);
+        for name in USUAL_NAMES {
+            if let Some(trunk) = self.trunk_named(name, "origin")? {
+                return Ok(trunk);
+            }
         }
-        let configured = self.setting("init.defaultBranch")?;
-        Ok(self.trunk_among(&[&configured], "origin")?.unwrap_or_default())
+        Ok(self.trunk_named(&self.setting("init.defaultBranch")?, "origin")?.unwrap_or_default())
     }
 
-    fn trunk_among(&self, names: &[&str], remote: &str) -> Result<Option<Trunk>> {
-        let refs = |name: &str| [format!("refs/heads/{name}"), format!("refs/remotes/{remote}/{name}")];
-        let mut git = self.git(["for-each-ref", "--format=%(refname) %(objectname)"]);
-        git.command.args(names.iter().flat_map(|name| refs(name)));
-        let listing = git.text()?;
-        let tip = |wanted: String| {
-            let mut found = listing.lines().filter_map(|line| line.split_once(' '));
-            found.find(|(name, _)| *name == wanted).map(|(_, commit)| commit.to_owned())
+    /// Such as `origin/main`. Origin's comes before any other remote's.
+    fn remote_head(&self) -> Result<Option<String>> {
+        let targets = if self.has_reftable() {
+            self.git(["for-each-ref", "--format=ref: %(symref)", "refs/remotes/*/HEAD"]).text()?
+        } else {
+            let remotes = fs::read_dir(self.common_dir.join("refs/remotes")).into_iter().flatten().flatten();
+            remotes.filter_map(|remote| fs::read_to_string(remote.path().join("HEAD")).ok()).collect()
         };
-        let mut trunks = names.iter().map(|name| {
-            let [local, published] = refs(name).map(tip);
-            Trunk { name: (*name).into(), local, published }
-        });
-        Ok(trunks.find(|trunk| trunk.local.is_some() || trunk.published.is_some()))
+        let names = targets.lines().filter_map(|line| line.strip_prefix("ref: refs/remotes/"));
+        Ok(names.min_by_key(|name| (!name.starts_with("origin/"), *name)).map(String::from))
+    }
+
+    fn trunk_named(&self, name: &str, remote: &str) -> Result<Option<Trunk>> {
+        let tip = |name: String| match self.has_reftable() {
+            true => self.commit_named(&name),
+            false => Ok(self.resolve_ref(&name, 5)),
+        };
+        let (local, published) =
+            (tip(format!("refs/heads/{name}"))?, tip(format!("refs/remotes/{remote}/{name}"))?);
+        Ok((local.is_some() || published.is_some()).then(|| Trunk { name: name.into(), local, published }))
+    }
+
+    /// Only git can read such refs.
+    fn has_reftable(&self) -> bool {
+        self.common_dir.join("reftable").is_dir()
     }
 
     /// One of git's settings; empty when it is not set.

@@ -1,9 +1,10 @@
 //! Checkpoints, and what a restore did, in words.
 
 use super::text::{clip, counted, line, short, when};
-use crate::model::checkpoint::State;
+use crate::model::checkpoint::{Lineage, State, is_wipe};
 use crate::model::entry::Entry;
 use crate::model::error::some_of;
+use crate::model::story::Story;
 use crate::model::time::span;
 use crate::work::Reader;
 use crate::work::checkpoints::{Missing, Restored, shell_words};
@@ -29,7 +30,7 @@ pub fn incomplete(missing: &[Missing]) -> String {
 }
 
 /// What a successor should know of how a state was saved.
-pub fn cautions(r: &Reader, entry: &Entry) -> Vec<String> {
+pub fn cautions(r: &Reader, story: &Story, entry: &Entry) -> Vec<String> {
     let (state, id, mut lines) = (State::of(entry), &entry.alias, Vec::new());
     if let Some(operation) = &state.operation {
         let tip =
@@ -37,6 +38,15 @@ pub fn cautions(r: &Reader, entry: &Entry) -> Vec<String> {
         lines.push(format!(
             "{id} was taken with a {}{tip} under way; its files may have conflict markers",
             operation.kind
+        ));
+    }
+    if let Some((before, _)) = Lineage::of(story)
+        .steps()
+        .find(|(before, after)| after.event == entry.event && is_wipe(before, after))
+    {
+        lines.push(format!(
+            "all uncommitted work was stashed or thrown away after {}, which still has it",
+            before.alias
         ));
     }
     if !state.shared_with.is_empty() {
@@ -107,7 +117,9 @@ pub fn restored(done: &Restored) -> String {
         (
             &done.conflicts,
             "conflicts",
-            format!("; text has markers, and `td checkpoint cat {id} PATH` prints the saved file"),
+            format!(
+                "; lines that clash have markers, and `td checkpoint cat {id} PATH` prints the saved file"
+            ),
         ),
         (
             &done.in_the_way,

@@ -108,9 +108,13 @@ pub fn exit(app: &App) -> Result<()> {
     let Some((held, unreported)) = left else { return Ok(()) };
     for task in watched {
         let occasion = Occasion::Exit { held: held.contains(&task) };
-        let Some(look) = checkpoints::look(app, task, occasion)?.filter(Pending::is_due) else { continue };
+        let Some(look) = Pending::look(app, task, occasion)?.filter(Pending::is_due) else { continue };
         app.write(|w| {
             undo::pass_over(w);
+            // A successor in this worktree may have got further already.
+            if !look.is_current(w)? {
+                return Ok(());
+            }
             look.record(w, "")?;
             if unreported.contains(&task) {
                 let report = report(&w.story(task)?, &[], Pause::Exit);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::checkpoints::{self, Occasion, Pending};
+use super::checkpoints::{Occasion, Pending};
 use super::{App, Writer, claims, focus, sessions};
 use crate::model::checkpoint::{CODE_APART, State};
 use crate::model::entry::{Body, Entry};
@@ -35,7 +35,7 @@ impl Uncommitted {
         }
         let (mut looks, mut words_alone) = (HashMap::new(), Vec::new());
         for task in tasks {
-            match checkpoints::look(app, task.id, Occasion::Handoff) {
+            match Pending::look(app, task.id, Occasion::Handoff) {
                 Ok(Some(look)) => _ = looks.insert(task.id, look),
                 Ok(None) => words_alone.push(&task.name),
                 Err(error) => app.notice(format!("no checkpoint was taken: {error:#}")),

@@ -1,13 +1,16 @@
 //! Taking up a task: the claim, and its code.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::checkpoints::{self, Kind, Missing, Mode, Restored, Standing, carriers};
+use super::checkpoints::{self, Heads, Missing, Mode, Restored, carriers};
 use super::{App, Reader, briefing, claims, focus, sync};
-use crate::model::checkpoint::State;
+use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::{invalid, not_found};
+use crate::model::lack::Kind;
 use crate::model::task::Task;
 use crate::repo::commits::Since;
 
@@ -34,12 +37,12 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     if options.sync {
         sync::sync(app, sync::Options::default())?;
     }
-    let (task, story, Standing { state, mut missing }) = app.read(|r| {
+    let (task, story, Heads { state, mut missing }) = app.read(|r| {
         let task = id.map_or_else(|| choose(r), |id| r.task(id))?;
         claims::may_start(r, &task, options.force)?;
         let story = r.story(task.id)?;
-        let standing = checkpoints::standing(r, task.id, &story)?;
-        Ok((task, story, standing))
+        let heads = checkpoints::heads(r, task.id, &story)?;
+        Ok((task, story, heads))
     })?;
     // A restore that must refuse does so before the claim, so that a failure changes nothing.
     let prepared = match &state {
@@ -59,8 +62,18 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
         (None, None) => {}
     }
     let left_at = story.handoffs().next_back().or(state.as_ref()).or(story.last_placed());
-    let since =
-        app.repo.as_ref().zip(left_at).and_then(|(repo, entry)| repo.since(entry.detail_text("commit")));
+    let own_commits: Vec<_> = state
+        .iter()
+        .flat_map(|state| Lineage::of(&story).up_to(&[state.event]))
+        .filter(|state| state.number("commits") > 0)
+        .map(|state| state.detail_text("commit"))
+        .collect();
+    let own_commits = Vec::from_iter(BTreeSet::from_iter(own_commits));
+    let since = app
+        .repo
+        .as_ref()
+        .zip(left_at)
+        .and_then(|(repo, entry)| repo.since(entry.detail_text("commit"), &own_commits));
     let has_work = state.as_ref().is_some_and(|state| State::of(state).has_work());
     Ok(Resumed {
         task: task.id,

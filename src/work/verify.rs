@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::checkpoints::{self, Kind, Missing, Mode, Restored, Standing};
+use super::checkpoints::{self, Heads, Missing, Mode, Restored};
 use super::files::{self, Drift};
 use super::{App, changes, evidence, render};
 use crate::model::checkpoint::State;
@@ -13,6 +13,7 @@ use crate::model::entry::Entry;
 use crate::model::error::Refusal;
 use crate::model::error::some_of;
 use crate::model::event::kind;
+use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::Repo;
@@ -167,7 +168,7 @@ struct Code {
 }
 
 fn code(app: &App, task: &Task, story: &Story) -> Result<Code> {
-    let Standing { state, missing } = app.read(|r| checkpoints::standing(r, task.id, story))?;
+    let Heads { state, missing } = app.read(|r| checkpoints::heads(r, task.id, story))?;
     if !task.is_unfinished() {
         return Ok(Code { state, preview: None, lacking: Vec::new() });
     }
@@ -189,7 +190,8 @@ fn unrecorded(
     let Some(last) = story.last_placed().or(checkpoint) else { return Ok(Vec::new()) };
     let is_work = |path: &String| !generated.iter().any(|ours| Path::new(path).starts_with(ours));
     let mut messages = Vec::new();
-    let since = repo.since(last.detail_text("commit")).unwrap_or_default();
+    let saved_commit = checkpoint.map(|checkpoint| checkpoint.detail_text("commit"));
+    let since = repo.since(last.detail_text("commit"), saved_commit.as_slice()).unwrap_or_default();
     // Committing just what a handoff saved is no new work.
     let saved = story
         .handoffs()

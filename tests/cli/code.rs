@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod comes_back;
+mod detours;
 mod git_state;
 mod histories;
 mod incomplete;

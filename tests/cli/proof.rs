@@ -136,7 +136,8 @@ fn verify_names_each_way_that_the_record_can_be_wrong() {
     assert_eq!(findings(&world), ["file_changed", "evidence_stale"]);
     world.write("lib.rs", "theirs\n");
     world.commit("A clash");
-    assert_has(&findings(&world).join(" "), &["checkpoint_conflict"]);
+    assert_lacks(&findings(&world).join(" "), &["checkpoint_conflict"]);
+    assert_has(&world.worktree("other").run(&["verify", &id]).out, &["checkpoint_conflict"]);
 
     world.td(&["change", "new", "drift", "--from", &id]);
     world.td(&["render"]);

@@ -130,8 +130,7 @@ fn act(app: &App, payload: &Payload, moment: Moment) -> Result<Option<String>> {
     limit_time(app, harness, if moment == Moment::End { TIME_LIMIT_AT_EXIT } else { TIME_LIMIT });
     let child = payload.subagent().map(|id| open(&app.cwd, payload, Some(id))).transpose()?;
     let save = || {
-        let occasion =
-            Occasion::Hook { edited: &edited, spaced: moment == Moment::AfterTool && pace.is_spaced() };
+        let occasion = Occasion::Hook { edited: &edited, spaced: pace.is_spaced() };
         let cost = autosave::checkpoint(app, occasion)?;
         let childs_cost = child.as_ref().map_or(Ok(None), |child| autosave::checkpoint(child, occasion))?;
         pace.note_look(cost.max(childs_cost));

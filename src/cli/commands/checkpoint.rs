@@ -67,8 +67,11 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
         None => {
             let task = app.read(|r| r.task_or_current(args.id.as_deref()))?;
             let saved = checkpoints::save(app, task.id, Occasion::Manual, &args.message.unwrap_or_default())?;
-            let why_not =
-                if saved.uncommitted == Some(0) { "the tree is clean" } else { "nothing here is new" };
+            let why_not = match (&saved.checkpoint, saved.uncommitted) {
+                (Some(clean), _) => format!("the tree is clean, and {} records that", clean.alias),
+                (None, Some(0)) => "the tree is clean".into(),
+                (None, _) => "nothing here is new".into(),
+            };
             let taken = saved.checkpoint.filter(|entry| State::of(entry).has_work());
             let action = if taken.is_some() { "checkpoint_taken" } else { "unchanged" };
             let saved = app.read(|r| Ok(taken.as_ref().map(|entry| json::checkpoint(r, entry))))?;

@@ -60,7 +60,10 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
             .map(|restored| format!("{}\n", checkpoints::restored(restored).trim_end()))
             .unwrap_or_default();
         news.extend(
-            state.iter().flat_map(|state| checkpoints::cautions(r, state)).map(|caution| caution + "\n"),
+            state
+                .iter()
+                .flat_map(|state| checkpoints::cautions(r, &context.story, state))
+                .map(|caution| caution + "\n"),
         );
         if let Some(since) = &since {
             let (commits, files) =

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::carriers;
 use super::save::Occasion;
+use super::{carriers, sharing};
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::Lineage;
-use crate::model::task::Task;
+use crate::model::task::{IMPLEMENTER, Task};
 use crate::work::{Reader, sessions};
 
 /// The caller may save this worktree on a task.
@@ -17,6 +17,8 @@ pub struct Access {
     pub holds: bool,
     /// The caller holds the task, or was the last to hold it here.
     pub is_worker: bool,
+    /// The caller held it here, and someone else has started it since.
+    pub is_displaced: bool,
 }
 
 pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Access>> {
@@ -26,21 +28,24 @@ pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Acce
         Some(session) => session == me || sessions::lineage(r)?.contains(&session),
         None => false,
     };
-    let begins =
-        matches!(occasion, Occasion::Handoff | Occasion::Review) && !holds && is_untouched(r, task, me)?;
+    let begins = matches!(occasion, Occasion::Handoff | Occasion::Review) && !holds && is_untouched(r, task)?;
     let may_save = match &carrier {
         _ if occasion == Occasion::Manual || begins => true,
-        _ if !occasion.is_hook() => holds || held_here,
         Some(_) if holds => true,
-        None => holds && r.store.claims(me)?.len() <= 1 && carriers::sharers(r, task.id)?.is_empty(),
+        None if !occasion.is_hook() => holds,
+        None => holds && r.store.claims(me)?.len() <= 1 && !sharing::is_another_held_here(r, task.id)?,
         // What is done after another task was taken up here is that task's.
-        Some(carrier) => held_here && !carrier.is_given_back && latest_here(r)? == Some(task.id),
+        Some(carrier) if carrier.was_left => false,
+        Some(carrier) => held_here && !(carrier.is_given_back && occasion.is_hook()),
     };
-    Ok(may_save.then_some(Access {
-        carrier,
-        holds: holds || begins,
-        is_worker: holds || held_here || begins,
-    }))
+    let (holds, is_worker) = (holds || begins, holds || held_here || begins);
+    let is_displaced = held_here && !holds && is_started_by_another(r, task)?;
+    Ok(may_save.then_some(Access { carrier, holds, is_worker, is_displaced }))
+}
+
+fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {
+    let Some(starter) = task.reference(IMPLEMENTER) else { return Ok(false) };
+    Ok(!sessions::lineage(r)?.contains(&starter))
 }
 
 fn latest_here(r: &Reader) -> Result<Option<Uuid>> {
@@ -48,10 +53,8 @@ fn latest_here(r: &Reader) -> Result<Option<Uuid>> {
 }
 
 /// Whether the task has no code yet, and nobody else has it started.
-fn is_untouched(r: &Reader, task: &Task, me: Uuid) -> Result<bool> {
-    let is_started_by_another =
-        task.reference(crate::model::task::IMPLEMENTER).is_some_and(|other| other != me);
-    Ok(!is_started_by_another && Lineage::of(&r.story(task.id)?).head().is_none())
+fn is_untouched(r: &Reader, task: &Task) -> Result<bool> {
+    Ok(!is_started_by_another(r, task)? && Lineage::of(&r.story(task.id)?).head().is_none())
 }
 
 /// The tasks that a hook may have to save: the caller's, and the last one that was taken up here.

@@ -5,16 +5,13 @@ use uuid::Uuid;
 
 use super::look::{Care, Look, look};
 use super::plan::{self, Mode};
-use super::{commits, repo};
+use super::{commits, owed, repo, sharing};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
 use crate::model::task::Task;
 use crate::work::{App, Reader, Writer};
-
-/// Among so many of a worktree's latest tasks, those that share it are looked for.
-const LATEST: i64 = 16;
 
 /// `None` unless this worktree has begun or restored the task.
 pub fn of(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
@@ -31,7 +28,9 @@ fn from_upgrade(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
     let story = r.story(task)?;
     let last = Lineage::of(&story).up_to_upgrade();
     let carrier = fresh(r.app);
-    if last.is_some_and(|last| carrier.worktree_made_at > Some(last.at)) {
+    // A newer worktree has that state only if it was restored, which left a safety checkpoint.
+    let last_seen_at = last.into_iter().chain(story.of_kind(kind::CHECKPOINT)).map(|entry| entry.at).max();
+    if last.is_some() && carrier.worktree_made_at > last_seen_at {
         return Ok(None);
     }
     let start = story.0.iter().rfind(|entry| entry.detail_text("transition") == "start");
@@ -50,6 +49,7 @@ pub fn fresh(app: &App) -> Carrier {
     Carrier {
         worktree_made_at: app.worktree().and_then(|repo| repo.made_at()),
         began: app.head().commit.clone(),
+        branch: app.head().branch.clone(),
         ..Carrier::default()
     }
 }
@@ -71,12 +71,7 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
         &Carrier { session: Some(w.session()?), is_visit: false, is_given_back: false, ..carrier },
     )?;
     w.app.note_claimed(task.id);
-    // One caller with several tasks knows that they share its worktree.
-    let me = w.session()?;
-    let others: Vec<_> =
-        sharers(w, task.id)?.into_iter().filter(|other| other.holder() != Some(me)).collect();
-    say_shared(w, task.id, &others);
-    Ok(())
+    sharing::note_claim(w, task.id)
 }
 
 pub fn note_given_back(w: &Writer, task: Uuid) -> Result<()> {
@@ -97,30 +92,6 @@ pub fn note_undone(w: &Writer, task: Uuid, checkpoint: &Event) -> Result<()> {
     Ok(())
 }
 
-/// The other tasks that are held in this worktree.
-pub fn sharers(r: &Reader, task: Uuid) -> Result<Vec<Task>> {
-    let mut sharers = Vec::new();
-    let others =
-        r.store.carried_in(&r.app.worktree_key(), LATEST)?.into_iter().filter(|other| *other != task);
-    for other in r.store.tasks(others)?.into_iter().filter(|other| other.holder().is_some()) {
-        if of(r, other.id)?.is_some_and(|carrier| carrier.session == other.holder() && !carrier.is_visit) {
-            sharers.push(other);
-        }
-    }
-    Ok(sharers)
-}
-
-pub fn say_shared(r: &Reader, task: Uuid, sharers: &[Task]) {
-    let names: Vec<_> = sharers.iter().map(|other| other.name.clone()).collect();
-    if !names.is_empty() {
-        r.app.notice(format!(
-            "{} shares this worktree with {}, so each saves the other's files; `git worktree add` parts them",
-            r.name(task),
-            crate::model::error::some_of(&names)
-        ));
-    }
-}
-
 /// The head that this worktree carries, or else the task's first.
 pub fn head_for<'a>(lineage: &Lineage<'a>, carrier: Option<&Carrier>) -> Option<&'a Entry> {
     let heads = lineage.heads();
@@ -137,16 +108,20 @@ pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
     let (Some(head), Some(mut carrier)) = (head_for(&lineage, carrier.as_ref()), carrier) else {
         return Ok(None);
     };
-    let is_here =
-        app.read(|r| plan::plan(r, &story, head, Mode::Resume)).is_ok_and(|plan| plan.has_the_code());
+    let plan = app.read(|r| plan::plan(r, &story, head, Mode::Resume)).ok();
+    let is_here = plan.as_ref().is_some_and(|plan| plan.has_the_code());
     let (carries_head, state) = (carrier.parents.contains(&head.event), State::of(head));
     let has_nothing_to_lose = head.kind == kind::CHECKPOINT && !state.has_work();
     let is_behind = !carrier.parents.is_empty() && !carries_head;
     if is_here || has_nothing_to_lose {
         if !carries_head {
-            carrier = Carrier { parents: vec![head.event], seen: None, source: Source::Found, ..carrier };
-            app.write(|w| put(w, task, &carrier))?;
+            let lacking = plan.and_then(|plan| plan.work).map(|work| work.owed).unwrap_or_default();
+            (carrier.parents, carrier.owed) = (vec![head.event], owed::marked(app, lacking)?);
+            (carrier.seen, carrier.source) = (None, Source::Found);
+            (carrier.branch, carrier.began) = (app.head().branch.clone(), app.head().commit.clone());
         }
+        carrier.was_left = false;
+        app.write(|w| put(w, task, &carrier))?;
         return Ok(None);
     }
     if !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none()) {
@@ -159,7 +134,7 @@ pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
 /// Notes what the worktree holds, without a checkpoint, so that a later look can tell whether it has changed.
 pub fn remember(app: &App, task: Uuid, carrier: Carrier, look: Look) -> Result<()> {
     let (repo, mut state) = (repo(app)?, State { began: carrier.began.clone(), ..look.state });
-    commits::count(repo, &repo.trunk()?, &mut state)?;
+    commits::count(repo, &mut state)?;
     let carrier = Carrier { seen: Some(state), seen_at: Some(look.at), ..carrier };
     app.write(|w| look.snapshot.store(w, task).and_then(|()| put(w, task, &carrier)))
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use uuid::Uuid;
 
 use super::listing;
 use crate::model::carrier::{Carrier, Source};
@@ -38,13 +39,21 @@ impl Earlier {
         entry: &Entry,
         carrier: Option<&Carrier>,
     ) -> Result<Earlier> {
-        let (states, mut earlier) = (lineage.up_to(&[entry.event]), Earlier::default());
+        // A head that was chosen against counts as earlier than the one that was kept.
+        let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).chain([entry.event]).collect();
+        let standing = lineage.up_to(&heads);
+        let is_given_up = |id: &Uuid| standing.iter().all(|state| state.event != *id);
+        let mut ends: Vec<_> =
+            carrier.iter().flat_map(|here| here.parents.iter().copied()).filter(is_given_up).collect();
+        let goes_on = ends.is_empty() && carrier.is_some_and(|here| !here.was_left);
+        ends.push(entry.event);
+        let (states, mut earlier) = (lineage.up_to(&ends), Earlier::default());
         let had: BTreeSet<_> =
             carrier.iter().flat_map(|here| lineage.up_to(&here.parents)).map(|had| had.event).collect();
         for state in states.iter().filter(|state| state.state != DROPPED) {
             listing(r, &State::of(state))?.iter().for_each(|manifest| earlier.add(manifest));
         }
-        if let Some(shared) = states.iter().find(|state| had.contains(&state.event)) {
+        if let Some(shared) = states.iter().find(|state| goes_on && had.contains(&state.event)) {
             earlier.shared = listing(r, &State::of(shared))?;
         }
         if let Some((carrier, seen)) = carrier.and_then(|carrier| Some((carrier, carrier.seen.as_ref()?))) {

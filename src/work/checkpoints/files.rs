@@ -80,6 +80,10 @@ pub fn decide(
             continue;
         }
         let is_dirty = ours != base;
+        // Without the state's files there is no telling what it made of an earlier state's.
+        if is_dirty && !sources.has_files {
+            continue;
+        }
         let here = if is_dirty && ours != saved { read(r, &path)? } else { None };
         let is_our_document = is_rendered(r, &path, here.as_ref())?;
         if (is_our_document || saved != target.work.get(&path))
@@ -96,11 +100,12 @@ pub fn decide(
         {
             known.push(ours);
         }
-        let standing = standing(sources, &path, is_dirty, mode);
-        let mut choice = choose(&Versions { base, ours, saved, earlier: &known }, standing);
-        if sources.is_exact && target.own.contains(&path) && choice == Choice::Keep {
-            choice = if is_dirty && ours != saved { Choice::InTheWay } else { Choice::Write };
-        }
+        let standing = standing(sources, target, &path, is_dirty, mode);
+        let choice = match choose(&Versions { base, ours, saved, earlier: &known }, standing) {
+            // Git may see no difference where the bytes have one.
+            Choice::Keep if standing == Standing::Exact => Choice::Write,
+            choice => choice,
+        };
         if choice == Choice::Keep {
             if ours != saved && standing != Standing::Behind && target.own.contains(&path) {
                 decided.newer.insert(path);
@@ -129,7 +134,10 @@ fn is_conflict(target: &Target, path: &Name) -> bool {
     target.merged.conflicts.contains(path) || target.unresolved.contains(path)
 }
 
-fn standing(sources: &Sources, path: &Name, is_dirty: bool, mode: Mode) -> Standing {
+fn standing(sources: &Sources, target: &Target, path: &Name, is_dirty: bool, mode: Mode) -> Standing {
+    if sources.is_exact && target.own.contains(path) {
+        return Standing::Exact;
+    }
     if let Some(moves) = &sources.moves {
         return match (moves.committed.contains(path), mode) {
             (true, _) => Standing::Committed,
@@ -183,7 +191,7 @@ fn moved_with_head(r: &Reader, entry: &Entry, sources: &Sources) -> Result<Optio
     let Sources { scratch, at, .. } = sources;
     let Some((seen, had)) = &sources.earlier.carried else { return Ok(None) };
     let has_moved = seen.commit != at.commit && !at.commit.is_empty();
-    if !has_moved || had.files.is_empty() || sources.moves.is_some() || !scratch.holds_whole(&seen.commit)? {
+    if !has_moved || had.files.is_empty() || sources.has_had_it() || !scratch.holds_whole(&seen.commit)? {
         return Ok(None);
     }
     let built = trees::build(r, scratch, entry, had, &seen.commit)?;
@@ -202,7 +210,7 @@ fn clear_the_way(
     for path in decided.writes.clone() {
         let mut obstacles = disk.obstacles(&path)?;
         obstacles.retain(|other| !decided.removals.contains(other) || decided.edited.contains(other));
-        if !obstacles.is_empty() && sources.moves.is_some() && mode == Mode::Resume {
+        if !obstacles.is_empty() && sources.has_had_it() && mode == Mode::Resume {
             decided.writes.remove(&path);
             decided.newer.insert(path);
             continue;

@@ -50,13 +50,13 @@ fn survey(r: &Reader) -> Result<Survey> {
     let (mut survey, mut staying, mut with_code) = (Survey::default(), Vec::new(), HashSet::new());
     for task in tasks {
         let (story, is_unfinished) = (r.story(task)?, is_unfinished(task)?);
-        let heads: Vec<_> = Lineage::of(&story).heads().iter().map(|head| head.event).collect();
+        let needed = Lineage::of(&story).needed();
         for safety in [false, true] {
             for (newer, entry) in
                 kept(&story).rev().filter(|entry| (entry.category == SAFETY) == safety).enumerate()
             {
                 let is_aged = r.now.time.seconds_since(entry.at) / 86_400 >= days;
-                let is_expired = match heads.contains(&entry.event) {
+                let is_expired = match needed.contains(&entry.event) {
                     true => is_aged && !is_unfinished,
                     false => is_aged || newer as i64 >= keep,
                 };

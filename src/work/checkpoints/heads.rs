@@ -1,28 +1,31 @@
 //! Which state is a task's work, and what to say when there is more to it than one head.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::missing::{Kind, Missing};
+use super::missing::Missing;
 use super::{carriers, repo};
-use crate::model::checkpoint::{CODE_APART, Lineage, State};
+use crate::model::checkpoint::{CODE_APART, DROPPED, Lineage, State};
 use crate::model::entry::{Entry, state};
 use crate::model::error::invalid;
 use crate::model::event::kind;
+use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
 use crate::work::{Reader, Writer};
 
 /// A task's work, as this worktree would take it up.
 #[derive(Default)]
-pub struct Standing {
+pub struct Heads {
     /// The state to restore.
     pub state: Option<Entry>,
     /// The work that this state does not hold.
     pub missing: Vec<Missing>,
 }
 
-pub fn standing(r: &Reader, task: Uuid, story: &Story) -> Result<Standing> {
+pub fn heads(r: &Reader, task: Uuid, story: &Story) -> Result<Heads> {
     let lineage = Lineage::of(story);
     let Some(head) = carriers::head_for(&lineage, carriers::of(r, task)?.as_ref()) else {
         return unsaved(r, story);
@@ -38,7 +41,7 @@ pub fn standing(r: &Reader, task: Uuid, story: &Story) -> Result<Standing> {
     let mut missing: Vec<_> =
         lineage.heads().into_iter().filter(|other| other.event != head.event).map(rival).collect();
     missing.extend(committed_since(r, story, head)?);
-    Ok(Standing { state: Some(head.clone()), missing })
+    Ok(Heads { state: Some(head.clone()), missing })
 }
 
 /// `3 files and 1 commit on parser, by ses_1a2b3c`
@@ -52,7 +55,7 @@ pub fn describe(r: &Reader, entry: &Entry) -> String {
 }
 
 /// With no checkpoint, the record still knows the last commit that the task's worker wrote an entry on.
-fn unsaved(r: &Reader, story: &Story) -> Result<Standing> {
+fn unsaved(r: &Reader, story: &Story) -> Result<Heads> {
     let is_start = |entry: &&Entry| entry.detail_text("transition") == "start";
     let has_committed = |entry: &&Entry| {
         let start = story.0.iter().filter(is_start).find(|start| start.session == entry.session);
@@ -62,18 +65,18 @@ fn unsaved(r: &Reader, story: &Story) -> Result<Standing> {
     };
     let placed =
         story.0.iter().rev().filter(|entry| is_placed(entry) && !is_start(entry)).find(has_committed);
-    let Some((repo, entry)) = r.app.worktree().zip(placed) else { return Ok(Standing::default()) };
+    let Some((repo, entry)) = r.app.worktree().zip(placed) else { return Ok(Heads::default()) };
     let commit = entry.detail_text("commit");
     if repo.reaches(commit) {
-        return Ok(Standing { state: Some(entry.clone()), missing: Vec::new() });
+        return Ok(Heads { state: Some(entry.clone()), missing: Vec::new() });
     }
     if repo.moves_since(commit)?.is_some_and(|moves| moves.went_on) {
-        return Ok(Standing::default());
+        return Ok(Heads::default());
     }
     let message = format!(
         "the work was left at commit {commit}, which is on no branch here; it was rebased, or not fetched"
     );
-    Ok(Standing {
+    Ok(Heads {
         state: None,
         missing: vec![Missing::new(Kind::Commit, message, format!("git fetch && git merge {commit}"))],
     })
@@ -113,18 +116,29 @@ pub fn rivals(r: &Reader) -> Result<Vec<Vec<Entry>>> {
     Ok(rivals)
 }
 
-/// Makes one head the task's work. The others can be restored until they are dropped.
+/// Makes one head the task's work, and all of it. Rival heads can be restored until they are dropped. With no rival,
+/// what a restore could not bring is given up.
 pub fn choose(w: &Writer, typed: &str) -> Result<Entry> {
     let chosen = super::find(w, Some(typed))?;
     let story = w.story(chosen.subject)?;
-    let (own, others): (Vec<_>, Vec<_>) =
-        Lineage::of(&story).heads().into_iter().partition(|head| head.event == chosen.event);
-    if own.is_empty() || others.is_empty() {
+    let lineage = Lineage::of(&story);
+    let (own, rivals): (Vec<_>, Vec<_>) =
+        lineage.heads().into_iter().partition(|head| head.event == chosen.event);
+    if own.is_empty() {
         return Err(invalid(
-            format!("{} is not one of two heads", chosen.alias),
+            format!("{} is not a head", chosen.alias),
             "see `td conflicts` for those that are",
         ));
     }
-    others.iter().try_for_each(|other| w.mark(other, state::SUPERSEDED, &chosen.alias))?;
+    if rivals.is_empty() {
+        let sources: BTreeSet<_> =
+            State::of(&chosen).owed.iter().map(|part| part.from).chain([chosen.event]).collect();
+        let kept =
+            sources.into_iter().filter_map(|from| lineage.get(from)).filter(|from| from.state != DROPPED);
+        kept.into_iter().try_for_each(|from| w.mark(from, state::RESOLVED, ""))?;
+    } else if chosen.state == state::SUPERSEDED {
+        w.mark(&chosen, "", "")?;
+    }
+    rivals.iter().try_for_each(|rival| w.mark(rival, state::SUPERSEDED, &chosen.alias))?;
     Ok(chosen)
 }

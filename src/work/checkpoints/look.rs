@@ -4,11 +4,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
-use super::snapshot::{Earlier, Snapshot};
+use super::snapshot::{LastLook, Snapshot};
 use super::{listing, repo};
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{OperationKind, State};
-use crate::model::manifest::{Manifest, Name, Skipped};
+use crate::model::manifest::{File, Manifest, Name, Skipped};
 use crate::model::time::Time;
 use crate::repo::Repo;
 use crate::repo::changes::{Change, Changes};
@@ -44,7 +44,7 @@ pub struct Look {
 pub fn look(app: &App, carrier: &Carrier, care: Care, forced: &[Name]) -> Result<Look> {
     let repo = repo(app)?;
     let known = carrier.seen.as_ref().map(|seen| app.read(|r| listing(r, seen))).transpose()?.flatten();
-    let earlier = known.as_ref().zip(carrier.seen_at).map(|(manifest, at)| Earlier { manifest, at });
+    let earlier = known.as_ref().zip(carrier.seen_at).map(|(manifest, at)| LastLook { manifest, at });
     let mut attempt = 0;
     loop {
         let (head, operation) = (repo.head(), repo.operation());
@@ -83,7 +83,15 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, forced: &[Name]) -> Result
             if head.branch.is_empty() { repo.suspended_branch().unwrap_or_default() } else { head.branch };
         let state = State { branch, commit: head.commit, operation, ..snapshot.state()? };
         let mut look = Look { state, snapshot, before: known.clone().unwrap_or_default(), at, cost };
-        step_out_of_bisect(repo, &mut look)?;
+        // A bisect visits old commits, while the work stays on the commit that it began from.
+        if let Some(bisect) = look
+            .state
+            .operation
+            .clone()
+            .filter(|now| now.kind == OperationKind::Bisect && !now.tip.is_empty())
+        {
+            look.move_to(repo, &look.state.branch.clone(), &bisect.tip)?;
+        }
         return Ok(look);
     }
 }
@@ -126,16 +134,22 @@ fn edits(app: &App, head: &str, paths: &[Name], before: &Manifest) -> Result<Opt
     Ok(Some(changes))
 }
 
-/// A bisect visits old commits, while the work stays on the commit that it began from.
-fn step_out_of_bisect(repo: &Repo, look: &mut Look) -> Result<()> {
-    let bisect = look.state.operation.clone().filter(|operation| operation.kind == OperationKind::Bisect);
-    let Some(bisect) = bisect.filter(|bisect| !bisect.tip.is_empty()) else { return Ok(()) };
-    let (tip, manifest) = (repo.tree(&bisect.tip)?, &mut look.snapshot.manifest);
-    for file in manifest.files.extract_if(.., |file| file.base.as_ref() != tip.get(&file.path)) {
-        let reason = "edited on an old commit, in a bisect".into();
-        manifest.skipped.push(Skipped { path: file.path, reason, outline: None });
+impl Look {
+    /// The files that are not as they were at the last look.
+    pub fn changed_files(&self) -> impl Iterator<Item = &File> {
+        let was = |file: &File| self.before.file(&file.path).map(|old| &old.work);
+        self.snapshot.manifest.files.iter().filter(move |file| was(file) != Some(&file.work))
     }
-    let (branch, commit) = (look.state.branch.clone(), bisect.tip.clone());
-    look.state = State { branch, commit, operation: Some(bisect), ..look.snapshot.state()? };
-    Ok(())
+
+    /// Makes it the state of a branch that HEAD is away from. Edits to files that differ there cannot be kept.
+    pub fn move_to(&mut self, repo: &Repo, branch: &str, tip: &str) -> Result<()> {
+        let (files, manifest) = (repo.tree(tip)?, &mut self.snapshot.manifest);
+        for file in manifest.files.extract_if(.., |file| file.base.as_ref() != files.get(&file.path)) {
+            let reason = "edited on another commit".into();
+            manifest.skipped.push(Skipped { path: file.path, reason, outline: None });
+        }
+        let operation = self.state.operation.take();
+        self.state = State { branch: branch.into(), commit: tip.into(), operation, ..self.snapshot.state()? };
+        Ok(())
+    }
 }

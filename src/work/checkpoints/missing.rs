@@ -1,38 +1,29 @@
 //! The parts of a task's work that are not in this worktree, and how to get each.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use anyhow::Result;
 use serde::Serialize;
 
+use super::owed;
 use super::plan::Work;
 use super::target::Sources;
-use super::{REPOSITORY, listing};
 use crate::model::carrier::Source;
-use crate::model::checkpoint::{SAFETY, State};
+use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::Entry;
 use crate::model::error::some_of;
-use crate::model::manifest::{Mode, Name, Skipped};
+use crate::model::lack::Kind;
+use crate::model::manifest::{Mode, Name};
 use crate::repo::disk::Disk;
 use crate::work::Reader;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+/// `git lfs pull` would pass over a pointer that is not committed here.
+const SMUDGE: &str =
+    r#"for f in PATHS; do git lfs smudge -- "$f" <"$f" >"$f.lfs" && mv -- "$f.lfs" "$f"; done"#;
 /// A command names so many paths. `Missing::paths` has them all.
 const MOST_IN_COMMAND: usize = 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Files,
-    Commit,
-    Skipped,
-    Submodule,
-    Lfs,
-    Checkout,
-    Conflict,
-    Sparse,
-    Operation,
-    OtherHead,
-    NotRestored,
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Missing {
@@ -65,9 +56,13 @@ impl Missing {
     pub fn checkout(r: &Reader, entry: &Entry, error: &anyhow::Error) -> Missing {
         let (said, resume) = (error.to_string(), format!("td resume {}", r.name(entry.subject)));
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
-        let message = format!("no file of {} was restored, since {said:.300}", entry.alias);
-        match said.contains("lfs") {
-            true => Missing::new(Kind::Lfs, message, format!("git lfs fetch --all && {resume}")),
+        let message = format!("no file of {} was restored, since {said:.160}", entry.alias);
+        match said.to_lowercase().contains("lfs") {
+            true => Missing::new(
+                Kind::Lfs,
+                message + "; its LFS objects must be pushed",
+                format!("git lfs fetch --all && {resume}"),
+            ),
             false => Missing::new(Kind::Checkout, message, resume),
         }
     }
@@ -75,9 +70,11 @@ impl Missing {
     pub fn commit(r: &Reader, entry: &Entry) -> Missing {
         let state = State::of(entry);
         let branch = if state.branch.is_empty() { String::new() } else { format!(" of {}", state.branch) };
-        let why = match state.commits > 0 && state.pack.is_empty() {
+        let why = match state.commits > 0 && state.packs.is_empty() {
             true => "it was too large to keep; push it where it was made",
-            false => "push it, or run `td sync --checkpoints`, where it was made",
+            false => {
+                "push it where it was made (within sync.max_commits_mb, `td sync --checkpoints` there does too)"
+            }
         };
         let message = format!("commit {:.7}{branch} is not here, with the work in it; {why}", state.commit);
         Missing::new(
@@ -89,8 +86,14 @@ impl Missing {
 }
 
 /// What a restore of this state cannot bring.
-pub fn of_state(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<Vec<Missing>> {
-    let (state, id, mut missing) = (State::of(entry), &entry.alias, Vec::new());
+pub fn of_state(
+    r: &Reader,
+    lineage: &Lineage,
+    entry: &Entry,
+    sources: &Sources,
+    work: &Work,
+) -> Result<Vec<Missing>> {
+    let (id, mut missing) = (&entry.alias, Vec::new());
     if !sources.has_files {
         let message =
             format!("the files of {id} are not here; run `td sync --checkpoints` where it was taken");
@@ -106,71 +109,75 @@ pub fn of_state(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Re
     if !sources.has_commit {
         missing.push(Missing::commit(r, entry));
     }
-    let is_where_taken =
-        sources.moves.is_some() && sources.carrier.as_ref().is_some_and(|here| here.source == Source::Taken);
-    if let Some(operation) =
-        state.operation.as_ref().filter(|operation| !operation.pending.is_empty() && !is_where_taken)
-    {
-        let commits: Vec<_> = operation.pending.iter().map(|commit| format!("{commit:.12}")).collect();
-        let message =
-            format!("a {} was under way, and had yet to replay {}", operation.kind, some_of(&commits));
-        missing.push(Missing::new(
-            Kind::Operation,
-            message,
-            format!("git cherry-pick {}", commits.join(" ")),
-        ));
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    work.owed
+        .iter()
+        .for_each(|part| groups.entry((part.kind, part.from)).or_default().push(part.item.to_string()));
+    for ((kind, from), items) in groups {
+        let Some(from) = lineage.get(from) else { continue };
+        let mut part = of_owed(r, from, kind, items)?;
+        if from.event != entry.event || kind == Kind::Conflict {
+            part.message += &format!("; `td conflicts choose {id}` gives that up");
+        }
+        missing.push(part);
     }
-    let skipped = listing(r, &state)?.map(|manifest| manifest.skipped).unwrap_or_default();
-    missing.extend(never_saved(r, entry, &skipped, is_where_taken, work)?);
+    let is_where_taken =
+        sources.has_had_it() && sources.carrier.as_ref().is_some_and(|here| here.source == Source::Taken);
     missing.extend(not_delivered(r, entry, work, is_where_taken)?);
     Ok(missing)
 }
 
-fn never_saved(
-    r: &Reader,
-    entry: &Entry,
-    skipped: &[Skipped],
-    is_where_taken: bool,
-    work: &Work,
-) -> Result<Vec<Missing>> {
-    let disk = Disk(r.app.root());
-    let is_here = |file: &Skipped| {
-        let is_as_in_head =
-            work.target.head.contains_key(&file.path) && !work.changes.contains_key(&file.path);
-        let was_committed =
-            is_as_in_head && work.target.head.get(&file.path) != work.target.work.get(&file.path);
-        match is_where_taken {
-            true => disk.path(&file.path).symlink_metadata().is_ok() && (was_committed || !is_as_in_head),
-            false => {
-                file.outline.is_some()
-                    && file.outline == disk.outline(&file.path)
-                    && (was_committed || !is_as_in_head)
-            }
+/// The worktree of this machine that a checkpoint was taken in, for a shell, while it still has that state.
+fn origin(r: &Reader, entry: &Entry) -> Result<Option<String>> {
+    let mut carriers = r.store.carriers_of(entry.subject)?;
+    carriers.retain(|(worktree, carrier)| {
+        let is_elsewhere = *worktree != r.app.worktree_key() && Path::new(worktree).exists();
+        is_elsewhere && carrier.source == Source::Taken && carrier.parents == [entry.event]
+    });
+    Ok(carriers.pop().map(|(worktree, _)| shell_words(&[worktree])))
+}
+
+fn of_owed(r: &Reader, from: &Entry, kind: Kind, items: Vec<String>) -> Result<Missing> {
+    let (id, named, operation) = (&from.alias, some_of(&items), State::of(from).operation);
+    let operation_name = operation.as_ref().map_or("rebase", |operation| operation.kind.as_str());
+    let copy = || {
+        let origin = origin(r, from)?.unwrap_or("ITS_WORKTREE".into());
+        Ok::<_, anyhow::Error>(format!(
+            "tar -C {origin} -c --format=pax --exclude=.git -- {} | tar -x",
+            shell_words(&items)
+        ))
+    };
+    let (message, command) = match kind {
+        Kind::Operation => {
+            let commits: Vec<_> = items.iter().map(|commit| format!("{commit:.12}")).collect();
+            let message =
+                format!("a {operation_name} was under way, and had yet to replay {}", some_of(&commits));
+            let words = commits.chunks(MOST_IN_COMMAND).map(shell_words).collect::<Vec<_>>().join(" ");
+            return Ok(Missing::new(kind, message, format!("git cherry-pick {words}")));
+        }
+        Kind::Stash => {
+            let stash = operation.and_then(|operation| operation.stash).unwrap_or_default();
+            let command = format!("git stash apply {}", shell_words(&[format!("{stash:.12}")]));
+            (format!("a {operation_name} under way had stashed the edits to {named}"), command)
+        }
+        Kind::Conflict => {
+            let cat = |path| {
+                format!("td checkpoint cat {id} -- {0} > {0}", shell_words(std::slice::from_ref(path)))
+            };
+            let command = items.iter().take(MOST_IN_COMMAND).map(cat).collect::<Vec<_>>().join(" && ");
+            (format!("the work's version cannot be merged with what is here: {named}"), command)
+        }
+        Kind::Submodule => {
+            (format!("changes in a submodule or inner repository are never saved: {named}"), copy()?)
+        }
+        _ => {
+            let skipped =
+                owed::skipped(r, from)?.into_iter().filter(|file| items.contains(&file.path.to_string()));
+            let reasons: Vec<_> = skipped.map(|file| format!("{} ({})", file.path, file.reason)).collect();
+            (format!("never saved: {}", if reasons.is_empty() { named } else { some_of(&reasons) }), copy()?)
         }
     };
-    let is_only_staged = |file: &Skipped| file.reason.starts_with("its staged version");
-    let lacking: Vec<_> = skipped.iter().filter(|file| !is_only_staged(file) && !is_here(file)).collect();
-    let carriers = r.store.carriers_of(entry.subject)?;
-    let origin = carriers
-        .iter()
-        .find(|(_, carrier)| carrier.source == Source::Taken && carrier.parents == [entry.event]);
-    let origin = origin.map(|(worktree, _)| worktree).filter(|worktree| **worktree != r.app.worktree_key());
-    let origin = origin.filter(|worktree| std::path::Path::new(worktree).exists());
-    let from = origin.map_or("ITS_WORKTREE".into(), |worktree| shell_words(std::slice::from_ref(worktree)));
-    let (repositories, files): (Vec<_>, Vec<_>) =
-        lacking.into_iter().partition(|file| file.reason == REPOSITORY);
-    let group = |kind, what: &str, files: Vec<&Skipped>| {
-        let paths: Vec<_> = files.iter().map(|file| file.path.to_string()).collect();
-        let reasons: Vec<_> = files.iter().map(|file| format!("{} ({})", file.path, file.reason)).collect();
-        let command = format!("tar -C {from} -c --exclude=.git -- {} | tar -x", shell_words(&paths));
-        let message = format!("{what}: {}", some_of(if kind == Kind::Skipped { &reasons } else { &paths }));
-        (!files.is_empty()).then_some(Missing { kind, message, paths, command })
-    };
-    let groups = [
-        group(Kind::Skipped, "never saved", files),
-        group(Kind::Submodule, "changes in a submodule or inner repository are never saved", repositories),
-    ];
-    Ok(groups.into_iter().flatten().collect())
+    Ok(Missing { kind, message, paths: items, command })
 }
 
 /// The paths of the work whose content git does not put on disk.
@@ -188,19 +195,19 @@ fn not_delivered(r: &Reader, entry: &Entry, work: &Work, is_where_taken: bool) -
         }
     }
     let names = |paths: &mut dyn Iterator<Item = &Name>| paths.map(Name::to_string).collect::<Vec<_>>();
-    let lacks_our_side = |path: &&Name| {
-        let is_as_in_head = target.files.get(path) == target.head.get(path)
-            || disk.file(path).is_ok_and(|file| file.is_none());
-        is_as_in_head && !steps.contains_key(path) && target.work.contains_key(path)
-    };
     let is_deleted = |path: &&Name| {
         target.own.contains(path) && target.head.contains_key(path) && !target.files.contains_key(path)
     };
+    // A commit that was never pushed is only in the worktree that made it.
+    let origin = origin(r, entry)?;
     let check_out = |(path, commit): &(String, &String)| {
         let path = shell_words(std::slice::from_ref(path));
-        format!("git submodule update --init -- {path} && git -C {path} checkout {commit:.12}")
+        let from = origin.as_ref().map_or("origin".into(), |worktree| format!("{worktree}/{path}"));
+        format!(
+            "git submodule update --init -- {path}; git -C {path} fetch {from} {commit} && git -C {path} checkout {commit:.12}"
+        )
     };
-    let update = submodules.iter().take(MOST_IN_COMMAND).map(check_out).collect::<Vec<_>>().join(" && ");
+    let update = submodules.iter().take(MOST_IN_COMMAND).map(check_out).collect::<Vec<_>>().join("; ");
     let groups = [
         Missing::of_paths(
             Kind::Submodule,
@@ -208,13 +215,7 @@ fn not_delivered(r: &Reader, entry: &Entry, work: &Work, is_where_taken: bool) -
             submodules.into_iter().map(|(path, _)| path).collect(),
             &update,
         ),
-        Missing::of_paths(Kind::Lfs, "only LFS pointers are here", pointers, "git lfs pull"),
-        Missing::of_paths(
-            Kind::Conflict,
-            "the work's version cannot be merged with what is here",
-            names(&mut decided.conflicts.iter().filter(lacks_our_side)),
-            &format!("td checkpoint cat {} PATH", entry.alias),
-        ),
+        Missing::of_paths(Kind::Lfs, "only LFS pointers are here", pointers, SMUDGE),
         Missing::of_paths(
             Kind::Sparse,
             "deleted by the work, outside this checkout's cone",

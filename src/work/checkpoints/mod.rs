@@ -2,8 +2,10 @@
 
 mod access;
 pub mod carriers;
+mod carry_on;
 mod combine;
 mod commits;
+mod detour;
 mod earlier;
 mod files;
 mod gc;
@@ -12,10 +14,13 @@ mod inspect;
 mod limits;
 mod look;
 mod missing;
+mod owed;
+mod placing;
 mod plan;
 mod report;
 mod restore;
 mod save;
+mod sharing;
 mod snapshot;
 mod stops;
 mod target;
@@ -29,13 +34,13 @@ use anyhow::Result;
 pub use access::watched;
 pub use commits::revive;
 pub use gc::gc;
-pub use heads::{Standing, choose, describe, rivals, standing};
+pub use heads::{Heads, choose, describe, heads, rivals};
 pub use inspect::{differs, file, last_seen_dirty, patch};
-pub use missing::{Kind, Missing, shell_words};
+pub use missing::{Missing, shell_words};
 pub use plan::Mode;
 pub use report::Restored;
 pub use restore::{prepare, preview};
-pub use save::{Occasion, Pending, prepare as look, save};
+pub use save::{Occasion, Pending, save};
 pub use stops::before_move;
 
 use super::{App, Reader};
@@ -130,7 +135,7 @@ fn needed_blobs(
 ) -> Result<Result<HashSet<String>, String>> {
     let mut needed = HashSet::new();
     for state in states {
-        needed.insert(state.pack);
+        needed.extend(state.packs.into_iter().map(|pack| pack.blob));
         if needed.insert(state.manifest.clone())
             && let Some(blob) = r.store.blob(&state.manifest)?
         {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -9,11 +10,12 @@ use super::files::{Decided, decide};
 use super::missing::{self, Missing};
 use super::report::Restored;
 use super::target::{Sources, Target};
-use super::{content, repo, trees, unusable};
+use super::{content, owed, repo, trees, unusable};
 use crate::model::blob;
-use crate::model::checkpoint::SAFETY;
+use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::Entry;
 use crate::model::error::{Code, Refusal};
+use crate::model::lack::Owed;
 use crate::model::manifest::{File, Name};
 use crate::model::story::Story;
 use crate::repo::changes::Changes;
@@ -45,6 +47,9 @@ pub struct Work {
     pub changes: Changes,
     pub decided: Decided,
     pub steps: Steps,
+    pub owed: Vec<Owed>,
+    /// When the worktree began to be read.
+    pub read_at: SystemTime,
     /// Every file to be written is made here first, so that a filter that fails has changed nothing.
     pub drafts: PathBuf,
 }
@@ -53,20 +58,15 @@ impl Plan {
     /// Whether the worktree has all that td holds of the state.
     pub fn has_the_code(&self) -> bool {
         let has_no_step = self.work.as_ref().is_some_and(|work| work.steps.is_empty());
-        let has_no_conflict = self.report.conflicts.is_empty() || self.sources.moves.is_some();
-        has_no_step && has_no_conflict && self.is_whole()
-    }
-
-    /// Whether the state's commit and files are here to be restored.
-    pub fn is_whole(&self) -> bool {
-        self.sources.has_files && self.sources.has_commit
+        let has_no_conflict = self.report.conflicts.is_empty() || self.sources.has_had_it();
+        has_no_step && has_no_conflict && self.sources.is_whole()
     }
 }
 
 pub fn plan(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Plan> {
     let sources = Sources::of(r, story, entry, mode)?;
     refuse_reserved(r, entry, sources.manifest.files.iter().map(|file| &file.path))?;
-    let work = match work(r, entry, &sources, mode) {
+    let mut work = match work(r, entry, &sources, mode) {
         Ok(work) => work,
         Err(error) if mode == Mode::Resume && is_from_git(&error) => {
             let missing = vec![Missing::checkout(r, entry, &error)];
@@ -76,7 +76,10 @@ pub fn plan(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Plan
         }
         Err(error) => return Err(error),
     };
-    let report = report(r, entry, &sources, &work)?;
+    let lineage = Lineage::of(story);
+    work.owed = owed::after_restore(r, &lineage, entry, &sources, &work)?;
+    let missing = missing::of_state(r, &lineage, entry, &sources, &work)?;
+    let report = Restored { missing, ..report(r, entry, &sources, &work)? };
     Ok(Plan { report, sources, work: Some(work) })
 }
 
@@ -85,6 +88,7 @@ fn is_from_git(error: &anyhow::Error) -> bool {
 }
 
 fn work(r: &Reader, entry: &Entry, sources: &Sources, mode: Mode) -> Result<Work> {
+    let read_at = SystemTime::now();
     let (target, changes) = (sources.target(r, entry, mode)?, repo(r.app)?.changes()?);
     let mut decided = decide(r, entry, sources, &target, &changes, mode)?;
     refuse_reserved(r, entry, decided.writes.iter().chain(&decided.removals))?;
@@ -92,7 +96,7 @@ fn work(r: &Reader, entry: &Entry, sources: &Sources, mode: Mode) -> Result<Work
     let mut steps = draft(r, entry, sources, &target, &decided.writes, &drafts)?;
     steps.extend(decided.removals.iter().map(|path| (path.clone(), None)));
     decided.edited.retain(|path| steps.contains_key(path));
-    Ok(Work { target, changes, decided, steps, drafts })
+    Ok(Work { target, changes, decided, steps, owed: Vec::new(), read_at, drafts })
 }
 
 /// Makes the files to be written. Those that would change nothing are left out.
@@ -117,7 +121,7 @@ fn draft(
         };
         match saved {
             Some(saved)
-                if sources.is_exact || sources.moves.is_some() || suits_this_checkout(saved.has_crlf()) =>
+                if sources.is_exact || sources.has_had_it() || suits_this_checkout(saved.has_crlf()) =>
             {
                 drafts.write(path, &saved)?
             }
@@ -157,11 +161,13 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
     let stays_because = if target.is_behind { reason_to_stay(sources) } else { None };
     let forward = target.is_behind && stays_because.is_none();
     let has_commits = sources.has_commit && !state.commit.is_empty() && entry.category != SAFETY;
+    let not_the_works: Vec<_> =
+        scratch.held(&[&at.commit, &state.base])?.into_iter().map(String::from).collect();
     let commits = match has_commits
         && !steps.is_empty()
         && !sources.moves.as_ref().is_some_and(|moves| moves.went_on)
     {
-        true => scratch.log(&state.commit, std::slice::from_ref(&at.commit), "%h %s")?,
+        true => scratch.log(&state.commit, &not_the_works, "%h %s")?,
         false => Vec::new(),
     };
     let is_merged =
@@ -184,11 +190,10 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
         untracked: listed(&|file| {
             file.untracked && work.changes.get(&file.path).is_none_or(|here| here.is_in_index)
         }),
-        skipped: super::listing(r, &crate::model::checkpoint::State::of(entry))?.map_or_else(
+        skipped: super::listing(r, &State::of(entry))?.map_or_else(
             || entry.list("skipped"),
             |saved| names(&mut saved.skipped.iter().map(|file| &file.path)),
         ),
-        missing: missing::of_state(r, entry, sources, work)?,
         ..Restored::default()
     })
 }

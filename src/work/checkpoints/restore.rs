@@ -1,17 +1,18 @@
 //! Bringing a state into this worktree.
 
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use super::look::{Care, look};
+use super::carry_on::Finished;
 use super::plan::{Mode, Plan, Work, plan};
 use super::report::Restored;
 use super::save::{Occasion, save};
 use super::snapshot::Snapshot;
 use super::target::Sources;
 use super::{carriers, commits, repo};
-use crate::model::carrier::{Carrier, Source};
+use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::{Body, Entry};
 use crate::model::error::{conflict, some_of};
@@ -64,9 +65,7 @@ impl Prepared {
         self.plan.report
     }
 
-    /// An edit made since `prepare` is not lost: the safety checkpoint reads the files anew.
     pub fn carry_out(self, app: &App) -> Result<Restored> {
-        let is_whole = self.plan.is_whole();
         let Prepared { entry, story, plan: Plan { mut report, sources, work } } = self;
         let Some(work) = work else { return Ok(report) };
         let carrier = app.read(|r| carriers::of(r, entry.subject))?.unwrap_or_else(|| carriers::fresh(app));
@@ -82,8 +81,20 @@ impl Prepared {
             (report.safety, report.applied) = (Some(safety), true);
             update_git(app, &sources, &work, &mut report);
         }
-        let restore = Finished { entry: &entry, sources: &sources, work: &work, is_whole };
-        restore.remember(app, &Lineage::of(&story), carrier, &mut report)?;
+        let lineage = Lineage::of(&story);
+        // The commands that get what is lacking name these commits.
+        for from in work
+            .owed
+            .iter()
+            .filter_map(|part| lineage.get(part.from))
+            .filter(|from| from.detail.contains_key("operation"))
+        {
+            let _ = app.read(|r| commits::revive(r, repo(app)?, &State::of(from)));
+        }
+        let finished = Finished { entry: &entry, lineage: &lineage, sources: &sources, work: &work };
+        if finished.remember(app, carrier, &mut report)? {
+            save(app, entry.subject, Occasion::Stop, "")?;
+        }
         Ok(report)
     }
 }
@@ -95,8 +106,25 @@ fn sweep_drafts(app: &App, carrier: &Carrier) {
     folders.iter().for_each(|folder| crate::drafts::sweep(folder));
 }
 
+/// The plan knows nothing of an edit that was made while it was being worked out.
+fn refuse_if_edited(app: &App, work: &Work) -> Result<()> {
+    let is_edited = |path: &&Name| {
+        let written_at = Disk(app.root()).file(path).ok().flatten().and_then(|file| file.modified().ok());
+        written_at.is_some_and(|at| (work.read_at..SystemTime::now()).contains(&at))
+    };
+    let edited: Vec<_> = work.steps.keys().filter(is_edited).map(Name::to_string).collect();
+    if edited.is_empty() {
+        return Ok(());
+    }
+    Err(conflict(
+        format!("{} changed during the restore; no file was written", some_of(&edited)),
+        "run the command again",
+    ))
+}
+
 /// Takes the safety checkpoint, and notes what is about to be written. Returns that checkpoint's id.
 fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Carrier) -> Result<String> {
+    refuse_if_edited(app, work)?;
     let (mut changes, target) = (work.changes.clone(), &work.target);
     // Clean and ignored paths are saved too, so that restoring the safety checkpoint undoes the work's steps.
     let undoable =
@@ -187,70 +215,5 @@ fn update_git(app: &App, sources: &Sources, work: &Work, report: &mut Restored) 
         && report.fast_forward.take().is_some()
     {
         report.stays_because = Some(error.to_string().lines().next().unwrap_or("").into());
-    }
-}
-
-struct Finished<'a> {
-    entry: &'a Entry,
-    sources: &'a Sources,
-    work: &'a Work,
-    is_whole: bool,
-}
-
-impl Finished<'_> {
-    /// Notes what the worktree now carries.
-    fn remember(
-        &self,
-        app: &App,
-        lineage: &Lineage,
-        mut carrier: Carrier,
-        report: &mut Restored,
-    ) -> Result<()> {
-        let (Finished { entry, sources, work, .. }, task) = (self, self.entry.subject);
-        let was_cut_off = carrier.restoring.take().is_some();
-        let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).collect();
-        let carried: Vec<_> =
-            carrier.parents.iter().copied().filter(|parent| heads.contains(parent)).collect();
-        let goes_back = carried.iter().any(|head| lineage.leads_to(entry.event, *head));
-        if goes_back || (sources.moves.is_some() && heads.is_empty()) {
-            // The worktree goes on from the head that it carries, and what it holds now is the newest work.
-            if report.applied || was_cut_off {
-                app.write(|w| carriers::put(w, task, &carrier))?;
-            }
-            let has_news = !report.newer.is_empty() || (report.applied && !carried.contains(&entry.event));
-            return if has_news { save(app, task, Occasion::Stop, "").map(drop) } else { Ok(()) };
-        }
-        if entry.category == SAFETY {
-            carrier.parents.clear();
-        } else if self.is_whole && lineage.get(entry.event).is_some() {
-            carrier.parents = [entry.event].into_iter().chain(carried).collect();
-        }
-        if report.fast_forward.is_some() && !sources.state.began.is_empty() {
-            carrier.began = sources.state.began.clone();
-        }
-
-        let target = &work.target;
-        let is_delivered = |path: &Name| {
-            let is_of_the_work = target.files.get(path) != target.head.get(path) || target.own.contains(path);
-            entry.category != SAFETY && is_of_the_work && !work.decided.newer.contains(path)
-        };
-        let is_new = |path: &&Name| match report.fast_forward {
-            Some(_) => sources.manifest.file(path).is_some_and(|file| file.base.is_none()),
-            None => !target.head.contains_key(path),
-        };
-        let new: Vec<_> =
-            target.files.keys().filter(|path| is_delivered(path)).filter(is_new).cloned().collect();
-        let look = look(app, &carrier, Care::Whole, &new)?;
-        let files = &look.snapshot.manifest.files;
-        report.ignored = files
-            .iter()
-            .filter(|file| file.forced && work.steps.contains_key(&file.path))
-            .map(|file| file.path.to_string())
-            .collect();
-        carrier.foreign =
-            files.iter().map(|file| file.path.clone()).filter(|path| !is_delivered(path)).collect();
-        let joins_heads = carrier.parents.len() > 1;
-        carriers::remember(app, task, Carrier { source: Source::Restored, ..carrier }, look)?;
-        if joins_heads { save(app, task, Occasion::Stop, "").map(drop) } else { Ok(()) }
     }
 }

@@ -25,19 +25,19 @@ const TIME_ROUNDING_SECONDS: i64 = 3;
 #[derive(Default)]
 pub struct Snapshot {
     pub manifest: Manifest,
-    /// What was read, by its hash. What an `Earlier` vouched for is in the store already.
+    /// What was read, by its hash. What an `LastLook` vouched for is in the store already.
     contents: BTreeMap<String, Vec<u8>>,
     has_crlf: bool,
 }
 
 /// An earlier snapshot of the same worktree. A file that has not been touched since need not be read again.
 #[derive(Clone, Copy)]
-pub struct Earlier<'a> {
+pub struct LastLook<'a> {
     pub manifest: &'a Manifest,
     pub at: Time,
 }
 
-impl Earlier<'_> {
+impl LastLook<'_> {
     fn untouched(&self, path: &Name, found: &Metadata) -> Option<Saved> {
         let saved = self.manifest.file(path)?.work.clone()?;
         let changed_at = Time::from(crate::os::changed_at(found)?);
@@ -47,7 +47,7 @@ impl Earlier<'_> {
 }
 
 impl Snapshot {
-    pub fn of(app: &App, mut changes: Changes, earlier: Option<Earlier>) -> Result<Snapshot> {
+    pub fn of(app: &App, mut changes: Changes, earlier: Option<LastLook>) -> Result<Snapshot> {
         let (disk, mut room) = (Disk(app.root()), Room::of(app)?);
         let mut snapshot = Snapshot::default();
         changes.retain(|path, change| change.head.is_some() || !is_draft(path));
@@ -64,7 +64,7 @@ impl Snapshot {
     }
 
     /// `earlier` with only these paths read again.
-    pub fn after_edits(app: &App, changes: Changes, earlier: Earlier) -> Result<Snapshot> {
+    pub fn after_edits(app: &App, changes: Changes, earlier: LastLook) -> Result<Snapshot> {
         let mut manifest = earlier.manifest.clone();
         manifest.files.retain(|file| !changes.contains_key(&file.path));
         manifest.skipped.retain(|skipped| !changes.contains_key(&skipped.path));
@@ -82,7 +82,7 @@ impl Snapshot {
         path: Name,
         change: Change,
         room: &mut Room,
-        earlier: Option<Earlier>,
+        earlier: Option<LastLook>,
     ) -> Result<()> {
         let (repo, disk) = (repo(app)?, Disk(app.root()));
         let work = match self.read(disk, &path, &change, room, earlier) {
@@ -122,7 +122,7 @@ impl Snapshot {
         path: &Name,
         change: &Change,
         room: &mut Room,
-        earlier: Option<Earlier>,
+        earlier: Option<LastLook>,
     ) -> Result<Option<Saved>, String> {
         if change.is_repository || disk.is_foreign(path) {
             return Err(super::REPOSITORY.into());
@@ -158,7 +158,7 @@ impl Snapshot {
         self.manifest.skipped.push(Skipped { outline: disk.outline(&path), path, reason });
     }
 
-    fn finish(mut self, app: &App, earlier: Option<Earlier>) -> Result<Snapshot> {
+    fn finish(mut self, app: &App, earlier: Option<LastLook>) -> Result<Snapshot> {
         self.manifest.files.sort_by(|a, b| a.path.cmp(&b.path));
         self.manifest.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         if self.has_crlf {

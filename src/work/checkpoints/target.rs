@@ -56,13 +56,8 @@ pub struct Target {
 impl Sources {
     pub fn of(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Sources> {
         let (repo, lineage, mut state) = (repo(r.app)?, Lineage::of(story), State::of(entry));
-        let waiting =
-            state.operation.iter().flat_map(|operation| operation.pending.iter().chain([&operation.tip]));
-        if [&state.commit, &state.began, &state.base]
-            .into_iter()
-            .chain(waiting)
-            .any(|id| !id.is_empty() && !is_commit_id(id))
-        {
+        let named = state.tips().into_iter().chain([state.began.clone(), state.base.clone()]);
+        if named.into_iter().any(|id| !id.is_empty() && !is_commit_id(&id)) {
             return Err(unusable(entry, "its commit is not a commit id"));
         }
         let listed = match mode {
@@ -88,8 +83,9 @@ impl Sources {
             }
         };
         let mut moves = None;
-        if let Some(carrier) =
-            carrier.as_ref().filter(|carrier| !is_exact && mode != Mode::Force && carries(carrier))
+        if let Some(carrier) = carrier
+            .as_ref()
+            .filter(|carrier| !is_exact && mode != Mode::Force && !carrier.was_left && carries(carrier))
         {
             if let Some(seen) = carrier.seen.as_ref().filter(|_| carrier.source == Source::Restored)
                 && let Some(mut listed) = listing(r, seen)?
@@ -113,6 +109,16 @@ impl Sources {
             moves,
             is_exact,
         })
+    }
+
+    /// Whether this worktree carries the state, so that what has changed here since is newer work.
+    pub fn has_had_it(&self) -> bool {
+        self.moves.is_some()
+    }
+
+    /// Whether the state's commit and files are here to be restored.
+    pub fn is_whole(&self) -> bool {
+        self.has_files && self.has_commit
     }
 
     pub fn target(&self, r: &Reader, entry: &Entry, mode: Mode) -> Result<Target> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::needed_blobs;
-use crate::model::checkpoint::{AUTOMATIC, DROPPED, Lineage, State};
+use crate::model::checkpoint::{AUTOMATIC, DROPPED, Lineage, State, is_wipe};
 use crate::model::entry::Entry;
 use crate::work::Writer;
 
@@ -28,9 +28,9 @@ pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
         lineage.steps().filter(|(before, after)| is_landmark(before, after)).map(|(before, _)| before);
     let spared = automatic.iter().rev().take(keep).copied();
     let spared: HashSet<_> = spared
-        .chain(lineage.heads())
         .chain(landmarks.take(MOST_LANDMARKS))
         .map(|entry| entry.event)
+        .chain(lineage.needed())
         .collect();
     let (old, staying): (Vec<_>, Vec<_>) =
         kept.iter().partition(|entry| entry.category == AUTOMATIC && !spared.contains(&entry.event));
@@ -44,8 +44,7 @@ pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
 
 /// The last save of a session, or the last before all uncommitted work was thrown away.
 fn is_landmark(before: &Entry, after: &Entry) -> bool {
-    let is_wiped = before.number("files") > 0
-        && after.number("files") == 0
-        && before.detail_text("commit") == after.detail_text("commit");
-    before.category == AUTOMATIC && before.state != DROPPED && (before.session != after.session || is_wiped)
+    before.category == AUTOMATIC
+        && before.state != DROPPED
+        && (before.session != after.session || is_wipe(before, after))
 }

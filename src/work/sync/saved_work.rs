@@ -91,9 +91,14 @@ fn first_secret(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Option<(St
 fn commits(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Vec<String>> {
     let state = State::of(entry);
     checkpoints::revive(r, remote.repo, &state)?;
-    let tips =
-        [Some(state.commit.as_str()), state.operation.as_ref().map(|operation| operation.tip.as_str())];
-    let tips: Vec<_> = tips.into_iter().flatten().filter(|tip| is_commit_id(tip)).collect();
+    let waiting =
+        state.operation.iter().flat_map(|operation| [&operation.tip].into_iter().chain(&operation.stash));
+    let tips: Vec<_> = [&state.commit]
+        .into_iter()
+        .chain(waiting)
+        .map(String::as_str)
+        .filter(|tip| is_commit_id(tip))
+        .collect();
     Ok(remote.repo.held(&tips)?.into_iter().map(String::from).collect())
 }
 

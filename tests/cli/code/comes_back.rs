@@ -31,6 +31,22 @@ fn commits_and_edits_outlive_their_branch_on_a_moved_base() {
 }
 
 #[test]
+fn the_default_branch_is_known_by_any_name_and_in_a_reftable() {
+    for format in ["files", "reftable"] {
+        let origin = World::new();
+        origin.git(&["branch", "-m", "stable"]);
+        if origin.sh(&format!("git clone -q --ref-format={format} . ../copy")).code != Some(0) {
+            continue; // Git before 2.45 has no such option.
+        }
+        let main = origin.at(origin.outside("copy"));
+        let id = main.create("Work", &[]);
+        main.worktree("first").sh(&format!("td start {id}; {HALF}; td handoff Over")).ok();
+        assert_has(&main.td(&["resume", &id]), &["1 commit of first", "stable is the default branch"]);
+        assert_has_both_halves(&main);
+    }
+}
+
+#[test]
 fn pruned_commits_are_fast_forwarded_to_and_still_sync() {
     let (main, first, id) = at_work();
     let far = clone(&main, "far");

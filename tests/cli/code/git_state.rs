@@ -106,3 +106,14 @@ fn a_fast_forward_keeps_a_sparse_checkout_sparse() {
     assert_eq!((next.head(), next.exists("out/f"), next.read("out/g")), (main.head(), false, "2\n".into()));
     assert_eq!(next.status(), " M in/f\n M out/g\n");
 }
+
+#[test]
+fn an_edit_made_during_a_restore_stops_it() {
+    let (main, first, id) = at_work();
+    first.tool("echo work >> list; git commit -qam Work");
+    let next = main.worktree("next").as_agent("bob");
+    main.write(".git/info/attributes", "list filter=editor\n");
+    main.git(&["config", "filter.editor.smudge", "sleep 0.05; echo mine > list; cat"]);
+    assert_has(&next.fails(&["resume", &id, "--force"]), &["list changed during the restore"]);
+    assert_eq!(next.read("list"), "mine\n");
+}

@@ -127,6 +127,7 @@ impl History {
         let mut place = self.some_place();
         for _ in 0..3 {
             self.resume(&mut place);
+            self.in_an_old_window(&place);
             let is_watched = self.rng.u8(..4) > 0;
             for _ in 0..self.rng.usize(1..5) {
                 self.work(&place, is_watched);
@@ -209,6 +210,35 @@ impl History {
         assert!(!kinds.is_empty() || task_part(&place.world) == self.left.0);
     }
 
+    /// An earlier agent does something in its own worktree, after the task was taken from it.
+    fn in_an_old_window(&mut self, current: &Place) {
+        let is_old = |place: &&Place| place.world.dir != current.world.dir && place.clone == current.clone;
+        let old: Vec<_> = self.places.iter().filter(is_old).cloned().collect();
+        let Some(old) = self.rng.choice(old) else { return };
+        match self.rng.u8(..6) {
+            0 => {
+                self.tell(format!("{:?} is tidied", old.branch));
+                old.world.tool("git reset -q --hard; git clean -fdq");
+            }
+            1 => {
+                self.tell(format!("{:?} makes a second head, which is chosen against", old.branch));
+                let head = current.world.json(&["checkpoint"])["checkpoint"]["id"].clone();
+                let Some(head) = head.as_str() else { return };
+                old.world.tool(&format!("echo rival {} > {}", self.count, TASK_FILES[0]));
+                let rivals = current.world.json(&["conflicts"]);
+                if rivals.as_array().unwrap().iter().any(|conflict| conflict["kind"] == "heads") {
+                    let page = current.world.td(&["resume"]);
+                    assert!(page.starts_with("INCOMPLETE: two heads"), "{page}");
+                    current.world.td(&["conflicts", "choose", head]);
+                } else {
+                    // Its agent had given the task back, so the edit is nobody's work.
+                    self.forget(&old);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Changes one file, and returns its name.
     fn edit(&mut self, world: &World) -> &'static str {
         let (text, file) = (self.fresh_name("edit "), TASK_FILES[self.rng.usize(..3)]);
@@ -237,6 +267,13 @@ impl History {
             9 => if_own_commit("git reset -q --hard HEAD~; git clean -fdq"),
             _ => String::new(),
         };
+        if is_watched && self.rng.u8(..12) == 0 {
+            self.tell("a commit, a look at main, and back");
+            world.tool(&format!(
+                "git add -A; git commit -q --allow-empty -m Aside; git checkout -q --detach {main}"
+            ));
+            world.tool("git checkout -q -");
+        }
         let mut payload = json!({ "tool_name": "Bash" });
         if script.is_empty() || self.rng.bool() {
             let file = self.edit(world);

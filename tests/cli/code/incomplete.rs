@@ -170,3 +170,48 @@ fn slow_looks_are_spaced_and_the_page_says_how_old_the_save_is() {
     assert_has(&page, &["s ago", "later edits may be lacking"]);
     assert_eq!(next.read("a.py"), "2\n");
 }
+
+#[test]
+fn what_one_agent_lacked_is_lacking_for_the_next_until_it_is_supplied_or_given_up() {
+    let clash = "git -C ../project commit -qam Theirs";
+    let kinds = [
+        ("skipped", "truncate -s 11M big".to_owned()),
+        ("conflict", format!("printf 'a\\0' > other; printf 'b\\0' > ../project/other; {clash}")),
+        ("stash", "echo edit > other; git rebase -q --autostash --exec false HEAD~ || true".to_owned()),
+    ];
+    for ((kind, script), is_supplied) in kinds.iter().flat_map(|kind| [(kind, true), (kind, false)]) {
+        let (main, first, id) = at_work();
+        first.tool(script);
+        let second = main.worktree("second").as_agent("bob");
+        lacks(&second, &id, kind);
+        (0..18).for_each(|n| second.tool(&format!("echo {n} > a.py")));
+        let third = main.worktree("third").as_agent("carol");
+        let missing = lacks(&third, &id, kind);
+        if is_supplied {
+            third.tool(missing["command"].as_str().unwrap());
+        } else {
+            third.sh(missing["message"].as_str().unwrap().split('`').nth(1).unwrap()).ok();
+        }
+        assert_eq!(third.json(&["resume"])["complete"], true, "{kind}");
+    }
+}
+
+#[test]
+fn a_skipped_file_of_the_same_size_may_be_an_older_one() {
+    let (main, first, id) = at_work();
+    first.sh("echo KEY=1 > .env; td handoff Over").ok();
+    let (second, _) = main.successor("bob", &id);
+    second.sh("echo KEY=2 > .env; td handoff Back").ok();
+    assert_eq!(lacks(&first, &id, "skipped")["paths"][0], ".env");
+}
+
+#[test]
+fn a_head_whose_files_are_not_here_leaves_the_earlier_ones_alone() {
+    let (main, first, id) = at_work();
+    let far = clone(&main, "far");
+    first.sh("echo v1 > a.py; td handoff Over --sync").ok();
+    far.sh(&format!("td resume {id} --sync; echo v2 > a.py; td handoff Back; td sync")).ok();
+    first.td(&["sync"]);
+    lacks(&first, &id, "files");
+    assert_eq!(first.read("a.py"), "v1\n");
+}

@@ -169,3 +169,58 @@ fn the_hooks_of_parallel_tools_make_one_head_with_every_file() {
     assert_lacks(&page, &["INCOMPLETE"]);
     assert_eq!(next.status(), first.status());
 }
+
+#[test]
+fn what_happens_in_the_old_worktree_after_a_takeover_does_not_replace_the_work() {
+    for (tool, heads) in [("git clean -fdq", 0), ("echo late > a.py", 1)] {
+        let (main, first, id) = at_work();
+        first.sh("echo v1 > a.py; td handoff Over").ok();
+        main.successor("bob", &id);
+        first.tool(tool);
+        assert_eq!(main.successor("carol", &id).0.read("a.py"), "v1\n");
+        assert_eq!(main.json(&["conflicts"]).as_array().unwrap().len(), heads, "{tool}");
+    }
+}
+
+#[test]
+fn only_its_worker_can_record_that_the_work_is_gone_and_the_page_says_so() {
+    let (main, first, id) = at_work();
+    first.sh("echo v1 > a.py; td handoff Over; git stash -qu").ok();
+    first.as_agent("lead").td(&["checkpoint", &id]);
+    assert_eq!(main.td(&["checkpoint", "cat", &id, "a.py"]), "v1\n");
+    assert_has(&first.td(&["checkpoint"]), &["NOTHING TO SAVE", "records that"]);
+    assert_has(&main.successor("bob", &id).1, &["thrown away after cp-"]);
+}
+
+#[test]
+fn the_head_that_was_not_chosen_leaves_its_worktree() {
+    let (main, first, id) = at_work();
+    first.sh("echo a > a.py; td handoff Over").ok();
+    let second = main.worktree("second").as_agent("bob");
+    second
+        .sh(&format!(
+            "td start {id}; echo b > b.py; git add -A; git commit -qm B; echo c > c.py; td checkpoint"
+        ))
+        .ok();
+    let heads = column(&main.json(&["conflicts"])[0]["heads"], "id");
+    second.sh(&format!("td conflicts choose {}; td resume", heads[1])).ok();
+    assert_eq!(second.status(), " D b.py\n?? a.py\n");
+}
+
+#[test]
+fn two_machines_that_choose_against_each_other_have_chosen_nothing() {
+    let (main, id) = project();
+    let far = clone(&main, "far");
+    crate::sync::sync_all(&[&main, &far]);
+    let heads = [&main, &far].map(|world| {
+        world.write("a.py", world.dir.to_str().unwrap());
+        world.json(&["handoff", &id, "Mine"])["checkpoint"]["id"].as_str().unwrap().to_owned()
+    });
+    crate::sync::sync_all(&[&main, &far]);
+    main.td(&["conflicts", "choose", &heads[0]]);
+    far.td(&["conflicts", "choose", &heads[1]]);
+    crate::sync::sync_all(&[&main, &far]);
+    assert_has(&main.td(&["conflicts"]), &[&heads[0], &heads[1]]);
+    main.td(&["conflicts", "choose", &heads[0]]);
+    assert_eq!(main.json(&["conflicts"]), json!([]));
+}

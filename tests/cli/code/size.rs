@@ -85,3 +85,16 @@ fn an_exit_hands_off_and_frees_the_claim_before_it_asks_git() {
     assert_lacks(&main.read("../seen"), &["held by", "checkpoint cp-"]);
     assert_eq!(main.td(&["checkpoint", "cat", &id, "a.py"]), "last");
 }
+
+#[test]
+fn a_commit_is_stored_once_however_many_follow_it() {
+    let (main, first, id) = at_work();
+    first.tool("head -c 1000000 /dev/urandom > asset; git add -A; git commit -qm Asset");
+    (0..12).for_each(|n| first.tool(&format!("echo {n} > other; git commit -qam {n}")));
+    let bytes: i64 =
+        main.db().query_row("SELECT sum(length(data)) FROM blobs", [], |row| row.get(0)).unwrap();
+    assert!(bytes < 1_100_000, "{bytes}");
+    let tip = first.head();
+    main.remove_without_trace("first");
+    assert_eq!(main.successor("bob", &id).0.head(), tip);
+}

@@ -1,0 +1,96 @@
+//! What a worktree carries once a restore is done.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::look::{Care, look};
+use super::plan::Work;
+use super::report::Restored;
+use super::target::Sources;
+use super::{carriers, owed};
+use crate::model::carrier::{Carrier, Source};
+use crate::model::checkpoint::{Lineage, SAFETY};
+use crate::model::entry::Entry;
+use crate::model::manifest::Name;
+use crate::work::App;
+
+pub struct Finished<'a> {
+    pub entry: &'a Entry,
+    pub lineage: &'a Lineage<'a>,
+    pub sources: &'a Sources,
+    pub work: &'a Work,
+}
+
+impl Finished<'_> {
+    /// Says whether the worktree now holds a new state of the task: newer edits, a step back, or two heads joined.
+    pub fn remember(&self, app: &App, mut carrier: Carrier, report: &mut Restored) -> Result<bool> {
+        let (Finished { entry, lineage, sources, .. }, task) = (self, self.entry.subject);
+        let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).collect();
+        let carried: Vec<_> =
+            carrier.parents.iter().copied().filter(|parent| heads.contains(parent)).collect();
+        let was_cut_off = carrier.restoring.take().is_some();
+
+        let has_had_it = sources.has_had_it() && (heads.is_empty() || carried.contains(&entry.event));
+        let steps_back = !carried.contains(&entry.event)
+            && carried.iter().any(|head| lineage.leads_to(entry.event, *head));
+        if has_had_it || steps_back {
+            if report.applied || was_cut_off {
+                app.write(|w| carriers::put(w, task, &carrier))?;
+            }
+            return Ok(!report.newer.is_empty() || (steps_back && report.applied));
+        }
+
+        carrier.parents = self.parents(carrier.parents, carried);
+        if report.fast_forward.is_some() && !sources.state.began.is_empty() {
+            carrier.began = sources.state.began.clone();
+        }
+        let look = look(app, &carrier, Care::Whole, &self.new_files(report))?;
+        let files = &look.snapshot.manifest.files;
+        let ignored = files.iter().filter(|file| file.forced && self.work.steps.contains_key(&file.path));
+        report.ignored = ignored.map(|file| file.path.to_string()).collect();
+        let joins_heads = carrier.parents.len() > 1;
+        let mut lacking = self.work.owed.clone();
+        lacking.extend(if joins_heads { owed::still(app, &carrier.owed)? } else { Vec::new() });
+        let carrier = Carrier {
+            source: Source::Restored,
+            foreign: files
+                .iter()
+                .map(|file| file.path.clone())
+                .filter(|path| !self.has_brought(path))
+                .collect(),
+            owed: owed::marked(app, lacking)?,
+            home: None,
+            was_left: false,
+            ..carrier
+        };
+        carriers::remember(app, task, carrier, look).map(|()| joins_heads)
+    }
+
+    /// A state that came only in part is not followed, so that nothing made here can bury the rest.
+    fn parents(&self, old: Vec<Uuid>, carried_heads: Vec<Uuid>) -> Vec<Uuid> {
+        let restored = self.entry.event;
+        if self.entry.category == SAFETY {
+            Vec::new()
+        } else if self.sources.is_whole() && self.lineage.get(restored).is_some() {
+            [restored].into_iter().chain(carried_heads.into_iter().filter(|head| *head != restored)).collect()
+        } else {
+            old
+        }
+    }
+
+    fn has_brought(&self, path: &Name) -> bool {
+        let Work { target, decided, .. } = self.work;
+        let is_of_the_work = target.files.get(path) != target.head.get(path) || target.own.contains(path);
+        self.entry.category != SAFETY && is_of_the_work && !decided.newer.contains(path)
+    }
+
+    /// The work's files that HEAD lacks, and that git may therefore ignore.
+    fn new_files(&self, report: &Restored) -> Vec<Name> {
+        let target = &self.work.target;
+        let is_new = |path: &&Name| match report.fast_forward {
+            Some(_) => self.sources.manifest.file(path).is_some_and(|file| file.base.is_none()),
+            None => !target.head.contains_key(path),
+        };
+        target.files.keys().filter(is_new).filter(|path| self.has_brought(path)).cloned().collect()
+    }
+}
