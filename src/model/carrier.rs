@@ -15,6 +15,7 @@ pub struct Carrier {
     pub worktree_made_at: Option<Time>,
     /// Who holds the task here, or last did.
     pub session: Option<Uuid>,
+    pub claimed_at: Option<Time>,
     /// The states that this worktree last took or restored. Its next checkpoint follows them.
     pub parents: Vec<Uuid>,
     /// What the worktree held then. After a restore on another base, that is no checkpoint's state.

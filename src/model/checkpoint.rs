@@ -90,6 +90,12 @@ pub struct State {
     /// Made away from where the task's holder was working, so that a rival head comes before it.
     #[serde(skip_serializing_if = "is_default")]
     pub aside: bool,
+    /// A hook found only what was there before the claim, which may have nothing to do with the task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub found: bool,
+    /// Its parent was only `found`, and the work began here with none of that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub anew: bool,
     /// The other tasks that were worked on in the same worktree.
     #[serde(skip_serializing_if = "is_default")]
     pub shared_with: Vec<Uuid>,

@@ -23,6 +23,8 @@ pub struct Change {
     pub is_in_index: bool,
     /// Git ignores it, and it is part of the work all the same.
     pub is_forced: bool,
+    /// The blob hash of a version that is known to be the work's, whatever its name and size.
+    pub vouched: Option<String>,
 }
 
 /// A file whose edits `git status` has been told not to see.

@@ -58,6 +58,9 @@ impl Disk<'_> {
     /// A few words by which a copy of something that is not saved can be known: a file's size and time, or a clean
     /// repository's commit. `None` when nothing is there, or when no copy could be known.
     pub fn outline(self, name: &Name) -> Option<String> {
+        if !name.is_safe() {
+            return None;
+        }
         let path = self.path(name);
         let found = look(&path).ok()??;
         if !found.is_dir() {

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Repo;
+use super::status::is_commit_id;
 use crate::model::manifest::{Content, Endings, Mode, Name, Object};
 use crate::os::path_from_bytes;
 
@@ -57,6 +58,17 @@ pub(super) fn index_info(changes: &[(Name, Option<Object>)], id_length: usize) -
     removed.into_iter().chain(set).flat_map(line).collect()
 }
 
+/// Each path of `git diff-tree -z`, with its new version.
+fn raw_changes(listing: &[u8]) -> Vec<(Name, Option<Object>)> {
+    let (mut records, mut changes) = (records(listing), Vec::new());
+    while let Some((change, path)) = records.next().zip(records.next()) {
+        if let [_, mode, _, id, _] = words(change, 5)[..] {
+            changes.push((Name(path.into()), object(mode, id)));
+        }
+    }
+    changes
+}
+
 /// The paths at which two trees differ.
 pub fn differing<'a>(one: &'a Tree, other: &'a Tree) -> impl Iterator<Item = &'a Name> {
     let changed = one.iter().filter(|(path, object)| other.get(path) != Some(object)).map(|(path, _)| path);
@@ -77,8 +89,9 @@ impl Repo {
         })
     }
 
-    /// Those of these objects that are here.
+    /// Those of these objects that are here. Anything that is not an id is left out, so that git never sees it.
     pub fn held<'a>(&self, ids: &[&'a str]) -> Result<Vec<&'a str>> {
+        let ids: Vec<_> = ids.iter().copied().filter(|id| is_commit_id(id)).collect();
         if ids.is_empty() {
             return Ok(Vec::new());
         }
@@ -118,13 +131,16 @@ impl Repo {
         let commits = self.git([&["rev-list"], range, &["--"]].concat()).bytes()?;
         let args = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-commit-id", "--no-renames"];
         let listing = self.git(args).input(commits).bytes()?;
-        let (mut records, mut versions) = (records(&listing), BTreeMap::<_, Vec<_>>::new());
-        while let Some((change, path)) = records.next().zip(records.next()) {
-            if let [_, mode, _, id, _] = words(change, 5)[..] {
-                versions.entry(Name(path.into())).or_default().push(object(mode, id));
-            }
-        }
+        let mut versions = BTreeMap::<_, Vec<_>>::new();
+        raw_changes(&listing)
+            .into_iter()
+            .for_each(|(path, version)| versions.entry(path).or_default().push(version));
         Ok(versions)
+    }
+
+    /// What `to` has at each path where it differs from `from`.
+    pub fn changed_between(&self, from: &str, to: &str) -> Result<Vec<(Name, Option<Object>)>> {
+        Ok(raw_changes(&self.git(["diff-tree", "-r", "-z", "--no-renames", from, to, "--"]).bytes()?))
     }
 
     pub fn holds(&self, object: &str) -> Result<bool> {

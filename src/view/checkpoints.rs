@@ -113,6 +113,12 @@ pub fn restored(done: &Restored) -> String {
                 .then(|| format!("  and {} more", done.commits.len() - NAMED_COMMITS)),
         );
     }
+    if done.fast_forward.is_none() && done.base_commits > 0 {
+        lines.push(format!(
+            "the work's base has {} that HEAD lacks, which {arrive} as edits too",
+            counted(done.base_commits, "commit")
+        ));
+    }
     let lists = [
         (
             &done.conflicts,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::look::{Care, Look, look};
+use super::look::{Brought, Care, Look, look};
 use super::plan::{self, Mode};
 use super::{commits, owed, repo, sharing};
 use crate::model::carrier::{Carrier, Source};
@@ -63,7 +63,7 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
     if w.app.worktree().is_none() {
         return Ok(());
     }
-    let carrier = of(w, task.id)?.unwrap_or_else(|| fresh(w.app));
+    let carrier = of(w, task.id)?.unwrap_or_else(|| Carrier { claimed_at: Some(w.now.time), ..fresh(w.app) });
     w.store.forget_carrier(&w.app.worktree_key(), task.id)?;
     put(
         w,
@@ -125,7 +125,7 @@ pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
         return Ok(None);
     }
     if !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none()) {
-        let look = look(app, &carrier, Care::Whole, &[])?;
+        let look = look(app, &carrier, Care::Whole, &Brought::default())?;
         remember(app, task, Carrier { parents: Vec::new(), source: Source::Found, ..carrier }, look)?;
     }
     Ok(Some(head.clone()))

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::look::{Care, look};
+use super::look::{Brought, Care, look};
 use super::plan::Work;
 use super::report::Restored;
 use super::target::Sources;
@@ -44,7 +44,8 @@ impl Finished<'_> {
         if report.fast_forward.is_some() && !sources.state.began.is_empty() {
             carrier.began = sources.state.began.clone();
         }
-        let look = look(app, &carrier, Care::Whole, &self.new_files(report))?;
+        let brought = Brought { new: self.new_files(report), written: self.work.steps.clone() };
+        let look = look(app, &carrier, Care::Whole, &brought)?;
         let files = &look.snapshot.manifest.files;
         let ignored = files.iter().filter(|file| file.forced && self.work.steps.contains_key(&file.path));
         report.ignored = ignored.map(|file| file.path.to_string()).collect();

@@ -6,9 +6,12 @@ use anyhow::Result;
 
 use super::earlier::Earlier;
 use crate::model::checkpoint::{OperationKind, State};
-use crate::model::manifest::Mode;
+use crate::model::manifest::{Mode, Name, Object};
 use crate::repo::scratch::{Merged, Scratch};
 use crate::repo::trunk::Trunk;
+
+/// Only so many of the task's latest commits are looked for in HEAD.
+const MOST_LANDED: usize = 20;
 
 pub struct Sides<'a> {
     pub scratch: &'a Scratch,
@@ -31,6 +34,9 @@ impl Sides<'_> {
                     let [base, head] =
                         [base.as_str(), self.head].map(|tree| scratch.without(tree, &fork, &old));
                     return scratch.merge_from(&base?, &head?, &work);
+                }
+                if let Some((fork, landed)) = self.landed_work(&base)? {
+                    return scratch.merge_from(&scratch.without(&base, &landed, &fork)?, self.head, &work);
                 }
             }
             // A shallow clone has the work's base, and not the history that joins it to HEAD.
@@ -87,6 +93,37 @@ impl Sides<'_> {
         not_its_own.extend(scratch.held(&[merge_base, &old.began, &old.base])?.into_iter().map(String::from));
         let fork = scratch.common_ground(&old.commit, &not_its_own)?;
         Ok(fork.filter(|fork| *fork != old.commit).map(|fork| (fork, old.commit.clone())))
+    }
+
+    /// The newest state whose commits have all reached HEAD by another way, as by a squash: where they fork, and
+    /// their tip. What either side has made of them since is then its own change.
+    fn landed_work(&self, merge_base: &str) -> Result<Option<(String, String)>> {
+        let scratch = self.scratch;
+        let states: Vec<_> =
+            self.earlier.stands.iter().filter(|state| state.commits > 0).take(MOST_LANDED).collect();
+        if states.is_empty() {
+            return Ok(None);
+        }
+        let (in_head, work) =
+            (scratch.versions(&[self.head, &format!("^{merge_base}")])?, scratch.tree(self.work)?);
+        for state in states {
+            let below =
+                Vec::from_iter(scratch.held(&[merge_base, &state.base])?.into_iter().map(String::from));
+            let Some(fork) = scratch.common_ground(&state.commit, &below)? else { continue };
+            let changes = scratch.changed_between(&fork, &state.commit)?;
+            let has_landed = |(path, version): &(Name, Option<Object>)| {
+                in_head.get(path).is_some_and(|all| all.contains(version))
+            };
+            if changes.is_empty() || !changes.iter().all(has_landed) {
+                continue;
+            }
+            // A worktree that went back to an old main once the work had landed has not undone that work.
+            let keeps_some = changes.iter().any(|(path, version)| work.get(path) == version.as_ref());
+            if keeps_some || scratch.descends_from(&self.state.commit, &state.commit)? {
+                return Ok(Some((fork, state.commit.clone())));
+            }
+        }
+        Ok(None)
     }
 
     /// Settles the conflicts in which one side is only an older version of the other, as after a squash.

@@ -47,7 +47,10 @@ impl Earlier {
             carrier.iter().flat_map(|here| here.parents.iter().copied()).filter(is_given_up).collect();
         let goes_on = ends.is_empty() && carrier.is_some_and(|here| !here.was_left);
         ends.push(entry.event);
-        let (states, mut earlier) = (lineage.up_to(&ends), Earlier::default());
+        let (mut states, mut earlier) = (lineage.up_to(&ends), Earlier::default());
+        if let Some(first) = states.iter().position(|state| state.detail_flag("anew")) {
+            states.truncate(first + 1);
+        }
         let had: BTreeSet<_> =
             carrier.iter().flat_map(|here| lineage.up_to(&here.parents)).map(|had| had.event).collect();
         for state in states.iter().filter(|state| state.state != DROPPED) {

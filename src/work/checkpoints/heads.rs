@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use uuid::Uuid;
 
+use super::carriers;
 use super::missing::Missing;
-use super::{carriers, repo};
+use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{CODE_APART, DROPPED, Lineage, State};
 use crate::model::entry::{Entry, state};
 use crate::model::error::invalid;
@@ -40,7 +41,7 @@ pub fn heads(r: &Reader, task: Uuid, story: &Story) -> Result<Heads> {
     };
     let mut missing: Vec<_> =
         lineage.heads().into_iter().filter(|other| other.event != head.event).map(rival).collect();
-    missing.extend(committed_since(r, story, head)?);
+    missing.extend(committed_since(r, story, &lineage.heads(), head)?);
     Ok(Heads { state: Some(head.clone()), missing })
 }
 
@@ -87,23 +88,41 @@ fn is_placed(entry: &Entry) -> bool {
         && is_commit_id(entry.detail_text("commit"))
 }
 
-/// A commit that the head's author made on top of it with no hook watching, and then wrote an entry on.
-fn committed_since(r: &Reader, story: &Story, head: &Entry) -> Result<Option<Missing>> {
+/// A commit on top of the head that no hook saw: the tip of its branch, or one that its author wrote an entry on.
+fn committed_since(r: &Reader, story: &Story, heads: &[&Entry], head: &Entry) -> Result<Option<Missing>> {
+    let State { commit: saved, branch, .. } = State::of(head);
+    let Some(repo) = r.app.worktree().filter(|_| is_commit_id(&saved) && head.state != state::RESOLVED)
+    else {
+        return Ok(None);
+    };
     let is_later =
         |entry: &&Entry| entry.lamport > head.lamport && entry.session == head.session && is_placed(entry);
-    let commit = story.0.iter().rfind(is_later).map_or("", |entry| entry.detail_text("commit"));
-    let saved = head.detail_text("commit");
-    if commit.is_empty() || commit == saved || !is_commit_id(saved) || r.app.worktree().is_none() {
-        return Ok(None);
+    let mut candidates =
+        Vec::from_iter(story.0.iter().rfind(is_later).map(|entry| entry.detail_text("commit").to_owned()));
+    let is_still_its_branch = |(_, carrier): &(String, Carrier)| {
+        carrier.source == Source::Taken
+            && carrier.parents == [head.event]
+            && !carrier.was_left
+            && !carrier.is_given_back
+    };
+    if !branch.is_empty() && r.store.carriers_of(head.subject)?.iter().any(is_still_its_branch) {
+        candidates.extend(repo.commit_named(&format!("refs/heads/{branch}"))?);
     }
-    let repo = repo(r.app)?;
     let mut holders = repo.trunk()?.tips();
     holders.push(r.app.head().commit.clone());
-    if !repo.descends_from(commit, saved)? || repo.log(commit, &holders, "%h")?.is_empty() {
-        return Ok(None);
+    holders.extend(
+        repo.held(&Vec::from_iter(heads.iter().map(|head| head.detail_text("commit"))))?
+            .into_iter()
+            .map(String::from),
+    );
+    for commit in candidates.iter().rev().filter(|commit| **commit != saved) {
+        if repo.descends_from(commit, &saved)? && !repo.log(commit, &holders, "%h")?.is_empty() {
+            let message =
+                format!("commit {commit:.7} was made after {}, and no checkpoint has it", head.alias);
+            return Ok(Some(Missing::new(Kind::Commit, message, format!("git merge {commit:.12}"))));
+        }
     }
-    let message = format!("commit {commit:.7} was made after {}, and no checkpoint has it", head.alias);
-    Ok(Some(Missing::new(Kind::Commit, message, format!("git merge {commit:.12}"))))
+    Ok(None)
 }
 
 /// Each unfinished task that has several heads, with them.

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
+use super::plan::Steps;
 use super::snapshot::{LastLook, Snapshot};
 use super::{listing, repo};
 use crate::model::carrier::Carrier;
@@ -40,8 +41,16 @@ pub struct Look {
     pub cost: Option<Duration>,
 }
 
-/// `forced` are files of the work that git may ignore here.
-pub fn look(app: &App, carrier: &Carrier, care: Care, forced: &[Name]) -> Result<Look> {
+/// What a restore has just written.
+#[derive(Default)]
+pub struct Brought {
+    /// The files that HEAD lacks, and that git may therefore ignore.
+    pub new: Vec<Name>,
+    /// The blob hash of each. A committed file that arrived as an edit must be saved as the commit would have been.
+    pub written: Steps,
+}
+
+pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Result<Look> {
     let repo = repo(app)?;
     let known = carrier.seen.as_ref().map(|seen| app.read(|r| listing(r, seen))).transpose()?.flatten();
     let earlier = known.as_ref().zip(carrier.seen_at).map(|(manifest, at)| LastLook { manifest, at });
@@ -68,8 +77,13 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, forced: &[Name]) -> Result
             None => {
                 let mut changes = repo.changes()?;
                 let was_forced = known.iter().flat_map(|known| &known.files).filter(|file| file.forced);
-                for path in was_forced.map(|file| &file.path).chain(forced) {
+                for path in was_forced.map(|file| &file.path).chain(&brought.new) {
                     add_forced(app, &head.commit, path, &mut changes)?;
+                }
+                for (path, change) in &mut changes {
+                    let saved =
+                        known.as_ref().and_then(|known| Some(known.file(path)?.work.as_ref()?.blob.clone()));
+                    change.vouched = brought.written.get(path).cloned().flatten().or(saved);
                 }
                 let earlier = if matches!(care, Care::Whole) { None } else { earlier };
                 (Snapshot::of(app, changes, earlier)?, Some(began.elapsed()))

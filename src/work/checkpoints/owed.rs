@@ -51,7 +51,7 @@ pub fn after_restore(
         _ => {
             owed.extend(skipped(r, entry)?.iter().map(|file| never_saved(entry, file)));
             owed.extend(unreplayed(&sources.scratch, entry)?);
-            owed.extend(State::of(entry).owed);
+            owed.extend(State::of(entry).owed.into_iter().filter(|part| part.item.is_safe()));
             let mut lacking = Vec::new();
             for part in owed {
                 lacking.extend((!has_a_copy(r, lineage, &part)?).then_some(part));

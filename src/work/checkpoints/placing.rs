@@ -15,10 +15,12 @@ use crate::model::blob;
 use crate::model::carrier::{Carrier, Home, Source};
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::{Entry, state};
+use crate::model::manifest::{File, Name};
 use crate::model::save_choice::{Facts, Place, Urge, is_new_state};
 use crate::model::story::Story;
+use crate::model::time::Time;
 use crate::repo::disk::Disk;
-use crate::work::App;
+use crate::work::{App, sessions};
 
 pub enum Verdict {
     /// `Look::state` is whole but for its packs, and `Carrier::parents` are its parents.
@@ -56,11 +58,16 @@ impl Placing<'_> {
 
         // Most saves only go on from the last one, and need not read the task's whole record.
         if self.occasion.is_hook() && has_same_commits && !is_displaced && self.follows_the_newest()? {
-            let is_new = is_new_state(self.facts(Place::AtHead { differs: true }));
+            let is_new = self.is_new_state(Place::AtHead { differs: true })?;
             return Ok(if is_new { Verdict::Record } else { Verdict::Skip });
         }
         let story = self.app.read(|r| r.story(self.task))?;
         let heads = Lineage::of(&story).heads();
+        if self.carrier.parents.is_empty() && self.begins_anew(&heads)? {
+            self.carrier.parents.push(heads[0].event);
+            (self.carrier.is_visit, self.look.state.anew) = (false, true);
+        }
+        self.look.state.found = heads.is_empty() && self.occasion.is_hook() && self.is_as_claimed();
         let (carried, rivals): (Vec<_>, Vec<_>) =
             heads.iter().partition(|head| self.carrier.parents.contains(&head.event));
         let place = match carried[..] {
@@ -79,7 +86,7 @@ impl Placing<'_> {
             }
             _ => Place::AtHead { differs: true },
         };
-        if !is_new_state(self.facts(place)) {
+        if !self.is_new_state(place)? {
             if matches!(place, Place::Behind { .. }) && self.look.state.has_work() {
                 self.say_unsaved(&format!(
                     "this worktree is unchanged, and the work is in {}",
@@ -105,9 +112,51 @@ impl Placing<'_> {
         Ok(Verdict::Record)
     }
 
-    fn facts(&self, place: Place) -> Facts {
-        let may_discard = self.access.is_worker && self.occasion != Occasion::Exit { held: false };
-        Facts { urge: self.occasion.urge(), place, has_work: self.look.state.has_work(), may_discard }
+    fn is_new_state(&self, place: Place) -> Result<bool> {
+        let can_vouch = self.access.is_worker && self.occasion != Occasion::Exit { held: false };
+        let has_work = self.look.state.has_work();
+        let is_tidied_by_another = !can_vouch && (!has_work || self.has_lost_the_work()?);
+        Ok(is_new_state(Facts { urge: self.occasion.urge(), place, has_work, is_tidied_by_another }))
+    }
+
+    /// Whether the last look's commits are gone, or all of its files with no commit taking them.
+    fn has_lost_the_work(&self) -> Result<bool> {
+        let Some(seen) = &self.carrier.seen else { return Ok(false) };
+        let moves = repo(self.app)?.moves_since(&seen.commit)?.unwrap_or_default();
+        let is_still_here = |file: &File| {
+            self.look.snapshot.manifest.file(&file.path).is_some() || moves.committed.contains(&file.path)
+        };
+        let has_lost_commits = seen.commits > 0 && seen.commit != self.look.state.commit && !moves.went_on;
+        Ok(has_lost_commits || (seen.files > 0 && !self.look.before.files.iter().any(is_still_here)))
+    }
+
+    /// Whether nothing here has been touched since the claim.
+    fn is_as_claimed(&self) -> bool {
+        let manifest = &self.look.snapshot.manifest;
+        let is_older = |path: &Name| {
+            let written_at =
+                Disk(self.app.root()).path(path).symlink_metadata().and_then(|file| file.modified());
+            written_at.is_ok_and(|at| Some(Time::from(at)) < self.carrier.claimed_at)
+        };
+        let paths = manifest
+            .files
+            .iter()
+            .map(|file| &file.path)
+            .chain(manifest.skipped.iter().map(|file| &file.path));
+        self.look.state.commit == self.carrier.began && paths.into_iter().all(is_older)
+    }
+
+    /// An agent that claims a task in an untidy checkout and then makes a worktree for it has begun only there.
+    fn begins_anew(&self, heads: &[&Entry]) -> Result<bool> {
+        let [head] = heads else { return Ok(false) };
+        let is_own = self.app.read(|r| Ok(sessions::own(r)?.id == head.session))?;
+        let is_made_for_it =
+            self.carrier.worktree_made_at > Some(head.at) || self.occasion.urge() != Urge::Passing;
+        Ok(State::of(head).found
+            && is_own
+            && self.access.holds
+            && is_made_for_it
+            && self.look.state.has_work())
     }
 
     fn say_unsaved(&self, why: &str) {

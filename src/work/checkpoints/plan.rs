@@ -161,15 +161,18 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
     let stays_because = if target.is_behind { reason_to_stay(sources) } else { None };
     let forward = target.is_behind && stays_because.is_none();
     let has_commits = sources.has_commit && !state.commit.is_empty() && entry.category != SAFETY;
-    let not_the_works: Vec<_> =
-        scratch.held(&[&at.commit, &state.base])?.into_iter().map(String::from).collect();
-    let commits = match has_commits
-        && !steps.is_empty()
-        && !sources.moves.as_ref().is_some_and(|moves| moves.went_on)
-    {
-        true => scratch.log(&state.commit, &not_the_works, "%h %s")?,
-        false => Vec::new(),
-    };
+    let brings_commits = has_commits
+        && (target.is_behind || !steps.is_empty())
+        && !sources.moves.as_ref().is_some_and(|moves| moves.went_on);
+    let (mut commits, mut base_commits) = (Vec::new(), 0);
+    if brings_commits {
+        let not_the_works: Vec<_> =
+            scratch.held(&[&at.commit, &state.base])?.into_iter().map(String::from).collect();
+        commits = scratch.log(&state.commit, &not_the_works, "%h %s")?;
+        if not_the_works.len() == 2 && scratch.merge_base(&state.base, &not_the_works[..1])?.is_some() {
+            base_commits = scratch.log(&state.base, &not_the_works[..1], "%h")?.len();
+        }
+    }
     let is_merged =
         |path: &&Name| target.files.get(path) != target.work.get(path) && !decided.conflicts.contains(path);
     Ok(Restored {
@@ -179,6 +182,7 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
         missing_commit: (!sources.has_commit).then(|| state.commit.clone()),
         branch: state.branch.clone(),
         commits,
+        base_commits,
         stays_because,
         written: names(&mut stepped(true)),
         removed: names(&mut stepped(false)),

@@ -20,6 +20,8 @@ pub struct Restored {
     pub branch: String,
     /// The work's commits that HEAD lacked, newest first. Without a fast-forward, their changes arrive as edits.
     pub commits: Vec<String>,
+    /// How many commits under those HEAD lacked too. Their changes arrive in the same way.
+    pub base_commits: usize,
     /// Why there is no fast-forward, although HEAD is behind the work.
     #[serde(rename = "head_stays_because")]
     pub stays_because: Option<String>,

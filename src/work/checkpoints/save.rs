@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::access::{Access, access};
 use super::commits::NewPack;
-use super::look::{Care, Look, look};
+use super::look::{Brought, Care, Look, look};
 use super::placing::{Placing, Verdict};
 use super::{carriers, commits, owed, repo, sharing, thin};
 use crate::model::carrier::{Carrier, Source};
@@ -128,7 +128,7 @@ impl Pending {
             Occasion::Hook { edited, .. } => Care::Edited(edited),
             _ => Care::Whole,
         };
-        let mut look = look(app, &carrier, care, &[])?;
+        let mut look = look(app, &carrier, care, &Brought::default())?;
         let placing =
             Placing { app, task, occasion, access: &access, carrier: &mut carrier, look: &mut look };
         let (verdict, mut pack) = (placing.decide()?, None);

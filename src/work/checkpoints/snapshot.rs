@@ -131,20 +131,29 @@ impl Snapshot {
             return Err("a reserved name".into());
         }
         let Some(found) = disk.file(path).map_err(|error| error.to_string())? else { return Ok(None) };
-        if path.looks_like_credentials() && found.len() > 0 {
-            return Err("named like credentials".into());
-        }
-        room.admit(found.len())?;
-        if let Some(saved) = earlier.and_then(|earlier| earlier.untouched(path, &found)) {
+        let untouched = earlier.and_then(|earlier| earlier.untouched(path, &found));
+        if let Some(saved) = untouched {
+            *room = room.less(saved.size);
             self.has_crlf |= earlier.is_some_and(|earlier| earlier.manifest.endings.is_some());
             return Ok(Some(saved));
         }
-        match disk.read(path, found.len()).map_err(|error| error.to_string())? {
-            Some(read) if read.mode != Mode::Link && read.bytes.len() as u64 > found.len() => {
-                Err("still being written".into())
-            }
-            read => Ok(read.map(|content| self.keep(content))),
+        let admitted = match path.looks_like_credentials() && found.len() > 0 {
+            true => Err("named like credentials"),
+            false => room.admit(found.len()),
+        };
+        if change.vouched.is_none() || found.len() > blob::MAX_BYTES {
+            admitted?;
         }
+        let Some(content) = disk.read(path, found.len()).map_err(|error| error.to_string())? else {
+            return Ok(None);
+        };
+        if content.mode != Mode::Link && content.bytes.len() as u64 > found.len() {
+            return Err("still being written".into());
+        }
+        if admitted.is_err() && change.vouched != Some(blob::hash(&content.bytes)) {
+            admitted?;
+        }
+        Ok(Some(self.keep(content)))
     }
 
     fn keep(&mut self, content: Content) -> Saved {

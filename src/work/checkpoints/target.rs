@@ -14,7 +14,7 @@ use crate::model::entry::Entry;
 use crate::model::manifest::{Manifest, Name};
 use crate::model::story::Story;
 use crate::repo::Head;
-use crate::repo::objects::{Tree, differing};
+use crate::repo::objects::Tree;
 use crate::repo::reflog::Moves;
 use crate::repo::scratch::{Merged, Scratch};
 use crate::repo::status::is_commit_id;
@@ -161,7 +161,7 @@ impl Sources {
 
         let mut own: BTreeSet<_> = manifest.files.iter().map(|file| file.path.clone()).collect();
         if has_history && let Some(fork) = self.fork()? {
-            own.extend(differing(&scratch.tree(&fork)?, &scratch.tree(&state.commit)?).cloned());
+            own.extend(scratch.changed_between(&fork, &state.commit)?.into_iter().map(|(path, _)| path));
         }
         if mode == Mode::Force || self.is_exact {
             let conflicts = std::mem::take(&mut merged.conflicts);

@@ -231,3 +231,40 @@ fn a_failed_run_shows_the_end_of_its_output() {
     first.run(&["run", "--", "sh", "../check"]);
     assert_has(&main.successor("bob", &id).1, &["FAILED with 1", "500 | test empty_input ... FAILED"]);
 }
+
+#[test]
+fn what_either_side_made_of_squashed_work_stands() {
+    let (main, first, id) = at_work();
+    first.tool("echo 1 | tee ours theirs kept; git add -A; git commit -qm Half");
+    main.sh("git merge -q --squash first; git commit -qm Squashed; git rm -q theirs; git commit -qm Gone")
+        .ok();
+    first.tool("rm ours");
+    assert_eq!(main.successor("bob", &id).0.status(), " D ours\n");
+
+    first.td(&["start", &id, "--force"]);
+    first.tool("git reset -q --hard HEAD~");
+    assert_eq!(main.successor("carol", &id).0.status(), "", "going back to the old main undoes nothing");
+}
+
+#[test]
+fn a_committed_file_that_came_as_an_edit_is_passed_on_whatever_its_name() {
+    let (main, first, id) = at_work();
+    first.tool("echo fixture > test.pem; git add -A; git commit -qm Fixture");
+    main.sh("git commit -q --allow-empty -m Moved").ok();
+    let (second, _) = main.successor("bob", &id);
+    second.sh("echo x > a.py; td handoff Over").ok();
+    assert_eq!(main.td(&["checkpoint", "cat", &id, "test.pem"]), "fixture\n");
+    assert_has(&second.sh("echo secret > test.pem; td checkpoint").ok().err, &["named like credentials"]);
+}
+
+#[test]
+fn a_newer_base_that_comes_as_edits_is_named() {
+    let (main, id) = project();
+    let old = main.worktree("old").as_agent("bob");
+    old.sh("git commit -q --allow-empty -m Own").ok();
+    main.sh(&format!(
+        "echo more >> other; git commit -qam Moved; td start {id}; echo x > a.py; td handoff Over"
+    ))
+    .ok();
+    assert_has(&old.td(&["resume", &id]), &["base has 1 commit that HEAD lacks"]);
+}

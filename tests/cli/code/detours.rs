@@ -95,11 +95,21 @@ fn the_edits_that_an_earlier_task_left_are_named() {
 
 #[test]
 fn a_holder_who_moves_to_a_new_worktree_is_saved_there() {
-    let (main, id) = project();
-    main.td(&["start", &id]);
-    main.tool("echo stray > notes");
-    let moved = main.worktree("moved");
-    moved.tool("echo work > a.py");
-    moved.td(&["review"]);
-    assert_has(&main.td(&["conflicts"]), &["two heads", "on moved"]);
+    for is_stray_older in [true, false] {
+        let (main, id) = project();
+        let (stray, start) = ("echo stray > notes", format!("td start {id}"));
+        main.tool(&if is_stray_older {
+            format!("{stray}; {start}")
+        } else {
+            format!("{start}; sleep 0.05; {stray}")
+        });
+        let moved = main.worktree("moved");
+        moved.tool("echo work > a.py");
+        moved.td(&["review"]);
+        assert_eq!(main.td(&["conflicts"]).contains("two heads"), !is_stray_older);
+        if is_stray_older {
+            main.td(&["resume", &id]);
+            assert_eq!(main.status(), "?? a.py\n?? notes\n");
+        }
+    }
 }

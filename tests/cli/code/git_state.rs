@@ -117,3 +117,13 @@ fn an_edit_made_during_a_restore_stops_it() {
     assert_has(&next.fails(&["resume", &id, "--force"]), &["list changed during the restore"]);
     assert_eq!(next.read("list"), "mine\n");
 }
+
+#[test]
+fn a_lock_that_stops_the_fast_forward_is_named_with_the_commits() {
+    let (main, first, id) = at_work();
+    first.tool(WORK);
+    let next = main.worktree("next").as_agent("bob");
+    next.sh("echo lib > lib.py; echo use > use.py").ok();
+    main.write(".git/refs/heads/next.lock", "");
+    assert_has(&next.td(&["resume", &id, "--force"]), &["1 commit of first came as edits", "next.lock"]);
+}

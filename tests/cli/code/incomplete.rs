@@ -60,12 +60,14 @@ fn a_commit_too_large_to_travel() {
 
 #[test]
 fn a_commit_that_no_checkpoint_saw() {
-    let (main, first, id) = at_work();
-    first.sh("echo 1 > a.py; git add -A; git commit -qm One; td checkpoint").ok();
-    first.sh("echo 2 > a.py; git commit -qam Two; td log Committed").ok();
-    let next = main.worktree("next").as_agent("bob");
-    assert_command_completes(&next, &id, &lacks(&next, &id, "commit"));
-    assert_eq!(next.read("a.py"), "2\n");
+    for trace in ["td log Committed; git checkout -q --detach; git branch -qD first", "true"] {
+        let (main, first, id) = at_work();
+        first.sh("echo 1 > a.py; git add -A; git commit -qm One; td checkpoint").ok();
+        first.sh(&format!("echo 2 > a.py; git commit -qam Two; {trace}")).ok();
+        let next = main.worktree("next").as_agent("bob");
+        assert_command_completes(&next, &id, &lacks(&next, &id, "commit"));
+        assert_eq!(next.read("a.py"), "2\n");
+    }
 }
 
 #[test]

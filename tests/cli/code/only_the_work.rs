@@ -224,3 +224,13 @@ fn two_machines_that_choose_against_each_other_have_chosen_nothing() {
     main.td(&["conflicts", "choose", &heads[0]]);
     assert_eq!(main.json(&["conflicts"]), json!([]));
 }
+
+#[test]
+fn a_window_that_closes_after_someone_else_used_its_worktree_saves_nothing() {
+    for other_use in ["echo x > scratch", "echo x > unrelated; git add -A; git commit -qm Unrelated"] {
+        let (main, first, id) = at_work();
+        first.sh(&format!("echo work >> list; td handoff Over; git stash -q; {other_use}")).ok();
+        first.hook("SessionEnd");
+        assert_eq!(main.successor("bob", &id).0.status(), " M list\n");
+    }
+}
