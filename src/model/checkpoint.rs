@@ -118,8 +118,13 @@ impl State {
         if entry.kind != kind::CHECKPOINT {
             return place();
         }
-        let manifest = entry.detail_text("manifest").into();
-        serde_json::from_value(Value::Object(entry.detail.clone())).unwrap_or(State { manifest, ..place() })
+        // A newer td may write details that this one cannot read. The files are still known.
+        serde_json::from_value(Value::Object(entry.detail.clone())).unwrap_or_else(|_| State {
+            manifest: entry.detail_text("manifest").into(),
+            files: entry.number("files") as usize,
+            skipped_count: entry.number("skipped_count") as usize,
+            ..place()
+        })
     }
 
     pub fn to_detail(&self) -> serde_json::Result<Fields> {
