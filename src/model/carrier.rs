@@ -22,6 +22,8 @@ pub struct Carrier {
     pub seen: Option<State>,
     /// When the files of `seen` were read.
     pub seen_at: Option<Time>,
+    /// The stamp of an index that was found to hide no file from `git status`.
+    pub plain_index: Option<String>,
     pub source: Source,
     /// The dirty files in `seen` that were here before a restore, and are not the task's.
     pub foreign: Vec<Name>,

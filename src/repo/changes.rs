@@ -37,18 +37,31 @@ pub struct Unwatched {
 
 impl Repo {
     pub fn changes(&self) -> Result<Changes> {
+        Ok(self.changes_knowing(None)?.0)
+    }
+
+    /// Also returns a stamp of the index if no file in it is unwatched. Given that stamp, the same index need not be
+    /// searched for such files again, which in a large checkout is slow.
+    pub fn changes_knowing(&self, plain_index: Option<&str>) -> Result<(Changes, Option<String>)> {
         if self.worktree.is_none() {
-            return Ok(Changes::new());
+            return Ok((Changes::new(), None));
         }
-        let (shown, hidden) = std::thread::scope(|scope| {
-            let hidden = scope.spawn(|| self.hidden_changes());
-            (self.shown_changes(), hidden.join().expect("the thread does not panic"))
+        let stamp = Disk(&self.git_dir).outline(&Name("index".into()));
+        if stamp.is_some() && stamp.as_deref() == plain_index {
+            return Ok((self.shown_changes()?, stamp));
+        }
+        let (shown, unwatched) = std::thread::scope(|scope| {
+            let unwatched = scope.spawn(|| self.unwatched());
+            (self.shown_changes(), unwatched.join().expect("the thread does not panic"))
         });
-        let mut changes = shown?;
-        for (path, change) in hidden? {
+        let (mut changes, unwatched) = (shown?, unwatched?);
+        if unwatched.is_empty() {
+            return Ok((changes, stamp));
+        }
+        for (path, change) in self.hidden_changes(unwatched)? {
             changes.entry(path).or_insert(change);
         }
-        Ok(changes)
+        Ok((changes, None))
     }
 
     fn shown_changes(&self) -> Result<Changes> {
@@ -88,10 +101,10 @@ impl Repo {
         Ok(changes)
     }
 
-    fn hidden_changes(&self) -> Result<Changes> {
+    fn hidden_changes(&self, unwatched: Vec<Unwatched>) -> Result<Changes> {
         let Some(root) = &self.worktree else { return Ok(Changes::new()) };
         let (mut edited, mut to_compare) = (Vec::new(), Vec::new());
-        for file in self.unwatched()?.into_iter().filter(|file| file.indexed.mode != Mode::Submodule) {
+        for file in unwatched.into_iter().filter(|file| file.indexed.mode != Mode::Submodule) {
             match Disk(root).file(&file.path)? {
                 None if file.may_be_absent => {}
                 Some(found) if found.is_file() => to_compare.push(file),

@@ -39,6 +39,7 @@ pub struct Look {
     pub at: Time,
     /// What that cost, if this was one.
     pub cost: Option<Duration>,
+    pub plain_index: Option<String>,
 }
 
 /// What a restore has just written.
@@ -54,7 +55,7 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
     let repo = repo(app)?;
     let known = carrier.seen.as_ref().map(|seen| app.read(|r| listing(r, seen))).transpose()?.flatten();
     let earlier = known.as_ref().zip(carrier.seen_at).map(|(manifest, at)| LastLook { manifest, at });
-    let mut attempt = 0;
+    let (mut attempt, mut plain_index) = (0, carrier.plain_index.clone());
     loop {
         let (head, operation) = (repo.head(), repo.operation());
         let (began, mut at) = (Instant::now(), Time::from(SystemTime::now()));
@@ -75,7 +76,8 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
                 (Snapshot::after_edits(app, changes, earlier)?, None)
             }
             None => {
-                let mut changes = repo.changes()?;
+                let mut changes;
+                (changes, plain_index) = repo.changes_knowing(plain_index.as_deref())?;
                 let was_forced = known.iter().flat_map(|known| &known.files).filter(|file| file.forced);
                 for path in was_forced.map(|file| &file.path).chain(&brought.new) {
                     add_forced(app, &head.commit, path, &mut changes)?;
@@ -96,7 +98,14 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
         let branch =
             if head.branch.is_empty() { repo.suspended_branch().unwrap_or_default() } else { head.branch };
         let state = State { branch, commit: head.commit, operation, ..snapshot.state()? };
-        let mut look = Look { state, snapshot, before: known.clone().unwrap_or_default(), at, cost };
+        let mut look = Look {
+            state,
+            snapshot,
+            before: known.clone().unwrap_or_default(),
+            at,
+            cost,
+            plain_index: plain_index.clone(),
+        };
         // A bisect visits old commits, while the work stays on the commit that it began from.
         if let Some(bisect) = look
             .state

@@ -190,6 +190,7 @@ impl Pending {
             owed: state.owed.clone(),
             seen: Some(state),
             seen_at: Some(self.look.at),
+            plain_index: self.look.plain_index.clone(),
             source: Source::Taken,
             foreign: Vec::new(),
             restoring: None,

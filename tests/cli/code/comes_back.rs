@@ -268,3 +268,11 @@ fn a_newer_base_that_comes_as_edits_is_named() {
     .ok();
     assert_has(&old.td(&["resume", &id]), &["base has 1 commit that HEAD lacks"]);
 }
+
+#[test]
+fn a_file_that_is_hidden_between_two_looks_is_still_saved() {
+    let (main, first, id) = at_work();
+    first.tool("echo 1 > a.py");
+    first.tool("git update-index --assume-unchanged other; echo hidden > other");
+    assert_eq!(main.td(&["checkpoint", "cat", &id, "other"]), "hidden\n");
+}
