@@ -161,6 +161,7 @@ fn unresolved_markers_are_still_a_conflict_for_the_next_agent() {
 #[test]
 fn slow_looks_are_spaced_and_the_page_says_how_old_the_save_is() {
     let (main, first, id) = at_work();
+    [&main, &first].into_iter().for_each(|world| _ = world.git(&["rm", "-q", ".td/config.toml"]));
     first.tool("echo 0 > a.py");
     assert_lacks(&first.td(&["resume"]), &["later edits"]);
     main.write("../slow", "#!/bin/sh\nsleep 1\nexit 1\n");
