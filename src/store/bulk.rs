@@ -10,7 +10,7 @@ impl Store {
     /// An empty store in a temporary file that goes when it is dropped.
     pub fn scratch() -> Result<Store> {
         let store = Store::over(rusqlite::Connection::open("")?)?;
-        store.initialise()?;
+        store.initialise(uuid::Uuid::nil())?;
         Ok(store)
     }
 

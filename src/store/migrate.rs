@@ -22,11 +22,11 @@ pub const VERSION: i64 = MIGRATIONS.len() as i64;
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"tdDB") as i64;
 
 impl Store {
-    pub(super) fn initialise(&self) -> Result<()> {
+    pub(super) fn initialise(&self, replica: Uuid) -> Result<()> {
         self.exclusive(|| {
             self.conn.pragma_update(None, "application_id", APPLICATION_ID)?;
             self.migrate_from(0)?;
-            self.run("INSERT INTO clock VALUES (?1, 0, 0)", [Uuid::new_v4()])?;
+            self.run("INSERT INTO clock VALUES (?1, 0, 0)", [replica])?;
             Ok(())
         })
     }

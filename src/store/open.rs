@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, OpenFlags, ffi};
+use uuid::Uuid;
 
 use super::Store;
 use super::errors::damaged;
@@ -49,16 +50,20 @@ impl Store {
     /// A store with nothing in it, for reading where none has been made yet.
     pub fn empty() -> Result<Store> {
         let store = Store::over(Connection::open_in_memory()?)?;
-        store.initialise()?;
+        store.initialise(Uuid::nil())?;
         Ok(store)
     }
 
     /// Makes the store in `folder` with `first` as its first write, so that it appears whole or not at all.
     /// Returns `None`, having changed nothing, when another process made one first.
-    pub fn create<T>(folder: &Path, first: impl FnOnce(&Store) -> Result<T>) -> Result<Option<T>> {
+    pub fn create<T>(
+        folder: &Path,
+        replica: Uuid,
+        first: impl FnOnce(&Store) -> Result<T>,
+    ) -> Result<Option<T>> {
         let (_drafts, draft) =
             draft_in(folder).with_context(|| format!("cannot create a store in {}", folder.display()))?;
-        let store = Store::drafted(&draft, None)?;
+        let store = Store::drafted(&draft, replica, None)?;
         let value = first(&store)?;
         store.seal(&draft)?;
         match draft.persist_noclobber(folder.join(FILE_NAME)) {
@@ -75,10 +80,10 @@ impl Store {
     }
 
     /// A new store in an empty file. Nobody sees it until it is complete, so it needs no journal on disk.
-    pub(super) fn drafted(draft: &Path, key: Option<Key>) -> Result<Store> {
+    pub(super) fn drafted(draft: &Path, replica: Uuid, key: Option<Key>) -> Result<Store> {
         let store = Store::connect(draft)?.keyed(key)?;
         store.conn.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
-        store.initialise()?;
+        store.initialise(replica)?;
         Ok(store)
     }
 

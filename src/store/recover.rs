@@ -40,7 +40,7 @@ pub struct Recovery {
 
 impl Store {
     /// The old store stays in place until the new one is complete and a copy of the old one is on disk.
-    pub fn recover(folder: &Path) -> Result<Recovery> {
+    pub fn recover(folder: &Path, replica: Uuid) -> Result<Recovery> {
         let drafts = Drafts::alone_within(folder);
         let path = folder.join(FILE_NAME);
         // Closing any handle on a file drops SQLite's lock on it, so these outlive `old`.
@@ -49,7 +49,7 @@ impl Store {
 
         let draft = drafts.private().with_context(|| format!("cannot write in {}", folder.display()))?;
         let pages = with_key(Pages::of(file.as_ref(), log.as_ref())?, &path)?;
-        let new = Store::drafted(&draft, pages.key.clone())?;
+        let new = Store::drafted(&draft, replica, pages.key.clone())?;
         let mut recovery = new.exclusive(|| {
             let written = new.salvage(&pages)?;
             new.rebuild()?;

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::config::{Config, REVIEW_MODE};
 use super::redaction::Redactor;
-use super::{Reader, Writer, caller};
+use super::{Env, Reader, Writer};
 use crate::model::error::{Code, invalid, refuse};
 use crate::model::session::Caller;
 use crate::repo::home::{Home, access_hint};
@@ -20,11 +20,12 @@ pub struct App {
     pub cwd: PathBuf,
     pub repo: Option<Repo>,
     pub home: Home,
+    pub env: Env,
     store: OnceCell<Store>,
     config: OnceCell<Config>,
     redactor: OnceCell<Redactor>,
     keeps_secrets: bool,
-    caller: OnceCell<Caller>,
+
     head: OnceCell<Head>,
     moved_head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
@@ -53,21 +54,21 @@ impl App {
         }
         let repo = Repo::discover(&cwd);
         let home = Home::find(&cwd, repo.as_ref());
-        let (store, config, caller, head, notices, tried_to_write) = Default::default();
+
         Ok(App {
             cwd,
             repo,
             home,
-            store,
-            config,
+            env: Env::of_process()?,
+            store: OnceCell::new(),
+            config: OnceCell::new(),
             redactor: OnceCell::new(),
             keeps_secrets: false,
-            caller,
-            head,
+            head: OnceCell::new(),
             moved_head: OnceCell::new(),
-            notices,
+            notices: RefCell::default(),
             claimed: RefCell::default(),
-            tried_to_write,
+            tried_to_write: Cell::new(false),
             erased: Cell::new(false),
         })
     }
@@ -108,7 +109,7 @@ impl App {
 
     /// The same place, for a caller that the environment does not name.
     pub fn with_caller(self, caller: Caller) -> App {
-        App { caller: OnceCell::from(caller), ..self }
+        App { env: self.env.with_caller(caller), ..self }
     }
 
     /// The same place, where texts are stored with any secrets in them.
@@ -137,7 +138,7 @@ impl App {
     }
 
     pub fn caller(&self) -> &Caller {
-        self.caller.get_or_init(|| caller::identify(&self.worktree_key()))
+        self.env.caller(|| self.worktree_key())
     }
 
     pub fn config(&self) -> Result<&Config> {
@@ -227,7 +228,7 @@ impl App {
             if let Some(store) = self.store()? {
                 break attempt(store).map_err(|error| self.explain(error))?;
             }
-            match Store::create(&self.home.local, &mut attempt) {
+            match Store::create(&self.home.local, self.env.random_id(), &mut attempt) {
                 Ok(Some(value)) => break value,
                 Ok(None) => self.notices.borrow_mut().clear(),
                 Err(error) => {

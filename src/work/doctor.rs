@@ -51,7 +51,8 @@ pub fn recover(app: &App) -> Result<Recovery> {
         let hint = "run `td doctor --rebuild` if its tables look wrong";
         return Err(refuse(Code::Conflict, "the store is not damaged, and was left as it is", hint));
     }
-    let recovery = Store::recover(&app.home.local).map_err(|error| app.explain(error))?;
+    let recovery =
+        Store::recover(&app.home.local, app.env.random_id()).map_err(|error| app.explain(error))?;
     app.store()?;
     Ok(recovery)
 }

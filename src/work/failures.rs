@@ -39,13 +39,13 @@ pub fn record(app: &App, command: &[&str], error: &str) {
     let error =
         if is_encrypted { "not kept, since the store is encrypted".into() } else { app.redacted(error) };
     let session = app.read(sessions::own).map(|session| session.name).unwrap_or_default();
-    record_in(&app.home.local, command, &error, session);
+    record_in(&app.home.local, app.env.time(), command, &error, session);
 }
 
 /// As `record`, without opening the store in `folder`.
-pub fn record_in(folder: &Path, command: &[&str], error: &str, session: String) {
+pub fn record_in(folder: &Path, ts: Time, command: &[&str], error: &str, session: String) {
     let path = folder.join(FILE_NAME);
-    let ts = Time(chrono::Utc::now().timestamp_nanos_opt().unwrap_or(0));
+
     let failure = Failure {
         ts,
         args: command.iter().map(|word| (*word).into()).collect(),

@@ -19,6 +19,7 @@ pub mod deps;
 pub mod doctor;
 pub mod edit;
 pub mod encryption;
+mod env;
 pub mod ephemeral;
 pub mod erase;
 pub mod evidence;
@@ -61,6 +62,7 @@ pub mod work_sessions;
 mod writer;
 
 pub use app::App;
+pub use env::Env;
 pub use reader::Reader;
 pub use writer::Writer;
 

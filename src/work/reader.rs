@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use chrono::{Local, NaiveDate, NaiveTime, Utc};
+use chrono::{Local, NaiveDate, NaiveTime};
 use uuid::Uuid;
 
 use super::{App, focus, listing, sessions};
@@ -28,9 +28,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(app: &'a App, store: &'a Store) -> Reader<'a> {
-        let instant = Utc::now();
-        let time = Time(instant.timestamp_nanos_opt().unwrap_or(i64::MAX));
-        let now = Now { time, today: instant.with_timezone(&Local).date_naive() };
+        let now = app.env.now();
         Reader { app, store, now, names: RefCell::default(), failure: RefCell::default() }
     }
 

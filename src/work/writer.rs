@@ -58,7 +58,7 @@ impl Writer<'_> {
         let start = store.clock()?;
         let writer = Writer {
             reader: Reader::new(app, store),
-            command: Uuid::now_v7(),
+            command: app.env.ordered_id(),
             clock: Cell::new(start),
             session: Cell::default(),
             touched: RefCell::default(),
@@ -92,7 +92,7 @@ impl Writer<'_> {
     }
 
     pub fn append(&self, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
-        self.append_as(Uuid::now_v7(), self.now.time, subject, kind, body)
+        self.append_as(self.app.env.ordered_id(), self.now.time, subject, kind, body)
     }
 
     fn append_as(
@@ -122,7 +122,7 @@ impl Writer<'_> {
     /// Makes a record under an alias that no other has. Null and empty fields are left out.
     pub fn create(&self, record: Kind, fields: Fields) -> Result<Uuid> {
         let id = loop {
-            let id = Uuid::new_v4();
+            let id = self.app.env.random_id();
             if self.store.names_beginning(record, &record.alias(id), 1)?.is_empty() {
                 break id;
             }
@@ -146,7 +146,8 @@ impl Writer<'_> {
     ) -> Result<()> {
         fields.retain(|_, value| !is_unset(value));
         let body = Created { record: Kind::Task.to_string(), alias, fields, updated_at: None };
-        self.append_as(Uuid::now_v7(), Time(self.now.time.0 + place), id, kind::CREATED, body).map(drop)
+        self.append_as(self.app.env.ordered_id(), Time(self.now.time.0 + place), id, kind::CREATED, body)
+            .map(drop)
     }
 
     /// Gives a field a value; null, empty text, zero and false unset it. Says whether it changed.
@@ -214,7 +215,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn become_new_replica(&self) {
-        self.clock.set(Clock { replica: Uuid::new_v4(), seq: 0, ..self.clock.get() });
+        self.clock.set(Clock { replica: self.app.env.random_id(), seq: 0, ..self.clock.get() });
     }
 
     /// Adds a paragraph to a text field.
@@ -228,7 +229,7 @@ impl Writer<'_> {
     /// Writes an entry on `subject`, noting the commit that the worktree is on.
     pub fn enter(&self, subject: Uuid, kind: &str, body: Body) -> Result<Entry> {
         let prefix = entry::prefix(kind).expect("only entries are entered");
-        let id = Uuid::now_v7();
+        let id = self.app.env.ordered_id();
         let mut body = Body { alias: ids::entry_alias(prefix, id), ..body };
         // A checkpoint names the commit that its files were read on.
         if kind != kind::CHECKPOINT {

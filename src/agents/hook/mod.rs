@@ -7,7 +7,7 @@ mod marks;
 mod pace;
 mod payload;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -101,11 +101,12 @@ fn is_run_twice(app: &App, named: Harness, payload: &Payload) -> bool {
 
 /// Ends the process quietly at the limit. A transaction that is cut off leaves nothing behind.
 fn limit_time(app: &App, harness: Harness, limit: Duration) {
-    let local: PathBuf = app.home.local.clone();
+    let (local, env) = (app.home.local.clone(), app.env.clone());
     std::thread::spawn(move || {
         std::thread::sleep(limit);
         failures::record_in(
             &local,
+            env.time(),
             &["hook", harness.as_str()],
             "it ran out of time, and was stopped",
             String::new(),

@@ -87,7 +87,7 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
             claims::may_start(r, &task, how.force)?;
             check_no_bid(r, remote, &task, how.force)?;
             Ok((
-                Claim { id: Uuid::new_v4(), task: task.id, session: session.id, name: session.name },
+                Claim { id: app.env.random_id(), task: task.id, session: session.id, name: session.name },
                 Parcel::after(r, tip.as_ref())?,
             ))
         })?;
