@@ -45,6 +45,7 @@ mod store;
 mod sync;
 mod terminal;
 mod tokenizer;
+mod tours;
 mod trace;
 mod undo;
 mod watch;
