@@ -7,13 +7,13 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Ctx, Reply};
+use crate::engine::Writer;
 use crate::input;
 use crate::model::error::{Refusal, invalid};
 use crate::model::task::Task;
 use crate::model::values::{Delta, Points, Priority, TaskType, split_commas};
 use crate::view::json;
-use crate::work::Writer;
-use crate::work::edit::Edit;
+use crate::work::tasks::edit::Edit;
 
 /// A value parser for clap that keeps the type's own message and hint.
 pub fn typed<T: FromStr<Err = anyhow::Error>>(word: &str) -> Result<T, Refusal> {

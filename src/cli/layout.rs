@@ -1,12 +1,13 @@
 //! How a list is printed: its length, its form, and saying that it was cut.
 
-use crate::cli::{Ctx, Reply};
+use anyhow::Result;
+
+use super::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::task::Task;
 use crate::view::text::{hanging, line, say};
 use crate::view::{json, rows};
-use crate::work::Reader;
-use crate::work::listing::Page;
-use anyhow::Result;
+use crate::work::tasks::listing::Page;
 
 const TABLE_ROWS: usize = 50;
 

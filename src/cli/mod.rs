@@ -1,13 +1,13 @@
 //! The command line: arguments in, one call into `work`, a view out.
 
 mod args;
-mod argv;
+pub mod argv;
 mod arrival;
-mod commands;
+pub mod commands;
 mod handoff_content;
 mod layout;
-mod mcp;
-mod output;
+
+pub mod output;
 mod words;
 
 use std::ffi::OsString;
@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::work::App;
+use crate::engine::App;
 use output::{Ctx, Reply};
 
 pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
@@ -36,7 +36,7 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
     execute(&Ctx { app, json: *json }, command, &matches, notices)
 }
 
-fn execute(
+pub fn execute(
     ctx: &Ctx,
     command: &commands::Command,
     matches: &clap::ArgMatches,
@@ -44,11 +44,11 @@ fn execute(
 ) -> Result<Reply> {
     let reply = (command.run)(ctx, matches).map(|reply| arrival::say_work_elsewhere(ctx, reply));
     if reply.is_ok() && ctx.app.tried_to_write() && !matches!(command.name, "render" | "hook") {
-        crate::work::render::keep_live(&ctx.app);
+        crate::work::specs::render::keep_live(&ctx.app);
     }
     *notices = ctx.app.take_notices();
     if let (Err(error), true) = (&reply, ctx.app.tried_to_write()) {
-        crate::work::failures::record(&ctx.app, &[command.name], &error.to_string());
+        crate::engine::failures::record(&ctx.app, &[command.name], &error.to_string());
     }
     reply
 }

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::engine::App;
 use crate::model::error::{Code, Refusal};
 use crate::view::rows::Terminal;
 use crate::view::text::{hanging, line, safe};
-use crate::work::App;
 
 pub struct Ctx {
     pub app: App,

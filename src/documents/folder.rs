@@ -1,8 +1,7 @@
 //! A change's folder on disk. Nothing is read or written outside the worktree, whatever links a clone brings.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Result;
 
@@ -43,7 +42,7 @@ impl Folder {
     /// The folder of the progress files of a tree that is not a change.
     pub fn of_tree(worktree: &Path, id: &str) -> Result<Self> {
         let folder = Folder { worktree: worktree.canonicalize()?, relative: String::new() };
-        let relative = format!("{}/{id}", super::progress::FOLDER);
+        let relative = format!("{}/{id}", super::progress_files::FOLDER);
         if id.starts_with('.') || !id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
             return Err(invalid(
                 format!("the id {id:?} cannot name a folder"),

@@ -1,6 +1,6 @@
 //! Keeps users' text from being read as structure, by OpenSpec's line parsers or by a Markdown viewer.
 
-use crate::openspec::checklist::{after_box, after_marker};
+use super::openspec::checklist::{after_box, after_marker};
 
 /// Tags that run code, load something, hide what follows or make a heading.
 const ACTIVE_TAGS: &[&str] = &[

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::markdown::{self, Fences, Line};
 use super::names::Headings;
-use crate::openspec::checklist::{after_box, after_marker};
+use super::openspec::checklist::{after_box, after_marker};
 
 const NAME_BYTES: usize = 72;
 

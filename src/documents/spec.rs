@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::imported::{deltas, plain};
 use super::markdown::{self, Fences, Line};
 use super::names::Headings;
+use super::openspec::lines::{has_keyword, is_field};
 use super::scenarios::{self, Scenario};
 use super::tree::Node;
 use super::{Filler, Gap};
 use crate::model::values::Delta;
-use crate::openspec::lines::{has_keyword, is_field};
 
 const SHORTEST_PURPOSE: usize = 50;
 

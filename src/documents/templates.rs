@@ -9,7 +9,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 
 use super::outline::Outline;
-use super::progress::{Progress, Sheet};
+use super::progress_files::{Progress, Sheet};
 use super::{digest, markdown};
 use crate::model::error::invalid;
 

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::event::{Event, Fields, kind};
 use super::handoff_text::Report;
 use super::ids;
-use super::plan::StepStatus;
+use super::steps::StepStatus;
 use super::time::Time;
 use super::values::LogType;
 

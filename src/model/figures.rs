@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::entry::Entry;
 use super::event::kind;
-use super::plan::StepStatus;
+use super::steps::StepStatus;
 use super::story::Story;
 use super::task::{IMPLEMENTER, Task};
 use super::time::Time;

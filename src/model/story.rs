@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::entry::{Entry, UNCERTAIN};
 use super::event::kind;
-use super::plan::{StepStatus, is_pending};
+use super::steps::{StepStatus, is_pending};
 use super::time::Time;
 use super::values::LogType;
 

@@ -4,10 +4,13 @@ use anyhow::Result;
 
 use super::load;
 use super::state::{Message, Pane, Prompt, Purpose, Request, State, Target, Verb, View};
+use crate::engine::App;
 use crate::model::error::Refusal;
 use crate::model::review::Attestation;
-use crate::work::edit::{self, Edit};
-use crate::work::{App, journal, render, verdicts};
+use crate::work::handoff::log;
+use crate::work::specs::render;
+use crate::work::tasks::edit::{self, Edit};
+use crate::work::workflow::verdicts;
 
 /// A refusal leaves the prompt open, so that what was typed is not lost.
 pub fn perform(app: Result<App>, state: &mut State, request: Request) {
@@ -56,10 +59,10 @@ fn write(app: &App, verb: Verb, target: &Target, text: &str) -> Result<String> {
             }
             Verb::Reject => verdicts::reject(w, &task, reason).map(|()| format!("Rejected {id}"))?,
             Verb::Answer => {
-                let entry = journal::settle(w, target.entry.as_ref().map_or("", |(id, _)| id), text)?;
+                let entry = log::settle(w, target.entry.as_ref().map_or("", |(id, _)| id), text)?;
                 format!("Resolved {} on {id}", entry.alias)
             }
-            Verb::Comment => journal::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,
+            Verb::Comment => log::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,
             Verb::Priority => {
                 let edit = Edit { priority: Some(text.parse()?), ..Edit::default() };
                 format!("{id} is now {}", edit::update(w, &task, &edit)?.priority())

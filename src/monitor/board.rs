@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::load::{ROWS, row, who};
 use super::state::{Board, Row, Tone, View};
+use crate::engine::{App, Reader};
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status};
 use crate::query::{self, Expr, Sort, SortField};
-use crate::work::{App, Reader, listing};
+use crate::work::tasks::listing;
 
 /// Answers each view that it is sent, less those that a newer one overtook.
 pub fn serve(

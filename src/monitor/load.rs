@@ -4,6 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::state::{Pane, Row, State, Target, Tone};
+use crate::engine::{App, Reader};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
 use crate::model::session::chosen_name;
@@ -12,8 +13,12 @@ use crate::model::time::{Time, span};
 use crate::model::values::{LogType, Status};
 use crate::query::{Expr, Reference, Sort, SortField};
 use crate::view::{history, page};
-use crate::work::undo::Action;
-use crate::work::{self, App, Reader, claims, context, listing, sessions};
+use crate::work;
+use crate::work::handoff::context;
+use crate::work::sessions::succession;
+use crate::work::tasks::listing;
+use crate::work::tasks::undo::Action;
+use crate::work::workflow::claims;
 
 /// The most rows that a pane loads of one kind.
 pub const ROWS: usize = 200;
@@ -112,7 +117,7 @@ fn active_sessions(r: &Reader, recent: &[Event]) -> Result<Rows> {
     let mut active = Vec::new();
     for id in ids {
         let Some(session) = r.store.record(id)? else { continue };
-        let (at, gone) = (sessions::last_activity(r, &session)?, claims::is_gone(r, &session)?);
+        let (at, gone) = (succession::last_activity(r, &session)?, claims::is_gone(r, &session)?);
         let holds = holders.contains(&id);
         if holds || (!gone && r.now.time.seconds_since(at) < ACTIVE) {
             active.push((holds, at, id, gone));
@@ -154,7 +159,7 @@ fn feed(r: &Reader, recent: &[Event]) -> Result<Rows> {
                 Some(next) => format!("Handed off; next: {next}"),
                 None => "Handed off".into(),
             },
-            _ => history::describe(r, event, &work::history::replaced(r, event)?),
+            _ => history::describe(r, event, &work::tasks::history::replaced(r, event)?),
         };
         let (tag, note) = (who(r, event.session)?, age(r, event.at));
         rows.push(Row { key: event.id.to_string(), tag, text, note, ..row(&task) });

@@ -16,8 +16,9 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use ratatui::crossterm::event::{Event, KeyEventKind};
 
+use crate::engine::App;
 use crate::os;
-use crate::work::{App, watch};
+use crate::work::reports::watch;
 use screen::Screen;
 use state::{Board, Message, Request, State, View};
 

@@ -9,13 +9,15 @@ use unicode_width::UnicodeWidthStr;
 
 use super::state::State;
 use super::{act, board, draw, keys, load};
+use crate::engine::{App, Writer};
 use crate::model::session::Caller;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Priority, Status};
 use crate::query::{self, Expr};
 use crate::repo::home::Home;
-use crate::work::edit::{self, Edit};
-use crate::work::{App, Writer, claims, closing, journal};
+use crate::work::handoff::log;
+use crate::work::tasks::edit::{self, Edit};
+use crate::work::workflow::{claims, closing};
 
 struct Desk {
     folder: tempfile::TempDir,
@@ -49,7 +51,7 @@ impl Desk {
             let task = app.write(|w| create(w, title)).unwrap();
             app.write(|w| claims::start(w, &task, claims::Start { force: false, reason: None })).unwrap();
             app.write(|w| match entry {
-                Some((kind, text)) => journal::note(w, &task, kind, text, None, None).map(drop),
+                Some((kind, text)) => log::note(w, &task, kind, text, None, None).map(drop),
                 None => closing::submit(w, &w.load(task.id)?, None, None).map(drop),
             })
             .unwrap();

@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 use sha2::{Digest, Sha256};
 
 use super::errors::damaged;
-use super::project::PROJECTIONS;
+use super::projection::PROJECTIONS;
 use super::{FILE_NAME, Store, events};
 use crate::drafts::Drafts;
 

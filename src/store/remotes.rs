@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::{Store, events};
 use crate::model::event::Event;
 use crate::model::values::words;
-use crate::sync::spans::Spans;
+use crate::transport::spans::Spans;
 
 words!(
     /// The kinds of `remote_facts`.

@@ -9,9 +9,9 @@ use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::briefing::{Briefing, Situation, Unfinished};
-use crate::work::claims::Holder;
-use crate::work::listing::offer_reason;
+use crate::work::handoff::briefing::{Briefing, Situation, Unfinished};
+use crate::work::tasks::listing::offer_reason;
+use crate::work::workflow::claims::Holder;
 
 /// Some harnesses show the model only this much of what a hook prints.
 const MAX_BYTES: usize = 2000;

@@ -10,10 +10,10 @@ use super::text::{clip, line, say};
 use crate::model::entry::Entry;
 use crate::model::error::invalid;
 use crate::model::event::kind;
-use crate::model::plan::is_pending;
+use crate::model::steps::is_pending;
 use crate::model::time::Now;
 use crate::model::tokens::estimate;
-use crate::work::context::Context;
+use crate::work::handoff::context::Context;
 
 /// The lengths in bytes that texts are cut to, until everything but old progress fits.
 const WIDTHS: [usize; 6] = [4000, 1200, 600, 320, 200, 120];

@@ -1,12 +1,12 @@
 //! Checkpoints, and what a restore did, in words.
 
 use super::text::{clip, counted, line, short, when};
+use crate::engine::Reader;
 use crate::model::checkpoint::{Lineage, State, is_wipe};
 use crate::model::entry::Entry;
 use crate::model::error::some_of;
 use crate::model::story::Story;
 use crate::model::time::span;
-use crate::work::Reader;
 use crate::work::checkpoints::{Missing, Restored, shell_words};
 
 /// So many of the commits that arrived as edits are named.

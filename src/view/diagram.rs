@@ -5,7 +5,7 @@
 use super::columns::wrap;
 use super::rows::mention;
 use super::text::say;
-use crate::work::graph::Diagram;
+use crate::work::tasks::graph::Diagram;
 
 /// Graphviz does not wrap a label.
 const DOT_COLUMNS: usize = 36;

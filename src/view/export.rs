@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::json::{self, merged, present};
+use crate::engine::Reader;
 use crate::model::entry::{Entry, state};
 use crate::model::event::kind;
 use crate::model::story::Story;
 use crate::model::task::Task;
-use crate::work::Reader;
 
 pub fn element(r: &Reader, task: &Task, story: &Story) -> Value {
     let log = |entry: &Entry| {

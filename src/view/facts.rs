@@ -5,10 +5,10 @@ use super::rows::mention;
 use super::text::{line, span_ms, when};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
-use crate::model::plan::is_pending;
+use crate::model::steps::is_pending;
 use crate::model::values::Status;
-use crate::work::context::Context;
-use crate::work::evidence;
+use crate::work::handoff::context::Context;
+use crate::work::workflow::evidence;
 
 /// One item: a text that may be cut, between a label and a remark that may not.
 pub struct Fact {

@@ -3,11 +3,10 @@
 use serde_json::{Value, json};
 
 use super::text::{clip, hanging};
-use crate::model::entry::Entry;
-use crate::model::entry::HANDOFF_LISTS;
+use crate::engine::Reader;
+use crate::model::entry::{Entry, HANDOFF_LISTS};
 use crate::model::event::{Event, kind};
-use crate::work::Reader;
-use crate::work::undo::Action;
+use crate::work::tasks::undo::Action;
 
 /// A stored value for a reader: a reference by its record's name, and text without JSON's escapes.
 pub fn shown(r: &Reader, value: &Value) -> String {

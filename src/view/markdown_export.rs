@@ -1,7 +1,7 @@
 //! A task as a section of the Markdown export, which `import::markdown` reads back.
 
 use super::text::{line, say};
-use crate::import::markdown::{RULE, needs_escape};
+use crate::formats::markdown::{RULE, needs_escape};
 use crate::model::task::Task;
 
 pub fn section(task: &Task) -> String {

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::model::event::Fields;
+use crate::model::event::{Fields, fields};
 use crate::model::trace::Span;
-use crate::work::fields;
 
 const KIND_INTERNAL: u8 = 1;
 

@@ -12,7 +12,7 @@ use crate::model::event::kind;
 use crate::model::story::{Stint, words_of};
 use crate::model::time::{Now, span};
 use crate::model::values::LogType;
-use crate::work::context::Context;
+use crate::work::handoff::context::Context;
 
 #[derive(Default)]
 pub struct Options {

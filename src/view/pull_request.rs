@@ -3,10 +3,10 @@
 use super::text::say;
 use crate::documents::markdown::{block, inline};
 use crate::model::event::kind;
-use crate::model::plan::{StepStatus, is_pending};
+use crate::model::steps::{StepStatus, is_pending};
 use crate::model::story::words_of;
-use crate::work::context::Context;
-use crate::work::evidence;
+use crate::work::handoff::context::Context;
+use crate::work::workflow::evidence;
 
 fn section(out: &mut String, title: &str, items: impl IntoIterator<Item = String>) {
     let mut seen = std::collections::HashSet::new();

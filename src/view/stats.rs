@@ -8,7 +8,7 @@ use super::columns::fit;
 use super::text::minute;
 use crate::model::figures::Tally;
 use crate::model::time::span;
-use crate::work::stats::{By, Stats};
+use crate::work::reports::stats::{By, Stats};
 
 const BAR_WIDTH: usize = 8;
 const HEADINGS: [&str; 9] =

@@ -1,16 +1,19 @@
 //! The context that a hook gives an agent.
 
+use anyhow::Result;
+
+use crate::engine::App;
 use crate::model::tokens::estimate;
 use crate::view::{briefing, budget};
-use crate::work::{self, App, context};
-use anyhow::Result;
+use crate::work;
+use crate::work::handoff::context;
 
 /// Under Codex's 2,500 tokens, and at four bytes each under the 10,000 characters of Claude Code and Cursor.
 const TOKENS: usize = 2300;
 
 /// The briefing, then the context of the caller's task or else of the newest one left in this worktree.
 pub fn brief(app: &App) -> Result<String> {
-    let state = app.read(|r| work::briefing::gather(r, briefing::MOST_ROWS))?;
+    let state = app.read(|r| work::handoff::briefing::gather(r, briefing::MOST_ROWS))?;
     let mut lead = briefing::usage(&state, true);
     lead.extend(app.take_notices().iter().take(3).map(|notice| format!("{notice}\n")));
     let situation = &state.situation;

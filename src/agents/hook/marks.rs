@@ -6,8 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use crate::engine::App;
 use crate::model::ids;
-use crate::work::App;
 
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(7 * 86_400);
 

@@ -13,18 +13,19 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use brief::{brief, page};
-use marks::Mark;
-use pace::Pace;
-use payload::{Moment, Payload};
-
 use super::Harness;
+use crate::engine::{App, failures};
 use crate::input;
 use crate::model::error::invalid;
 use crate::model::session::Caller;
 use crate::view::text::safe;
 use crate::work::checkpoints::Occasion;
-use crate::work::{App, autosave, failures, render, subagents};
+use crate::work::handoff::{autosave, subagents};
+use crate::work::specs::render;
+use brief::{brief, page};
+use marks::Mark;
+use pace::Pace;
+use payload::{Moment, Payload};
 
 const MOST_PAYLOAD_BYTES: usize = 256 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(9);

@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::marks::Mark;
+use crate::engine::App;
 use crate::model::manifest::Name;
-use crate::work::App;
 
 const INTERVAL: &str = "checkpoint.interval_seconds";
 /// Looks that cost more than this are spaced.

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::agents::Harness;
+use crate::engine::App;
 use crate::model::manifest::Name;
 use crate::repo::relative_path;
-use crate::work::App;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {

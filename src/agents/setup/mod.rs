@@ -14,8 +14,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Harness;
+use crate::engine::App;
 use crate::model::error::invalid;
-use crate::work::App;
 use files::{Edit, Receipt};
 use part::Part;
 

@@ -3,10 +3,10 @@ use serde_json::json;
 
 use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
+use crate::engine::failures::{self, Failure};
 use crate::model::values::LogType;
 use crate::view::json;
 use crate::view::text::{line, when};
-use crate::work::failures::{self, Failure};
 
 /// List the times that a rule was set aside: self-reviews and exceptions
 #[derive(clap::Args)]

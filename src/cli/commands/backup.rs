@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::view::text::counted;
-use crate::work::backup;
+use crate::work::admin::backup;
 
 /// Copy the store to a file, even while others write
 #[derive(clap::Args)]

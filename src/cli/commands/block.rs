@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use crate::cli::args::{Reason, changed, each_task};
 use crate::cli::{Ctx, Reply};
 use crate::model::values::Status;
-use crate::work::{checkpoints, status};
+use crate::work::checkpoints;
+use crate::work::workflow::status;
 
 /// Set a task aside as blocked; the reason becomes an open blocker
 #[derive(clap::Args)]

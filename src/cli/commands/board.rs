@@ -6,15 +6,15 @@ use uuid::Uuid;
 
 use crate::cli::layout::{Layout, say_if_cut};
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::model::values::split_commas;
 use crate::query::{Expr, comparison};
 use crate::view::text::line;
 use crate::view::{json, rows};
-use crate::work::Reader;
-use crate::work::boards::{self, Edit};
-use crate::work::listing::Page;
+use crate::work::tasks::boards::{self, Edit};
+use crate::work::tasks::listing::Page;
 
 /// Keep a query under a name, and order its tasks by hand
 #[derive(clap::Args)]

@@ -5,13 +5,13 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::documents::change_path;
+use crate::documents::openspec::{Level, Problem, validate};
 use crate::input;
-use crate::openspec::{Level, Problem, validate};
 use crate::view::json;
 use crate::view::text::{line, say};
-use crate::work::changes;
-use crate::work::lifecycle::status::{self, Standing};
-use crate::work::lifecycle::{self, Summary, archive};
+use crate::work::specs::catalog::{self, Summary};
+use crate::work::specs::status::{self, Standing};
+use crate::work::specs::{archive, changes};
 
 /// Make, check and archive OpenSpec changes
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ pub fn run(ctx: &Ctx, args: Change) -> Result<Reply> {
     match args.action {
         Action::New(args) => new(ctx, args),
         Action::List { all } => {
-            let changes = ctx.app.read(|r| lifecycle::list(r, all))?;
+            let changes = ctx.app.read(|r| catalog::list(r, all))?;
             let text = || match changes.is_empty() {
                 true => "No active changes. Make one with `td change new NAME`.".into(),
                 false => changes.iter().map(headline).collect::<Vec<_>>().join("\n"),
@@ -88,11 +88,11 @@ pub fn run(ctx: &Ctx, args: Change) -> Result<Reply> {
             Ok(ctx.reply(|| json!(changes), text))
         }
         Action::Status { name } => {
-            let standing = ctx.app.read(|r| status::standing(r, &lifecycle::find(r, name.as_deref())?))?;
+            let standing = ctx.app.read(|r| status::standing(r, &catalog::find(r, name.as_deref())?))?;
             Ok(ctx.reply(|| json!(standing), || status_text(&standing)))
         }
         Action::Validate { name, .. } => ctx.app.read(|r| {
-            let change = lifecycle::find(r, name.as_deref())?;
+            let change = catalog::find(r, name.as_deref())?;
             let problems = status::problems(r, &change)?;
             let valid = validate::is_valid(&problems);
             let text = || {

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 use crate::cli::args::{Reason, changed, each_task};
 use crate::cli::{Ctx, Reply};
 use crate::model::values::Status;
-use crate::work::closing::{self, Consequences};
-use crate::work::{checkpoints, status};
+use crate::work::checkpoints;
+use crate::work::workflow::closing::{self, Consequences};
+use crate::work::workflow::status;
 
 /// Finish a task
 #[derive(clap::Args)]

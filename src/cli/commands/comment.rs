@@ -6,7 +6,7 @@ use crate::cli::{Ctx, Reply};
 use crate::model::event::kind;
 use crate::view::json;
 use crate::view::text::{hanging, say, when};
-use crate::work::journal;
+use crate::work::handoff::log;
 
 /// Comment on a task
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub fn run(ctx: &Ctx, args: Comment) -> Result<Reply> {
     let text = text_or_stdin(text, "write `td comment ID \"the text\"`")?;
     ctx.app.write(|w| {
         let task = w.task_or_current(id.as_deref())?;
-        let entry = journal::comment(w, &task, &text)?;
+        let entry = log::comment(w, &task, &text)?;
         Ok(ctx.reply(
             || json!({ "action": "comment_added", "id": task.name, "comment": json::comment(w, &entry) }),
             || format!("COMMENT ADDED {}", task.name),

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
-use crate::work::config::{self, SETTINGS, Setting};
+use crate::engine::settings::{self, SETTINGS, Setting};
 
 /// Read and change the settings in .td/config.toml
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ pub fn run(ctx: &Ctx, args: Config) -> Result<Reply> {
         Action::Set { key, value } => (key, Some(value)),
         Action::Unset { key } => (key, None),
     };
-    let value = config::set(ctx.app.root(), &key, typed.as_deref())?;
+    let value = settings::set(ctx.app.root(), &key, typed.as_deref())?;
     Ok(ctx
         .reply(|| json!({ "action": "set", "key": key, "value": value }), || format!("SET {key} = {value}")))
 }

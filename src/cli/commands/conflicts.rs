@@ -2,12 +2,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::entry::Entry;
 use crate::model::event::Event;
 use crate::view::history::shown;
 use crate::view::text::{hanging, line, when};
-use crate::work::conflicts::{self, Conflict, handle};
-use crate::work::{Reader, checkpoints};
+use crate::work::checkpoints;
+use crate::work::sync::conflicts::{self, Conflict, handle};
 
 /// Show what merging could not decide: rival edits, two claims, two heads, cycles and clashing ids
 #[derive(clap::Args)]

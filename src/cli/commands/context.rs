@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use termimad::MadSkin;
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::tokens::estimate;
 use crate::view::page::{self, Options};
 use crate::view::{budget, json, pull_request, rows};
-use crate::work::{Reader, context, focus};
+use crate::work::handoff::context;
+use crate::work::sessions::focus;
 
 /// Show all that is known about a task: state, reasons, dead ends
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use crate::cli::args::{Fields, changed};
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::values::TaskType;
-use crate::work::edit;
+use crate::work::tasks::edit;
 
 /// Add a task
 #[derive(clap::Args)]

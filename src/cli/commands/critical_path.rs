@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use crate::cli::layout::footer;
 use crate::cli::{Ctx, Reply};
 use crate::view::rows;
-use crate::work::graph::{self, Step};
+use crate::work::tasks::graph::{self, Step};
 
 /// Order the tasks that have dependencies, so that the most work is freed first
 #[derive(clap::Args)]

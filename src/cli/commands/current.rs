@@ -2,11 +2,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::event::kind;
 use crate::model::values::Status;
 use crate::query::Expr;
 use crate::view::{self, json};
-use crate::work::{Reader, briefing, listing, verdicts};
+use crate::work::handoff::briefing;
+use crate::work::tasks::listing;
+use crate::work::workflow::verdicts;
 
 /// Show what you were doing, or else the unfinished work here
 #[derive(clap::Args)]

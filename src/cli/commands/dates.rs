@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::cli::args::{changed, each_task};
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
-use crate::work::edit::{self, Edit};
+use crate::work::tasks::edit::{self, Edit};
 
 // A task and a date.
 #[derive(clap::Args)]

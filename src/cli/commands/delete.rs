@@ -6,7 +6,8 @@ use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
 use crate::model::ids::Kind;
 use crate::query::{Expr, Flag, Sort, SortField};
-use crate::work::{listing, status};
+use crate::work::tasks::listing;
+use crate::work::workflow::status;
 
 /// Hide a task. Nothing is lost, and `td restore` brings it back
 #[derive(clap::Args)]

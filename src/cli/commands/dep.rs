@@ -9,7 +9,7 @@ use crate::model::values::split_commas;
 use crate::view::json;
 use crate::view::rows::{mention, row};
 use crate::view::text::say;
-use crate::work::{deps, graph};
+use crate::work::tasks::{dependencies, graph};
 
 /// Make a task wait for others, or show what it waits for
 #[derive(clap::Args)]
@@ -69,9 +69,11 @@ pub fn change(ctx: &Ctx, id: &str, needed: &[String], add: bool) -> Result<Reply
         for typed in &needed {
             let needed = if add { w.task(typed)? } else { w.load(w.find(Kind::Task, typed)?)? };
             let (word, verb) = match add {
-                true if deps::add(w, &waiter, &needed)? => ("ADDED", "waits"),
+                true if dependencies::add(w, &waiter, &needed)? => ("ADDED", "waits"),
                 true => ("UNCHANGED", "already waits"),
-                false => deps::remove(w, &waiter, &needed).map(|()| ("REMOVED", "no longer waits"))?,
+                false => {
+                    dependencies::remove(w, &waiter, &needed).map(|()| ("REMOVED", "no longer waits"))?
+                }
             };
             say!(out, "{word}: {} {verb} for {}", mention(&waiter), mention(&needed));
             names.push(needed.name.clone());
@@ -100,7 +102,7 @@ fn show(ctx: &Ctx, id: Option<&str>, blocking: bool) -> Result<Reply> {
             let text = || listed(format!("{} is needed by", task.name), &direct);
             return Ok(ctx.reply(|| json!({ "issue": json::task(r, &task), "blocked": names(&direct) }), text));
         }
-        let (own, inherited) = deps::needs(r, &task)?;
+        let (own, inherited) = dependencies::needs(r, &task)?;
         let through_parent = match inherited.is_empty() {
             true => String::new(),
             false => listed("Through a parent, it waits for".into(), &inherited),

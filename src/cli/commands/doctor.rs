@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::view::text::{counted, line, say};
-use crate::work::doctor;
+use crate::work::admin::doctor;
 
 /// Check the store, and say what to do about any fault
 #[derive(clap::Args)]

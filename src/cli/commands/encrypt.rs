@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::cli::{Ctx, Reply};
 use crate::store::Conversion;
 use crate::view::text::counted;
-use crate::work::encryption;
+use crate::work::admin::encryption;
 
 /// Encrypt the store and the backups beside it
 #[derive(clap::Args)]

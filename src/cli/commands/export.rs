@@ -6,14 +6,16 @@ use serde_json::json;
 
 use crate::cli::output::json_text;
 use crate::cli::{Ctx, Reply};
-use crate::import::markdown;
+use crate::engine::Reader;
+use crate::formats::markdown;
 use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::values::words;
 use crate::view::export::element;
 use crate::view::markdown_export;
 use crate::view::text::{counted, safe};
-use crate::work::{Reader, export, listing};
+use crate::work::admin::export;
+use crate::work::tasks::listing;
 
 words!(Format, "format to export", {
     Json => "json",

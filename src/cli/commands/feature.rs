@@ -2,9 +2,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::settings;
 use crate::model::error::invalid;
 use crate::model::review::Mode;
-use crate::work::config;
 
 /// The Go td's names for `td config get|set review.mode`
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub fn run(ctx: &Ctx, args: Feature) -> Result<Reply> {
         Action::Unset { .. } => Some(None),
         Action::List | Action::Get { .. } => None,
     };
-    typed.map(|typed| config::set(ctx.app.root(), "review.mode", typed)).transpose()?;
+    typed.map(|typed| settings::set(ctx.app.root(), "review.mode", typed)).transpose()?;
     let config = ctx.app.config()?;
     let (mode, source) =
         (config.review()?.mode, if config.is_set("review.mode") { "config" } else { "default" });

@@ -7,8 +7,8 @@ use crate::cli::{Ctx, Reply};
 use crate::model::task::Task;
 use crate::view::json;
 use crate::view::text::{counted, line};
-use crate::work::files::{self, Drift, Role};
-use crate::work::handoffs;
+use crate::work::handoff::handoffs;
+use crate::work::tasks::files::{self, Drift, Role};
 
 /// Link files to a task, with the hash of what they hold now
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use crate::cli::args::changed;
 use crate::cli::{Ctx, Reply};
-use crate::work::{focus, sessions};
+use crate::work::sessions::{focus, succession};
 
 /// Make a task your current one, without claiming it
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Unfocus {}
 
 pub fn unfocus(ctx: &Ctx, _: Unfocus) -> Result<Reply> {
     ctx.app.write(|w| {
-        let previous = w.name_in(&sessions::own(w)?, "focus");
+        let previous = w.name_in(&succession::own(w)?, "focus");
         focus::set(w, None)?;
         Ok(ctx.reply(|| json!({ "action": "unfocused", "previous_issue": previous }), || "UNFOCUSED".into()))
     })

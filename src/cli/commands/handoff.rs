@@ -8,7 +8,7 @@ use crate::input;
 use crate::model::entry::{Entry, HANDOFF_LISTS};
 use crate::view::text::{counted, say};
 use crate::view::{self, json};
-use crate::work::handoffs::{self, Recorded, Uncommitted};
+use crate::work::handoff::handoffs::{self, Recorded, Uncommitted};
 use crate::work::sync;
 
 /// Say where the work stands, and free the task for the next agent

@@ -3,9 +3,9 @@ use anyhow::Result;
 use crate::cli::layout::{footer, limit, say_if_cut};
 use crate::cli::{Ctx, Reply};
 use crate::model::ids::Kind;
-use crate::view::history::{self};
+use crate::view::history;
 use crate::view::text::{say, when};
-use crate::work::history::replaced;
+use crate::work::tasks::history::replaced;
 
 /// Show who changed what and when, oldest first
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::agents::{Harness, hook};
 use crate::cli::{Ctx, Reply};
-use crate::work::commit_hook;
+use crate::work::specs::commit_hook;
 
 /// What the hooks of other tools run
 #[derive(clap::Args)]

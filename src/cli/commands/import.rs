@@ -5,11 +5,11 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::documents::imported::source;
-use crate::import::{Format, Source};
+use crate::formats::{Format, Source};
 use crate::view::json::merged;
 use crate::view::text::{counted, line, say};
-use crate::work::import::{self, Options, Summary};
-use crate::work::import_openspec::{self, Report};
+use crate::work::admin::import::{self, Options, Summary};
+use crate::work::specs::import_openspec::{self, Report};
 
 /// Bring in OpenSpec changes, a Go td store, a td export, beads issues or GitHub issues
 #[derive(clap::Args)]

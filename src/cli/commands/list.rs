@@ -3,12 +3,13 @@ use anyhow::Result;
 use crate::cli::args::typed;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::error::invalid;
 use crate::model::values::split_commas;
 use crate::query::{self, Expr, Flag, Sort, comparison};
 use crate::view::rows;
-use crate::work::listing::{self, Page};
-use crate::work::{Reader, verdicts};
+use crate::work::tasks::listing::{self, Page};
+use crate::work::workflow::verdicts;
 
 /// List tasks, most urgent first. Closed and deferred ones are hidden unless asked for
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::values::LogType;
 use crate::view::json;
-use crate::work::{ephemeral, journal};
+use crate::work::handoff::{ephemeral, log};
 
 /// Record progress, a decision, a blocker or a dead end as you go
 #[derive(clap::Args)]
@@ -112,8 +112,7 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
                 || format!("LOGGED {} [ephemeral]", task.name),
             ));
         }
-        let entry =
-            journal::note(w, &task, category, &text, args.owner.as_deref(), args.supersedes.as_deref())?;
+        let entry = log::note(w, &task, category, &text, args.owner.as_deref(), args.supersedes.as_deref())?;
         Ok(ctx.reply(
             || json!({ "action": "logged", "id": task.name, "log": json::log(w, &task.name, &entry) }),
             || match category {

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
-use crate::cli::{Ctx, Reply, mcp};
+use crate::cli::{Ctx, Reply};
+use crate::mcp;
 
 /// Serve the handoff cycle as MCP tools, over stdin and stdout
 #[derive(clap::Args)]

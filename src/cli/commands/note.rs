@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 
 use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
+use crate::engine::Writer;
 use crate::input;
 use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::view::json;
 use crate::view::text::{hanging, line};
-use crate::work::{Writer, notes};
+use crate::work::tasks::notes;
 
 /// Keep texts that belong to no task
 #[derive(clap::Args)]

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 use crate::cli::args::Reason;
 use crate::cli::words::is_whole_id;
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::input;
 use crate::model::error::invalid;
-use crate::model::plan::{StepStatus, is_pending};
+use crate::model::steps::{StepStatus, is_pending};
 use crate::model::task::Task;
 use crate::view::text::{hanging, line, say};
 use crate::view::{facts, json};
-use crate::work::Reader;
-use crate::work::plan::{self, Place};
+use crate::work::handoff::steps::{self, Place};
 
 /// Keep a task's steps in order, so that a successor knows which is next
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
         let task = w.task_or_current(id.as_deref())?;
         let add = |steps: &[String], place| match steps {
             [] => Err(invalid("no step was given", "write `td plan add \"the step\"`")),
-            _ => Ok(("added", plan::add(w, &task, steps, place)?)),
+            _ => Ok(("added", steps::add(w, &task, steps, place)?)),
         };
         let settle = |Settle { steps, result }: &Settle, status: StepStatus| {
             let typed: Vec<_> = if steps.is_empty() {
@@ -86,10 +86,10 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
                 steps.iter().map(|step| Some(step.as_str())).collect()
             };
             let steps =
-                typed.into_iter().map(|typed| plan::find(w, &task, typed)).collect::<Result<Vec<_>>>()?;
+                typed.into_iter().map(|typed| steps::find(w, &task, typed)).collect::<Result<Vec<_>>>()?;
             steps
                 .iter()
-                .try_for_each(|step| plan::settle(w, step, status, result.get()))
+                .try_for_each(|step| steps::settle(w, step, status, result.get()))
                 .map(|()| (status.as_str(), steps))
         };
         let (what, steps) = match &action {

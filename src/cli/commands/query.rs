@@ -6,7 +6,7 @@ use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
 use crate::query::{self, Expr, FIELDS, FUNCTIONS, Flag, Sort};
 use crate::view::rows;
-use crate::work::listing;
+use crate::work::tasks::listing;
 
 const HELP: &str = "\
 A test is FIELD OPERATOR VALUE, a function, `blocked`, `ready`, or text to look for.

@@ -5,11 +5,14 @@ use super::list::Narrow;
 use super::start::started;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{self, Expr, Flag, Sort, comparison};
 use crate::view::{json, rows};
-use crate::work::{Reader, claims, listing, sync};
+use crate::work::sync;
+use crate::work::tasks::listing;
+use crate::work::workflow::claims;
 
 // Which of the ready tasks are wanted.
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
 use crate::model::erasure::TEXT_FIELDS;
 use crate::view::text::counted;
-use crate::work::erase::{self, Target};
+use crate::work::admin::erase::{self, Target};
 
 /// Erase a text from the store for good. Other replicas do the same at their next sync
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use crate::cli::{Ctx, Reply};
 use crate::documents::{Filler, Gap};
 use crate::model::error::invalid;
 use crate::view::text::{counted, say};
-use crate::work::render::{self, Options, Outcome, Which};
+use crate::work::specs::render::{self, Options, Outcome, Which};
 
 const DOCUMENTS: [&str; 9] =
     ["spec", "tasks", "proposal", "design", "plan", "findings", "progress", "changelog", "features"];

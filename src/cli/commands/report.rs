@@ -6,7 +6,8 @@ use serde_json::json;
 use crate::cli::{Ctx, Reply};
 use crate::view;
 use crate::view::text::counted;
-use crate::work::{export, report};
+use crate::work::admin::export;
+use crate::work::reports::report;
 
 /// Write one HTML page of progress, sessions, dependencies, decisions and evidence
 #[derive(clap::Args)]

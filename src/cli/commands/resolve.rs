@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
-use crate::work::journal;
+use crate::work::handoff::log;
 
 /// Settle a blocker or an open question
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Resolve {
 pub fn run(ctx: &Ctx, args: Resolve) -> Result<Reply> {
     let text = args.text.or(args.message).unwrap_or_default();
     ctx.app.write(|w| {
-        let entry = journal::settle(w, &args.entry, &text)?;
+        let entry = log::settle(w, &args.entry, &text)?;
         let id = w.name(entry.subject);
         Ok(ctx.reply(
             || json!({ "action": "resolved", "id": id, "entry": entry.alias, "resolution": text }),

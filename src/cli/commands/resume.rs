@@ -5,8 +5,8 @@ use crate::cli::{Ctx, Reply};
 use crate::model::tokens::estimate;
 use crate::view::text::{clip, counted, say};
 use crate::view::{checkpoints, json};
-use crate::work::context;
-use crate::work::resume::{self, Options, Resumed};
+use crate::work::handoff::context;
+use crate::work::handoff::resume::{self, Options, Resumed};
 
 const DEFAULT_BUDGET: usize = 2000;
 

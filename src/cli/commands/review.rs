@@ -5,13 +5,15 @@ use super::close::consequences;
 use crate::cli::args::{Reason, changed, each_task};
 use crate::cli::layout::{Layout, limit, say_if_cut};
 use crate::cli::{Ctx, Reply};
+use crate::engine::Writer;
 use crate::model::error::invalid;
 use crate::model::review::Attestation;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::view::json;
-use crate::work::listing::Page;
-use crate::work::{Writer, checkpoints, closing, verdicts};
+use crate::work::checkpoints;
+use crate::work::tasks::listing::Page;
+use crate::work::workflow::{closing, verdicts};
 
 /// Ask for a review of finished work, and of the open tasks under it
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use crate::cli::words::is_whole_id;
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::view::json;
-use crate::work::evidence::{self, Ran};
+use crate::work::workflow::evidence::{self, Ran};
 
 /// Run a command, and record its result as evidence about the files as they are now
 #[derive(clap::Args)]

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 use super::list::Narrow;
 use crate::cli::layout::{footer, limit};
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::ids::Kind;
 use crate::query::Expr;
 use crate::view::text::{line, say};
 use crate::view::{json, rows};
-use crate::work::Reader;
-use crate::work::search::{self, Bound, Hit, Hits};
+use crate::work::tasks::search::{self, Bound, Hit, Hits};
 
 /// Search tasks, logs, handoffs, comments and notes, best match first. Closed tasks are included
 #[derive(clap::Args)]

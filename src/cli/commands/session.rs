@@ -3,12 +3,13 @@ use serde_json::json;
 
 use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::session::chosen_name;
 use crate::model::time::{Span, span};
 use crate::view::briefing::session_line;
 use crate::view::rows;
 use crate::view::text::line;
-use crate::work::{Reader, sessions};
+use crate::work::sessions::succession;
 
 /// Show, label or renew your session, or list them all
 #[derive(clap::Args)]
@@ -46,8 +47,8 @@ enum Action {
 fn cleanup(ctx: &Ctx, older_than: &str, force: bool) -> Result<Reply> {
     let Span(seconds) = older_than.parse()?;
     let (free, holding) = match force {
-        false => ctx.app.read(|r| sessions::idle(r, seconds))?,
-        true => ctx.app.write(|w| sessions::clean_up(w, seconds))?,
+        false => ctx.app.read(|r| succession::idle(r, seconds))?,
+        true => ctx.app.write(|w| succession::clean_up(w, seconds))?,
     };
     let [free, held] =
         [free, holding].map(|sessions| sessions.into_iter().map(|session| session.name).collect::<Vec<_>>());
@@ -75,12 +76,12 @@ pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
     if args.new || args.label.is_some() {
         ctx.app.write(|w| {
             if args.new {
-                sessions::renew(w)?;
+                succession::renew(w)?;
             }
-            args.label.as_ref().map_or(Ok(()), |label| sessions::label(w, label))
+            args.label.as_ref().map_or(Ok(()), |label| succession::label(w, label))
         })?;
     }
-    let session = ctx.app.read(sessions::own)?;
+    let session = ctx.app.read(succession::own)?;
     Ok(ctx.reply(
         || json!({ "action": "session", "session": session.name, "name": session.text("name") }),
         || session_line(&session),
@@ -88,7 +89,7 @@ pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
 }
 
 fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
-    let (own, mut all) = (sessions::own(r)?.id, sessions::all(r)?);
+    let (own, mut all) = (succession::own(r)?.id, succession::all(r)?);
     let total = truncate(ctx, &mut all, limit, "sessions");
     if ctx.json {
         return ctx.stream(all.iter().map(|(session, active)| {

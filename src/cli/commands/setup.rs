@@ -4,7 +4,7 @@ use serde_json::json;
 use super::setup_harness::{self, Options};
 use crate::agents::Harness;
 use crate::cli::{Ctx, Reply};
-use crate::work::{commit_hook, openspec_setup};
+use crate::work::specs::{commit_hook, openspec_setup};
 
 /// Connect td to another tool
 #[derive(clap::Args)]

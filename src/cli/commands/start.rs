@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 
 use crate::cli::args::{Reason, changed, each_task, typed};
 use crate::cli::{Ctx, Reply};
+use crate::engine::{Reader, Writer};
 use crate::model::error::invalid;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
@@ -11,7 +12,8 @@ use crate::model::values::Status;
 use crate::view::json;
 use crate::view::rows::mention;
 use crate::view::text::{line, say};
-use crate::work::{Reader, Writer, checkpoints, claims, sync};
+use crate::work::workflow::claims;
+use crate::work::{checkpoints, sync};
 
 /// Claim a task and make it your current one
 #[derive(clap::Args)]

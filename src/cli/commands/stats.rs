@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::audit::{self, Errors, Security};
 use crate::cli::{Ctx, Reply};
 use crate::view;
-use crate::work::stats::{self, By};
+use crate::work::reports::stats::{self, By};
 
 /// Show throughput, time to completion, handoffs, interruptions and time blocked
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use crate::cli::output::json_text;
 use crate::cli::{Ctx, Reply};
 use crate::model::ids::Kind;
 use crate::view::otlp;
-use crate::work::trace;
+use crate::work::reports::trace;
 
 /// Print sessions, spawns, handoffs and verdicts as OpenTelemetry spans (OTLP JSON Lines)
 #[derive(clap::Args)]

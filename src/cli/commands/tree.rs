@@ -2,11 +2,12 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::task::Task;
 use crate::model::values::words;
 use crate::view::text::counted;
 use crate::view::{diagram, json, rows};
-use crate::work::{Reader, graph};
+use crate::work::tasks::graph;
 
 words!(Format, "format for a tree", {
     Text => "text",

@@ -1,13 +1,14 @@
+use anyhow::Result;
+use serde_json::{Value, json};
+
 use crate::cli::layout::limit;
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::model::ids::Kind;
 use crate::view::history::{gist, summary};
 use crate::view::text::when;
-use crate::work::Reader;
-use crate::work::history::replaced;
-use crate::work::undo::{self, Action};
-use anyhow::Result;
-use serde_json::{Value, json};
+use crate::work::tasks::history::replaced;
+use crate::work::tasks::undo::{self, Action};
 
 /// Revert your session's last command, as a whole
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use serde_json::Value;
 use crate::cli::args::{Fields, changed, each_task, typed};
 use crate::cli::{Ctx, Reply};
 use crate::model::values::Status;
-use crate::work::edit::{self, Edit};
+use crate::work::tasks::edit::{self, Edit};
 
 /// Change a task's fields; an empty string clears one
 #[derive(clap::Args)]

@@ -2,10 +2,15 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::query::Expr;
 use crate::view::briefing::{self, MOST_ROWS};
 use crate::view::json;
-use crate::work::{self, Reader, listing, sessions, verdicts, work_sessions};
+use crate::work;
+use crate::work::handoff::work_sessions;
+use crate::work::sessions::succession;
+use crate::work::tasks::listing;
+use crate::work::workflow::verdicts;
 
 /// Brief an agent: its task, what is ready, and the commands it needs
 #[derive(clap::Args)]
@@ -21,19 +26,19 @@ pub struct Usage {
 
 pub fn run(ctx: &Ctx, args: Usage) -> Result<Reply> {
     if args.new_session {
-        ctx.app.write(sessions::renew)?;
+        ctx.app.write(succession::renew)?;
     }
     ctx.app.read(|r| {
         if ctx.json {
             as_json(r)
         } else {
-            Ok(Reply::Text(briefing::usage(&work::briefing::gather(r, MOST_ROWS)?, !args.quiet)))
+            Ok(Reply::Text(briefing::usage(&work::handoff::briefing::gather(r, MOST_ROWS)?, !args.quiet)))
         }
     })
 }
 
 fn as_json(r: &Reader) -> Result<Reply> {
-    let situation = work::briefing::situation(r, None)?;
+    let situation = work::handoff::briefing::situation(r, None)?;
     let (queue, group) = (verdicts::queue(r)?, work_sessions::active(r)?);
     let tagged = group.iter().flat_map(|group| group.references("tasks")).map(|id| r.name(id));
     Ok(Reply::Json(json!({

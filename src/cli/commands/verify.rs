@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::view::text::{line, say};
-use crate::work::verify::{self, ColdRead};
+use crate::work::handoff::verify::{self, ColdRead};
 
 /// Check a task's record against the repository; exit 1 if they disagree
 #[derive(clap::Args)]

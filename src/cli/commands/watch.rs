@@ -6,10 +6,10 @@ use serde_json::json;
 
 use crate::cli::output::json_text;
 use crate::cli::{Ctx, Reply};
+use crate::engine::Reader;
 use crate::view::text::{clip, line, say};
 use crate::view::{history, json};
-use crate::work::Reader;
-use crate::work::watch::{self, Arrival};
+use crate::work::reports::watch::{self, Arrival};
 
 const PAUSE: Duration = Duration::from_millis(200);
 

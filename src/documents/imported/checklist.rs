@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::super::markdown;
 use super::{Block, Role, first_line, frame, plain, push_text};
-use crate::openspec::checklist::{after_box, after_marker};
+use crate::documents::markdown;
+use crate::documents::openspec::checklist::{after_box, after_marker};
 
 /// The first line of a box or a group, in pieces that add up to it.
 #[derive(Debug, Default)]

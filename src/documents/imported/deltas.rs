@@ -2,10 +2,10 @@
 //!
 //! Unlike `openspec::delta` this keeps every byte, and stored digests depend on where it cuts.
 
-use super::super::markdown::{self, Fences, Line};
 use super::{Block, Role, first_line, plain, push_text};
+use crate::documents::markdown::{self, Fences, Line};
+use crate::documents::openspec::lines::scenario_name;
 use crate::model::values::Delta;
-use crate::openspec::lines::scenario_name;
 
 /// The name in a requirement's heading.
 fn requirement_name(line: &str) -> Option<&str> {
@@ -145,7 +145,7 @@ pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
     };
     let mut all = split(main);
     let mut lacking: Vec<_> = (0..all.len()).collect();
-    for scenario in split(&super::super::spec::scenario_blocks(given, true)) {
+    for scenario in split(&crate::documents::spec::scenario_blocks(given, true)) {
         match lacking.iter().position(|at| name(&all[*at]) == name(&scenario)) {
             Some(found) => all[lacking.remove(found)] = scenario,
             None => all.push(scenario),

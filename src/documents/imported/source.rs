@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::super::markdown::{Fences, Line};
-use super::super::{Kind, folder, names};
 use super::frame::{self, Unframed};
+use crate::documents::markdown::{Fences, Line};
+use crate::documents::openspec::{self, METADATA};
+use crate::documents::{Kind, folder, names};
 use crate::input::unreadable;
 use crate::model::error::invalid;
-use crate::openspec::{self, METADATA};
 
 /// The title of a box or a group that has no text.
 pub const UNTITLED: &str = "Untitled";

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::{
     brief, checkpoint, comment, entry, ephemeral, evidence, handoff_content, merged, plan, present, task,
 };
+use crate::engine::Reader;
 use crate::model::checkpoint::kept;
 use crate::model::entry::Entry;
 use crate::model::event::kind;
 use crate::model::task::Task;
-use crate::work::Reader;
-use crate::work::context::Context;
+use crate::work::handoff::context::Context;
 
 pub fn context(r: &Reader, context: &Context) -> Value {
     let Context { task: subject, story, placement, .. } = context;

@@ -4,14 +4,14 @@ mod context;
 
 use serde_json::{Value, json};
 
-pub use context::context;
-
+use crate::engine::Reader;
 use crate::model::entry::Entry;
 use crate::model::ids;
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
-use crate::work::Reader;
+
+pub use context::context;
 
 /// The keys of `base`, then those of `more`.
 pub fn merged(mut base: Value, more: Value) -> Value {
@@ -247,7 +247,7 @@ pub fn evidence(r: &Reader, run: &Entry, tree: Option<&str>) -> Value {
         "id": run.alias,
         "command": run.text,
         "exit_code": run.number("exit_code"),
-        "stale": tree.map(|tree| crate::work::evidence::is_stale(run, tree)),
+        "stale": tree.map(|tree| crate::work::workflow::evidence::is_stale(run, tree)),
         "duration_ms": run.number("duration_ms"),
         "folder": run.detail_text("folder"),
         "output": run.detail_text("output"),

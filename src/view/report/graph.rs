@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::view::columns::fit;
 use crate::view::rows::mention;
-use crate::work::graph::Diagram;
+use crate::work::tasks::graph::Diagram;
 
 const MOST_NODES: usize = 60;
 const BOX: (usize, usize) = (200, 48);

@@ -13,13 +13,14 @@ use serde_json::{Value, json};
 use super::columns::fit;
 use super::rows;
 use super::text::{line, minute, safe, span_ms};
+use crate::engine::Reader;
 use crate::model::entry::Entry;
 use crate::model::task::Task;
 use crate::model::time::span;
 use crate::model::values::Status;
-use crate::work::graph::Diagram;
-use crate::work::report::Findings;
-use crate::work::{Reader, evidence};
+use crate::work::reports::report::Findings;
+use crate::work::tasks::graph::Diagram;
+use crate::work::workflow::evidence;
 
 const MOST_TASKS: usize = 100;
 const MOST_EPICS: usize = 25;

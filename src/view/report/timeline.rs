@@ -3,12 +3,12 @@
 use chrono::Local;
 use serde_json::{Value, json};
 
+use crate::engine::Reader;
 use crate::model::event::kind;
 use crate::model::time::{Time, span};
 use crate::view::columns::fit;
 use crate::view::text::{line, minute};
-use crate::work::Reader;
-use crate::work::report::{Findings, Lane};
+use crate::work::reports::report::{Findings, Lane};
 
 const MOST_LANES: usize = 25;
 const MOST_PER_LANE: usize = 200;

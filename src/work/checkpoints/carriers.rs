@@ -4,14 +4,14 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::look::{Brought, Care, Look, look};
-use super::plan::{self, Mode};
+use super::restore_plan::{self, Mode};
 use super::{commits, owed, repo, sharing};
+use crate::engine::{App, Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
 use crate::model::task::Task;
-use crate::work::{App, Reader, Writer};
 
 /// `None` unless this worktree has begun or restored the task.
 pub fn of(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
@@ -108,7 +108,7 @@ pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
     let (Some(head), Some(mut carrier)) = (head_for(&lineage, carrier.as_ref()), carrier) else {
         return Ok(None);
     };
-    let plan = app.read(|r| plan::plan(r, &story, head, Mode::Resume)).ok();
+    let plan = app.read(|r| restore_plan::plan(r, &story, head, Mode::Resume)).ok();
     let is_here = plan.as_ref().is_some_and(|plan| plan.has_the_code());
     let (carries_head, state) = (carrier.parents.contains(&head.event), State::of(head));
     let has_nothing_to_lose = head.kind == kind::CHECKPOINT && !state.has_work();

@@ -4,15 +4,15 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::look::{Brought, Care, look};
-use super::plan::Work;
 use super::report::Restored;
+use super::restore_plan::Work;
 use super::target::Sources;
 use super::{carriers, owed};
+use crate::engine::App;
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, SAFETY};
 use crate::model::entry::Entry;
 use crate::model::manifest::Name;
-use crate::work::App;
 
 pub struct Finished<'a> {
     pub entry: &'a Entry,

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::limits::Room;
 use super::repo;
+use crate::engine::{App, Reader};
 use crate::model::blob;
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Pack, State};
@@ -11,7 +12,6 @@ use crate::repo::Repo;
 use crate::repo::packs::Range;
 use crate::repo::status::is_commit_id;
 use crate::repo::trunk::Trunk;
-use crate::work::{App, Reader};
 
 /// With more commits than this, the branch stands on a long-lived one, which is git's to keep.
 const MOST_KEPT: usize = 100;

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::look::Look;
 use super::repo;
+use crate::engine::App;
 use crate::model::carrier::Carrier;
-use crate::work::App;
 
 #[derive(PartialEq)]
 pub enum Whereabouts {

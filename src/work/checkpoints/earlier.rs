@@ -6,13 +6,13 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::listing;
+use crate::engine::Reader;
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{DROPPED, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::manifest::{Content, Manifest, Name, Object};
 use crate::repo::Repo;
 use crate::repo::status::is_commit_id;
-use crate::work::Reader;
 
 /// Only so many of the latest commits that the task stood on are looked at.
 const MOST_COMMITS: usize = 50;

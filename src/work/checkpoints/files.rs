@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::plan::Mode;
+use super::restore_plan::Mode;
 use super::target::{Sources, Target};
 use super::{content, is_rendered, repo, trees};
+use crate::engine::Reader;
 use crate::model::blob;
 use crate::model::entry::Entry;
 use crate::model::file_choice::{Choice, Standing, Versions, choose};
@@ -14,7 +15,6 @@ use crate::model::manifest::{self, Content, Name, Object};
 use crate::repo::changes::Changes;
 use crate::repo::disk::Disk;
 use crate::repo::objects::{Tree, differing};
-use crate::work::Reader;
 
 #[derive(Default)]
 pub struct Decided {

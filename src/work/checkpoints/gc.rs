@@ -8,9 +8,9 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::needed_blobs;
+use crate::engine::{App, Reader};
 use crate::model::checkpoint::{DROPPED, Lineage, SAFETY, State, kept};
 use crate::model::entry::Entry;
-use crate::work::{App, Reader};
 
 #[derive(Default, Serialize)]
 pub struct Collected {

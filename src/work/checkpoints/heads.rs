@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::carriers;
 use super::missing::Missing;
+use crate::engine::{Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{CODE_APART, DROPPED, Lineage, State};
 use crate::model::entry::{Entry, state};
@@ -15,7 +16,6 @@ use crate::model::event::kind;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
-use crate::work::{Reader, Writer};
 
 /// A task's work, as this worktree would take it up.
 #[derive(Default)]

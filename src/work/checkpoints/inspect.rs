@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use uuid::Uuid;
 
 use super::{carriers, commits, content, is_rendered, listing, manifest, repo};
+use crate::engine::{App, Reader};
 use crate::model::blob;
 use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
@@ -14,7 +15,6 @@ use crate::model::manifest::{Content, Name};
 use crate::repo::disk::Disk;
 use crate::repo::scratch::Scratch;
 use crate::repo::status::is_commit_id;
-use crate::work::{App, Reader};
 
 /// The dirty paths whose content is not what the checkpoint saved or its restore wrote, less those it skipped and our own documents.
 pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::repo;
+use crate::engine::App;
 use crate::model::blob;
 use crate::model::manifest::{self, Name};
 use crate::repo::changes::{Change, Changes};
 use crate::repo::disk::Disk;
-use crate::work::App;
 
 /// With more dirty files than this, bulk folders are left out.
 const MOST_FILES: usize = 5000;

@@ -4,9 +4,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
-use super::plan::Steps;
+use super::restore_plan::Steps;
 use super::snapshot::{LastLook, Snapshot};
 use super::{listing, repo};
+use crate::engine::App;
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{OperationKind, State};
 use crate::model::manifest::{File, Manifest, Name, Skipped};
@@ -14,7 +15,6 @@ use crate::model::time::Time;
 use crate::repo::Repo;
 use crate::repo::changes::{Change, Changes};
 use crate::repo::disk::Disk;
-use crate::work::App;
 
 /// How often the files are read again because HEAD moved meanwhile.
 const ATTEMPTS: usize = 3;

@@ -7,8 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::owed;
-use super::plan::Work;
+use super::restore_plan::Work;
 use super::target::Sources;
+use crate::engine::Reader;
 use crate::model::carrier::Source;
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::Entry;
@@ -16,7 +17,6 @@ use crate::model::error::some_of;
 use crate::model::lack::Kind;
 use crate::model::manifest::{Mode, Name};
 use crate::repo::disk::Disk;
-use crate::work::Reader;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// `git lfs pull` would pass over a pointer that is not committed here.

@@ -16,9 +16,9 @@ mod look;
 mod missing;
 mod owed;
 mod placing;
-mod plan;
 mod report;
 mod restore;
+mod restore_plan;
 mod save;
 mod sharing;
 mod snapshot;
@@ -31,26 +31,26 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-pub use access::watched;
-pub use commits::revive;
-pub use gc::gc;
-pub use heads::{Heads, choose, describe, heads, rivals};
-pub use inspect::{differs, file, last_seen_dirty, patch};
-pub use missing::{Missing, shell_words};
-pub use plan::Mode;
-pub use report::Restored;
-pub use restore::{prepare, preview};
-pub use save::{Occasion, Pending, save};
-pub use stops::before_move;
-
-use super::{App, Reader};
 use crate::documents::digest::{Known, Origin};
+use crate::engine::{App, Reader};
 use crate::model::checkpoint::{DROPPED, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::{invalid, not_found};
 use crate::model::event::kind;
 use crate::model::manifest::{self, Content, Manifest, Name};
 use crate::repo::Repo;
+
+pub use access::watched;
+pub use commits::revive;
+pub use gc::gc;
+pub use heads::{Heads, choose, describe, heads, rivals};
+pub use inspect::{differs, file, last_seen_dirty, patch};
+pub use missing::{Missing, shell_words};
+pub use report::Restored;
+pub use restore::{prepare, preview};
+pub use restore_plan::Mode;
+pub use save::{Occasion, Pending, save};
+pub use stops::before_move;
 
 /// Why a submodule or a repository inside this one is skipped.
 const REPOSITORY: &str = "another repository";

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::plan::Work;
+use super::restore_plan::Work;
 use super::target::Sources;
 use super::{REPOSITORY, listing, repo};
+use crate::engine::{App, Reader};
 use crate::model::carrier::Source;
 use crate::model::checkpoint::{DROPPED, Lineage, State};
 use crate::model::entry::{Entry, state};
@@ -12,7 +13,6 @@ use crate::model::lack::{Kind, Owed};
 use crate::model::manifest::{Name, Skipped};
 use crate::repo::Repo;
 use crate::repo::disk::Disk;
-use crate::work::{App, Reader};
 
 /// What a replayed commit keeps: when it was written, and its subject.
 const COMMIT_MARK: &str = "%at %s";

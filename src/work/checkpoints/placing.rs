@@ -8,9 +8,10 @@ use uuid::Uuid;
 use super::access::Access;
 use super::detour::{Whereabouts, whereabouts};
 use super::look::Look;
-use super::plan::{self, Mode};
+use super::restore_plan::{self, Mode};
 use super::save::Occasion;
 use super::{commits, is_rendered, repo};
+use crate::engine::App;
 use crate::model::blob;
 use crate::model::carrier::{Carrier, Home, Source};
 use crate::model::checkpoint::{Lineage, SAFETY, State};
@@ -20,7 +21,7 @@ use crate::model::save_choice::{Facts, Place, Urge, is_new_state};
 use crate::model::story::Story;
 use crate::model::time::Time;
 use crate::repo::disk::Disk;
-use crate::work::{App, sessions};
+use crate::work::sessions::succession;
 
 pub enum Verdict {
     /// `Look::state` is whole but for its packs, and `Carrier::parents` are its parents.
@@ -149,7 +150,7 @@ impl Placing<'_> {
     /// An agent that claims a task in an untidy checkout and then makes a worktree for it has begun only there.
     fn begins_anew(&self, heads: &[&Entry]) -> Result<bool> {
         let [head] = heads else { return Ok(false) };
-        let is_own = self.app.read(|r| Ok(sessions::own(r)?.id == head.session))?;
+        let is_own = self.app.read(|r| Ok(succession::own(r)?.id == head.session))?;
         let is_made_for_it =
             self.carrier.worktree_made_at > Some(head.at) || self.occasion.urge() != Urge::Passing;
         Ok(State::of(head).found
@@ -211,7 +212,9 @@ impl Placing<'_> {
     /// Makes a parent of each other head whose work is all here. Says whether there was one.
     fn join(&mut self, story: &Story, rivals: &[&Entry]) -> bool {
         let is_here = |rival: &&&Entry| {
-            self.app.read(|r| plan::plan(r, story, rival, Mode::Resume)).is_ok_and(|plan| plan.has_the_code())
+            self.app
+                .read(|r| restore_plan::plan(r, story, rival, Mode::Resume))
+                .is_ok_and(|plan| plan.has_the_code())
         };
         let joined: Vec<_> = rivals.iter().filter(is_here).map(|rival| rival.event).collect();
         self.carrier.parents.extend(&joined);

@@ -6,12 +6,13 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use super::carry_on::Finished;
-use super::plan::{Mode, Plan, Work, plan};
 use super::report::Restored;
+use super::restore_plan::{Mode, Plan, Work, plan};
 use super::save::{Occasion, save};
 use super::snapshot::Snapshot;
 use super::target::Sources;
 use super::{carriers, commits, repo};
+use crate::engine::App;
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::{Body, Entry};
@@ -22,7 +23,6 @@ use crate::model::story::Story;
 use crate::repo::changes::Change;
 use crate::repo::disk::Disk;
 use crate::repo::objects::differing;
-use crate::work::App;
 
 /// A restore that has been worked out, and has changed nothing yet.
 pub struct Prepared {

@@ -6,10 +6,11 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::access::{Access, access};
-use super::commits::NewPack;
+use super::commits::{self, NewPack};
 use super::look::{Brought, Care, Look, look};
 use super::placing::{Placing, Verdict};
-use super::{carriers, commits, owed, repo, sharing, thin};
+use super::{carriers, owed, repo, sharing, thin};
+use crate::engine::{App, Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{AUTOMATIC, HANDOFF, MANUAL};
 use crate::model::entry::{Body, Entry};
@@ -17,7 +18,7 @@ use crate::model::event::kind;
 use crate::model::manifest::Name;
 use crate::model::save_choice::Urge;
 use crate::model::values::check_size;
-use crate::work::{App, Reader, Writer, undo};
+use crate::work::tasks::undo;
 
 /// Hooks of parallel tools race, and in each round at least one of them wins.
 const ATTEMPTS: usize = 30;

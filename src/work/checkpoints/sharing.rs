@@ -4,11 +4,11 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{carriers, listing};
+use crate::engine::{Reader, Writer};
 use crate::model::carrier::Carrier;
 use crate::model::error::some_of;
 use crate::model::manifest::{File, Manifest};
 use crate::model::task::Task;
-use crate::work::{Reader, Writer};
 
 /// Only so many of a worktree's latest tasks are looked at.
 const LATEST: i64 = 16;

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::limits::{self, Room};
 use super::repo;
+use crate::engine::{App, Writer};
 use crate::model::blob;
 use crate::model::checkpoint::State;
 use crate::model::error::some_of;
@@ -15,7 +16,6 @@ use crate::model::manifest::{Content, File, Manifest, Mode, Name, Saved, Skipped
 use crate::model::time::Time;
 use crate::repo::changes::{Change, Changes};
 use crate::repo::disk::Disk;
-use crate::work::{App, Writer};
 
 /// An entry names this many skipped files. The manifest names them all.
 const NAMED: usize = 20;

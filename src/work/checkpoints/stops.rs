@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::save::{Occasion, save};
+use crate::engine::App;
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::App;
 
 /// Call it before the tasks move to `status`; no ids mean the current task. The move goes ahead even when the files
 /// cannot be had, so a failure is only said.

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::combine::Sides;
 use super::earlier::Earlier;
-use super::plan::Mode;
+use super::restore_plan::Mode;
 use super::{carriers, commits, listing, manifest, repo, trees, unusable};
+use crate::engine::Reader;
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::Entry;
@@ -19,7 +20,6 @@ use crate::repo::reflog::Moves;
 use crate::repo::scratch::{Merged, Scratch};
 use crate::repo::status::is_commit_id;
 use crate::repo::trunk::Trunk;
-use crate::work::Reader;
 
 /// What there is of a state, and how this worktree stands to it.
 pub struct Sources {

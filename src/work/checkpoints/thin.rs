@@ -6,9 +6,9 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::needed_blobs;
+use crate::engine::Writer;
 use crate::model::checkpoint::{AUTOMATIC, DROPPED, Lineage, State, is_wipe};
 use crate::model::entry::Entry;
-use crate::work::Writer;
 
 /// So many more than `checkpoint.keep` may gather, so that most saves have nothing to do here.
 const SLACK: usize = 6;

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::content;
+use crate::engine::Reader;
 use crate::model::entry::Entry;
 use crate::model::manifest::{Manifest, Name};
 use crate::repo::disk::Disk;
 use crate::repo::scratch::Scratch;
-use crate::work::Reader;
 
 /// What conflict markers call HEAD's side and the work's.
 pub const LABELS: [&str; 2] = ["HEAD", "checkpoint"];

@@ -5,14 +5,14 @@
 
 use anyhow::Result;
 
+use crate::engine::{App, Reader, settings};
 use crate::model::error::{conflict, invalid};
 use crate::store::Fact;
-use crate::sync::chains::{self, Outgoing};
-use crate::sync::identity::Identity;
-use crate::sync::members::Chain;
-use crate::sync::remote::{Remote, Tips};
-use crate::sync::seal::Keyring;
-use crate::work::{App, Reader, config};
+use crate::transport::chains::{self, Outgoing};
+use crate::transport::identity::Identity;
+use crate::transport::members::Chain;
+use crate::transport::remote::{Remote, Tips};
+use crate::transport::seal::Keyring;
 
 /// The fingerprint of a record that the chain must include.
 pub(super) const SETTING: &str = "sync.access";
@@ -156,7 +156,7 @@ pub fn trust(app: &App, named: Option<&str>, fingerprint: &str) -> Result<Chain>
     })?;
     app.write(|w| w.store.pin_member_list(&chain.text()))?;
     if !chain.includes(&app.config()?.text(SETTING)) {
-        config::set(app.root(), SETTING, Some(fingerprint))?;
+        settings::set(app.root(), SETTING, Some(fingerprint))?;
     }
     Ok(chain)
 }

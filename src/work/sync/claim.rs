@@ -5,14 +5,16 @@ use uuid::Uuid;
 
 use super::parcel::Parcel;
 use super::{ATTEMPTS, Options, Outcome, back_off, never_won, receive};
+use crate::engine::{App, Reader};
 use crate::model::error::{Code, Refusal, invalid};
 use crate::model::task::Task;
 use crate::query::Expr;
 use crate::store::Fact;
-use crate::sync::batch::{Claim, Line};
-use crate::sync::remote::Remote;
-use crate::work::claims::{self, Start};
-use crate::work::{App, Reader, focus, listing, sessions};
+use crate::transport::batch::{Claim, Line};
+use crate::transport::remote::Remote;
+use crate::work::sessions::{focus, succession};
+use crate::work::tasks::listing;
+use crate::work::workflow::claims::{self, Start};
 
 /// The field that names the bid that a claim was won with.
 const WON_WITH: &str = "won_with";
@@ -62,7 +64,7 @@ fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result
         .events_of(task.id)?
         .iter()
         .any(|event| event.body["field"] == WON_WITH && event.body["value"] == bid.id.to_string());
-    if has_come || bid.session == sessions::own(r)?.id {
+    if has_come || bid.session == succession::own(r)?.id {
         return Ok(());
     }
     Err(invalid(
@@ -83,7 +85,7 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
             app.write(|w| receive::take(w, remote, std::slice::from_ref(tip)).map(drop))?;
         }
         let (bid, mut parcel) = app.read(|r| {
-            let (task, session) = (r.load(task)?, sessions::own(r)?);
+            let (task, session) = (r.load(task)?, succession::own(r)?);
             claims::may_start(r, &task, how.force)?;
             check_no_bid(r, remote, &task, how.force)?;
             Ok((

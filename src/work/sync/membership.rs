@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::{ATTEMPTS, Outcome, access, back_off, never_won, receive};
+use crate::engine::{App, settings};
 use crate::model::error::{invalid, not_found};
 use crate::model::values::check_size;
-use crate::sync::identity::{Identity, PublicKey};
-use crate::sync::members::{Chain, Names};
-use crate::work::encryption::check_outside;
-use crate::work::{App, config};
+use crate::transport::identity::{Identity, PublicKey};
+use crate::transport::members::{Chain, Names};
+use crate::work::admin::encryption::check_outside;
 
 pub enum Change<'a> {
     Init {
@@ -96,7 +96,7 @@ pub fn change(app: &App, named: Option<&str>, change: &Change) -> Result<(Roll, 
         access::pin(app, &chain)?;
         // After a removal the root alone would not do: the removed member could sign another continuation of it.
         if !matches!(change, Change::Add { .. }) {
-            config::set(app.root(), access::SETTING, Some(chain.fingerprint()))?;
+            settings::set(app.root(), access::SETTING, Some(chain.fingerprint()))?;
         }
         return Ok((Roll::of(&chain)?, true));
     }

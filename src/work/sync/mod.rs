@@ -5,6 +5,7 @@
 
 pub mod access;
 mod claim;
+pub mod conflicts;
 pub mod membership;
 mod parcel;
 mod receive;
@@ -17,15 +18,15 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use claim::{claim, claim_after_sync, claim_next};
-pub use rewrite::rewrite;
-
-use super::{App, Reader};
+use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
 use crate::model::error::{conflict, invalid};
 use crate::model::time::Time;
 use crate::store::Fact;
-use crate::sync::remote::{Remote, is_denial};
+use crate::transport::remote::{Remote, is_denial};
+
+pub use claim::{claim, claim_after_sync, claim_next};
+pub use rewrite::rewrite;
 
 /// How often a lost race for a ref is run again.
 const ATTEMPTS: u32 = 60;
@@ -104,7 +105,7 @@ pub fn sync(app: &App, options: Options) -> Result<Outcome> {
         if is_done {
             return app
                 .read(|r| {
-                    outcome.conflicts = super::conflicts::all(r, outcome.rewired)?.len();
+                    outcome.conflicts = super::sync::conflicts::all(r, outcome.rewired)?.len();
                     outcome.set_aside = set_aside(r, &remote.key())?;
                     Ok(())
                 })

@@ -4,11 +4,11 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::access;
-use crate::sync::batch::{self, Line};
-use crate::sync::chains::Outgoing;
-use crate::sync::remote::Remote;
-use crate::sync::seal::Keyring;
-use crate::work::Reader;
+use crate::engine::Reader;
+use crate::transport::batch::{self, Line};
+use crate::transport::chains::Outgoing;
+use crate::transport::remote::Remote;
+use crate::transport::seal::Keyring;
 
 pub(super) struct Parcel {
     outgoing: Outgoing,

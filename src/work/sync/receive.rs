@@ -5,17 +5,16 @@ use uuid::Uuid;
 
 use super::access::{self, Fetched};
 use super::{Outcome, saved_work};
+use crate::engine::foreign_events::{Intake, take_in};
+use crate::engine::{App, Writer};
 use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::event::{Event, kind};
 use crate::store::Fact;
-use crate::sync::batch::{self, Line};
-use crate::sync::chains;
-use crate::sync::remote::{Remote, Tips};
-use crate::sync::seal;
-use crate::sync::spans::Spans;
-use crate::work::intake::{Intake, take_in};
-use crate::work::{App, Writer};
+use crate::transport::batch::{self, Line};
+use crate::transport::remote::{Remote, Tips};
+use crate::transport::spans::Spans;
+use crate::transport::{chains, seal};
 
 /// How far ahead of this store's clock an event may be. Accepting any number would let one event use the clock up.
 const MOST_AHEAD: i64 = 1 << 32;
@@ -86,14 +85,14 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
             w.store.set_fact(&key, Fact::Progress, "key", key_id.as_deref())?;
         }
         let arrival = take(w, remote, &commits)?;
-        crate::work::stand_ins::merge(w)?;
+        crate::work::specs::stand_ins::merge(w)?;
         tips.iter()
             .filter(|(name, tip)| seen.get(*name) != Some(tip))
             .try_for_each(|(name, tip)| w.store.set_fact(&key, Fact::Tip, name, Some(tip)))?;
         w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))?;
         Ok((arrival.added, arrival.rewired, arrival.bundles))
     })?;
-    crate::work::erase::scrub(app)?;
+    crate::work::admin::erase::scrub(app)?;
     outcome.received += added;
     outcome.rewired |= rewired;
     unbundle(app, remote, &bundles)?;

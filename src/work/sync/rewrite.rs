@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::parcel::Parcel;
 use super::{ATTEMPTS, Outcome, back_off, never_won, receive};
+use crate::engine::App;
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
-use crate::sync::batch::{self, Line};
-use crate::work::App;
+use crate::transport::batch::{self, Line};
 
 /// Other replicas find the remote rewound, read it again, and send only what it then lacks.
 pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {

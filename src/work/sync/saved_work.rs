@@ -7,16 +7,17 @@ use anyhow::Result;
 use super::access;
 use super::parcel::Parcel;
 use super::send::Cargo;
+use crate::engine::{App, Reader};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::manifest::Manifest;
 use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
-use crate::sync::batch::{self, Line};
-use crate::sync::remote::{Remote, Tips};
-use crate::sync::{chains, seal};
-use crate::work::{App, Reader, checkpoints};
+use crate::transport::batch::{self, Line};
+use crate::transport::remote::{Remote, Tips};
+use crate::transport::{chains, seal};
+use crate::work::checkpoints;
 
 /// What a successor would go on from: the heads, or else the last handoff.
 pub(super) fn latest(story: &Story) -> Vec<&Entry> {

@@ -5,11 +5,11 @@ use anyhow::Result;
 use super::parcel::Parcel;
 use super::saved_work::{add_work, is_fit_to_publish, unsent_work};
 use super::{Options, Outcome, access};
+use crate::engine::App;
 use crate::store::Fact;
-use crate::sync::batch::Line;
-use crate::sync::remote::{Remote, Tips};
-use crate::sync::spans::Spans;
-use crate::work::App;
+use crate::transport::batch::Line;
+use crate::transport::remote::{Remote, Tips};
+use crate::transport::spans::Spans;
 
 /// What the remote will hold once a push has succeeded.
 #[derive(Default)]

@@ -4,12 +4,13 @@ use anyhow::Result;
 use clap::{Arg, Command, ValueHint};
 
 use crate::cli::commands::{export, tree, whole};
+use crate::engine::App;
 use crate::model::values::{Delta, LogType, Priority, Status, TaskType};
 use crate::query::{Expr, Flag, SortField};
 use crate::view::columns::fit;
-use crate::work::files::Role;
-use crate::work::stats::By;
-use crate::work::{App, listing};
+use crate::work::reports::stats::By;
+use crate::work::tasks::files::Role;
+use crate::work::tasks::listing;
 
 /// More would not help anyone to choose. A longer beginning narrows them.
 const MOST: usize = 200;
@@ -101,7 +102,7 @@ fn values(app: &App, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candid
         (_, "FIELD") if arg.get_id() == "sort" => words(SortField::ALL),
         ("tree", "FORMAT") => words(tree::Format::ALL),
         ("export", "FORMAT") => words(export::Format::ALL),
-        ("import", "FORMAT") => words(crate::import::Format::ALL),
+        ("import", "FORMAT") => words(crate::formats::Format::ALL),
         ("resolve", "ENTRY") => app.read(|r| {
             let (open, _) = r.store.open_entries(MOST)?;
             Ok(open.into_iter().map(|entry| (entry.body.alias, entry.body.text)).collect())

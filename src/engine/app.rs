@@ -1,0 +1,280 @@
+//! One command's surroundings: the repository, the store, the settings and the caller.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::redactor::Redactor;
+use super::settings::{Config, REVIEW_MODE};
+use super::{Env, Reader, Writer};
+use crate::model::error::{Code, invalid, refuse};
+use crate::model::session::Caller;
+use crate::repo::home::{Home, access_hint};
+use crate::repo::{Head, Repo};
+use crate::store::{self, Store};
+
+pub struct App {
+    /// Where the command runs, with links resolved.
+    pub cwd: PathBuf,
+    pub repo: Option<Repo>,
+    pub home: Home,
+    pub env: Env,
+    store: OnceCell<Store>,
+    config: OnceCell<Config>,
+    redactor: OnceCell<Redactor>,
+    keeps_secrets: bool,
+
+    head: OnceCell<Head>,
+    moved_head: OnceCell<Head>,
+    notices: RefCell<Vec<String>>,
+    claimed: RefCell<Vec<Uuid>>,
+    tried_to_write: Cell<bool>,
+    /// A write erased texts, which the write-ahead log still holds.
+    pub erased: Cell<bool>,
+}
+
+impl App {
+    pub fn at(work_dir: Option<&Path>) -> Result<App> {
+        let from_env = std::env::var_os("TD_WORK_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let mut cwd = match work_dir.or(from_env.as_deref()) {
+            Some(folder) => folder.join(".").canonicalize().map_err(|error| {
+                invalid(
+                    format!("cannot work in {}: {error}", folder.display()),
+                    "give --work-dir a folder that exists",
+                )
+            })?,
+            None => std::env::current_dir().map_err(|error| {
+                invalid(format!("the current folder is gone: {error}"), "change to the project's folder")
+            })?,
+        };
+        if cwd.ends_with(".todos") {
+            cwd.pop();
+        }
+        let repo = Repo::discover(&cwd);
+        let home = Home::find(&cwd, repo.as_ref());
+
+        Ok(App {
+            cwd,
+            repo,
+            home,
+            env: Env::of_process()?,
+            store: OnceCell::new(),
+            config: OnceCell::new(),
+            redactor: OnceCell::new(),
+            keeps_secrets: false,
+            head: OnceCell::new(),
+            moved_head: OnceCell::new(),
+            notices: RefCell::default(),
+            claimed: RefCell::default(),
+            tried_to_write: Cell::new(false),
+            erased: Cell::new(false),
+        })
+    }
+
+    /// Makes a fresh `App` for this place each time it is called, for a program that outlives one command.
+    pub fn opener(&self) -> impl Fn() -> Result<App> + Clone + Send + use<> {
+        let (cwd, keeps_secrets) = (self.cwd.clone(), self.keeps_secrets);
+        move || App::at(Some(&cwd)).map(|app| if keeps_secrets { app.without_redaction() } else { app })
+    }
+
+    /// The top of the files being worked on: this worktree, or outside git the project's folder.
+    pub fn root(&self) -> &Path {
+        self.repo.as_ref().and_then(|repo| repo.worktree.as_deref()).unwrap_or(&self.home.root)
+    }
+
+    /// The repository, when the command runs in one of its worktrees.
+    pub fn worktree(&self) -> Option<&Repo> {
+        self.repo.as_ref().filter(|repo| repo.worktree.is_some())
+    }
+
+    /// How local tables name this worktree.
+    pub fn worktree_key(&self) -> String {
+        self.root().to_string_lossy().into()
+    }
+
+    pub fn head(&self) -> &Head {
+        self.moved_head.get().unwrap_or_else(|| self.head.get_or_init(|| self.read_head()))
+    }
+
+    /// A command moves HEAD at most once.
+    pub fn note_head_moved(&self) {
+        self.moved_head.get_or_init(|| self.read_head());
+    }
+
+    fn read_head(&self) -> Head {
+        self.repo.as_ref().map(Repo::head).unwrap_or_default()
+    }
+
+    /// The same place, for a caller that the environment does not name.
+    pub fn with_caller(self, caller: Caller) -> App {
+        App { env: self.env.with_caller(caller), ..self }
+    }
+
+    /// The same place, where texts are stored with any secrets in them.
+    pub fn without_redaction(self) -> App {
+        App { redactor: OnceCell::from(Redactor::off()), keeps_secrets: true, ..self }
+    }
+
+    /// With settings that cannot be read, it knows the built-in formats only.
+    pub fn redactor(&self) -> Result<&Redactor> {
+        if let Some(redactor) = self.redactor.get() {
+            return Ok(redactor);
+        }
+        let config = self.settings().and_then(|config| config.check(|key| key.starts_with("redact.")));
+        let redactor = config.map(Redactor::new).unwrap_or_else(|error| {
+            self.notice(format!("redact.patterns is not applied: {error}"));
+            Ok(Redactor::default())
+        })?;
+        Ok(self.redactor.get_or_init(|| redactor))
+    }
+
+    /// A message that may echo input, less its secrets.
+    pub fn redacted(&self, text: &str) -> String {
+        let built_in = Redactor::default();
+        let redactor = self.redactor.get().unwrap_or(&built_in);
+        redactor.quietly(text)
+    }
+
+    pub fn caller(&self) -> &Caller {
+        self.env.caller(|| self.worktree_key())
+    }
+
+    pub fn config(&self) -> Result<&Config> {
+        self.settings()?.check(|key| key != REVIEW_MODE)
+    }
+
+    fn settings(&self) -> Result<&Config> {
+        match self.config.get() {
+            Some(config) => Ok(config),
+            None => {
+                Config::load(&[&self.home.root, self.root()]).map(|config| self.config.get_or_init(|| config))
+            }
+        }
+    }
+
+    /// Queues a line for stderr. Those of a write that fails are dropped with it.
+    pub fn notice(&self, text: impl Into<String>) {
+        let (text, mut notices) = (self.redacted(&text.into()), self.notices.borrow_mut());
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+
+    pub fn note_claimed(&self, task: Uuid) {
+        self.claimed.borrow_mut().push(task);
+    }
+
+    /// The tasks that this command has claimed here, and whose code has yet to be looked for.
+    pub fn take_claimed(&self) -> Vec<Uuid> {
+        let mut claimed = self.claimed.take();
+        claimed.dedup();
+        claimed
+    }
+
+    pub fn tried_to_write(&self) -> bool {
+        self.tried_to_write.get()
+    }
+
+    /// The store, opened on first use; `None` when there is none yet.
+    pub fn store(&self) -> Result<Option<&Store>> {
+        if self.store.get().is_none()
+            && store::exists(&self.home.local).map_err(|error| self.explain(error))?
+        {
+            let store = Store::open(&self.home.local).map_err(|error| self.explain(error))?;
+            return Ok(Some(self.store.get_or_init(|| store)));
+        }
+        Ok(self.store.get())
+    }
+
+    /// Runs `read` on one snapshot. In a repository with no store it sees an empty one.
+    pub fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        let empty;
+        let store = match self.store()? {
+            Some(store) => store,
+            None => {
+                self.check_may_start()?;
+                empty = Store::empty()?;
+                &empty
+            }
+        };
+        store.snapshot(|| Reader::run(self, store, read)).map_err(|error| self.explain(error))
+    }
+
+    /// Runs `write` as one transaction, making the store if there is none.
+    /// It runs a second time only when another process made the store first.
+    pub fn write<T>(&self, write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        if self.store()?.is_none() {
+            self.check_may_start()?;
+        }
+        self.write_or_start(write)
+    }
+
+    /// As `write`, for the commands by which the user asks for a store in this place.
+    pub fn write_or_start<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        self.tried_to_write.set(true);
+        let mut attempt = |store: &Store| {
+            let earlier = self.notices.borrow().len();
+            store
+                .exclusive(|| Writer::run(self, store, &mut write))
+                .inspect_err(|_| self.notices.borrow_mut().truncate(earlier))
+        };
+        let value = loop {
+            if let Some(store) = self.store()? {
+                break attempt(store).map_err(|error| self.explain(error))?;
+            }
+            match Store::create(&self.home.local, self.env.random_id(), &mut attempt) {
+                Ok(Some(value)) => break value,
+                Ok(None) => self.notices.borrow_mut().clear(),
+                Err(error) => {
+                    self.home.remove_if_empty();
+                    return Err(self.explain(error));
+                }
+            }
+        };
+        if self.erased.take() && self.store.get().is_some_and(|store| !store.empty_log().unwrap_or(false)) {
+            self.notice(
+                "ephemeral entries were erased, \
+                 but the store is busy and its write-ahead log still holds them",
+            );
+        }
+        self.home.protect(self.repo.as_ref());
+        crate::drafts::sweep(&self.home.local);
+        Ok(value)
+    }
+
+    fn check_may_start(&self) -> Result<()> {
+        let folders = [&self.cwd, self.root(), &self.home.root];
+        if let Some(old) =
+            folders.iter().map(|folder| folder.join(".todos")).find(|old| old.join("issues.db").exists())
+        {
+            let shown = old.strip_prefix(&self.cwd).unwrap_or(&old).display();
+            return Err(refuse(
+                Code::DatabaseError,
+                format!("{shown}/issues.db is a store of the Go td, and has not been imported"),
+                format!("run `td import {shown}` to bring its tasks in, or `td init` to start empty"),
+            ));
+        }
+        if !self.home.implied {
+            let message = format!("{} has no store and is not in a git repository", self.cwd.display());
+            return Err(refuse(Code::DatabaseError, message, "run `td init` to make one here"));
+        }
+        Ok(())
+    }
+
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        let denied = error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|io| matches!(io.kind(), PermissionDenied | ReadOnlyFilesystem));
+        if denied && self.store.get().is_none() {
+            return refuse(Code::DatabaseError, format!("{error:#}"), access_hint(&self.home.local));
+        }
+        store::explain(error, &self.home.local)
+    }
+}

@@ -1,0 +1,89 @@
+//! Who is calling. Agents run each command in a new shell, so the parent process says nothing.
+
+use crate::model::ids;
+use crate::model::session::{Caller, Process};
+use crate::os;
+
+/// Where each harness puts its conversation's id, the more specific variable first.
+const CONVERSATIONS: &[(&str, &str)] = &[
+    ("CODEX_THREAD_ID", "codex"),
+    ("CURSOR_CONVERSATION_ID", "cursor"),
+    ("OPENCODE_SESSION_ID", "opencode"),
+    ("CLAUDE_CODE_SESSION_ID", "claude-code"),
+];
+const AGENTS: &[&str] =
+    &["claude", "cursor", "codex", "windsurf", "zed", "aider", "copilot", "gemini", "opencode"];
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+}
+
+pub fn identify(worktree: &str) -> Caller {
+    let conversation = || CONVERSATIONS.iter().find_map(|(name, agent)| Some((*agent, variable(name)?)));
+    // `local` marks the callers that only the worktree tells apart from others.
+    let (agent, who, local, shared) = if let Some(id) = variable("TD_SESSION_ID") {
+        (format!("explicit_{id}"), String::new(), false, false)
+    } else if let Some((agent, id)) = conversation() {
+        (agent.into(), id, false, true)
+    } else if let Some((agent, process)) = agent_process() {
+        (agent.into(), format!("{} {} {}", process.pid, process.started, process.realm), true, true)
+    } else if let Some((terminal, _)) = os::terminal() {
+        ("terminal".into(), terminal, true, false)
+    } else {
+        ("unknown".into(), String::new(), true, true)
+    };
+    let context = variable("TD_CONTEXT_ID");
+    Caller::new(agent, &who, context.as_deref(), local.then_some(worktree), shared)
+}
+
+impl Caller {
+    /// The caller that this conversation's shell commands are; `None` when `TD_SESSION_ID` overrides that.
+    pub fn in_conversation(agent: &str, id: &str) -> Option<Caller> {
+        let context = variable("TD_CONTEXT_ID");
+        variable("TD_SESSION_ID")
+            .is_none()
+            .then(|| Caller::new(agent.into(), id, context.as_deref(), None, true))
+    }
+
+    pub fn new(
+        agent: String,
+        who: &str,
+        context: Option<&str>,
+        worktree: Option<&str>,
+        shared: bool,
+    ) -> Caller {
+        let identity = format!("{agent}\n{who}\n{}", context.unwrap_or(""));
+        Caller {
+            key: format!("{identity}\n{}", worktree.unwrap_or("")),
+            actor: ids::derived(&identity).simple().to_string()[..16].into(),
+            agent,
+            shared: shared && context.is_none(),
+        }
+    }
+}
+
+/// The process whose end would end the caller, where one can be told.
+pub fn process_of(caller: &Caller) -> Option<Process> {
+    match caller.agent.as_str() {
+        "terminal" => os::terminal()?.1,
+        "unknown" => None,
+        _ => agent_process().map(|(_, process)| process).or_else(|| {
+            // In a sandbox the id may be that of another namespace, so it counts only if it is an ancestor's.
+            let pid: u32 = variable("CLAUDE_PID").or_else(|| variable("OPENCODE_PID"))?.parse().ok()?;
+            os::ancestors().map(|running| running.process).find(|process| process.pid == pid)
+        }),
+    }
+}
+
+fn agent_process() -> Option<(&'static str, Process)> {
+    os::ancestors().find_map(|running| {
+        let name = running.name.to_lowercase();
+        // A sandbox's launcher lives for one command. The kernel cuts names at 15 bytes.
+        if name.contains("sandbox") || name.contains("-linux-san") {
+            return None;
+        }
+        let first_word = name.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty())?;
+        let agent = AGENTS.iter().find(|agent| **agent == first_word)?;
+        Some((if *agent == "claude" { "claude-code" } else { agent }, running.process))
+    })
+}

@@ -1,0 +1,81 @@
+//! Taking in events that no command here appended: an export's, an import's, another replica's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::Writer;
+use crate::meter::Meter;
+use crate::model::event::{Event, Redacted, kind};
+use crate::work::admin::erase;
+
+/// Up to this many edited records, readiness is derived around each and not across the store.
+const FEW: usize = 200;
+
+/// Adds events to the log. The other tables lag behind it until `take_in` returns.
+pub struct Intake<'a> {
+    w: &'a Writer<'a>,
+    subjects: BTreeSet<Uuid>,
+    /// The subjects whose records changed, and not just their entries.
+    edited: BTreeSet<Uuid>,
+    redactions: Vec<(Uuid, Redacted)>,
+    /// How many of the events were new.
+    pub added: usize,
+}
+
+/// Lets `feed` add events in any order, then projects what they touched.
+pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
+    w.store.widen_cache()?;
+    let mut intake =
+        Intake { w, subjects: BTreeSet::new(), edited: BTreeSet::new(), redactions: Vec::new(), added: 0 };
+    let last = w.store.last_arrival()?;
+    let value = feed(&mut intake)?;
+    let mut secrets: BTreeMap<Uuid, Vec<String>> = BTreeMap::new();
+    for (subject, redaction) in &intake.redactions {
+        secrets.entry(*subject).or_default().extend(erase::doomed_by(w, redaction)?);
+    }
+    let meter = Meter::new("Indexing records", Some(intake.subjects.len() as u64));
+    for subject in &intake.subjects {
+        w.store.refold(*subject)?;
+        meter.step();
+    }
+    if intake.edited.len() > FEW {
+        w.store.derive_all()?;
+    } else {
+        intake.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
+    }
+    for (subject, secrets) in secrets {
+        erase::erase_unseen_quotes(w, subject, &secrets, last)?;
+    }
+    Ok(value)
+}
+
+impl Intake<'_> {
+    /// Adds an event as it is, and says whether it was new.
+    pub fn add(&mut self, event: &Event) -> Result<bool> {
+        if !self.w.store.insert_event(event)? {
+            return Ok(false);
+        }
+        let mut clock = self.w.clock.get();
+        clock.lamport = clock.lamport.max(event.lamport);
+        // A store restored from a backup meets its own later events, whose numbers it must not use again.
+        if event.replica == clock.replica {
+            clock.seq = clock.seq.max(event.seq);
+        }
+        self.w.clock.set(clock);
+        self.subjects.insert(event.subject);
+        if matches!(event.kind.as_str(), kind::CREATED | kind::SET) {
+            self.edited.insert(event.subject);
+        }
+        self.redactions.extend(event.body_of(kind::REDACTED).map(|redaction| (event.subject, redaction)));
+        self.added += 1;
+        Ok(true)
+    }
+
+    /// Adds an event as this replica's next, so that sync sends it.
+    pub fn add_as_own(&mut self, event: Event) -> Result<bool> {
+        let clock = self.w.clock.get();
+        self.add(&Event { replica: clock.replica, seq: clock.seq + 1, ..event })
+    }
+}

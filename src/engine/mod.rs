@@ -1,0 +1,16 @@
+//! What every use case stands on: the store's transactions, the settings and the caller. It knows no use case.
+
+mod app;
+pub mod caller;
+mod env;
+pub mod failures;
+pub mod foreign_events;
+mod reader;
+pub mod redactor;
+pub mod settings;
+pub mod writer;
+
+pub use app::App;
+pub use env::Env;
+pub use reader::Reader;
+pub use writer::Writer;

@@ -1,0 +1,165 @@
+//! One consistent view of the store, and the way from what people type to what it holds.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use anyhow::Result;
+use chrono::{Local, NaiveDate, NaiveTime};
+use uuid::Uuid;
+
+use super::App;
+use crate::model::error::{invalid, not_found};
+use crate::model::ids::{self, Kind};
+use crate::model::record::Record;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::model::time::{Now, Time};
+use crate::query::{Expr, Scope};
+use crate::store::Store;
+use crate::work::sessions::{focus, succession};
+use crate::work::tasks::listing;
+
+pub struct Reader<'a> {
+    pub app: &'a App,
+    pub store: &'a Store,
+    pub now: Now,
+    names: RefCell<HashMap<Uuid, String>>,
+    /// The first failure of `name`, which is reported when the transaction ends.
+    failure: RefCell<Option<anyhow::Error>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(app: &'a App, store: &'a Store) -> Reader<'a> {
+        let now = app.env.now();
+        Reader { app, store, now, names: RefCell::default(), failure: RefCell::default() }
+    }
+
+    pub fn run<T>(app: &App, store: &Store, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+        let reader = Reader::new(app, store);
+        succession::tell_of_lost_claims(&reader)?;
+        reader.finish(read(&reader)?)
+    }
+
+    pub fn finish<T>(&self, value: T) -> Result<T> {
+        self.failure.take().map_or(Ok(value), Err)
+    }
+
+    /// The id that a record is shown by. One that has not reached this store goes by its UUID.
+    pub fn name(&self, id: Uuid) -> String {
+        let look_up = || match self.store.name(id) {
+            Ok(name) => name.unwrap_or_else(|| if id.is_nil() { String::new() } else { id.to_string() }),
+            Err(error) => {
+                self.failure.borrow_mut().get_or_insert(error);
+                String::new()
+            }
+        };
+        self.names.borrow_mut().entry(id).or_insert_with(look_up).clone()
+    }
+
+    /// The name of the record that a field points at; empty when it is unset.
+    pub fn name_in(&self, record: &Record, field: &str) -> String {
+        record.reference(field).map(|id| self.name(id)).unwrap_or_default()
+    }
+
+    /// The one record that `typed` names. It never guesses between two.
+    pub fn find(&self, kind: Kind, typed: &str) -> Result<Uuid> {
+        let what = kind.as_str().replace('_', " ");
+        let see = || format!("see `{}` for the ids", kind.list_command());
+        let wanted = typed.trim().trim_start_matches('#').to_lowercase();
+        if wanted.is_empty() {
+            return Err(invalid(format!("the {what} id is empty"), see()));
+        }
+        let digits = wanted.strip_prefix(kind.prefix()).unwrap_or(&wanted);
+        let mut found = Vec::new();
+        for name in [wanted.clone(), format!("{}{digits}", kind.prefix())] {
+            found = self.store.names_beginning(kind, &name, 6)?;
+            if let Some((id, _)) = found.first().filter(|(_, first)| first.eq_ignore_ascii_case(&name)) {
+                return Ok(*id);
+            }
+        }
+        if !ids::is_abbreviation(digits) {
+            let sharing = self.store.with_alias(kind.as_str(), &wanted)?;
+            found = sharing.into_iter().map(|id| (id, self.name(id))).collect();
+        }
+        match &found[..] {
+            [(id, _)] => Ok(*id),
+            [] => {
+                match Uuid::try_parse(&wanted).ok().map(|id| self.store.record(id)).transpose()?.flatten() {
+                    Some(record) if record.kind == kind.as_str() => Ok(record.id),
+                    _ => Err(not_found(
+                        format!("{what} not found: {}", typed.chars().take(80).collect::<String>()),
+                        see(),
+                    )),
+                }
+            }
+            several => {
+                let names: Vec<_> = several.iter().take(5).map(|(_, name)| name.as_str()).collect();
+                let more = if several.len() > 5 { " and more" } else { "" };
+                Err(invalid(
+                    format!("{typed} is ambiguous: {}{more}", names.join(", ")),
+                    "give more of the id",
+                ))
+            }
+        }
+    }
+
+    pub fn record(&self, id: Uuid) -> Result<Record> {
+        self.store.record(id)?.ok_or_else(|| missing(id))
+    }
+
+    /// A task as it is now.
+    pub fn load(&self, id: Uuid) -> Result<Task> {
+        self.store.task(id)?.ok_or_else(|| missing(id))
+    }
+
+    /// The task that `typed` names, unless it is deleted.
+    pub fn task(&self, typed: &str) -> Result<Task> {
+        let task = self.load(self.find(Kind::Task, typed)?)?;
+        if task.is_deleted() {
+            return Err(not_found(
+                format!("{} is deleted", task.name),
+                format!("run `td restore {}`", task.name),
+            ));
+        }
+        Ok(task)
+    }
+
+    /// The task that `typed` names, or else the caller's current one.
+    pub fn task_or_current(&self, typed: Option<&str>) -> Result<Task> {
+        typed.map_or_else(|| focus::current_task(self), |typed| self.task(typed))
+    }
+
+    pub fn story(&self, task: Uuid) -> Result<Story> {
+        Ok(Story(self.store.entries(task)?))
+    }
+}
+
+fn missing(id: Uuid) -> anyhow::Error {
+    not_found(format!("this store has no record {id}"), "run `td doctor`")
+}
+
+impl Scope for Reader<'_> {
+    fn now(&self) -> Now {
+        self.now
+    }
+
+    fn midnight(&self, day: NaiveDate) -> Time {
+        // Where summer time skips midnight, the day begins an hour later.
+        let at =
+            |hour| day.and_time(NaiveTime::from_hms_opt(hour, 0, 0)?).and_local_timezone(Local).earliest();
+        let beyond = if day > self.now.today { i64::MAX } else { i64::MIN };
+        Time(at(0).or_else(|| at(1)).and_then(|start| start.timestamp_nanos_opt()).unwrap_or(beyond))
+    }
+
+    fn resolve(&self, kind: Kind, typed: &str) -> Result<Uuid> {
+        self.find(kind, typed)
+    }
+
+    fn me(&self) -> Result<Vec<Uuid>> {
+        succession::lineage(self)
+    }
+
+    fn ready(&self) -> Result<Expr> {
+        Ok(Expr::any(listing::ready_parts(self)?))
+    }
+}

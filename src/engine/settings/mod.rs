@@ -1,0 +1,160 @@
+//! The settings in `.td/config.toml`. The file comes with any clone, so no setting names a program.
+
+mod table;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use toml_edit::{DocumentMut, Item};
+
+use crate::model::error::invalid;
+use crate::model::review::{Mode, Policy};
+
+pub use table::{SETTINGS, Setting};
+
+/// A newer td may have more modes, and that must stop only reviews.
+pub const REVIEW_MODE: &str = "review.mode";
+
+#[derive(Default)]
+pub struct Config {
+    values: BTreeMap<&'static str, Value>,
+    /// Keys and words that this version does not know, perhaps those of a newer one.
+    pub unknown: Vec<String>,
+    /// Why a key's value could not be read. The other keys stand.
+    faults: BTreeMap<&'static str, String>,
+}
+
+fn path_in(root: &Path) -> PathBuf {
+    root.join(".td/config.toml")
+}
+
+fn document(path: &Path) -> Result<DocumentMut> {
+    let text = if path.exists() { crate::input::file(path)? } else { String::new() };
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
+            .iter()
+            .filter(|byte| **byte == b'\n')
+            .count();
+        invalid(format!("{} line {}: {}", path.display(), line + 1, error.message()), "correct that line")
+    })
+}
+
+impl Config {
+    /// Reads the file under each root; a later root's settings win.
+    pub fn load(roots: &[&Path]) -> Result<Config> {
+        let mut config = Config::default();
+        let mut paths: Vec<_> = roots.iter().map(|root| path_in(root)).collect();
+        paths.dedup();
+        for path in paths {
+            config.take(&path, "", document(&path)?.as_item());
+        }
+        Ok(config)
+    }
+
+    fn take(&mut self, path: &Path, key: &str, item: &Item) {
+        match (SETTINGS.iter().find(|setting| setting.key == key), item.as_table_like()) {
+            (Some(setting), _) => {
+                let mut value = item.as_value().cloned();
+                let strange = value.iter_mut().flat_map(|value| setting.sift(value));
+                self.unknown.extend(strange.map(|word| format!("{key}: {word}")));
+                match setting.read(value.as_ref()) {
+                    Ok(value) => drop(self.values.insert(setting.key, value)),
+                    Err(why) => drop(self.faults.insert(setting.key, format!("{}: {why}", path.display()))),
+                }
+            }
+            (None, Some(table)) => {
+                for (name, inner) in table.iter() {
+                    self.take(path, format!("{key}.{name}").trim_start_matches('.'), inner);
+                }
+            }
+            (None, None) => self.unknown.push(key.into()),
+        }
+    }
+
+    /// Fails if the value of a key that is `needed` could not be read.
+    pub fn check(&self, needed: impl Fn(&str) -> bool) -> Result<&Config> {
+        let fault = self.faults.iter().find(|(key, _)| needed(key));
+        fault.map_or(Ok(self), |(_, why)| Err(invalid(why, "correct it with `td config set KEY VALUE`")))
+    }
+
+    pub fn value(&self, setting: &Setting) -> Value {
+        self.values.get(setting.key).cloned().unwrap_or_else(|| setting.default())
+    }
+
+    pub fn is_set(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    fn get(&self, key: &str) -> Value {
+        self.value(Setting::named(key).expect("the program names only settings that exist"))
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        self.get(key) == true
+    }
+
+    pub fn number(&self, key: &str) -> i64 {
+        self.get(key).as_i64().unwrap_or(0)
+    }
+
+    pub fn text(&self, key: &str) -> String {
+        self.get(key).as_str().unwrap_or("").into()
+    }
+
+    pub fn list(&self, key: &str) -> Vec<String> {
+        serde_json::from_value(self.get(key)).unwrap_or_default()
+    }
+
+    pub fn review(&self) -> Result<Policy> {
+        self.check(|key| key == REVIEW_MODE)?;
+        let from_env = std::env::var("TD_FEATURE_REVIEW_POLICY_MODE").ok().filter(|mode| !mode.is_empty());
+        let mode: Mode = from_env.unwrap_or_else(|| self.text(REVIEW_MODE)).parse()?;
+        Ok(Policy { required: self.flag("review.required"), mode })
+    }
+}
+
+/// Writes one setting under `root`, or with no value removes it. The rest of the file stays as it is.
+pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
+    let (setting, path) = (Setting::named(key)?, path_in(root));
+    let mut document = document(&path)?;
+    let (section, name) = key.split_once('.').expect("every key has a section");
+    let table = document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
+    let table = table.ok_or_else(|| {
+        invalid(format!("{}: {section} is not a table", path.display()), "remove that line")
+    })?;
+    let value = match typed {
+        None => {
+            table.remove(name);
+            setting.default()
+        }
+        Some(typed) => {
+            let parsed = setting.parse(typed);
+            let value = setting
+                .read(parsed.as_ref())
+                .map_err(|why| invalid(why, format!("{typed:?} was not stored; give another")))?;
+            if key == "redact.patterns" {
+                let mut patterns = value.as_array().into_iter().flatten().filter_map(Value::as_str);
+                patterns.try_for_each(|pattern| super::redactor::compile(pattern).map(drop))?;
+            }
+            if let Some(mut parsed) = parsed {
+                let slot = table.entry(name).or_insert(Item::None);
+                if let Some(old) = slot.as_value() {
+                    *parsed.decor_mut() = old.decor().clone();
+                }
+                *slot = parsed.into();
+            }
+            value
+        }
+    };
+    let write = || {
+        std::fs::create_dir_all(root.join(".td"))?;
+        let mut draft = tempfile::NamedTempFile::new_in(root.join(".td"))?;
+        draft.write_all(document.to_string().as_bytes())?;
+        draft.persist(path.canonicalize().unwrap_or(path.clone())).map(drop).map_err(std::io::Error::from)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(value)
+}

@@ -1,0 +1,222 @@
+//! Importing: a source's records become events that every clone derives alike, all in one transaction.
+
+mod history;
+mod links;
+mod records;
+mod sessions;
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::engine::foreign_events::{Intake, take_in};
+use crate::engine::{App, Writer, settings};
+use crate::formats::item::{Item, Who};
+use crate::formats::{Format, Source};
+use crate::meter::Meter;
+use crate::model::event::{Event, Set, kind};
+use crate::model::ids::{self, Kind};
+use crate::model::record::Record;
+use crate::model::time::Time;
+use crate::store::{self, Store};
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub dry_run: bool,
+    /// Give records that are here already the source's values.
+    pub force: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Summary {
+    /// How many of each thing were new, by its name in the singular.
+    pub added: BTreeMap<&'static str, usize>,
+    /// How many of the new tasks are deleted ones.
+    pub deleted: usize,
+    /// Tasks that were here already and were left as they are; events, for an export of events.
+    pub skipped: usize,
+    /// Records that `--force` changed.
+    pub updated: usize,
+    pub dangling: Vec<links::Dangling>,
+    pub settings: BTreeMap<&'static str, String>,
+    pub warnings: Vec<String>,
+}
+
+pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
+    let config = app.config()?;
+    let write = |w: &Writer| {
+        let summary = take_in(w, |intake| Importer::run(w, intake, source, options.force))?;
+        crate::work::specs::stand_ins::merge(w).map(|()| summary)
+    };
+    let mut summary = if options.dry_run { rehearse(app, write)? } else { app.write_or_start(write)? };
+    summary.settings.retain(|key, _| !config.is_set(key));
+    if !options.dry_run {
+        super::erase::scrub(app)?;
+        // The tasks are in by now, so a setting that cannot be written is no failure of the import.
+        summary.settings.retain(|key, value| {
+            let written = settings::set(&app.home.root, key, Some(value));
+            written.map_err(|error| summary.warnings.push(format!("{key} was not set: {error:#}"))).is_ok()
+        });
+    }
+    Ok(summary)
+}
+
+pub fn rehearse<T>(app: &App, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+    let scratch;
+    let store = match app.store()? {
+        Some(store) => store,
+        None => {
+            scratch = Store::scratch()?;
+            &scratch
+        }
+    };
+    store.rehearse(|| Writer::run(app, store, write)).map_err(|error| store::explain(error, &app.home.local))
+}
+
+/// While it runs, the store's records are still those from before the import, `--force` aside.
+struct Importer<'a, 'b> {
+    w: &'a Writer<'a>,
+    intake: &'a mut Intake<'b>,
+    force: bool,
+    summary: Summary,
+    /// The source's records by their ids, each with a digest of its content.
+    seen: HashMap<(Kind, String), (Uuid, u64)>,
+    /// The session of each person met so far, and its actor.
+    people: HashMap<Who, (Uuid, String)>,
+    unlinked: Vec<links::Unlinked>,
+    /// The records that `--force` changed.
+    forced: std::collections::HashSet<Uuid>,
+    /// How many new tasks had each status that td lacks.
+    odd_statuses: BTreeMap<String, usize>,
+}
+
+/// When something happened at the source, and who did it.
+#[derive(Clone, Copy)]
+struct Stamp {
+    at: Time,
+    lamport: i64,
+    session: Uuid,
+}
+
+impl Stamp {
+    /// Its place is by the source's time, and before every edit made in td.
+    fn new(at: Time, session: Uuid) -> Stamp {
+        Stamp { at, lamport: (at.0 / 1000 - (1 << 53)).min(-(1 << 32)), session }
+    }
+}
+
+impl Importer<'_, '_> {
+    fn run(w: &Writer, intake: &mut Intake, source: &Source, force: bool) -> Result<Summary> {
+        let (summary, seen, people, unlinked, forced, odd_statuses) = Default::default();
+        let mut importer =
+            Importer { w, intake, force, summary, seen, people, unlinked, forced, odd_statuses };
+        let meter = Meter::new("Reading records", None);
+        source.read(&mut |item| {
+            meter.step();
+            importer.take(item)
+        })?;
+        importer.link_all()?;
+        for (status, count) in &importer.odd_statuses {
+            importer
+                .summary
+                .warnings
+                .push(format!("td has no status {status:?}; tasks that had it are open: {count}"));
+        }
+        importer.summary.updated = importer.forced.len();
+        if source.format != Format::Events {
+            let forced = w.store.tasks(importer.forced)?.len();
+            importer.summary.skipped = importer.summary.skipped.saturating_sub(forced);
+        }
+        Ok(importer.summary)
+    }
+
+    fn take(&mut self, item: Item) -> Result<()> {
+        match item {
+            Item::Record(record) => self.record(*record)?,
+            Item::Session(session, caller) => self.session(*session, caller)?,
+            Item::Stray(happening) => self.stray(happening)?,
+            Item::Event(mut event) => {
+                self.w.app.redactor()?.body(&event.kind, &mut event.body);
+                if self.intake.add(&event)? { self.count("event") } else { self.summary.skipped += 1 }
+            }
+            Item::Blob(blob) if self.w.store.put_blob(&blob)? => self.count("blob"),
+            Item::Blob(_) => {}
+            Item::Setting(key, value) => drop(self.summary.settings.insert(key, value)),
+            Item::Warning(text) => self.summary.warnings.push(text),
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, what: &'static str) {
+        *self.summary.added.entry(what).or_default() += 1;
+    }
+
+    /// Writes the event that `id` stands for, and says whether it was new.
+    fn write(&mut self, id: Uuid, subject: Uuid, kind: &str, stamp: Stamp, mut body: Value) -> Result<bool> {
+        self.w.app.redactor()?.body(kind, &mut body);
+        let Stamp { at, lamport, session } = stamp;
+        let (replica, kind) = (Uuid::nil(), kind.into());
+        self.intake.add_as_own(Event {
+            id,
+            command: id,
+            replica,
+            seq: 0,
+            lamport,
+            at,
+            session,
+            subject,
+            kind,
+            body,
+        })
+    }
+
+    /// Writes an event whose id follows from all that it says. So clones that import different
+    /// snapshots of one source never hold different events under one id.
+    fn state(&mut self, subject: Uuid, kind: &str, stamp: Stamp, body: impl Serialize) -> Result<bool> {
+        let body = serde_json::to_value(body)?;
+        let id = ids::derived(&format!("import {subject} {kind} {} {} {body}", stamp.lamport, stamp.session));
+        self.write(id, subject, kind, stamp, body)
+    }
+
+    /// Gives a field or an item its first value. One that has, or ever had, a value is left alone.
+    fn fill(
+        &mut self,
+        record: &Record,
+        field: &str,
+        key: Option<&str>,
+        value: Value,
+        stamp: Stamp,
+    ) -> Result<bool> {
+        if !record.value(field, key).is_null() || record.head(field, key).is_some() {
+            return Ok(false);
+        }
+        let set = Set {
+            field: field.into(),
+            key: key.map(String::from),
+            value,
+            replaces: None,
+            settles: Vec::new(),
+        };
+        self.state(record.id, kind::SET, stamp, set)
+    }
+
+    /// Changes a value by an ordinary edit of the caller's.
+    fn overwrite(&mut self, subject: Uuid, field: &str, key: Option<&str>, value: Value) -> Result<()> {
+        if self.w.put(subject, field, key, value)? {
+            self.forced.insert(subject);
+        }
+        Ok(())
+    }
+}
+
+/// The records here that go by a source's id, or were made with it.
+pub fn named(store: &Store, kind: Kind, id: &str) -> Result<Vec<Uuid>> {
+    let mut found = store.with_alias(kind.as_str(), id)?;
+    let exact = store.names_beginning(kind, id, 1)?.pop();
+    let exact = exact.filter(|(known, name)| name.eq_ignore_ascii_case(id) && !found.contains(known));
+    found.extend(exact.map(|(id, _)| id));
+    Ok(found)
+}

@@ -1,0 +1,177 @@
+//! One incoming record: made if it is new, and otherwise only added to.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::links::Unlinked;
+use super::{Importer, Stamp, named};
+use crate::engine::writer::is_unset;
+use crate::formats::item::Incoming;
+use crate::formats::malformed;
+use crate::model::event::{Created, Fields, kind};
+use crate::model::ids::{self, Kind};
+use crate::model::record::Record;
+use crate::model::time::Time;
+
+impl Importer<'_, '_> {
+    pub(super) fn record(&mut self, mut incoming: Incoming) -> Result<()> {
+        let Incoming { kind, created_at, updated_at, .. } = incoming;
+        let existing = self.existing(&incoming)?;
+        let derived = || {
+            ids::derived(&format!("import {kind} {} {}", incoming.alias, created_at.unwrap_or_default().0))
+        };
+        let id = existing.as_ref().map_or_else(derived, |record| record.id);
+        if self.is_repeat(&incoming, id)? {
+            return Ok(());
+        }
+        let at = created_at
+            .or(existing.as_ref().map(|record| record.created_at))
+            .or(updated_at)
+            .unwrap_or(self.w.now.time);
+        let mut fields = std::mem::take(&mut incoming.fields);
+        for (field, who) in &incoming.people {
+            let session = self.person(who, at)?;
+            fields.insert((*field).into(), json!(Some(session).filter(|id| !id.is_nil())));
+        }
+        for who in &incoming.implementers {
+            self.person(who, at)?;
+            if let Some((_, actor)) = self.people.get(who).filter(|(_, actor)| !actor.is_empty()) {
+                fields.entry("implementers").or_insert(json!({}))[actor] = true.into();
+            }
+        }
+        if let Some(approval) = self.history(id, existing.is_some(), at, incoming.history)? {
+            fields.insert("approval".into(), approval);
+        }
+        let creator =
+            fields.get("creator").or(fields.get("session")).and_then(|id| id.as_str()?.parse().ok());
+        let stamp = Stamp::new(at, creator.unwrap_or_default());
+        match &existing {
+            None => {
+                self.summary.deleted +=
+                    usize::from(kind == Kind::Task && fields.get("deleted_at").is_some_and(Value::is_string));
+                if !incoming.odd_status.is_empty() {
+                    *self.odd_statuses.entry(incoming.odd_status).or_default() += 1;
+                }
+                let files = fields.get("files").and_then(Value::as_object).map_or(0, Fields::len);
+                (0..files).for_each(|_| self.count("file"));
+                self.create(id, kind, &incoming.alias, fields, stamp, updated_at)?;
+            }
+            Some(record) => {
+                self.summary.skipped += usize::from(kind == Kind::Task);
+                if self.force {
+                    self.replace(record, fields)?
+                } else {
+                    self.supplement(record, &fields, stamp)?
+                }
+            }
+        }
+        if !incoming.links.is_empty() {
+            incoming.links.shrink_to_fit();
+            self.unlinked.push(Unlinked { id, alias: incoming.alias, stamp, links: incoming.links });
+        }
+        Ok(())
+    }
+
+    /// The record that this one is a copy of: the same id, and the same creation time where both have one.
+    fn existing(&self, incoming: &Incoming) -> Result<Option<Record>> {
+        let undated = ids::derived(&format!("import {} {} 0", incoming.kind, incoming.alias));
+        let namesakes = named(self.w.store, incoming.kind, &incoming.alias)?;
+        for id in &namesakes {
+            let record = self.w.record(*id)?;
+            let is_same = match incoming.created_at {
+                Some(at) => record.created_at == at,
+                None => namesakes.len() == 1,
+            };
+            if is_same || *id == undated {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the source has had this very record before. Another under the same id is refused.
+    fn is_repeat(&mut self, incoming: &Incoming, id: Uuid) -> Result<bool> {
+        let mut hasher = DefaultHasher::new();
+        (&incoming.fields, incoming.created_at, &incoming.people).hash(&mut hasher);
+        incoming.history.iter().for_each(|entry| (&entry.key, &entry.body.text).hash(&mut hasher));
+        incoming.links.iter().for_each(|link| (&link.target, link.role.name()).hash(&mut hasher));
+        match self.seen.insert((incoming.kind, incoming.alias.clone()), (id, hasher.finish())) {
+            Some((_, digest)) if digest != hasher.finish() => Err(malformed(format!(
+                "an earlier record has the id {} too, with other content",
+                incoming.alias
+            ))),
+            earlier => Ok(earlier.is_some()),
+        }
+    }
+
+    pub(super) fn create(
+        &mut self,
+        id: Uuid,
+        record: Kind,
+        alias: &str,
+        mut fields: Fields,
+        stamp: Stamp,
+        updated_at: Option<Time>,
+    ) -> Result<()> {
+        fields.retain(|_, value| !is_unset(value));
+        if !named(self.w.store, record, alias)?.is_empty() {
+            self.summary.warnings.push(format!(
+                "{alias} is also the id of another {record} here, so both now have longer ids"
+            ));
+        }
+        let body = Created { record: record.to_string(), alias: alias.into(), fields, updated_at };
+        // One step early, so that the creation comes before whatever shares its instant.
+        self.state(id, kind::CREATED, Stamp { lamport: stamp.lamport - 1, ..stamp }, body)?;
+        self.count(record.as_str());
+        Ok(())
+    }
+
+    /// Adds to an existing record what cannot conflict with it.
+    fn supplement(&mut self, record: &Record, fields: &Fields, stamp: Stamp) -> Result<()> {
+        for field in ["files", "implementers"] {
+            for (key, value) in fields.get(field).and_then(Value::as_object).into_iter().flatten() {
+                if self.fill(record, field, Some(key), value.clone(), stamp)? && field == "files" {
+                    self.count("file");
+                }
+            }
+        }
+        // An export of the Go td has no reviews, so its store may bring the approval later.
+        let is_unchanged =
+            ["status", "title", "description"].iter().all(|field| record.head(field, None).is_none());
+        match fields
+            .get("approval")
+            .filter(|_| is_unchanged && fields.get("status") == record.fields.get("status"))
+        {
+            Some(approval) => self.fill(record, "approval", None, approval.clone(), stamp).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn replace(&mut self, record: &Record, fields: Fields) -> Result<()> {
+        for (field, value) in fields {
+            match value {
+                Value::Object(items) if field != "approval" => {
+                    // Labels are one list. Other keyed fields may hold items that the source never had.
+                    for (gone, _) in
+                        record.items(&field).filter(|(key, _)| field == "labels" && !items.contains_key(*key))
+                    {
+                        self.overwrite(record.id, &field, Some(gone), Value::Null)?;
+                    }
+                    for (key, value) in items {
+                        self.overwrite(record.id, &field, Some(&key), value)?;
+                    }
+                }
+                value => self.overwrite(
+                    record.id,
+                    &field,
+                    None,
+                    if is_unset(&value) { Value::Null } else { value },
+                )?,
+            }
+        }
+        Ok(())
+    }
+}

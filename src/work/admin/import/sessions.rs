@@ -1,0 +1,81 @@
+//! The sessions and authors of a source. An export gives only a session's id, so that alone identifies it.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::links::Unlinked;
+use super::{Importer, Stamp, named};
+use crate::engine::writer::is_unset;
+use crate::formats::item::{Explicit, Incoming, Who};
+use crate::model::event::fields;
+use crate::model::ids::{self, Kind};
+use crate::model::record::Record;
+use crate::model::session::Caller;
+use crate::model::time::Time;
+
+impl Importer<'_, '_> {
+    fn find_session(&self, alias: &str) -> Result<(Uuid, Option<Record>)> {
+        let derived = ids::derived(&format!("import session {alias}"));
+        let id = match named(self.w.store, Kind::Session, alias)?[..] {
+            [only] => only,
+            _ => derived,
+        };
+        Ok((id, self.w.store.record(id)?))
+    }
+
+    pub(super) fn session(&mut self, mut session: Incoming, explicit: Option<Explicit>) -> Result<()> {
+        let (id, existing) = self.find_session(&session.alias)?;
+        let continues = explicit.as_ref().is_some_and(|explicit| explicit.continues);
+        let caller =
+            explicit.map(|named| Caller::new(named.agent, "", named.context.as_deref(), None, false));
+        let actor = caller.as_ref().map(|caller| caller.actor.clone()).unwrap_or_default();
+        session.fields.insert("actor".into(), actor.as_str().into());
+        let stamp = Stamp::new(session.created_at.unwrap_or_default(), id);
+        match &existing {
+            None => self.create(id, Kind::Session, &session.alias, session.fields, stamp, None)?,
+            Some(record) => {
+                for (field, value) in session.fields.into_iter().filter(|(_, value)| !is_unset(value)) {
+                    self.fill(record, &field, None, value, stamp)?;
+                }
+            }
+        }
+        if let Some(caller) = caller.filter(|_| continues) {
+            let is_news = existing.is_none_or(|record| record.text("actor").is_empty());
+            // A caller who already has work in hand here keeps the session that holds it.
+            let is_free = match self.w.store.session_of_caller(&caller.key)? {
+                Some(current) => is_news && self.w.store.claims(current)?.is_empty(),
+                None => true,
+            };
+            if is_free {
+                self.w.store.bind_caller(&caller.key, id, None)?;
+            }
+        }
+        self.people.insert(Who::Session(session.alias.clone()), (id, actor));
+        self.seen.insert((Kind::Session, session.alias.clone()), (id, 0));
+        self.unlinked.push(Unlinked { id, alias: session.alias, stamp, links: session.links });
+        Ok(())
+    }
+
+    /// The session that stands for `who`, made as of `at` if there is none. Nobody is the nil id.
+    pub(super) fn person(&mut self, who: &Who, at: Time) -> Result<Uuid> {
+        if let Some((id, _)) = self.people.get(who) {
+            return Ok(*id);
+        }
+        let ((id, existing), alias, name) = match who {
+            Who::Nobody => return Ok(Uuid::nil()),
+            Who::Session(alias) => (self.find_session(alias)?, alias.clone(), ""),
+            Who::Author(name) => {
+                let id = ids::derived(&format!("import author {name}"));
+                ((id, self.w.store.record(id)?), Kind::Session.alias(id), name.as_str())
+            }
+        };
+        if existing.is_none() {
+            self.create(id, Kind::Session, &alias, fields! { "name": name }, Stamp::new(at, id), None)?;
+        }
+        self.people.insert(
+            who.clone(),
+            (id, existing.map(|record| record.text("actor").into()).unwrap_or_default()),
+        );
+        Ok(id)
+    }
+}

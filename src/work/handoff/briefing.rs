@@ -1,0 +1,72 @@
+//! The caller's live state: what they were doing, and what else could be done.
+
+use anyhow::Result;
+
+use crate::engine::Reader;
+use crate::model::record::Record;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::model::values::Status;
+use crate::query::Expr;
+use crate::work::sessions::{focus, succession};
+use crate::work::tasks::listing::{self, Page};
+use crate::work::workflow::claims::{self, Holder};
+
+pub struct Situation {
+    pub session: Record,
+    pub current: Option<(Task, Story)>,
+    /// The other tasks in the caller's hand.
+    pub others: Vec<Task>,
+    /// Filled only for a caller with nothing in hand.
+    pub unfinished: Unfinished,
+}
+
+/// Work that was begun and is not finished.
+#[derive(Default)]
+pub struct Unfinished {
+    pub tasks: Vec<(Task, Option<Holder>)>,
+    pub total: usize,
+    /// Whether these are this worktree's; if it has none, they are the store's.
+    pub here: bool,
+}
+
+pub fn situation(r: &Reader, limit: Option<usize>) -> Result<Situation> {
+    let focus::Hand { current, tasks: mut others } = focus::hand(r)?;
+    others.retain(|task| current.as_ref().is_none_or(|current| current.id != task.id));
+    let unfinished =
+        if current.is_none() && others.is_empty() { unfinished(r, limit)? } else { Unfinished::default() };
+    let current = current.map(|task| r.story(task.id).map(|story| (task, story))).transpose()?;
+    Ok(Situation { session: succession::own(r)?, current, others, unfinished })
+}
+
+pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {
+    let worked = r.store.worked_in(&r.app.worktree_key())?;
+    let here = !worked.is_empty();
+    let page =
+        if here { Page::of(worked, limit) } else { listing::with_status(r, Status::InProgress, limit)? };
+    let tasks = page.tasks(r)?.into_iter().map(|task| claims::holder(r, &task).map(|holder| (task, holder)));
+    Ok(Unfinished { tasks: tasks.collect::<Result<_>>()?, total: page.total, here })
+}
+
+/// Each list is its first tasks, and how many there are.
+pub struct Briefing {
+    pub situation: Situation,
+    pub in_review: (Vec<Task>, usize),
+    pub ready: (Vec<Task>, usize),
+    pub notices: Vec<String>,
+}
+
+pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
+    let limit = Some(rows);
+    let (in_review, ready) =
+        (listing::with_status(r, Status::InReview, limit)?, listing::ready(r, &Expr::all([]), limit)?);
+    Ok(Briefing {
+        situation: situation(r, limit)?,
+        in_review: (in_review.tasks(r)?, in_review.total),
+        ready: (ready.tasks(r)?, ready.total),
+        notices: [crate::work::sync::unsent_notice(r)?, crate::work::specs::changes::hook_notice(r)?]
+            .into_iter()
+            .flatten()
+            .collect(),
+    })
+}

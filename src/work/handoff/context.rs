@@ -1,0 +1,113 @@
+//! Everything that a successor needs to know about one task.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{ephemeral, related};
+use crate::engine::{App, Reader, Writer};
+use crate::model::entry::Entry;
+use crate::model::event::{fields, kind};
+use crate::model::record::Record;
+use crate::model::session::Ephemeral;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::repo::commits::Progress;
+use crate::work::sessions::succession;
+use crate::work::specs::changes::{self, Placement};
+use crate::work::workflow::claims::{self, Holder};
+use crate::work::workflow::evidence;
+
+pub struct Context {
+    pub task: Task,
+    /// The parent first.
+    pub ancestors: Vec<Task>,
+    /// Loaded only when asked for.
+    pub children: Vec<Task>,
+    pub story: Story,
+    pub holder: Option<Holder>,
+    /// The unfinished tasks that it waits for, itself or through an ancestor.
+    pub waits_for: Vec<Task>,
+    pub dependents: Vec<Task>,
+    pub sessions: HashMap<Uuid, Record>,
+    pub placement: Placement,
+    /// The decisions and dead ends of related tasks, each with its task's id.
+    pub inherited: Vec<(String, Entry)>,
+    /// What evidence is compared with; set only by `against_tree`.
+    pub tree_hash: Option<String>,
+    /// The caller's own; set only by `with_ephemeral`, so that nothing shared can show them.
+    pub ephemeral: Vec<Ephemeral>,
+}
+
+pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
+    let ancestors = r.store.ancestors(&task)?;
+    let story = r.story(task.id)?;
+    let mut sessions = HashMap::new();
+    for entry in &story.0 {
+        if let std::collections::hash_map::Entry::Vacant(slot) = sessions.entry(entry.session) {
+            slot.insert(
+                r.store
+                    .record(entry.session)?
+                    .unwrap_or_else(|| Record { name: r.name(entry.session), ..Record::default() }),
+            );
+        }
+    }
+    let mut dependents = r.store.tasks(r.store.dependents(task.id)?)?;
+    dependents.retain(Task::is_unfinished);
+    Ok(Context {
+        children: if with_children { r.store.children(task.id)? } else { Vec::new() },
+        holder: claims::holder(r, &task)?,
+        waits_for: if task.waiting && task.is_unfinished() { r.store.waits_for(&task)? } else { Vec::new() },
+        placement: changes::placement(r, &task, &ancestors)?,
+        inherited: related::inherited(r, &task, &ancestors)?,
+        tree_hash: None,
+        ephemeral: Vec::new(),
+        task,
+        ancestors,
+        story,
+        dependents,
+        sessions,
+    })
+}
+
+/// Records for traces that the caller was given a page with parts left out. Call it outside any transaction.
+/// It is part of a read, so a store that is missing, busy or read-only is passed over.
+pub fn note_truncation(app: &App, task: Uuid, budget: usize) {
+    let Ok(Some(store)) = app.store() else { return };
+    let note = |w: &Writer| {
+        let body = fields! { "budget": budget, "reader": succession::own(w)?.id };
+        w.as_nobody(|| w.append(task, kind::TRUNCATED, body))
+    };
+    let _ = store.exclusive_if_free(|| Writer::unannounced(app, store, note));
+}
+
+/// The worktree, compared with where work on the task last started. Finding it out runs git.
+pub struct Tree<'a> {
+    pub start: &'a Entry,
+    pub dirty_files: usize,
+    pub progress: Progress,
+}
+
+impl Context {
+    pub fn with_ephemeral(self, r: &Reader) -> Result<Context> {
+        Ok(Context { ephemeral: ephemeral::own(r, &self.task)?, ..self })
+    }
+
+    /// Looks at the worktree, so that evidence can be called fresh or stale. It runs git.
+    pub fn against_tree(self, r: &Reader) -> Result<Context> {
+        Ok(Context { tree_hash: evidence::tree_for(r, &self.story)?, ..self })
+    }
+
+    pub fn tree(&self, app: &App) -> Option<Tree<'_>> {
+        let start = self.story.0.iter().rfind(|entry| entry.detail_text("transition") == "start")?;
+        let repo = app.repo.as_ref()?;
+        let dirty =
+            repo.dirty().inspect_err(|error| app.notice(format!("`git` is left out: {error}"))).ok()?;
+        Some(Tree {
+            start,
+            dirty_files: dirty.len(),
+            progress: repo.progress_since(start.detail_text("commit")).unwrap_or_default(),
+        })
+    }
+}

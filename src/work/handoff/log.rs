@@ -1,0 +1,141 @@
+//! Writing on a task: logs and comments, and resolving what they left open.
+
+use anyhow::Result;
+
+use crate::engine::{Reader, Writer};
+use crate::model::entry::{Body, Entry, state};
+use crate::model::error::{invalid, not_found};
+use crate::model::event::kind;
+use crate::model::ids;
+use crate::model::task::Task;
+use crate::model::values::{LogType, Status, check_size, check_text};
+
+pub fn log(w: &Writer, task: &Task, body: Body) -> Result<Entry> {
+    check_text("log text", &body.text)?;
+    w.enter(task.id, kind::LOG, body)
+}
+
+/// Logs what a user says. A question may have an `owner`, and a decision may retire the one it `supersedes`.
+pub fn note(
+    w: &Writer,
+    task: &Task,
+    category: LogType,
+    text: &str,
+    owner: Option<&str>,
+    supersedes: Option<&str>,
+) -> Result<Entry> {
+    if owner.is_some() && !matches!(category, LogType::Question | LogType::Blocker) {
+        return Err(invalid("only a question or a blocker has an owner", "add --question"));
+    }
+    let old = supersedes.map(|typed| find_entry(w, typed)).transpose()?;
+    if let Some(old) = old
+        .as_ref()
+        .filter(|old| category != LogType::Decision || !old.is(LogType::Decision) || !old.state.is_empty())
+    {
+        let hint =
+            "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
+        return Err(invalid(
+            format!("{} cannot be superseded: that takes a standing decision and a new one", old.alias),
+            hint,
+        ));
+    }
+    if category == LogType::Hypothesis {
+        super::related::warn_if_tried(w, task, text)?;
+    }
+    let entry = log(
+        w,
+        task,
+        Body::log(category, text)
+            .with("owner", owner)
+            .with("supersedes", old.as_ref().map(|old| old.alias.as_str())),
+    )?;
+    old.iter().try_for_each(|old| w.mark(old, state::SUPERSEDED, &entry.alias)).map(|()| entry)
+}
+
+/// Logs a change of status, in the words that scripts know from the Go td.
+pub fn transition(w: &Writer, task: &Task, name: &str, words: &str, reason: Option<&str>) -> Result<()> {
+    let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));
+    let category = if name == "block" && reason.is_some() { LogType::Blocker } else { LogType::Progress };
+    let branch = if name == "start" { w.app.head().branch.as_str() } else { "" };
+    log(w, task, Body::log(category, &text).with("transition", name).with("branch", branch)).map(drop)
+}
+
+/// Puts on record that a rule was set aside.
+pub fn exception(w: &Writer, task: &Task, text: &str) -> Result<()> {
+    log(w, task, Body::log(LogType::Security, text)).map(drop)
+}
+
+/// Says that a command had nothing to change, and still keeps the reason that came with it.
+pub fn no_change(w: &Writer, task: &Task, why: &str, reason: Option<&str>) -> Result<()> {
+    let kept = if reason.is_some() { "; the reason was logged" } else { "" };
+    w.app.notice(format!("{} {why}{kept}", task.name));
+    reason.map_or(Ok(()), |reason| log(w, task, Body::log(LogType::Progress, reason)).map(drop))
+}
+
+pub fn comment(w: &Writer, task: &Task, text: &str) -> Result<Entry> {
+    check_text("comment", text)?;
+    w.enter(task.id, kind::COMMENT, Body { text: text.into(), ..Body::default() })
+}
+
+/// The entry that `typed` names, among those that can be resolved or superseded.
+fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
+    let wanted = typed.trim().to_lowercase();
+    let prefix = if wanted.starts_with("ev-") { "ev-" } else { "lg-" };
+    let digits = wanted.strip_prefix(prefix).unwrap_or(&wanted);
+    let mut found = match ids::is_abbreviation(digits) {
+        true => r.store.entries_named(&format!("{prefix}{digits}"))?,
+        false => Vec::new(),
+    };
+    if found.len() > 1 {
+        found.retain(Entry::is_open);
+        if found.len() != 1 {
+            return Err(invalid(format!("{typed} fits several entries"), "give more of the id"));
+        }
+    }
+    found.pop().ok_or_else(|| {
+        not_found(
+            format!("{typed:?} is not the id of a blocker, question or decision"),
+            "`td context ID` shows them, as lg-…; `td unblock ID` resolves all of a task's blockers",
+        )
+    })
+}
+
+/// Resolves the entry that `typed` names, and says so if its task stays blocked all the same.
+pub fn settle(w: &Writer, typed: &str, text: &str) -> Result<Entry> {
+    let entry = find_entry(w, typed)?;
+    resolve(w, &entry, text)?;
+    if w.store.task(entry.subject)?.is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
+    {
+        let id = w.name(entry.subject);
+        w.app.notice(format!("the status of {id} is still blocked; `td unblock {id}` lifts it"));
+    }
+    Ok(entry)
+}
+
+/// Settles an open blocker or doubt.
+fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
+    check_size("resolution", text)?;
+    if !entry.is_open() {
+        let why = if entry.state.is_empty() {
+            format!("is a {}", entry.category)
+        } else {
+            format!("is already {}", entry.state)
+        };
+        return Err(invalid(
+            format!("{} {why}; nothing was stored", entry.alias),
+            "record more with `td log`",
+        ));
+    }
+    w.mark(entry, state::RESOLVED, text)
+}
+
+/// Resolves every open blocker of a task, and says how many there were.
+pub fn resolve_blockers(w: &Writer, task: &Task, text: &str) -> Result<usize> {
+    if task.blockers == 0 {
+        return Ok(0);
+    }
+    let story = w.story(task.id)?;
+    story
+        .open_blockers()
+        .try_fold(0, |count, blocker| w.mark(blocker, state::RESOLVED, text).map(|()| count + 1))
+}

@@ -1,0 +1,14 @@
+//! What an agent leaves for its successor, and how the successor takes it up.
+
+pub mod autosave;
+pub mod briefing;
+pub mod context;
+pub mod ephemeral;
+pub mod handoffs;
+pub mod log;
+pub mod related;
+pub mod resume;
+pub mod steps;
+pub mod subagents;
+pub mod verify;
+pub mod work_sessions;

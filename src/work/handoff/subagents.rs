@@ -1,0 +1,70 @@
+//! A subagent is a child session of the caller that spawned it, with that caller's task as its own.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::log;
+use crate::engine::{App, Writer};
+use crate::model::entry::Body;
+use crate::model::values::{LogType, MAX_TEXT_BYTES};
+use crate::work::sessions::{focus, succession};
+use crate::work::tasks::undo;
+use crate::work::workflow::claims;
+
+/// The parent's session and task, if it has one. Of several, the last that it touched.
+fn assignment(parent: &App) -> Result<Option<(Uuid, Uuid)>> {
+    parent.read(|r| {
+        let hand = focus::hand(r)?;
+        Ok(Some(succession::own(r)?.id).zip(hand.current.as_ref().or(hand.tasks.first()).map(|task| task.id)))
+    })
+}
+
+fn adopt(w: &Writer, (parent, task): (Uuid, Uuid), role: &str) -> Result<()> {
+    let own = w.session()?;
+    if w.record(own)?.reference("parent").is_none() {
+        w.set(own, "parent", parent)?;
+        w.set(own, "name", role.chars().take(80).collect::<String>())?;
+        w.set(own, "task", task)?;
+        w.set(own, "focus", task)?;
+    }
+    Ok(())
+}
+
+/// Returns the task whose context the subagent should get.
+pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<Uuid>> {
+    let Some(given) = assignment(parent)? else { return Ok(None) };
+    child.write(|w| adopt(w, given, role)).map(|()| Some(given.1))
+}
+
+/// Keeps the subagent's last message on its task, and ends its session.
+pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> Result<()> {
+    let session = child.read(succession::own)?;
+    let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.reference("task"));
+    let given = assignment(parent)?;
+    let Some(task) = own_task.or(given.map(|(_, task)| task)) else { return Ok(()) };
+    let text = message.filter(|text| !text.trim().is_empty()).map(|text| {
+        match text.floor_char_boundary(MAX_TEXT_BYTES - 64) {
+            end if end < text.len() => format!("{}\n[cut at the limit of 1 MiB]", &text[..end]),
+            _ => text.into(),
+        }
+    });
+    child.write(|w| {
+        undo::pass_over(w);
+        let stored = text.as_deref().map(|text| child.redacted(text));
+        let story = w.story(task)?;
+        let text = text.as_ref().filter(|_| {
+            !story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref())
+        });
+        if text.is_none() && succession::own(w)?.time("ended_at").is_some() {
+            return Ok(());
+        }
+        given.map_or(Ok(()), |given| adopt(w, given, role))?;
+        if let Some(text) = text {
+            log::log(w, &w.load(task)?, Body::log(LogType::Result, text).with("automatic", true))?;
+        }
+        for held in w.store.claims(w.session()?)? {
+            claims::release(w, &held, "handed off")?;
+        }
+        w.set(w.session()?, "ended_at", w.now.time).map(drop)
+    })
+}

@@ -1,0 +1,6 @@
+//! Accounts of the whole record, for people and for supervisors.
+
+pub mod report;
+pub mod stats;
+pub mod trace;
+pub mod watch;

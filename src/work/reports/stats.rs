@@ -1,0 +1,156 @@
+//! The figures of the store, grouped by period, epic or agent.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use chrono::{Datelike, Days, Local, NaiveDate};
+use uuid::Uuid;
+
+use crate::engine::Reader;
+use crate::model::figures::{self, Happening, Tally, What};
+use crate::model::session::chosen_name;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::model::time::{Span, Time};
+use crate::model::values::{TaskType, words};
+use crate::query::{Op, Period, Scope};
+use crate::work::tasks::listing;
+
+words!(By, "grouping", {
+    Week => "week",
+    Day => "day",
+    Month => "month",
+    Epic => "epic",
+    Agent => "agent",
+});
+
+/// A longer gap between two periods with work is not filled in, since one wrong clock would make thousands.
+const LONGEST_GAP_DAYS: i64 = 366;
+
+pub struct Group {
+    /// A period's first day, an epic's id or an agent's name. Empty for work under no epic.
+    pub key: String,
+    pub title: String,
+    pub tally: Tally,
+}
+
+pub struct Stats {
+    pub by: By,
+    pub since: Option<Time>,
+    pub groups: Vec<Group>,
+    pub total: Tally,
+}
+
+/// Reads a date of the query language, or a length of time to go back by.
+pub fn since(r: &Reader, typed: &str) -> Result<Time> {
+    match typed.parse::<Span>() {
+        Ok(Span(seconds)) => Ok(Time(r.now.time.0.saturating_sub(seconds.saturating_mul(1_000_000_000)))),
+        Err(_) => Ok(Period::parse(typed, r)?.bounds(Op::AtLeast)?.0),
+    }
+}
+
+/// Epics and containers end with their children, so counting them would count that work twice.
+pub fn is_counted(r: &Reader, task: &Task) -> Result<bool> {
+    Ok(task.task_type() != TaskType::Epic && !r.store.is_container(task)?)
+}
+
+/// The nearest epic above a task.
+pub fn epic_of(r: &Reader, task: &Task) -> Result<Option<Task>> {
+    let mut above = r.store.ancestors(task)?.into_iter();
+    Ok(above.find(|above| above.task_type() == TaskType::Epic && !above.is_deleted()))
+}
+
+pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happening>> {
+    let mut found = figures::happenings(task, story, r.now.time);
+    let steps: Vec<_> = story.0.iter().filter(|entry| entry.is_deviation()).collect();
+    let events = if steps.is_empty() { Vec::new() } else { r.store.events_of(task.id)? };
+    for step in steps {
+        let id = step.event.to_string();
+        let settled = events.iter().rfind(|event| event.body["entry"] == id);
+        let (at, session) = settled.map_or((step.at, step.session), |event| (event.at, event.session));
+        found.push(Happening { at, session, what: What::Deviation });
+    }
+    Ok(found)
+}
+
+/// The name of the agent that a session belongs to.
+pub fn agent(r: &Reader, session: Uuid) -> Result<String> {
+    let record = r.store.record(session)?.unwrap_or_default();
+    let name = record.text("agent");
+    Ok(if name.is_empty() { "unknown" } else { chosen_name(name).unwrap_or(name) }.into())
+}
+
+pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
+    let mut groups: BTreeMap<String, (String, Tally)> = BTreeMap::new();
+    let mut agents: HashMap<Uuid, String> = HashMap::new();
+    let mut total = Tally::default();
+    let meter = listing::meter(r, false)?;
+    r.store.each_task(false, |task| {
+        meter.step();
+        if !is_counted(r, &task)? {
+            return Ok(());
+        }
+        let epic = if by == By::Epic { epic_of(r, &task)? } else { None };
+        let epic = epic.as_ref();
+        let all = happenings(r, &task, &r.story(task.id)?)?;
+        for happening in all.into_iter().flat_map(|happening| within(r, happening, since)) {
+            let key = match by {
+                By::Epic => epic.map(|epic| epic.name.clone()).unwrap_or_default(),
+                By::Agent => match agents.get(&happening.session) {
+                    Some(name) => name.clone(),
+                    None => agents.entry(happening.session).or_insert(agent(r, happening.session)?).clone(),
+                },
+                _ => period(by, day_of(happening.at)),
+            };
+            let fresh = || (epic.map_or("", Task::title).to_owned(), Tally::default());
+            groups.entry(key).or_insert_with(fresh).1.add(task.id, &happening);
+            total.add(task.id, &happening);
+        }
+        Ok(())
+    })?;
+    let is_period = !matches!(by, By::Epic | By::Agent);
+    if is_period {
+        let starts: Vec<NaiveDate> = groups.keys().filter_map(|key| key.parse().ok()).collect();
+        for pair in starts.windows(2).filter(|pair| (pair[1] - pair[0]).num_days() <= LONGEST_GAP_DAYS) {
+            for day in pair[0].iter_days().take_while(|day| *day < pair[1]) {
+                groups.entry(period(by, day)).or_default();
+            }
+        }
+    }
+    let mut groups: Vec<_> =
+        groups.into_iter().map(|(key, (title, tally))| Group { key, title, tally }).collect();
+    if !is_period {
+        groups.sort_by_key(|group| (group.key.is_empty(), Reverse(group.tally.completed)));
+    }
+    Ok(Stats { by, since, groups, total })
+}
+
+fn day_of(time: Time) -> NaiveDate {
+    time.utc().with_timezone(&Local).date_naive()
+}
+
+fn period(by: By, day: NaiveDate) -> String {
+    let back = match by {
+        By::Week => day.weekday().num_days_from_monday(),
+        By::Month => day.day0(),
+        _ => 0,
+    };
+    (day - Days::new(back.into())).to_string()
+}
+
+/// What falls at or after `since`. Time blocked is cut at each midnight, so every period gets its own share.
+fn within(r: &Reader, happening: Happening, since: Option<Time>) -> Vec<Happening> {
+    let mut at = happening.at.max(since.unwrap_or(happening.at));
+    let What::BlockedUntil(end) = happening.what else {
+        return if at == happening.at { vec![happening] } else { Vec::new() };
+    };
+    let mut pieces = Vec::new();
+    while at < end {
+        let midnight = day_of(at).succ_opt().map(|day| r.midnight(day));
+        let until = midnight.filter(|midnight| *midnight > at).map_or(end, |midnight| midnight.min(end));
+        pieces.push(Happening { at, what: What::BlockedUntil(until), ..happening });
+        at = until;
+    }
+    pieces
+}

@@ -1,0 +1,185 @@
+//! Archiving a change: merge its deltas into the main specs, move its folder and close it.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::catalog::{Change, find, is_work};
+use super::contents::main_specs;
+use super::transfer::{Edit, Transfer};
+use crate::documents::names;
+use crate::documents::openspec::merge::{self, Totals};
+use crate::documents::openspec::{self, Problem, main_spec, validate};
+use crate::drafts::Drafts;
+use crate::engine::{App, Reader, Writer};
+use crate::model::error::{conflict, invalid, some_of};
+use crate::work::handoff::log;
+use crate::work::workflow::closing::{self, Close};
+
+#[derive(Default, Serialize)]
+pub struct Archived {
+    pub change: String,
+    pub id: Option<String>,
+    pub path: String,
+    /// The main specs that were written or deleted.
+    pub specs: Vec<String>,
+    pub totals: Totals,
+    /// The work that `--force` left open.
+    pub open: Vec<String>,
+}
+
+pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
+    let root = app.root();
+    // Two archives must not merge into one main spec at once.
+    let _alone = Drafts::alone_within(&root.join("openspec"));
+    let found = app.read(|r| find(r, Some(typed)));
+    let name = found.as_ref().map_or(typed, |change| &change.name).to_owned();
+    let interrupted = if names::is_change(&name) { Transfer::interrupted(root, &name)? } else { None };
+    match interrupted {
+        Some(transfer) if transfer.has_moved(root) => return complete(app, found.ok(), &transfer),
+        Some(transfer) => transfer.undo(root)?,
+        None => {}
+    }
+    let change = found?;
+    let mut begun = None;
+    let mut run = |r: &Reader, w: Option<&Writer>| {
+        let mut archived = outcome(r, &change, change.path(), force)?;
+        if change.archived.is_none() {
+            let transfer = plan(r, &change, force, &mut archived)?;
+            w.map_or(Ok(()), |w| close(w, &change, &archived))?;
+            begun.insert(transfer).carry_out(root)?;
+        } else if let Some(w) = w {
+            app.notice(format!("{name} was in the archive already, so no file changed"));
+            close(w, &change, &archived)?;
+        }
+        Ok(archived)
+    };
+    let result =
+        if change.task.is_some() { app.write(|w| run(w, Some(w))) } else { app.read(|r| run(r, None)) };
+    match (&result, begun) {
+        (Ok(_), Some(transfer)) => transfer.forget(root)?,
+        (Err(error), Some(transfer)) => transfer.undo(root).map_err(|also| {
+            conflict(
+                format!("{error}; undoing the archive failed too: {also}"),
+                format!("fix that, then run `td change archive {name}` again"),
+            )
+        })?,
+        (_, None) => {}
+    }
+    result
+}
+
+/// Ends an archive that was killed after its last file had changed.
+fn complete(app: &App, change: Option<Change>, transfer: &Transfer) -> Result<Archived> {
+    let mut archived =
+        Archived { change: transfer.change.clone(), path: transfer.target(), ..Archived::default() };
+    if let Some(change) = change.filter(|change| change.task.is_some()) {
+        archived = app.write(|w| {
+            let archived = outcome(w, &change, transfer.target(), transfer.forced)?;
+            close(w, &change, &archived).map(|()| archived)
+        })?;
+    }
+    archived.specs = transfer.edits.iter().map(|edit| main_spec(&edit.capability)).collect();
+    app.notice("completed an archive that was interrupted after its merge");
+    transfer.forget(app.root()).map(|()| archived)
+}
+
+fn folder_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Refuses while work is open.
+fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Archived> {
+    let (name, (total, open)) = (&change.name, change.progress(r)?);
+    let on_record = change.task.as_ref().is_some_and(|task| task.text("archived") == folder_name(&path));
+    if !open.is_empty() && !force && !on_record {
+        let message = format!("{name} has open work, {} of {total} tasks: {}", open.len(), some_of(&open));
+        return Err(conflict(
+            message,
+            format!("finish it (see `td change status {name}`), or archive with --force"),
+        ));
+    }
+    let id = change.task.as_ref().map(|task| task.name.clone());
+    Ok(Archived { change: name.clone(), id, path, open, ..Archived::default() })
+}
+
+fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> Result<Transfer> {
+    let name = &change.name;
+    let (stale, edited) = change.drift(r)?;
+    if !edited.is_empty() {
+        let hint = format!(
+            "take the edits in with `td import openspec {}`, or drop them with `td render {name} --force`",
+            change.path()
+        );
+        return Err(conflict(format!("edited by hand: {}", some_of(&edited)), hint));
+    }
+    if !stale.is_empty() {
+        return Err(conflict(
+            format!("out of date: {}", some_of(&stale)),
+            format!("run `td render {name}`, then archive"),
+        ));
+    }
+    let refuse = |problems: &[Problem]| {
+        let lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
+        invalid(
+            format!("{name} cannot be archived:\n{}", lines.join("\n")),
+            format!("fix that, then check with `td change validate {name}`"),
+        )
+    };
+    let files = change.on_disk(r)?;
+    let specs = main_specs(r, &files)?;
+    let mut problems = validate::problems(name, &files, &specs);
+    problems.retain(validate::stops_archive);
+    if !problems.is_empty() {
+        return Err(refuse(&problems));
+    }
+    let is_dated = names::after_date(name).is_some();
+    let folder = if is_dated { name.clone() } else { format!("{}-{name}", r.now.today) };
+    let mut transfer = Transfer { change: name.clone(), folder, forced, edits: Vec::new() };
+    archived.path = transfer.target();
+    if r.app.root().join(&archived.path).symlink_metadata().is_ok() {
+        return Err(conflict(
+            format!("{} exists already", archived.path),
+            "rename that folder, then archive",
+        ));
+    }
+    for delta in openspec::deltas(&files) {
+        let before = specs.get(&delta.capability).cloned();
+        let merged =
+            merge::merge(name, &files, &delta, before.as_deref()).map_err(|problem| refuse(&[problem]))?;
+        merged.notes.into_iter().for_each(|note| r.app.notice(note));
+        archived.totals += merged.totals;
+        if merged.text != before {
+            archived.specs.push(main_spec(&delta.capability));
+            transfer.edits.push(Edit { capability: delta.capability, before, after: merged.text });
+        }
+    }
+    Ok(transfer)
+}
+
+/// Closes the change and what in it is not work. Open work stays open.
+fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
+    let Some(root) = &change.task else { return Ok(()) };
+    if !w.set(root.id, "archived", folder_name(&archived.path))? {
+        return Ok(());
+    }
+    let reason = format!("archived in {}", archived.path);
+    if !archived.open.is_empty() {
+        log::exception(
+            w,
+            root,
+            &format!("Archived with --force while work was open: {}", archived.open.join(", ")),
+        )?;
+    }
+    for task in change.tasks(w)?.iter().rev().chain([root]) {
+        let task = w.load(task.id)?;
+        if !task.is_unfinished() || is_work(w, &task)? {
+            continue;
+        }
+        if archived.open.is_empty() {
+            closing::close(w, &task, Close { reason: Some(&reason), ..Close::default() })?;
+        } else {
+            closing::finish(w, &task, "close", "Closed", Some(&reason))?;
+        }
+    }
+    Ok(())
+}

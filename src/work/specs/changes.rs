@@ -1,0 +1,226 @@
+//! OpenSpec changes: the task trees that are rendered to documents.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use anyhow::Result;
+use serde::Deserialize;
+use uuid::Uuid;
+
+use crate::documents::digest::Known;
+use crate::documents::imported::Layout;
+use crate::documents::tree::{Decision, Node, Tree};
+use crate::documents::{self, Kind, archive_path, change_path, folder, names};
+use crate::engine::{Reader, Writer};
+use crate::model::error::{conflict, not_found};
+use crate::model::task::Task;
+use crate::model::values::TaskType;
+use crate::work::tasks::edit::{self, Edit};
+
+/// Where a task stands in a change.
+#[derive(Debug, Default)]
+pub struct Placement {
+    pub change: Option<Uuid>,
+    pub capability: Option<Uuid>,
+    /// The rendered documents that concern it, from the root of the worktree.
+    pub documents: Vec<String>,
+}
+
+/// Makes a change, or turns the task `from` into one.
+pub fn new(
+    w: &Writer,
+    name: &str,
+    from: Option<&str>,
+    description: Option<String>,
+    parent: Option<String>,
+) -> Result<Task> {
+    names::check_change(name)?;
+    let adopted = from.map(|typed| w.task(typed)).transpose()?;
+    let active = |other: &Task| !archived(w, other).is_ok_and(|place| place.is_some());
+    let is_other = |other: &Task| adopted.as_ref().is_none_or(|task| task.id != other.id);
+    if let Some(other) = w.store.changes_named(name)?.into_iter().filter(is_other).find(active) {
+        let hint = format!("see it with `td context {}`, or choose another name", other.name);
+        return Err(conflict(format!("the change {name} exists already: {}", other.name), hint));
+    }
+    let edit = Edit { task_type: Some(TaskType::Feature), description, parent, ..Edit::default() };
+    let task = match adopted {
+        Some(task) => match task.change().filter(|old| *old != name) {
+            Some(old) => {
+                let hint = format!("run `td render {old}`, or leave out --from to make a new task");
+                return Err(conflict(format!("{} is the change {old} already", task.name), hint));
+            }
+            None => edit::update(w, &task, &edit)?,
+        },
+        None => edit::create(w, &Edit { title: Some(name.into()), ..edit })?,
+    };
+    let path = change_path(name);
+    if w.set(task.id, "change", name)? && w.app.root().join(&path).join("proposal.md").exists() {
+        w.app.notice(format!(
+            "{path}/ has documents already; take them in with `td import {path}`, \
+             as only `td render --force` replaces them"
+        ));
+    }
+    w.load(task.id)
+}
+
+/// `root` and the tasks under it, less deleted ones and the trees of other changes.
+/// Each comes before its children, with its depth.
+pub fn members(r: &Reader, root: &Task) -> Result<Vec<(Task, usize)>> {
+    let mut members = Vec::new();
+    let mut pending = vec![(root.clone(), 0)];
+    while let Some((task, depth)) = pending.pop() {
+        // With one parent each, a cycle from a merged history can only lead back through the root.
+        let children = r
+            .store
+            .children(task.id)?
+            .into_iter()
+            .filter(|child| child.change().is_none() && child.id != root.id);
+        pending.extend(children.rev().map(|child| (child, depth + 1)));
+        members.push((task, depth));
+    }
+    Ok(members)
+}
+
+/// What the documents of `root` are made from.
+pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
+    let (mut nodes, mut decisions) = (Vec::new(), Vec::new());
+    for (task, depth) in members(r, root)? {
+        for (order, text) in r.store.standing_decisions(task.id)? {
+            decisions.push((order, Decision { task: task.name.clone(), text }));
+        }
+        nodes.push(Node {
+            id: task.name.clone(),
+            depth,
+            title: task.title().into(),
+            first_title: task.first_title().into(),
+            description: task.text("description").into(),
+            acceptance: task.text("acceptance").into(),
+            design: task.text("design").into(),
+            kind: task.task_type().to_string(),
+            status: task.status().to_string(),
+            priority: task.priority().to_string(),
+            labels: task.labels().into_iter().map(String::from).collect(),
+            change: task.change().map(String::from),
+            capability: chosen_name(&task).map(String::from),
+            uuid: task.id,
+            parent: task.parent(),
+            delta: task.delta(),
+            renamed_from: task.text("renamed_from").into(),
+            not_work: task.flag("not_work"),
+            imported: task.flag("imported"),
+            documents: layouts(&task),
+        });
+    }
+    decisions.sort_by_key(|(order, _)| *order);
+    Ok(Tree { nodes, decisions: decisions.into_iter().map(|(_, decision)| decision).collect() })
+}
+
+fn chosen_name(capability: &Task) -> Option<&str> {
+    capability.value("capability", None).as_str()
+}
+
+/// The folder of a capability's spec. Ask for a change's capabilities oldest first.
+pub fn folder_of(folders: &mut names::Folders, capability: &Task) -> String {
+    folders.assign(&capability.name, chosen_name(capability), capability.first_title())
+}
+
+/// The documents that were imported onto a change or a capability.
+pub fn layouts(task: &Task) -> BTreeMap<String, Layout> {
+    task.items("documents")
+        .filter_map(|(file, layout)| Some((file.into(), Layout::deserialize(layout).ok()?)))
+        .collect()
+}
+
+/// The digests of all that any replica rendered or imported for a change.
+pub fn known(r: &Reader, change: Uuid) -> Result<Known> {
+    Ok(r.store.rendered_digests(change)?.into_iter().collect())
+}
+
+pub fn unknown(typed: &str, hint: String) -> anyhow::Error {
+    not_found(format!("change not found: {}", typed.chars().take(100).collect::<String>()), hint)
+}
+
+/// Where a change is archived, from the root of the worktree.
+pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
+    let (root, name) = (r.app.root(), change.change().unwrap_or_default());
+    if !change.text("archived").is_empty() {
+        return Ok(Some(archive_path(change.text("archived"))));
+    }
+    let found = folder::archived(root, name, &change.alias);
+    if found.is_some() || !change.flag("imported") || root.join(change_path(name)).exists() {
+        return Ok(found);
+    }
+    // It may have no proposal, or have been moved before any id was rendered into it.
+    let known = known(r, change.id)?;
+    Ok(folder::archived_with(root, name, |text| known.has_file(text)))
+}
+
+/// `ancestors` runs from the parent up.
+pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placement> {
+    let line: Vec<&Task> = std::iter::once(task).chain(ancestors).collect();
+    let found = line.iter().enumerate().find_map(|(height, task)| Some((height, task.change()?)));
+    let Some((height, name)) = found else { return Ok(Placement::default()) };
+    let change = line[height];
+    let capability = line[..height].last().filter(|below| below.is_capability_of(change)).map(|task| task.id);
+    let mut files = Vec::new();
+    if height == 0 || capability.is_some() {
+        let mut folders = names::Folders::default();
+        for each in r.store.capabilities(change.id)? {
+            let folder = folder_of(&mut folders, &each);
+            if capability.is_none_or(|own| own == each.id) && r.store.has_requirements(each.id)? {
+                files.push(documents::spec_path(&folder));
+            }
+        }
+    }
+    let has = |file: &&str| {
+        !change.flag("imported")
+            || !change.value("documents", Some(file)).is_null()
+            || r.app.root().join(change_path(name)).join(file).exists()
+    };
+    files.extend(
+        [Kind::Proposal, Kind::Design, Kind::Tasks]
+            .map(Kind::file_name)
+            .into_iter()
+            .filter(has)
+            .map(String::from),
+    );
+    let folder = archived(r, change)?.unwrap_or_else(|| change_path(name));
+    let documents = files.iter().map(|file| format!("{folder}/{file}")).collect();
+    Ok(Placement { change: Some(change.id), capability, documents })
+}
+
+/// The files and folders that td renders, from the root of a worktree.
+pub fn generated(r: &Reader) -> Result<Vec<String>> {
+    let changes = r.store.change_names()?.into_iter().map(|name| change_path(&name));
+    Ok(changes.chain([documents::progress_files::FOLDER.into()]).collect())
+}
+
+/// The changes whose documents hold these subjects.
+pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = Uuid>) -> Result<BTreeSet<Uuid>> {
+    let (mut changes, mut visited) = (BTreeSet::new(), HashSet::new());
+    for subject in subjects {
+        let mut next = Some(subject);
+        while let Some(task) = next.take().filter(|task| visited.insert(*task)) {
+            match r.store.step_up(task)? {
+                Some((_, true)) => drop(changes.insert(task)),
+                Some((parent, false)) => next = parent,
+                None => {}
+            }
+        }
+    }
+    Ok(changes)
+}
+
+/// Runs before each commit, with the subjects that the command wrote to.
+pub fn note_touched(w: &Writer, subjects: &BTreeSet<Uuid>) -> Result<()> {
+    for change in containing(w, subjects.iter().copied())? {
+        w.store.note_change_written(&w.app.worktree_key(), change, &w.app.head().branch)?;
+    }
+    Ok(())
+}
+
+/// One line for the briefing when a change exists and the git hook does not.
+pub fn hook_notice(r: &Reader) -> Result<Option<String>> {
+    let Some(repo) = r.app.worktree() else { return Ok(None) };
+    let missing = r.store.has_changes()? && !repo.hooks().is_ok_and(|hooks| hooks.installed(r.app.root()));
+    Ok(missing.then(|| "The git hook that renders documents is missing: run `td setup git`.".into()))
+}

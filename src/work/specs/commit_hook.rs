@@ -1,0 +1,71 @@
+//! What git's hooks do, and installing them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::render::{refresh, warn};
+use crate::engine::App;
+use crate::model::error::{Code, refuse};
+use crate::repo::Repo;
+
+const LEFTHOOK: &str = "lefthook rewrites its scripts, so add these lines to lefthook-local.yml or lefthook.yml: \
+    `pre-commit: {commands: {td: {run: td hook git || true}}}` and \
+    `post-commit: {commands: {td: {run: td hook git post-commit || true}}}`";
+
+pub struct Setup {
+    /// The pre-commit script.
+    pub hook: PathBuf,
+    pub changed: Vec<PathBuf>,
+}
+
+pub fn setup(app: &App, remove: bool) -> Result<Setup> {
+    let repo = app.repo.as_ref().ok_or_else(|| {
+        refuse(
+            Code::GitError,
+            format!("{} is not in a git repository", app.cwd.display()),
+            "run `git init` first",
+        )
+    })?;
+    let hooks = repo.hooks()?;
+    let changed = if remove {
+        hooks.remove()
+    } else {
+        hooks.install(std::env::current_exe().ok().as_deref(), &repo.common_dir)
+    };
+    let hook = hooks.pre_commit();
+    let changed = changed.map_err(|error| {
+        let hint = "check core.hooksPath and the folder's permissions; \
+            an agent's sandbox may forbid this, so run it outside";
+        refuse(Code::IoError, format!("cannot change the hooks beside {}: {error}", hook.display()), hint)
+    })?;
+    if !remove && hooks.run_by_lefthook() {
+        app.notice(LEFTHOOK);
+    }
+    Ok(Setup { hook, changed })
+}
+
+/// Runs one of git's hooks, and returns the paths that it staged. Failures become notices on `caller`.
+pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
+    let staged = || {
+        // Git runs a hook in the worktree that it commits from, wherever TD_WORK_DIR points.
+        let app = App::at(Some(Path::new(".")))?;
+        let Some(repo) = app.worktree() else {
+            return Ok(Vec::new());
+        };
+        let staged = if after_commit { repo.settle_index() } else { pre_commit(&app, repo) };
+        app.take_notices().into_iter().for_each(|notice| caller.notice(notice));
+        staged
+    };
+    staged().inspect_err(|error| warn(caller, error)).unwrap_or_default()
+}
+
+/// Renders this worktree's changes and stages their files. Returns the paths given to git.
+fn pre_commit(app: &App, repo: &Repo) -> Result<Vec<String>> {
+    if app.store()?.is_none() {
+        return Ok(Vec::new());
+    }
+    let (ours, gone) = refresh(app)?;
+    repo.stage(&ours, &gone)?;
+    Ok([ours, gone].concat())
+}

@@ -1,0 +1,103 @@
+//! Requirements that modify, remove or rename one in a main spec.
+
+use anyhow::Result;
+
+use super::changes;
+use crate::documents::imported::deltas::{self, Parts};
+use crate::documents::imported::{Role, frame};
+use crate::documents::names::Folders;
+use crate::documents::{Kind, openspec, project_files};
+use crate::engine::Writer;
+use crate::model::error::{invalid, nearest, not_found};
+use crate::model::task::Task;
+use crate::model::values::{Delta, check_text};
+use crate::work::tasks::edit::Edit;
+
+/// Applies an edit's `delta` and `renamed_from` to a task that has the rest of that edit already.
+pub fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
+    let Some(delta) = edit.delta.or(edit.renamed_from.as_ref().map(|_| Delta::Renamed)) else {
+        return Ok(());
+    };
+    let task = w.load(task.id)?;
+    let old_name = match (delta, edit.renamed_from.as_deref()) {
+        (Delta::Renamed, given) => given.unwrap_or(task.text("renamed_from")).trim(),
+        (_, None) => "",
+        (_, Some(_)) => {
+            return Err(invalid(
+                format!("--renamed-from does not go with --delta {delta}"),
+                "make one task for each of the two",
+            ));
+        }
+    };
+    if delta == Delta::Renamed {
+        check_text("old name", old_name)
+            .map_err(|_| invalid("a renamed requirement needs its old name", "add --renamed-from NAME"))?;
+    }
+    if delta != Delta::Added {
+        let (path, main) = main_spec(w, &task)?;
+        let blocks = deltas::parse(&main);
+        let all: Vec<_> =
+            blocks.iter().filter(|block| block.role == Role::Requirement).map(Parts::of).collect();
+        let name = if delta == Delta::Renamed { old_name.into() } else { name_in_main(w, &task)? };
+        let Some(found) = all.iter().find(|parts| parts.name == name) else {
+            let hint = match nearest(&name, all.iter().map(|parts| parts.name)) {
+                Some(near) => format!("did you mean {near:?}?"),
+                None => {
+                    "give the name exactly as it is there, or leave out --delta to add a requirement".into()
+                }
+            };
+            return Err(not_found(format!("{path} has no requirement {name:?}"), hint));
+        };
+        if delta == Delta::Modified {
+            let (is_new, own) = (task.delta() != Delta::Modified, task.text("acceptance"));
+            if is_new && task.text("description").is_empty() {
+                w.set(task.id, "description", found.description())?;
+            }
+            let (merged, restored) = deltas::merge_scenarios(&found.acceptance(), own);
+            // Saying it again brings back what was dropped, and otherwise keeps the author's order.
+            if is_new || restored > 0 {
+                w.set(task.id, "acceptance", merged)?;
+            }
+        }
+    }
+    w.set(task.id, "delta", Some(delta).filter(|delta| *delta != Delta::Added))?;
+    w.set(task.id, "renamed_from", old_name).map(drop)
+}
+
+/// OpenSpec renames before it modifies, so a task may use a name that only its sibling gives.
+fn name_in_main(w: &Writer, task: &Task) -> Result<String> {
+    let siblings = task.parent().map(|parent| w.store.children(parent)).transpose()?.unwrap_or_default();
+    let renames = |other: &&Task| {
+        other.id != task.id && other.delta() == Delta::Renamed && other.title() == task.title()
+    };
+    Ok(siblings.iter().find(renames).map_or(task.title(), |other| other.text("renamed_from")).into())
+}
+
+/// The path and the text of the main spec of a task's capability.
+fn main_spec(w: &Writer, task: &Task) -> Result<(String, String)> {
+    let placement = changes::placement(w, task, &w.store.ancestors(task)?)?;
+    let (Some(change), Some(capability)) =
+        (placement.change, placement.capability.filter(|id| *id != task.id))
+    else {
+        return Err(invalid(
+            "only a requirement has a delta",
+            "put the task under a capability with --parent",
+        ));
+    };
+    let (mut folders, mut folder) = (Folders::default(), String::new());
+    for each in w.store.capabilities(change)? {
+        let name = changes::folder_of(&mut folders, &each);
+        if each.id == capability {
+            folder = name;
+        }
+    }
+    let path = openspec::main_spec(&folder);
+    let Some(text) = project_files::read(w.app.root(), &path)? else {
+        let hint = format!(
+            "give the capability its main spec's folder with `td update {} --name NAME`",
+            w.name(capability)
+        );
+        return Err(not_found(format!("there is no main spec {path}"), hint));
+    };
+    Ok((path, frame::take(&text, Kind::Spec).text))
+}

@@ -1,0 +1,279 @@
+//! Importing OpenSpec changes, and taking in what was edited by hand in their documents.
+//!
+//! An edit is what a file has and the text that it began from lacks, so an old file undoes nothing done in td since.
+
+mod baseline;
+mod checklist;
+mod specs;
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::changes;
+use crate::documents::digest::Known;
+use crate::documents::imported::source::{Change, File};
+use crate::documents::imported::{Block, Layout, Role, plain};
+use crate::documents::{Kind, archive_path};
+use crate::engine::{App, Writer};
+use crate::model::event::{Fields, fields};
+use crate::model::ids;
+use crate::model::rendered::{self, Rendered};
+use crate::model::task::Task;
+use crate::model::values::{Priority, Status, TaskType};
+use crate::work::admin::import;
+use baseline::Baselines;
+
+/// What came of one change's folder.
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub name: String,
+    pub id: String,
+    pub new: bool,
+    /// How many boxes became tasks.
+    pub tasks: usize,
+    pub requirements: usize,
+    /// What was taken from edited files. Empty for a new change.
+    pub taken: Vec<Taken>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Taken {
+    pub id: String,
+    /// `created`, `closed`, or the field that changed.
+    pub what: &'static str,
+    pub title: String,
+}
+
+pub fn run(app: &App, changes: &[Change], dry_run: bool) -> Result<Vec<Report>> {
+    let write = |w: &Writer| {
+        let mut made = 0;
+        changes.iter().map(|change| Importer::run(w, change, &mut made)).collect()
+    };
+    if dry_run { import::rehearse(app, write) } else { app.write_or_start(write) }
+}
+
+struct Importer<'a> {
+    w: &'a Writer<'a>,
+    source: &'a Change,
+    root: Uuid,
+    /// What was rendered or imported before this command.
+    known: Known,
+    /// False for a copy of another change's folder.
+    trusts_ids: bool,
+    /// The tasks that this command made.
+    fresh: HashSet<Uuid>,
+    /// How many tasks it made in all changes, which puts them in order.
+    made: &'a mut i64,
+    report: Report,
+}
+
+impl<'a> Importer<'a> {
+    fn run(w: &'a Writer<'a>, source: &'a Change, made: &'a mut i64) -> Result<Report> {
+        let (known, fresh, report) = Default::default();
+        let mut importer =
+            Importer { w, source, root: Uuid::nil(), known, trusts_ids: true, fresh, made, report };
+        importer.find_root()?;
+        let root = importer.root;
+        importer.known = changes::known(w, root)?;
+        let baselines = Baselines::of(w, root, source)?;
+        let edited: Vec<_> =
+            source.files.iter().filter(|file| !baselines.of_file(file).known.has_file(&file.text)).collect();
+        let of_kind = |kind| edited.iter().copied().filter(move |file| file.kind == kind);
+        for (kind, field) in [(Kind::Proposal, "description"), (Kind::Design, "design")] {
+            for file in of_kind(kind) {
+                importer.take(root, field, plain(&file.content.text))?;
+                importer.keep(root, file, vec![Block::new(Role::Text, &file.content.text)])?;
+            }
+        }
+        // In td's own documents the capabilities are the groups of tasks.md, whose nesting gives the parents.
+        let capabilities =
+            of_kind(Kind::Spec).map(|file| importer.capability(file)).collect::<Result<Vec<_>>>()?;
+        let ticked = of_kind(Kind::Tasks)
+            .next()
+            .map(|file| importer.checklist(file, baselines.of_file(file)))
+            .transpose()?;
+        for (file, capability) in of_kind(Kind::Spec).zip(capabilities) {
+            importer.spec(file, baselines.of_file(file).known, capability)?;
+        }
+        importer.close(ticked.unwrap_or_default())?;
+        let digests: Vec<_> = edited.iter().flat_map(|file| importer.known.learn(&file.text)).collect();
+        if !digests.is_empty() {
+            w.append(rendered::subject(root), rendered::KIND, Rendered::new(root, &digests))?;
+        }
+        baselines.settle()?;
+        Ok(Report { name: source.name.clone(), id: w.load(root)?.name.clone(), ..importer.report })
+    }
+
+    fn find_root(&mut self) -> Result<()> {
+        let (w, source) = (self.w, self.source);
+        let own = source.files.iter().filter(|file| file.kind != Kind::Spec);
+        let mut alias = own.filter_map(|file| file.content.owner.as_deref()).next();
+        let mut found = alias.map(|alias| self.named(alias)).transpose()?.flatten();
+        if found.as_ref().is_some_and(|task| task.change() != Some(&source.name) || task.is_deleted()) {
+            (alias, found, self.trusts_ids) = (None, None, false);
+        }
+        let place = source.archived.as_ref().map(|folder| archive_path(folder));
+        for other in w.store.changes_named(&source.name)? {
+            if found.is_none() && changes::archived(w, &other)? == place {
+                found = Some(other);
+            }
+        }
+        if let Some(task) = found {
+            self.root = task.id;
+            return Ok(());
+        }
+        self.report.new = true;
+        let proposal = source.files.iter().find(|file| file.kind == Kind::Proposal);
+        let title = proposal
+            .and_then(|file| title_of(&file.content.text))
+            .map(|title| title.trim_start_matches("Change: "));
+        let mut values = fields! {
+            "title": title.filter(|title| *title != "Proposal").unwrap_or(&source.name),
+            "type": TaskType::Feature,
+            "change": source.name,
+            "archived": source.archived,
+            "imported": true,
+        };
+        if source.archived.is_some() {
+            values.extend(self.closed());
+        }
+        self.root = self.create(
+            alias,
+            &format!("change {}", source.archived.as_ref().unwrap_or(&source.name)),
+            values,
+        )?;
+        Ok(())
+    }
+
+    fn closed(&self) -> Fields {
+        fields! { "status": Status::Closed, "closed_at": self.w.now.time }
+    }
+
+    /// The task with exactly this id, deleted or not.
+    fn named(&self, id: &str) -> Result<Option<Task>> {
+        let store = self.w.store;
+        let mut tasks = store.tasks(import::named(store, ids::Kind::Task, id)?)?;
+        for at in 0..tasks.len() {
+            if self.is_inside(&tasks[at])? {
+                return Ok(Some(tasks.swap_remove(at)));
+            }
+        }
+        Ok(tasks.pop())
+    }
+
+    fn is_inside(&self, task: &Task) -> Result<bool> {
+        Ok(self.w.store.ancestors(task)?.iter().any(|above| above.id == self.root))
+    }
+
+    /// What an id in a file stands for. One that was copied from another tree stands for nothing.
+    fn identify<'b>(&self, id: Option<&'b str>, was_rendered: bool) -> Result<Identity<'b>> {
+        let Some(id) = id.filter(|_| self.trusts_ids) else { return Ok(Identity::None) };
+        Ok(match self.named(id)? {
+            Some(task) if was_rendered || self.is_inside(&task)? => Identity::Task(task.id),
+            Some(_) => Identity::None,
+            None => Identity::Alias(id),
+        })
+    }
+
+    /// Makes a stand-in for the task with `alias`, or else a task whose UUID follows from the change and `key`.
+    fn create(&mut self, alias: Option<&str>, key: &str, values: Fields) -> Result<Uuid> {
+        let name = alias
+            .map_or_else(|| format!("openspec {} {key}", self.root), |alias| format!("stand-in {alias}"));
+        let (mut id, mut repeat) = (ids::derived(&name), 1);
+        while self.w.store.record(id)?.is_some() {
+            repeat += 1;
+            id = ids::derived(&format!("{name} {repeat}"));
+        }
+        let mut all = fields! {
+            "title": "",
+            "status": Status::Open,
+            "type": TaskType::Task,
+            "priority": Priority::P2,
+            "stand_in": alias.is_some(),
+        };
+        all.extend(values);
+        *self.made += 1;
+        self.w.create_in_order(
+            id,
+            alias.map_or_else(|| ids::Kind::Task.alias(id), String::from),
+            all,
+            *self.made,
+        )?;
+        self.fresh.insert(id);
+        self.note(id, "created").map(|()| id)
+    }
+
+    fn note(&mut self, task: Uuid, what: &'static str) -> Result<()> {
+        if !self.report.new {
+            let task = self.w.load(task)?;
+            self.report.taken.push(Taken { id: task.name.clone(), what, title: task.title().into() });
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, task: Uuid, field: &'static str, value: impl Into<Value>) -> Result<()> {
+        if self.w.set(task, field, value.into())? && !self.fresh.contains(&task) {
+            self.note(task, field)?;
+        }
+        Ok(())
+    }
+
+    fn keep(&self, owner: Uuid, file: &File, blocks: Vec<Block>) -> Result<()> {
+        let layout = Layout { bom: file.content.bom, blocks };
+        self.w.set_item(owner, "documents", file.kind.file_name(), json!(layout)).map(drop)
+    }
+
+    /// The blocks of a document as it was last imported.
+    fn former(&self, owner: Uuid, file: &File) -> Result<Vec<Block>> {
+        Ok(changes::layouts(&self.w.load(owner)?).remove(file.kind.file_name()).unwrap_or_default().blocks)
+    }
+
+    /// Says which of `before` an edited file no longer has. A file deletes nothing: it may only be old.
+    fn mention_missing(&self, file: &File, before: impl Iterator<Item = Uuid>, now: &[Block]) -> Result<()> {
+        let now: HashSet<_> = now.iter().filter_map(|block| block.task).collect();
+        let missing = self.w.store.tasks(before.filter(|id| !now.contains(id)))?;
+        let names: Vec<_> =
+            missing.iter().filter(|task| !task.is_deleted()).map(|task| task.name.as_str()).collect();
+        if !names.is_empty() {
+            let (change, path, names) = (&self.source.name, &file.path, names.join(" "));
+            self.w.app.notice(format!(
+                "{change}/{path} lacks tasks that td keeps and will render; to drop them: td delete {names}"
+            ));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Identity<'a> {
+    Task(Uuid),
+    /// An id that this store has not seen.
+    Alias(&'a str),
+    None,
+}
+
+/// Gives each block without a task the first unused candidate that has its key.
+fn pair(
+    blocks: &mut [Block],
+    keys: impl Fn(usize, &Block) -> Option<String>,
+    candidates: impl Iterator<Item = (String, Uuid)>,
+) {
+    let mut used: HashSet<_> = blocks.iter().filter_map(|block| block.task).collect();
+    let mut waiting = std::collections::HashMap::<_, std::collections::VecDeque<_>>::new();
+    for (key, task) in candidates.filter(|(key, task)| !key.is_empty() && used.insert(*task)) {
+        waiting.entry(key).or_default().push_back(task);
+    }
+    for (index, block) in blocks.iter_mut().enumerate().filter(|(_, block)| block.task.is_none()) {
+        block.task = keys(index, block).and_then(|key| waiting.get_mut(&key)?.pop_front());
+    }
+}
+
+/// The `# ` heading above the first section.
+fn title_of(text: &str) -> Option<&str> {
+    let mut top = text.lines().take_while(|line| !line.starts_with("##"));
+    top.find_map(|line| line.strip_prefix("# ")).map(str::trim).filter(|title| !title.is_empty())
+}

@@ -1,0 +1,108 @@
+//! The text that each file began from, against which its edits are found.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use crate::documents::digest::Known;
+use crate::documents::folder::Folder;
+use crate::documents::imported::source::{Change, File};
+use crate::documents::templates::Templates;
+use crate::documents::{self, Document};
+use crate::engine::Writer;
+use crate::work::specs::changes;
+use crate::work::specs::render::provenance::{self, Provenance};
+
+#[derive(Clone, Copy)]
+pub struct Baseline<'a> {
+    pub known: &'a Known,
+    /// False when it is everything that td ever rendered, so that an edit back to an earlier text does not show.
+    pub is_exact: bool,
+}
+
+pub struct Baselines<'a> {
+    w: &'a Writer<'a>,
+    root: Uuid,
+    source: &'a Change,
+    /// The change's folder in this worktree, which need not be where the files are from.
+    folder: Option<Folder>,
+    ever: Known,
+    exact: HashMap<&'a str, Known>,
+    last: HashMap<&'a str, Known>,
+}
+
+impl<'a> Baselines<'a> {
+    pub fn of(w: &'a Writer<'a>, root: Uuid, source: &'a Change) -> Result<Self> {
+        let folder = Folder::of(w.app.root(), &source.name).ok().filter(|_| source.archived.is_none());
+        let (mut exact, mut last) = (HashMap::new(), HashMap::new());
+        let ever = match &folder {
+            Some(folder) => {
+                let past = Provenance::of(w, root, folder)?;
+                for File { path, text, .. } in source.files.iter().filter(|file| is_in(folder, file)) {
+                    let Some(written) = past.last(path)? else { continue };
+                    exact.extend(past.origins(path, text, &written).map(|known| (path.as_str(), known)));
+                    last.insert(path.as_str(), written);
+                }
+                past.known
+            }
+            None => changes::known(w, root)?,
+        };
+        Ok(Baselines { w, root, source, folder, ever, exact, last })
+    }
+
+    pub fn of_file(&self, file: &File) -> Baseline<'_> {
+        let exact = self.exact.get(file.path.as_str());
+        Baseline { known: exact.unwrap_or(&self.ever), is_exact: exact.is_some() }
+    }
+
+    /// After the import: says what was passed over, and makes the files the baselines of the next edits.
+    pub fn settle(&self) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        self.mention_old_text()?;
+        let here = self.source.files.iter().filter(|file| is_in(folder, file));
+        let files: Vec<_> = here.map(|file| (file.path.as_str(), file.text.as_str())).collect();
+        if files.is_empty() { Ok(()) } else { provenance::note(self.w, self.root, folder, &files) }
+    }
+
+    /// The lines that did not count as edits, although td did not leave them there.
+    fn old_lines<'f>(&'f self, file: &'f File) -> impl Iterator<Item = &'f str> {
+        let (base, last) = (self.of_file(file).known, self.last.get(file.path.as_str()));
+        file.text
+            .lines()
+            .filter(move |line| base.has_line(line) && !last.is_some_and(|last| last.has_line(line)))
+    }
+
+    fn mention_old_text(&self) -> Result<()> {
+        if self.source.files.iter().all(|file| self.old_lines(file).next().is_none()) {
+            return Ok(());
+        }
+        let tree = changes::tree(self.w, &self.w.load(self.root)?)?;
+        // A broken template is for `td render` to report, and no reason to refuse an import.
+        let Ok(now) = documents::render_change(&tree, &Templates::new(self.w.app.root())?) else {
+            return Ok(());
+        };
+        for Document { path, text } in now.documents {
+            let Some(file) = self.source.files.iter().find(|file| file.path == path) else { continue };
+            let without_ids =
+                text.lines().map(|line| line.rsplit_once(" <!-- ").map_or(line, |(bare, _)| bare));
+            let mut current = Known::default();
+            current.learn(&text);
+            current.learn(&without_ids.collect::<Vec<_>>().join("\n"));
+            let mut old = self.old_lines(file).filter(|line| !current.has_line(line));
+            if let Some(first) = old.next() {
+                let (change, count) = (&self.source.name, 1 + old.count());
+                let first: String = first.trim().chars().take(200).collect();
+                self.w.app.notice(format!(
+                    "{change}/{path} has text that td rendered earlier and did not take (lines: {count}, the first \
+                     {first:?}); if that was an edit, make it with `td close` or `td update`"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_in(folder: &Folder, file: &File) -> bool {
+    folder.read(&file.path).is_ok_and(|text| text.as_ref() == Some(&file.text))
+}

@@ -1,0 +1,172 @@
+//! Capabilities and their requirements.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{Identity, Importer, pair, title_of};
+use crate::documents::digest::Known;
+use crate::documents::imported::deltas::{self, Parts};
+use crate::documents::imported::source::File;
+use crate::documents::imported::{Block, Role, plain};
+use crate::documents::markdown;
+use crate::documents::names::Folders;
+use crate::model::event::fields;
+use crate::model::values::{Delta, TaskType};
+use crate::work::specs::changes;
+
+fn is_item(block: &Block) -> bool {
+    matches!(block.role, Role::Requirement | Role::Rename)
+}
+
+/// What a block can be told by when it has no id: its name, or else its text.
+const KEYS: [fn(&Block) -> Option<String>; 2] = [
+    |block| is_item(block).then(|| format!("{:?} {}", block.role, Parts::of(block).name)),
+    |block| is_item(block).then(|| Parts::of(block).description()),
+];
+
+impl Importer<'_> {
+    pub(super) fn capability(&mut self, file: &File) -> Result<Uuid> {
+        let folder = file.capability().unwrap_or_default();
+        let mut folders = Folders::default();
+        let root = self.w.load(self.root)?;
+        let identity = self.identify(file.content.owner.as_deref(), false)?;
+        for task in self.w.store.capabilities(root.id)? {
+            if changes::folder_of(&mut folders, &task) == folder {
+                return Ok(task.id);
+            }
+        }
+        let values = fields! {
+            "title": title_of(&file.content.text).filter(|_| file.content.owner.is_some()).unwrap_or(folder),
+            "type": TaskType::Feature,
+            "parent": root.id,
+            "capability": folder,
+        };
+        let alias = match identity {
+            Identity::Alias(alias) => Some(alias),
+            // Its folder was renamed, unless the old one is there too.
+            Identity::Task(task)
+                if self
+                    .source
+                    .files
+                    .iter()
+                    .filter(|other| other.content.owner == file.content.owner)
+                    .count()
+                    == 1 =>
+            {
+                return self.take(task, "capability", folder).map(|()| task);
+            }
+            _ => None,
+        };
+        self.create(alias, &format!("capability {folder}"), values)
+    }
+
+    pub(super) fn spec(&mut self, file: &File, base: &Known, capability: Uuid) -> Result<()> {
+        let mut blocks = deltas::parse(&file.content.text);
+        let is_new = self.fresh.contains(&capability);
+        if let Some(purpose) = deltas::purpose(&blocks).map(|at| plain(&blocks[at].text))
+            && (is_new || !base.has_part("", &purpose))
+        {
+            self.take(capability, "description", purpose)?;
+        }
+        let (mut aliases, mut seen) = (vec![None; blocks.len()], HashSet::new());
+        for (index, id) in ids_by_block(&blocks, &file.content.ids) {
+            match self.identify(Some(id).filter(|id| seen.insert(*id)), false)? {
+                Identity::Task(task) => blocks[index].task = Some(task),
+                Identity::Alias(alias) => aliases[index] = Some(alias),
+                Identity::None => {}
+            }
+        }
+        let before = self.former(capability, file)?;
+        let children = self.w.store.children(capability)?;
+        let nameless = |index: usize| aliases[index].is_none();
+        for key in KEYS {
+            let former = before.iter().filter_map(|block| Some((key(block)?, block.task?)));
+            pair(&mut blocks, |index, block| key(block).filter(|_| nameless(index)), former);
+        }
+        let name = |index, block: &Block| {
+            (is_item(block) && nameless(index)).then(|| Parts::of(block).name.to_owned())
+        };
+        pair(&mut blocks, name, children.iter().map(|task| (task.title().to_owned(), task.id)));
+
+        let mut delta = Delta::Added;
+        for (block, alias) in blocks.iter_mut().zip(&aliases) {
+            if block.role == Role::Section {
+                delta = deltas::section(&block.text).unwrap_or_default();
+            } else if is_item(block) {
+                block.task = Some(self.requirement(block, base, delta, *alias, capability)?);
+            }
+        }
+        self.mention_missing(file, children.iter().map(|task| task.id), &blocks)?;
+        self.keep(capability, file, blocks)
+    }
+
+    fn requirement(
+        &mut self,
+        block: &Block,
+        base: &Known,
+        delta: Delta,
+        alias: Option<&str>,
+        capability: Uuid,
+    ) -> Result<Uuid> {
+        let parts = Parts::of(block);
+        let stored = Some(delta.as_str()).filter(|_| delta != Delta::Added);
+        let Some(id) = block.task else {
+            self.report.requirements += 1;
+            let values = fields! {
+                "title": parts.name,
+                "parent": capability,
+                "description": parts.description(),
+                "acceptance": parts.acceptance(),
+                "delta": stored,
+                "renamed_from": parts.renamed_from,
+                "not_work": true,
+            };
+            return self.create(alias, &format!("requirement {capability} {delta} {}", parts.name), values);
+        };
+        let (task, is_new) = (self.w.load(id)?, self.fresh.contains(&id));
+        if task.is_deleted() {
+            return Ok(id);
+        }
+        if is_new {
+            self.report.requirements += 1;
+            if task.parent() != Some(capability) {
+                self.w.set_item(id, "labels", "requirement", 0)?;
+            }
+        }
+        if !base.has_part(parts.name, &format!("{delta} {}", parts.renamed_from)) {
+            if !is_new && markdown::inline(task.title()) != parts.name {
+                self.take(id, "title", parts.name)?;
+            }
+            self.take(id, "delta", stored)?;
+            self.take(id, "renamed_from", parts.renamed_from)?;
+        }
+        for (field, text) in [("description", parts.description()), ("acceptance", parts.acceptance())] {
+            if block.role == Role::Requirement && !base.has_part(parts.name, &format!("{field} {text}")) {
+                self.take(id, field, text)?;
+            }
+        }
+        Ok(id)
+    }
+}
+
+/// Matches the ids at the top to the blocks by name. One left over goes to a renamed block in its place.
+fn ids_by_block<'a>(blocks: &[Block], ids: &'a [(String, String)]) -> Vec<(usize, &'a str)> {
+    let items: Vec<_> = (0..blocks.len()).filter(|at| is_item(&blocks[*at])).collect();
+    let names: Vec<_> = items.iter().map(|at| markdown::comment(Parts::of(&blocks[*at]).name)).collect();
+    let mut chosen: Vec<Option<usize>> = vec![None; items.len()];
+    let mut unused = vec![true; ids.len()];
+    for (item, name) in names.iter().enumerate() {
+        chosen[item] = (0..ids.len()).find(|at| unused[*at] && ids[*at].1 == name.trim());
+        chosen[item].inspect(|at| unused[*at] = false);
+    }
+    let mut next = 0;
+    for choice in &mut chosen {
+        if choice.is_none() && unused.get(next) == Some(&true) {
+            (*choice, unused[next]) = (Some(next), false);
+        }
+        next = choice.map_or(next, |at| at + 1);
+    }
+    items.into_iter().zip(chosen).filter_map(|(block, id)| Some((block, ids[id?].0.as_str()))).collect()
+}

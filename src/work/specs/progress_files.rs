@@ -1,0 +1,158 @@
+//! Gathering a task tree's progress files.
+
+use anyhow::Result;
+
+use crate::documents::markdown::inline;
+use crate::documents::progress_files::{Item, Outcome, Progress, Remark, Sheet};
+use crate::documents::templates::Templates;
+use crate::engine::{App, Reader};
+use crate::model::entry::Entry;
+use crate::model::event::{Event, kind};
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::model::time::Time;
+use crate::model::values::{LogType, Status};
+use crate::work::tasks::graph;
+use crate::work::workflow::evidence;
+
+/// The files that `render.documents` asks for.
+pub fn chosen(app: &App) -> Result<Vec<Sheet>> {
+    let names = app.config()?.list("render.documents");
+    Ok(Sheet::ALL.iter().copied().filter(|sheet| names.iter().any(|name| name == sheet.as_str())).collect())
+}
+
+/// The text of each of `sheets` for the tree under `root`.
+pub fn render(r: &Reader, root: &Task, sheets: &[Sheet], templates: &Templates) -> Result<Vec<String>> {
+    if sheets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let progress = gather(r, root, sheets)?;
+    sheets.iter().map(|sheet| templates.render_progress(*sheet, &progress)).collect()
+}
+
+fn remark(task: &Task, at: Time, text: &str, note: &str) -> Remark {
+    Remark {
+        task: inline(&task.name),
+        date: at.utc().date_naive().to_string(),
+        text: inline(text),
+        note: inline(note),
+        superseded: false,
+    }
+}
+
+fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
+    let mut progress = Progress::default();
+    let (mut entries, mut tree): (Vec<(Task, Entry)>, Option<String>) = Default::default();
+    for (depth, task) in graph::outline(r, root, None)?.tasks {
+        let story = r.story(task.id)?;
+        if tree.is_none() {
+            tree = evidence::tree_for(r, &story)?;
+        }
+        progress.tasks.push(item(r, &task, depth, &story, tree.as_deref().unwrap_or(""))?);
+        entries.extend(
+            story
+                .0
+                .into_iter()
+                .filter(|entry| !entry.is(LogType::Progress))
+                .map(|entry| (task.clone(), entry)),
+        );
+    }
+    entries.sort_by_key(|(_, entry)| (entry.lamport, entry.event, entry.part));
+    let remarks = |wanted: &dyn Fn(&Entry) -> bool| {
+        let one = |(task, entry): &(Task, Entry)| {
+            let text = if entry.is_dead_end() { entry.dead_end() } else { entry.text.clone() };
+            Remark {
+                superseded: entry.is(LogType::Decision) && !entry.state.is_empty(),
+                ..remark(task, entry.at, &text, "")
+            }
+        };
+        entries.iter().filter(|(_, entry)| wanted(entry)).map(one).collect()
+    };
+    progress.decisions = remarks(&|entry| entry.is(LogType::Decision));
+    progress.findings = remarks(&|entry| entry.is(LogType::Finding) || entry.is(LogType::Result));
+    progress.dead_ends = remarks(&Entry::is_dead_end);
+    progress.errors = remarks(&|entry| entry.is(LogType::Error));
+    progress.blockers = remarks(&Entry::is_open_blocker);
+    let all = |statuses: &[Status]| {
+        // A parent that is only waiting to be closed does not hold the phase back.
+        let work = progress.tasks.iter().skip(usize::from(progress.tasks.len() > 1)).filter(|item| item.work);
+        work.into_iter().all(|item| statuses.iter().any(|status| item.status == status.as_str()))
+    };
+    progress.phase = match () {
+        () if all(&[Status::Open, Status::Blocked]) => "not started",
+        () if all(&[Status::Closed]) => "complete",
+        () if all(&[Status::Closed, Status::InReview]) => "in review",
+        () => "in progress",
+    };
+    if sheets.contains(&Sheet::Changelog) {
+        progress.changes = spec_changes(r, root)?;
+    }
+    Ok(progress)
+}
+
+fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Result<Item> {
+    let standing = |run: &Entry| match run.category == evidence::PASSED {
+        true if evidence::is_stale(run, tree) => "stale",
+        true => evidence::PASSED,
+        false => "failed",
+    };
+    let outcome = |entry: &Entry, status: &str| Outcome { text: inline(&entry.text), status: inline(status) };
+    let tests: Vec<_> = evidence::latest(story).into_iter().map(|run| outcome(run, standing(run))).collect();
+    let closing = story
+        .0
+        .iter()
+        .rfind(|entry| matches!(entry.detail_text("transition"), "close" | "approve"))
+        .filter(|_| !task.is_unfinished());
+    let commit = closing.or(story.last_placed()).map(|entry| entry.detail_text("commit"));
+    Ok(Item {
+        id: inline(&task.name),
+        title: inline(task.title()),
+        depth,
+        status: task.status().to_string(),
+        work: !r.store.is_container(task)?,
+        commit: commit.filter(|commit| crate::repo::status::is_commit_id(commit)).map(String::from),
+        tested: !tests.is_empty()
+            && tests.iter().all(|test| test.status == evidence::PASSED)
+            && evidence::unmet(task, story, tree).is_empty(),
+        next_step: story.next_step().as_deref().map(inline),
+        steps: story.plan().into_iter().map(|step| outcome(step, &step.state)).collect(),
+        tests,
+    })
+}
+
+/// Each command that changed what the tree's tasks demand, oldest first, with the comment that came with it.
+fn spec_changes(r: &Reader, root: &Task) -> Result<Vec<Remark>> {
+    let mut changes = Vec::new();
+    for task in r.store.tasks(r.store.subtree(root.id)?)? {
+        let events = r.store.events_of(task.id)?;
+        for command in events.chunk_by(|one, next| one.command == next.command) {
+            let what: Vec<_> = command.iter().filter_map(spec_change).collect();
+            let why = command
+                .iter()
+                .find(|event| event.kind == kind::COMMENT)
+                .and_then(|comment| comment.body["text"].as_str());
+            if !what.is_empty() {
+                let text = format!("{}: {}", task.title(), what.join(", "));
+                changes.push((
+                    (command[0].lamport, command[0].id),
+                    remark(&task, command[0].at, &text, why.unwrap_or("")),
+                ));
+            }
+        }
+    }
+    changes.sort_by_key(|(order, _)| *order);
+    Ok(changes.into_iter().map(|(_, change)| change).collect())
+}
+
+fn spec_change(event: &Event) -> Option<String> {
+    let value = &event.body["value"];
+    Some(match (event.kind.as_str(), event.body["field"].as_str().unwrap_or("")) {
+        (kind::CREATED, _) => "added".into(),
+        (kind::SET, "deleted_at") => if value.is_null() { "restored" } else { "removed" }.into(),
+        (kind::SET, "title") => "renamed".into(),
+        (kind::SET, "delta") => format!("marked {}", value.as_str().unwrap_or("added")),
+        (kind::SET | kind::APPENDED, "acceptance") => "acceptance criteria changed".into(),
+        (kind::SET | kind::APPENDED, field @ ("description" | "design")) => format!("{field} changed"),
+        _ => return None,
+    })
+}

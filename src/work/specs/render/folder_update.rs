@@ -1,0 +1,225 @@
+//! What a rendering does to each file of one folder. It is all decided before anything is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::provenance::Provenance;
+use super::{Outcome, name_of};
+use crate::documents::digest::{self, Known};
+use crate::documents::folder::Folder;
+use crate::documents::openspec::METADATA;
+use crate::documents::progress_files::Sheet;
+use crate::documents::templates::{self, Templates};
+use crate::documents::{self, Document, Filler, NOTICE, Rendering};
+use crate::engine::{App, Reader};
+use crate::model::task::Task;
+use crate::store::FolderMemory;
+use crate::work::specs::{changes, progress_files};
+
+pub(super) enum Action {
+    Unchanged(String),
+    Write(String),
+    Remove,
+    Keep,
+}
+
+pub(super) struct Plan {
+    pub change: Uuid,
+    name: String,
+    pub folder: Folder,
+    pub steps: Vec<(String, Action)>,
+    filler: Vec<Filler>,
+    notices: Vec<String>,
+    pub new_digests: Vec<u64>,
+    /// Whether this worktree has never rendered the change.
+    pub is_first: bool,
+    pub before: FolderMemory,
+    pub memory: FolderMemory,
+}
+
+/// A digest of what a rendering depends on besides the store.
+pub(super) fn stamp<'a>(templates: u64, folder: &Folder, specs: impl IntoIterator<Item = &'a String>) -> u64 {
+    let specs: BTreeSet<_> = specs.into_iter().collect();
+    digest::whole(&format!("{templates} {} {specs:?}", folder.path("")))
+}
+
+impl Plan {
+    pub fn of(r: &Reader, change: &Task, templates: &Templates, force: bool) -> Result<Plan> {
+        let is_change = change.change().is_some();
+        let folder = if is_change { Folder::of } else { Folder::of_tree }(r.app.root(), name_of(change))?;
+        let mut past = Provenance::of(r, change.id, &folder)?;
+        let Rendering { mut documents, filler } = match is_change {
+            true => documents::render_change(&changes::tree(r, change)?, templates)?,
+            false => Rendering { documents: Vec::new(), filler: Vec::new() },
+        };
+        let paths = documents.iter().map(|document| document.path.clone());
+        let mut specs: Vec<_> = paths.filter(|path| path.starts_with("specs/")).collect();
+        let renders_specs = !specs.is_empty();
+        let (mut steps, mut files) = (Vec::new(), BTreeMap::new());
+        for file in folder.specs()? {
+            if specs.contains(&file) {
+                continue;
+            }
+            let text = folder.read(&file)?.unwrap_or_default();
+            let generated = text.contains(NOTICE);
+            if (force && generated) || past.is_ours(&file, &text, "") {
+                steps.push((file, Action::Remove));
+            } else {
+                // A spec that td never wrote is the user's own, and no reason for a warning.
+                steps.extend(generated.then(|| (file.clone(), Action::Keep)));
+                specs.push(file);
+            }
+        }
+
+        let sheets = progress_files::chosen(r.app)?;
+        for file in Sheet::ALL.iter().filter(|sheet| !sheets.contains(sheet)).map(|sheet| sheet.file_name()) {
+            if past.memory.files.contains_key(&file)
+                && folder.read(&file)?.is_some_and(|text| past.is_ours(&file, &text, ""))
+            {
+                steps.push((file, Action::Remove));
+            }
+        }
+        if is_change && !change.flag("imported") {
+            documents.push(documents::metadata(!specs.is_empty()));
+        } else if renders_specs && let Some(document) = amended_metadata(r, change, &folder)? {
+            files.insert(document.path.clone(), digest::whole(&document.text));
+            steps.push((document.path, Action::Write(document.text)));
+        }
+        let texts = progress_files::render(r, change, &sheets, templates)?;
+        documents
+            .extend(sheets.iter().zip(texts).map(|(sheet, text)| Document { path: sheet.file_name(), text }));
+
+        for Document { path, text } in documents {
+            let wanted = digest::whole(&text);
+            files.insert(path.clone(), wanted);
+            let action = match folder.read(&path)? {
+                Some(old) if old == text || digest::whole(&old) == wanted => Action::Unchanged(text),
+                Some(old) if !force && !past.is_ours(&path, &old, &text) => Action::Keep,
+                _ => Action::Write(text),
+            };
+            steps.push((path, action));
+        }
+
+        let Provenance { mut known, memory: before, edited, notices, .. } = past;
+        let complete = !steps.iter().any(|(_, action)| matches!(action, Action::Keep));
+        let memory = FolderMemory {
+            seen: r.store.last_arrival()?,
+            stamp: complete.then(|| stamp(templates::fingerprint(r.app.root()), &folder, &specs)),
+            files,
+            removed: removed(r, &folder, &before, &steps),
+            edited,
+            ..FolderMemory::default()
+        };
+        Ok(Plan {
+            change: change.id,
+            name: name_of(change).into(),
+            new_digests: learn(&mut known, &steps),
+            is_first: before.seen == 0,
+            folder,
+            steps,
+            filler,
+            notices,
+            before,
+            memory,
+        })
+    }
+
+    /// Writes the documents that an archived change's folder lacks, and touches no other.
+    pub fn restoration(r: &Reader, change: &Task, templates: &Templates) -> Result<Plan> {
+        let folder = Folder::of_archived(r.app.root(), change.text("archived"))?;
+        let mut steps = Vec::new();
+        for document in documents::render_change(&changes::tree(r, change)?, templates)?.documents {
+            if folder.read(&document.path)?.is_none() {
+                steps.push((document.path, Action::Write(document.text)));
+            }
+        }
+        Ok(Plan {
+            change: change.id,
+            name: name_of(change).into(),
+            new_digests: learn(&mut changes::known(r, change.id)?, &steps),
+            is_first: false,
+            folder,
+            steps,
+            filler: Vec::new(),
+            notices: Vec::new(),
+            before: FolderMemory::default(),
+            memory: FolderMemory::default(),
+        })
+    }
+
+    /// False when only this worktree's memory would gain, so that a read-only store can render.
+    pub fn must_be_recorded(&self) -> bool {
+        self.is_first
+            || !self.new_digests.is_empty()
+            || self.before.removed != self.memory.removed
+            || self.before.edited != self.memory.edited
+    }
+
+    pub fn changes_anything(&self) -> bool {
+        self.must_be_recorded() || self.touched().next().is_some()
+    }
+
+    /// The files that it writes or removes.
+    pub fn touched(&self) -> impl Iterator<Item = &String> {
+        let touches = |action: &Action| matches!(action, Action::Write(_) | Action::Remove);
+        self.steps.iter().filter(move |(_, action)| touches(action)).map(|(file, _)| file)
+    }
+
+    pub fn carry_out(&self, app: &App) -> Result<()> {
+        self.notices.iter().for_each(|notice| app.notice(notice));
+        self.steps.iter().try_for_each(|(file, action)| match action {
+            Action::Write(text) => self.folder.write(file, text),
+            Action::Remove => self.folder.remove(file),
+            Action::Unchanged(_) | Action::Keep => Ok(()),
+        })
+    }
+
+    pub fn report(&self, outcome: &mut Outcome) {
+        for (file, action) in &self.steps {
+            let list = match action {
+                Action::Unchanged(_) => &mut outcome.unchanged,
+                Action::Write(_) => &mut outcome.written,
+                Action::Remove => &mut outcome.removed,
+                Action::Keep => &mut outcome.kept,
+            };
+            list.push(self.folder.path(file));
+        }
+        outcome.changes.push(self.name.clone());
+        outcome.filler.extend(self.filler.iter().cloned());
+    }
+}
+
+impl Action {
+    /// The rendering that the file holds afterwards.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Action::Write(text) | Action::Unchanged(text) => Some(text),
+            Action::Remove | Action::Keep => None,
+        }
+    }
+}
+
+fn learn(known: &mut Known, steps: &[(String, Action)]) -> Vec<u64> {
+    steps.iter().filter_map(|(_, action)| action.text()).flat_map(|text| known.learn(text)).collect()
+}
+
+/// An imported change's metadata is amended only for a spec that was made in td.
+fn amended_metadata(r: &Reader, change: &Task, folder: &Folder) -> Result<Option<Document>> {
+    if !r.store.capabilities(change.id)?.iter().any(|each| each.value("documents", None).is_null()) {
+        return Ok(None);
+    }
+    Ok(folder.read(METADATA)?.and_then(|old| documents::metadata_with_specs(&old)))
+}
+
+/// The files whose removal the hook has yet to stage.
+fn removed(r: &Reader, folder: &Folder, before: &FolderMemory, steps: &[(String, Action)]) -> Vec<String> {
+    let is_committed = |file: &str| {
+        r.app.repo.as_ref().is_some_and(|repo| repo.text_at("HEAD", &folder.path(file)).is_some())
+    };
+    let is_planned = |file: &str| steps.iter().any(|(other, _)| other == file);
+    let earlier = before.removed.iter().filter(|file| !is_planned(file) && is_committed(file));
+    let now = steps.iter().filter(|(_, action)| matches!(action, Action::Remove)).map(|(file, _)| file);
+    earlier.chain(now).cloned().collect()
+}

@@ -1,0 +1,125 @@
+//! What a change lacks, and what comes next.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::catalog::{Change, Summary, all};
+use super::contents::main_specs;
+use crate::documents::openspec::{self, Problem, Texts, validate};
+use crate::documents::{Filler, Gap};
+use crate::engine::Reader;
+use crate::model::error::conflict;
+use crate::model::task::Task;
+use crate::model::values::Status;
+
+/// Another active change that touches the same requirement.
+#[derive(Serialize)]
+pub struct Overlap {
+    pub change: String,
+    pub capability: String,
+    pub requirement: String,
+}
+
+#[derive(Serialize)]
+pub struct Standing {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub open: Vec<String>,
+    pub filler: Vec<Filler>,
+    pub problems: Vec<Problem>,
+    pub stale: Vec<String>,
+    pub edited: Vec<String>,
+    pub overlaps: Vec<Overlap>,
+    pub next: Option<String>,
+}
+
+pub fn problems(r: &Reader, change: &Change) -> Result<Vec<Problem>> {
+    if let Some(place) = &change.archived {
+        return Err(conflict(
+            format!("{} is archived in {place}", change.name),
+            "see the active changes with `td change list`",
+        ));
+    }
+    let (files, _) = change.contents(r)?;
+    Ok(validate::problems(&change.name, &files, &main_specs(r, &files)?))
+}
+
+pub fn standing(r: &Reader, change: &Change) -> Result<Standing> {
+    let (summary, (_, open)) = (change.summary(r)?, change.progress(r)?);
+    let mut standing = Standing {
+        summary,
+        open,
+        filler: vec![],
+        problems: vec![],
+        stale: vec![],
+        edited: vec![],
+        overlaps: vec![],
+        next: None,
+    };
+    if change.archived.is_none() {
+        let (files, filler) = change.contents(r)?;
+        standing.filler = filler;
+        standing.problems = validate::problems(&change.name, &files, &main_specs(r, &files)?);
+        (standing.stale, standing.edited) = change.drift(r)?;
+        standing.overlaps = overlaps(r, change, &files)?;
+        standing.next = Some(next(r, change, &standing)?);
+    }
+    Ok(standing)
+}
+
+fn overlaps(r: &Reader, change: &Change, files: &Texts) -> Result<Vec<Overlap>> {
+    let touched = |files: &Texts| -> BTreeSet<(String, String)> {
+        let deltas = openspec::deltas(files);
+        deltas
+            .iter()
+            .flat_map(|delta| delta.names().map(|name| (delta.capability.clone(), name.into())))
+            .collect()
+    };
+    let (own, mut found) = (touched(files), Vec::new());
+    for other in all(r)?.iter().filter(|other| other.archived.is_none() && other.name != change.name) {
+        match other.contents(r) {
+            Ok((files, _)) => {
+                found.extend(touched(&files).intersection(&own).cloned().map(|(capability, requirement)| {
+                    Overlap { change: other.name.clone(), capability, requirement }
+                }))
+            }
+            Err(error) => r.app.notice(format!("{} was not compared: {error}", other.name)),
+        }
+    }
+    Ok(found)
+}
+
+fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
+    let name = &change.name;
+    let Some(root) = change.task.as_ref().filter(|_| standing.edited.is_empty()) else {
+        return Ok(format!("td import openspec {}", change.path()));
+    };
+    let tasks = change.tasks(r)?;
+    let open: Vec<_> = tasks.iter().filter(|task| standing.open.contains(&task.name)).collect();
+    let with = |status| open.iter().find(|task| task.status() == status);
+    let is_leaf = |task: &Task| !open.iter().any(|other| other.parent() == Some(task.id));
+    let gap =
+        standing.filler.first().filter(|_| standing.summary.done == 0 && with(Status::InProgress).is_none());
+    let fix = gap.filter(|gap| gap.missing != Gap::Capability).map(|gap| gap.missing.remedy(&gap.id));
+    Ok(if let Some(fix) = fix {
+        fix
+    } else if tasks.is_empty() {
+        format!("td create TITLE --type feature --parent {}", root.name)
+    } else if standing.problems.iter().any(validate::stops_archive) {
+        format!("td change validate {name}")
+    } else if let Some(empty) = tasks.first().filter(|_| standing.summary.total == 0 && tasks.len() == 1) {
+        format!("td create TITLE --parent {}", empty.name)
+    } else if let Some(task) = with(Status::InProgress) {
+        format!("td context {}", task.name)
+    } else if let Some(task) = open.iter().find(|task| task.is_available() && is_leaf(task)) {
+        format!("td start {}", task.name)
+    } else if let Some(task) = with(Status::InReview).or(open.first()) {
+        format!("td context {}", task.name)
+    } else if !standing.stale.is_empty() {
+        format!("td render {name}")
+    } else {
+        format!("td change archive {name}")
+    })
+}

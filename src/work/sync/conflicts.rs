@@ -1,0 +1,106 @@
+//! What a merge left for a person to look at. None of it stops a command.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use crate::engine::{Reader, Writer};
+use crate::model::entry::Entry;
+use crate::model::error::not_found;
+use crate::model::event::{Event, Set, kind};
+use crate::model::ids;
+use crate::model::record::{MERGED_INTO, Record};
+use crate::work::checkpoints;
+
+pub enum Conflict {
+    /// Edits of one field made without knowledge of each other. Two claims are such edits of `holder`.
+    Field {
+        record: Record,
+        winner: Box<Event>,
+        losers: Vec<Event>,
+    },
+    /// Each task's parent, or a task that it waits for, is the next.
+    Cycle {
+        of: &'static str,
+        tasks: Vec<Uuid>,
+    },
+    /// States of one task's code, none of which came from another.
+    Heads(Vec<Entry>),
+    Clash {
+        alias: String,
+        names: Vec<String>,
+    },
+}
+
+/// What `td conflicts choose` calls one of the values.
+pub fn handle(edit: &Event) -> String {
+    ids::entry_alias("ed-", edit.id)
+}
+
+/// Finding cycles reads every link, so it can be left out.
+pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
+    let mut found = Vec::new();
+    for id in r.store.having_item("trouble", "conflict")? {
+        let record = r.record(id)?;
+        for (winner, losers) in record
+            .disputes()
+            .into_iter()
+            .filter(|_| !record.is_deleted() && record.reference(MERGED_INTO).is_none())
+        {
+            let losers = losers
+                .into_iter()
+                .filter_map(|loser| r.store.event(loser).transpose())
+                .collect::<Result<_>>()?;
+            found.extend(r.store.event(winner)?.map(|winner| Conflict::Field {
+                record: record.clone(),
+                winner: Box::new(winner),
+                losers,
+            }));
+        }
+    }
+    found.extend(checkpoints::rivals(r)?.into_iter().map(Conflict::Heads));
+    if with_cycles {
+        for (of, edges) in ["parents", "dependencies"].into_iter().zip(r.store.edges()?) {
+            found.extend(cycles(&edges).into_iter().map(|tasks| Conflict::Cycle { of, tasks }));
+        }
+    }
+    let mut clashes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    r.store.clashes()?.into_iter().for_each(|(alias, name)| clashes.entry(alias).or_default().push(name));
+    found.extend(clashes.into_iter().map(|(alias, names)| Conflict::Clash { alias, names }));
+    Ok(found)
+}
+
+/// At least one cycle from each knot of `edges`, by a depth-first walk.
+fn cycles(edges: &[(Uuid, Uuid)]) -> Vec<Vec<Uuid>> {
+    let mut unwalked: HashMap<Uuid, Vec<Uuid>> = HashMap::new();
+    edges.iter().for_each(|(from, to)| unwalked.entry(*from).or_default().push(*to));
+    let mut found = Vec::new();
+    for (start, _) in edges {
+        let (mut path, mut on_path) = (vec![*start], HashSet::from([*start]));
+        while let Some(here) = path.last() {
+            match unwalked.get_mut(here).and_then(Vec::pop) {
+                Some(next) if on_path.insert(next) => path.push(next),
+                Some(next) => found.push(path.iter().copied().skip_while(|id| *id != next).collect()),
+                None => drop(path.pop().map(|left| on_path.remove(&left))),
+            }
+        }
+    }
+    found
+}
+
+/// Settles a conflict in favour of one of its values, by an edit that has seen them all.
+pub fn choose(w: &Writer, typed: &str) -> Result<Event> {
+    let mut edits = all(w, false)?.into_iter().flat_map(|conflict| match conflict {
+        Conflict::Field { winner, losers, .. } => losers.into_iter().chain([*winner]).collect(),
+        _ => Vec::new(),
+    });
+    let wanted = format!("ed-{}", typed.trim().to_lowercase().trim_start_matches("ed-"));
+    let edit = edits.find(|edit| handle(edit) == wanted);
+    let (set, edit) =
+        edit.and_then(|edit| Some((edit.body_of::<Set>(kind::SET)?, edit))).ok_or_else(|| {
+            not_found(format!("no conflict has the value {typed}"), "see `td conflicts` for the ids, as ed-…")
+        })?;
+    w.put_over(&w.record(edit.subject)?, &set.field, set.key.as_deref(), set.value)?;
+    Ok(edit)
+}

@@ -1,0 +1,82 @@
+//! Dependencies between tasks.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use crate::engine::{Reader, Writer};
+use crate::model::error::{invalid, not_found};
+use crate::model::task::Task;
+
+/// The tasks that `task` names itself, and then the unfinished ones that it waits for through a parent.
+pub fn needs(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {
+    let mut own = r.store.tasks(task.references("depends"))?;
+    own.retain(|needed| !needed.is_deleted());
+    let mut inherited = r.store.waits_for(task)?;
+    inherited.retain(|needed| !own.contains(needed));
+    Ok((own, inherited))
+}
+
+/// Makes `waiter` wait for `needed`, unless nothing could then be finished. Says whether that is new.
+pub fn add(w: &Writer, waiter: &Task, needed: &Task) -> Result<bool> {
+    let added = w.set_item(waiter.id, "depends", &needed.id.to_string(), true)?;
+    if added {
+        refuse_cycle(w, waiter.id, &format!("{} cannot wait for {}", waiter.name, needed.name))?;
+    }
+    Ok(added)
+}
+
+pub fn remove(w: &Writer, waiter: &Task, needed: &Task) -> Result<()> {
+    if !w.set_item(waiter.id, "depends", &needed.id.to_string(), serde_json::Value::Null)? {
+        let message = format!("{} does not depend on {}", waiter.name, needed.name);
+        return Err(not_found(
+            message,
+            format!("see `td dep {}`; the task that waits comes first", waiter.name),
+        ));
+    }
+    Ok(())
+}
+
+/// Fails, showing the cycle, if `task` or a task under it has come to wait for itself.
+pub fn refuse_cycle(r: &Reader, task: Uuid, attempt: &str) -> Result<()> {
+    let mut cleared = HashSet::new();
+    for start in r.store.subtree(task)? {
+        if let Some(cycle) = cycle_through(r, start, &mut cleared)? {
+            let names: Vec<_> = cycle.into_iter().map(|id| r.name(id)).collect();
+            return Err(invalid(
+                format!("{attempt}: that makes a cycle, {}", names.join(" -> ")),
+                "each waits for the next, itself or through a parent; remove a link with `td dep rm A B`",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The shortest way from `start` back to itself. `cleared` gathers tasks that wait for nothing.
+fn cycle_through(r: &Reader, start: Uuid, cleared: &mut HashSet<Uuid>) -> Result<Option<Vec<Uuid>>> {
+    let mut came_from = HashMap::new();
+    let mut queue = VecDeque::from([start]);
+    while let Some(id) = queue.pop_front() {
+        let Some(task) = r.store.task(id)?.filter(|_| !cleared.contains(&id)) else { continue };
+        // A closed dependency still counts, since it can be reopened.
+        let mut needs = task.references("depends");
+        needs.extend(r.store.waits_for(&task)?.iter().map(|needed| needed.id));
+        if needs.is_empty() {
+            cleared.insert(id);
+        }
+        for needed in needs {
+            if needed == start {
+                let back = std::iter::successors(Some(id), |id| came_from.get(id).copied());
+                let mut cycle: Vec<_> = std::iter::once(start).chain(back).collect();
+                cycle.reverse();
+                return Ok(Some(cycle));
+            }
+            came_from.entry(needed).or_insert_with(|| {
+                queue.push_back(needed);
+                id
+            });
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,120 @@
+//! Files linked to a task, with the hash of what they held.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::engine::{App, Writer};
+use crate::input::unreadable;
+use crate::model::error::{invalid, not_found};
+use crate::model::ids::hex;
+use crate::model::task::Task;
+use crate::model::values::words;
+use crate::repo::relative_path;
+
+words!(Role, "file role", {
+    Implementation => "implementation",
+    Test => "test",
+    Reference => "reference",
+    Config => "config",
+});
+
+words!(
+    /// How a file stands against its link.
+    Drift, "file state", {
+    Unchanged => "unchanged",
+    Modified => "modified",
+    Missing => "missing",
+});
+
+fn sha256(path: &Path) -> std::io::Result<String> {
+    let (mut file, mut digest, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hex(&digest.finalize())),
+            count => digest.update(&buffer[..count]),
+        }
+    }
+}
+
+/// Each file that the paths, folders and patterns name, from the root, with its hash.
+pub fn hash_all(app: &App, patterns: &[String], recursive: bool) -> Result<Vec<(String, String)>> {
+    let mut hashed = std::collections::BTreeMap::new();
+    for pattern in patterns {
+        relative_path(app.root(), &app.cwd, Path::new(pattern))?;
+        let mut pending: Vec<(PathBuf, bool)> = match app.cwd.join(pattern) {
+            path if path.exists() => vec![(path, true)],
+            _ => {
+                let whole = Path::new(&glob::Pattern::escape(&app.cwd.to_string_lossy())).join(pattern);
+                let found = glob::glob(&whole.to_string_lossy())
+                    .map_err(|error| invalid(format!("bad pattern {pattern:?}: {error}"), "correct it"))?;
+                found.flatten().map(|path| (path, recursive)).collect()
+            }
+        };
+        let mut any = false;
+        while let Some((path, open)) = pending.pop() {
+            let failed = |error| unreadable(&path.display().to_string(), &error);
+            if path.is_file() {
+                hashed.insert(relative_path(app.root(), &app.cwd, &path)?, sha256(&path).map_err(failed)?);
+                any = true;
+            } else if open && path.is_dir() && !path.ends_with(".git") && !path.ends_with(".td/local") {
+                for inside in std::fs::read_dir(&path).map_err(failed)? {
+                    let inside = inside.map_err(failed)?.path();
+                    pending.push((inside.clone(), recursive && !inside.is_symlink()));
+                }
+            }
+        }
+        if !any {
+            return Err(not_found(
+                format!("no file matches {pattern:?}"),
+                "check the path; for a folder's subfolders add --recursive",
+            ));
+        }
+    }
+    Ok(hashed.into_iter().collect())
+}
+
+pub fn link(w: &Writer, task: &Task, files: &[(String, String)], role: Role) -> Result<()> {
+    for (path, sha) in files {
+        let old = task.value("files", Some(path));
+        if old["sha"] != *sha || old["role"] != role.as_str() {
+            w.set_item(task.id, "files", path, json!({ "role": role, "sha": sha, "linked_at": w.now.time }))?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes the links that a path, folder or pattern names, from here or from the root.
+pub fn unlink(w: &Writer, task: &Task, pattern: &str) -> Result<Vec<String>> {
+    let from_here = relative_path(w.app.root(), &w.app.cwd, Path::new(pattern))?;
+    let matches = |path: &str| {
+        [from_here.as_str(), pattern].into_iter().any(|wanted| {
+            !pattern.is_empty() && Path::new(path).starts_with(wanted)
+                || glob::Pattern::new(wanted).is_ok_and(|glob| glob.matches(path))
+        })
+    };
+    let paths: Vec<String> =
+        task.items("files").map(|(path, _)| path.to_owned()).filter(|path| matches(path)).collect();
+    if paths.is_empty() {
+        return Err(not_found(
+            format!("no file linked to {} matches {pattern:?}", task.name),
+            format!("see `td files {}`", task.name),
+        ));
+    }
+    paths.iter().try_for_each(|path| w.set_item(task.id, "files", path, Value::Null).map(drop))?;
+    Ok(paths)
+}
+
+/// A link may have come from another tracker or replica, so its path is checked before it is read.
+pub fn drift(app: &App, path: &str, link: &Value) -> Drift {
+    let inside =
+        relative_path(app.root(), app.root(), Path::new(path)).ok().map(|path| app.root().join(path));
+    match inside.filter(|path| path.is_file()).and_then(|path| sha256(&path).ok()) {
+        None => Drift::Missing,
+        Some(sha) if link["sha"] == sha => Drift::Unchanged,
+        Some(_) => Drift::Modified,
+    }
+}

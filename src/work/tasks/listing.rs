@@ -1,0 +1,112 @@
+//! Lists of tasks, and the queue of those that are ready.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use crate::engine::Reader;
+use crate::meter::Meter;
+use crate::model::ids::Kind;
+use crate::model::task::Task;
+use crate::model::values::Status;
+use crate::query::{Expr, Flag, Reference, Sort};
+use crate::store::Selection;
+use crate::work::workflow::claims;
+
+/// Some of the tasks that matched, and how many did.
+#[derive(Default)]
+pub struct Page {
+    pub ids: Vec<Uuid>,
+    pub total: usize,
+}
+
+impl Page {
+    pub fn tasks(&self, r: &Reader) -> Result<Vec<Task>> {
+        r.store.tasks(self.ids.iter().copied())
+    }
+
+    pub fn of(mut ids: Vec<Uuid>, limit: Option<usize>) -> Page {
+        let total = ids.len();
+        ids.truncate(limit.unwrap_or(total));
+        Page { ids, total }
+    }
+}
+
+pub fn page(r: &Reader, filter: Expr, sort: Sort, limit: Option<usize>) -> Result<Page> {
+    let selection = Selection { filter, sort, limit };
+    let ids = r.store.select_ids(&selection, &r.now)?;
+    let total =
+        if Some(ids.len()) == limit { r.store.count_tasks(&selection.filter, &r.now)? } else { ids.len() };
+    Ok(Page { ids, total })
+}
+
+/// A page for each of `Status::ALL`, from one pass over the tasks.
+pub fn by_status(r: &Reader, filter: Expr, sort: Sort, limit: usize) -> Result<Vec<Page>> {
+    let filter = Expr::all([filter, !Expr::Is(Flag::Deleted)]);
+    let found = r.store.sweep(&Selection { filter, sort, limit: None }, &r.now)?;
+    let ids =
+        |status: &Status| found.iter().filter(|(_, its)| its == status.as_str()).map(|(id, _)| *id).collect();
+    Ok(Status::ALL.iter().map(|status| Page::of(ids(status), Some(limit))).collect())
+}
+
+/// A progress bar for a pass over every task.
+pub fn meter(r: &Reader, with_deleted: bool) -> Result<Meter> {
+    let wanted = Expr::all((!with_deleted).then(|| !Expr::Is(Flag::Deleted)));
+    Ok(Meter::new("Reading tasks", Some(r.store.count_tasks(&wanted, &r.now)? as u64)))
+}
+
+pub fn with_status(r: &Reader, status: Status, limit: Option<usize>) -> Result<Page> {
+    page(r, Expr::living(status), Sort::PRIORITY, limit)
+}
+
+/// The tasks whose ids begin as `typed`. Until that narrows anything, the most urgent that pass `usual`.
+pub fn beginning(r: &Reader, typed: &str, usual: Expr, most: usize) -> Result<Vec<Task>> {
+    if Kind::Task.prefix().starts_with(typed) {
+        return page(r, usual, Sort::PRIORITY, Some(most))?.tasks(r);
+    }
+    r.store.tasks(r.store.names_beginning(Kind::Task, typed, most as u32)?.into_iter().map(|(id, _)| id))
+}
+
+/// The ready tasks, as filters that share no task and that each have an index.
+/// The first is what the store knows; the others are the claims of sessions that are gone.
+pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
+    let mut parts = vec![Expr::all([Expr::Is(Flag::Offered), !Expr::Is(Flag::Deferred)])];
+    let own = r.store.session_of_caller(&r.app.caller().key)?;
+    for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
+        if r.store.record(id)?.map_or(Ok(false), |session| claims::is_gone(r, &session))? {
+            parts.push(Expr::all([
+                Expr::Refers(Reference::Holder, id),
+                !Expr::Is(Flag::Blocked),
+                !Expr::Is(Flag::Deferred),
+            ]));
+        }
+    }
+    Ok(parts)
+}
+
+/// What anyone could take up now and that passes `filter`, most urgent first.
+pub fn ready(r: &Reader, filter: &Expr, limit: Option<usize>) -> Result<Page> {
+    let pages = ready_parts(r)?
+        .into_iter()
+        .map(|part| page(r, Expr::all([part, filter.clone()]), Sort::PRIORITY, limit));
+    let mut pages = pages.collect::<Result<Vec<_>>>()?;
+    if pages.len() == 1 {
+        return Ok(pages.remove(0));
+    }
+    let mut ranked = Vec::new();
+    for id in pages.iter().flat_map(|page| &page.ids) {
+        let task = r.load(*id)?;
+        ranked.push((task.priority(), task.created_at, task.id));
+    }
+    ranked.sort_unstable();
+    let ids = Page::of(ranked.into_iter().map(|(.., id)| id).collect(), limit).ids;
+    Ok(Page { ids, total: pages.iter().map(|page| page.total).sum() })
+}
+
+/// Why a ready task is offered although work on it has begun.
+pub fn offer_reason(task: &Task) -> Option<String> {
+    match task.value("rejection", None).as_str() {
+        Some(reason) => Some(format!("rejected: {reason}")),
+        None if task.holder().is_some() => Some("its holder is gone".into()),
+        None => task.is_handed_off().then(|| "handed off".into()),
+    }
+}

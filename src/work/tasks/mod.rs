@@ -1,0 +1,12 @@
+//! Tasks, notes and boards: editing, linking, finding and undoing.
+
+pub mod boards;
+pub mod dependencies;
+pub mod edit;
+pub mod files;
+pub mod graph;
+pub mod history;
+pub mod listing;
+pub mod notes;
+pub mod search;
+pub mod undo;

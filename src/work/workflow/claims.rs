@@ -1,0 +1,173 @@
+//! Claiming a task, and giving the claim up.
+
+use anyhow::Result;
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::engine::{Reader, Writer};
+use crate::model::error::invalid;
+use crate::model::figures::TOOK_OVER;
+use crate::model::record::Record;
+use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::model::time::span;
+use crate::model::values::Status;
+use crate::work::checkpoints::carriers;
+use crate::work::handoff::log;
+use crate::work::sessions::{focus, succession};
+
+/// The session that holds a task, and whether it can still be at work.
+pub struct Holder {
+    pub session: Record,
+    pub idle_seconds: i64,
+    pub gone: bool,
+}
+
+impl Holder {
+    /// `ses_1a2b3c "label", idle 5m`
+    pub fn describe(&self) -> String {
+        let label = Some(self.session.text("name")).filter(|name| !name.is_empty());
+        let state = if self.gone { "gone, last seen" } else { "idle" };
+        let ago = if self.gone { " ago" } else { "" };
+        let label = label.map(|name| format!(" \"{name}\"")).unwrap_or_default();
+        format!("{}{label}, {state} {}{ago}", self.session.name, span(self.idle_seconds))
+    }
+}
+
+/// Only an ended session or a process known to be dead counts. Silence proves nothing.
+pub fn is_gone(r: &Reader, session: &Record) -> Result<bool> {
+    Ok(session.fields.contains_key("ended_at")
+        || r.store.process_of(session.id)?.is_some_and(|process| crate::os::is_gone(&process)))
+}
+
+pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
+    let Some(id) = task.holder() else { return Ok(None) };
+    let unknown = || Record { id, name: r.name(id), created_at: task.updated_at, ..Record::default() };
+    let session = r.store.record(id)?.unwrap_or_else(unknown);
+    let idle_seconds = r.now.time.seconds_since(succession::last_activity(r, &session)?);
+    let own = r.store.session_of_caller(&r.app.caller().key)? == Some(id);
+    Ok(Some(Holder { gone: !own && is_gone(r, &session)?, session, idle_seconds }))
+}
+
+/// The claims of one session, or of all, whose holder has been idle for at least so long.
+pub fn held(r: &Reader, session: Option<Uuid>, idle_seconds: i64) -> Result<Vec<(Task, Holder)>> {
+    let mut held = Vec::new();
+    for session in session.map_or_else(|| r.store.holders(), |id| Ok(vec![id]))? {
+        for task in r.store.claims(session)? {
+            held.extend(
+                holder(r, &task)?
+                    .filter(|holder| holder.idle_seconds >= idle_seconds)
+                    .map(|holder| (task, holder)),
+            );
+        }
+    }
+    Ok(held)
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Start<'a> {
+    pub force: bool,
+    pub reason: Option<&'a str>,
+}
+
+/// Refuses unless the caller may claim the task. Returns whoever holds it now.
+pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>> {
+    let id = &task.name;
+    match (task.status(), holder(r, task)?) {
+        (Status::Closed, _) => {
+            Err(invalid(format!("cannot start {id}: it is closed"), format!("run `td reopen {id}` first")))
+        }
+        (Status::Blocked, _) if !force => Err(invalid(
+            format!("cannot start {id}: its status is blocked"),
+            format!("see why with `td context {id}`; then `td unblock {id}`, or add --force"),
+        )),
+        (_, Some(holder)) if !holder.gone && !force && holder.session.id != succession::own(r)?.id => {
+            Err(invalid(
+                format!("cannot start {id}: it is held by {}", holder.describe()),
+                "take another from `td ready`, or add --force to take this one over",
+            ))
+        }
+        (_, holder) => Ok(holder),
+    }
+}
+
+/// Claims a task for the caller. The write lock makes the check and the claim one step.
+pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
+    let (id, me) = (&task.name, w.session()?);
+    let words = match may_start(w, task, how.force)? {
+        Some(holder) if holder.session.id == me => {
+            carriers::note_claim(w, task)?;
+            return log::no_change(w, task, "is already yours", how.reason);
+        }
+        Some(holder) => {
+            tell_holder(w, task, "taken over")?;
+            w.app.notice(format!("took {id} over from {}", holder.describe()));
+            format!("{TOOK_OVER} {}", holder.describe())
+        }
+        None => "Started work".into(),
+    };
+    w.set(task.id, "status", Status::InProgress)?;
+    w.set(task.id, HOLDER, me)?;
+    w.set(task.id, IMPLEMENTER, me)?;
+    note_implementer(w, task.id)?;
+    w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+    carriers::note_claim(w, task)?;
+    log::transition(w, task, "start", &words, how.reason)
+}
+
+/// As `start`, and makes it the caller's current task.
+pub fn take_up(w: &Writer, task: &Task, how: Start) -> Result<()> {
+    start(w, task, how)?;
+    focus::set(w, Some(task))
+}
+
+/// Remembers the caller, across their sessions, as one who may not review this task.
+pub fn note_implementer(w: &Writer, task: Uuid) -> Result<()> {
+    w.set_item(task, "implementers", &succession::actor(w)?, true).map(drop)
+}
+
+/// Frees the claim, if there is one. `how` tells a holder other than the caller what happened.
+pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
+    if tell_holder(w, task, how)? {
+        w.app.notice(format!("{} was held by {}, who will be told", task.name, w.name_in(task, HOLDER)));
+    }
+    w.unset(task.id, HOLDER).map(drop)
+}
+
+/// Says whether there was another holder to tell.
+fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
+    let me = w.session()?;
+    let other =
+        task.holder().filter(|holder| *holder != me).map(|id| w.store.record(id)).transpose()?.flatten();
+    let Some(holder) = other else { return Ok(false) };
+    w.set_item(holder.id, "lost", &task.id.to_string(), json!({ "how": how, "by": me })).map(|_| true)
+}
+
+pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
+    match task.status() {
+        Status::InProgress => {}
+        Status::Open => return log::no_change(w, task, "is already open", reason),
+        other => {
+            return Err(invalid(
+                format!("cannot unstart {}: it is {other}", task.name),
+                format!("run `td update {} --status open`", task.name),
+            ));
+        }
+    }
+    release(w, task, "unstarted")?;
+    w.set(task.id, "status", Status::Open)?;
+    w.unset(task.id, IMPLEMENTER)?;
+    focus::leave(w, task)?;
+    carriers::note_given_back(w, task.id)?;
+    log::transition(w, task, "unstart", "Stopped work", reason)
+}
+
+/// Unstarts the claims that `held` finds, and returns them.
+pub fn unstart_held(
+    w: &Writer,
+    session: Option<Uuid>,
+    idle_seconds: i64,
+    reason: Option<&str>,
+) -> Result<Vec<(Task, Holder)>> {
+    let held = held(w, session, idle_seconds)?;
+    held.iter().try_for_each(|(task, _)| unstart(w, task, reason)).map(|()| held)
+}

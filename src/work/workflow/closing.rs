@@ -1,0 +1,238 @@
+//! Finishing a task: sending it to review, closing it, and what follows for the tasks around it.
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::{claims, evidence, status};
+use crate::engine::{Reader, Writer};
+use crate::model::error::{Refusal, invalid, refuse};
+use crate::model::event::kind;
+use crate::model::handoff_text::Report;
+use crate::model::review::{self, Involvement};
+use crate::model::task::Task;
+use crate::model::values::{Status, TaskType, check_text};
+use crate::work::handoff::{handoffs, log};
+use crate::work::sessions::{focus, succession};
+
+#[derive(Clone, Copy, Default)]
+pub struct Close<'a> {
+    pub reason: Option<&'a str>,
+    /// Why an implementer closes their own work although review is required.
+    pub exception: Option<&'a str>,
+    /// Why every review rule is set aside.
+    pub admin: Option<&'a str>,
+    /// Why it closes without the evidence that it requires.
+    pub skip_check: Option<&'a str>,
+}
+
+/// The other tasks that a close moved.
+#[derive(Default)]
+pub struct Consequences {
+    pub parents: Vec<String>,
+    pub unblocked: Vec<String>,
+}
+
+pub fn implemented(r: &Reader, task: &Task) -> Result<bool> {
+    Ok(!task.value("implementers", Some(&succession::actor(r)?)).is_null())
+}
+
+pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
+    let actor = succession::actor(r)?;
+    let is_mine = |session: Uuid| {
+        Ok::<_, anyhow::Error>(r.store.record(session)?.is_some_and(|found| found.text("actor") == actor))
+    };
+    let story = r.story(task.id)?;
+    let is_verdict = |name| matches!(name, "approve" | "reject" | "reopen");
+    let work = story.0.iter().filter(|entry| matches!(entry.kind.as_str(), kind::LOG | kind::HANDOFF));
+    let workers: std::collections::HashSet<_> = work
+        .filter(|entry| !is_verdict(entry.detail_text("transition")))
+        .map(|entry| entry.session)
+        .collect();
+    Ok(Involvement {
+        implemented: implemented(r, task)?,
+        created: task.reference("creator").map_or(Ok(false), is_mine)?,
+        touched: workers
+            .into_iter()
+            .try_fold(false, |any, session| is_mine(session).map(|mine| any || mine))?,
+    })
+}
+
+/// Marking one's own work minor frees it from review, so it is put on record.
+pub fn set_minor(w: &Writer, task: &Task, minor: bool) -> Result<()> {
+    if w.set(task.id, "minor", minor)? && minor && implemented(w, task)? {
+        log::exception(w, task, "Marked minor by its implementer")?;
+    }
+    Ok(())
+}
+
+/// The unfinished tasks under `task`, parents first.
+pub fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
+    let mut tasks = r.store.tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;
+    tasks.retain(|task| task.is_unfinished() && !task.flag("not_work"));
+    Ok(tasks)
+}
+
+/// The review rule for a task and for all that is unfinished under it, so that a parent is no way around it.
+fn check(r: &Reader, task: &Task, excepted: bool) -> Result<usize> {
+    let policy = r.app.config()?.review()?;
+    let may_close = |task: &Task| {
+        review::may_close(
+            task,
+            policy,
+            Involvement { implemented: implemented(r, task)?, ..Involvement::default() },
+            excepted,
+        )
+    };
+    may_close(task)?;
+    let below = unfinished_under(r, task)?;
+    for child in below.iter().filter(|_| policy.required) {
+        may_close(child).map_err(|error| match error.downcast::<Refusal>() {
+            Ok(why) => refuse(
+                why.code,
+                format!("{} has unreviewed work under it; {}", task.name, why.message),
+                why.hint,
+            ),
+            Err(other) => other,
+        })?;
+    }
+    Ok(below.len())
+}
+
+pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
+    [how.exception, how.admin].into_iter().flatten().try_for_each(|reason| check_text("reason", reason))?;
+    if task.status() == Status::Closed {
+        log::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
+        return Ok(Consequences::default());
+    }
+    let left = if how.admin.is_some() {
+        unfinished_under(w, task)?.len()
+    } else {
+        check(w, task, how.exception.is_some())?
+    };
+    evidence::require(w, task, how.skip_check.or(how.admin))?;
+    if left > 0 {
+        w.app.notice(format!(
+            "{left} unfinished under {0}, left as they are; see `td list --epic {0}`",
+            task.name
+        ));
+    }
+    for (what, why) in [("Self-close exception", how.exception), ("Closed by an administrator", how.admin)] {
+        why.map_or(Ok(()), |why| log::exception(w, task, &format!("{what}: {why}")))?;
+    }
+    finish(w, task, "close", "Closed", how.reason)
+}
+
+/// Closes a task whose rules have been checked.
+pub fn finish(
+    w: &Writer,
+    task: &Task,
+    name: &str,
+    words: &str,
+    reason: Option<&str>,
+) -> Result<Consequences> {
+    let mut moved = Consequences::default();
+    let mut next = Some((task.clone(), name, words, reason));
+    while let Some((task, name, words, reason)) = next {
+        log::resolve_blockers(w, &task, "")?;
+        claims::release(w, &task, "closed")?;
+        w.set(task.id, "status", Status::Closed)?;
+        w.set(task.id, "closed_at", w.now.time)?;
+        w.set(task.id, "closed_by", w.session()?)?;
+        w.unset(task.id, "rejection")?;
+        log::transition(w, &task, name, words, reason)?;
+        focus::leave(w, &task)?;
+        for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
+            if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
+                if waiter.status() == Status::Blocked {
+                    status::unblock(w, &waiter, Some(&format!("{} closed", task.name)))?;
+                }
+                moved.unblocked.push(waiter.name.clone());
+            }
+        }
+        next = None;
+        if let Some(epic) = epic_above(w, &task, |status| status == Status::Closed)? {
+            // An epic that is in review only because its children were has no work of its own to judge.
+            if (epic.flag("follows_children") || check(w, &epic, false).is_ok())
+                && evidence::require(w, &epic, None).is_ok()
+            {
+                moved.parents.push(epic.name.clone());
+                next = Some((epic, "close", "Closed", Some("all of its tasks are closed")));
+            }
+        }
+    }
+    Ok(moved)
+}
+
+/// The unfinished epic over `task`, if every child of it has `reached` a status.
+fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Result<Option<Task>> {
+    let parent = r.store.tasks(task.parent())?.pop();
+    let Some(epic) = parent.filter(|parent| {
+        parent.task_type() == TaskType::Epic && parent.is_unfinished() && !parent.is_blocked()
+    }) else {
+        return Ok(None);
+    };
+    Ok(r.store.all_children(epic.id, reached)?.then_some(epic))
+}
+
+/// Sends a task to review, with the open work under it.
+pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<&str>) -> Result<()> {
+    let id = &task.name;
+    match task.status() {
+        Status::InReview => return log::no_change(w, task, "is already in review", reason),
+        Status::Blocked | Status::Closed => {
+            let undo = if task.status() == Status::Closed { "reopen" } else { "unblock" };
+            return Err(invalid(
+                format!("cannot review {id}: it is {}", task.status()),
+                format!("run `td {undo} {id}` first"),
+            ));
+        }
+        Status::Open | Status::InProgress => {}
+    }
+    let mut below = unfinished_under(w, task)?;
+    below.retain(|child| matches!(child.status(), Status::Open | Status::InProgress));
+    if !below.is_empty() {
+        w.app.notice(format!("the {} open under {id} went to review with it", below.len()));
+    }
+    let with_parent = format!("with {id}");
+    for (task, reason) in
+        below.iter().map(|child| (child, Some(with_parent.as_str()))).chain([(task, reason)])
+    {
+        evidence::require(w, task, skip_check)?;
+        // Whoever submits work that nobody started has done it.
+        if task.items("implementers").next().is_none() {
+            claims::note_implementer(w, task.id)?;
+        }
+        if w.story(task.id)?.handoffs().next().is_none() {
+            let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
+            handoffs::automatic(w, task, &note, None)?;
+        }
+        enter_review(w, task, reason, false)?;
+    }
+    let mut child = task.clone();
+    while let Some(epic) = epic_above(w, &child, |status| status >= Status::InReview)?
+        .filter(|epic| epic.status() != Status::InReview && evidence::require(w, epic, None).is_ok())
+    {
+        // Its children's implementers may not approve it either.
+        for done in w.store.children(epic.id)? {
+            done.items("implementers")
+                .try_for_each(|(actor, _)| w.set_item(epic.id, "implementers", actor, true).map(drop))?;
+        }
+        enter_review(
+            w,
+            &epic,
+            Some("all of its tasks are in review or closed"),
+            epic.items("implementers").next().is_none(),
+        )?;
+        child = epic;
+    }
+    Ok(())
+}
+
+fn enter_review(w: &Writer, task: &Task, reason: Option<&str>, follows_children: bool) -> Result<()> {
+    claims::release(w, task, "sent to review")?;
+    w.set(task.id, "status", Status::InReview)?;
+    w.set(task.id, "review_requested_by", w.session()?)?;
+    w.set(task.id, "follows_children", follows_children)?;
+    w.unset(task.id, "rejection")?;
+    log::transition(w, task, "review", "Submitted for review", reason)
+}

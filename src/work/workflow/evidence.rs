@@ -1,0 +1,144 @@
+//! Evidence: what a command said about exactly which content, and the checks that demand it.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::child::{self, Finished};
+use crate::engine::{App, Reader, Writer};
+use crate::model::entry::{Body, Entry, state};
+use crate::model::error::invalid;
+use crate::model::event::kind;
+use crate::model::secrets;
+use crate::model::story::Story;
+use crate::model::task::Task;
+use crate::work::handoff::log;
+use crate::work::specs::changes;
+
+pub const PASSED: &str = "passed";
+
+/// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
+fn tree_hash(r: &Reader) -> Result<String> {
+    let generated = changes::generated(r)?;
+    let left_out = |path: &Path| generated.iter().any(|ours| path.starts_with(ours));
+    r.app.repo.as_ref().map_or(Ok(String::new()), |repo| repo.content_hash(&left_out))
+}
+
+/// The words of a command as one would type them. `sh -c LINE` is the line itself.
+fn command_line(words: &[String]) -> String {
+    let plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,+@%".contains(c))
+    };
+    let quote = |word: &String| {
+        if plain(word) { word.clone() } else { shlex::try_quote(word).map_or(word.clone(), Into::into) }
+    };
+    match words {
+        [shell, flag, line] if ["sh", "bash"].contains(&shell.as_str()) && flag == "-c" => line.clone(),
+        _ => words.iter().map(quote).collect::<Vec<_>>().join(" "),
+    }
+}
+
+/// Whether a command that was run is the one that a check names, however either was quoted.
+fn is_same(run: &str, check: &str) -> bool {
+    // A secret was one word, whether or not it was quoted.
+    let words = |line: &str| {
+        shlex::split(&line.replace(secrets::MARK, "[redacted-"))
+            .map(|words| shlex::split(&command_line(&words)))
+    };
+    run == check || (words(run).flatten().is_some() && words(run) == words(check))
+}
+
+pub struct Ran {
+    pub task: Task,
+    pub entry: Entry,
+    /// The worktree's hash after the run.
+    pub tree: String,
+}
+
+/// Runs a command outside any transaction, and records its result against the tree as it was before.
+pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool) -> Result<Ran> {
+    let (task, before) = app.read(|r| Ok((r.task_or_current(id)?, tree_hash(r)?)))?;
+    let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
+    let entry = app.write(|w| record(w, &task, &command_line(words), &before, &finished))?;
+    let tree = app.read(tree_hash)?;
+    let stale = if tree == before { "" } else { "; it is already stale, since files changed while it ran" };
+    app.notice(format!("recorded on {} as {}{stale}", task.name, entry.category));
+    Ok(Ran { task, entry, tree })
+}
+
+fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finished) -> Result<Entry> {
+    let category = if finished.exit_code == 0 { PASSED } else { "failed" };
+    let folder = crate::repo::relative_path(w.app.root(), &w.app.cwd, Path::new(".")).unwrap_or_default();
+    // A failure is open, so that `td resolve` can retire a run that was a mistake.
+    let state = if category == PASSED { "" } else { state::OPEN };
+    let body =
+        Body { category: category.into(), text: command.into(), state: state.into(), ..Body::default() }
+            .with("folder", folder)
+            .with("exit_code", finished.exit_code)
+            .with("duration_ms", finished.duration.as_millis() as u64)
+            .with("tree", tree)
+            .with("output", finished.tail.as_str());
+    w.enter(task.id, kind::EVIDENCE, body)
+}
+
+/// The newest run of each command, oldest first.
+pub fn latest(story: &Story) -> Vec<&Entry> {
+    let mut seen = std::collections::HashSet::new();
+    let mut runs: Vec<_> = story
+        .of_kind(kind::EVIDENCE)
+        .rev()
+        .filter(|run| seen.insert((&run.text, run.detail_text("folder"))) && run.state != state::RESOLVED)
+        .collect();
+    runs.reverse();
+    runs
+}
+
+pub fn is_stale(run: &Entry, tree: &str) -> bool {
+    run.detail_text("tree") != tree
+}
+
+/// The worktree's hash, which is worked out only if the task has evidence to compare with it.
+pub fn tree_for(r: &Reader, story: &Story) -> Result<Option<String>> {
+    story.of_kind(kind::EVIDENCE).next().map(|_| tree_hash(r)).transpose()
+}
+
+/// Each required check that has no fresh passing run, with why: `has not been run`, `is failing` or `is stale`.
+pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'static str)> {
+    let why = |check: &str| match story
+        .of_kind(kind::EVIDENCE)
+        .rfind(|run| is_same(&run.text, check) && run.detail_text("folder").is_empty())
+    {
+        None => Some("has not been run at the root of the worktree"),
+        Some(run) if run.category != PASSED => Some("is failing"),
+        Some(run) => is_stale(run, tree).then_some("is stale: the files have changed since it passed"),
+    };
+    task.items("checks").filter_map(|(check, _)| Some((check, why(check)?))).collect()
+}
+
+/// The command that would give evidence for a check.
+fn how_to_run(task: &Task, check: &str) -> String {
+    let needs_shell = check.contains(|c| "|&;<>$*`(\n".contains(c))
+        || check.split(' ').next().is_some_and(|word| word.contains('='));
+    let line = if needs_shell {
+        format!("sh -c {}", shlex::try_quote(check).unwrap_or_default())
+    } else {
+        check.into()
+    };
+    format!("td run --task {} -- {line}", task.name)
+}
+
+/// Refuses to let a task go to review or be closed while a check is unmet, unless `skip` says why.
+pub fn require(w: &Writer, task: &Task, skip: Option<&str>) -> Result<()> {
+    if task.items("checks").next().is_none() {
+        return Ok(());
+    }
+    let story = w.story(task.id)?;
+    for (check, why) in unmet(task, &story, &tree_for(w, &story)?.unwrap_or_default()) {
+        let Some(reason) = skip.filter(|reason| !reason.trim().is_empty()) else {
+            let hint = format!("run `{}`; or give --skip-check REASON", how_to_run(task, check));
+            return Err(invalid(format!("{} requires the check `{check}`, which {why}", task.name), hint));
+        };
+        log::exception(w, task, &format!("Skipped the check `{check}`: {reason}"))?;
+    }
+    Ok(())
+}
