@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::model::error::invalid;
+use crate::model::error::{Reason, invalid, refuse};
 use crate::model::values::MAX_TEXT_BYTES;
 
 /// How long a pipe may stay silent before its first byte, and after it.
@@ -25,7 +25,8 @@ fn text_of(source: impl Read, name: &str) -> Result<String> {
     let read = decoded(source).take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes);
     read.map_err(|error| unreadable(name, &error))?;
     if bytes.len() > MAX_TEXT_BYTES {
-        return Err(invalid(
+        return Err(refuse(
+            Reason::TooLarge,
             format!("{name} is over the limit of 1 MiB"),
             "record the file's path and a summary instead",
         ));

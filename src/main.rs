@@ -1,6 +1,7 @@
 //! A task and handoff tracker for coding agents and the people who run them.
 
 mod agents;
+mod api;
 mod child;
 mod cli;
 mod documents;

@@ -6,9 +6,6 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use crate::model::session::Process;
 
-/// Whether a name with a colon, a backslash, or a dot or space at its end means another file.
-pub const HAS_STRICT_FILE_NAMES: bool = cfg!(windows);
-
 /// A running process, as seen from this one.
 pub struct Running {
     pub process: Process,

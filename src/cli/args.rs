@@ -13,11 +13,12 @@ use crate::model::error::{Refusal, invalid};
 use crate::model::task::Task;
 use crate::model::values::{Delta, Points, Priority, TaskType, split_commas};
 use crate::view::json;
+use crate::work::sessions::focus;
 use crate::work::tasks::edit::Edit;
 
 /// A value parser for clap that keeps the type's own message and hint.
 pub fn typed<T: FromStr<Err = anyhow::Error>>(word: &str) -> Result<T, Refusal> {
-    word.parse().map_err(|error| super::output::refusal_of(&error))
+    word.parse().map_err(|error| Refusal::of(&error))
 }
 
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ pub fn each_task(ctx: &Ctx, ids: &[String], act: impl Fn(&Writer, &Task) -> Resu
     let ids: Vec<_> =
         if ids.is_empty() { vec![None] } else { ids.iter().map(|id| Some(id.as_str())).collect() };
     ctx.app.write(|w| {
-        Ok(ctx.joined(ids.iter().map(|id| act(w, &w.task_or_current(*id)?)).collect::<Result<_>>()?))
+        Ok(ctx.joined(ids.iter().map(|id| act(w, &focus::task_or_current(w, *id)?)).collect::<Result<_>>()?))
     })
 }
 

@@ -31,7 +31,8 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
         argv::Parsed::Help(reply) => return Ok(reply),
         argv::Parsed::Run { command, matches, globals } => (command, matches, globals),
     };
-    let app = App::at(globals.work_dir.as_deref())?;
+    let app =
+        App::at(globals.work_dir.as_deref(), crate::engine::Env::of_process()?, crate::api::upkeep::UPKEEP)?;
     let app = if globals.no_redact { app.without_redaction() } else { app };
     execute(&Ctx { app, json: *json }, command, &matches, notices)
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::engine::App;
-use crate::model::error::{Code, Refusal};
+use crate::model::error::Refusal;
 use crate::view::rows::Terminal;
 use crate::view::text::{hanging, line, safe};
 
@@ -140,14 +140,6 @@ fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
 
-pub fn refusal_of(error: &anyhow::Error) -> Refusal {
-    error.downcast_ref::<Refusal>().cloned().unwrap_or_else(|| Refusal {
-        code: Code::IoError,
-        message: format!("{error:#}"),
-        hint: "check the path, its permissions and the free space, then try again".into(),
-    })
-}
-
 pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCode {
     let printed = outcome.and_then(|reply| {
         print(reply).map_err(|error| anyhow::Error::new(error).context("cannot write the answer to stdout"))
@@ -160,7 +152,7 @@ pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCod
     let error = match printed {
         Ok(code) => return code.into(),
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => return ExitCode::SUCCESS,
-        Err(error) => refusal_of(&error),
+        Err(error) => Refusal::of(&error),
     };
     if !json || print(Reply::Json(json!({ "error": error }))).is_err() {
         let _ = write!(stderr, "{}", error_text(&error));

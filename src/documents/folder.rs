@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{CHANGES, archive_path, change_path, names, project_files};
 use crate::drafts;
-use crate::model::error::{Code, invalid, refuse};
+use crate::model::error::{Reason, invalid, refuse};
 
 pub struct Folder {
     worktree: PathBuf,
@@ -74,7 +74,7 @@ impl Folder {
 
     fn failed(&self, verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
         let hint = "check the path, its permissions and the free space, then run `td render`";
-        refuse(Code::IoError, format!("cannot {verb} {}: {error}", self.path(file)), hint)
+        refuse(Reason::IoFailed, format!("cannot {verb} {}: {error}", self.path(file)), hint)
     }
 
     pub fn read(&self, file: &str) -> Result<Option<String>> {

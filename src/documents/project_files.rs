@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::drafts::Drafts;
-use crate::model::error::{Code, invalid, refuse};
+use crate::model::error::{Reason, invalid, refuse};
 
 pub fn locate(root: &Path, file: &str) -> Result<PathBuf> {
     let root = root.canonicalize()?;
@@ -30,7 +30,7 @@ pub fn locate(root: &Path, file: &str) -> Result<PathBuf> {
 
 pub fn failed(verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
     refuse(
-        Code::IoError,
+        Reason::IoFailed,
         format!("cannot {verb} {file}: {error}"),
         "check the path, its permissions and the free space, then try again",
     )

@@ -1,6 +1,7 @@
 //! One command's surroundings: the repository, the store, the settings and the caller.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,11 +10,26 @@ use uuid::Uuid;
 use super::redactor::Redactor;
 use super::settings::{Config, REVIEW_MODE};
 use super::{Env, Reader, Writer};
-use crate::model::error::{Code, invalid, refuse};
+use crate::model::error::{Reason, invalid, refuse};
 use crate::model::session::Caller;
 use crate::repo::home::{Home, access_hint};
-use crate::repo::{Head, Repo};
+use crate::repo::{self, Head, Repo};
 use crate::store::{self, Store};
+
+/// The work that goes with every transaction, inside it. The engine only runs it; `api` says what it is.
+#[derive(Clone, Copy)]
+pub struct Upkeep {
+    pub before_read: fn(&Reader) -> Result<()>,
+    /// It must run the write that it is given, once.
+    pub around_write: fn(&Writer, &mut dyn FnMut() -> Result<()>) -> Result<()>,
+}
+
+/// Ends a write that needs the worktree's hash, so that git can be asked with the lock free.
+#[derive(Debug, thiserror::Error)]
+#[error("the worktree has not been looked at")]
+pub(super) struct HashNeeded {
+    pub left_out: Vec<String>,
+}
 
 pub struct App {
     /// Where the command runs, with links resolved.
@@ -21,6 +37,7 @@ pub struct App {
     pub repo: Option<Repo>,
     pub home: Home,
     pub env: Env,
+    pub(super) upkeep: Upkeep,
     store: OnceCell<Store>,
     config: OnceCell<Config>,
     redactor: OnceCell<Redactor>,
@@ -31,12 +48,13 @@ pub struct App {
     notices: RefCell<Vec<String>>,
     claimed: RefCell<Vec<Uuid>>,
     tried_to_write: Cell<bool>,
-    /// A write erased texts, which the write-ahead log still holds.
-    pub erased: Cell<bool>,
+    erased: Cell<bool>,
+    /// By the paths left out, what git said for the write under way.
+    pub(super) content_hashes: RefCell<HashMap<Vec<String>, String>>,
 }
 
 impl App {
-    pub fn at(work_dir: Option<&Path>) -> Result<App> {
+    pub fn at(work_dir: Option<&Path>, env: Env, upkeep: Upkeep) -> Result<App> {
         let from_env = std::env::var_os("TD_WORK_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let mut cwd = match work_dir.or(from_env.as_deref()) {
             Some(folder) => folder.join(".").canonicalize().map_err(|error| {
@@ -59,7 +77,8 @@ impl App {
             cwd,
             repo,
             home,
-            env: Env::of_process()?,
+            env,
+            upkeep,
             store: OnceCell::new(),
             config: OnceCell::new(),
             redactor: OnceCell::new(),
@@ -70,13 +89,22 @@ impl App {
             claimed: RefCell::default(),
             tried_to_write: Cell::new(false),
             erased: Cell::new(false),
+            content_hashes: RefCell::default(),
         })
+    }
+
+    /// A fresh `App` for the same caller in another folder.
+    pub fn in_folder(&self, folder: &Path) -> Result<App> {
+        App::at(Some(folder), Env::of_process()?, self.upkeep)
     }
 
     /// Makes a fresh `App` for this place each time it is called, for a program that outlives one command.
     pub fn opener(&self) -> impl Fn() -> Result<App> + Clone + Send + use<> {
-        let (cwd, keeps_secrets) = (self.cwd.clone(), self.keeps_secrets);
-        move || App::at(Some(&cwd)).map(|app| if keeps_secrets { app.without_redaction() } else { app })
+        let (cwd, keeps_secrets, upkeep) = (self.cwd.clone(), self.keeps_secrets, self.upkeep);
+        move || {
+            App::at(Some(&cwd), Env::of_process()?, upkeep)
+                .map(|app| if keeps_secrets { app.without_redaction() } else { app })
+        }
     }
 
     /// The top of the files being worked on: this worktree, or outside git the project's folder.
@@ -207,7 +235,7 @@ impl App {
     }
 
     /// Runs `write` as one transaction, making the store if there is none.
-    /// It runs a second time only when another process made the store first.
+    /// It runs again if another process made the store first, or if it needed `Writer::content_hash`.
     pub fn write<T>(&self, write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
         if self.store()?.is_none() {
             self.check_may_start()?;
@@ -218,25 +246,7 @@ impl App {
     /// As `write`, for the commands by which the user asks for a store in this place.
     pub fn write_or_start<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
         self.tried_to_write.set(true);
-        let mut attempt = |store: &Store| {
-            let earlier = self.notices.borrow().len();
-            store
-                .exclusive(|| Writer::run(self, store, &mut write))
-                .inspect_err(|_| self.notices.borrow_mut().truncate(earlier))
-        };
-        let value = loop {
-            if let Some(store) = self.store()? {
-                break attempt(store).map_err(|error| self.explain(error))?;
-            }
-            match Store::create(&self.home.local, self.env.random_id(), &mut attempt) {
-                Ok(Some(value)) => break value,
-                Ok(None) => self.notices.borrow_mut().clear(),
-                Err(error) => {
-                    self.home.remove_if_empty();
-                    return Err(self.explain(error));
-                }
-            }
-        };
+        let value = self.with_git_outside(|| self.commit(&mut write))?;
         if self.erased.take() && self.store.get().is_some_and(|store| !store.empty_log().unwrap_or(false)) {
             self.notice(
                 "ephemeral entries were erased, \
@@ -248,6 +258,75 @@ impl App {
         Ok(value)
     }
 
+    fn commit<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        let mut attempt = |store: &Store| store.exclusive(|| Writer::run(self, store, &mut write));
+        loop {
+            if let Some(store) = self.store()? {
+                return attempt(store).map_err(|error| self.explain(error));
+            }
+            match Store::create(&self.home.local, self.env.random_id(), &mut attempt) {
+                Ok(Some(value)) => return Ok(value),
+                Ok(None) => self.notices.borrow_mut().clear(),
+                Err(error) => {
+                    self.home.remove_if_empty();
+                    return Err(self.explain(error));
+                }
+            }
+        }
+    }
+
+    /// Runs `write` as `write` does, and then takes it back.
+    pub fn rehearse<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        let scratch;
+        let store = match self.store()? {
+            Some(store) => store,
+            None => {
+                scratch = Store::scratch()?;
+                &scratch
+            }
+        };
+        self.with_git_outside(|| store.rehearse(|| Writer::run(self, store, &mut write)))
+            .map_err(|error| self.explain(error))
+    }
+
+    /// Writes if the store is there and free, and says nothing if it is not. It is for what a read notes in passing.
+    pub fn write_in_passing(&self, write: impl FnOnce(&Writer) -> Result<()>) {
+        if let Ok(Some(store)) = self.store() {
+            self.head();
+            let _ = store.exclusive_if_free(|| Writer::without_upkeep(self, store, write));
+        }
+    }
+
+    /// Runs a transaction in which git may not run, and again whenever it turns out to need an answer from git.
+    fn with_git_outside<T>(&self, mut transaction: impl FnMut() -> Result<T>) -> Result<T> {
+        // Where the refs are not files, only git can read HEAD.
+        self.head();
+        self.content_hashes.take();
+        let (earlier_notices, ids) = (self.notices.borrow().len(), self.env.ids_drawn());
+        loop {
+            let error = match repo::forbid_git(&mut transaction) {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            };
+            self.notices.borrow_mut().truncate(earlier_notices);
+            let HashNeeded { left_out } = error.downcast()?;
+            let hash = self.content_hash(&left_out)?;
+            self.content_hashes.borrow_mut().insert(left_out, hash);
+            self.env.rewind_ids(ids);
+        }
+    }
+
+    /// The hash of the worktree's content, less the paths that are `left_out`. Empty outside git.
+    pub fn content_hash(&self, left_out: &[String]) -> Result<String> {
+        let is_left_out = |path: &Path| left_out.iter().any(|folder| path.starts_with(folder));
+        self.repo.as_ref().map_or(Ok(String::new()), |repo| repo.content_hash(&is_left_out))
+    }
+
+    /// The write under way has erased texts, which the write-ahead log still holds.
+    pub fn note_erased(&self) {
+        self.erased.set(true);
+    }
+
     fn check_may_start(&self) -> Result<()> {
         let folders = [&self.cwd, self.root(), &self.home.root];
         if let Some(old) =
@@ -255,14 +334,14 @@ impl App {
         {
             let shown = old.strip_prefix(&self.cwd).unwrap_or(&old).display();
             return Err(refuse(
-                Code::DatabaseError,
+                Reason::NotImported,
                 format!("{shown}/issues.db is a store of the Go td, and has not been imported"),
                 format!("run `td import {shown}` to bring its tasks in, or `td init` to start empty"),
             ));
         }
         if !self.home.implied {
             let message = format!("{} has no store and is not in a git repository", self.cwd.display());
-            return Err(refuse(Code::DatabaseError, message, "run `td init` to make one here"));
+            return Err(refuse(Reason::NoStore, message, "run `td init` to make one here"));
         }
         Ok(())
     }
@@ -273,7 +352,7 @@ impl App {
             .downcast_ref::<std::io::Error>()
             .is_some_and(|io| matches!(io.kind(), PermissionDenied | ReadOnlyFilesystem));
         if denied && self.store.get().is_none() {
-            return refuse(Code::DatabaseError, format!("{error:#}"), access_hint(&self.home.local));
+            return refuse(Reason::StoreReadOnly, format!("{error:#}"), access_hint(&self.home.local));
         }
         store::explain(error, &self.home.local)
     }

@@ -71,6 +71,19 @@ impl Env {
         Now { time, today: time.utc().with_timezone(&Local).date_naive() }
     }
 
+    /// How many ids of each sort a frozen `Env` has given out.
+    pub(super) fn ids_drawn(&self) -> (u64, u64) {
+        self.frozen.as_ref().map_or((0, 0), |frozen| (frozen.random_ids.get(), frozen.ordered_ids.get()))
+    }
+
+    /// Lets a transaction that was rolled back have the same ids again.
+    pub(super) fn rewind_ids(&self, (random, ordered): (u64, u64)) {
+        if let Some(frozen) = &self.frozen {
+            frozen.random_ids.set(random);
+            frozen.ordered_ids.set(ordered);
+        }
+    }
+
     /// The id of a record or a replica.
     pub fn random_id(&self) -> Uuid {
         let Some(frozen) = &self.frozen else {

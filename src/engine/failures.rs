@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::App;
 use super::redactor::Redactor;
+use super::{App, session};
 use crate::model::time::Time;
 use crate::store::Store;
-use crate::work::sessions::succession;
 
 const FILE_NAME: &str = "td.errors.jsonl";
 /// Past this size the older half is dropped.
@@ -39,7 +38,7 @@ pub fn record(app: &App, command: &[&str], error: &str) {
     let is_encrypted = app.store().ok().flatten().is_some_and(Store::is_encrypted);
     let error =
         if is_encrypted { "not kept, since the store is encrypted".into() } else { app.redacted(error) };
-    let session = app.read(succession::own).map(|session| session.name).unwrap_or_default();
+    let session = app.read(session::own).map(|session| session.name).unwrap_or_default();
     record_in(&app.home.local, app.env.time(), command, &error, session);
 }
 

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::Writer;
+use super::{Writer, erasure};
 use crate::meter::Meter;
 use crate::model::event::{Event, Redacted, kind};
-use crate::work::admin::erase;
 
 /// Up to this many edited records, readiness is derived around each and not across the store.
 const FEW: usize = 200;
@@ -33,7 +32,7 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut Intake) -> Result<T>) -> Re
     let value = feed(&mut intake)?;
     let mut secrets: BTreeMap<Uuid, Vec<String>> = BTreeMap::new();
     for (subject, redaction) in &intake.redactions {
-        secrets.entry(*subject).or_default().extend(erase::doomed_by(w, redaction)?);
+        secrets.entry(*subject).or_default().extend(erasure::doomed_by(w, redaction)?);
     }
     let meter = Meter::new("Indexing records", Some(intake.subjects.len() as u64));
     for subject in &intake.subjects {
@@ -46,7 +45,7 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut Intake) -> Result<T>) -> Re
         intake.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
     }
     for (subject, secrets) in secrets {
-        erase::erase_unseen_quotes(w, subject, &secrets, last)?;
+        erasure::erase_unseen_quotes(w, subject, &secrets, last)?;
     }
     Ok(value)
 }

@@ -3,14 +3,17 @@
 mod app;
 pub mod caller;
 mod env;
+pub mod erasure;
 pub mod failures;
 pub mod foreign_events;
+pub mod key_files;
 mod reader;
 pub mod redactor;
+pub mod session;
 pub mod settings;
 pub mod writer;
 
-pub use app::App;
+pub use app::{App, Upkeep};
 pub use env::Env;
 pub use reader::Reader;
 pub use writer::Writer;

@@ -4,20 +4,16 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use chrono::{Local, NaiveDate, NaiveTime};
 use uuid::Uuid;
 
 use super::App;
-use crate::model::error::{invalid, not_found};
+use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
-use crate::model::time::{Now, Time};
-use crate::query::{Expr, Scope};
+use crate::model::time::Now;
 use crate::store::Store;
-use crate::work::sessions::{focus, succession};
-use crate::work::tasks::listing;
 
 pub struct Reader<'a> {
     pub app: &'a App,
@@ -36,7 +32,7 @@ impl<'a> Reader<'a> {
 
     pub fn run<T>(app: &App, store: &Store, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         let reader = Reader::new(app, store);
-        succession::tell_of_lost_claims(&reader)?;
+        (app.upkeep.before_read)(&reader)?;
         reader.finish(read(&reader)?)
     }
 
@@ -95,7 +91,8 @@ impl<'a> Reader<'a> {
             several => {
                 let names: Vec<_> = several.iter().take(5).map(|(_, name)| name.as_str()).collect();
                 let more = if several.len() > 5 { " and more" } else { "" };
-                Err(invalid(
+                Err(refuse(
+                    Reason::AmbiguousId,
                     format!("{typed} is ambiguous: {}{more}", names.join(", ")),
                     "give more of the id",
                 ))
@@ -116,17 +113,13 @@ impl<'a> Reader<'a> {
     pub fn task(&self, typed: &str) -> Result<Task> {
         let task = self.load(self.find(Kind::Task, typed)?)?;
         if task.is_deleted() {
-            return Err(not_found(
+            return Err(refuse(
+                Reason::Deleted,
                 format!("{} is deleted", task.name),
                 format!("run `td restore {}`", task.name),
             ));
         }
         Ok(task)
-    }
-
-    /// The task that `typed` names, or else the caller's current one.
-    pub fn task_or_current(&self, typed: Option<&str>) -> Result<Task> {
-        typed.map_or_else(|| focus::current_task(self), |typed| self.task(typed))
     }
 
     pub fn story(&self, task: Uuid) -> Result<Story> {
@@ -136,30 +129,4 @@ impl<'a> Reader<'a> {
 
 fn missing(id: Uuid) -> anyhow::Error {
     not_found(format!("this store has no record {id}"), "run `td doctor`")
-}
-
-impl Scope for Reader<'_> {
-    fn now(&self) -> Now {
-        self.now
-    }
-
-    fn midnight(&self, day: NaiveDate) -> Time {
-        // Where summer time skips midnight, the day begins an hour later.
-        let at =
-            |hour| day.and_time(NaiveTime::from_hms_opt(hour, 0, 0)?).and_local_timezone(Local).earliest();
-        let beyond = if day > self.now.today { i64::MAX } else { i64::MIN };
-        Time(at(0).or_else(|| at(1)).and_then(|start| start.timestamp_nanos_opt()).unwrap_or(beyond))
-    }
-
-    fn resolve(&self, kind: Kind, typed: &str) -> Result<Uuid> {
-        self.find(kind, typed)
-    }
-
-    fn me(&self) -> Result<Vec<Uuid>> {
-        succession::lineage(self)
-    }
-
-    fn ready(&self) -> Result<Expr> {
-        Ok(Expr::any(listing::ready_parts(self)?))
-    }
 }

@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::settings::Config;
 use crate::model::erasure::{KEYED_FIELDS, is_structure};
-use crate::model::error::invalid;
+use crate::model::error::{Reason, refuse};
 use crate::model::event::kind;
 use crate::model::rendered;
 use crate::model::secrets::{self, MARK};
@@ -29,7 +29,8 @@ pub struct Redactor {
 
 pub fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(pattern).map_err(|error| {
-        invalid(
+        refuse(
+            Reason::InvalidSetting,
             format!("{pattern:?} in redact.patterns is not a regular expression: {error}"),
             "correct it with `td config set redact.patterns PATTERN`",
         )
@@ -42,11 +43,11 @@ impl Redactor {
     }
 
     pub fn new(config: &Config) -> Result<Redactor> {
-        if !config.flag("redact.enabled") {
+        if !config.redact_enabled {
             return Ok(Redactor::off());
         }
         let patterns =
-            config.list("redact.patterns").iter().map(|pattern| compile(pattern)).collect::<Result<_>>()?;
+            config.redact_patterns.iter().map(|pattern| compile(pattern)).collect::<Result<_>>()?;
         Ok(Redactor { patterns, ..Redactor::default() })
     }
 

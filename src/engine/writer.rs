@@ -8,25 +8,23 @@ use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{App, Reader};
+use super::app::HashNeeded;
+use super::{App, Reader, session};
 use crate::model::entry::{self, Body, Entry};
 use crate::model::event::{Appended, Created, Event, Fields, Marked, Set, kind};
 use crate::model::ids::{self, Kind};
 use crate::model::review;
 use crate::model::time::Time;
 use crate::store::{Clock, Store};
-use crate::work::handoff::ephemeral;
-use crate::work::sessions::succession;
-use crate::work::specs::changes;
 
 pub struct Writer<'a> {
     reader: Reader<'a>,
     pub command: Uuid,
-    pub clock: Cell<Clock>,
+    pub(super) clock: Cell<Clock>,
     /// The session that events are written as, once it is known to exist.
-    pub session: Cell<Option<Uuid>>,
+    session: Cell<Option<Uuid>>,
     touched: RefCell<BTreeSet<Uuid>>,
-    pub unasked: Cell<bool>,
+    unasked: Cell<bool>,
 }
 
 impl<'a> std::ops::Deref for Writer<'a> {
@@ -38,22 +36,20 @@ impl<'a> std::ops::Deref for Writer<'a> {
 }
 
 impl Writer<'_> {
-    pub fn run<T>(app: &App, store: &Store, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
-        Writer::unannounced(app, store, |w| {
-            let lost = succession::tell_of_lost_claims(w)?;
-            let caller = if lost.is_empty() { None } else { succession::current(w)? };
-            let value = write(w)?;
-            // The notice repeats until the caller writes something. A read or a sync appends nothing for it.
-            if let Some(caller) = caller.filter(|_| w.session.get().is_some_and(|own| !own.is_nil())) {
-                lost.iter()
-                    .try_for_each(|task| w.set_item(caller.id, "lost", task, Value::Null).map(drop))?;
-            }
-            ephemeral::sweep(w).map(|()| value)
+    /// Runs `write` with the upkeep that goes with every write.
+    pub(super) fn run<T>(app: &App, store: &Store, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+        Writer::without_upkeep(app, store, |w| {
+            let mut value = None;
+            (app.upkeep.around_write)(w, &mut || write(w).map(|written| value = Some(written)))?;
+            Ok(value.expect("the upkeep runs the write"))
         })
     }
 
-    /// A write that does not count as telling the caller of lost claims.
-    pub fn unannounced<T>(app: &App, store: &Store, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+    pub(super) fn without_upkeep<T>(
+        app: &App,
+        store: &Store,
+        write: impl FnOnce(&Writer) -> Result<T>,
+    ) -> Result<T> {
         let start = store.clock()?;
         let writer = Writer {
             reader: Reader::new(app, store),
@@ -69,7 +65,7 @@ impl Writer<'_> {
         if !removed.is_empty() {
             app.notice(format!("redacted: {} (--no-redact keeps a text as it is)", removed.join(", ")));
         }
-        changes::note_touched(&writer, &writer.touched.take())?;
+
         if writer.clock.get() != start {
             store.set_clock(writer.clock.get())?;
         }
@@ -78,7 +74,35 @@ impl Writer<'_> {
 
     /// The caller's session, which begins with its first event.
     pub fn session(&self) -> Result<Uuid> {
-        self.session.get().map_or_else(|| succession::enter(self), Ok)
+        self.session.get().map_or_else(|| session::enter(self), Ok)
+    }
+
+    pub fn has_written_as_caller(&self) -> bool {
+        self.session.get().is_some_and(|own| !own.is_nil())
+    }
+
+    /// The records that this transaction has written to so far, but for housekeeping and the caller's session.
+    pub fn touched(&self) -> BTreeSet<Uuid> {
+        self.touched.borrow().clone()
+    }
+
+    /// Writes what follows as another session: the caller's new one.
+    pub fn continue_as(&self, session: Uuid) {
+        self.session.set(Some(session));
+    }
+
+    /// Makes what follows td's own doing, which `undo` passes over. Unlike what is written `as_nobody`,
+    /// it stays in the caller's session, as a hook's handoff must.
+    pub fn exempt_from_undo(&self) {
+        self.unasked.set(true);
+    }
+
+    /// The hash of the worktree's content, less the paths that are `left_out`. Empty outside git.
+    ///
+    /// git never runs under the write lock, so the first call fails, and `App::write` asks git and writes again.
+    pub fn content_hash(&self, left_out: Vec<String>) -> Result<String> {
+        let known = self.app.content_hashes.borrow().get(&left_out).cloned();
+        known.ok_or_else(|| HashNeeded { left_out }.into())
     }
 
     /// Writes housekeeping: it is no session's work, so `undo` passes over it and it touches no task.

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use crate::input::{self, unreadable};
 use crate::model::blob::Blob;
-use crate::model::error::{Refusal, invalid};
+use crate::model::error::{Reason, invalid, refuse, reword};
 use crate::model::event::{Event, Fields};
 use crate::model::values::words;
 use item::Item;
@@ -60,7 +60,11 @@ impl Source {
         if is_stdin {
             let bytes = input::stdin_bytes(STDIN_LIMIT)?;
             if bytes.len() > STDIN_LIMIT {
-                return Err(invalid("stdin is over 64 MiB", "save it to a file, and import that"));
+                return Err(refuse(
+                    Reason::TooLarge,
+                    "stdin is over 64 MiB",
+                    "save it to a file, and import that",
+                ));
             }
             spool = Some(spooled(&bytes[..])?);
         } else if path.is_dir() {
@@ -133,7 +137,7 @@ impl Source {
     }
 
     fn blame(&self, error: anyhow::Error) -> anyhow::Error {
-        reworded(error, |message| format!("{} {message}; nothing was imported", self.name))
+        reword(error, |refusal| refusal.message = format!("{} {refusal}; nothing was imported", self.name))
     }
 }
 
@@ -193,12 +197,5 @@ pub fn malformed(why: impl Into<String>) -> anyhow::Error {
 
 /// Says where in the source a refusal arose.
 fn within(place: &str, error: anyhow::Error) -> anyhow::Error {
-    reworded(error, |message| format!("{place}: {message}"))
-}
-
-fn reworded(error: anyhow::Error, word: impl FnOnce(&str) -> String) -> anyhow::Error {
-    match error.downcast::<Refusal>() {
-        Ok(refusal) => Refusal { message: word(&refusal.message), ..refusal }.into(),
-        Err(other) => other,
-    }
+    reword(error, |refusal| refusal.message = format!("{place}: {refusal}"))
 }

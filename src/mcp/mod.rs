@@ -16,6 +16,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use crate::cli::argv;
 use crate::cli::output::{self, Ctx, Reply};
 use crate::engine::App;
+use crate::model::error::Refusal;
 use crate::model::session::Caller;
 use crate::view::text::{line, say};
 use crate::work::sessions::succession;
@@ -61,7 +62,7 @@ impl Server {
             argv::Parsed::Help(reply) => return Ok(reply),
             argv::Parsed::Run { command, matches, .. } => (command, matches),
         };
-        let app = App::at(Some(&self.folder))?;
+        let app = App::at(Some(&self.folder), crate::engine::Env::of_process()?, crate::api::upkeep::UPKEEP)?;
         let named = CONVERSATIONS
             .iter()
             .find_map(|(key, agent)| Some((*agent, meta.get(*key)?.as_str().filter(|id| !id.is_empty())?)));
@@ -104,7 +105,7 @@ impl ServerHandler for Server {
         let mut notices = Vec::new();
         let (code, mut text) = self
             .run(tool, &call.arguments.unwrap_or_default(), &context.meta.0.0, &mut notices)
-            .map_or_else(|error| (1, output::error_text(&output::refusal_of(&error))), output::rendered);
+            .map_or_else(|error| (1, output::error_text(&Refusal::of(&error))), output::rendered);
         for notice in notices {
             say!(text, "note: {}", line(&notice));
         }

@@ -7,8 +7,6 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::ids::hex;
-
 /// No blob unpacks to more, whatever the settings say.
 pub const MAX_BYTES: u64 = 256 << 20;
 
@@ -19,7 +17,7 @@ pub struct Blob {
 }
 
 pub fn hash(content: &[u8]) -> String {
-    hex(&Sha256::digest(content))
+    hex::encode(Sha256::digest(content))
 }
 
 impl Blob {

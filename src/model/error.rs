@@ -1,9 +1,10 @@
-//! The one error that users see: a stable code, the cause, and the next step.
+//! The one error that users see: a stable code and reason, the cause, and the next step.
 
-use std::fmt;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-/// What scripts match on. The names are part of the JSON contract.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+/// The broad kind of an error. The names are part of the JSON contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     NotFound,
@@ -16,35 +17,178 @@ pub enum Code {
     IoError,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Refusal {
-    pub code: Code,
-    pub message: String,
-    pub hint: String,
+/// Lists each reason under its code.
+macro_rules! reasons {
+    ($($code:ident { $($(#[$doc:meta])* $reason:ident,)+ })+) => {
+        /// Why a command failed, for a program to branch on. A later td may have more.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Reason { $($($(#[$doc])* $reason,)+)+ }
+
+        impl Reason {
+            pub fn code(self) -> Code {
+                match self { $($(Reason::$reason)|+ => Code::$code,)+ }
+            }
+        }
+    };
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+reasons! {
+    InvalidInput {
+        /// An argument, a text or a file is not what the command takes.
+        InvalidInput,
+        /// The id fits more than one thing.
+        AmbiguousId,
+        /// No task was named, and several could be meant.
+        AmbiguousTask,
+        /// Another session holds the task.
+        Held,
+        /// The task's status does not allow this.
+        WrongStatus,
+        /// A required check has no fresh passing run.
+        CheckFailed,
+        /// A task would wait for itself, or be its own ancestor.
+        Cycle,
+        /// The input is over a stated limit.
+        TooLarge,
+        /// A filter cannot be read.
+        InvalidQuery,
+        /// A setting's name or value is wrong.
+        InvalidSetting,
+    }
+    NotFound {
+        /// There is no such thing.
+        NotFound,
+        /// It is deleted, and can be restored.
+        Deleted,
+        /// No task is unfinished.
+        NothingToResume,
+        /// The session has no command left to revert.
+        NothingToUndo,
+    }
+    Conflict {
+        /// The command does not fit the present state.
+        Conflict,
+        /// The name or the file is taken.
+        AlreadyExists,
+        /// The task has changed since the version given, or since the command to undo.
+        ChangedSince,
+        /// Files in the worktree would be overwritten.
+        LocalEdits,
+        /// A document differs from its rendering.
+        OutOfDate,
+        /// A document has edits that td did not make.
+        EditedByHand,
+        /// Others kept pushing first.
+        RemoteBusy,
+        /// The remote's member list is not the one that this project trusts.
+        UntrustedMembers,
+    }
+    CannotSelfApprove {
+        /// The caller had a part in the work, and may not approve it.
+        OwnWork,
+        /// The task must be reviewed before it closes.
+        ReviewRequired,
+    }
+    NoActiveSession {
+        /// No task was named, and the caller has none.
+        NoCurrentTask,
+        /// No work session is active.
+        NoWorkSession,
+    }
+    DatabaseError {
+        /// The store failed in a way that has no other name.
+        StoreFailed,
+        /// There is no store here, and the command does not make one.
+        NoStore,
+        /// A store of the Go td is here, and has not been imported.
+        NotImported,
+        /// The store's file is corrupt.
+        StoreDamaged,
+        /// Another process kept the store locked.
+        StoreLocked,
+        /// The store cannot be written here.
+        StoreReadOnly,
+        /// A newer td wrote the store.
+        StoreTooNew,
+        /// The store is encrypted, and this td lacks the key or the feature.
+        StoreEncrypted,
+        /// The disk is full.
+        DiskFull,
+    }
+    GitError {
+        /// git could not be run, or failed.
+        GitFailed,
+        /// The remote does not let this user in.
+        RemoteDenied,
+    }
+    IoError {
+        /// A file could not be read or written.
+        IoFailed,
     }
 }
 
-impl std::error::Error for Refusal {}
+#[derive(Clone, Debug, Serialize, JsonSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub code: Code,
+    pub reason: Reason,
+    /// The cause.
+    pub message: String,
+    /// The next step.
+    pub hint: String,
+}
 
-pub fn refuse(code: Code, message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-    Refusal { code, message: message.into(), hint: hint.into() }.into()
+impl Refusal {
+    /// Any error as users see it. One that td did not word is a failure of the system.
+    pub fn of(error: &anyhow::Error) -> Refusal {
+        error.downcast_ref::<Refusal>().cloned().unwrap_or_else(|| Refusal {
+            code: Code::IoError,
+            reason: Reason::IoFailed,
+            message: format!("{error:#}"),
+            hint: "check the path, its permissions and the free space, then try again".into(),
+        })
+    }
+}
+
+pub fn refuse(reason: Reason, message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
+    Refusal { code: reason.code(), reason, message: message.into(), hint: hint.into() }.into()
 }
 
 pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-    refuse(Code::InvalidInput, message, hint)
+    refuse(Reason::InvalidInput, message, hint)
 }
 
 pub fn not_found(message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-    refuse(Code::NotFound, message, hint)
+    refuse(Reason::NotFound, message, hint)
 }
 
 pub fn conflict(message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-    refuse(Code::Conflict, message, hint)
+    refuse(Reason::Conflict, message, hint)
+}
+
+/// `None` for an error that td did not word.
+pub fn reason_of(error: &anyhow::Error) -> Option<Reason> {
+    error.downcast_ref::<Refusal>().map(|refusal| refusal.reason)
+}
+
+/// `None` when `result` is a refusal for one of these reasons. Any other error stays one.
+pub fn unless_refused<T>(result: anyhow::Result<T>, reasons: &[Reason]) -> anyhow::Result<Option<T>> {
+    match result {
+        Err(error) if reason_of(&error).is_some_and(|reason| reasons.contains(&reason)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Changes the words of a refusal, and leaves any other error as it is.
+pub fn reword(error: anyhow::Error, change: impl FnOnce(&mut Refusal)) -> anyhow::Error {
+    match error.downcast::<Refusal>() {
+        Ok(mut refusal) => {
+            change(&mut refusal);
+            refusal.into()
+        }
+        Err(other) => other,
+    }
 }
 
 /// The candidate that `typed` is most likely a misspelling of.

@@ -67,10 +67,6 @@ pub fn is_abbreviation(digits: &str) -> bool {
     digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 /// The id of a command that td ran of its own accord. It differs from `command` only in its UUID version, 8.
 pub fn unasked(command: Uuid) -> Uuid {
     uuid::Builder::from_bytes(command.into_bytes()).with_version(uuid::Version::Custom).into_uuid()

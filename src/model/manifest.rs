@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// Whether a name with a colon, a backslash, or a dot or space at its end means another file.
+const HAS_STRICT_FILE_NAMES: bool = cfg!(windows);
 pub const FORMAT: u32 = 1;
 /// No checkpoint holds more, whatever the settings say.
 pub const MAX_BYTES: u64 = 1 << 30;
@@ -156,7 +158,7 @@ impl Name {
             || text.split('/').any(|part| matches!(part, "" | "." | ".."))
             || parts.iter().any(|part| matches!(*part, ".git" | "git~1"))
             || parts.starts_with(&[".td", "local"])
-            || (crate::os::HAS_STRICT_FILE_NAMES && unportable))
+            || (HAS_STRICT_FILE_NAMES && unportable))
     }
 
     pub fn looks_like_credentials(&self) -> bool {

@@ -20,6 +20,7 @@ pub mod review;
 pub mod save_choice;
 pub mod secrets;
 pub mod session;
+pub mod spans;
 pub mod steps;
 pub mod story;
 pub mod task;

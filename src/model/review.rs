@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::error::{Code, invalid, refuse};
+use super::error::{Reason, refuse};
 use super::task::Task;
 use super::values::{Status, words};
 
@@ -41,9 +41,8 @@ pub struct Attestation {
 /// Whether the approval is an exception that must be put on record.
 pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation) -> Result<bool> {
     let id = &task.name;
-    let refused = |why: &str, hint: String| {
-        Err(refuse(Code::CannotSelfApprove, format!("cannot approve {id}: {why}"), hint))
-    };
+    let refused =
+        |why: &str, hint: String| Err(refuse(Reason::OwnWork, format!("cannot approve {id}: {why}"), hint));
     let another = || format!("have another agent run `td approve {id}`");
     match mode {
         _ if task.flag("minor") => Ok(false),
@@ -74,14 +73,15 @@ pub fn may_close(task: &Task, policy: Policy, who: Involvement, excepted: bool) 
         return Ok(());
     }
     if task.status() == Status::InReview {
-        return Err(invalid(
+        return Err(refuse(
+            Reason::WrongStatus,
             format!("cannot close {id}: it is in review"),
             format!("run `td approve {id}`, or `td reject {id}`"),
         ));
     }
     if policy.required && who.implemented && !excepted {
         return Err(refuse(
-            Code::CannotSelfApprove,
+            Reason::ReviewRequired,
             format!("cannot close {id}: you implemented it, and review is required"),
             format!("run `td review {id}`; or close it with --self-close-exception REASON"),
         ));

@@ -82,6 +82,11 @@ impl Task {
         self.task_type() == TaskType::Feature && self.change().is_none() && parent.change().is_some()
     }
 
+    /// Whether the caller with this actor has started it, in any session.
+    pub fn is_implemented_by(&self, actor: &str) -> bool {
+        !self.value("implementers", Some(actor)).is_null()
+    }
+
     pub fn is_unfinished(&self) -> bool {
         !self.is_deleted() && self.status() != Status::Closed
     }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::Result;
 
-use super::error::invalid;
+use super::error::{Reason, invalid, refuse};
 
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -131,7 +131,8 @@ impl FromStr for Points {
 /// Refuses a text over the size limit. `what` names it in the error.
 pub fn check_size(what: &str, text: &str) -> Result<()> {
     if text.len() > MAX_TEXT_BYTES {
-        return Err(invalid(
+        return Err(refuse(
+            Reason::TooLarge,
             format!("the {what} is over the limit of 1 MiB"),
             "keep the text in a file, and record its path and a summary",
         ));
@@ -151,7 +152,8 @@ pub fn check_title(title: &str, max_length: usize) -> Result<()> {
     check_text("title", title)?;
     let length = title.chars().count();
     if length > max_length {
-        return Err(invalid(
+        return Err(refuse(
+            Reason::TooLarge,
             format!("the title has {length} characters, over the limit of {max_length}"),
             "shorten it and put the rest in --description",
         ));

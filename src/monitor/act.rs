@@ -9,7 +9,8 @@ use crate::model::error::Refusal;
 use crate::model::review::Attestation;
 use crate::work::handoff::log;
 use crate::work::specs::render;
-use crate::work::tasks::edit::{self, Edit};
+use crate::work::tasks::edit::Edit;
+use crate::work::tasks::entries;
 use crate::work::workflow::verdicts;
 
 /// A refusal leaves the prompt open, so that what was typed is not lost.
@@ -62,10 +63,10 @@ fn write(app: &App, verb: Verb, target: &Target, text: &str) -> Result<String> {
                 let entry = log::settle(w, target.entry.as_ref().map_or("", |(id, _)| id), text)?;
                 format!("Resolved {} on {id}", entry.alias)
             }
-            Verb::Comment => log::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,
+            Verb::Comment => entries::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,
             Verb::Priority => {
                 let edit = Edit { priority: Some(text.parse()?), ..Edit::default() };
-                format!("{id} is now {}", edit::update(w, &task, &edit)?.priority())
+                format!("{id} is now {}", crate::api::tasks::update(w, &task, &edit)?.priority())
             }
         })
     })?;

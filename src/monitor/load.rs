@@ -4,7 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::state::{Pane, Row, State, Target, Tone};
-use crate::engine::{App, Reader};
+use crate::engine::{App, Reader, session};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, kind};
 use crate::model::session::chosen_name;
@@ -15,10 +15,8 @@ use crate::query::{Expr, Reference, Sort, SortField};
 use crate::view::{history, page};
 use crate::work;
 use crate::work::handoff::context;
-use crate::work::sessions::succession;
 use crate::work::tasks::listing;
 use crate::work::tasks::undo::Action;
-use crate::work::workflow::claims;
 
 /// The most rows that a pane loads of one kind.
 pub const ROWS: usize = 200;
@@ -117,7 +115,7 @@ fn active_sessions(r: &Reader, recent: &[Event]) -> Result<Rows> {
     let mut active = Vec::new();
     for id in ids {
         let Some(session) = r.store.record(id)? else { continue };
-        let (at, gone) = (succession::last_activity(r, &session)?, claims::is_gone(r, &session)?);
+        let (at, gone) = (session::last_activity(r, &session)?, session::is_gone(r, &session)?);
         let holds = holders.contains(&id);
         if holds || (!gone && r.now.time.seconds_since(at) < ACTIVE) {
             active.push((holds, at, id, gone));

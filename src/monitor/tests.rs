@@ -16,7 +16,7 @@ use crate::model::values::{LogType, Priority, Status};
 use crate::query::{self, Expr};
 use crate::repo::home::Home;
 use crate::work::handoff::log;
-use crate::work::tasks::edit::{self, Edit};
+use crate::work::tasks::edit::Edit;
 use crate::work::workflow::{claims, closing};
 
 struct Desk {
@@ -25,7 +25,7 @@ struct Desk {
 }
 
 fn create(w: &Writer, title: &str) -> anyhow::Result<Task> {
-    edit::create(w, &Edit { title: Some(title.into()), ..Edit::default() })
+    crate::api::tasks::create(w, &Edit { title: Some(title.into()), ..Edit::default() })
 }
 
 impl Desk {
@@ -62,7 +62,7 @@ impl Desk {
 
     fn app(&self, name: &str) -> App {
         let root = self.folder.path();
-        let mut app = App::at(Some(root)).unwrap();
+        let mut app = App::at(Some(root), Default::default(), crate::api::upkeep::UPKEEP).unwrap();
         (app.repo, app.home) = (None, Home { root: root.into(), local: root.join("local"), implied: true });
         app.with_caller(Caller {
             key: name.into(),
@@ -176,7 +176,7 @@ fn the_selection_stays_on_its_task_and_a_long_list_says_what_it_left_out() {
     let mut desk = Desk::busy();
     let before = desk.press("\tj").selected().id;
     let urgent = Edit { title: Some("Urgent".into()), priority: Some(Priority::P0), ..Edit::default() };
-    desk.app("ada").write(|w| edit::create(w, &urgent)).unwrap();
+    desk.app("ada").write(|w| crate::api::tasks::create(w, &urgent)).unwrap();
     desk.app("ada").write(|w| (0..200).try_for_each(|_| create(w, "Later").map(drop))).unwrap();
     desk.refresh();
     assert_eq!(desk.selected().id, before);

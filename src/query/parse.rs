@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::terms::{self, Literal};
 use super::{Expr, Flag, Query, Scope, Sort};
-use crate::model::error::{Code, Refusal, refuse};
+use crate::model::error::{Reason, refuse, reword};
 
 const MAX_DEPTH: usize = 50;
 const MAX_VALUES: usize = 2000;
@@ -236,14 +236,16 @@ impl<'a> Parser<'a> {
     }
 
     fn locate(&self, at: usize, error: anyhow::Error) -> anyhow::Error {
-        match error.downcast_ref::<Refusal>() {
-            Some(refusal) => refuse(refusal.code, self.pointing(at, &refusal.message), &refusal.hint),
-            None => error,
-        }
+        reword(error, |refusal| {
+            refusal.message = self.pointing(at, &refusal.message);
+            if refusal.reason == Reason::InvalidInput {
+                refusal.reason = Reason::InvalidQuery;
+            }
+        })
     }
 
     fn error(&self, at: usize, message: &str, hint: &str) -> anyhow::Error {
-        refuse(Code::InvalidInput, self.pointing(at, message), hint)
+        refuse(Reason::InvalidQuery, self.pointing(at, message), hint)
     }
 
     /// The message, then the query around the place with a caret under it.

@@ -8,7 +8,6 @@ use sha2::{Digest, Sha256};
 
 use super::Repo;
 use super::objects::quoted;
-use crate::model::ids::hex;
 use crate::os::{is_executable, path_from_bytes};
 
 impl Repo {
@@ -68,6 +67,6 @@ impl Repo {
                 .for_each(|name| digest.update([name.as_os_str().as_encoded_bytes(), b"/"].concat()));
             digest.update(format!("\0{mode} {id}\n"));
         }
-        Ok(hex(&digest.finalize()[..16]))
+        Ok(hex::encode(&digest.finalize()[..16]))
     }
 }

@@ -1,5 +1,6 @@
 //! Running the user's own `git`.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
@@ -7,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use anyhow::Result;
 
 use super::Repo;
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, refuse};
 
 /// Set by git for its hooks. Left in place they would aim a command at the wrong index or folder.
 const INHERITED: &[&str] = &[
@@ -21,6 +22,19 @@ const INHERITED: &[&str] = &[
     "GIT_IMPLICIT_WORK_TREE",
 ];
 
+thread_local! {
+    static IS_FORBIDDEN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work`, which holds the store's write lock. git can take minutes, and every other writer would wait.
+/// A debug build panics if it runs git, so the tests find any path that does.
+pub fn forbid_git<T>(work: impl FnOnce() -> T) -> T {
+    let was_forbidden = IS_FORBIDDEN.replace(true);
+    let value = work();
+    IS_FORBIDDEN.set(was_forbidden);
+    value
+}
+
 /// One git command, not yet run. `command` is open for setting its environment.
 pub struct Git {
     pub command: Command,
@@ -30,6 +44,7 @@ pub struct Git {
 impl Repo {
     /// A command at the root of the worktree. It takes no optional lock and reads paths literally.
     pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        debug_assert!(!IS_FORBIDDEN.get(), "git must not run under the write lock");
         let mut command = Command::new("git");
         command.args(args).current_dir(self.worktree.as_ref().unwrap_or(&self.git_dir));
         for name in INHERITED {
@@ -53,7 +68,7 @@ impl Git {
     /// Runs it to the end, whatever its exit code.
     pub fn output(&mut self) -> Result<Output> {
         let cannot_run = |error| {
-            refuse(Code::GitError, format!("cannot run git: {error}"), "install git, or put it on PATH")
+            refuse(Reason::GitFailed, format!("cannot run git: {error}"), "install git, or put it on PATH")
         };
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         let mut child = self
@@ -81,7 +96,7 @@ impl Git {
         let mut words = self.command.get_args().map(OsStr::to_string_lossy);
         let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
         Err(refuse(
-            Code::GitError,
+            Reason::GitFailed,
             format!("git {name} failed: {}", String::from_utf8_lossy(&output.stderr).trim()),
             "fix what git reports, then run the command again",
         ))

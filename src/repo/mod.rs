@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use git::forbid_git;
 pub use head::Head;
 
 use crate::model::error::invalid;

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::Repo;
 use super::git::Git;
 use super::objects::{Tree, index_info, listed, records};
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, refuse};
 use crate::model::manifest::{Name, Object};
 
 /// Settings that would make git write beside the real index, run a program, or leave files out.
@@ -150,7 +150,7 @@ impl Scratch {
         let (Some(0 | 1), Some(tree)) = (output.status.code(), fields.next()) else {
             let said = String::from_utf8_lossy(&output.stderr);
             return Err(refuse(
-                Code::GitError,
+                Reason::GitFailed,
                 format!("git merge-tree failed: {}", said.lines().next().unwrap_or("")),
                 "fix what git reports; restoring on another base needs git 2.38 or later",
             ));

@@ -25,7 +25,9 @@ impl Store {
         let missing = names(&Store::empty()?)?.into_iter().filter(|name| !present.contains(name));
         faults.extend(missing.map(|name| format!("{name} is missing from the schema")));
         if faults.is_empty() {
-            self.clock()?;
+            if self.value::<i64>("SELECT count(*) FROM clock", [])? != Some(1) {
+                faults.push("its clock is missing".into());
+            }
             let (sql, mut unreadable) = (format!("SELECT {} FROM events", events::COLUMNS), 0);
             let count = |bad| {
                 unreadable += u64::from(bad);

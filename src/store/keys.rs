@@ -11,8 +11,7 @@ use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use crate::drafts::Drafts;
-use crate::model::error::{Code, invalid, refuse};
-use crate::model::ids::hex;
+use crate::model::error::{Reason, invalid, refuse};
 
 const MARK: &[u8; 8] = b"tdcrypt1";
 const HOW_TO_BUILD: &str = "in td's source folder, run `cargo install --path . --features encryption`";
@@ -35,18 +34,16 @@ impl Key {
 
     fn parse(text: &str) -> Option<Key> {
         let text = text.strip_prefix(LABEL).unwrap_or(text);
-        let digits: Vec<u32> = text.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
-        let bytes: Vec<u8> = digits.chunks_exact(2).map(|pair| (pair[0] * 16 + pair[1]) as u8).collect();
-        bytes.try_into().ok().filter(|_| digits.len() == 64).map(Key)
+        hex::decode(text).ok()?.try_into().ok().map(Key)
     }
 
     pub fn id(&self) -> String {
-        hex(&Sha256::digest(self.0)[..8])
+        hex::encode(&Sha256::digest(self.0)[..8])
     }
 
     /// SQLCipher's notation for a raw key with its salt.
     pub(super) fn spec(&self) -> String {
-        format!("x'{}{}{}'", hex(&self.0), hex(MARK), self.id())
+        format!("x'{}{}{}'", hex::encode(self.0), hex::encode(MARK), self.id())
     }
 }
 
@@ -55,7 +52,7 @@ pub fn require_feature(subject: &str) -> Result<()> {
         return Ok(());
     }
     let message = format!("{subject}, and this td was built without the `encryption` feature");
-    Err(refuse(Code::DatabaseError, message, HOW_TO_BUILD))
+    Err(refuse(Reason::StoreEncrypted, message, HOW_TO_BUILD))
 }
 
 pub(super) fn is_encrypted(header: &Header) -> bool {
@@ -69,13 +66,13 @@ pub(super) fn for_file(header: &Header, path: &Path) -> Result<Option<Key>> {
     }
     let subject = format!("{} is encrypted", path.display());
     require_feature(&subject)?;
-    let (id, source) = (hex(&header[MARK.len()..]), Keys::of_user()?);
+    let (id, source) = (hex::encode(&header[MARK.len()..]), Keys::of_user()?);
     let keys = source.read(&id)?;
     let why = if keys.is_empty() { "is missing from" } else { "is not the one in" };
     let place = source.file(&id).map_or("TD_KEY".into(), |file| file.display().to_string());
     keys.into_iter().find(|key| key.id() == id).map(Some).ok_or_else(|| {
         refuse(
-            Code::DatabaseError,
+            Reason::StoreEncrypted,
             format!("{subject}, and its key {id} {why} {place}"),
             "put the key there, or name its file with TD_KEY_FILE and unset TD_KEY; nothing was changed",
         )
@@ -123,7 +120,7 @@ impl Keys {
                     Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
                     Err(error) => {
                         let message = format!("cannot read the key in {}: {error}", file.display());
-                        return Err(refuse(Code::IoError, message, "let td read it, or set TD_KEY_FILE"));
+                        return Err(refuse(Reason::IoFailed, message, "let td read it, or set TD_KEY_FILE"));
                     }
                 }
             }
@@ -162,7 +159,7 @@ impl Keys {
             let draft = drafts.private()?;
             let mut out = File::options().write(true).open(&draft)?;
             for key in self.read(&key.id())?.iter().chain([&key]) {
-                writeln!(out, "{LABEL}{}", hex(&key.0))?;
+                writeln!(out, "{LABEL}{}", hex::encode(key.0))?;
             }
             out.sync_all()?;
             draft.persist(&file)?;

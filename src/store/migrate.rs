@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::Store;
 use super::errors::damaged;
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, refuse};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_core.sql"),
@@ -60,7 +60,7 @@ impl Store {
         }
         if version > VERSION {
             return Err(refuse(
-                Code::DatabaseError,
+                Reason::StoreTooNew,
                 format!(
                     "{} has format {version}, from a newer td; this one reads up to {VERSION}",
                     path.display()

@@ -33,7 +33,7 @@ use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 
-pub use errors::{explain, is_damage};
+pub use errors::explain;
 pub use events::Clock;
 pub use go::GoStore;
 pub use keys::{Keys, require_feature};

@@ -62,6 +62,18 @@ impl Store {
         )
     }
 
+    /// The records that go by exactly this id, or were made with it.
+    pub fn records_named(&self, kind: Kind, id: &str) -> Result<Vec<Uuid>> {
+        let mut found = self.with_alias(kind.as_str(), id)?;
+        if let Some((first, name)) = self.names_beginning(kind, id, 1)?.pop()
+            && name.eq_ignore_ascii_case(id)
+            && !found.contains(&first)
+        {
+            found.push(first);
+        }
+        Ok(found)
+    }
+
     /// The tasks whose ids were lengthened, with the id that they share.
     pub fn clashes(&self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT r.alias, r.name FROM items i CROSS JOIN records r ON r.id = i.subject

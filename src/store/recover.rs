@@ -19,7 +19,7 @@ use super::{Clock, FILE_NAME, Store};
 use crate::drafts::Drafts;
 use crate::meter::Meter;
 use crate::model::blob;
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, refuse};
 use crate::model::event::Event;
 use crate::model::time::Time;
 
@@ -66,7 +66,7 @@ impl Store {
         })?;
         if recovery.events == 0 {
             return Err(refuse(
-                Code::DatabaseError,
+                Reason::StoreDamaged,
                 format!("no event can be read from {}; it was left as it is", path.display()),
                 "move td.db, td.db-wal and td.db-shm away, then copy a backup to td.db or run `td import` on an export",
             ));

@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::{Store, events};
 use crate::model::event::Event;
+use crate::model::spans::Spans;
 use crate::model::values::words;
-use crate::transport::spans::Spans;
 
 words!(
     /// The kinds of `remote_facts`.

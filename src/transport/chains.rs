@@ -8,7 +8,7 @@ use std::process::Stdio;
 use anyhow::Result;
 
 use super::batch::MOST_BYTES;
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, refuse};
 use crate::repo::Repo;
 
 const FILE: &str = "td-batch";
@@ -65,7 +65,7 @@ impl Outgoing {
                 String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("")
             );
             return Err(refuse(
-                Code::GitError,
+                Reason::GitFailed,
                 message,
                 "sync needs to write to .git; run it outside the agent's sandbox",
             ));

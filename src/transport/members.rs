@@ -9,7 +9,6 @@ use sha2::{Digest, Sha256};
 
 use super::identity::{Identity, PublicKey, decode, encode, random};
 use super::seal::Keyring;
-use crate::model::ids::hex;
 use crate::repo::status::is_commit_id;
 
 const HEADER: &str = r#"{"td_sync":2,"access":1}"#;
@@ -79,7 +78,7 @@ impl Link {
         if before.is_some_and(|link| link.record.key == record.key) && !entitled.is_subset(&record.members) {
             return Err("removes a member and keeps the key");
         }
-        let fingerprint = hex(&Sha256::digest(json));
+        let fingerprint = hex::encode(Sha256::digest(json));
         Ok(Link { record, fingerprint, line: line.into() })
     }
 

@@ -7,4 +7,4 @@ pub mod identity;
 pub mod members;
 pub mod remote;
 pub mod seal;
-pub mod spans;
+pub mod spool;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use uuid::Uuid;
 
-use crate::model::error::{Code, Refusal, invalid, refuse};
+use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids;
 use crate::repo::Repo;
 use crate::repo::git::Git;
@@ -102,7 +102,8 @@ impl<'a> Remote<'a> {
                 self.name
             ),
         };
-        refuse(Code::GitError, format!("cannot {verb} with {}: {}", self.name, said.trim()), hint)
+        let reason = if is_denial(&said) { Reason::RemoteDenied } else { Reason::GitFailed };
+        refuse(reason, format!("cannot {verb} with {}: {}", self.name, said.trim()), hint)
     }
 
     /// The replicas' refs, and apart from them the member list's.
@@ -214,7 +215,7 @@ impl<'a> Remote<'a> {
             let hint = "if the host accepts only branches, \
                         run `td config set sync.branch td-sync` and commit .td/config.toml";
             return Err(refuse(
-                Code::GitError,
+                Reason::GitFailed,
                 format!("{} refused {target}: {}", self.name, text.trim()),
                 hint,
             ));
@@ -223,9 +224,9 @@ impl<'a> Remote<'a> {
     }
 }
 
-/// Whether a push failed for lack of rights, by what git and the common hosts say.
-pub fn is_denial(error: &anyhow::Error) -> bool {
-    let said = error.to_string().to_lowercase();
+/// Whether git failed for lack of rights, by what it and the common hosts say.
+fn is_denial(said: &str) -> bool {
+    let said = said.to_lowercase();
     let signs = [
         "denied",
         "permission",
@@ -235,8 +236,7 @@ pub fn is_denial(error: &anyhow::Error) -> bool {
         "read-only access",
         "write access",
     ];
-    error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == Code::GitError)
-        && signs.iter().any(|sign| said.contains(sign))
+    signs.iter().any(|sign| said.contains(sign))
 }
 
 fn remove_locks(folder: &std::path::Path) {

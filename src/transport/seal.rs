@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use super::chains;
 use super::identity::random;
@@ -15,6 +15,12 @@ use crate::repo::Repo;
 
 const FORMAT: u64 = 2;
 const NONCE_BYTES: usize = 24;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    td_sync: u64,
+    key: String,
+}
 
 /// Where the use of a key, or of plain text, ended.
 #[derive(Clone)]
@@ -42,7 +48,7 @@ impl Keyring {
     }
 
     pub fn seal(&self, batch: &[u8]) -> Result<Vec<u8>> {
-        let header = json!({ "td_sync": FORMAT, "key": self.current }).to_string();
+        let header = serde_json::to_string(&Header { td_sync: FORMAT, key: self.current.clone() })?;
         let nonce = random::<NONCE_BYTES>()?;
         let sealed = XChaCha20Poly1305::new(&self.keys[&self.current].into())
             .encrypt(&nonce.into(), Payload { msg: batch, aad: header.as_bytes() })
@@ -57,24 +63,46 @@ impl Keyring {
     }
 }
 
-/// The ordinary batch in `commit`, or why it is refused. `keyring` is `None` in a project that is not encrypted.
-pub fn open(keyring: Option<&Keyring>, repo: &Repo, commit: &str, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+/// A batch's first line and the rest, with the id of its key if it is sealed.
+fn parts(bytes: &[u8]) -> (&[u8], &[u8], Option<String>) {
     let (header, rest) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').unwrap_or(0));
-    let fields: Value = serde_json::from_slice(header).unwrap_or_default();
-    let id = fields["key"].as_str().filter(|_| fields["td_sync"] == FORMAT);
-    let (keyring, id) = match (keyring, id) {
-        (None, None) => return Ok(bytes),
-        (None, Some(_)) => return Err("it is encrypted, and the remote has no member list".into()),
-        (Some(keyring), None) if keyring.came_in_time(repo, None, commit) => return Ok(bytes),
-        (Some(_), None) => return Err("it is not encrypted with the project's key".into()),
-        (Some(keyring), Some(id)) => (keyring, id),
+    let sealed = serde_json::from_slice::<Header>(header).ok().filter(|header| header.td_sync == FORMAT);
+    (header, rest, sealed.map(|header| header.key))
+}
+
+/// Says why the batch in `commit` is refused, if it is. `keyring` is `None` in a project that is not encrypted.
+/// It may run git.
+pub fn admit(
+    keyring: Option<&Keyring>,
+    repo: &Repo,
+    commit: &str,
+    bytes: Vec<u8>,
+) -> Result<Vec<u8>, String> {
+    let problem = match (keyring, parts(&bytes).2) {
+        (None, None) => None,
+        (None, Some(_)) => Some("it is encrypted, and the remote has no member list"),
+        (Some(keyring), None) if keyring.came_in_time(repo, None, commit) => None,
+        (Some(_), None) => Some("it is not encrypted with the project's key"),
+        (Some(keyring), Some(id)) if !keyring.keys.contains_key(&id) => {
+            Some("its key is not one of this project's")
+        }
+        (Some(keyring), Some(id))
+            if id == keyring.current || keyring.came_in_time(repo, Some(&id), commit) =>
+        {
+            None
+        }
+        (Some(_), Some(_)) => Some("it came after its key was retired"),
     };
-    let key = keyring.keys.get(id).ok_or("its key is not one of this project's")?;
-    if id != keyring.current && !keyring.came_in_time(repo, Some(id), commit) {
-        return Err("it came after its key was retired".into());
-    }
-    let open = |(nonce, sealed): (&[u8; NONCE_BYTES], &[u8])| {
-        XChaCha20Poly1305::new(key.into()).decrypt(nonce.into(), Payload { msg: sealed, aad: header }).ok()
+    problem.map_or(Ok(bytes), |problem| Err(problem.into()))
+}
+
+/// The ordinary batch in one that `admit` has passed.
+pub fn open(keyring: Option<&Keyring>, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+    let (header, rest, Some(id)) = parts(&bytes) else { return Ok(bytes) };
+    let decrypt = || {
+        let (nonce, sealed) = rest[1..].split_first_chunk::<NONCE_BYTES>()?;
+        let cipher = XChaCha20Poly1305::new(keyring?.keys.get(&id)?.into());
+        cipher.decrypt(nonce.into(), Payload { msg: sealed, aad: header }).ok()
     };
-    rest[1..].split_first_chunk().and_then(open).ok_or_else(|| "it was changed, or no member wrote it".into())
+    decrypt().ok_or_else(|| "it was changed, or no member wrote it".into())
 }

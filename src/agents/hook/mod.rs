@@ -68,7 +68,7 @@ fn read(named: Harness) -> Result<Payload> {
 
 /// The app as the conversation's own shell commands would find it, or as those of its `subagent`.
 fn open(folder: &Path, payload: &Payload, subagent: Option<&str>) -> Result<App> {
-    let app = App::at(Some(folder))?;
+    let app = App::at(Some(folder), crate::engine::Env::of_process()?, crate::api::upkeep::UPKEEP)?;
     let conversation = payload.agent().zip(payload.conversation());
     let caller = match (conversation, subagent) {
         (Some((agent, _)), Some(id)) if matches!(payload.harness, Harness::Codex | Harness::OpenCode) => {

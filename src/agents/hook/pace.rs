@@ -8,7 +8,6 @@ use super::marks::Mark;
 use crate::engine::App;
 use crate::model::manifest::Name;
 
-const INTERVAL: &str = "checkpoint.interval_seconds";
 /// Looks that cost more than this are spaced.
 const SLOW: Duration = Duration::from_millis(100);
 /// Spaced looks take about one part in so many of the agent's time.
@@ -26,9 +25,8 @@ pub struct Pace {
 
 impl Pace {
     pub fn of(app: &App) -> Result<Pace> {
-        let config = app.config()?;
         let interval =
-            config.is_set(INTERVAL).then(|| Duration::from_secs(config.number(INTERVAL).min(86_400) as u64));
+            app.config()?.checkpoint_interval_seconds.map(|seconds| Duration::from_secs(seconds.min(86_400)));
         Ok(Pace { interval, rest: Mark::of(app, "rest"), was_slow: Mark::of(app, "slow") })
     }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::drafts::Drafts;
-use crate::model::error::{Code, invalid, refuse};
+use crate::model::error::{Reason, invalid, refuse};
 
 /// Where a path leads through any links, whether or not a file is there yet.
 pub fn real(path: &Path) -> PathBuf {
@@ -30,7 +30,11 @@ pub fn real(path: &Path) -> PathBuf {
 
 fn failed(verb: &str, path: &Path, error: &io::Error) -> anyhow::Error {
     let message = format!("cannot {verb} {}: {error}", path.display());
-    refuse(Code::IoError, message, "fix that, then run the same command again, outside any agent's sandbox")
+    refuse(
+        Reason::IoFailed,
+        message,
+        "fix that, then run the same command again, outside any agent's sandbox",
+    )
 }
 
 pub fn read(path: &Path) -> Result<Option<String>> {

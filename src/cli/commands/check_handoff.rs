@@ -2,8 +2,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::session;
 use crate::work::handoff::work_sessions;
-use crate::work::sessions::succession;
 
 /// Exit 1 while your session holds a task that it has not handed off
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct CheckHandoff {
 
 pub fn run(ctx: &Ctx, args: CheckHandoff) -> Result<Reply> {
     ctx.app.read(|r| {
-        let session = succession::own(r)?;
+        let session = session::own(r)?;
         let held: Vec<_> = r.store.claims(session.id)?.iter().map(|task| task.name.clone()).collect();
         if ctx.json {
             return Ok(Reply::Json(json!({

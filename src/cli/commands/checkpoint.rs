@@ -10,6 +10,7 @@ use crate::model::error::invalid;
 use crate::view::checkpoints as shown;
 use crate::view::json::{self, merged};
 use crate::work::checkpoints::{self, Mode, Occasion};
+use crate::work::sessions::focus;
 
 /// Save the code of this worktree, or bring it back
 #[derive(clap::Args)]
@@ -65,7 +66,7 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
     let find = |id: Option<String>| app.read(|r| checkpoints::find(r, id.as_deref()));
     match args.action {
         None => {
-            let task = app.read(|r| r.task_or_current(args.id.as_deref()))?;
+            let task = app.read(|r| focus::task_or_current(r, args.id.as_deref()))?;
             let saved = checkpoints::save(app, task.id, Occasion::Manual, &args.message.unwrap_or_default())?;
             let why_not = match (&saved.checkpoint, saved.uncommitted) {
                 (Some(clean), _) => format!("the tree is clean, and {} records that", clean.alias),
@@ -86,7 +87,7 @@ pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
             ))
         }
         Some(Action::List { id }) => app.read(|r| {
-            let task = r.task_or_current(id.as_deref())?;
+            let task = focus::task_or_current(r, id.as_deref())?;
             let story = r.story(task.id)?;
             let kept: Vec<_> = kept(&story).rev().collect();
             Ok(ctx.reply(

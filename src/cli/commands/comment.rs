@@ -6,7 +6,8 @@ use crate::cli::{Ctx, Reply};
 use crate::model::event::kind;
 use crate::view::json;
 use crate::view::text::{hanging, say, when};
-use crate::work::handoff::log;
+use crate::work::sessions::focus;
+use crate::work::tasks::entries;
 
 /// Comment on a task
 #[derive(clap::Args)]
@@ -21,8 +22,8 @@ pub fn run(ctx: &Ctx, args: Comment) -> Result<Reply> {
     let (id, text) = id_and_text(ctx, &args.words)?;
     let text = text_or_stdin(text, "write `td comment ID \"the text\"`")?;
     ctx.app.write(|w| {
-        let task = w.task_or_current(id.as_deref())?;
-        let entry = log::comment(w, &task, &text)?;
+        let task = focus::task_or_current(w, id.as_deref())?;
+        let entry = entries::comment(w, &task, &text)?;
         Ok(ctx.reply(
             || json!({ "action": "comment_added", "id": task.name, "comment": json::comment(w, &entry) }),
             || format!("COMMENT ADDED {}", task.name),
@@ -50,7 +51,7 @@ pub fn list(ctx: &Ctx, args: Comments) -> Result<Reply> {
         return run(ctx, comment);
     }
     ctx.app.read(|r| {
-        let story = r.story(r.task_or_current(args.id.as_deref())?.id)?;
+        let story = r.story(focus::task_or_current(r, args.id.as_deref())?.id)?;
         let mut out = String::new();
         for entry in story.of_kind(kind::COMMENT) {
             say!(out, "{} {}: {}", when(entry.at), r.name(entry.session), hanging(&entry.text, 4));

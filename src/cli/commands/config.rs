@@ -34,15 +34,25 @@ pub fn run(ctx: &Ctx, args: Config) -> Result<Reply> {
         Action::List => {
             let config = ctx.app.config()?;
             let line = |setting: &Setting| {
-                format!("{} = {}  # {}\n", setting.key, config.value(setting), setting.about)
+                format!(
+                    "{} = {}  # {}\n",
+                    setting.key,
+                    config.value(setting).unwrap_or_default(),
+                    setting.about
+                )
             };
             return Ok(ctx.reply(
-                || SETTINGS.iter().map(|setting| (setting.key, config.value(setting))).collect(),
+                || {
+                    SETTINGS
+                        .iter()
+                        .map(|setting| (setting.key, config.value(setting).unwrap_or_default()))
+                        .collect()
+                },
                 || SETTINGS.iter().map(line).collect(),
             ));
         }
         Action::Get { key } => {
-            let value = ctx.app.config()?.value(Setting::named(&key)?);
+            let value = ctx.app.config()?.value(Setting::named(&key)?)?;
             return Ok(ctx.reply(|| json!({ "key": key, "value": value }), || shown(&value)));
         }
         Action::Set { key, value } => (key, Some(value)),

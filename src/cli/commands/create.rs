@@ -39,5 +39,5 @@ pub fn run(ctx: &Ctx, args: Create) -> Result<Reply> {
         }
     };
     let edit = edit::Edit { title, task_type: edit.task_type.or(task_type), ..edit };
-    ctx.app.write(|w| changed(ctx, w, "created", &edit::create(w, &edit)?, Value::Null))
+    ctx.app.write(|w| changed(ctx, w, "created", &crate::api::tasks::create(w, &edit)?, Value::Null))
 }

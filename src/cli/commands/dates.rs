@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::cli::args::{changed, each_task};
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
-use crate::work::tasks::edit::{self, Edit};
+use crate::work::tasks::edit::Edit;
 
 // A task and a date.
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ fn set(ctx: &Ctx, dated: &Dated, edit: Edit, field: &str, actions: [&str; 2]) ->
     }
     let action = actions[usize::from(dated.clear)];
     each_task(ctx, std::slice::from_ref(&dated.id), |w, task| {
-        let task = edit::update(w, task, &edit)?;
+        let task = crate::api::tasks::update(w, task, &edit)?;
         match ctx.json {
             true => changed(ctx, w, action, &task, json!({ field: task.text(field) })),
             false => Ok(Reply::Text(

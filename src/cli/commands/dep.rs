@@ -9,6 +9,7 @@ use crate::model::values::split_commas;
 use crate::view::json;
 use crate::view::rows::{mention, row};
 use crate::view::text::say;
+use crate::work::sessions::focus;
 use crate::work::tasks::{dependencies, graph};
 
 /// Make a task wait for others, or show what it waits for
@@ -96,7 +97,7 @@ fn listed(title: String, tasks: &[Task]) -> String {
 
 fn show(ctx: &Ctx, id: Option<&str>, blocking: bool) -> Result<Reply> {
     ctx.app.read(|r| {
-        let task = r.task_or_current(id)?;
+        let task = focus::task_or_current(r, id)?;
         if blocking {
             let (direct, _) = graph::waiters(r, &task)?;
             let text = || listed(format!("{} is needed by", task.name), &direct);
@@ -139,7 +140,7 @@ pub struct BlockedBy {
 
 pub fn blocked_by(ctx: &Ctx, args: BlockedBy) -> Result<Reply> {
     ctx.app.read(|r| {
-        let task = r.task_or_current(args.id.as_deref())?;
+        let task = focus::task_or_current(r, args.id.as_deref())?;
         let (direct, mut further) = graph::waiters(r, &task)?;
         further.retain(|_| !args.direct);
         let indirect =

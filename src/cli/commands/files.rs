@@ -8,6 +8,7 @@ use crate::model::task::Task;
 use crate::view::json;
 use crate::view::text::{counted, line};
 use crate::work::handoff::handoffs;
+use crate::work::sessions::focus;
 use crate::work::tasks::files::{self, Drift, Role};
 
 /// Link files to a task, with the hash of what they hold now
@@ -91,7 +92,7 @@ pub struct Files {
 }
 
 pub fn run(ctx: &Ctx, args: Files) -> Result<Reply> {
-    let task = ctx.app.read(|r| r.task_or_current(args.id.as_deref()))?;
+    let task = ctx.app.read(|r| focus::task_or_current(r, args.id.as_deref()))?;
     let linked = task.items("files").map(|(path, link)| (path, link, files::drift(&ctx.app, path, link)));
     let mut rows: Vec<_> = linked
         .filter(|(.., drift)| !args.changed || *drift != Drift::Unchanged)

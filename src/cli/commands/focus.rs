@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::cli::args::changed;
 use crate::cli::{Ctx, Reply};
-use crate::work::sessions::{focus, succession};
+use crate::engine::session;
+use crate::work::sessions::focus;
 
 /// Make a task your current one, without claiming it
 #[derive(clap::Args)]
@@ -28,7 +29,7 @@ pub struct Unfocus {}
 
 pub fn unfocus(ctx: &Ctx, _: Unfocus) -> Result<Reply> {
     ctx.app.write(|w| {
-        let previous = w.name_in(&succession::own(w)?, "focus");
+        let previous = w.name_in(&session::own(w)?, "focus");
         focus::set(w, None)?;
         Ok(ctx.reply(|| json!({ "action": "unfocused", "previous_issue": previous }), || "UNFOCUSED".into()))
     })

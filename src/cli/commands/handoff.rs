@@ -9,6 +9,7 @@ use crate::model::entry::{Entry, HANDOFF_LISTS};
 use crate::view::text::{counted, say};
 use crate::view::{self, json};
 use crate::work::handoff::handoffs::{self, Recorded, Uncommitted};
+use crate::work::sessions::focus;
 use crate::work::sync;
 
 /// Say where the work stands, and free the task for the next agent
@@ -44,10 +45,10 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
     // A wrong id is the likelier mistake, and is reported before stdin is waited for.
     id.iter().try_for_each(|id| ctx.app.read(|r| r.task(id).map(drop)))?;
     let report = args.content.read(ctx, sentence)?;
-    let task = ctx.app.read(|r| r.task_or_current(id.as_deref()));
+    let task = ctx.app.read(|r| focus::task_or_current(r, id.as_deref()));
     let work = Uncommitted::read(&ctx.app, task.ok().as_slice());
     let (mut value, mut text) = ctx.app.write(|w| {
-        let task = w.task_or_current(id.as_deref())?;
+        let task = focus::task_or_current(w, id.as_deref())?;
         let Recorded { handoff: entry, checkpoint: saved } = handoffs::hand_off(w, &task, &report, &work)?;
         let mut text = format!("HANDOFF RECORDED {} ({})\n", task.name, tally(&entry));
         if let Some(saved) = &saved {

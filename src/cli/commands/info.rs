@@ -2,11 +2,10 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
+use crate::engine::{Reader, session};
 use crate::model::values::{Status, TaskType};
 use crate::query::{Expr, Flag, Op, TextField};
 use crate::store::FILE_NAME;
-use crate::work::sessions::succession;
 use crate::work::workflow::verdicts;
 
 /// Show where the store is, and count its tasks
@@ -37,7 +36,7 @@ pub fn run(ctx: &Ctx, _: Info) -> Result<Reply> {
         let mut tasks = Map::from_iter([("total".into(), total.into())]);
         tasks.extend(counts(r, TextField::Status, Status::ALL.iter().map(|status| status.as_str()))?);
         let types = counts(r, TextField::Type, TaskType::ALL.iter().map(|task_type| task_type.as_str()))?;
-        let (queue, session) = (verdicts::queue(r)?, succession::own(r)?.name);
+        let (queue, session) = (verdicts::queue(r)?, session::own(r)?.name);
         let project = r.app.home.root.file_name().unwrap_or_default().to_string_lossy();
         let store = r.app.home.local.join(FILE_NAME).display().to_string();
         let json = || {

@@ -8,6 +8,7 @@ use crate::model::error::invalid;
 use crate::model::values::LogType;
 use crate::view::json;
 use crate::work::handoff::{ephemeral, log};
+use crate::work::sessions::focus;
 
 /// Record progress, a decision, a blocker or a dead end as you go
 #[derive(clap::Args)]
@@ -103,7 +104,7 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
     let text = text_or_stdin(text, "write `td log \"the text\"`")?;
     let category = args.category.get();
     ctx.app.write(|w| {
-        let task = w.task_or_current(id.as_deref())?;
+        let task = focus::task_or_current(w, id.as_deref())?;
         if args.ephemeral {
             let note = ephemeral::add(w, &task, category, &text)?;
             let log = json::ephemeral(&note);

@@ -12,6 +12,7 @@ use crate::model::task::Task;
 use crate::view::text::{hanging, line, say};
 use crate::view::{facts, json};
 use crate::work::handoff::steps::{self, Place};
+use crate::work::sessions::focus;
 
 /// Keep a task's steps in order, so that a successor knows which is next
 #[derive(clap::Args)]
@@ -61,7 +62,7 @@ struct Settle {
 pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
     let mut id = args.task.or(args.id);
     let Some(mut action) = args.action else {
-        return ctx.app.read(|r| show(ctx, r, &r.task_or_current(id.as_deref())?));
+        return ctx.app.read(|r| show(ctx, r, &focus::task_or_current(r, id.as_deref())?));
     };
     let (Action::Add { steps, .. }
     | Action::Push { steps }
@@ -74,7 +75,7 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
         id = Some(steps.remove(0));
     }
     ctx.app.write(|w| {
-        let task = w.task_or_current(id.as_deref())?;
+        let task = focus::task_or_current(w, id.as_deref())?;
         let add = |steps: &[String], place| match steps {
             [] => Err(invalid("no step was given", "write `td plan add \"the step\"`")),
             _ => Ok(("added", steps::add(w, &task, steps, place)?)),

@@ -3,6 +3,7 @@ use serde_json::json;
 
 use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
+use crate::engine::erasure;
 use crate::model::erasure::TEXT_FIELDS;
 use crate::view::text::counted;
 use crate::work::admin::erase::{self, Target};
@@ -32,7 +33,7 @@ pub fn run(ctx: &Ctx, args: Redact) -> Result<Reply> {
     let (id, count) = ctx
         .app
         .write(|w| erase::redact(w, &args.id, &target).map(|(subject, count)| (w.name(subject), count)))?;
-    erase::scrub(&ctx.app)?;
+    erasure::scrub(&ctx.app)?;
     Ok(ctx.reply(
         || json!({ "action": "redacted", "id": id, "count": count, "advice": ADVICE }),
         || format!("REDACTED {} on {id}\n{ADVICE}", counted(count, "text")),

@@ -12,6 +12,7 @@ use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::view::json;
 use crate::work::checkpoints;
+use crate::work::tasks::edit;
 use crate::work::tasks::listing::Page;
 use crate::work::workflow::{closing, verdicts};
 
@@ -36,7 +37,7 @@ pub fn run(ctx: &Ctx, args: Review) -> Result<Reply> {
     checkpoints::before_move(&ctx.app, &args.ids, Status::InReview);
     each_task(ctx, &args.ids, |w, task| {
         if args.minor {
-            closing::set_minor(w, task, true)?;
+            edit::set_minor(w, task, true)?;
         }
         closing::submit(w, task, args.reason.get(), args.skip_check.as_deref())?;
         let session = w.name(w.session()?);

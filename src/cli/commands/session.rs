@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::cli::layout::{footer, truncate};
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
+use crate::engine::{Reader, session};
 use crate::model::session::chosen_name;
 use crate::model::time::{Span, span};
 use crate::view::briefing::session_line;
@@ -81,7 +81,7 @@ pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
             args.label.as_ref().map_or(Ok(()), |label| succession::label(w, label))
         })?;
     }
-    let session = ctx.app.read(succession::own)?;
+    let session = ctx.app.read(session::own)?;
     Ok(ctx.reply(
         || json!({ "action": "session", "session": session.name, "name": session.text("name") }),
         || session_line(&session),
@@ -89,7 +89,7 @@ pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
 }
 
 fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
-    let (own, mut all) = (succession::own(r)?.id, succession::all(r)?);
+    let (own, mut all) = (session::own(r)?.id, succession::all(r)?);
     let total = truncate(ctx, &mut all, limit, "sessions");
     if ctx.json {
         return ctx.stream(all.iter().map(|(session, active)| {

@@ -7,6 +7,7 @@ use crate::model::task::Task;
 use crate::model::values::words;
 use crate::view::text::counted;
 use crate::view::{diagram, json, rows};
+use crate::work::sessions::focus;
 use crate::work::tasks::graph;
 
 words!(Format, "format for a tree", {
@@ -37,7 +38,7 @@ pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
             Format::Mermaid => diagram::mermaid,
             Format::Dot => diagram::dot,
             Format::Text | Format::Json => {
-                return show(ctx, r, &r.task_or_current(args.id.as_deref())?, args.depth);
+                return show(ctx, r, &focus::task_or_current(r, args.id.as_deref())?, args.depth);
             }
         };
         let shown = if args.id.is_none() && args.depth.unwrap_or(0) == 0 {
@@ -50,7 +51,7 @@ pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
             }
             linked
         } else {
-            let outline = outline(r, &r.task_or_current(args.id.as_deref())?, args.depth)?;
+            let outline = outline(r, &focus::task_or_current(r, args.id.as_deref())?, args.depth)?;
             graph::diagram(r, outline.tasks.into_iter().map(|(_, task)| task).collect())?
         };
         let text = draw(&shown);

@@ -24,7 +24,7 @@ pub fn undo(ctx: &Ctx, args: Undo) -> Result<Reply> {
         return last(ctx, Last { limit: 10 });
     }
     ctx.app.write(|w| {
-        let action = Action { undone: true, ..undo::undo(w)? };
+        let action = Action { undone: true, ..crate::api::tasks::undo(w)? };
         let previous = replaced(w, gist(&action).0)?;
         let undone = as_json(w, &action, &previous)?;
         Ok(ctx.reply(

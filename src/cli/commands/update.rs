@@ -4,7 +4,7 @@ use serde_json::Value;
 use crate::cli::args::{Fields, changed, each_task, typed};
 use crate::cli::{Ctx, Reply};
 use crate::model::values::Status;
-use crate::work::tasks::edit::{self, Edit};
+use crate::work::tasks::edit::Edit;
 
 /// Change a task's fields; an empty string clears one
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub fn run(ctx: &Ctx, args: Update) -> Result<Reply> {
         crate::work::checkpoints::before_move(&ctx.app, &ids, status);
     }
     each_task(ctx, &ids, |w, task| {
-        let updated = edit::update(w, task, &edit)?;
+        let updated = crate::api::tasks::update(w, task, &edit)?;
         if updated.version == task.version && edit.comment.is_none() && edit.blocks.is_empty() {
             w.app.notice(format!("nothing changed in {}", task.name));
         }

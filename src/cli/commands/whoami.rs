@@ -2,9 +2,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
+use crate::engine::session;
 use crate::view::briefing::session_line;
 use crate::view::text::{line, when};
-use crate::work::sessions::succession;
 
 /// Show your session, and the tasks that it has written to
 #[derive(clap::Args)]
@@ -13,7 +13,7 @@ pub struct Whoami {}
 
 pub fn run(ctx: &Ctx, _: Whoami) -> Result<Reply> {
     ctx.app.read(|r| {
-        let session = succession::own(r)?;
+        let session = session::own(r)?;
         let touched: Vec<_> =
             r.store.tasks_touched_by(session.id)?.into_iter().map(|id| r.name(id)).collect();
         let (agent, branch) = (session.text("agent"), &r.app.head().branch);

@@ -6,7 +6,7 @@ use crate::cli::handoff_content::Content;
 use crate::cli::layout::footer;
 use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
-use crate::engine::{Reader, Writer};
+use crate::engine::{Reader, Writer, session};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::model::task::Task;
@@ -16,7 +16,7 @@ use crate::view::rows::row;
 use crate::view::text::{hanging, line, say, when};
 use crate::work::handoff::handoffs::Uncommitted;
 use crate::work::handoff::work_sessions;
-use crate::work::sessions::{focus, succession};
+use crate::work::sessions::focus;
 
 /// Work on several tasks as a named group; `ws current` shows your session
 #[derive(clap::Args)]
@@ -161,7 +161,7 @@ fn with_tasks(group: &Record, tasks: &[Task]) -> String {
 }
 
 fn current(ctx: &Ctx, r: &Reader) -> Result<Reply> {
-    let (session, hand, group) = (succession::own(r)?, focus::hand(r)?, work_sessions::active(r)?);
+    let (session, hand, group) = (session::own(r)?, focus::hand(r)?, work_sessions::active(r)?);
     let tasks = group.as_ref().map(|group| work_sessions::tasks(r, group)).transpose()?.unwrap_or_default();
     let mut out = format!("{}, started {}\n", session_line(&session), when(session.created_at));
     hand.current.iter().for_each(|task| say!(out, "Current: {}", row(task)));

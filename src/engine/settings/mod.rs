@@ -1,5 +1,6 @@
 //! The settings in `.td/config.toml`. The file comes with any clone, so no setting names a program.
 
+mod shape;
 mod table;
 
 use std::collections::BTreeMap;
@@ -7,24 +8,38 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item};
 
-use crate::model::error::invalid;
-use crate::model::review::{Mode, Policy};
+use super::caller;
+use crate::model::error::{Reason, refuse};
+use crate::model::review::Policy;
 
-pub use table::{SETTINGS, Setting};
+pub use shape::Setting;
+pub use table::{SETTINGS, Settings};
 
 /// A newer td may have more modes, and that must stop only reviews.
 pub const REVIEW_MODE: &str = "review.mode";
 
+/// What the files say. It dereferences to the settings.
 #[derive(Default)]
 pub struct Config {
-    values: BTreeMap<&'static str, Value>,
+    settings: Settings,
+    /// The values that the files give, each checked.
+    given: Map<String, Value>,
     /// Keys and words that this version does not know, perhaps those of a newer one.
     pub unknown: Vec<String>,
     /// Why a key's value could not be read. The other keys stand.
     faults: BTreeMap<&'static str, String>,
+}
+
+impl std::ops::Deref for Config {
+    type Target = Settings;
+
+    fn deref(&self) -> &Settings {
+        &self.settings
+    }
 }
 
 fn path_in(root: &Path) -> PathBuf {
@@ -38,7 +53,11 @@ fn document(path: &Path) -> Result<DocumentMut> {
             .iter()
             .filter(|byte| **byte == b'\n')
             .count();
-        invalid(format!("{} line {}: {}", path.display(), line + 1, error.message()), "correct that line")
+        refuse(
+            Reason::InvalidSetting,
+            format!("{} line {}: {}", path.display(), line + 1, error.message()),
+            "correct that line",
+        )
     })
 }
 
@@ -51,6 +70,7 @@ impl Config {
         for path in paths {
             config.take(&path, "", document(&path)?.as_item());
         }
+        config.settings = Settings::deserialize(&config.given)?;
         Ok(config)
     }
 
@@ -61,7 +81,7 @@ impl Config {
                 let strange = value.iter_mut().flat_map(|value| setting.sift(value));
                 self.unknown.extend(strange.map(|word| format!("{key}: {word}")));
                 match setting.read(value.as_ref()) {
-                    Ok(value) => drop(self.values.insert(setting.key, value)),
+                    Ok(value) => drop(self.given.insert(setting.key.into(), value)),
                     Err(why) => drop(self.faults.insert(setting.key, format!("{}: {why}", path.display()))),
                 }
             }
@@ -77,42 +97,27 @@ impl Config {
     /// Fails if the value of a key that is `needed` could not be read.
     pub fn check(&self, needed: impl Fn(&str) -> bool) -> Result<&Config> {
         let fault = self.faults.iter().find(|(key, _)| needed(key));
-        fault.map_or(Ok(self), |(_, why)| Err(invalid(why, "correct it with `td config set KEY VALUE`")))
+        fault.map_or(Ok(self), |(_, why)| {
+            Err(refuse(Reason::InvalidSetting, why, "correct it with `td config set KEY VALUE`"))
+        })
     }
 
-    pub fn value(&self, setting: &Setting) -> Value {
-        self.values.get(setting.key).cloned().unwrap_or_else(|| setting.default())
+    /// A setting that a user has named, as `td config` shows it.
+    pub fn value(&self, setting: &Setting) -> Result<Value> {
+        let value = serde_json::to_value(&self.settings)?[setting.key].take();
+        // A number with no default is shown as zero.
+        Ok(if value.is_null() { 0.into() } else { value })
     }
 
     pub fn is_set(&self, key: &str) -> bool {
-        self.values.contains_key(key)
-    }
-
-    fn get(&self, key: &str) -> Value {
-        self.value(Setting::named(key).expect("the program names only settings that exist"))
-    }
-
-    pub fn flag(&self, key: &str) -> bool {
-        self.get(key) == true
-    }
-
-    pub fn number(&self, key: &str) -> i64 {
-        self.get(key).as_i64().unwrap_or(0)
-    }
-
-    pub fn text(&self, key: &str) -> String {
-        self.get(key).as_str().unwrap_or("").into()
-    }
-
-    pub fn list(&self, key: &str) -> Vec<String> {
-        serde_json::from_value(self.get(key)).unwrap_or_default()
+        self.given.contains_key(key)
     }
 
     pub fn review(&self) -> Result<Policy> {
         self.check(|key| key == REVIEW_MODE)?;
-        let from_env = std::env::var("TD_FEATURE_REVIEW_POLICY_MODE").ok().filter(|mode| !mode.is_empty());
-        let mode: Mode = from_env.unwrap_or_else(|| self.text(REVIEW_MODE)).parse()?;
-        Ok(Policy { required: self.flag("review.required"), mode })
+        let from_env = caller::variable("TD_FEATURE_REVIEW_POLICY_MODE");
+        let mode = from_env.map_or(Ok(self.review_mode), |mode| mode.parse())?;
+        Ok(Policy { required: self.review_required, mode })
     }
 }
 
@@ -123,18 +128,22 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
     let (section, name) = key.split_once('.').expect("every key has a section");
     let table = document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
     let table = table.ok_or_else(|| {
-        invalid(format!("{}: {section} is not a table", path.display()), "remove that line")
+        refuse(
+            Reason::InvalidSetting,
+            format!("{}: {section} is not a table", path.display()),
+            "remove that line",
+        )
     })?;
     let value = match typed {
         None => {
             table.remove(name);
-            setting.default()
+            Config::default().value(setting)?
         }
         Some(typed) => {
             let parsed = setting.parse(typed);
-            let value = setting
-                .read(parsed.as_ref())
-                .map_err(|why| invalid(why, format!("{typed:?} was not stored; give another")))?;
+            let value = setting.read(parsed.as_ref()).map_err(|why| {
+                refuse(Reason::InvalidSetting, why, format!("{typed:?} was not stored; give another"))
+            })?;
             if key == "redact.patterns" {
                 let mut patterns = value.as_array().into_iter().flatten().filter_map(Value::as_str);
                 patterns.try_for_each(|pattern| super::redactor::compile(pattern).map(drop))?;

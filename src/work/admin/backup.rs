@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{doctor, export};
 use crate::engine::App;
-use crate::model::error::{conflict, invalid};
+use crate::model::error::{Reason, conflict, invalid, refuse};
 use crate::store::beside;
 
 /// Returns the number of events in the copy.
@@ -22,7 +22,11 @@ pub fn to_file(app: &App, file: &Path, force: bool) -> Result<i64> {
         return Err(conflict(message, "name another file"));
     }
     if !force && path.symlink_metadata().is_ok() {
-        return Err(conflict(format!("{shown} exists"), "name another file, or add --force to replace it"));
+        return Err(refuse(
+            Reason::AlreadyExists,
+            format!("{shown} exists"),
+            "name another file, or add --force to replace it",
+        ));
     }
     app.read(|r| {
         r.store.require_sound_pages(&app.home.local)?;

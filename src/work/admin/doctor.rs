@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::App;
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, conflict, reason_of, refuse};
 use crate::store::{self, FILE_NAME, Recovery, Store};
 
 #[derive(serde::Serialize)]
@@ -26,7 +26,7 @@ pub fn require_store(app: &App) -> Result<()> {
     if app.store()?.is_none() {
         app.read(|_| Ok(()))?;
         return Err(refuse(
-            Code::DatabaseError,
+            Reason::NoStore,
             format!("there is no store at {}", app.home.local.join(FILE_NAME).display()),
             "run `td init`, or create a task",
         ));
@@ -41,7 +41,7 @@ fn damage(app: &App) -> Result<Vec<String>> {
         false => require_store(app).map(|()| Vec::new()),
     };
     match look().map_err(|error| app.explain(error)) {
-        Err(error) if store::is_damage(&error) => Ok(vec![error.to_string()]),
+        Err(error) if reason_of(&error) == Some(Reason::StoreDamaged) => Ok(vec![error.to_string()]),
         other => other,
     }
 }
@@ -49,7 +49,7 @@ fn damage(app: &App) -> Result<Vec<String>> {
 pub fn recover(app: &App) -> Result<Recovery> {
     if damage(app)?.is_empty() {
         let hint = "run `td doctor --rebuild` if its tables look wrong";
-        return Err(refuse(Code::Conflict, "the store is not damaged, and was left as it is", hint));
+        return Err(conflict("the store is not damaged, and was left as it is", hint));
     }
     let recovery =
         Store::recover(&app.home.local, app.env.random_id()).map_err(|error| app.explain(error))?;

@@ -13,7 +13,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use crate::engine::foreign_events::{Intake, take_in};
-use crate::engine::{App, Writer, settings};
+use crate::engine::{App, Writer, erasure, settings};
 use crate::formats::item::{Item, Who};
 use crate::formats::{Format, Source};
 use crate::meter::Meter;
@@ -21,7 +21,6 @@ use crate::model::event::{Event, Set, kind};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
 use crate::model::time::Time;
-use crate::store::{self, Store};
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -51,10 +50,10 @@ pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
         let summary = take_in(w, |intake| Importer::run(w, intake, source, options.force))?;
         crate::work::specs::stand_ins::merge(w).map(|()| summary)
     };
-    let mut summary = if options.dry_run { rehearse(app, write)? } else { app.write_or_start(write)? };
+    let mut summary = if options.dry_run { app.rehearse(write)? } else { app.write_or_start(write)? };
     summary.settings.retain(|key, _| !config.is_set(key));
     if !options.dry_run {
-        super::erase::scrub(app)?;
+        erasure::scrub(app)?;
         // The tasks are in by now, so a setting that cannot be written is no failure of the import.
         summary.settings.retain(|key, value| {
             let written = settings::set(&app.home.root, key, Some(value));
@@ -62,18 +61,6 @@ pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
         });
     }
     Ok(summary)
-}
-
-pub fn rehearse<T>(app: &App, write: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
-    let scratch;
-    let store = match app.store()? {
-        Some(store) => store,
-        None => {
-            scratch = Store::scratch()?;
-            &scratch
-        }
-    };
-    store.rehearse(|| Writer::run(app, store, write)).map_err(|error| store::explain(error, &app.home.local))
 }
 
 /// While it runs, the store's records are still those from before the import, `--force` aside.
@@ -210,13 +197,4 @@ impl Importer<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// The records here that go by a source's id, or were made with it.
-pub fn named(store: &Store, kind: Kind, id: &str) -> Result<Vec<Uuid>> {
-    let mut found = store.with_alias(kind.as_str(), id)?;
-    let exact = store.names_beginning(kind, id, 1)?.pop();
-    let exact = exact.filter(|(known, name)| name.eq_ignore_ascii_case(id) && !found.contains(known));
-    found.extend(exact.map(|(id, _)| id));
-    Ok(found)
 }

@@ -5,11 +5,10 @@ use uuid::Uuid;
 
 use super::save::Occasion;
 use super::{carriers, sharing};
-use crate::engine::Reader;
+use crate::engine::{Reader, session};
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::Lineage;
 use crate::model::task::{IMPLEMENTER, Task};
-use crate::work::sessions::succession;
 
 /// The caller may save this worktree on a task.
 pub struct Access {
@@ -23,10 +22,10 @@ pub struct Access {
 }
 
 pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Access>> {
-    let (carrier, me) = (carriers::of(r, task.id)?, succession::own(r)?.id);
+    let (carrier, me) = (carriers::of(r, task.id)?, session::own(r)?.id);
     let holds = task.holder() == Some(me) || occasion == Occasion::Exit { held: true };
     let held_here = match carrier.as_ref().and_then(|carrier| carrier.session) {
-        Some(session) => session == me || succession::lineage(r)?.contains(&session),
+        Some(session) => session == me || session::lineage(r)?.contains(&session),
         None => false,
     };
     let begins = matches!(occasion, Occasion::Handoff | Occasion::Review) && !holds && is_untouched(r, task)?;
@@ -46,7 +45,7 @@ pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Acce
 
 fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {
     let Some(starter) = task.reference(IMPLEMENTER) else { return Ok(false) };
-    Ok(!succession::lineage(r)?.contains(&starter))
+    Ok(!session::lineage(r)?.contains(&starter))
 }
 
 fn latest_here(r: &Reader) -> Result<Option<Uuid>> {
@@ -60,7 +59,7 @@ fn is_untouched(r: &Reader, task: &Task) -> Result<bool> {
 
 /// The tasks that a hook may have to save: the caller's, and the last one that was taken up here.
 pub fn watched(r: &Reader) -> Result<Vec<Uuid>> {
-    let Some(session) = succession::current(r)? else { return Ok(Vec::new()) };
+    let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
     let mut tasks = r.store.claims(session.id)?;
     let latest = r.store.tasks(latest_here(r)?)?.pop();
     tasks.extend(latest.filter(|latest| latest.is_unfinished() && !tasks.contains(latest)));

@@ -43,7 +43,7 @@ pub fn gc(app: &App, dry_run: bool) -> Result<Collected> {
 
 fn survey(r: &Reader) -> Result<Survey> {
     let config = r.app.config()?;
-    let (keep, days) = (config.number("checkpoint.keep"), config.number("checkpoint.keep_days"));
+    let (keep, days) = (config.checkpoint_keep as i64, config.checkpoint_keep_days as i64);
     let is_unfinished =
         |task| Ok::<_, anyhow::Error>(r.store.task(task)?.is_none_or(|task| task.is_unfinished()));
     let tasks: BTreeSet<_> = r.store.checkpoints_named("")?.iter().map(|entry| entry.subject).collect();

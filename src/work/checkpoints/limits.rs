@@ -28,10 +28,10 @@ pub struct Room {
 impl Room {
     pub fn of(app: &App) -> Result<Room> {
         let config = app.config()?;
-        let megabytes = |key| (config.number(key) as u64).saturating_mul(1 << 20);
+        let megabytes = |count: u64| count.saturating_mul(1 << 20);
         Ok(Room {
-            for_one: megabytes("checkpoint.max_file_mb").min(blob::MAX_BYTES),
-            left: megabytes("checkpoint.max_total_mb").min(manifest::MAX_BYTES),
+            for_one: megabytes(config.checkpoint_max_file_mb).min(blob::MAX_BYTES),
+            left: megabytes(config.checkpoint_max_total_mb).min(manifest::MAX_BYTES),
         })
     }
 

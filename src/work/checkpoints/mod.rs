@@ -35,10 +35,11 @@ use crate::documents::digest::{Known, Origin};
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::{DROPPED, Lineage, State};
 use crate::model::entry::Entry;
-use crate::model::error::{invalid, not_found};
+use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::event::kind;
 use crate::model::manifest::{self, Content, Manifest, Name};
 use crate::repo::Repo;
+use crate::work::sessions::focus;
 
 pub use access::watched;
 pub use commits::revive;
@@ -58,7 +59,7 @@ const REPOSITORY: &str = "another repository";
 /// The checkpoint with that id, or the head of the task with that id, or of the current task.
 pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
     let Some(alias) = typed.map(str::to_lowercase).filter(|typed| typed.starts_with("cp-")) else {
-        let task = r.task_or_current(typed)?;
+        let task = focus::task_or_current(r, typed)?;
         let story = r.story(task.id)?;
         let head = carriers::head_for(&Lineage::of(&story), carriers::of(r, task.id)?.as_ref());
         return head.filter(|head| State::of(head).has_work()).cloned().ok_or_else(|| {
@@ -70,7 +71,11 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
     };
     let mut found = r.store.checkpoints_named(&alias)?;
     if found.len() > 1 || alias.len() < "cp-1234".len() {
-        return Err(invalid(format!("{alias} is too short to name one checkpoint"), "give more of the id"));
+        return Err(refuse(
+            Reason::AmbiguousId,
+            format!("{alias} is too short to name one checkpoint"),
+            "give more of the id",
+        ));
     }
     found
         .pop()

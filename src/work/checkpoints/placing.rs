@@ -11,7 +11,7 @@ use super::look::Look;
 use super::restore_plan::{self, Mode};
 use super::save::Occasion;
 use super::{commits, is_rendered, repo};
-use crate::engine::App;
+use crate::engine::{App, session};
 use crate::model::blob;
 use crate::model::carrier::{Carrier, Home, Source};
 use crate::model::checkpoint::{Lineage, SAFETY, State};
@@ -21,7 +21,6 @@ use crate::model::save_choice::{Facts, Place, Urge, is_new_state};
 use crate::model::story::Story;
 use crate::model::time::Time;
 use crate::repo::disk::Disk;
-use crate::work::sessions::succession;
 
 pub enum Verdict {
     /// `Look::state` is whole but for its packs, and `Carrier::parents` are its parents.
@@ -150,7 +149,7 @@ impl Placing<'_> {
     /// An agent that claims a task in an untidy checkout and then makes a worktree for it has begun only there.
     fn begins_anew(&self, heads: &[&Entry]) -> Result<bool> {
         let [head] = heads else { return Ok(false) };
-        let is_own = self.app.read(|r| Ok(succession::own(r)?.id == head.session))?;
+        let is_own = self.app.read(|r| Ok(session::own(r)?.id == head.session))?;
         let is_made_for_it =
             self.carrier.worktree_made_at > Some(head.at) || self.occasion.urge() != Urge::Passing;
         Ok(State::of(head).found

@@ -16,7 +16,7 @@ use crate::engine::App;
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::{Body, Entry};
-use crate::model::error::{conflict, some_of};
+use crate::model::error::{Reason, refuse, some_of};
 use crate::model::event::kind;
 use crate::model::manifest::{self, Content, Name};
 use crate::model::story::Story;
@@ -48,7 +48,8 @@ pub fn prepare(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
             true => format!(", or run `td checkpoint restore {id} --force`, which saves them first"),
             false => String::new(),
         };
-        return Err(conflict(
+        return Err(refuse(
+            Reason::LocalEdits,
             format!("local edits are in the way of {id}: {}; no file was changed", some_of(edits)),
             format!("commit them, keep them with `td resume --no-restore`{replace}"),
         ));
@@ -116,7 +117,8 @@ fn refuse_if_edited(app: &App, work: &Work) -> Result<()> {
     if edited.is_empty() {
         return Ok(());
     }
-    Err(conflict(
+    Err(refuse(
+        Reason::LocalEdits,
         format!("{} changed during the restore; no file was written", some_of(&edited)),
         "run the command again",
     ))
@@ -141,7 +143,8 @@ fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Car
     let unsaved = work.decided.edited.iter().filter(|path| snapshot.manifest.file(path).is_none());
     let unsaved: Vec<_> = unsaved.map(Name::to_string).collect();
     if !unsaved.is_empty() {
-        return Err(conflict(
+        return Err(refuse(
+            Reason::LocalEdits,
             format!("a safety checkpoint cannot hold {}; no file was changed", some_of(&unsaved)),
             "move that away, and restore again",
         ));

@@ -15,7 +15,7 @@ use crate::engine::Reader;
 use crate::model::blob;
 use crate::model::checkpoint::{Lineage, SAFETY, State};
 use crate::model::entry::Entry;
-use crate::model::error::{Code, Refusal};
+use crate::model::error::{Reason, reason_of};
 use crate::model::lack::Owed;
 use crate::model::manifest::{File, Name};
 use crate::model::story::Story;
@@ -84,7 +84,7 @@ pub fn plan(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Plan
 }
 
 fn is_from_git(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<Refusal>().is_some_and(|refusal| matches!(refusal.code, Code::GitError))
+    reason_of(error) == Some(Reason::GitFailed)
 }
 
 fn work(r: &Reader, entry: &Entry, sources: &Sources, mode: Mode) -> Result<Work> {

@@ -18,7 +18,6 @@ use crate::model::event::kind;
 use crate::model::manifest::Name;
 use crate::model::save_choice::Urge;
 use crate::model::values::check_size;
-use crate::work::tasks::undo;
 
 /// Hooks of parallel tools race, and in each round at least one of them wins.
 const ATTEMPTS: usize = 30;
@@ -106,7 +105,7 @@ pub fn save(app: &App, task: Uuid, occasion: Occasion, message: &str) -> Result<
         }
         let written = app.write(|w| {
             if occasion.urge() != Urge::Asked {
-                undo::pass_over(w);
+                w.exempt_from_undo();
             }
             pending.is_current(w)?.then(|| pending.record(w, message)).transpose()
         })?;

@@ -7,6 +7,7 @@ use crate::engine::App;
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::task::Task;
 use crate::model::values::Status;
+use crate::work::sessions::focus;
 
 /// Call it before the tasks move to `status`; no ids mean the current task. The move goes ahead even when the files
 /// cannot be had, so a failure is only said.
@@ -17,7 +18,7 @@ pub fn before_move(app: &App, ids: &[String], status: Status) {
     let ids: Vec<_> =
         if ids.is_empty() { vec![None] } else { ids.iter().map(|id| Some(id.as_str())).collect() };
     // A wrong id is for the move itself to report.
-    let tasks = app.read(|r| ids.iter().map(|id| r.task_or_current(*id)).collect::<Result<Vec<_>>>());
+    let tasks = app.read(|r| ids.iter().map(|id| focus::task_or_current(r, *id)).collect::<Result<Vec<_>>>());
     for task in tasks.iter().flatten().filter(|task| task.is_unfinished()) {
         if let Err(error) = stop(app, task, status) {
             app.notice(format!("no checkpoint was taken: {error:#}"));

@@ -16,7 +16,7 @@ const SLACK: usize = 6;
 const MOST_LANDMARKS: usize = 3;
 
 pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
-    let keep = w.app.config()?.number("checkpoint.keep") as usize;
+    let keep = w.app.config()?.checkpoint_keep as usize;
     let kept = w.store.kept_checkpoints(task)?;
     let automatic: Vec<_> = kept.iter().filter(|entry| entry.category == AUTOMATIC).collect();
     if automatic.len() <= keep.saturating_add(SLACK) {

@@ -9,7 +9,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::handoffs;
-use crate::engine::{App, Reader, Writer};
+use crate::engine::{App, Reader, Writer, session};
 use crate::model::checkpoint::{AUTOMATIC, MANUAL};
 use crate::model::entry::Entry;
 use crate::model::event::{Event, Marked, kind};
@@ -18,9 +18,8 @@ use crate::model::steps::{StepStatus, is_pending};
 use crate::model::story::{Story, words_of};
 use crate::model::task::Task;
 use crate::work::checkpoints::{self, Occasion, Pending};
-use crate::work::sessions::{focus, succession};
-use crate::work::tasks::undo;
-use crate::work::workflow::claims;
+use crate::work::sessions::focus;
+use crate::work::workflow::{claims, handoff_entry};
 
 /// How many of the latest log entries an automatic handoff quotes, and how much of each.
 const QUOTED: (usize, usize) = (3, 300);
@@ -34,7 +33,7 @@ enum Pause<'a> {
 
 /// The tasks that the caller holds, and their current one unless someone else does.
 fn in_hand(r: &Reader) -> Result<Vec<Task>> {
-    let (hand, own) = (focus::hand(r)?, succession::own(r)?.id);
+    let (hand, own) = (focus::hand(r)?, session::own(r)?.id);
     let mut tasks = hand.tasks;
     tasks.extend(hand.current.filter(|current| !tasks.contains(current)));
     tasks.retain(|task| task.holder() == Some(own) || task.is_handed_off());
@@ -56,16 +55,14 @@ fn watched(app: &App) -> Result<Vec<Uuid>> {
 
 /// A conversation that is resumed runs in a new process, which its claims must follow.
 pub fn return_to_session(app: &App) -> Result<()> {
-    if app
-        .read(|r| Ok(succession::current(r)?.is_some_and(|session| session.items("lost").next().is_none())))?
-    {
+    if app.read(|r| Ok(session::current(r)?.is_some_and(|session| session.items("lost").next().is_none())))? {
         app.write(|w| w.session().map(drop))?;
     }
     Ok(())
 }
 
 fn is_live(r: &Reader) -> Result<bool> {
-    Ok(succession::current(r)?.is_some_and(|session| session.time("ended_at").is_none()))
+    Ok(session::current(r)?.is_some_and(|session| session.time("ended_at").is_none()))
 }
 
 /// Checkpoints, and hands off whatever was done since the last handoff. Says whether there was any.
@@ -78,7 +75,7 @@ pub fn before_compaction(app: &App, trigger: Option<&str>) -> Result<bool> {
     let saved = checkpoint(app, Occasion::TURN);
     let dirty = handoffs::dirty_files(app);
     let wrote = app.write(|w| {
-        undo::pass_over(w);
+        w.exempt_from_undo();
         let mut wrote = false;
         // A duplicate of this event may have got here first.
         for task in if is_live(w)? { in_hand(w)? } else { return Ok(false) } {
@@ -97,7 +94,7 @@ pub fn exit(app: &App) -> Result<()> {
     let watched = watched(app)?;
     let end = |w: &Writer| w.set(w.session()?, "ended_at", w.now.time).map(drop);
     let left = app.write(|w| {
-        undo::pass_over(w);
+        w.exempt_from_undo();
         let (mut held, mut unreported) = (Vec::new(), Vec::new());
         // A duplicate of this event may have got here first.
         for task in if is_live(w)? { in_hand(w)? } else { return Ok(None) } {
@@ -114,7 +111,7 @@ pub fn exit(app: &App) -> Result<()> {
         let occasion = Occasion::Exit { held: held.contains(&task) };
         let Some(look) = Pending::look(app, task, occasion)?.filter(Pending::is_due) else { continue };
         app.write(|w| {
-            undo::pass_over(w);
+            w.exempt_from_undo();
             // A successor in this worktree may have got further already.
             if !look.is_current(w)? {
                 return Ok(());
@@ -122,7 +119,7 @@ pub fn exit(app: &App) -> Result<()> {
             look.record(w, "")?;
             if unreported.contains(&task) {
                 let report = report(&w.story(task)?, &[], Pause::Exit);
-                handoffs::automatic(w, &w.load(task)?, &report, Some(&look.dirty_paths()))?;
+                handoff_entry::automatic(w, &w.load(task)?, &report, Some(&look.dirty_paths()))?;
             }
             end(w)
         })?;
@@ -157,7 +154,7 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
     };
     let has_worked = has_committed || since.iter().any(|event| is_work(event) && counts(event));
     if has_worked {
-        handoffs::automatic(w, task, &report(&story, since, why), dirty)?;
+        handoff_entry::automatic(w, task, &report(&story, since, why), dirty)?;
     }
     match why {
         Pause::Compaction(Some(trigger))

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
-use crate::engine::Reader;
+use crate::engine::{Reader, session};
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::Expr;
-use crate::work::sessions::{focus, succession};
+use crate::work::sessions::focus;
 use crate::work::tasks::listing::{self, Page};
 use crate::work::workflow::claims::{self, Holder};
 
@@ -36,7 +36,7 @@ pub fn situation(r: &Reader, limit: Option<usize>) -> Result<Situation> {
     let unfinished =
         if current.is_none() && others.is_empty() { unfinished(r, limit)? } else { Unfinished::default() };
     let current = current.map(|task| r.story(task.id).map(|story| (task, story))).transpose()?;
-    Ok(Situation { session: succession::own(r)?, current, others, unfinished })
+    Ok(Situation { session: session::own(r)?, current, others, unfinished })
 }
 
 pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{ephemeral, related};
-use crate::engine::{App, Reader, Writer};
+use crate::engine::{App, Reader, session};
 use crate::model::entry::Entry;
 use crate::model::event::{fields, kind};
 use crate::model::record::Record;
@@ -14,7 +14,6 @@ use crate::model::session::Ephemeral;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::commits::Progress;
-use crate::work::sessions::succession;
 use crate::work::specs::changes::{self, Placement};
 use crate::work::workflow::claims::{self, Holder};
 use crate::work::workflow::evidence;
@@ -74,12 +73,10 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
 /// Records for traces that the caller was given a page with parts left out. Call it outside any transaction.
 /// It is part of a read, so a store that is missing, busy or read-only is passed over.
 pub fn note_truncation(app: &App, task: Uuid, budget: usize) {
-    let Ok(Some(store)) = app.store() else { return };
-    let note = |w: &Writer| {
-        let body = fields! { "budget": budget, "reader": succession::own(w)?.id };
-        w.as_nobody(|| w.append(task, kind::TRUNCATED, body))
-    };
-    let _ = store.exclusive_if_free(|| Writer::unannounced(app, store, note));
+    app.write_in_passing(|w| {
+        let body = fields! { "budget": budget, "reader": session::own(w)?.id };
+        w.as_nobody(|| w.append(task, kind::TRUNCATED, body)).map(drop)
+    });
 }
 
 /// The worktree, compared with where work on the task last started. Finding it out runs git.

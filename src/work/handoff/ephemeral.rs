@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use crate::engine::{Reader, Writer};
+use crate::engine::{Reader, Writer, session};
 use crate::model::session::Ephemeral;
 use crate::model::task::Task;
 use crate::model::values::{LogType, check_text};
-use crate::work::sessions::succession;
-use crate::work::workflow::claims;
 
 pub fn add(w: &Writer, task: &Task, category: LogType, text: &str) -> Result<Ephemeral> {
     check_text("log text", text)?;
@@ -21,15 +19,15 @@ pub fn add(w: &Writer, task: &Task, category: LogType, text: &str) -> Result<Eph
 
 /// The caller's notes on a task.
 pub fn own(r: &Reader, task: &Task) -> Result<Vec<Ephemeral>> {
-    succession::current(r)?.map_or(Ok(Vec::new()), |session| r.store.ephemeral(session.id, task.id))
+    session::current(r)?.map_or(Ok(Vec::new()), |session| r.store.ephemeral(session.id, task.id))
 }
 
 /// Erases the notes of sessions that have ended or whose process is gone. Every write ends with this.
 pub fn sweep(w: &Writer) -> Result<()> {
     for id in w.store.sessions_with_ephemeral()? {
-        if w.store.record(id)?.map_or(Ok(true), |session| claims::is_gone(w, &session))? {
+        if w.store.record(id)?.map_or(Ok(true), |session| session::is_gone(w, &session))? {
             w.store.erase_ephemeral(id)?;
-            w.app.erased.set(true);
+            w.app.note_erased();
         }
     }
     Ok(())

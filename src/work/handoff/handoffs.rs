@@ -6,20 +6,13 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use crate::engine::{App, Writer};
-use crate::model::checkpoint::{CODE_APART, State};
-use crate::model::entry::{Body, Entry};
-use crate::model::error::invalid;
-use crate::model::event::kind;
+use crate::model::checkpoint::State;
+use crate::model::entry::Entry;
 use crate::model::handoff_text::Report;
-use crate::model::story::words_of;
 use crate::model::task::Task;
-use crate::model::values::{check_size, check_text};
 use crate::work::checkpoints::{Occasion, Pending};
-use crate::work::sessions::{focus, succession};
-use crate::work::workflow::claims;
-
-/// A handoff names this many dirty files, and counts the rest.
-const NAMED_FILES: usize = 200;
+use crate::work::sessions::focus;
+use crate::work::workflow::{claims, handoff_entry};
 
 /// The code that goes with a handoff. It is read before the write lock is taken, since git may be slow.
 #[derive(Default)]
@@ -71,7 +64,7 @@ pub struct Recorded {
 /// Records a handoff and its checkpoint, and leaves the claim as it is.
 pub fn record(w: &Writer, task: &Task, report: &Report, work: &Uncommitted) -> Result<Recorded> {
     let look = work.looks.get(&task.id);
-    let handoff = w.enter(task.id, kind::HANDOFF, body(w, task, report, work.paths.as_deref())?)?;
+    let handoff = handoff_entry::written(w, task, report, work.paths.as_deref())?;
     let checkpoint = look.map(|look| look.record(w, "")).transpose()?.flatten();
     Ok(Recorded { handoff, checkpoint: checkpoint.filter(|saved| State::of(saved).has_work()) })
 }
@@ -92,42 +85,4 @@ pub fn hand_off(w: &Writer, task: &Task, report: &Report, work: &Uncommitted) ->
         }
     }
     Ok(recorded)
-}
-
-/// Records a handoff that td wrote, and leaves the claim as it is.
-pub fn automatic(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<()> {
-    w.enter(task.id, kind::HANDOFF, body(w, task, report, dirty)?.with("automatic", true)).map(drop)
-}
-
-fn body(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Body> {
-    if report.is_empty() {
-        return Err(invalid(
-            "the handoff is empty",
-            "say what happened, with --done and --remaining or in one sentence",
-        ));
-    }
-    check_size("note", &report.note)?;
-    for item in report.lists().into_iter().flatten() {
-        check_text("handoff item", item)?;
-    }
-    let is_none = |items: &[String]| matches!(items, [only] if words_of(only) == "none");
-    let nothing_remains = is_none(&report.remaining);
-    let mut report = report.clone();
-    for items in [&mut report.remaining, &mut report.uncertain, &mut report.blockers] {
-        if is_none(items) {
-            items.clear();
-        }
-    }
-    let (story, mine) = (w.story(task.id)?, succession::lineage(w)?);
-    let began = story
-        .since_handoff()
-        .find(|entry| mine.contains(&entry.session))
-        .map_or(w.now.time, |entry| entry.at);
-    Ok(Body::handoff(&report)
-        .with(CODE_APART, true)
-        .with("nothing_remains", nothing_remains.then_some(true))
-        .with("duration_seconds", w.now.time.seconds_since(began))
-        .with("branch", w.app.head().branch.as_str())
-        .with("dirty_count", dirty.map(<[String]>::len))
-        .with("dirty_files", dirty.map(|files| files[..files.len().min(NAMED_FILES)].to_vec())))
 }

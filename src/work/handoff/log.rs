@@ -1,19 +1,14 @@
-//! Writing on a task: logs and comments, and resolving what they left open.
+//! `td log`, and resolving the blockers and questions that it leaves open.
 
 use anyhow::Result;
 
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Body, Entry, state};
-use crate::model::error::{invalid, not_found};
-use crate::model::event::kind;
+use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::ids;
 use crate::model::task::Task;
-use crate::model::values::{LogType, Status, check_size, check_text};
-
-pub fn log(w: &Writer, task: &Task, body: Body) -> Result<Entry> {
-    check_text("log text", &body.text)?;
-    w.enter(task.id, kind::LOG, body)
-}
+use crate::model::values::{LogType, Status, check_size};
+use crate::work::tasks::entries;
 
 /// Logs what a user says. A question may have an `owner`, and a decision may retire the one it `supersedes`.
 pub fn note(
@@ -42,7 +37,7 @@ pub fn note(
     if category == LogType::Hypothesis {
         super::related::warn_if_tried(w, task, text)?;
     }
-    let entry = log(
+    let entry = entries::log(
         w,
         task,
         Body::log(category, text)
@@ -50,31 +45,6 @@ pub fn note(
             .with("supersedes", old.as_ref().map(|old| old.alias.as_str())),
     )?;
     old.iter().try_for_each(|old| w.mark(old, state::SUPERSEDED, &entry.alias)).map(|()| entry)
-}
-
-/// Logs a change of status, in the words that scripts know from the Go td.
-pub fn transition(w: &Writer, task: &Task, name: &str, words: &str, reason: Option<&str>) -> Result<()> {
-    let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));
-    let category = if name == "block" && reason.is_some() { LogType::Blocker } else { LogType::Progress };
-    let branch = if name == "start" { w.app.head().branch.as_str() } else { "" };
-    log(w, task, Body::log(category, &text).with("transition", name).with("branch", branch)).map(drop)
-}
-
-/// Puts on record that a rule was set aside.
-pub fn exception(w: &Writer, task: &Task, text: &str) -> Result<()> {
-    log(w, task, Body::log(LogType::Security, text)).map(drop)
-}
-
-/// Says that a command had nothing to change, and still keeps the reason that came with it.
-pub fn no_change(w: &Writer, task: &Task, why: &str, reason: Option<&str>) -> Result<()> {
-    let kept = if reason.is_some() { "; the reason was logged" } else { "" };
-    w.app.notice(format!("{} {why}{kept}", task.name));
-    reason.map_or(Ok(()), |reason| log(w, task, Body::log(LogType::Progress, reason)).map(drop))
-}
-
-pub fn comment(w: &Writer, task: &Task, text: &str) -> Result<Entry> {
-    check_text("comment", text)?;
-    w.enter(task.id, kind::COMMENT, Body { text: text.into(), ..Body::default() })
 }
 
 /// The entry that `typed` names, among those that can be resolved or superseded.
@@ -89,7 +59,11 @@ fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
     if found.len() > 1 {
         found.retain(Entry::is_open);
         if found.len() != 1 {
-            return Err(invalid(format!("{typed} fits several entries"), "give more of the id"));
+            return Err(refuse(
+                Reason::AmbiguousId,
+                format!("{typed} fits several entries"),
+                "give more of the id",
+            ));
         }
     }
     found.pop().ok_or_else(|| {
@@ -127,15 +101,4 @@ fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
         ));
     }
     w.mark(entry, state::RESOLVED, text)
-}
-
-/// Resolves every open blocker of a task, and says how many there were.
-pub fn resolve_blockers(w: &Writer, task: &Task, text: &str) -> Result<usize> {
-    if task.blockers == 0 {
-        return Ok(0);
-    }
-    let story = w.story(task.id)?;
-    story
-        .open_blockers()
-        .try_fold(0, |count, blocker| w.mark(blocker, state::RESOLVED, text).map(|()| count + 1))
 }

@@ -9,7 +9,7 @@ use super::briefing;
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
-use crate::model::error::{invalid, not_found};
+use crate::model::error::{Reason, refuse};
 use crate::model::lack::Kind;
 use crate::model::task::Task;
 use crate::repo::commits::Since;
@@ -156,7 +156,8 @@ fn choose(r: &Reader) -> Result<Task> {
         .collect::<String>()
     };
     match tasks.len() {
-        0 => Err(not_found(
+        0 => Err(refuse(
+            Reason::NothingToResume,
             "there is no unfinished work to resume",
             "take something new with `td next --start`",
         )),
@@ -168,7 +169,8 @@ fn choose(r: &Reader) -> Result<Task> {
             ));
             Ok(tasks.remove(0))
         }
-        count => Err(invalid(
+        count => Err(refuse(
+            Reason::AmbiguousTask,
             format!("{count} tasks could be resumed, newest first:{}", listed(&tasks, "\n")),
             "run `td resume ID`",
         )),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::related;
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Body, Entry};
-use crate::model::error::{invalid, not_found};
+use crate::model::error::{Reason, not_found, refuse};
 use crate::model::event::kind;
 use crate::model::steps::StepStatus;
 use crate::model::story::words_of;
@@ -73,7 +73,11 @@ pub fn find(r: &Reader, task: &Task, typed: Option<&str>) -> Result<Entry> {
             format!("{} has no step {typed:?}", task.name),
             format!("give its number, id or whole text; {see}"),
         )),
-        _ => Err(invalid(format!("{typed:?} fits several steps"), format!("give its number; {see}"))),
+        _ => Err(refuse(
+            Reason::AmbiguousId,
+            format!("{typed:?} fits several steps"),
+            format!("give its number; {see}"),
+        )),
     }
 }
 

@@ -3,19 +3,18 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::log;
-use crate::engine::{App, Writer};
+use crate::engine::{App, Writer, session};
 use crate::model::entry::Body;
 use crate::model::values::{LogType, MAX_TEXT_BYTES};
-use crate::work::sessions::{focus, succession};
-use crate::work::tasks::undo;
+use crate::work::sessions::focus;
+use crate::work::tasks::entries;
 use crate::work::workflow::claims;
 
 /// The parent's session and task, if it has one. Of several, the last that it touched.
 fn assignment(parent: &App) -> Result<Option<(Uuid, Uuid)>> {
     parent.read(|r| {
         let hand = focus::hand(r)?;
-        Ok(Some(succession::own(r)?.id).zip(hand.current.as_ref().or(hand.tasks.first()).map(|task| task.id)))
+        Ok(Some(session::own(r)?.id).zip(hand.current.as_ref().or(hand.tasks.first()).map(|task| task.id)))
     })
 }
 
@@ -38,7 +37,7 @@ pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<Uuid>> {
 
 /// Keeps the subagent's last message on its task, and ends its session.
 pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> Result<()> {
-    let session = child.read(succession::own)?;
+    let session = child.read(session::own)?;
     let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.reference("task"));
     let given = assignment(parent)?;
     let Some(task) = own_task.or(given.map(|(_, task)| task)) else { return Ok(()) };
@@ -49,18 +48,18 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
         }
     });
     child.write(|w| {
-        undo::pass_over(w);
+        w.exempt_from_undo();
         let stored = text.as_deref().map(|text| child.redacted(text));
         let story = w.story(task)?;
         let text = text.as_ref().filter(|_| {
             !story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref())
         });
-        if text.is_none() && succession::own(w)?.time("ended_at").is_some() {
+        if text.is_none() && session::own(w)?.time("ended_at").is_some() {
             return Ok(());
         }
         given.map_or(Ok(()), |given| adopt(w, given, role))?;
         if let Some(text) = text {
-            log::log(w, &w.load(task)?, Body::log(LogType::Result, text).with("automatic", true))?;
+            entries::log(w, &w.load(task)?, Body::log(LogType::Result, text).with("automatic", true))?;
         }
         for held in w.store.claims(w.session()?)? {
             claims::release(w, &held, "handed off")?;

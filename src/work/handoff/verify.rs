@@ -15,6 +15,7 @@ use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::Repo;
 use crate::work::checkpoints::{self, Heads, Missing, Mode, Restored};
+use crate::work::sessions::focus;
 use crate::work::specs::{changes, render};
 use crate::work::tasks::files::{self, Drift};
 use crate::work::workflow::evidence;
@@ -48,7 +49,7 @@ pub struct Verdict {
 
 pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
     let (task, story, tree, change, generated) = app.read(|r| {
-        let task = r.task_or_current(id)?;
+        let task = focus::task_or_current(r, id)?;
         let story = r.story(task.id)?;
         let change = r.store.tasks(changes::containing(r, [task.id])?)?.pop();
         Ok((
@@ -56,7 +57,7 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
             story.clone(),
             evidence::tree_for(r, &story)?.unwrap_or_default(),
             change,
-            changes::generated(r)?,
+            evidence::generated(r)?,
         ))
     })?;
     let mut findings = Vec::new();

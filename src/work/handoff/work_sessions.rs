@@ -4,28 +4,27 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::handoffs::{self, Uncommitted};
-use super::log;
-use crate::engine::{Reader, Writer};
+use crate::engine::{Reader, Writer, session};
 use crate::model::entry::{Body, Entry};
-use crate::model::error::{Code, invalid, not_found, refuse};
+use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::event::{fields, kind};
 use crate::model::handoff_text::Report;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
 use crate::model::task::Task;
 use crate::model::values::{LogType, check_text};
-use crate::work::sessions::succession;
+use crate::work::tasks::entries;
 use crate::work::workflow::{claims, closing};
 
 pub fn active(r: &Reader) -> Result<Option<Record>> {
-    let id = succession::current(r)?.and_then(|session| session.reference("work_session"));
+    let id = session::current(r)?.and_then(|session| session.reference("work_session"));
     let group = id.map(|id| r.store.record(id)).transpose()?.flatten();
     Ok(group.filter(|group| group.time("ended_at").is_none() && !group.is_deleted()))
 }
 
 pub fn required(r: &Reader) -> Result<Record> {
     active(r)?
-        .ok_or_else(|| refuse(Code::NoActiveSession, "no work session is active", "run `td ws start NAME`"))
+        .ok_or_else(|| refuse(Reason::NoWorkSession, "no work session is active", "run `td ws start NAME`"))
 }
 
 pub fn tasks(r: &Reader, group: &Record) -> Result<Vec<Task>> {
@@ -92,7 +91,7 @@ pub fn log(w: &Writer, group: &Record, tasks: &[Task], category: LogType, text: 
         check_text("log text", text)?;
         return w.enter(group.id, kind::LOG, body).map(drop);
     }
-    tasks.iter().try_for_each(|task| log::log(w, task, body.clone()).map(drop))
+    tasks.iter().try_for_each(|task| entries::log(w, task, body.clone()).map(drop))
 }
 
 /// What follows a group's handoff.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use uuid::Uuid;
 
-use crate::engine::{Reader, caller};
+use crate::engine::{Reader, caller, session};
 use crate::model::entry;
 use crate::model::event::{Event, Fields, fields, kind};
 use crate::model::ids::Kind;
@@ -13,23 +13,12 @@ use crate::model::record::Record;
 use crate::model::time::Time;
 use crate::model::trace::{Span, span_id, trace_id, traceparent};
 
-const VARIABLES: [(&str, &str); 3] =
-    [("run_id", "TD_RUN_ID"), ("team_id", "TD_TEAM_ID"), ("traceparent", "TRACEPARENT")];
-
 /// How many ancestors of a subagent are asked for its run. Merged histories may hold a cycle.
 const DEPTH: usize = 16;
 
-/// The fields that tie a new session to its run.
-pub fn from_environment() -> Fields {
-    let set = VARIABLES.iter().filter_map(|(field, name)| Some((*field, caller::variable(name)?)));
-    set.filter(|(field, value)| *field != "traceparent" || traceparent(value).is_some())
-        .map(|(field, value)| (field.into(), value.into()))
-        .collect()
-}
-
 /// Gives `visit` the spans of one task, or of each in turn and then the spawns that belong to none.
 pub fn each(r: &Reader, only: Option<Uuid>, mut visit: impl FnMut(&[Span]) -> Result<()>) -> Result<()> {
-    let fallback = from_environment();
+    let fallback = session::from_environment();
     if caller::variable("TRACEPARENT").is_some() && !fallback.contains_key("traceparent") {
         r.app.notice("TRACEPARENT is ignored: it is not 00-<32 hex digits>-<16 hex digits>-<2 hex digits>");
     }

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::succession;
-use crate::engine::{Reader, Writer};
-use crate::model::error::{Code, invalid, refuse};
+use crate::engine::{Reader, Writer, session};
+use crate::model::error::{Reason, refuse};
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::work::tasks::listing;
@@ -46,7 +45,7 @@ pub struct Hand {
 }
 
 pub fn hand(r: &Reader) -> Result<Hand> {
-    let Some(session) = succession::current(r)? else { return Ok(Hand::default()) };
+    let Some(session) = session::current(r)? else { return Ok(Hand::default()) };
     let mut tasks = r.store.claims(session.id)?;
     let focus = r.store.tasks(session.reference("focus"))?.pop().filter(Task::is_unfinished);
     let current = match focus {
@@ -71,14 +70,15 @@ pub fn current_task(r: &Reader) -> Result<Task> {
     let Hand { current, tasks } = hand(r)?;
     current.ok_or_else(|| match tasks.len() {
         0 => refuse(
-            Code::NoActiveSession,
+            Reason::NoCurrentTask,
             "no task was given, and you have no current task",
             "give its id, or run `td start ID`",
         ),
         count => {
             let names: Vec<_> = tasks.iter().take(5).map(|task| task.name.as_str()).collect();
             let more = if count > 5 { ", …" } else { "" };
-            invalid(
+            refuse(
+                Reason::AmbiguousTask,
                 format!("this session has {count} tasks in hand ({}{more})", names.join(", ")),
                 "give the id of the one you mean",
             )
@@ -92,4 +92,9 @@ pub fn task_to_read(r: &Reader) -> Result<Task> {
         [only] => r.load(only),
         _ => Err(none),
     })
+}
+
+/// The task that `typed` names, or else the caller's current one.
+pub fn task_or_current(r: &Reader, typed: Option<&str>) -> Result<Task> {
+    typed.map_or_else(|| current_task(r), |typed| r.task(typed))
 }

@@ -1,4 +1,5 @@
 //! Who is calling, and which task they are on.
 
 pub mod focus;
+pub mod lost_claims;
 pub mod succession;

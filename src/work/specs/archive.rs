@@ -11,8 +11,8 @@ use crate::documents::openspec::merge::{self, Totals};
 use crate::documents::openspec::{self, Problem, main_spec, validate};
 use crate::drafts::Drafts;
 use crate::engine::{App, Reader, Writer};
-use crate::model::error::{conflict, invalid, some_of};
-use crate::work::handoff::log;
+use crate::model::error::{Reason, conflict, invalid, refuse, some_of};
+use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};
 
 #[derive(Default, Serialize)]
@@ -110,10 +110,11 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
             "take the edits in with `td import openspec {}`, or drop them with `td render {name} --force`",
             change.path()
         );
-        return Err(conflict(format!("edited by hand: {}", some_of(&edited)), hint));
+        return Err(refuse(Reason::EditedByHand, format!("edited by hand: {}", some_of(&edited)), hint));
     }
     if !stale.is_empty() {
-        return Err(conflict(
+        return Err(refuse(
+            Reason::OutOfDate,
             format!("out of date: {}", some_of(&stale)),
             format!("run `td render {name}`, then archive"),
         ));
@@ -137,7 +138,8 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     let mut transfer = Transfer { change: name.clone(), folder, forced, edits: Vec::new() };
     archived.path = transfer.target();
     if r.app.root().join(&archived.path).symlink_metadata().is_ok() {
-        return Err(conflict(
+        return Err(crate::model::error::refuse(
+            Reason::AlreadyExists,
             format!("{} exists already", archived.path),
             "rename that folder, then archive",
         ));
@@ -164,7 +166,7 @@ fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
     }
     let reason = format!("archived in {}", archived.path);
     if !archived.open.is_empty() {
-        log::exception(
+        entries::exception(
             w,
             root,
             &format!("Archived with --force while work was open: {}", archived.open.join(", ")),

@@ -11,6 +11,7 @@ use crate::documents::{change_path, folder, names, project_files};
 use crate::engine::Reader;
 use crate::model::error::{nearest, not_found};
 use crate::model::task::Task;
+use crate::work::sessions::focus;
 
 /// A change in the store, or a folder that the store does not know.
 pub struct Change {
@@ -64,7 +65,7 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Change> {
     if let Some(change) = typed.map(|name| named(r, name)).transpose()?.flatten() {
         return Ok(change);
     }
-    if let Ok(task) = r.task_or_current(typed)
+    if let Ok(task) = focus::task_or_current(r, typed)
         && let Some(root) = r.store.tasks(changes::containing(r, [task.id])?)?.pop()
         && let Some(name) = root.change().map(String::from)
     {

@@ -11,7 +11,7 @@ use crate::documents::imported::Layout;
 use crate::documents::tree::{Decision, Node, Tree};
 use crate::documents::{self, Kind, archive_path, change_path, folder, names};
 use crate::engine::{Reader, Writer};
-use crate::model::error::{conflict, not_found};
+use crate::model::error::{Reason, conflict, not_found, refuse};
 use crate::model::task::Task;
 use crate::model::values::TaskType;
 use crate::work::tasks::edit::{self, Edit};
@@ -35,11 +35,16 @@ pub fn new(
 ) -> Result<Task> {
     names::check_change(name)?;
     let adopted = from.map(|typed| w.task(typed)).transpose()?;
-    let active = |other: &Task| !archived(w, other).is_ok_and(|place| place.is_some());
-    let is_other = |other: &Task| adopted.as_ref().is_none_or(|task| task.id != other.id);
-    if let Some(other) = w.store.changes_named(name)?.into_iter().filter(is_other).find(active) {
-        let hint = format!("see it with `td context {}`, or choose another name", other.name);
-        return Err(conflict(format!("the change {name} exists already: {}", other.name), hint));
+    for other in w.store.changes_named(name)? {
+        let is_adopted = adopted.as_ref().is_some_and(|task| task.id == other.id);
+        if !is_adopted && archived(w, &other)?.is_none() {
+            let hint = format!("see it with `td context {}`, or choose another name", other.name);
+            return Err(refuse(
+                Reason::AlreadyExists,
+                format!("the change {name} exists already: {}", other.name),
+                hint,
+            ));
+        }
     }
     let edit = Edit { task_type: Some(TaskType::Feature), description, parent, ..Edit::default() };
     let task = match adopted {
@@ -188,12 +193,6 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
     Ok(Placement { change: Some(change.id), capability, documents })
 }
 
-/// The files and folders that td renders, from the root of a worktree.
-pub fn generated(r: &Reader) -> Result<Vec<String>> {
-    let changes = r.store.change_names()?.into_iter().map(|name| change_path(&name));
-    Ok(changes.chain([documents::progress_files::FOLDER.into()]).collect())
-}
-
 /// The changes whose documents hold these subjects.
 pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = Uuid>) -> Result<BTreeSet<Uuid>> {
     let (mut changes, mut visited) = (BTreeSet::new(), HashSet::new());
@@ -221,6 +220,14 @@ pub fn note_touched(w: &Writer, subjects: &BTreeSet<Uuid>) -> Result<()> {
 /// One line for the briefing when a change exists and the git hook does not.
 pub fn hook_notice(r: &Reader) -> Result<Option<String>> {
     let Some(repo) = r.app.worktree() else { return Ok(None) };
-    let missing = r.store.has_changes()? && !repo.hooks().is_ok_and(|hooks| hooks.installed(r.app.root()));
-    Ok(missing.then(|| "The git hook that renders documents is missing: run `td setup git`.".into()))
+    if !r.store.has_changes()? {
+        return Ok(None);
+    }
+    Ok(match repo.hooks() {
+        Ok(hooks) if hooks.installed(r.app.root()) => None,
+        Ok(_) => Some("The git hook that renders documents is missing: run `td setup git`.".into()),
+        Err(error) => {
+            Some(format!("Cannot tell whether the git hook that renders documents is there: {error}"))
+        }
+    })
 }

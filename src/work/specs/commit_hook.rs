@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::render::{refresh, warn};
 use crate::engine::App;
-use crate::model::error::{Code, refuse};
+use crate::model::error::{Reason, refuse};
 use crate::repo::Repo;
 
 const LEFTHOOK: &str = "lefthook rewrites its scripts, so add these lines to lefthook-local.yml or lefthook.yml: \
@@ -22,7 +22,7 @@ pub struct Setup {
 pub fn setup(app: &App, remove: bool) -> Result<Setup> {
     let repo = app.repo.as_ref().ok_or_else(|| {
         refuse(
-            Code::GitError,
+            Reason::GitFailed,
             format!("{} is not in a git repository", app.cwd.display()),
             "run `git init` first",
         )
@@ -37,7 +37,7 @@ pub fn setup(app: &App, remove: bool) -> Result<Setup> {
     let changed = changed.map_err(|error| {
         let hint = "check core.hooksPath and the folder's permissions; \
             an agent's sandbox may forbid this, so run it outside";
-        refuse(Code::IoError, format!("cannot change the hooks beside {}: {error}", hook.display()), hint)
+        refuse(Reason::IoFailed, format!("cannot change the hooks beside {}: {error}", hook.display()), hint)
     })?;
     if !remove && hooks.run_by_lefthook() {
         app.notice(LEFTHOOK);
@@ -49,7 +49,7 @@ pub fn setup(app: &App, remove: bool) -> Result<Setup> {
 pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
     let staged = || {
         // Git runs a hook in the worktree that it commits from, wherever TD_WORK_DIR points.
-        let app = App::at(Some(Path::new(".")))?;
+        let app = caller.in_folder(Path::new("."))?;
         let Some(repo) = app.worktree() else {
             return Ok(Vec::new());
         };

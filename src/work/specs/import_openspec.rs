@@ -24,8 +24,7 @@ use crate::model::ids;
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status, TaskType};
-use crate::work::admin::import;
-use baseline::Baselines;
+use baseline::{Baselines, Origins};
 
 /// What came of one change's folder.
 #[derive(Debug, Default, Serialize)]
@@ -49,11 +48,15 @@ pub struct Taken {
 }
 
 pub fn run(app: &App, changes: &[Change], dry_run: bool) -> Result<Vec<Report>> {
+    let origins = match app.store()? {
+        Some(_) => app.read(|r| Origins::of(r, changes))?,
+        None => Origins::default(),
+    };
     let write = |w: &Writer| {
         let mut made = 0;
-        changes.iter().map(|change| Importer::run(w, change, &mut made)).collect()
+        changes.iter().map(|change| Importer::run(w, change, &origins, &mut made)).collect()
     };
-    if dry_run { import::rehearse(app, write) } else { app.write_or_start(write) }
+    if dry_run { app.rehearse(write) } else { app.write_or_start(write) }
 }
 
 struct Importer<'a> {
@@ -72,14 +75,14 @@ struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    fn run(w: &'a Writer<'a>, source: &'a Change, made: &'a mut i64) -> Result<Report> {
+    fn run(w: &'a Writer<'a>, source: &'a Change, origins: &'a Origins, made: &'a mut i64) -> Result<Report> {
         let (known, fresh, report) = Default::default();
         let mut importer =
             Importer { w, source, root: Uuid::nil(), known, trusts_ids: true, fresh, made, report };
         importer.find_root()?;
         let root = importer.root;
         importer.known = changes::known(w, root)?;
-        let baselines = Baselines::of(w, root, source)?;
+        let baselines = Baselines::of(w, root, source, origins)?;
         let edited: Vec<_> =
             source.files.iter().filter(|file| !baselines.of_file(file).known.has_file(&file.text)).collect();
         let of_kind = |kind| edited.iter().copied().filter(move |file| file.kind == kind);
@@ -156,7 +159,7 @@ impl<'a> Importer<'a> {
     /// The task with exactly this id, deleted or not.
     fn named(&self, id: &str) -> Result<Option<Task>> {
         let store = self.w.store;
-        let mut tasks = store.tasks(import::named(store, ids::Kind::Task, id)?)?;
+        let mut tasks = store.tasks(store.records_named(ids::Kind::Task, id)?)?;
         for at in 0..tasks.len() {
             if self.is_inside(&tasks[at])? {
                 return Ok(Some(tasks.swap_remove(at)));

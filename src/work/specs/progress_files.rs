@@ -17,7 +17,7 @@ use crate::work::workflow::evidence;
 
 /// The files that `render.documents` asks for.
 pub fn chosen(app: &App) -> Result<Vec<Sheet>> {
-    let names = app.config()?.list("render.documents");
+    let names = &app.config()?.render_documents;
     Ok(Sheet::ALL.iter().copied().filter(|sheet| names.iter().any(|name| name == sheet.as_str())).collect())
 }
 

@@ -16,8 +16,9 @@ use crate::documents::templates::Templates;
 use crate::documents::{self, Filler, Kind};
 use crate::drafts::Drafts;
 use crate::engine::{App, Reader};
-use crate::model::error::{conflict, not_found};
+use crate::model::error::{Reason, not_found, refuse};
 use crate::model::task::Task;
+use crate::work::sessions::focus;
 use folder_update::Plan;
 
 pub use choose::Which;
@@ -56,7 +57,7 @@ const KEPT_HINT: &str = "take that work in with `td import openspec`, or drop it
 /// The change of that name, or else the task with that id, or else the caller's current task.
 pub fn root(r: &Reader, typed: Option<&str>) -> Result<Task> {
     let change = typed.map(|name| r.store.changes_named(name)).transpose()?.and_then(|mut named| named.pop());
-    change.map_or_else(|| r.task_or_current(typed), Ok)
+    change.map_or_else(|| focus::task_or_current(r, typed), Ok)
 }
 
 /// One document or progress file for any task tree.
@@ -123,12 +124,18 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
     let kept = format!("{}: {KEPT_CAUSE}", outcome.kept.join(", "));
     match (options.check && !stale.is_empty(), outcome.kept.is_empty()) {
         (false, true) => Ok(outcome),
-        (true, true) => Err(conflict(format!("out of date: {}", stale.join(", ")), "run `td render`")),
-        (true, false) => Err(conflict(format!("out of date: {}; {kept}", stale.join(", ")), KEPT_HINT)),
-        (false, false) if options.check => Err(conflict(kept, KEPT_HINT)),
-        (false, false) => {
-            Err(conflict(format!("did not replace {kept}; the other documents are up to date"), KEPT_HINT))
+        (true, true) => {
+            Err(refuse(Reason::OutOfDate, format!("out of date: {}", stale.join(", ")), "run `td render`"))
         }
+        (true, false) => {
+            Err(refuse(Reason::EditedByHand, format!("out of date: {}; {kept}", stale.join(", ")), KEPT_HINT))
+        }
+        (false, false) if options.check => Err(refuse(Reason::EditedByHand, kept, KEPT_HINT)),
+        (false, false) => Err(refuse(
+            Reason::EditedByHand,
+            format!("did not replace {kept}; the other documents are up to date"),
+            KEPT_HINT,
+        )),
     }
 }
 

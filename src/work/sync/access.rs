@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use crate::engine::{App, Reader, settings};
-use crate::model::error::{conflict, invalid};
+use crate::model::error::{Reason, invalid, refuse};
 use crate::store::Fact;
 use crate::transport::chains::{self, Outgoing};
 use crate::transport::identity::Identity;
@@ -61,7 +61,8 @@ pub(super) struct Fetched {
 }
 
 fn refused(remote: &Remote, why: &str) -> anyhow::Error {
-    conflict(
+    refuse(
+        Reason::UntrustedMembers,
         format!("the member list on {} is refused: {why}", remote.name),
         format!(
             "nothing was exchanged. If a member vouches for it, run `td access trust FINGERPRINT` with theirs \
@@ -86,7 +87,7 @@ pub(super) fn fetch(app: &App, remote: &Remote) -> Result<Fetched> {
     // Read before the fetch, so that another sync of this store cannot make the chain seem rolled back.
     let ours = app.read(pinned)?;
     let (tips, list_tip) = remote.fetch_replicas()?;
-    let (theirs, wanted) = (read_list(remote, list_tip.as_ref())?, app.config()?.text(SETTING));
+    let (theirs, wanted) = (read_list(remote, list_tip.as_ref())?, &app.config()?.sync_access);
     let (newest, is_lacking) = match (&ours, &theirs) {
         (Some(ours), Some(theirs)) if theirs.includes(ours.fingerprint()) => (Some(theirs), false),
         (Some(ours), Some(theirs)) if !ours.includes(theirs.fingerprint()) => {
@@ -94,7 +95,8 @@ pub(super) fn fetch(app: &App, remote: &Remote) -> Result<Fetched> {
         }
         (Some(ours), _) => (Some(ours), true),
         (None, Some(_)) if wanted.is_empty() => {
-            return Err(conflict(
+            return Err(refuse(
+                Reason::UntrustedMembers,
                 format!("{} has a member list, but .td/config.toml does not name it", remote.name),
                 "nothing was exchanged; pull the commit that sets sync.access, \
                  or run `td access trust FINGERPRINT` with a member's from `td access list`",
@@ -105,7 +107,8 @@ pub(super) fn fetch(app: &App, remote: &Remote) -> Result<Fetched> {
     if !wanted.is_empty() && !newest.is_some_and(|chain| chain.includes(&wanted)) {
         return Err(match theirs {
             Some(_) => refused(remote, "it lacks the record that sync.access names in .td/config.toml"),
-            None => conflict(
+            None => refuse(
+                Reason::UntrustedMembers,
                 format!(
                     "sync.access says that this project is encrypted, but {} has no member list",
                     remote.name
@@ -155,7 +158,7 @@ pub fn trust(app: &App, named: Option<&str>, fingerprint: &str) -> Result<Chain>
         )
     })?;
     app.write(|w| w.store.pin_member_list(&chain.text()))?;
-    if !chain.includes(&app.config()?.text(SETTING)) {
+    if !chain.includes(&app.config()?.sync_access) {
         settings::set(app.root(), SETTING, Some(fingerprint))?;
     }
     Ok(chain)

@@ -5,14 +5,14 @@ use uuid::Uuid;
 
 use super::parcel::Parcel;
 use super::{ATTEMPTS, Options, Outcome, back_off, never_won, receive};
-use crate::engine::{App, Reader};
-use crate::model::error::{Code, Refusal, invalid};
+use crate::engine::{App, Reader, session};
+use crate::model::error::{Reason, refuse, unless_refused};
 use crate::model::task::Task;
 use crate::query::Expr;
 use crate::store::Fact;
 use crate::transport::batch::{Claim, Line};
 use crate::transport::remote::Remote;
-use crate::work::sessions::{focus, succession};
+use crate::work::sessions::focus;
 use crate::work::tasks::listing;
 use crate::work::workflow::claims::{self, Start};
 
@@ -39,15 +39,10 @@ pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result
     loop {
         let ready = app.read(|r| listing::ready(r, &filter(r)?, Some(lost.len() + 1)))?;
         let Some(task) = ready.ids.into_iter().find(|id| !lost.contains(id)) else { return Ok(None) };
-        match win(app, &remote, task, Start::default()) {
-            Err(error)
-                if error
-                    .downcast_ref::<Refusal>()
-                    .is_some_and(|refusal| refusal.code == Code::InvalidInput) =>
-            {
-                lost.push(task)
-            }
-            won => return won.map(|()| Some(task)),
+        let won = win(app, &remote, task, Start::default());
+        match unless_refused(won, &[Reason::Held, Reason::WrongStatus])? {
+            Some(()) => return Ok(Some(task)),
+            None => lost.push(task),
         }
     }
 }
@@ -64,10 +59,11 @@ fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result
         .events_of(task.id)?
         .iter()
         .any(|event| event.body["field"] == WON_WITH && event.body["value"] == bid.id.to_string());
-    if has_come || bid.session == succession::own(r)?.id {
+    if has_come || bid.session == session::own(r)?.id {
         return Ok(());
     }
-    Err(invalid(
+    Err(refuse(
+        Reason::Held,
         format!("cannot start {}: {} has just claimed it on another machine", task.name, bid.name),
         "take another with `td next --start --sync`, or add --force to take this one over",
     ))
@@ -82,10 +78,11 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
             None => remote.fetch(&target)?.remove(&target),
         };
         if let Some(tip) = tip.as_ref().filter(|_| remote.branch.is_none()) {
-            app.write(|w| receive::take(w, remote, std::slice::from_ref(tip)).map(drop))?;
+            let bids = receive::spool(app, remote, std::slice::from_ref(tip))?;
+            app.write(|w| receive::take(w, remote, &bids).map(drop))?;
         }
         let (bid, mut parcel) = app.read(|r| {
-            let (task, session) = (r.load(task)?, succession::own(r)?);
+            let (task, session) = (r.load(task)?, session::own(r)?);
             claims::may_start(r, &task, how.force)?;
             check_no_bid(r, remote, &task, how.force)?;
             Ok((

@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::{ATTEMPTS, Outcome, access, back_off, never_won, receive};
+use crate::engine::key_files::check_outside;
 use crate::engine::{App, settings};
 use crate::model::error::{invalid, not_found};
 use crate::model::values::check_size;
 use crate::transport::identity::{Identity, PublicKey};
 use crate::transport::members::{Chain, Names};
-use crate::work::admin::encryption::check_outside;
 
 pub enum Change<'a> {
     Init {

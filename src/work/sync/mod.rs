@@ -20,10 +20,10 @@ use serde::Serialize;
 
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
-use crate::model::error::{conflict, invalid};
+use crate::model::error::{Reason, invalid, reason_of, refuse};
 use crate::model::time::Time;
 use crate::store::Fact;
-use crate::transport::remote::{Remote, is_denial};
+use crate::transport::remote::Remote;
 
 pub use claim::{claim, claim_after_sync, claim_next};
 pub use rewrite::rewrite;
@@ -69,7 +69,7 @@ fn remote<'a>(app: &'a App, named: Option<&str>) -> Result<Remote<'a>> {
         .repo
         .as_ref()
         .ok_or_else(|| invalid("sync needs a git repository", "run it inside one that has a remote"))?;
-    Remote::choose(repo, named, &app.config()?.text("sync.branch"))
+    Remote::choose(repo, named, &app.config()?.sync_branch)
 }
 
 /// Waits a random time that grows with each lost race, so that the racers spread out.
@@ -79,7 +79,8 @@ fn back_off(attempt: u32) {
 }
 
 fn never_won(remote: &Remote) -> anyhow::Error {
-    conflict(
+    refuse(
+        Reason::RemoteBusy,
         format!("{} was changed by others {ATTEMPTS} times in a row", remote.name),
         "run the command again; nothing was lost",
     )
@@ -87,8 +88,7 @@ fn never_won(remote: &Remote) -> anyhow::Error {
 
 pub fn sync(app: &App, options: Options) -> Result<Outcome> {
     let remote = remote(app, options.remote)?;
-    let options =
-        Options { checkpoints: options.checkpoints || app.config()?.flag("sync.checkpoints"), ..options };
+    let options = Options { checkpoints: options.checkpoints || app.config()?.sync_checkpoints, ..options };
     let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
     for attempt in 0..ATTEMPTS {
         let fetched = receive::receive_all(app, &remote, &mut outcome)?;
@@ -96,7 +96,7 @@ pub fn sync(app: &App, options: Options) -> Result<Outcome> {
             Ok(restored && send::send(app, &remote, &fetched.tips, options, &mut outcome)?)
         });
         let is_done = match sent {
-            Err(error) if options.may_only_receive && is_denial(&error) => {
+            Err(error) if options.may_only_receive && reason_of(&error) == Some(Reason::RemoteDenied) => {
                 outcome.not_sent = Some(error.to_string());
                 true
             }

@@ -6,15 +6,16 @@ use uuid::Uuid;
 use super::access::{self, Fetched};
 use super::{Outcome, saved_work};
 use crate::engine::foreign_events::{Intake, take_in};
-use crate::engine::{App, Writer};
+use crate::engine::{App, Writer, erasure};
 use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::event::{Event, kind};
+use crate::model::spans::Spans;
 use crate::store::Fact;
 use crate::transport::batch::{self, Line};
+use crate::transport::chains;
 use crate::transport::remote::{Remote, Tips};
-use crate::transport::spans::Spans;
-use crate::transport::{chains, seal};
+use crate::transport::spool::Spool;
 
 /// How far ahead of this store's clock an event may be. Accepting any number would let one event use the clock up.
 const MOST_AHEAD: i64 = 1 << 32;
@@ -73,6 +74,7 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
     if commits.is_empty() && !rewound && !rekeyed && app.store()?.is_some() {
         return Ok(fetched);
     }
+    let batches = spool(app, remote, &commits)?;
     let (added, rewired, bundles) = app.write(|w| {
         if rewound {
             w.app.notice(format!(
@@ -84,7 +86,7 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
             w.store.forget_remote(&key)?;
             w.store.set_fact(&key, Fact::Progress, "key", key_id.as_deref())?;
         }
-        let arrival = take(w, remote, &commits)?;
+        let arrival = take(w, remote, &batches)?;
         crate::work::specs::stand_ins::merge(w)?;
         tips.iter()
             .filter(|(name, tip)| seen.get(*name) != Some(tip))
@@ -92,7 +94,7 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
         w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))?;
         Ok((arrival.added, arrival.rewired, arrival.bundles))
     })?;
-    crate::work::admin::erase::scrub(app)?;
+    erasure::scrub(app)?;
     outcome.received += added;
     outcome.rewired |= rewired;
     unbundle(app, remote, &bundles)?;
@@ -114,18 +116,22 @@ pub(super) struct Arrival {
     bundles: Vec<String>,
 }
 
+/// Reads the batches in these commits out of git, ready for `take`.
+pub(super) fn spool(app: &App, remote: &Remote, commits: &[String]) -> Result<Spool> {
+    Spool::fill(remote.repo, commits, app.read(access::keyring)?)
+}
+
 /// Takes in these batches, setting aside whatever cannot be read.
-pub(super) fn take(w: &Writer, remote: &Remote, commits: &[String]) -> Result<Arrival> {
+pub(super) fn take(w: &Writer, remote: &Remote, batches: &Spool) -> Result<Arrival> {
     let (key, mut arrival) = (remote.key(), Arrival::default());
-    let keyring = access::keyring(w)?;
+
     take_in(w, |intake| {
         let meter = Meter::new("Receiving events", None);
-        chains::read(remote.repo, commits, |commit, bytes| {
-            let problem =
-                match bytes.and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, commit, bytes)) {
-                    Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, &meter)?,
-                    Err(problem) => Some(problem),
-                };
+        batches.each(|commit, bytes| {
+            let problem = match bytes {
+                Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, &meter)?,
+                Err(problem) => Some(problem),
+            };
             // Its bundles are unpacked after the commit, so until then it counts as not yet taken.
             let waiting = arrival.bundles.last().filter(|last| *last == commit).map(|_| UNPACKING.to_owned());
             w.store.set_fact(&key, Fact::SetAside, commit, problem.or(waiting).as_deref())
@@ -214,11 +220,11 @@ fn take_event(
 fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
     let (key, mut batches) = (remote.key(), batches.to_vec());
     batches.dedup();
-    let keyring = if batches.is_empty() { None } else { app.read(access::keyring)? };
-    chains::read(remote.repo, &batches, |batch, bytes| {
-        let bytes = bytes
-            .and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, batch, bytes))
-            .unwrap_or_default();
+    if batches.is_empty() {
+        return Ok(());
+    }
+    spool(app, remote, &batches)?.each(|batch, bytes| {
+        let bytes = bytes.unwrap_or_default();
         let lines = batch::split(&bytes)
             .into_iter()
             .flat_map(|(_, lines)| lines)

@@ -15,8 +15,8 @@ use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
 use crate::transport::batch::{self, Line};
+use crate::transport::chains;
 use crate::transport::remote::{Remote, Tips};
-use crate::transport::{chains, seal};
 use crate::work::checkpoints;
 
 /// What a successor would go on from: the heads, or else the last handoff.
@@ -141,8 +141,8 @@ pub(super) fn add_work(
         }
         cargo.checkpoints += 1;
     }
-    let most = (r.app.config()?.number("sync.max_commits_mb").min(1024) as usize * (1 << 20))
-        .min(batch::MOST_ITEM_BYTES);
+    let most =
+        (r.app.config()?.sync_max_commits_mb.min(1024) as usize * (1 << 20)).min(batch::MOST_ITEM_BYTES);
     for commit in commits(r, remote, entry)? {
         if !is_new(&commit, cargo)? {
             continue;
@@ -186,12 +186,10 @@ pub(super) fn take_again(app: &App, remote: &Remote, tips: &Tips) -> Result<()> 
     if wanted.is_empty() {
         return Ok(());
     }
-    let (keyring, mut found) = (app.read(access::keyring)?, 0);
+    let mut found = 0;
     let batches = chains::between(remote.repo, tips.values(), [].iter())?;
-    chains::read(remote.repo, &batches, |commit, bytes| {
-        let bytes = bytes
-            .and_then(|bytes| seal::open(keyring.as_ref(), remote.repo, commit, bytes))
-            .unwrap_or_default();
+    super::receive::spool(app, remote, &batches)?.each(|_, bytes| {
+        let bytes = bytes.unwrap_or_default();
         for line in batch::split(&bytes).into_iter().flat_map(|(_, lines)| lines) {
             if let Ok(Line::Blob(blob)) = Line::decode(line)
                 && wanted.contains(&blob.hash)

@@ -6,10 +6,10 @@ use super::parcel::Parcel;
 use super::saved_work::{add_work, is_fit_to_publish, unsent_work};
 use super::{Options, Outcome, access};
 use crate::engine::App;
+use crate::model::spans::Spans;
 use crate::store::Fact;
 use crate::transport::batch::Line;
 use crate::transport::remote::{Remote, Tips};
-use crate::transport::spans::Spans;
 
 /// What the remote will hold once a push has succeeded.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::listing;
 use crate::engine::{Reader, Writer};
-use crate::model::error::{Refusal, conflict, invalid, nearest, not_found};
+use crate::model::error::{Reason, invalid, nearest, not_found, refuse, reword};
 use crate::model::event::fields;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
@@ -56,7 +56,11 @@ pub fn find(r: &Reader, typed: &str) -> Result<Record> {
         }
         (None, several) => {
             let ids: Vec<_> = several.iter().map(|board| board.name.as_str()).collect();
-            Err(invalid(format!("{typed} is ambiguous: {}", ids.join(", ")), "give the board's id"))
+            Err(refuse(
+                Reason::AmbiguousId,
+                format!("{typed} is ambiguous: {}", ids.join(", ")),
+                "give the board's id",
+            ))
         }
     }
 }
@@ -107,7 +111,8 @@ fn free_name<'a>(r: &Reader, name: &'a str, own: Option<Uuid>) -> Result<&'a str
             && [board.text("name"), &board.name].into_iter().any(|taken| fold(taken) == fold(name))
     };
     match all(r)?.iter().find(clashes) {
-        Some(board) => Err(conflict(
+        Some(board) => Err(refuse(
+            Reason::AlreadyExists,
             format!("{name:?} already names the board {}", board.name),
             "choose another name, or change that board with `td board edit`",
         )),
@@ -118,13 +123,10 @@ fn free_name<'a>(r: &Reader, name: &'a str, own: Option<Uuid>) -> Result<&'a str
 /// The placed tasks in their order, then the rest in the query's.
 /// Closed tasks are left out unless `statuses` is given or the query names a status.
 pub fn cards(r: &Reader, board: &Record, statuses: Option<Expr>) -> Result<Vec<Card>> {
-    let query = query::parse(board.text("query"), r).map_err(|error| match error.downcast::<Refusal>() {
-        Ok(refusal) => {
-            let hint =
-                format!("{}; change it with `td board edit {} --query QUERY`", refusal.hint, board.name);
-            Refusal { hint, ..refusal }.into()
-        }
-        Err(other) => other,
+    let query = query::parse(board.text("query"), r).map_err(|error| {
+        reword(error, |refusal| {
+            refusal.hint += &format!("; change it with `td board edit {} --query QUERY`", board.name)
+        })
     })?;
     let with_closed = statuses.is_some() || query.filter.names_status();
     let living = Expr::listed(with_closed);

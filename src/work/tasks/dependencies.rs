@@ -6,7 +6,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use crate::engine::{Reader, Writer};
-use crate::model::error::{invalid, not_found};
+use crate::model::error::{Reason, not_found, refuse};
 use crate::model::task::Task;
 
 /// The tasks that `task` names itself, and then the unfinished ones that it waits for through a parent.
@@ -44,7 +44,8 @@ pub fn refuse_cycle(r: &Reader, task: Uuid, attempt: &str) -> Result<()> {
     for start in r.store.subtree(task)? {
         if let Some(cycle) = cycle_through(r, start, &mut cleared)? {
             let names: Vec<_> = cycle.into_iter().map(|id| r.name(id)).collect();
-            return Err(invalid(
+            return Err(refuse(
+                Reason::Cycle,
                 format!("{attempt}: that makes a cycle, {}", names.join(" -> ")),
                 "each waits for the next, itself or through a parent; remove a link with `td dep rm A B`",
             ));

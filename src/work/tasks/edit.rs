@@ -3,17 +3,15 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::dependencies;
+use super::{dependencies, entries};
 use crate::documents::names;
-use crate::engine::{Reader, Writer};
-use crate::model::error::{conflict, invalid};
+use crate::engine::{Reader, Writer, session};
+use crate::model::error::{Reason, invalid, refuse};
 use crate::model::event::{Fields, fields};
 use crate::model::ids::Kind;
 use crate::model::record::appended;
 use crate::model::task::Task;
 use crate::model::values::{Delta, Points, Priority, Status, TaskType, check_size, check_text, check_title};
-use crate::work::handoff::log;
-use crate::work::workflow::status;
 
 /// The values to give a task. What is `None` is left alone, and empty text unsets a field.
 #[derive(Clone, Debug, Default)]
@@ -54,7 +52,7 @@ impl Edit {
     /// The single-valued fields that it gives, checked and in their stored form.
     fn values(&self, r: &Reader) -> Result<Fields> {
         if let Some(title) = &self.title {
-            check_title(title, r.app.config()?.number("title.max_length") as usize)?;
+            check_title(title, r.app.config()?.title_max_length as usize)?;
         }
         let unless_empty = |typed: &Option<String>, read: &dyn Fn(&str) -> Result<String>| {
             typed
@@ -109,13 +107,14 @@ pub fn create(w: &Writer, edit: &Edit) -> Result<Task> {
         "created_branch": w.app.head().branch,
     });
     let task = w.load(w.create(Kind::Task, values)?)?;
-    relate(w, &task, edit)
+    set_checks(w, &task, edit)
 }
 
 pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
     let id = &task.name;
     if let Some(expected) = edit.if_version.filter(|expected| *expected != task.version) {
-        return Err(conflict(
+        return Err(refuse(
+            Reason::ChangedSince,
             format!("{id} is at version {}, not {expected}", task.version),
             format!("read it again with `td show {id} --json`, then repeat the update"),
         ));
@@ -126,7 +125,7 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
             check_text(&field, text).and(check_size(&field, &appended(task.text(&field), text)))?;
             w.extend(task.id, &field, text)?;
         } else if field == "minor" {
-            crate::work::workflow::closing::set_minor(w, task, value == true)?;
+            set_minor(w, task, value == true)?;
         } else if field == "parent" {
             move_under(w, task, text.parse().ok())?;
         } else {
@@ -151,23 +150,26 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
     for (key, value) in &edit.metadata {
         w.set_item(task.id, "metadata", key, Some(value).filter(|value| !value.is_empty()))?;
     }
-    relate(w, task, edit)
+    set_checks(w, task, edit)
 }
 
-/// The parts of an edit that are the same for a new task and an old one.
-fn relate(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
+fn set_checks(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
     for check in edit.checks.iter().map(|check| check.trim()) {
         check_size("check", check)?;
         if check.is_empty() {
             for (old, _) in task.items("checks") {
                 w.set_item(task.id, "checks", old, Value::Null)?;
-                log::exception(w, task, &format!("Removed the check `{old}`"))?;
+                entries::exception(w, task, &format!("Removed the check `{old}`"))?;
             }
         } else {
             w.set_item(task.id, "checks", check, true)?;
         }
     }
-    crate::work::specs::deltas::apply(w, task, edit)?;
+    w.load(task.id)
+}
+
+/// Adds the edit's dependencies and its comment.
+pub fn link_and_comment(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
     for needed in &edit.depends_on {
         dependencies::add(w, task, &w.task(needed)?)?;
     }
@@ -175,12 +177,9 @@ fn relate(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
         dependencies::add(w, &w.task(waiter)?, task)?;
     }
     if let Some(text) = &edit.comment {
-        log::comment(w, task, text)?;
+        entries::comment(w, task, text)?;
     }
-    if let Some(to) = edit.status {
-        status::move_to(w, &w.load(task.id)?, to, edit.skip_check.as_deref())?;
-    }
-    w.load(task.id)
+    Ok(())
 }
 
 pub fn move_under(w: &Writer, task: &Task, parent: Option<uuid::Uuid>) -> Result<()> {
@@ -189,13 +188,22 @@ pub fn move_under(w: &Writer, task: &Task, parent: Option<uuid::Uuid>) -> Result
     let ancestors = w.store.ancestors(&parent)?;
     let line: Vec<_> = std::iter::once(&parent).chain(&ancestors).map(|above| above.name.as_str()).collect();
     if let Some(height) = line.iter().position(|name| *name == task.name) {
-        return Err(invalid(
+        return Err(refuse(
+            Reason::Cycle,
             format!("{attempt}: that makes a cycle, {} -> {}", task.name, line[..=height].join(" -> ")),
             "choose a parent outside the task's own tree",
         ));
     }
     if w.set(task.id, "parent", parent.id)? {
         dependencies::refuse_cycle(w, task.id, &attempt)?;
+    }
+    Ok(())
+}
+
+/// Marking one's own work minor frees it from review, so it is put on record.
+pub fn set_minor(w: &Writer, task: &Task, minor: bool) -> Result<()> {
+    if w.set(task.id, "minor", minor)? && minor && task.is_implemented_by(&session::actor(w)?) {
+        entries::exception(w, task, "Marked minor by its implementer")?;
     }
     Ok(())
 }

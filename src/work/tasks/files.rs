@@ -10,7 +10,6 @@ use sha2::{Digest, Sha256};
 use crate::engine::{App, Writer};
 use crate::input::unreadable;
 use crate::model::error::{invalid, not_found};
-use crate::model::ids::hex;
 use crate::model::task::Task;
 use crate::model::values::words;
 use crate::repo::relative_path;
@@ -34,7 +33,7 @@ fn sha256(path: &Path) -> std::io::Result<String> {
     let (mut file, mut digest, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut buffer)? {
-            0 => return Ok(hex(&digest.finalize())),
+            0 => return Ok(hex::encode(digest.finalize())),
             count => digest.update(&buffer[..count]),
         }
     }

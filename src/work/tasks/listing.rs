@@ -3,14 +3,13 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use crate::engine::Reader;
+use crate::engine::{Reader, session};
 use crate::meter::Meter;
 use crate::model::ids::Kind;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{Expr, Flag, Reference, Sort};
 use crate::store::Selection;
-use crate::work::workflow::claims;
 
 /// Some of the tasks that matched, and how many did.
 #[derive(Default)]
@@ -72,7 +71,7 @@ pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
     let mut parts = vec![Expr::all([Expr::Is(Flag::Offered), !Expr::Is(Flag::Deferred)])];
     let own = r.store.session_of_caller(&r.app.caller().key)?;
     for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
-        if r.store.record(id)?.map_or(Ok(false), |session| claims::is_gone(r, &session))? {
+        if r.store.record(id)?.map_or(Ok(false), |session| session::is_gone(r, &session))? {
             parts.push(Expr::all([
                 Expr::Refers(Reference::Holder, id),
                 !Expr::Is(Flag::Blocked),

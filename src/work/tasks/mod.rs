@@ -3,7 +3,9 @@
 pub mod boards;
 pub mod dependencies;
 pub mod edit;
+pub mod entries;
 pub mod files;
+pub mod filters;
 pub mod graph;
 pub mod history;
 pub mod listing;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::{Reader, Writer};
-use crate::model::error::not_found;
+use crate::model::error::{Reason, refuse};
 use crate::model::event::fields;
 use crate::model::ids::Kind;
 use crate::model::record::Record;
@@ -19,7 +19,8 @@ pub fn add(w: &Writer, title: &str, content: &str) -> Result<Record> {
 fn living(r: &Reader, typed: &str) -> Result<Record> {
     let note = r.record(r.find(Kind::Note, typed)?)?;
     if note.is_deleted() {
-        return Err(not_found(
+        return Err(refuse(
+            Reason::Deleted,
             format!("{} is deleted", note.name),
             format!("run `td note restore {}`", note.name),
         ));

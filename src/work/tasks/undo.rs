@@ -7,26 +7,18 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::dependencies;
-use crate::engine::{Reader, Writer};
+use crate::engine::{Reader, Writer, session};
 use crate::model::checkpoint::DROPPED;
 use crate::model::entry::{Entry, state};
-use crate::model::error::{conflict, not_found};
+use crate::model::error::{Reason, conflict, refuse};
 use crate::model::event::{Appended, Event, Marked, Set, Undone, kind};
 use crate::model::ids::{self, Kind};
 use crate::model::record::{MERGED_INTO, Record};
-use crate::work::checkpoints::carriers;
-use crate::work::sessions::succession;
 
 /// The events of one command, oldest first.
 pub struct Action {
     pub events: Vec<Event>,
     pub undone: bool,
-}
-
-/// Makes what `w` writes from now on td's own doing, which `undo` passes over. Unlike what is written
-/// `as_nobody`, it stays in the caller's session, as a hook's handoff must.
-pub fn pass_over(w: &Writer) {
-    w.unasked.set(true);
 }
 
 /// What was erased cannot come back, and merged tasks cannot be parted.
@@ -37,7 +29,7 @@ fn has_no_inverse(event: &Event) -> bool {
 /// The caller's last `limit` commands that changed more than a session, newest first.
 /// With `pending`, only those that `undo` has yet to revert.
 pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
-    let Some(session) = succession::current(r)? else { return Ok(Vec::new()) };
+    let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
     let (mut actions, mut undone, mut before) = (Vec::new(), HashSet::new(), i64::MAX);
     while actions.len() < limit {
         let events = r.store.command_before(session.id, before)?;
@@ -60,8 +52,13 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
 
 pub fn undo(w: &Writer) -> Result<Action> {
     let action = actions(w, 1, true)?.pop();
-    let action = action
-        .ok_or_else(|| not_found("this session has nothing to undo", "`td history` shows what others did"))?;
+    let action = action.ok_or_else(|| {
+        refuse(
+            Reason::NothingToUndo,
+            "this session has nothing to undo",
+            "`td history` shows what others did",
+        )
+    })?;
     let command = action.events[0].command;
     let mut subjects = Vec::new();
     for event in &action.events {
@@ -113,7 +110,8 @@ fn revert(w: &Writer, subject: Uuid, command: Uuid) -> Result<()> {
     events[..first].iter().for_each(|event| _ = before.apply(event));
     let is_session = before.kind == Kind::Session.as_str();
     let overtaken = |what: &str, by: &Event| {
-        conflict(
+        refuse(
+            Reason::ChangedSince,
             format!("cannot undo: {} has since changed {what} of {}", w.name(by.session), w.name(subject)),
             format!("see `td history {}`, and make the change that you want directly", w.name(subject)),
         )
@@ -157,7 +155,6 @@ fn revert(w: &Writer, subject: Uuid, command: Uuid) -> Result<()> {
         } else if event.kind == kind::CHECKPOINT {
             // Later checkpoints may name it as their parent, so its entry stays.
             Entry::of(event).iter().try_for_each(|entry| w.mark(entry, DROPPED, ""))?;
-            carriers::note_undone(w, subject, event)?;
         } else {
             Entry::of(event).iter().try_for_each(|entry| w.mark(entry, state::RETRACTED, ""))?;
         }

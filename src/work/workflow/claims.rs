@@ -4,16 +4,17 @@ use anyhow::Result;
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::engine::{Reader, Writer};
-use crate::model::error::invalid;
+use super::transitions;
+use crate::engine::{Reader, Writer, session};
+use crate::model::error::{Reason, refuse};
 use crate::model::figures::TOOK_OVER;
 use crate::model::record::Record;
 use crate::model::task::{HOLDER, IMPLEMENTER, Task};
 use crate::model::time::span;
 use crate::model::values::Status;
 use crate::work::checkpoints::carriers;
-use crate::work::handoff::log;
-use crate::work::sessions::{focus, succession};
+use crate::work::sessions::focus;
+use crate::work::tasks::entries;
 
 /// The session that holds a task, and whether it can still be at work.
 pub struct Holder {
@@ -33,19 +34,13 @@ impl Holder {
     }
 }
 
-/// Only an ended session or a process known to be dead counts. Silence proves nothing.
-pub fn is_gone(r: &Reader, session: &Record) -> Result<bool> {
-    Ok(session.fields.contains_key("ended_at")
-        || r.store.process_of(session.id)?.is_some_and(|process| crate::os::is_gone(&process)))
-}
-
 pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
     let Some(id) = task.holder() else { return Ok(None) };
     let unknown = || Record { id, name: r.name(id), created_at: task.updated_at, ..Record::default() };
     let session = r.store.record(id)?.unwrap_or_else(unknown);
-    let idle_seconds = r.now.time.seconds_since(succession::last_activity(r, &session)?);
+    let idle_seconds = r.now.time.seconds_since(session::last_activity(r, &session)?);
     let own = r.store.session_of_caller(&r.app.caller().key)? == Some(id);
-    Ok(Some(Holder { gone: !own && is_gone(r, &session)?, session, idle_seconds }))
+    Ok(Some(Holder { gone: !own && session::is_gone(r, &session)?, session, idle_seconds }))
 }
 
 /// The claims of one session, or of all, whose holder has been idle for at least so long.
@@ -73,15 +68,19 @@ pub struct Start<'a> {
 pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>> {
     let id = &task.name;
     match (task.status(), holder(r, task)?) {
-        (Status::Closed, _) => {
-            Err(invalid(format!("cannot start {id}: it is closed"), format!("run `td reopen {id}` first")))
-        }
-        (Status::Blocked, _) if !force => Err(invalid(
+        (Status::Closed, _) => Err(refuse(
+            Reason::WrongStatus,
+            format!("cannot start {id}: it is closed"),
+            format!("run `td reopen {id}` first"),
+        )),
+        (Status::Blocked, _) if !force => Err(refuse(
+            Reason::WrongStatus,
             format!("cannot start {id}: its status is blocked"),
             format!("see why with `td context {id}`; then `td unblock {id}`, or add --force"),
         )),
-        (_, Some(holder)) if !holder.gone && !force && holder.session.id != succession::own(r)?.id => {
-            Err(invalid(
+        (_, Some(holder)) if !holder.gone && !force && holder.session.id != session::own(r)?.id => {
+            Err(refuse(
+                Reason::Held,
                 format!("cannot start {id}: it is held by {}", holder.describe()),
                 "take another from `td ready`, or add --force to take this one over",
             ))
@@ -96,7 +95,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     let words = match may_start(w, task, how.force)? {
         Some(holder) if holder.session.id == me => {
             carriers::note_claim(w, task)?;
-            return log::no_change(w, task, "is already yours", how.reason);
+            return entries::no_change(w, task, "is already yours", how.reason);
         }
         Some(holder) => {
             tell_holder(w, task, "taken over")?;
@@ -111,7 +110,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     note_implementer(w, task.id)?;
     w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
     carriers::note_claim(w, task)?;
-    log::transition(w, task, "start", &words, how.reason)
+    transitions::log(w, task, "start", &words, how.reason)
 }
 
 /// As `start`, and makes it the caller's current task.
@@ -122,7 +121,7 @@ pub fn take_up(w: &Writer, task: &Task, how: Start) -> Result<()> {
 
 /// Remembers the caller, across their sessions, as one who may not review this task.
 pub fn note_implementer(w: &Writer, task: Uuid) -> Result<()> {
-    w.set_item(task, "implementers", &succession::actor(w)?, true).map(drop)
+    w.set_item(task, "implementers", &session::actor(w)?, true).map(drop)
 }
 
 /// Frees the claim, if there is one. `how` tells a holder other than the caller what happened.
@@ -145,9 +144,10 @@ fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
 pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     match task.status() {
         Status::InProgress => {}
-        Status::Open => return log::no_change(w, task, "is already open", reason),
+        Status::Open => return entries::no_change(w, task, "is already open", reason),
         other => {
-            return Err(invalid(
+            return Err(refuse(
+                Reason::WrongStatus,
                 format!("cannot unstart {}: it is {other}", task.name),
                 format!("run `td update {} --status open`", task.name),
             ));
@@ -158,7 +158,7 @@ pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     w.unset(task.id, IMPLEMENTER)?;
     focus::leave(w, task)?;
     carriers::note_given_back(w, task.id)?;
-    log::transition(w, task, "unstart", "Stopped work", reason)
+    transitions::log(w, task, "unstart", "Stopped work", reason)
 }
 
 /// Unstarts the claims that `held` finds, and returns them.

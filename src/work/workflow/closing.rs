@@ -3,16 +3,16 @@
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{claims, evidence, status};
-use crate::engine::{Reader, Writer};
-use crate::model::error::{Refusal, invalid, refuse};
+use super::{claims, evidence, handoff_entry, status, transitions};
+use crate::engine::{Reader, Writer, session};
+use crate::model::error::{Reason, Refusal, refuse, reword, unless_refused};
 use crate::model::event::kind;
 use crate::model::handoff_text::Report;
 use crate::model::review::{self, Involvement};
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType, check_text};
-use crate::work::handoff::{handoffs, log};
-use crate::work::sessions::{focus, succession};
+use crate::work::sessions::focus;
+use crate::work::tasks::entries;
 
 #[derive(Clone, Copy, Default)]
 pub struct Close<'a> {
@@ -32,12 +32,8 @@ pub struct Consequences {
     pub unblocked: Vec<String>,
 }
 
-pub fn implemented(r: &Reader, task: &Task) -> Result<bool> {
-    Ok(!task.value("implementers", Some(&succession::actor(r)?)).is_null())
-}
-
 pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
-    let actor = succession::actor(r)?;
+    let actor = session::actor(r)?;
     let is_mine = |session: Uuid| {
         Ok::<_, anyhow::Error>(r.store.record(session)?.is_some_and(|found| found.text("actor") == actor))
     };
@@ -49,20 +45,12 @@ pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
         .map(|entry| entry.session)
         .collect();
     Ok(Involvement {
-        implemented: implemented(r, task)?,
+        implemented: task.is_implemented_by(&session::actor(r)?),
         created: task.reference("creator").map_or(Ok(false), is_mine)?,
         touched: workers
             .into_iter()
             .try_fold(false, |any, session| is_mine(session).map(|mine| any || mine))?,
     })
-}
-
-/// Marking one's own work minor frees it from review, so it is put on record.
-pub fn set_minor(w: &Writer, task: &Task, minor: bool) -> Result<()> {
-    if w.set(task.id, "minor", minor)? && minor && implemented(w, task)? {
-        log::exception(w, task, "Marked minor by its implementer")?;
-    }
-    Ok(())
 }
 
 /// The unfinished tasks under `task`, parents first.
@@ -79,29 +67,32 @@ fn check(r: &Reader, task: &Task, excepted: bool) -> Result<usize> {
         review::may_close(
             task,
             policy,
-            Involvement { implemented: implemented(r, task)?, ..Involvement::default() },
+            Involvement {
+                implemented: task.is_implemented_by(&session::actor(r)?),
+                ..Involvement::default()
+            },
             excepted,
         )
     };
     may_close(task)?;
     let below = unfinished_under(r, task)?;
-    for child in below.iter().filter(|_| policy.required) {
-        may_close(child).map_err(|error| match error.downcast::<Refusal>() {
-            Ok(why) => refuse(
-                why.code,
-                format!("{} has unreviewed work under it; {}", task.name, why.message),
-                why.hint,
-            ),
-            Err(other) => other,
-        })?;
+    if policy.required {
+        let blame = |refusal: &mut Refusal| {
+            refusal.message = format!("{} has unreviewed work under it; {refusal}", task.name)
+        };
+        below.iter().try_for_each(may_close).map_err(|error| reword(error, blame))?;
     }
     Ok(below.len())
+}
+
+fn may_close(r: &Reader, task: &Task) -> Result<bool> {
+    Ok(unless_refused(check(r, task, false), &[Reason::ReviewRequired, Reason::WrongStatus])?.is_some())
 }
 
 pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
     [how.exception, how.admin].into_iter().flatten().try_for_each(|reason| check_text("reason", reason))?;
     if task.status() == Status::Closed {
-        log::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
+        entries::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
         return Ok(Consequences::default());
     }
     let left = if how.admin.is_some() {
@@ -117,7 +108,7 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
         ));
     }
     for (what, why) in [("Self-close exception", how.exception), ("Closed by an administrator", how.admin)] {
-        why.map_or(Ok(()), |why| log::exception(w, task, &format!("{what}: {why}")))?;
+        why.map_or(Ok(()), |why| entries::exception(w, task, &format!("{what}: {why}")))?;
     }
     finish(w, task, "close", "Closed", how.reason)
 }
@@ -133,13 +124,13 @@ pub fn finish(
     let mut moved = Consequences::default();
     let mut next = Some((task.clone(), name, words, reason));
     while let Some((task, name, words, reason)) = next {
-        log::resolve_blockers(w, &task, "")?;
+        transitions::resolve_blockers(w, &task, "")?;
         claims::release(w, &task, "closed")?;
         w.set(task.id, "status", Status::Closed)?;
         w.set(task.id, "closed_at", w.now.time)?;
         w.set(task.id, "closed_by", w.session()?)?;
         w.unset(task.id, "rejection")?;
-        log::transition(w, &task, name, words, reason)?;
+        transitions::log(w, &task, name, words, reason)?;
         focus::leave(w, &task)?;
         for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
             if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
@@ -152,9 +143,7 @@ pub fn finish(
         next = None;
         if let Some(epic) = epic_above(w, &task, |status| status == Status::Closed)? {
             // An epic that is in review only because its children were has no work of its own to judge.
-            if (epic.flag("follows_children") || check(w, &epic, false).is_ok())
-                && evidence::require(w, &epic, None).is_ok()
-            {
+            if (epic.flag("follows_children") || may_close(w, &epic)?) && evidence::is_met(w, &epic)? {
                 moved.parents.push(epic.name.clone());
                 next = Some((epic, "close", "Closed", Some("all of its tasks are closed")));
             }
@@ -178,10 +167,11 @@ fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Resu
 pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<&str>) -> Result<()> {
     let id = &task.name;
     match task.status() {
-        Status::InReview => return log::no_change(w, task, "is already in review", reason),
+        Status::InReview => return entries::no_change(w, task, "is already in review", reason),
         Status::Blocked | Status::Closed => {
             let undo = if task.status() == Status::Closed { "reopen" } else { "unblock" };
-            return Err(invalid(
+            return Err(refuse(
+                Reason::WrongStatus,
                 format!("cannot review {id}: it is {}", task.status()),
                 format!("run `td {undo} {id}` first"),
             ));
@@ -204,13 +194,14 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
         }
         if w.story(task.id)?.handoffs().next().is_none() {
             let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
-            handoffs::automatic(w, task, &note, None)?;
+            handoff_entry::automatic(w, task, &note, None)?;
         }
         enter_review(w, task, reason, false)?;
     }
     let mut child = task.clone();
     while let Some(epic) = epic_above(w, &child, |status| status >= Status::InReview)?
-        .filter(|epic| epic.status() != Status::InReview && evidence::require(w, epic, None).is_ok())
+        && epic.status() != Status::InReview
+        && evidence::is_met(w, &epic)?
     {
         // Its children's implementers may not approve it either.
         for done in w.store.children(epic.id)? {
@@ -234,5 +225,5 @@ fn enter_review(w: &Writer, task: &Task, reason: Option<&str>, follows_children:
     w.set(task.id, "review_requested_by", w.session()?)?;
     w.set(task.id, "follows_children", follows_children)?;
     w.unset(task.id, "rejection")?;
-    log::transition(w, task, "review", "Submitted for review", reason)
+    transitions::log(w, task, "review", "Submitted for review", reason)
 }

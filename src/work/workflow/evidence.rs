@@ -5,23 +5,22 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::child::{self, Finished};
+use crate::documents::{self, change_path};
 use crate::engine::{App, Reader, Writer};
 use crate::model::entry::{Body, Entry, state};
-use crate::model::error::invalid;
+use crate::model::error::{Reason, refuse, unless_refused};
 use crate::model::event::kind;
 use crate::model::secrets;
 use crate::model::story::Story;
 use crate::model::task::Task;
-use crate::work::handoff::log;
-use crate::work::specs::changes;
+use crate::work::sessions::focus;
+use crate::work::tasks::entries;
 
 pub const PASSED: &str = "passed";
 
 /// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
 fn tree_hash(r: &Reader) -> Result<String> {
-    let generated = changes::generated(r)?;
-    let left_out = |path: &Path| generated.iter().any(|ours| path.starts_with(ours));
-    r.app.repo.as_ref().map_or(Ok(String::new()), |repo| repo.content_hash(&left_out))
+    r.app.content_hash(&generated(r)?)
 }
 
 /// The words of a command as one would type them. `sh -c LINE` is the line itself.
@@ -57,7 +56,7 @@ pub struct Ran {
 
 /// Runs a command outside any transaction, and records its result against the tree as it was before.
 pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool) -> Result<Ran> {
-    let (task, before) = app.read(|r| Ok((r.task_or_current(id)?, tree_hash(r)?)))?;
+    let (task, before) = app.read(|r| Ok((focus::task_or_current(r, id)?, tree_hash(r)?)))?;
     let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
     let entry = app.write(|w| record(w, &task, &command_line(words), &before, &finished))?;
     let tree = app.read(tree_hash)?;
@@ -133,12 +132,28 @@ pub fn require(w: &Writer, task: &Task, skip: Option<&str>) -> Result<()> {
         return Ok(());
     }
     let story = w.story(task.id)?;
-    for (check, why) in unmet(task, &story, &tree_for(w, &story)?.unwrap_or_default()) {
+    let has_runs = story.of_kind(kind::EVIDENCE).next().is_some();
+    let tree = if has_runs { w.content_hash(generated(w)?)? } else { String::new() };
+    for (check, why) in unmet(task, &story, &tree) {
         let Some(reason) = skip.filter(|reason| !reason.trim().is_empty()) else {
             let hint = format!("run `{}`; or give --skip-check REASON", how_to_run(task, check));
-            return Err(invalid(format!("{} requires the check `{check}`, which {why}", task.name), hint));
+            return Err(refuse(
+                Reason::CheckFailed,
+                format!("{} requires the check `{check}`, which {why}", task.name),
+                hint,
+            ));
         };
-        log::exception(w, task, &format!("Skipped the check `{check}`: {reason}"))?;
+        entries::exception(w, task, &format!("Skipped the check `{check}`: {reason}"))?;
     }
     Ok(())
+}
+
+/// The files and folders that td renders, from the root of a worktree.
+pub fn generated(r: &Reader) -> Result<Vec<String>> {
+    let changes = r.store.change_names()?.into_iter().map(|name| change_path(&name));
+    Ok(changes.chain([documents::progress_files::FOLDER.into()]).collect())
+}
+
+pub fn is_met(w: &Writer, task: &Task) -> Result<bool> {
+    Ok(unless_refused(require(w, task, None), &[Reason::CheckFailed])?.is_some())
 }

@@ -3,5 +3,7 @@
 pub mod claims;
 pub mod closing;
 pub mod evidence;
+pub mod handoff_entry;
 pub mod status;
+pub mod transitions;
 pub mod verdicts;

@@ -2,23 +2,24 @@
 
 use anyhow::Result;
 
-use super::claims;
 use super::closing::{self, Close};
+use super::{claims, transitions};
 use crate::engine::Writer;
-use crate::model::error::invalid;
+use crate::model::error::{Reason, refuse};
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::handoff::log;
+use crate::work::tasks::entries;
 
 pub fn block(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     match task.status() {
         Status::Blocked if reason.is_none() => {
-            return log::no_change(w, task, "is already blocked", None);
+            return entries::no_change(w, task, "is already blocked", None);
         }
         Status::Closed | Status::InReview => {
             let undo = if task.status() == Status::Closed { "reopen" } else { "reject" };
             let id = &task.name;
-            return Err(invalid(
+            return Err(refuse(
+                Reason::WrongStatus,
                 format!("cannot block {id}: it is {}", task.status()),
                 format!("run `td {undo} {id}` first"),
             ));
@@ -27,12 +28,12 @@ pub fn block(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     }
     claims::release(w, task, "blocked")?;
     w.set(task.id, "status", Status::Blocked)?;
-    log::transition(w, task, "block", "Blocked", reason)
+    transitions::log(w, task, "block", "Blocked", reason)
 }
 
 /// Resolves the task's blockers, and lifts the status `blocked` if it has it.
 pub fn unblock(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
-    let resolved = log::resolve_blockers(w, task, "")?;
+    let resolved = transitions::resolve_blockers(w, task, "")?;
     let needed: Vec<_> = w.store.waits_for(task)?.iter().map(|needed| needed.name.clone()).collect();
     if !needed.is_empty() {
         w.app.notice(format!("{} still waits for {}", task.name, needed.join(", ")));
@@ -40,19 +41,20 @@ pub fn unblock(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     if task.status() == Status::Blocked {
         w.set(task.id, "status", Status::Open)?;
     } else if resolved == 0 {
-        return log::no_change(w, task, "has no blocker", reason);
+        return entries::no_change(w, task, "has no blocker", reason);
     }
-    log::transition(w, task, "unblock", "Unblocked", reason)
+    transitions::log(w, task, "unblock", "Unblocked", reason)
 }
 
 pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     match task.status() {
         Status::Closed | Status::InReview => {}
-        Status::Open => return log::no_change(w, task, "is already open", reason),
+        Status::Open => return entries::no_change(w, task, "is already open", reason),
         other => {
             let undo = if other == Status::Blocked { "unblock" } else { "unstart" };
             let id = &task.name;
-            return Err(invalid(
+            return Err(refuse(
+                Reason::WrongStatus,
                 format!("cannot reopen {id}: it is {other}"),
                 format!("run `td {undo} {id}`"),
             ));
@@ -63,13 +65,18 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     for field in ["closed_at", "reviewer"] {
         w.unset(task.id, field)?;
     }
-    log::transition(w, task, "reopen", "Reopened", reason)
+    transitions::log(w, task, "reopen", "Reopened", reason)
 }
 
 /// Hides a task, or brings it back. Its claim, entries and links are all kept.
 pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
     if task.is_deleted() == deleted {
-        return log::no_change(w, task, if deleted { "is already deleted" } else { "is not deleted" }, None);
+        return entries::no_change(
+            w,
+            task,
+            if deleted { "is already deleted" } else { "is not deleted" },
+            None,
+        );
     }
     let children = w.store.children(task.id)?.len();
     if deleted && children > 0 {

@@ -7,16 +7,16 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::closing::{self, Consequences};
+use super::transitions;
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Body, Entry};
-use crate::model::error::invalid;
+use crate::model::error::{Reason, invalid, refuse, unless_refused};
 use crate::model::event::kind;
 use crate::model::review::{self, Attestation, Mode};
 use crate::model::task::{IMPLEMENTER, Task};
 use crate::model::values::{Status, check_text};
 use crate::query::{Expr, Sort};
-use crate::work::handoff::log;
-use crate::work::tasks::listing;
+use crate::work::tasks::{entries, listing};
 
 /// The tasks in review, by what the caller can do about them.
 #[derive(Default)]
@@ -49,7 +49,9 @@ pub fn queue(r: &Reader) -> Result<Queue> {
         }
         if is_approved(&task) {
             queue.ready_to_close.push(task);
-        } else if review::may_approve(&task, mode, who, &with_reason).is_ok() {
+        } else if unless_refused(review::may_approve(&task, mode, who, &with_reason), &[Reason::OwnWork])?
+            .is_some()
+        {
             queue.awaiting.push(task);
         }
     }
@@ -87,7 +89,8 @@ fn require_in_review(task: &Task, verb: &str) -> Result<()> {
     }
     let id = &task.name;
     let next = if task.status() == Status::Closed { "reopen" } else { "review" };
-    Err(invalid(
+    Err(refuse(
+        Reason::WrongStatus,
         format!("cannot {verb} {id}: it is {}, not in review", task.status()),
         format!("run `td {next} {id}` first"),
     ))
@@ -117,7 +120,7 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
             None if who.implemented => "Self-review".into(),
             None => "Approved by its creator".into(),
         };
-        log::exception(
+        entries::exception(
             w,
             task,
             &says.reason.as_ref().map_or(grounds.clone(), |why| format!("{grounds}: {why}")),
@@ -133,7 +136,7 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
 pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequences> {
     let reason = says.reason.as_deref();
     if task.status() == Status::Closed {
-        return log::no_change(w, task, "is already closed", reason).map(|()| Consequences::default());
+        return entries::no_change(w, task, "is already closed", reason).map(|()| Consequences::default());
     }
     require_in_review(task, "approve")?;
     if !is_approved(task) {
@@ -159,11 +162,11 @@ pub fn record(w: &Writer, task: &Task, approved: bool, says: &Attestation) -> Re
     }
     if approved {
         record_approval(w, task, says)?;
-        return log::transition(w, task, "approve", "Review recorded, approved", says.reason.as_deref());
+        return transitions::log(w, task, "approve", "Review recorded, approved", says.reason.as_deref());
     }
     verdict(w, task, "changes_requested", says, false)?;
     w.unset(task.id, "approval")?;
-    log::transition(w, task, "reject", "Review recorded, changes requested", says.reason.as_deref())
+    transitions::log(w, task, "reject", "Review recorded, changes requested", says.reason.as_deref())
 }
 
 /// Sends a task back. It is offered again with the reason, whether or not its author is still there.
@@ -181,7 +184,7 @@ pub fn reject(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     for field in [IMPLEMENTER, "reviewer", "reviewed_at", "review_requested_by"] {
         w.unset(task.id, field)?;
     }
-    log::transition(w, task, "reject", "Rejected", reason)?;
+    transitions::log(w, task, "reject", "Rejected", reason)?;
     let followed = |above: &&Task| above.flag("follows_children") && above.status() == Status::InReview;
     for epic in w.store.ancestors(task)?.iter().take_while(followed) {
         super::status::reopen(w, epic, Some(&format!("{} was rejected", task.name)))?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Importer, Stamp, named};
+use super::{Importer, Stamp};
 use crate::formats::item::{Link, Role};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
@@ -36,7 +36,7 @@ impl Importer<'_, '_> {
         let kind = if let Role::Field(_, kind) = link.role { kind } else { Kind::Task };
         Ok(match self.seen.get(&(kind, link.target.clone())) {
             Some((id, _)) => Some(*id),
-            None => Some(named(self.w.store, kind, &link.target)?)
+            None => Some(self.w.store.records_named(kind, &link.target)?)
                 .filter(|named| named.len() == 1)
                 .map(|named| named[0]),
         })

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::links::Unlinked;
-use super::{Importer, Stamp, named};
+use super::{Importer, Stamp};
 use crate::engine::writer::is_unset;
 use crate::formats::item::Incoming;
 use crate::formats::malformed;
@@ -78,7 +78,7 @@ impl Importer<'_, '_> {
     /// The record that this one is a copy of: the same id, and the same creation time where both have one.
     fn existing(&self, incoming: &Incoming) -> Result<Option<Record>> {
         let undated = ids::derived(&format!("import {} {} 0", incoming.kind, incoming.alias));
-        let namesakes = named(self.w.store, incoming.kind, &incoming.alias)?;
+        let namesakes = self.w.store.records_named(incoming.kind, &incoming.alias)?;
         for id in &namesakes {
             let record = self.w.record(*id)?;
             let is_same = match incoming.created_at {
@@ -117,7 +117,7 @@ impl Importer<'_, '_> {
         updated_at: Option<Time>,
     ) -> Result<()> {
         fields.retain(|_, value| !is_unset(value));
-        if !named(self.w.store, record, alias)?.is_empty() {
+        if !self.w.store.records_named(record, alias)?.is_empty() {
             self.summary.warnings.push(format!(
                 "{alias} is also the id of another {record} here, so both now have longer ids"
             ));

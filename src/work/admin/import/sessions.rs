@@ -4,7 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::links::Unlinked;
-use super::{Importer, Stamp, named};
+use super::{Importer, Stamp};
 use crate::engine::writer::is_unset;
 use crate::formats::item::{Explicit, Incoming, Who};
 use crate::model::event::fields;
@@ -16,7 +16,7 @@ use crate::model::time::Time;
 impl Importer<'_, '_> {
     fn find_session(&self, alias: &str) -> Result<(Uuid, Option<Record>)> {
         let derived = ids::derived(&format!("import session {alias}"));
-        let id = match named(self.w.store, Kind::Session, alias)?[..] {
+        let id = match self.w.store.records_named(Kind::Session, alias)?[..] {
             [only] => only,
             _ => derived,
         };

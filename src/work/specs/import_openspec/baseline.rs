@@ -10,7 +10,7 @@ use crate::documents::folder::Folder;
 use crate::documents::imported::source::{Change, File};
 use crate::documents::templates::Templates;
 use crate::documents::{self, Document};
-use crate::engine::Writer;
+use crate::engine::{App, Reader, Writer};
 use crate::work::specs::changes;
 use crate::work::specs::render::provenance::{self, Provenance};
 
@@ -21,38 +21,59 @@ pub struct Baseline<'a> {
     pub is_exact: bool,
 }
 
+/// By change and path, the texts that each hand edit began from. git knows them, so they are read before the write.
+#[derive(Default)]
+pub struct Origins(HashMap<(Uuid, String), Known>);
+
+impl Origins {
+    pub fn of(r: &Reader, sources: &[Change]) -> Result<Origins> {
+        let mut origins = HashMap::new();
+        for source in sources {
+            let Some(folder) = folder_here(r.app, source) else { continue };
+            for change in r.store.changes_named(&source.name)? {
+                let past = Provenance::of(r, change.id, &folder)?;
+                for File { path, text, .. } in source.files.iter().filter(|file| is_in(&folder, file)) {
+                    let known = past.last(path)?.and_then(|written| past.origins(path, text, &written));
+                    origins.extend(known.map(|known| ((change.id, path.clone()), known)));
+                }
+            }
+        }
+        Ok(Origins(origins))
+    }
+}
+
+/// The active change's folder in this worktree, which need not be where the files are from.
+fn folder_here(app: &App, source: &Change) -> Option<Folder> {
+    if source.archived.is_some() {
+        return None;
+    }
+    Folder::of(app.root(), &source.name).ok()
+}
+
 pub struct Baselines<'a> {
     w: &'a Writer<'a>,
     root: Uuid,
     source: &'a Change,
-    /// The change's folder in this worktree, which need not be where the files are from.
     folder: Option<Folder>,
     ever: Known,
-    exact: HashMap<&'a str, Known>,
+    origins: &'a Origins,
     last: HashMap<&'a str, Known>,
 }
 
 impl<'a> Baselines<'a> {
-    pub fn of(w: &'a Writer<'a>, root: Uuid, source: &'a Change) -> Result<Self> {
-        let folder = Folder::of(w.app.root(), &source.name).ok().filter(|_| source.archived.is_none());
-        let (mut exact, mut last) = (HashMap::new(), HashMap::new());
-        let ever = match &folder {
-            Some(folder) => {
-                let past = Provenance::of(w, root, folder)?;
-                for File { path, text, .. } in source.files.iter().filter(|file| is_in(folder, file)) {
-                    let Some(written) = past.last(path)? else { continue };
-                    exact.extend(past.origins(path, text, &written).map(|known| (path.as_str(), known)));
-                    last.insert(path.as_str(), written);
-                }
-                past.known
+    pub fn of(w: &'a Writer<'a>, root: Uuid, source: &'a Change, origins: &'a Origins) -> Result<Self> {
+        let (folder, mut last) = (folder_here(w.app, source), HashMap::new());
+        if let Some(folder) = &folder {
+            let past = Provenance::of(w, root, folder)?;
+            for file in source.files.iter().filter(|file| is_in(folder, file)) {
+                last.extend(past.last(&file.path)?.map(|written| (file.path.as_str(), written)));
             }
-            None => changes::known(w, root)?,
-        };
-        Ok(Baselines { w, root, source, folder, ever, exact, last })
+        }
+        Ok(Baselines { w, root, source, folder, ever: changes::known(w, root)?, origins, last })
     }
 
     pub fn of_file(&self, file: &File) -> Baseline<'_> {
-        let exact = self.exact.get(file.path.as_str());
+        let exact = self.origins.0.get(&(self.root, file.path.clone()));
         Baseline { known: exact.unwrap_or(&self.ever), is_exact: exact.is_some() }
     }
 

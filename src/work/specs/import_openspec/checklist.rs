@@ -11,7 +11,7 @@ use crate::documents::imported::checklist::{self, Checklist, Item};
 use crate::documents::imported::source::{File, UNTITLED};
 use crate::documents::imported::{Block, Role};
 use crate::documents::markdown;
-use crate::model::error::Refusal;
+use crate::model::error::reword;
 use crate::model::event::fields;
 use crate::model::values::{Status, TaskType};
 use crate::work::specs::changes;
@@ -169,15 +169,14 @@ impl Importer<'_> {
                 continue;
             }
             let how = closing::Close { reason: Some("Ticked in tasks.md"), ..Default::default() };
-            closing::close(self.w, &task, how).map_err(|error| match error.downcast::<Refusal>() {
-                Ok(why) => {
-                    let message = format!(
-                        "{}/tasks.md ticks {}, but {}; nothing was imported",
-                        self.source.name, task.name, why.message
+            closing::close(self.w, &task, how).map_err(|error| {
+                reword(error, |refusal| {
+                    refusal.message = format!(
+                        "{}/tasks.md ticks {}, but {refusal}; nothing was imported",
+                        self.source.name, task.name
                     );
-                    Refusal { message, hint: format!("{}; or empty that box", why.hint), ..why }.into()
-                }
-                Err(other) => other,
+                    refusal.hint += "; or empty that box";
+                })
             })?;
             self.note(id, "closed")?;
         }

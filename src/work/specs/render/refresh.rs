@@ -17,7 +17,7 @@ use crate::work::specs::{changes, progress_files};
 /// With `render.live`, brings this worktree's documents up to date after a write.
 /// The write has succeeded, so a failure here is only a notice.
 pub fn keep_live(app: &App) {
-    if app.config().is_ok_and(|config| config.flag("render.live"))
+    if app.config().is_ok_and(|config| config.render_live)
         && let Err(error) = refresh(app)
     {
         app.notice(format!("the documents were not updated: {error:#}; run `td render`"));

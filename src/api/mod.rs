@@ -1,0 +1,4 @@
+//! One layer of operations.
+
+pub mod tasks;
+pub mod upkeep;
