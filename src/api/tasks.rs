@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::Writer;
-use crate::model::event::kind;
+use crate::model::event::Event;
 use crate::model::task::Task;
 use crate::work::checkpoints::carriers;
 use crate::work::specs::deltas;
@@ -31,8 +31,10 @@ fn finish_edit(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
 
 pub fn undo(w: &Writer) -> Result<Action> {
     let action = undo::undo(w)?;
-    for checkpoint in action.events.iter().rev().filter(|event| event.kind == kind::CHECKPOINT) {
-        carriers::note_undone(w, checkpoint.subject, checkpoint)?;
+    for checkpoint in
+        action.events.iter().rev().filter_map(Event::entry).filter(|entry| entry.checkpoint().is_some())
+    {
+        carriers::note_undone(w, &checkpoint)?;
     }
     Ok(action)
 }

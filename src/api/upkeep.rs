@@ -5,6 +5,7 @@
 use anyhow::Result;
 
 use crate::engine::{Reader, Upkeep, Writer};
+use crate::model::ids::TaskId;
 use crate::work::handoff::ephemeral;
 use crate::work::sessions::lost_claims;
 use crate::work::specs::changes;
@@ -18,5 +19,5 @@ fn before_read(r: &Reader) -> Result<()> {
 fn around_write(w: &Writer, write: &mut dyn FnMut() -> Result<()>) -> Result<()> {
     lost_claims::announce_around(w, write)?;
     ephemeral::sweep(w)?;
-    changes::note_touched(w, &w.touched())
+    changes::note_touched(w, w.touched().into_iter().map(TaskId))
 }

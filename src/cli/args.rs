@@ -10,6 +10,7 @@ use super::{Ctx, Reply};
 use crate::engine::Writer;
 use crate::input;
 use crate::model::error::{Refusal, invalid};
+use crate::model::fields::Values;
 use crate::model::task::Task;
 use crate::model::values::{Delta, Points, Priority, TaskType, split_commas};
 use crate::view::json;
@@ -156,7 +157,7 @@ impl Fields {
             description: text(self.description, self.description_file)?,
             acceptance: text(self.acceptance, self.acceptance_file)?,
             design: text(self.design, self.design_file)?,
-            sprint: self.sprint,
+            values: Values::new().with(Task::SPRINT, self.sprint),
             capability: self.name,
             delta: self.delta,
             renamed_from: self.renamed_from,

@@ -106,7 +106,7 @@ impl Layout {
             for text in tasks
                 .iter()
                 .filter(|_| long)
-                .flat_map(|(task, _)| [task.text("description"), task.text("acceptance")])
+                .flat_map(|(task, _)| [task.text(Task::DESCRIPTION), task.text(Task::ACCEPTANCE)])
             {
                 if !text.is_empty() {
                     say!(out, "    {}", hanging(text, 4));

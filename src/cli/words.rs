@@ -1,10 +1,11 @@
 //! Telling a task's id from a text among a command's words, and taking the text from stdin.
 
-use crate::cli::Ctx;
+use anyhow::Result;
+
+use super::Ctx;
 use crate::input;
 use crate::model::error::invalid;
-use crate::model::ids::Kind;
-use anyhow::Result;
+use crate::model::ids::TaskId;
 
 fn one_word(word: &str) -> bool {
     !word.is_empty() && !word.contains(char::is_whitespace)
@@ -17,7 +18,7 @@ pub fn is_whole_id(ctx: &Ctx, word: &str) -> bool {
     let named =
         |name: String| name.eq_ignore_ascii_case(word) || name.eq_ignore_ascii_case(&format!("td-{word}"));
     one_word(word)
-        && (prefixed || ctx.app.read(|r| Ok(named(r.name(r.find(Kind::Task, word)?)))).unwrap_or(false))
+        && (prefixed || ctx.app.read(|r| Ok(named(r.name(r.find::<TaskId>(word)?)))).unwrap_or(false))
 }
 
 /// Tells a task's id from a text among up to two words, in either order.

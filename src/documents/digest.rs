@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use super::imported::deltas::{self, Parts};
-use super::imported::{Role, plain};
+use super::imported::plain;
+use crate::model::layout::Role;
 use crate::model::values::Delta;
 
 fn hash(domain: &str, parts: &[&str]) -> u64 {

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use uuid::Uuid;
-
-use super::imported::Layout;
+use crate::model::ids::TaskId;
+use crate::model::layout::Layout;
 use crate::model::values::Delta;
 
 #[derive(Clone, Debug, Default)]
@@ -24,8 +23,8 @@ pub struct Node {
     pub labels: Vec<String>,
     pub change: Option<String>,
     pub capability: Option<String>,
-    pub uuid: Uuid,
-    pub parent: Option<Uuid>,
+    pub uuid: TaskId,
+    pub parent: Option<TaskId>,
     pub delta: Delta,
     pub renamed_from: String,
     /// An imported requirement or group, which gets no box.

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::redactor::Redactor;
 use super::settings::{Config, REVIEW_MODE};
 use super::{Env, Reader, Writer};
 use crate::model::error::{Reason, invalid, refuse};
+use crate::model::ids::TaskId;
 use crate::model::session::Caller;
 use crate::repo::home::{Home, access_hint};
 use crate::repo::{self, Head, Repo};
@@ -46,7 +46,7 @@ pub struct App {
     head: OnceCell<Head>,
     moved_head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
-    claimed: RefCell<Vec<Uuid>>,
+    claimed: RefCell<Vec<TaskId>>,
     tried_to_write: Cell<bool>,
     erased: Cell<bool>,
     /// By the paths left out, what git said for the write under way.
@@ -194,12 +194,12 @@ impl App {
         self.notices.take()
     }
 
-    pub fn note_claimed(&self, task: Uuid) {
+    pub fn note_claimed(&self, task: TaskId) {
         self.claimed.borrow_mut().push(task);
     }
 
     /// The tasks that this command has claimed here, and whose code has yet to be looked for.
-    pub fn take_claimed(&self) -> Vec<Uuid> {
+    pub fn take_claimed(&self) -> Vec<TaskId> {
         let mut claimed = self.claimed.take();
         claimed.dedup();
         claimed

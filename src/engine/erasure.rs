@@ -6,8 +6,9 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{App, Reader, Writer, failures};
-use crate::model::erasure::{ERASED, KEYED_FIELDS, Written, written};
-use crate::model::event::{Event, Redacted, kind};
+use crate::model::erasure::{ERASED, Written, written};
+use crate::model::event::{Event, Redacted};
+use crate::model::fields::{self, Property};
 
 /// An automatic handoff cuts long texts, so its quote is known by this much of their beginning.
 const QUOTE_BYTES: usize = 200;
@@ -44,9 +45,10 @@ pub fn erase_quotes(
     let (before, mut count) = (w.store.record(subject)?, 0);
     for event in w.store.events_of(subject)? {
         let mut redaction = Redacted { event: event.id, paths: Vec::new(), spans: BTreeMap::new() };
+        let is_automatic = event.entry().is_some_and(|entry| entry.is_automatic());
         for text in written(&event) {
             let span = span_in(text.text, secrets);
-            if span.is_some() || (event.body["automatic"] == true && holds_beginning(text.text, secrets)) {
+            if span.is_some() || (is_automatic && holds_beginning(text.text, secrets)) {
                 // Keys can share a path, and a span would not say whose it is.
                 redaction.spans.extend(span.filter(|_| !text.is_key()).map(|span| (text.path.clone(), span)));
                 redaction.paths.push(text.path);
@@ -55,17 +57,21 @@ pub fn erase_quotes(
         redaction.paths.dedup();
         if !redaction.paths.is_empty() && is_suspect(&event)? {
             count += redaction.paths.len();
-            w.append(subject, kind::REDACTED, redaction)?;
+            w.append(subject, redaction)?;
         }
     }
     w.store.refold(subject)?;
     let Some(before) = before.filter(|_| count > 0) else { return Ok(count) };
-    for field in KEYED_FIELDS {
-        for (key, value) in before.items(field) {
+    for field in fields::with(Property::ProseKeys) {
+        for (key, value) in before.fields.items_at(&field) {
             if is_guilty(key) {
-                w.app.notice(format!("one of the {field} of {} held the text, and was removed", before.name));
+                w.app.notice(format!(
+                    "one of the {} of {} held the text, and was removed",
+                    field.field(),
+                    before.name
+                ));
             } else {
-                w.set_item(subject, field, key, value)?;
+                w.put(subject, &field.item(key), value.clone())?;
             }
         }
     }

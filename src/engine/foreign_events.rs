@@ -7,13 +7,13 @@ use uuid::Uuid;
 
 use super::{Writer, erasure};
 use crate::meter::Meter;
-use crate::model::event::{Event, Redacted, kind};
+use crate::model::event::{Created, Event, Redacted, Set};
 
 /// Up to this many edited records, readiness is derived around each and not across the store.
 const FEW: usize = 200;
 
 /// Adds events to the log. The other tables lag behind it until `take_in` returns.
-pub struct Intake<'a> {
+pub struct ForeignEvents<'a> {
     w: &'a Writer<'a>,
     subjects: BTreeSet<Uuid>,
     /// The subjects whose records changed, and not just their entries.
@@ -24,25 +24,30 @@ pub struct Intake<'a> {
 }
 
 /// Lets `feed` add events in any order, then projects what they touched.
-pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut Intake) -> Result<T>) -> Result<T> {
+pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut ForeignEvents) -> Result<T>) -> Result<T> {
     w.store.widen_cache()?;
-    let mut intake =
-        Intake { w, subjects: BTreeSet::new(), edited: BTreeSet::new(), redactions: Vec::new(), added: 0 };
+    let mut foreign = ForeignEvents {
+        w,
+        subjects: BTreeSet::new(),
+        edited: BTreeSet::new(),
+        redactions: Vec::new(),
+        added: 0,
+    };
     let last = w.store.last_arrival()?;
-    let value = feed(&mut intake)?;
+    let value = feed(&mut foreign)?;
     let mut secrets: BTreeMap<Uuid, Vec<String>> = BTreeMap::new();
-    for (subject, redaction) in &intake.redactions {
+    for (subject, redaction) in &foreign.redactions {
         secrets.entry(*subject).or_default().extend(erasure::doomed_by(w, redaction)?);
     }
-    let meter = Meter::new("Indexing records", Some(intake.subjects.len() as u64));
-    for subject in &intake.subjects {
+    let meter = Meter::new("Indexing records", Some(foreign.subjects.len() as u64));
+    for subject in &foreign.subjects {
         w.store.refold(*subject)?;
         meter.step();
     }
-    if intake.edited.len() > FEW {
+    if foreign.edited.len() > FEW {
         w.store.derive_all()?;
     } else {
-        intake.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
+        foreign.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
     }
     for (subject, secrets) in secrets {
         erasure::erase_unseen_quotes(w, subject, &secrets, last)?;
@@ -50,7 +55,7 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut Intake) -> Result<T>) -> Re
     Ok(value)
 }
 
-impl Intake<'_> {
+impl ForeignEvents<'_> {
     /// Adds an event as it is, and says whether it was new.
     pub fn add(&mut self, event: &Event) -> Result<bool> {
         if !self.w.store.insert_event(event)? {
@@ -64,10 +69,10 @@ impl Intake<'_> {
         }
         self.w.clock.set(clock);
         self.subjects.insert(event.subject);
-        if matches!(event.kind.as_str(), kind::CREATED | kind::SET) {
+        if event.is::<Created>() || event.is::<Set>() {
             self.edited.insert(event.subject);
         }
-        self.redactions.extend(event.body_of(kind::REDACTED).map(|redaction| (event.subject, redaction)));
+        self.redactions.extend(event.body_as::<Redacted>().map(|redaction| (event.subject, redaction)));
         self.added += 1;
         Ok(true)
     }

@@ -11,7 +11,7 @@ mod reader;
 pub mod redactor;
 pub mod session;
 pub mod settings;
-pub mod writer;
+mod writer;
 
 pub use app::{App, Upkeep};
 pub use env::Env;

@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::App;
 use crate::model::error::{Reason, invalid, not_found, refuse};
-use crate::model::ids::{self, Kind};
+use crate::model::fields::Field;
+use crate::model::ids::{self, Kind, KindOfId, RecordId, TaskId};
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
@@ -41,7 +43,8 @@ impl<'a> Reader<'a> {
     }
 
     /// The id that a record is shown by. One that has not reached this store goes by its UUID.
-    pub fn name(&self, id: Uuid) -> String {
+    pub fn name(&self, id: impl Into<Uuid>) -> String {
+        let id = id.into();
         let look_up = || match self.store.name(id) {
             Ok(name) => name.unwrap_or_else(|| if id.is_nil() { String::new() } else { id.to_string() }),
             Err(error) => {
@@ -53,12 +56,20 @@ impl<'a> Reader<'a> {
     }
 
     /// The name of the record that a field points at; empty when it is unset.
-    pub fn name_in(&self, record: &Record, field: &str) -> String {
-        record.reference(field).map(|id| self.name(id)).unwrap_or_default()
+    pub fn name_in<Id: RecordId, Other: RecordId + DeserializeOwned>(
+        &self,
+        record: &Record<Id>,
+        field: Field<Id, Other>,
+    ) -> String {
+        record.get(field).map(|id| self.name(id)).unwrap_or_default()
     }
 
     /// The one record that `typed` names. It never guesses between two.
-    pub fn find(&self, kind: Kind, typed: &str) -> Result<Uuid> {
+    pub fn find<Id: KindOfId>(&self, typed: &str) -> Result<Id> {
+        self.find_of_kind(Id::KIND, typed).map(Id::from)
+    }
+
+    pub fn find_of_kind(&self, kind: Kind, typed: &str) -> Result<Uuid> {
         let what = kind.as_str().replace('_', " ");
         let see = || format!("see `{}` for the ids", kind.list_command());
         let wanted = typed.trim().trim_start_matches('#').to_lowercase();
@@ -81,7 +92,7 @@ impl<'a> Reader<'a> {
             [(id, _)] => Ok(*id),
             [] => {
                 match Uuid::try_parse(&wanted).ok().map(|id| self.store.record(id)).transpose()?.flatten() {
-                    Some(record) if record.kind == kind.as_str() => Ok(record.id),
+                    Some(record) if record.is(kind) => Ok(record.id),
                     _ => Err(not_found(
                         format!("{what} not found: {}", typed.chars().take(80).collect::<String>()),
                         see(),
@@ -100,18 +111,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn record(&self, id: Uuid) -> Result<Record> {
+    pub fn record<Id: RecordId>(&self, id: Id) -> Result<Record<Id>> {
         self.store.record(id)?.ok_or_else(|| missing(id))
     }
 
     /// A task as it is now.
-    pub fn load(&self, id: Uuid) -> Result<Task> {
+    pub fn load(&self, id: TaskId) -> Result<Task> {
         self.store.task(id)?.ok_or_else(|| missing(id))
     }
 
     /// The task that `typed` names, unless it is deleted.
     pub fn task(&self, typed: &str) -> Result<Task> {
-        let task = self.load(self.find(Kind::Task, typed)?)?;
+        let task = self.load(self.find::<TaskId>(typed)?)?;
         if task.is_deleted() {
             return Err(refuse(
                 Reason::Deleted,
@@ -122,11 +133,12 @@ impl<'a> Reader<'a> {
         Ok(task)
     }
 
-    pub fn story(&self, task: Uuid) -> Result<Story> {
+    pub fn story(&self, task: TaskId) -> Result<Story> {
         Ok(Story(self.store.entries(task)?))
     }
 }
 
-fn missing(id: Uuid) -> anyhow::Error {
+fn missing(id: impl Into<Uuid>) -> anyhow::Error {
+    let id = id.into();
     not_found(format!("this store has no record {id}"), "run `td doctor`")
 }

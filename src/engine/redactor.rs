@@ -11,10 +11,12 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::settings::Config;
-use crate::model::erasure::{KEYED_FIELDS, is_structure};
+use crate::model::entry::EntryKind;
+use crate::model::erasure::is_structure;
 use crate::model::error::{Reason, refuse};
-use crate::model::event::kind;
-use crate::model::rendered;
+use crate::model::event::{Body, Set};
+use crate::model::fields::{self, Property};
+use crate::model::rendered::Rendered;
 use crate::model::secrets::{self, MARK};
 
 /// The kind of what a pattern from the settings matches.
@@ -124,9 +126,11 @@ impl Redactor {
     /// Cleans the body of an event. What describes a checkpoint's files or a document's digests stays exact.
     pub fn body(&self, event_kind: &str, body: &mut Value) {
         match event_kind {
-            rendered::KIND => {}
-            kind::CHECKPOINT => body.get_mut("text").into_iter().for_each(|text| self.value("text", text)),
-            kind::SET => {
+            Rendered::KIND => {}
+            _ if EntryKind::from(event_kind) == EntryKind::Checkpoint => {
+                body.get_mut("text").into_iter().for_each(|text| self.value("text", text))
+            }
+            Set::KIND => {
                 let field = body["field"].as_str().unwrap_or("").to_owned();
                 // A removal names a key that is stored already, and must name it exactly.
                 if !body["value"].is_null() {
@@ -152,7 +156,7 @@ impl Redactor {
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(name, item)),
             Value::Object(items) => {
                 items.iter_mut().for_each(|(name, item)| self.value(name, item));
-                let keys_are_prose = KEYED_FIELDS.contains(&name);
+                let keys_are_prose = fields::has(name, Property::ProseKeys);
                 if items.keys().any(|key| matches!(self.clean(key, keys_are_prose), Cow::Owned(_))) {
                     let old = std::mem::take(items).into_iter();
                     items.extend(old.map(|(key, item)| (self.clean(&key, keys_are_prose).into(), item)));

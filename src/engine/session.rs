@@ -1,48 +1,50 @@
 //! The caller's session, which every event is written as, and whether a session can still be at work.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::{Reader, Writer, caller};
-use crate::model::event::{Fields, fields};
-use crate::model::ids::{self, Kind};
-use crate::model::record::Record;
+use crate::model::fields::Values;
+use crate::model::ids::{self, Kind, SessionId};
+use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::trace::traceparent;
 
 /// The caller's session, if it has written anything.
-pub fn current(r: &Reader) -> Result<Option<Record>> {
+pub fn current(r: &Reader) -> Result<Option<Session>> {
     let session = r.store.session_of_caller(&r.app.caller().key)?;
     Ok(session.map(|id| r.store.record(id)).transpose()?.flatten())
 }
 
 /// The caller's session. Before its first write, it is the one that write will make.
-pub fn own(r: &Reader) -> Result<Record> {
+pub fn own(r: &Reader) -> Result<Session> {
     current(r)?.map_or_else(|| first(r), Ok)
 }
 
 /// A caller's first session has a derived id, so that a read can name it without recording anything.
-pub fn first(r: &Reader) -> Result<Record> {
+pub fn first(r: &Reader) -> Result<Session> {
     let (replica, caller) = (r.store.clock()?.replica, r.app.caller());
     let mut attempt = 0;
     let (id, alias) = loop {
         let id = ids::derived(&format!("session {replica} {attempt} {}", caller.key));
         let alias = Kind::Session.alias(id);
         if r.store.names_beginning(Kind::Session, &alias, 1)?.is_empty() {
-            break (id, alias);
+            break (SessionId(id), alias);
         }
         attempt += 1;
     };
-    let mut fields = fields! { "agent": caller.agent, "actor": actor(r)?, "branch": r.app.head().branch };
-    fields.extend(from_environment());
-    Ok(Record {
+    let fields = Values::new()
+        .with(Session::AGENT, &caller.agent)
+        .with(Session::ACTOR, actor(r)?)
+        .with(Session::BRANCH, &r.app.head().branch)
+        .and(from_environment());
+    Ok(Session {
         id,
         kind: Kind::Session.to_string(),
         name: alias.clone(),
         alias,
         created_at: r.now.time,
         fields,
-        ..Record::default()
+        ..Session::default()
     })
 }
 
@@ -56,7 +58,7 @@ pub fn actor(r: &Reader) -> Result<String> {
 }
 
 /// Makes the caller's session the writer's, creating it on the first write.
-pub(super) fn enter(w: &Writer) -> Result<Uuid> {
+pub(super) fn enter(w: &Writer) -> Result<SessionId> {
     let caller = w.app.caller();
     let known = w.store.session_of_caller(&caller.key)?;
     let id = match known {
@@ -64,14 +66,14 @@ pub(super) fn enter(w: &Writer) -> Result<Uuid> {
         None => {
             let session = first(w)?;
             w.continue_as(session.id);
-            w.create_as(session.id, Kind::Session, session.fields)?;
+            w.create_as(session.id, session.alias, session.fields, 0)?;
             session.id
         }
     };
     w.continue_as(id);
     // A conversation can be resumed after its harness reported its end.
-    if known.is_some() && w.store.record(id)?.is_some_and(|session| session.time("ended_at").is_some()) {
-        w.unset(id, "ended_at")?;
+    if known.is_some() && w.store.record(id)?.is_some_and(|session| session.has_ended()) {
+        w.unset(id, Session::ENDED_AT)?;
     }
     let process = caller::process_of(caller);
     if known.is_none() || w.store.process_of(id)? != process {
@@ -81,33 +83,34 @@ pub(super) fn enter(w: &Writer) -> Result<Uuid> {
 }
 
 /// The caller's session and those that it succeeded, newest first.
-pub fn lineage(r: &Reader) -> Result<Vec<Uuid>> {
+pub fn lineage(r: &Reader) -> Result<Vec<SessionId>> {
     let mut lineage = Vec::new();
     let mut next = current(r)?;
     while let Some(session) = next.filter(|session| lineage.len() < 500 && !lineage.contains(&session.id)) {
         lineage.push(session.id);
-        next = session.reference("previous").map(|id| r.store.record(id)).transpose()?.flatten();
+        next = session.get(Session::PREVIOUS).map(|id| r.store.record(id)).transpose()?.flatten();
     }
     Ok(lineage)
 }
 
-pub fn last_activity(r: &Reader, session: &Record) -> Result<Time> {
+pub fn last_activity(r: &Reader, session: &Session) -> Result<Time> {
     Ok(r.store.last_activity(session.id)?.unwrap_or(session.created_at))
 }
 
 /// Only an ended session or a process known to be dead counts. Silence proves nothing.
-pub fn is_gone(r: &Reader, session: &Record) -> Result<bool> {
-    Ok(session.fields.contains_key("ended_at")
+pub fn is_gone(r: &Reader, session: &Session) -> Result<bool> {
+    Ok(session.has_ended()
         || r.store.process_of(session.id)?.is_some_and(|process| crate::os::is_gone(&process)))
 }
 
-const VARIABLES: [(&str, &str); 3] =
-    [("run_id", "TD_RUN_ID"), ("team_id", "TD_TEAM_ID"), ("traceparent", "TRACEPARENT")];
-
 /// The fields that tie a new session to its run.
-pub fn from_environment() -> Fields {
-    let set = VARIABLES.iter().filter_map(|(field, name)| Some((*field, caller::variable(name)?)));
-    set.filter(|(field, value)| *field != "traceparent" || traceparent(value).is_some())
-        .map(|(field, value)| (field.into(), value.into()))
-        .collect()
+pub fn from_environment() -> Values {
+    Values::new()
+        .with(Session::RUN_ID, caller::variable("TD_RUN_ID"))
+        .with(Session::TEAM_ID, caller::variable("TD_TEAM_ID"))
+        .with(
+            Session::TRACEPARENT,
+            caller::variable("TRACEPARENT").filter(|header| traceparent(header).is_some()),
+        )
+        .without_null()
 }

@@ -10,10 +10,12 @@ use uuid::Uuid;
 
 use super::app::HashNeeded;
 use super::{App, Reader, session};
-use crate::model::entry::{self, Body, Entry};
-use crate::model::event::{Appended, Created, Event, Fields, Marked, Set, kind};
-use crate::model::ids::{self, Kind};
+use crate::model::entry::{Entry, EntryBody, EntryKind, EntryState, StoredEntry};
+use crate::model::event::{Appended, Body, Created, Event, Marked, Set};
+use crate::model::fields::{Field, Fits, Items, Key, Property, Slot, Values, is_unset};
+use crate::model::ids::{self, KindOfId, RecordId, SessionId, TaskId};
 use crate::model::review;
+use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::store::{Clock, Store};
 
@@ -22,7 +24,7 @@ pub struct Writer<'a> {
     pub command: Uuid,
     pub(super) clock: Cell<Clock>,
     /// The session that events are written as, once it is known to exist.
-    session: Cell<Option<Uuid>>,
+    session: Cell<Option<SessionId>>,
     touched: RefCell<BTreeSet<Uuid>>,
     unasked: Cell<bool>,
 }
@@ -73,12 +75,12 @@ impl Writer<'_> {
     }
 
     /// The caller's session, which begins with its first event.
-    pub fn session(&self) -> Result<Uuid> {
+    pub fn session(&self) -> Result<SessionId> {
         self.session.get().map_or_else(|| session::enter(self), Ok)
     }
 
     pub fn has_written_as_caller(&self) -> bool {
-        self.session.get().is_some_and(|own| !own.is_nil())
+        self.session.get().is_some_and(|own| own != SessionId::NOBODY)
     }
 
     /// The records that this transaction has written to so far, but for housekeeping and the caller's session.
@@ -87,7 +89,7 @@ impl Writer<'_> {
     }
 
     /// Writes what follows as another session: the caller's new one.
-    pub fn continue_as(&self, session: Uuid) {
+    pub fn continue_as(&self, session: SessionId) {
         self.session.set(Some(session));
     }
 
@@ -107,15 +109,15 @@ impl Writer<'_> {
 
     /// Writes housekeeping: it is no session's work, so `undo` passes over it and it touches no task.
     pub fn as_nobody<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (caller, touched) = (self.session.replace(Some(Uuid::nil())), self.touched.take());
+        let (caller, touched) = (self.session.replace(Some(SessionId::NOBODY)), self.touched.take());
         let result = write();
         self.session.set(caller);
         self.touched.replace(touched);
         result
     }
 
-    pub fn append(&self, subject: Uuid, kind: &str, body: impl Serialize) -> Result<Event> {
-        self.append_as(self.app.env.ordered_id(), self.now.time, subject, kind, body)
+    pub fn append<B: Body>(&self, subject: impl Into<Uuid>, body: B) -> Result<()> {
+        self.append_as(self.app.env.ordered_id(), self.now.time, subject.into(), B::KIND, body).map(drop)
     }
 
     fn append_as(
@@ -136,85 +138,90 @@ impl Writer<'_> {
         let event =
             Event { id, command, replica, seq, lamport, at, session, subject, kind: kind.into(), body };
         self.store.append(&event)?;
-        if subject != session {
+        if subject != session.0 {
             self.touched.borrow_mut().insert(subject);
         }
         Ok(event)
     }
 
-    /// Makes a record under an alias that no other has. Null and empty fields are left out.
-    pub fn create(&self, record: Kind, fields: Fields) -> Result<Uuid> {
+    /// Makes a record under an alias that no other has. Fields that are not set are left out.
+    pub fn create<Id: KindOfId>(&self, fields: Values) -> Result<Id> {
         let id = loop {
             let id = self.app.env.random_id();
-            if self.store.names_beginning(record, &record.alias(id), 1)?.is_empty() {
-                break id;
+            if self.store.names_beginning(Id::KIND, &Id::KIND.alias(id), 1)?.is_empty() {
+                break Id::from(id);
             }
         };
-        self.create_as(id, record, fields).map(|()| id)
+        self.create_as(id, Id::KIND.alias(id.into()), fields, 0).map(|()| id)
     }
 
-    pub fn create_as(&self, id: Uuid, record: Kind, mut fields: Fields) -> Result<()> {
-        fields.retain(|_, value| !is_unset(value));
-        let body = Created { record: record.to_string(), alias: record.alias(id), fields, updated_at: None };
-        self.append(id, kind::CREATED, body).map(drop)
+    /// Makes a record `place` nanoseconds into the command, since siblings are in the order of their creation.
+    pub fn create_as<Id: KindOfId>(&self, id: Id, alias: String, fields: Values, place: i64) -> Result<()> {
+        let body =
+            Created { record: Id::KIND.to_string(), alias, fields: fields.without_unset(), updated_at: None };
+        let at = Time(self.now.time.0 + place);
+        self.append_as(self.app.env.ordered_id(), at, id.into(), Created::KIND, body).map(drop)
     }
 
-    /// Makes a task `place` nanoseconds into the command, since siblings are in the order of their creation.
-    pub fn create_in_order(&self, id: Uuid, alias: String, mut fields: Fields, place: i64) -> Result<()> {
-        fields.retain(|_, value| !is_unset(value));
-        let body = Created { record: Kind::Task.to_string(), alias, fields, updated_at: None };
-        self.append_as(self.app.env.ordered_id(), Time(self.now.time.0 + place), id, kind::CREATED, body)
-            .map(drop)
+    /// Gives a field a value; `None`, empty text, zero and false unset it. Says whether it changed.
+    pub fn set<Id: RecordId, T>(
+        &self,
+        subject: Id,
+        field: Field<Id, T>,
+        value: impl Fits<T>,
+    ) -> Result<bool> {
+        self.put_or_unset(subject, &field.slot(), serde_json::to_value(value)?)
     }
 
-    /// Gives a field a value; null, empty text, zero and false unset it. Says whether it changed.
-    pub fn set(&self, subject: Uuid, field: &str, value: impl Serialize) -> Result<bool> {
-        let value = serde_json::to_value(value)?;
-        self.put(subject, field, None, if is_unset(&value) { Value::Null } else { value })
+    pub fn unset<Id: RecordId, T>(&self, subject: Id, field: Field<Id, T>) -> Result<bool> {
+        self.put(subject, &field.slot(), Value::Null)
     }
 
-    pub fn unset(&self, subject: Uuid, field: &str) -> Result<bool> {
-        self.put(subject, field, None, Value::Null)
+    /// Says whether it changed.
+    pub fn set_item<Id: RecordId, K: Key + ?Sized, V: Serialize>(
+        &self,
+        subject: Id,
+        field: Field<Id, Items<K, V>>,
+        key: K::Ref<'_>,
+        value: V,
+    ) -> Result<bool> {
+        self.put(subject, &field.item(key), serde_json::to_value(value)?)
     }
 
-    /// Gives one item of a keyed field a value; only null removes it. Says whether it changed.
-    pub fn set_item(&self, subject: Uuid, field: &str, key: &str, value: impl Serialize) -> Result<bool> {
-        self.put(subject, field, Some(key), serde_json::to_value(value)?)
+    /// Says whether it was there.
+    pub fn remove_item<Id: RecordId, K: Key + ?Sized, V>(
+        &self,
+        subject: Id,
+        field: Field<Id, Items<K, V>>,
+        key: K::Ref<'_>,
+    ) -> Result<bool> {
+        self.put(subject, &field.item(key), Value::Null)
     }
 
-    pub fn put(&self, subject: Uuid, field: &str, key: Option<&str>, mut value: Value) -> Result<bool> {
+    /// As `set`, for a field of any type.
+    pub fn put_or_unset(&self, subject: impl RecordId, field: &Slot, value: Value) -> Result<bool> {
+        self.put(subject, field, if is_unset(&value) { Value::Null } else { value })
+    }
+
+    /// Gives a field or an item of any type a value; only null removes it. Says whether it changed.
+    pub fn put(&self, subject: impl RecordId, slot: &Slot, mut value: Value) -> Result<bool> {
         // What is compared with the stored value must be what would be stored.
         let redactor = self.app.redactor()?;
-        redactor.value(field, &mut value);
+        redactor.value(slot.field(), &mut value);
         let record = self.record(subject)?;
         // An item that was stored with its secret can still be removed.
-        let is_stored = value.is_null() && !record.value(field, key).is_null();
-        let key = key.map(|key| if is_stored { key.into() } else { redactor.text(key) });
-        let key = key.as_deref();
-        if *record.value(field, key) == value {
+        let is_stored = value.is_null() && !record.fields.at(slot).is_null();
+        let slot = match slot.key() {
+            Some(key) if !is_stored => &slot.item(redactor.text(key)),
+            _ => slot,
+        };
+        if *record.fields.at(slot) == value {
             return Ok(false);
         }
-        if record.fields.contains_key("approval") && review::lapses_approval(field, &value) {
-            self.unset(subject, "approval")?;
+        if record.fields.has(Task::APPROVAL) && review::lapses_approval(slot, &value) {
+            self.put(subject, &Task::APPROVAL.slot(), Value::Null)?;
         }
-        self.put_over(&record, field, key, value).map(|()| true)
-    }
-
-    /// Appends the edit even if the value is the same, which settles any conflict over it.
-    pub fn put_over(
-        &self,
-        record: &crate::model::record::Record,
-        field: &str,
-        key: Option<&str>,
-        value: Value,
-    ) -> Result<()> {
-        let (replaces, settles) = (record.head(field, key), record.rivals(field, key));
-        self.append(
-            record.id,
-            kind::SET,
-            Set { field: field.into(), key: key.map(String::from), value, replaces, settles },
-        )
-        .map(drop)
+        self.append(subject, Set::over(&record, slot, value)).map(|()| true)
     }
 
     pub fn replica(&self) -> Uuid {
@@ -230,36 +237,28 @@ impl Writer<'_> {
     }
 
     /// Adds a paragraph to a text field.
-    pub fn extend(&self, subject: Uuid, field: &str, text: &str) -> Result<()> {
-        if review::lapses_approval(field, &Value::Null) {
-            self.unset(subject, "approval")?;
+    pub fn extend(&self, task: TaskId, field: &Slot, text: &str) -> Result<()> {
+        if field.is(Property::LapsesApproval) {
+            self.unset(task, Task::APPROVAL)?;
         }
-        self.append(subject, kind::APPENDED, Appended { field: field.into(), text: text.into() }).map(drop)
+        self.append(task, Appended::new(field, text))
     }
 
     /// Writes an entry on `subject`, noting the commit that the worktree is on.
-    pub fn enter(&self, subject: Uuid, kind: &str, body: Body) -> Result<Entry> {
-        let prefix = entry::prefix(kind).expect("only entries are entered");
-        let id = self.app.env.ordered_id();
-        let mut body = Body { alias: ids::entry_alias(prefix, id), ..body };
+    pub fn enter(&self, subject: impl RecordId, text: &str, body: EntryBody) -> Result<Entry> {
+        let (kind, id) = (body.kind(), self.app.env.ordered_id());
+        let prefix = kind.prefix().expect("an item is written with its handoff");
+        let mut stored = StoredEntry { alias: ids::entry_alias(prefix, id), ..StoredEntry::new(text, &body) };
         // A checkpoint names the commit that its files were read on.
-        if kind != kind::CHECKPOINT {
-            body = body.with("commit", self.app.head().commit.as_str());
+        if kind != EntryKind::Checkpoint {
+            stored = stored.on_commit(&self.app.head().commit);
         }
-        Ok(Entry::of(&self.append_as(id, self.now.time, subject, kind, body)?).swap_remove(0))
+        let event = self.append_as(id, self.now.time, subject.into(), kind.as_str(), stored)?;
+        Ok(event.entry().expect("it was written as an entry"))
     }
 
     /// Changes an entry's state.
-    pub fn mark(&self, entry: &Entry, state: &str, text: &str) -> Result<()> {
-        let mark = Marked { entry: entry.event, part: entry.part, state: state.into(), text: text.into() };
-        self.append(entry.subject, kind::MARKED, mark).map(drop)
+    pub fn mark(&self, entry: &Entry, state: EntryState, text: &str) -> Result<()> {
+        self.append(entry.subject, Marked { entry: entry.event, part: entry.part, state, text: text.into() })
     }
-}
-
-pub fn is_unset(value: &Value) -> bool {
-    value.is_null()
-        || value == ""
-        || value == 0
-        || value == false
-        || value.as_object().is_some_and(Fields::is_empty)
 }

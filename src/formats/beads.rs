@@ -5,11 +5,12 @@ use serde_json::Value;
 
 use super::item::{Happening, Incoming, Item, Link, Role, Who, alias_for, labels};
 use super::malformed;
-use super::object::Object;
-use crate::model::entry::Body;
-use crate::model::event::{fields, kind};
+use super::object::{Object, object};
+use crate::model::entry::{EntryBody, EntryKind, Log, StoredEntry, Transition};
+use crate::model::fields::Values;
 use crate::model::ids::Kind;
-use crate::model::task::IMPLEMENTER;
+use crate::model::note::Note;
+use crate::model::task::Task;
 use crate::model::values::{LogType, Priority, Status, TaskType};
 
 /// The date of a task that was deferred without one.
@@ -21,7 +22,13 @@ pub fn line(mut record: Object) -> Result<Item> {
             let (title, content) = (record.required("key")?, record.text("value")?);
             // A memory has no id, so one whose text changed is a further note.
             let alias = alias_for(Kind::Note, &format!("{title}\n{content}"));
-            Ok(Incoming::new(Kind::Note, alias, None, fields! { "title": title, "content": content }).into())
+            Ok(Incoming::new(
+                Kind::Note,
+                alias,
+                None,
+                Values::new().with(Note::TITLE, title).with(Note::CONTENT, content),
+            )
+            .into())
         }
         _ => task(record).map(Item::from),
     }
@@ -64,50 +71,54 @@ fn task(mut record: Object) -> Result<Incoming> {
     }
     let title = record.required("title")?;
     let alias = if id.trim().is_empty() { alias_for(Kind::Task, &title) } else { id };
-    let fields = fields! {
-        "title": title,
-        "status": status,
-        "type": task_type,
-        "priority": priority,
-        "description": record.text("description")?,
-        "acceptance": record.text("acceptance_criteria")?,
-        "design": record.text("design")?,
-        "labels": labels(record.texts("labels")?),
-        "closed_at": closed_at,
-        "deleted_at": deleted_at.or(is_tombstone.then(|| updated_at.or(created_at).unwrap_or_default())),
-        "due_date": record.date("due_at")?,
-        "defer_until": defer_until,
-    };
+    let fields = Values::new()
+        .with(Task::TITLE, title)
+        .with(Task::STATUS, status)
+        .with(Task::TYPE, task_type)
+        .with(Task::PRIORITY, priority)
+        .with(Task::DESCRIPTION, record.text("description")?)
+        .with(Task::ACCEPTANCE, record.text("acceptance_criteria")?)
+        .with(Task::DESIGN, record.text("design")?)
+        .with_items(Task::LABELS, labels(record.texts("labels")?))
+        .with(Task::CLOSED_AT, closed_at)
+        .with(
+            Task::DELETED_AT,
+            deleted_at.or(is_tombstone.then(|| updated_at.or(created_at).unwrap_or_default())),
+        )
+        .with(Task::DUE_DATE, record.date("due_at")?)
+        .with(Task::DEFER_UNTIL, defer_until);
     let mut task = Incoming { updated_at, ..Incoming::new(Kind::Task, alias, created_at, fields) };
     if status == Status::Open && own_status != "deferred" {
         task.odd_status = own_status;
     }
     let assignee = Who::author(record.peek("assignee").into());
     task.people = vec![
-        ("creator", Who::author(record.text("created_by")?)),
-        (IMPLEMENTER, if status == Status::Open { Who::Nobody } else { assignee }),
+        (Task::CREATOR.slot(), Who::author(record.text("created_by")?)),
+        (Task::IMPLEMENTER.slot(), if status == Status::Open { Who::Nobody } else { assignee }),
     ];
     for mut comment in record.objects("comments")? {
         let (id, at, by) =
             (comment.text("id")?, comment.time("created_at")?, Who::author(comment.text("author")?));
         let text = comment.text("text")?;
         comment.discard(&["issue_id", "alias", "type", "state"]);
-        let body = Body { text, detail: comment.rest(), ..Body::default() };
-        task.history.push(Happening::new(kind::COMMENT, &id, at, by, body));
+        let body = StoredEntry { text, details: comment.rest(), ..StoredEntry::default() };
+        task.history.push(Happening::new(Some(EntryKind::Comment), &id, at, by, body));
     }
-    for (key, label, transition, at) in
-        [("notes", "Notes", "", updated_at), ("close_reason", "Closed", "close", closed_at.or(updated_at))]
-    {
+    for (key, label, transition, at) in [
+        ("notes", "Notes", None, updated_at),
+        ("close_reason", "Closed", Some(Transition::Close), closed_at.or(updated_at)),
+    ] {
         let text = record.text(key)?;
         if !text.is_empty() {
-            let body =
-                Body::log(LogType::Progress, &format!("{label}: {text}")).with("transition", transition);
+            let log = Log { transition, ..Log::of(LogType::Progress) };
+            let body = StoredEntry::new(&format!("{label}: {text}"), &EntryBody::Log(log));
             // Known by its text alone, since its time moves whenever the record changes.
-            task.history.push(Happening { at, ..Happening::new(kind::LOG, "", None, Who::Nobody, body) });
+            task.history
+                .push(Happening { at, ..Happening::new(Some(EntryKind::Log), "", None, Who::Nobody, body) });
         }
     }
     task.links = links(&mut record)?;
-    task.fields.insert("metadata".into(), record.metadata().into());
+    task.fields = task.fields.with_items(Task::METADATA, record.metadata());
     Ok(task)
 }
 
@@ -126,7 +137,7 @@ fn links(record: &mut Object) -> Result<Vec<Link>> {
         edge.0.retain(|key, value| key != "issue_id" && value != "{}");
         let mut more = edge.rest();
         if !more.is_empty() {
-            more.extend(fields! { "kind": kind, "target": target });
+            more.extend(object([("kind", kind.into()), ("target", target.into())]));
             details.push(Value::from(more));
         }
     }

@@ -1,29 +1,28 @@
 //! An issue of the Go td, from its export or its store. Our own export is that format with more keys.
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::item::{Happening, Incoming, Item, Link, Role, Who, labels};
 use super::object::Object;
-use crate::model::entry::{Body, HANDOFF_LISTS, state};
-use crate::model::event::{Fields, fields, kind};
+use crate::model::entry::{EntryBody, EntryKind, EntryState, HandoffList, Log, StoredEntry, Transition};
+use crate::model::fields::{self, Property, Values};
 use crate::model::ids::Kind;
-use crate::model::task::{HOLDER, IMPLEMENTER};
+use crate::model::task::{FileLink, Task};
 use crate::model::values::{LogType, Priority, Status, TaskType};
 
 /// How the log of each change of status begins.
-const TRANSITIONS: &[(&str, &str)] = &[
-    ("Started work", "start"),
-    ("Started", "start"),
-    ("Stopped work", "unstart"),
-    ("Submitted for review", "review"),
-    ("Approved", "approve"),
-    ("Rejected", "reject"),
-    ("Blocked", "block"),
-    ("Unblocked", "unblock"),
-    ("Auto-unblocked", "unblock"),
-    ("Closed", "close"),
-    ("Reopened", "reopen"),
+const TRANSITIONS: &[(&str, Transition)] = &[
+    ("Started work", Transition::Start),
+    ("Started", Transition::Start),
+    ("Stopped work", Transition::Unstart),
+    ("Submitted for review", Transition::Review),
+    ("Approved", Transition::Approve),
+    ("Rejected", Transition::Reject),
+    ("Blocked", Transition::Block),
+    ("Unblocked", Transition::Unblock),
+    ("Auto-unblocked", Transition::Unblock),
+    ("Closed", Transition::Close),
+    ("Reopened", Transition::Reopen),
 ];
 
 pub fn exported(element: Object) -> Result<Item> {
@@ -42,61 +41,87 @@ pub fn task(mut element: Object) -> Result<Incoming> {
         "" if issue.0.get("labels").is_some_and(|labels| labels.is_array()) => issue.texts("labels")?,
         _ => issue.text("labels")?.split(',').map(String::from).collect(),
     };
-    let fields = fields! {
-        "title": issue.required("title")?,
-        "status": status,
-        "type": issue.word("type")?.unwrap_or(TaskType::Task),
-        "priority": issue.word("priority")?.unwrap_or(Priority::P2),
-        "points": issue.number("points")?,
-        "minor": issue.flag("minor")?,
-        "description": issue.text("description")?,
-        "acceptance": issue.text("acceptance")?,
-        "sprint": issue.text("sprint")?,
-        "labels": labels(names),
-        "created_branch": issue.text("created_branch")?,
-        "reviewed_at": issue.time("reviewed_at")?,
-        "closed_at": issue.time("closed_at")?,
-        "deleted_at": issue.time("deleted_at")?,
-        "due_date": issue.date("due_date")?,
-        "defer_until": issue.date("defer_until")?,
-        "defer_count": issue.number("defer_count")?,
-        "files": element.objects("files")?.into_iter().map(file).collect::<Result<Fields>>()?,
-    };
+    let fields = Values::new()
+        .with(Task::TITLE, issue.required("title")?)
+        .with(Task::STATUS, status)
+        .with(Task::TYPE, issue.word("type")?.unwrap_or(TaskType::Task))
+        .with(Task::PRIORITY, issue.word("priority")?.unwrap_or(Priority::P2))
+        .with(Task::POINTS, issue.number("points")?)
+        .with(Task::MINOR, issue.flag("minor")?)
+        .with(Task::DESCRIPTION, issue.text("description")?)
+        .with(Task::ACCEPTANCE, issue.text("acceptance")?)
+        .with(Task::SPRINT, issue.text("sprint")?)
+        .with_items(Task::LABELS, labels(names))
+        .with(Task::CREATED_BRANCH, issue.text("created_branch")?)
+        .with(Task::REVIEWED_AT, issue.time("reviewed_at")?)
+        .with(Task::CLOSED_AT, issue.time("closed_at")?)
+        .with(Task::DELETED_AT, issue.time("deleted_at")?)
+        .with(Task::DUE_DATE, issue.date("due_date")?)
+        .with(Task::DEFER_UNTIL, issue.date("defer_until")?)
+        .with(Task::DEFER_COUNT, issue.number("defer_count")?)
+        .with_items(
+            Task::FILES,
+            element.objects("files")?.into_iter().map(file).collect::<Result<Vec<_>>>()?,
+        );
     let mut task = Incoming::new(Kind::Task, issue.required("id")?, issue.time("created_at")?, fields);
     task.odd_status = issue.peek("status").into();
     task.updated_at = issue.time("updated_at")?;
     let implementer = Who::session(issue.text("implementer_session")?);
-    task.people.push((IMPLEMENTER, implementer.clone()));
+    task.people.push((Task::IMPLEMENTER.slot(), implementer.clone()));
     for (field, key) in [
-        ("creator", "creator_session"),
-        ("reviewer", "reviewer_session"),
-        ("review_requested_by", "review_requested_by_session"),
-        ("closed_by", "closed_by_session"),
+        (Task::CREATOR, "creator_session"),
+        (Task::REVIEWER, "reviewer_session"),
+        (Task::REVIEW_REQUESTED_BY, "review_requested_by_session"),
+        (Task::CLOSED_BY, "closed_by_session"),
     ] {
-        task.people.push((field, Who::session(issue.text(key)?)));
+        task.people.push((field.slot(), Who::session(issue.text(key)?)));
     }
     task.links = links(&mut issue, &mut element)?;
     task.history = history(&mut element, is_ours)?;
     if is_ours {
-        task.people.push((HOLDER, Who::session(issue.text("holder_session")?)));
-        for field in ["design", "change", "capability", "rejection", "delta", "renamed_from"] {
-            task.fields.insert(field.into(), issue.text(field)?.into());
-        }
-        let checks = issue.texts("checks")?.into_iter().map(|check| (check, true.into()));
-        task.fields.insert("checks".into(), checks.collect::<Fields>().into());
-        task.fields.insert("not_work".into(), issue.flag("not_work")?.into());
-        task.fields.insert("implementers".into(), element.object("implementers")?.0.into());
+        task.people.push((Task::HOLDER.slot(), Who::session(issue.text("holder_session")?)));
+        take_own_keys(&mut task, &mut issue, &mut element)?;
     } else {
         infer(&mut task, status, implementer);
     }
     issue.0.extend(element.rest());
-    task.fields.insert("metadata".into(), issue.metadata().into());
+    task.fields = task.fields.with_items(Task::METADATA, issue.metadata());
     Ok(task)
 }
 
-fn file(mut row: Object) -> Result<(String, serde_json::Value)> {
+/// What our own export adds to the Go td's.
+fn take_own_keys(task: &mut Incoming, issue: &mut Object, element: &mut Object) -> Result<()> {
+    let texts = [
+        Task::DESIGN.slot(),
+        Task::CHANGE.slot(),
+        Task::CAPABILITY.slot(),
+        Task::REJECTION.slot(),
+        Task::DELTA.slot(),
+        Task::RENAMED_FROM.slot(),
+    ];
+    for field in texts {
+        task.fields.insert_at(&field, issue.text(field.field())?);
+    }
+    let checks = issue.texts("checks")?.into_iter().map(|check| (check, true));
+    let own = Values::new()
+        .with_items(Task::CHECKS, checks)
+        .with(Task::NOT_WORK, issue.flag("not_work")?)
+        .with_items(
+            Task::IMPLEMENTERS,
+            element.object("implementers")?.0.into_iter().map(|(actor, _)| (actor, true)),
+        );
+    task.fields = std::mem::take(&mut task.fields).and(own);
+    for field in fields::with(Property::Settable) {
+        if let Some(value) = issue.0.shift_remove(field.field()) {
+            task.fields.insert_at(&field, value);
+        }
+    }
+    Ok(())
+}
+
+fn file(mut row: Object) -> Result<(String, FileLink)> {
     let role = Some(row.text("role")?).filter(|role| !role.is_empty()).unwrap_or("implementation".into());
-    let link = json!({ "role": role, "sha": row.text("linked_sha")?, "linked_at": row.time("linked_at")? });
+    let link = FileLink { role, sha: row.text("linked_sha")?, linked_at: row.time("linked_at")? };
     Ok((row.required("file_path")?, link))
 }
 
@@ -128,28 +153,31 @@ fn history(element: &mut Object, is_ours: bool) -> Result<Vec<Happening>> {
 }
 
 /// An entry whose details are all of the row that is left.
-pub fn entry(kind: &'static str, mut row: Object, time: &str, mut body: Body) -> Result<Happening> {
+pub fn entry(kind: EntryKind, mut row: Object, time: &str, mut body: StoredEntry) -> Result<Happening> {
     let (id, at, by) = (row.text("id")?, row.time(time)?, Who::session(row.text("session_id")?));
-    let mark = |mut mark: Object| Ok((mark.number("part")?, mark.required("state")?, mark.text("text")?));
+    let mark = |mut mark: Object| {
+        Ok((mark.number("part")?, mark.required("state")?.as_str().into(), mark.text("text")?))
+    };
     let marks = row.objects("marks")?.into_iter().map(mark).collect::<Result<_>>()?;
     row.discard(&["issue_id", "alias", "type", "text", "state"]);
-    body.detail.extend(row.rest());
-    Ok(Happening { marks, ..Happening::new(kind, &id, at, by, body) })
+    body.details.extend(row.rest());
+    Ok(Happening { marks, ..Happening::new(Some(kind), &id, at, by, body) })
 }
 
 pub fn log(mut row: Object, is_ours: bool) -> Result<Happening> {
     let (text, category) = (row.text("message")?, row.text("type")?);
-    let mut body = Body::log(category.parse().unwrap_or(LogType::Progress), &text);
-    if !category.is_empty() && category.parse::<LogType>().is_err() {
-        body.category = category;
+    let known = LogType::named(&category);
+    let mut body = StoredEntry::new(&text, &EntryBody::Log(Log::of(known.unwrap_or(LogType::Progress))));
+    if !category.is_empty() && known.is_none() {
+        body.type_word = category;
     }
-    let transition = transition(&body).filter(|_| !is_ours);
+    let transition = if is_ours { None } else { transition(&body).map(Transition::as_str) };
     let body = body.with("transition", transition).with("work_session", row.text("work_session_id")?);
-    entry(kind::LOG, row, "timestamp", body)
+    entry(EntryKind::Log, row, "timestamp", body)
 }
 
-fn transition(log: &Body) -> Option<&'static str> {
-    let text = match log.category.as_str() {
+fn transition(log: &StoredEntry) -> Option<&'static Transition> {
+    let text = match log.type_word.as_str() {
         // These begin with the agent's name in brackets.
         "security" => log.text.split_once("] ")?.1,
         "progress" | "blocker" => &log.text,
@@ -159,48 +187,58 @@ fn transition(log: &Body) -> Option<&'static str> {
         text.strip_prefix(words)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(':') || rest.starts_with(" ("))
     };
-    TRANSITIONS.iter().find(|(words, _)| begins(words)).map(|(_, name)| *name)
+    TRANSITIONS.iter().find(|(words, _)| begins(words)).map(|(_, transition)| transition)
 }
 
 fn handoff(mut row: Object) -> Result<Happening> {
-    let mut body = Body { text: row.text("note")?, ..Body::default() };
-    for list in HANDOFF_LISTS {
+    let mut body = StoredEntry { text: row.text("note")?, ..StoredEntry::default() };
+    for list in HandoffList::ALL.iter().map(|list| list.as_str()) {
         body = body.with(list, Some(row.texts(list)?).filter(|items| !items.is_empty()));
     }
-    entry(kind::HANDOFF, row, "timestamp", body)
+    entry(EntryKind::Handoff, row, "timestamp", body)
 }
 
 fn comment(mut row: Object) -> Result<Happening> {
-    let body = Body { text: row.text("text")?, ..Body::default() };
-    entry(kind::COMMENT, row, "created_at", body)
+    let body = StoredEntry { text: row.text("text")?, ..StoredEntry::default() };
+    entry(EntryKind::Comment, row, "created_at", body)
 }
 
-pub fn transition_of(entry: &Happening) -> &str {
-    entry.body.detail.get("transition").and_then(|name| name.as_str()).unwrap_or("")
+pub fn transition_of(entry: &Happening) -> Option<Transition> {
+    match entry.body.body(entry.kind.as_ref()?) {
+        EntryBody::Log(log) => log.transition,
+        _ => None,
+    }
 }
 
 /// Works out from the logs what the Go td does not store: open blockers, the claim, and a rejection.
 fn infer(task: &mut Incoming, status: Status, implementer: Who) {
-    let is_unfinished = status != Status::Closed && task.fields["deleted_at"].is_null();
+    let is_unfinished = status != Status::Closed && !task.fields.has(Task::DELETED_AT);
     let mut is_cleared = !is_unfinished;
     for entry in task.history.iter_mut().rev() {
-        let is_lifted = transition_of(entry) == "block" && status != Status::Blocked;
-        if entry.body.state == state::OPEN && (is_cleared || is_lifted) {
-            entry.marks.push((0, state::RESOLVED.into(), String::new()));
+        let is_lifted = transition_of(entry) == Some(Transition::Block) && status != Status::Blocked;
+        if entry.body.state == EntryState::Open && (is_cleared || is_lifted) {
+            entry.marks.push((0, EntryState::Resolved, String::new()));
         }
-        is_cleared |= is_lifted || matches!(transition_of(entry), "unblock" | "close" | "approve" | "reopen");
+        is_cleared |= is_lifted
+            || matches!(
+                transition_of(entry),
+                Some(Transition::Unblock | Transition::Close | Transition::Approve | Transition::Reopen)
+            );
     }
-    let last_act = task.history.iter().rfind(|entry| entry.kind != kind::COMMENT);
-    let is_held = status == Status::InProgress && last_act.is_none_or(|entry| entry.kind != kind::HANDOFF);
-    task.people.push((HOLDER, if is_held { implementer.clone() } else { Who::Nobody }));
-    let verdict = task
-        .history
-        .iter()
-        .rfind(|entry| matches!(transition_of(entry), "reject" | "review" | "close" | "approve"));
+    let last_act = task.history.iter().rfind(|entry| entry.kind != Some(EntryKind::Comment));
+    let is_held =
+        status == Status::InProgress && last_act.is_none_or(|entry| entry.kind != Some(EntryKind::Handoff));
+    task.people.push((Task::HOLDER.slot(), if is_held { implementer.clone() } else { Who::Nobody }));
+    let verdict = task.history.iter().rfind(|entry| {
+        matches!(
+            transition_of(entry),
+            Some(Transition::Reject | Transition::Review | Transition::Close | Transition::Approve)
+        )
+    });
     let rejection = verdict
-        .filter(|entry| transition_of(entry) == "reject" && status < Status::InReview)
+        .filter(|entry| transition_of(entry) == Some(Transition::Reject) && status < Status::InReview)
         .map(|entry| entry.body.text.strip_prefix("Rejected: ").unwrap_or(&entry.body.text));
-    task.fields.insert("rejection".into(), rejection.into());
-    let starters = task.history.iter().filter(|entry| transition_of(entry) == "start");
+    task.fields.insert(Task::REJECTION, rejection);
+    let starters = task.history.iter().filter(|entry| transition_of(entry) == Some(Transition::Start));
     task.implementers = starters.map(|entry| entry.by.clone()).chain([implementer]).collect();
 }

@@ -11,10 +11,13 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::item::{Incoming, Item, Link, Role, Who};
-use super::object::Object;
+use super::object::{Fields, Object};
 use super::{Sink, go, within};
-use crate::model::event::{Fields, fields};
+use crate::model::board::Board;
+use crate::model::fields::Values;
 use crate::model::ids::Kind;
+use crate::model::note::Note;
+use crate::model::work_session::WorkSession;
 use crate::store::GoStore;
 use audit::{action, trace};
 
@@ -89,21 +92,20 @@ impl Reading<'_> {
     }
 
     fn work_session(&self, mut row: Object) -> Result<Option<Incoming>> {
-        let fields = fields! {
-            "name": row.text("name")?,
-            "start_sha": row.text("start_sha")?,
-            "end_sha": row.text("end_sha")?,
-            "ended_at": row.time("ended_at")?,
-        };
+        let fields = Values::new()
+            .with(WorkSession::NAME, row.text("name")?)
+            .with(WorkSession::START_SHA, row.text("start_sha")?)
+            .with(WorkSession::END_SHA, row.text("end_sha")?)
+            .with(WorkSession::ENDED_AT, row.time("ended_at")?);
         let mut group =
             Incoming::new(Kind::WorkSession, row.required("id")?, row.time("started_at")?, fields);
-        group.people.push(("session", Who::session(row.text("session_id")?)));
+        group.people.push((WorkSession::SESSION.slot(), Who::session(row.text("session_id")?)));
         let mut has_task = false;
         for mut tag in self.rows("work_session_issues", &[("work_session_id", &group.alias)])? {
             let (task, at) = (tag.text("issue_id")?, tag.time("tagged_at")?.or(group.created_at));
             has_task = has_task || !self.db.rows("issues", &[("id", &task)])?.is_empty();
             let tagged = Box::new(at.unwrap_or_default().to_string().into());
-            group.links.push(Link { at, ..Link::new(Role::Item("tasks", tagged), task) });
+            group.links.push(Link { at, ..Link::new(Role::Item(WorkSession::TASKS.slot(), tagged), task) });
         }
         if !has_task {
             let logs = self.shared_logs(&group.alias)?.into_iter();
@@ -113,13 +115,12 @@ impl Reading<'_> {
     }
 
     fn note(&self, mut row: Object) -> Result<Option<Incoming>> {
-        let fields = fields! {
-            "title": row.text("title")?,
-            "content": row.text("content")?,
-            "pinned": row.flag("pinned")?,
-            "archived": row.flag("archived")?,
-            "deleted_at": row.time("deleted_at")?,
-        };
+        let fields = Values::new()
+            .with(Note::TITLE, row.text("title")?)
+            .with(Note::CONTENT, row.text("content")?)
+            .with(Note::PINNED, row.flag("pinned")?)
+            .with(Note::ARCHIVED, row.flag("archived")?)
+            .with(Note::DELETED_AT, row.time("deleted_at")?);
         let note = Incoming::new(Kind::Note, row.required("id")?, row.time("created_at")?, fields);
         Ok(Some(Incoming { updated_at: row.time("updated_at")?, ..note }))
     }
@@ -128,16 +129,15 @@ impl Reading<'_> {
         if row.flag("is_builtin")? {
             return Ok(None);
         }
-        let fields = fields! {
-            "name": row.text("name")?,
-            "query": row.text("query")?,
-            "view_mode": row.text("view_mode")?,
-        };
+        let fields = Values::new()
+            .with(Board::NAME, row.text("name")?)
+            .with(Board::QUERY, row.text("query")?)
+            .with(Board::VIEW_MODE, row.text("view_mode")?);
         let mut board = Incoming::new(Kind::Board, row.required("id")?, row.time("created_at")?, fields);
         board.updated_at = row.time("updated_at")?;
         for mut place in self.rows("board_issue_positions", &[("board_id", &board.alias)])? {
             if place.time("deleted_at")?.is_none() {
-                let role = Role::Item("positions", Box::new(place.number("position")?.into()));
+                let role = Role::Item(Board::POSITIONS.slot(), Box::new(place.number("position")?.into()));
                 board
                     .links
                     .push(Link { at: place.time("added_at")?, ..Link::new(role, place.text("issue_id")?) });

@@ -1,9 +1,12 @@
 //! What every source is read into. Things are still named by their source's ids.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
-use crate::model::entry::Body;
-use crate::model::event::{Event, Fields};
+use crate::model::entry::{EntryKind, EntryState, StoredEntry};
+use crate::model::event::{Body, Event, Imported};
+use crate::model::fields::{Slot, Values};
 use crate::model::ids::Kind;
 use crate::model::time::Time;
 
@@ -54,9 +57,9 @@ pub struct Incoming {
     pub created_at: Option<Time>,
     pub updated_at: Option<Time>,
     /// Every field that the source has a say in, unset ones included.
-    pub fields: Fields,
+    pub fields: Values,
     /// The fields that hold a session.
-    pub people: Vec<(&'static str, Who)>,
+    pub people: Vec<(Slot, Who)>,
     pub implementers: Vec<Who>,
     pub history: Vec<Happening>,
     pub links: Vec<Link>,
@@ -65,19 +68,18 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    pub fn new(kind: Kind, alias: String, created_at: Option<Time>, fields: Fields) -> Incoming {
-        let (people, implementers, history, links, odd_status) = Default::default();
+    pub fn new(kind: Kind, alias: String, created_at: Option<Time>, fields: Values) -> Incoming {
         Incoming {
             kind,
             alias,
             created_at,
             updated_at: None,
             fields,
-            people,
-            implementers,
-            history,
-            links,
-            odd_status,
+            people: Vec::new(),
+            implementers: Vec::new(),
+            history: Vec::new(),
+            links: Vec::new(),
+            odd_status: String::new(),
         }
     }
 }
@@ -91,24 +93,36 @@ impl From<Incoming> for Item {
 /// An entry, or a row of the source's audit trail.
 #[derive(Clone, Debug, Default)]
 pub struct Happening {
-    pub kind: &'static str,
+    /// `None` for a row of the audit trail.
+    pub kind: Option<EntryKind>,
     /// What tells it from the others of its kind on one record, in every snapshot of the source.
     pub key: String,
     pub at: Option<Time>,
     pub by: Who,
-    pub body: Body,
+    pub body: StoredEntry,
     /// The details that hold a session.
     pub people: Vec<(&'static str, Who)>,
     /// The parts that are no longer open: each with its state, and what was said.
-    pub marks: Vec<(i64, String, String)>,
+    pub marks: Vec<(i64, EntryState, String)>,
     /// Whether it is the approval that its task has now.
     pub stands: bool,
 }
 
 impl Happening {
+    /// The kind of the event that it becomes.
+    pub fn event_kind(&self) -> &str {
+        self.kind.as_ref().map_or(Imported::KIND, EntryKind::as_str)
+    }
+
     /// One with the source's `id`, which stays its alias if it looks like one of ours.
-    pub fn new(kind: &'static str, id: &str, at: Option<Time>, by: Who, mut body: Body) -> Happening {
-        if crate::model::entry::prefix(kind).is_some_and(|prefix| id.starts_with(prefix)) {
+    pub fn new(
+        kind: Option<EntryKind>,
+        id: &str,
+        at: Option<Time>,
+        by: Who,
+        mut body: StoredEntry,
+    ) -> Happening {
+        if kind.as_ref().and_then(EntryKind::prefix).is_some_and(|prefix| id.starts_with(prefix)) {
             body.alias = id.into();
         }
         let name = if id.is_empty() { serde_json::json!(body).to_string() } else { id.into() };
@@ -132,9 +146,9 @@ pub enum Role {
     /// An informational link of this kind.
     Related(String),
     /// A field that holds one record of this kind.
-    Field(&'static str, Kind),
+    Field(Slot, Kind),
     /// An item, keyed by a task, and its value.
-    Item(&'static str, Box<Value>),
+    Item(Slot, Box<Value>),
 }
 
 impl Link {
@@ -149,21 +163,16 @@ impl Role {
             Role::Parent => "parent",
             Role::Depends => "depends_on",
             Role::Related(kind) => kind,
-            Role::Field(field, _) | Role::Item(field, _) => field,
+            Role::Field(field, _) | Role::Item(field, _) => field.field(),
         }
     }
 }
 
-/// The `labels` field: each name with its place.
-pub fn labels(names: impl IntoIterator<Item = impl AsRef<str>>) -> Fields {
-    let mut labels = Fields::new();
-    for name in names {
-        let (name, place) = (name.as_ref().trim(), labels.len());
-        if !name.is_empty() {
-            labels.entry(name).or_insert(place.into());
-        }
-    }
-    labels
+/// The items of `Task::LABELS`: each name with its place.
+pub fn labels(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<(String, i64)> {
+    let mut seen = HashSet::new();
+    let names = names.into_iter().map(|name| name.as_ref().trim().to_owned());
+    names.filter(|name| !name.is_empty() && seen.insert(name.clone())).zip(0..).collect()
 }
 
 /// An id for a record that came without one.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::malformed;
-use crate::model::event::Fields;
+use super::object::Fields;
 
 pub struct Objects<R> {
     text: Counted<R>,

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::item::{Incoming, Item, alias_for, labels};
 use super::{Sink, malformed, within};
-use crate::model::event::fields;
+use crate::model::fields::Values;
 use crate::model::ids::Kind;
+use crate::model::task::Task;
 use crate::model::values::{Points, Priority, Status, TaskType};
 
 pub const HEADING: &str = "# Issues Export\n";
@@ -88,24 +89,22 @@ fn task(section: &[String]) -> Result<Incoming> {
     if title.is_empty() {
         return Err(malformed("the heading has no title"));
     }
-    let mut fields = fields! {
-        "title": title,
-        "status": Status::Open,
-        "type": TaskType::Task,
-        "priority": Priority::P2,
-        "points": 0,
-        "labels": {},
-    };
+    let mut fields = Values::new()
+        .with(Task::TITLE, title)
+        .with(Task::STATUS, Status::Open)
+        .with(Task::TYPE, TaskType::Task)
+        .with(Task::PRIORITY, Priority::P2)
+        .with(Task::POINTS, 0)
+        .with_items(Task::LABELS, labels([""; 0]));
     let mut body = trimmed(&section[1..]);
     while let Some((name, text)) = body.first().and_then(|text| field(text)) {
-        let value = match name.as_str() {
-            "status" => text.parse::<Status>()?.as_str().into(),
-            "type" => text.parse::<TaskType>()?.as_str().into(),
-            "priority" => text.parse::<Priority>()?.as_str().into(),
-            "points" => text.parse::<Points>()?.0.into(),
-            _ => labels(text.split(',')).into(),
+        fields = match name.as_str() {
+            "status" => fields.with(Task::STATUS, text.parse::<Status>()?),
+            "type" => fields.with(Task::TYPE, text.parse::<TaskType>()?),
+            "priority" => fields.with(Task::PRIORITY, text.parse::<Priority>()?),
+            "points" => fields.with(Task::POINTS, text.parse::<Points>()?.0),
+            _ => fields.with_items(Task::LABELS, labels(text.split(','))),
         };
-        fields.insert(name, value);
         body = trimmed(&body[1..]);
     }
     if let Some((_, above)) = body.split_last().filter(|(last, _)| last.trim_end() == RULE) {
@@ -113,7 +112,7 @@ fn task(section: &[String]) -> Result<Incoming> {
     }
     let unescaped =
         body.iter().map(|text| text.strip_prefix('\\').filter(|_| needs_escape(text)).unwrap_or(text));
-    fields.insert("description".into(), unescaped.collect::<Vec<_>>().join("\n").into());
+    fields.insert(Task::DESCRIPTION, unescaped.collect::<Vec<_>>().join("\n"));
     let alias = id.map_or_else(|| alias_for(Kind::Task, title), String::from);
     Ok(Incoming::new(Kind::Task, alias, None, fields))
 }

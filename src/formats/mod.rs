@@ -19,10 +19,10 @@ use serde_json::Value;
 use crate::input::{self, unreadable};
 use crate::model::blob::Blob;
 use crate::model::error::{Reason, invalid, refuse, reword};
-use crate::model::event::{Event, Fields};
+use crate::model::event::Event;
 use crate::model::values::words;
 use item::Item;
-use object::Object;
+use object::{Fields, Object};
 
 words!(Format, "format to import", {
     GoStore => "go_store",

@@ -5,8 +5,10 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime};
 use serde_json::Value;
 
 use super::malformed;
-use crate::model::event::Fields;
 use crate::model::time::Time;
+
+/// A row or a JSON object of another tracker.
+pub type Fields = serde_json::Map<String, Value>;
 
 #[derive(Clone, Default)]
 pub struct Object(pub Fields);
@@ -181,4 +183,8 @@ mod tests {
         }
         assert_eq!(super::instant("yesterday at noon"), None);
     }
+}
+
+pub fn object<const N: usize>(pairs: [(&str, Value); N]) -> Fields {
+    pairs.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }

@@ -6,7 +6,6 @@ use rmcp::model::{JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
 
 use crate::model::error::invalid;
-use crate::model::event::fields;
 
 pub struct Tool {
     pub name: &'static str,
@@ -181,7 +180,10 @@ impl Tool {
     pub fn described(&self) -> rmcp::model::Tool {
         let properties: JsonObject = self.parameters.iter().map(|it| (it.name.into(), it.schema())).collect();
         let required: Vec<_> = self.parameters.iter().filter(|it| it.required).map(|it| it.name).collect();
-        let mut schema = fields! { "type": "object", "properties": properties };
+        let mut schema = JsonObject::from_iter([
+            ("type".into(), "object".into()),
+            ("properties".into(), properties.into()),
+        ]);
         if !required.is_empty() {
             schema.insert("required".into(), required.into());
         }

@@ -1,9 +1,9 @@
 //! What a worktree remembers of a task whose code it carries.
 
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use super::checkpoint::State;
+use super::ids::{EntryId, SessionId};
 use super::lack::Owed;
 use super::manifest::Name;
 use super::time::Time;
@@ -14,10 +14,10 @@ pub struct Carrier {
     /// Tells this worktree from an earlier one at the same path.
     pub worktree_made_at: Option<Time>,
     /// Who holds the task here, or last did.
-    pub session: Option<Uuid>,
+    pub session: Option<SessionId>,
     pub claimed_at: Option<Time>,
     /// The states that this worktree last took or restored. Its next checkpoint follows them.
-    pub parents: Vec<Uuid>,
+    pub parents: Vec<EntryId>,
     /// What the worktree held then. After a restore on another base, that is no checkpoint's state.
     pub seen: Option<State>,
     /// When the files of `seen` were read.
@@ -49,7 +49,7 @@ pub struct Carrier {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Home {
-    pub parents: Vec<Uuid>,
+    pub parents: Vec<EntryId>,
     pub seen: State,
 }
 

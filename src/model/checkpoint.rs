@@ -3,24 +3,26 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use uuid::Uuid;
 
-use super::entry::{Entry, state};
-use super::event::{Fields, kind};
+use super::entry::{Entry, EntryBody, EntryKind, EntryState};
+use super::ids::{EntryId, TaskId};
 use super::lack::Owed;
 use super::story::Story;
-use super::values::words;
+use super::values::{is_default, stored_words, words};
 
-pub const MANUAL: &str = "manual";
-pub const HANDOFF: &str = "handoff";
-pub const AUTOMATIC: &str = "automatic";
-/// What a worktree held before a restore. It is no state of the task.
-pub const SAFETY: &str = "safety";
-/// The state of a checkpoint whose content was given up. It still links its parents to its children.
-pub const DROPPED: &str = "dropped";
-/// Set on a handoff whose code, if it has any, is in a checkpoint. A handoff without it stands for its own commit.
-pub const CODE_APART: &str = "code_apart";
+stored_words!(CheckpointKind, {
+    Manual => "manual",
+    Handoff => "handoff",
+    Automatic => "automatic",
+    /// What a worktree held before a restore. It is no state of the task.
+    Safety => "safety",
+});
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    pub kind: CheckpointKind,
+    pub state: State,
+}
 
 words!(
     /// What git can be in the middle of.
@@ -52,10 +54,6 @@ pub struct Pack {
     pub blob: String,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 /// The details of a checkpoint's entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -72,7 +70,7 @@ pub struct State {
     pub skipped_count: usize,
     /// `None` in the checkpoints of store format 6, which form one chain in their order.
     #[serde(skip_serializing_if = "is_default")]
-    pub parents: Option<Vec<Uuid>>,
+    pub parents: Option<Vec<EntryId>>,
     /// The commit that the worktree was on when the task's code began on this branch.
     #[serde(skip_serializing_if = "is_default")]
     pub began: String,
@@ -98,7 +96,7 @@ pub struct State {
     pub anew: bool,
     /// The other tasks that were worked on in the same worktree.
     #[serde(skip_serializing_if = "is_default")]
-    pub shared_with: Vec<Uuid>,
+    pub shared_with: Vec<TaskId>,
     /// What earlier states had, and the restore that led to this one could not bring.
     #[serde(skip_serializing_if = "is_default")]
     pub owed: Vec<Owed>,
@@ -110,25 +108,17 @@ pub struct State {
 impl State {
     /// Any other entry gives a clean tree on the commit that it was written on.
     pub fn of(entry: &Entry) -> State {
-        let place = || State {
-            branch: entry.detail_text("branch").into(),
-            commit: entry.detail_text("commit").into(),
-            ..State::default()
+        let branch = match &entry.body {
+            EntryBody::Checkpoint(checkpoint) => return checkpoint.state.clone(),
+            EntryBody::Handoff(handoff) => handoff.branch.clone(),
+            EntryBody::Log(log) => log.branch.clone(),
+            _ => String::new(),
         };
-        if entry.kind != kind::CHECKPOINT {
-            return place();
-        }
-        // A newer td may write details that this one cannot read. The files are still known.
-        serde_json::from_value(Value::Object(entry.detail.clone())).unwrap_or_else(|_| State {
-            manifest: entry.detail_text("manifest").into(),
-            files: entry.number("files") as usize,
-            skipped_count: entry.number("skipped_count") as usize,
-            ..place()
-        })
+        State { branch, commit: entry.commit.clone(), ..State::default() }
     }
 
-    pub fn to_detail(&self) -> serde_json::Result<Fields> {
-        serde_json::from_value(serde_json::to_value(self)?)
+    pub fn into_body(self, kind: CheckpointKind) -> EntryBody {
+        EntryBody::Checkpoint(Box::new(Checkpoint { kind, state: self }))
     }
 
     /// Its commit, and any that an operation under way has yet to take in.
@@ -155,7 +145,7 @@ impl State {
 /// The states of one task, oldest first.
 pub struct Lineage<'a> {
     states: Vec<&'a Entry>,
-    parents: HashMap<Uuid, Vec<Uuid>>,
+    parents: HashMap<EntryId, Vec<EntryId>>,
 }
 
 impl<'a> Lineage<'a> {
@@ -163,34 +153,33 @@ impl<'a> Lineage<'a> {
         let states: Vec<_> = story.0.iter().filter(|entry| is_state(entry)).collect();
         let (mut parents, mut last_of_chain) = (HashMap::new(), None);
         for entry in &states {
-            let named = match entry.detail.get("parents").and_then(Value::as_array) {
-                Some(ids) => ids.iter().filter_map(|id| id.as_str()?.parse().ok()).collect(),
-                None => Vec::from_iter(last_of_chain.replace(entry.event)),
-            };
+            let named = named_parents(entry)
+                .cloned()
+                .unwrap_or_else(|| Vec::from_iter(last_of_chain.replace(entry.event)));
             parents.insert(entry.event, named);
         }
         Lineage { states, parents }
     }
 
-    pub fn get(&self, id: Uuid) -> Option<&'a Entry> {
+    pub fn get(&self, id: EntryId) -> Option<&'a Entry> {
         self.states.iter().rfind(|entry| entry.event == id).copied()
     }
 
     /// The states that nothing has followed. The holder's newest comes first.
     pub fn heads(&self) -> Vec<&'a Entry> {
-        let standing = || self.states.iter().copied().filter(|entry| entry.state != DROPPED);
+        let standing = || self.states.iter().copied().filter(|entry| entry.state != EntryState::Dropped);
         let followed = self.reach(standing().flat_map(|entry| &self.parents[&entry.event]).copied());
         let mut heads: Vec<_> = standing().rev().filter(|entry| !followed.contains(&entry.event)).collect();
         // Two replicas may each have chosen against the other, and then nothing has been chosen.
-        if heads.iter().any(|head| head.state != state::SUPERSEDED) {
-            heads.retain(|head| head.state != state::SUPERSEDED);
+        if heads.iter().any(|head| head.state != EntryState::Superseded) {
+            heads.retain(|head| head.state != EntryState::Superseded);
         }
-        heads.sort_by_key(|head| head.detail_flag("aside"));
+        heads.sort_by_key(|head| head.checkpoint().is_some_and(|head| head.state.aside));
         heads
     }
 
     /// The states that must keep their content: the heads, and those that hold what a head still lacks.
-    pub fn needed(&self) -> Vec<Uuid> {
+    pub fn needed(&self) -> Vec<EntryId> {
         let with_sources =
             |head: &Entry| State::of(head).owed.into_iter().map(|part| part.from).chain([head.event]);
         self.heads().into_iter().flat_map(with_sources).collect()
@@ -201,14 +190,14 @@ impl<'a> Lineage<'a> {
     }
 
     /// These states and all that came before them, newest first.
-    pub fn up_to(&self, ids: &[Uuid]) -> Vec<&'a Entry> {
+    pub fn up_to(&self, ids: &[EntryId]) -> Vec<&'a Entry> {
         let reached = self.reach(ids.iter().copied());
         self.states.iter().rev().copied().filter(|entry| reached.contains(&entry.event)).collect()
     }
 
     /// The last state of the chain that has no parent links.
     pub fn up_to_upgrade(&self) -> Option<&'a Entry> {
-        self.states.iter().rfind(|entry| !entry.detail.contains_key("parents")).copied()
+        self.states.iter().rfind(|entry| named_parents(entry).is_none()).copied()
     }
 
     /// Each state that has a child, with that child, newest first.
@@ -223,11 +212,11 @@ impl<'a> Lineage<'a> {
     }
 
     /// Whether `later` is `earlier` or came from it.
-    pub fn leads_to(&self, earlier: Uuid, later: Uuid) -> bool {
+    pub fn leads_to(&self, earlier: EntryId, later: EntryId) -> bool {
         self.reach([later]).contains(&earlier)
     }
 
-    fn reach(&self, from: impl IntoIterator<Item = Uuid>) -> HashSet<Uuid> {
+    fn reach(&self, from: impl IntoIterator<Item = EntryId>) -> HashSet<EntryId> {
         let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(from));
         while let Some(id) = pending.pop() {
             if reached.insert(id) {
@@ -238,24 +227,29 @@ impl<'a> Lineage<'a> {
     }
 }
 
+fn named_parents(entry: &Entry) -> Option<&Vec<EntryId>> {
+    entry.checkpoint()?.state.parents.as_ref()
+}
+
 fn is_state(entry: &Entry) -> bool {
-    match entry.kind.as_str() {
-        kind::CHECKPOINT => entry.category != SAFETY,
+    match &entry.body {
+        EntryBody::Checkpoint(checkpoint) => checkpoint.kind != CheckpointKind::Safety,
         // Store format 6 took no checkpoint of a clean tree.
-        kind::HANDOFF => {
-            !entry.detail_flag(CODE_APART) && entry.detail.get("dirty_count").is_some_and(|count| count == 0)
-        }
+        EntryBody::Handoff(handoff) => !handoff.code_apart && handoff.dirty_count == Some(0),
         _ => false,
     }
 }
 
 /// The checkpoints that can still be restored, oldest first.
 pub fn kept(story: &Story) -> impl DoubleEndedIterator<Item = &Entry> {
-    story.of_kind(kind::CHECKPOINT).filter(|entry| entry.state != DROPPED)
+    story.of_kind(EntryKind::Checkpoint).filter(|entry| entry.state != EntryState::Dropped)
 }
 
 /// Whether a state's uncommitted files, which can still be had, were all gone in the next without a commit.
 pub fn is_wipe(before: &Entry, after: &Entry) -> bool {
-    let has_same_commit = before.detail_text("commit") == after.detail_text("commit");
-    before.number("files") > 0 && before.state != DROPPED && after.number("files") == 0 && has_same_commit
+    let files = |entry: &Entry| entry.checkpoint().map_or(0, |checkpoint| checkpoint.state.files);
+    files(before) > 0
+        && before.state != EntryState::Dropped
+        && files(after) == 0
+        && before.commit == after.commit
 }

@@ -3,37 +3,21 @@
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::entry::HANDOFF_LISTS;
-use super::event::{Event, kind};
-use super::rendered;
+use super::entry::HandoffList;
+use super::event::{Body, Created, Event, Redacted};
+use super::fields::{self, Property};
+use super::rendered::Rendered;
 
 /// What stands where a text was erased.
 pub const ERASED: &str = "[redacted]";
-/// The fields whose values someone wrote.
-pub const TEXT_FIELDS: [&str; 6] = ["title", "description", "acceptance", "design", "content", "metadata"];
-/// The fields whose keys someone wrote. A key cannot be blanked, so its item goes.
-pub const KEYED_FIELDS: [&str; 2] = ["labels", "checks"];
 
-/// The keys whose values are td's own words and hashes.
-const STRUCTURE: &[&str] = &[
-    "record",
-    "alias",
-    "field",
-    "category",
-    "state",
-    "status",
-    "type",
-    "priority",
-    "transition",
-    "commit",
-    "tree",
-    "sha",
-    "manifest",
-];
+/// Beside the fields that are so, the keys whose values are td's own words and hashes.
+const STRUCTURE: &[&str] =
+    &["record", "alias", "field", "category", "state", "transition", "commit", "tree", "sha", "manifest"];
 
 /// Whether a value under this key or field is never someone's text.
 pub fn is_structure(name: &str) -> bool {
-    STRUCTURE.contains(&name) || name.ends_with("_at")
+    STRUCTURE.contains(&name) || fields::has(name, Property::Structure) || name.ends_with("_at")
 }
 
 /// One text in an event's body.
@@ -47,14 +31,14 @@ pub struct Written<'a> {
 
 impl Written<'_> {
     pub fn is_key(&self) -> bool {
-        KEYED_FIELDS.contains(&self.field)
+        fields::has(self.field, Property::ProseKeys)
     }
 
     /// Whether it is the point of its event, and not a name such as a branch's, which others repeat innocently.
     pub fn is_prose(&self) -> bool {
-        [&TEXT_FIELDS[..], &HANDOFF_LISTS, &["text", "output"]]
-            .iter()
-            .any(|names| names.contains(&self.field))
+        fields::has(self.field, Property::Prose)
+            || HandoffList::ALL.iter().any(|list| list.as_str() == self.field)
+            || matches!(self.field, "text" | "output")
     }
 }
 
@@ -62,11 +46,11 @@ impl Written<'_> {
 pub fn written(event: &Event) -> Vec<Written<'_>> {
     let (body, mut found) = (&event.body, Vec::new());
     match (event.kind.as_str(), body["field"].as_str()) {
-        (kind::REDACTED | rendered::KIND, _) => {}
-        (kind::CREATED, _) => {
+        (Redacted::KIND | Rendered::KIND, _) => {}
+        (Created::KIND, _) => {
             for (field, value) in body["fields"].as_object().into_iter().flatten() {
                 let path = pointer("/fields", field);
-                if KEYED_FIELDS.contains(&field.as_str()) {
+                if fields::has(field.as_str(), Property::ProseKeys) {
                     let keys = value.as_object().into_iter().flatten();
                     found.extend(keys.map(|(text, _)| Written { path: path.clone(), field, text }));
                 } else if !is_structure(field) {
@@ -76,7 +60,8 @@ pub fn written(event: &Event) -> Vec<Written<'_>> {
         }
         (_, Some(field)) if is_structure(field) => {}
         (_, Some(field)) => {
-            let parts = if KEYED_FIELDS.contains(&field) { &["key"][..] } else { &["value", "text"] };
+            let parts =
+                if fields::has(field, Property::ProseKeys) { &["key"][..] } else { &["value", "text"] };
             parts.iter().for_each(|part| collect(&body[part], pointer("", part), field, &mut found));
         }
         (_, None) => {
@@ -117,7 +102,7 @@ fn collect<'a>(value: &'a Value, path: String, field: &'a str, found: &mut Vec<W
 pub fn erased(event: &Event, paths: &[String]) -> Option<Event> {
     let mut after = event.clone();
     for text in written(event).iter().filter(|text| paths.contains(&text.path)) {
-        if text.is_key() && event.kind == kind::CREATED {
+        if text.is_key() && event.is::<Created>() {
             after.body["fields"].as_object_mut()?.shift_remove(text.field);
             continue;
         }

@@ -2,24 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use uuid::Uuid;
 
+use super::entry::{Entry, EntryKind, EntryState};
+use super::fields::{Field, Slot, Values};
+use super::ids::{EntryId, RecordId, SessionId};
+use super::record::Record;
+use super::rendered::Rendered;
+use super::task::Task;
 use super::time::Time;
-
-pub type Fields = Map<String, Value>;
-
-/// The fields of a new record, written as a JSON object.
-macro_rules! fields {
-    ($($json:tt)*) => {
-        match serde_json::json!({ $($json)* }) {
-            serde_json::Value::Object(fields) => fields,
-            _ => unreachable!("braces make an object"),
-        }
-    };
-}
-pub(crate) use fields;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -31,32 +25,57 @@ pub struct Event {
     /// With `id`, the order of replay. Negative for history imported from another tracker.
     pub lamport: i64,
     pub at: Time,
-    pub session: Uuid,
+    pub session: SessionId,
     pub subject: Uuid,
     pub kind: String,
     /// Kept as JSON, so that what a newer `td` wrote passes through unchanged.
     pub body: Value,
 }
 
-pub mod kind {
-    pub const CREATED: &str = "created";
-    pub const SET: &str = "set";
-    pub const APPENDED: &str = "appended";
-    pub const LOG: &str = "log";
-    pub const HANDOFF: &str = "handoff";
-    pub const STEP: &str = "step";
-    pub const EVIDENCE: &str = "evidence";
-    pub const COMPACTED: &str = "compacted";
-    pub const REDACTED: &str = "redacted";
-    pub const COMMENT: &str = "comment";
-    pub const REVIEW: &str = "review";
-    pub const CHECKPOINT: &str = "checkpoint";
-    /// A page about the task was cut to fit. Its body has `budget`, and `reader`, a session.
-    pub const TRUNCATED: &str = "truncated";
-    pub const MARKED: &str = "marked";
-    pub const UNDONE: &str = "undone";
-    /// A row of another tracker's audit trail. Its body has at least `action`.
-    pub const IMPORTED: &str = "imported";
+/// The body of one kind of event. Entries have theirs in `entry`.
+pub trait Body: Serialize + DeserializeOwned {
+    const KIND: &str;
+}
+
+macro_rules! bodies {
+    ($($body:ident => $kind:literal,)+) => {
+        /// What an event says.
+        #[allow(dead_code, reason = "some bodies are only ever read with `body_as`")]
+        pub enum EventBody {
+            $($body($body),)+
+            /// A handoff's items are not among them: see `Entry::of`.
+            Entry(Box<Entry>),
+            /// It is of a newer td's kind, or cannot be read.
+            Unknown,
+        }
+
+        $(impl Body for $body {
+            const KIND: &str = $kind;
+        })+
+
+        impl Event {
+            pub fn decode(&self) -> EventBody {
+                let body = match self.kind.as_str() {
+                    $($kind => self.body_as().map(EventBody::$body),)+
+                    _ => self.entry().map(|entry| EventBody::Entry(Box::new(entry))),
+                };
+                body.unwrap_or(EventBody::Unknown)
+            }
+        }
+    };
+}
+
+bodies! {
+    Created => "created",
+    Set => "set",
+    Appended => "appended",
+    Marked => "marked",
+    Undone => "undone",
+    Redacted => "redacted",
+    Compacted => "compacted",
+    Truncated => "truncated",
+    Imported => "imported",
+    Rendered => "rendered",
 }
 
 /// Body of `created`: a record comes to exist with its first fields.
@@ -65,7 +84,7 @@ pub struct Created {
     pub record: String,
     pub alias: String,
     #[serde(default)]
-    pub fields: Fields,
+    pub fields: Values,
     /// When an imported record was last changed at its source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<Time>,
@@ -74,9 +93,9 @@ pub struct Created {
 /// Body of `set`: one field, or with `key` one item of it, gets a value. Null removes it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Set {
-    pub field: String,
+    field: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub key: Option<String>,
+    key: Option<String>,
     #[serde(default)]
     pub value: Value,
     /// The edit that this one replaces; absent when that is the record's creation.
@@ -87,21 +106,52 @@ pub struct Set {
     pub settles: Vec<Uuid>,
 }
 
+impl Set {
+    /// An edit that knows of no other.
+    pub fn new(slot: &Slot, value: Value) -> Set {
+        Set { field: slot.field().into(), key: slot.key.clone(), value, replaces: None, settles: Vec::new() }
+    }
+
+    /// An edit that has seen every other that `record` knows of.
+    pub fn over<Id: RecordId>(record: &Record<Id>, slot: &Slot, value: Value) -> Set {
+        Set { replaces: record.head(slot), settles: record.rivals(slot), ..Set::new(slot, value) }
+    }
+
+    pub fn slot(&self) -> Slot {
+        Slot { field: self.field.clone().into(), key: self.key.clone() }
+    }
+
+    /// The value that it gives, if it sets this field.
+    pub fn value_of<Id, T: DeserializeOwned>(&self, field: Field<Id, T>) -> Option<T> {
+        if self.field == field.name() { T::deserialize(&self.value).ok() } else { None }
+    }
+}
+
 /// Body of `appended`: a text field grows. Concurrent appends all survive.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Appended {
-    pub field: String,
+    field: String,
     pub text: String,
+}
+
+impl Appended {
+    pub fn new(slot: &Slot, text: &str) -> Appended {
+        Appended { field: slot.field().into(), text: text.into() }
+    }
+
+    pub fn slot(&self) -> Slot {
+        Slot { field: self.field.clone().into(), key: None }
+    }
 }
 
 /// Body of `marked`: an entry changes state, as when a blocker is resolved.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Marked {
-    pub entry: Uuid,
+    pub entry: EntryId,
     /// Which item of a handoff; zero is the entry itself.
     #[serde(default)]
     pub part: i64,
-    pub state: String,
+    pub state: EntryState,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub text: String,
 }
@@ -123,9 +173,66 @@ pub struct Redacted {
     pub spans: BTreeMap<String, (usize, usize)>,
 }
 
+/// Body of `compacted`: an agent's context was compacted while it had the task.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compacted {
+    pub trigger: String,
+}
+
+/// Body of `truncated`: a page about the task was cut to fit.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Truncated {
+    pub budget: usize,
+    pub reader: SessionId,
+}
+
+/// What td reads of the body of `imported`: a row of another tracker's audit trail.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Imported {
+    pub action: String,
+}
+
 impl Event {
+    pub fn is<T: Body>(&self) -> bool {
+        self.kind == T::KIND
+    }
+
+    pub fn writes(&self, kind: EntryKind) -> bool {
+        self.kind == kind.as_str()
+    }
+
     /// The body, if this event is of that kind and this version can read it.
-    pub fn body_of<'a, T: Deserialize<'a>>(&'a self, kind: &str) -> Option<T> {
-        (self.kind == kind).then(|| T::deserialize(&self.body).ok()).flatten()
+    pub fn body_as<T: Body>(&self) -> Option<T> {
+        if self.is::<T>() { T::deserialize(&self.body).ok() } else { None }
+    }
+
+    /// The field or item that it sets or adds to.
+    pub fn slot(&self) -> Option<Slot> {
+        let set = self.body_as::<Set>().map(|set| set.slot());
+        set.or_else(|| self.body_as::<Appended>().map(|added| added.slot()))
+    }
+
+    pub fn edits<Id, T>(&self, field: Field<Id, T>) -> bool {
+        self.body["field"] == field.name() && self.slot().is_some()
+    }
+
+    /// Whether it changes which task waits for which.
+    pub fn rewires(&self) -> bool {
+        self.edits(Task::PARENT) || self.edits(Task::DEPENDS)
+    }
+
+    /// The same event about another subject. Its id, and those of the events that it names, become their `copy_of`.
+    pub fn copied_to(mut self, subject: Uuid, copy_of: impl Fn(&str) -> Uuid) -> Event {
+        for key in ["entry", "before", "after", "event"] {
+            if let Some(Value::String(id)) = self.body.get_mut(key) {
+                *id = copy_of(id).to_string();
+            }
+        }
+        Event { id: copy_of(&self.id.to_string()), subject, ..self }
+    }
+
+    /// Whether its caller's session wrote it about itself.
+    pub fn is_about_its_session(&self) -> bool {
+        self.subject == self.session.0
     }
 }

@@ -2,18 +2,12 @@
 
 use std::collections::HashSet;
 
-use uuid::Uuid;
-
-use super::entry::Entry;
-use super::event::kind;
-use super::steps::StepStatus;
+use super::entry::{Anchor, Entry, EntryBody, EntryKind, EntryState, StartKind, Transition};
+use super::ids::{SessionId, TaskId};
 use super::story::Story;
-use super::task::{IMPLEMENTER, Task};
+use super::task::{Task, TaskState};
 use super::time::Time;
 use super::values::Status;
-
-/// How the log entry of a takeover begins.
-pub const TOOK_OVER: &str = "Took over from";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum What {
@@ -32,24 +26,27 @@ pub enum What {
 pub struct Happening {
     pub at: Time,
     /// Whose work it befell.
-    pub session: Uuid,
+    pub session: SessionId,
     pub what: What,
 }
 
 impl Entry {
     /// A takeover, an automatic handoff, or a step pushed ahead of a pending one.
     pub fn is_interruption(&self) -> bool {
-        (self.detail_text("transition") == "start" && self.text.starts_with(TOOK_OVER))
-            || (self.kind == kind::HANDOFF && self.detail_flag("automatic"))
-            || (self.kind == kind::STEP && !self.detail_text("before").is_empty())
+        match &self.body {
+            EntryBody::Log(log) => log.start == Some(StartKind::Takeover),
+            EntryBody::Handoff(handoff) => handoff.automatic,
+            EntryBody::Step(step) => matches!(step.anchor, Some(Anchor::Before(_))),
+            _ => false,
+        }
     }
 
     pub fn is_verdict(&self) -> bool {
-        matches!(self.detail_text("transition"), "approve" | "reject")
+        matches!(self.transition(), Some(Transition::Approve | Transition::Reject))
     }
 
     pub fn is_deviation(&self) -> bool {
-        self.kind == kind::STEP && matches!(self.state.parse(), Ok(StepStatus::Failed | StepStatus::Dropped))
+        self.kind() == EntryKind::Step && matches!(self.state, EntryState::Failed | EntryState::Dropped)
     }
 }
 
@@ -59,22 +56,22 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
     let mut add = |at, session, what| found.push(Happening { at, session, what });
     let (mut first_start, mut worker, mut blocked) = (None, None, None);
     for entry in story.0.iter().filter(|entry| entry.part == 0) {
-        let (at, transition) = (entry.at, entry.detail_text("transition"));
+        let (at, transition) = (entry.at, entry.transition());
         let befallen = worker.unwrap_or(entry.session);
         if entry.is_interruption() {
-            add(at, if transition == "start" { befallen } else { entry.session }, What::Interruption);
-        } else if entry.kind == kind::HANDOFF {
+            add(at, if entry.is_start() { befallen } else { entry.session }, What::Interruption);
+        } else if entry.kind() == EntryKind::Handoff {
             add(at, entry.session, What::Handoff);
-        } else if transition == "reject" {
+        } else if transition == Some(&Transition::Reject) {
             add(at, befallen, What::Rejection);
         }
         add(at, entry.session, What::Work);
-        if transition == "block" {
+        if transition == Some(&Transition::Block) {
             blocked.get_or_insert((at, befallen));
-        } else if let Some((since, session)) = blocked.take_if(|_| !transition.is_empty()) {
+        } else if let Some((since, session)) = blocked.take_if(|_| transition.is_some()) {
             add(since, session, What::BlockedUntil(at));
         }
-        if transition == "start" {
+        if entry.is_start() {
             first_start.get_or_insert(at);
             worker = Some(entry.session);
         }
@@ -83,9 +80,9 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
         let until = if task.status() == Status::Blocked { now } else { task.updated_at };
         add(since, session, What::BlockedUntil(until));
     }
-    if task.status() == Status::Closed {
-        let at = task.time("closed_at").unwrap_or(task.updated_at);
-        let session = worker.or(task.reference(IMPLEMENTER)).or(story.0.last().map(|entry| entry.session));
+    if let TaskState::Closed { at } = task.state() {
+        let at = at.unwrap_or(task.updated_at);
+        let session = worker.or(task.get(Task::IMPLEMENTER)).or(story.0.last().map(|entry| entry.session));
         let took = first_start.map(|start| at.seconds_since(start));
         add(at, session.unwrap_or_default(), What::Completion(took));
     }
@@ -94,7 +91,7 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    worked_on: HashSet<Uuid>,
+    worked_on: HashSet<TaskId>,
     durations: Vec<i64>,
     blocked_nanos: i128,
     pub completed: usize,
@@ -105,7 +102,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, task: Uuid, happening: &Happening) {
+    pub fn add(&mut self, task: TaskId, happening: &Happening) {
         self.worked_on.insert(task);
         match happening.what {
             What::Work => {}

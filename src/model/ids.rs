@@ -1,5 +1,6 @@
-//! The short names that people use for things whose identity is a UUID.
+//! The id of each kind of thing, and the short names that people use for them.
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::values::words;
@@ -13,6 +14,66 @@ words!(
     Board => "board",
     WorkSession => "work_session",
 });
+
+/// The id of a record. A bare `Uuid` is that of a record of any kind.
+pub trait RecordId: Copy + Default + Eq + From<Uuid> + Into<Uuid> {}
+
+impl RecordId for Uuid {}
+
+/// The id of one kind of record.
+pub trait KindOfId: RecordId {
+    const KIND: Kind;
+}
+
+macro_rules! id_type {
+    ($(#[$doc:meta])* $name:ident $(of $kind:ident)?) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub Uuid);
+
+        impl From<Uuid> for $name {
+            fn from(id: Uuid) -> $name {
+                $name(id)
+            }
+        }
+
+        impl From<$name> for Uuid {
+            fn from(id: $name) -> Uuid {
+                id.0
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        $(
+            impl RecordId for $name {}
+
+            impl KindOfId for $name {
+                const KIND: Kind = Kind::$kind;
+            }
+        )?
+    };
+}
+
+id_type!(TaskId of Task);
+id_type!(SessionId of Session);
+id_type!(NoteId of Note);
+id_type!(BoardId of Board);
+id_type!(WorkSessionId of WorkSession);
+id_type!(
+    /// The id of the event that wrote an entry. A handoff shares it with its items.
+    EntryId
+);
+
+impl SessionId {
+    /// What housekeeping is written as.
+    pub const NOBODY: SessionId = SessionId(Uuid::nil());
+}
 
 impl Kind {
     pub fn prefix(self) -> &'static str {

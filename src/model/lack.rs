@@ -1,8 +1,8 @@
 //! The ways in which part of a task's work can be lacking from a worktree.
 
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
+use super::ids::EntryId;
 use super::manifest::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Owed {
     /// The checkpoint that has it, or names it.
-    pub from: Uuid,
+    pub from: EntryId,
     pub kind: Kind,
     /// A path, or for `Kind::Operation` a commit.
     pub item: Name,

@@ -1,18 +1,22 @@
 //! Tasks, sessions, events and the rules between them. No I/O and no clock.
 
 pub mod blob;
+pub mod board;
 pub mod carrier;
 pub mod checkpoint;
 pub mod entry;
 pub mod erasure;
 pub mod error;
 pub mod event;
+pub mod fields;
 pub mod figures;
 pub mod file_choice;
 pub mod handoff_text;
 pub mod ids;
 pub mod lack;
+pub mod layout;
 pub mod manifest;
+pub mod note;
 pub mod record;
 pub mod rendered;
 pub mod resemblance;
@@ -28,3 +32,4 @@ pub mod time;
 pub mod tokens;
 pub mod trace;
 pub mod values;
+pub mod work_session;

@@ -2,18 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::event::{Appended, Created, Event, Fields, Set, kind};
+use super::event::{Appended, Created, Event, Set};
+use super::fields::{Field, Items, Key, Property, Slot, Values};
+use super::ids::{Kind, KindOfId, RecordId};
+use super::task::Task;
 use super::time::Time;
 
-/// A stand-in with this field is a task no more, and leaves its alias to the one that it stood for.
-pub const MERGED_INTO: &str = "merged_into";
+/// The kind of a stand-in that has merged into the real task.
+const MERGED: &str = "merged";
 
+/// With the default `Id`, it may be of any kind.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Record {
-    pub id: Uuid,
+pub struct Record<Id = Uuid> {
+    pub id: Id,
+    /// A `Kind`, unless a newer td made it.
     pub kind: String,
     /// The short id that it was made with.
     pub alias: String,
@@ -23,14 +29,14 @@ pub struct Record {
     pub updated_at: Time,
     /// Grows with every edit.
     pub version: i64,
-    pub fields: Fields,
+    pub fields: Values,
     /// For each edited field or item, the event that gave it its value; and under `!`, those that lost to it.
     pub heads: BTreeMap<String, Uuid>,
 }
 
 impl Record {
     pub fn created(event: &Event) -> Option<Record> {
-        let body: Created = event.body_of(kind::CREATED)?;
+        let body: Created = event.body_as()?;
         Some(Record {
             id: event.subject,
             kind: body.record,
@@ -46,18 +52,12 @@ impl Record {
 
     /// Applies an edit, and says whether the event was one. It never fails.
     pub fn apply(&mut self, event: &Event) -> bool {
-        if let Some(set) = event.body_of::<Set>(kind::SET) {
-            if set.field == "title" && !self.fields.contains_key("first_title") {
-                self.put("first_title", None, self.value("title", None).clone());
-            }
-            if set.field == MERGED_INTO {
-                self.kind = "merged".into();
-            }
-            self.take_head(&set, event.id);
-            self.put(&set.field, set.key.as_deref(), set.value);
-        } else if let Some(added) = event.body_of::<Appended>(kind::APPENDED) {
-            let text = appended(self.text(&added.field), &added.text);
-            self.put(&added.field, None, text.into());
+        if let Some(set) = event.body_as::<Set>() {
+            self.apply_set(set, event.id);
+        } else if let Some(added) = event.body_as::<Appended>() {
+            let slot = added.slot();
+            let text = appended(self.fields.at(&slot).as_str().unwrap_or(""), &added.text);
+            self.fields.insert_at(&slot, text);
         } else {
             return false;
         }
@@ -68,141 +68,151 @@ impl Record {
         true
     }
 
-    /// Makes an edit the head of its slot. A head that it did not know of, and differs from, stays as a rival.
-    fn take_head(&mut self, set: &Set, edit: Uuid) {
-        let slot = slot(&set.field, set.key.as_deref());
-        for settled in set.replaces.iter().chain(&set.settles) {
-            self.heads.remove(&rival(&slot, *settled));
+    fn apply_set(&mut self, set: Set, edit: Uuid) {
+        let slot = set.slot();
+        if slot.is_in(Task::TITLE) && !self.fields.has(Task::FIRST_TITLE) {
+            self.put(&Task::FIRST_TITLE.slot(), self.fields.at(&Task::TITLE.slot()).clone());
         }
-        let old = self.value(&set.field, set.key.as_deref());
-        let is_order_only = set.field == "labels" && !old.is_null() && !set.value.is_null();
-        let matters = *old != set.value
-            && !is_order_only
-            && self.kind != "session"
-            && !BOOKKEEPING.contains(&set.field.as_str());
-        if let Some(head) = self.heads.insert(slot.clone(), edit)
-            && matters
-            && set.replaces != Some(head)
-            && !set.settles.contains(&head)
-        {
-            self.heads.insert(rival(&slot, head), head);
+        if slot.is_in(Task::MERGED_INTO) {
+            self.kind = MERGED.into();
+        }
+        self.take_head(&slot, &set, edit);
+        self.put(&slot, set.value);
+    }
+
+    fn put(&mut self, slot: &Slot, value: Value) {
+        if value.is_null() {
+            self.fields.remove_at(slot);
+        } else {
+            self.fields.insert_at(slot, value);
         }
     }
 
+    /// Makes an edit the head of its slot. A head that it did not know of, and differs from, stays as a rival.
+    fn take_head(&mut self, slot: &Slot, set: &Set, edit: Uuid) {
+        let name = head_name(slot);
+        for settled in set.replaces.iter().chain(&set.settles) {
+            self.heads.remove(&rival_name(&name, *settled));
+        }
+        let Some(head) = self.heads.insert(name.clone(), edit) else { return };
+        let was_seen = set.replaces == Some(head) || set.settles.contains(&head);
+        if !was_seen && self.is_worth_a_dispute(slot, &set.value) {
+            self.heads.insert(rival_name(&name, head), head);
+        }
+    }
+
+    fn is_worth_a_dispute(&self, slot: &Slot, new: &Value) -> bool {
+        let old = self.fields.at(slot);
+        let only_moves_a_label = slot.is_in(Task::LABELS) && !old.is_null() && !new.is_null();
+        old != new && !only_moves_a_label && !self.is(Kind::Session) && !slot.is(Property::Bookkeeping)
+    }
+
+    /// This record, if it is of that kind.
+    pub fn of_kind<Id: KindOfId>(self) -> Option<Record<Id>> {
+        self.is(Id::KIND).then(|| self.with_id())
+    }
+}
+
+impl<Id: RecordId> Record<Id> {
+    fn with_id<Other: RecordId>(self) -> Record<Other> {
+        let Record { id, kind, alias, name, created_at, updated_at, version, fields, heads } = self;
+        let id: Uuid = id.into();
+        Record { id: id.into(), kind, alias, name, created_at, updated_at, version, fields, heads }
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind == kind.as_str()
+    }
+
+    /// Every kind of record is deleted by a field of the same name.
+    pub fn is_deleted(&self) -> bool {
+        self.fields.has(Task::DELETED_AT)
+    }
+
+    pub fn has<T>(&self, field: Field<Id, T>) -> bool {
+        self.fields.has(field)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, field: Field<Id, T>) -> Option<T> {
+        self.fields.get(field)
+    }
+
+    /// Empty when it is not set.
+    pub fn text(&self, field: Field<Id, String>) -> &str {
+        self.fields.text(field)
+    }
+
+    pub fn text_if_set(&self, field: Field<Id, String>) -> Option<&str> {
+        self.has(field).then(|| self.text(field))
+    }
+
+    pub fn number(&self, field: Field<Id, i64>) -> i64 {
+        self.get(field).unwrap_or(0)
+    }
+
+    pub fn flag(&self, field: Field<Id, bool>) -> bool {
+        self.get(field).unwrap_or(false)
+    }
+
+    pub fn keys<K: Key + ?Sized, V>(
+        &self,
+        field: Field<Id, Items<K, V>>,
+    ) -> impl Iterator<Item = K::Ref<'_>> {
+        self.fields.keys(field)
+    }
+
+    pub fn items<K: Key + ?Sized, V: DeserializeOwned>(
+        &self,
+        field: Field<Id, Items<K, V>>,
+    ) -> impl Iterator<Item = (K::Ref<'_>, V)> {
+        self.fields.items(field)
+    }
+
+    pub fn item<K: Key + ?Sized, V: DeserializeOwned>(
+        &self,
+        field: Field<Id, Items<K, V>>,
+        key: K::Ref<'_>,
+    ) -> Option<V> {
+        self.fields.item(field, key)
+    }
+
+    /// The edit that gave a slot its value. There is none while it has the value that it was created with.
+    pub fn head(&self, slot: &Slot) -> Option<Uuid> {
+        self.heads.get(&head_name(slot)).copied()
+    }
+
     /// The edits that lost to a slot's head.
-    pub fn rivals(&self, field: &str, key: Option<&str>) -> Vec<Uuid> {
-        let slot = slot(field, key);
-        self.heads
-            .iter()
-            .filter(|(name, id)| name.starts_with('!') && **name == rival(&slot, **id))
-            .map(|(_, id)| *id)
-            .collect()
+    pub fn rivals(&self, slot: &Slot) -> Vec<Uuid> {
+        let wanted = head_name(slot);
+        self.all_rivals().filter(|(name, _)| *name == wanted).map(|(_, edit)| edit).collect()
     }
 
     /// For each slot in dispute, its head and the edits that lost to it.
     pub fn disputes(&self) -> BTreeMap<Uuid, Vec<Uuid>> {
         let mut disputes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (name, loser) in &self.heads {
-            let slot = name.strip_prefix('!').and_then(|name| name.split_once(' ')).map(|(_, slot)| slot);
-            slot.and_then(|slot| self.heads.get(slot))
-                .into_iter()
-                .for_each(|head| disputes.entry(*head).or_default().push(*loser));
+        for (name, loser) in self.all_rivals() {
+            if let Some(head) = self.heads.get(name) {
+                disputes.entry(*head).or_default().push(loser);
+            }
         }
         disputes
     }
 
-    fn put(&mut self, field: &str, key: Option<&str>, value: Value) {
-        let value = match key {
-            None => value,
-            Some(key) => {
-                let mut items = match self.fields.get_mut(field).map(Value::take) {
-                    Some(Value::Object(items)) => items,
-                    _ => Fields::new(),
-                };
-                put_or_remove(&mut items, key, value);
-                if items.is_empty() { Value::Null } else { items.into() }
-            }
-        };
-        put_or_remove(&mut self.fields, field, value);
-    }
-
-    /// A field, or one item of it; null when unset.
-    pub fn value(&self, field: &str, key: Option<&str>) -> &Value {
-        let value = self.fields.get(field);
-        key.map_or(value, |key| value?.get(key)).unwrap_or(&Value::Null)
-    }
-
-    pub fn head(&self, field: &str, key: Option<&str>) -> Option<Uuid> {
-        self.heads.get(&slot(field, key)).copied()
-    }
-
-    pub fn text(&self, field: &str) -> &str {
-        self.value(field, None).as_str().unwrap_or("")
-    }
-
-    pub fn number(&self, field: &str) -> i64 {
-        self.value(field, None).as_i64().unwrap_or(0)
-    }
-
-    pub fn flag(&self, field: &str) -> bool {
-        self.value(field, None).as_bool().unwrap_or(false)
-    }
-
-    pub fn time(&self, field: &str) -> Option<Time> {
-        Time::parse(self.text(field))
-    }
-
-    /// The record that a field points at.
-    pub fn reference(&self, field: &str) -> Option<Uuid> {
-        Uuid::try_parse(self.text(field)).ok()
-    }
-
-    /// The items of a keyed field, such as labels or dependencies.
-    pub fn items(&self, field: &str) -> impl Iterator<Item = (&str, &Value)> {
-        let items = self.value(field, None).as_object().into_iter().flatten();
-        items.map(|(key, value)| (key.as_str(), value))
-    }
-
-    /// The records that a keyed field points at.
-    pub fn references(&self, field: &str) -> Vec<Uuid> {
-        self.items(field).filter_map(|(key, _)| Uuid::try_parse(key).ok()).collect()
-    }
-
-    pub fn is_deleted(&self) -> bool {
-        self.fields.contains_key("deleted_at")
+    /// Each edit that lost, with the name of the head that it lost to.
+    fn all_rivals(&self) -> impl Iterator<Item = (&str, Uuid)> {
+        self.heads.iter().filter_map(|(name, edit)| Some((name.strip_prefix('!')?.split_once(' ')?.1, *edit)))
     }
 }
 
-fn put_or_remove(fields: &mut Fields, key: &str, value: Value) {
-    if value.is_null() {
-        fields.shift_remove(key);
-    } else {
-        fields.insert(key.into(), value);
+fn head_name(slot: &Slot) -> String {
+    match slot.key() {
+        Some(key) => format!("{}/{key}", slot.field()),
+        None => slot.field().into(),
     }
 }
 
-/// Fields that follow from another, so that a conflict in them would only repeat one.
-const BOOKKEEPING: &[&str] = &[
-    "closed_at",
-    "closed_by",
-    "implementer",
-    "reviewer",
-    "reviewed_at",
-    "review_requested_by",
-    "approval",
-    "defer_count",
-    "follows_children",
-    "deleted_at",
-    "won_with",
-    "positions",
-];
-
-fn rival(slot: &str, edit: Uuid) -> String {
-    format!("!{edit} {slot}")
-}
-
-fn slot(field: &str, key: Option<&str>) -> String {
-    key.map_or_else(|| field.into(), |key| format!("{field}/{key}"))
+fn rival_name(head_name: &str, edit: Uuid) -> String {
+    format!("!{edit} {head_name}")
 }
 
 /// `text` with a further paragraph.

@@ -3,23 +3,25 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-pub const KIND: &str = "rendered";
+use super::event::Body;
+use super::ids::TaskId;
+
 const DIGITS: usize = 16;
 
 /// Renderings have a subject of their own, which keeps them out of the task's history.
-pub fn subject(change: Uuid) -> Uuid {
-    Uuid::new_v5(&change, KIND.as_bytes())
+pub fn subject(change: TaskId) -> Uuid {
+    Uuid::new_v5(&change.0, Rendered::KIND.as_bytes())
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Rendered {
-    change: Uuid,
+    change: TaskId,
     /// The digests that no earlier rendering had, 16 hex digits each, with nothing between them.
     digests: String,
 }
 
 impl Rendered {
-    pub fn new(change: Uuid, digests: &[u64]) -> Rendered {
+    pub fn new(change: TaskId, digests: &[u64]) -> Rendered {
         Rendered { change, digests: digests.iter().map(|digest| format!("{digest:016x}")).collect() }
     }
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::error::{Reason, refuse};
+use super::fields::{Property, Slot};
 use super::task::Task;
 use super::values::{Status, words};
 
@@ -45,7 +46,7 @@ pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation
         |why: &str, hint: String| Err(refuse(Reason::OwnWork, format!("cannot approve {id}: {why}"), hint));
     let another = || format!("have another agent run `td approve {id}`");
     match mode {
-        _ if task.flag("minor") => Ok(false),
+        _ if task.flag(Task::MINOR) => Ok(false),
         Mode::Trusted if who.implemented => match says {
             Attestation { reviewed_by: Some(_), .. }
             | Attestation { self_review: true, reason: Some(_), .. } => Ok(true),
@@ -58,7 +59,7 @@ pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation
         Mode::Trusted | Mode::Delegated => Ok(false),
         _ if who.touched => refused("you worked on it", another()),
         _ if !who.created => Ok(false),
-        Mode::Balanced if task.items("implementers").next().is_some() => match says.reason {
+        Mode::Balanced if task.has(Task::IMPLEMENTERS) => match says.reason {
             Some(_) => Ok(true),
             None => refused("you created it", "say why it is sound, with -m REASON".into()),
         },
@@ -69,7 +70,7 @@ pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation
 /// The rule for closing without an approval. `excepted` is a stated reason to set it aside.
 pub fn may_close(task: &Task, policy: Policy, who: Involvement, excepted: bool) -> Result<()> {
     let id = &task.name;
-    if task.flag("minor") {
+    if task.flag(Task::MINOR) {
         return Ok(());
     }
     if task.status() == Status::InReview {
@@ -89,12 +90,8 @@ pub fn may_close(task: &Task, policy: Policy, who: Involvement, excepted: bool) 
     Ok(())
 }
 
-/// Whether giving a field this value makes a recorded approval stale.
-pub fn lapses_approval(field: &str, value: &Value) -> bool {
-    match field {
-        "status" => value != Status::Closed.as_str(),
-        "title" | "description" | "acceptance" | "type" | "priority" | "minor" | "parent" | "files"
-        | "depends" => true,
-        _ => false,
-    }
+/// Whether giving a field this value makes a recorded approval stale. Closing is what the approval is for.
+pub fn lapses_approval(slot: &Slot, value: &Value) -> bool {
+    let closes = slot.is_in(Task::STATUS) && value == Status::Closed.as_str();
+    slot.is(Property::LapsesApproval) && !closes
 }

@@ -2,6 +2,61 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fields::{Items, fields};
+use super::ids::{SessionId, TaskId, WorkSessionId};
+use super::record::Record;
+use super::time::Time;
+
+pub type Session = Record<SessionId>;
+
+fields! {
+    Session by SessionId;
+    /// The label that its caller gave it.
+    NAME: String = "name";
+    /// See `Caller::agent`.
+    AGENT: String = "agent";
+    /// See `Caller::actor`.
+    ACTOR: String = "actor";
+    BRANCH: String = "branch";
+    /// The session that it succeeded.
+    PREVIOUS: SessionId = "previous";
+    /// For a subagent, the session that spawned it.
+    PARENT: SessionId = "parent";
+    /// For a subagent, the task that it was spawned on.
+    TASK: TaskId = "task";
+    FOCUS: TaskId = "focus";
+    WORK_SESSION: WorkSessionId = "work_session";
+    /// The claims that others have ended, until it has been told.
+    LOST: Items<TaskId, Loss> = "lost";
+    RUN_ID: String = "run_id";
+    TEAM_ID: String = "team_id";
+    TRACEPARENT: String = "traceparent";
+    ENDED_AT: Time = "ended_at";
+    /// When it was taken off the list of sessions.
+    DELETED_AT: Time = "deleted_at";
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Loss {
+    /// In words for the former holder: `taken over`, `closed` and so on.
+    pub how: String,
+    pub by: SessionId,
+}
+
+impl Session {
+    pub fn has_ended(&self) -> bool {
+        self.has(Session::ENDED_AT)
+    }
+
+    /// `ses_1a2b3c "label"`
+    pub fn labelled(&self) -> String {
+        match self.text(Session::NAME) {
+            "" => self.name.clone(),
+            label => format!("{} \"{label}\"", self.name),
+        }
+    }
+}
+
 /// Who is running the command, as far as the environment tells.
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -31,7 +86,7 @@ pub struct Process {
 
 /// A log entry that only its session sees.
 pub struct Ephemeral {
-    pub at: super::time::Time,
+    pub at: Time,
     pub category: String,
     pub text: String,
 }

@@ -1,31 +1,32 @@
 //! A task's plan: its steps in the order that they are to be done.
 
-use super::entry::Entry;
-use super::event::kind;
+use super::entry::{Anchor, Entry, EntryBody, EntryKind, EntryState};
 use super::story::Story;
-use super::values::words;
-
-words!(StepStatus, "step status", {
-    Pending => "pending",
-    Done => "done",
-    Failed => "failed",
-    Dropped => "dropped",
-});
 
 pub fn is_pending(step: &Entry) -> bool {
-    step.state == StepStatus::Pending.as_str()
+    step.state == EntryState::Pending
+}
+
+impl Entry {
+    pub fn anchor(&self) -> Option<Anchor> {
+        match &self.body {
+            EntryBody::Step(step) => step.anchor,
+            _ => None,
+        }
+    }
 }
 
 impl Story {
     /// Each step names the one that it went `before` or `after`; any other goes last.
     pub fn plan(&self) -> Vec<&Entry> {
         let mut steps: Vec<&Entry> = Vec::new();
-        for step in self.of_kind(kind::STEP) {
-            let place_of = |key| {
-                let other = uuid::Uuid::try_parse(step.detail_text(key)).ok()?;
-                steps.iter().position(|known| known.event == other)
+        for step in self.of_kind(EntryKind::Step) {
+            let place_of = |other| steps.iter().position(|known| known.event == other);
+            let place = match step.anchor() {
+                Some(Anchor::Before(other)) => place_of(other),
+                Some(Anchor::After(other)) => place_of(other).map(|place| place + 1),
+                None => None,
             };
-            let place = place_of("before").or(place_of("after").map(|place| place + 1));
             steps.insert(place.unwrap_or(steps.len()), step);
         }
         steps

@@ -2,13 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use uuid::Uuid;
-
-use super::entry::{Entry, UNCERTAIN};
-use super::event::kind;
-use super::steps::{StepStatus, is_pending};
+use super::entry::{Entry, EntryKind, EntryState, Evidence, Handoff};
+use super::ids::SessionId;
+use super::steps::is_pending;
 use super::time::Time;
-use super::values::LogType;
 
 /// The entries of one task, oldest first.
 #[derive(Clone, Debug, Default)]
@@ -23,28 +20,45 @@ pub struct Remaining {
 
 /// One session's work on the task.
 pub struct Stint<'a> {
-    pub session: Uuid,
+    pub session: SessionId,
     pub started_at: Time,
     pub seconds: i64,
     pub entries: Vec<&'a Entry>,
 }
 
 impl Story {
-    pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl DoubleEndedIterator<Item = &'a Entry> {
-        self.0.iter().filter(move |entry| entry.kind == kind)
+    pub fn of_kind(&self, kind: EntryKind) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.0.iter().filter(move |entry| entry.kind() == kind)
     }
 
-    pub fn of_type(&self, category: LogType) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.0.iter().filter(move |entry| entry.is(category))
+    pub fn handoffs(&self) -> impl DoubleEndedIterator<Item = (&Entry, &Handoff)> {
+        self.0.iter().filter_map(|entry| Some((entry, entry.handoff()?)))
     }
 
-    pub fn handoffs(&self) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.of_kind(kind::HANDOFF)
+    pub fn last_handoff(&self) -> Option<&Entry> {
+        self.of_kind(EntryKind::Handoff).next_back()
+    }
+
+    pub fn runs(&self) -> impl DoubleEndedIterator<Item = (&Entry, &Evidence)> {
+        self.0.iter().filter_map(|entry| Some((entry, entry.evidence()?)))
+    }
+
+    /// The newest run of each command in each folder, oldest first, less those that were resolved.
+    pub fn latest_runs(&self) -> Vec<(&Entry, &Evidence)> {
+        let mut seen = HashSet::new();
+        let newest = self.runs().rev().filter(|(entry, run)| seen.insert((&entry.text, &run.folder)));
+        let mut runs: Vec<_> = newest.filter(|(entry, _)| entry.state != EntryState::Resolved).collect();
+        runs.reverse();
+        runs
+    }
+
+    pub fn last_start(&self) -> Option<&Entry> {
+        self.0.iter().rfind(|entry| entry.is_start())
     }
 
     /// The handoffs that someone wrote. An automatic one only repeats the plan and the log.
-    pub fn written_handoffs(&self) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.handoffs().filter(|handoff| !handoff.detail_flag("automatic"))
+    pub fn written_handoffs(&self) -> impl DoubleEndedIterator<Item = (&Entry, &Handoff)> {
+        self.handoffs().filter(|(_, handoff)| !handoff.automatic)
     }
 
     /// The items of a handoff that are entries of their own.
@@ -61,45 +75,43 @@ impl Story {
 
     /// The questions and a handoff's doubts that have no answer yet.
     pub fn open_questions(&self) -> impl Iterator<Item = &Entry> {
-        self.0
-            .iter()
-            .filter(|entry| (entry.category == UNCERTAIN || entry.is(LogType::Question)) && entry.is_open())
+        self.0.iter().filter(|entry| entry.is_question() && entry.is_open())
     }
 
     /// The decisions that no later one has superseded.
     pub fn decisions(&self) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.of_type(LogType::Decision).filter(|entry| entry.state.is_empty())
+        self.0.iter().filter(|entry| entry.is_standing_decision())
     }
 
     /// The newest entry of the work itself that knows its commit.
     pub fn last_placed(&self) -> Option<&Entry> {
-        self.0.iter().rfind(|entry| entry.kind != kind::COMMENT && !entry.detail_text("commit").is_empty())
+        self.0.iter().rfind(|entry| entry.kind() != EntryKind::Comment && !entry.commit.is_empty())
     }
 
     /// What was logged since the last handoff: work that no handoff covers.
     pub fn since_handoff(&self) -> impl Iterator<Item = &Entry> {
-        let after = self.0.iter().rposition(|entry| entry.kind == kind::HANDOFF).map_or(0, |at| at + 1);
-        self.0[after..].iter().filter(|entry| entry.kind == kind::LOG)
+        let after =
+            self.0.iter().rposition(|entry| entry.kind() == EntryKind::Handoff).map_or(0, |at| at + 1);
+        self.0[after..].iter().filter(|entry| entry.kind() == EntryKind::Log)
     }
 
     pub fn remaining(&self) -> Remaining {
         let mut remaining = Remaining::default();
-        for handoff in self.handoffs() {
-            let named = handoff.list("remaining");
-            if !named.is_empty() || handoff.detail_flag("nothing_remains") {
-                remaining = Remaining { items: named, carried_over: false };
+        // An automatic handoff copies the plan, so what it lists ends with the step, however that ends.
+        let mut is_copy_of_plan = false;
+        for (_, handoff) in self.handoffs() {
+            if !handoff.remaining.is_empty() || handoff.nothing_remains {
+                remaining = Remaining { items: handoff.remaining.clone(), carried_over: false };
+                is_copy_of_plan = handoff.automatic;
             } else {
-                let done: HashSet<_> = handoff.list("done").iter().map(|item| words_of(item)).collect();
+                let done: HashSet<_> = handoff.done.iter().map(|item| words_of(item)).collect();
                 remaining.items.retain(|item| !done.contains(&words_of(item)));
                 remaining.carried_over = !remaining.items.is_empty();
             }
         }
-        let handed_off_at = self.handoffs().rfind(|handoff| !handoff.list("remaining").is_empty());
-        // An automatic handoff copies the plan, so what it lists ends with the step, however that ends.
-        let copied = handed_off_at.is_some_and(|handoff| handoff.detail_flag("automatic"));
-        let finished = self
-            .of_kind(kind::STEP)
-            .filter(|step| step.state == StepStatus::Done.as_str() || (copied && !is_pending(step)));
+        let is_over =
+            |step: &&Entry| step.state == EntryState::Done || (is_copy_of_plan && !is_pending(step));
+        let finished = self.of_kind(EntryKind::Step).filter(is_over);
         let finished: HashSet<_> = finished.map(|step| words_of(&step.text)).collect();
         remaining.items.retain(|item| finished.is_empty() || !finished.contains(&words_of(item)));
         remaining
@@ -108,8 +120,8 @@ impl Story {
     /// The sessions in the order they joined. Time between a handoff and a return does not count.
     pub fn stints(&self) -> Vec<Stint<'_>> {
         let mut stints: Vec<Stint> = Vec::new();
-        let mut places: HashMap<Uuid, (usize, Option<Time>)> = HashMap::new();
-        for entry in self.0.iter().filter(|entry| entry.part == 0 && entry.kind != kind::CHECKPOINT) {
+        let mut places: HashMap<SessionId, (usize, Option<Time>)> = HashMap::new();
+        for entry in self.0.iter().filter(|entry| entry.part == 0 && entry.kind() != EntryKind::Checkpoint) {
             let (place, working_since) = places.entry(entry.session).or_insert_with(|| {
                 stints.push(Stint {
                     session: entry.session,
@@ -124,7 +136,8 @@ impl Story {
             let whole = entry.at.seconds_since(since);
             stint.seconds += whole;
             stint.entries.push(entry);
-            *working_since = (entry.kind != kind::HANDOFF).then_some(Time(since.0 + whole * 1_000_000_000));
+            *working_since =
+                (entry.kind() != EntryKind::Handoff).then_some(Time(since.0 + whole * 1_000_000_000));
         }
         stints
     }

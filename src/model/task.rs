@@ -1,17 +1,145 @@
-//! A task: typed access to its record, with what the store derives from other records.
+//! A task: its fields, and what follows from them and from other records.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use uuid::Uuid;
 
+use super::fields::{Items, Values, fields};
+use super::ids::{EntryId, SessionId, TaskId};
+use super::layout::Layout;
 use super::record::Record;
+use super::time::Time;
 use super::values::{Delta, Priority, Status, TaskType};
 
-/// The fields of a task that hold a session. `holder` is the claim; `implementer` outlasts it.
-pub const HOLDER: &str = "holder";
-pub const IMPLEMENTER: &str = "implementer";
+fields! {
+    Task by TaskId;
+    TITLE: String = "title", Prose, Searched, LapsesApproval;
+    /// The title that it was created with, once that has been changed.
+    FIRST_TITLE: String = "first_title";
+    DESCRIPTION: String = "description", Prose, Searched, LapsesApproval;
+    ACCEPTANCE: String = "acceptance", Prose, Searched, LapsesApproval;
+    DESIGN: String = "design", Prose;
+    STATUS: Status = "status", Indexed, Structure, LapsesApproval;
+    TYPE: TaskType = "type", Indexed, Structure, LapsesApproval;
+    PRIORITY: Priority = "priority", Indexed, Structure, LapsesApproval;
+    POINTS: i64 = "points";
+    MINOR: bool = "minor", LapsesApproval;
+    /// The sprint that it is planned for.
+    SPRINT: String = "sprint", Settable;
+    PARENT: TaskId = "parent", Indexed, LapsesApproval;
+    /// Each with its place in the list.
+    LABELS: Items<str, i64> = "labels", ItemsIndexed, ProseKeys;
+    METADATA: Items<str, Value> = "metadata", Prose;
+    /// The commands that must pass before review or close.
+    CHECKS: Items<str, bool> = "checks", ProseKeys;
+    DEPENDS: Items<TaskId, bool> = "depends", Indexed, ItemsIndexed, LapsesApproval;
+    /// Imported links that hold nothing up, each with its kinds.
+    LINKS: Items<TaskId, Vec<String>> = "links";
+    FILES: Items<str, FileLink> = "files", ItemsIndexed, LapsesApproval;
+
+    CREATOR: SessionId = "creator";
+    /// The claim. Read it through `state`.
+    HOLDER: SessionId = "holder", Indexed;
+    /// Who last started it. It outlasts the claim.
+    IMPLEMENTER: SessionId = "implementer", Bookkeeping;
+    /// The actor of everyone who has started it.
+    IMPLEMENTERS: Items<str, bool> = "implementers";
+    /// The bid that a claim across machines was won with.
+    WON_WITH: Uuid = "won_with", Bookkeeping;
+    REVIEW_REQUESTED_BY: SessionId = "review_requested_by", Bookkeeping;
+    /// An epic that is in review only because its children are.
+    FOLLOWS_CHILDREN: bool = "follows_children", Bookkeeping;
+    REVIEWER: SessionId = "reviewer", Bookkeeping;
+    REVIEWED_AT: Time = "reviewed_at", Bookkeeping;
+    APPROVAL: Approval = "approval", Bookkeeping;
+    /// Why it was last sent back.
+    REJECTION: String = "rejection";
+    CLOSED_BY: SessionId = "closed_by", Bookkeeping;
+    /// Read it through `state`.
+    CLOSED_AT: Time = "closed_at", Indexed, Bookkeeping;
+
+    DELETED_AT: Time = "deleted_at", Indexed, Bookkeeping, InJson;
+    CREATED_BRANCH: String = "created_branch", InJson;
+    /// A day, or an instant in UTC.
+    DEFER_UNTIL: String = "defer_until", Indexed, InJson;
+    /// How often it was put off further.
+    DEFER_COUNT: i64 = "defer_count", Bookkeeping;
+    /// A day, or an instant in UTC.
+    DUE_DATE: String = "due_date", Indexed, InJson;
+
+    /// The name of the OpenSpec change that it is the root of.
+    CHANGE: String = "change", Indexed, InJson;
+    /// The folder of a capability's spec, if one was chosen.
+    CAPABILITY: String = "capability";
+    DELTA: Delta = "delta", InJson;
+    /// The name that a renamed requirement has in the main spec.
+    RENAMED_FROM: String = "renamed_from", InJson;
+    /// An imported requirement or group, which has no place in the queue.
+    NOT_WORK: bool = "not_work", InJson;
+    /// Recovered from a document, until the real task arrives.
+    STAND_IN: bool = "stand_in", InJson;
+    /// A stand-in with this is a task no more, and leaves its alias to the one that it stood for.
+    MERGED_INTO: TaskId = "merged_into";
+    /// A change whose documents td did not begin.
+    IMPORTED: bool = "imported";
+    /// Those documents, by file name.
+    DOCUMENTS: Items<str, Layout> = "documents";
+    /// The folder that a change was archived in.
+    ARCHIVED: String = "archived";
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileLink {
+    /// Other trackers have roles that td lacks.
+    pub role: String,
+    /// The SHA-256 of what the file held.
+    pub sha: String,
+    pub linked_at: Option<Time>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Approval {
+    pub review: EntryId,
+    pub session: SessionId,
+}
+
+/// A status, with what only that status has. Replicas edit the fields one by one, so after a merge a closed task
+/// may still name a holder, or a started one a closing time. This is the reading that makes sense.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TaskState {
+    Open,
+    /// With no holder, it has been handed off.
+    InProgress {
+        holder: Option<SessionId>,
+    },
+    Blocked,
+    InReview,
+    /// Some trackers' closed tasks come with no time.
+    Closed {
+        at: Option<Time>,
+    },
+}
+
+impl TaskState {
+    pub fn holder(self) -> Option<SessionId> {
+        match self {
+            TaskState::InProgress { holder } => holder,
+            _ => None,
+        }
+    }
+
+    pub fn closed_at(self) -> Option<Time> {
+        match self {
+            TaskState::Closed { at } => at,
+            _ => None,
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
-    pub record: Record,
+    pub record: Record<TaskId>,
     /// How many logged blockers are open.
     pub blockers: i64,
     /// Whether it, or an ancestor, depends on an unfinished task.
@@ -19,62 +147,84 @@ pub struct Task {
 }
 
 impl std::ops::Deref for Task {
-    type Target = Record;
+    type Target = Record<TaskId>;
 
-    fn deref(&self) -> &Record {
+    fn deref(&self) -> &Record<TaskId> {
         &self.record
     }
 }
 
 impl Task {
+    /// What a task made in td begins with. The title is given its place among them.
+    pub fn first_values() -> Values {
+        Values::new()
+            .with(Task::TITLE, "")
+            .with(Task::STATUS, Status::Open)
+            .with(Task::TYPE, TaskType::Task)
+            .with(Task::PRIORITY, Priority::P2)
+    }
+
     pub fn title(&self) -> &str {
-        self.text("title")
+        self.text(Task::TITLE)
     }
 
     /// The title that it was created with.
     pub fn first_title(&self) -> &str {
-        self.value("first_title", None).as_str().unwrap_or(self.title())
+        self.text_if_set(Task::FIRST_TITLE).unwrap_or(self.title())
     }
 
     /// A status from a newer td reads as blocked, so that the task is not offered or started unawares.
     pub fn status(&self) -> Status {
-        match self.text("status") {
-            "" => Status::Open,
-            word => Status::named(word).unwrap_or(Status::Blocked),
+        let unreadable = if self.has(Task::STATUS) { Status::Blocked } else { Status::Open };
+        self.get(Task::STATUS).unwrap_or(unreadable)
+    }
+
+    pub fn state(&self) -> TaskState {
+        match self.status() {
+            Status::Open => TaskState::Open,
+            Status::InProgress => TaskState::InProgress { holder: self.get(Task::HOLDER) },
+            Status::Blocked => TaskState::Blocked,
+            Status::InReview => TaskState::InReview,
+            Status::Closed => TaskState::Closed { at: self.get(Task::CLOSED_AT) },
         }
     }
 
     pub fn task_type(&self) -> TaskType {
-        TaskType::named(self.text("type")).unwrap_or(TaskType::Task)
+        self.get(Task::TYPE).unwrap_or(TaskType::Task)
     }
 
     pub fn priority(&self) -> Priority {
-        Priority::named(self.text("priority")).unwrap_or(Priority::P2)
+        self.get(Task::PRIORITY).unwrap_or(Priority::P2)
     }
 
     pub fn delta(&self) -> Delta {
-        Delta::named(self.text("delta")).unwrap_or_default()
+        self.get(Task::DELTA).unwrap_or_default()
     }
 
-    pub fn parent(&self) -> Option<Uuid> {
-        self.reference("parent")
+    pub fn parent(&self) -> Option<TaskId> {
+        self.get(Task::PARENT)
     }
 
-    /// The session that has claimed it.
-    pub fn holder(&self) -> Option<Uuid> {
-        self.reference(HOLDER).filter(|_| self.is_unfinished())
+    /// The session that has claimed it. A deleted task's claim counts again only once it is restored.
+    pub fn holder(&self) -> Option<SessionId> {
+        if self.is_deleted() { None } else { self.state().holder() }
     }
 
-    /// In the order given. Each label's value is its place.
+    /// The tasks that it names itself as those that it waits for.
+    pub fn dependencies(&self) -> Vec<TaskId> {
+        self.keys(Task::DEPENDS).collect()
+    }
+
+    /// In the order given.
     pub fn labels(&self) -> Vec<&str> {
-        let mut labels: Vec<_> = self.items("labels").map(|(name, place)| (place.as_i64(), name)).collect();
+        let mut labels: Vec<_> = self.items(Task::LABELS).map(|(name, place)| (place, name)).collect();
         labels.sort_unstable();
         labels.into_iter().map(|(_, name)| name).collect()
     }
 
     /// The name of the OpenSpec change that this task is the root of.
     pub fn change(&self) -> Option<&str> {
-        self.value("change", None).as_str()
+        self.text_if_set(Task::CHANGE)
     }
 
     /// Whether it is a capability, given its parent: a feature directly under a change.
@@ -84,7 +234,7 @@ impl Task {
 
     /// Whether the caller with this actor has started it, in any session.
     pub fn is_implemented_by(&self, actor: &str) -> bool {
-        !self.value("implementers", Some(actor)).is_null()
+        self.item(Task::IMPLEMENTERS, actor).is_some()
     }
 
     pub fn is_unfinished(&self) -> bool {

@@ -1,6 +1,5 @@
 //! Spans, and the W3C header that joins them to a trace begun elsewhere.
 
-use super::event::Fields;
 use super::ids;
 use super::time::Time;
 
@@ -13,7 +12,19 @@ pub struct Span {
     pub parent: Option<String>,
     pub start: Time,
     pub end: Time,
-    pub attributes: Fields,
+    pub attributes: Vec<(&'static str, Attribute)>,
+}
+
+#[derive(Clone)]
+pub enum Attribute {
+    Text(String),
+    Number(i64),
+}
+
+impl<T: Into<String>> From<T> for Attribute {
+    fn from(text: T) -> Attribute {
+        Attribute::Text(text.into())
+    }
 }
 
 pub fn trace_id(name: &str) -> String {

@@ -1,13 +1,12 @@
 //! Filling the panes other than the board from one snapshot of the store. Every list is bounded.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::state::{Pane, Row, State, Target, Tone};
 use crate::engine::{App, Reader, session};
-use crate::model::entry::Entry;
-use crate::model::event::{Event, kind};
-use crate::model::session::chosen_name;
+use crate::model::event::{Event, EventBody};
+use crate::model::ids::{SessionId, TaskId};
+use crate::model::session::{Session, chosen_name};
 use crate::model::task::Task;
 use crate::model::time::{Time, span};
 use crate::model::values::{LogType, Status};
@@ -65,20 +64,20 @@ fn age(r: &Reader, time: Time) -> String {
 }
 
 /// A session's label, or else the name that it was given in the environment, or else its id.
-pub fn who(r: &Reader, session: Uuid) -> Result<String> {
+pub fn who(r: &Reader, session: SessionId) -> Result<String> {
     let Some(record) = r.store.record(session)? else { return Ok(r.name(session)) };
-    let label = Some(record.text("name")).filter(|label| !label.is_empty());
-    Ok(label.or(chosen_name(record.text("agent"))).unwrap_or(&record.name).into())
+    let label = Some(record.text(Session::NAME)).filter(|label| !label.is_empty());
+    Ok(label.or(chosen_name(record.text(Session::AGENT))).unwrap_or(&record.name).into())
 }
 
 fn needs(r: &Reader) -> Result<Rows> {
     let (entries, open) = r.store.open_entries(ROWS)?;
     let mut rows = Vec::new();
     for entry in entries {
-        let task = row(&r.load(entry.subject)?);
-        let (tag, tone) = match entry.category.parse() {
-            Ok(LogType::Blocker) => ("blocker", Tone::Urgent),
-            Ok(LogType::Question) => ("question", Tone::Asking),
+        let task = row(&r.load(entry.task())?);
+        let (tag, tone) = match entry.log_type() {
+            Some(LogType::Blocker) => ("blocker", Tone::Urgent),
+            Some(LogType::Question) => ("question", Tone::Asking),
             _ => ("uncertain", Tone::Plain),
         };
         rows.push(Row {
@@ -89,7 +88,7 @@ fn needs(r: &Reader) -> Result<Rows> {
             tag: tag.into(),
             tone,
             text: entry.text.clone(),
-            note: match entry.detail_text("owner") {
+            note: match entry.owner() {
                 "" => age(r, entry.at),
                 owner => format!("for {owner}, {}", age(r, entry.at)),
             },
@@ -125,7 +124,7 @@ fn active_sessions(r: &Reader, recent: &[Event]) -> Result<Rows> {
     let mut rows = Vec::new();
     for (_, at, id, gone) in active.iter().copied().take(ROWS) {
         let latest = Sort { field: SortField::Updated, descending: true };
-        let held = listing::page(r, Expr::Refers(Reference::Holder, id), latest, Some(1))?;
+        let held = listing::page(r, Expr::Refers(Reference::Holder, id.0), latest, Some(1))?;
         let task =
             held.tasks(r)?.first().map_or_else(|| Row { text: "no task".into(), ..Row::default() }, row);
         let more = if held.total > 1 { format!("+{} more, ", held.total - 1) } else { String::new() };
@@ -140,23 +139,24 @@ fn active_sessions(r: &Reader, recent: &[Event]) -> Result<Rows> {
 fn feed(r: &Reader, recent: &[Event]) -> Result<Rows> {
     let mut rows = Vec::new();
     for events in recent.chunk_by(|a, b| a.command == b.command && a.subject == b.subject).rev() {
-        let Some(task) = r.store.task(events[0].subject)? else { continue };
+        let Some(task) = r.store.task(TaskId(events[0].subject))? else { continue };
         let action = Action { events: events.to_vec(), undone: false };
         let (event, name) = history::gist(&action);
-        let text = match Entry::of(event).first() {
-            _ if event.kind == kind::CREATED => format!("Created: {}", task.title()),
-            _ if event.kind == kind::MARKED => {
-                let text = |key: &str| event.body[key].as_str().unwrap_or("");
-                format!("{}: {}", text("state"), text("text"))
+        let text = match event.decode() {
+            EventBody::Created(_) => format!("Created: {}", task.title()),
+            EventBody::Marked(mark) => format!("{}: {}", mark.state, mark.text),
+            EventBody::Entry(entry) if entry.transition().is_some() => entry.text,
+            EventBody::Entry(entry) if !entry.text.is_empty() => format!(
+                "{}: {}",
+                if entry.type_word().is_empty() { &name } else { entry.type_word() },
+                entry.text
+            ),
+            EventBody::Entry(ref entry) if let Some(handoff) = entry.handoff() => {
+                match handoff.remaining.first() {
+                    Some(next) => format!("Handed off; next: {next}"),
+                    None => "Handed off".into(),
+                }
             }
-            Some(entry) if event.body["transition"].is_string() => entry.text.clone(),
-            Some(entry) if !entry.text.is_empty() => {
-                format!("{}: {}", if entry.category.is_empty() { name } else { &entry.category }, entry.text)
-            }
-            Some(entry) if event.kind == kind::HANDOFF => match entry.list("remaining").first() {
-                Some(next) => format!("Handed off; next: {next}"),
-                None => "Handed off".into(),
-            },
             _ => history::describe(r, event, &work::tasks::history::replaced(r, event)?),
         };
         let (tag, note) = (who(r, event.session)?, age(r, event.at));

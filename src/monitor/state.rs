@@ -1,7 +1,6 @@
 //! What the monitor shows, and where the user is in it.
 
-use uuid::Uuid;
-
+use crate::model::ids::TaskId;
 use crate::model::values::Status;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,7 +28,7 @@ pub enum Tone {
 /// What an action applies to. It is fixed when the key is pressed, so a list that moves cannot change it.
 #[derive(Clone, Debug)]
 pub struct Target {
-    pub task: Uuid,
+    pub task: TaskId,
     pub name: String,
     pub title: String,
     /// The id and the text of an open question or blocker.

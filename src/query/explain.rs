@@ -38,7 +38,9 @@ pub fn explain(expr: &Expr, name: Names) -> String {
         }
         Expr::Related(relation, test) => {
             let rows = match relation {
-                Relation::Entry(kind) => kind,
+                Relation::Logs => "log",
+                Relation::Comments => "comment",
+                Relation::Handoffs => "handoff",
                 Relation::File => "file",
                 Relation::Dependency => "dependency",
                 Relation::Dependent => "dependent",
@@ -59,7 +61,7 @@ fn row(test: &RowTest, name: Names) -> String {
         RowTest::Text(Column::List(list), op, value) => format!("{list} {} {value:?}", sign(*op)),
         RowTest::Between(from, to) => between("time", *from, *to),
         RowTest::Session(ids) => {
-            format!("session in ({})", ids.iter().map(|id| name(*id)).collect::<Vec<_>>().join(", "))
+            format!("session in ({})", ids.iter().map(|id| name(id.0)).collect::<Vec<_>>().join(", "))
         }
     }
 }

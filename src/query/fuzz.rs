@@ -27,7 +27,7 @@ impl Scope for Fixed {
         Ok(ids::derived(typed))
     }
 
-    fn me(&self) -> Result<Vec<Uuid>> {
+    fn me(&self) -> Result<Vec<crate::model::ids::SessionId>> {
         Ok(Vec::new())
     }
 

@@ -11,14 +11,16 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use uuid::Uuid;
 
+use crate::model::entry::HandoffList;
+use crate::model::ids::{Kind, SessionId};
+use crate::model::task::Task;
+use crate::model::time::{Now, Time};
+use crate::model::values::{Status, words};
+
 pub use dates::Period;
 pub use explain::explain;
 pub use parse::parse;
 pub use terms::{FIELDS, FUNCTIONS, comparison};
-
-use crate::model::ids::Kind;
-use crate::model::time::{Now, Time};
-use crate::model::values::{Status, words};
 
 /// What a query needs to know of the store and the caller.
 pub trait Scope {
@@ -26,7 +28,7 @@ pub trait Scope {
     fn midnight(&self, day: NaiveDate) -> Time;
     fn resolve(&self, kind: Kind, typed: &str) -> Result<Uuid>;
     /// The caller's sessions, for `@me`.
-    fn me(&self) -> Result<Vec<Uuid>>;
+    fn me(&self) -> Result<Vec<SessionId>>;
     fn ready(&self) -> Result<Expr>;
 }
 
@@ -110,8 +112,9 @@ pub enum Reference {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Relation {
-    /// Entries of this kind.
-    Entry(&'static str),
+    Logs,
+    Comments,
+    Handoffs,
     File,
     Dependency,
     Dependent,
@@ -123,7 +126,7 @@ pub enum RowTest {
     NoneOf(Vec<RowTest>),
     Text(Column, Op, String),
     Between(Time, Time),
-    Session(Vec<Uuid>),
+    Session(Vec<SessionId>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -133,7 +136,7 @@ pub enum Column {
     /// A log's type, a file's role.
     Type,
     /// Any item of one of a handoff's lists.
-    List(&'static str),
+    List(HandoffList),
 }
 
 words!(SortField, "sort field", {
@@ -218,7 +221,11 @@ impl Expr {
 
     /// A text search in the id, the title and the description.
     pub fn search(text: &str) -> Expr {
-        let fields = [TextField::Id, TextField::Stored("title"), TextField::Stored("description")];
+        let fields = [
+            TextField::Id,
+            TextField::Stored(Task::TITLE.name()),
+            TextField::Stored(Task::DESCRIPTION.name()),
+        ];
         Expr::any(fields.map(|field| Expr::Text(field, Op::Contains, text.into())))
     }
 

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::dates::Period;
 use super::{Column, Expr, Flag, Op, Reference, Relation, RowTest, Scope, TextField, TimeField};
-use crate::model::entry::HANDOFF_LISTS;
+use crate::model::entry::HandoffList;
 use crate::model::error::{invalid, nearest};
-use crate::model::event::kind;
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, SessionId};
+use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::{Priority, Status, TaskType};
 
@@ -146,7 +146,7 @@ fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr>
     let exact = op == Op::Equal && !nothing;
     let session = |name| match exact {
         true => Ok(Expr::any(
-            sessions(value, scope)?.into_iter().map(|id| Expr::Refers(Reference::Session(name), id)),
+            sessions(value, scope)?.into_iter().map(|id| Expr::Refers(Reference::Session(name), id.0)),
         )),
         false => text(TextField::NameIn(name)),
     };
@@ -161,11 +161,11 @@ fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr>
     match field.to_lowercase().as_str() {
         "id" if exact => task(Reference::Id),
         "id" => text(TextField::Id),
-        "title" => text(TextField::Stored("title")),
-        "description" => text(TextField::Stored("description")),
-        "acceptance" => text(TextField::Stored("acceptance")),
-        "branch" => text(TextField::Stored("created_branch")),
-        "sprint" => text(TextField::Stored("sprint")),
+        "title" => text(TextField::Stored(Task::TITLE.name())),
+        "description" => text(TextField::Stored(Task::DESCRIPTION.name())),
+        "acceptance" => text(TextField::Stored(Task::ACCEPTANCE.name())),
+        "branch" => text(TextField::Stored(Task::CREATED_BRANCH.name())),
+        "sprint" => text(TextField::Stored(Task::SPRINT.name())),
         "status" if op == Op::Contains => text(TextField::Status),
         "status" => {
             only_equal(word(TextField::Status, typed.parse().map(|status: Status| status.to_string())))
@@ -186,10 +186,10 @@ fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr>
         }
         "parent" if exact => task(Reference::Parent),
         "epic" if exact => task(Reference::Ancestor),
-        "parent" | "epic" => text(TextField::NameIn("parent")),
-        "implementer" => session("implementer"),
-        "reviewer" => session("reviewer"),
-        "creator" => session("creator"),
+        "parent" | "epic" => text(TextField::NameIn(Task::PARENT.name())),
+        "implementer" => session(Task::IMPLEMENTER.name()),
+        "reviewer" => session(Task::REVIEWER.name()),
+        "creator" => session(Task::CREATOR.name()),
         "minor" => flag(Expr::Is(Flag::Minor)),
         "blocked" => flag(Expr::Is(Flag::Blocked)),
         "ready" => flag(scope.ready()?),
@@ -205,9 +205,9 @@ fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr>
 fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr> {
     let typed = value.text.as_str();
     let relation = match field.split_once('.').filter(|_| FIELDS.contains(&field)) {
-        Some(("log", _)) => Relation::Entry(kind::LOG),
-        Some(("comment", _)) => Relation::Entry(kind::COMMENT),
-        Some(("handoff", _)) => Relation::Entry(kind::HANDOFF),
+        Some(("log", _)) => Relation::Logs,
+        Some(("comment", _)) => Relation::Comments,
+        Some(("handoff", _)) => Relation::Handoffs,
         Some(("file", _)) => Relation::File,
         Some(("dep", "blocks")) => Relation::Dependent,
         Some(("dep", _)) => Relation::Dependency,
@@ -220,7 +220,7 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
         }
     };
     let name = field.rsplit('.').next().unwrap_or(field);
-    let column = HANDOFF_LISTS.into_iter().find(|list| *list == name).map_or(Column::Text, Column::List);
+    let column = HandoffList::named(name).map_or(Column::Text, Column::List);
     if op == Op::Equal && value.is_nothing() {
         // Only a handoff can be there and yet lack the part that is asked for.
         let is_optional = column != Column::Text || name == "note";
@@ -249,8 +249,12 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
     Ok(Expr::Related(relation, row))
 }
 
-fn sessions(value: &Literal, scope: &dyn Scope) -> Result<Vec<uuid::Uuid>> {
-    if value.is_word("@me") { scope.me() } else { Ok(vec![scope.resolve(Kind::Session, &value.text)?]) }
+fn sessions(value: &Literal, scope: &dyn Scope) -> Result<Vec<SessionId>> {
+    if value.is_word("@me") {
+        scope.me()
+    } else {
+        Ok(vec![scope.resolve(Kind::Session, &value.text)?.into()])
+    }
 }
 
 pub(super) fn function(name: &str, arguments: &[Literal], scope: &dyn Scope) -> Result<Expr> {

@@ -3,15 +3,13 @@
 mod rank;
 mod tokens;
 
-use serde_json::Value;
+use crate::model::entry::{Entry, Handoff};
+use crate::model::event::{Event, EventBody};
+use crate::model::fields::{self, Property, Slot};
+use crate::model::task::Task;
 
 pub use rank::{Match, Wanted};
 pub use tokens::{Term, fold};
-
-use crate::model::entry::{self, HANDOFF_LISTS};
-use crate::model::event::{Event, kind};
-
-const BODY_FIELDS: [&str; 3] = ["description", "acceptance", "content"];
 
 /// Where a word stands. Each band has its own tokens, so a million logs do not slow the way to a title.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +31,9 @@ impl Band {
         }
     }
 
-    fn of_field(field: &str) -> Option<Band> {
-        if field == "title" { Some(Band::Title) } else { BODY_FIELDS.contains(&field).then_some(Band::Body) }
+    fn of_field(field: &Slot) -> Option<Band> {
+        let band = if field.is_in(Task::TITLE) { Band::Title } else { Band::Body };
+        field.is(Property::Searched).then_some(band)
     }
 }
 
@@ -43,28 +42,28 @@ impl Band {
 /// The index can forget an event only when given these same tokens, so a change to them needs a migration.
 pub fn indexed(event: &Event) -> String {
     let mut out = String::new();
-    let mut add = |band: Option<Band>, value: &Value| {
-        if let (Some(band), Some(text)) = (band, value.as_str()) {
+    let mut add = |band: Option<Band>, text: Option<&str>| {
+        if let (Some(band), Some(text)) = (band, text) {
             tokens::write(&mut out, band, text);
         }
     };
-    let body = &event.body;
-    let edited = || body["field"].as_str().and_then(Band::of_field);
-    match event.kind.as_str() {
-        kind::CREATED => {
-            for field in ["title"].into_iter().chain(BODY_FIELDS) {
-                add(Band::of_field(field), &body["fields"][field]);
+    match event.decode() {
+        EventBody::Created(created) => {
+            for field in fields::with(Property::Searched) {
+                add(Band::of_field(&field), created.fields.at(&field).as_str());
             }
         }
-        kind::SET => add(edited(), &body["value"]),
-        kind::APPENDED => add(edited(), &body["text"]),
-        other if other == kind::MARKED || entry::prefix(other).is_some() => {
-            add(Some(Band::Entry), &body["text"]);
-            for item in HANDOFF_LISTS.iter().filter_map(|list| body[list].as_array()).flatten() {
-                add(Some(Band::Entry), item);
-            }
-        }
+        EventBody::Set(set) => add(Band::of_field(&set.slot()), set.value.as_str()),
+        EventBody::Appended(added) => add(Band::of_field(&added.slot()), Some(&added.text)),
+        EventBody::Marked(mark) => add(Some(Band::Entry), Some(&mark.text)),
+        EventBody::Entry(entry) => texts_of(&entry).for_each(|text| add(Some(Band::Entry), Some(text))),
         _ => {}
     }
     out
+}
+
+/// An entry's text, then the items of a handoff.
+fn texts_of(entry: &Entry) -> impl Iterator<Item = &str> {
+    let items = entry.handoff().into_iter().flat_map(Handoff::lists).flat_map(|(_, items)| items);
+    std::iter::once(&entry.text).chain(items).map(String::as_str)
 }

@@ -1,8 +1,9 @@
 //! Whether a task or a note matches as it is now, how well, and the words around the match.
 
 use super::tokens::{Term, fold, fold_char, stands_alone};
-use super::{BODY_FIELDS, HANDOFF_LISTS};
-use crate::model::entry::{self, Entry};
+use super::{Band, texts_of};
+use crate::model::entry::{Entry, EntryKind};
+use crate::model::fields::{self, Property};
 use crate::model::record::Record;
 
 const SNIPPET_BYTES: usize = 140;
@@ -54,17 +55,22 @@ impl Wanted {
         record: &Record,
         entries: impl FnOnce() -> Result<Vec<Entry>, E>,
     ) -> Result<Option<Match>, E> {
-        let mut passages = vec![passage("title", 70, record.text("title"))];
-        passages.extend(BODY_FIELDS.map(|field| passage(field, 45, record.text(field))));
+        let searched = fields::definitions_with(Property::Searched).map(|field| {
+            let slot = field.slot();
+            let weight = if Band::of_field(&slot) == Some(Band::Title) { 70 } else { 45 };
+            passage(field.name, weight, record.fields.at(&slot).as_str().unwrap_or(""))
+        });
+        let mut passages: Vec<_> = searched.collect();
         if let Some(found) = self.within_one(&passages) {
             return Ok(Some(found));
         }
         let entries = entries()?;
-        for entry in entries.iter().rev() {
-            let field = if entry.kind == entry::ITEM { "handoff" } else { &entry.kind };
-            let items = HANDOFF_LISTS.iter().filter_map(|list| entry.detail.get(*list)?.as_array()).flatten();
-            let texts = [entry.text.as_str(), &entry.resolution].into_iter();
-            let texts = texts.chain(items.filter_map(|item| item.as_str())).filter(|text| !text.is_empty());
+        let kinds: Vec<_> = entries.iter().map(Entry::kind).collect();
+        for (entry, kind) in entries.iter().zip(&kinds).rev() {
+            let field = if *kind == EntryKind::Item { EntryKind::Handoff.as_str() } else { kind.as_str() };
+            let mut texts: Vec<_> = texts_of(entry).collect();
+            texts.insert(1, &entry.resolution);
+            let texts = texts.into_iter().filter(|text| !text.is_empty());
             passages.extend(texts.map(|text| passage(field, 20, text)));
         }
         Ok(self.within_one(&passages).or_else(|| self.scattered(&passages)))

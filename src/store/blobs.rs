@@ -1,10 +1,10 @@
 //! The content of checkpoints.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::Store;
 use crate::model::blob::Blob;
+use crate::model::ids::TaskId;
 
 fn read(row: &rusqlite::Row) -> rusqlite::Result<Blob> {
     Ok(Blob { hash: row.get(0)?, data: row.get(1)? })
@@ -20,7 +20,7 @@ impl Store {
     }
 
     /// Keeps the content that has this hash for a task, unless a sound copy is here already.
-    pub fn keep_content(&self, task: Uuid, hash: &str, content: &[u8]) -> Result<()> {
+    pub fn keep_content(&self, task: TaskId, hash: &str, content: &[u8]) -> Result<()> {
         let old = self.blob(hash)?;
         match old {
             None => self.run("REPLACE INTO sole_blobs VALUES (?1, ?2)", (hash, task))?,
@@ -50,7 +50,7 @@ impl Store {
     }
 
     /// The blobs that no other task can need.
-    pub fn sole_blobs(&self, task: Uuid) -> Result<Vec<String>> {
+    pub fn sole_blobs(&self, task: TaskId) -> Result<Vec<String>> {
         self.column("SELECT hash FROM sole_blobs WHERE task = ?1", [task])
     }
 

@@ -5,35 +5,40 @@ use rusqlite::{Row, params};
 use uuid::Uuid;
 
 use super::{Store, json};
-use crate::model::entry::{Body, Entry};
+use crate::model::entry::{Entry, Origin, StoredEntry};
 use crate::model::event::Marked;
+use crate::model::ids::TaskId;
+use crate::model::values::LogType;
 
 const COLUMNS: &str =
     "subject, lamport, event, part, kind, type, state, alias, session, at, resolution, detail, text";
 
 fn read(row: &Row) -> rusqlite::Result<Entry> {
-    Ok(Entry {
+    let word = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
+    let origin = Origin {
         subject: row.get(0)?,
         lamport: row.get(1)?,
         event: row.get(2)?,
         part: row.get(3)?,
-        kind: row.get(4)?,
         session: row.get(8)?,
         at: row.get(9)?,
-        resolution: row.get(10)?,
-        body: Body {
-            category: row.get(5)?,
-            state: row.get(6)?,
-            alias: row.get(7)?,
-            detail: json(row, 11)?,
-            text: row.get(12)?,
-        },
-    })
+    };
+    let stored = StoredEntry {
+        type_word: row.get(5)?,
+        state: word(6)?.into(),
+        alias: row.get(7)?,
+        details: json(row, 11)?,
+        text: row.get(12)?,
+    };
+    let mut entry = stored.into_entry(&word(4)?.into(), origin);
+    entry.resolution = row.get(10)?;
+    Ok(entry)
 }
 
 impl Store {
     /// A subject's entries, oldest first, less those taken back.
-    pub fn entries(&self, subject: Uuid) -> Result<Vec<Entry>> {
+    pub fn entries(&self, subject: impl Into<Uuid>) -> Result<Vec<Entry>> {
+        let subject = subject.into();
         let sql = format!(
             "SELECT {COLUMNS} FROM entries WHERE subject = ?1 AND state != 'retracted' ORDER BY lamport, event, part"
         );
@@ -73,7 +78,7 @@ impl Store {
     }
 
     /// A task's checkpoints that have their content, oldest first.
-    pub fn kept_checkpoints(&self, task: Uuid) -> Result<Vec<Entry>> {
+    pub fn kept_checkpoints(&self, task: TaskId) -> Result<Vec<Entry>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM entries INDEXED BY checkpoints_kept
              WHERE subject = ?1 AND kind = 'checkpoint' AND state != 'dropped' AND +state != 'retracted'
@@ -83,7 +88,7 @@ impl Store {
     }
 
     /// The unfinished tasks that have at least so many such checkpoints.
-    pub fn unfinished_with_checkpoints(&self, least: i64) -> Result<Vec<Uuid>> {
+    pub fn unfinished_with_checkpoints(&self, least: i64) -> Result<Vec<TaskId>> {
         self.column(
             "SELECT subject FROM entries INDEXED BY checkpoints_kept
              WHERE kind = 'checkpoint' AND state != 'dropped' GROUP BY subject HAVING count(*) >= ?1
@@ -93,7 +98,7 @@ impl Store {
     }
 
     /// A subject's standing decisions and its dead ends.
-    pub fn lessons(&self, subject: Uuid) -> Result<Vec<Entry>> {
+    pub fn decisions_and_dead_ends(&self, subject: TaskId) -> Result<Vec<Entry>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM entries WHERE subject = ?1
              AND ((+type IN ('decision', 'tried', 'excluded') AND +state = '')
@@ -103,22 +108,33 @@ impl Store {
     }
 
     /// Every entry of one type in the store, oldest first. It reads them all.
-    pub fn entries_of_type(&self, category: &str) -> Result<Vec<Entry>> {
+    pub fn entries_of_type(&self, category: LogType) -> Result<Vec<Entry>> {
         self.all(
             &format!("SELECT {COLUMNS} FROM entries WHERE type = ?1 AND state != 'retracted' ORDER BY at"),
-            [category],
+            [category.as_str()],
             read,
         )
     }
 
     pub(super) fn insert_entry(&self, entry: &Entry) -> Result<()> {
-        let Entry { subject, lamport, event, part, kind, session, at, body, resolution } = entry;
-        let Body { alias, category, text, state, detail } = body;
-        let detail = if detail.is_empty() { String::new() } else { serde_json::to_string(detail)? };
+        let Entry { subject, lamport, event, part, session, at, alias, text, resolution, .. } = entry;
+        let (kind, state, details) = (entry.kind().to_string(), entry.state.as_str(), entry.stored_details());
+        let detail = if details.is_empty() { String::new() } else { serde_json::to_string(details)? };
         self.run(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                subject, lamport, event, part, kind, category, state, alias, session, at, resolution, detail,
+                subject,
+                lamport,
+                event,
+                part,
+                kind,
+                entry.type_word(),
+                state,
+                alias,
+                session,
+                at,
+                resolution,
+                detail,
                 text
             ],
         )?;
@@ -129,7 +145,7 @@ impl Store {
         self.run(
             "UPDATE entries SET state = ?4, resolution = ?5
              WHERE subject = ?1 AND lamport = (SELECT lamport FROM events WHERE id = ?2) AND event = ?2 AND part = ?3",
-            (subject, mark.entry, mark.part, &mark.state, &mark.text),
+            (subject, mark.entry, mark.part, mark.state.as_str(), &mark.text),
         )?;
         Ok(())
     }

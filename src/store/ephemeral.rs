@@ -2,23 +2,23 @@
 
 use anyhow::Result;
 use rusqlite::Connection;
-use uuid::Uuid;
 
 use super::Store;
+use crate::model::ids::{SessionId, TaskId};
 use crate::model::session::Ephemeral;
 
 /// Also needed when adding, since a page that splits would keep copies of the rows that moved.
 const OVERWRITE: &str = "PRAGMA secure_delete = ON";
 
 impl Store {
-    pub fn add_ephemeral(&self, session: Uuid, task: Uuid, note: &Ephemeral) -> Result<()> {
+    pub fn add_ephemeral(&self, session: SessionId, task: TaskId, note: &Ephemeral) -> Result<()> {
         self.conn.execute_batch(OVERWRITE)?;
         let row = (session, task, note.at, &note.category, &note.text);
         self.run("INSERT INTO ephemeral VALUES (?, ?, ?, ?, ?)", row).map(drop)
     }
 
     /// Oldest first.
-    pub fn ephemeral(&self, session: Uuid, task: Uuid) -> Result<Vec<Ephemeral>> {
+    pub fn ephemeral(&self, session: SessionId, task: TaskId) -> Result<Vec<Ephemeral>> {
         self.all(
             "SELECT at, category, text FROM ephemeral WHERE session = ?1 AND task = ?2 ORDER BY rowid",
             (session, task),
@@ -26,12 +26,12 @@ impl Store {
         )
     }
 
-    pub fn sessions_with_ephemeral(&self) -> Result<Vec<Uuid>> {
+    pub fn sessions_with_ephemeral(&self) -> Result<Vec<SessionId>> {
         self.column("SELECT DISTINCT session FROM ephemeral", [])
     }
 
     /// The write-ahead log holds the texts until `empty_log`.
-    pub fn erase_ephemeral(&self, session: Uuid) -> Result<()> {
+    pub fn erase_ephemeral(&self, session: SessionId) -> Result<()> {
         self.conn.execute_batch(OVERWRITE)?;
         self.run("DELETE FROM ephemeral WHERE session = ?1", [session]).map(drop)
     }

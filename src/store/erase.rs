@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Fact, Store};
 use crate::model::erasure::erased;
-use crate::model::event::{Event, Redacted, kind};
+use crate::model::event::{Event, Redacted};
 
 /// Under this name `remote_facts` notes that erased text may linger in free pages or the WAL.
 const UNSCRUBBED: (&str, Fact, &str) = ("", Fact::Progress, "unscrubbed");
@@ -16,7 +16,7 @@ impl Store {
     /// Carries out the redactions among one subject's events, in whatever order they and their targets came.
     pub(super) fn erase_redacted(&self, events: &mut [Event]) -> Result<()> {
         let redactions: Vec<Redacted> =
-            events.iter().filter_map(|event| event.body_of(kind::REDACTED)).collect();
+            events.iter().filter_map(|event| event.body_as::<Redacted>()).collect();
         for Redacted { event: id, paths, .. } in redactions {
             let Some(event) = events.iter_mut().find(|event| event.id == id) else { continue };
             if let Some(after) = erased(event, &paths) {

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::{Store, json};
 use crate::model::event::Event;
+use crate::model::ids::{SessionId, TaskId};
 use crate::model::time::Time;
 
 pub(super) const COLUMNS: &str = "id, command, replica, seq, lamport, at, session, subject, kind, body";
@@ -68,7 +69,8 @@ impl Store {
     }
 
     /// The events about one subject, in the order of replay.
-    pub fn events_of(&self, subject: Uuid) -> Result<Vec<Event>> {
+    pub fn events_of(&self, subject: impl Into<Uuid>) -> Result<Vec<Event>> {
+        let subject = subject.into();
         self.all(
             &format!("SELECT {COLUMNS} FROM events WHERE subject = ?1 ORDER BY lamport, id"),
             [subject],
@@ -112,7 +114,7 @@ impl Store {
     }
 
     /// The events of a session's last command before a point, oldest first. Imported history has no commands.
-    pub fn command_before(&self, session: Uuid, lamport: i64) -> Result<Vec<Event>> {
+    pub fn command_before(&self, session: SessionId, lamport: i64) -> Result<Vec<Event>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM events WHERE session = ?1 AND lamport BETWEEN 0 AND ?2 - 1 ORDER BY lamport DESC"
         );
@@ -128,7 +130,7 @@ impl Store {
         Ok(events)
     }
 
-    pub fn tasks_touched_by(&self, session: Uuid) -> Result<Vec<Uuid>> {
+    pub fn tasks_touched_by(&self, session: SessionId) -> Result<Vec<TaskId>> {
         self.column(
             "SELECT DISTINCT subject FROM events CROSS JOIN tasks t ON t.id = subject WHERE session = ?1",
             [session],
@@ -140,7 +142,7 @@ impl Store {
     }
 
     /// When a session last wrote anything.
-    pub fn last_activity(&self, session: Uuid) -> Result<Option<Time>> {
+    pub fn last_activity(&self, session: SessionId) -> Result<Option<Time>> {
         self.value("SELECT at FROM events WHERE session = ?1 ORDER BY lamport DESC LIMIT 1", [session])
     }
 }

@@ -7,6 +7,10 @@ use rusqlite::types::Value;
 use uuid::Uuid;
 
 use super::Selection;
+use crate::model::entry::EntryKind;
+use crate::model::fields::Field;
+use crate::model::ids::TaskId;
+use crate::model::task::Task;
 use crate::model::time::{Now, Time};
 use crate::query::{Column, Expr, Flag, Op, Reference, Relation, RowTest, SortField, TextField, TimeField};
 use crate::search::fold;
@@ -57,8 +61,8 @@ fn choice(selection: &Selection, now: &Now) -> Sql {
         SortField::Due => "t.due".into(),
         SortField::Defer => "t.defer".into(),
         SortField::Id => sql.text_field(&TextField::Id),
-        SortField::Deleted => stored("deleted_at"),
-        SortField::Title => format!("{} COLLATE NOCASE", stored("title")),
+        SortField::Deleted => stored(Task::DELETED_AT.name()),
+        SortField::Title => format!("{} COLLATE NOCASE", stored(Task::TITLE.name())),
         SortField::Points => points(),
     };
     let way = if selection.sort.descending { "DESC" } else { "ASC" };
@@ -112,7 +116,12 @@ fn stored(field: &str) -> String {
 }
 
 fn points() -> String {
-    format!("ifnull({FIELDS} ->> 'points', 0)")
+    format!("ifnull({FIELDS} ->> '{}', 0)", Task::POINTS.name())
+}
+
+/// The table of a keyed field's items, with the columns `key` and `value`.
+fn items<T>(field: Field<TaskId, T>) -> String {
+    format!("json_each({FIELDS}, '$.{}')", field.name())
 }
 
 /// The id that a field or key holds as text, as it is in the tables.
@@ -159,7 +168,7 @@ impl Compiler<'_> {
                 }
             },
             Expr::Refers(reference, id) => self.refers(*reference, *id),
-            Expr::Label(name) => self.having("labels", name.clone()),
+            Expr::Label(name) => self.having(Task::LABELS.name(), name.clone()),
             Expr::Related(relation, test) => self.related(*relation, test),
         }
     }
@@ -193,16 +202,21 @@ impl Compiler<'_> {
             Flag::Blocked => "t.blocked".into(),
             Flag::Offered => "t.offered = 1".into(),
             Flag::Deferred => {
-                let (day, instant) = (self.bind(self.now.today.to_string()), self.bind(self.now.time.to_second()));
+                let (day, instant) =
+                    (self.bind(self.now.today.to_string()), self.bind(self.now.time.to_second()));
                 format!("t.defer > CASE length(t.defer) WHEN 10 THEN {day} ELSE {instant} END")
             }
-            Flag::Minor => format!("{} = 1", stored("minor")),
+            Flag::Minor => format!("{} = 1", stored(Task::MINOR.name())),
             Flag::Rework => {
- format!("(t.status IN ('open', 'in_progress', 'blocked') AND {} != '')", stored("rejection"))
-}
+                format!(
+                    "(t.status IN ('open', 'in_progress', 'blocked') AND {} != '')",
+                    stored(Task::REJECTION.name())
+                )
+            }
             Flag::OpenDependency => format!(
-                "(t.waiting AND EXISTS (SELECT 1 FROM json_each({FIELDS}, '$.depends') j CROSS JOIN tasks d ON d.id = {}
+                "(t.waiting AND EXISTS (SELECT 1 FROM {} j CROSS JOIN tasks d ON d.id = {}
                  WHERE NOT d.deleted AND d.status != 'closed'))",
+                items(Task::DEPENDS),
                 as_id("j.key")
             ),
         }
@@ -220,7 +234,8 @@ impl Compiler<'_> {
             TextField::Labels => {
                 format!(
                     "ifnull((SELECT group_concat(key, ',' ORDER BY value, key)
-                     FROM json_each({FIELDS}, '$.labels')), '')"
+                     FROM {}), '')",
+                    items(Task::LABELS)
                 )
             }
             TextField::NameIn(field) => {
@@ -229,7 +244,8 @@ impl Compiler<'_> {
             TextField::Stored(field) => stored(field),
             TextField::Metadata(key) => format!(
                 "ifnull((SELECT iif(type IN ('true', 'false'), type, CAST(value AS TEXT))
-                 FROM json_each({FIELDS}, '$.metadata') WHERE key = {}), '')",
+                 FROM {} WHERE key = {}), '')",
+                items(Task::METADATA),
                 self.bind(key.clone())
             ),
         }
@@ -260,10 +276,9 @@ impl Compiler<'_> {
                  UNION SELECT c.id FROM under CROSS JOIN tasks c ON c.parent = under.id) SELECT id FROM under)",
                 self.id(id)
             ),
-            Reference::Dependency => self.having("depends", id.to_string()),
+            Reference::Dependency => self.having(Task::DEPENDS.name(), id.to_string()),
             Reference::Dependent => format!(
-                "t.id IN (SELECT ifnull({}, x'') FROM records r, json_each(r.fields, '$.depends') j WHERE r.id = {})",
-                as_id("j.key"),
+                "t.id IN (SELECT ifnull({}, x'') FROM records r, json_each(r.fields, '$.{}') j WHERE r.id = {})", as_id("j.key"), Task::DEPENDS.name(),
                 self.id(id)
             ),
             Reference::Session(field) => format!("{} = {}", stored(field), self.bind(id.to_string())),
@@ -271,21 +286,26 @@ impl Compiler<'_> {
     }
 
     fn related(&mut self, relation: Relation, test: &RowTest) -> String {
+        let entries = |kind: EntryKind| {
+            format!("entries WHERE subject = t.id AND kind = '{kind}' AND state != 'retracted'")
+        };
         let rows = match relation {
-            Relation::Entry(kind) => {
-                format!("entries WHERE subject = t.id AND kind = '{kind}' AND state != 'retracted'")
+            Relation::Logs => entries(EntryKind::Log),
+            Relation::Comments => entries(EntryKind::Comment),
+            Relation::Handoffs => entries(EntryKind::Handoff),
+            Relation::File => {
+                format!("(SELECT key AS text, value ->> 'role' AS type FROM {}) WHERE 1", items(Task::FILES))
             }
-            Relation::File => format!(
-                "(SELECT key AS text, value ->> 'role' AS type FROM json_each({FIELDS}, '$.files')) WHERE 1"
-            ),
             Relation::Dependency => format!(
-                "(SELECT r.name AS text FROM json_each({FIELDS}, '$.depends') j
+                "(SELECT r.name AS text FROM {} j
                  CROSS JOIN records r ON r.id = {}) WHERE 1",
+                items(Task::DEPENDS),
                 as_id("j.key")
             ),
             Relation::Dependent => format!(
                 "(SELECT r.name AS text FROM items i CROSS JOIN records r ON r.id = i.subject
-                 WHERE i.field = 'depends' AND i.key = {T_KEY}) WHERE 1"
+                 WHERE i.field = '{}' AND i.key = {T_KEY}) WHERE 1",
+                Task::DEPENDS.name()
             ),
         };
         format!("EXISTS (SELECT 1 FROM {rows} AND {})", self.row(test))
@@ -303,7 +323,7 @@ impl Compiler<'_> {
             ),
             RowTest::Between(from, to) => self.between("at", *from, *to),
             RowTest::Session(ids) => {
-                format!("session IN ({})", ids.iter().map(|id| self.id(*id)).collect::<Vec<_>>().join(", "))
+                format!("session IN ({})", ids.iter().map(|id| self.id(id.0)).collect::<Vec<_>>().join(", "))
             }
         }
     }

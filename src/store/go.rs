@@ -9,11 +9,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row, params_from_iter};
+use rusqlite::{Connection, params_from_iter};
 use serde_json::Value;
 
 use crate::model::error::invalid;
-use crate::model::event::Fields;
+
+/// By column.
+type Row = serde_json::Map<String, Value>;
 
 /// The tables whose rows belong to an issue.
 const OF_ISSUE: &[&str] = &[
@@ -123,12 +125,12 @@ impl GoStore {
         self.columns.get(table).is_some_and(|columns| columns.iter().any(|known| known == column))
     }
 
-    pub fn each(&self, table: &str, visit: &mut dyn FnMut(Fields) -> Result<()>) -> Result<()> {
+    pub fn each(&self, table: &str, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
         self.select(table, "1", &[], visit)
     }
 
     /// The rows whose columns have these values; none if the table or a column is missing.
-    pub fn rows(&self, table: &str, wanted: &[(&str, &str)]) -> Result<Vec<Fields>> {
+    pub fn rows(&self, table: &str, wanted: &[(&str, &str)]) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         if wanted.iter().all(|(column, _)| self.has(table, column)) {
             let condition =
@@ -143,7 +145,7 @@ impl GoStore {
     }
 
     /// The rows that should belong to an issue or a work session, and do not.
-    pub fn each_stray(&self, visit: &mut dyn FnMut(&str, Fields) -> Result<()>) -> Result<()> {
+    pub fn each_stray(&self, visit: &mut dyn FnMut(&str, Row) -> Result<()>) -> Result<()> {
         for table in OF_ISSUE.iter().filter(|table| self.has(table, "issue_id")) {
             let mut condition = "NOT EXISTS (SELECT 1 FROM issues i WHERE i.id = t.issue_id)".to_owned();
             if self.has(table, "work_session_id") && self.has("work_sessions", "id") {
@@ -166,7 +168,7 @@ impl GoStore {
         table: &str,
         condition: &str,
         values: &[&str],
-        visit: &mut dyn FnMut(Fields) -> Result<()>,
+        visit: &mut dyn FnMut(Row) -> Result<()>,
     ) -> Result<()> {
         let Some(columns) = self.columns.get(table) else { return Ok(()) };
         let sql = format!("SELECT * FROM {table} t WHERE {condition} ORDER BY t.rowid");
@@ -178,8 +180,8 @@ impl GoStore {
         Ok(())
     }
 
-    fn fields(&self, table: &str, columns: &[String], row: &Row) -> rusqlite::Result<Fields> {
-        let mut fields = Fields::new();
+    fn fields(&self, table: &str, columns: &[String], row: &rusqlite::Row) -> rusqlite::Result<Row> {
+        let mut fields = Row::new();
         for column in columns {
             let value = match row.get_ref(column.as_str())? {
                 ValueRef::Null => Value::Null,

@@ -32,6 +32,10 @@ mod trace;
 use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
+use uuid::Uuid;
+
+use crate::model::ids::{EntryId, SessionId, TaskId};
+use crate::model::time::Time;
 
 pub use errors::explain;
 pub use events::Clock;
@@ -44,8 +48,6 @@ pub use remotes::Fact;
 pub use renderings::{FolderMemory, LastText};
 pub use search::{Ending, Lookup};
 pub use tasks::Selection;
-
-use crate::model::time::Time;
 
 pub struct Store {
     conn: Connection,
@@ -142,3 +144,21 @@ impl FromSql for Time {
         value.as_i64().map(Time)
     }
 }
+
+macro_rules! id_column {
+    ($($id:ident),+) => {$(
+        impl ToSql for $id {
+            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+                self.0.to_sql()
+            }
+        }
+
+        impl FromSql for $id {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                Uuid::column_result(value).map($id)
+            }
+        }
+    )+};
+}
+
+id_column!(TaskId, SessionId, EntryId);

@@ -6,27 +6,14 @@ use uuid::Uuid;
 use super::Store;
 use crate::meter::Meter;
 use crate::model::entry::Entry;
-use crate::model::event::{Event, Marked, kind};
-use crate::model::ids::Kind;
+use crate::model::event::{Appended, Event, Marked, Set};
+use crate::model::fields::{self, Property, Slot, Values};
+use crate::model::ids::TaskId;
 use crate::model::record::Record;
+use crate::model::task::Task;
 
 /// Every table that `rebuild` fills from the log.
 pub(super) const PROJECTIONS: &[&str] = &["records", "tasks", "task_counts", "items", "entries"];
-
-/// The fields that the `tasks` table, or another task's row in it, is derived from.
-const INDEXED: &[&str] = &[
-    "status",
-    "type",
-    "priority",
-    "deleted_at",
-    "closed_at",
-    "defer_until",
-    "due_date",
-    "parent",
-    "holder",
-    "change",
-    "depends",
-];
 
 impl Store {
     /// Applies an event that is later than every other event about its subject.
@@ -34,26 +21,26 @@ impl Store {
         let subject = event.subject;
         if let Some(record) = Record::created(event) {
             self.save_record(None, &record)?;
-            return self.settle(None, &record);
+            return self.settle(None, record);
         }
-        if matches!(event.kind.as_str(), kind::SET | kind::APPENDED) {
+        if event.is::<Set>() || event.is::<Appended>() {
             let Some(before) = self.record(subject)? else { return Ok(()) };
             let mut record = before.clone();
             if record.apply(event) {
                 self.save_record(Some(&before), &record)?;
-                self.settle(Some(&before), &record)?;
+                self.settle(Some(&before), record)?;
             }
         } else if self.project_entries(event)?
-            && let Some(record) = self.record(subject)?
+            && let Some(task) = self.record(subject)?.and_then(Record::of_kind)
         {
-            self.index_task(&record, Some(self.count_blockers(subject)?))?;
+            self.index_task(&task, Some(self.count_blockers(subject)?))?;
         }
         Ok(())
     }
 
     /// Says whether the number of open blockers may have changed.
     fn project_entries(&self, event: &Event) -> Result<bool> {
-        if let Some(mark) = event.body_of::<Marked>(kind::MARKED) {
+        if let Some(mark) = event.body_as::<Marked>() {
             self.mark_entry(event.subject, &mark)?;
             return Ok(true);
         }
@@ -63,19 +50,19 @@ impl Store {
     }
 
     /// Indexes a record that changed, and updates the tasks whose readiness follows from it.
-    fn settle(&self, before: Option<&Record>, record: &Record) -> Result<()> {
-        if record.kind != Kind::Task.as_str() {
-            return Ok(());
-        }
-        let differs = |field| before.and_then(|before| before.fields.get(field)) != record.fields.get(field);
+    fn settle(&self, before: Option<&Record>, record: Record) -> Result<()> {
+        let Some(task) = record.of_kind::<TaskId>() else { return Ok(()) };
+        let nothing = Values::new();
+        let old = before.map_or(&nothing, |before| &before.fields);
+        let differs = |field: Slot| old.at(&field) != task.fields.at(&field);
         // A command's later edits share the time of its first, and many touch nothing that is indexed.
-        if before.is_some_and(|before| before.updated_at == record.updated_at)
-            && !INDEXED.iter().any(|field| differs(*field))
+        if before.is_some_and(|before| before.updated_at == task.updated_at)
+            && !fields::with(Property::Indexed).any(differs)
         {
             return Ok(());
         }
-        let moved = self.index_task(record, None)?;
-        self.spread(record, moved, differs("parent") || differs("depends"))
+        let moved = self.index_task(&task, None)?;
+        self.spread(task.id, moved, differs(Task::PARENT.slot()) || differs(Task::DEPENDS.slot()))
     }
 
     /// Projects one subject again from all of its events. Call `derive_all` after the last one.
@@ -92,16 +79,19 @@ impl Store {
         }
         if let Some(record) = record {
             self.save_record(self.record(subject)?.as_ref(), &record)?;
-            self.index_task(&record, Some(if any_blocker { self.count_blockers(subject)? } else { 0 }))?;
+            if let Some(task) = record.of_kind() {
+                let blockers = if any_blocker { self.count_blockers(subject)? } else { 0 };
+                self.index_task(&task, Some(blockers))?;
+            }
         }
         Ok(())
     }
 
     /// Derives what follows from one refolded subject, which for a few is cheaper than `derive_all`.
     pub fn derive_from(&self, subject: Uuid) -> Result<()> {
-        self.task(subject)?.map_or(Ok(()), |task| {
+        self.task(TaskId(subject))?.map_or(Ok(()), |task| {
             self.index_task(&task, None)?;
-            self.spread(&task, super::relations::Moved::EVERYTHING, true)
+            self.spread(task.id, super::relations::Moved::EVERYTHING, true)
         })
     }
 

@@ -1,21 +1,22 @@
 //! Records of every kind, and the names that they go by.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use rusqlite::{Row, params};
 use uuid::Uuid;
 
 use super::{Store, json};
-use crate::model::ids::{self, Kind};
+use crate::model::fields::{self, Property};
+use crate::model::ids::{self, Kind, KindOfId, RecordId, TaskId};
 use crate::model::record::Record;
 
 pub(super) const COLUMNS: &str =
     "r.id, r.kind, r.alias, r.name, r.created_at, r.updated_at, r.version, r.heads, r.fields";
-/// The keyed fields whose items are in the `items` table.
-const INDEXED_FIELDS: &[&str] = &["labels", "depends", "files", "tasks"];
 
-pub(super) fn read(row: &Row) -> rusqlite::Result<Record> {
+pub(super) fn read<Id: RecordId>(row: &Row) -> rusqlite::Result<Record<Id>> {
     Ok(Record {
-        id: row.get(0)?,
+        id: row.get::<_, Uuid>(0)?.into(),
         kind: row.get(1)?,
         alias: row.get(2)?,
         name: row.get(3)?,
@@ -27,16 +28,29 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<Record> {
     })
 }
 
+/// A record's rows in `items`. A conflict is listed with them, so that finding one takes no scan.
+fn indexed_items(record: &Record) -> BTreeSet<(&'static str, &str)> {
+    let mut rows = BTreeSet::new();
+    for field in fields::definitions_with(Property::ItemsIndexed) {
+        rows.extend(record.fields.items_at(&field.slot()).map(|(key, _)| (field.name, key)));
+    }
+    if !record.disputes().is_empty() {
+        rows.insert(("trouble", "conflict"));
+    }
+    rows
+}
+
 impl Store {
-    pub fn record(&self, id: Uuid) -> Result<Option<Record>> {
+    pub fn record<Id: RecordId>(&self, id: Id) -> Result<Option<Record<Id>>> {
+        let id: Uuid = id.into();
         self.one(&format!("SELECT {COLUMNS} FROM records r WHERE id = ?1"), [id], read)
     }
 
     /// Every record of a kind, oldest first.
-    pub fn records(&self, kind: Kind) -> Result<Vec<Record>> {
+    pub fn records<Id: KindOfId>(&self) -> Result<Vec<Record<Id>>> {
         self.all(
             &format!("SELECT {COLUMNS} FROM records r WHERE kind = ?1 ORDER BY created_at, id"),
-            [kind.as_str()],
+            [Id::KIND.as_str()],
             read,
         )
     }
@@ -81,30 +95,19 @@ impl Store {
         self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    /// The records that have `key` among the items of `field`.
-    pub fn having_item(&self, field: &str, key: &str) -> Result<Vec<Uuid>> {
-        self.column("SELECT subject FROM items WHERE field = ?1 AND key = ?2", (field, key))
+    /// The records in which two edits are in dispute.
+    pub fn disputed(&self) -> Result<Vec<Uuid>> {
+        self.column("SELECT subject FROM items WHERE field = 'trouble' AND key = 'conflict'", [])
     }
 
     pub(super) fn save_record(&self, before: Option<&Record>, record: &Record) -> Result<()> {
         let Record { id, kind, alias, created_at, updated_at, version, heads, fields, .. } = record;
         let heads = if heads.is_empty() { String::new() } else { serde_json::to_string(heads)? };
         let fields = serde_json::to_string(fields)?;
-        if let Some(before) = before.filter(|before| before.kind != *kind) {
-            self.unindex_task(*id)?;
-            for sharing in self.with_alias(&before.kind, alias)? {
-                self.run(
-                    "UPDATE records SET name = alias, kind = iif(id = ?2, ?3, kind) WHERE id = ?1",
-                    (sharing, id, kind),
-                )?;
-                self.run(
-                    "DELETE FROM items WHERE field = 'trouble' AND key = 'clash' AND subject = ?1",
-                    [sharing],
-                )?;
+        if let Some(before) = before {
+            if before.kind != *kind {
+                self.change_kind(before, kind)?;
             }
-            self.lengthen_clashes(&before.kind, alias)?;
-        }
-        if before.is_some() {
             self.run(
                 "UPDATE records SET created_at = ?2, updated_at = ?3, version = ?4, heads = ?5, fields = ?6
                  WHERE id = ?1",
@@ -117,31 +120,36 @@ impl Store {
             )?;
             self.lengthen_clashes(kind, alias)?;
         }
-        // Conflicts and clashes are listed with the items, so that finding them takes no scan.
-        match [before, Some(record)].map(|record| record.is_some_and(|record| !record.disputes().is_empty()))
-        {
-            [false, true] => self.run("INSERT INTO items VALUES ('trouble', 'conflict', ?1)", [id])?,
-            [true, false] => self.run(
-                "DELETE FROM items WHERE field = 'trouble' AND key = 'conflict' AND subject = ?1",
-                [id],
-            )?,
-            _ => 0,
-        };
-        for field in INDEXED_FIELDS {
-            let has = |record: &Record, key| !record.value(field, Some(key)).is_null();
-            for (key, _) in
-                before.iter().flat_map(|before| before.items(field)).filter(|(key, _)| !has(record, key))
-            {
-                self.run(
-                    "DELETE FROM items WHERE field = ?1 AND key = ?2 AND subject = ?3",
-                    (field, key, id),
-                )?;
-            }
-            for (key, _) in
-                record.items(field).filter(|(key, _)| !before.is_some_and(|before| has(before, key)))
-            {
-                self.run("INSERT INTO items VALUES (?1, ?2, ?3)", (field, key, id))?;
-            }
+        let nothing = Record::default();
+        self.index_items(before.unwrap_or(&nothing), record)
+    }
+
+    /// A stand-in that merges is a task no more, so its alias no longer clashes.
+    fn change_kind(&self, before: &Record, kind: &str) -> Result<()> {
+        self.unindex_task(TaskId(before.id))?;
+        for sharing in self.with_alias(&before.kind, &before.alias)? {
+            self.run(
+                "UPDATE records SET name = alias, kind = iif(id = ?2, ?3, kind) WHERE id = ?1",
+                (sharing, before.id, kind),
+            )?;
+            self.run(
+                "DELETE FROM items WHERE field = 'trouble' AND key = 'clash' AND subject = ?1",
+                [sharing],
+            )?;
+        }
+        self.lengthen_clashes(&before.kind, &before.alias)
+    }
+
+    fn index_items(&self, before: &Record, record: &Record) -> Result<()> {
+        let (old, new) = (indexed_items(before), indexed_items(record));
+        for (field, key) in old.difference(&new) {
+            self.run(
+                "DELETE FROM items WHERE field = ?1 AND key = ?2 AND subject = ?3",
+                (field, key, record.id),
+            )?;
+        }
+        for (field, key) in new.difference(&old) {
+            self.run("INSERT INTO items VALUES (?1, ?2, ?3)", (field, key, record.id))?;
         }
         Ok(())
     }

@@ -220,7 +220,7 @@ fn event_in(row: &Row) -> Option<Event> {
         seq: *seq,
         lamport: *lamport,
         at: Time(*at),
-        session: uuid(session)?,
+        session: uuid(session)?.into(),
         subject: uuid(subject)?,
         kind: kind.clone(),
         body: serde_json::from_str(body).ok()?,

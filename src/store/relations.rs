@@ -6,10 +6,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use rusqlite::{Row, params};
-use uuid::Uuid;
 
 use super::Store;
-use crate::model::ids::Kind;
+use crate::model::ids::TaskId;
 use crate::model::record::Record;
 use crate::model::task::Task;
 
@@ -58,14 +57,16 @@ fn read_indexed(row: &Row) -> rusqlite::Result<Indexed> {
 
 impl Store {
     /// Writes a task's row of the index. `blockers` is given when that count may have changed.
-    pub(super) fn index_task(&self, record: &Record, blockers: Option<i64>) -> Result<Moved> {
+    pub(super) fn index_task(&self, record: &Record<TaskId>, blockers: Option<i64>) -> Result<Moved> {
         self.index_with(record, blockers, None)
     }
 
-    fn index_with(&self, record: &Record, blockers: Option<i64>, waiting: Option<bool>) -> Result<Moved> {
-        if record.kind != Kind::Task.as_str() {
-            return Ok(Moved::default());
-        }
+    fn index_with(
+        &self,
+        record: &Record<TaskId>,
+        blockers: Option<i64>,
+        waiting: Option<bool>,
+    ) -> Result<Moved> {
         let before = self.indexed(record.id)?;
         let task = Task {
             record: record.clone(),
@@ -79,11 +80,11 @@ impl Store {
             deleted: task.is_deleted(),
             blocked: task.is_blocked(),
             offered: task.is_available() && !self.is_container(&task)?,
-            defer: task.text("defer_until").into(),
+            defer: task.text(Task::DEFER_UNTIL).into(),
         };
         let Group { status, task_type, priority, deleted, blocked, offered, defer } = &group;
         let (due, parent, holder, change) =
-            (task.text("due_date"), task.parent(), task.holder(), task.change());
+            (task.text(Task::DUE_DATE), task.parent(), task.holder(), task.change());
         self.run(
             "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -103,7 +104,7 @@ impl Store {
                 task.waiting,
                 task.created_at,
                 task.updated_at,
-                task.time("closed_at")
+                task.state().closed_at()
             ],
         )?;
         if before.as_ref().is_none_or(|row| row.group != group) {
@@ -121,7 +122,7 @@ impl Store {
         })
     }
 
-    fn indexed(&self, id: Uuid) -> Result<Option<Indexed>> {
+    fn indexed(&self, id: TaskId) -> Result<Option<Indexed>> {
         self.one(
             "SELECT status, type, priority, deleted, blocked, offered, defer, blockers, waiting, change IS NOT NULL
              FROM tasks WHERE id = ?1",
@@ -130,7 +131,7 @@ impl Store {
         )
     }
 
-    pub(super) fn unindex_task(&self, id: Uuid) -> Result<()> {
+    pub(super) fn unindex_task(&self, id: TaskId) -> Result<()> {
         self.indexed(id)?.iter().try_for_each(|row| self.count(&row.group, -1))?;
         self.run("DELETE FROM tasks WHERE id = ?1", [id]).map(drop)
     }
@@ -154,7 +155,7 @@ impl Store {
 
     /// A change or a capability only groups other work, and an imported requirement or group is no work at all.
     pub fn is_container(&self, task: &Task) -> Result<bool> {
-        if task.flag("not_work") {
+        if task.flag(Task::NOT_WORK) {
             return Ok(true);
         }
         if task.change().is_some() || task.task_type() != crate::model::values::TaskType::Feature {
@@ -164,22 +165,22 @@ impl Store {
         Ok(parent.is_some_and(|parent| task.is_capability_of(&parent)))
     }
 
-    /// Brings the tasks that follow from `record` up to date after an edit to it.
-    pub(super) fn spread(&self, record: &Record, moved: Moved, rewired: bool) -> Result<()> {
+    /// Brings the tasks that follow from an edited one up to date.
+    pub(super) fn spread(&self, edited: TaskId, moved: Moved, rewired: bool) -> Result<()> {
         if moved.change {
-            for child in self.children(record.id)? {
+            for child in self.children(edited)? {
                 self.index_task(&child, None)?;
             }
         }
         let mut roots = Vec::new();
         if rewired {
             // A dependency on a task inside one's own tree is not inherited, so a move concerns its dependents.
-            for id in self.subtree(record.id)? {
+            for id in self.subtree(edited)? {
                 roots.extend(self.dependents(id)?);
             }
-            roots.push(record.id);
+            roots.push(edited);
         } else if moved.finished {
-            roots = self.dependents(record.id)?;
+            roots = self.dependents(edited)?;
         }
         self.rewait(&roots)
     }
@@ -198,7 +199,7 @@ impl Store {
     }
 
     /// Recomputes `waiting` in the trees under `roots`.
-    fn rewait(&self, roots: &[Uuid]) -> Result<()> {
+    fn rewait(&self, roots: &[TaskId]) -> Result<()> {
         let mut seen = HashSet::new();
         for root in roots {
             if seen.contains(root) {
@@ -222,7 +223,7 @@ impl Store {
     pub fn waits_for(&self, task: &Task) -> Result<Vec<Task>> {
         let mut found: Vec<Task> = Vec::new();
         for (height, holder) in std::iter::once(task).chain(&self.ancestors(task)?).enumerate() {
-            for id in holder.references("depends") {
+            for id in holder.dependencies() {
                 let Some(needed) = self.task(id)?.filter(Task::is_unfinished) else { continue };
                 let inside = height > 0 && self.ancestors(&needed)?.iter().any(|above| above.id == holder.id);
                 if !inside && !found.iter().any(|known| known.id == id) {
@@ -234,7 +235,7 @@ impl Store {
     }
 
     /// Every task with a parent, and every dependency of an unfinished task: who waits, and for whom.
-    pub fn edges(&self) -> Result<[Vec<(Uuid, Uuid)>; 2]> {
+    pub fn edges(&self) -> Result<[Vec<(TaskId, TaskId)>; 2]> {
         let pairs = |sql| self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)));
         Ok([
             pairs("SELECT id, parent FROM tasks WHERE parent IS NOT NULL")?,
@@ -247,8 +248,11 @@ impl Store {
     }
 
     /// The tasks that name `id` as a dependency.
-    pub fn dependents(&self, id: Uuid) -> Result<Vec<Uuid>> {
-        self.having_item("depends", &id.to_string())
+    pub fn dependents(&self, id: TaskId) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT subject FROM items WHERE field = ?1 AND key = ?2",
+            (Task::DEPENDS.name(), id.to_string()),
+        )
     }
 
     /// The parent first, the root last.
@@ -266,13 +270,16 @@ impl Store {
     }
 
     /// `root` and everything under it, deleted tasks included, parents before their children.
-    pub fn subtree(&self, root: Uuid) -> Result<Vec<Uuid>> {
+    pub fn subtree(&self, root: TaskId) -> Result<Vec<TaskId>> {
         let mut found = vec![root];
         let mut next = 0;
         while let Some(parent) = found.get(next) {
             // With one parent each, the only way back to a task already seen is through the root.
             found.extend(
-                self.column::<Uuid>("SELECT id FROM tasks WHERE parent = ?1 AND id != ?2", [*parent, root])?,
+                self.column::<TaskId>(
+                    "SELECT id FROM tasks WHERE parent = ?1 AND id != ?2",
+                    [*parent, root],
+                )?,
             );
             next += 1;
         }

@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::{Store, events};
 use crate::model::event::Event;
+use crate::model::ids::TaskId;
 use crate::model::spans::Spans;
 use crate::model::values::words;
 
@@ -115,7 +116,7 @@ impl Store {
     }
 
     /// The unfinished tasks that were handed off or checkpointed in the events that arrived after `seen`.
-    pub fn left_since(&self, seen: i64) -> Result<Vec<Uuid>> {
+    pub fn left_since(&self, seen: i64) -> Result<Vec<TaskId>> {
         self.column(
             "SELECT DISTINCT e.subject FROM events e NOT INDEXED CROSS JOIN tasks t ON t.id = e.subject
              WHERE e.n > ?1 AND e.kind IN ('checkpoint', 'handoff') AND e.lamport > 0

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use super::{Store, json};
+use crate::model::event::Body;
+use crate::model::ids::TaskId;
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
 
@@ -39,10 +40,10 @@ pub struct LastText {
 }
 
 /// A worktree, a change, and a path in its folder.
-type FileKey<'a> = (&'a str, Uuid, &'a str);
+type FileKey<'a> = (&'a str, TaskId, &'a str);
 
 /// A decision's place in the order of replay, and its text.
-pub type LoggedDecision = ((i64, Uuid, i64), String);
+pub type LoggedDecision = ((i64, TaskId, i64), String);
 
 impl Store {
     pub fn has_changes(&self) -> Result<bool> {
@@ -68,7 +69,7 @@ impl Store {
     }
 
     /// Oldest first.
-    pub fn capabilities(&self, change: Uuid) -> Result<Vec<Task>> {
+    pub fn capabilities(&self, change: TaskId) -> Result<Vec<Task>> {
         self.tasks(self.column(
             "SELECT id FROM tasks WHERE parent = ?1 AND +type = 'feature' AND +deleted = 0 AND +change IS NULL
              ORDER BY +created_at, id",
@@ -76,19 +77,19 @@ impl Store {
         )?)
     }
 
-    pub fn has_requirements(&self, capability: Uuid) -> Result<bool> {
+    pub fn has_requirements(&self, capability: TaskId) -> Result<bool> {
         let sql = "SELECT 1 FROM tasks WHERE parent = ?1 AND +deleted = 0 AND +change IS NULL LIMIT 1";
         Ok(self.value::<i64>(sql, [capability])?.is_some())
     }
 
     /// A task's parent, and whether the task is a change.
-    pub fn step_up(&self, task: Uuid) -> Result<Option<(Option<Uuid>, bool)>> {
+    pub fn step_up(&self, task: TaskId) -> Result<Option<(Option<TaskId>, bool)>> {
         self.one("SELECT parent, change IS NOT NULL FROM tasks WHERE id = ?1", [task], |row| {
             Ok((row.get(0)?, row.get(1)?))
         })
     }
 
-    pub fn standing_decisions(&self, task: Uuid) -> Result<Vec<LoggedDecision>> {
+    pub fn standing_decisions(&self, task: TaskId) -> Result<Vec<LoggedDecision>> {
         self.all(
             "SELECT lamport, event, part, text FROM entries
              WHERE subject = ?1 AND +type = 'decision' AND +state NOT IN ('retracted', 'superseded')",
@@ -98,14 +99,14 @@ impl Store {
     }
 
     /// Every digest that any replica recorded for a change.
-    pub fn rendered_digests(&self, change: Uuid) -> Result<Vec<u64>> {
+    pub fn rendered_digests(&self, change: TaskId) -> Result<Vec<u64>> {
         let sql = "SELECT body FROM events WHERE subject = ?1 AND kind = ?2";
-        let bodies: Vec<String> = self.column(sql, (rendered::subject(change), rendered::KIND))?;
+        let bodies: Vec<String> = self.column(sql, (rendered::subject(change), Rendered::KIND))?;
         let readable = bodies.iter().filter_map(|body| serde_json::from_str::<Rendered>(body).ok());
         Ok(readable.flat_map(|body| body.digests()).collect())
     }
 
-    pub fn was_rendered(&self, change: Uuid) -> Result<bool> {
+    pub fn was_rendered(&self, change: TaskId) -> Result<bool> {
         Ok(self
             .value::<i64>("SELECT 1 FROM events WHERE subject = ?1 LIMIT 1", [rendered::subject(change)])?
             .is_some())
@@ -117,12 +118,12 @@ impl Store {
 
     /// The subjects of the events after `seen` that may show in a document. `None` when any document may
     /// have changed: a task left its tree, another replica's events came, or there are too many to follow.
-    pub fn written_since(&self, seen: i64) -> Result<Option<Vec<Uuid>>> {
+    pub fn written_since(&self, seen: i64) -> Result<Option<Vec<TaskId>>> {
         const MOST: i64 = 200;
         if !(0..=MOST).contains(&(self.last_arrival()? - seen)) {
             return Ok(None);
         }
-        let subjects: Vec<Option<Uuid>> = self.column(
+        let subjects: Vec<Option<TaskId>> = self.column(
             "SELECT DISTINCT CASE
                 WHEN replica != (SELECT replica FROM clock) THEN NULL
                 WHEN kind = 'set' AND body ->> 'field' IN ('parent', 'change') THEN NULL
@@ -135,18 +136,18 @@ impl Store {
         Ok(subjects.into_iter().collect())
     }
 
-    pub fn note_change_written(&self, worktree: &str, change: Uuid, branch: &str) -> Result<()> {
+    pub fn note_change_written(&self, worktree: &str, change: TaskId, branch: &str) -> Result<()> {
         self.run("INSERT OR IGNORE INTO change_branches VALUES (?1, ?2, ?3)", (worktree, change, branch))
             .map(drop)
     }
 
-    pub fn forget_change_written(&self, worktree: &str, change: Uuid) -> Result<bool> {
+    pub fn forget_change_written(&self, worktree: &str, change: TaskId) -> Result<bool> {
         Ok(self.run("DELETE FROM change_branches WHERE worktree = ?1 AND change = ?2", (worktree, change))?
             > 0)
     }
 
     /// Each change that was written to from a worktree, its name, and whether that was ever on `branch`.
-    pub fn changes_written(&self, worktree: &str, branch: &str) -> Result<Vec<(Uuid, String, bool)>> {
+    pub fn changes_written(&self, worktree: &str, branch: &str) -> Result<Vec<(TaskId, String, bool)>> {
         self.all(
             "SELECT b.change, t.change, max(b.branch = ?2) FROM change_branches b CROSS JOIN tasks t ON t.id = b.change
              WHERE b.worktree = ?1 AND t.change IS NOT NULL AND t.deleted = 0 GROUP BY b.change",
@@ -155,7 +156,7 @@ impl Store {
         )
     }
 
-    pub fn folder_memory(&self, worktree: &str, change: Uuid) -> Result<Option<FolderMemory>> {
+    pub fn folder_memory(&self, worktree: &str, change: TaskId) -> Result<Option<FolderMemory>> {
         let sql = "SELECT memory FROM change_folders WHERE worktree = ?1 AND change = ?2";
         self.one(sql, (worktree, change), |row| json(row, 0))
     }
@@ -185,7 +186,7 @@ impl Store {
         self.run(sql, [worktree]).map(drop)
     }
 
-    pub fn remember_folder(&self, worktree: &str, change: Uuid, memory: &FolderMemory) -> Result<()> {
+    pub fn remember_folder(&self, worktree: &str, change: TaskId, memory: &FolderMemory) -> Result<()> {
         self.run(
             "REPLACE INTO change_folders VALUES (?1, ?2, ?3)",
             (worktree, change, serde_json::to_string(memory)?),

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use rusqlite::{Row, params_from_iter};
-use uuid::Uuid;
 
 use super::filter::{self, Sql};
 use super::{Store, records};
+use crate::model::ids::{SessionId, TaskId};
 use crate::model::task::Task;
 use crate::model::time::Now;
 use crate::model::values::Status;
@@ -33,17 +33,17 @@ fn read(row: &Row) -> rusqlite::Result<Task> {
 }
 
 impl Store {
-    pub fn task(&self, id: Uuid) -> Result<Option<Task>> {
+    pub fn task(&self, id: TaskId) -> Result<Option<Task>> {
         self.one(&from_tasks("t.id = ?1"), [id], read)
     }
 
     /// The children that are not deleted, oldest first.
-    pub fn children(&self, parent: Uuid) -> Result<Vec<Task>> {
+    pub fn children(&self, parent: TaskId) -> Result<Vec<Task>> {
         self.all(&from_tasks("t.parent = ?1 AND +t.deleted = 0 ORDER BY +t.created_at, t.id"), [parent], read)
     }
 
     /// Whether every child's status passes `test`. It stops at the first that does not.
-    pub fn all_children(&self, parent: Uuid, test: impl Fn(Status) -> bool) -> Result<bool> {
+    pub fn all_children(&self, parent: TaskId, test: impl Fn(Status) -> bool) -> Result<bool> {
         let mut statuses =
             self.conn.prepare_cached("SELECT status FROM tasks WHERE parent = ?1 AND +deleted = 0")?;
         for status in statuses.query_map([parent], |row| row.get::<_, String>(0))? {
@@ -55,17 +55,17 @@ impl Store {
     }
 
     /// Up to `most` children that are not deleted, in no order.
-    pub fn child_ids(&self, parent: Uuid, most: usize) -> Result<Vec<Uuid>> {
+    pub fn child_ids(&self, parent: TaskId, most: usize) -> Result<Vec<TaskId>> {
         self.column("SELECT id FROM tasks WHERE parent = ?1 AND +deleted = 0 LIMIT ?2", (parent, most as i64))
     }
 
     /// The unfinished tasks that a session holds, last changed first.
-    pub fn claims(&self, session: Uuid) -> Result<Vec<Task>> {
+    pub fn claims(&self, session: SessionId) -> Result<Vec<Task>> {
         self.all(&from_tasks("t.holder = ?1 ORDER BY t.updated_at DESC"), [session], read)
     }
 
     /// Every session that holds a task. It steps from one to the next, so many claims cost no more than few.
-    pub fn holders(&self) -> Result<Vec<Uuid>> {
+    pub fn holders(&self) -> Result<Vec<SessionId>> {
         self.column(
             "WITH RECURSIVE holders (id) AS (
                 SELECT min(holder) FROM tasks WHERE holder IS NOT NULL
@@ -77,24 +77,24 @@ impl Store {
     }
 
     /// The ids that a selection yields, in its order.
-    pub fn select_ids(&self, selection: &Selection, now: &Now) -> Result<Vec<Uuid>> {
+    pub fn select_ids(&self, selection: &Selection, now: &Now) -> Result<Vec<TaskId>> {
         let Sql { text, values } = filter::select(selection, now);
         self.column(&text, params_from_iter(values))
     }
 
     /// As `select_ids`, in one pass over every task, and with the status of each.
-    pub fn sweep(&self, selection: &Selection, now: &Now) -> Result<Vec<(Uuid, String)>> {
+    pub fn sweep(&self, selection: &Selection, now: &Now) -> Result<Vec<(TaskId, String)>> {
         let Sql { text, values } = filter::sweep(selection, now);
         self.all(&text, params_from_iter(values), |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// The unfinished tasks that wait for a dependency.
-    pub fn waiting_ids(&self) -> Result<Vec<Uuid>> {
+    pub fn waiting_ids(&self) -> Result<Vec<TaskId>> {
         self.column("SELECT id FROM tasks WHERE waiting AND deleted = 0 AND status != 'closed'", [])
     }
 
     /// The tasks with these ids, less any that this store does not have.
-    pub fn tasks(&self, ids: impl IntoIterator<Item = Uuid>) -> Result<Vec<Task>> {
+    pub fn tasks(&self, ids: impl IntoIterator<Item = TaskId>) -> Result<Vec<Task>> {
         ids.into_iter().filter_map(|id| self.task(id).transpose()).collect()
     }
 

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use crate::model::blob::Blob;
 use crate::model::event::Event;
+use crate::model::ids::{SessionId, TaskId};
 
 const FORMAT: u64 = 1;
 /// A batch is closed once it has passed this size.
@@ -28,8 +29,8 @@ pub struct Header {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Claim {
     pub id: Uuid,
-    pub task: Uuid,
-    pub session: Uuid,
+    pub task: TaskId,
+    pub session: SessionId,
     /// The session's name, for those that it has not reached yet.
     pub name: String,
 }

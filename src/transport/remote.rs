@@ -7,7 +7,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use crate::model::error::{Reason, invalid, refuse};
-use crate::model::ids;
+use crate::model::ids::{self, TaskId};
 use crate::repo::Repo;
 use crate::repo::git::Git;
 
@@ -74,7 +74,7 @@ impl<'a> Remote<'a> {
     }
 
     /// The ref that all replicas race for to claim a task.
-    pub fn claim_ref(&self, task: Uuid) -> String {
+    pub fn claim_ref(&self, task: TaskId) -> String {
         self.shared_or(format!("refs/td/claims/{task}"))
     }
 

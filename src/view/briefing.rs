@@ -5,7 +5,6 @@ use super::page::section;
 use super::rows::{quoted_label, row};
 use super::text::{clip, hanging, line, say};
 use crate::model::entry::Entry;
-use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
@@ -28,7 +27,7 @@ COMMANDS:
   td create TITLE, td list, td --help; all take --json
 ";
 
-pub fn session_line(session: &Record) -> String {
+pub fn session_line(session: &crate::model::session::Session) -> String {
     format!("Session {}{}", session.name, quoted_label(session))
 }
 
@@ -113,17 +112,14 @@ fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
 
 /// The newest thing said since the last handoff that is not shown elsewhere.
 fn last_log(story: &Story) -> Option<&Entry> {
-    story
-        .since_handoff()
-        .filter(|entry| entry.detail_text("transition").is_empty() && !entry.is_open())
-        .last()
+    story.since_handoff().filter(|entry| entry.transition().is_none() && !entry.is_open()).last()
 }
 
 /// Where the caller's current task stands, unless they simply hold it.
-fn standing(task: &Task, session: &Record) -> Option<String> {
+fn standing(task: &Task, session: &crate::model::session::Session) -> Option<String> {
     match task.holder() {
         Some(holder) if holder == session.id => {
-            task.value("rejection", None).as_str().map(|why| format!("rejected: {why}"))
+            task.text_if_set(Task::REJECTION).map(|why| format!("rejected: {why}"))
         }
         Some(_) => Some("now held by another session".into()),
         None => offer_reason(task).or(Some(task.status().to_string())),

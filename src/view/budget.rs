@@ -7,10 +7,10 @@ use super::facts::{self, Fact, List, fact};
 use super::page::{self, Options};
 use super::rows::mention;
 use super::text::{clip, line, say};
-use crate::model::entry::Entry;
+use crate::model::entry::{Entry, EntryKind};
 use crate::model::error::invalid;
-use crate::model::event::kind;
 use crate::model::steps::is_pending;
+use crate::model::task::Task;
 use crate::model::time::Now;
 use crate::model::tokens::estimate;
 use crate::work::handoff::context::Context;
@@ -52,23 +52,21 @@ fn parts(context: &Context) -> Vec<Part> {
     };
     let (later_steps, later_items) =
         (later(&mut plan, "PLAN, CONTINUED"), later(&mut remaining, "ALSO REMAINING"));
-    let handoff = story.written_handoffs().next_back();
+    let handoff = story.written_handoffs().next_back().map(|(entry, _)| entry);
     let note = handoff.filter(|handoff| !handoff.text.is_empty()).map(|handoff| fact("", &handoff.text, ""));
-    let done = story
-        .written_handoffs()
-        .flat_map(|handoff| handoff.list("done"))
-        .map(|item| fact("done: ", &item, ""));
+    let done =
+        story.written_handoffs().flat_map(|(_, handoff)| &handoff.done).map(|item| fact("done: ", item, ""));
     let settled = facts::plan(context, |step| !is_pending(step)).facts;
     let logged = |entry: &Entry| {
-        let shown =
-            matches!(entry.kind.as_str(), kind::LOG | kind::COMMENT).then(|| page::label(entry, false))??;
+        let shown = matches!(entry.kind(), EntryKind::Log | EntryKind::Comment)
+            .then(|| page::label(entry, false))??;
         Some(fact(shown, &format!("{}{}", entry.text, page::resolution(entry)), ""))
     };
     let within = context.ancestors.iter().map(|above| fact("", &mention(above), ""));
     let documents = context.placement.documents.iter().map(|path| fact("", path, ""));
     let lists = [
-        (text("ACCEPTANCE CRITERIA", "acceptance text", "acceptance"), false, true),
-        (text("DESCRIPTION", "description", "description"), false, true),
+        (text("ACCEPTANCE CRITERIA", "acceptance text", Task::ACCEPTANCE), false, true),
+        (text("DESCRIPTION", "description", Task::DESCRIPTION), false, true),
         (plan, false, true),
         (remaining, false, true),
         (List { title: "LAST HANDOFF", noun: "handoff note", facts: Vec::from_iter(note) }, false, true),

@@ -64,13 +64,12 @@ pub fn cautions(r: &Reader, story: &Story, entry: &Entry) -> Vec<String> {
 }
 
 pub fn row(entry: &Entry) -> String {
-    let base =
-        Some(short(entry.detail_text("commit"))).filter(|commit| !commit.is_empty()).unwrap_or("no commit");
+    let base = Some(short(entry.commit.as_str())).filter(|commit| !commit.is_empty()).unwrap_or("no commit");
     let row = format!(
         "{}  {}  {}  {} on {base}  {}",
         entry.alias,
         when(entry.at),
-        entry.category,
+        entry.type_word(),
         files(entry),
         entry.text
     );

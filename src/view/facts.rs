@@ -4,11 +4,11 @@ use super::checkpoints;
 use super::rows::mention;
 use super::text::{line, span_ms, when};
 use crate::model::checkpoint::{Lineage, State};
-use crate::model::entry::Entry;
+use crate::model::entry::{Entry, Evidence};
 use crate::model::steps::is_pending;
+use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::work::handoff::context::Context;
-use crate::work::workflow::evidence;
 
 /// One item: a text that may be cut, between a label and a remark that may not.
 pub struct Fact {
@@ -36,7 +36,7 @@ pub fn remaining_title(carried_over: bool) -> &'static str {
 pub fn step(place: usize, step: &Entry, is_next: bool) -> Fact {
     let result = if step.resolution.is_empty() { String::new() } else { format!(" -> {}", step.resolution) };
     fact(
-        format!("{}. [{}] ", place + 1, if is_next { "next" } else { &step.state }),
+        format!("{}. [{}] ", place + 1, if is_next { "next" } else { step.state.as_str() }),
         &format!("{}{result}", step.text),
         "",
     )
@@ -107,9 +107,8 @@ pub fn inherited(context: &Context) -> List {
 
 pub fn questions(context: &Context) -> List {
     let one = |entry: &Entry| {
-        let owner = Some(entry.detail_text("owner"))
-            .filter(|owner| !owner.is_empty())
-            .map(|owner| format!("for {owner}: "));
+        let owner =
+            Some(entry.owner()).filter(|owner| !owner.is_empty()).map(|owner| format!("for {owner}: "));
         fact(owner.unwrap_or_default(), &entry.text, format!(" ({})", entry.alias))
     };
     List {
@@ -122,20 +121,17 @@ pub fn questions(context: &Context) -> List {
 /// The checks, the newest run of each command, and the saved work.
 pub fn proof(context: &Context) -> List {
     let checks =
-        context.task.items("checks").map(|(check, _)| fact("required before review or close: ", check, ""));
-    let run = |run: &Entry| {
+        context.task.keys(Task::CHECKS).map(|check| fact("required before review or close: ", check, ""));
+    let run = |(entry, run): (&Entry, &Evidence)| {
         let fresh = context
             .tree_hash
             .as_ref()
-            .map_or("", |tree| if evidence::is_stale(run, tree) { ", STALE" } else { ", fresh" });
-        let outcome = if run.category == evidence::PASSED {
-            "passed: ".into()
-        } else {
-            format!("FAILED with {}: ", run.number("exit_code"))
-        };
+            .map_or("", |tree| if run.is_stale(tree) { ", STALE" } else { ", fresh" });
+        let outcome =
+            if run.passed() { "passed: ".into() } else { format!("FAILED with {}: ", run.exit_code) };
         let remark =
-            format!(" ({}, {}{fresh}){}", when(run.at), span_ms(run.number("duration_ms")), failure_end(run));
-        fact(outcome, &run.text, remark)
+            format!(" ({}, {}{fresh}){}", when(entry.at), span_ms(run.duration_ms), failure_end(run));
+        fact(outcome, &entry.text, remark)
     };
     let heads = if context.task.is_unfinished() { Lineage::of(&context.story).heads() } else { Vec::new() };
     let rival = if heads.len() > 1 { "one of two heads (`td conflicts`): " } else { "" };
@@ -148,16 +144,15 @@ pub fn proof(context: &Context) -> List {
         );
         fact(label, &saved.text, "")
     });
-    let facts = checks.chain(evidence::latest(&context.story).into_iter().map(run)).chain(saved);
+    let facts = checks.chain(context.story.latest_runs().into_iter().map(run)).chain(saved);
     List { title: "EVIDENCE AND SAVED WORK", noun: "piece of evidence", facts: facts.collect() }
 }
 
 /// The last lines that a failed run printed, which mostly name what failed.
-fn failure_end(run: &Entry) -> String {
+fn failure_end(run: &Evidence) -> String {
     const MOST_BYTES: usize = 400;
-    let lines: Vec<_> =
-        run.detail_text("output").lines().map(str::trim).filter(|text| !text.is_empty()).collect();
-    if run.category == evidence::PASSED || lines.is_empty() {
+    let lines: Vec<_> = run.output.lines().map(str::trim).filter(|text| !text.is_empty()).collect();
+    if run.passed() || lines.is_empty() {
         return String::new();
     }
     let whole = lines.join(" | ");

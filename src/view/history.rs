@@ -1,11 +1,13 @@
 //! Events, in words and as JSON.
 
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::text::{clip, hanging};
 use crate::engine::Reader;
-use crate::model::entry::{Entry, HANDOFF_LISTS};
-use crate::model::event::{Event, kind};
+use crate::model::entry::{Entry, Handoff};
+use crate::model::event::{Created, Event, EventBody, Set};
+use crate::model::task::Task;
 use crate::work::tasks::undo::Action;
 
 /// A stored value for a reader: a reference by its record's name, and text without JSON's escapes.
@@ -13,52 +15,50 @@ pub fn shown(r: &Reader, value: &Value) -> String {
     match value {
         Value::Null => "(none)".into(),
         Value::String(text) => text
-            .parse()
+            .parse::<Uuid>()
             .map_or_else(|_| text.clone(), |id| if text.len() == 36 { r.name(id) } else { text.clone() }),
         other => other.to_string(),
     }
 }
 
 pub fn describe(r: &Reader, event: &Event, previous: &Value) -> String {
-    let body = &event.body;
-    let text = |key: &str| body[key].as_str().unwrap_or("");
-    let words = match event.kind.as_str() {
-        kind::CREATED => {
-            let fields = body["fields"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(field, value)| format!("{field}={}", shown(r, value)));
-            format!("created {}: {}", text("record"), fields.collect::<Vec<_>>().join(", "))
+    let words = match event.decode() {
+        EventBody::Created(created) => {
+            let fields =
+                created.fields.iter().map(|(field, value)| format!("{}={}", field.field(), shown(r, value)));
+            format!("created {}: {}", created.record, fields.collect::<Vec<_>>().join(", "))
         }
-        kind::SET => match (&body["key"], &body["value"]) {
-            (Value::Null, value) => {
-                format!("{}: {} -> {}", text("field"), shown(r, previous), shown(r, value))
-            }
-            (key, Value::Null) => format!("{}: removed {}", text("field"), shown(r, key)),
-            (key, value) if value == true || text("field") == "labels" => {
-                format!("{}: added {}", text("field"), shown(r, key))
-            }
-            (key, value) => format!("{}: {} = {}", text("field"), shown(r, key), shown(r, value)),
-        },
-        kind::APPENDED => format!("{}: appended {}", text("field"), text("text")),
-        kind::MARKED => format!("entry {} {}", text("state"), text("text")),
-        kind::TRUNCATED => format!("context cut to {} tokens", body["budget"]),
-        kind::UNDONE => "undid an earlier command".into(),
-        other => match Entry::of(event).first() {
-            Some(entry) => {
-                let lists = HANDOFF_LISTS.map(|list| (list, entry.list(list)));
-                let lists = lists
-                    .iter()
-                    .filter(|(_, items)| !items.is_empty())
-                    .map(|(list, items)| format!("\n{list}: {}", items.join("; ")));
-                let label = if entry.category.is_empty() { other } else { &entry.category };
-                format!("{label} {}: {}{}", entry.alias, entry.text, lists.collect::<String>())
-            }
-            None => format!("{other} {}", text("action")),
-        },
+        EventBody::Set(set) => describe_edit(r, &set, previous),
+        EventBody::Appended(added) => format!("{}: appended {}", added.slot().field(), added.text),
+        EventBody::Marked(mark) => format!("entry {} {}", mark.state, mark.text),
+        EventBody::Truncated(cut) => format!("context cut to {} tokens", cut.budget),
+        EventBody::Undone(_) => "undid an earlier command".into(),
+        EventBody::Imported(row) => format!("{} {}", event.kind, row.action),
+        EventBody::Entry(entry) => describe_entry(&entry),
+        EventBody::Redacted(_) | EventBody::Compacted(_) | EventBody::Rendered(_) | EventBody::Unknown => {
+            event.kind.clone()
+        }
     };
     hanging(words.trim_end(), 4).into()
+}
+
+fn describe_edit(r: &Reader, set: &Set, previous: &Value) -> String {
+    let slot = set.slot();
+    let (field, value) = (slot.field(), shown(r, &set.value));
+    match slot.key().map(|key| shown(r, &key.into())) {
+        None => format!("{field}: {} -> {value}", shown(r, previous)),
+        Some(key) if set.value.is_null() => format!("{field}: removed {key}"),
+        Some(key) if set.value == true || slot.is_in(Task::LABELS) => format!("{field}: added {key}"),
+        Some(key) => format!("{field}: {key} = {value}"),
+    }
+}
+
+fn describe_entry(entry: &Entry) -> String {
+    let kind = entry.kind();
+    let label = if entry.type_word().is_empty() { kind.as_str() } else { entry.type_word() };
+    let lists = entry.handoff().into_iter().flat_map(Handoff::lists).filter(|(_, items)| !items.is_empty());
+    let lists = lists.map(|(list, items)| format!("\n{list}: {}", items.join("; ")));
+    format!("{label} {}: {}{}", entry.alias, entry.text, lists.collect::<String>())
 }
 
 pub fn json(r: &Reader, event: &Event, previous: &Value) -> Value {
@@ -75,30 +75,42 @@ pub fn json(r: &Reader, event: &Event, previous: &Value) -> Value {
 }
 
 /// The event that says most about what a command did, and the command's name in the Go td's words.
-pub fn gist(action: &Action) -> (&Event, &str) {
-    let own: Vec<_> = action
-        .events
-        .iter()
-        .filter(|event| event.subject != event.session && event.body["field"] != "approval")
-        .collect();
-    let first = |wanted: &dyn Fn(&Event) -> bool| own.iter().copied().find(|event| wanted(event));
-    let event = first(&|event| event.kind == kind::CREATED)
-        .or_else(|| first(&|event| event.body["transition"].is_string()))
-        .or(own.first().copied())
+pub fn gist(action: &Action) -> (&Event, String) {
+    let own =
+        || action.events.iter().filter(|event| !event.is_about_its_session() && !event.edits(Task::APPROVAL));
+    let transition_of = |event: &Event| event.entry()?.transition().cloned();
+    let event = own()
+        .find(|event| event.is::<Created>())
+        .or_else(|| own().find(|event| transition_of(event).is_some()))
+        .or_else(|| own().next())
         .unwrap_or(&action.events[0]);
-    let name = match (event.kind.as_str(), event.body["field"].as_str(), event.body["value"].is_null()) {
-        (kind::CREATED, ..) => "create",
-        (kind::MARKED, ..) => "resolve",
-        (_, Some("depends"), false) => "add_dependency",
-        (_, Some("depends"), true) => "remove_dependency",
-        (_, Some("files"), false) => "link_file",
-        (_, Some("files"), true) => "unlink_file",
-        (_, Some("deleted_at"), false) => "delete",
-        (_, Some("deleted_at"), true) => "restore",
-        (_, Some(_), _) => "update",
-        (other, None, _) => event.body["transition"].as_str().unwrap_or(other),
+    let name = match event.decode() {
+        EventBody::Created(_) => "create",
+        EventBody::Marked(_) => "resolve",
+        EventBody::Set(set) => edit_name(&set),
+        EventBody::Appended(_) => "update",
+        _ => {
+            return (
+                event,
+                transition_of(event).map_or_else(|| event.kind.clone(), |transition| transition.to_string()),
+            );
+        }
     };
-    (event, name)
+    (event, name.into())
+}
+
+fn edit_name(set: &Set) -> &'static str {
+    let slot = set.slot();
+    let (adding, removing) = if slot.is_in(Task::DEPENDS) {
+        ("add_dependency", "remove_dependency")
+    } else if slot.is_in(Task::FILES) {
+        ("link_file", "unlink_file")
+    } else if slot.is_in(Task::DELETED_AT) {
+        ("delete", "restore")
+    } else {
+        return "update";
+    };
+    if set.value.is_null() { removing } else { adding }
 }
 
 /// `update td-1a2b3c (priority: P2 -> P0)`

@@ -2,15 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::model::event::{Fields, fields};
-use crate::model::trace::Span;
+use crate::model::trace::{Attribute, Span};
 
 const KIND_INTERNAL: u8 = 1;
 
 /// One line of a trace file.
 pub fn traces(spans: &[Span]) -> Value {
     json!({ "resourceSpans": [{
-        "resource": { "attributes": attributes(&fields! { "service.name": "td" }) },
+        "resource": { "attributes": attributes(&[("service.name", "td".into())]) },
         "scopeSpans": [{
             "scope": { "name": "td", "version": env!("CARGO_PKG_VERSION") },
             "spans": spans.iter().map(span).collect::<Vec<_>>(),
@@ -34,12 +33,10 @@ fn span(span: &Span) -> Value {
     value
 }
 
-fn attributes(fields: &Fields) -> Vec<Value> {
-    let typed = |value: &Value| match value {
-        Value::String(text) => json!({ "stringValue": text }),
-        _ if value.is_i64() => json!({ "intValue": value.to_string() }),
-        other => json!({ "stringValue": other.to_string() }),
+fn attributes(attributes: &[(&str, Attribute)]) -> Vec<Value> {
+    let typed = |value: &Attribute| match value {
+        Attribute::Text(text) => json!({ "stringValue": text }),
+        Attribute::Number(number) => json!({ "intValue": number.to_string() }),
     };
-    let present = fields.iter().filter(|(_, value)| !value.is_null());
-    present.map(|(key, value)| json!({ "key": key, "value": typed(value) })).collect()
+    attributes.iter().map(|(key, value)| json!({ "key": key, "value": typed(value) })).collect()
 }

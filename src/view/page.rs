@@ -7,9 +7,9 @@ use termimad::MadSkin;
 use super::facts::{self, Fact};
 use super::rows::{mention, quoted_label, row};
 use super::text::{counted, hanging, line, safe, say, short, when};
-use crate::model::entry::{Entry, UNCERTAIN};
-use crate::model::event::kind;
+use crate::model::entry::{Entry, EntryBody, Handoff, Item, StartKind};
 use crate::model::story::{Stint, words_of};
+use crate::model::task::Task;
 use crate::model::time::{Now, span};
 use crate::model::values::LogType;
 use crate::work::handoff::context::Context;
@@ -24,9 +24,11 @@ pub struct Options {
 pub fn page(context: &Context, now: &Now, options: &Options) -> String {
     let mut out = heading(context, now, options);
     let task = &context.task;
-    for (title, field) in
-        [("DESCRIPTION", "description"), ("ACCEPTANCE CRITERIA", "acceptance"), ("DESIGN", "design")]
-    {
+    for (title, field) in [
+        ("DESCRIPTION", Task::DESCRIPTION),
+        ("ACCEPTANCE CRITERIA", Task::ACCEPTANCE),
+        ("DESIGN", Task::DESIGN),
+    ] {
         match (task.text(field), &options.markdown) {
             ("", _) => {}
             (text, None) => say!(out, "\n{title}:\n  {}", hanging(text, 2)),
@@ -63,8 +65,7 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
     section(
         &mut out,
         "FILES",
-        task.items("files")
-            .map(|(path, link)| format!("{} ({})", line(path), line(link["role"].as_str().unwrap_or("")))),
+        task.items(Task::FILES).map(|(path, link)| format!("{} ({})", line(path), line(&link.role))),
     );
     section(
         &mut out,
@@ -88,7 +89,7 @@ pub fn section(out: &mut String, title: &str, items: impl Iterator<Item = impl s
 pub fn standing(context: &Context, now: &Now) -> String {
     let task = &context.task;
     let mut out = format!("{} [{}] {}\n", line(&task.name), task.priority(), line(task.title()));
-    let state = match (&context.holder, context.story.handoffs().next_back()) {
+    let state = match (&context.holder, context.story.last_handoff()) {
         (Some(holder), _) => format!(", held by {}", line(&holder.describe())),
         (None, Some(handoff)) if task.is_handed_off() => {
             format!(", handed off {} ago and free to start", span(now.time.seconds_since(handoff.at)))
@@ -96,25 +97,26 @@ pub fn standing(context: &Context, now: &Now) -> String {
         _ => String::new(),
     };
     say!(out, "Status: {}{state}. Type: {}", task.status(), task.task_type());
-    if !task.text("rejection").is_empty() {
-        say!(out, "Rejected: {}", line(task.text("rejection")));
+    if !task.text(Task::REJECTION).is_empty() {
+        say!(out, "Rejected: {}", line(task.text(Task::REJECTION)));
     }
     out
 }
 
 fn heading(context: &Context, now: &Now, options: &Options) -> String {
     let (task, mut out) = (&context.task, standing(context, now));
-    let points = Some(task.number("points")).filter(|points| *points != 0).map(|points| points.to_string());
+    let points =
+        Some(task.number(Task::POINTS)).filter(|points| *points != 0).map(|points| points.to_string());
     let facts = [
-        ("Deleted", task.time("deleted_at").map(when).unwrap_or_default()),
+        ("Deleted", task.get(Task::DELETED_AT).map(when).unwrap_or_default()),
         ("Labels", task.labels().join(", ")),
         ("Points", points.unwrap_or_default()),
-        ("Sprint", task.text("sprint").into()),
-        ("Due", task.text("due_date").into()),
-        ("Deferred until", task.text("defer_until").into()),
+        ("Sprint", task.text(Task::SPRINT).into()),
+        ("Due", task.text(Task::DUE_DATE).into()),
+        ("Deferred until", task.text(Task::DEFER_UNTIL).into()),
         ("Change", task.change().unwrap_or("").into()),
-        ("Delta", task.text("delta").into()),
-        ("Renamed from", task.text("renamed_from").into()),
+        ("Delta", task.get(Task::DELTA).map(|delta| delta.to_string()).unwrap_or_default()),
+        ("Renamed from", task.text(Task::RENAMED_FROM).into()),
     ];
     for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
         say!(out, "{name}: {}", line(value));
@@ -133,7 +135,7 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
             when(task.updated_at),
             task.version
         );
-        for (key, value) in task.items("metadata") {
+        for (key, value) in task.items(Task::METADATA) {
             say!(
                 out,
                 "meta.{}: {}",
@@ -150,8 +152,8 @@ fn history(out: &mut String, context: &Context, options: &Options) {
     if story.0.is_empty() {
         return say!(out, "\nNo handoff was left, and nothing is logged yet.");
     }
-    let unreported = story.since_handoff().any(|entry| entry.detail_text("transition").is_empty());
-    match story.handoffs().next() {
+    let unreported = story.since_handoff().any(|entry| entry.transition().is_none());
+    match story.last_handoff() {
         None => say!(out, "\nHISTORY (no handoff was left; this is from the log):"),
         Some(_) if unreported && context.task.is_unfinished() => {
             say!(out, "\nHISTORY (no handoff was left for the latest work):")
@@ -159,7 +161,7 @@ fn history(out: &mut String, context: &Context, options: &Options) {
         Some(_) => say!(out, "\nHISTORY:"),
     }
     // What remains is at the top of the page, and what got done is shown as done.
-    let done = story.handoffs().flat_map(|handoff| handoff.list("done"));
+    let done = story.handoffs().flat_map(|(_, handoff)| handoff.done.clone());
     let told: HashSet<_> = done.chain(story.remaining().items).map(|item| words_of(&item)).collect();
     for stint in story.stints() {
         say!(out, "{}", session_line(context, &stint));
@@ -169,9 +171,9 @@ fn history(out: &mut String, context: &Context, options: &Options) {
             } else {
                 String::new()
             };
-            if entry.kind == kind::HANDOFF {
-                say!(out, "  - {stamp}{}", handoff_line(entry));
-                handoff_items(out, context, entry, &told, options);
+            if let Some(handoff) = entry.handoff() {
+                say!(out, "  - {stamp}{}", handoff_line(entry, handoff));
+                handoff_items(out, context, entry, handoff, &told, options);
             } else if let Some(label) = label(entry, options.long) {
                 say!(out, "  - {stamp}{label}{}{}", hanging(&entry.text, 4), resolution(entry));
             }
@@ -192,46 +194,61 @@ pub fn session_line(context: &Context, stint: &Stint) -> String {
 
 /// How an entry is introduced in the history; `None` when the page has shown it already.
 pub fn label(entry: &Entry, long: bool) -> Option<String> {
-    let is_listed = matches!(entry.kind.as_str(), kind::STEP | kind::EVIDENCE);
-    let shown_above = is_listed
-        || entry.is_open()
-        || entry.is_dead_end()
-        || (entry.is(LogType::Decision) && entry.state.is_empty());
-    let routine = entry.detail_text("transition") == "start" && entry.text == "Started work";
-    Some(match entry.category.as_str() {
-        _ if !long && (shown_above || routine) => return None,
+    if !long && is_left_out_of_history(entry) {
+        return None;
+    }
+    let is_open = entry.is_open();
+    let word = match &entry.body {
+        EntryBody::Comment => "comment",
+        EntryBody::Step(_) => "step",
+        EntryBody::Item(Item::Uncertain) if !is_open => "settled",
+        EntryBody::Log(_) | EntryBody::Item(_) => match entry.log_type() {
+            Some(LogType::Progress) => return Some(String::new()),
+            Some(LogType::Decision) if !entry.is_standing_decision() => "superseded",
+            Some(LogType::Question) if !is_open => "answered",
+            // Only what is open may answer `grep -i blocker`.
+            Some(LogType::Blocker) if !is_open => "resolved",
+            _ => entry.type_word(),
+        },
+        EntryBody::Handoff(_)
+        | EntryBody::Review(_)
+        | EntryBody::Evidence(_)
+        | EntryBody::Checkpoint(_)
+        | EntryBody::Unknown(_) => entry.type_word(),
+    };
+    Some(format!("{}: ", line(word)))
+}
+
+fn is_left_out_of_history(entry: &Entry) -> bool {
+    let has_own_list = entry.is_open() || entry.is_dead_end() || entry.is_standing_decision();
+    match &entry.body {
+        EntryBody::Step(_) | EntryBody::Evidence(_) => true,
         // The verdict is in the log entry that goes with it.
-        _ if entry.kind == kind::REVIEW && !long => return None,
-        _ if entry.kind == kind::COMMENT => "comment: ".into(),
-        _ if entry.kind == kind::STEP => "step: ".into(),
-        "decision" if !entry.state.is_empty() => "superseded: ".into(),
-        "question" if !entry.is_open() => "answered: ".into(),
-        "progress" => String::new(),
-        // Only what is open may answer `grep -i blocker`.
-        "blocker" if !entry.is_open() => "resolved: ".into(),
-        UNCERTAIN if !entry.is_open() => "settled: ".into(),
-        other => format!("{}: ", line(other)),
-    })
+        EntryBody::Review(_) => true,
+        EntryBody::Log(log) => has_own_list || log.start == Some(StartKind::Plain),
+        EntryBody::Item(_)
+        | EntryBody::Handoff(_)
+        | EntryBody::Comment
+        | EntryBody::Checkpoint(_)
+        | EntryBody::Unknown(_) => has_own_list,
+    }
 }
 
 pub fn resolution(entry: &Entry) -> String {
     if entry.resolution.is_empty() { String::new() } else { format!(" -> {}", hanging(&entry.resolution, 6)) }
 }
 
-pub fn handoff_line(entry: &Entry) -> String {
-    let number = |key| entry.detail.get(key).and_then(|value| value.as_i64()).filter(|number| *number > 0);
-    let mut text = format!(
-        "{}handoff {}",
-        if entry.detail_flag("automatic") { "automatic " } else { "" },
-        when(entry.at)
-    );
-    text.extend(number("duration_seconds").map(|seconds| format!(" after {}", span(seconds))));
-    let place = format!("{} {}", entry.detail_text("branch"), short(entry.detail_text("commit")));
+pub fn handoff_line(entry: &Entry, handoff: &Handoff) -> String {
+    let mut text = format!("{}handoff {}", if handoff.automatic { "automatic " } else { "" }, when(entry.at));
+    if handoff.duration_seconds > 0 {
+        text += &format!(" after {}", span(handoff.duration_seconds));
+    }
+    let place = format!("{} {}", handoff.branch, short(&entry.commit));
     if !place.trim().is_empty() {
         text += &format!(" on {}", line(place.trim()));
     }
-    if let Some(count) = number("dirty_count").map(|count| count as usize) {
-        let named: Vec<_> = entry.list("dirty_files").into_iter().take(5).collect();
+    if let Some(count @ 1..) = handoff.dirty_count {
+        let named: Vec<_> = handoff.dirty_files().iter().take(5).map(String::as_str).collect();
         let more = if count > named.len() { ", …" } else { "" };
         let names =
             if named.is_empty() { String::new() } else { format!(" ({}{more})", line(&named.join(", "))) };
@@ -243,24 +260,23 @@ pub fn handoff_line(entry: &Entry) -> String {
 fn handoff_items(
     out: &mut String,
     context: &Context,
-    handoff: &Entry,
+    entry: &Entry,
+    handoff: &Handoff,
     told: &HashSet<String>,
     options: &Options,
 ) {
     let mut item = |label: &str, text: &str| say!(out, "    {label}{}", hanging(text, 6));
-    if !handoff.text.is_empty() {
-        item("note: ", &handoff.text);
+    if !entry.text.is_empty() {
+        item("note: ", &entry.text);
     }
-    handoff.list("done").iter().for_each(|text| item("done: ", text));
-    for text in
-        handoff.list("remaining").iter().filter(|text| options.long || !told.contains(&words_of(text)))
-    {
+    handoff.done.iter().for_each(|text| item("done: ", text));
+    for text in handoff.remaining.iter().filter(|text| options.long || !told.contains(&words_of(text))) {
         item("was left: ", text);
     }
-    if handoff.detail_flag("nothing_remains") {
+    if handoff.nothing_remains {
         item("", "nothing remains");
     }
-    for part in context.story.parts_of(handoff) {
+    for part in context.story.parts_of(entry) {
         if let Some(label) = label(part, options.long) {
             item(&label, &format!("{}{}", part.text, resolution(part)));
         }

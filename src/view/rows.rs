@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::fit;
 use super::text::line;
-use crate::model::record::Record;
+use crate::model::session::Session;
 use crate::model::task::Task;
 use crate::model::values::{Priority, Status};
 
@@ -23,8 +23,8 @@ pub fn mention(task: &Task) -> String {
 }
 
 /// ` "Parser rewrite"`, to follow a session's name; nothing when it has no label.
-pub fn quoted_label(session: &Record) -> String {
-    match session.text("name") {
+pub fn quoted_label(session: &crate::model::session::Session) -> String {
+    match session.text(Session::NAME) {
         "" => String::new(),
         label => format!(" \"{}\"", line(label)),
     }
@@ -40,7 +40,7 @@ pub fn remark(task: &Task) -> Option<String> {
         remarks.push("waits for a dependency".into());
     }
     remarks.extend(crate::work::tasks::listing::offer_reason(task).filter(|_| task.holder().is_none()));
-    for (field, word) in [("due_date", "due"), ("defer_until", "deferred until")] {
+    for (field, word) in [(Task::DUE_DATE, "due"), (Task::DEFER_UNTIL, "deferred until")] {
         if !task.text(field).is_empty() && task.is_unfinished() {
             remarks.push(format!("{word} {}", task.text(field)));
         }

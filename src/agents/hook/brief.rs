@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::App;
+use crate::model::ids::TaskId;
 use crate::model::tokens::estimate;
 use crate::view::{briefing, budget};
 use crate::work;
@@ -26,7 +27,7 @@ pub fn brief(app: &App) -> Result<String> {
 }
 
 /// `lead`, then as much of the task's context as fits.
-pub fn page(app: &App, task: uuid::Uuid, lead: &str) -> Result<String> {
+pub fn page(app: &App, task: TaskId, lead: &str) -> Result<String> {
     let room = TOKENS.saturating_sub(estimate(lead));
     let page = app.read(|r| budget::page(&context::gather(r, r.load(task)?, false)?, &r.now, "", room))?;
     if !page.left_out.is_empty() {

@@ -15,7 +15,7 @@ pub struct Security {}
 
 pub fn security(ctx: &Ctx, _: Security) -> Result<Reply> {
     ctx.app.read(|r| {
-        let entries = r.store.entries_of_type(LogType::Security.as_str())?;
+        let entries = r.store.entries_of_type(LogType::Security)?;
         let rows = entries.iter().map(|entry| {
             format!(
                 "{} {} {}: {}\n",

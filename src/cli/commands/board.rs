@@ -2,13 +2,11 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use uuid::Uuid;
 
 use crate::cli::layout::{Layout, say_if_cut};
 use crate::cli::{Ctx, Reply};
 use crate::engine::Reader;
-use crate::model::ids::Kind;
-use crate::model::record::Record;
+use crate::model::ids::{BoardId, TaskId};
 use crate::model::values::split_commas;
 use crate::query::{Expr, comparison};
 use crate::view::text::line;
@@ -98,15 +96,27 @@ pub fn run(ctx: &Ctx, args: Board) -> Result<Reply> {
             let row = boards::place(w, &board, &task, row.get())?;
             Ok(ctx.reply(
                 || json!({ "action": "moved", "id": task.name, "board_id": board.name, "row": row }),
-                || format!("MOVED {} to row {row} of {}", task.name, line(board.text("name"))),
+                || {
+                    format!(
+                        "MOVED {} to row {row} of {}",
+                        task.name,
+                        line(board.text(crate::model::board::Board::NAME))
+                    )
+                },
             ))
         }),
         Action::Unposition { board, id } => ctx.app.write(|w| {
-            let (board, task) = (boards::find_stored(w, &board)?, w.find(Kind::Task, &id)?);
+            let (board, task) = (boards::find_stored(w, &board)?, w.find::<TaskId>(&id)?);
             boards::unplace(w, &board, task)?;
             Ok(ctx.reply(
                 || json!({ "action": "unpositioned", "id": w.name(task), "board_id": board.name }),
-                || format!("UNPOSITIONED {} on {}", w.name(task), line(board.text("name"))),
+                || {
+                    format!(
+                        "UNPOSITIONED {} on {}",
+                        w.name(task),
+                        line(board.text(crate::model::board::Board::NAME))
+                    )
+                },
             ))
         }),
     }
@@ -135,7 +145,7 @@ fn show(ctx: &Ctx, r: &Reader, board: &str, statuses: &[String], layout: &Layout
     }))
 }
 
-fn changed(ctx: &Ctx, r: &Reader, action: &str, board: Uuid) -> Result<Reply> {
+fn changed(ctx: &Ctx, r: &Reader, action: &str, board: BoardId) -> Result<Reply> {
     let board = r.record(board)?;
     Ok(ctx.reply(
         || json!({ "action": action, "id": board.name, "board": as_json(&board) }),
@@ -143,18 +153,25 @@ fn changed(ctx: &Ctx, r: &Reader, action: &str, board: Uuid) -> Result<Reply> {
     ))
 }
 
-fn row(board: &Record) -> String {
-    let query = Some(board.text("query")).filter(|query| !query.is_empty()).unwrap_or("every task");
-    format!("{}  {}  ({})\n", line(&board.name), line(board.text("name")), line(query))
+fn row(board: &crate::model::board::Board) -> String {
+    let query = Some(board.text(crate::model::board::Board::QUERY))
+        .filter(|query| !query.is_empty())
+        .unwrap_or("every task");
+    format!(
+        "{}  {}  ({})\n",
+        line(&board.name),
+        line(board.text(crate::model::board::Board::NAME)),
+        line(query)
+    )
 }
 
-fn as_json(board: &Record) -> Value {
+fn as_json(board: &crate::model::board::Board) -> Value {
     json!({
         "id": board.name,
-        "name": board.text("name"),
-        "query": board.text("query"),
+        "name": board.text(crate::model::board::Board::NAME),
+        "query": board.text(crate::model::board::Board::QUERY),
         "is_builtin": boards::is_built_in(board),
-        "view_mode": board.value("view_mode", None).as_str().unwrap_or("swimlanes"),
+        "view_mode": board.text_if_set(crate::model::board::Board::VIEW_MODE).unwrap_or("swimlanes"),
         "created_at": board.created_at,
         "updated_at": board.updated_at,
     })

@@ -3,6 +3,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::engine::session;
+use crate::model::session::Session;
 use crate::work::handoff::work_sessions;
 
 /// Exit 1 while your session holds a task that it has not handed off
@@ -23,7 +24,7 @@ pub fn run(ctx: &Ctx, args: CheckHandoff) -> Result<Reply> {
             return Ok(Reply::Json(json!({
                 "needs_handoff": !held.is_empty(),
                 "session": session.name,
-                "focused_issue": r.name_in(&session, "focus"),
+                "focused_issue": r.name_in(&session, Session::FOCUS),
                 "active_work_session": work_sessions::active(r)?.map(|group| group.name).unwrap_or_default(),
                 "in_progress_count": held.len(),
                 "in_progress_issues": held,

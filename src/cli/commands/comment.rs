@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::cli::words::{id_and_text, text_or_stdin};
 use crate::cli::{Ctx, Reply};
-use crate::model::event::kind;
+use crate::model::entry::EntryKind;
 use crate::view::json;
 use crate::view::text::{hanging, say, when};
 use crate::work::sessions::focus;
@@ -53,11 +53,11 @@ pub fn list(ctx: &Ctx, args: Comments) -> Result<Reply> {
     ctx.app.read(|r| {
         let story = r.story(focus::task_or_current(r, args.id.as_deref())?.id)?;
         let mut out = String::new();
-        for entry in story.of_kind(kind::COMMENT) {
+        for entry in story.of_kind(EntryKind::Comment) {
             say!(out, "{} {}: {}", when(entry.at), r.name(entry.session), hanging(&entry.text, 4));
         }
         Ok(ctx.reply(
-            || story.of_kind(kind::COMMENT).map(|entry| json::comment(r, entry)).collect(),
+            || story.of_kind(EntryKind::Comment).map(|entry| json::comment(r, entry)).collect(),
             || if out.is_empty() { "No comments.".into() } else { out },
         ))
     })

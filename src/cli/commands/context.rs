@@ -7,7 +7,7 @@ use termimad::MadSkin;
 use crate::cli::{Ctx, Reply};
 use crate::engine::Reader;
 use crate::model::error::invalid;
-use crate::model::ids::Kind;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::tokens::estimate;
 use crate::view::page::{self, Options};
@@ -93,8 +93,7 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
         if args.ids.is_empty() {
             return show(focus::task_to_read(r)?);
         }
-        Ok(ctx
-            .joined(args.ids.iter().map(|id| show(r.load(r.find(Kind::Task, id)?)?)).collect::<Result<_>>()?))
+        Ok(ctx.joined(args.ids.iter().map(|id| show(r.load(r.find::<TaskId>(id)?)?)).collect::<Result<_>>()?))
     })?;
     if let Some((task, tokens)) = cut.get() {
         context::note_truncation(&ctx.app, task, tokens);

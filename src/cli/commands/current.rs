@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
 use crate::engine::Reader;
-use crate::model::event::kind;
+use crate::model::entry::EntryKind;
 use crate::model::values::Status;
 use crate::query::Expr;
 use crate::view::{self, json};
@@ -38,14 +38,14 @@ fn as_json(r: &Reader) -> Result<Value> {
     let focused = situation.current.as_ref().map(|(task, story)| {
         json!({
             "issue": json::task(r, task),
-            "last_log": story.of_kind(kind::LOG).next_back().map(|entry| entry.at),
-            "log_count": story.of_kind(kind::LOG).count(),
+            "last_log": story.of_kind(EntryKind::Log).next_back().map(|entry| entry.at),
+            "log_count": story.of_kind(EntryKind::Log).count(),
             "remaining": story.remaining().items,
             "blockers": story.open_blockers().map(|entry| json::entry(r, entry)).collect::<Value>(),
         })
     });
     let blocked = listing::with_status(r, Status::Blocked, None)?.tasks(r)?.into_iter().map(|task| {
-        let needed: Vec<_> = task.references("depends").into_iter().map(|id| r.name(id)).collect();
+        let needed: Vec<_> = task.dependencies().into_iter().map(|id| r.name(id)).collect();
         json!({ "issue": json::task(r, &task), "depends_on": needed })
     });
     Ok(json!({

@@ -4,6 +4,8 @@ use serde_json::json;
 use crate::cli::args::{changed, each_task};
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
+use crate::model::ids::TaskId;
+use crate::model::task::Task;
 use crate::work::tasks::edit::Edit;
 
 // A task and a date.
@@ -40,7 +42,7 @@ pub fn defer(ctx: &Ctx, Defer { dated }: Defer) -> Result<Reply> {
         ctx,
         &dated,
         Edit { defer: Some(dated.date.clone().unwrap_or_default()), ..Edit::default() },
-        "defer_until",
+        Task::DEFER_UNTIL,
         ["deferred", "deferral_cleared"],
     )
 }
@@ -50,12 +52,18 @@ pub fn due(ctx: &Ctx, Due { dated }: Due) -> Result<Reply> {
         ctx,
         &dated,
         Edit { due: Some(dated.date.clone().unwrap_or_default()), ..Edit::default() },
-        "due_date",
+        Task::DUE_DATE,
         ["due_set", "due_cleared"],
     )
 }
 
-fn set(ctx: &Ctx, dated: &Dated, edit: Edit, field: &str, actions: [&str; 2]) -> Result<Reply> {
+fn set(
+    ctx: &Ctx,
+    dated: &Dated,
+    edit: Edit,
+    field: crate::model::fields::Field<TaskId, String>,
+    actions: [&str; 2],
+) -> Result<Reply> {
     if dated.date.as_deref() == Some("") {
         return Err(invalid("the date is empty", "give one, or use --clear"));
     }
@@ -63,7 +71,7 @@ fn set(ctx: &Ctx, dated: &Dated, edit: Edit, field: &str, actions: [&str; 2]) ->
     each_task(ctx, std::slice::from_ref(&dated.id), |w, task| {
         let task = crate::api::tasks::update(w, task, &edit)?;
         match ctx.json {
-            true => changed(ctx, w, action, &task, json!({ field: task.text(field) })),
+            true => changed(ctx, w, action, &task, json!({ field.name(): task.text(field) })),
             false => Ok(Reply::Text(
                 format!("{} {} {}", action.replace('_', " ").to_uppercase(), task.name, task.text(field))
                     .trim_end()

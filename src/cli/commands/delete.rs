@@ -4,7 +4,7 @@ use serde_json::Value;
 use crate::cli::args::changed;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
-use crate::model::ids::Kind;
+use crate::model::ids::TaskId;
 use crate::query::{Expr, Flag, Sort, SortField};
 use crate::work::tasks::listing;
 use crate::work::workflow::status;
@@ -40,7 +40,7 @@ pub fn restore(ctx: &Ctx, args: Restore) -> Result<Reply> {
 fn set_deleted(ctx: &Ctx, ids: &[String], deleted: bool) -> Result<Reply> {
     ctx.app.write(|w| {
         let one = |id: &String| {
-            let task = w.load(w.find(Kind::Task, id)?)?;
+            let task = w.load(w.find::<TaskId>(id)?)?;
             status::set_deleted(w, &task, deleted)?;
             changed(ctx, w, if deleted { "deleted" } else { "restored" }, &task, Value::Null)
         };

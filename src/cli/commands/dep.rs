@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
-use crate::model::ids::Kind;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::values::split_commas;
 use crate::view::json;
@@ -68,7 +68,7 @@ pub fn change(ctx: &Ctx, id: &str, needed: &[String], add: bool) -> Result<Reply
         let waiter = w.task(id)?;
         let (mut out, mut names) = (String::new(), Vec::new());
         for typed in &needed {
-            let needed = if add { w.task(typed)? } else { w.load(w.find(Kind::Task, typed)?)? };
+            let needed = if add { w.task(typed)? } else { w.load(w.find::<TaskId>(typed)?)? };
             let (word, verb) = match add {
                 true if dependencies::add(w, &waiter, &needed)? => ("ADDED", "waits"),
                 true => ("UNCHANGED", "already waits"),

@@ -1,10 +1,10 @@
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::cli::args::typed;
 use crate::cli::layout::footer;
 use crate::cli::{Ctx, Reply};
-use crate::model::task::Task;
+use crate::model::task::{FileLink, Task};
 use crate::view::json;
 use crate::view::text::{counted, line};
 use crate::work::handoff::handoffs;
@@ -93,7 +93,8 @@ pub struct Files {
 
 pub fn run(ctx: &Ctx, args: Files) -> Result<Reply> {
     let task = ctx.app.read(|r| focus::task_or_current(r, args.id.as_deref()))?;
-    let linked = task.items("files").map(|(path, link)| (path, link, files::drift(&ctx.app, path, link)));
+    let linked =
+        task.items(Task::FILES).map(|(path, link)| (path, link.clone(), files::drift(&ctx.app, path, &link)));
     let mut rows: Vec<_> = linked
         .filter(|(.., drift)| !args.changed || *drift != Drift::Unchanged)
         .map(|(path, link, drift)| (path, link, drift.as_str()))
@@ -102,11 +103,11 @@ pub fn run(ctx: &Ctx, args: Files) -> Result<Reply> {
     rows.extend(
         dirty
             .iter()
-            .filter(|path| task.value("files", Some(path)).is_null())
-            .map(|path| (path.as_str(), &Value::Null, "not linked")),
+            .filter(|path| task.item(Task::FILES, path).is_none())
+            .map(|path| (path.as_str(), FileLink::default(), "not linked")),
     );
-    let text = |(path, link, state): &(&str, &Value, &str)| {
-        format!("{}  {}  [{state}]\n", line(path), line(link["role"].as_str().unwrap_or("-")))
+    let text = |(path, link, state): &(&str, FileLink, &str)| {
+        format!("{}  {}  [{state}]\n", line(path), line(if link.role.is_empty() { "-" } else { &link.role }))
     };
     Ok(ctx.reply(
         || {

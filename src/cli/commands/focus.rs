@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use crate::cli::args::changed;
 use crate::cli::{Ctx, Reply};
 use crate::engine::session;
+use crate::model::session::Session;
 use crate::work::sessions::focus;
 
 /// Make a task your current one, without claiming it
@@ -29,7 +30,7 @@ pub struct Unfocus {}
 
 pub fn unfocus(ctx: &Ctx, _: Unfocus) -> Result<Reply> {
     ctx.app.write(|w| {
-        let previous = w.name_in(&session::own(w)?, "focus");
+        let previous = w.name_in(&session::own(w)?, Session::FOCUS);
         focus::set(w, None)?;
         Ok(ctx.reply(|| json!({ "action": "unfocused", "previous_issue": previous }), || "UNFOCUSED".into()))
     })

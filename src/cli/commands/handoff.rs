@@ -5,7 +5,7 @@ use crate::cli::handoff_content::Content;
 use crate::cli::words::id_and_text;
 use crate::cli::{Ctx, Reply};
 use crate::input;
-use crate::model::entry::{Entry, HANDOFF_LISTS};
+use crate::model::entry::Entry;
 use crate::view::text::{counted, say};
 use crate::view::{self, json};
 use crate::work::handoff::handoffs::{self, Recorded, Uncommitted};
@@ -79,12 +79,15 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
 
 /// `2 done, 1 decision, a note`
 fn tally(handoff: &Entry) -> String {
-    let lists = HANDOFF_LISTS.map(|list| (handoff.list(list).len(), list));
-    let counts =
-        lists.into_iter().filter(|(count, _)| *count > 0).map(|(count, list)| match list.strip_suffix('s') {
-            Some(noun) => counted(count, noun),
-            None => format!("{count} {list}"),
-        });
+    let lists = handoff
+        .handoff()
+        .into_iter()
+        .flat_map(crate::model::entry::Handoff::lists)
+        .map(|(list, items)| (items.len(), list.as_str()));
+    let counts = lists.filter(|(count, _)| *count > 0).map(|(count, list)| match list.strip_suffix('s') {
+        Some(noun) => counted(count, noun),
+        None => format!("{count} {list}"),
+    });
     let parts: Vec<_> = counts.chain((!handoff.text.is_empty()).then(|| "a note".into())).collect();
     if parts.is_empty() { "nothing remains".into() } else { parts.join(", ") }
 }

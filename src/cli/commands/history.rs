@@ -24,8 +24,8 @@ pub fn run(ctx: &Ctx, args: History) -> Result<Reply> {
             let other = Kind::ALL
                 .iter()
                 .filter(|kind| typed.starts_with(kind.prefix()))
-                .find_map(|kind| r.find(*kind, typed).ok());
-            r.find(Kind::Task, typed).or_else(|error| other.ok_or(error))
+                .find_map(|kind| r.find_of_kind(*kind, typed).ok());
+            r.find_of_kind(Kind::Task, typed).or_else(|error| other.ok_or(error))
         };
         let subject = args.id.as_ref().map(find).transpose()?;
         let (ids, total) =

@@ -105,7 +105,7 @@ fn text(summary: &Summary, format: Format, options: Options) -> String {
         say!(out, "setting: {key} = {}, as in the Go td", line(value));
     }
     for link in &summary.dangling {
-        say!(out, "dangling: {} {} {}", line(&link.id), line(&link.kind), line(&link.target));
+        say!(out, "dangling: {} {} {}", line(&link.id), line(&link.link.kind), line(&link.link.target));
     }
     out
 }

@@ -8,8 +8,7 @@ use crate::cli::{Ctx, Reply};
 use crate::engine::Writer;
 use crate::input;
 use crate::model::error::invalid;
-use crate::model::ids::Kind;
-use crate::model::record::Record;
+use crate::model::ids::NoteId;
 use crate::view::json;
 use crate::view::text::{hanging, line};
 use crate::work::tasks::notes;
@@ -100,17 +99,17 @@ struct Filter {
     output: Option<String>,
 }
 
-fn row(note: &Record) -> String {
-    let marks: String = ["pinned", "archived"]
-        .iter()
-        .filter(|mark| note.flag(mark))
-        .map(|mark| format!("  [{mark}]"))
+fn row(note: &crate::model::note::Note) -> String {
+    let marks: String = [crate::model::note::Note::PINNED, crate::model::note::Note::ARCHIVED]
+        .into_iter()
+        .filter(|mark| note.flag(*mark))
+        .map(|mark| format!("  [{}]", mark.name()))
         .collect();
-    format!("{}  {}{marks}\n", note.name, line(note.text("title")))
+    format!("{}  {}{marks}\n", note.name, line(note.text(crate::model::note::Note::TITLE)))
 }
 
 pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
-    let write = |action: &str, act: &dyn Fn(&Writer) -> Result<Record>| {
+    let write = |action: &str, act: &dyn Fn(&Writer) -> Result<crate::model::note::Note>| {
         let note = ctx.app.write(act)?;
         Ok(ctx.reply(
             || json!({ "action": format!("note_{action}"), "id": note.name, "note": json::note(&note) }),
@@ -132,15 +131,15 @@ pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
         }
         Action::Delete { id } => write("deleted", &|w| notes::delete(w, &id)),
         Action::Restore { id } => write("restored", &|w| notes::restore(w, &id)),
-        Action::Pin { id } => flag("pinned", &id, "pinned", true),
-        Action::Unpin { id } => flag("unpinned", &id, "pinned", false),
-        Action::Archive { id } => flag("archived", &id, "archived", true),
-        Action::Unarchive { id } => flag("unarchived", &id, "archived", false),
+        Action::Pin { id } => flag("pinned", &id, crate::model::note::Note::PINNED, true),
+        Action::Unpin { id } => flag("unpinned", &id, crate::model::note::Note::PINNED, false),
+        Action::Archive { id } => flag("archived", &id, crate::model::note::Note::ARCHIVED, true),
+        Action::Unarchive { id } => flag("unarchived", &id, crate::model::note::Note::ARCHIVED, false),
         Action::Show { id } => {
-            let note = ctx.app.read(|r| r.record(r.find(Kind::Note, &id)?))?;
+            let note = ctx.app.read(|r| r.record(r.find::<NoteId>(&id)?))?;
             Ok(ctx.reply(
                 || json::note(&note),
-                || format!("{}  {}", row(&note), hanging(note.text("content"), 2)),
+                || format!("{}  {}", row(&note), hanging(note.text(crate::model::note::Note::CONTENT), 2)),
             ))
         }
         Action::List(Filter { all, archived, deleted, pinned, search, limit, .. }) => {

@@ -6,8 +6,9 @@ use crate::cli::words::is_whole_id;
 use crate::cli::{Ctx, Reply};
 use crate::engine::Reader;
 use crate::input;
+use crate::model::entry::EntryState;
 use crate::model::error::invalid;
-use crate::model::steps::{StepStatus, is_pending};
+use crate::model::steps::is_pending;
 use crate::model::task::Task;
 use crate::view::text::{hanging, line, say};
 use crate::view::{facts, json};
@@ -80,7 +81,7 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
             [] => Err(invalid("no step was given", "write `td plan add \"the step\"`")),
             _ => Ok(("added", steps::add(w, &task, steps, place)?)),
         };
-        let settle = |Settle { steps, result }: &Settle, status: StepStatus| {
+        let settle = |Settle { steps, result }: &Settle, status: EntryState| {
             let typed: Vec<_> = if steps.is_empty() {
                 vec![None]
             } else {
@@ -88,17 +89,23 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
             };
             let steps =
                 typed.into_iter().map(|typed| steps::find(w, &task, typed)).collect::<Result<Vec<_>>>()?;
-            steps
-                .iter()
-                .try_for_each(|step| steps::settle(w, step, status, result.get()))
-                .map(|()| (status.as_str(), steps))
+            steps.iter().try_for_each(|step| steps::settle(w, step, status.clone(), result.get())).map(|()| {
+                (
+                    match status {
+                        EntryState::Done => "done",
+                        EntryState::Failed => "failed",
+                        _ => "dropped",
+                    },
+                    steps,
+                )
+            })
         };
         let (what, steps) = match &action {
             Action::Add { steps, after } => add(steps, after.as_deref().map_or(Place::Last, Place::After))?,
             Action::Push { steps } => add(steps, Place::Top)?,
-            Action::Done(which) => settle(which, StepStatus::Done)?,
-            Action::Fail(which) => settle(which, StepStatus::Failed)?,
-            Action::Drop(which) => settle(which, StepStatus::Dropped)?,
+            Action::Done(which) => settle(which, EntryState::Done)?,
+            Action::Fail(which) => settle(which, EntryState::Failed)?,
+            Action::Drop(which) => settle(which, EntryState::Dropped)?,
         };
         let (story, ids) =
             (w.story(task.id)?, steps.iter().map(|step| step.alias.as_str()).collect::<Vec<_>>());

@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
 use crate::engine::erasure;
-use crate::model::erasure::TEXT_FIELDS;
+use crate::model::fields::{self, Property};
 use crate::view::text::counted;
 use crate::work::admin::erase::{self, Target};
 
@@ -15,7 +15,7 @@ pub struct Redact {
     /// The entry, as `td show --long` names it; with --field or --text, a task or note
     id: String,
     /// Erase every value that this field has had
-    #[arg(long, value_parser = TEXT_FIELDS)]
+    #[arg(long, value_parser = fields::definitions_with(Property::Prose).map(|field| field.name).collect::<Vec<_>>())]
     field: Option<String>,
     /// Erase every text, label and check that holds these words; - reads them from stdin
     #[arg(long, value_name = "WORDS", conflicts_with = "field")]

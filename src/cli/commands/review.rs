@@ -98,7 +98,7 @@ pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
             };
         }
         let moved = verdicts::approve(w, task, &says)?;
-        let reviewer = w.name_in(&w.record(task.id)?, "reviewer");
+        let reviewer = w.name_in(&w.record(task.id)?, Task::REVIEWER);
         let more = json!({
             "reviewer": reviewer,
             "closer": me,

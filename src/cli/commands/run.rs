@@ -34,8 +34,8 @@ pub fn run(ctx: &Ctx, args: Run) -> Result<Reply> {
     }
     let Ran { task, entry, tree } = evidence::run(&ctx.app, id, words, ctx.json)?;
     let reply = ctx.app.read(|r| {
-        let evidence = json::evidence(r, &entry, Some(&tree));
+        let evidence = json::evidence(r, (&entry, entry.evidence().unwrap()), Some(&tree));
         Ok(ctx.reply(|| json!({ "action": "ran", "id": task.name, "evidence": evidence }), String::new))
     })?;
-    Ok(Reply::Exit(u8::try_from(entry.number("exit_code")).unwrap_or(1), Box::new(reply)))
+    Ok(Reply::Exit(u8::try_from(entry.evidence().unwrap().exit_code).unwrap_or(1), Box::new(reply)))
 }

@@ -5,7 +5,8 @@ use super::list::Narrow;
 use crate::cli::layout::{footer, limit};
 use crate::cli::{Ctx, Reply};
 use crate::engine::Reader;
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, TaskId};
+use crate::model::task::Task;
 use crate::query::Expr;
 use crate::view::text::{line, say};
 use crate::view::{json, rows};
@@ -60,8 +61,8 @@ pub fn run(ctx: &Ctx, args: Search) -> Result<Reply> {
         let mut out = String::new();
         for Hit { record, found } in shown {
             let row = match record.kind.parse()? {
-                Kind::Task => rows::row(&r.load(record.id)?),
-                _ => format!("{}  {}  note", line(&record.name), line(record.text("title"))),
+                Kind::Task => rows::row(&r.load(TaskId(record.id))?),
+                _ => format!("{}  {}  note", line(&record.name), line(record.fields.text(Task::TITLE))),
             };
             let score = if args.show_score { format!("  (score {})", found.score) } else { String::new() };
             say!(out, "{row}{score}");
@@ -75,8 +76,8 @@ pub fn run(ctx: &Ctx, args: Search) -> Result<Reply> {
 
 fn as_json(r: &Reader, Hit { record, found }: &Hit) -> Result<Value> {
     let subject = match record.kind.parse()? {
-        Kind::Task => json!({ "Issue": json::task(r, &r.load(record.id)?) }),
-        _ => json!({ "Issue": null, "Note": json::note(record) }),
+        Kind::Task => json!({ "Issue": json::task(r, &r.load(TaskId(record.id))?) }),
+        _ => json!({ "Issue": null, "Note": record.clone().of_kind().as_ref().map(json::note) }),
     };
     Ok(json::merged(
         subject,

@@ -83,7 +83,7 @@ pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
     }
     let session = ctx.app.read(session::own)?;
     Ok(ctx.reply(
-        || json!({ "action": "session", "session": session.name, "name": session.text("name") }),
+        || json!({ "action": "session", "session": session.name, "name": session.text(crate::model::session::Session::NAME) }),
         || session_line(&session),
     ))
 }
@@ -95,24 +95,25 @@ fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
         return ctx.stream(all.iter().map(|(session, active)| {
             Ok(json!({
                 "session": session.name,
-                "name": session.text("name"),
-                "agent": session.text("agent"),
-                "branch": session.text("branch"),
+                "name": session.text(crate::model::session::Session::NAME),
+                "agent": session.text(crate::model::session::Session::AGENT),
+                "branch": session.text(crate::model::session::Session::BRANCH),
                 "current": session.id == own,
                 "started_at": session.created_at,
-                "ended_at": session.time("ended_at"),
+                "ended_at": session.get(crate::model::session::Session::ENDED_AT),
                 "last_activity": active,
                 "age_seconds": r.now.time.seconds_since(*active),
             }))
         }));
     }
     let cells = all.iter().map(|(session, active)| {
-        let (agent, idle) = (session.text("agent"), span(r.now.time.seconds_since(*active)));
-        let state = if session.time("ended_at").is_some() { "ended, active" } else { "active" };
+        let (agent, idle) =
+            (session.text(crate::model::session::Session::AGENT), span(r.now.time.seconds_since(*active)));
+        let state = if session.has_ended() { "ended, active" } else { "active" };
         [
             line(&session.name).into(),
             line(chosen_name(agent).unwrap_or(agent)).into_owned() + &rows::quoted_label(session),
-            line(session.text("branch")).into(),
+            line(session.text(crate::model::session::Session::BRANCH)).into(),
             format!("{state} {idle} ago{}", if session.id == own { " (you)" } else { "" }),
         ]
     });

@@ -5,7 +5,7 @@ use crate::cli::args::{Reason, changed, each_task, typed};
 use crate::cli::{Ctx, Reply};
 use crate::engine::{Reader, Writer};
 use crate::model::error::invalid;
-use crate::model::ids::Kind;
+use crate::model::ids::SessionId;
 use crate::model::task::Task;
 use crate::model::time::Span;
 use crate::model::values::Status;
@@ -108,7 +108,7 @@ pub struct Unstart {
 }
 
 fn unstart_many(ctx: &Ctx, args: &Unstart) -> Result<Reply> {
-    let session = |r: &Reader| args.session.as_ref().map(|typed| r.find(Kind::Session, typed)).transpose();
+    let session = |r: &Reader| args.session.as_ref().map(|typed| r.find::<SessionId>(typed)).transpose();
     let idle = args.stale.map_or(0, |idle| idle.0);
     let held = match args.force {
         false => ctx.app.read(|r| claims::held(r, session(r)?, idle))?,

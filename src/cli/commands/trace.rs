@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::cli::output::json_text;
 use crate::cli::{Ctx, Reply};
-use crate::model::ids::Kind;
+use crate::model::ids::TaskId;
 use crate::view::otlp;
 use crate::work::reports::trace;
 
@@ -18,7 +18,7 @@ pub struct Trace {
 
 pub fn run(ctx: &Ctx, args: Trace) -> Result<Reply> {
     ctx.app.read(|r| {
-        let task = args.id.map(|id| r.find(Kind::Task, &id)).transpose()?;
+        let task = args.id.map(|id| r.find::<TaskId>(&id)).transpose()?;
         let mut out = BufWriter::new(io::stdout().lock());
         let mut printed = false;
         trace::each(r, task, |spans| {

@@ -3,6 +3,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::engine::Reader;
+use crate::model::work_session::WorkSession;
 use crate::query::Expr;
 use crate::view::briefing::{self, MOST_ROWS};
 use crate::view::json;
@@ -40,7 +41,7 @@ pub fn run(ctx: &Ctx, args: Usage) -> Result<Reply> {
 fn as_json(r: &Reader) -> Result<Reply> {
     let situation = work::handoff::briefing::situation(r, None)?;
     let (queue, group) = (verdicts::queue(r)?, work_sessions::active(r)?);
-    let tagged = group.iter().flat_map(|group| group.references("tasks")).map(|id| r.name(id));
+    let tagged = group.iter().flat_map(|group| group.keys(WorkSession::TASKS)).map(|id| r.name(id));
     Ok(Reply::Json(json!({
         "session": situation.session.name,
         "focused": situation.current.as_ref().map(|(task, _)| json::task(r, task)),

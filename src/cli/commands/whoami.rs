@@ -3,6 +3,7 @@ use serde_json::json;
 
 use crate::cli::{Ctx, Reply};
 use crate::engine::session;
+use crate::model::session::Session;
 use crate::view::briefing::session_line;
 use crate::view::text::{line, when};
 
@@ -16,12 +17,12 @@ pub fn run(ctx: &Ctx, _: Whoami) -> Result<Reply> {
         let session = session::own(r)?;
         let touched: Vec<_> =
             r.store.tasks_touched_by(session.id)?.into_iter().map(|id| r.name(id)).collect();
-        let (agent, branch) = (session.text("agent"), &r.app.head().branch);
+        let (agent, branch) = (session.text(Session::AGENT), &r.app.head().branch);
         let json = || {
             json!({
                 "action": "whoami",
                 "session": session.name,
-                "name": session.text("name"),
+                "name": session.text(Session::NAME),
                 "agent": agent,
                 "branch": branch,
                 "started": session.created_at,

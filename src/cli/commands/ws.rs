@@ -7,9 +7,10 @@ use crate::cli::layout::footer;
 use crate::cli::words::text_or_stdin;
 use crate::cli::{Ctx, Reply};
 use crate::engine::{Reader, Writer, session};
-use crate::model::ids::Kind;
-use crate::model::record::Record;
+use crate::model::ids::WorkSessionId;
+use crate::model::session::Session;
 use crate::model::task::Task;
+use crate::model::work_session::WorkSession;
 use crate::view::briefing::session_line;
 use crate::view::json;
 use crate::view::rows::row;
@@ -80,7 +81,7 @@ enum Action {
 }
 
 pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
-    let write = |action: &str, act: &dyn Fn(&Writer, &Record) -> Result<Vec<Task>>| {
+    let write = |action: &str, act: &dyn Fn(&Writer, &WorkSession) -> Result<Vec<Task>>| {
         ctx.app.write(|w| {
             let group = work_sessions::required(w)?;
             let ids: Vec<_> = act(w, &group)?.iter().map(|task| task.name.clone()).collect();
@@ -141,22 +142,22 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
             ))
         }),
         Action::Show { id, full } => {
-            ctx.app.read(|r| show(ctx, r, &r.record(r.find(Kind::WorkSession, &id)?)?, full))
+            ctx.app.read(|r| show(ctx, r, &r.record(r.find::<WorkSessionId>(&id)?)?, full))
         }
     }
 }
 
-fn heading(group: &Record) -> String {
-    let state = if group.time("ended_at").is_some() { "ended" } else { "active" };
+fn heading(group: &WorkSession) -> String {
+    let state = if group.get(WorkSession::ENDED_AT).is_some() { "ended" } else { "active" };
     format!(
         "Work session {} \"{}\", started {} [{state}]\n",
         group.name,
-        line(group.text("name")),
+        line(group.text(WorkSession::NAME)),
         when(group.created_at)
     )
 }
 
-fn with_tasks(group: &Record, tasks: &[Task]) -> String {
+fn with_tasks(group: &WorkSession, tasks: &[Task]) -> String {
     tasks.iter().fold(heading(group), |out, task| format!("{out}  {}\n", row(task)))
 }
 
@@ -169,7 +170,7 @@ fn current(ctx: &Ctx, r: &Reader) -> Result<Reply> {
     let json = || {
         json!({
             "session": session.name,
-            "name": session.text("name"),
+            "name": session.text(Session::NAME),
             "work_session": group.as_ref().map(|group| json::work_session(r, group)),
             "issues": tasks.iter().map(|task| task.name.as_str()).collect::<Value>(),
         })
@@ -177,12 +178,12 @@ fn current(ctx: &Ctx, r: &Reader) -> Result<Reply> {
     Ok(ctx.reply(json, || out))
 }
 
-fn show(ctx: &Ctx, r: &Reader, group: &Record, full: bool) -> Result<Reply> {
+fn show(ctx: &Ctx, r: &Reader, group: &WorkSession, full: bool) -> Result<Reply> {
     let tasks = work_sessions::tasks(r, group)?;
     let logs = work_sessions::logs(r, group, &tasks)?;
     let mut out = with_tasks(group, &tasks);
     for entry in logs.iter().filter(|_| full) {
-        say!(out, "{} {}: {}", when(entry.at), line(&entry.category), hanging(&entry.text, 4));
+        say!(out, "{} {}: {}", when(entry.at), line(&entry.type_word()), hanging(&entry.text, 4));
     }
     let json = || {
         json::merged(

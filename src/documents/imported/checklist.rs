@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{Block, Role, first_line, frame, plain, push_text};
+use super::{first_line, frame, plain, push_text};
 use crate::documents::markdown;
 use crate::documents::openspec::checklist::{after_box, after_marker};
+use crate::model::layout::{Block, Role};
 
 /// The first line of a box or a group, in pieces that add up to it.
 #[derive(Debug, Default)]

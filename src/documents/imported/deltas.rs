@@ -2,9 +2,10 @@
 //!
 //! Unlike `openspec::delta` this keeps every byte, and stored digests depend on where it cuts.
 
-use super::{Block, Role, first_line, plain, push_text};
+use super::{first_line, plain, push_text};
 use crate::documents::markdown::{self, Fences, Line};
 use crate::documents::openspec::lines::scenario_name;
+use crate::model::layout::{Block, Role};
 use crate::model::values::Delta;
 
 /// The name in a requirement's heading.

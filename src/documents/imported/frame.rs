@@ -1,8 +1,8 @@
 //! td's comments at the top of a document: the notice, and the ids of requirements.
 
-use super::super::markdown::{self, Fences, Line};
-use super::super::{Kind, NOTICE};
-use super::Layout;
+use crate::documents::markdown::{self, Fences, Line};
+use crate::documents::{Kind, NOTICE};
+use crate::model::layout::Layout;
 
 const BOM: &str = "\u{feff}";
 

@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use uuid::Uuid;
-
-use super::super::markdown;
-use super::super::tree::{Node, Tree};
 use super::checklist::Item;
-use super::{Block, Layout, Role, first_line, leave_gap};
+use super::{first_line, leave_gap};
+use crate::documents::markdown;
+use crate::documents::tree::{Node, Tree};
+use crate::model::ids::TaskId;
+use crate::model::layout::{Block, Layout, Role};
 
 struct Rows<'a> {
     tree: &'a Tree,
-    nodes: HashMap<Uuid, &'a Node>,
+    nodes: HashMap<TaskId, &'a Node>,
     rows: Vec<Block>,
     eol: &'static str,
 }
@@ -84,7 +84,7 @@ impl Rows<'_> {
         self.rows.iter().filter_map(|row| Item::of(&row.text))
     }
 
-    fn row_of(&self, task: Uuid) -> Option<usize> {
+    fn row_of(&self, task: TaskId) -> Option<usize> {
         self.rows.iter().position(|row| row.task == Some(task))
     }
 

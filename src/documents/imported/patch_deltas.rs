@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::super::names::Headings;
-use super::super::spec::{self, Requirement};
-use super::super::tree::{Node, Tree};
-use super::super::{Filler, markdown};
 use super::deltas::{self, Parts};
-use super::{Block, Layout, Role, leave_gap, plain, refill};
+use super::{leave_gap, plain, refill};
+use crate::documents::names::Headings;
+use crate::documents::spec::{self, Requirement};
+use crate::documents::tree::{Node, Tree};
+use crate::documents::{Filler, markdown};
+use crate::model::layout::{Block, Layout, Role};
 use crate::model::values::Delta;
 
 /// A `## ` heading and what follows it; the first is what precedes any heading.

@@ -5,9 +5,8 @@ use serde_json::Value;
 
 use crate::formats::go;
 use crate::formats::item::{Happening, Who};
-use crate::formats::object::{Object, instant};
-use crate::model::entry::Body;
-use crate::model::event::{fields, kind};
+use crate::formats::object::{Object, instant, object};
+use crate::model::entry::{EntryKind, StoredEntry, Transition, Verdict};
 
 /// Columns that describe one machine, or the Go td's own sync.
 const LOCAL: &[&str] = &["worktree_id", "worktree_root", "repo_root", "agent_pid", "synced_at", "server_seq"];
@@ -22,8 +21,12 @@ pub(super) fn attach(mut snapshot: Object, history: &mut Vec<Happening>) -> Resu
             .is_some_and(|(at, entered)| entered <= at && at.seconds_since(entered) < SNAPSHOT_SECONDS)
     };
     let owner = history.iter_mut().rfind(|entry| {
-        let fits = if is_start { go::transition_of(entry) == "start" } else { entry.kind == kind::HANDOFF };
-        fits && is_near(entry) && !entry.body.detail.contains_key("commit")
+        let fits = if is_start {
+            go::transition_of(entry) == Some(Transition::Start)
+        } else {
+            entry.kind == Some(EntryKind::Handoff)
+        };
+        fits && is_near(entry) && !entry.body.details.contains_key("commit")
     });
     match owner {
         Some(entry) => {
@@ -39,14 +42,20 @@ pub(super) fn attach(mut snapshot: Object, history: &mut Vec<Happening>) -> Resu
 
 pub(super) fn review(mut row: Object, may_stand: bool) -> Result<Happening> {
     let superseded_at = row.time("superseded_at")?;
-    let body = Body { category: row.text("decision")?, text: row.text("summary")?, ..Body::default() }
-        .with("self_review", row.flag("self_review")?.then_some(true))
-        .with("superseded_at", superseded_at.map(|at| at.to_string()));
+    let body = StoredEntry {
+        type_word: row.text("decision")?,
+        text: row.text("summary")?,
+        ..StoredEntry::default()
+    }
+    .with("self_review", row.flag("self_review")?.then_some(true))
+    .with("superseded_at", superseded_at.map(|at| at.to_string()));
     Ok(Happening {
-        stands: may_stand && superseded_at.is_none() && body.category == "approved",
+        stands: may_stand
+            && superseded_at.is_none()
+            && Verdict::from(body.type_word.as_str()) == Verdict::Approved,
         by: Who::session(row.text("reviewer_session")?),
         people: vec![("requested_by", Who::session(row.text("requested_by_session")?))],
-        ..go::entry(kind::REVIEW, row, "created_at", body)?
+        ..go::entry(EntryKind::Review, row, "created_at", body)?
     })
 }
 
@@ -58,9 +67,9 @@ pub(super) fn trace(table: &str, mut row: Object) -> Result<Happening> {
     let by = Who::session(row.text("session_id")?);
     let action = Some(row.text("action")?).filter(|action| !action.is_empty()).unwrap_or(table.into());
     row.discard(LOCAL);
-    let body = Body::default().with("action", action).with("table", table).with("row", row.rest());
+    let body = StoredEntry::default().with("action", action).with("table", table).with("row", row.rest());
     let id = if id.is_empty() { id } else { format!("{table} {id}") };
-    Ok(Happening::new(kind::IMPORTED, &id, at, by, body))
+    Ok(Happening::new(None, &id, at, by, body))
 }
 
 /// A row of `action_log`, whose two copies of a record are cut down to what changed.
@@ -80,6 +89,11 @@ pub(super) fn action(mut row: Object) -> Result<Happening> {
     }
     let undone = row.flag("undone")?.then_some(true);
     row.discard(&["issue_id"]);
-    row.0.extend(fields! { "action": action, "previous_data": before, "new_data": after, "undone": undone });
+    row.0.extend(object([
+        ("action", action.into()),
+        ("previous_data", before),
+        ("new_data", after),
+        ("undone", undone.into()),
+    ]));
     trace("action_log", row)
 }

@@ -9,10 +9,9 @@ use super::Reading;
 use super::audit::{action, attach, review, trace};
 use crate::formats::go;
 use crate::formats::item::{Incoming, Who};
-use crate::formats::object::Object;
-use crate::model::entry::HANDOFF_LISTS;
-use crate::model::event::fields;
-use crate::model::task::HOLDER;
+use crate::formats::object::{Object, object};
+use crate::model::entry::HandoffList;
+use crate::model::task::Task;
 use crate::model::values::Status;
 
 impl Reading<'_> {
@@ -29,7 +28,7 @@ impl Reading<'_> {
         }
         let mut handoffs = self.db.rows("handoffs", &of_issue)?;
         for (column, list) in handoffs.iter_mut().flatten() {
-            if HANDOFF_LISTS.contains(&column.as_str()) {
+            if HandoffList::named(column).is_some() {
                 *list = handoff_list(list.as_str().unwrap_or(""));
             }
         }
@@ -40,22 +39,21 @@ impl Reading<'_> {
                 *path = inside.to_string_lossy().into();
             }
         }
-        let mut task = go::task(Object(fields! {
-            "issue": issue.0,
-            "logs": logs,
-            "handoffs": handoffs,
-            "files": files,
-            "comments": self.db.rows("comments", &of_issue)?,
-            "dependencies": self.db.rows("issue_dependencies", &of_issue)?,
-        }))?;
-        for (_, holder) in task.people.iter_mut().filter(|(field, _)| *field == HOLDER) {
+        let mut task = go::task(Object(object([
+            ("issue", issue.0.into()),
+            ("logs", logs.into()),
+            ("handoffs", handoffs.into()),
+            ("files", files.into()),
+            ("comments", self.db.rows("comments", &of_issue)?.into()),
+            ("dependencies", self.db.rows("issue_dependencies", &of_issue)?.into()),
+        ])))?;
+        for (_, holder) in task.people.iter_mut().filter(|(field, _)| field.is_in(Task::HOLDER)) {
             *holder = self.successors.get(holder).unwrap_or(holder).clone();
         }
         for snapshot in self.rows("git_snapshots", &of_issue)? {
             attach(snapshot, &mut task.history)?;
         }
-        let may_stand =
-            task.fields["status"].as_str().and_then(|status| status.parse().ok()) >= Some(Status::InReview);
+        let may_stand = task.fields.get(Task::STATUS) >= Some(Status::InReview);
         for row in self.rows("issue_reviews", &of_issue)? {
             task.history.push(review(row, may_stand)?);
         }

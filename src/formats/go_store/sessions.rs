@@ -8,8 +8,9 @@ use super::Reading;
 use crate::formats::Sink;
 use crate::formats::item::{Explicit, Incoming, Item, Link, Role, Who};
 use crate::formats::object::{Object, instant};
-use crate::model::event::fields;
+use crate::model::fields::Values;
 use crate::model::ids::Kind;
+use crate::model::session::Session;
 
 impl Reading<'_> {
     pub(super) fn sessions(&mut self, sink: Sink) -> Result<()> {
@@ -33,21 +34,22 @@ impl Reading<'_> {
                 (None, _) => row.peek("agent_type"),
             }
             .to_owned();
-            let fields = fields! {
-                "name": row.text("name")?,
-                "agent": agent,
-                "branch": row.text("branch")?,
-                "ended_at": row.time("ended_at")?,
-            };
+            let fields = Values::new()
+                .with(Session::NAME, row.text("name")?)
+                .with(Session::AGENT, agent)
+                .with(Session::BRANCH, row.text("branch")?)
+                .with(Session::ENDED_AT, row.time("ended_at")?);
             let mut session = Incoming::new(Kind::Session, id, row.time("started_at")?, fields);
             let previous = Some(row.text("previous_session_id")?).filter(|id| known.contains(id));
-            session.links.extend(previous.map(|id| Link::new(Role::Field("previous", Kind::Session), id)));
+            session.links.extend(
+                previous.map(|id| Link::new(Role::Field(Session::PREVIOUS.slot(), Kind::Session), id)),
+            );
             let states = self.rows("session_state", &[("session_id", &session.alias)])?;
             if let Some(mut state) = states.into_iter().max_by_key(|state| instant(state.peek("updated_at")))
             {
                 for (field, kind, column) in [
-                    ("focus", Kind::Task, "focused_issue_id"),
-                    ("work_session", Kind::WorkSession, "active_work_session_id"),
+                    (Session::FOCUS.slot(), Kind::Task, "focused_issue_id"),
+                    (Session::WORK_SESSION.slot(), Kind::WorkSession, "active_work_session_id"),
                 ] {
                     let target = Some(state.text(column)?).filter(|id| !id.is_empty());
                     session.links.extend(target.map(|id| Link::new(Role::Field(field, kind), id)));

@@ -5,11 +5,13 @@ mod context;
 use serde_json::{Value, json};
 
 use crate::engine::Reader;
-use crate::model::entry::Entry;
+use crate::model::checkpoint::State;
+use crate::model::entry::{Entry, Evidence};
 use crate::model::ids;
-use crate::model::record::Record;
+use crate::model::note::Note;
 use crate::model::story::Story;
-use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::model::task::{FileLink, Task};
+use crate::model::work_session::WorkSession;
 
 pub use context::context;
 
@@ -38,41 +40,40 @@ pub fn task(r: &Reader, task: &Task) -> Value {
         "status": task.status(),
         "type": task.task_type(),
         "priority": task.priority(),
-        "points": task.number("points"),
-        "implementer_session": r.name_in(task, IMPLEMENTER),
-        "creator_session": r.name_in(task, "creator"),
-        "reviewer_session": r.name_in(task, "reviewer"),
+        "points": task.number(Task::POINTS),
+        "implementer_session": r.name_in(task, Task::IMPLEMENTER),
+        "creator_session": r.name_in(task, Task::CREATOR),
+        "reviewer_session": r.name_in(task, Task::REVIEWER),
         "created_at": task.created_at,
         "updated_at": task.updated_at,
-        "minor": task.flag("minor"),
-        "defer_count": task.number("defer_count"),
+        "minor": task.flag(Task::MINOR),
+        "defer_count": task.number(Task::DEFER_COUNT),
         "blocked": task.is_blocked(),
         "version": task.version,
     });
     let when_set = json!({
-        "description": task.text("description"),
-        "acceptance": task.text("acceptance"),
-        "design": task.text("design"),
+        "description": task.text(Task::DESCRIPTION),
+        "acceptance": task.text(Task::ACCEPTANCE),
+        "design": task.text(Task::DESIGN),
         "labels": task.labels(),
-        "parent_id": r.name_in(task, "parent"),
-        "sprint": task.text("sprint"),
-        "holder_session": r.name_in(task, HOLDER),
-        "review_requested_by_session": r.name_in(task, "review_requested_by"),
-        "closed_by_session": r.name_in(task, "closed_by"),
-        "reviewed_at": task.text("reviewed_at"),
-        "closed_at": task.text("closed_at"),
-        "deleted_at": task.text("deleted_at"),
-        "created_branch": task.text("created_branch"),
-        "defer_until": task.text("defer_until"),
-        "due_date": task.text("due_date"),
+        "parent_id": r.name_in(task, Task::PARENT),
+        "sprint": task.text(Task::SPRINT),
+        "holder_session": task.state().holder().map(|holder| r.name(holder)),
+        "review_requested_by_session": r.name_in(task, Task::REVIEW_REQUESTED_BY),
+        "closed_by_session": r.name_in(task, Task::CLOSED_BY),
+        "reviewed_at": task.get(Task::REVIEWED_AT), "closed_at": task.state().closed_at(),
+        "deleted_at": task.get(Task::DELETED_AT),
+        "created_branch": task.text(Task::CREATED_BRANCH),
+        "defer_until": task.text(Task::DEFER_UNTIL),
+        "due_date": task.text(Task::DUE_DATE),
         "change": task.change(),
-        "delta": task.text("delta"),
-        "renamed_from": task.text("renamed_from"),
-        "not_work": task.value("not_work", None),
-        "stand_in": task.value("stand_in", None),
-        "checks": task.items("checks").map(|(check, _)| check).collect::<Value>(),
-        "rejection": task.text("rejection"),
-        "metadata": task.value("metadata", None),
+        "delta": task.get(Task::DELTA),
+        "renamed_from": task.text(Task::RENAMED_FROM),
+        "not_work": task.get(Task::NOT_WORK),
+        "stand_in": task.get(Task::STAND_IN),
+        "checks": task.keys(Task::CHECKS).collect::<Value>(),
+        "rejection": task.text(Task::REJECTION),
+        "metadata": task.fields.at(&Task::METADATA.slot()),
     });
     merged(always, present(when_set))
 }
@@ -104,12 +105,12 @@ pub fn log(r: &Reader, issue: &str, entry: &Entry) -> Value {
         "issue_id": issue,
         "session_id": r.name(entry.session),
         "message": entry.text,
-        "type": entry.category,
+        "type": entry.type_word(),
         "timestamp": entry.at,
     });
     merged(
         always,
-        present(json!({ "work_session_id": entry.detail_text("work_session"), "state": entry.state })),
+        present(json!({ "work_session_id": entry.log().map(|log| &log.work_session), "state": entry.state })),
     )
 }
 
@@ -121,20 +122,20 @@ pub fn handoff(r: &Reader, entry: &Entry) -> Value {
 }
 
 fn handoff_content(entry: &Entry) -> Value {
+    let handoff = entry.handoff().cloned().unwrap_or_default();
     json!({
         "timestamp": entry.at,
         "note": entry.text,
-        "automatic": entry.detail_flag("automatic"),
-        "done": entry.list("done"),
-        "remaining": entry.list("remaining"),
-        "decisions": entry.list("decisions"),
-        "uncertain": entry.list("uncertain"),
-        "blockers": entry.list("blockers"),
-        "duration_seconds": entry.detail.get("duration_seconds").unwrap_or(&json!(0)),
-        "branch": entry.detail_text("branch"),
-        "commit": entry.detail_text("commit"),
-        "dirty_count": entry.detail.get("dirty_count").unwrap_or(&json!(0)),
-        "dirty_files": entry.list("dirty_files"),
+        "automatic": entry.is_automatic(),
+        "done": handoff.done,
+        "remaining": handoff.remaining,
+        "decisions": handoff.decisions,
+        "uncertain": handoff.uncertain,
+        "blockers": handoff.blockers,
+        "duration_seconds": handoff.duration_seconds, "branch": handoff.branch,
+        "commit": entry.commit.as_str(),
+        "dirty_count": handoff.dirty_count.unwrap_or(0),
+        "dirty_files": handoff.dirty_files(),
     })
 }
 
@@ -143,34 +144,34 @@ pub fn entry(r: &Reader, entry: &Entry) -> Value {
     let always = json!({
         "id": entry.alias,
         "message": entry.text,
-        "type": entry.category,
+        "type": entry.type_word(),
         "session": r.name(entry.session),
         "timestamp": entry.at,
     });
     let when_set = json!({
         "state": entry.state,
         "resolution": entry.resolution,
-        "owner": entry.detail_text("owner"),
-        "commit": entry.detail_text("commit"),
+        "owner": entry.owner(),
+        "commit": entry.commit.as_str(),
     });
     merged(always, present(when_set))
 }
 
 pub fn checkpoint(r: &Reader, entry: &Entry) -> Value {
-    let count = |key| entry.detail.get(key).and_then(Value::as_u64).unwrap_or(0);
+    let state = State::of(entry);
     json!({
         "id": entry.alias,
         "issue_id": r.name(entry.subject),
-        "type": entry.category,
+        "type": entry.type_word(),
         "message": entry.text,
-        "session": if entry.session.is_nil() { String::new() } else { r.name(entry.session) },
+        "session": r.name(entry.session),
         "timestamp": entry.at,
-        "commit": entry.detail_text("commit"),
-        "branch": entry.detail_text("branch"),
-        "file_count": count("files"),
-        "skipped": entry.list("skipped"),
-        "skipped_count": count("skipped_count"),
-        "commit_count": count("commits"),
+        "commit": entry.commit.as_str(),
+        "branch": state.branch,
+        "file_count": state.files,
+        "skipped": state.skipped,
+        "skipped_count": state.skipped_count,
+        "commit_count": state.commits,
     })
 }
 
@@ -190,71 +191,72 @@ pub fn comment(r: &Reader, entry: &Entry) -> Value {
 }
 
 /// One of a task's linked files.
-pub fn file(task: &Task, path: &str, link: &Value) -> Value {
-    let text = |key: &str| link[key].as_str().unwrap_or("");
+pub fn file(task: &Task, path: &str, link: &FileLink) -> Value {
     json!({
         "id": ids::lengthened("ifl_", ids::derived(&format!("{} {path}", task.id)), 16),
         "issue_id": task.name,
         "file_path": path,
-        "role": text("role"),
-        "linked_sha": text("sha"),
-        "linked_at": text("linked_at"),
+        "role": link.role,
+        "linked_sha": link.sha,
+        "linked_at": link.linked_at.map(|at| at.to_string()).unwrap_or_default(),
     })
 }
 
-pub fn note(note: &Record) -> Value {
+pub fn note(note: &Note) -> Value {
     let always = json!({
         "id": note.name,
-        "title": note.text("title"),
-        "content": note.text("content"),
+        "title": note.text(Note::TITLE),
+        "content": note.text(Note::CONTENT),
         "created_at": note.created_at,
         "updated_at": note.updated_at,
-        "pinned": note.flag("pinned"),
-        "archived": note.flag("archived"),
+        "pinned": note.flag(Note::PINNED),
+        "archived": note.flag(Note::ARCHIVED),
     });
-    merged(always, present(json!({ "deleted_at": note.text("deleted_at") })))
+    merged(always, present(json!({ "deleted_at": note.get(Note::DELETED_AT) })))
 }
 
 /// Events hold no paths, so the worktree given is the one that the command runs in.
-pub fn work_session(r: &Reader, group: &Record) -> Value {
+pub fn work_session(r: &Reader, group: &WorkSession) -> Value {
     let always = json!({
         "id": group.name,
-        "name": group.text("name"),
-        "session_id": r.name_in(group, "session"),
-        "status": if group.time("ended_at").is_some() { "ended" } else { "active" },
-        "issues": group.references("tasks").into_iter().map(|id| r.name(id)).collect::<Value>(),
+        "name": group.text(WorkSession::NAME),
+        "session_id": r.name_in(group, WorkSession::SESSION),
+        "status": if group.get(WorkSession::ENDED_AT).is_some() { "ended" } else { "active" },
+        "issues": group.keys(WorkSession::TASKS).into_iter().map(|id| r.name(id)).collect::<Value>(),
         "started_at": group.created_at,
-        "start_sha": group.text("start_sha"),
+        "start_sha": group.text(WorkSession::START_SHA),
         "worktree_id": ids::lengthened("wt_", ids::derived(&r.app.worktree_key()), 12),
         "worktree_root": r.app.worktree_key(),
         "repo_root": r.app.home.root.to_string_lossy(),
     });
-    merged(always, present(json!({ "ended_at": group.text("ended_at"), "end_sha": group.text("end_sha") })))
+    merged(
+        always,
+        present(
+            json!({ "ended_at": group.get(WorkSession::ENDED_AT), "end_sha": group.text(WorkSession::END_SHA) }),
+        ),
+    )
 }
 
 /// A plan's two keys.
 pub fn plan(story: &Story) -> Value {
-    let step = |step: &Entry| {
-        let Entry { body, resolution, .. } = step;
-        json!({ "id": body.alias, "text": body.text, "status": body.state, "result": resolution })
-    };
+    let step = |step: &Entry| json!({ "id": step.alias, "text": step.text, "status": step.state, "result": step.resolution });
     json!({ "plan": story.plan().into_iter().map(step).collect::<Value>(), "next_step": story.next_step() })
 }
 
 /// `tree` is the worktree's hash, without which `stale` is null.
-pub fn evidence(r: &Reader, run: &Entry, tree: Option<&str>) -> Value {
+pub fn evidence(r: &Reader, (entry, run): (&Entry, &Evidence), tree: Option<&str>) -> Value {
     json!({
-        "id": run.alias,
-        "command": run.text,
-        "exit_code": run.number("exit_code"),
-        "stale": tree.map(|tree| crate::work::workflow::evidence::is_stale(run, tree)),
-        "duration_ms": run.number("duration_ms"),
-        "folder": run.detail_text("folder"),
-        "output": run.detail_text("output"),
-        "tree": run.detail_text("tree"),
-        "commit": run.detail_text("commit"),
-        "session": r.name(run.session),
-        "timestamp": run.at,
+        "id": entry.alias,
+        "command": entry.text,
+        "exit_code": run.exit_code,
+        "stale": tree.map(|tree| run.is_stale(tree)),
+        "duration_ms": run.duration_ms,
+        "folder": run.folder,
+        "output": run.output,
+        "tree": run.tree,
+        "commit": entry.commit.as_str(),
+        "session": r.name(entry.session),
+        "timestamp": entry.at,
     })
 }
 

@@ -20,7 +20,6 @@ use crate::model::time::span;
 use crate::model::values::Status;
 use crate::work::reports::report::Findings;
 use crate::work::tasks::graph::Diagram;
-use crate::work::workflow::evidence;
 
 const MOST_TASKS: usize = 100;
 const MOST_EPICS: usize = 25;
@@ -38,20 +37,21 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
             json!({
                 "text": safe(&entry.text),
                 "outcome": safe(&entry.resolution),
-                "type": entry.category,
+                "type": entry.type_word(),
                 "tag": tag(entry),
                 "stale": found.stale.contains(&entry.event),
                 "task": line(&r.name(entry.subject)),
-                "title": titles.get(&entry.subject).map(|title| fit(title, 60)),
+                "title": titles.get(&entry.task()).map(|title| fit(title, 60)),
                 "agent": found.lanes.get(&entry.session).map_or("".into(), |lane| line(&lane.agent)),
                 "at": minute(entry.at),
             })
         });
         json!({ "total": entries.len(), "rows": rows.collect::<Value>() })
     };
-    let outcome = |run: &Entry| match span_ms(run.number("duration_ms")) {
-        took if run.category == evidence::PASSED => format!("passed in {took}"),
-        took => format!("exit {} in {took}", run.number("exit_code")),
+    let outcome = |entry: &Entry| match entry.evidence() {
+        Some(run) if run.passed() => format!("passed in {}", span_ms(run.duration_ms)),
+        Some(run) => format!("exit {} in {}", run.exit_code, span_ms(run.duration_ms)),
+        None => String::new(),
     };
     let mut work: Vec<_> = found.work.iter().collect();
     work.sort_by_key(|task| {
@@ -86,7 +86,7 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
         "root": root.map(|task| json!({
             "id": line(&task.name),
             "status": task.status(),
-            "description": safe(task.text("description")),
+            "description": safe(task.text(Task::DESCRIPTION)),
         })),
         "made": minute(r.now.time),
         "zone": r.now.time.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
@@ -104,7 +104,7 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
         "tasks": { "total": work.len(), "rows": tasks.collect::<Value>() },
         "timeline": timeline::draw(r, found),
         "graph": graph::draw(diagram),
-        "open": entries(&found.open, |entry| entry.category.clone()),
+        "open": entries(&found.open, |entry| entry.type_word().into()),
         "decisions": entries(&found.decisions, |_| String::new()),
         "dead_ends": entries(&found.dead_ends, |_| String::new()),
         "evidence": entries(&found.evidence, outcome),

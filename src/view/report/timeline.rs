@@ -4,7 +4,7 @@ use chrono::Local;
 use serde_json::{Value, json};
 
 use crate::engine::Reader;
-use crate::model::event::kind;
+use crate::model::entry::{EntryKind, Transition};
 use crate::model::time::{Time, span};
 use crate::view::columns::fit;
 use crate::view::text::{line, minute};
@@ -55,11 +55,11 @@ pub fn draw(r: &Reader, found: &Findings) -> Value {
             json!({ "x": x(spell.from), "width": width, "tip": line(&tip), "task": fit(&r.name(spell.task), 10) })
         });
         let marks = marks.iter().rev().take(MOST_PER_LANE).map(|mark| {
-            let what = match mark.kind.as_str() {
-                kind::HANDOFF if mark.is_interruption() => "automatic handoff",
-                kind::HANDOFF => "handoff",
-                _ if mark.is_verdict() => mark.detail_text("transition"),
-                kind::STEP => "pushed step",
+            let what = match mark.kind() {
+                EntryKind::Handoff if mark.is_interruption() => "automatic handoff",
+                EntryKind::Handoff => "handoff",
+                _ if mark.is_verdict() => mark.transition().map_or("", Transition::as_str),
+                EntryKind::Step => "pushed step",
                 _ => "takeover",
             };
             let tip = format!("{}: {what} at {}", r.name(mark.subject), minute(mark.at));

@@ -5,11 +5,11 @@ use uuid::Uuid;
 
 use crate::engine::erasure::{LEAST_QUOTE_BYTES, erase_quotes};
 use crate::engine::{Reader, Writer};
-use crate::model::entry::Entry;
+use crate::model::entry::{Entry, EntryKind};
 use crate::model::erasure::{Written, written};
 use crate::model::error::{Reason, invalid, not_found, refuse, unless_refused};
-use crate::model::event::{Event, kind};
-use crate::model::ids::Kind;
+use crate::model::event::Event;
+use crate::model::ids::{Kind, NoteId, TaskId};
 
 pub enum Target<'a> {
     Entry,
@@ -21,9 +21,9 @@ pub enum Target<'a> {
 
 /// Erases the target and its quotes. Returns the record that they were on, and how many texts went.
 pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)> {
-    let record = || match unless_refused(w.find(Kind::Note, typed), &[Reason::NotFound])? {
-        Some(note) if unless_refused(w.find(Kind::Task, typed), &[Reason::NotFound])?.is_none() => Ok(note),
-        _ => w.find(Kind::Task, typed),
+    let record = || match unless_refused(w.find::<NoteId>(typed), &[Reason::NotFound])? {
+        Some(note) if unless_refused(w.find::<TaskId>(typed), &[Reason::NotFound])?.is_none() => Ok(note.0),
+        _ => w.find_of_kind(Kind::Task, typed),
     };
     let (subjects, secrets) = match *target {
         Target::Entry => entry_texts(w, typed)?,
@@ -54,7 +54,7 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
     let (mut subjects, mut texts) = (Vec::new(), Vec::<Vec<String>>::new());
     for (subject, id, part) in r.store.entries_with_alias(&typed.trim().to_lowercase())? {
         let Some(event) = r.store.event(id)? else { continue };
-        if event.kind == kind::CHECKPOINT && prose(&event).is_empty() {
+        if event.writes(EntryKind::Checkpoint) && prose(&event).is_empty() {
             let message = format!("{typed} is a checkpoint, whose files are never altered");
             return Err(invalid(message, "rotate the secret; `td gc` drops old checkpoints"));
         }
@@ -62,7 +62,7 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
         subjects.push(subject);
         texts.push(match part {
             0 => prose(&event).iter().map(|text| text.text.to_owned()).collect(),
-            _ => items.map(|entry| entry.body.text).collect(),
+            _ => items.map(|entry| entry.text).collect(),
         });
     }
     texts.dedup();

@@ -12,13 +12,14 @@ use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
 
-use crate::engine::foreign_events::{Intake, take_in};
+use crate::engine::foreign_events::{ForeignEvents, take_in};
 use crate::engine::{App, Writer, erasure, settings};
 use crate::formats::item::{Item, Who};
 use crate::formats::{Format, Source};
 use crate::meter::Meter;
-use crate::model::event::{Event, Set, kind};
-use crate::model::ids::{self, Kind};
+use crate::model::event::{Body, Event, Set};
+use crate::model::fields::Slot;
+use crate::model::ids::{self, Kind, SessionId, TaskId};
 use crate::model::record::Record;
 use crate::model::time::Time;
 
@@ -32,7 +33,7 @@ pub struct Options {
 #[derive(Default, Serialize)]
 pub struct Summary {
     /// How many of each thing were new, by its name in the singular.
-    pub added: BTreeMap<&'static str, usize>,
+    pub added: BTreeMap<String, usize>,
     /// How many of the new tasks are deleted ones.
     pub deleted: usize,
     /// Tasks that were here already and were left as they are; events, for an export of events.
@@ -47,7 +48,7 @@ pub struct Summary {
 pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
     let config = app.config()?;
     let write = |w: &Writer| {
-        let summary = take_in(w, |intake| Importer::run(w, intake, source, options.force))?;
+        let summary = take_in(w, |foreign| Importer::run(w, foreign, source, options.force))?;
         crate::work::specs::stand_ins::merge(w).map(|()| summary)
     };
     let mut summary = if options.dry_run { app.rehearse(write)? } else { app.write_or_start(write)? };
@@ -66,13 +67,13 @@ pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
 /// While it runs, the store's records are still those from before the import, `--force` aside.
 struct Importer<'a, 'b> {
     w: &'a Writer<'a>,
-    intake: &'a mut Intake<'b>,
+    foreign: &'a mut ForeignEvents<'b>,
     force: bool,
     summary: Summary,
     /// The source's records by their ids, each with a digest of its content.
     seen: HashMap<(Kind, String), (Uuid, u64)>,
     /// The session of each person met so far, and its actor.
-    people: HashMap<Who, (Uuid, String)>,
+    people: HashMap<Who, (SessionId, String)>,
     unlinked: Vec<links::Unlinked>,
     /// The records that `--force` changed.
     forced: std::collections::HashSet<Uuid>,
@@ -85,21 +86,29 @@ struct Importer<'a, 'b> {
 struct Stamp {
     at: Time,
     lamport: i64,
-    session: Uuid,
+    session: SessionId,
 }
 
 impl Stamp {
     /// Its place is by the source's time, and before every edit made in td.
-    fn new(at: Time, session: Uuid) -> Stamp {
+    fn new(at: Time, session: SessionId) -> Stamp {
         Stamp { at, lamport: (at.0 / 1000 - (1 << 53)).min(-(1 << 32)), session }
     }
 }
 
 impl Importer<'_, '_> {
-    fn run(w: &Writer, intake: &mut Intake, source: &Source, force: bool) -> Result<Summary> {
-        let (summary, seen, people, unlinked, forced, odd_statuses) = Default::default();
-        let mut importer =
-            Importer { w, intake, force, summary, seen, people, unlinked, forced, odd_statuses };
+    fn run(w: &Writer, foreign: &mut ForeignEvents, source: &Source, force: bool) -> Result<Summary> {
+        let mut importer = Importer {
+            w,
+            foreign,
+            force,
+            summary: Summary::default(),
+            seen: HashMap::new(),
+            people: HashMap::new(),
+            unlinked: Vec::new(),
+            forced: Default::default(),
+            odd_statuses: BTreeMap::new(),
+        };
         let meter = Meter::new("Reading records", None);
         source.read(&mut |item| {
             meter.step();
@@ -114,7 +123,7 @@ impl Importer<'_, '_> {
         }
         importer.summary.updated = importer.forced.len();
         if source.format != Format::Events {
-            let forced = w.store.tasks(importer.forced)?.len();
+            let forced = w.store.tasks(importer.forced.into_iter().map(TaskId))?.len();
             importer.summary.skipped = importer.summary.skipped.saturating_sub(forced);
         }
         Ok(importer.summary)
@@ -127,7 +136,7 @@ impl Importer<'_, '_> {
             Item::Stray(happening) => self.stray(happening)?,
             Item::Event(mut event) => {
                 self.w.app.redactor()?.body(&event.kind, &mut event.body);
-                if self.intake.add(&event)? { self.count("event") } else { self.summary.skipped += 1 }
+                if self.foreign.add(&event)? { self.count("event") } else { self.summary.skipped += 1 }
             }
             Item::Blob(blob) if self.w.store.put_blob(&blob)? => self.count("blob"),
             Item::Blob(_) => {}
@@ -137,8 +146,8 @@ impl Importer<'_, '_> {
         Ok(())
     }
 
-    fn count(&mut self, what: &'static str) {
-        *self.summary.added.entry(what).or_default() += 1;
+    fn count(&mut self, what: &str) {
+        *self.summary.added.entry(what.into()).or_default() += 1;
     }
 
     /// Writes the event that `id` stands for, and says whether it was new.
@@ -146,7 +155,7 @@ impl Importer<'_, '_> {
         self.w.app.redactor()?.body(kind, &mut body);
         let Stamp { at, lamport, session } = stamp;
         let (replica, kind) = (Uuid::nil(), kind.into());
-        self.intake.add_as_own(Event {
+        self.foreign.add_as_own(Event {
             id,
             command: id,
             replica,
@@ -162,37 +171,23 @@ impl Importer<'_, '_> {
 
     /// Writes an event whose id follows from all that it says. So clones that import different
     /// snapshots of one source never hold different events under one id.
-    fn state(&mut self, subject: Uuid, kind: &str, stamp: Stamp, body: impl Serialize) -> Result<bool> {
-        let body = serde_json::to_value(body)?;
+    fn state<B: Body>(&mut self, subject: Uuid, stamp: Stamp, body: B) -> Result<bool> {
+        let (kind, body) = (B::KIND, serde_json::to_value(body)?);
         let id = ids::derived(&format!("import {subject} {kind} {} {} {body}", stamp.lamport, stamp.session));
         self.write(id, subject, kind, stamp, body)
     }
 
     /// Gives a field or an item its first value. One that has, or ever had, a value is left alone.
-    fn fill(
-        &mut self,
-        record: &Record,
-        field: &str,
-        key: Option<&str>,
-        value: Value,
-        stamp: Stamp,
-    ) -> Result<bool> {
-        if !record.value(field, key).is_null() || record.head(field, key).is_some() {
+    fn fill(&mut self, record: &Record, slot: &Slot, value: Value, stamp: Stamp) -> Result<bool> {
+        if !record.fields.at(slot).is_null() || record.head(slot).is_some() {
             return Ok(false);
         }
-        let set = Set {
-            field: field.into(),
-            key: key.map(String::from),
-            value,
-            replaces: None,
-            settles: Vec::new(),
-        };
-        self.state(record.id, kind::SET, stamp, set)
+        self.state(record.id, stamp, Set::new(slot, value))
     }
 
     /// Changes a value by an ordinary edit of the caller's.
-    fn overwrite(&mut self, subject: Uuid, field: &str, key: Option<&str>, value: Value) -> Result<()> {
-        if self.w.put(subject, field, key, value)? {
+    fn overwrite(&mut self, subject: Uuid, slot: &Slot, value: Value) -> Result<()> {
+        if self.w.put(subject, slot, value)? {
             self.forced.insert(subject);
         }
         Ok(())

@@ -1,14 +1,14 @@
 //! Whose stops and hooks save a worktree as a task's code.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::save::Occasion;
 use super::{carriers, sharing};
 use crate::engine::{Reader, session};
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::Lineage;
-use crate::model::task::{IMPLEMENTER, Task};
+use crate::model::ids::TaskId;
+use crate::model::task::Task;
 
 /// The caller may save this worktree on a task.
 pub struct Access {
@@ -44,11 +44,11 @@ pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Acce
 }
 
 fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {
-    let Some(starter) = task.reference(IMPLEMENTER) else { return Ok(false) };
+    let Some(starter) = task.get(Task::IMPLEMENTER) else { return Ok(false) };
     Ok(!session::lineage(r)?.contains(&starter))
 }
 
-fn latest_here(r: &Reader) -> Result<Option<Uuid>> {
+fn latest_here(r: &Reader) -> Result<Option<TaskId>> {
     Ok(r.store.carried_in(&r.app.worktree_key(), 1)?.pop())
 }
 
@@ -58,7 +58,7 @@ fn is_untouched(r: &Reader, task: &Task) -> Result<bool> {
 }
 
 /// The tasks that a hook may have to save: the caller's, and the last one that was taken up here.
-pub fn watched(r: &Reader) -> Result<Vec<Uuid>> {
+pub fn watched(r: &Reader) -> Result<Vec<TaskId>> {
     let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
     let mut tasks = r.store.claims(session.id)?;
     let latest = r.store.tasks(latest_here(r)?)?.pop();

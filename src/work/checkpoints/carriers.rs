@@ -1,7 +1,6 @@
 //! Which worktree carries a task's code, and what claiming a task there means for that.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::look::{Brought, Care, Look, look};
 use super::restore_plan::{self, Mode};
@@ -9,12 +8,12 @@ use super::{commits, owed, repo, sharing};
 use crate::engine::{App, Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, State};
-use crate::model::entry::Entry;
-use crate::model::event::{Event, kind};
+use crate::model::entry::{Entry, EntryKind};
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 
 /// `None` unless this worktree has begun or restored the task.
-pub fn of(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
+pub fn of(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
     let Some(repo) = r.app.worktree() else { return Ok(None) };
     match r.store.carrier(&r.app.worktree_key(), task)? {
         Some(carrier) if carrier.is_from_upgrade => from_upgrade(r, task),
@@ -24,22 +23,23 @@ pub fn of(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
 }
 
 /// The worktree is taken to hold the last state that the older td recorded.
-fn from_upgrade(r: &Reader, task: Uuid) -> Result<Option<Carrier>> {
+fn from_upgrade(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
     let story = r.story(task)?;
     let last = Lineage::of(&story).up_to_upgrade();
     let carrier = fresh(r.app);
     // A newer worktree has that state only if it was restored, which left a safety checkpoint.
-    let last_seen_at = last.into_iter().chain(story.of_kind(kind::CHECKPOINT)).map(|entry| entry.at).max();
+    let last_seen_at =
+        last.into_iter().chain(story.of_kind(EntryKind::Checkpoint)).map(|entry| entry.at).max();
     if last.is_some() && carrier.worktree_made_at > last_seen_at {
         return Ok(None);
     }
-    let start = story.0.iter().rfind(|entry| entry.detail_text("transition") == "start");
+    let start = story.last_start();
     Ok(Some(Carrier {
         session: start.or(last).map(|entry| entry.session),
         parents: last.iter().map(|last| last.event).collect(),
         seen: last.map(State::of),
         source: Source::Taken,
-        began: start.map_or(carrier.began.clone(), |start| start.detail_text("commit").into()),
+        began: start.map_or(carrier.began.clone(), |start| start.commit.clone()),
         ..carrier
     }))
 }
@@ -54,7 +54,7 @@ pub fn fresh(app: &App) -> Carrier {
     }
 }
 
-pub fn put(w: &Writer, task: Uuid, carrier: &Carrier) -> Result<()> {
+pub fn put(w: &Writer, task: TaskId, carrier: &Carrier) -> Result<()> {
     w.store.put_carrier(&w.app.worktree_key(), task, carrier, w.now.time)
 }
 
@@ -74,7 +74,7 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
     sharing::note_claim(w, task.id)
 }
 
-pub fn note_given_back(w: &Writer, task: Uuid) -> Result<()> {
+pub fn note_given_back(w: &Writer, task: TaskId) -> Result<()> {
     for (worktree, carrier) in w.store.carriers_of(task)? {
         w.store.put_carrier(&worktree, task, &Carrier { is_given_back: true, ..carrier }, w.now.time)?;
     }
@@ -82,9 +82,10 @@ pub fn note_given_back(w: &Writer, task: Uuid) -> Result<()> {
 }
 
 /// The worktree that took this checkpoint goes on from its parents, and its files count as unsaved.
-pub fn note_undone(w: &Writer, task: Uuid, checkpoint: &Event) -> Result<()> {
+pub fn note_undone(w: &Writer, checkpoint: &Entry) -> Result<()> {
+    let task = checkpoint.task();
     for (worktree, carrier) in w.store.carriers_of(task)? {
-        if carrier.parents == [checkpoint.id] && carrier.source == Source::Taken {
+        if carrier.parents == [checkpoint.event] && carrier.source == Source::Taken {
             let parents = carrier.seen.as_ref().and_then(|seen| seen.parents.clone()).unwrap_or_default();
             w.store.put_carrier(&worktree, task, &Carrier { parents, seen: None, ..carrier }, w.now.time)?;
         }
@@ -102,7 +103,7 @@ pub fn head_for<'a>(lineage: &Lineage<'a>, carrier: Option<&Carrier>) -> Option<
 
 /// After a claim with no restore: the worktree goes on from the task's head if it has that code, and else from
 /// nothing. Returns the head, if its code is elsewhere.
-pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
+pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
     let (story, carrier) = app.read(|r| Ok((r.story(task)?, of(r, task)?)))?;
     let lineage = Lineage::of(&story);
     let (Some(head), Some(mut carrier)) = (head_for(&lineage, carrier.as_ref()), carrier) else {
@@ -111,7 +112,7 @@ pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
     let plan = app.read(|r| restore_plan::plan(r, &story, head, Mode::Resume)).ok();
     let is_here = plan.as_ref().is_some_and(|plan| plan.has_the_code());
     let (carries_head, state) = (carrier.parents.contains(&head.event), State::of(head));
-    let has_nothing_to_lose = head.kind == kind::CHECKPOINT && !state.has_work();
+    let has_nothing_to_lose = head.kind() == EntryKind::Checkpoint && !state.has_work();
     let is_behind = !carrier.parents.is_empty() && !carries_head;
     if is_here || has_nothing_to_lose {
         if !carries_head {
@@ -132,7 +133,7 @@ pub fn arrive(app: &App, task: Uuid) -> Result<Option<Entry>> {
 }
 
 /// Notes what the worktree holds, without a checkpoint, so that a later look can tell whether it has changed.
-pub fn remember(app: &App, task: Uuid, carrier: Carrier, look: Look) -> Result<()> {
+pub fn remember(app: &App, task: TaskId, carrier: Carrier, look: Look) -> Result<()> {
     let (repo, mut state) = (repo(app)?, State { began: carrier.began.clone(), ..look.state });
     commits::count(repo, &mut state)?;
     let carrier = Carrier { seen: Some(state), seen_at: Some(look.at), ..carrier };

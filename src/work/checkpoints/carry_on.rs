@@ -1,7 +1,6 @@
 //! What a worktree carries once a restore is done.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::look::{Brought, Care, look};
 use super::report::Restored;
@@ -10,8 +9,9 @@ use super::target::Sources;
 use super::{carriers, owed};
 use crate::engine::App;
 use crate::model::carrier::{Carrier, Source};
-use crate::model::checkpoint::{Lineage, SAFETY};
+use crate::model::checkpoint::{CheckpointKind, Lineage};
 use crate::model::entry::Entry;
+use crate::model::ids::EntryId;
 use crate::model::manifest::Name;
 
 pub struct Finished<'a> {
@@ -24,7 +24,7 @@ pub struct Finished<'a> {
 impl Finished<'_> {
     /// Says whether the worktree now holds a new state of the task: newer edits, a step back, or two heads joined.
     pub fn remember(&self, app: &App, mut carrier: Carrier, report: &mut Restored) -> Result<bool> {
-        let (Finished { entry, lineage, sources, .. }, task) = (self, self.entry.subject);
+        let (Finished { entry, lineage, sources, .. }, task) = (self, self.entry.task());
         let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).collect();
         let carried: Vec<_> =
             carrier.parents.iter().copied().filter(|parent| heads.contains(parent)).collect();
@@ -68,9 +68,9 @@ impl Finished<'_> {
     }
 
     /// A state that came only in part is not followed, so that nothing made here can bury the rest.
-    fn parents(&self, old: Vec<Uuid>, carried_heads: Vec<Uuid>) -> Vec<Uuid> {
+    fn parents(&self, old: Vec<EntryId>, carried_heads: Vec<EntryId>) -> Vec<EntryId> {
         let restored = self.entry.event;
-        if self.entry.category == SAFETY {
+        if self.entry.is_checkpoint(CheckpointKind::Safety) {
             Vec::new()
         } else if self.sources.is_whole() && self.lineage.get(restored).is_some() {
             [restored].into_iter().chain(carried_heads.into_iter().filter(|head| *head != restored)).collect()
@@ -82,7 +82,7 @@ impl Finished<'_> {
     fn has_brought(&self, path: &Name) -> bool {
         let Work { target, decided, .. } = self.work;
         let is_of_the_work = target.files.get(path) != target.head.get(path) || target.own.contains(path);
-        self.entry.category != SAFETY && is_of_the_work && !decided.newer.contains(path)
+        !self.entry.is_checkpoint(CheckpointKind::Safety) && is_of_the_work && !decided.newer.contains(path)
     }
 
     /// The work's files that HEAD lacks, and that git may therefore ignore.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::listing;
 use crate::engine::Reader;
 use crate::model::carrier::{Carrier, Source};
-use crate::model::checkpoint::{DROPPED, Lineage, State};
-use crate::model::entry::Entry;
+use crate::model::checkpoint::{Lineage, State};
+use crate::model::entry::{Entry, EntryState};
+use crate::model::ids::EntryId;
 use crate::model::manifest::{Content, Manifest, Name, Object};
 use crate::repo::Repo;
 use crate::repo::status::is_commit_id;
@@ -42,18 +42,18 @@ impl Earlier {
         // A head that was chosen against counts as earlier than the one that was kept.
         let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).chain([entry.event]).collect();
         let standing = lineage.up_to(&heads);
-        let is_given_up = |id: &Uuid| standing.iter().all(|state| state.event != *id);
+        let is_given_up = |id: &EntryId| standing.iter().all(|state| state.event != *id);
         let mut ends: Vec<_> =
             carrier.iter().flat_map(|here| here.parents.iter().copied()).filter(is_given_up).collect();
         let goes_on = ends.is_empty() && carrier.is_some_and(|here| !here.was_left);
         ends.push(entry.event);
         let (mut states, mut earlier) = (lineage.up_to(&ends), Earlier::default());
-        if let Some(first) = states.iter().position(|state| state.detail_flag("anew")) {
+        if let Some(first) = states.iter().position(|state| State::of(state).anew) {
             states.truncate(first + 1);
         }
         let had: BTreeSet<_> =
             carrier.iter().flat_map(|here| lineage.up_to(&here.parents)).map(|had| had.event).collect();
-        for state in states.iter().filter(|state| state.state != DROPPED) {
+        for state in states.iter().filter(|state| state.state != EntryState::Dropped) {
             listing(r, &State::of(state))?.iter().for_each(|manifest| earlier.add(manifest));
         }
         if let Some(shared) = states.iter().find(|state| goes_on && had.contains(&state.event)) {
@@ -75,7 +75,7 @@ impl Earlier {
         }
 
         let mut commits = BTreeSet::new();
-        let distinct = states.iter().filter(|state| commits.insert(state.detail_text("commit")));
+        let distinct = states.iter().filter(|state| commits.insert(state.commit.as_str()));
         let stands: Vec<_> = distinct.take(MOST_COMMITS).map(|state| State::of(state)).collect();
         let named = stands.iter().flat_map(|state| [state.commit.as_str(), &state.base]);
         let held = repo.held(&Vec::from_iter(named.filter(|commit| is_commit_id(commit))))?;

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
-use uuid::Uuid;
 
 use super::needed_blobs;
 use crate::engine::{App, Reader};
-use crate::model::checkpoint::{DROPPED, Lineage, SAFETY, State, kept};
-use crate::model::entry::Entry;
+use crate::model::checkpoint::{CheckpointKind, Lineage, State, kept};
+use crate::model::entry::{Entry, EntryState};
+use crate::model::ids::TaskId;
 
 #[derive(Default, Serialize)]
 pub struct Collected {
@@ -24,7 +24,7 @@ struct Survey {
     report: Collected,
     checkpoints: Vec<Entry>,
     /// Each a worktree and a task.
-    carriers: Vec<(String, Uuid)>,
+    carriers: Vec<(String, TaskId)>,
     blobs: Vec<String>,
 }
 
@@ -34,7 +34,7 @@ pub fn gc(app: &App, dry_run: bool) -> Result<Collected> {
     }
     app.write(|w| {
         let Survey { report, checkpoints, carriers, blobs } = survey(w)?;
-        w.as_nobody(|| checkpoints.iter().try_for_each(|entry| w.mark(entry, DROPPED, "")))?;
+        w.as_nobody(|| checkpoints.iter().try_for_each(|entry| w.mark(entry, EntryState::Dropped, "")))?;
         carriers.iter().try_for_each(|(worktree, task)| w.store.forget_carrier(worktree, *task))?;
         blobs.iter().try_for_each(|hash| w.store.delete_blob(hash))?;
         Ok(report)
@@ -46,14 +46,16 @@ fn survey(r: &Reader) -> Result<Survey> {
     let (keep, days) = (config.checkpoint_keep as i64, config.checkpoint_keep_days as i64);
     let is_unfinished =
         |task| Ok::<_, anyhow::Error>(r.store.task(task)?.is_none_or(|task| task.is_unfinished()));
-    let tasks: BTreeSet<_> = r.store.checkpoints_named("")?.iter().map(|entry| entry.subject).collect();
+    let tasks: BTreeSet<_> = r.store.checkpoints_named("")?.iter().map(|entry| entry.task()).collect();
     let (mut survey, mut staying, mut with_code) = (Survey::default(), Vec::new(), HashSet::new());
     for task in tasks {
         let (story, is_unfinished) = (r.story(task)?, is_unfinished(task)?);
         let needed = Lineage::of(&story).needed();
         for safety in [false, true] {
-            for (newer, entry) in
-                kept(&story).rev().filter(|entry| (entry.category == SAFETY) == safety).enumerate()
+            for (newer, entry) in kept(&story)
+                .rev()
+                .filter(|entry| entry.is_checkpoint(CheckpointKind::Safety) == safety)
+                .enumerate()
             {
                 let is_aged = r.now.time.seconds_since(entry.at) / 86_400 >= days;
                 let is_expired = match needed.contains(&entry.event) {

@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::carriers;
 use super::missing::Missing;
 use crate::engine::{Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
-use crate::model::checkpoint::{CODE_APART, DROPPED, Lineage, State};
-use crate::model::entry::{Entry, state};
+use crate::model::checkpoint::{Lineage, State};
+use crate::model::entry::{Entry, EntryKind, EntryState};
 use crate::model::error::invalid;
-use crate::model::event::kind;
+use crate::model::ids::TaskId;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
@@ -26,7 +25,7 @@ pub struct Heads {
     pub missing: Vec<Missing>,
 }
 
-pub fn heads(r: &Reader, task: Uuid, story: &Story) -> Result<Heads> {
+pub fn heads(r: &Reader, task: TaskId, story: &Story) -> Result<Heads> {
     let lineage = Lineage::of(story);
     let Some(head) = carriers::head_for(&lineage, carriers::of(r, task)?.as_ref()) else {
         return unsaved(r, story);
@@ -57,17 +56,16 @@ pub fn describe(r: &Reader, entry: &Entry) -> String {
 
 /// With no checkpoint, the record still knows the last commit that the task's worker wrote an entry on.
 fn unsaved(r: &Reader, story: &Story) -> Result<Heads> {
-    let is_start = |entry: &&Entry| entry.detail_text("transition") == "start";
+    let is_start = |entry: &&Entry| entry.is_start();
     let has_committed = |entry: &&Entry| {
         let start = story.0.iter().filter(is_start).find(|start| start.session == entry.session);
-        let is_from_elsewhere = entry.kind == kind::HANDOFF && !entry.detail_flag(CODE_APART);
-        is_from_elsewhere
-            || start.is_some_and(|start| start.detail_text("commit") != entry.detail_text("commit"))
+        let is_from_elsewhere = entry.handoff().is_some_and(|handoff| !handoff.code_apart);
+        is_from_elsewhere || start.is_some_and(|start| start.commit != entry.commit.as_str())
     };
     let placed =
         story.0.iter().rev().filter(|entry| is_placed(entry) && !is_start(entry)).find(has_committed);
     let Some((repo, entry)) = r.app.worktree().zip(placed) else { return Ok(Heads::default()) };
-    let commit = entry.detail_text("commit");
+    let commit = entry.commit.as_str();
     if repo.reaches(commit) {
         return Ok(Heads { state: Some(entry.clone()), missing: Vec::new() });
     }
@@ -84,34 +82,32 @@ fn unsaved(r: &Reader, story: &Story) -> Result<Heads> {
 }
 
 fn is_placed(entry: &Entry) -> bool {
-    !matches!(entry.kind.as_str(), kind::COMMENT | kind::CHECKPOINT)
-        && is_commit_id(entry.detail_text("commit"))
+    !matches!(entry.kind(), EntryKind::Comment | EntryKind::Checkpoint) && is_commit_id(entry.commit.as_str())
 }
 
 /// A commit on top of the head that no hook saw: the tip of its branch, or one that its author wrote an entry on.
 fn committed_since(r: &Reader, story: &Story, heads: &[&Entry], head: &Entry) -> Result<Option<Missing>> {
     let State { commit: saved, branch, .. } = State::of(head);
-    let Some(repo) = r.app.worktree().filter(|_| is_commit_id(&saved) && head.state != state::RESOLVED)
+    let Some(repo) = r.app.worktree().filter(|_| is_commit_id(&saved) && head.state != EntryState::Resolved)
     else {
         return Ok(None);
     };
     let is_later =
         |entry: &&Entry| entry.lamport > head.lamport && entry.session == head.session && is_placed(entry);
-    let mut candidates =
-        Vec::from_iter(story.0.iter().rfind(is_later).map(|entry| entry.detail_text("commit").to_owned()));
+    let mut candidates = Vec::from_iter(story.0.iter().rfind(is_later).map(|entry| entry.commit.clone()));
     let is_still_its_branch = |(_, carrier): &(String, Carrier)| {
         carrier.source == Source::Taken
             && carrier.parents == [head.event]
             && !carrier.was_left
             && !carrier.is_given_back
     };
-    if !branch.is_empty() && r.store.carriers_of(head.subject)?.iter().any(is_still_its_branch) {
+    if !branch.is_empty() && r.store.carriers_of(head.task())?.iter().any(is_still_its_branch) {
         candidates.extend(repo.commit_named(&format!("refs/heads/{branch}"))?);
     }
     let mut holders = repo.trunk()?.tips();
     holders.push(r.app.head().commit.clone());
     holders.extend(
-        repo.held(&Vec::from_iter(heads.iter().map(|head| head.detail_text("commit"))))?
+        repo.held(&Vec::from_iter(heads.iter().map(|head| head.commit.as_str())))?
             .into_iter()
             .map(String::from),
     );
@@ -139,7 +135,7 @@ pub fn rivals(r: &Reader) -> Result<Vec<Vec<Entry>>> {
 /// what a restore could not bring is given up.
 pub fn choose(w: &Writer, typed: &str) -> Result<Entry> {
     let chosen = super::find(w, Some(typed))?;
-    let story = w.story(chosen.subject)?;
+    let story = w.story(chosen.task())?;
     let lineage = Lineage::of(&story);
     let (own, rivals): (Vec<_>, Vec<_>) =
         lineage.heads().into_iter().partition(|head| head.event == chosen.event);
@@ -152,12 +148,14 @@ pub fn choose(w: &Writer, typed: &str) -> Result<Entry> {
     if rivals.is_empty() {
         let sources: BTreeSet<_> =
             State::of(&chosen).owed.iter().map(|part| part.from).chain([chosen.event]).collect();
-        let kept =
-            sources.into_iter().filter_map(|from| lineage.get(from)).filter(|from| from.state != DROPPED);
-        kept.into_iter().try_for_each(|from| w.mark(from, state::RESOLVED, ""))?;
-    } else if chosen.state == state::SUPERSEDED {
-        w.mark(&chosen, "", "")?;
+        let kept = sources
+            .into_iter()
+            .filter_map(|from| lineage.get(from))
+            .filter(|from| from.state != EntryState::Dropped);
+        kept.into_iter().try_for_each(|from| w.mark(from, EntryState::Resolved, ""))?;
+    } else if chosen.state == EntryState::Superseded {
+        w.mark(&chosen, EntryState::Standing, "")?;
     }
-    rivals.iter().try_for_each(|rival| w.mark(rival, state::SUPERSEDED, &chosen.alias))?;
+    rivals.iter().try_for_each(|rival| w.mark(rival, EntryState::Superseded, &chosen.alias))?;
     Ok(chosen)
 }

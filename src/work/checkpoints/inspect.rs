@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use uuid::Uuid;
 
 use super::{carriers, commits, content, is_rendered, listing, manifest, repo};
 use crate::engine::{App, Reader};
@@ -11,6 +10,7 @@ use crate::model::blob;
 use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::error::not_found;
+use crate::model::ids::TaskId;
 use crate::model::manifest::{Content, Name};
 use crate::repo::disk::Disk;
 use crate::repo::scratch::Scratch;
@@ -21,7 +21,7 @@ pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
     let changes = repo(app)?.changes()?;
     app.read(|r| {
         let carrier =
-            carriers::of(r, checkpoint.subject)?.filter(|here| here.parents.contains(&checkpoint.event));
+            carriers::of(r, checkpoint.task())?.filter(|here| here.parents.contains(&checkpoint.event));
         let foreign = carrier.as_ref().map(|here| here.foreign.clone()).unwrap_or_default();
         let state = carrier.and_then(|here| here.seen).unwrap_or_else(|| State::of(checkpoint));
         let mut manifest = listing(r, &state)?.unwrap_or_default();
@@ -47,7 +47,7 @@ pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
 }
 
 /// The paths that were dirty when this worktree was last looked at for the task. It runs no git.
-pub fn last_seen_dirty(r: &Reader, task: Uuid) -> Result<Option<Vec<String>>> {
+pub fn last_seen_dirty(r: &Reader, task: TaskId) -> Result<Option<Vec<String>>> {
     let Some(seen) = carriers::of(r, task)?.and_then(|carrier| carrier.seen) else { return Ok(None) };
     Ok(listing(r, &seen)?.map(|manifest| manifest.paths()))
 }
@@ -79,7 +79,7 @@ pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
 
 /// The saved bytes of one file, committed or not. `path` is from the root of the worktree.
 pub fn file(r: &Reader, checkpoint: &Entry, path: &str) -> Result<Vec<u8>> {
-    let (id, commit) = (&checkpoint.alias, checkpoint.detail_text("commit"));
+    let (id, commit) = (&checkpoint.alias, checkpoint.commit.as_str());
     let none = || {
         not_found(
             format!("{id} has no content for {path}"),

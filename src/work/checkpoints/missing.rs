@@ -11,7 +11,7 @@ use super::restore_plan::Work;
 use super::target::Sources;
 use crate::engine::Reader;
 use crate::model::carrier::Source;
-use crate::model::checkpoint::{Lineage, SAFETY, State};
+use crate::model::checkpoint::{CheckpointKind, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::some_of;
 use crate::model::lack::Kind;
@@ -54,7 +54,7 @@ impl Missing {
     }
 
     pub fn checkout(r: &Reader, entry: &Entry, error: &anyhow::Error) -> Missing {
-        let (said, resume) = (error.to_string(), format!("td resume {}", r.name(entry.subject)));
+        let (said, resume) = (error.to_string(), format!("td resume {}", r.name(entry.task())));
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
         let message = format!("no file of {} was restored, since {said:.160}", entry.alias);
         match said.to_lowercase().contains("lfs") {
@@ -77,11 +77,7 @@ impl Missing {
             }
         };
         let message = format!("commit {:.7}{branch} is not here, with the work in it; {why}", state.commit);
-        Missing::new(
-            Kind::Commit,
-            message,
-            format!("git fetch && td resume {} --sync", r.name(entry.subject)),
-        )
+        Missing::new(Kind::Commit, message, format!("git fetch && td resume {} --sync", r.name(entry.task())))
     }
 }
 
@@ -100,10 +96,10 @@ pub fn of_state(
         missing.push(Missing::new(
             Kind::Files,
             message,
-            format!("td resume {} --sync", r.name(entry.subject)),
+            format!("td resume {} --sync", r.name(entry.task())),
         ));
     }
-    if entry.category == SAFETY {
+    if entry.is_checkpoint(CheckpointKind::Safety) {
         return Ok(missing);
     }
     if !sources.has_commit {
@@ -129,7 +125,7 @@ pub fn of_state(
 
 /// The worktree of this machine that a checkpoint was taken in, for a shell, while it still has that state.
 fn origin(r: &Reader, entry: &Entry) -> Result<Option<String>> {
-    let mut carriers = r.store.carriers_of(entry.subject)?;
+    let mut carriers = r.store.carriers_of(entry.task())?;
     carriers.retain(|(worktree, carrier)| {
         let is_elsewhere = *worktree != r.app.worktree_key() && Path::new(worktree).exists();
         is_elsewhere && carrier.source == Source::Taken && carrier.parents == [entry.event]

@@ -33,10 +33,9 @@ use anyhow::Result;
 
 use crate::documents::digest::{Known, Origin};
 use crate::engine::{App, Reader};
-use crate::model::checkpoint::{DROPPED, Lineage, State};
-use crate::model::entry::Entry;
+use crate::model::checkpoint::{Lineage, State};
+use crate::model::entry::{Entry, EntryKind, EntryState};
 use crate::model::error::{Reason, invalid, not_found, refuse};
-use crate::model::event::kind;
 use crate::model::manifest::{self, Content, Manifest, Name};
 use crate::repo::Repo;
 use crate::work::sessions::focus;
@@ -100,11 +99,13 @@ fn blob(r: &Reader, checkpoint: &Entry, hash: &str) -> Result<Vec<u8>> {
 }
 
 fn manifest(r: &Reader, checkpoint: &Entry) -> Result<Manifest> {
-    if checkpoint.state == DROPPED {
+    if checkpoint.state == EntryState::Dropped {
         return Err(unusable(checkpoint, "it was dropped"));
     }
     let state = State::of(checkpoint);
-    if checkpoint.kind != kind::CHECKPOINT || (!state.is_dirty() && !r.store.has_blob(&state.manifest)?) {
+    if checkpoint.kind() != EntryKind::Checkpoint
+        || (!state.is_dirty() && !r.store.has_blob(&state.manifest)?)
+    {
         return Ok(Manifest::default());
     }
     Manifest::parse(&blob(r, checkpoint, &state.manifest)?).map_err(|why| unusable(checkpoint, &why))

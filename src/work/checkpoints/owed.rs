@@ -7,8 +7,8 @@ use super::target::Sources;
 use super::{REPOSITORY, listing, repo};
 use crate::engine::{App, Reader};
 use crate::model::carrier::Source;
-use crate::model::checkpoint::{DROPPED, Lineage, State};
-use crate::model::entry::{Entry, state};
+use crate::model::checkpoint::{Lineage, State};
+use crate::model::entry::{Entry, EntryState};
 use crate::model::lack::{Kind, Owed};
 use crate::model::manifest::{Name, Skipped};
 use crate::repo::Repo;
@@ -59,7 +59,7 @@ pub fn after_restore(
             owed = lacking;
         }
     }
-    let stands = |from: &Entry| from.state != DROPPED && from.state != state::RESOLVED;
+    let stands = |from: &Entry| from.state != EntryState::Dropped && from.state != EntryState::Resolved;
     owed.retain(|part| lineage.get(part.from).is_some_and(stands));
     Ok(owed)
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::access::Access;
 use super::detour::{Whereabouts, whereabouts};
@@ -14,8 +13,9 @@ use super::{commits, is_rendered, repo};
 use crate::engine::{App, session};
 use crate::model::blob;
 use crate::model::carrier::{Carrier, Home, Source};
-use crate::model::checkpoint::{Lineage, SAFETY, State};
-use crate::model::entry::{Entry, state};
+use crate::model::checkpoint::{CheckpointKind, Lineage, State};
+use crate::model::entry::{Entry, EntryState};
+use crate::model::ids::TaskId;
 use crate::model::manifest::{File, Name};
 use crate::model::save_choice::{Facts, Place, Urge, is_new_state};
 use crate::model::story::Story;
@@ -32,7 +32,7 @@ pub enum Verdict {
 
 pub struct Placing<'a> {
     pub app: &'a App,
-    pub task: Uuid,
+    pub task: TaskId,
     pub occasion: Occasion<'a>,
     pub access: &'a Access,
     pub carrier: &'a mut Carrier,
@@ -202,9 +202,9 @@ impl Placing<'_> {
 
     fn follows_the_newest(&self) -> Result<bool> {
         let kept = self.app.read(|r| r.store.kept_checkpoints(self.task))?;
-        let newest = kept.iter().rfind(|entry| entry.category != SAFETY);
+        let newest = kept.iter().rfind(|entry| !entry.is_checkpoint(CheckpointKind::Safety));
         Ok(newest.is_some_and(|newest| {
-            newest.state != state::SUPERSEDED && self.carrier.parents == [newest.event]
+            newest.state != EntryState::Superseded && self.carrier.parents == [newest.event]
         }))
     }
 

@@ -14,10 +14,9 @@ use super::target::Sources;
 use super::{carriers, commits, repo};
 use crate::engine::App;
 use crate::model::carrier::Carrier;
-use crate::model::checkpoint::{Lineage, SAFETY, State};
-use crate::model::entry::{Body, Entry};
+use crate::model::checkpoint::{CheckpointKind, Lineage, State};
+use crate::model::entry::{Entry, EntryKind};
 use crate::model::error::{Reason, refuse, some_of};
-use crate::model::event::kind;
 use crate::model::manifest::{self, Content, Name};
 use crate::model::story::Story;
 use crate::repo::changes::Change;
@@ -34,7 +33,7 @@ pub struct Prepared {
 /// Changes nothing.
 pub fn preview(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
     app.read(|r| {
-        let story = r.story(entry.subject)?;
+        let story = r.story(entry.task())?;
         Ok(Prepared { plan: plan(r, &story, entry, mode)?, entry: entry.clone(), story })
     })
 }
@@ -44,7 +43,7 @@ pub fn prepare(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
     let prepared = preview(app, entry, mode)?;
     let (id, edits) = (&entry.alias, &prepared.plan.report.in_the_way);
     if !edits.is_empty() && mode != Mode::Force {
-        let replace = match entry.kind == kind::CHECKPOINT {
+        let replace = match entry.kind() == EntryKind::Checkpoint {
             true => format!(", or run `td checkpoint restore {id} --force`, which saves them first"),
             false => String::new(),
         };
@@ -69,12 +68,12 @@ impl Prepared {
     pub fn carry_out(self, app: &App) -> Result<Restored> {
         let Prepared { entry, story, plan: Plan { mut report, sources, work } } = self;
         let Some(work) = work else { return Ok(report) };
-        let carrier = app.read(|r| carriers::of(r, entry.subject))?.unwrap_or_else(|| carriers::fresh(app));
+        let carrier = app.read(|r| carriers::of(r, entry.task()))?.unwrap_or_else(|| carriers::fresh(app));
         sweep_drafts(app, &carrier);
         if !work.steps.is_empty() || report.fast_forward.is_some() {
             let safety = begin(app, &entry, &sources, &work, &carrier)?;
             if let Err(error) = apply(app, &work) {
-                app.write(|w| carriers::put(w, entry.subject, &carrier))?;
+                app.write(|w| carriers::put(w, entry.task(), &carrier))?;
                 return Err(
                     error.context(format!("the restore was undone; {safety} also holds what was here"))
                 );
@@ -88,13 +87,13 @@ impl Prepared {
             .owed
             .iter()
             .filter_map(|part| lineage.get(part.from))
-            .filter(|from| from.detail.contains_key("operation"))
+            .filter(|from| State::of(from).operation.is_some())
         {
             let _ = app.read(|r| commits::revive(r, repo(app)?, &State::of(from)));
         }
         let finished = Finished { entry: &entry, lineage: &lineage, sources: &sources, work: &work };
         if finished.remember(app, carrier, &mut report)? {
-            save(app, entry.subject, Occasion::Stop, "")?;
+            save(app, entry.task(), Occasion::Stop, "")?;
         }
         Ok(report)
     }
@@ -158,17 +157,17 @@ fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Car
         None => (Some(state.clone()), None),
     };
     let text = format!("before restoring {}", entry.alias);
-    let body = Body { category: SAFETY.into(), text, detail: state.to_detail()?, ..Body::default() };
+    let body = state.clone().into_body(CheckpointKind::Safety);
     app.write(|w| {
         // The checkpoint may hold older renderings, which are then no hand edits.
         w.store.forget_last_texts(&app.worktree_key())?;
-        snapshot.store(w, entry.subject)?;
+        snapshot.store(w, entry.task())?;
         carriers::put(
             w,
-            entry.subject,
+            entry.task(),
             &Carrier { restoring: restoring.clone(), seen: seen.clone(), seen_at, ..carrier.clone() },
         )?;
-        w.as_nobody(|| Ok(w.enter(entry.subject, kind::CHECKPOINT, body.clone())?.body.alias))
+        w.as_nobody(|| Ok(w.enter(entry.task(), &text, body.clone())?.alias))
     })
 }
 

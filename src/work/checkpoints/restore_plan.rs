@@ -13,7 +13,7 @@ use super::target::{Sources, Target};
 use super::{content, owed, repo, trees, unusable};
 use crate::engine::Reader;
 use crate::model::blob;
-use crate::model::checkpoint::{Lineage, SAFETY, State};
+use crate::model::checkpoint::{CheckpointKind, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::{Reason, reason_of};
 use crate::model::lack::Owed;
@@ -160,7 +160,8 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
     };
     let stays_because = if target.is_behind { reason_to_stay(sources) } else { None };
     let forward = target.is_behind && stays_because.is_none();
-    let has_commits = sources.has_commit && !state.commit.is_empty() && entry.category != SAFETY;
+    let has_commits =
+        sources.has_commit && !state.commit.is_empty() && !entry.is_checkpoint(CheckpointKind::Safety);
     let brings_commits = has_commits
         && (target.is_behind || !steps.is_empty())
         && !sources.moves.as_ref().is_some_and(|moves| moves.went_on);
@@ -195,7 +196,7 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
             file.untracked && work.changes.get(&file.path).is_none_or(|here| here.is_in_index)
         }),
         skipped: super::listing(r, &State::of(entry))?.map_or_else(
-            || entry.list("skipped"),
+            || State::of(entry).skipped,
             |saved| names(&mut saved.skipped.iter().map(|file| &file.path)),
         ),
         ..Restored::default()

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::access::{Access, access};
 use super::commits::{self, NewPack};
@@ -12,9 +11,9 @@ use super::placing::{Placing, Verdict};
 use super::{carriers, owed, repo, sharing, thin};
 use crate::engine::{App, Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
-use crate::model::checkpoint::{AUTOMATIC, HANDOFF, MANUAL};
-use crate::model::entry::{Body, Entry};
-use crate::model::event::kind;
+use crate::model::checkpoint::CheckpointKind;
+use crate::model::entry::Entry;
+use crate::model::ids::TaskId;
 use crate::model::manifest::Name;
 use crate::model::save_choice::Urge;
 use crate::model::values::check_size;
@@ -60,19 +59,19 @@ impl Occasion<'_> {
         }
     }
 
-    fn category(self) -> &'static str {
+    fn kind(self) -> CheckpointKind {
         match self {
-            Occasion::Manual => MANUAL,
-            Occasion::Handoff => HANDOFF,
-            _ => AUTOMATIC,
+            Occasion::Manual => CheckpointKind::Manual,
+            Occasion::Handoff => CheckpointKind::Handoff,
+            _ => CheckpointKind::Automatic,
         }
     }
 }
 
 /// A look at the worktree for one task. It is taken before the write lock, since git may be slow.
 pub struct Pending {
-    task: Uuid,
-    category: &'static str,
+    task: TaskId,
+    kind: CheckpointKind,
     access: Access,
     /// The carrier as it is to be, but for the new checkpoint.
     carrier: Carrier,
@@ -91,7 +90,7 @@ pub struct Outcome {
 }
 
 /// Looks, and records what is new.
-pub fn save(app: &App, task: Uuid, occasion: Occasion, message: &str) -> Result<Outcome> {
+pub fn save(app: &App, task: TaskId, occasion: Occasion, message: &str) -> Result<Outcome> {
     check_size("message", message)?;
     for _ in 0..ATTEMPTS {
         let Some(pending) = Pending::look(app, task, occasion)? else { return Ok(Outcome::default()) };
@@ -118,7 +117,7 @@ pub fn save(app: &App, task: Uuid, occasion: Occasion, message: &str) -> Result<
 
 impl Pending {
     /// `None` when this worktree is not the caller's to save on that task.
-    pub fn look(app: &App, task: Uuid, occasion: Occasion) -> Result<Option<Pending>> {
+    pub fn look(app: &App, task: TaskId, occasion: Occasion) -> Result<Option<Pending>> {
         repo(app)?;
         let Some(access) = app.read(|r| access(r, &r.load(task)?, occasion))? else { return Ok(None) };
         let visit = || Carrier { is_visit: true, ..carriers::fresh(app) };
@@ -147,7 +146,7 @@ impl Pending {
             }
         }
         let is_due = matches!(verdict, Verdict::Record);
-        Ok(Some(Pending { task, category: occasion.category(), access, carrier, look, is_due, pack }))
+        Ok(Some(Pending { task, kind: occasion.kind(), access, carrier, look, is_due, pack }))
     }
 
     pub fn is_due(&self) -> bool {
@@ -181,8 +180,7 @@ impl Pending {
         snapshot.store(w, task)?;
         snapshot.say_skipped(w.app);
 
-        let (category, text, detail) = (self.category.into(), message.into(), state.to_detail()?);
-        let entry = w.enter(task, kind::CHECKPOINT, Body { category, text, detail, ..Body::default() })?;
+        let entry = w.enter(task, message, state.clone().into_body(self.kind.clone()))?;
         let is_mine = self.access.is_worker || self.carrier.session.is_none();
         let carrier = Carrier {
             session: if is_mine { Some(w.session()?) } else { self.carrier.session },

@@ -1,12 +1,12 @@
 //! Several tasks in one worktree, where each saves the others' files.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::{carriers, listing};
 use crate::engine::{Reader, Writer};
 use crate::model::carrier::Carrier;
 use crate::model::error::some_of;
+use crate::model::ids::TaskId;
 use crate::model::manifest::{File, Manifest};
 use crate::model::task::Task;
 
@@ -14,7 +14,7 @@ use crate::model::task::Task;
 const LATEST: i64 = 16;
 
 /// The other unfinished tasks that this worktree carries, the last to be taken up first.
-fn others(r: &Reader, task: Uuid) -> Result<Vec<(Task, Carrier)>> {
+fn others(r: &Reader, task: TaskId) -> Result<Vec<(Task, Carrier)>> {
     let mut others = Vec::new();
     for id in r.store.carried_in(&r.app.worktree_key(), LATEST)?.into_iter().filter(|other| *other != task) {
         if let Some(other) = r.store.task(id)?.filter(Task::is_unfinished) {
@@ -28,12 +28,12 @@ fn is_held_here((task, carrier): &(Task, Carrier)) -> bool {
     task.holder().is_some() && carrier.session == task.holder() && !carrier.is_visit
 }
 
-pub fn is_another_held_here(r: &Reader, task: Uuid) -> Result<bool> {
+pub fn is_another_held_here(r: &Reader, task: TaskId) -> Result<bool> {
     Ok(others(r, task)?.iter().any(is_held_here))
 }
 
 /// A task is taken up here: those that nobody holds here any more have been left.
-pub fn note_claim(w: &Writer, task: Uuid) -> Result<()> {
+pub fn note_claim(w: &Writer, task: TaskId) -> Result<()> {
     let (held, left): (Vec<_>, Vec<_>) = others(w, task)?.into_iter().partition(is_held_here);
     for (other, carrier) in left.into_iter().filter(|(_, carrier)| !carrier.was_left) {
         carriers::put(w, other.id, &Carrier { was_left: true, ..carrier })?;
@@ -42,7 +42,7 @@ pub fn note_claim(w: &Writer, task: Uuid) -> Result<()> {
 }
 
 /// The tasks whose files a save may hold: those held here, and the last one left if its edits are still here.
-pub fn note_save(w: &Writer, task: Uuid, saved: &Manifest) -> Result<Vec<Uuid>> {
+pub fn note_save(w: &Writer, task: TaskId, saved: &Manifest) -> Result<Vec<TaskId>> {
     let (mut sharers, left): (Vec<_>, Vec<_>) = others(w, task)?.into_iter().partition(is_held_here);
     if let Some((other, carrier)) = left.into_iter().next() {
         let theirs =
@@ -55,7 +55,7 @@ pub fn note_save(w: &Writer, task: Uuid, saved: &Manifest) -> Result<Vec<Uuid>> 
 }
 
 /// One caller that holds several tasks knows that they share its worktree.
-fn say<'a>(w: &Writer, task: Uuid, sharers: impl Iterator<Item = &'a Task>) -> Result<()> {
+fn say<'a>(w: &Writer, task: TaskId, sharers: impl Iterator<Item = &'a Task>) -> Result<()> {
     let me = w.session()?;
     let names: Vec<_> =
         sharers.filter(|other| other.holder() != Some(me)).map(|other| other.name.clone()).collect();

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::limits::{self, Room};
 use super::repo;
@@ -12,6 +11,7 @@ use crate::engine::{App, Writer};
 use crate::model::blob;
 use crate::model::checkpoint::State;
 use crate::model::error::some_of;
+use crate::model::ids::TaskId;
 use crate::model::manifest::{Content, File, Manifest, Mode, Name, Saved, Skipped};
 use crate::model::time::Time;
 use crate::repo::changes::{Change, Changes};
@@ -189,7 +189,7 @@ impl Snapshot {
         })
     }
 
-    pub fn store(&self, w: &Writer, task: Uuid) -> Result<()> {
+    pub fn store(&self, w: &Writer, task: TaskId) -> Result<()> {
         self.contents.iter().try_for_each(|(hash, content)| w.store.keep_content(task, hash, content))?;
         let manifest = serde_json::to_vec(&self.manifest)?;
         w.store.keep_content(task, &blob::hash(&manifest), &manifest)

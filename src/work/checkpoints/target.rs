@@ -10,7 +10,7 @@ use super::restore_plan::Mode;
 use super::{carriers, commits, listing, manifest, repo, trees, unusable};
 use crate::engine::Reader;
 use crate::model::carrier::{Carrier, Source};
-use crate::model::checkpoint::{Lineage, SAFETY, State};
+use crate::model::checkpoint::{CheckpointKind, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::manifest::{Manifest, Name};
 use crate::model::story::Story;
@@ -67,13 +67,13 @@ impl Sources {
         let (has_files, mut manifest) = (listed.is_some(), listed.unwrap_or_default());
         let (scratch, trunk, at) = (Scratch::beside(repo)?, repo.trunk()?, repo.head());
         let mut has_commit = commits::revive(r, &scratch, &state)?;
-        let carrier = carriers::of(r, entry.subject)?;
+        let carrier = carriers::of(r, entry.task())?;
         let earlier = Earlier::of(r, &scratch, &lineage, entry, carrier.as_ref())?;
 
         let had_it =
             |carrier: &Carrier| carrier.parents.iter().any(|parent| lineage.leads_to(entry.event, *parent));
-        let is_exact =
-            entry.category == SAFETY || (mode == Mode::Force && carrier.as_ref().is_some_and(had_it));
+        let is_exact = entry.is_checkpoint(CheckpointKind::Safety)
+            || (mode == Mode::Force && carrier.as_ref().is_some_and(had_it));
         // With no checkpoint, the state is only the commit of an entry that was written in the carrier.
         let carries = |carrier: &&Carrier| match lineage.get(entry.event) {
             Some(_) => carrier.parents.contains(&entry.event),
@@ -123,10 +123,10 @@ impl Sources {
 
     pub fn target(&self, r: &Reader, entry: &Entry, mode: Mode) -> Result<Target> {
         let Sources { scratch, state, manifest, at, .. } = self;
-        let has_commit = self.has_commit && entry.category != SAFETY;
+        let has_commit = self.has_commit && !entry.is_checkpoint(CheckpointKind::Safety);
         let base = match has_commit {
             true => scratch.with_objects(&state.commit, &[])?,
-            false if entry.category == SAFETY => scratch.with_objects(&at.commit, &[])?,
+            false if entry.is_checkpoint(CheckpointKind::Safety) => scratch.with_objects(&at.commit, &[])?,
             false => trees::stand_in_base(scratch, manifest, &at.commit)?,
         };
         let built = trees::build(r, scratch, entry, manifest, &base)?;
@@ -146,8 +146,10 @@ impl Sources {
             && !went_on
             && state.commit != at.commit
             && (at.commit.is_empty() || scratch.descends_from(&state.commit, &at.commit)?);
-        let needs_no_merge =
-            is_behind || at.commit.is_empty() || state.commit == at.commit || entry.category == SAFETY;
+        let needs_no_merge = is_behind
+            || at.commit.is_empty()
+            || state.commit == at.commit
+            || entry.is_checkpoint(CheckpointKind::Safety);
         let mut merged = if needs_no_merge {
             Merged { tree: built.tree.clone(), conflicts: BTreeSet::new(), labels: Default::default() }
         } else if has_history {

@@ -3,22 +3,23 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::needed_blobs;
 use crate::engine::Writer;
-use crate::model::checkpoint::{AUTOMATIC, DROPPED, Lineage, State, is_wipe};
-use crate::model::entry::Entry;
+use crate::model::checkpoint::{CheckpointKind, Lineage, State, is_wipe};
+use crate::model::entry::{Entry, EntryState};
+use crate::model::ids::TaskId;
 
 /// So many more than `checkpoint.keep` may gather, so that most saves have nothing to do here.
 const SLACK: usize = 6;
 /// So many older ones stay because someone may want to go back to them.
 const MOST_LANDMARKS: usize = 3;
 
-pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
+pub fn thin(w: &Writer, task: TaskId) -> Result<()> {
     let keep = w.app.config()?.checkpoint_keep as usize;
     let kept = w.store.kept_checkpoints(task)?;
-    let automatic: Vec<_> = kept.iter().filter(|entry| entry.category == AUTOMATIC).collect();
+    let automatic: Vec<_> =
+        kept.iter().filter(|entry| entry.is_checkpoint(CheckpointKind::Automatic)).collect();
     if automatic.len() <= keep.saturating_add(SLACK) {
         return Ok(());
     }
@@ -32,9 +33,10 @@ pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
         .map(|entry| entry.event)
         .chain(lineage.needed())
         .collect();
-    let (old, staying): (Vec<_>, Vec<_>) =
-        kept.iter().partition(|entry| entry.category == AUTOMATIC && !spared.contains(&entry.event));
-    w.as_nobody(|| old.iter().try_for_each(|entry| w.mark(entry, DROPPED, "")))?;
+    let (old, staying): (Vec<_>, Vec<_>) = kept
+        .iter()
+        .partition(|entry| entry.is_checkpoint(CheckpointKind::Automatic) && !spared.contains(&entry.event));
+    w.as_nobody(|| old.iter().try_for_each(|entry| w.mark(entry, EntryState::Dropped, "")))?;
 
     let seen = w.store.carriers_of(task)?.into_iter().filter_map(|(_, carrier)| carrier.seen);
     let Ok(needed) = needed_blobs(w, staying.into_iter().map(State::of).chain(seen))? else { return Ok(()) };
@@ -44,7 +46,7 @@ pub fn thin(w: &Writer, task: Uuid) -> Result<()> {
 
 /// The last save of a session, or the last before all uncommitted work was thrown away.
 fn is_landmark(before: &Entry, after: &Entry) -> bool {
-    before.category == AUTOMATIC
-        && before.state != DROPPED
+    before.is_checkpoint(CheckpointKind::Automatic)
+        && before.state != EntryState::Dropped
         && (before.session != after.session || is_wipe(before, after))
 }

@@ -5,16 +5,16 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
-use uuid::Uuid;
 
 use super::handoffs;
 use crate::engine::{App, Reader, Writer, session};
-use crate::model::checkpoint::{AUTOMATIC, MANUAL};
-use crate::model::entry::Entry;
-use crate::model::event::{Event, Marked, kind};
+use crate::model::checkpoint::CheckpointKind;
+use crate::model::entry::{Entry, EntryBody, EntryKind, EntryState};
+use crate::model::event::{Compacted, Event, Marked};
 use crate::model::handoff_text::Report;
-use crate::model::steps::{StepStatus, is_pending};
+use crate::model::ids::{SessionId, TaskId};
+use crate::model::session::Session;
+use crate::model::steps::is_pending;
 use crate::model::story::{Story, words_of};
 use crate::model::task::Task;
 use crate::work::checkpoints::{self, Occasion, Pending};
@@ -49,20 +49,20 @@ pub fn checkpoint(app: &App, occasion: Occasion) -> Result<Option<Duration>> {
     Ok(cost)
 }
 
-fn watched(app: &App) -> Result<Vec<Uuid>> {
+fn watched(app: &App) -> Result<Vec<TaskId>> {
     if app.worktree().is_none() { Ok(Vec::new()) } else { app.read(checkpoints::watched) }
 }
 
 /// A conversation that is resumed runs in a new process, which its claims must follow.
 pub fn return_to_session(app: &App) -> Result<()> {
-    if app.read(|r| Ok(session::current(r)?.is_some_and(|session| session.items("lost").next().is_none())))? {
+    if app.read(|r| Ok(session::current(r)?.is_some_and(|session| !session.has(Session::LOST))))? {
         app.write(|w| w.session().map(drop))?;
     }
     Ok(())
 }
 
 fn is_live(r: &Reader) -> Result<bool> {
-    Ok(session::current(r)?.is_some_and(|session| session.time("ended_at").is_none()))
+    Ok(session::current(r)?.is_some_and(|session| !session.has_ended()))
 }
 
 /// Checkpoints, and hands off whatever was done since the last handoff. Says whether there was any.
@@ -92,7 +92,7 @@ pub fn exit(app: &App) -> Result<()> {
         return Ok(());
     }
     let watched = watched(app)?;
-    let end = |w: &Writer| w.set(w.session()?, "ended_at", w.now.time).map(drop);
+    let end = |w: &Writer| w.set(w.session()?, Session::ENDED_AT, w.now.time).map(drop);
     let left = app.write(|w| {
         w.exempt_from_undo();
         let (mut held, mut unreported) = (Vec::new(), Vec::new());
@@ -128,43 +128,49 @@ pub fn exit(app: &App) -> Result<()> {
 }
 
 fn is_work(event: &Event) -> bool {
-    match event.kind.as_str() {
-        kind::LOG => !event.body["transition"].is_string(),
-        kind::CHECKPOINT => event.body["type"] == AUTOMATIC || event.body["type"] == MANUAL,
-        other => matches!(other, kind::STEP | kind::MARKED | kind::EVIDENCE),
+    let Some(entry) = event.entry() else { return event.is::<Marked>() };
+    match entry.body {
+        EntryBody::Log(log) => log.transition.is_none(),
+        EntryBody::Checkpoint(checkpoint) => {
+            matches!(checkpoint.kind, CheckpointKind::Automatic | CheckpointKind::Manual)
+        }
+        EntryBody::Step(_) | EntryBody::Evidence(_) => true,
+        EntryBody::Handoff(_)
+        | EntryBody::Item(_)
+        | EntryBody::Comment
+        | EntryBody::Review(_)
+        | EntryBody::Unknown(_) => false,
     }
 }
 
+/// The events after the last one that `is_boundary`, or all of them.
+fn after_last(events: &[Event], is_boundary: impl Fn(&Event) -> bool) -> &[Event] {
+    &events[events.iter().rposition(is_boundary).map_or(0, |place| place + 1)..]
+}
+
+/// Says whether there was work to hand off.
 fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> Result<bool> {
     let (story, events, me) = (w.story(task.id)?, w.store.events_of(task.id)?, w.session()?);
-    let after = |wanted: &str| {
-        &events[events.iter().rposition(|event| event.kind == wanted).map_or(0, |place| place + 1)..]
-    };
-    let since = after(kind::HANDOFF);
+    let since = after_last(&events, |event| event.writes(EntryKind::Handoff));
     let holds = task.holder() == Some(me);
-    let left_at = story
-        .0
-        .iter()
-        .rfind(|entry| entry.kind == kind::HANDOFF || entry.detail_text("transition") == "start");
-    let has_committed =
-        holds && left_at.is_some_and(|entry| entry.detail_text("commit") != w.app.head().commit);
+    let left_at = story.0.iter().rfind(|entry| entry.kind() == EntryKind::Handoff || entry.is_start());
+    let has_committed = holds && left_at.is_some_and(|entry| entry.commit != w.app.head().commit);
     // An exit's checkpoint comes after its handoff, and is no news to the next holder.
-    let counts = |event: &Event| {
-        event.session == me || (holds && event.kind != kind::CHECKPOINT && !event.session.is_nil())
-    };
+    let is_news_to_holder =
+        |event: &Event| !event.writes(EntryKind::Checkpoint) && event.session != SessionId::NOBODY;
+    let counts = |event: &Event| event.session == me || (holds && is_news_to_holder(event));
     let has_worked = has_committed || since.iter().any(|event| is_work(event) && counts(event));
     if has_worked {
         handoff_entry::automatic(w, task, &report(&story, since, why), dirty)?;
     }
+    let has_gone_on = || {
+        after_last(&events, Event::is::<Compacted>)
+            .iter()
+            .any(|event| is_work(event) || event.writes(EntryKind::Log))
+    };
     match why {
-        Pause::Compaction(Some(trigger))
-            if after(kind::COMPACTED).iter().any(|event| is_work(event) || event.kind == kind::LOG) =>
-        {
-            w.append(
-                task.id,
-                kind::COMPACTED,
-                json!({ "trigger": trigger.chars().take(40).collect::<String>() }),
-            )?;
+        Pause::Compaction(Some(trigger)) if has_gone_on() => {
+            w.append(task.id, Compacted { trigger: trigger.chars().take(40).collect() })?
         }
         Pause::Exit if holds => claims::release(w, task, "handed off")?,
         _ => {}
@@ -174,14 +180,10 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
 
 fn report(story: &Story, since: &[Event], why: Pause) -> Report {
     let is_new = |entry: &&Entry| since.first().is_some_and(|first| entry.lamport >= first.lamport);
-    let settled: Vec<_> = since
-        .iter()
-        .filter_map(|event| event.body_of::<Marked>(kind::MARKED))
-        .map(|mark| mark.entry)
-        .collect();
+    let settled: Vec<_> =
+        since.iter().filter_map(|event| event.body_as::<Marked>()).map(|mark| mark.entry).collect();
     let plan = story.plan();
-    let done =
-        plan.iter().filter(|step| step.state == StepStatus::Done.as_str() && settled.contains(&step.event));
+    let done = plan.iter().filter(|step| step.state == EntryState::Done && settled.contains(&step.event));
     let mut remaining: Vec<_> =
         plan.iter().filter(|step| is_pending(step)).map(|step| step.text.clone()).collect();
     // Naming what remains replaces the earlier list, so what a written handoff left is named again.
@@ -200,15 +202,12 @@ fn report(story: &Story, since: &[Event], why: Pause) -> Report {
             text.into()
         }
     };
-    let logs = story
-        .of_kind(kind::LOG)
-        .filter(is_new)
-        .filter(|entry| entry.category == "progress" && entry.detail_text("transition").is_empty());
+    let logs = story.of_kind(EntryKind::Log).filter(is_new).filter(|entry| entry.is_logged_progress());
     let logs: Vec<_> =
         logs.rev().take(QUOTED.0).map(|entry| format!("Logged: {}", quote(&entry.text))).collect();
     note.extend(logs.into_iter().rev());
-    let runs = crate::work::workflow::evidence::latest(story).into_iter().filter(is_new).rev().take(QUOTED.0);
-    note.extend(runs.map(|run| format!("`{}` {}.", quote(&run.text), run.category)));
+    let runs = story.latest_runs().into_iter().map(|(entry, _)| entry).filter(is_new).rev().take(QUOTED.0);
+    note.extend(runs.map(|run| format!("`{}` {}.", quote(&run.text), run.type_word())));
     Report {
         note: note.join("\n"),
         done: done.map(|step| step.text.clone()).collect(),

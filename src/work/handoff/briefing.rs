@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::{Reader, session};
-use crate::model::record::Record;
+use crate::model::session::Session;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
@@ -13,7 +13,7 @@ use crate::work::tasks::listing::{self, Page};
 use crate::work::workflow::claims::{self, Holder};
 
 pub struct Situation {
-    pub session: Record,
+    pub session: Session,
     pub current: Option<(Task, Story)>,
     /// The other tasks in the caller's hand.
     pub others: Vec<Task>,

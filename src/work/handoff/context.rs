@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::{ephemeral, related};
 use crate::engine::{App, Reader, session};
 use crate::model::entry::Entry;
-use crate::model::event::{fields, kind};
-use crate::model::record::Record;
-use crate::model::session::Ephemeral;
+use crate::model::event::Truncated;
+use crate::model::ids::{SessionId, TaskId};
+use crate::model::session::{Ephemeral, Session};
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::commits::Progress;
@@ -29,7 +28,7 @@ pub struct Context {
     /// The unfinished tasks that it waits for, itself or through an ancestor.
     pub waits_for: Vec<Task>,
     pub dependents: Vec<Task>,
-    pub sessions: HashMap<Uuid, Record>,
+    pub sessions: HashMap<SessionId, Session>,
     pub placement: Placement,
     /// The decisions and dead ends of related tasks, each with its task's id.
     pub inherited: Vec<(String, Entry)>,
@@ -48,7 +47,7 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
             slot.insert(
                 r.store
                     .record(entry.session)?
-                    .unwrap_or_else(|| Record { name: r.name(entry.session), ..Record::default() }),
+                    .unwrap_or_else(|| Session { name: r.name(entry.session), ..Session::default() }),
             );
         }
     }
@@ -72,10 +71,10 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
 
 /// Records for traces that the caller was given a page with parts left out. Call it outside any transaction.
 /// It is part of a read, so a store that is missing, busy or read-only is passed over.
-pub fn note_truncation(app: &App, task: Uuid, budget: usize) {
+pub fn note_truncation(app: &App, task: TaskId, budget: usize) {
     app.write_in_passing(|w| {
-        let body = fields! { "budget": budget, "reader": session::own(w)?.id };
-        w.as_nobody(|| w.append(task, kind::TRUNCATED, body)).map(drop)
+        let body = Truncated { budget, reader: session::own(w)?.id };
+        w.as_nobody(|| w.append(task, body))
     });
 }
 
@@ -97,14 +96,14 @@ impl Context {
     }
 
     pub fn tree(&self, app: &App) -> Option<Tree<'_>> {
-        let start = self.story.0.iter().rfind(|entry| entry.detail_text("transition") == "start")?;
+        let start = self.story.last_start()?;
         let repo = app.repo.as_ref()?;
         let dirty =
             repo.dirty().inspect_err(|error| app.notice(format!("`git` is left out: {error}"))).ok()?;
         Some(Tree {
             start,
             dirty_files: dirty.len(),
-            progress: repo.progress_since(start.detail_text("commit")).unwrap_or_default(),
+            progress: repo.progress_since(start.commit.as_str()).unwrap_or_default(),
         })
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::{App, Writer};
 use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::handoff_text::Report;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::work::checkpoints::{Occasion, Pending};
 use crate::work::sessions::focus;
@@ -19,7 +19,7 @@ use crate::work::workflow::{claims, handoff_entry};
 pub struct Uncommitted {
     /// `None` when git could not tell.
     paths: Option<Vec<String>>,
-    looks: HashMap<Uuid, Pending>,
+    looks: HashMap<TaskId, Pending>,
 }
 
 impl Uncommitted {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::{Reader, Writer};
-use crate::model::entry::{Body, Entry, state};
+use crate::model::entry::{Entry, EntryState, Log};
 use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::ids;
 use crate::model::task::Task;
@@ -23,9 +23,7 @@ pub fn note(
         return Err(invalid("only a question or a blocker has an owner", "add --question"));
     }
     let old = supersedes.map(|typed| find_entry(w, typed)).transpose()?;
-    if let Some(old) = old
-        .as_ref()
-        .filter(|old| category != LogType::Decision || !old.is(LogType::Decision) || !old.state.is_empty())
+    if let Some(old) = old.as_ref().filter(|old| category != LogType::Decision || !old.is_standing_decision())
     {
         let hint =
             "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
@@ -37,14 +35,13 @@ pub fn note(
     if category == LogType::Hypothesis {
         super::related::warn_if_tried(w, task, text)?;
     }
-    let entry = entries::log(
-        w,
-        task,
-        Body::log(category, text)
-            .with("owner", owner)
-            .with("supersedes", old.as_ref().map(|old| old.alias.as_str())),
-    )?;
-    old.iter().try_for_each(|old| w.mark(old, state::SUPERSEDED, &entry.alias)).map(|()| entry)
+    let log = Log {
+        owner: owner.unwrap_or("").into(),
+        supersedes: old.as_ref().map(|old| old.alias.clone()).unwrap_or_default(),
+        ..Log::of(category)
+    };
+    let entry = entries::log(w, task, text, log)?;
+    old.iter().try_for_each(|old| w.mark(old, EntryState::Superseded, &entry.alias)).map(|()| entry)
 }
 
 /// The entry that `typed` names, among those that can be resolved or superseded.
@@ -78,9 +75,9 @@ fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
 pub fn settle(w: &Writer, typed: &str, text: &str) -> Result<Entry> {
     let entry = find_entry(w, typed)?;
     resolve(w, &entry, text)?;
-    if w.store.task(entry.subject)?.is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
+    if w.store.task(entry.task())?.is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
     {
-        let id = w.name(entry.subject);
+        let id = w.name(entry.task());
         w.app.notice(format!("the status of {id} is still blocked; `td unblock {id}` lifts it"));
     }
     Ok(entry)
@@ -90,8 +87,8 @@ pub fn settle(w: &Writer, typed: &str, text: &str) -> Result<Entry> {
 fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
     check_size("resolution", text)?;
     if !entry.is_open() {
-        let why = if entry.state.is_empty() {
-            format!("is a {}", entry.category)
+        let why = if entry.state == EntryState::Standing {
+            format!("is a {}", entry.type_word())
         } else {
             format!("is already {}", entry.state)
         };
@@ -100,5 +97,5 @@ fn resolve(w: &Writer, entry: &Entry, text: &str) -> Result<()> {
             "record more with `td log`",
         ));
     }
-    w.mark(entry, state::RESOLVED, text)
+    w.mark(entry, EntryState::Resolved, text)
 }

@@ -1,10 +1,10 @@
 //! The decisions and dead ends of the tasks around a task, so that none is paid for twice.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::Reader;
 use crate::model::entry::Entry;
+use crate::model::ids::TaskId;
 use crate::model::resemblance;
 use crate::model::task::Task;
 
@@ -12,13 +12,9 @@ use crate::model::task::Task;
 const MOST_KIN: usize = 200;
 
 /// The ancestors, and the tasks joined to it by a dependency or a link.
-fn related(task: &Task, ancestors: &[Task], dependents: Vec<Uuid>) -> Vec<Uuid> {
+fn related(task: &Task, ancestors: &[Task], dependents: Vec<TaskId>) -> Vec<TaskId> {
     let mut seen = std::collections::HashSet::from([task.id]);
-    let ids = ancestors
-        .iter()
-        .map(|above| above.id)
-        .chain(task.references("depends"))
-        .chain(task.references("links"));
+    let ids = ancestors.iter().map(|above| above.id).chain(task.dependencies()).chain(task.keys(Task::LINKS));
     ids.chain(dependents).filter(|id| seen.insert(*id)).collect()
 }
 
@@ -26,7 +22,7 @@ fn related(task: &Task, ancestors: &[Task], dependents: Vec<Uuid>) -> Vec<Uuid> 
 pub fn inherited(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Vec<(String, Entry)>> {
     let mut found = Vec::new();
     for id in related(task, ancestors, r.store.dependents(task.id)?) {
-        found.extend(r.store.lessons(id)?.into_iter().map(|entry| (r.name(id), entry)));
+        found.extend(r.store.decisions_and_dead_ends(id)?.into_iter().map(|entry| (r.name(id), entry)));
     }
     Ok(found)
 }
@@ -40,7 +36,7 @@ pub fn warn_if_tried(r: &Reader, task: &Task, idea: &str) -> Result<()> {
     }
     let mut dead_ends = Vec::new();
     for id in subjects {
-        dead_ends.extend(r.store.lessons(id)?.into_iter().filter(Entry::is_dead_end));
+        dead_ends.extend(r.store.decisions_and_dead_ends(id)?.into_iter().filter(Entry::is_dead_end));
     }
     if let Some(place) = resemblance::most_like(idea, dead_ends.iter().map(|entry| entry.text.as_str())) {
         let entry = &dead_ends[place];

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::briefing;
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::{Reason, refuse};
+use crate::model::ids::TaskId;
 use crate::model::lack::Kind;
 use crate::model::task::Task;
 use crate::repo::commits::Since;
@@ -27,7 +27,7 @@ pub struct Options {
 }
 
 pub struct Resumed {
-    pub task: Uuid,
+    pub task: TaskId,
     /// The state that is the task's work, if it has one.
     pub state: Option<Entry>,
     pub restored: Option<Restored>,
@@ -65,19 +65,19 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
         (None, Some(state)) => _ = missing.splice(..0, left_unrestored(app, &task, state)?),
         (None, None) => {}
     }
-    let left_at = story.handoffs().next_back().or(state.as_ref()).or(story.last_placed());
+    let left_at = story.last_handoff().or(state.as_ref()).or(story.last_placed());
     let own_commits: Vec<_> = state
         .iter()
         .flat_map(|state| Lineage::of(&story).up_to(&[state.event]))
-        .filter(|state| state.number("commits") > 0)
-        .map(|state| state.detail_text("commit"))
+        .filter(|state| State::of(state).commits > 0)
+        .map(|state| state.commit.as_str())
         .collect();
     let own_commits = Vec::from_iter(BTreeSet::from_iter(own_commits));
     let since = app
         .repo
         .as_ref()
         .zip(left_at)
-        .and_then(|(repo, entry)| repo.since(entry.detail_text("commit"), &own_commits));
+        .and_then(|(repo, entry)| repo.since(entry.commit.as_str(), &own_commits));
     let has_work = state.as_ref().is_some_and(|state| State::of(state).has_work());
     Ok(Resumed {
         task: task.id,
@@ -88,7 +88,7 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     })
 }
 
-fn claim(app: &App, task: Uuid, options: Options) -> Result<()> {
+fn claim(app: &App, task: TaskId, options: Options) -> Result<()> {
     let how = claims::Start { force: options.force, reason: None };
     if options.sync {
         sync::claim_after_sync(app, task, how)?;

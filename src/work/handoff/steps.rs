@@ -4,10 +4,8 @@ use anyhow::Result;
 
 use super::related;
 use crate::engine::{Reader, Writer};
-use crate::model::entry::{Body, Entry};
+use crate::model::entry::{Anchor, Entry, EntryBody, EntryState, Step};
 use crate::model::error::{Reason, not_found, refuse};
-use crate::model::event::kind;
-use crate::model::steps::StepStatus;
 use crate::model::story::words_of;
 use crate::model::task::Task;
 use crate::model::values::{check_size, check_text};
@@ -24,20 +22,15 @@ pub enum Place<'a> {
 pub fn add(w: &Writer, task: &Task, texts: &[String], place: Place) -> Result<Vec<Entry>> {
     let mut anchor = match place {
         Place::Last => None,
-        Place::Top => w.story(task.id)?.top_step().map(|top| ("before", top.event)),
-        Place::After(typed) => Some(("after", find(w, task, Some(typed))?.event)),
+        Place::Top => w.story(task.id)?.top_step().map(|top| Anchor::Before(top.event)),
+        Place::After(typed) => Some(Anchor::After(find(w, task, Some(typed))?.event)),
     };
     let mut added = Vec::new();
     for text in texts {
         check_text("step", text)?;
         related::warn_if_tried(w, task, text)?;
-        let body = Body { text: text.clone(), state: StepStatus::Pending.to_string(), ..Body::default() };
-        let step = w.enter(
-            task.id,
-            kind::STEP,
-            anchor.iter().fold(body, |body, (side, other)| body.with(side, other.to_string())),
-        )?;
-        anchor = anchor.map(|_| ("after", step.event));
+        let step = w.enter(task.id, text, EntryBody::Step(Step { anchor }))?;
+        anchor = anchor.map(|_| Anchor::After(step.event));
         added.push(step);
     }
     Ok(added)
@@ -82,11 +75,11 @@ pub fn find(r: &Reader, task: &Task, typed: Option<&str>) -> Result<Entry> {
 }
 
 /// `result` is kept with the step. The history keeps any earlier one.
-pub fn settle(w: &Writer, step: &Entry, status: StepStatus, result: Option<&str>) -> Result<()> {
+pub fn settle(w: &Writer, step: &Entry, status: EntryState, result: Option<&str>) -> Result<()> {
     check_size("result", result.unwrap_or(""))?;
-    if step.state == status.as_str() && result.is_none() {
+    if step.state == status && result.is_none() {
         w.app.notice(format!("that step is already {status}"));
         return Ok(());
     }
-    w.mark(step, status.as_str(), result.unwrap_or(""))
+    w.mark(step, status, result.unwrap_or(""))
 }

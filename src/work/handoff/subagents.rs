@@ -1,36 +1,37 @@
 //! A subagent is a child session of the caller that spawned it, with that caller's task as its own.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::{App, Writer, session};
-use crate::model::entry::Body;
+use crate::model::entry::Log;
+use crate::model::ids::{SessionId, TaskId};
+use crate::model::session::Session;
 use crate::model::values::{LogType, MAX_TEXT_BYTES};
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 use crate::work::workflow::claims;
 
 /// The parent's session and task, if it has one. Of several, the last that it touched.
-fn assignment(parent: &App) -> Result<Option<(Uuid, Uuid)>> {
+fn assignment(parent: &App) -> Result<Option<(SessionId, TaskId)>> {
     parent.read(|r| {
         let hand = focus::hand(r)?;
         Ok(Some(session::own(r)?.id).zip(hand.current.as_ref().or(hand.tasks.first()).map(|task| task.id)))
     })
 }
 
-fn adopt(w: &Writer, (parent, task): (Uuid, Uuid), role: &str) -> Result<()> {
+fn adopt(w: &Writer, (parent, task): (SessionId, TaskId), role: &str) -> Result<()> {
     let own = w.session()?;
-    if w.record(own)?.reference("parent").is_none() {
-        w.set(own, "parent", parent)?;
-        w.set(own, "name", role.chars().take(80).collect::<String>())?;
-        w.set(own, "task", task)?;
-        w.set(own, "focus", task)?;
+    if !w.record(own)?.has(Session::PARENT) {
+        w.set(own, Session::PARENT, parent)?;
+        w.set(own, Session::NAME, role.chars().take(80).collect::<String>())?;
+        w.set(own, Session::TASK, task)?;
+        w.set(own, Session::FOCUS, task)?;
     }
     Ok(())
 }
 
 /// Returns the task whose context the subagent should get.
-pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<Uuid>> {
+pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<TaskId>> {
     let Some(given) = assignment(parent)? else { return Ok(None) };
     child.write(|w| adopt(w, given, role)).map(|()| Some(given.1))
 }
@@ -38,7 +39,7 @@ pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<Uuid>> {
 /// Keeps the subagent's last message on its task, and ends its session.
 pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> Result<()> {
     let session = child.read(session::own)?;
-    let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.reference("task"));
+    let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.get(Session::TASK));
     let given = assignment(parent)?;
     let Some(task) = own_task.or(given.map(|(_, task)| task)) else { return Ok(()) };
     let text = message.filter(|text| !text.trim().is_empty()).map(|text| {
@@ -54,16 +55,16 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
         let text = text.as_ref().filter(|_| {
             !story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref())
         });
-        if text.is_none() && session::own(w)?.time("ended_at").is_some() {
+        if text.is_none() && session::own(w)?.get(Session::ENDED_AT).is_some() {
             return Ok(());
         }
         given.map_or(Ok(()), |given| adopt(w, given, role))?;
         if let Some(text) = text {
-            entries::log(w, &w.load(task)?, Body::log(LogType::Result, text).with("automatic", true))?;
+            entries::log(w, &w.load(task)?, text, Log { automatic: true, ..Log::of(LogType::Result) })?;
         }
         for held in w.store.claims(w.session()?)? {
             claims::release(w, &held, "handed off")?;
         }
-        w.set(w.session()?, "ended_at", w.now.time).map(drop)
+        w.set(w.session()?, Session::ENDED_AT, w.now.time).map(drop)
     })
 }

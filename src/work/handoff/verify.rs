@@ -7,9 +7,8 @@ use serde::Serialize;
 
 use crate::engine::App;
 use crate::model::checkpoint::State;
-use crate::model::entry::Entry;
+use crate::model::entry::{Entry, EntryKind};
 use crate::model::error::{Refusal, some_of};
-use crate::model::event::kind;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::model::task::Task;
@@ -62,28 +61,26 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
     })?;
     let mut findings = Vec::new();
     let mut found = |kind, message: String| findings.push(Finding { kind, message });
-    for (path, link) in task.items("files") {
-        match files::drift(app, path, link) {
+    for (path, link) in task.items(Task::FILES) {
+        match files::drift(app, path, &link) {
             Drift::Unchanged => {}
             drift => found("file_changed", format!("the linked file {path} is {drift}")),
         }
     }
-    let runs = evidence::latest(&story);
-    for run in &runs {
-        if run.category != evidence::PASSED {
+    let runs = story.latest_runs();
+    for (entry, run) in &runs {
+        if !run.passed() {
             found(
                 "evidence_failing",
                 format!(
                     "`{}` last exited with {}; if it was a mistake, `td resolve {}`",
-                    run.text,
-                    run.number("exit_code"),
-                    run.alias
+                    entry.text, run.exit_code, entry.alias
                 ),
             );
-        } else if evidence::is_stale(run, &tree) {
+        } else if run.is_stale(&tree) {
             found(
                 "evidence_stale",
-                format!("`{}` passed, but is stale: the files have changed since", run.text),
+                format!("`{}` passed, but is stale: the files have changed since", entry.text),
             );
         }
     }
@@ -106,22 +103,19 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
     if let Some(repo) = app.worktree() {
         let Code { state, preview, lacking } = code(app, &task, &story)?;
         missing = lacking;
-        let head = state.as_ref().filter(|state| state.kind == kind::CHECKPOINT);
+        let head = state.as_ref().filter(|state| state.kind() == EntryKind::Checkpoint);
         // A checkpoint keeps its own commits, and is what counts once there is one.
-        let named =
-            if head.is_some() { Vec::new() } else { vec![story.handoffs().next_back(), story.last_placed()] };
+        let named = if head.is_some() { Vec::new() } else { vec![story.last_handoff(), story.last_placed()] };
         let mut named: Vec<_> = named.into_iter().flatten().collect();
-        named.retain(|entry| {
-            !entry.detail_text("commit").is_empty() && !repo.reaches(entry.detail_text("commit"))
-        });
+        named.retain(|entry| !entry.commit.is_empty() && !repo.reaches(entry.commit.as_str()));
         named.extend(
             head.filter(|_| preview.as_ref().is_some_and(|preview| preview.missing_commit.is_some())),
         );
-        named.dedup_by_key(|entry| entry.detail_text("commit"));
+        named.dedup_by(|next, entry| next.commit == entry.commit);
         for entry in &named {
             found(
                 "commit_missing",
-                format!("commit {} of {} is on no branch here", entry.detail_text("commit"), entry.alias),
+                format!("commit {} of {} is on no branch here", entry.commit.as_str(), entry.alias),
             );
         }
         for part in missing.iter().filter(|part| part.kind != Kind::Commit || named.is_empty()) {
@@ -143,7 +137,7 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
                 );
             }
         }
-        let is_recorded = runs.iter().any(|run| !evidence::is_stale(run, &tree));
+        let is_recorded = runs.iter().any(|(_, run)| !run.is_stale(&tree));
         if task.is_unfinished() && !is_recorded {
             let present = preview.is_some_and(|preview| preview.present && preview.newer.is_empty());
             unrecorded(app, repo, &story, head, present, &generated)?
@@ -192,15 +186,13 @@ fn unrecorded(
     let Some(last) = story.last_placed().or(checkpoint) else { return Ok(Vec::new()) };
     let is_work = |path: &String| !generated.iter().any(|ours| Path::new(path).starts_with(ours));
     let mut messages = Vec::new();
-    let saved_commit = checkpoint.map(|checkpoint| checkpoint.detail_text("commit"));
-    let since = repo.since(last.detail_text("commit"), saved_commit.as_slice()).unwrap_or_default();
+    let saved_commit = checkpoint.map(|checkpoint| checkpoint.commit.as_str());
+    let since = repo.since(last.commit.as_str(), saved_commit.as_slice()).unwrap_or_default();
     // Committing just what a handoff saved is no new work.
-    let saved = story
-        .handoffs()
-        .next_back()
-        .filter(|_| present)
-        .map(|handoff| handoff.list("dirty_files"))
-        .unwrap_or_default();
+    let saved = match story.handoffs().next_back() {
+        Some((_, handoff)) if present => handoff.dirty_files(),
+        _ => &[],
+    };
     if since.files.iter().any(|path| is_work(path) && !saved.contains(path)) {
         messages.push(format!(
             "commits after the last entry ({}): {}",
@@ -236,7 +228,7 @@ fn cold_read(task: &Task, story: &Story) -> ColdRead {
         "因为",
     ];
     let decision = story.decisions().next_back().map(|entry| entry.text.to_lowercase());
-    let is_account = |entry: &Entry| entry.kind == kind::LOG && entry.detail_text("transition").is_empty();
+    let is_account = |entry: &Entry| entry.kind() == EntryKind::Log && entry.transition().is_none();
     ColdRead {
         state: story.written_handoffs().next().is_some()
             || story.0.iter().any(is_account)

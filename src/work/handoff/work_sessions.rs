@@ -1,56 +1,56 @@
 //! A work session is a named group of tasks that are logged and handed off together.
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::handoffs::{self, Uncommitted};
 use crate::engine::{Reader, Writer, session};
-use crate::model::entry::{Body, Entry};
+use crate::model::entry::{Entry, EntryBody, Log};
 use crate::model::error::{Reason, invalid, not_found, refuse};
-use crate::model::event::{fields, kind};
+use crate::model::fields::Values;
 use crate::model::handoff_text::Report;
-use crate::model::ids::Kind;
-use crate::model::record::Record;
+use crate::model::ids::WorkSessionId;
+use crate::model::session::Session;
 use crate::model::task::Task;
 use crate::model::values::{LogType, check_text};
+use crate::model::work_session::WorkSession;
 use crate::work::tasks::entries;
 use crate::work::workflow::{claims, closing};
 
-pub fn active(r: &Reader) -> Result<Option<Record>> {
-    let id = session::current(r)?.and_then(|session| session.reference("work_session"));
+pub fn active(r: &Reader) -> Result<Option<WorkSession>> {
+    let id = session::current(r)?.and_then(|session| session.get(Session::WORK_SESSION));
     let group = id.map(|id| r.store.record(id)).transpose()?.flatten();
-    Ok(group.filter(|group| group.time("ended_at").is_none() && !group.is_deleted()))
+    Ok(group.filter(|group| group.get(WorkSession::ENDED_AT).is_none() && !group.is_deleted()))
 }
 
-pub fn required(r: &Reader) -> Result<Record> {
+pub fn required(r: &Reader) -> Result<WorkSession> {
     active(r)?
         .ok_or_else(|| refuse(Reason::NoWorkSession, "no work session is active", "run `td ws start NAME`"))
 }
 
-pub fn tasks(r: &Reader, group: &Record) -> Result<Vec<Task>> {
-    let mut tasks = r.store.tasks(group.references("tasks"))?;
+pub fn tasks(r: &Reader, group: &WorkSession) -> Result<Vec<Task>> {
+    let mut tasks = r.store.tasks(group.keys(WorkSession::TASKS))?;
     tasks.retain(|task| !task.is_deleted());
     Ok(tasks)
 }
 
 /// Newest first.
-pub fn all(r: &Reader) -> Result<Vec<Record>> {
-    Ok(r.store.records(Kind::WorkSession)?.into_iter().rev().filter(|group| !group.is_deleted()).collect())
+pub fn all(r: &Reader) -> Result<Vec<WorkSession>> {
+    Ok(r.store.records::<WorkSessionId>()?.into_iter().rev().filter(|group| !group.is_deleted()).collect())
 }
 
 /// What was logged through the group, oldest first. An entry that went on several tasks counts once.
-pub fn logs(r: &Reader, group: &Record, tasks: &[Task]) -> Result<Vec<Entry>> {
+pub fn logs(r: &Reader, group: &WorkSession, tasks: &[Task]) -> Result<Vec<Entry>> {
     let mut logs = Vec::new();
-    for subject in tasks.iter().map(|task| task.id).chain([group.id]) {
-        logs.extend(r.story(subject)?.0);
+    for subject in tasks.iter().map(|task| task.id.0).chain([group.id.0]) {
+        logs.extend(r.store.entries(subject)?);
     }
-    logs.retain(|entry| entry.detail_text("work_session") == group.alias);
+    logs.retain(|entry| entry.log().is_some_and(|log| log.work_session == group.alias));
     logs.sort_by_key(|entry| entry.at);
     logs.dedup_by(|copy, entry| (copy.at, &copy.text) == (entry.at, &entry.text));
     Ok(logs)
 }
 
-pub fn start(w: &Writer, name: &str) -> Result<Record> {
+pub fn start(w: &Writer, name: &str) -> Result<WorkSession> {
     check_text("name", name)?;
     if let Some(group) = active(w)? {
         return Err(invalid(
@@ -59,17 +59,19 @@ pub fn start(w: &Writer, name: &str) -> Result<Record> {
         ));
     }
     let id = w.create(
-        Kind::WorkSession,
-        fields! { "name": name, "session": w.session()?, "start_sha": w.app.head().commit },
+        Values::new()
+            .with(WorkSession::NAME, name)
+            .with(WorkSession::SESSION, w.session()?)
+            .with(WorkSession::START_SHA, &w.app.head().commit),
     )?;
-    w.set(w.session()?, "work_session", id)?;
+    w.set(w.session()?, Session::WORK_SESSION, id)?;
     w.record(id)
 }
 
-pub fn tag(w: &Writer, group: &Record, task: &Task, start: bool) -> Result<()> {
-    if group.value("tasks", Some(&task.id.to_string())).is_null() {
-        w.set_item(group.id, "tasks", &task.id.to_string(), w.now.time)?;
-        w.unset(task.id, "approval")?;
+pub fn tag(w: &Writer, group: &WorkSession, task: &Task, start: bool) -> Result<()> {
+    if group.item(WorkSession::TASKS, task.id).is_none() {
+        w.set_item(group.id, WorkSession::TASKS, task.id, w.now.time)?;
+        w.unset(task.id, Task::APPROVAL)?;
     }
     if start && task.holder() != Some(w.session()?) {
         claims::start(w, task, claims::Start::default())?;
@@ -77,21 +79,21 @@ pub fn tag(w: &Writer, group: &Record, task: &Task, start: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn untag(w: &Writer, group: &Record, task: &Task) -> Result<()> {
-    if !w.set_item(group.id, "tasks", &task.id.to_string(), Value::Null)? {
+pub fn untag(w: &Writer, group: &WorkSession, task: &Task) -> Result<()> {
+    if !w.remove_item(group.id, WorkSession::TASKS, task.id)? {
         return Err(not_found(format!("{} is not in {}", task.name, group.name), "see `td ws current`"));
     }
-    w.unset(task.id, "approval").map(drop)
+    w.unset(task.id, Task::APPROVAL).map(drop)
 }
 
 /// Logs on each task, so that each one's context is whole. With no task, on the group itself.
-pub fn log(w: &Writer, group: &Record, tasks: &[Task], category: LogType, text: &str) -> Result<()> {
-    let body = Body::log(category, text).with("work_session", group.name.as_str());
+pub fn log(w: &Writer, group: &WorkSession, tasks: &[Task], category: LogType, text: &str) -> Result<()> {
+    let log = Log { work_session: group.name.clone(), ..Log::of(category) };
     if tasks.is_empty() {
         check_text("log text", text)?;
-        return w.enter(group.id, kind::LOG, body).map(drop);
+        return w.enter(group.id, text, EntryBody::Log(log)).map(drop);
     }
-    tasks.iter().try_for_each(|task| entries::log(w, task, body.clone()).map(drop))
+    tasks.iter().try_for_each(|task| entries::log(w, task, text, log.clone()).map(drop))
 }
 
 /// What follows a group's handoff.
@@ -105,7 +107,7 @@ pub struct Then {
 /// Hands off each unfinished task, and returns them.
 pub fn hand_off(
     w: &Writer,
-    group: &Record,
+    group: &WorkSession,
     report: &Report,
     work: &Uncommitted,
     then: Then,
@@ -122,8 +124,10 @@ pub fn hand_off(
     for task in &tasks {
         record(w, task, report, work)?;
     }
-    for task in tasks.iter().filter(|_| then.review) {
-        closing::submit(w, &w.load(task.id)?, None, None)?;
+    if then.review {
+        for task in &tasks {
+            closing::submit(w, &w.load(task.id)?, None, None)?;
+        }
     }
     if !then.carry_on {
         end(w, group)?;
@@ -131,8 +135,8 @@ pub fn hand_off(
     Ok(tasks)
 }
 
-pub fn end(w: &Writer, group: &Record) -> Result<()> {
-    w.set(group.id, "ended_at", w.now.time)?;
-    w.set(group.id, "end_sha", &w.app.head().commit)?;
-    w.unset(w.session()?, "work_session").map(drop)
+pub fn end(w: &Writer, group: &WorkSession) -> Result<()> {
+    w.set(group.id, WorkSession::ENDED_AT, w.now.time)?;
+    w.set(group.id, WorkSession::END_SHA, &w.app.head().commit)?;
+    w.unset(w.session()?, Session::WORK_SESSION).map(drop)
 }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use chrono::{Datelike, Days, Local, NaiveDate};
-use uuid::Uuid;
 
 use crate::engine::Reader;
+use crate::model::event::Marked;
 use crate::model::figures::{self, Happening, Tally, What};
-use crate::model::session::chosen_name;
+use crate::model::ids::SessionId;
+use crate::model::session::{Session, chosen_name};
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::{Span, Time};
@@ -66,8 +67,9 @@ pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happenin
     let steps: Vec<_> = story.0.iter().filter(|entry| entry.is_deviation()).collect();
     let events = if steps.is_empty() { Vec::new() } else { r.store.events_of(task.id)? };
     for step in steps {
-        let id = step.event.to_string();
-        let settled = events.iter().rfind(|event| event.body["entry"] == id);
+        let settled = events
+            .iter()
+            .rfind(|event| event.body_as::<Marked>().is_some_and(|mark| mark.entry == step.event));
         let (at, session) = settled.map_or((step.at, step.session), |event| (event.at, event.session));
         found.push(Happening { at, session, what: What::Deviation });
     }
@@ -75,15 +77,15 @@ pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happenin
 }
 
 /// The name of the agent that a session belongs to.
-pub fn agent(r: &Reader, session: Uuid) -> Result<String> {
+pub fn agent(r: &Reader, session: SessionId) -> Result<String> {
     let record = r.store.record(session)?.unwrap_or_default();
-    let name = record.text("agent");
+    let name = record.text(Session::AGENT);
     Ok(if name.is_empty() { "unknown" } else { chosen_name(name).unwrap_or(name) }.into())
 }
 
 pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
     let mut groups: BTreeMap<String, (String, Tally)> = BTreeMap::new();
-    let mut agents: HashMap<Uuid, String> = HashMap::new();
+    let mut agents: HashMap<SessionId, String> = HashMap::new();
     let mut total = Tally::default();
     let meter = listing::meter(r, false)?;
     r.store.each_task(false, |task| {

@@ -6,11 +6,13 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::engine::{App, Reader};
+use crate::model::entry::{Entry, EntryKind, Transition};
 use crate::model::error::invalid;
-use crate::model::event::{Event, kind};
+use crate::model::event::{Event, EventBody};
 use crate::model::ids::Kind;
-use crate::model::rendered;
-use crate::model::values::Status;
+use crate::model::rendered::Rendered;
+use crate::model::task::Task;
+use crate::model::values::{LogType, Status};
 use crate::store::{FILE_NAME, beside};
 use crate::work::tasks::history;
 
@@ -26,27 +28,29 @@ pub struct Arrival {
 
 impl Arrival {
     /// What happened, in one word for a supervisor to match.
-    pub fn name(&self) -> &str {
-        let body = &self.event.body;
-        match self.event.kind.as_str() {
-            kind::CREATED if self.on_task => "create",
-            kind::CREATED if body["record"] == "session" => "session",
+    pub fn name(&self) -> String {
+        let word = match self.event.decode() {
+            EventBody::Created(_) if self.on_task => "create",
+            EventBody::Created(created) if created.record == Kind::Session.as_str() => "session",
             // Every route to completion sets the status, so that event is the `close`, and not its log entry.
-            kind::SET
-                if self.on_task && body["field"] == "status" && body["value"] == Status::Closed.as_str() =>
-            {
+            EventBody::Set(set) if self.on_task && set.value_of(Task::STATUS) == Some(Status::Closed) => {
                 "close"
             }
-            kind::SET | kind::APPENDED if self.on_task => "update",
-            kind::LOG => match body["transition"].as_str() {
-                Some("block") => "blocker",
-                Some(transition) if transition != "close" => transition,
-                _ if body["type"] == "blocker" => "blocker",
-                _ => "log",
-            },
-            kind::REVIEW => "verdict",
-            other => other,
-        }
+            EventBody::Set(_) | EventBody::Appended(_) if self.on_task => "update",
+            EventBody::Entry(entry) => return entry_name(&entry),
+            _ => &self.event.kind,
+        };
+        word.into()
+    }
+}
+
+fn entry_name(entry: &Entry) -> String {
+    match entry.transition() {
+        Some(Transition::Block) => "blocker".into(),
+        Some(transition) if *transition != Transition::Close => transition.to_string(),
+        _ if entry.is(LogType::Blocker) => "blocker".into(),
+        _ if entry.kind() == EntryKind::Review => "verdict".into(),
+        _ => entry.kind().to_string(),
     }
 }
 
@@ -67,8 +71,8 @@ pub fn after(r: &Reader, cursor: &mut i64) -> Result<Vec<Arrival>> {
     let mut arrivals = Vec::new();
     for (place, event) in r.store.arrived_after(*cursor, BATCH)? {
         *cursor = place;
-        if event.kind != rendered::KIND {
-            let on_task = r.store.record(event.subject)?.is_some_and(|it| it.kind == Kind::Task.as_str());
+        if !event.is::<Rendered>() {
+            let on_task = r.store.record(event.subject)?.is_some_and(|it| it.is(Kind::Task));
             arrivals.push(Arrival { cursor: place, previous: history::replaced(r, &event)?, event, on_task });
         }
     }

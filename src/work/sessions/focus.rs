@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::engine::{Reader, Writer, session};
 use crate::model::error::{Reason, refuse};
+use crate::model::session::Session;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::work::tasks::listing;
@@ -12,7 +13,7 @@ pub fn set(w: &Writer, task: Option<&Task>) -> Result<()> {
     if let Some(task) = task {
         w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
     }
-    w.set(w.session()?, "focus", task.map(|task| task.id)).map(drop)
+    w.set(w.session()?, Session::FOCUS, task.map(|task| task.id)).map(drop)
 }
 
 /// As `set`, and says so when commands will need an id all the same.
@@ -29,7 +30,7 @@ pub fn choose(w: &Writer, task: &Task) -> Result<()> {
 
 /// Unsets the focus if it is on `task`.
 pub fn leave(w: &Writer, task: &Task) -> Result<()> {
-    if w.record(w.session()?)?.reference("focus") == Some(task.id) {
+    if w.record(w.session()?)?.get(Session::FOCUS) == Some(task.id) {
         set(w, None)?;
     }
     Ok(())
@@ -47,7 +48,7 @@ pub struct Hand {
 pub fn hand(r: &Reader) -> Result<Hand> {
     let Some(session) = session::current(r)? else { return Ok(Hand::default()) };
     let mut tasks = r.store.claims(session.id)?;
-    let focus = r.store.tasks(session.reference("focus"))?.pop().filter(Task::is_unfinished);
+    let focus = r.store.tasks(session.get(Session::FOCUS))?.pop().filter(Task::is_unfinished);
     let current = match focus {
         None if tasks.len() == 1 => Some(tasks[0].clone()),
         None => None,

@@ -3,11 +3,9 @@
 use anyhow::Result;
 
 use crate::engine::{App, Reader, Writer, caller, session};
-use crate::model::event::fields;
-use crate::model::ids::Kind;
-use crate::model::record::Record;
-use crate::model::session::Caller;
-use crate::model::task::{HOLDER, IMPLEMENTER};
+use crate::model::ids::SessionId;
+use crate::model::session::{Caller, Session};
+use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::check_text;
 
@@ -37,39 +35,41 @@ pub fn renew(w: &Writer) -> Result<()> {
         return Ok(());
     }
     w.exempt_from_undo();
-    w.set(old.id, "ended_at", w.now.time)?;
-    let mut fields = session::first(w)?.fields;
-    fields.extend(
-        fields! { "previous": old.id, "focus": old.text("focus"), "work_session": old.text("work_session") },
-    );
-    let new = w.create(Kind::Session, fields)?;
+    w.set(old.id, Session::ENDED_AT, w.now.time)?;
+    let fields = session::first(w)?
+        .fields
+        .with(Session::PREVIOUS, old.id)
+        .with(Session::FOCUS, old.get(Session::FOCUS))
+        .with(Session::WORK_SESSION, old.get(Session::WORK_SESSION));
+    let new = w.create(fields)?;
     w.store.bind_caller(&caller.key, new, caller::process_of(caller).as_ref())?;
     w.continue_as(new);
     for task in claims {
-        w.set(task.id, HOLDER, new)?;
-        w.set(task.id, IMPLEMENTER, new)?;
+        w.set(task.id, Task::HOLDER, new)?;
+        w.set(task.id, Task::IMPLEMENTER, new)?;
     }
     Ok(())
 }
 
 pub fn label(w: &Writer, name: &str) -> Result<()> {
     check_text("session label", name)?;
-    w.set(w.session()?, "name", name).map(drop)
+    w.set(w.session()?, Session::NAME, name).map(drop)
 }
 
 /// Every session with its last activity, the most recent first.
-pub fn all(r: &Reader) -> Result<Vec<(Record, Time)>> {
-    let with_activity = |session: Record| session::last_activity(r, &session).map(|at| (session, at));
+pub fn all(r: &Reader) -> Result<Vec<(Session, Time)>> {
+    let with_activity = |session: Session| session::last_activity(r, &session).map(|at| (session, at));
     let mut sessions =
-        r.store.records(Kind::Session)?.into_iter().map(with_activity).collect::<Result<Vec<_>>>()?;
+        r.store.records::<SessionId>()?.into_iter().map(with_activity).collect::<Result<Vec<_>>>()?;
     // A session that was cleaned up is listed again if it comes back.
-    sessions.retain(|(session, active)| session.time("deleted_at").is_none_or(|hidden| hidden < *active));
+    sessions
+        .retain(|(session, active)| session.get(Session::DELETED_AT).is_none_or(|hidden| hidden < *active));
     sessions.sort_by_key(|(session, at)| std::cmp::Reverse((*at, session.created_at)));
     Ok(sessions)
 }
 
 /// The other sessions that have been idle for so long: those that hold nothing, and those that do.
-pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Record>, Vec<Record>)> {
+pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Session>, Vec<Session>)> {
     let (own, holders) = (session::own(r)?.id, r.store.holders()?);
     let idle = all(r)?
         .into_iter()
@@ -78,10 +78,10 @@ pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Record>, Vec<Record>)> {
 }
 
 /// Takes the idle sessions that hold nothing off the list. Returns what `idle` found.
-pub fn clean_up(w: &Writer, seconds: i64) -> Result<(Vec<Record>, Vec<Record>)> {
+pub fn clean_up(w: &Writer, seconds: i64) -> Result<(Vec<Session>, Vec<Session>)> {
     let (free, holding) = idle(w, seconds)?;
     for session in &free {
-        w.set(session.id, "deleted_at", w.now.time)?;
+        w.set(session.id, Session::DELETED_AT, w.now.time)?;
     }
     Ok((free, holding))
 }

@@ -11,7 +11,9 @@ use crate::documents::openspec::merge::{self, Totals};
 use crate::documents::openspec::{self, Problem, main_spec, validate};
 use crate::drafts::Drafts;
 use crate::engine::{App, Reader, Writer};
+use crate::model::entry::Transition;
 use crate::model::error::{Reason, conflict, invalid, refuse, some_of};
+use crate::model::task::Task;
 use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};
 
@@ -90,7 +92,7 @@ fn folder_name(path: &str) -> &str {
 /// Refuses while work is open.
 fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Archived> {
     let (name, (total, open)) = (&change.name, change.progress(r)?);
-    let on_record = change.task.as_ref().is_some_and(|task| task.text("archived") == folder_name(&path));
+    let on_record = change.task.as_ref().is_some_and(|task| task.text(Task::ARCHIVED) == folder_name(&path));
     if !open.is_empty() && !force && !on_record {
         let message = format!("{name} has open work, {} of {total} tasks: {}", open.len(), some_of(&open));
         return Err(conflict(
@@ -161,7 +163,7 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
 /// Closes the change and what in it is not work. Open work stays open.
 fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
     let Some(root) = &change.task else { return Ok(()) };
-    if !w.set(root.id, "archived", folder_name(&archived.path))? {
+    if !w.set(root.id, Task::ARCHIVED, folder_name(&archived.path))? {
         return Ok(());
     }
     let reason = format!("archived in {}", archived.path);
@@ -180,7 +182,7 @@ fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
         if archived.open.is_empty() {
             closing::close(w, &task, Close { reason: Some(&reason), ..Close::default() })?;
         } else {
-            closing::finish(w, &task, "close", "Closed", Some(&reason))?;
+            closing::finish(w, &task, Transition::Close, "Closed", Some(&reason))?;
         }
     }
     Ok(())

@@ -129,7 +129,7 @@ impl Change {
 }
 
 pub(super) fn is_work(r: &Reader, task: &Task) -> Result<bool> {
-    Ok(!task.flag("not_work") && !r.store.is_container(task)?)
+    Ok(!task.flag(Task::NOT_WORK) && !r.store.is_container(task)?)
 }
 
 pub fn list(r: &Reader, archived_too: bool) -> Result<Vec<Summary>> {

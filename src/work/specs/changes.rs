@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
-use serde::Deserialize;
-use uuid::Uuid;
 
 use crate::documents::digest::Known;
-use crate::documents::imported::Layout;
 use crate::documents::tree::{Decision, Node, Tree};
 use crate::documents::{self, Kind, archive_path, change_path, folder, names};
 use crate::engine::{Reader, Writer};
 use crate::model::error::{Reason, conflict, not_found, refuse};
+use crate::model::ids::TaskId;
+use crate::model::layout::Layout;
 use crate::model::task::Task;
 use crate::model::values::TaskType;
 use crate::work::tasks::edit::{self, Edit};
@@ -19,8 +18,8 @@ use crate::work::tasks::edit::{self, Edit};
 /// Where a task stands in a change.
 #[derive(Debug, Default)]
 pub struct Placement {
-    pub change: Option<Uuid>,
-    pub capability: Option<Uuid>,
+    pub change: Option<TaskId>,
+    pub capability: Option<TaskId>,
     /// The rendered documents that concern it, from the root of the worktree.
     pub documents: Vec<String>,
 }
@@ -58,7 +57,7 @@ pub fn new(
         None => edit::create(w, &Edit { title: Some(name.into()), ..edit })?,
     };
     let path = change_path(name);
-    if w.set(task.id, "change", name)? && w.app.root().join(&path).join("proposal.md").exists() {
+    if w.set(task.id, Task::CHANGE, name)? && w.app.root().join(&path).join("proposal.md").exists() {
         w.app.notice(format!(
             "{path}/ has documents already; take them in with `td import {path}`, \
              as only `td render --force` replaces them"
@@ -97,9 +96,9 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
             depth,
             title: task.title().into(),
             first_title: task.first_title().into(),
-            description: task.text("description").into(),
-            acceptance: task.text("acceptance").into(),
-            design: task.text("design").into(),
+            description: task.text(Task::DESCRIPTION).into(),
+            acceptance: task.text(Task::ACCEPTANCE).into(),
+            design: task.text(Task::DESIGN).into(),
             kind: task.task_type().to_string(),
             status: task.status().to_string(),
             priority: task.priority().to_string(),
@@ -109,9 +108,9 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
             uuid: task.id,
             parent: task.parent(),
             delta: task.delta(),
-            renamed_from: task.text("renamed_from").into(),
-            not_work: task.flag("not_work"),
-            imported: task.flag("imported"),
+            renamed_from: task.text(Task::RENAMED_FROM).into(),
+            not_work: task.flag(Task::NOT_WORK),
+            imported: task.flag(Task::IMPORTED),
             documents: layouts(&task),
         });
     }
@@ -120,7 +119,7 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
 }
 
 fn chosen_name(capability: &Task) -> Option<&str> {
-    capability.value("capability", None).as_str()
+    capability.text_if_set(Task::CAPABILITY)
 }
 
 /// The folder of a capability's spec. Ask for a change's capabilities oldest first.
@@ -130,13 +129,11 @@ pub fn folder_of(folders: &mut names::Folders, capability: &Task) -> String {
 
 /// The documents that were imported onto a change or a capability.
 pub fn layouts(task: &Task) -> BTreeMap<String, Layout> {
-    task.items("documents")
-        .filter_map(|(file, layout)| Some((file.into(), Layout::deserialize(layout).ok()?)))
-        .collect()
+    task.items(Task::DOCUMENTS).map(|(file, layout)| (file.into(), layout)).collect()
 }
 
 /// The digests of all that any replica rendered or imported for a change.
-pub fn known(r: &Reader, change: Uuid) -> Result<Known> {
+pub fn known(r: &Reader, change: TaskId) -> Result<Known> {
     Ok(r.store.rendered_digests(change)?.into_iter().collect())
 }
 
@@ -147,11 +144,11 @@ pub fn unknown(typed: &str, hint: String) -> anyhow::Error {
 /// Where a change is archived, from the root of the worktree.
 pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
     let (root, name) = (r.app.root(), change.change().unwrap_or_default());
-    if !change.text("archived").is_empty() {
-        return Ok(Some(archive_path(change.text("archived"))));
+    if !change.text(Task::ARCHIVED).is_empty() {
+        return Ok(Some(archive_path(change.text(Task::ARCHIVED))));
     }
     let found = folder::archived(root, name, &change.alias);
-    if found.is_some() || !change.flag("imported") || root.join(change_path(name)).exists() {
+    if found.is_some() || !change.flag(Task::IMPORTED) || root.join(change_path(name)).exists() {
         return Ok(found);
     }
     // It may have no proposal, or have been moved before any id was rendered into it.
@@ -177,8 +174,8 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
         }
     }
     let has = |file: &&str| {
-        !change.flag("imported")
-            || !change.value("documents", Some(file)).is_null()
+        !change.flag(Task::IMPORTED)
+            || change.keys(Task::DOCUMENTS).any(|imported| imported == *file)
             || r.app.root().join(change_path(name)).join(file).exists()
     };
     files.extend(
@@ -194,7 +191,7 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
 }
 
 /// The changes whose documents hold these subjects.
-pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = Uuid>) -> Result<BTreeSet<Uuid>> {
+pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = TaskId>) -> Result<BTreeSet<TaskId>> {
     let (mut changes, mut visited) = (BTreeSet::new(), HashSet::new());
     for subject in subjects {
         let mut next = Some(subject);
@@ -210,8 +207,8 @@ pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = Uuid>) -> Resul
 }
 
 /// Runs before each commit, with the subjects that the command wrote to.
-pub fn note_touched(w: &Writer, subjects: &BTreeSet<Uuid>) -> Result<()> {
-    for change in containing(w, subjects.iter().copied())? {
+pub fn note_touched(w: &Writer, subjects: impl IntoIterator<Item = TaskId>) -> Result<()> {
+    for change in containing(w, subjects)? {
         w.store.note_change_written(&w.app.worktree_key(), change, &w.app.head().branch)?;
     }
     Ok(())

@@ -8,6 +8,7 @@ use crate::documents::openspec::{self, METADATA, Texts, main_spec};
 use crate::documents::templates::Templates;
 use crate::documents::{self, Filler, folder, project_files};
 use crate::engine::Reader;
+use crate::model::task::Task;
 
 impl Change {
     /// The files that OpenSpec's rules look at, as they are on disk.
@@ -38,7 +39,7 @@ impl Change {
         files.extend(rendering.documents.into_iter().map(|document| (document.path, document.text)));
         let is_default =
             |text: &String| [true, false].iter().any(|specs| documents::metadata(*specs).text == *text);
-        if !task.flag("imported") && files.get(METADATA).is_none_or(is_default) {
+        if !task.flag(Task::IMPORTED) && files.get(METADATA).is_none_or(is_default) {
             let has_specs = files.keys().any(|path| path.starts_with("specs/"));
             files.insert(METADATA.into(), documents::metadata(has_specs).text);
         }

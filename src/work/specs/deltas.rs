@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::changes;
 use crate::documents::imported::deltas::{self, Parts};
-use crate::documents::imported::{Role, frame};
+use crate::documents::imported::frame;
 use crate::documents::names::Folders;
 use crate::documents::{Kind, openspec, project_files};
 use crate::engine::Writer;
 use crate::model::error::{invalid, nearest, not_found};
+use crate::model::layout::Role;
 use crate::model::task::Task;
 use crate::model::values::{Delta, check_text};
 use crate::work::tasks::edit::Edit;
@@ -20,7 +21,7 @@ pub fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
     };
     let task = w.load(task.id)?;
     let old_name = match (delta, edit.renamed_from.as_deref()) {
-        (Delta::Renamed, given) => given.unwrap_or(task.text("renamed_from")).trim(),
+        (Delta::Renamed, given) => given.unwrap_or(task.text(Task::RENAMED_FROM)).trim(),
         (_, None) => "",
         (_, Some(_)) => {
             return Err(invalid(
@@ -49,19 +50,19 @@ pub fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
             return Err(not_found(format!("{path} has no requirement {name:?}"), hint));
         };
         if delta == Delta::Modified {
-            let (is_new, own) = (task.delta() != Delta::Modified, task.text("acceptance"));
-            if is_new && task.text("description").is_empty() {
-                w.set(task.id, "description", found.description())?;
+            let (is_new, own) = (task.delta() != Delta::Modified, task.text(Task::ACCEPTANCE));
+            if is_new && task.text(Task::DESCRIPTION).is_empty() {
+                w.set(task.id, Task::DESCRIPTION, found.description())?;
             }
             let (merged, restored) = deltas::merge_scenarios(&found.acceptance(), own);
             // Saying it again brings back what was dropped, and otherwise keeps the author's order.
             if is_new || restored > 0 {
-                w.set(task.id, "acceptance", merged)?;
+                w.set(task.id, Task::ACCEPTANCE, merged)?;
             }
         }
     }
-    w.set(task.id, "delta", Some(delta).filter(|delta| *delta != Delta::Added))?;
-    w.set(task.id, "renamed_from", old_name).map(drop)
+    w.set(task.id, Task::DELTA, Some(delta).filter(|delta| *delta != Delta::Added))?;
+    w.set(task.id, Task::RENAMED_FROM, old_name).map(drop)
 }
 
 /// OpenSpec renames before it modifies, so a task may use a name that only its sibling gives.
@@ -70,7 +71,7 @@ fn name_in_main(w: &Writer, task: &Task) -> Result<String> {
     let renames = |other: &&Task| {
         other.id != task.id && other.delta() == Delta::Renamed && other.title() == task.title()
     };
-    Ok(siblings.iter().find(renames).map_or(task.title(), |other| other.text("renamed_from")).into())
+    Ok(siblings.iter().find(renames).map_or(task.title(), |other| other.text(Task::RENAMED_FROM)).into())
 }
 
 /// The path and the text of the main spec of a task's capability.

@@ -10,20 +10,19 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::{Value, json};
-use uuid::Uuid;
 
 use super::changes;
 use crate::documents::digest::Known;
+use crate::documents::imported::plain;
 use crate::documents::imported::source::{Change, File};
-use crate::documents::imported::{Block, Layout, Role, plain};
 use crate::documents::{Kind, archive_path};
 use crate::engine::{App, Writer};
-use crate::model::event::{Fields, fields};
-use crate::model::ids;
+use crate::model::fields::{Field, Fits, Values};
+use crate::model::ids::{self, TaskId};
+use crate::model::layout::{Block, Layout, Role};
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
-use crate::model::values::{Priority, Status, TaskType};
+use crate::model::values::{Status, TaskType};
 use baseline::{Baselines, Origins};
 
 /// What came of one change's folder.
@@ -62,13 +61,13 @@ pub fn run(app: &App, changes: &[Change], dry_run: bool) -> Result<Vec<Report>> 
 struct Importer<'a> {
     w: &'a Writer<'a>,
     source: &'a Change,
-    root: Uuid,
+    root: TaskId,
     /// What was rendered or imported before this command.
     known: Known,
     /// False for a copy of another change's folder.
     trusts_ids: bool,
     /// The tasks that this command made.
-    fresh: HashSet<Uuid>,
+    fresh: HashSet<TaskId>,
     /// How many tasks it made in all changes, which puts them in order.
     made: &'a mut i64,
     report: Report,
@@ -76,9 +75,16 @@ struct Importer<'a> {
 
 impl<'a> Importer<'a> {
     fn run(w: &'a Writer<'a>, source: &'a Change, origins: &'a Origins, made: &'a mut i64) -> Result<Report> {
-        let (known, fresh, report) = Default::default();
-        let mut importer =
-            Importer { w, source, root: Uuid::nil(), known, trusts_ids: true, fresh, made, report };
+        let mut importer = Importer {
+            w,
+            source,
+            root: TaskId::default(),
+            known: Known::default(),
+            trusts_ids: true,
+            fresh: HashSet::new(),
+            made,
+            report: Report::default(),
+        };
         importer.find_root()?;
         let root = importer.root;
         importer.known = changes::known(w, root)?;
@@ -86,7 +92,7 @@ impl<'a> Importer<'a> {
         let edited: Vec<_> =
             source.files.iter().filter(|file| !baselines.of_file(file).known.has_file(&file.text)).collect();
         let of_kind = |kind| edited.iter().copied().filter(move |file| file.kind == kind);
-        for (kind, field) in [(Kind::Proposal, "description"), (Kind::Design, "design")] {
+        for (kind, field) in [(Kind::Proposal, Task::DESCRIPTION), (Kind::Design, Task::DESIGN)] {
             for file in of_kind(kind) {
                 importer.take(root, field, plain(&file.content.text))?;
                 importer.keep(root, file, vec![Block::new(Role::Text, &file.content.text)])?;
@@ -105,7 +111,7 @@ impl<'a> Importer<'a> {
         importer.close(ticked.unwrap_or_default())?;
         let digests: Vec<_> = edited.iter().flat_map(|file| importer.known.learn(&file.text)).collect();
         if !digests.is_empty() {
-            w.append(rendered::subject(root), rendered::KIND, Rendered::new(root, &digests))?;
+            w.append(rendered::subject(root), Rendered::new(root, &digests))?;
         }
         baselines.settle()?;
         Ok(Report { name: source.name.clone(), id: w.load(root)?.name.clone(), ..importer.report })
@@ -134,15 +140,14 @@ impl<'a> Importer<'a> {
         let title = proposal
             .and_then(|file| title_of(&file.content.text))
             .map(|title| title.trim_start_matches("Change: "));
-        let mut values = fields! {
-            "title": title.filter(|title| *title != "Proposal").unwrap_or(&source.name),
-            "type": TaskType::Feature,
-            "change": source.name,
-            "archived": source.archived,
-            "imported": true,
-        };
+        let mut values = Values::new()
+            .with(Task::TITLE, title.filter(|title| *title != "Proposal").unwrap_or(&source.name))
+            .with(Task::TYPE, TaskType::Feature)
+            .with(Task::CHANGE, &source.name)
+            .with(Task::ARCHIVED, source.archived.as_deref())
+            .with(Task::IMPORTED, true);
         if source.archived.is_some() {
-            values.extend(self.closed());
+            values = values.and(self.closed());
         }
         self.root = self.create(
             alias,
@@ -152,14 +157,14 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    fn closed(&self) -> Fields {
-        fields! { "status": Status::Closed, "closed_at": self.w.now.time }
+    fn closed(&self) -> Values {
+        Values::new().with(Task::STATUS, Status::Closed).with(Task::CLOSED_AT, self.w.now.time)
     }
 
     /// The task with exactly this id, deleted or not.
     fn named(&self, id: &str) -> Result<Option<Task>> {
         let store = self.w.store;
-        let mut tasks = store.tasks(store.records_named(ids::Kind::Task, id)?)?;
+        let mut tasks = store.tasks(store.records_named(ids::Kind::Task, id)?.into_iter().map(TaskId))?;
         for at in 0..tasks.len() {
             if self.is_inside(&tasks[at])? {
                 return Ok(Some(tasks.swap_remove(at)));
@@ -183,7 +188,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Makes a stand-in for the task with `alias`, or else a task whose UUID follows from the change and `key`.
-    fn create(&mut self, alias: Option<&str>, key: &str, values: Fields) -> Result<Uuid> {
+    fn create(&mut self, alias: Option<&str>, key: &str, values: Values) -> Result<TaskId> {
         let name = alias
             .map_or_else(|| format!("openspec {} {key}", self.root), |alias| format!("stand-in {alias}"));
         let (mut id, mut repeat) = (ids::derived(&name), 1);
@@ -191,26 +196,20 @@ impl<'a> Importer<'a> {
             repeat += 1;
             id = ids::derived(&format!("{name} {repeat}"));
         }
-        let mut all = fields! {
-            "title": "",
-            "status": Status::Open,
-            "type": TaskType::Task,
-            "priority": Priority::P2,
-            "stand_in": alias.is_some(),
-        };
-        all.extend(values);
+        let id = TaskId(id);
+        let values = Task::first_values().with(Task::STAND_IN, alias.is_some()).and(values);
         *self.made += 1;
-        self.w.create_in_order(
+        self.w.create_as(
             id,
-            alias.map_or_else(|| ids::Kind::Task.alias(id), String::from),
-            all,
+            alias.map_or_else(|| ids::Kind::Task.alias(id.0), String::from),
+            values,
             *self.made,
         )?;
         self.fresh.insert(id);
         self.note(id, "created").map(|()| id)
     }
 
-    fn note(&mut self, task: Uuid, what: &'static str) -> Result<()> {
+    fn note(&mut self, task: TaskId, what: &'static str) -> Result<()> {
         if !self.report.new {
             let task = self.w.load(task)?;
             self.report.taken.push(Taken { id: task.name.clone(), what, title: task.title().into() });
@@ -218,25 +217,30 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    fn take(&mut self, task: Uuid, field: &'static str, value: impl Into<Value>) -> Result<()> {
-        if self.w.set(task, field, value.into())? && !self.fresh.contains(&task) {
-            self.note(task, field)?;
+    fn take<T>(&mut self, task: TaskId, field: Field<TaskId, T>, value: impl Fits<T>) -> Result<()> {
+        if self.w.set(task, field, value)? && !self.fresh.contains(&task) {
+            self.note(task, field.name())?;
         }
         Ok(())
     }
 
-    fn keep(&self, owner: Uuid, file: &File, blocks: Vec<Block>) -> Result<()> {
+    fn keep(&self, owner: TaskId, file: &File, blocks: Vec<Block>) -> Result<()> {
         let layout = Layout { bom: file.content.bom, blocks };
-        self.w.set_item(owner, "documents", file.kind.file_name(), json!(layout)).map(drop)
+        self.w.set_item(owner, Task::DOCUMENTS, file.kind.file_name(), layout).map(drop)
     }
 
     /// The blocks of a document as it was last imported.
-    fn former(&self, owner: Uuid, file: &File) -> Result<Vec<Block>> {
+    fn former(&self, owner: TaskId, file: &File) -> Result<Vec<Block>> {
         Ok(changes::layouts(&self.w.load(owner)?).remove(file.kind.file_name()).unwrap_or_default().blocks)
     }
 
     /// Says which of `before` an edited file no longer has. A file deletes nothing: it may only be old.
-    fn mention_missing(&self, file: &File, before: impl Iterator<Item = Uuid>, now: &[Block]) -> Result<()> {
+    fn mention_missing(
+        &self,
+        file: &File,
+        before: impl Iterator<Item = TaskId>,
+        now: &[Block],
+    ) -> Result<()> {
         let now: HashSet<_> = now.iter().filter_map(|block| block.task).collect();
         let missing = self.w.store.tasks(before.filter(|id| !now.contains(id)))?;
         let names: Vec<_> =
@@ -253,7 +257,7 @@ impl<'a> Importer<'a> {
 
 #[derive(Clone, Copy)]
 enum Identity<'a> {
-    Task(Uuid),
+    Task(TaskId),
     /// An id that this store has not seen.
     Alias(&'a str),
     None,
@@ -263,7 +267,7 @@ enum Identity<'a> {
 fn pair(
     blocks: &mut [Block],
     keys: impl Fn(usize, &Block) -> Option<String>,
-    candidates: impl Iterator<Item = (String, Uuid)>,
+    candidates: impl Iterator<Item = (String, TaskId)>,
 ) {
     let mut used: HashSet<_> = blocks.iter().filter_map(|block| block.task).collect();
     let mut waiting = std::collections::HashMap::<_, std::collections::VecDeque<_>>::new();

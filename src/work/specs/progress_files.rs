@@ -6,8 +6,8 @@ use crate::documents::markdown::inline;
 use crate::documents::progress_files::{Item, Outcome, Progress, Remark, Sheet};
 use crate::documents::templates::Templates;
 use crate::engine::{App, Reader};
-use crate::model::entry::Entry;
-use crate::model::event::{Event, kind};
+use crate::model::entry::{Entry, EntryBody, Evidence, Transition};
+use crate::model::event::{Event, EventBody};
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Time;
@@ -62,7 +62,7 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
         let one = |(task, entry): &(Task, Entry)| {
             let text = if entry.is_dead_end() { entry.dead_end() } else { entry.text.clone() };
             Remark {
-                superseded: entry.is(LogType::Decision) && !entry.state.is_empty(),
+                superseded: entry.is(LogType::Decision) && !entry.is_standing_decision(),
                 ..remark(task, entry.at, &text, "")
             }
         };
@@ -91,19 +91,20 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
 }
 
 fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Result<Item> {
-    let standing = |run: &Entry| match run.category == evidence::PASSED {
-        true if evidence::is_stale(run, tree) => "stale",
-        true => evidence::PASSED,
+    let standing = |run: &Evidence| match run.passed() {
+        true if run.is_stale(tree) => "stale",
+        true => "passed",
         false => "failed",
     };
     let outcome = |entry: &Entry, status: &str| Outcome { text: inline(&entry.text), status: inline(status) };
-    let tests: Vec<_> = evidence::latest(story).into_iter().map(|run| outcome(run, standing(run))).collect();
+    let tests: Vec<_> =
+        story.latest_runs().into_iter().map(|(entry, run)| outcome(entry, standing(run))).collect();
     let closing = story
         .0
         .iter()
-        .rfind(|entry| matches!(entry.detail_text("transition"), "close" | "approve"))
+        .rfind(|entry| matches!(entry.transition(), Some(Transition::Close | Transition::Approve)))
         .filter(|_| !task.is_unfinished());
-    let commit = closing.or(story.last_placed()).map(|entry| entry.detail_text("commit"));
+    let commit = closing.or(story.last_placed()).map(|entry| entry.commit.as_str());
     Ok(Item {
         id: inline(&task.name),
         title: inline(task.title()),
@@ -112,10 +113,10 @@ fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Res
         work: !r.store.is_container(task)?,
         commit: commit.filter(|commit| crate::repo::status::is_commit_id(commit)).map(String::from),
         tested: !tests.is_empty()
-            && tests.iter().all(|test| test.status == evidence::PASSED)
+            && story.latest_runs().iter().all(|(_, run)| run.passed() && !run.is_stale(tree))
             && evidence::unmet(task, story, tree).is_empty(),
         next_step: story.next_step().as_deref().map(inline),
-        steps: story.plan().into_iter().map(|step| outcome(step, &step.state)).collect(),
+        steps: story.plan().into_iter().map(|step| outcome(step, step.state.as_str())).collect(),
         tests,
     })
 }
@@ -127,15 +128,12 @@ fn spec_changes(r: &Reader, root: &Task) -> Result<Vec<Remark>> {
         let events = r.store.events_of(task.id)?;
         for command in events.chunk_by(|one, next| one.command == next.command) {
             let what: Vec<_> = command.iter().filter_map(spec_change).collect();
-            let why = command
-                .iter()
-                .find(|event| event.kind == kind::COMMENT)
-                .and_then(|comment| comment.body["text"].as_str());
+            let why = command.iter().filter_map(Event::entry).find(|entry| entry.body == EntryBody::Comment);
             if !what.is_empty() {
                 let text = format!("{}: {}", task.title(), what.join(", "));
                 changes.push((
                     (command[0].lamport, command[0].id),
-                    remark(&task, command[0].at, &text, why.unwrap_or("")),
+                    remark(&task, command[0].at, &text, why.as_ref().map_or("", |comment| &comment.text)),
                 ));
             }
         }
@@ -145,14 +143,21 @@ fn spec_changes(r: &Reader, root: &Task) -> Result<Vec<Remark>> {
 }
 
 fn spec_change(event: &Event) -> Option<String> {
-    let value = &event.body["value"];
-    Some(match (event.kind.as_str(), event.body["field"].as_str().unwrap_or("")) {
-        (kind::CREATED, _) => "added".into(),
-        (kind::SET, "deleted_at") => if value.is_null() { "restored" } else { "removed" }.into(),
-        (kind::SET, "title") => "renamed".into(),
-        (kind::SET, "delta") => format!("marked {}", value.as_str().unwrap_or("added")),
-        (kind::SET | kind::APPENDED, "acceptance") => "acceptance criteria changed".into(),
-        (kind::SET | kind::APPENDED, field @ ("description" | "design")) => format!("{field} changed"),
-        _ => return None,
-    })
+    let slot = match event.decode() {
+        EventBody::Created(_) => return Some("added".into()),
+        EventBody::Set(set) if set.slot().is_in(Task::DELETED_AT) => {
+            return Some(if set.value.is_null() { "restored" } else { "removed" }.into());
+        }
+        EventBody::Set(set) if set.slot().is_in(Task::DELTA) => {
+            return Some(format!("marked {}", set.value_of(Task::DELTA).unwrap_or_default()));
+        }
+        _ => event.slot()?,
+    };
+    let words = [
+        (Task::TITLE, "renamed"),
+        (Task::ACCEPTANCE, "acceptance criteria changed"),
+        (Task::DESCRIPTION, "description changed"),
+        (Task::DESIGN, "design changed"),
+    ];
+    words.into_iter().find(|(field, _)| slot.is_in(*field)).map(|(_, words)| words.into())
 }

@@ -105,7 +105,7 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
             .map(|change| Plan::of(r, change, &templates, options.force))
             .collect::<Result<Vec<_>>>()?;
         for (change, _) in chosen.archived.iter().filter(|_| matches!(which, Which::Named(_))) {
-            if change.flag("imported") && !change.text("archived").is_empty() {
+            if change.flag(Task::IMPORTED) && !change.text(Task::ARCHIVED).is_empty() {
                 plans.push(Plan::restoration(r, change, &templates)?);
             }
         }

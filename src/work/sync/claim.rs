@@ -1,12 +1,13 @@
 //! A claim that has one winner across machines: whoever first moves the task's ref on the remote.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::parcel::Parcel;
 use super::{ATTEMPTS, Options, Outcome, back_off, never_won, receive};
 use crate::engine::{App, Reader, session};
 use crate::model::error::{Reason, refuse, unless_refused};
+use crate::model::event::Set;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::query::Expr;
 use crate::store::Fact;
@@ -16,10 +17,7 @@ use crate::work::sessions::focus;
 use crate::work::tasks::listing;
 use crate::work::workflow::claims::{self, Start};
 
-/// The field that names the bid that a claim was won with.
-const WON_WITH: &str = "won_with";
-
-pub fn claim(app: &App, typed: &str, how: Start) -> Result<Uuid> {
+pub fn claim(app: &App, typed: &str, how: Start) -> Result<TaskId> {
     let remote = super::remote(app, None)?;
     receive::receive(app, &remote, &mut Outcome::default())?;
     let task = app.read(|r| r.task(typed))?.id;
@@ -27,12 +25,12 @@ pub fn claim(app: &App, typed: &str, how: Start) -> Result<Uuid> {
 }
 
 /// As `claim`, for a caller that has just synced.
-pub fn claim_after_sync(app: &App, task: Uuid, how: Start) -> Result<()> {
+pub fn claim_after_sync(app: &App, task: TaskId, how: Start) -> Result<()> {
     win(app, &super::remote(app, None)?, task, how)
 }
 
 /// Claims the most urgent ready task that no other machine gets first.
-pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result<Option<Uuid>> {
+pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result<Option<TaskId>> {
     let remote = super::remote(app, None)?;
     receive::receive(app, &remote, &mut Outcome::default())?;
     let mut lost = Vec::new();
@@ -58,7 +56,7 @@ fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result
         .store
         .events_of(task.id)?
         .iter()
-        .any(|event| event.body["field"] == WON_WITH && event.body["value"] == bid.id.to_string());
+        .any(|event| event.body_as::<Set>().and_then(|set| set.value_of(Task::WON_WITH)) == Some(bid.id));
     if has_come || bid.session == session::own(r)?.id {
         return Ok(());
     }
@@ -69,7 +67,7 @@ fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result
     ))
 }
 
-fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
+fn win(app: &App, remote: &Remote, task: TaskId, how: Start) -> Result<()> {
     let target = remote.claim_ref(task);
     for attempt in 0..ATTEMPTS {
         // On a branch, the bids are among the batches.
@@ -98,7 +96,7 @@ fn win(app: &App, remote: &Remote, task: Uuid, how: Start) -> Result<()> {
         app.write(|w| {
             let task = w.load(task)?;
             claims::start(w, &task, how)?;
-            w.set(task.id, WON_WITH, bid.id)?;
+            w.set(task.id, Task::WON_WITH, bid.id)?;
             focus::set(w, Some(&task))
         })?;
         if let Err(error) = super::sync(app, Options::default()) {

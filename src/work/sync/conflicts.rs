@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::{Reader, Writer};
 use crate::model::entry::Entry;
 use crate::model::error::not_found;
-use crate::model::event::{Event, Set, kind};
-use crate::model::ids;
-use crate::model::record::{MERGED_INTO, Record};
+use crate::model::event::{Event, Set};
+use crate::model::ids::{self, TaskId};
+use crate::model::record::Record;
+use crate::model::task::Task;
 use crate::work::checkpoints;
 
 pub enum Conflict {
@@ -23,7 +23,7 @@ pub enum Conflict {
     /// Each task's parent, or a task that it waits for, is the next.
     Cycle {
         of: &'static str,
-        tasks: Vec<Uuid>,
+        tasks: Vec<TaskId>,
     },
     /// States of one task's code, none of which came from another.
     Heads(Vec<Entry>),
@@ -41,12 +41,12 @@ pub fn handle(edit: &Event) -> String {
 /// Finding cycles reads every link, so it can be left out.
 pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
     let mut found = Vec::new();
-    for id in r.store.having_item("trouble", "conflict")? {
+    for id in r.store.disputed()? {
         let record = r.record(id)?;
         for (winner, losers) in record
             .disputes()
             .into_iter()
-            .filter(|_| !record.is_deleted() && record.reference(MERGED_INTO).is_none())
+            .filter(|_| !record.is_deleted() && !record.fields.has(Task::MERGED_INTO))
         {
             let losers = losers
                 .into_iter()
@@ -72,8 +72,8 @@ pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
 }
 
 /// At least one cycle from each knot of `edges`, by a depth-first walk.
-fn cycles(edges: &[(Uuid, Uuid)]) -> Vec<Vec<Uuid>> {
-    let mut unwalked: HashMap<Uuid, Vec<Uuid>> = HashMap::new();
+fn cycles(edges: &[(TaskId, TaskId)]) -> Vec<Vec<TaskId>> {
+    let mut unwalked: HashMap<TaskId, Vec<TaskId>> = HashMap::new();
     edges.iter().for_each(|(from, to)| unwalked.entry(*from).or_default().push(*to));
     let mut found = Vec::new();
     for (start, _) in edges {
@@ -97,10 +97,9 @@ pub fn choose(w: &Writer, typed: &str) -> Result<Event> {
     });
     let wanted = format!("ed-{}", typed.trim().to_lowercase().trim_start_matches("ed-"));
     let edit = edits.find(|edit| handle(edit) == wanted);
-    let (set, edit) =
-        edit.and_then(|edit| Some((edit.body_of::<Set>(kind::SET)?, edit))).ok_or_else(|| {
-            not_found(format!("no conflict has the value {typed}"), "see `td conflicts` for the ids, as ed-…")
-        })?;
-    w.put_over(&w.record(edit.subject)?, &set.field, set.key.as_deref(), set.value)?;
+    let (set, edit) = edit.and_then(|edit| Some((edit.body_as::<Set>()?, edit))).ok_or_else(|| {
+        not_found(format!("no conflict has the value {typed}"), "see `td conflicts` for the ids, as ed-…")
+    })?;
+    w.append(edit.subject, Set::over(&w.record(edit.subject)?, &set.slot(), set.value))?;
     Ok(edit)
 }

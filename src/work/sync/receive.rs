@@ -5,11 +5,12 @@ use uuid::Uuid;
 
 use super::access::{self, Fetched};
 use super::{Outcome, saved_work};
-use crate::engine::foreign_events::{Intake, take_in};
+use crate::engine::foreign_events::{ForeignEvents, take_in};
 use crate::engine::{App, Writer, erasure};
 use crate::meter::Meter;
 use crate::model::error::invalid;
-use crate::model::event::{Event, kind};
+use crate::model::event::Event;
+use crate::model::ids::TaskId;
 use crate::model::spans::Spans;
 use crate::store::Fact;
 use crate::transport::batch::{self, Line};
@@ -125,11 +126,11 @@ pub(super) fn spool(app: &App, remote: &Remote, commits: &[String]) -> Result<Sp
 pub(super) fn take(w: &Writer, remote: &Remote, batches: &Spool) -> Result<Arrival> {
     let (key, mut arrival) = (remote.key(), Arrival::default());
 
-    take_in(w, |intake| {
+    take_in(w, |foreign| {
         let meter = Meter::new("Receiving events", None);
         batches.each(|commit, bytes| {
             let problem = match bytes {
-                Ok(bytes) => take_batch(w, intake, &key, commit, &bytes, &mut arrival, &meter)?,
+                Ok(bytes) => take_batch(w, foreign, &key, commit, &bytes, &mut arrival, &meter)?,
                 Err(problem) => Some(problem),
             };
             // Its bundles are unpacked after the commit, so until then it counts as not yet taken.
@@ -153,7 +154,7 @@ const UNPACKING: &str = "its commits have yet to be unpacked";
 /// Returns what was wrong with the batch, if anything. Its sound lines are taken in either way.
 fn take_batch(
     w: &Writer,
-    intake: &mut Intake,
+    foreign: &mut ForeignEvents,
     key: &str,
     commit: &str,
     bytes: &[u8],
@@ -177,7 +178,7 @@ fn take_batch(
                 unreadable("its clock is absurd")
             }
             Ok(Line::Event(event)) => {
-                take_event(w, intake, header.sender, &event, arrival)?;
+                take_event(w, foreign, header.sender, &event, arrival)?;
                 meter.step();
             }
             Ok(Line::Blob(blob)) => {
@@ -201,16 +202,15 @@ fn take_batch(
 
 fn take_event(
     w: &Writer,
-    intake: &mut Intake,
+    foreign: &mut ForeignEvents,
     sender: Uuid,
     event: &Event,
     arrival: &mut Arrival,
 ) -> Result<()> {
-    if intake.add(event)? {
+    if foreign.add(event)? {
         arrival.added += 1;
         arrival.has_twin |= sender == w.replica();
-        arrival.rewired |=
-            event.kind == kind::SET && matches!(event.body["field"].as_str(), Some("parent" | "depends"));
+        arrival.rewired |= event.rewires();
     }
     w.store.arrival_of(event.id)?.into_iter().for_each(|n| arrival.held.add(n, n));
     Ok(())
@@ -245,11 +245,9 @@ fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
 fn fetch_bases(app: &App, remote: &Remote, arrivals: i64) -> Result<()> {
     let bases = app.read(|r| {
         let tasks = r.store.left_since(arrivals)?;
-        let base = |task: &Uuid| {
+        let base = |task: &TaskId| {
             let story = r.story(*task)?;
-            Ok(Vec::from_iter(
-                saved_work::latest(&story).iter().map(|entry| entry.detail_text("commit").to_owned()),
-            ))
+            Ok(Vec::from_iter(saved_work::latest(&story).iter().map(|entry| entry.commit.clone())))
         };
         tasks.iter().rev().take(MOST_COMMITS).map(base).collect::<Result<std::collections::BTreeSet<_>>>()
     })?;

@@ -22,7 +22,7 @@ use crate::work::checkpoints;
 /// What a successor would go on from: the heads, or else the last handoff.
 pub(super) fn latest(story: &Story) -> Vec<&Entry> {
     let heads = Lineage::of(story).heads();
-    if heads.is_empty() { Vec::from_iter(story.handoffs().next_back()) } else { heads }
+    if heads.is_empty() { Vec::from_iter(story.last_handoff()) } else { heads }
 }
 
 /// `None` for a clean tree, and for a checkpoint whose listing is not here or cannot be read.
@@ -111,14 +111,14 @@ pub(super) fn add_work(
     parcel: &mut Parcel,
     cargo: &mut Cargo,
 ) -> Result<bool> {
-    let (key, task) = (remote.key(), r.name(entry.subject));
+    let (key, task) = (remote.key(), r.name(entry.task()));
     let is_new = |name: &str, cargo: &Cargo| {
         Ok::<_, anyhow::Error>(
             !cargo.blobs_and_commits.iter().any(|sent| sent == name)
                 && r.store.fact(&key, Fact::Holds, name)?.is_none(),
         )
     };
-    let listing = entry.detail_text("manifest");
+    let listing = entry.checkpoint().map_or("", |saved| &saved.state.manifest);
     if let Some(manifest) = manifest_of(r, entry)?.filter(|_| is_new(listing, cargo).unwrap_or(true)) {
         let hashes = manifest.contents().map(|saved| saved.blob.as_str());
         // The manifest goes last, so that a replica that has it has the files too.
@@ -176,7 +176,7 @@ pub(super) fn take_again(app: &App, remote: &Remote, tips: &Tips) -> Result<()> 
             for head in Lineage::of(&r.story(task)?).heads() {
                 let manifest = manifest_of(r, head)?;
                 let files = manifest.iter().flat_map(Manifest::contents).map(|saved| saved.blob.as_str());
-                for hash in files.chain([head.detail_text("manifest")]) {
+                for hash in files.chain([head.checkpoint().map_or("", |saved| &saved.state.manifest)]) {
                     wanted.extend(is_dropped(hash)?.then(|| hash.to_owned()));
                 }
             }

@@ -3,25 +3,23 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::listing;
 use crate::engine::{Reader, Writer};
+use crate::model::board::Board;
 use crate::model::error::{Reason, invalid, nearest, not_found, refuse, reword};
-use crate::model::event::fields;
-use crate::model::ids::Kind;
-use crate::model::record::Record;
+use crate::model::fields::Values;
+use crate::model::ids::{BoardId, TaskId};
 use crate::model::task::Task;
 use crate::query::{self, Expr, Sort};
 use crate::search::fold;
 
-const POSITIONS: &str = "positions";
 /// The room left between two positions, so that a move seldom changes more than one.
 const GAP: i64 = 1 << 16;
 const MAX_NAME_CHARS: usize = 200;
 
 /// A task on a board, with its position if it was placed by hand.
-pub type Card = (Uuid, Option<i64>);
+pub type Card = (TaskId, Option<i64>);
 
 #[derive(Default)]
 pub struct Edit<'a> {
@@ -30,27 +28,30 @@ pub struct Edit<'a> {
     pub view_mode: Option<&'a str>,
 }
 
-pub fn is_built_in(board: &Record) -> bool {
-    board.id.is_nil()
+pub fn is_built_in(board: &Board) -> bool {
+    board.id == BoardId::default()
 }
 
 /// The built-in board, which is not stored, and then the others from the oldest.
-pub fn all(r: &Reader) -> Result<Vec<Record>> {
-    let built_in =
-        Record { name: "bd-all-issues".into(), fields: fields!("name": "All Issues"), ..Record::default() };
-    let stored = r.store.records(Kind::Board)?.into_iter().filter(|board| !board.is_deleted());
+pub fn all(r: &Reader) -> Result<Vec<Board>> {
+    let built_in = Board {
+        name: "bd-all-issues".into(),
+        fields: Values::new().with(Board::NAME, "All Issues"),
+        ..Board::default()
+    };
+    let stored = r.store.records::<BoardId>()?.into_iter().filter(|board| !board.is_deleted());
     Ok([built_in].into_iter().chain(stored).collect())
 }
 
 /// The board with this id or name, in any case.
-pub fn find(r: &Reader, typed: &str) -> Result<Record> {
+pub fn find(r: &Reader, typed: &str) -> Result<Board> {
     let (boards, wanted) = (all(r)?, fold(typed.trim()));
-    let has_id = |board: &&Record| board.name == wanted || board.name.strip_prefix("bd-") == Some(&wanted);
-    let named: Vec<_> = boards.iter().filter(|board| fold(board.text("name")) == wanted).collect();
+    let has_id = |board: &&Board| board.name == wanted || board.name.strip_prefix("bd-") == Some(&wanted);
+    let named: Vec<_> = boards.iter().filter(|board| fold(board.text(Board::NAME)) == wanted).collect();
     match (boards.iter().find(has_id), &named[..]) {
         (Some(board), _) | (None, &[board]) => Ok(board.clone()),
         (None, []) => {
-            let near = nearest(typed, boards.iter().map(|board| board.text("name")));
+            let near = nearest(typed, boards.iter().map(|board| board.text(Board::NAME)));
             let hint = near.map_or("see `td board list`".into(), |near| format!("did you mean {near:?}?"));
             Err(not_found(format!("board not found: {typed}"), hint))
         }
@@ -66,7 +67,7 @@ pub fn find(r: &Reader, typed: &str) -> Result<Record> {
 }
 
 /// As `find`, for a board that is to be changed.
-pub fn find_stored(r: &Reader, typed: &str) -> Result<Record> {
+pub fn find_stored(r: &Reader, typed: &str) -> Result<Board> {
     let board = find(r, typed)?;
     if is_built_in(&board) {
         return Err(invalid(
@@ -77,38 +78,38 @@ pub fn find_stored(r: &Reader, typed: &str) -> Result<Record> {
     Ok(board)
 }
 
-pub fn create(w: &Writer, name: &str, query: &str) -> Result<Uuid> {
+pub fn create(w: &Writer, name: &str, query: &str) -> Result<BoardId> {
     let name = free_name(w, name, None)?;
     query::parse(query, &**w)?;
-    w.create(Kind::Board, fields!("name": name, "query": query))
+    w.create(Values::new().with(Board::NAME, name).with(Board::QUERY, query))
 }
 
-pub fn edit(w: &Writer, board: &Record, edit: &Edit) -> Result<()> {
+pub fn edit(w: &Writer, board: &Board, edit: &Edit) -> Result<()> {
     if let Some(name) = edit.name {
-        w.set(board.id, "name", free_name(w, name, Some(board.id))?)?;
+        w.set(board.id, Board::NAME, free_name(w, name, Some(board.id))?)?;
     }
     if let Some(query) = edit.query {
         query::parse(query, &**w)?;
-        w.set(board.id, "query", query)?;
+        w.set(board.id, Board::QUERY, query)?;
     }
     if let Some(mode) = edit.view_mode {
-        w.set(board.id, "view_mode", mode)?;
+        w.set(board.id, Board::VIEW_MODE, mode)?;
     }
     Ok(())
 }
 
-pub fn delete(w: &Writer, board: &Record) -> Result<()> {
-    w.set(board.id, "deleted_at", w.now.time).map(drop)
+pub fn delete(w: &Writer, board: &Board) -> Result<()> {
+    w.set(board.id, Board::DELETED_AT, w.now.time).map(drop)
 }
 
-fn free_name<'a>(r: &Reader, name: &'a str, own: Option<Uuid>) -> Result<&'a str> {
+fn free_name<'a>(r: &Reader, name: &'a str, own: Option<BoardId>) -> Result<&'a str> {
     let name = name.trim();
     if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
         return Err(invalid("a board's name has 1 to 200 characters", "give it a short name"));
     }
-    let clashes = |board: &&Record| {
+    let clashes = |board: &&Board| {
         Some(board.id) != own
-            && [board.text("name"), &board.name].into_iter().any(|taken| fold(taken) == fold(name))
+            && [board.text(Board::NAME), &board.name].into_iter().any(|taken| fold(taken) == fold(name))
     };
     match all(r)?.iter().find(clashes) {
         Some(board) => Err(refuse(
@@ -122,8 +123,8 @@ fn free_name<'a>(r: &Reader, name: &'a str, own: Option<Uuid>) -> Result<&'a str
 
 /// The placed tasks in their order, then the rest in the query's.
 /// Closed tasks are left out unless `statuses` is given or the query names a status.
-pub fn cards(r: &Reader, board: &Record, statuses: Option<Expr>) -> Result<Vec<Card>> {
-    let query = query::parse(board.text("query"), r).map_err(|error| {
+pub fn cards(r: &Reader, board: &Board, statuses: Option<Expr>) -> Result<Vec<Card>> {
+    let query = query::parse(board.text(Board::QUERY), r).map_err(|error| {
         reword(error, |refusal| {
             refusal.hint += &format!("; change it with `td board edit {} --query QUERY`", board.name)
         })
@@ -131,10 +132,7 @@ pub fn cards(r: &Reader, board: &Record, statuses: Option<Expr>) -> Result<Vec<C
     let with_closed = statuses.is_some() || query.filter.names_status();
     let living = Expr::listed(with_closed);
     let filter = Expr::all([query.filter, living].into_iter().chain(statuses));
-    let positions: HashMap<Uuid, i64> = board
-        .items(POSITIONS)
-        .filter_map(|(task, place)| Some((task.parse().ok()?, place.as_i64()?)))
-        .collect();
+    let positions: HashMap<_, _> = board.items(Board::POSITIONS).collect();
     let ids = listing::page(r, filter, query.sort.unwrap_or(Sort::PRIORITY), None)?.ids;
     let mut cards: Vec<_> = ids.into_iter().map(|id| (id, positions.get(&id).copied())).collect();
     cards.sort_by_key(|(_, position)| (position.is_none(), *position));
@@ -142,11 +140,11 @@ pub fn cards(r: &Reader, board: &Record, statuses: Option<Expr>) -> Result<Vec<C
 }
 
 /// Makes `task` the board's row `row`, counted from one, or its last. Returns the row that it got.
-pub fn place(w: &Writer, board: &Record, task: &Task, row: usize) -> Result<usize> {
+pub fn place(w: &Writer, board: &Board, task: &Task, row: usize) -> Result<usize> {
     let mut cards = cards(w, board, None)?;
     let Some(from) = cards.iter().position(|(id, _)| *id == task.id) else {
         return Err(invalid(
-            format!("{} is not on the board {:?}", task.name, board.text("name")),
+            format!("{} is not on the board {:?}", task.name, board.text(Board::NAME)),
             format!("see its tasks with `td board show {}`", board.name),
         ));
     };
@@ -157,7 +155,7 @@ pub fn place(w: &Writer, board: &Record, task: &Task, row: usize) -> Result<usiz
         Some(after) => Some(before.midpoint(after)).filter(|middle| before < *middle && *middle < after),
         None => before.checked_add(GAP),
     });
-    let put = |id: Uuid, position: i64| w.set_item(board.id, POSITIONS, &id.to_string(), position);
+    let put = |id: TaskId, position: i64| w.set_item(board.id, Board::POSITIONS, id, position);
     if let Some(position) = free {
         put(task.id, position)?;
     } else {
@@ -172,8 +170,8 @@ pub fn place(w: &Writer, board: &Record, task: &Task, row: usize) -> Result<usiz
     Ok(to + 1)
 }
 
-pub fn unplace(w: &Writer, board: &Record, task: Uuid) -> Result<()> {
-    if !w.set_item(board.id, POSITIONS, &task.to_string(), ())? {
+pub fn unplace(w: &Writer, board: &Board, task: TaskId) -> Result<()> {
+    if !w.remove_item(board.id, Board::POSITIONS, task)? {
         w.app.notice(format!("{} had no position on this board", w.name(task)));
     }
     Ok(())

@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::{Reader, Writer};
 use crate::model::error::{Reason, not_found, refuse};
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 
 /// The tasks that `task` names itself, and then the unfinished ones that it waits for through a parent.
 pub fn needs(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {
-    let mut own = r.store.tasks(task.references("depends"))?;
+    let mut own = r.store.tasks(task.dependencies())?;
     own.retain(|needed| !needed.is_deleted());
     let mut inherited = r.store.waits_for(task)?;
     inherited.retain(|needed| !own.contains(needed));
@@ -20,7 +20,7 @@ pub fn needs(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {
 
 /// Makes `waiter` wait for `needed`, unless nothing could then be finished. Says whether that is new.
 pub fn add(w: &Writer, waiter: &Task, needed: &Task) -> Result<bool> {
-    let added = w.set_item(waiter.id, "depends", &needed.id.to_string(), true)?;
+    let added = w.set_item(waiter.id, Task::DEPENDS, needed.id, true)?;
     if added {
         refuse_cycle(w, waiter.id, &format!("{} cannot wait for {}", waiter.name, needed.name))?;
     }
@@ -28,7 +28,7 @@ pub fn add(w: &Writer, waiter: &Task, needed: &Task) -> Result<bool> {
 }
 
 pub fn remove(w: &Writer, waiter: &Task, needed: &Task) -> Result<()> {
-    if !w.set_item(waiter.id, "depends", &needed.id.to_string(), serde_json::Value::Null)? {
+    if !w.remove_item(waiter.id, Task::DEPENDS, needed.id)? {
         let message = format!("{} does not depend on {}", waiter.name, needed.name);
         return Err(not_found(
             message,
@@ -39,7 +39,7 @@ pub fn remove(w: &Writer, waiter: &Task, needed: &Task) -> Result<()> {
 }
 
 /// Fails, showing the cycle, if `task` or a task under it has come to wait for itself.
-pub fn refuse_cycle(r: &Reader, task: Uuid, attempt: &str) -> Result<()> {
+pub fn refuse_cycle(r: &Reader, task: TaskId, attempt: &str) -> Result<()> {
     let mut cleared = HashSet::new();
     for start in r.store.subtree(task)? {
         if let Some(cycle) = cycle_through(r, start, &mut cleared)? {
@@ -55,13 +55,13 @@ pub fn refuse_cycle(r: &Reader, task: Uuid, attempt: &str) -> Result<()> {
 }
 
 /// The shortest way from `start` back to itself. `cleared` gathers tasks that wait for nothing.
-fn cycle_through(r: &Reader, start: Uuid, cleared: &mut HashSet<Uuid>) -> Result<Option<Vec<Uuid>>> {
+fn cycle_through(r: &Reader, start: TaskId, cleared: &mut HashSet<TaskId>) -> Result<Option<Vec<TaskId>>> {
     let mut came_from = HashMap::new();
     let mut queue = VecDeque::from([start]);
     while let Some(id) = queue.pop_front() {
         let Some(task) = r.store.task(id)?.filter(|_| !cleared.contains(&id)) else { continue };
         // A closed dependency still counts, since it can be reopened.
-        let mut needs = task.references("depends");
+        let mut needs = task.dependencies();
         needs.extend(r.store.waits_for(&task)?.iter().map(|needed| needed.id));
         if needs.is_empty() {
             cleared.insert(id);

@@ -1,14 +1,13 @@
 //! Creating tasks and editing their fields.
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
 use super::{dependencies, entries};
 use crate::documents::names;
 use crate::engine::{Reader, Writer, session};
 use crate::model::error::{Reason, invalid, refuse};
-use crate::model::event::{Fields, fields};
-use crate::model::ids::Kind;
+use crate::model::fields::{Field, Values};
+use crate::model::ids::TaskId;
 use crate::model::record::appended;
 use crate::model::task::Task;
 use crate::model::values::{Delta, Points, Priority, Status, TaskType, check_size, check_text, check_title};
@@ -26,7 +25,8 @@ pub struct Edit {
     pub design: Option<String>,
     /// Whether the three texts above are added to what is there.
     pub append: bool,
-    pub sprint: Option<String>,
+    /// The fields that are `Settable`.
+    pub values: Values,
     /// The name of a capability's folder.
     pub capability: Option<String>,
     pub delta: Option<Delta>,
@@ -46,45 +46,44 @@ pub struct Edit {
     pub if_version: Option<i64>,
 }
 
-const TEXTS: [&str; 3] = ["description", "acceptance", "design"];
-
 impl Edit {
-    /// The single-valued fields that it gives, checked and in their stored form.
-    fn values(&self, r: &Reader) -> Result<Fields> {
+    /// The single-valued fields that it gives, checked and in their stored form. Null unsets one.
+    fn checked_values(&self, r: &Reader) -> Result<Values> {
         if let Some(title) = &self.title {
             check_title(title, r.app.config()?.title_max_length as usize)?;
         }
-        let unless_empty = |typed: &Option<String>, read: &dyn Fn(&str) -> Result<String>| {
-            typed
-                .as_deref()
-                .map(|typed| if typed.is_empty() { Ok(String::new()) } else { read(typed) })
-                .transpose()
-        };
-        let capability = |name: &str| names::check_capability(name).map(|()| name.into());
-        let mut values = fields! {
-            "title": self.title,
-            "type": self.task_type,
-            "priority": self.priority,
-            "points": self.points.map(|points| points.0),
-            "minor": self.minor,
-            "description": self.description,
-            "acceptance": self.acceptance,
-            "design": self.design,
-            "sprint": self.sprint,
-            "capability": unless_empty(&self.capability, &capability)?,
-            "parent": unless_empty(&self.parent, &|id| Ok(r.task(id)?.id.to_string()))?,
-            "due_date": unless_empty(&self.due, &|date| r.now.date(date))?,
-            "defer_until": unless_empty(&self.defer, &|date| r.now.date(date))?,
-        };
-        values.retain(|_, value| !value.is_null());
-        for (field, value) in &values {
-            check_size(field, value.as_str().unwrap_or(""))?;
+        if let Some(name) = self.capability.as_deref().filter(|name| !name.is_empty()) {
+            names::check_capability(name)?;
+        }
+        let mut values = Values::new()
+            .with(Task::TITLE, self.title.as_deref())
+            .with(Task::TYPE, self.task_type)
+            .with(Task::PRIORITY, self.priority)
+            .with(Task::POINTS, self.points.map(|points| points.0))
+            .with(Task::MINOR, self.minor)
+            .with(Task::DESCRIPTION, self.description.as_deref())
+            .with(Task::ACCEPTANCE, self.acceptance.as_deref())
+            .with(Task::DESIGN, self.design.as_deref())
+            .and(self.values.clone())
+            .with(Task::CAPABILITY, self.capability.as_deref())
+            .without_null();
+        if let Some(typed) = &self.parent {
+            values.insert(Task::PARENT, if typed.is_empty() { None } else { Some(r.task(typed)?.id) });
+        }
+        for (field, typed) in [(Task::DUE_DATE, &self.due), (Task::DEFER_UNTIL, &self.defer)] {
+            if let Some(typed) = typed {
+                values.insert(field, if typed.is_empty() { None } else { Some(r.now.date(typed)?) });
+            }
+        }
+        for (field, value) in values.iter() {
+            check_size(field.field(), value.as_str().unwrap_or(""))?;
         }
         for label in self.labels.iter().flatten() {
             check_text("label", label)?;
         }
         for (key, value) in &self.metadata {
-            check_text("metadata key", key).and(check_size("metadata value", value))?;
+            check_text("metadata key", key)?;
+            check_size("metadata value", value)?;
         }
         Ok(values)
     }
@@ -94,20 +93,16 @@ pub fn create(w: &Writer, edit: &Edit) -> Result<Task> {
     if edit.title.is_none() {
         return Err(invalid("the task has no title", "run `td create \"What has to be done\"`"));
     }
-    let labels: Fields =
-        edit.labels.iter().flatten().enumerate().map(|(place, name)| (name.clone(), json!(place))).collect();
     let metadata = edit.metadata.iter().filter(|(_, value)| !value.is_empty());
-    let mut values =
-        fields! { "title": "", "status": Status::Open, "type": TaskType::Task, "priority": Priority::P2 };
-    values.extend(edit.values(w)?);
-    values.extend(fields! {
-        "labels": labels,
-        "metadata": metadata.map(|(key, value)| (key.clone(), json!(value))).collect::<Fields>(),
-        "creator": w.session()?,
-        "created_branch": w.app.head().branch,
-    });
-    let task = w.load(w.create(Kind::Task, values)?)?;
-    set_checks(w, &task, edit)
+    let values = Task::first_values()
+        .and(edit.checked_values(w)?)
+        .with_items(Task::LABELS, edit.labels.iter().flatten().zip(0..))
+        .with_items(Task::METADATA, metadata.map(|(key, value)| (key, value.as_str().into())))
+        .with(Task::CREATOR, w.session()?)
+        .with(Task::CREATED_BRANCH, &w.app.head().branch);
+    let task = w.load(w.create(values)?)?;
+    set_checks(w, &task, &edit.checks)?;
+    w.load(task.id)
 }
 
 pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
@@ -119,53 +114,77 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
             format!("read it again with `td show {id} --json`, then repeat the update"),
         ));
     }
-    for (field, value) in edit.values(w)? {
-        let text = value.as_str().unwrap_or("");
-        if edit.append && TEXTS.contains(&field.as_str()) {
-            check_text(&field, text).and(check_size(&field, &appended(task.text(&field), text)))?;
-            w.extend(task.id, &field, text)?;
-        } else if field == "minor" {
-            set_minor(w, task, value == true)?;
-        } else if field == "parent" {
-            move_under(w, task, text.parse().ok())?;
+    let values = edit.checked_values(w)?;
+    for (field, value) in values.iter() {
+        let can_grow =
+            [Task::DESCRIPTION, Task::ACCEPTANCE, Task::DESIGN].into_iter().find(|text| field.is_in(*text));
+        if edit.append
+            && let Some(text) = can_grow
+        {
+            append(w, task, text, values.text(text))?;
+        } else if field.is_in(Task::MINOR) {
+            set_minor(w, task, values.get(Task::MINOR) == Some(true))?;
+        } else if field.is_in(Task::PARENT) {
+            move_under(w, task, values.get(Task::PARENT))?;
+        } else if field.is_in(Task::DEFER_UNTIL) {
+            defer(w, task, values.text(Task::DEFER_UNTIL))?;
         } else {
-            if field == "defer_until" && !task.text(&field).is_empty() && text > task.text(&field) {
-                w.set(task.id, "defer_count", task.number("defer_count") + 1)?;
-            }
-            w.set(task.id, &field, &value)?;
+            w.put_or_unset(task.id, &field, value.clone())?;
         }
     }
     if let Some(labels) = &edit.labels {
-        for gone in task.labels().into_iter().filter(|old| !labels.iter().any(|kept| kept == old)) {
-            w.set_item(task.id, "labels", gone, Value::Null)?;
-        }
-        // A label that keeps its place is not written again, or it could undo its removal on another replica.
-        let mut last = -1;
-        for name in labels {
-            last =
-                task.value("labels", Some(name)).as_i64().filter(|place| *place > last).unwrap_or(last + 1);
-            w.set_item(task.id, "labels", name, last)?;
-        }
+        set_labels(w, task, labels)?;
     }
     for (key, value) in &edit.metadata {
-        w.set_item(task.id, "metadata", key, Some(value).filter(|value| !value.is_empty()))?;
+        if value.is_empty() {
+            w.remove_item(task.id, Task::METADATA, key)?;
+        } else {
+            w.set_item(task.id, Task::METADATA, key, value.as_str().into())?;
+        }
     }
-    set_checks(w, task, edit)
+    set_checks(w, task, &edit.checks)?;
+    w.load(task.id)
 }
 
-fn set_checks(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
-    for check in edit.checks.iter().map(|check| check.trim()) {
+fn append(w: &Writer, task: &Task, field: Field<TaskId, String>, text: &str) -> Result<()> {
+    check_text(field.name(), text)?;
+    check_size(field.name(), &appended(task.text(field), text))?;
+    w.extend(task.id, &field.slot(), text)
+}
+
+fn defer(w: &Writer, task: &Task, until: &str) -> Result<()> {
+    if task.text_if_set(Task::DEFER_UNTIL).is_some_and(|earlier| until > earlier) {
+        w.set(task.id, Task::DEFER_COUNT, task.number(Task::DEFER_COUNT) + 1)?;
+    }
+    w.set(task.id, Task::DEFER_UNTIL, until).map(drop)
+}
+
+fn set_labels(w: &Writer, task: &Task, labels: &[String]) -> Result<()> {
+    for gone in task.labels().into_iter().filter(|old| !labels.iter().any(|kept| kept == old)) {
+        w.remove_item(task.id, Task::LABELS, gone)?;
+    }
+    // A label that keeps its place is not written again, or it could undo its removal on another replica.
+    let mut last = -1;
+    for name in labels {
+        last = task.item(Task::LABELS, name).filter(|place| *place > last).unwrap_or(last + 1);
+        w.set_item(task.id, Task::LABELS, name, last)?;
+    }
+    Ok(())
+}
+
+fn set_checks(w: &Writer, task: &Task, checks: &[String]) -> Result<()> {
+    for check in checks.iter().map(|check| check.trim()) {
         check_size("check", check)?;
         if check.is_empty() {
-            for (old, _) in task.items("checks") {
-                w.set_item(task.id, "checks", old, Value::Null)?;
+            for old in task.keys(Task::CHECKS) {
+                w.remove_item(task.id, Task::CHECKS, old)?;
                 entries::exception(w, task, &format!("Removed the check `{old}`"))?;
             }
         } else {
-            w.set_item(task.id, "checks", check, true)?;
+            w.set_item(task.id, Task::CHECKS, check, true)?;
         }
     }
-    w.load(task.id)
+    Ok(())
 }
 
 /// Adds the edit's dependencies and its comment.
@@ -182,8 +201,8 @@ pub fn link_and_comment(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
     Ok(())
 }
 
-pub fn move_under(w: &Writer, task: &Task, parent: Option<uuid::Uuid>) -> Result<()> {
-    let Some(parent) = w.store.tasks(parent)?.pop() else { return w.unset(task.id, "parent").map(drop) };
+pub fn move_under(w: &Writer, task: &Task, parent: Option<TaskId>) -> Result<()> {
+    let Some(parent) = w.store.tasks(parent)?.pop() else { return w.unset(task.id, Task::PARENT).map(drop) };
     let attempt = format!("{} cannot go under {}", task.name, parent.name);
     let ancestors = w.store.ancestors(&parent)?;
     let line: Vec<_> = std::iter::once(&parent).chain(&ancestors).map(|above| above.name.as_str()).collect();
@@ -194,7 +213,7 @@ pub fn move_under(w: &Writer, task: &Task, parent: Option<uuid::Uuid>) -> Result
             "choose a parent outside the task's own tree",
         ));
     }
-    if w.set(task.id, "parent", parent.id)? {
+    if w.set(task.id, Task::PARENT, parent.id)? {
         dependencies::refuse_cycle(w, task.id, &attempt)?;
     }
     Ok(())
@@ -202,7 +221,7 @@ pub fn move_under(w: &Writer, task: &Task, parent: Option<uuid::Uuid>) -> Result
 
 /// Marking one's own work minor frees it from review, so it is put on record.
 pub fn set_minor(w: &Writer, task: &Task, minor: bool) -> Result<()> {
-    if w.set(task.id, "minor", minor)? && minor && task.is_implemented_by(&session::actor(w)?) {
+    if w.set(task.id, Task::MINOR, minor)? && minor && task.is_implemented_by(&session::actor(w)?) {
         entries::exception(w, task, "Marked minor by its implementer")?;
     }
     Ok(())

@@ -4,13 +4,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::engine::{App, Writer};
 use crate::input::unreadable;
 use crate::model::error::{invalid, not_found};
-use crate::model::task::Task;
+use crate::model::task::{FileLink, Task};
 use crate::model::values::words;
 use crate::repo::relative_path;
 
@@ -78,9 +77,15 @@ pub fn hash_all(app: &App, patterns: &[String], recursive: bool) -> Result<Vec<(
 
 pub fn link(w: &Writer, task: &Task, files: &[(String, String)], role: Role) -> Result<()> {
     for (path, sha) in files {
-        let old = task.value("files", Some(path));
-        if old["sha"] != *sha || old["role"] != role.as_str() {
-            w.set_item(task.id, "files", path, json!({ "role": role, "sha": sha, "linked_at": w.now.time }))?;
+        let is_linked =
+            task.item(Task::FILES, path).is_some_and(|old| old.sha == *sha && old.role == role.as_str());
+        if !is_linked {
+            w.set_item(
+                task.id,
+                Task::FILES,
+                path,
+                FileLink { role: role.to_string(), sha: sha.clone(), linked_at: Some(w.now.time) },
+            )?;
         }
     }
     Ok(())
@@ -95,25 +100,24 @@ pub fn unlink(w: &Writer, task: &Task, pattern: &str) -> Result<Vec<String>> {
                 || glob::Pattern::new(wanted).is_ok_and(|glob| glob.matches(path))
         })
     };
-    let paths: Vec<String> =
-        task.items("files").map(|(path, _)| path.to_owned()).filter(|path| matches(path)).collect();
+    let paths: Vec<String> = task.keys(Task::FILES).filter(|path| matches(path)).map(String::from).collect();
     if paths.is_empty() {
         return Err(not_found(
             format!("no file linked to {} matches {pattern:?}", task.name),
             format!("see `td files {}`", task.name),
         ));
     }
-    paths.iter().try_for_each(|path| w.set_item(task.id, "files", path, Value::Null).map(drop))?;
+    paths.iter().try_for_each(|path| w.remove_item(task.id, Task::FILES, path).map(drop))?;
     Ok(paths)
 }
 
 /// A link may have come from another tracker or replica, so its path is checked before it is read.
-pub fn drift(app: &App, path: &str, link: &Value) -> Drift {
+pub fn drift(app: &App, path: &str, link: &FileLink) -> Drift {
     let inside =
         relative_path(app.root(), app.root(), Path::new(path)).ok().map(|path| app.root().join(path));
     match inside.filter(|path| path.is_file()).and_then(|path| sha256(&path).ok()) {
         None => Drift::Missing,
-        Some(sha) if link["sha"] == sha => Drift::Unchanged,
+        Some(sha) if link.sha == sha => Drift::Unchanged,
         Some(_) => Drift::Modified,
     }
 }

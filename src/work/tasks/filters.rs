@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::listing;
 use crate::engine::{Reader, session};
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, SessionId};
 use crate::model::time::{Now, Time};
 use crate::query::{Expr, Scope};
 
@@ -24,10 +24,10 @@ impl Scope for Reader<'_> {
     }
 
     fn resolve(&self, kind: Kind, typed: &str) -> Result<Uuid> {
-        self.find(kind, typed)
+        self.find_of_kind(kind, typed)
     }
 
-    fn me(&self) -> Result<Vec<Uuid>> {
+    fn me(&self) -> Result<Vec<SessionId>> {
         session::lineage(self)
     }
 

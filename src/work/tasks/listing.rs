@@ -1,11 +1,10 @@
 //! Lists of tasks, and the queue of those that are ready.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::{Reader, session};
 use crate::meter::Meter;
-use crate::model::ids::Kind;
+use crate::model::ids::{Kind, TaskId};
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{Expr, Flag, Reference, Sort};
@@ -14,7 +13,7 @@ use crate::store::Selection;
 /// Some of the tasks that matched, and how many did.
 #[derive(Default)]
 pub struct Page {
-    pub ids: Vec<Uuid>,
+    pub ids: Vec<TaskId>,
     pub total: usize,
 }
 
@@ -23,7 +22,7 @@ impl Page {
         r.store.tasks(self.ids.iter().copied())
     }
 
-    pub fn of(mut ids: Vec<Uuid>, limit: Option<usize>) -> Page {
+    pub fn of(mut ids: Vec<TaskId>, limit: Option<usize>) -> Page {
         let total = ids.len();
         ids.truncate(limit.unwrap_or(total));
         Page { ids, total }
@@ -62,7 +61,8 @@ pub fn beginning(r: &Reader, typed: &str, usual: Expr, most: usize) -> Result<Ve
     if Kind::Task.prefix().starts_with(typed) {
         return page(r, usual, Sort::PRIORITY, Some(most))?.tasks(r);
     }
-    r.store.tasks(r.store.names_beginning(Kind::Task, typed, most as u32)?.into_iter().map(|(id, _)| id))
+    r.store
+        .tasks(r.store.names_beginning(Kind::Task, typed, most as u32)?.into_iter().map(|(id, _)| TaskId(id)))
 }
 
 /// The ready tasks, as filters that share no task and that each have an index.
@@ -73,7 +73,7 @@ pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
     for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
         if r.store.record(id)?.map_or(Ok(false), |session| session::is_gone(r, &session))? {
             parts.push(Expr::all([
-                Expr::Refers(Reference::Holder, id),
+                Expr::Refers(Reference::Holder, id.0),
                 !Expr::Is(Flag::Blocked),
                 !Expr::Is(Flag::Deferred),
             ]));
@@ -103,7 +103,7 @@ pub fn ready(r: &Reader, filter: &Expr, limit: Option<usize>) -> Result<Page> {
 
 /// Why a ready task is offered although work on it has begun.
 pub fn offer_reason(task: &Task) -> Option<String> {
-    match task.value("rejection", None).as_str() {
+    match task.text_if_set(Task::REJECTION) {
         Some(reason) => Some(format!("rejected: {reason}")),
         None if task.holder().is_some() => Some("its holder is gone".into()),
         None => task.is_handed_off().then(|| "handed off".into()),

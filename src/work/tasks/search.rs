@@ -12,6 +12,8 @@ use crate::engine::Reader;
 use crate::model::error::{Refusal, invalid};
 use crate::model::ids::Kind;
 use crate::model::record::Record;
+use crate::model::task::Task;
+use crate::model::values::Status;
 use crate::query::{Expr, Reference, Sort};
 use crate::search::{Band, Match, Term, Wanted};
 use crate::store::{Ending, Lookup, Selection};
@@ -79,7 +81,12 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
         };
     }
     search.hits.sort_by_key(|Hit { record, found }| {
-        (Reverse(found.score), record.text("status") == "closed", Reverse(record.updated_at), record.id)
+        (
+            Reverse(found.score),
+            record.fields.get(Task::STATUS) == Some(Status::Closed),
+            Reverse(record.updated_at),
+            record.id,
+        )
     });
     Ok(Hits { best_first: search.hits, bound })
 }
@@ -116,7 +123,9 @@ impl Allowed {
         if is_bounded && !filter.mentions(&|test| matches!(test, Expr::Label(_) | Expr::Refers(..))) {
             return Ok(Allowed::Passing(filter));
         }
-        Ok(Allowed::Listed(listing::page(r, filter, Sort::PRIORITY, None)?.ids.into_iter().collect()))
+        Ok(Allowed::Listed(
+            listing::page(r, filter, Sort::PRIORITY, None)?.ids.into_iter().map(Uuid::from).collect(),
+        ))
     }
 }
 
@@ -134,7 +143,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn by_id(&mut self, typed: &str) -> Result<()> {
         for kind in [Kind::Task, Kind::Note] {
-            match self.r.find(kind, typed) {
+            match self.r.find_of_kind(kind, typed) {
                 Ok(id) if self.allows(id)? => {
                     let record = self.r.record(id)?;
                     if !record.is_deleted() {

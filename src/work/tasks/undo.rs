@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use serde_json::Value;
 use uuid::Uuid;
 
 use super::dependencies;
 use crate::engine::{Reader, Writer, session};
-use crate::model::checkpoint::DROPPED;
-use crate::model::entry::{Entry, state};
+use crate::model::entry::{Entry, EntryKind, EntryState};
 use crate::model::error::{Reason, conflict, refuse};
-use crate::model::event::{Appended, Event, Marked, Set, Undone, kind};
-use crate::model::ids::{self, Kind};
-use crate::model::record::{MERGED_INTO, Record};
+use crate::model::event::{Event, EventBody, Marked, Redacted, Undone};
+use crate::model::fields::Slot;
+use crate::model::ids::{self, Kind, TaskId};
+use crate::model::record::Record;
+use crate::model::session::Session;
+use crate::model::task::Task;
 
 /// The events of one command, oldest first.
 pub struct Action {
@@ -23,7 +24,7 @@ pub struct Action {
 
 /// What was erased cannot come back, and merged tasks cannot be parted.
 fn has_no_inverse(event: &Event) -> bool {
-    event.kind == kind::REDACTED || event.body["field"] == MERGED_INTO
+    event.is::<Redacted>() || event.edits(Task::MERGED_INTO)
 }
 
 /// The caller's last `limit` commands that changed more than a session, newest first.
@@ -36,11 +37,10 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
         let Some(first) = events.first() else { break };
         before = first.lamport;
         let was_undone = undone.contains(&first.command);
-        let reverted: Vec<_> =
-            events.iter().filter_map(|event| event.body_of::<Undone>(kind::UNDONE)).collect();
+        let reverted: Vec<_> = events.iter().filter_map(|event| event.body_as::<Undone>()).collect();
         undone.extend(reverted.iter().map(|body| body.command));
         let passed_over = ids::is_unasked(first.command)
-            || events.iter().all(|event| event.subject == session.id)
+            || events.iter().all(Event::is_about_its_session)
             || events.iter().any(has_no_inverse)
             || (pending && was_undone);
         if reverted.is_empty() && !passed_over {
@@ -69,10 +69,8 @@ pub fn undo(w: &Writer) -> Result<Action> {
     for subject in &subjects {
         revert(w, *subject, command)?;
     }
-    for task in w.store.tasks(subjects)? {
-        let rewired = |event: &Event| {
-            event.subject == task.id && matches!(event.body["field"].as_str(), Some("parent" | "depends"))
-        };
+    for task in w.store.tasks(subjects.into_iter().map(TaskId))? {
+        let rewired = |event: &Event| event.subject == task.id.0 && event.rewires();
         if action.events.iter().any(rewired) {
             let attempt = format!("cannot undo the change to {}", task.name);
             if w.store.ancestors(&task)?.last().is_some_and(|top| top.parent() == Some(task.id)) {
@@ -87,84 +85,126 @@ pub fn undo(w: &Writer) -> Result<Action> {
     Ok(action)
 }
 
-/// The field or item that an event edits.
-fn slot(event: &Event) -> Option<(String, Option<String>)> {
-    let set = event.body_of::<Set>(kind::SET).map(|set| (set.field, set.key));
-    set.or_else(|| event.body_of::<Appended>(kind::APPENDED).map(|added| (added.field, None)))
-}
-
 fn revert(w: &Writer, subject: Uuid, command: Uuid) -> Result<()> {
     let events = w.store.events_of(subject)?;
-    let first = events.iter().position(|event| event.command == command).unwrap_or(events.len());
-    // A command and its undoing cancel out, so neither stands in the way.
-    let cancelled: HashSet<Uuid> = events
-        .iter()
-        .filter_map(|event| Some([event.command, event.body_of::<Undone>(kind::UNDONE)?.command]))
-        .flatten()
-        .collect();
-    let later: Vec<_> = events[first..]
-        .iter()
-        .filter(|event| event.command != command && !cancelled.contains(&event.command))
-        .collect();
-    let mut before = events.iter().find_map(Record::created).unwrap_or_default();
-    events[..first].iter().for_each(|event| _ = before.apply(event));
-    let is_session = before.kind == Kind::Session.as_str();
-    let overtaken = |what: &str, by: &Event| {
-        refuse(
-            Reason::ChangedSince,
-            format!("cannot undo: {} has since changed {what} of {}", w.name(by.session), w.name(subject)),
-            format!("see `td history {}`, and make the change that you want directly", w.name(subject)),
-        )
-    };
+    let reversal = Reversal::of(w, subject, command, &events);
     for event in events.iter().rev().filter(|event| event.command == command) {
-        if let Some((field, key)) = slot(event) {
-            match later
-                .iter()
-                .find(|other| slot(other).is_some_and(|(other, item)| other == field && item == key))
-            {
-                Some(other) if !is_session => return Err(overtaken(&format!("the {field}"), other)),
-                None if field != "lost" || subject != w.session()? => {
-                    w.put(subject, &field, key.as_deref(), before.value(&field, key.as_deref()).clone())?;
-                }
-                _ => {}
-            }
-        } else if let Some(mark) = event.body_of::<Marked>(kind::MARKED) {
-            let same = |other: &Event| {
-                other
-                    .body_of::<Marked>(kind::MARKED)
-                    .filter(|other| (other.entry, other.part) == (mark.entry, mark.part))
-            };
-            if let Some(other) = later.iter().find(|other| same(other).is_some()) {
-                return Err(overtaken("an entry", other));
-            }
-            let entry = events
-                .iter()
-                .filter(|other| other.id == mark.entry)
-                .flat_map(Entry::of)
-                .find(|entry| entry.part == mark.part);
-            let previous = events[..first].iter().rev().find_map(same).map(|mark| (mark.state, mark.text));
-            if let Some(entry) = entry {
-                let (state, text) = previous.unwrap_or((entry.state.clone(), String::new()));
-                w.mark(&entry, &state, &text)?;
-            }
-        } else if event.kind == kind::CREATED && !is_session {
-            if let Some(other) = later.first() {
-                return Err(overtaken("the contents", other));
-            }
-            w.set(subject, "deleted_at", w.now.time)?;
-        } else if event.kind == kind::CHECKPOINT {
+        reversal.revert(event)?;
+    }
+    reversal.restore_approval()?;
+    w.append(subject, Undone { command })
+}
+
+/// One subject's history, split at the command that is to be reverted.
+struct Reversal<'a> {
+    w: &'a Writer<'a>,
+    subject: Uuid,
+    all: &'a [Event],
+    earlier: &'a [Event],
+    /// What other commands have done since, and not undone.
+    later: Vec<&'a Event>,
+    /// The record as it was.
+    before: Record,
+}
+
+impl<'a> Reversal<'a> {
+    fn of(w: &'a Writer<'a>, subject: Uuid, command: Uuid, all: &'a [Event]) -> Reversal<'a> {
+        let first = all.iter().position(|event| event.command == command).unwrap_or(all.len());
+        let (earlier, rest) = all.split_at(first);
+        // A command and its undoing cancel out, so neither stands in the way.
+        let undoings =
+            all.iter().filter_map(|event| Some([event.command, event.body_as::<Undone>()?.command]));
+        let cancelled: HashSet<Uuid> = undoings.flatten().collect();
+        let later =
+            rest.iter().filter(|event| event.command != command && !cancelled.contains(&event.command));
+        let mut before = all.iter().find_map(Record::created).unwrap_or_default();
+        for event in earlier {
+            before.apply(event);
+        }
+        Reversal { w, subject, all, earlier, later: later.collect(), before }
+    }
+
+    fn revert(&self, event: &Event) -> Result<()> {
+        match event.decode() {
+            EventBody::Set(set) => self.revert_edit(&set.slot()),
+            EventBody::Appended(added) => self.revert_edit(&added.slot()),
+            EventBody::Marked(mark) => self.revert_mark(&mark),
+            EventBody::Created(_) => self.revert_creation(),
             // Later checkpoints may name it as their parent, so its entry stays.
-            Entry::of(event).iter().try_for_each(|entry| w.mark(entry, DROPPED, ""))?;
-        } else {
-            Entry::of(event).iter().try_for_each(|entry| w.mark(entry, state::RETRACTED, ""))?;
+            EventBody::Entry(entry) if entry.kind() == EntryKind::Checkpoint => {
+                self.w.mark(&entry, EntryState::Dropped, "")
+            }
+            EventBody::Entry(_) => {
+                Entry::of(event).iter().try_for_each(|entry| self.w.mark(entry, EntryState::Retracted, ""))
+            }
+            EventBody::Undone(_)
+            | EventBody::Redacted(_)
+            | EventBody::Compacted(_)
+            | EventBody::Truncated(_)
+            | EventBody::Imported(_)
+            | EventBody::Rendered(_)
+            | EventBody::Unknown => Ok(()),
         }
     }
-    // Going back is no new edit, so it does not make an earlier approval stale.
-    let approval = before.value("approval", None);
-    if *approval != Value::Null
-        && !later.iter().any(|other| slot(other).is_some_and(|(field, _)| field == "approval"))
-    {
-        w.put(subject, "approval", None, approval.clone())?;
+
+    fn later_edit(&self, slot: &Slot) -> Option<&'a Event> {
+        self.later.iter().copied().find(|other| other.slot().as_ref() == Some(slot))
     }
-    w.append(subject, kind::UNDONE, Undone { command }).map(drop)
+
+    fn revert_edit(&self, slot: &Slot) -> Result<()> {
+        let w = self.w;
+        match self.later_edit(slot) {
+            // A session's later edits are its own going on with other work.
+            Some(_) if self.before.is(Kind::Session) => Ok(()),
+            Some(other) => Err(self.overtaken(&format!("the {}", slot.field()), other)),
+            // The caller has been told of its lost claims, and need not be again.
+            None if slot.is_in(Session::LOST) && self.subject == w.session()?.0 => Ok(()),
+            None => w.put(self.subject, slot, self.before.fields.at(slot).clone()).map(drop),
+        }
+    }
+
+    fn revert_mark(&self, mark: &Marked) -> Result<()> {
+        let on_same_entry = |other: &Event| {
+            other.body_as::<Marked>().filter(|other| other.entry == mark.entry && other.part == mark.part)
+        };
+        if let Some(other) = self.later.iter().find(|other| on_same_entry(other).is_some()) {
+            return Err(self.overtaken("an entry", other));
+        }
+        let written = self.all.iter().filter(|other| other.id == mark.entry.0);
+        let Some(entry) = written.flat_map(Entry::of).find(|entry| entry.part == mark.part) else {
+            return Ok(());
+        };
+        match self.earlier.iter().rev().find_map(on_same_entry) {
+            Some(previous) => self.w.mark(&entry, previous.state, &previous.text),
+            None => self.w.mark(&entry, entry.state.clone(), ""),
+        }
+    }
+
+    fn revert_creation(&self) -> Result<()> {
+        if self.before.is(Kind::Session) {
+            return Ok(());
+        }
+        if let Some(other) = self.later.first() {
+            return Err(self.overtaken("the contents", other));
+        }
+        self.w.put(self.subject, &Task::DELETED_AT.slot(), self.w.now.time.to_string().into()).map(drop)
+    }
+
+    /// Going back is no new edit, so it does not make an earlier approval stale.
+    fn restore_approval(&self) -> Result<()> {
+        let slot = Task::APPROVAL.slot();
+        if self.before.fields.has(Task::APPROVAL) && self.later_edit(&slot).is_none() {
+            self.w.put(self.subject, &slot, self.before.fields.at(&slot).clone())?;
+        }
+        Ok(())
+    }
+
+    fn overtaken(&self, what: &str, by: &Event) -> anyhow::Error {
+        let (author, id) = (self.w.name(by.session), self.w.name(self.subject));
+        refuse(
+            Reason::ChangedSince,
+            format!("cannot undo: {author} has since changed {what} of {id}"),
+            format!("see `td history {id}`, and make the change that you want directly"),
+        )
+    }
 }

@@ -1,15 +1,14 @@
 //! Claiming a task, and giving the claim up.
 
 use anyhow::Result;
-use serde_json::json;
-use uuid::Uuid;
 
 use super::transitions;
 use crate::engine::{Reader, Writer, session};
+use crate::model::entry::{STARTED, TOOK_OVER, Transition};
 use crate::model::error::{Reason, refuse};
-use crate::model::figures::TOOK_OVER;
-use crate::model::record::Record;
-use crate::model::task::{HOLDER, IMPLEMENTER, Task};
+use crate::model::ids::{SessionId, TaskId};
+use crate::model::session::{Loss, Session};
+use crate::model::task::Task;
 use crate::model::time::span;
 use crate::model::values::Status;
 use crate::work::checkpoints::carriers;
@@ -18,7 +17,7 @@ use crate::work::tasks::entries;
 
 /// The session that holds a task, and whether it can still be at work.
 pub struct Holder {
-    pub session: Record,
+    pub session: Session,
     pub idle_seconds: i64,
     pub gone: bool,
 }
@@ -26,17 +25,18 @@ pub struct Holder {
 impl Holder {
     /// `ses_1a2b3c "label", idle 5m`
     pub fn describe(&self) -> String {
-        let label = Some(self.session.text("name")).filter(|name| !name.is_empty());
-        let state = if self.gone { "gone, last seen" } else { "idle" };
-        let ago = if self.gone { " ago" } else { "" };
-        let label = label.map(|name| format!(" \"{name}\"")).unwrap_or_default();
-        format!("{}{label}, {state} {}{ago}", self.session.name, span(self.idle_seconds))
+        let (session, idle) = (self.session.labelled(), span(self.idle_seconds));
+        if self.gone {
+            format!("{session}, gone, last seen {idle} ago")
+        } else {
+            format!("{session}, idle {idle}")
+        }
     }
 }
 
 pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
     let Some(id) = task.holder() else { return Ok(None) };
-    let unknown = || Record { id, name: r.name(id), created_at: task.updated_at, ..Record::default() };
+    let unknown = || Session { id, name: r.name(id), created_at: task.updated_at, ..Session::default() };
     let session = r.store.record(id)?.unwrap_or_else(unknown);
     let idle_seconds = r.now.time.seconds_since(session::last_activity(r, &session)?);
     let own = r.store.session_of_caller(&r.app.caller().key)? == Some(id);
@@ -44,7 +44,7 @@ pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
 }
 
 /// The claims of one session, or of all, whose holder has been idle for at least so long.
-pub fn held(r: &Reader, session: Option<Uuid>, idle_seconds: i64) -> Result<Vec<(Task, Holder)>> {
+pub fn held(r: &Reader, session: Option<SessionId>, idle_seconds: i64) -> Result<Vec<(Task, Holder)>> {
     let mut held = Vec::new();
     for session in session.map_or_else(|| r.store.holders(), |id| Ok(vec![id]))? {
         for task in r.store.claims(session)? {
@@ -102,15 +102,15 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
             w.app.notice(format!("took {id} over from {}", holder.describe()));
             format!("{TOOK_OVER} {}", holder.describe())
         }
-        None => "Started work".into(),
+        None => STARTED.into(),
     };
-    w.set(task.id, "status", Status::InProgress)?;
-    w.set(task.id, HOLDER, me)?;
-    w.set(task.id, IMPLEMENTER, me)?;
+    w.set(task.id, Task::STATUS, Status::InProgress)?;
+    w.set(task.id, Task::HOLDER, me)?;
+    w.set(task.id, Task::IMPLEMENTER, me)?;
     note_implementer(w, task.id)?;
     w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
     carriers::note_claim(w, task)?;
-    transitions::log(w, task, "start", &words, how.reason)
+    transitions::log(w, task, Transition::Start, &words, how.reason)
 }
 
 /// As `start`, and makes it the caller's current task.
@@ -120,16 +120,20 @@ pub fn take_up(w: &Writer, task: &Task, how: Start) -> Result<()> {
 }
 
 /// Remembers the caller, across their sessions, as one who may not review this task.
-pub fn note_implementer(w: &Writer, task: Uuid) -> Result<()> {
-    w.set_item(task, "implementers", &session::actor(w)?, true).map(drop)
+pub fn note_implementer(w: &Writer, task: TaskId) -> Result<()> {
+    w.set_item(task, Task::IMPLEMENTERS, &session::actor(w)?, true).map(drop)
 }
 
 /// Frees the claim, if there is one. `how` tells a holder other than the caller what happened.
 pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
     if tell_holder(w, task, how)? {
-        w.app.notice(format!("{} was held by {}, who will be told", task.name, w.name_in(task, HOLDER)));
+        w.app.notice(format!(
+            "{} was held by {}, who will be told",
+            task.name,
+            w.name_in(task, Task::HOLDER)
+        ));
     }
-    w.unset(task.id, HOLDER).map(drop)
+    w.unset(task.id, Task::HOLDER).map(drop)
 }
 
 /// Says whether there was another holder to tell.
@@ -138,7 +142,7 @@ fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
     let other =
         task.holder().filter(|holder| *holder != me).map(|id| w.store.record(id)).transpose()?.flatten();
     let Some(holder) = other else { return Ok(false) };
-    w.set_item(holder.id, "lost", &task.id.to_string(), json!({ "how": how, "by": me })).map(|_| true)
+    w.set_item(holder.id, Session::LOST, task.id, Loss { how: how.into(), by: me }).map(|_| true)
 }
 
 pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
@@ -154,17 +158,17 @@ pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
         }
     }
     release(w, task, "unstarted")?;
-    w.set(task.id, "status", Status::Open)?;
-    w.unset(task.id, IMPLEMENTER)?;
+    w.set(task.id, Task::STATUS, Status::Open)?;
+    w.unset(task.id, Task::IMPLEMENTER)?;
     focus::leave(w, task)?;
     carriers::note_given_back(w, task.id)?;
-    transitions::log(w, task, "unstart", "Stopped work", reason)
+    transitions::log(w, task, Transition::Unstart, "Stopped work", reason)
 }
 
 /// Unstarts the claims that `held` finds, and returns them.
 pub fn unstart_held(
     w: &Writer,
-    session: Option<Uuid>,
+    session: Option<SessionId>,
     idle_seconds: i64,
     reason: Option<&str>,
 ) -> Result<Vec<(Task, Holder)>> {

@@ -1,14 +1,16 @@
 //! Finishing a task: sending it to review, closing it, and what follows for the tasks around it.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::{claims, evidence, handoff_entry, status, transitions};
 use crate::engine::{Reader, Writer, session};
+use crate::model::entry::{Entry, EntryKind, Transition};
 use crate::model::error::{Reason, Refusal, refuse, reword, unless_refused};
-use crate::model::event::kind;
 use crate::model::handoff_text::Report;
 use crate::model::review::{self, Involvement};
+use crate::model::session::Session;
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType, check_text};
 use crate::work::sessions::focus;
@@ -34,29 +36,34 @@ pub struct Consequences {
 
 pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
     let actor = session::actor(r)?;
-    let is_mine = |session: Uuid| {
-        Ok::<_, anyhow::Error>(r.store.record(session)?.is_some_and(|found| found.text("actor") == actor))
+    let is_mine = |session| {
+        Ok::<_, anyhow::Error>(
+            r.store.record(session)?.is_some_and(|found: Session| found.text(Session::ACTOR) == actor),
+        )
     };
-    let story = r.story(task.id)?;
-    let is_verdict = |name| matches!(name, "approve" | "reject" | "reopen");
-    let work = story.0.iter().filter(|entry| matches!(entry.kind.as_str(), kind::LOG | kind::HANDOFF));
-    let workers: std::collections::HashSet<_> = work
-        .filter(|entry| !is_verdict(entry.detail_text("transition")))
-        .map(|entry| entry.session)
-        .collect();
+    let workers: HashSet<_> =
+        r.story(task.id)?.0.iter().filter(|entry| is_work(entry)).map(|entry| entry.session).collect();
+    let mut touched = false;
+    for worker in workers {
+        touched |= is_mine(worker)?;
+    }
     Ok(Involvement {
-        implemented: task.is_implemented_by(&session::actor(r)?),
-        created: task.reference("creator").map_or(Ok(false), is_mine)?,
-        touched: workers
-            .into_iter()
-            .try_fold(false, |any, session| is_mine(session).map(|mine| any || mine))?,
+        implemented: task.is_implemented_by(&actor),
+        created: task.get(Task::CREATOR).map_or(Ok(false), is_mine)?,
+        touched,
     })
+}
+
+/// A log entry or a handoff, but not one that judges the work.
+fn is_work(entry: &Entry) -> bool {
+    let judges = entry.is_verdict() || entry.transition() == Some(&Transition::Reopen);
+    matches!(entry.kind(), EntryKind::Log | EntryKind::Handoff) && !judges
 }
 
 /// The unfinished tasks under `task`, parents first.
 pub fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
     let mut tasks = r.store.tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;
-    tasks.retain(|task| task.is_unfinished() && !task.flag("not_work"));
+    tasks.retain(|task| task.is_unfinished() && !task.flag(Task::NOT_WORK));
     Ok(tasks)
 }
 
@@ -110,46 +117,65 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
     for (what, why) in [("Self-close exception", how.exception), ("Closed by an administrator", how.admin)] {
         why.map_or(Ok(()), |why| entries::exception(w, task, &format!("{what}: {why}")))?;
     }
-    finish(w, task, "close", "Closed", how.reason)
+    finish(w, task, Transition::Close, "Closed", how.reason)
 }
 
-/// Closes a task whose rules have been checked.
+/// Closes a task whose rules have been checked, and each epic above it that has nothing else left.
 pub fn finish(
     w: &Writer,
     task: &Task,
-    name: &str,
+    transition: Transition,
     words: &str,
     reason: Option<&str>,
 ) -> Result<Consequences> {
-    let mut moved = Consequences::default();
-    let mut next = Some((task.clone(), name, words, reason));
-    while let Some((task, name, words, reason)) = next {
-        transitions::resolve_blockers(w, &task, "")?;
-        claims::release(w, &task, "closed")?;
-        w.set(task.id, "status", Status::Closed)?;
-        w.set(task.id, "closed_at", w.now.time)?;
-        w.set(task.id, "closed_by", w.session()?)?;
-        w.unset(task.id, "rejection")?;
-        transitions::log(w, &task, name, words, reason)?;
-        focus::leave(w, &task)?;
-        for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
-            if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
-                if waiter.status() == Status::Blocked {
-                    status::unblock(w, &waiter, Some(&format!("{} closed", task.name)))?;
-                }
-                moved.unblocked.push(waiter.name.clone());
-            }
+    let mut moved =
+        Consequences { unblocked: close_one(w, task, transition, words, reason)?, ..Consequences::default() };
+    let mut child = task.clone();
+    while let Some(epic) = epic_above(w, &child, |status| status == Status::Closed)? {
+        // An epic that is in review only because its children were has no work of its own to judge.
+        let passes_review = epic.flag(Task::FOLLOWS_CHILDREN) || may_close(w, &epic)?;
+        if !passes_review || !evidence::is_met(w, &epic)? {
+            break;
         }
-        next = None;
-        if let Some(epic) = epic_above(w, &task, |status| status == Status::Closed)? {
-            // An epic that is in review only because its children were has no work of its own to judge.
-            if (epic.flag("follows_children") || may_close(w, &epic)?) && evidence::is_met(w, &epic)? {
-                moved.parents.push(epic.name.clone());
-                next = Some((epic, "close", "Closed", Some("all of its tasks are closed")));
-            }
-        }
+        moved.parents.push(epic.name.clone());
+        moved.unblocked.extend(close_one(
+            w,
+            &epic,
+            Transition::Close,
+            "Closed",
+            Some("all of its tasks are closed"),
+        )?);
+        child = epic;
     }
     Ok(moved)
+}
+
+/// Returns the ids of the tasks that no longer wait.
+fn close_one(
+    w: &Writer,
+    task: &Task,
+    transition: Transition,
+    words: &str,
+    reason: Option<&str>,
+) -> Result<Vec<String>> {
+    transitions::resolve_blockers(w, task, "")?;
+    claims::release(w, task, "closed")?;
+    w.set(task.id, Task::STATUS, Status::Closed)?;
+    w.set(task.id, Task::CLOSED_AT, w.now.time)?;
+    w.set(task.id, Task::CLOSED_BY, w.session()?)?;
+    w.unset(task.id, Task::REJECTION)?;
+    transitions::log(w, task, transition, words, reason)?;
+    focus::leave(w, task)?;
+    let mut unblocked = Vec::new();
+    for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
+        if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
+            if waiter.status() == Status::Blocked {
+                status::unblock(w, &waiter, Some(&format!("{} closed", task.name)))?;
+            }
+            unblocked.push(waiter.name.clone());
+        }
+    }
+    Ok(unblocked)
 }
 
 /// The unfinished epic over `task`, if every child of it has `reached` a status.
@@ -189,10 +215,10 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
     {
         evidence::require(w, task, skip_check)?;
         // Whoever submits work that nobody started has done it.
-        if task.items("implementers").next().is_none() {
+        if !task.has(Task::IMPLEMENTERS) {
             claims::note_implementer(w, task.id)?;
         }
-        if w.story(task.id)?.handoffs().next().is_none() {
+        if w.story(task.id)?.last_handoff().is_none() {
             let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
             handoff_entry::automatic(w, task, &note, None)?;
         }
@@ -205,14 +231,14 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
     {
         // Its children's implementers may not approve it either.
         for done in w.store.children(epic.id)? {
-            done.items("implementers")
-                .try_for_each(|(actor, _)| w.set_item(epic.id, "implementers", actor, true).map(drop))?;
+            done.keys(Task::IMPLEMENTERS)
+                .try_for_each(|actor| w.set_item(epic.id, Task::IMPLEMENTERS, actor, true).map(drop))?;
         }
         enter_review(
             w,
             &epic,
             Some("all of its tasks are in review or closed"),
-            epic.items("implementers").next().is_none(),
+            !epic.has(Task::IMPLEMENTERS),
         )?;
         child = epic;
     }
@@ -221,9 +247,9 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
 
 fn enter_review(w: &Writer, task: &Task, reason: Option<&str>, follows_children: bool) -> Result<()> {
     claims::release(w, task, "sent to review")?;
-    w.set(task.id, "status", Status::InReview)?;
-    w.set(task.id, "review_requested_by", w.session()?)?;
-    w.set(task.id, "follows_children", follows_children)?;
-    w.unset(task.id, "rejection")?;
-    transitions::log(w, task, "review", "Submitted for review", reason)
+    w.set(task.id, Task::STATUS, Status::InReview)?;
+    w.set(task.id, Task::REVIEW_REQUESTED_BY, w.session()?)?;
+    w.set(task.id, Task::FOLLOWS_CHILDREN, follows_children)?;
+    w.unset(task.id, Task::REJECTION)?;
+    transitions::log(w, task, Transition::Review, "Submitted for review", reason)
 }

@@ -7,16 +7,13 @@ use anyhow::Result;
 use crate::child::{self, Finished};
 use crate::documents::{self, change_path};
 use crate::engine::{App, Reader, Writer};
-use crate::model::entry::{Body, Entry, state};
+use crate::model::entry::{Entry, EntryBody, EntryKind, Evidence};
 use crate::model::error::{Reason, refuse, unless_refused};
-use crate::model::event::kind;
 use crate::model::secrets;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
-
-pub const PASSED: &str = "passed";
 
 /// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
 fn tree_hash(r: &Reader) -> Result<String> {
@@ -61,57 +58,37 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
     let entry = app.write(|w| record(w, &task, &command_line(words), &before, &finished))?;
     let tree = app.read(tree_hash)?;
     let stale = if tree == before { "" } else { "; it is already stale, since files changed while it ran" };
-    app.notice(format!("recorded on {} as {}{stale}", task.name, entry.category));
+    app.notice(format!("recorded on {} as {}{stale}", task.name, entry.type_word()));
     Ok(Ran { task, entry, tree })
 }
 
 fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finished) -> Result<Entry> {
-    let category = if finished.exit_code == 0 { PASSED } else { "failed" };
-    let folder = crate::repo::relative_path(w.app.root(), &w.app.cwd, Path::new(".")).unwrap_or_default();
-    // A failure is open, so that `td resolve` can retire a run that was a mistake.
-    let state = if category == PASSED { "" } else { state::OPEN };
-    let body =
-        Body { category: category.into(), text: command.into(), state: state.into(), ..Body::default() }
-            .with("folder", folder)
-            .with("exit_code", finished.exit_code)
-            .with("duration_ms", finished.duration.as_millis() as u64)
-            .with("tree", tree)
-            .with("output", finished.tail.as_str());
-    w.enter(task.id, kind::EVIDENCE, body)
-}
-
-/// The newest run of each command, oldest first.
-pub fn latest(story: &Story) -> Vec<&Entry> {
-    let mut seen = std::collections::HashSet::new();
-    let mut runs: Vec<_> = story
-        .of_kind(kind::EVIDENCE)
-        .rev()
-        .filter(|run| seen.insert((&run.text, run.detail_text("folder"))) && run.state != state::RESOLVED)
-        .collect();
-    runs.reverse();
-    runs
-}
-
-pub fn is_stale(run: &Entry, tree: &str) -> bool {
-    run.detail_text("tree") != tree
+    let run = Evidence {
+        folder: crate::repo::relative_path(w.app.root(), &w.app.cwd, Path::new(".")).unwrap_or_default(),
+        exit_code: finished.exit_code.into(),
+        duration_ms: finished.duration.as_millis() as i64,
+        tree: tree.into(),
+        output: finished.tail.clone(),
+    };
+    w.enter(task.id, command, EntryBody::Evidence(run))
 }
 
 /// The worktree's hash, which is worked out only if the task has evidence to compare with it.
 pub fn tree_for(r: &Reader, story: &Story) -> Result<Option<String>> {
-    story.of_kind(kind::EVIDENCE).next().map(|_| tree_hash(r)).transpose()
+    story.of_kind(EntryKind::Evidence).next().map(|_| tree_hash(r)).transpose()
 }
 
 /// Each required check that has no fresh passing run, with why: `has not been run`, `is failing` or `is stale`.
 pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'static str)> {
     let why = |check: &str| match story
-        .of_kind(kind::EVIDENCE)
-        .rfind(|run| is_same(&run.text, check) && run.detail_text("folder").is_empty())
+        .runs()
+        .rfind(|(entry, run)| is_same(&entry.text, check) && run.folder.is_empty())
     {
         None => Some("has not been run at the root of the worktree"),
-        Some(run) if run.category != PASSED => Some("is failing"),
-        Some(run) => is_stale(run, tree).then_some("is stale: the files have changed since it passed"),
+        Some((_, run)) if !run.passed() => Some("is failing"),
+        Some((_, run)) => run.is_stale(tree).then_some("is stale: the files have changed since it passed"),
     };
-    task.items("checks").filter_map(|(check, _)| Some((check, why(check)?))).collect()
+    task.keys(Task::CHECKS).filter_map(|check| Some((check, why(check)?))).collect()
 }
 
 /// The command that would give evidence for a check.
@@ -128,11 +105,11 @@ fn how_to_run(task: &Task, check: &str) -> String {
 
 /// Refuses to let a task go to review or be closed while a check is unmet, unless `skip` says why.
 pub fn require(w: &Writer, task: &Task, skip: Option<&str>) -> Result<()> {
-    if task.items("checks").next().is_none() {
+    if !task.has(Task::CHECKS) {
         return Ok(());
     }
     let story = w.story(task.id)?;
-    let has_runs = story.of_kind(kind::EVIDENCE).next().is_some();
+    let has_runs = story.of_kind(EntryKind::Evidence).next().is_some();
     let tree = if has_runs { w.content_hash(generated(w)?)? } else { String::new() };
     for (check, why) in unmet(task, &story, &tree) {
         let Some(reason) = skip.filter(|reason| !reason.trim().is_empty()) else {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::closing::{self, Close};
 use super::{claims, transitions};
 use crate::engine::Writer;
+use crate::model::entry::Transition;
 use crate::model::error::{Reason, refuse};
 use crate::model::task::Task;
 use crate::model::values::Status;
@@ -27,8 +28,8 @@ pub fn block(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
         _ => {}
     }
     claims::release(w, task, "blocked")?;
-    w.set(task.id, "status", Status::Blocked)?;
-    transitions::log(w, task, "block", "Blocked", reason)
+    w.set(task.id, Task::STATUS, Status::Blocked)?;
+    transitions::log(w, task, Transition::Block, "Blocked", reason)
 }
 
 /// Resolves the task's blockers, and lifts the status `blocked` if it has it.
@@ -39,11 +40,11 @@ pub fn unblock(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
         w.app.notice(format!("{} still waits for {}", task.name, needed.join(", ")));
     }
     if task.status() == Status::Blocked {
-        w.set(task.id, "status", Status::Open)?;
+        w.set(task.id, Task::STATUS, Status::Open)?;
     } else if resolved == 0 {
         return entries::no_change(w, task, "has no blocker", reason);
     }
-    transitions::log(w, task, "unblock", "Unblocked", reason)
+    transitions::log(w, task, Transition::Unblock, "Unblocked", reason)
 }
 
 pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
@@ -60,12 +61,11 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
             ));
         }
     }
-    w.set(task.id, "status", Status::Open)?;
+    w.set(task.id, Task::STATUS, Status::Open)?;
     // Who closed it and asked for its review stay, as the last to have done so.
-    for field in ["closed_at", "reviewer"] {
-        w.unset(task.id, field)?;
-    }
-    transitions::log(w, task, "reopen", "Reopened", reason)
+    w.unset(task.id, Task::CLOSED_AT)?;
+    w.unset(task.id, Task::REVIEWER)?;
+    transitions::log(w, task, Transition::Reopen, "Reopened", reason)
 }
 
 /// Hides a task, or brings it back. Its claim, entries and links are all kept.
@@ -82,7 +82,7 @@ pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
     if deleted && children > 0 {
         w.app.notice(format!("the {children} under {} were not deleted", task.name));
     }
-    w.set(task.id, "deleted_at", deleted.then_some(w.now.time)).map(drop)
+    w.set(task.id, Task::DELETED_AT, deleted.then_some(w.now.time)).map(drop)
 }
 
 /// Moves a task to `status` by the same rules as the command for that move.

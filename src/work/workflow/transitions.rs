@@ -3,18 +3,20 @@
 use anyhow::Result;
 
 use crate::engine::Writer;
-use crate::model::entry::{Body, state};
+use crate::model::entry::{EntryState, Log, Transition};
 use crate::model::task::Task;
 use crate::model::values::LogType;
 use crate::work::tasks::entries;
 
 /// Logs a change of status, in the words that scripts know from the Go td.
-pub fn log(w: &Writer, task: &Task, name: &str, words: &str, reason: Option<&str>) -> Result<()> {
+pub fn log(w: &Writer, task: &Task, transition: Transition, words: &str, reason: Option<&str>) -> Result<()> {
     let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));
-    let category = if name == "block" && reason.is_some() { LogType::Blocker } else { LogType::Progress };
-    let branch = if name == "start" { w.app.head().branch.as_str() } else { "" };
-    entries::log(w, task, Body::log(category, &text).with("transition", name).with("branch", branch))
-        .map(drop)
+    let is_blocker = transition == Transition::Block && reason.is_some();
+    let mut log = Log::of(if is_blocker { LogType::Blocker } else { LogType::Progress });
+    if transition == Transition::Start {
+        log.branch = w.app.head().branch.clone();
+    }
+    entries::log(w, task, &text, Log { transition: Some(transition), ..log }).map(drop)
 }
 
 /// Resolves every open blocker of a task, and says how many there were.
@@ -25,5 +27,5 @@ pub fn resolve_blockers(w: &Writer, task: &Task, text: &str) -> Result<usize> {
     let story = w.story(task.id)?;
     story
         .open_blockers()
-        .try_fold(0, |count, blocker| w.mark(blocker, state::RESOLVED, text).map(|()| count + 1))
+        .try_fold(0, |count, blocker| w.mark(blocker, EntryState::Resolved, text).map(|()| count + 1))
 }

@@ -3,17 +3,15 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use serde_json::json;
-use uuid::Uuid;
 
 use super::closing::{self, Consequences};
 use super::transitions;
 use crate::engine::{Reader, Writer};
-use crate::model::entry::{Body, Entry};
+use crate::model::entry::{Entry, EntryBody, Review, Transition, Verdict};
 use crate::model::error::{Reason, invalid, refuse, unless_refused};
-use crate::model::event::kind;
+use crate::model::ids::TaskId;
 use crate::model::review::{self, Attestation, Mode};
-use crate::model::task::{IMPLEMENTER, Task};
+use crate::model::task::{Approval, Task};
 use crate::model::values::{Status, check_text};
 use crate::query::{Expr, Sort};
 use crate::work::tasks::{entries, listing};
@@ -29,7 +27,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn ids(&self, with_approved: bool) -> Vec<Uuid> {
+    pub fn ids(&self, with_approved: bool) -> Vec<TaskId> {
         self.awaiting
             .iter()
             .chain(self.ready_to_close.iter().filter(|_| with_approved))
@@ -73,14 +71,14 @@ pub fn each_awaiting<T>(w: &Writer, judge: impl Fn(&Writer, &Task) -> Result<T>)
 }
 
 /// The tasks that pass `filter` and that the caller may approve, or with `with_approved` close.
-pub fn reviewable(r: &Reader, filter: Expr, sort: Sort, with_approved: bool) -> Result<Vec<Uuid>> {
+pub fn reviewable(r: &Reader, filter: Expr, sort: Sort, with_approved: bool) -> Result<Vec<TaskId>> {
     let allowed: HashSet<_> = queue(r)?.ids(with_approved).into_iter().collect();
     let in_review = listing::page(r, Expr::all([filter, Expr::status(Status::InReview)]), sort, None)?;
     Ok(in_review.ids.into_iter().filter(|id| allowed.contains(id)).collect())
 }
 
 pub fn is_approved(task: &Task) -> bool {
-    task.value("approval", None).is_object()
+    task.has(Task::APPROVAL)
 }
 
 fn require_in_review(task: &Task, verb: &str) -> Result<()> {
@@ -96,13 +94,20 @@ fn require_in_review(task: &Task, verb: &str) -> Result<()> {
     ))
 }
 
-fn verdict(w: &Writer, task: &Task, decision: &str, says: &Attestation, self_review: bool) -> Result<Entry> {
-    let body =
-        Body { category: decision.into(), text: says.reason.clone().unwrap_or_default(), ..Body::default() }
-            .with("requested_by", task.text("review_requested_by"))
-            .with("reviewed_by", says.reviewed_by.clone())
-            .with("self_review", self_review.then_some(true));
-    w.enter(task.id, kind::REVIEW, body)
+fn verdict(
+    w: &Writer,
+    task: &Task,
+    verdict: Verdict,
+    says: &Attestation,
+    self_review: bool,
+) -> Result<Entry> {
+    let review = Review {
+        verdict,
+        requested_by: task.get(Task::REVIEW_REQUESTED_BY),
+        reviewed_by: says.reviewed_by.clone().unwrap_or_default(),
+        self_review,
+    };
+    w.enter(task.id, says.reason.as_deref().unwrap_or(""), EntryBody::Review(review))
 }
 
 fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
@@ -126,11 +131,16 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
             &says.reason.as_ref().map_or(grounds.clone(), |why| format!("{grounds}: {why}")),
         )?;
     }
-    let entry =
-        verdict(w, task, "approved", says, exception && who.implemented && says.reviewed_by.is_none())?;
-    w.set(task.id, "reviewer", w.session()?)?;
-    w.set(task.id, "reviewed_at", w.now.time)?;
-    w.set(task.id, "approval", json!({ "review": entry.event, "session": w.session()? })).map(drop)
+    let entry = verdict(
+        w,
+        task,
+        Verdict::Approved,
+        says,
+        exception && who.implemented && says.reviewed_by.is_none(),
+    )?;
+    w.set(task.id, Task::REVIEWER, w.session()?)?;
+    w.set(task.id, Task::REVIEWED_AT, w.now.time)?;
+    w.set(task.id, Task::APPROVAL, Approval { review: entry.event, session: w.session()? }).map(drop)
 }
 
 pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequences> {
@@ -141,13 +151,13 @@ pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequenc
     require_in_review(task, "approve")?;
     if !is_approved(task) {
         record_approval(w, task, says)?;
-    } else if reason.is_none() && task.reference("reviewer") != Some(w.session()?) {
+    } else if reason.is_none() && task.get(Task::REVIEWER) != Some(w.session()?) {
         return Err(invalid(
-            format!("{} was approved by {}", task.name, w.name_in(task, "reviewer")),
+            format!("{} was approved by {}", task.name, w.name_in(task, Task::REVIEWER)),
             "to close it on that approval, say why with -m REASON",
         ));
     }
-    closing::finish(w, task, "approve", "Approved", reason)
+    closing::finish(w, task, Transition::Approve, "Approved", reason)
 }
 
 /// Records a verdict and leaves the task in review.
@@ -162,11 +172,23 @@ pub fn record(w: &Writer, task: &Task, approved: bool, says: &Attestation) -> Re
     }
     if approved {
         record_approval(w, task, says)?;
-        return transitions::log(w, task, "approve", "Review recorded, approved", says.reason.as_deref());
+        return transitions::log(
+            w,
+            task,
+            Transition::Approve,
+            "Review recorded, approved",
+            says.reason.as_deref(),
+        );
     }
-    verdict(w, task, "changes_requested", says, false)?;
-    w.unset(task.id, "approval")?;
-    transitions::log(w, task, "reject", "Review recorded, changes requested", says.reason.as_deref())
+    verdict(w, task, Verdict::ChangesRequested, says, false)?;
+    w.unset(task.id, Task::APPROVAL)?;
+    transitions::log(
+        w,
+        task,
+        Transition::Reject,
+        "Review recorded, changes requested",
+        says.reason.as_deref(),
+    )
 }
 
 /// Sends a task back. It is offered again with the reason, whether or not its author is still there.
@@ -175,17 +197,18 @@ pub fn reject(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     verdict(
         w,
         task,
-        "changes_requested",
+        Verdict::ChangesRequested,
         &Attestation { reason: reason.map(String::from), ..Attestation::default() },
         false,
     )?;
-    w.set(task.id, "status", Status::Open)?;
-    w.set(task.id, "rejection", reason.unwrap_or("no reason was given"))?;
-    for field in [IMPLEMENTER, "reviewer", "reviewed_at", "review_requested_by"] {
-        w.unset(task.id, field)?;
-    }
-    transitions::log(w, task, "reject", "Rejected", reason)?;
-    let followed = |above: &&Task| above.flag("follows_children") && above.status() == Status::InReview;
+    w.set(task.id, Task::STATUS, Status::Open)?;
+    w.set(task.id, Task::REJECTION, reason.unwrap_or("no reason was given"))?;
+    w.unset(task.id, Task::IMPLEMENTER)?;
+    w.unset(task.id, Task::REVIEWER)?;
+    w.unset(task.id, Task::REVIEWED_AT)?;
+    w.unset(task.id, Task::REVIEW_REQUESTED_BY)?;
+    transitions::log(w, task, Transition::Reject, "Rejected", reason)?;
+    let followed = |above: &&Task| above.flag(Task::FOLLOWS_CHILDREN) && above.status() == Status::InReview;
     for epic in w.store.ancestors(task)?.iter().take_while(followed) {
         super::status::reopen(w, epic, Some(&format!("{} was rejected", task.name)))?;
     }

@@ -105,7 +105,7 @@ fn values(app: &App, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candid
         ("import", "FORMAT") => words(crate::formats::Format::ALL),
         ("resolve", "ENTRY") => app.read(|r| {
             let (open, _) = r.store.open_entries(MOST)?;
-            Ok(open.into_iter().map(|entry| (entry.body.alias, entry.body.text)).collect())
+            Ok(open.into_iter().map(|entry| (entry.alias, entry.text)).collect())
         })?,
         ("note", _) => Vec::new(),
         (_, name) if ["ID", "IDS", "NEEDED"].contains(&name) || name.starts_with("[ID]") => {

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use uuid::Uuid;
 
 use super::{Importer, Stamp};
 use crate::formats::item::{Link, Role};
-use crate::model::ids::Kind;
+use crate::model::fields::Slot;
+use crate::model::ids::{Kind, TaskId};
 use crate::model::record::Record;
+use crate::model::task::Task;
 
 /// A record whose links are still to be written.
 pub struct Unlinked {
@@ -20,9 +23,16 @@ pub struct Unlinked {
 }
 
 /// A link to something that is neither in the source nor in the store.
-#[derive(serde::Serialize)]
+#[derive(Serialize)]
 pub struct Dangling {
     pub id: String,
+    #[serde(flatten)]
+    pub link: LooseEnd,
+}
+
+/// As the record keeps it in its metadata.
+#[derive(Clone, Serialize)]
+pub struct LooseEnd {
     pub kind: String,
     pub target: String,
 }
@@ -44,62 +54,69 @@ impl Importer<'_, '_> {
 
     fn link(&mut self, Unlinked { id, alias, stamp: created, links }: Unlinked) -> Result<()> {
         let existing = self.w.store.record(id)?;
-        let forces =
-            self.force && existing.as_ref().is_some_and(|record| record.kind != Kind::Session.as_str());
+        let forces = self.force && existing.as_ref().is_some_and(|record| !record.is(Kind::Session));
         let record = existing.unwrap_or(Record { id, ..Record::default() });
-        let mut values: BTreeMap<(&str, Option<String>), (Value, Stamp)> = BTreeMap::new();
-        let mut dangling = Vec::new();
+        let (mut values, mut loose_ends) = (BTreeMap::new(), Vec::new());
         for link in links {
             let Some(target) = self.target(&link)? else {
-                dangling.push(json!({ "kind": link.role.name(), "target": link.target }));
-                self.summary.dangling.push(Dangling {
-                    id: alias.clone(),
-                    kind: link.role.name().into(),
-                    target: link.target,
-                });
+                loose_ends.push(LooseEnd { kind: link.role.name().into(), target: link.target });
                 continue;
             };
             let at = link.at.unwrap_or(created.at).max(created.at);
             let stamp = Stamp::new(at, self.person(&link.by, at)?);
-            let (key, parent) = (Some(target.to_string()), values.get(&("parent", None)));
-            let (slot, value) = match link.role {
-                Role::Parent if parent.is_none_or(|(known, _)| *known == json!(target)) => {
-                    (("parent", None), json!(target))
-                }
-                Role::Depends => (("depends", key), json!(true)),
-                Role::Field(field, _) => ((field, None), json!(target)),
-                Role::Item(field, value) => ((field, key), *value),
-                // A task has one parent, so any further one is only a link.
-                Role::Parent | Role::Related(_) => {
-                    let slot = ("links", key);
-                    let mut kinds = values
-                        .get(&slot)
-                        .and_then(|(kinds, _)| kinds.as_array())
-                        .cloned()
-                        .unwrap_or_default();
-                    if !kinds.contains(&link.role.name().into()) {
-                        kinds.push(link.role.name().into());
-                    }
-                    (slot, kinds.into())
-                }
-            };
+            let (slot, value) = stored(link.role, target, &values);
             values.insert(slot, (value, stamp));
         }
-        for ((field, key), (value, stamp)) in values {
+        for (slot, (value, stamp)) in values {
             if forces {
-                self.overwrite(id, field, key.as_deref(), value)?;
-            } else if self.fill(&record, field, key.as_deref(), value, stamp)? {
-                match field {
-                    "parent" => self.count("parent"),
-                    "depends" => self.count("dependency"),
-                    "links" => self.count("link"),
-                    _ => {}
-                }
+                self.overwrite(id, &slot, value)?;
+            } else if self.fill(&record, &slot, value, stamp)?
+                && let Some(noun) = counted_as(&slot)
+            {
+                self.count(noun);
             }
         }
-        if !dangling.is_empty() {
-            self.fill(&record, "metadata", Some("dangling_links"), dangling.into(), created)?;
+        if !loose_ends.is_empty() {
+            self.fill(
+                &record,
+                &Task::METADATA.item("dangling_links"),
+                serde_json::to_value(&loose_ends)?,
+                created,
+            )?;
         }
+        self.summary.dangling.extend(loose_ends.into_iter().map(|link| Dangling { id: alias.clone(), link }));
         Ok(())
+    }
+}
+
+/// Where a link is kept, and as what, given the record's `earlier` links.
+fn stored(role: Role, target: Uuid, earlier: &BTreeMap<Slot, (Value, Stamp)>) -> (Slot, Value) {
+    let key = target.to_string();
+    let has_other_parent = earlier.get(&Task::PARENT.slot()).is_some_and(|(known, _)| *known != key);
+    match role {
+        Role::Parent if !has_other_parent => (Task::PARENT.slot(), key.into()),
+        Role::Depends => (Task::DEPENDS.item(TaskId(target)), true.into()),
+        Role::Field(field, _) => (field, key.into()),
+        Role::Item(field, value) => (field.item(key), *value),
+        // A task has one parent, so any further one is only a link.
+        Role::Parent | Role::Related(_) => {
+            let slot = Task::LINKS.item(TaskId(target));
+            let known = earlier.get(&slot).and_then(|(kinds, _)| kinds.as_array());
+            let mut kinds = known.cloned().unwrap_or_default();
+            if !kinds.contains(&role.name().into()) {
+                kinds.push(role.name().into());
+            }
+            (slot, kinds.into())
+        }
+    }
+}
+
+fn counted_as(slot: &Slot) -> Option<&'static str> {
+    if slot.is_in(Task::PARENT) {
+        Some("parent")
+    } else if slot.is_in(Task::DEPENDS) {
+        Some("dependency")
+    } else {
+        slot.is_in(Task::LINKS).then_some("link")
     }
 }

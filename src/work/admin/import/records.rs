@@ -3,18 +3,20 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 use uuid::Uuid;
 
 use super::links::Unlinked;
 use super::{Importer, Stamp};
-use crate::engine::writer::is_unset;
 use crate::formats::item::Incoming;
 use crate::formats::malformed;
-use crate::model::event::{Created, Fields, kind};
+use crate::model::event::Created;
+use crate::model::fields::{Values, is_unset};
 use crate::model::ids::{self, Kind};
 use crate::model::record::Record;
+use crate::model::task::Task;
 use crate::model::time::Time;
+use crate::model::work_session::WorkSession;
 
 impl Importer<'_, '_> {
     pub(super) fn record(&mut self, mut incoming: Incoming) -> Result<()> {
@@ -33,30 +35,26 @@ impl Importer<'_, '_> {
             .unwrap_or(self.w.now.time);
         let mut fields = std::mem::take(&mut incoming.fields);
         for (field, who) in &incoming.people {
-            let session = self.person(who, at)?;
-            fields.insert((*field).into(), json!(Some(session).filter(|id| !id.is_nil())));
+            fields.insert_at(field, self.somebody(who, at)?);
         }
         for who in &incoming.implementers {
             self.person(who, at)?;
             if let Some((_, actor)) = self.people.get(who).filter(|(_, actor)| !actor.is_empty()) {
-                fields.entry("implementers").or_insert(json!({}))[actor] = true.into();
+                fields.insert_at(&Task::IMPLEMENTERS.item(actor), true);
             }
         }
         if let Some(approval) = self.history(id, existing.is_some(), at, incoming.history)? {
-            fields.insert("approval".into(), approval);
+            fields.insert(Task::APPROVAL, approval);
         }
-        let creator =
-            fields.get("creator").or(fields.get("session")).and_then(|id| id.as_str()?.parse().ok());
+        let creator = fields.get(Task::CREATOR).or(fields.get(WorkSession::SESSION));
         let stamp = Stamp::new(at, creator.unwrap_or_default());
         match &existing {
             None => {
-                self.summary.deleted +=
-                    usize::from(kind == Kind::Task && fields.get("deleted_at").is_some_and(Value::is_string));
+                self.summary.deleted += usize::from(kind == Kind::Task && fields.has(Task::DELETED_AT));
                 if !incoming.odd_status.is_empty() {
                     *self.odd_statuses.entry(incoming.odd_status).or_default() += 1;
                 }
-                let files = fields.get("files").and_then(Value::as_object).map_or(0, Fields::len);
-                (0..files).for_each(|_| self.count("file"));
+                fields.keys(Task::FILES).for_each(|_| self.count("file"));
                 self.create(id, kind, &incoming.alias, fields, stamp, updated_at)?;
             }
             Some(record) => {
@@ -112,64 +110,64 @@ impl Importer<'_, '_> {
         id: Uuid,
         record: Kind,
         alias: &str,
-        mut fields: Fields,
+        fields: Values,
         stamp: Stamp,
         updated_at: Option<Time>,
     ) -> Result<()> {
-        fields.retain(|_, value| !is_unset(value));
         if !self.w.store.records_named(record, alias)?.is_empty() {
             self.summary.warnings.push(format!(
                 "{alias} is also the id of another {record} here, so both now have longer ids"
             ));
         }
-        let body = Created { record: record.to_string(), alias: alias.into(), fields, updated_at };
+        let body = Created {
+            record: record.to_string(),
+            alias: alias.into(),
+            fields: fields.without_unset(),
+            updated_at,
+        };
         // One step early, so that the creation comes before whatever shares its instant.
-        self.state(id, kind::CREATED, Stamp { lamport: stamp.lamport - 1, ..stamp }, body)?;
+        self.state(id, Stamp { lamport: stamp.lamport - 1, ..stamp }, body)?;
         self.count(record.as_str());
         Ok(())
     }
 
     /// Adds to an existing record what cannot conflict with it.
-    fn supplement(&mut self, record: &Record, fields: &Fields, stamp: Stamp) -> Result<()> {
-        for field in ["files", "implementers"] {
-            for (key, value) in fields.get(field).and_then(Value::as_object).into_iter().flatten() {
-                if self.fill(record, field, Some(key), value.clone(), stamp)? && field == "files" {
+    fn supplement(&mut self, record: &Record, fields: &Values, stamp: Stamp) -> Result<()> {
+        for field in [Task::FILES.slot(), Task::IMPLEMENTERS.slot()] {
+            for (key, value) in fields.items_at(&field) {
+                if self.fill(record, &field.item(key), value.clone(), stamp)? && field.is_in(Task::FILES) {
                     self.count("file");
                 }
             }
         }
         // An export of the Go td has no reviews, so its store may bring the approval later.
-        let is_unchanged =
-            ["status", "title", "description"].iter().all(|field| record.head(field, None).is_none());
-        match fields
-            .get("approval")
-            .filter(|_| is_unchanged && fields.get("status") == record.fields.get("status"))
-        {
-            Some(approval) => self.fill(record, "approval", None, approval.clone(), stamp).map(drop),
-            None => Ok(()),
+        let judged = [Task::STATUS.slot(), Task::TITLE.slot(), Task::DESCRIPTION.slot()];
+        let is_unchanged = judged.iter().all(|field| record.head(field).is_none())
+            && fields.get(Task::STATUS) == record.fields.get(Task::STATUS);
+        if is_unchanged && let Some(approval) = fields.get(Task::APPROVAL) {
+            self.fill(record, &Task::APPROVAL.slot(), serde_json::to_value(approval)?, stamp)?;
         }
+        Ok(())
     }
 
-    fn replace(&mut self, record: &Record, fields: Fields) -> Result<()> {
-        for (field, value) in fields {
+    fn replace(&mut self, record: &Record, fields: Values) -> Result<()> {
+        for (field, value) in fields.iter() {
             match value {
-                Value::Object(items) if field != "approval" => {
+                Value::Object(items) if !field.is_in(Task::APPROVAL) => {
                     // Labels are one list. Other keyed fields may hold items that the source never had.
-                    for (gone, _) in
-                        record.items(&field).filter(|(key, _)| field == "labels" && !items.contains_key(*key))
-                    {
-                        self.overwrite(record.id, &field, Some(gone), Value::Null)?;
+                    if field.is_in(Task::LABELS) {
+                        for gone in
+                            record.fields.keys(Task::LABELS).filter(|label| !items.contains_key(*label))
+                        {
+                            self.overwrite(record.id, &field.item(gone), Value::Null)?;
+                        }
                     }
                     for (key, value) in items {
-                        self.overwrite(record.id, &field, Some(&key), value)?;
+                        self.overwrite(record.id, &field.item(key), value.clone())?;
                     }
                 }
-                value => self.overwrite(
-                    record.id,
-                    &field,
-                    None,
-                    if is_unset(&value) { Value::Null } else { value },
-                )?,
+                value if is_unset(value) => self.overwrite(record.id, &field, Value::Null)?,
+                value => self.overwrite(record.id, &field, value.clone())?,
             }
         }
         Ok(())

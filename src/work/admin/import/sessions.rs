@@ -5,12 +5,11 @@ use uuid::Uuid;
 
 use super::links::Unlinked;
 use super::{Importer, Stamp};
-use crate::engine::writer::is_unset;
 use crate::formats::item::{Explicit, Incoming, Who};
-use crate::model::event::fields;
-use crate::model::ids::{self, Kind};
+use crate::model::fields::Values;
+use crate::model::ids::{self, Kind, SessionId};
 use crate::model::record::Record;
-use crate::model::session::Caller;
+use crate::model::session::{Caller, Session};
 use crate::model::time::Time;
 
 impl Importer<'_, '_> {
@@ -29,40 +28,40 @@ impl Importer<'_, '_> {
         let caller =
             explicit.map(|named| Caller::new(named.agent, "", named.context.as_deref(), None, false));
         let actor = caller.as_ref().map(|caller| caller.actor.clone()).unwrap_or_default();
-        session.fields.insert("actor".into(), actor.as_str().into());
-        let stamp = Stamp::new(session.created_at.unwrap_or_default(), id);
+        session.fields.insert(Session::ACTOR, &actor);
+        let stamp = Stamp::new(session.created_at.unwrap_or_default(), SessionId(id));
         match &existing {
             None => self.create(id, Kind::Session, &session.alias, session.fields, stamp, None)?,
             Some(record) => {
-                for (field, value) in session.fields.into_iter().filter(|(_, value)| !is_unset(value)) {
-                    self.fill(record, &field, None, value, stamp)?;
+                for (field, value) in session.fields.without_unset().iter() {
+                    self.fill(record, &field, value.clone(), stamp)?;
                 }
             }
         }
         if let Some(caller) = caller.filter(|_| continues) {
-            let is_news = existing.is_none_or(|record| record.text("actor").is_empty());
+            let is_news = existing.is_none_or(|record| record.fields.text(Session::ACTOR).is_empty());
             // A caller who already has work in hand here keeps the session that holds it.
             let is_free = match self.w.store.session_of_caller(&caller.key)? {
                 Some(current) => is_news && self.w.store.claims(current)?.is_empty(),
                 None => true,
             };
             if is_free {
-                self.w.store.bind_caller(&caller.key, id, None)?;
+                self.w.store.bind_caller(&caller.key, SessionId(id), None)?;
             }
         }
-        self.people.insert(Who::Session(session.alias.clone()), (id, actor));
+        self.people.insert(Who::Session(session.alias.clone()), (SessionId(id), actor));
         self.seen.insert((Kind::Session, session.alias.clone()), (id, 0));
         self.unlinked.push(Unlinked { id, alias: session.alias, stamp, links: session.links });
         Ok(())
     }
 
-    /// The session that stands for `who`, made as of `at` if there is none. Nobody is the nil id.
-    pub(super) fn person(&mut self, who: &Who, at: Time) -> Result<Uuid> {
+    /// The session that stands for `who`, made as of `at` if there is none.
+    pub(super) fn person(&mut self, who: &Who, at: Time) -> Result<SessionId> {
         if let Some((id, _)) = self.people.get(who) {
             return Ok(*id);
         }
         let ((id, existing), alias, name) = match who {
-            Who::Nobody => return Ok(Uuid::nil()),
+            Who::Nobody => return Ok(SessionId::NOBODY),
             Who::Session(alias) => (self.find_session(alias)?, alias.clone(), ""),
             Who::Author(name) => {
                 let id = ids::derived(&format!("import author {name}"));
@@ -70,12 +69,27 @@ impl Importer<'_, '_> {
             }
         };
         if existing.is_none() {
-            self.create(id, Kind::Session, &alias, fields! { "name": name }, Stamp::new(at, id), None)?;
+            self.create(
+                id,
+                Kind::Session,
+                &alias,
+                Values::new().with(Session::NAME, name),
+                Stamp::new(at, SessionId(id)),
+                None,
+            )?;
         }
         self.people.insert(
             who.clone(),
-            (id, existing.map(|record| record.text("actor").into()).unwrap_or_default()),
+            (
+                SessionId(id),
+                existing.map(|record| record.fields.text(Session::ACTOR).into()).unwrap_or_default(),
+            ),
         );
-        Ok(id)
+        Ok(SessionId(id))
+    }
+
+    /// As `person`, for a field that is left unset when there is nobody.
+    pub(super) fn somebody(&mut self, who: &Who, at: Time) -> Result<Option<SessionId>> {
+        Ok(Some(self.person(who, at)?).filter(|session| *session != SessionId::NOBODY))
     }
 }

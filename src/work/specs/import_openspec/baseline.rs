@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::documents::digest::Known;
 use crate::documents::folder::Folder;
@@ -11,6 +10,7 @@ use crate::documents::imported::source::{Change, File};
 use crate::documents::templates::Templates;
 use crate::documents::{self, Document};
 use crate::engine::{App, Reader, Writer};
+use crate::model::ids::TaskId;
 use crate::work::specs::changes;
 use crate::work::specs::render::provenance::{self, Provenance};
 
@@ -23,7 +23,7 @@ pub struct Baseline<'a> {
 
 /// By change and path, the texts that each hand edit began from. git knows them, so they are read before the write.
 #[derive(Default)]
-pub struct Origins(HashMap<(Uuid, String), Known>);
+pub struct Origins(HashMap<(TaskId, String), Known>);
 
 impl Origins {
     pub fn of(r: &Reader, sources: &[Change]) -> Result<Origins> {
@@ -52,7 +52,7 @@ fn folder_here(app: &App, source: &Change) -> Option<Folder> {
 
 pub struct Baselines<'a> {
     w: &'a Writer<'a>,
-    root: Uuid,
+    root: TaskId,
     source: &'a Change,
     folder: Option<Folder>,
     ever: Known,
@@ -61,7 +61,7 @@ pub struct Baselines<'a> {
 }
 
 impl<'a> Baselines<'a> {
-    pub fn of(w: &'a Writer<'a>, root: Uuid, source: &'a Change, origins: &'a Origins) -> Result<Self> {
+    pub fn of(w: &'a Writer<'a>, root: TaskId, source: &'a Change, origins: &'a Origins) -> Result<Self> {
         let (folder, mut last) = (folder_here(w.app, source), HashMap::new());
         if let Some(folder) = &folder {
             let past = Provenance::of(w, root, folder)?;

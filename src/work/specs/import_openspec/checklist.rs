@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::baseline::Baseline;
 use super::{Identity, Importer, pair};
 use crate::documents::imported::checklist::{self, Checklist, Item};
 use crate::documents::imported::source::{File, UNTITLED};
-use crate::documents::imported::{Block, Role};
 use crate::documents::markdown;
 use crate::model::error::reword;
-use crate::model::event::fields;
+use crate::model::fields::Values;
+use crate::model::ids::TaskId;
+use crate::model::layout::{Block, Role};
+use crate::model::task::Task;
 use crate::model::values::{Status, TaskType};
 use crate::work::specs::changes;
 use crate::work::tasks::edit;
@@ -38,7 +39,7 @@ fn number_key(block: &Block) -> Option<String> {
 
 impl Importer<'_> {
     /// Returns the tasks whose boxes were ticked by hand.
-    pub(super) fn checklist(&mut self, file: &File, base: Baseline) -> Result<Vec<Uuid>> {
+    pub(super) fn checklist(&mut self, file: &File, base: Baseline) -> Result<Vec<TaskId>> {
         let Checklist { mut blocks, ids, parents } =
             checklist::parse(&file.content.text, file.content.owner.is_some() || !self.report.new);
         let before = self.former(self.root, file)?;
@@ -106,18 +107,17 @@ impl Importer<'_> {
         self.keep(self.root, file, blocks).map(|()| ticked)
     }
 
-    fn add(&mut self, item: &Item, alias: Option<&str>, parent: Uuid) -> Result<Uuid> {
+    fn add(&mut self, item: &Item, alias: Option<&str>, parent: TaskId) -> Result<TaskId> {
         let is_group = item.mark.is_empty();
-        let mut values = fields! {
-            "title": title(item),
-            "type": if is_group { TaskType::Epic } else { TaskType::Task },
-            "parent": parent,
-            "description": item.details(),
-            "not_work": is_group || self.source.archived.is_some(),
-        };
+        let mut values = Values::new()
+            .with(Task::TITLE, title(item))
+            .with(Task::TYPE, if is_group { TaskType::Epic } else { TaskType::Task })
+            .with(Task::PARENT, parent)
+            .with(Task::DESCRIPTION, item.details())
+            .with(Task::NOT_WORK, is_group || self.source.archived.is_some());
         // The ticks of a new change are its past. Later ones close tasks by the rules.
         if item.is_ticked() && self.report.new {
-            values.extend(self.closed());
+            values = values.and(self.closed());
         }
         self.report.tasks += usize::from(!is_group);
         self.create(alias, &format!("{} {}", if is_group { "group" } else { "box" }, item.title), values)
@@ -126,12 +126,12 @@ impl Importer<'_> {
     /// Takes the title, the details and the place of an item, where they are not from `base`.
     fn revise(
         &mut self,
-        id: Uuid,
+        id: TaskId,
         item: &Item,
         line: &str,
         base: Baseline,
         old: Option<&Block>,
-        parent: Uuid,
+        parent: TaskId,
     ) -> Result<()> {
         let task = self.w.load(id)?;
         if task.is_deleted() {
@@ -144,12 +144,12 @@ impl Importer<'_> {
             || (!base.is_exact && old_item.as_ref().is_some_and(|old| old.title == item.title))
             || markdown::inline(task.title()) == item.title;
         if !same_title {
-            self.take(id, "title", title(item))?;
+            self.take(id, Task::TITLE, title(item))?;
         }
         let (details, old_details) = (item.details(), old_item.map(|old| old.details()).unwrap_or_default());
         // A description that was written in td is not in this file, so the file has no say in it.
-        if details != old_details && task.text("description") == old_details {
-            self.take(id, "description", details)?;
+        if details != old_details && task.text(Task::DESCRIPTION) == old_details {
+            self.take(id, Task::DESCRIPTION, details)?;
         }
         // Only where td has not moved it is it certain that the file did.
         let moved = old.map_or(!same_title, |old| old.parent == task.parent());
@@ -162,7 +162,7 @@ impl Importer<'_> {
     }
 
     /// Children first, as someone would close them.
-    pub(super) fn close(&mut self, ticked: Vec<Uuid>) -> Result<()> {
+    pub(super) fn close(&mut self, ticked: Vec<TaskId>) -> Result<()> {
         for id in ticked.into_iter().rev() {
             let task = self.w.load(id)?;
             if !task.is_unfinished() {

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::{Identity, Importer, pair, title_of};
 use crate::documents::digest::Known;
 use crate::documents::imported::deltas::{self, Parts};
+use crate::documents::imported::plain;
 use crate::documents::imported::source::File;
-use crate::documents::imported::{Block, Role, plain};
 use crate::documents::markdown;
 use crate::documents::names::Folders;
-use crate::model::event::fields;
+use crate::model::fields::Values;
+use crate::model::ids::TaskId;
+use crate::model::layout::{Block, Role};
+use crate::model::task::Task;
 use crate::model::values::{Delta, TaskType};
 use crate::work::specs::changes;
 
@@ -27,7 +29,7 @@ const KEYS: [fn(&Block) -> Option<String>; 2] = [
 ];
 
 impl Importer<'_> {
-    pub(super) fn capability(&mut self, file: &File) -> Result<Uuid> {
+    pub(super) fn capability(&mut self, file: &File) -> Result<TaskId> {
         let folder = file.capability().unwrap_or_default();
         let mut folders = Folders::default();
         let root = self.w.load(self.root)?;
@@ -37,12 +39,14 @@ impl Importer<'_> {
                 return Ok(task.id);
             }
         }
-        let values = fields! {
-            "title": title_of(&file.content.text).filter(|_| file.content.owner.is_some()).unwrap_or(folder),
-            "type": TaskType::Feature,
-            "parent": root.id,
-            "capability": folder,
-        };
+        let values = Values::new()
+            .with(
+                Task::TITLE,
+                title_of(&file.content.text).filter(|_| file.content.owner.is_some()).unwrap_or(folder),
+            )
+            .with(Task::TYPE, TaskType::Feature)
+            .with(Task::PARENT, root.id)
+            .with(Task::CAPABILITY, folder);
         let alias = match identity {
             Identity::Alias(alias) => Some(alias),
             // Its folder was renamed, unless the old one is there too.
@@ -55,20 +59,20 @@ impl Importer<'_> {
                     .count()
                     == 1 =>
             {
-                return self.take(task, "capability", folder).map(|()| task);
+                return self.take(task, Task::CAPABILITY, folder).map(|()| task);
             }
             _ => None,
         };
         self.create(alias, &format!("capability {folder}"), values)
     }
 
-    pub(super) fn spec(&mut self, file: &File, base: &Known, capability: Uuid) -> Result<()> {
+    pub(super) fn spec(&mut self, file: &File, base: &Known, capability: TaskId) -> Result<()> {
         let mut blocks = deltas::parse(&file.content.text);
         let is_new = self.fresh.contains(&capability);
         if let Some(purpose) = deltas::purpose(&blocks).map(|at| plain(&blocks[at].text))
             && (is_new || !base.has_part("", &purpose))
         {
-            self.take(capability, "description", purpose)?;
+            self.take(capability, Task::DESCRIPTION, purpose)?;
         }
         let (mut aliases, mut seen) = (vec![None; blocks.len()], HashSet::new());
         for (index, id) in ids_by_block(&blocks, &file.content.ids) {
@@ -108,21 +112,20 @@ impl Importer<'_> {
         base: &Known,
         delta: Delta,
         alias: Option<&str>,
-        capability: Uuid,
-    ) -> Result<Uuid> {
+        capability: TaskId,
+    ) -> Result<TaskId> {
         let parts = Parts::of(block);
-        let stored = Some(delta.as_str()).filter(|_| delta != Delta::Added);
+        let stored = (delta != Delta::Added).then_some(delta);
         let Some(id) = block.task else {
             self.report.requirements += 1;
-            let values = fields! {
-                "title": parts.name,
-                "parent": capability,
-                "description": parts.description(),
-                "acceptance": parts.acceptance(),
-                "delta": stored,
-                "renamed_from": parts.renamed_from,
-                "not_work": true,
-            };
+            let values = Values::new()
+                .with(Task::TITLE, parts.name)
+                .with(Task::PARENT, capability)
+                .with(Task::DESCRIPTION, parts.description())
+                .with(Task::ACCEPTANCE, parts.acceptance())
+                .with(Task::DELTA, stored)
+                .with(Task::RENAMED_FROM, parts.renamed_from)
+                .with(Task::NOT_WORK, true);
             return self.create(alias, &format!("requirement {capability} {delta} {}", parts.name), values);
         };
         let (task, is_new) = (self.w.load(id)?, self.fresh.contains(&id));
@@ -132,18 +135,22 @@ impl Importer<'_> {
         if is_new {
             self.report.requirements += 1;
             if task.parent() != Some(capability) {
-                self.w.set_item(id, "labels", "requirement", 0)?;
+                self.w.set_item(id, Task::LABELS, "requirement", 0)?;
             }
         }
         if !base.has_part(parts.name, &format!("{delta} {}", parts.renamed_from)) {
             if !is_new && markdown::inline(task.title()) != parts.name {
-                self.take(id, "title", parts.name)?;
+                self.take(id, Task::TITLE, parts.name)?;
             }
-            self.take(id, "delta", stored)?;
-            self.take(id, "renamed_from", parts.renamed_from)?;
+            self.take(id, Task::DELTA, stored)?;
+            self.take(id, Task::RENAMED_FROM, parts.renamed_from)?;
         }
-        for (field, text) in [("description", parts.description()), ("acceptance", parts.acceptance())] {
-            if block.role == Role::Requirement && !base.has_part(parts.name, &format!("{field} {text}")) {
+        for (field, text) in
+            [(Task::DESCRIPTION, parts.description()), (Task::ACCEPTANCE, parts.acceptance())]
+        {
+            if block.role == Role::Requirement
+                && !base.has_part(parts.name, &format!("{} {text}", field.name()))
+            {
                 self.take(id, field, text)?;
             }
         }

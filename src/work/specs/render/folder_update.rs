@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::provenance::Provenance;
 use super::{Outcome, name_of};
@@ -14,6 +13,7 @@ use crate::documents::progress_files::Sheet;
 use crate::documents::templates::{self, Templates};
 use crate::documents::{self, Document, Filler, NOTICE, Rendering};
 use crate::engine::{App, Reader};
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::store::FolderMemory;
 use crate::work::specs::{changes, progress_files};
@@ -26,7 +26,7 @@ pub(super) enum Action {
 }
 
 pub(super) struct Plan {
-    pub change: Uuid,
+    pub change: TaskId,
     name: String,
     pub folder: Folder,
     pub steps: Vec<(String, Action)>,
@@ -81,7 +81,7 @@ impl Plan {
                 steps.push((file, Action::Remove));
             }
         }
-        if is_change && !change.flag("imported") {
+        if is_change && !change.flag(Task::IMPORTED) {
             documents.push(documents::metadata(!specs.is_empty()));
         } else if renders_specs && let Some(document) = amended_metadata(r, change, &folder)? {
             files.insert(document.path.clone(), digest::whole(&document.text));
@@ -128,7 +128,7 @@ impl Plan {
 
     /// Writes the documents that an archived change's folder lacks, and touches no other.
     pub fn restoration(r: &Reader, change: &Task, templates: &Templates) -> Result<Plan> {
-        let folder = Folder::of_archived(r.app.root(), change.text("archived"))?;
+        let folder = Folder::of_archived(r.app.root(), change.text(Task::ARCHIVED))?;
         let mut steps = Vec::new();
         for document in documents::render_change(&changes::tree(r, change)?, templates)?.documents {
             if folder.read(&document.path)?.is_none() {
@@ -207,7 +207,7 @@ fn learn(known: &mut Known, steps: &[(String, Action)]) -> Vec<u64> {
 
 /// An imported change's metadata is amended only for a spec that was made in td.
 fn amended_metadata(r: &Reader, change: &Task, folder: &Folder) -> Result<Option<Document>> {
-    if !r.store.capabilities(change.id)?.iter().any(|each| each.value("documents", None).is_null()) {
+    if !r.store.capabilities(change.id)?.iter().any(|each| !each.has(Task::DOCUMENTS)) {
         return Ok(None);
     }
     Ok(folder.read(METADATA)?.and_then(|old| documents::metadata_with_specs(&old)))

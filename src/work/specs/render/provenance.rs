@@ -4,11 +4,11 @@
 //! last wrote, and by what git has.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::documents::digest::{self, Known, Origin};
 use crate::documents::folder::Folder;
 use crate::engine::{App, Reader, Writer};
+use crate::model::ids::TaskId;
 use crate::repo::{Head, Repo};
 use crate::store::{FolderMemory, LastText, Store};
 use crate::work::specs::changes;
@@ -16,7 +16,7 @@ use crate::work::specs::changes;
 pub struct Provenance<'a> {
     app: &'a App,
     store: &'a Store,
-    change: Uuid,
+    change: TaskId,
     folder: &'a Folder,
     pub known: Known,
     pub memory: FolderMemory,
@@ -27,7 +27,7 @@ pub struct Provenance<'a> {
 }
 
 impl<'a> Provenance<'a> {
-    pub fn of(r: &Reader<'a>, change: Uuid, folder: &'a Folder) -> Result<Self> {
+    pub fn of(r: &Reader<'a>, change: TaskId, folder: &'a Folder) -> Result<Self> {
         let known = changes::known(r, change)?;
         let memory = r.store.folder_memory(&r.app.worktree_key(), change)?.unwrap_or_default();
         // A whole rendering is an edit only while it stays in the file: a checkout may bring it back later.
@@ -160,7 +160,7 @@ impl<'a> Provenance<'a> {
 }
 
 /// Remembers each text that is in its file. One whose writing failed, or that was edited since, is not.
-pub fn note(w: &Writer, change: Uuid, folder: &Folder, files: &[(&str, &str)]) -> Result<()> {
+pub fn note(w: &Writer, change: TaskId, folder: &Folder, files: &[(&str, &str)]) -> Result<()> {
     let worktree = w.app.worktree_key();
     let mut memory = w.store.folder_memory(&worktree, change)?.unwrap_or_default();
     for (path, text) in files {

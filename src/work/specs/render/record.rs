@@ -4,15 +4,15 @@
 //! So a process that dies in between leaves nothing that looks like a hand edit.
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use super::folder_update::Plan;
 use crate::engine::{App, Writer};
+use crate::model::ids::TaskId;
 use crate::model::rendered::{self, Rendered};
 use crate::store::FolderMemory;
 
 /// Records renderings, and forgets that the `archived` changes were written to from here.
-pub(super) fn before_writing(app: &App, plans: &[Plan], archived: &[Uuid]) -> Result<()> {
+pub(super) fn before_writing(app: &App, plans: &[Plan], archived: &[TaskId]) -> Result<()> {
     let worktree = app.worktree_key();
     let recorded = app.write(|w| {
         // A rendering is nobody's work: a commit must not begin a session or make one look active.
@@ -25,7 +25,7 @@ pub(super) fn before_writing(app: &App, plans: &[Plan], archived: &[Uuid]) -> Re
 fn record(w: &Writer, worktree: &str, plan: &Plan) -> Result<()> {
     if !plan.new_digests.is_empty() {
         let body = Rendered::new(plan.change, &plan.new_digests);
-        w.append(rendered::subject(plan.change), rendered::KIND, body)?;
+        w.append(rendered::subject(plan.change), body)?;
     }
     // A change is often made before its branch is. Its first rendering settles which branch it is on.
     if plan.is_first && w.store.forget_change_written(worktree, plan.change)? {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::Reader;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 
 /// Tasks and the links between them. A link is a pair of places in `tasks`.
@@ -19,16 +19,16 @@ pub struct Diagram {
 
 /// The tasks, followed by any others that they depend on.
 pub fn diagram(r: &Reader, mut tasks: Vec<Task>) -> Result<Diagram> {
-    let mut seen: HashSet<Uuid> = tasks.iter().map(|task| task.id).collect();
-    let needed = tasks.iter().flat_map(|task| task.references("depends"));
+    let mut seen: HashSet<TaskId> = tasks.iter().map(|task| task.id).collect();
+    let needed = tasks.iter().flat_map(|task| task.dependencies());
     let outside = r.store.tasks(needed.filter(|id| seen.insert(*id)))?;
     tasks.extend(outside.into_iter().filter(|task| !task.is_deleted()));
-    let places: HashMap<Uuid, usize> = tasks.iter().enumerate().map(|(at, task)| (task.id, at)).collect();
+    let places: HashMap<TaskId, usize> = tasks.iter().enumerate().map(|(at, task)| (task.id, at)).collect();
     let (mut parts, mut needs) = (Vec::new(), Vec::new());
     for (place, task) in tasks.iter().enumerate() {
-        let link = |from: Uuid| Some((*places.get(&from)?, place));
+        let link = |from: TaskId| Some((*places.get(&from)?, place));
         parts.extend(task.parent().and_then(link));
-        needs.extend(task.references("depends").into_iter().filter_map(link));
+        needs.extend(task.dependencies().into_iter().filter_map(link));
     }
     Ok(Diagram { tasks, parts, needs })
 }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
-use uuid::Uuid;
 
 use crate::engine::Reader;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::query::Expr;
 use crate::work::tasks::listing;
@@ -22,19 +22,19 @@ pub struct Step {
 /// The unfinished tasks that are part of a dependency, in an order that can be worked: of those that are
 /// free, the one that the most wait for comes first. Any that a merged cycle holds up come last.
 pub fn working_order(r: &Reader) -> Result<Vec<Step>> {
-    let mut tasks: HashMap<Uuid, Task> = HashMap::new();
-    let mut waiters: HashMap<Uuid, Vec<Uuid>> = HashMap::new();
-    let mut unmet: HashMap<Uuid, usize> = HashMap::new();
+    let mut tasks: HashMap<TaskId, Task> = HashMap::new();
+    let mut waiters: HashMap<TaskId, Vec<TaskId>> = HashMap::new();
+    let mut unmet: HashMap<TaskId, usize> = HashMap::new();
     for waiter in r.store.tasks(r.store.waiting_ids()?)? {
-        for needed in r.store.tasks(waiter.references("depends"))?.into_iter().filter(Task::is_unfinished) {
+        for needed in r.store.tasks(waiter.dependencies())?.into_iter().filter(Task::is_unfinished) {
             waiters.entry(needed.id).or_default().push(waiter.id);
             *unmet.entry(waiter.id).or_default() += 1;
             tasks.insert(needed.id, needed);
             tasks.entry(waiter.id).or_insert_with(|| waiter.clone());
         }
     }
-    let after = |id: &Uuid| waiters.get(id).into_iter().flatten().copied();
-    let reach = |start: Uuid| {
+    let after = |id: &TaskId| waiters.get(id).into_iter().flatten().copied();
+    let reach = |start: TaskId| {
         let (mut seen, mut pending) = (HashSet::from([start]), vec![start]);
         while let Some(id) = pending.pop() {
             pending.extend(after(&id).filter(|waiter| seen.insert(*waiter)));
