@@ -52,17 +52,6 @@ pub fn file(path: &Path) -> Result<String> {
 
 static STDIN_READ: AtomicBool = AtomicBool::new(false);
 
-static STDIN_RESERVED: AtomicBool = AtomicBool::new(false);
-
-/// Gives stdin to a protocol. From then on commands find it empty, and `-` and `@FILE` are plain text.
-pub fn reserve_stdin() {
-    STDIN_RESERVED.store(true, Ordering::Relaxed);
-}
-
-pub fn stdin_is_reserved() -> bool {
-    STDIN_RESERVED.load(Ordering::Relaxed)
-}
-
 pub fn stdin_was_read() -> bool {
     STDIN_READ.load(Ordering::Relaxed)
 }
@@ -70,9 +59,7 @@ pub fn stdin_was_read() -> bool {
 /// All of stdin, up to a little over `limit` bytes; nothing when it is a terminal.
 pub fn stdin_bytes(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if stdin_is_reserved() {
-        return Ok(bytes);
-    }
+
     if STDIN_READ.swap(true, Ordering::Relaxed) {
         return Err(invalid("stdin is asked for twice", "give one of the two as text or as a file"));
     }

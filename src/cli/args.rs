@@ -4,18 +4,14 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::Result;
-use serde_json::Value;
 
-use super::{Ctx, Reply};
-use crate::engine::Writer;
+use super::Ctx;
+use crate::api::tasks::edit::Edit;
 use crate::input;
 use crate::model::error::{Refusal, invalid};
-use crate::model::fields::Values;
+use crate::model::fields::{SettableFields, Values};
 use crate::model::task::Task;
-use crate::model::values::{Delta, Points, Priority, TaskType, split_commas};
-use crate::view::json;
-use crate::work::sessions::focus;
-use crate::work::tasks::edit::Edit;
+use crate::model::values::{Delta, Points, Priority, TaskType};
 
 /// A value parser for clap that keeps the type's own message and hint.
 pub fn typed<T: FromStr<Err = anyhow::Error>>(word: &str) -> Result<T, Refusal> {
@@ -26,36 +22,11 @@ pub fn typed<T: FromStr<Err = anyhow::Error>>(word: &str) -> Result<T, Refusal> 
 pub struct Reason {
     /// Why; it is kept in the task's log
     #[arg(
-        short = 'm',
-        long,
+        short = 'm', long = "reason",
         aliases = ["message", "comment", "note", "notes"],
         short_aliases = ['c', 'n'],
-        value_name = "TEXT"
-    )]
-    reason: Option<String>,
-}
-
-impl Reason {
-    pub fn get(&self) -> Option<&str> {
-        self.reason.as_deref().filter(|reason| !reason.trim().is_empty())
-    }
-}
-
-/// Runs `act` on each task in one transaction, so that all change or none. With no id, on the current task.
-pub fn each_task(ctx: &Ctx, ids: &[String], act: impl Fn(&Writer, &Task) -> Result<Reply>) -> Result<Reply> {
-    let ids: Vec<_> =
-        if ids.is_empty() { vec![None] } else { ids.iter().map(|id| Some(id.as_str())).collect() };
-    ctx.app.write(|w| {
-        Ok(ctx.joined(ids.iter().map(|id| act(w, &focus::task_or_current(w, *id)?)).collect::<Result<_>>()?))
-    })
-}
-
-/// The usual answer for a changed task: `BLOCKED td-1a2b3c`, or the task with `more` keys.
-pub fn changed(ctx: &Ctx, w: &Writer, action: &str, task: &Task, more: Value) -> Result<Reply> {
-    Ok(match ctx.json {
-        true => Reply::Json(json::merged(json::action(w, action, &w.load(task.id)?), more)),
-        false => Reply::Text(format!("{} {}", action.to_uppercase(), task.name)),
-    })
+        value_name = "TEXT", id = "reason")]
+    pub text: Option<String>,
 }
 
 // The fields that `create` and `update` both take.
@@ -142,7 +113,7 @@ impl Fields {
     /// Reads the files and stdin that the flags name.
     pub fn into_edit(self, ctx: &Ctx) -> Result<Edit> {
         let text = |text, file: Option<PathBuf>| {
-            file.map_or(Ok(text), |path| input::file_or_stdin(&ctx.app.cwd, &path).map(Some))
+            file.map_or(Ok(text), |path| input::file_or_stdin(ctx.place().cwd, &path).map(Some))
         };
         let pair = |pair: &String| {
             let split = pair.split_once('=').map(|(key, value)| (key.into(), value.into()));
@@ -157,7 +128,7 @@ impl Fields {
             description: text(self.description, self.description_file)?,
             acceptance: text(self.acceptance, self.acceptance_file)?,
             design: text(self.design, self.design_file)?,
-            values: Values::new().with(Task::SPRINT, self.sprint),
+            values: SettableFields(Values::new().with(Task::SPRINT, self.sprint)),
             capability: self.name,
             delta: self.delta,
             renamed_from: self.renamed_from,
@@ -165,10 +136,10 @@ impl Fields {
             due: self.due,
             checks: self.check,
             defer: self.defer,
-            labels: self.labels.as_deref().map(split_commas),
+            labels: self.labels,
             metadata: self.set.iter().map(pair).collect::<Result<_>>()?,
-            depends_on: split_commas(&self.depends_on),
-            blocks: split_commas(&self.blocks),
+            depends_on: self.depends_on,
+            blocks: self.blocks,
             ..Edit::default()
         })
     }

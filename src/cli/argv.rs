@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches};
-use serde_json::json;
+use serde::Serialize;
 
 use super::Reply;
 use super::commands::{self, COMMANDS, Command};
@@ -27,6 +27,11 @@ pub struct Globals {
     pub no_redact: bool,
 }
 
+#[derive(Serialize)]
+struct Help {
+    help: String,
+}
+
 /// Sets `json` before anything can fail, so that errors are printed in the form that was asked for.
 pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
     let options = || words.iter().take_while(|word| *word != "--");
@@ -34,14 +39,15 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
     let mut words = text_of(words)?;
     let globals = take_global_flags(&mut words)?;
     let help = |text: String| {
-        Parsed::Help(if *json { Reply::Json(json!({ "help": text })) } else { Reply::Text(text) })
+        let reply = if *json { Reply::json(&Help { help: text })? } else { Reply::Text(text) };
+        Ok(Parsed::Help(reply))
     };
     match words.first().map(String::as_str) {
         Some("help") if words.len() > 1 => {
             words.remove(0);
             words.push("--help".into());
         }
-        None | Some("help" | "-h" | "--help") => return Ok(help(commands::overview())),
+        None | Some("help" | "-h" | "--help") => return help(commands::overview()),
         Some("-v" | "-V" | "--version") => words[0] = "version".into(),
         Some(_) => {}
     }
@@ -59,7 +65,7 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
     let words = arrange(&described, &words[1..]);
     let wants_json = command.prints_json(&words);
     match described.try_get_matches_from_mut(&words) {
-        Err(error) if error.kind() == ErrorKind::DisplayHelp => Ok(help(error.to_string())),
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => help(error.to_string()),
         parsed => {
             *json |= wants_json;
             let matches = parsed.map_err(|error| reword(&error, &described))?;

@@ -1,11 +1,14 @@
 //! What a handoff says, from its flags, a sentence, files and stdin.
 
-use crate::cli::Ctx;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Ctx;
+use crate::api::handoff::handoffs::WithoutKeyBlocks;
 use crate::input;
 use crate::model::error::invalid;
 use crate::model::handoff_text::{self, Report};
-use anyhow::Result;
-use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Content {
@@ -39,7 +42,7 @@ impl Content {
         };
         // An argument of one line is a sentence, even if it begins like a heading.
         let is_sentence = !text.contains('\n') && !text.starts_with('{') && !input::stdin_was_read();
-        let text = ctx.app.redactor()?.without_key_blocks(text);
+        let text = ctx.execute(WithoutKeyBlocks { text })?;
         let mut report =
             if is_sentence { Report { note: text, ..Report::default() } } else { handoff_text::parse(&text) };
         let notes = [report.note].into_iter().chain(self.note).filter(|note| !note.trim().is_empty());
@@ -56,8 +59,8 @@ impl Content {
                 items.extend(expand(ctx, value)?);
             }
         }
-        if !input::stdin_was_read() && !input::stdin_is_reserved() && crate::os::stdin_has_bytes() {
-            ctx.app.notice(
+        if !input::stdin_was_read() && crate::os::stdin_has_bytes() {
+            ctx.notice(
                 "stdin was not read, since the arguments have content; `td handoff ID -` reads it too",
             );
         }
@@ -74,9 +77,8 @@ impl Content {
 /// The items that one value of a list flag stands for.
 fn expand(ctx: &Ctx, value: String) -> Result<Vec<String>> {
     let path = match value.strip_prefix('@') {
-        _ if input::stdin_is_reserved() => return Ok(vec![value]),
         Some(text) if text.starts_with('@') => return Ok(vec![text.into()]),
-        Some(path) if ctx.app.cwd.join(path).exists() => path,
+        Some(path) if ctx.place().cwd.join(path).exists() => path,
         Some(path) if !path.contains(char::is_whitespace) => {
             return Err(invalid(
                 format!("there is no file {path}"),
@@ -86,6 +88,6 @@ fn expand(ctx: &Ctx, value: String) -> Result<Vec<String>> {
         None if value == "-" => "-",
         _ => return Ok(vec![value]),
     };
-    let text = input::file_or_stdin(&ctx.app.cwd, Path::new(path))?;
-    Ok(handoff_text::items(&ctx.app.redactor()?.without_key_blocks(text)))
+    let text = input::file_or_stdin(ctx.place().cwd, Path::new(path))?;
+    Ok(handoff_text::items(&ctx.execute(WithoutKeyBlocks { text })?))
 }

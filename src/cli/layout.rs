@@ -3,13 +3,9 @@
 use anyhow::Result;
 
 use super::{Ctx, Reply};
-use crate::engine::Reader;
+use crate::api::tasks::lists::{List, Selects};
 use crate::model::task::Task;
-use crate::view::text::{hanging, line, say};
-use crate::view::{json, rows};
-use crate::work::tasks::listing::Page;
-
-const TABLE_ROWS: usize = 50;
+use crate::view::lists::{PAGE_ROWS, Table, footer};
 
 // How any list of tasks is printed.
 #[derive(clap::Args, Default)]
@@ -33,22 +29,13 @@ pub struct Layout {
 
 /// How many rows to fetch: what `-n` asks, else all for a program and a page for a reader.
 pub fn limit(asked: Option<usize>, for_program: bool) -> Option<usize> {
-    asked.or((!for_program).then_some(TABLE_ROWS)).filter(|limit| *limit > 0)
-}
-
-/// The last line of a list that is empty or was cut.
-pub fn footer(shown: usize, total: usize, things: &str) -> String {
-    match total {
-        0 => format!("No {things}.\n"),
-        _ if shown < total => format!("{shown} of {total} {things}; -n 0 shows all\n"),
-        _ => String::new(),
-    }
+    asked.or((!for_program).then_some(PAGE_ROWS)).filter(|limit| *limit > 0)
 }
 
 /// Output that a program reads has no last line, so stderr says that the list was cut.
 pub fn say_if_cut(ctx: &Ctx, shown: usize, total: usize, things: &str) {
     if shown < total {
-        ctx.app.notice(format!("{shown} of {total} {things}"));
+        ctx.notice(format!("{shown} of {total} {things}"));
     }
 }
 
@@ -76,43 +63,29 @@ impl Layout {
         limit(self.limit, ctx.json || self.is_ids())
     }
 
-    pub fn print(
+    /// Prints the tasks that `select` gives. `remark` is what a row says beside its task's status.
+    pub fn print<S: Selects + Default>(
         &self,
         ctx: &Ctx,
-        r: &Reader,
-        page: &Page,
+        select: S,
         remark: impl Fn(&Task) -> Option<String>,
     ) -> Result<Reply> {
-        if ctx.json || self.is_ids() {
-            say_if_cut(ctx, page.ids.len(), page.total, "tasks");
-        }
+        let request = List { select, limit: self.rows(ctx), ids_only: self.is_ids() };
         if ctx.json {
-            return ctx.stream(page.ids.iter().map(|id| {
-                Ok(if self.is_ids() { r.name(*id).into() } else { json::task(r, &r.load(*id)?) })
-            }));
+            let count = ctx.stream_json(request)?;
+            say_if_cut(ctx, count.shown, count.total, "tasks");
+            return Ok(Reply::Printed);
         }
+        let is_long = self.long || self.format.as_deref() == Some("long");
+        let mut table = Table::new(ctx.terminal(), is_long);
+        let count = ctx.stream(request, |listed| {
+            table.add(listed, &remark);
+            Ok(())
+        })?;
         if self.is_ids() {
-            return Ok(Reply::Text(page.ids.iter().map(|id| format!("{}\n", line(&r.name(*id)))).collect()));
+            say_if_cut(ctx, count.shown, count.total, "tasks");
+            return Ok(Reply::Text(table.into_text()));
         }
-        let mut out = String::new();
-        let long = self.long || self.format.as_deref() == Some("long");
-        for ids in page.ids.chunks(if long { 1 } else { 1000 }) {
-            let with_remark = |task: Task| {
-                let note = remark(&task);
-                (task, note)
-            };
-            let tasks: Vec<_> = r.store.tasks(ids.iter().copied())?.into_iter().map(with_remark).collect();
-            out += &rows::table(&tasks, ctx.terminal());
-            for text in tasks
-                .iter()
-                .filter(|_| long)
-                .flat_map(|(task, _)| [task.text(Task::DESCRIPTION), task.text(Task::ACCEPTANCE)])
-            {
-                if !text.is_empty() {
-                    say!(out, "    {}", hanging(text, 4));
-                }
-            }
-        }
-        Ok(ctx.table(out + &footer(page.ids.len(), page.total, "tasks")))
+        Ok(ctx.table(table.into_text() + &footer(count.shown, count.total, "tasks")))
     }
 }

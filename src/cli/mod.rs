@@ -1,13 +1,13 @@
-//! The command line: arguments in, one call into `work`, a view out.
+//! The command line: arguments to a request, and its response to output.
 
+mod answers;
 mod args;
-pub mod argv;
-mod arrival;
-pub mod commands;
+mod argv;
+mod commands;
 mod handoff_content;
 mod layout;
 
-pub mod output;
+mod output;
 mod words;
 
 use std::ffi::OsString;
@@ -15,7 +15,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::engine::App;
+use crate::api::{Client, Form};
+use crate::view::text::line;
 use output::{Ctx, Reply};
 
 pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
@@ -31,25 +32,23 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
         argv::Parsed::Help(reply) => return Ok(reply),
         argv::Parsed::Run { command, matches, globals } => (command, matches, globals),
     };
-    let app =
-        App::at(globals.work_dir.as_deref(), crate::engine::Env::of_process()?, crate::api::upkeep::UPKEEP)?;
-    let app = if globals.no_redact { app.without_redaction() } else { app };
-    execute(&Ctx { app, json: *json }, command, &matches, notices)
+    let form = if *json { Form::Json } else { Form::Text };
+    let client = Client::open(globals.work_dir.as_deref(), &[command.name], form)?;
+    let ctx =
+        Ctx { client: if globals.no_redact { client.without_redaction() } else { client }, json: *json };
+    let reply = (command.run)(&ctx, &matches).map(|reply| after_warnings(&ctx, reply));
+    *notices = ctx.take_notices();
+    reply
 }
 
-pub fn execute(
-    ctx: &Ctx,
-    command: &commands::Command,
-    matches: &clap::ArgMatches,
-    notices: &mut Vec<String>,
-) -> Result<Reply> {
-    let reply = (command.run)(ctx, matches).map(|reply| arrival::say_work_elsewhere(ctx, reply));
-    if reply.is_ok() && ctx.app.tried_to_write() && !matches!(command.name, "render" | "hook") {
-        crate::work::specs::render::keep_live(&ctx.app);
+/// A text begins with the warnings. Beside JSON they go to stderr.
+fn after_warnings(ctx: &Ctx, reply: Reply) -> Reply {
+    let warnings = ctx.take_warnings();
+    if let Reply::Text(text) = reply {
+        return Reply::Text(
+            warnings.iter().map(|warning| format!("{}\n", line(warning))).chain([text]).collect(),
+        );
     }
-    *notices = ctx.app.take_notices();
-    if let (Err(error), true) = (&reply, ctx.app.tried_to_write()) {
-        crate::engine::failures::record(&ctx.app, &[command.name], &error.to_string());
-    }
+    warnings.into_iter().for_each(|warning| ctx.notice(warning));
     reply
 }

@@ -4,23 +4,39 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use crate::engine::App;
+use crate::api::{Client, Operation, Streaming};
 use crate::model::error::Refusal;
+use crate::view::AsText;
 use crate::view::rows::Terminal;
-use crate::view::text::{hanging, line, safe};
+use crate::view::text::{error_text, json_text, line, safe};
 
 pub struct Ctx {
-    pub app: App,
+    pub client: Client,
     pub json: bool,
+}
+
+impl std::ops::Deref for Ctx {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+/// What `--json` prints when a command fails.
+#[derive(Serialize, JsonSchema)]
+pub struct Failure<'a> {
+    error: &'a Refusal,
 }
 
 pub enum Reply {
     Text(String),
     /// Printed as it is: styled text whose parts are already safe, or a document.
     Raw(String),
-    Json(Value),
+
     /// The answer was streamed, or there is none.
     Printed,
     /// An answer that also means failure, as when a check finds something.
@@ -28,54 +44,47 @@ pub enum Reply {
 }
 
 impl Reply {
+    pub fn json(response: &impl Serialize) -> Result<Reply> {
+        json_text(response).map(Reply::Raw)
+    }
+    /// An array with an item on each line, as `Ctx::stream_json` prints one.
+    pub fn json_rows(items: &[impl Serialize]) -> Result<Reply> {
+        let rows = items.iter().map(json_text).collect::<Result<Vec<_>>>()?;
+        Ok(Reply::Raw(format!("[{}]", rows.join(",\n"))))
+    }
+
     pub fn failing_if(self, failed: bool) -> Reply {
         if failed { Reply::Exit(1, Box::new(self)) } else { self }
     }
 }
 
 impl Ctx {
-    /// The answer in the form that was asked for. Only that form is built.
-    pub fn reply(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Reply {
-        if self.json { Reply::Json(json()) } else { Reply::Text(text()) }
+    /// Runs an operation, and gives its response in the form that was asked for.
+    pub fn answer<O: Operation<Response: Serialize + AsText>>(&self, request: O) -> Result<Reply> {
+        self.show(&self.execute(request)?, AsText::text)
     }
 
-    /// The answers for several tasks as one: an array in JSON, unless there is just one.
-    pub fn joined(&self, mut replies: Vec<Reply>) -> Reply {
-        if replies.len() == 1 {
-            return replies.remove(0);
-        }
-        self.listed(replies)
+    /// A response as JSON, or else as what `text` makes of it.
+    pub fn show<T: Serialize>(&self, response: &T, text: impl FnOnce(&T) -> String) -> Result<Reply> {
+        if self.json { Reply::json(response) } else { Ok(Reply::Text(text(response))) }
     }
 
-    /// Any number of answers as one: always an array in JSON.
-    pub fn listed(&self, replies: Vec<Reply>) -> Reply {
-        let (mut values, mut lines) = (Vec::new(), Vec::new());
-        for reply in replies {
-            match reply {
-                Reply::Json(value) => values.push(value),
-                Reply::Text(text) | Reply::Raw(text) => lines.push(text.trim_end().to_owned()),
-                Reply::Printed | Reply::Exit(..) => {}
-            }
-        }
-        self.reply(|| values.into(), || lines.join("\n"))
-    }
-
-    /// Prints a JSON array item by item, so that its length costs no memory.
-    pub fn stream(&self, items: impl Iterator<Item = Result<Value>>) -> Result<Reply> {
-        let mut out = BufWriter::new(io::stdout().lock());
-        let mut first = true;
-        for item in items {
-            let item = json_text(&item?);
-            write!(out, "{}{item}", if std::mem::take(&mut first) { "[" } else { ",\n" })?;
-        }
-        writeln!(out, "{}]", if first { "[" } else { "" })?;
-        Ok(out.flush().map(|()| Reply::Printed)?)
+    /// Prints a JSON array as its items come, so that its length costs no memory.
+    pub fn stream_json<S: Streaming<Item: Serialize>>(&self, request: S) -> Result<S::End> {
+        let (mut out, mut is_first) = (BufWriter::new(io::stdout().lock()), true);
+        let end = self.stream(request, |item| {
+            let separator = if std::mem::take(&mut is_first) { "[" } else { ",\n" };
+            Ok(write!(out, "{separator}{}", json_text(&item)?)?)
+        })?;
+        writeln!(out, "{}]", if is_first { "[" } else { "" })?;
+        out.flush()?;
+        Ok(end)
     }
 
     /// The width of the terminal, if stdout is one.
     pub fn width(&self) -> Option<u16> {
         let columns = || {
-            termimad::crossterm::terminal::window_size()
+            ratatui::crossterm::terminal::window_size()
                 .ok()
                 .map(|size| size.columns)
                 .filter(|columns| *columns > 0)
@@ -100,21 +109,12 @@ impl Ctx {
     }
 }
 
-/// JSON on one line. Codes that JSON allows raw but a terminal would obey are escaped too.
-pub fn json_text(value: &Value) -> String {
-    let text = value.to_string();
-    if !text.contains(char::is_control) {
-        return text;
-    }
-    text.chars().map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
-}
-
 /// An answer's exit code, and its text in whole lines.
 pub fn rendered(reply: Reply) -> (u8, String) {
     let mut text = match reply {
         Reply::Text(text) => safe(&text).into_owned(),
         Reply::Raw(text) => text,
-        Reply::Json(value) => json_text(&value),
+
         Reply::Printed => String::new(),
         Reply::Exit(code, reply) => return (code, rendered(*reply).1),
     };
@@ -122,10 +122,6 @@ pub fn rendered(reply: Reply) -> (u8, String) {
         text.push('\n');
     }
     (0, text)
-}
-
-pub fn error_text(error: &Refusal) -> String {
-    format!("ERROR: {}\nhint: {}\n", hanging(&error.message, 2), line(&error.hint))
 }
 
 fn print(reply: Reply) -> io::Result<u8> {
@@ -154,7 +150,8 @@ pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCod
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => return ExitCode::SUCCESS,
         Err(error) => Refusal::of(&error),
     };
-    if !json || print(Reply::Json(json!({ "error": error }))).is_err() {
+    let is_printed = json && Reply::json(&Failure { error: &error }).is_ok_and(|reply| print(reply).is_ok());
+    if !is_printed {
         let _ = write!(stderr, "{}", error_text(&error));
     }
     ExitCode::FAILURE

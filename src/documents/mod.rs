@@ -16,10 +16,10 @@ pub mod templates;
 pub mod tree;
 
 use anyhow::Result;
-use serde::Serialize;
-
 use openspec::METADATA;
 use outline::Outline;
+use schemars::JsonSchema;
+use serde::Serialize;
 use templates::Templates;
 use tree::Tree;
 
@@ -61,7 +61,7 @@ pub struct Document {
 }
 
 /// Something that a task lacks, and what the documents do about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Gap {
     Why,
@@ -82,7 +82,7 @@ impl Gap {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Filler {
     pub id: String,
     pub missing: Gap,

@@ -205,8 +205,9 @@ impl App {
         claimed
     }
 
-    pub fn tried_to_write(&self) -> bool {
-        self.tried_to_write.get()
+    /// Whether a write was begun since this was last asked.
+    pub fn take_tried_to_write(&self) -> bool {
+        self.tried_to_write.take()
     }
 
     /// The store, opened on first use; `None` when there is none yet.

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::redactor::Redactor;
@@ -16,7 +17,8 @@ const FILE_NAME: &str = "td.errors.jsonl";
 /// Past this size the older half is dropped.
 const MOST_BYTES: u64 = 256 << 10;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, JsonSchema, Deserialize)]
+#[schemars(rename = "FailedCommand")]
 pub struct Failure {
     pub ts: Time,
     /// The command's name. Its arguments may hold secrets, and are not kept.
@@ -30,7 +32,7 @@ fn path(app: &App) -> PathBuf {
 }
 
 /// Does what it can: a failure here must not hide the one being recorded.
-pub fn record(app: &App, command: &[&str], error: &str) {
+pub fn record(app: &App, command: &[String], error: &str) {
     if !app.home.local.join(crate::store::FILE_NAME).exists() {
         return;
     }
@@ -43,12 +45,12 @@ pub fn record(app: &App, command: &[&str], error: &str) {
 }
 
 /// As `record`, without opening the store in `folder`.
-pub fn record_in(folder: &Path, ts: Time, command: &[&str], error: &str, session: String) {
+pub fn record_in(folder: &Path, ts: Time, command: &[String], error: &str, session: String) {
     let path = folder.join(FILE_NAME);
 
     let failure = Failure {
         ts,
-        args: command.iter().map(|word| (*word).into()).collect(),
+        args: command.into(),
         error: Redactor::default().text(error).chars().take(400).collect(),
         session,
     };

@@ -1,25 +1,23 @@
-//! The MCP server. A tool call is a command line, run by the same code as one that was typed.
+//! The MCP server. A tool's arguments are a request, and its result is the response as text and as JSON.
 
+mod answers;
+mod arguments;
 mod tools;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::cli::argv;
-use crate::cli::output::{self, Ctx, Reply};
-use crate::engine::App;
-use crate::model::error::Refusal;
+use crate::api::sessions::callers::LatestConversation;
+use crate::api::{Client, Form};
 use crate::model::session::Caller;
-use crate::view::text::{line, say};
-use crate::work::sessions::succession;
+use answers::Answer;
 use tools::{TOOLS, Tool};
 
 const INSTRUCTIONS: &str = "Call usage first. Log decisions and dead ends as you go, and hand off before you \
@@ -29,10 +27,9 @@ stop. Where an answer says `td NAME`, call the tool NAME, or run it in a shell i
 const CONVERSATIONS: &[(&str, &str)] = &[("threadId", "codex"), ("ai.opencode/sessionID", "opencode")];
 
 /// Serves until stdin closes. Calls run one at a time, each on the store as it is then.
-pub fn serve(folder: &Path) -> Result<()> {
-    crate::input::reserve_stdin();
+pub fn serve(client: &Client) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let server = Server { folder: folder.into() };
+    let server = Server { open: Mutex::new(Box::new(client.opener())) };
     let served = runtime.block_on(async {
         match server.serve((tokio::io::stdin(), tokio::io::stdout())).await {
             Ok(service) => Ok(service.waiting().await.map(drop)?),
@@ -46,35 +43,35 @@ pub fn serve(folder: &Path) -> Result<()> {
 }
 
 struct Server {
-    folder: PathBuf,
+    open: Mutex<Box<dyn Fn() -> Result<Client> + Send>>,
 }
 
 impl Server {
-    fn run(
-        &self,
-        tool: &Tool,
-        arguments: &JsonObject,
-        meta: &JsonObject,
-        notices: &mut Vec<String>,
-    ) -> Result<Reply> {
-        let words: Vec<_> = tool.words(arguments)?.into_iter().map(OsString::from).collect();
-        let (command, matches) = match argv::parse(&words, &mut false)? {
-            argv::Parsed::Help(reply) => return Ok(reply),
-            argv::Parsed::Run { command, matches, .. } => (command, matches),
-        };
-        let app = App::at(Some(&self.folder), crate::engine::Env::of_process()?, crate::api::upkeep::UPKEEP)?;
+    /// A client for the conversation that is making this call.
+    fn client(&self, tool: &Tool, meta: &JsonObject) -> Result<Client> {
+        let client = (self.open.lock().unwrap_or_else(PoisonError::into_inner))()?
+            .for_command(&[tool.name], Form::Both);
         let named = CONVERSATIONS
             .iter()
             .find_map(|(key, agent)| Some((*agent, meta.get(*key)?.as_str().filter(|id| !id.is_empty())?)));
         let caller = match named {
             Some((agent, id)) => Caller::in_conversation(agent, id),
-            None => succession::latest_conversation(&app)?,
+            None => client.execute(LatestConversation)?,
         };
-        let app = match caller {
-            Some(caller) => app.with_caller(caller),
-            None => app,
-        };
-        crate::cli::execute(&Ctx { app, json: false }, command, &matches, notices)
+        Ok(match caller {
+            Some(caller) => client.with_caller(caller),
+            None => client,
+        })
+    }
+
+    fn call(&self, tool: &Tool, arguments: JsonObject, meta: &JsonObject) -> CallToolResult {
+        match self.client(tool, meta) {
+            Ok(client) => tool
+                .call(&client, arguments)
+                .unwrap_or_else(|error| Answer::failure(&error))
+                .into_result(client.take_warnings(), client.take_notices()),
+            Err(error) => Answer::failure(&error).into_result(Vec::new(), Vec::new()),
+        }
     }
 }
 
@@ -102,14 +99,6 @@ impl ServerHandler for Server {
             let message = format!("there is no tool {:?}; tools/list names them", call.name);
             return Err(ErrorData::invalid_params(message, None));
         };
-        let mut notices = Vec::new();
-        let (code, mut text) = self
-            .run(tool, &call.arguments.unwrap_or_default(), &context.meta.0.0, &mut notices)
-            .map_or_else(|error| (1, output::error_text(&Refusal::of(&error))), output::rendered);
-        for notice in notices {
-            say!(text, "note: {}", line(&notice));
-        }
-        let content = vec![ContentBlock::text(text.trim_end())];
-        Ok(if code == 0 { CallToolResult::success(content) } else { CallToolResult::error(content) }.into())
+        Ok(self.call(tool, call.arguments.unwrap_or_default(), &context.meta.0.0).into())
     }
 }

@@ -4,7 +4,8 @@ use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// No blob unpacks to more, whatever the settings say.
@@ -40,14 +41,21 @@ impl Blob {
         Some(content)
     }
 
-    /// Its line in an export of events.
-    pub fn to_json(&self) -> Value {
-        json!({ "blob": self.hash, "zstd": STANDARD.encode(&self.data) })
+    pub fn to_line(&self) -> BlobLine {
+        BlobLine { blob: self.hash.clone(), zstd: STANDARD.encode(&self.data) }
     }
 
     /// `None` unless the line holds a sound blob.
     pub fn from_json(line: &Value) -> Option<Blob> {
-        let data = STANDARD.decode(line["zstd"].as_str()?).ok()?;
-        Some(Blob { hash: line["blob"].as_str()?.into(), data }).filter(|blob| blob.unpack().is_some())
+        let line = BlobLine::deserialize(line).ok()?;
+        let blob = Blob { hash: line.blob, data: STANDARD.decode(line.zstd).ok()? };
+        blob.unpack().is_some().then_some(blob)
     }
+}
+
+/// A blob in an export of events, or in a sync batch.
+#[derive(Serialize, Deserialize)]
+pub struct BlobLine {
+    blob: String,
+    zstd: String,
 }

@@ -14,25 +14,29 @@ mod sections;
 #[cfg(test)]
 mod tests;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use item::items;
 use lines::{Line, join, lines, normalize, unfenced};
 
+pub use item::items;
+
 /// What a handoff says. A lone `"none"` in `remaining` means that nothing remains.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Report {
     pub note: String,
     pub done: Vec<String>,
+    /// The next step first
     pub remaining: Vec<String>,
+    /// Each with its reason
     pub decisions: Vec<String>,
+    /// Open questions
     pub uncertain: Vec<String>,
     pub blockers: Vec<String>,
 }
 
 impl Report {
-    /// In the order of `HANDOFF_LISTS`.
     pub fn lists(&self) -> [&Vec<String>; 5] {
         [&self.done, &self.remaining, &self.decisions, &self.uncertain, &self.blockers]
     }

@@ -250,6 +250,20 @@ impl Task {
         self.status() == Status::InProgress && self.holder().is_none()
     }
 
+    /// Its approval stands: nothing that was judged has changed since.
+    pub fn is_approved(&self) -> bool {
+        self.has(Task::APPROVAL)
+    }
+
+    /// Why a ready task is offered although work on it has begun.
+    pub fn offer_reason(&self) -> Option<String> {
+        match self.text_if_set(Task::REJECTION) {
+            Some(reason) => Some(format!("rejected: {reason}")),
+            None if self.holder().is_some() => Some("its holder is gone".into()),
+            None => self.is_handed_off().then(|| "handed off".into()),
+        }
+    }
+
     /// Whether anyone could take it up now, deferral aside.
     pub fn is_available(&self) -> bool {
         !self.is_deleted() && !self.is_blocked() && (self.status() == Status::Open || self.is_handed_off())

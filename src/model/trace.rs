@@ -3,6 +3,7 @@
 use super::ids;
 use super::time::Time;
 
+#[derive(Clone)]
 pub struct Span {
     pub name: &'static str,
     /// 32 hex digits.

@@ -3,8 +3,10 @@
 use std::str::FromStr;
 
 use anyhow::Result;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
-use super::error::{Reason, invalid, refuse};
+use super::error::{Reason, Refusal, invalid, refuse};
 
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -102,6 +104,23 @@ macro_rules! stored_words {
 }
 pub(crate) use stored_words;
 
+/// For serde's `deserialize_with`: reads a word in any of the spellings that the command line takes.
+/// serde's errors are only text, so a refusal becomes its cause, a line break and its hint.
+pub fn typed<'de, D: Deserializer<'de>, T: FromStr<Err = anyhow::Error>>(
+    input: D,
+) -> Result<Option<T>, D::Error> {
+    let refused = |error| {
+        let Refusal { message, hint, .. } = Refusal::of(&error);
+        serde::de::Error::custom(format!("{message}\n{hint}"))
+    };
+    let word = match Value::deserialize(input)? {
+        Value::Null => return Ok(None),
+        Value::String(word) => word,
+        other => other.to_string(),
+    };
+    word.parse().map(Some).map_err(refused)
+}
+
 /// For serde's `skip_serializing_if`.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -158,7 +177,7 @@ words!(LogType, "log type", {
 });
 
 /// Story points; zero is unset.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, schemars::JsonSchema)]
 pub struct Points(pub i64);
 
 impl FromStr for Points {

@@ -1,34 +1,34 @@
-//! Carrying out a request, through the use cases that the command line calls.
+//! Carrying out a request, through the operations that the command line calls.
 
 use anyhow::Result;
 
 use super::load;
 use super::state::{Message, Pane, Prompt, Purpose, Request, State, Target, Verb, View};
-use crate::engine::App;
+use crate::api::handoff::log::Resolve;
+use crate::api::tasks::comments::AddComment;
+use crate::api::tasks::edit::{Edit, Update};
+use crate::api::tasks::query::{Explain, Query};
+use crate::api::workflow::review::{Approve, Reject};
+use crate::api::{Client, Ids};
 use crate::model::error::Refusal;
-use crate::model::review::Attestation;
-use crate::work::handoff::log;
-use crate::work::specs::render;
-use crate::work::tasks::edit::Edit;
-use crate::work::tasks::entries;
-use crate::work::workflow::verdicts;
 
 /// A refusal leaves the prompt open, so that what was typed is not lost.
-pub fn perform(app: Result<App>, state: &mut State, request: Request) {
-    let outcome = app.and_then(|app| {
+pub fn perform(client: Result<Client>, state: &mut State, request: Request) {
+    let outcome = client.and_then(|client| {
         match request {
             Request::Submit(Prompt { purpose: Purpose::Filter, text }) => {
-                filter(&app, state, &text)?;
-                (state.prompt, state.focus) = (None, Pane::Board);
+                filter(&client, state, &text)?;
+                state.prompt = None;
+                state.focus = Pane::Board;
                 return Ok(());
             }
             Request::Submit(Prompt { purpose: Purpose::Act(verb, target), text }) => {
-                state.message = Some(Message::Done(write(&app, verb, &target, &text)?));
+                state.message = Some(Message::Done(write(&client, verb, &target, &text)?));
                 state.prompt = None;
             }
             Request::Reload | Request::Quit => {}
         }
-        load::refresh(&app, state)
+        load::refresh(&client, state)
     });
     if let Err(error) = outcome {
         state.message = Some(Message::Refused(explain(&error)));
@@ -42,34 +42,44 @@ pub fn explain(error: &anyhow::Error) -> String {
     }
 }
 
-pub fn filter(app: &App, state: &mut State, text: &str) -> Result<()> {
-    app.read(|r| crate::query::parse(text, r))?;
+pub fn filter(client: &Client, state: &mut State, text: &str) -> Result<()> {
+    client.execute(Explain(Query { query: text.into(), sort: None }))?;
     state.look_at(View { filter: text.trim().into(), ..state.view.clone() });
     Ok(())
 }
 
-fn write(app: &App, verb: Verb, target: &Target, text: &str) -> Result<String> {
-    let reason = Some(text).filter(|text| !text.trim().is_empty());
-    let done = app.write(|w| {
-        let task = w.task(&target.task.to_string())?;
-        let id = &task.name;
-        Ok(match verb {
-            Verb::Approve => {
-                let says = Attestation { reason: reason.map(String::from), ..Attestation::default() };
-                verdicts::approve(w, &task, &says).map(|_| format!("Approved {id}"))?
-            }
-            Verb::Reject => verdicts::reject(w, &task, reason).map(|()| format!("Rejected {id}"))?,
-            Verb::Answer => {
-                let entry = log::settle(w, target.entry.as_ref().map_or("", |(id, _)| id), text)?;
-                format!("Resolved {} on {id}", entry.alias)
-            }
-            Verb::Comment => entries::comment(w, &task, text).map(|_| format!("Commented on {id}"))?,
-            Verb::Priority => {
-                let edit = Edit { priority: Some(text.parse()?), ..Edit::default() };
-                format!("{id} is now {}", crate::api::tasks::update(w, &task, &edit)?.priority())
-            }
-        })
-    })?;
-    render::keep_live(app);
-    Ok(app.take_notices().iter().fold(done, |all, notice| all + "\n" + notice))
+fn write(client: &Client, verb: Verb, target: &Target, text: &str) -> Result<String> {
+    // The UUID stays the same when a sync makes the task's id longer.
+    let uuid = target.task.to_string();
+    let id = Ids(vec![uuid.clone()]);
+    let name = &target.name;
+    let reason = Some(text.to_owned());
+    let done = match verb {
+        Verb::Approve => {
+            client.execute(Approve { id, reason, ..Approve::default() })?;
+            format!("Approved {name}")
+        }
+        Verb::Reject => {
+            client.execute(Reject { id, reason })?;
+            format!("Rejected {name}")
+        }
+        Verb::Answer => {
+            let entry = target.entry.as_ref().map(|(id, _)| id.clone()).unwrap_or_default();
+            format!("Resolved {} on {name}", client.execute(Resolve { entry, text: text.into() })?.entry)
+        }
+        Verb::Comment => {
+            client.execute(AddComment { id: Some(uuid), text: text.into() })?;
+            format!("Commented on {name}")
+        }
+        Verb::Priority => {
+            let priority = text.parse()?;
+            client.execute(Update {
+                id,
+                fields: Edit { priority: Some(priority), ..Edit::default() },
+                ..Update::default()
+            })?;
+            format!("{name} is now {priority}")
+        }
+    };
+    Ok(client.take_notices().iter().fold(done, |all, notice| all + "\n" + notice))
 }

@@ -15,12 +15,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use ratatui::crossterm::event::{Event, KeyEventKind};
-
-use crate::engine::App;
-use crate::os;
-use crate::work::reports::watch;
 use screen::Screen;
 use state::{Board, Message, Request, State, View};
+
+use crate::api::Client;
+use crate::api::reports::watch::{LastCursor, WasWrittenSince};
+use crate::os;
 
 const POLL: Duration = Duration::from_millis(250);
 /// Idle times grow and processes die without any event.
@@ -32,30 +32,30 @@ enum Input {
 }
 
 /// Runs until the user quits or a signal asks it to, and returns that signal.
-pub fn run(app: &App, filter: &str, colour: bool) -> Result<Option<u8>> {
+pub fn run(client: &Client, filter: &str, colour: bool) -> Result<Option<u8>> {
     // The store is opened anew each time, since a repair replaces its file.
-    let open = app.opener();
+    let open = client.opener();
     let mut state = State { colour, ..State::default() };
-    open().and_then(|app| {
-        act::filter(&app, &mut state, filter)?;
-        load::refresh(&app, &mut state)
+    open().and_then(|client| {
+        act::filter(&client, &mut state, filter)?;
+        load::refresh(&client, &mut state)
     })?;
     os::catch_stop_signals();
     let (sender, inputs) = mpsc::channel();
     let keys = sender.clone();
     let loader = board::serve(open.clone(), move |view, board| drop(sender.send(Input::Board(view, board))));
     let mut screen = Screen::enter(move |event| keys.send(Input::Terminal(event)).is_ok())?;
-    let (mut loaded, mut next_poll, mut changed) = (Instant::now(), Instant::now() + POLL, true);
-    let mut polled = SystemTime::UNIX_EPOCH;
+    let mut poller = Poller::new();
+    let mut has_changed = true;
     while os::stop_signal().is_none() && !os::stdout_closes_within(Duration::ZERO) {
         if std::mem::take(&mut state.board_is_due) {
             loader.send(state.view.clone())?;
         }
-        if std::mem::take(&mut changed) {
+        if std::mem::take(&mut has_changed) {
             screen.draw(|frame| draw::draw(frame, &mut state))?;
         }
-        if let Ok(input) = inputs.recv_timeout(next_poll.saturating_duration_since(Instant::now())) {
-            changed = true;
+        if let Ok(input) = inputs.recv_timeout(poller.next.saturating_duration_since(Instant::now())) {
+            has_changed = true;
             match input {
                 Input::Board(view, Ok(board)) => state.show(view, board),
                 Input::Board(_, Err(error)) => state.message = Some(Message::Refused(behind(&error))),
@@ -66,24 +66,46 @@ pub fn run(app: &App, filter: &str, colour: bool) -> Result<Option<u8>> {
                 },
             }
         }
-        if Instant::now() >= next_poll {
-            let is_due = loaded.elapsed() >= STALE || state.trouble.is_some();
-            let may_be_due =
-                is_due || watch::was_written_since(app, std::mem::replace(&mut polled, SystemTime::now()));
-            let poll = || {
-                let app = open()?;
-                if is_due || watch::end(&app)? != state.cursor {
-                    load::refresh(&app, &mut state)?;
-                    (loaded, changed) = (Instant::now(), true);
-                }
-                Ok(())
-            };
-            let trouble = may_be_due.then(poll).and_then(Result::err).map(|error| behind(&error));
-            changed |= trouble != state.trouble;
-            (state.trouble, next_poll) = (trouble, Instant::now() + POLL);
+        if Instant::now() >= poller.next {
+            let reloaded = poller.poll(client, &mut state);
+            let trouble = reloaded.as_ref().err().map(behind);
+            has_changed |= matches!(reloaded, Ok(true)) || trouble != state.trouble;
+            state.trouble = trouble;
+            poller.next = Instant::now() + POLL;
         }
     }
     Ok(os::stop_signal())
+}
+
+/// Looks for what others have written.
+struct Poller {
+    next: Instant,
+    last_load: Instant,
+    last_look: SystemTime,
+}
+
+impl Poller {
+    fn new() -> Poller {
+        Poller { next: Instant::now() + POLL, last_load: Instant::now(), last_look: SystemTime::UNIX_EPOCH }
+    }
+
+    /// Says whether it reloaded.
+    fn poll(&mut self, client: &Client, state: &mut State) -> Result<bool> {
+        let is_due = self.last_load.elapsed() >= STALE || state.trouble.is_some();
+        if !is_due {
+            let last_look = std::mem::replace(&mut self.last_look, SystemTime::now());
+            if !client.execute(WasWrittenSince(last_look))? {
+                return Ok(false);
+            }
+        }
+        let client = client.opener()()?;
+        if !is_due && client.execute(LastCursor {})? == state.cursor {
+            return Ok(false);
+        }
+        load::refresh(&client, state)?;
+        self.last_load = Instant::now();
+        Ok(true)
+    }
 }
 
 fn request(state: &mut State, event: Event) -> Option<Request> {

@@ -9,23 +9,27 @@ use unicode_width::UnicodeWidthStr;
 
 use super::state::State;
 use super::{act, board, draw, keys, load};
-use crate::engine::{App, Writer};
+use crate::api::Client;
+use crate::api::handoff::context::ShowPlain;
+use crate::api::handoff::log::Log;
+use crate::api::tasks::edit::{Create, Edit};
+use crate::api::tasks::lists::{List, Listed};
+use crate::api::tasks::query::Query;
+use crate::api::workflow::claims::Start;
+use crate::api::workflow::review::Submit;
+use crate::model::ids::TaskId;
 use crate::model::session::Caller;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Priority, Status};
-use crate::query::{self, Expr};
-use crate::repo::home::Home;
-use crate::work::handoff::log;
-use crate::work::tasks::edit::Edit;
-use crate::work::workflow::{claims, closing};
 
 struct Desk {
     folder: tempfile::TempDir,
     state: State,
 }
 
-fn create(w: &Writer, title: &str) -> anyhow::Result<Task> {
-    crate::api::tasks::create(w, &Edit { title: Some(title.into()), ..Edit::default() })
+fn create(client: &Client, title: &str) -> String {
+    let fields = Edit { title: Some(title.into()), ..Edit::default() };
+    client.execute(Create { fields }).unwrap().id
 }
 
 impl Desk {
@@ -40,31 +44,36 @@ impl Desk {
         let long = "修复解析器在处理很长的中文标题时出现的错误".repeat(2);
         for title in [&long, "Ship 🚀 the Починить release", "Clear \x1b[2J the screen", "Write the manual"]
         {
-            desk.app("lead").write(|w| create(w, title)).unwrap();
+            create(&desk.client("lead"), title);
         }
         for (agent, title, entry) in [
             ("ada", "Retry failed uploads", Some((LogType::Blocker, "No key for\nthe bucket"))),
             ("bo", "Page the audit log", Some((LogType::Question, "Keep 30 days or 90?"))),
             ("cy", "Cache the avatars", None),
         ] {
-            let app = desk.app(agent);
-            let task = app.write(|w| create(w, title)).unwrap();
-            app.write(|w| claims::start(w, &task, claims::Start { force: false, reason: None })).unwrap();
-            app.write(|w| match entry {
-                Some((kind, text)) => log::note(w, &task, kind, text, None, None).map(drop),
-                None => closing::submit(w, &w.load(task.id)?, None, None).map(drop),
-            })
-            .unwrap();
+            let client = desk.client(agent);
+            let id = create(&client, title);
+            client.execute(Start { id: vec![id.clone()].into(), ..Start::default() }).unwrap();
+            match entry {
+                Some((kind, text)) => drop(
+                    client
+                        .execute(Log {
+                            id: Some(id),
+                            text: text.into(),
+                            category: Some(kind),
+                            ..Log::default()
+                        })
+                        .unwrap(),
+                ),
+                None => drop(client.execute(Submit { id: vec![id].into(), ..Submit::default() }).unwrap()),
+            }
         }
         desk.refresh();
         desk
     }
 
-    fn app(&self, name: &str) -> App {
-        let root = self.folder.path();
-        let mut app = App::at(Some(root), Default::default(), crate::api::upkeep::UPKEEP).unwrap();
-        (app.repo, app.home) = (None, Home { root: root.into(), local: root.join("local"), implied: true });
-        app.with_caller(Caller {
+    fn client(&self, name: &str) -> Client {
+        Client::in_isolation(self.folder.path()).unwrap().with_caller(Caller {
             key: name.into(),
             actor: name.into(),
             agent: format!("explicit_{name}"),
@@ -72,15 +81,19 @@ impl Desk {
         })
     }
 
+    fn task(&self, task: TaskId) -> Task {
+        self.client("lead").execute(ShowPlain { task }).unwrap().context.task
+    }
+
     fn refresh(&mut self) {
-        load::refresh(&self.app("lead"), &mut self.state).unwrap();
+        load::refresh(&self.client("lead"), &mut self.state).unwrap();
         self.load_board();
     }
 
     fn load_board(&mut self) {
         while std::mem::take(&mut self.state.board_is_due) {
             let view = self.state.view.clone();
-            self.state.show(view.clone(), board::load(&self.app("lead"), &view).unwrap());
+            self.state.show(view.clone(), board::load(&self.client("lead"), &view).unwrap());
         }
     }
 
@@ -93,7 +106,7 @@ impl Desk {
                 key => KeyCode::Char(key),
             };
             if let Some(request) = keys::press(&mut self.state, code.into()) {
-                act::perform(Ok(self.app("lead")), &mut self.state, request);
+                act::perform(Ok(self.client("lead")), &mut self.state, request);
             }
             self.load_board();
         }
@@ -134,7 +147,7 @@ impl Desk {
     }
 
     fn selected(&self) -> Task {
-        self.app("lead").read(|r| r.load(self.state.target().unwrap().task)).unwrap()
+        self.task(self.state.target().unwrap().task)
     }
 }
 
@@ -157,7 +170,7 @@ fn keys_act_on_the_store() {
     let review = desk.selected();
     desk.press("p0\ncLooks right\n\n").shows("Looks right");
     desk.press("a\n").shows("Approved td-");
-    let task = desk.app("lead").read(|r| r.load(review.id)).unwrap();
+    let task = desk.task(review.id);
     assert_eq!((task.status(), task.priority()), (Status::Closed, Priority::P0));
     Desk::busy().press("GrNo test\n").shows("Rejected: No test");
 }
@@ -176,8 +189,11 @@ fn the_selection_stays_on_its_task_and_a_long_list_says_what_it_left_out() {
     let mut desk = Desk::busy();
     let before = desk.press("\tj").selected().id;
     let urgent = Edit { title: Some("Urgent".into()), priority: Some(Priority::P0), ..Edit::default() };
-    desk.app("ada").write(|w| crate::api::tasks::create(w, &urgent)).unwrap();
-    desk.app("ada").write(|w| (0..200).try_for_each(|_| create(w, "Later").map(drop))).unwrap();
+    let ada = desk.client("ada");
+    ada.execute(Create { fields: urgent }).unwrap();
+    for _ in 0..200 {
+        create(&ada, "Later");
+    }
     desk.refresh();
     assert_eq!(desk.selected().id, before);
     desk.press("G").shows("Only 200 of 205");
@@ -206,7 +222,7 @@ fn keys_work_while_the_board_loads_and_an_overtaken_board_is_not_shown() {
     let mut desk = Desk::busy();
     let old = desk.state.view.clone();
     keys::press(&mut desk.state, KeyCode::Right.into());
-    desk.state.show(old.clone(), board::load(&desk.app("lead"), &old).unwrap());
+    desk.state.show(old.clone(), board::load(&desk.client("lead"), &old).unwrap());
     desk.shows("Loading…");
     keys::press(&mut desk.state, KeyCode::Char('c').into());
     desk.shows("Select a task first");
@@ -220,13 +236,15 @@ fn a_filter_finds_what_the_command_line_does() {
     for filter in ["the", "not uploads", "title ~ log or priority = P2", "id ~ td- and blocked", "sort:title"]
     {
         desk.press(&format!("\x1b/{filter}\n"));
+        let found = List { select: Query { query: filter.into(), sort: None }, ..List::default() };
+        let (found, _) = desk.client("lead").collect(found).unwrap();
         let count = |status: &Status| {
-            desk.app("lead").read(|r| {
-                let wanted = Expr::all([Expr::living(*status), query::parse(filter, r)?.filter]);
-                r.store.count_tasks(&wanted, &r.now)
-            })
+            found
+                .iter()
+                .filter(|listed| matches!(listed, Listed::Task(task) if task.status() == *status))
+                .count()
         };
-        let counts = Status::ALL.iter().map(|status| count(status).unwrap()).collect::<Vec<_>>();
+        let counts = Status::ALL.iter().map(count).collect::<Vec<_>>();
         assert_eq!((desk.state.view.filter.as_str(), &desk.state.counts), (filter, &counts));
     }
 }

@@ -1,6 +1,7 @@
 //! Questions about commits that the record names.
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Repo;
@@ -9,7 +10,7 @@ use super::status::is_commit_id;
 use crate::model::manifest::{Name, Object};
 
 /// What was committed after some commit, up to HEAD.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Since {
     /// Newest first: a short id and the subject.
     pub commits: Vec<String>,

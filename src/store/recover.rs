@@ -11,6 +11,8 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::config::DbConfig;
 use rusqlite::types::Value::{self, Blob, Integer, Null, Text};
 use rusqlite::{ErrorCode, params_from_iter};
+use schemars::JsonSchema;
+use serde::Serialize;
 use uuid::Uuid;
 
 use super::keys::{self, Keys};
@@ -26,7 +28,7 @@ use crate::model::time::Time;
 const LOCAL_TABLES: &[&str] =
     &["callers", "worked", "carriers", "change_branches", "change_folders", "change_texts"];
 
-#[derive(serde::Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Recovery {
     /// Where the damaged file now is.
     pub kept: String,

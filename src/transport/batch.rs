@@ -50,7 +50,7 @@ impl Line {
     pub fn encode(&self) -> String {
         match self {
             Line::Event(event) => serde_json::to_string(event).expect("an event is JSON"),
-            Line::Blob(blob) => blob.to_json().to_string(),
+            Line::Blob(blob) => json!(blob.to_line()).to_string(),
             Line::Bundle { commit, bytes } => {
                 json!({ "commit": commit, "bundle": STANDARD.encode(bytes) }).to_string()
             }

@@ -4,18 +4,15 @@ use super::facts::remaining_title;
 use super::page::section;
 use super::rows::{quoted_label, row};
 use super::text::{clip, hanging, line, say};
+use crate::api::handoff::usage::{Briefed, Briefing, MOST_ROWS, Situation, Unfinished};
+use crate::api::workflow::claims::Holder;
 use crate::model::entry::Entry;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::handoff::briefing::{Briefing, Situation, Unfinished};
-use crate::work::tasks::listing::offer_reason;
-use crate::work::workflow::claims::Holder;
 
 /// Some harnesses show the model only this much of what a hook prints.
 const MAX_BYTES: usize = 2000;
-/// How many of each list the briefing could show.
-pub const MOST_ROWS: usize = 5;
 
 const COMMANDS: &str = "\
 COMMANDS:
@@ -99,7 +96,7 @@ fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
     list(
         &mut out,
         "READY",
-        &mut ready.iter().map(|task| with_reason(task, offer_reason(task))),
+        &mut ready.iter().map(|task| with_reason(task, task.offer_reason())),
         *total,
         "td ready",
     );
@@ -122,7 +119,7 @@ fn standing(task: &Task, session: &crate::model::session::Session) -> Option<Str
             task.text_if_set(Task::REJECTION).map(|why| format!("rejected: {why}"))
         }
         Some(_) => Some("now held by another session".into()),
-        None => offer_reason(task).or(Some(task.status().to_string())),
+        None => task.offer_reason().or(Some(task.status().to_string())),
     }
 }
 
@@ -177,4 +174,10 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
         "\n{in_review} awaiting review (td in-review), {ready} ready (td ready). More: td context {id}"
     );
     out
+}
+
+impl Briefed {
+    pub fn text(&self, with_commands: bool) -> String {
+        self.facts.as_ref().map(|briefing| usage(briefing, with_commands)).unwrap_or_default()
+    }
 }

@@ -1,24 +1,35 @@
 //! The context page within a number of tokens: what matters most is kept, and the rest is counted.
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::facts::{self, Fact, List, fact};
 use super::page::{self, Options};
 use super::rows::mention;
 use super::text::{clip, line, say};
+use crate::api::handoff::context::{Context, NoteCutPage, Page};
 use crate::model::entry::{Entry, EntryKind};
 use crate::model::error::invalid;
 use crate::model::steps::is_pending;
 use crate::model::task::Task;
 use crate::model::time::Now;
 use crate::model::tokens::estimate;
-use crate::work::handoff::context::Context;
 
 /// The lengths in bytes that texts are cut to, until everything but old progress fits.
 const WIDTHS: [usize; 6] = [4000, 1200, 600, 320, 200, 120];
 
-#[derive(Serialize)]
+/// A task's page within a budget. In JSON it comes after some other `Keys`.
+#[derive(Serialize, JsonSchema)]
+pub struct Fitted<Keys> {
+    #[serde(flatten)]
+    keys: Keys,
+    id: String,
+    #[serde(flatten)]
+    pub page: Budgeted,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct Budgeted {
     pub text: String,
     /// Such as `1990 log entries`.
@@ -101,6 +112,33 @@ fn parts(context: &Context) -> Vec<Part> {
         ),
     ];
     lists.into_iter().map(|(list, newest_first, vital)| Part { list, newest_first, vital }).collect()
+}
+
+/// As `page`. In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
+pub fn fit<Keys: Serialize>(
+    facts: &Page,
+    lead: &str,
+    keys: Keys,
+    budget: usize,
+    as_json: bool,
+) -> Result<Fitted<Keys>> {
+    let Page { context, now } = facts;
+    let mut fitted = Fitted { keys, id: context.task.name.clone(), page: page(context, now, lead, budget)? };
+    let mut room = budget;
+    while as_json
+        && let excess @ 1.. = estimate(&(serde_json::to_string(&fitted)? + "\n")).saturating_sub(budget)
+    {
+        room = room.saturating_sub(excess.min(room / 8).max(1));
+        fitted.page = page(context, now, lead, room)?;
+    }
+    Ok(fitted)
+}
+
+impl<Keys> Fitted<Keys> {
+    /// What to tell the API, if anything was left out.
+    pub fn cut(&self, facts: &Page, budget: usize) -> Option<NoteCutPage> {
+        (!self.page.left_out.is_empty()).then_some(NoteCutPage { task: facts.context.task.id, budget })
+    }
 }
 
 /// `lead` is text that comes first and counts against the budget.

@@ -1,13 +1,16 @@
 //! Checkpoints, and what a restore did, in words.
 
 use super::text::{clip, counted, line, short, when};
-use crate::engine::Reader;
+use crate::api::checkpoints::restore::Restoration;
+use crate::api::checkpoints::saved::{Checkpoints, Collected, Collection, Taken};
+use crate::api::data::CheckpointData;
+use crate::api::handoff::resume::{Missing, Restored, shell_words};
 use crate::model::checkpoint::{Lineage, State, is_wipe};
 use crate::model::entry::Entry;
 use crate::model::error::some_of;
 use crate::model::story::Story;
-use crate::model::time::span;
-use crate::work::checkpoints::{Missing, Restored, shell_words};
+use crate::model::time::{Time, span};
+use crate::view::AsText;
 
 /// So many of the commits that arrived as edits are named.
 const NAMED_COMMITS: usize = 5;
@@ -30,7 +33,7 @@ pub fn incomplete(missing: &[Missing]) -> String {
 }
 
 /// What a successor should know of how a state was saved.
-pub fn cautions(r: &Reader, story: &Story, entry: &Entry) -> Vec<String> {
+pub fn cautions(story: &Story, entry: &Entry, shared_with: &[String], now: Time) -> Vec<String> {
     let (state, id, mut lines) = (State::of(entry), &entry.alias, Vec::new());
     if let Some(operation) = &state.operation {
         let tip =
@@ -49,15 +52,14 @@ pub fn cautions(r: &Reader, story: &Story, entry: &Entry) -> Vec<String> {
             before.alias
         ));
     }
-    if !state.shared_with.is_empty() {
-        let others: Vec<_> = state.shared_with.iter().map(|other| r.name(*other)).collect();
+    if !shared_with.is_empty() {
         lines.push(format!(
             "{id} was taken in a worktree shared with {}, and may hold files of theirs",
-            some_of(&others)
+            some_of(shared_with)
         ));
     }
     if state.spaced {
-        let age = span(r.now.time.seconds_since(entry.at));
+        let age = span(now.seconds_since(entry.at));
         lines.push(format!("{id} was saved {age} ago by a hook that does not look after every tool; later edits may be lacking"));
     }
     lines
@@ -151,4 +153,40 @@ pub fn restored(done: &Restored) -> String {
     let lists = lists.iter().filter(|(names, ..)| !names.is_empty());
     lines.extend(lists.map(|(names, label, advice)| format!("{label}: {}{advice}", some_of(names))));
     lines.join("\n")
+}
+
+impl AsText for Restoration {
+    fn text(&self) -> String {
+        incomplete(&self.missing) + &restored(&self.restored)
+    }
+}
+
+impl AsText for Taken {
+    fn text(&self) -> String {
+        if let Some(CheckpointData { entry, .. }) = &self.checkpoint {
+            return format!("CHECKPOINT {} of {} ({})", entry.alias, self.id, files(entry));
+        }
+        match &self.clean_state {
+            Some(state) => format!("NOTHING TO SAVE: the tree is clean, and {state} records that"),
+            None if self.is_clean => "NOTHING TO SAVE: the tree is clean".into(),
+            None => "NOTHING TO SAVE: nothing here is new".into(),
+        }
+    }
+}
+
+impl AsText for Checkpoints {
+    fn text(&self) -> String {
+        if self.kept.is_empty() {
+            return format!("{} has no checkpoints", self.task);
+        }
+        self.kept.iter().map(|checkpoint| row(&checkpoint.entry) + "\n").collect()
+    }
+}
+
+impl AsText for Collection {
+    fn text(&self) -> String {
+        let Collected { dropped, kept, freed_bytes } = &self.collected;
+        let verb = if self.dry_run { "WOULD DROP" } else { "DROPPED" };
+        format!("{verb} {} ({freed_bytes} bytes); {kept} kept", counted(dropped.len(), "checkpoint"))
+    }
 }

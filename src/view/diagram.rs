@@ -5,7 +5,7 @@
 use super::columns::wrap;
 use super::rows::mention;
 use super::text::say;
-use crate::work::tasks::graph::Diagram;
+use crate::api::tasks::tree::Diagram;
 
 /// Graphviz does not wrap a label.
 const DOT_COLUMNS: usize = 36;

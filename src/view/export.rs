@@ -1,48 +1,66 @@
-//! A task as an element of the Go td's export, with further keys for what only this td has.
+//! An export as a file. `formats` reads each of these back.
 
-use serde_json::{Value, json};
+use std::io::Write;
 
-use super::json::{self, merged, present};
-use crate::engine::Reader;
-use crate::model::entry::{Entry, EntryKind, EntryState};
-use crate::model::story::Story;
+use anyhow::Result;
+
+use super::text::{line, say};
+use crate::api::admin::export::{Format, HEADING, Item, RULE, needs_escape};
 use crate::model::task::Task;
+use crate::view::text::json_text;
 
-pub fn element(r: &Reader, task: &Task, story: &Story) -> Value {
-    let log = |entry: &Entry| {
-        let (log, mut detail) = (json::log(r, &task.name, entry), entry.stored_details().clone());
-        detail.retain(|key, _| key != "work_session" && log.get(key).is_none());
-        merged(merged(log, detail.into()), marks(story, entry))
-    };
-    let handoff = |entry: &Entry| {
-        let nothing_remains =
-            present(json!({ "nothing_remains": entry.stored_details().get("nothing_remains") }));
-        merged(merged(json::handoff(r, entry), nothing_remains), marks(story, entry))
-    };
-    let dependency =
-        |id| json!({ "issue_id": task.name, "depends_on_id": r.name(id), "relation_type": "depends_on" });
-    let links = task.items(Task::LINKS).flat_map(|(id, kinds)| {
-        kinds.into_iter().map(move |kind| json!({ "kind": kind, "target": r.name(id) }))
-    });
-    let go = json!({
-        "issue": merged(json::task(r, task), present(json!({ "capability": task.text(Task::CAPABILITY) }))),
-        "logs": story.of_kind(EntryKind::Log).map(log).collect::<Value>(),
-        "handoffs": story.of_kind(EntryKind::Handoff).map(handoff).collect::<Value>(),
-        "dependencies": task.dependencies().into_iter().map(dependency).collect::<Value>(),
-        "files": task.items(Task::FILES).map(|(path, link)| json::file(task, path, &link)).collect::<Value>(),
-    });
-    let more = json!({
-        "comments": story.of_kind(EntryKind::Comment).map(|entry| json::comment(r, entry)).collect::<Value>(),
-        "links": links.collect::<Value>(),
-        "implementers": task.fields.at(&Task::IMPLEMENTERS.slot()),
-    });
-    merged(go, present(more))
+/// Writes an export's items as they come.
+pub struct Exporter<'a> {
+    format: Format,
+    out: &'a mut dyn Write,
+    is_empty: bool,
 }
 
-/// Which parts of an entry were resolved or superseded.
-fn marks(story: &Story, entry: &Entry) -> Value {
-    let parts = std::iter::once(entry).chain(story.parts_of(entry));
-    let marked = parts.filter(|part| !matches!(part.state, EntryState::Standing | EntryState::Open));
-    let marks = marked.map(|part| json!({ "part": part.part, "state": part.state, "text": part.resolution }));
-    present(json!({ "marks": marks.collect::<Value>() }))
+impl<'a> Exporter<'a> {
+    pub fn new(format: Format, out: &'a mut dyn Write) -> Exporter<'a> {
+        Exporter { format, out, is_empty: true }
+    }
+
+    pub fn add(&mut self, item: Item) -> Result<()> {
+        let is_first = std::mem::take(&mut self.is_empty);
+        match item {
+            Item::Event(event) => writeln!(self.out, "{}", json_text(&event)?)?,
+            Item::Blob(blob) => writeln!(self.out, "{}", json_text(&blob)?)?,
+            Item::Task(task) => {
+                write!(self.out, "{}{}", if is_first { HEADING } else { "" }, section(&task))?
+            }
+            Item::Whole(task) => {
+                write!(self.out, "{}\n{}", if is_first { "[" } else { "," }, json_text(&task)?)?
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let ending = match self.format {
+            Format::Json if self.is_empty => "[]\n",
+            Format::Json => "\n]\n",
+            Format::Markdown if self.is_empty => HEADING,
+            Format::Markdown | Format::Events => "",
+        };
+        Ok(self.out.write_all(ending.as_bytes())?)
+    }
+}
+
+fn section(task: &Task) -> String {
+    let mut out = format!("\n## {}: {}\n\n", line(&task.name), line(task.title()));
+    say!(out, "- Status: {}\n- Type: {}\n- Priority: {}", task.status(), task.task_type(), task.priority());
+    if task.number(Task::POINTS) > 0 {
+        say!(out, "- Points: {}", task.number(Task::POINTS));
+    }
+    if !task.labels().is_empty() {
+        say!(out, "- Labels: {}", line(&task.labels().join(", ")));
+    }
+    if !task.text(Task::DESCRIPTION).is_empty() {
+        out.push('\n');
+        for text in task.text(Task::DESCRIPTION).lines().flat_map(|text| text.split('\r')) {
+            say!(out, "{}{text}", if needs_escape(text) { "\\" } else { "" });
+        }
+    }
+    out + "\n" + RULE + "\n"
 }

@@ -3,12 +3,12 @@
 use super::checkpoints;
 use super::rows::mention;
 use super::text::{line, span_ms, when};
+use crate::api::handoff::context::Context;
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::{Entry, Evidence};
 use crate::model::steps::is_pending;
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::handoff::context::Context;
 
 /// One item: a text that may be cut, between a label and a remark that may not.
 pub struct Fact {

@@ -1,34 +1,30 @@
-//! Events, in words and as JSON.
+//! Events in words.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use uuid::Uuid;
 
 use super::text::{clip, hanging};
-use crate::engine::Reader;
+use crate::api::data::{EventData, Names};
+use crate::api::reports::watch::Arrival;
+use crate::api::tasks::history::{PastCommand, Undone};
 use crate::model::entry::{Entry, Handoff};
-use crate::model::event::{Created, Event, EventBody, Set};
+use crate::model::event::{EventBody, Set};
 use crate::model::task::Task;
-use crate::work::tasks::undo::Action;
+use crate::model::time::Time;
+use crate::view::AsText;
+use crate::view::text::{line, say, when};
 
-/// A stored value for a reader: a reference by its record's name, and text without JSON's escapes.
-pub fn shown(r: &Reader, value: &Value) -> String {
-    match value {
-        Value::Null => "(none)".into(),
-        Value::String(text) => text
-            .parse::<Uuid>()
-            .map_or_else(|_| text.clone(), |id| if text.len() == 36 { r.name(id) } else { text.clone() }),
-        other => other.to_string(),
-    }
-}
-
-pub fn describe(r: &Reader, event: &Event, previous: &Value) -> String {
+pub fn describe(told: &EventData) -> String {
+    let EventData { event, previous, names, .. } = told;
     let words = match event.decode() {
         EventBody::Created(created) => {
-            let fields =
-                created.fields.iter().map(|(field, value)| format!("{}={}", field.field(), shown(r, value)));
+            let fields = created
+                .fields
+                .iter()
+                .map(|(field, value)| format!("{}={}", field.field(), names.shown(value)));
             format!("created {}: {}", created.record, fields.collect::<Vec<_>>().join(", "))
         }
-        EventBody::Set(set) => describe_edit(r, &set, previous),
+        EventBody::Set(set) => describe_edit(names, &set, previous),
         EventBody::Appended(added) => format!("{}: appended {}", added.slot().field(), added.text),
         EventBody::Marked(mark) => format!("entry {} {}", mark.state, mark.text),
         EventBody::Truncated(cut) => format!("context cut to {} tokens", cut.budget),
@@ -42,11 +38,11 @@ pub fn describe(r: &Reader, event: &Event, previous: &Value) -> String {
     hanging(words.trim_end(), 4).into()
 }
 
-fn describe_edit(r: &Reader, set: &Set, previous: &Value) -> String {
+fn describe_edit(names: &Names, set: &Set, previous: &Value) -> String {
     let slot = set.slot();
-    let (field, value) = (slot.field(), shown(r, &set.value));
-    match slot.key().map(|key| shown(r, &key.into())) {
-        None => format!("{field}: {} -> {value}", shown(r, previous)),
+    let (field, value) = (slot.field(), names.shown(&set.value));
+    match slot.key().map(|key| names.shown(&key.into())) {
+        None => format!("{field}: {} -> {value}", names.shown(previous)),
         Some(key) if set.value.is_null() => format!("{field}: removed {key}"),
         Some(key) if set.value == true || slot.is_in(Task::LABELS) => format!("{field}: added {key}"),
         Some(key) => format!("{field}: {key} = {value}"),
@@ -61,60 +57,58 @@ fn describe_entry(entry: &Entry) -> String {
     format!("{label} {}: {}{}", entry.alias, entry.text, lists.collect::<String>())
 }
 
-pub fn json(r: &Reader, event: &Event, previous: &Value) -> Value {
-    json!({
-        "id": event.id,
-        "command": event.command,
-        "timestamp": event.at,
-        "session": r.name(event.session),
-        "subject": r.name(event.subject),
-        "kind": event.kind,
-        "body": event.body,
-        "previous": previous,
-    })
+/// A heading for each command and subject, and a line for each event. It is built as they come.
+#[derive(Default)]
+pub struct Trail {
+    pub text: String,
+    heading: Option<(Uuid, Uuid, Time)>,
 }
 
-/// The event that says most about what a command did, and the command's name in the Go td's words.
-pub fn gist(action: &Action) -> (&Event, String) {
-    let own =
-        || action.events.iter().filter(|event| !event.is_about_its_session() && !event.edits(Task::APPROVAL));
-    let transition_of = |event: &Event| event.entry()?.transition().cloned();
-    let event = own()
-        .find(|event| event.is::<Created>())
-        .or_else(|| own().find(|event| transition_of(event).is_some()))
-        .or_else(|| own().next())
-        .unwrap_or(&action.events[0]);
-    let name = match event.decode() {
-        EventBody::Created(_) => "create",
-        EventBody::Marked(_) => "resolve",
-        EventBody::Set(set) => edit_name(&set),
-        EventBody::Appended(_) => "update",
-        _ => {
-            return (
-                event,
-                transition_of(event).map_or_else(|| event.kind.clone(), |transition| transition.to_string()),
-            );
+impl Trail {
+    pub fn add(&mut self, told: &EventData) {
+        let heading = Some((told.event.command, told.event.subject, told.event.at));
+        if self.heading != heading {
+            say!(self.text, "{} {} {}", when(told.event.at), told.session, told.subject);
         }
-    };
-    (event, name.into())
-}
-
-fn edit_name(set: &Set) -> &'static str {
-    let slot = set.slot();
-    let (adding, removing) = if slot.is_in(Task::DEPENDS) {
-        ("add_dependency", "remove_dependency")
-    } else if slot.is_in(Task::FILES) {
-        ("link_file", "unlink_file")
-    } else if slot.is_in(Task::DELETED_AT) {
-        ("delete", "restore")
-    } else {
-        return "update";
-    };
-    if set.value.is_null() { removing } else { adding }
+        self.heading = heading;
+        say!(self.text, "  {}", describe(told));
+    }
 }
 
 /// `update td-1a2b3c (priority: P2 -> P0)`
-pub fn summary(r: &Reader, action: &Action, previous: &Value) -> String {
-    let (event, name) = gist(action);
-    format!("{name} {} ({})", r.name(event.subject), clip(&describe(r, event, previous), 100))
+fn summary(command: &PastCommand) -> String {
+    format!("{} {} ({})", command.action_type, command.gist.subject, clip(&describe(&command.gist), 100))
+}
+
+impl AsText for Undone {
+    fn text(&self) -> String {
+        format!("UNDONE {}", summary(&self.undone))
+    }
+}
+
+impl AsText for Vec<PastCommand> {
+    fn text(&self) -> String {
+        if self.is_empty() {
+            return "No commands in this session.".into();
+        }
+        let mut out = String::new();
+        for command in self {
+            let mark = if command.undone { " [undone]" } else { "" };
+            say!(out, "{} {}{mark}", when(command.gist.event.at), summary(command));
+        }
+        out
+    }
+}
+
+/// One line of `td watch`.
+pub fn arrival(arrival: &Arrival) -> String {
+    let Arrival { cursor, type_word, event: told, .. } = arrival;
+    let what = clip(&describe(told), 200);
+    line(&format!(
+        "{cursor} {} {type_word} {} {} {what}",
+        told.event.at.to_second(),
+        told.subject,
+        told.session
+    ))
+    .into()
 }

@@ -2,23 +2,24 @@
 
 use std::collections::HashSet;
 
-use termimad::MadSkin;
-
 use super::facts::{self, Fact};
 use super::rows::{mention, quoted_label, row};
+use super::styled;
 use super::text::{counted, hanging, line, safe, say, short, when};
+use crate::api::handoff::context::Context;
 use crate::model::entry::{Entry, EntryBody, Handoff, Item, StartKind};
 use crate::model::story::{Stint, words_of};
 use crate::model::task::Task;
 use crate::model::time::{Now, span};
 use crate::model::values::LogType;
-use crate::work::handoff::context::Context;
 
 #[derive(Default)]
 pub struct Options {
     /// Adds times and ids, and lists every entry in the history.
     pub long: bool,
-    pub markdown: Option<MadSkin>,
+    /// Lays out the Markdown in the task's texts.
+    pub markdown: bool,
+    pub colour: bool,
 }
 
 pub fn page(context: &Context, now: &Now, options: &Options) -> String {
@@ -29,17 +30,16 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
         ("ACCEPTANCE CRITERIA", Task::ACCEPTANCE),
         ("DESIGN", Task::DESIGN),
     ] {
-        match (task.text(field), &options.markdown) {
-            ("", _) => {}
-            (text, None) => say!(out, "\n{title}:\n  {}", hanging(text, 2)),
-            (text, Some(skin)) => {
-                say!(
-                    out,
-                    "\n{title}:\n  {}",
-                    skin.text(&safe(text), None).to_string().trim_end().replace('\n', "\n  ")
-                );
-            }
+        let text = task.text(field);
+        if text.is_empty() {
+            continue;
         }
+        let shown = if options.markdown {
+            styled::markdown(&safe(text), options.colour).trim_end().replace('\n', "\n  ")
+        } else {
+            hanging(text, 2).into()
+        };
+        say!(out, "\n{title}:\n  {shown}");
     }
     let lists = [
         facts::plan(context, |_| true),

@@ -1,13 +1,17 @@
 //! A task as the text of a pull request.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::AsText;
 use super::text::say;
-use crate::documents::markdown::{block, inline};
+use crate::api::handoff::context::Context;
+use crate::api::specs::render::{block, inline};
 use crate::model::entry::{EntryKind, EntryState};
 use crate::model::steps::is_pending;
 use crate::model::story::words_of;
 use crate::model::task::Task;
 use crate::model::values::LogType;
-use crate::work::handoff::context::Context;
 
 fn section(out: &mut String, title: &str, items: impl IntoIterator<Item = String>) {
     let mut seen = std::collections::HashSet::new();
@@ -19,7 +23,7 @@ fn section(out: &mut String, title: &str, items: impl IntoIterator<Item = String
     }
 }
 
-pub fn markdown(context: &Context) -> String {
+fn markdown(context: &Context) -> String {
     let Context { task, story, .. } = context;
     let mut out = format!("# {} ({})\n", inline(task.title()), inline(&task.name));
     if !task.text(Task::DESCRIPTION).is_empty() {
@@ -61,4 +65,22 @@ pub fn markdown(context: &Context) -> String {
         story.open_questions().chain(story.open_blockers()).map(|entry| entry.text.clone()),
     );
     out
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Description {
+    id: String,
+    pub markdown: String,
+}
+
+impl Description {
+    pub fn of(context: &Context) -> Description {
+        Description { id: context.task.name.clone(), markdown: markdown(context) }
+    }
+}
+
+impl AsText for Description {
+    fn text(&self) -> String {
+        self.markdown.clone()
+    }
 }

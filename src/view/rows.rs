@@ -39,7 +39,7 @@ pub fn remark(task: &Task) -> Option<String> {
     if task.waiting && task.is_unfinished() {
         remarks.push("waits for a dependency".into());
     }
-    remarks.extend(crate::work::tasks::listing::offer_reason(task).filter(|_| task.holder().is_none()));
+    remarks.extend(task.offer_reason().filter(|_| task.holder().is_none()));
     for (field, word) in [(Task::DUE_DATE, "due"), (Task::DEFER_UNTIL, "deferred until")] {
         if !task.text(field).is_empty() && task.is_unfinished() {
             remarks.push(format!("{word} {}", task.text(field)));

@@ -1,47 +1,19 @@
-//! The figures as a table with a bar chart, and as JSON.
+//! The figures as a table with a bar chart.
 
 use comfy_table::{CellAlignment, Table, presets};
-use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::columns::fit;
 use super::text::minute;
+use crate::api::reports::stats::{By, Stats};
 use crate::model::figures::Tally;
 use crate::model::time::span;
-use crate::work::reports::stats::{By, Stats};
 
 const BAR_WIDTH: usize = 8;
 const HEADINGS: [&str; 9] =
     ["DONE", "", "MEDIAN", "TASKS", "HANDOFF\n/TASK", "INTERR.\n/TASK", "BLOCKED", "REJECTS", "OFF\nPLAN"];
 /// What those columns usually take.
 const FIGURES_WIDTH: usize = 65;
-
-fn tally(tally: &Tally) -> Value {
-    json!({
-        "tasks": tally.tasks(),
-        "completed": tally.completed,
-        "median_completion_seconds": tally.median_seconds(),
-        "handoffs": tally.handoffs,
-        "handoffs_per_task": tally.per_task(tally.handoffs),
-        "interruptions": tally.interruptions,
-        "interruptions_per_task": tally.per_task(tally.interruptions),
-        "blocked_seconds": tally.blocked_seconds(),
-        "rejections": tally.rejections,
-        "plan_deviations": tally.deviations,
-    })
-}
-
-pub fn json(stats: &Stats) -> Value {
-    let groups = stats.groups.iter().map(|group| {
-        let mut row = tally(&group.tally);
-        row["key"] = json!(Some(&group.key).filter(|key| !key.is_empty()));
-        if stats.by == By::Epic {
-            row["title"] = json!(group.title);
-        }
-        row
-    });
-    json!({ "by": stats.by, "since": stats.since, "total": tally(&stats.total), "groups": groups.collect::<Value>() })
-}
 
 /// Where `width` cannot hold the table, its columns go into several.
 pub fn text(stats: &Stats, width: Option<usize>) -> String {

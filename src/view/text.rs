@@ -5,6 +5,10 @@ use std::fmt::Write;
 use std::io::IsTerminal;
 use std::sync::LazyLock;
 
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::model::error::Refusal;
 use crate::model::time::Time;
 
 /// Appends one formatted line to a `String`.
@@ -108,4 +112,25 @@ mod tests {
             }
         }
     }
+}
+
+/// An action as the first words of an answer: `due_set` is `DUE SET`.
+pub fn shout(action: &str) -> String {
+    action.replace('_', " ").to_uppercase()
+}
+
+/// JSON on one line. Codes that JSON allows raw but a terminal would obey are escaped too.
+pub fn json_text(value: &impl Serialize) -> Result<String> {
+    let text = serde_json::to_string(value)?;
+    if !text.contains(char::is_control) {
+        return Ok(text);
+    }
+    Ok(text
+        .chars()
+        .map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+        .collect())
+}
+
+pub fn error_text(error: &Refusal) -> String {
+    format!("ERROR: {}\nhint: {}\n", hanging(&error.message, 2), line(&error.hint))
 }

@@ -140,7 +140,7 @@ fn a_bad_call_says_why_and_the_server_goes_on() {
         ("log", json!({}), "`text` is missing"),
         ("log", json!({ "text": 5 }), "give a string"),
         ("log", json!({ "txt": "x" }), "it takes text"),
-        ("handoff", json!({}), "no text was given"),
+        ("handoff", json!({}), "the handoff is empty"),
         ("handoff", json!({ "id": "two words", "note": "x" }), "one task id"),
         ("handoff", json!({ "id": "word" }), "word"),
         ("plan", json!({ "action": "--help" }), "give one of add, push"),

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use crate::engine::App;
+use crate::api::Client;
 use crate::model::ids;
 
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(7 * 86_400);
@@ -14,15 +14,15 @@ const FORGOTTEN_AFTER: Duration = Duration::from_secs(7 * 86_400);
 /// Losing a mark only makes a hook do more, so failures here are ignored.
 pub struct Mark(PathBuf);
 
-fn folder(app: &App) -> PathBuf {
-    app.home.local.join("td.marks")
+fn folder(client: &Client) -> PathBuf {
+    client.place().local.join("td.marks")
 }
 
 impl Mark {
     /// The mark called `name` of this caller in this worktree.
-    pub fn of(app: &App, name: &str) -> Mark {
-        let key = ids::derived(&format!("{} {}", app.caller().key, app.worktree_key()));
-        Mark(folder(app).join(format!("{name}-{}", key.simple())))
+    pub fn of(client: &Client, name: &str) -> Mark {
+        let key = ids::derived(&format!("{} {}", client.caller().key, client.place().root.display()));
+        Mark(folder(client).join(format!("{name}-{}", key.simple())))
     }
 
     /// Sets it, to run out after `time`.
@@ -43,8 +43,8 @@ impl Mark {
     }
 }
 
-pub fn forget_old(app: &App) {
-    for file in fs::read_dir(folder(app)).into_iter().flatten().flatten() {
+pub fn forget_old(client: &Client) {
+    for file in fs::read_dir(folder(client)).into_iter().flatten().flatten() {
         let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > FORGOTTEN_AFTER) {
             let _ = fs::remove_file(file.path());

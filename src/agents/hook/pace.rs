@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::marks::Mark;
-use crate::engine::App;
+use crate::api::Client;
+use crate::api::handoff::autosave::SaveInterval;
 use crate::model::manifest::Name;
 
 /// Looks that cost more than this are spaced.
@@ -13,6 +14,7 @@ const SLOW: Duration = Duration::from_millis(100);
 /// Spaced looks take about one part in so many of the agent's time.
 const SHARE: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
+const LONGEST_INTERVAL: Duration = Duration::from_secs(86_400);
 /// For how long a slow look is remembered.
 const MEMORY: Duration = Duration::from_secs(3600);
 
@@ -24,10 +26,9 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn of(app: &App) -> Result<Pace> {
-        let interval =
-            app.config()?.checkpoint_interval_seconds.map(|seconds| Duration::from_secs(seconds.min(86_400)));
-        Ok(Pace { interval, rest: Mark::of(app, "rest"), was_slow: Mark::of(app, "slow") })
+    pub fn of(client: &Client) -> Result<Pace> {
+        let interval = client.execute(SaveInterval {})?.map(|interval| interval.min(LONGEST_INTERVAL));
+        Ok(Pace { interval, rest: Mark::of(client, "rest"), was_slow: Mark::of(client, "slow") })
     }
 
     /// Saving files that a tool has named is cheap anywhere, so only a set interval holds that back.

@@ -1,11 +1,10 @@
 //! Each harness's hook payloads as one set of moments, and context in the shape that it reads.
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::agents::Harness;
-use crate::engine::App;
-use crate::model::manifest::Name;
-use crate::repo::relative_path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {
@@ -48,6 +47,18 @@ const PATH_KEYS: [&str; 3] = ["file_path", "filePath", "notebook_path"];
 /// The lines of an `apply_patch` call that name a file.
 const PATCH_HEADINGS: [&str; 4] =
     ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+/// Context for the agent, in the shape that its harness reads.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Answer {
+    #[serde(rename = "additional_context")]
+    AdditionalContext(String),
+    HookSpecificOutput {
+        hook_event_name: String,
+        additional_context: String,
+    },
+}
 
 pub struct Payload {
     pub harness: Harness,
@@ -101,10 +112,10 @@ impl Payload {
             .is_none_or(|tool| !READERS.iter().any(|reader| tool.eq_ignore_ascii_case(reader)))
     }
 
-    /// All the files that the tool changed, if it names them and they are in this worktree. Otherwise none.
-    pub fn edited(&self, app: &App) -> Vec<Name> {
-        let (tool, input) =
-            (self.text(&["tool_name"]).unwrap_or("").to_ascii_lowercase(), &self.value["tool_input"]);
+    /// All the files that the tool changed, if it names them. Otherwise none.
+    pub fn edited(&self) -> Vec<String> {
+        let tool = self.text(&["tool_name"]).unwrap_or("").to_ascii_lowercase();
+        let input = &self.value["tool_input"];
         let paths: Vec<_> = if tool == "apply_patch" {
             let patch = input["command"].as_str().or(input["patchText"].as_str()).unwrap_or("");
             let named = |line| PATCH_HEADINGS.iter().find_map(|heading| str::strip_prefix(line, heading));
@@ -116,14 +127,10 @@ impl Payload {
         } else {
             Vec::new()
         };
-        let name = |path: &str| {
-            let name = Name(relative_path(app.root(), &app.cwd, path.trim().as_ref()).ok()?.into());
-            name.is_safe().then_some(name)
-        };
-        paths.into_iter().map(name).collect::<Option<_>>().unwrap_or_default()
+        paths.into_iter().map(String::from).collect()
     }
 
-    /// The name that the harness's shell commands go by in `work::caller`. Gemini gives them no
+    /// The name that the harness's shell commands go by in `engine::caller`. Gemini gives them no
     /// conversation id, so there hooks and commands are both known by the agent's process.
     pub fn agent(&self) -> Option<&'static str> {
         match self.harness {
@@ -133,12 +140,10 @@ impl Payload {
         }
     }
 
-    pub fn answer(&self, context: &str) -> Value {
-        match self.harness {
-            Harness::Cursor => json!({ "additional_context": context }),
-            _ => {
-                json!({ "hookSpecificOutput": { "hookEventName": self.event(), "additionalContext": context } })
-            }
+    pub fn answer(&self, context: String) -> Answer {
+        if self.harness == Harness::Cursor {
+            return Answer::AdditionalContext(context);
         }
+        Answer::HookSpecificOutput { hook_event_name: self.event().into(), additional_context: context }
     }
 }

@@ -11,13 +11,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use files::{Edit, Receipt};
+use part::Part;
 use serde_json::Value;
 
 use super::Harness;
-use crate::engine::App;
+use crate::api::admin::checkout::{IsTracked, ListWorktrees};
+use crate::api::{Client, Place};
 use crate::model::error::invalid;
-use files::{Edit, Receipt};
-use part::Part;
 
 const CLAUDE_LOCAL: &str = ".claude/settings.local.json";
 
@@ -39,7 +40,8 @@ pub struct Change {
 }
 
 pub struct Plan<'a> {
-    app: &'a App,
+    client: &'a Client,
+    place: Place<'a>,
     goal: Goal,
     receipt: Receipt,
     pub changes: Vec<Change>,
@@ -47,15 +49,16 @@ pub struct Plan<'a> {
     pub notes: Vec<String>,
 }
 
-pub fn plan(app: &App, harness: Harness, goal: Goal, mcp: bool) -> Result<Plan<'_>> {
-    let placed = app.repo.as_ref().map_or_else(|| app.home.local.is_dir(), |repo| repo.worktree.is_some());
-    if !placed {
-        let message = format!("{} is not in a git worktree and has no store", app.cwd.display());
+pub fn plan(client: &Client, harness: Harness, goal: Goal, mcp: bool) -> Result<Plan<'_>> {
+    let place = client.place();
+    let is_in_project = place.git.map_or_else(|| place.local.is_dir(), |git| git.has_worktree);
+    if !is_in_project {
+        let message = format!("{} is not in a git worktree and has no store", place.cwd.display());
         return Err(invalid(message, "run this in the project, or run `td init` first"));
     }
-    let receipt = Receipt::load(&receipt_path(app));
-    let mut plan = Plan { app, goal, receipt, changes: Vec::new(), notes: Vec::new() };
-    let root = app.root();
+    let receipt = Receipt::load(&receipt_path(place));
+    let mut plan = Plan { client, place, goal, receipt, changes: Vec::new(), notes: Vec::new() };
+    let root = place.root;
 
     let (file, hooks) = harness.hooks();
     plan.edit(&root.join(file), "hooks", &hooks)?;
@@ -77,7 +80,7 @@ pub fn plan(app: &App, harness: Harness, goal: Goal, mcp: bool) -> Result<Plan<'
             plan.notes
                 .push("Codex reads AGENTS.override.md instead of AGENTS.md: copy td's lines there.".into());
         }
-        if harness == Harness::Codex && root != app.home.root {
+        if harness == Harness::Codex && root != place.main_root {
             plan.notes.push("Codex may read hooks from the main worktree only: run this there too.".into());
         }
     }
@@ -88,8 +91,8 @@ pub fn plan(app: &App, harness: Harness, goal: Goal, mcp: bool) -> Result<Plan<'
     Ok(plan)
 }
 
-fn receipt_path(app: &App) -> PathBuf {
-    app.repo.as_ref().map_or(&app.home.local, |repo| &repo.git_dir).join("td-setup.json")
+fn receipt_path(place: Place) -> PathBuf {
+    place.git.map_or(place.local, |git| git.own_folder).join("td-setup.json")
 }
 
 fn holds(path: &Path, part: &Part) -> bool {
@@ -100,7 +103,7 @@ fn holds(path: &Path, part: &Part) -> bool {
 
 impl Plan<'_> {
     fn name(&self, path: &Path) -> String {
-        path.strip_prefix(self.app.root()).unwrap_or(path).to_string_lossy().into()
+        path.strip_prefix(self.place.root).unwrap_or(path).to_string_lossy().into()
     }
 
     /// A part goes where it already is, else in the first file that exists, else in the last. It leaves all.
@@ -127,7 +130,7 @@ impl Plan<'_> {
         what: &'static str,
         part: &Part,
     ) -> Result<()> {
-        let root = self.app.root();
+        let root = self.place.root;
         for path in self.choose(paths, part) {
             let needs = |other: &Harness| {
                 let ((file, hooks), mut used) = (other.hooks(), other.instruction_files(root));
@@ -146,30 +149,32 @@ impl Plan<'_> {
 
     /// The store's path is absolute, so it goes only into a file that git ignores.
     fn sandbox(&mut self, harness: Harness) -> Result<()> {
-        let Some(repo) = &self.app.repo else { return Ok(()) };
-        let store = Value::from(self.app.home.local.to_string_lossy());
-        let git_agrees = |args: &[&str]| anyhow::Ok(repo.git(args).output()?.status.success());
-        let local = self.app.root().join(CLAUDE_LOCAL);
-        let private = harness == Harness::Claude
-            && (self.goal == Goal::Remove
-                || files::real(&local) == local
-                    && !git_agrees(&["ls-files", "--error-unmatch", CLAUDE_LOCAL])?);
-        if !private {
-            self.notes.extend(harness.sandbox_advice(&store).filter(|_| self.goal == Goal::Install));
+        let Some(git) = self.place.git else { return Ok(()) };
+        let store = Value::from(self.place.local.to_string_lossy());
+
+        let local = self.place.root.join(CLAUDE_LOCAL);
+        let is_private = || -> Result<bool> {
+            Ok(files::real(&local) == local
+                && !self.client.execute(IsTracked { path: CLAUDE_LOCAL.into() })?)
+        };
+        let can_edit = harness == Harness::Claude && (self.goal == Goal::Remove || is_private()?);
+        if !can_edit {
+            if self.goal == Goal::Install {
+                self.notes.extend(harness.sandbox_advice(&store));
+            }
             return Ok(());
         }
         let setting = Part::Item(vec!["sandbox", "filesystem", "allowWrite"], store);
         self.edit(&local, "sandbox", &setting)?;
 
         // Every worktree shares the rule, which stays while another has the store's path to hide.
-        let listing = repo.git(["worktree", "list", "--porcelain"]).text()?;
-        let mut others = listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Path::new);
+        let mut others = self.client.execute(ListWorktrees {})?.into_iter();
         if self.goal == Goal::Remove
-            && others.any(|other| other != self.app.root() && holds(&other.join(CLAUDE_LOCAL), &setting))
+            && others.any(|other| other != self.place.root && holds(&other.join(CLAUDE_LOCAL), &setting))
         {
             return Ok(());
         }
-        self.edit(&repo.common_dir.join("info/exclude"), "ignore rule", &Part::Ignore(CLAUDE_LOCAL))
+        self.edit(&git.shared_folder.join("info/exclude"), "ignore rule", &Part::Ignore(CLAUDE_LOCAL))
     }
 
     fn edit(&mut self, path: &Path, what: &'static str, part: &Part) -> Result<()> {
@@ -209,23 +214,28 @@ impl Plan<'_> {
         Ok(())
     }
 
+    /// A folder that was there, and empty, before the setup stays.
+    fn remove_emptied_folders(&self, file: &Path) {
+        let is_in_project =
+            |folder: &&Path| folder.starts_with(self.place.root) && *folder != self.place.root;
+        for folder in file.ancestors().skip(1).take_while(is_in_project) {
+            if self.receipt.empty_folders.contains(&self.name(folder)) || fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
+    }
+
     pub fn apply(&mut self) -> Result<()> {
         if self.changes.is_empty() {
             return Ok(());
         }
-        let receipt = receipt_path(self.app);
+        let receipt = receipt_path(self.place);
         if self.goal == Goal::Remove {
             for change in &self.changes {
                 files::write(&change.path, change.after.as_deref())?;
                 self.receipt.files.remove(&change.name);
-                for folder in change.path.ancestors().skip(1).filter(|_| change.after.is_none()) {
-                    let ours = folder.starts_with(self.app.root()) && folder != self.app.root();
-                    if !ours
-                        || self.receipt.empty_folders.contains(&self.name(folder))
-                        || fs::remove_dir(folder).is_err()
-                    {
-                        break;
-                    }
+                if change.after.is_none() {
+                    self.remove_emptied_folders(&change.path);
                 }
             }
             return self.receipt.save(&receipt);

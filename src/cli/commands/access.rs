@@ -1,11 +1,11 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
+use crate::api::data::Done;
+use crate::api::sync::access::{
+    ChangeMembers, ChangedMembers, ListMembers, MemberChange, Members, PublicKey, ShowKey, Trust,
+};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::view::json::merged;
-use crate::view::text::{line, say};
-use crate::work::sync::access;
-use crate::work::sync::membership::{self, Change, Roll};
 
 /// Encrypt what is synced, and choose who can read it
 #[derive(clap::Args)]
@@ -50,59 +50,16 @@ enum Action {
     },
 }
 
-pub fn run(ctx: &Ctx, args: Access) -> Result<Reply> {
-    let remote = args.remote.as_deref();
-    let (change, action, text) = match &args.action {
-        Action::Key => {
-            let key = membership::own_identity(&ctx.app)?.public();
-            return Ok(ctx.reply(|| json!({ "key": key }), || format!("{key}\n")));
-        }
-        Action::List => {
-            let roll = membership::list(&ctx.app)?;
-            return Ok(ctx.reply(|| roll_json(&roll), || roll_text(&roll)));
-        }
-        Action::Trust { fingerprint } => {
-            let roll = Roll::of(&access::trust(&ctx.app, remote, fingerprint.trim())?)?;
-            return Ok(ctx.reply(
-                || merged(json!({ "action": "trusted" }), roll_json(&roll)),
-                || format!("TRUSTED this list; now run `td sync`\n{}", roll_text(&roll)),
-            ));
-        }
-        Action::Init { name } => (
-            Change::Init { name },
-            "encrypted",
-            "ENCRYPTED from now on. Commit .td/config.toml, and add members with `td access add KEY NAME`.\n\
-             What was synced before stays readable until `td sync --rewrite`.",
-        ),
-        Action::Add { key, name } => (
-            Change::Add { key: key.trim(), name },
-            "added",
-            "ADDED a member, who can read all that was and will be synced",
-        ),
-        Action::Remove { member } => (
-            Change::Remove(member.trim()),
-            "removed",
-            "REMOVED a member, who keeps what was synced until now. The key is new.\n\
-             Commit .td/config.toml, and take away their right to push on the host.",
-        ),
+pub fn run(ctx: &Ctx, Access { action, remote }: Access) -> Result<Reply> {
+    let change = match action {
+        Action::Key => return ctx.answer(ShowKey {}),
+        Action::List => return ctx.answer(ListMembers {}),
+        Action::Trust { fingerprint } => return ctx.answer(Trust { remote, fingerprint }),
+        Action::Init { name } => MemberChange::Init { name },
+        Action::Add { key, name } => MemberChange::Add { key, name },
+        Action::Remove { member } => MemberChange::Remove { member },
     };
-    let (roll, changed) = membership::change(&ctx.app, remote, &change)?;
-    Ok(ctx.reply(
-        || merged(json!({ "action": action, "changed": changed }), roll_json(&roll)),
-        || if changed { text } else { "UNCHANGED: that key is a member's already" }.into(),
-    ))
+    ctx.answer(ChangeMembers { remote, change })
 }
 
-fn roll_json(roll: &Roll) -> Value {
-    let members = roll.members.iter().map(|(key, name)| json!({ "key": key, "name": name }));
-    json!({ "members": Value::from_iter(members), "you": roll.you, "fingerprint": roll.fingerprint })
-}
-
-fn roll_text(roll: &Roll) -> String {
-    let mut out = String::new();
-    for (key, name) in &roll.members {
-        let named = format!("{key} {}", line(name));
-        say!(out, "{}{}", named.trim_end(), if roll.you.as_ref() == Some(key) { " (you)" } else { "" });
-    }
-    out + "Fingerprint: " + &roll.fingerprint
-}
+answers!(Access { "key" => PublicKey, "list" => Members, "trust" => Done<Members>, "init" | "add" | "remove" => ChangedMembers });

@@ -1,12 +1,12 @@
 use anyhow::Result;
-use serde_json::json;
 
-use crate::cli::layout::{footer, truncate};
+use crate::api::admin::audit::{Failure, ListExceptions, ListFailures};
+use crate::api::data::LogData;
+use crate::cli::answers::answers;
+use crate::cli::layout::truncate;
 use crate::cli::{Ctx, Reply};
-use crate::engine::failures::{self, Failure};
-use crate::model::values::LogType;
-use crate::view::json;
-use crate::view::text::{line, when};
+use crate::view;
+use crate::view::lists::table;
 
 /// List the times that a rule was set aside: self-reviews and exceptions
 #[derive(clap::Args)]
@@ -14,21 +14,8 @@ use crate::view::text::{line, when};
 pub struct Security {}
 
 pub fn security(ctx: &Ctx, _: Security) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let entries = r.store.entries_of_type(LogType::Security)?;
-        let rows = entries.iter().map(|entry| {
-            format!(
-                "{} {} {}: {}\n",
-                when(entry.at),
-                r.name(entry.session),
-                r.name(entry.subject),
-                line(&entry.text)
-            )
-        });
-        Ok(ctx.reply(
-            || entries.iter().map(|entry| json::log(r, &r.name(entry.subject), entry)).collect(),
-            || rows.collect::<String>() + &footer(entries.len(), entries.len(), "exceptions"),
-        ))
+    ctx.show(&ctx.execute(ListExceptions {})?, |all| {
+        table(all, all.len(), "exceptions", view::admin::exception)
     })
 }
 
@@ -45,22 +32,11 @@ pub struct Errors {
 }
 
 pub fn errors(ctx: &Ctx, args: Errors) -> Result<Reply> {
-    if args.clear {
-        failures::clear(&ctx.app)?;
-    }
-    let mut all = failures::all(&ctx.app);
+    let mut all = ctx.execute(ListFailures { clear: args.clear })?;
     let total = truncate(ctx, &mut all, args.limit, "errors");
-    let row = |failure: &Failure| {
-        format!(
-            "{} {} td {}: {}\n",
-            when(failure.ts),
-            failure.session,
-            failure.args.join(" "),
-            line(&failure.error)
-        )
-    };
-    Ok(ctx.reply(
-        || json!(all),
-        || all.iter().map(row).collect::<String>() + &footer(all.len(), total, "errors"),
-    ))
+    ctx.show(&all, |all| table(all, total, "errors", view::admin::failure))
 }
+
+answers!(Errors: Vec<Failure>);
+
+answers!(Security: Vec<LogData>);

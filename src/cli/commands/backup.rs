@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
 
+use crate::api::admin::store::{BackUp, BackedUp};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::view::text::counted;
-use crate::work::admin::backup;
 
 /// Copy the store to a file, even while others write
 #[derive(clap::Args)]
@@ -19,10 +18,7 @@ pub struct Backup {
 }
 
 pub fn run(ctx: &Ctx, args: Backup) -> Result<Reply> {
-    let events = backup::to_file(&ctx.app, &args.file, args.force)?;
-    let path = args.file.display().to_string();
-    Ok(ctx.reply(
-        || json!({ "action": "backed_up", "path": path, "events": events }),
-        || format!("BACKED UP {} to {path}", counted(events as usize, "event")),
-    ))
+    ctx.answer(BackUp { file: args.file, force: args.force })
 }
+
+answers!(Backup: BackedUp);

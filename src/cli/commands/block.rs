@@ -1,11 +1,11 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use crate::cli::args::{Reason, changed, each_task};
+use crate::api::Changed;
+use crate::api::data::OneOrMany;
+use crate::api::workflow::status;
+use crate::cli::answers::answers;
+use crate::cli::args::Reason;
 use crate::cli::{Ctx, Reply};
-use crate::model::values::Status;
-use crate::work::checkpoints;
-use crate::work::workflow::status;
 
 /// Set a task aside as blocked; the reason becomes an open blocker
 #[derive(clap::Args)]
@@ -18,12 +18,10 @@ pub struct Block {
     reason: Reason,
 }
 
+answers!(Block: OneOrMany<Changed<status::Because>>);
+
 pub fn run(ctx: &Ctx, args: Block) -> Result<Reply> {
-    checkpoints::before_move(&ctx.app, &args.ids, Status::Blocked);
-    each_task(ctx, &args.ids, |w, task| {
-        status::block(w, task, args.reason.get())?;
-        changed(ctx, w, "blocked", task, json!({ "reason": args.reason.get().unwrap_or("") }))
-    })
+    ctx.answer(status::Block { id: args.ids.into(), reason: args.reason.text })
 }
 
 /// Resolve all of a task's blockers, and lift the status blocked
@@ -37,9 +35,8 @@ pub struct Unblock {
     reason: Reason,
 }
 
+answers!(Unblock: OneOrMany<Changed>);
+
 pub fn unblock(ctx: &Ctx, args: Unblock) -> Result<Reply> {
-    each_task(ctx, &args.ids, |w, task| {
-        status::unblock(w, task, args.reason.get())?;
-        changed(ctx, w, "unblocked", task, Value::Null)
-    })
+    ctx.answer(status::Unblock { id: args.ids.into(), reason: args.reason.text })
 }

@@ -1,18 +1,15 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
+use crate::api::tasks::boards::{
+    BoardData, Card, ChangedBoard, CreateBoard, DeleteBoard, EditBoard, ListBoards, ListCards, OnBoard,
+    PlaceTask, Placed,
+};
+use crate::cli::answers::answers;
 use crate::cli::layout::{Layout, say_if_cut};
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
-use crate::model::ids::{BoardId, TaskId};
-use crate::model::values::split_commas;
-use crate::query::{Expr, comparison};
-use crate::view::text::line;
-use crate::view::{json, rows};
-use crate::work::tasks::boards::{self, Edit};
-use crate::work::tasks::listing::Page;
+use crate::view::rows;
 
 /// Keep a query under a name, and order its tasks by hand
 #[derive(clap::Args)]
@@ -71,108 +68,25 @@ enum Action {
 
 pub fn run(ctx: &Ctx, args: Board) -> Result<Reply> {
     match args.action.unwrap_or(Action::List) {
-        Action::List => ctx.app.read(|r| {
-            let boards = boards::all(r)?;
-            Ok(ctx.reply(|| boards.iter().map(as_json).collect(), || boards.iter().map(row).collect()))
-        }),
-        Action::Show { board, status, layout } => ctx.app.read(|r| show(ctx, r, &board, &status, &layout)),
-        Action::Create { name, query } => ctx
-            .app
-            .write(|w| changed(ctx, w, "created", boards::create(w, &name, query.as_deref().unwrap_or(""))?)),
-        Action::Edit { board, name, query, view_mode } => ctx.app.write(|w| {
-            let board = boards::find_stored(w, &board)?;
-            let edit =
-                Edit { name: name.as_deref(), query: query.as_deref(), view_mode: view_mode.as_deref() };
-            boards::edit(w, &board, &edit)?;
-            changed(ctx, w, "updated", board.id)
-        }),
-        Action::Delete { board } => ctx.app.write(|w| {
-            let board = boards::find_stored(w, &board)?;
-            boards::delete(w, &board)?;
-            changed(ctx, w, "deleted", board.id)
-        }),
-        Action::Move { board, id, row } => ctx.app.write(|w| {
-            let (board, task) = (boards::find_stored(w, &board)?, w.task(&id)?);
-            let row = boards::place(w, &board, &task, row.get())?;
-            Ok(ctx.reply(
-                || json!({ "action": "moved", "id": task.name, "board_id": board.name, "row": row }),
-                || {
-                    format!(
-                        "MOVED {} to row {row} of {}",
-                        task.name,
-                        line(board.text(crate::model::board::Board::NAME))
-                    )
-                },
-            ))
-        }),
-        Action::Unposition { board, id } => ctx.app.write(|w| {
-            let (board, task) = (boards::find_stored(w, &board)?, w.find::<TaskId>(&id)?);
-            boards::unplace(w, &board, task)?;
-            Ok(ctx.reply(
-                || json!({ "action": "unpositioned", "id": w.name(task), "board_id": board.name }),
-                || {
-                    format!(
-                        "UNPOSITIONED {} on {}",
-                        w.name(task),
-                        line(board.text(crate::model::board::Board::NAME))
-                    )
-                },
-            ))
-        }),
+        Action::List => ctx.answer(ListBoards {}),
+        Action::Show { board, status, layout } => show(ctx, OnBoard { board, statuses: status }, &layout),
+        Action::Create { name, query } => ctx.answer(CreateBoard { name, query: query.unwrap_or_default() }),
+        Action::Edit { board, name, query, view_mode } => {
+            ctx.answer(EditBoard { board, name, query, view_mode })
+        }
+        Action::Delete { board } => ctx.answer(DeleteBoard { board }),
+        Action::Move { board, id, row } => ctx.answer(PlaceTask { board, id, row: Some(row) }),
+        Action::Unposition { board, id } => ctx.answer(PlaceTask { board, id, row: None }),
     }
 }
 
-fn show(ctx: &Ctx, r: &Reader, board: &str, statuses: &[String], layout: &Layout) -> Result<Reply> {
-    let board = boards::find(r, board)?;
-    let test = |status: &String| {
-        if status == "all" { Ok(Expr::all([])) } else { comparison("status", "=", status, r) }
-    };
-    let tests = split_commas(statuses).iter().map(test).collect::<Result<Vec<_>>>()?;
-    let cards = boards::cards(r, &board, (!tests.is_empty()).then(|| Expr::any(tests)))?;
-    let page = Page::of(cards.iter().map(|(id, _)| *id).collect(), layout.rows(ctx));
+fn show(ctx: &Ctx, select: OnBoard, layout: &Layout) -> Result<Reply> {
     if !ctx.json || layout.is_ids() {
-        return layout.print(ctx, r, &page, rows::remark);
+        return layout.print(ctx, select, rows::remark);
     }
-    say_if_cut(ctx, page.ids.len(), page.total, "tasks");
-    ctx.stream(cards[..page.ids.len()].iter().map(|(id, position)| {
-        Ok(json!({
-            "board_id": board.name,
-            "position": position.unwrap_or(0),
-            "has_position": position.is_some(),
-            "issue": json::task(r, &r.load(*id)?),
-            "category": "",
-        }))
-    }))
+    let count = ctx.stream_json(ListCards { select, limit: layout.rows(ctx) })?;
+    say_if_cut(ctx, count.shown, count.total, "tasks");
+    Ok(Reply::Printed)
 }
 
-fn changed(ctx: &Ctx, r: &Reader, action: &str, board: BoardId) -> Result<Reply> {
-    let board = r.record(board)?;
-    Ok(ctx.reply(
-        || json!({ "action": action, "id": board.name, "board": as_json(&board) }),
-        || format!("{} {}", action.to_uppercase(), row(&board)),
-    ))
-}
-
-fn row(board: &crate::model::board::Board) -> String {
-    let query = Some(board.text(crate::model::board::Board::QUERY))
-        .filter(|query| !query.is_empty())
-        .unwrap_or("every task");
-    format!(
-        "{}  {}  ({})\n",
-        line(&board.name),
-        line(board.text(crate::model::board::Board::NAME)),
-        line(query)
-    )
-}
-
-fn as_json(board: &crate::model::board::Board) -> Value {
-    json!({
-        "id": board.name,
-        "name": board.text(crate::model::board::Board::NAME),
-        "query": board.text(crate::model::board::Board::QUERY),
-        "is_builtin": boards::is_built_in(board),
-        "view_mode": board.text_if_set(crate::model::board::Board::VIEW_MODE).unwrap_or("swimlanes"),
-        "created_at": board.created_at,
-        "updated_at": board.updated_at,
-    })
-}
+answers!(Board { "" | "list" => Vec<BoardData>, "show" => Vec<Card>, "show" => Vec<String>, "create" | "edit" | "delete" => ChangedBoard, "move" | "unposition" => Placed });

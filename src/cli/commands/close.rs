@@ -1,12 +1,11 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use crate::cli::args::{Reason, changed, each_task};
+use crate::api::Changed;
+use crate::api::data::OneOrMany;
+use crate::api::workflow::status;
+use crate::cli::answers::answers;
+use crate::cli::args::Reason;
 use crate::cli::{Ctx, Reply};
-use crate::model::values::Status;
-use crate::work::checkpoints;
-use crate::work::workflow::closing::{self, Consequences};
-use crate::work::workflow::status;
 
 /// Finish a task
 #[derive(clap::Args)]
@@ -28,35 +27,11 @@ pub struct Close {
     admin: Option<String>,
 }
 
-pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
-    let how = closing::Close {
-        reason: args.reason.get(),
-        exception: args.self_close_exception.as_deref(),
-        admin: args.admin.as_deref(),
-        skip_check: args.skip_check.as_deref(),
-    };
-    checkpoints::before_move(&ctx.app, &args.ids, Status::Closed);
-    each_task(ctx, &args.ids, |w, task| {
-        let moved = closing::close(w, task, how)?;
-        if !ctx.json {
-            return Ok(Reply::Text(format!("CLOSED {}{}", task.name, consequences(&moved))));
-        }
-        let more = json!({
-            "session": w.name(w.session()?),
-            "cascaded_parents": moved.parents,
-            "unblocked_dependents": moved.unblocked,
-        });
-        changed(ctx, w, "closed", task, more)
-    })
-}
+answers!(Close: OneOrMany<Changed<status::Closed>>);
 
-pub fn consequences(moved: &Consequences) -> String {
-    let lists = [("Closed with it", &moved.parents), ("No longer waiting", &moved.unblocked)];
-    lists
-        .iter()
-        .filter(|(_, ids)| !ids.is_empty())
-        .map(|(what, ids)| format!("\n{what}: {}", ids.join(", ")))
-        .collect()
+pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
+    let Close { ids, reason, self_close_exception, skip_check, admin } = args;
+    ctx.answer(status::Close { id: ids.into(), reason: reason.text, self_close_exception, skip_check, admin })
 }
 
 /// Open a closed task again
@@ -70,9 +45,8 @@ pub struct Reopen {
     reason: Reason,
 }
 
+answers!(Reopen: OneOrMany<Changed>);
+
 pub fn reopen(ctx: &Ctx, args: Reopen) -> Result<Reply> {
-    each_task(ctx, &args.ids, |w, task| {
-        status::reopen(w, task, args.reason.get())?;
-        changed(ctx, w, "reopened", task, Value::Null)
-    })
+    ctx.answer(status::Reopen { id: args.ids.into(), reason: args.reason.text })
 }

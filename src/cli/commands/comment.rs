@@ -1,13 +1,10 @@
 use anyhow::Result;
-use serde_json::json;
 
+use crate::api::data::CommentData;
+use crate::api::tasks::comments::{AddComment, Commented, ListComments};
+use crate::cli::answers::answers;
 use crate::cli::words::{id_and_text, text_or_stdin};
 use crate::cli::{Ctx, Reply};
-use crate::model::entry::EntryKind;
-use crate::view::json;
-use crate::view::text::{hanging, say, when};
-use crate::work::sessions::focus;
-use crate::work::tasks::entries;
 
 /// Comment on a task
 #[derive(clap::Args)]
@@ -20,15 +17,7 @@ pub struct Comment {
 
 pub fn run(ctx: &Ctx, args: Comment) -> Result<Reply> {
     let (id, text) = id_and_text(ctx, &args.words)?;
-    let text = text_or_stdin(text, "write `td comment ID \"the text\"`")?;
-    ctx.app.write(|w| {
-        let task = focus::task_or_current(w, id.as_deref())?;
-        let entry = entries::comment(w, &task, &text)?;
-        Ok(ctx.reply(
-            || json!({ "action": "comment_added", "id": task.name, "comment": json::comment(w, &entry) }),
-            || format!("COMMENT ADDED {}", task.name),
-        ))
-    })
+    ctx.answer(AddComment { id, text: text_or_stdin(text, "write `td comment ID \"the text\"`")? })
 }
 
 /// Show a task's comments
@@ -47,18 +36,12 @@ enum Action {
 }
 
 pub fn list(ctx: &Ctx, args: Comments) -> Result<Reply> {
-    if let Some(Action::Add(comment)) = args.action {
-        return run(ctx, comment);
+    match args.action {
+        Some(Action::Add(comment)) => run(ctx, comment),
+        None => ctx.answer(ListComments { id: args.id }),
     }
-    ctx.app.read(|r| {
-        let story = r.story(focus::task_or_current(r, args.id.as_deref())?.id)?;
-        let mut out = String::new();
-        for entry in story.of_kind(EntryKind::Comment) {
-            say!(out, "{} {}: {}", when(entry.at), r.name(entry.session), hanging(&entry.text, 4));
-        }
-        Ok(ctx.reply(
-            || story.of_kind(EntryKind::Comment).map(|entry| json::comment(r, entry)).collect(),
-            || if out.is_empty() { "No comments.".into() } else { out },
-        ))
-    })
 }
+
+answers!(Comment: Commented);
+
+answers!(Comments { "" => Vec<CommentData>, "add" => Commented });

@@ -2,8 +2,10 @@ mod candidates;
 
 use anyhow::Result;
 use clap_complete::Shell;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 
 /// Print a script that completes td's commands, flags and ids in your shell
@@ -18,9 +20,14 @@ pub struct Completion {
     words: Vec<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Script {
+    script: String,
+}
+
 pub fn run(ctx: &Ctx, args: Completion) -> Result<Reply> {
     if args.after {
-        return candidates::lines(&ctx.app, &args.words).map(Reply::Raw);
+        return candidates::lines(ctx, &args.words).map(Reply::Raw);
     }
     let script = match args.shell {
         Shell::Bash => include_str!("../completions/td.bash").into(),
@@ -32,5 +39,7 @@ pub fn run(ctx: &Ctx, args: Completion) -> Result<Reply> {
             String::from_utf8(script)?
         }
     };
-    Ok(if ctx.json { Reply::Json(json!({ "script": script })) } else { Reply::Raw(script) })
+    if ctx.json { Reply::json(&Script { script }) } else { Ok(Reply::Raw(script)) }
 }
+
+answers!(Completion: Script);

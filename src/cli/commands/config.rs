@@ -1,8 +1,9 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
+use crate::api::admin::settings::{AllSettings, GetSetting, ListSettings, SetSetting, SettingValue};
+use crate::api::data::Done;
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::engine::settings::{self, SETTINGS, Setting};
 
 /// Read and change the settings in .td/config.toml
 #[derive(clap::Args)]
@@ -25,40 +26,13 @@ enum Action {
     Unset { key: String },
 }
 
-fn shown(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+pub fn run(ctx: &Ctx, args: Config) -> Result<Reply> {
+    match args.action.unwrap_or(Action::List) {
+        Action::List => ctx.answer(ListSettings {}),
+        Action::Get { key } => ctx.answer(GetSetting { key }),
+        Action::Set { key, value } => ctx.answer(SetSetting { key, value: Some(value) }),
+        Action::Unset { key } => ctx.answer(SetSetting { key, value: None }),
+    }
 }
 
-pub fn run(ctx: &Ctx, args: Config) -> Result<Reply> {
-    let (key, typed) = match args.action.unwrap_or(Action::List) {
-        Action::List => {
-            let config = ctx.app.config()?;
-            let line = |setting: &Setting| {
-                format!(
-                    "{} = {}  # {}\n",
-                    setting.key,
-                    config.value(setting).unwrap_or_default(),
-                    setting.about
-                )
-            };
-            return Ok(ctx.reply(
-                || {
-                    SETTINGS
-                        .iter()
-                        .map(|setting| (setting.key, config.value(setting).unwrap_or_default()))
-                        .collect()
-                },
-                || SETTINGS.iter().map(line).collect(),
-            ));
-        }
-        Action::Get { key } => {
-            let value = ctx.app.config()?.value(Setting::named(&key)?)?;
-            return Ok(ctx.reply(|| json!({ "key": key, "value": value }), || shown(&value)));
-        }
-        Action::Set { key, value } => (key, Some(value)),
-        Action::Unset { key } => (key, None),
-    };
-    let value = settings::set(ctx.app.root(), &key, typed.as_deref())?;
-    Ok(ctx
-        .reply(|| json!({ "action": "set", "key": key, "value": value }), || format!("SET {key} = {value}")))
-}
+answers!(Config { "" | "list" => AllSettings, "get" => SettingValue, "set" | "unset" => Done<SettingValue> });

@@ -1,19 +1,15 @@
-use std::cell::Cell;
-
 use anyhow::Result;
-use serde_json::{Value, json};
-use termimad::MadSkin;
 
+use crate::api::data::OneOrMany;
+use crate::api::handoff::context::{self, TaskPage};
+use crate::api::tasks::tree::Outline;
+use crate::api::{Ids, NoMore};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
-use crate::model::error::invalid;
-use crate::model::ids::TaskId;
-use crate::model::task::Task;
-use crate::model::tokens::estimate;
+use crate::view::budget::{self, Fitted};
 use crate::view::page::{self, Options};
-use crate::view::{budget, json, pull_request, rows};
-use crate::work::handoff::context;
-use crate::work::sessions::focus;
+use crate::view::pull_request::Description;
+use crate::view::{AsText, joined, lists};
 
 /// Show all that is known about a task: state, reasons, dead ends
 #[derive(clap::Args)]
@@ -49,79 +45,47 @@ pub struct Context {
     render_markdown: bool,
 }
 
+answers!(Context: OneOrMany<TaskPage>, OneOrMany<Outline>, OneOrMany<Description>, Fitted<NoMore>);
+
 pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
-    let format = args.format.as_deref().unwrap_or("");
-    if args.budget.is_some() && (format == "pr" || args.ids.len() > 1) {
-        return Err(invalid("--budget is for the page of one task", "give one id, and no --format pr"));
+    let Context { ids, children, budget, .. } = args;
+    let (id, format) = (Ids(ids), args.format.as_deref().unwrap_or(""));
+    if budget.is_some() && format == "pr" {
+        return Err(context::budget_is_for_one_page());
     }
-    let skin = || if ctx.colour() { MadSkin::default() } else { MadSkin::no_style() };
-    let options = Options { long: args.long || format == "long", markdown: args.render_markdown.then(skin) };
-    let cut = Cell::new(None);
-    let reply = ctx.app.read(|r| {
-        let show = |task: Task| {
-            if args.tree {
-                return super::tree::show(ctx, r, &task, None);
-            }
-            if (args.short || format == "short") && !ctx.json {
-                let children = if args.children { r.store.children(task.id)? } else { Vec::new() };
-                return Ok(Reply::Text(
-                    children.iter().fold(rows::row(&task), |out, child| out + "\n  " + &rows::row(child)),
-                ));
-            }
-            let context = context::gather(r, task, args.children || ctx.json)?;
-            let context = if format == "pr" { context } else { context.with_ephemeral(r)? };
-            if let Some(tokens) = args.budget {
-                let (reply, is_cut) = budgeted(ctx, r, &context, ("", json!({})), tokens)?;
-                cut.set(is_cut.then_some((context.task.id, tokens)));
-                return Ok(reply);
-            }
-            let context = if ctx.json || format == "pr" { context.against_tree(r)? } else { context };
-            if format == "pr" {
-                let text = pull_request::markdown(&context);
-                return Ok(
-                    ctx.reply(|| json!({ "id": context.task.name, "markdown": text }), || text.clone())
-                );
-            }
-            Ok(match ctx.json {
-                true => Reply::Json(json::context(r, &context)),
-                false if args.render_markdown && ctx.colour() && args.ids.len() < 2 => {
-                    Reply::Raw(page::page(&context, &r.now, &options))
-                }
-                false => Reply::Text(page::page(&context, &r.now, &options)),
-            })
-        };
-        if args.ids.is_empty() {
-            return show(focus::task_to_read(r)?);
-        }
-        Ok(ctx.joined(args.ids.iter().map(|id| show(r.load(r.find::<TaskId>(id)?)?)).collect::<Result<_>>()?))
-    })?;
-    if let Some((task, tokens)) = cut.get() {
-        context::note_truncation(&ctx.app, task, tokens);
+    if args.tree {
+        return trees(ctx, id);
     }
-    Ok(reply)
+    if (args.short || format == "short") && !ctx.json {
+        return Ok(Reply::Text(ctx.execute(context::Glance { id, children })?.text()));
+    }
+    if format == "pr" {
+        let contexts = ctx.execute(context::ShowShared { id, children })?;
+        return ctx
+            .show(&contexts.as_slice().iter().map(Description::of).collect::<OneOrMany<_>>(), AsText::text);
+    }
+    let pages = ctx.execute(context::Show { id, children, budget })?;
+    if let (Some(budget), [only]) = (budget, pages.as_slice()) {
+        let fitted = budget::fit(only, "", NoMore {}, budget, ctx.json)?;
+        fitted.cut(only, budget).map_or(Ok(()), |cut| ctx.execute(cut))?;
+        return ctx.show(&fitted, |fitted| fitted.page.text.clone());
+    }
+    if ctx.json {
+        return Reply::json(&pages);
+    }
+    let options = Options {
+        long: args.long || format == "long",
+        markdown: args.render_markdown,
+        colour: args.render_markdown && ctx.colour(),
+    };
+    let text = joined(pages.as_slice().iter().map(|each| page::page(&each.context, &each.now, &options)));
+    Ok(if options.colour { Reply::Raw(text) } else { Reply::Text(text) })
 }
 
-/// The page after `lead`, and whether it was cut. In JSON it has the other `keys` too.
-/// In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
-pub fn budgeted(
-    ctx: &Ctx,
-    r: &Reader,
-    context: &context::Context,
-    (lead, keys): (&str, Value),
-    tokens: usize,
-) -> Result<(Reply, bool)> {
-    let mut room = tokens;
-    loop {
-        let page = budget::page(context, &r.now, lead, room)?;
-        let is_cut = !page.left_out.is_empty();
-        if !ctx.json {
-            return Ok((Reply::Text(page.text), is_cut));
-        }
-        let value = json!({ "id": context.task.name, "text": page.text, "left_out": page.left_out });
-        let value = json::merged(keys.clone(), value);
-        match estimate(&format!("{value}\n")).saturating_sub(tokens) {
-            0 => return Ok((Reply::Json(value), is_cut)),
-            excess => room = room.saturating_sub(excess.min(room / 8).max(1)),
-        }
+fn trees(ctx: &Ctx, id: Ids) -> Result<Reply> {
+    let outlines = ctx.execute(context::ShowTrees { id })?;
+    if ctx.json {
+        return Reply::json(&outlines);
     }
+    Ok(ctx.table(joined(outlines.as_slice().iter().map(|outline| lists::outline(outline, ctx.terminal())))))
 }

@@ -1,11 +1,12 @@
 use anyhow::Result;
-use serde_json::Value;
 
-use crate::cli::args::{Fields, changed};
+use crate::api::Changed;
+use crate::api::tasks::edit;
+use crate::cli::answers::answers;
+use crate::cli::args::Fields;
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::values::TaskType;
-use crate::work::tasks::edit;
 
 /// Add a task
 #[derive(clap::Args)]
@@ -20,24 +21,29 @@ pub struct Create {
     pub fields: Fields,
 }
 
+answers!(Create: Changed);
+
 pub fn run(ctx: &Ctx, args: Create) -> Result<Reply> {
-    let mut edit = args.fields.into_edit(ctx)?;
-    let type_of = |word: &str| word.parse::<TaskType>().ok().filter(|_| edit.task_type.is_none());
-    let (task_type, title) = match (&args.words[..], edit.title.take()) {
+    let mut fields = args.fields.into_edit(ctx)?;
+    let leading_type = |word: &str| if fields.task_type.is_none() { TaskType::named(word) } else { None };
+    let (task_type, title) = match (&args.words[..], fields.title.clone()) {
         ([], title) => (None, title),
-        ([word], Some(title)) if type_of(word).is_some() => (type_of(word), Some(title)),
+        ([word], Some(title)) if leading_type(word).is_some() => (leading_type(word), Some(title)),
         (_, Some(_)) => {
             return Err(invalid("the title was given twice", "drop --title, or the words after `create`"));
         }
-        ([word, title], None) if type_of(word).is_some() => (type_of(word), Some(title.clone())),
+        ([word, title], None) if leading_type(word).is_some() => (leading_type(word), Some(title.clone())),
         (words, None) => {
             let title = words.join(" ");
-            match title.split_once(": ").and_then(|(word, rest)| Some((type_of(word)?, rest.trim_start()))) {
-                Some((task_type, rest)) => (Some(task_type), Some(rest.into())),
-                None => (None, Some(title)),
+            match title.split_once(": ") {
+                Some((word, rest)) if leading_type(word).is_some() => {
+                    (leading_type(word), Some(rest.trim_start().into()))
+                }
+                _ => (None, Some(title)),
             }
         }
     };
-    let edit = edit::Edit { title, task_type: edit.task_type.or(task_type), ..edit };
-    ctx.app.write(|w| changed(ctx, w, "created", &crate::api::tasks::create(w, &edit)?, Value::Null))
+    fields.title = title;
+    fields.task_type = fields.task_type.or(task_type);
+    ctx.answer(edit::Create { fields })
 }

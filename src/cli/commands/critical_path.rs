@@ -1,10 +1,9 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use crate::cli::layout::footer;
+use crate::api::tasks::dependencies::{ShowWorkingOrder, WorkingOrder};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::view::rows;
-use crate::work::tasks::graph::{self, Step};
+use crate::view;
 
 /// Order the tasks that have dependencies, so that the most work is freed first
 #[derive(clap::Args)]
@@ -16,30 +15,16 @@ pub struct CriticalPath {
 }
 
 pub fn run(ctx: &Ctx, args: CriticalPath) -> Result<Reply> {
-    let order = ctx.app.read(graph::working_order)?;
-    let limit = args.limit.or((!ctx.json).then_some(10)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-    Ok(if ctx.json { Reply::Json(as_json(&order, limit)) } else { ctx.table(as_text(ctx, &order, limit)) })
-}
-
-fn as_json(order: &[Step], limit: usize) -> Value {
-    let id = |step: &Step| step.task.name.clone();
-    let rank = |step: &&Step| json!({ "id": step.task.name, "unblocks": step.unblocks });
-    let mut ranking: Vec<_> = order.iter().filter(|step| step.unblocks > 0).collect();
-    ranking.sort_by_key(|step| std::cmp::Reverse(step.unblocks));
-    json!({
-        "critical_path": order.iter().take(limit).map(id).collect::<Value>(),
-        "ready_to_start": order.iter().filter(|step| step.ready).take(limit).map(id).collect::<Value>(),
-        "bottleneck_ranking": ranking.iter().take(limit).map(rank).collect::<Value>(),
-        "total": order.len(),
-    })
-}
-
-fn as_text(ctx: &Ctx, order: &[Step], limit: usize) -> String {
-    let row = |step: &Step| {
-        let ready = if step.ready { "ready; " } else { "" };
-        (step.task.clone(), Some(format!("{ready}unblocks {}", step.unblocks)))
+    let limit = match args.limit {
+        None if !ctx.json => Some(10),
+        None | Some(0) => None,
+        asked => asked,
     };
-    let shown: Vec<_> = order.iter().take(limit).map(row).collect();
-    let table = rows::led_table(&shown, |place| format!("{}. ", place + 1), ctx.terminal());
-    table + &footer(shown.len(), order.len(), "tasks with open dependencies")
+    let order = ctx.execute(ShowWorkingOrder { limit })?;
+    if ctx.json {
+        return Reply::json(&order);
+    }
+    Ok(ctx.table(view::links::critical_path(&order, ctx.terminal())))
 }
+
+answers!(CriticalPath: WorkingOrder);

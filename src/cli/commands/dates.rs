@@ -1,12 +1,9 @@
 use anyhow::Result;
-use serde_json::json;
 
-use crate::cli::args::{changed, each_task};
+use crate::api::Changed;
+use crate::api::tasks::edit::{Date, DateKind, SetDate};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::model::error::invalid;
-use crate::model::ids::TaskId;
-use crate::model::task::Task;
-use crate::work::tasks::edit::Edit;
 
 // A task and a date.
 #[derive(clap::Args)]
@@ -37,46 +34,17 @@ pub struct Due {
     dated: Dated,
 }
 
-pub fn defer(ctx: &Ctx, Defer { dated }: Defer) -> Result<Reply> {
-    set(
-        ctx,
-        &dated,
-        Edit { defer: Some(dated.date.clone().unwrap_or_default()), ..Edit::default() },
-        Task::DEFER_UNTIL,
-        ["deferred", "deferral_cleared"],
-    )
+answers!(Defer: Changed<Date>);
+answers!(Due: Changed<Date>);
+
+pub fn defer(ctx: &Ctx, args: Defer) -> Result<Reply> {
+    set(ctx, args.dated, DateKind::Defer)
 }
 
-pub fn due(ctx: &Ctx, Due { dated }: Due) -> Result<Reply> {
-    set(
-        ctx,
-        &dated,
-        Edit { due: Some(dated.date.clone().unwrap_or_default()), ..Edit::default() },
-        Task::DUE_DATE,
-        ["due_set", "due_cleared"],
-    )
+pub fn due(ctx: &Ctx, args: Due) -> Result<Reply> {
+    set(ctx, args.dated, DateKind::Due)
 }
 
-fn set(
-    ctx: &Ctx,
-    dated: &Dated,
-    edit: Edit,
-    field: crate::model::fields::Field<TaskId, String>,
-    actions: [&str; 2],
-) -> Result<Reply> {
-    if dated.date.as_deref() == Some("") {
-        return Err(invalid("the date is empty", "give one, or use --clear"));
-    }
-    let action = actions[usize::from(dated.clear)];
-    each_task(ctx, std::slice::from_ref(&dated.id), |w, task| {
-        let task = crate::api::tasks::update(w, task, &edit)?;
-        match ctx.json {
-            true => changed(ctx, w, action, &task, json!({ field.name(): task.text(field) })),
-            false => Ok(Reply::Text(
-                format!("{} {} {}", action.replace('_', " ").to_uppercase(), task.name, task.text(field))
-                    .trim_end()
-                    .into(),
-            )),
-        }
-    })
+fn set(ctx: &Ctx, dated: Dated, kind: DateKind) -> Result<Reply> {
+    ctx.answer(SetDate { id: vec![dated.id].into(), kind, date: dated.date })
 }

@@ -1,13 +1,12 @@
 use anyhow::Result;
-use serde_json::Value;
 
-use crate::cli::args::changed;
+use crate::api::Changed;
+use crate::api::data::OneOrMany;
+use crate::api::tasks::edit::SetDeleted;
+use crate::api::tasks::lists::{self, Listed};
+use crate::cli::answers::answers;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
-use crate::model::ids::TaskId;
-use crate::query::{Expr, Flag, Sort, SortField};
-use crate::work::tasks::listing;
-use crate::work::workflow::status;
 
 /// Hide a task. Nothing is lost, and `td restore` brings it back
 #[derive(clap::Args)]
@@ -20,8 +19,10 @@ pub struct Delete {
     force: bool,
 }
 
+answers!(Delete: OneOrMany<Changed>);
+
 pub fn run(ctx: &Ctx, args: Delete) -> Result<Reply> {
-    set_deleted(ctx, &args.ids, true)
+    ctx.answer(SetDeleted { id: args.ids.into(), deleted: true })
 }
 
 /// Bring a deleted task back, with all that it had
@@ -33,19 +34,10 @@ pub struct Restore {
     ids: Vec<String>,
 }
 
-pub fn restore(ctx: &Ctx, args: Restore) -> Result<Reply> {
-    set_deleted(ctx, &args.ids, false)
-}
+answers!(Restore: OneOrMany<Changed>);
 
-fn set_deleted(ctx: &Ctx, ids: &[String], deleted: bool) -> Result<Reply> {
-    ctx.app.write(|w| {
-        let one = |id: &String| {
-            let task = w.load(w.find::<TaskId>(id)?)?;
-            status::set_deleted(w, &task, deleted)?;
-            changed(ctx, w, if deleted { "deleted" } else { "restored" }, &task, Value::Null)
-        };
-        Ok(ctx.joined(ids.iter().map(one).collect::<Result<_>>()?))
-    })
+pub fn restore(ctx: &Ctx, args: Restore) -> Result<Reply> {
+    ctx.answer(SetDeleted { id: args.ids.into(), deleted: false })
 }
 
 /// List the deleted tasks, the latest first
@@ -56,14 +48,8 @@ pub struct Deleted {
     layout: Layout,
 }
 
+answers!(Deleted: Vec<Listed>);
+
 pub fn deleted(ctx: &Ctx, args: Deleted) -> Result<Reply> {
-    let sort = Sort { field: SortField::Deleted, descending: true };
-    ctx.app.read(|r| {
-        args.layout.print(
-            ctx,
-            r,
-            &listing::page(r, Expr::Is(Flag::Deleted), sort, args.layout.rows(ctx))?,
-            |_| None,
-        )
-    })
+    args.layout.print(ctx, lists::Deleted {}, |_| None)
 }

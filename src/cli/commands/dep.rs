@@ -1,16 +1,11 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
+use crate::api::tasks::dependencies::{
+    DirectWaiters, Needs, Rewired, SetDependencies, ShowNeeds, ShowWaiters, Waiters,
+};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::model::error::invalid;
-use crate::model::ids::TaskId;
-use crate::model::task::Task;
-use crate::model::values::split_commas;
-use crate::view::json;
-use crate::view::rows::{mention, row};
-use crate::view::text::say;
-use crate::work::sessions::focus;
-use crate::work::tasks::{dependencies, graph};
+use crate::view::AsText;
 
 /// Make a task wait for others, or show what it waits for
 #[derive(clap::Args)]
@@ -51,68 +46,21 @@ struct Pair {
 }
 
 pub fn run(ctx: &Ctx, args: Dep) -> Result<Reply> {
+    let set = |pair: Pair, remove| {
+        ctx.answer(SetDependencies { id: pair.id, needed: [pair.needed, pair.depends_on].concat(), remove })
+    };
+    let id = args.ids.first().cloned();
     match (args.action, &args.ids[..]) {
-        (Some(Action::Add(pair)), _) => change(ctx, &pair.id, &[pair.needed, pair.depends_on].concat(), true),
-        (Some(Action::Rm(pair)), _) => change(ctx, &pair.id, &[pair.needed, pair.depends_on].concat(), false),
-        (None, [id, needed @ ..]) if !needed.is_empty() => change(ctx, id, needed, true),
-        (None, ids) => show(ctx, ids.first().map(String::as_str), args.blocking),
-    }
-}
-
-pub fn change(ctx: &Ctx, id: &str, needed: &[String], add: bool) -> Result<Reply> {
-    let needed = split_commas(needed);
-    if needed.is_empty() {
-        return Err(invalid("two tasks are needed", "write `td dep add A B`, where A waits for B"));
-    }
-    ctx.app.write(|w| {
-        let waiter = w.task(id)?;
-        let (mut out, mut names) = (String::new(), Vec::new());
-        for typed in &needed {
-            let needed = if add { w.task(typed)? } else { w.load(w.find::<TaskId>(typed)?)? };
-            let (word, verb) = match add {
-                true if dependencies::add(w, &waiter, &needed)? => ("ADDED", "waits"),
-                true => ("UNCHANGED", "already waits"),
-                false => {
-                    dependencies::remove(w, &waiter, &needed).map(|()| ("REMOVED", "no longer waits"))?
-                }
-            };
-            say!(out, "{word}: {} {verb} for {}", mention(&waiter), mention(&needed));
-            names.push(needed.name.clone());
+        (Some(Action::Add(pair)), _) => set(pair, false),
+        (Some(Action::Rm(pair)), _) => set(pair, true),
+        (None, [id, needed @ ..]) if !needed.is_empty() => {
+            ctx.answer(SetDependencies { id: id.clone(), needed: needed.into(), remove: false })
         }
-        let action = if add { "dependency_added" } else { "dependency_removed" };
-        Ok(ctx.reply(|| json!({ "action": action, "id": waiter.name, "depends_on": names }), || out))
-    })
-}
-
-fn names(tasks: &[Task]) -> Vec<&str> {
-    tasks.iter().map(|task| task.name.as_str()).collect()
-}
-
-fn listed(title: String, tasks: &[Task]) -> String {
-    match tasks {
-        [] => format!("{title} nothing\n"),
-        _ => tasks.iter().fold(format!("{title}:\n"), |out, task| format!("{out}  {}\n", row(task))),
-    }
-}
-
-fn show(ctx: &Ctx, id: Option<&str>, blocking: bool) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let task = focus::task_or_current(r, id)?;
-        if blocking {
-            let (direct, _) = graph::waiters(r, &task)?;
-            let text = || listed(format!("{} is needed by", task.name), &direct);
-            return Ok(ctx.reply(|| json!({ "issue": json::task(r, &task), "blocked": names(&direct) }), text));
+        (None, _) if args.blocking => {
+            ctx.show(&DirectWaiters::from(ctx.execute(ShowWaiters { id, direct: true })?), AsText::text)
         }
-        let (own, inherited) = dependencies::needs(r, &task)?;
-        let through_parent = match inherited.is_empty() {
-            true => String::new(),
-            false => listed("Through a parent, it waits for".into(), &inherited),
-        };
-        let json = || {
-            json!({ "issue": json::task(r, &task), "dependencies": names(&own), "inherited": names(&inherited) })
-        };
-        Ok(ctx.reply(json, || listed(format!("{} depends on", task.name), &own) + &through_parent))
-    })
+        (None, _) => ctx.answer(ShowNeeds { id }),
+    }
 }
 
 /// Show what a task waits for
@@ -124,7 +72,7 @@ pub struct DependsOn {
 }
 
 pub fn depends_on(ctx: &Ctx, args: DependsOn) -> Result<Reply> {
-    show(ctx, args.id.as_deref(), false)
+    ctx.answer(ShowNeeds { id: args.id })
 }
 
 /// Show the tasks that wait for a task, directly or not
@@ -139,21 +87,11 @@ pub struct BlockedBy {
 }
 
 pub fn blocked_by(ctx: &Ctx, args: BlockedBy) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let task = focus::task_or_current(r, args.id.as_deref())?;
-        let (direct, mut further) = graph::waiters(r, &task)?;
-        further.retain(|_| !args.direct);
-        let indirect =
-            if further.is_empty() { String::new() } else { listed("And through them by".into(), &further) };
-        let json = || -> Value {
-            json!({
-                "issue": json::task(r, &task),
-                "direct": names(&direct),
-                "all": ([names(&direct), names(&further)].concat()),
-                "direct_count": direct.len(),
-                "transitive_count": further.len(),
-            })
-        };
-        Ok(ctx.reply(json, || listed(format!("{} is needed by", task.name), &direct) + &indirect))
-    })
+    ctx.answer(ShowWaiters { id: args.id, direct: args.direct })
 }
+
+answers!(DependsOn: Needs);
+
+answers!(BlockedBy: Waiters);
+
+answers!(Dep { "" => Needs, "" => DirectWaiters, "" | "add" | "rm" => Rewired });

@@ -1,11 +1,9 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use crate::cli::args::changed;
+use crate::api::Changed;
+use crate::api::sessions::own::{self, Unfocused};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::engine::session;
-use crate::model::session::Session;
-use crate::work::sessions::focus;
 
 /// Make a task your current one, without claiming it
 #[derive(clap::Args)]
@@ -16,11 +14,7 @@ pub struct Focus {
 }
 
 pub fn run(ctx: &Ctx, args: Focus) -> Result<Reply> {
-    ctx.app.write(|w| {
-        let task = w.task(&args.id)?;
-        focus::choose(w, &task)?;
-        changed(ctx, w, "focused", &task, Value::Null)
-    })
+    ctx.answer(own::Focus { id: args.id })
 }
 
 /// Have no current task
@@ -29,9 +23,9 @@ pub fn run(ctx: &Ctx, args: Focus) -> Result<Reply> {
 pub struct Unfocus {}
 
 pub fn unfocus(ctx: &Ctx, _: Unfocus) -> Result<Reply> {
-    ctx.app.write(|w| {
-        let previous = w.name_in(&session::own(w)?, Session::FOCUS);
-        focus::set(w, None)?;
-        Ok(ctx.reply(|| json!({ "action": "unfocused", "previous_issue": previous }), || "UNFOCUSED".into()))
-    })
+    ctx.answer(own::Unfocus {})
 }
+
+answers!(Focus: Changed);
+
+answers!(Unfocus: Unfocused);

@@ -1,11 +1,12 @@
 use anyhow::Result;
 
-use crate::cli::layout::{footer, limit, say_if_cut};
+use crate::api::data::EventData;
+use crate::api::tasks::history;
+use crate::cli::answers::answers;
+use crate::cli::layout::{limit, say_if_cut};
 use crate::cli::{Ctx, Reply};
-use crate::model::ids::Kind;
-use crate::view::history;
-use crate::view::text::{say, when};
-use crate::work::tasks::history::replaced;
+use crate::view::history::Trail;
+use crate::view::lists::footer;
 
 /// Show who changed what and when, oldest first
 #[derive(clap::Args)]
@@ -19,37 +20,18 @@ pub struct History {
 }
 
 pub fn run(ctx: &Ctx, args: History) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let find = |typed: &String| {
-            let other = Kind::ALL
-                .iter()
-                .filter(|kind| typed.starts_with(kind.prefix()))
-                .find_map(|kind| r.find_of_kind(*kind, typed).ok());
-            r.find_of_kind(Kind::Task, typed).or_else(|error| other.ok_or(error))
-        };
-        let subject = args.id.as_ref().map(find).transpose()?;
-        let (ids, total) =
-            r.store.latest_events(subject, limit(args.limit, ctx.json || subject.is_some()))?;
-        let events = ids
-            .iter()
-            .filter_map(|id| r.store.event(*id).transpose())
-            .map(|event| event.and_then(|event| Ok((replaced(r, &event)?, event))));
-        if ctx.json {
-            say_if_cut(ctx, ids.len(), total, "events");
-            return ctx.stream(
-                events.map(|found| found.map(|(previous, event)| history::json(r, &event, &previous))),
-            );
-        }
-        let (mut out, mut heading) = (String::new(), None);
-        for found in events {
-            let (previous, event) = found?;
-            if heading.replace((event.command, event.subject, event.at))
-                != Some((event.command, event.subject, event.at))
-            {
-                say!(out, "{} {} {}", when(event.at), r.name(event.session), r.name(event.subject));
-            }
-            say!(out, "  {}", history::describe(r, &event, &previous));
-        }
-        Ok(Reply::Text(out + &footer(ids.len(), total, "events")))
-    })
+    let request = history::History { limit: limit(args.limit, ctx.json || args.id.is_some()), id: args.id };
+    if ctx.json {
+        let count = ctx.stream_json(request)?;
+        say_if_cut(ctx, count.shown, count.total, "events");
+        return Ok(Reply::Printed);
+    }
+    let mut trail = Trail::default();
+    let count = ctx.stream(request, |event| {
+        trail.add(&event);
+        Ok(())
+    })?;
+    Ok(Reply::Text(trail.text + &footer(count.shown, count.total, "events")))
 }
+
+answers!(History: Vec<EventData>);

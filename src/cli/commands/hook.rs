@@ -1,9 +1,10 @@
 use anyhow::Result;
-use serde_json::json;
 
 use crate::agents::{Harness, hook};
+use crate::api::specs::setup::{StageDocuments, Staged};
+use crate::api::{Form, NoMore};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::work::specs::commit_hook;
 
 /// What the hooks of other tools run
 #[derive(clap::Args)]
@@ -41,8 +42,8 @@ enum Stage {
 pub fn run(ctx: &Ctx, args: Hook) -> Result<Reply> {
     let harness = match args.caller {
         Caller::Git { stage } => {
-            let staged = commit_hook::run(&ctx.app, stage == Stage::PostCommit);
-            return Ok(ctx.reply(|| json!({ "staged": staged }), String::new));
+            let staged = ctx.execute(StageDocuments { after_commit: stage == Stage::PostCommit })?;
+            return ctx.show(&staged, |_| String::new());
         }
         Caller::Claude => Harness::Claude,
         Caller::Codex => Harness::Codex,
@@ -50,5 +51,11 @@ pub fn run(ctx: &Ctx, args: Hook) -> Result<Reply> {
         Caller::Cursor => Harness::Cursor,
         Caller::Opencode => Harness::OpenCode,
     };
-    Ok(hook::run(&ctx.app, harness).map_or_else(|| ctx.reply(|| json!({}), String::new), Reply::Json))
+    let here = ctx.opener()()?.for_command(&["hook", harness.as_str()], Form::Text);
+    match hook::run(here, harness) {
+        Some(answer) => Reply::json(&answer),
+        None => ctx.show(&NoMore {}, |_| String::new()),
+    }
 }
+
+answers!(Hook { "git" => Staged, "claude" | "codex" | "gemini" | "cursor" | "opencode" => hook::Answer, "claude" | "codex" | "gemini" | "cursor" | "opencode" => NoMore });

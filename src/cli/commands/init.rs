@@ -1,8 +1,8 @@
 use anyhow::Result;
-use serde_json::json;
 
+use crate::api::admin::store::{self, Initialized};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::store::FILE_NAME;
 
 /// Make an empty store. In a git repository the first write does this for you
 #[derive(clap::Args)]
@@ -10,11 +10,7 @@ use crate::store::FILE_NAME;
 pub struct Init {}
 
 pub fn run(ctx: &Ctx, _: Init) -> Result<Reply> {
-    let created = ctx.app.store()?.is_none();
-    ctx.app.write_or_start(|_| Ok(()))?;
-    let path = ctx.app.home.local.join(FILE_NAME).display().to_string();
-    Ok(ctx.reply(
-        || json!({ "action": "initialized", "store": path, "created": created }),
-        || format!("{}INITIALIZED {path}", if created { "" } else { "ALREADY " }),
-    ))
+    ctx.answer(store::Init {})
 }
+
+answers!(Init: Initialized);

@@ -1,15 +1,12 @@
 use anyhow::Result;
 
+use crate::api::tasks::filter::{self, Matching};
+use crate::api::tasks::lists::{Listed, Sort};
+use crate::cli::answers::answers;
 use crate::cli::args::typed;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
-use crate::model::error::invalid;
-use crate::model::values::split_commas;
-use crate::query::{self, Expr, Flag, Sort, comparison};
 use crate::view::rows;
-use crate::work::tasks::listing::{self, Page};
-use crate::work::workflow::verdicts;
 
 /// List tasks, most urgent first. Closed and deferred ones are hidden unless asked for
 #[derive(clap::Args)]
@@ -107,119 +104,48 @@ pub struct Narrow {
     priority: Option<String>,
 }
 
-impl Narrow {
-    fn wants_every_status(&self) -> bool {
-        split_commas(&self.status).iter().any(|status| status == "all")
-    }
-
-    pub fn filter(&self, r: &Reader) -> Result<Expr> {
-        let mut tests = Vec::new();
-        if !self.wants_every_status() {
-            tests.extend(one_of(r, "status", &self.status)?);
-        }
-        tests.extend(one_of(r, "type", &self.types)?);
-        tests.extend(split_commas(&self.labels).into_iter().map(Expr::Label));
-        tests.extend(self.priority.as_ref().map(|typed| bounded(r, "priority", typed)).transpose()?);
-        Ok(Expr::all(tests))
+impl From<Narrow> for filter::Narrow {
+    fn from(Narrow { status, types, labels, priority }: Narrow) -> filter::Narrow {
+        filter::Narrow { status, types, labels, priority }
     }
 }
+
+answers!(List: Vec<Listed>);
 
 pub fn run(ctx: &Ctx, mut args: List) -> Result<Reply> {
-    let unasked = args.layout.is_default() && !ctx.json;
-    if unasked && args.parent.is_some() && !args.filter.is_empty() && ctx.width().is_none() {
-        ctx.app.notice("ids only, for a loop; --format table shows titles");
+    let has_no_form = args.layout.is_default() && !ctx.json;
+    let feeds_a_loop = args.parent.is_some() && !args.filter.is_empty() && ctx.width().is_none();
+    if has_no_form && feeds_a_loop {
+        ctx.notice("ids only, for a loop; --format table shows titles");
         args.layout.ids = true;
     }
-    ctx.app.read(|r| {
-        let (filter, sort) = args.selection(r)?;
-        let page = if args.reviewable {
-            Page::of(verdicts::reviewable(r, filter, sort, args.include_approved)?, args.layout.rows(ctx))
-        } else {
-            listing::page(r, filter, sort, args.layout.rows(ctx))?
-        };
-        args.layout.print(ctx, r, &page, rows::remark)
-    })
-}
-
-impl List {
-    fn selection(&self, r: &Reader) -> Result<(Expr, Sort)> {
-        let mut tests = vec![self.narrow.filter(r)?];
-        let mut sort = self.sort;
-        let texts: Vec<_> = self
-            .filter
-            .iter()
-            .cloned()
-            .chain((!self.words.is_empty()).then(|| self.words.join(" ")))
-            .collect();
-        for text in &texts {
-            let query = query::parse(text, r)?;
-            tests.push(query.filter);
-            sort = sort.or(query.sort);
-        }
-        for (field, value) in [
-            ("parent", &self.parent),
-            ("epic", &self.epic),
-            ("implementer", &self.implementer),
-            ("reviewer", &self.reviewer),
-        ] {
-            if value.as_deref() == Some("") {
-                return Err(invalid(format!("--{field} is empty"), "give an id, or leave the flag out"));
-            }
-            tests.extend(value.as_ref().map(|value| comparison(field, "=", value, r)).transpose()?);
-        }
-        for (field, value) in [
-            ("created", &self.created),
-            ("updated", &self.updated),
-            ("closed", &self.closed),
-            ("points", &self.points),
-        ] {
-            tests.extend(value.as_ref().map(|typed| bounded(r, field, typed)).transpose()?);
-        }
-        let shorthands = [
-            (self.mine, "implementer = @me"),
-            (self.open, "status = open"),
-            (self.overdue, "due < today"),
-            (self.due_soon, "due >= today and due <= +3d"),
-            (self.surfacing, "defer <= today"),
-        ];
-        for (_, text) in shorthands.into_iter().filter(|(given, _)| *given) {
-            tests.push(query::parse(text, r)?.filter);
-        }
-        tests.extend(one_of(r, "id", &self.id)?);
-        tests.extend(self.search.as_deref().map(Expr::search));
-        let everything = self.all || self.narrow.wants_every_status() || !self.id.is_empty();
-        let with_closed = everything || tests.iter().any(Expr::names_status);
-        tests.push(Expr::listed(with_closed));
-        if self.deferred {
-            tests.push(Expr::Is(Flag::Deferred));
-        } else if !everything && texts.is_empty() && !self.overdue && !self.due_soon {
-            tests.push(!Expr::Is(Flag::Deferred));
-        }
-        let sort = sort.unwrap_or(Sort::PRIORITY);
-        Ok((Expr::all(tests), Sort { descending: sort.descending != self.reverse, ..sort }))
+    if !args.words.is_empty() {
+        args.filter.push(args.words.join(" "));
     }
-}
-
-fn one_of(r: &Reader, field: &str, values: &[String]) -> Result<Option<Expr>> {
-    let tests = split_commas(values)
-        .iter()
-        .map(|value| comparison(field, "=", value, r))
-        .collect::<Result<Vec<_>>>()?;
-    Ok((!values.is_empty()).then(|| Expr::any(tests)))
-}
-
-/// A value, a bound (`<=P1`, `after:DATE`) or a range (`3-8`, `DATE..DATE`).
-fn bounded(r: &Reader, field: &str, typed: &str) -> Result<Expr> {
-    let signs = [("<=", "<="), (">=", ">="), ("<", "<"), (">", ">"), ("after:", ">="), ("before:", "<")];
-    if let Some((value, sign)) =
-        signs.iter().find_map(|(prefix, sign)| Some((typed.strip_prefix(prefix)?, sign)))
-    {
-        return comparison(field, sign, value.trim(), r);
-    }
-    let Some((low, high)) = typed.split_once("..").or(typed.split_once('-').filter(|_| field == "points"))
-    else {
-        return comparison(field, "=", typed, r);
+    let select = Matching {
+        filter: args.filter,
+        id: args.id,
+        parent: args.parent,
+        epic: args.epic,
+        points: args.points,
+        search: args.search,
+        implementer: args.implementer,
+        reviewer: args.reviewer,
+        mine: args.mine,
+        reviewable: args.reviewable,
+        include_approved: args.include_approved,
+        open: args.open,
+        all: args.all,
+        deferred: args.deferred,
+        surfacing: args.surfacing,
+        overdue: args.overdue,
+        due_soon: args.due_soon,
+        created: args.created,
+        updated: args.updated,
+        closed: args.closed,
+        sort: args.sort,
+        reverse: args.reverse,
+        narrow: args.narrow.into(),
     };
-    let ends = [(">=", low), ("<=", high)].into_iter().filter(|(_, value)| !value.is_empty());
-    Ok(Expr::all(ends.map(|(sign, value)| comparison(field, sign, value, r)).collect::<Result<Vec<_>>>()?))
+    args.layout.print(ctx, select, rows::remark)
 }

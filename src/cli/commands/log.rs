@@ -1,14 +1,12 @@
 use anyhow::Result;
-use serde_json::json;
 
+use crate::api::handoff::log;
+use crate::cli::answers::answers;
 use crate::cli::args::typed;
 use crate::cli::words::{id_and_text, text_or_stdin};
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::model::values::LogType;
-use crate::view::json;
-use crate::work::handoff::{ephemeral, log};
-use crate::work::sessions::focus;
 
 /// Record progress, a decision, a blocker or a dead end as you go
 #[derive(clap::Args)]
@@ -93,6 +91,8 @@ impl Category {
     }
 }
 
+answers!(Log: log::Logged);
+
 pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
     let (id, text) = match (args.task, args.message, &args.words[..]) {
         (None, None, words) => id_and_text(ctx, words)?,
@@ -102,27 +102,12 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
         _ => return Err(invalid("more than one id or text was given", "write `td log ID \"the text\"`")),
     };
     let text = text_or_stdin(text, "write `td log \"the text\"`")?;
-    let category = args.category.get();
-    ctx.app.write(|w| {
-        let task = focus::task_or_current(w, id.as_deref())?;
-        if args.ephemeral {
-            let note = ephemeral::add(w, &task, category, &text)?;
-            let log = json::ephemeral(&note);
-            return Ok(ctx.reply(
-                || json!({ "action": "logged", "id": task.name, "ephemeral": true, "log": log }),
-                || format!("LOGGED {} [ephemeral]", task.name),
-            ));
-        }
-        let entry = log::note(w, &task, category, &text, args.owner.as_deref(), args.supersedes.as_deref())?;
-        Ok(ctx.reply(
-            || json!({ "action": "logged", "id": task.name, "log": json::log(w, &task.name, &entry) }),
-            || match category {
-                LogType::Progress => format!("LOGGED {}", task.name),
-                _ if entry.is_open() => {
-                    format!("LOGGED {} [{category}] (open until: td resolve {})", task.name, entry.alias)
-                }
-                _ => format!("LOGGED {} [{category}]", task.name),
-            },
-        ))
+    ctx.answer(log::Log {
+        id,
+        text,
+        category: Some(args.category.get()),
+        owner: args.owner,
+        supersedes: args.supersedes,
+        ephemeral: args.ephemeral,
     })
 }

@@ -1,5 +1,6 @@
 use anyhow::Result;
 
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 use crate::mcp;
 
@@ -9,5 +10,8 @@ use crate::mcp;
 pub struct Mcp {}
 
 pub fn run(ctx: &Ctx, _: Mcp) -> Result<Reply> {
-    mcp::serve(&ctx.app.cwd).map(|()| Reply::Printed)
+    mcp::serve(ctx).map(|()| Reply::Printed)
 }
+
+// It speaks the protocol, and has no answer of its own.
+answers!(Mcp {});

@@ -49,6 +49,7 @@ mod resolve;
 mod resume;
 mod review;
 mod run;
+mod schema;
 mod search;
 mod session;
 mod setup;
@@ -72,6 +73,7 @@ mod ws;
 use anyhow::Result;
 use clap::{ArgMatches, Args, FromArgMatches};
 
+use super::answers::{Answer, Answers};
 use super::{Ctx, Reply};
 use crate::view::text::say;
 
@@ -80,6 +82,7 @@ pub struct Command {
     pub aliases: &'static [&'static str],
     pub group: Group,
     arguments: fn(clap::Command) -> clap::Command,
+    pub answers: &'static [Answer],
     pub run: fn(&Ctx, &ArgMatches) -> Result<Reply>,
 }
 
@@ -104,6 +107,7 @@ macro_rules! table {
             aliases: &[$($alias),*],
             group: Group::$group,
             arguments: $module::$args::augment_args,
+            answers: $module::$args::ANSWERS,
             run: |ctx, matches| $module::$run(ctx, $module::$args::from_arg_matches(matches)?),
         }),+]
     };
@@ -187,6 +191,7 @@ pub const COMMANDS: &[Command] = table! {
     Store: "info" => info::run(Info);
     Store: "errors" => audit::errors(Errors);
     Store: "manual" => manual::run(Manual);
+    Store: "schema" => schema::run(Schema);
     Store: "completion" => completion::run(Completion);
     Store: "sync" => sync::run(Sync);
     Store: "access" => access::run(Access);

@@ -2,8 +2,10 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
+use crate::monitor;
 
 /// Watch the board live, and act on what needs you
 #[derive(clap::Args)]
@@ -22,6 +24,9 @@ pub fn run(ctx: &Ctx, args: Monitor) -> Result<Reply> {
     if !io::stdout().is_terminal() || !io::stdin().is_terminal() {
         return Err(invalid("the monitor needs a terminal for its input and output", hint));
     }
-    let signal = crate::monitor::run(&ctx.app, &args.words.join(" "), ctx.colour())?;
+    let signal = monitor::run(ctx, &args.words.join(" "), ctx.colour())?;
     Ok(signal.map_or(Reply::Printed, |signal| Reply::Exit(128 + signal, Box::new(Reply::Printed))))
 }
+
+// It has no JSON form.
+answers!(Monitor {});

@@ -1,17 +1,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use crate::cli::layout::{footer, truncate};
+use crate::api::data::NoteData;
+use crate::api::tasks::notes::{AddNote, ChangedNote, EditNote, ListNotes, Mark, MarkNote, ShowNote};
+use crate::cli::answers::answers;
+use crate::cli::layout::truncate;
 use crate::cli::{Ctx, Reply};
-use crate::engine::Writer;
 use crate::input;
-use crate::model::error::invalid;
-use crate::model::ids::NoteId;
-use crate::view::json;
-use crate::view::text::{hanging, line};
-use crate::work::tasks::notes;
+use crate::view;
+use crate::view::lists::table;
 
 /// Keep texts that belong to no task
 #[derive(clap::Args)]
@@ -70,7 +68,8 @@ struct Content {
 
 impl Content {
     fn read(self, ctx: &Ctx) -> Result<Option<String>> {
-        self.content_file.map_or(Ok(self.content), |path| input::file_or_stdin(&ctx.app.cwd, &path).map(Some))
+        self.content_file
+            .map_or(Ok(self.content), |path| input::file_or_stdin(ctx.place().cwd, &path).map(Some))
     }
 }
 
@@ -99,57 +98,28 @@ struct Filter {
     output: Option<String>,
 }
 
-fn row(note: &crate::model::note::Note) -> String {
-    let marks: String = [crate::model::note::Note::PINNED, crate::model::note::Note::ARCHIVED]
-        .into_iter()
-        .filter(|mark| note.flag(*mark))
-        .map(|mark| format!("  [{}]", mark.name()))
-        .collect();
-    format!("{}  {}{marks}\n", note.name, line(note.text(crate::model::note::Note::TITLE)))
-}
-
 pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
-    let write = |action: &str, act: &dyn Fn(&Writer) -> Result<crate::model::note::Note>| {
-        let note = ctx.app.write(act)?;
-        Ok(ctx.reply(
-            || json!({ "action": format!("note_{action}"), "id": note.name, "note": json::note(&note) }),
-            || format!("{} {}", action.to_uppercase(), note.name),
-        ))
-    };
-    let flag = |action, id: &str, field, on: bool| write(action, &|w| notes::set_flag(w, id, field, on));
+    let mark = |id, mark| ctx.answer(MarkNote { id, mark });
     match args.action {
         Action::Add { title, content } => {
-            let content = content.read(ctx)?.unwrap_or_default();
-            write("created", &|w| notes::add(w, &title, &content))
+            ctx.answer(AddNote { title, content: content.read(ctx)?.unwrap_or_default() })
         }
         Action::Edit { id, title, content } => {
-            let content = content.read(ctx)?;
-            if title.is_none() && content.is_none() {
-                return Err(invalid("nothing to change was given", "add --title or --content"));
-            }
-            write("updated", &|w| notes::edit(w, &id, title.as_deref(), content.as_deref()))
+            ctx.answer(EditNote { id, title, content: content.read(ctx)? })
         }
-        Action::Delete { id } => write("deleted", &|w| notes::delete(w, &id)),
-        Action::Restore { id } => write("restored", &|w| notes::restore(w, &id)),
-        Action::Pin { id } => flag("pinned", &id, crate::model::note::Note::PINNED, true),
-        Action::Unpin { id } => flag("unpinned", &id, crate::model::note::Note::PINNED, false),
-        Action::Archive { id } => flag("archived", &id, crate::model::note::Note::ARCHIVED, true),
-        Action::Unarchive { id } => flag("unarchived", &id, crate::model::note::Note::ARCHIVED, false),
-        Action::Show { id } => {
-            let note = ctx.app.read(|r| r.record(r.find::<NoteId>(&id)?))?;
-            Ok(ctx.reply(
-                || json::note(&note),
-                || format!("{}  {}", row(&note), hanging(note.text(crate::model::note::Note::CONTENT), 2)),
-            ))
-        }
+        Action::Delete { id } => mark(id, Mark::Deleted),
+        Action::Restore { id } => mark(id, Mark::Restored),
+        Action::Pin { id } => mark(id, Mark::Pinned),
+        Action::Unpin { id } => mark(id, Mark::Unpinned),
+        Action::Archive { id } => mark(id, Mark::Archived),
+        Action::Unarchive { id } => mark(id, Mark::Unarchived),
+        Action::Show { id } => ctx.answer(ShowNote { id }),
         Action::List(Filter { all, archived, deleted, pinned, search, limit, .. }) => {
-            let wanted = notes::Wanted { all, archived, deleted, pinned, search };
-            let mut notes = ctx.app.read(|r| notes::list(r, &wanted))?;
+            let mut notes = ctx.execute(ListNotes { all, archived, deleted, pinned, search })?;
             let total = truncate(ctx, &mut notes, limit, "notes");
-            Ok(ctx.reply(
-                || notes.iter().map(json::note).collect::<Value>(),
-                || notes.iter().map(row).collect::<String>() + &footer(notes.len(), total, "notes"),
-            ))
+            ctx.show(&notes, |notes| table(notes, total, "notes", view::notes::row))
         }
     }
 }
+
+answers!(Note { "add" | "edit" | "delete" | "restore" | "pin" | "unpin" | "archive" | "unarchive" => ChangedNote, "show" => NoteData, "list" => Vec<NoteData> });

@@ -1,12 +1,14 @@
 use anyhow::Result;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use crate::api::tasks::lists::{Listed, Sort};
+use crate::api::tasks::query;
+use crate::cli::answers::answers;
 use crate::cli::args::typed;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
-use crate::query::{self, Expr, FIELDS, FUNCTIONS, Flag, Sort};
 use crate::view::rows;
-use crate::work::tasks::listing;
 
 const HELP: &str = "\
 A test is FIELD OPERATOR VALUE, a function, `blocked`, `ready`, or text to look for.
@@ -14,15 +16,21 @@ Operators: = != ~ (contains) !~ < <= > >= in (a, b). Join tests with and, or, no
 
 Example: td query \"type = bug and priority <= P1 sort:-updated\"";
 
-const EXAMPLES: &[(&str, &str)] = &[
-    ("type = bug and priority <= P1", "urgent bugs"),
-    ("status in (open, in_progress) and not blocked", "work that can move"),
-    ("ready and label(backend)", "backend work to take up"),
-    ("implementer = @me and is(in_review)", "your work in review"),
-    ("closed >= -7d sort:-closed", "closed in the last week"),
-    ("due <= +3d and status != closed", "due soon, or overdue"),
-    ("log.message ~ \"timed out\"", "a log mentions it"),
-    ("rework()", "rejected, and not yet submitted again"),
+#[derive(Serialize, JsonSchema)]
+struct Example {
+    query: &'static str,
+    description: &'static str,
+}
+
+const EXAMPLES: &[Example] = &[
+    Example { query: "type = bug and priority <= P1", description: "urgent bugs" },
+    Example { query: "status in (open, in_progress) and not blocked", description: "work that can move" },
+    Example { query: "ready and label(backend)", description: "backend work to take up" },
+    Example { query: "implementer = @me and is(in_review)", description: "your work in review" },
+    Example { query: "closed >= -7d sort:-closed", description: "closed in the last week" },
+    Example { query: "due <= +3d and status != closed", description: "due soon, or overdue" },
+    Example { query: "log.message ~ \"timed out\"", description: "a log mentions it" },
+    Example { query: "rework()", description: "rejected, and not yet submitted again" },
 ];
 
 /// List the tasks that match a query, closed and deferred ones too
@@ -59,40 +67,23 @@ pub struct Query {
     layout: Layout,
 }
 
+answers!(Query: Vec<Listed>, usize, query::Explained, query::Terms, Vec<Example>);
+
 pub fn run(ctx: &Ctx, mut args: Query) -> Result<Reply> {
     if args.fields {
-        return Ok(ctx.reply(
-            || json!({ "fields": FIELDS, "functions": FUNCTIONS }),
-            || format!("Fields: {}\nFunctions: {}", FIELDS.join(" "), FUNCTIONS.join(" ")),
-        ));
+        return ctx.answer(query::ListTerms {});
     }
     if args.examples {
-        return Ok(ctx.reply(
-            || {
-                EXAMPLES
-                    .iter()
-                    .map(|(query, about)| json!({ "query": query, "description": about }))
-                    .collect()
-            },
-            || EXAMPLES.iter().map(|(query, about)| format!("td query '{query}'  # {about}\n")).collect(),
-        ));
+        let row = |example: &Example| format!("td query '{}'  # {}\n", example.query, example.description);
+        return ctx.show(&EXAMPLES, |examples| examples.iter().map(row).collect());
+    }
+    let select = query::Query { query: args.words.join(" "), sort: args.sort };
+    if args.explain {
+        return ctx.answer(query::Explain(select));
+    }
+    if args.output.as_deref() == Some("count") {
+        return ctx.show(&ctx.execute(query::CountMatches(select))?, usize::to_string);
     }
     args.layout.ids |= args.output.as_deref() == Some("ids");
-    ctx.app.read(|r| {
-        let query = query::parse(&args.words.join(" "), r)?;
-        let sort = args.sort.or(query.sort).unwrap_or(Sort::PRIORITY);
-        if args.explain {
-            let filter = query::explain(&query.filter, &|id| r.name(id));
-            let sort = format!("{}{}", if sort.descending { "-" } else { "" }, sort.field);
-            return Ok(
-                ctx.reply(|| json!({ "filter": filter, "sort": sort }), || format!("{filter}\nsort:{sort}"))
-            );
-        }
-        let filter = Expr::all([query.filter, !Expr::Is(Flag::Deleted)]);
-        if args.output.as_deref() == Some("count") {
-            let count = r.store.count_tasks(&filter, &r.now)?;
-            return Ok(ctx.reply(|| count.into(), || count.to_string()));
-        }
-        args.layout.print(ctx, r, &listing::page(r, filter, sort, args.layout.rows(ctx))?, rows::remark)
-    })
+    args.layout.print(ctx, select, rows::remark)
 }

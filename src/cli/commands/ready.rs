@@ -1,18 +1,14 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
 use super::list::Narrow;
-use super::start::started;
+use crate::api::tasks::filter;
+use crate::api::tasks::lists::{self, Listed};
+use crate::api::workflow::claims;
+use crate::cli::answers::answers;
 use crate::cli::layout::Layout;
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
 use crate::model::task::Task;
-use crate::model::values::Status;
-use crate::query::{self, Expr, Flag, Sort, comparison};
-use crate::view::{json, rows};
-use crate::work::sync;
-use crate::work::tasks::listing;
-use crate::work::workflow::claims;
+use crate::view::rows;
 
 // Which of the ready tasks are wanted.
 #[derive(clap::Args)]
@@ -27,13 +23,9 @@ struct Among {
     filter: Option<String>,
 }
 
-impl Among {
-    fn filter(&self, r: &Reader) -> Result<Expr> {
-        let under =
-            self.parent.as_ref().map(|id| comparison("epic", "=", &r.task(id)?.name, r)).transpose()?;
-        let query =
-            self.filter.as_ref().map(|text| query::parse(text, r)).transpose()?.map(|query| query.filter);
-        Ok(Expr::all([self.narrow.filter(r)?].into_iter().chain(under).chain(query)))
+impl From<Among> for filter::Among {
+    fn from(Among { narrow, parent, filter }: Among) -> filter::Among {
+        filter::Among { narrow: narrow.into(), parent, filter }
     }
 }
 
@@ -47,15 +39,10 @@ pub struct Ready {
     layout: Layout,
 }
 
+answers!(Ready: Vec<Listed>);
+
 pub fn run(ctx: &Ctx, args: Ready) -> Result<Reply> {
-    ctx.app.read(|r| {
-        args.layout.print(
-            ctx,
-            r,
-            &listing::ready(r, &args.among.filter(r)?, args.layout.rows(ctx))?,
-            listing::offer_reason,
-        )
-    })
+    args.layout.print(ctx, lists::Ready { among: args.among.into() }, Task::offer_reason)
 }
 
 /// Show the most urgent ready task
@@ -72,33 +59,10 @@ pub struct Next {
     among: Among,
 }
 
+answers!(Next: Option<claims::Offer>);
+
 pub fn next(ctx: &Ctx, args: Next) -> Result<Reply> {
-    let pick = |r: &Reader| {
-        Ok::<_, anyhow::Error>(listing::ready(r, &args.among.filter(r)?, Some(1))?.tasks(r)?.pop())
-    };
-    let nothing = || ctx.reply(|| Value::Null, || "Nothing is ready to start.".into());
-    let offer = |r: &Reader, task: &Task, reason: Option<String>| {
-        ctx.reply(
-            || json::merged(json::task(r, task), json::present(json!({ "reason": reason }))),
-            || rows::table(&[(task.clone(), reason.clone())], None),
-        )
-    };
-    if !args.start {
-        return ctx.app.read(|r| {
-            Ok(pick(r)?.map_or_else(nothing, |task| offer(r, &task, listing::offer_reason(&task))))
-        });
-    }
-    let won = args.sync.then(|| sync::claim_next(&ctx.app, |r| args.among.filter(r))).transpose()?;
-    ctx.app.write(|w| {
-        let Some(task) = won.map_or_else(|| pick(w), |won| Ok(w.store.tasks(won)?.pop()))? else {
-            return Ok(nothing());
-        };
-        if won.is_none() {
-            claims::take_up(w, &task, claims::Start::default())?;
-        }
-        let offered = offer(w, &w.load(task.id)?, listing::offer_reason(&task).filter(|_| won.is_none()));
-        Ok(if ctx.json { offered } else { ctx.joined(vec![started(ctx, w, &task, &Value::Null)?, offered]) })
-    })
+    ctx.answer(claims::Next { among: args.among.into(), start: args.start, sync: args.sync })
 }
 
 /// List the tasks whose status is blocked
@@ -109,23 +73,10 @@ pub struct Blocked {
     layout: Layout,
 }
 
+answers!(Blocked: Vec<Listed>);
+
 pub fn blocked(ctx: &Ctx, args: Blocked) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let page = listing::with_status(r, Status::Blocked, args.layout.rows(ctx))?;
-        let all = listing::page(
-            r,
-            Expr::all([Expr::Is(Flag::Unfinished), Expr::Is(Flag::Blocked)]),
-            Sort::PRIORITY,
-            Some(0),
-        )?;
-        if all.total > page.total {
-            r.app.notice(format!(
-                "{} more wait for a blocker or a dependency; see `td list blocked`",
-                all.total - page.total
-            ));
-        }
-        args.layout.print(ctx, r, &page, rows::remark)
-    })
+    args.layout.print(ctx, lists::Blocked {}, rows::remark)
 }
 
 /// List the tasks that are in review
@@ -136,13 +87,8 @@ pub struct InReview {
     layout: Layout,
 }
 
+answers!(InReview: Vec<Listed>);
+
 pub fn in_review(ctx: &Ctx, args: InReview) -> Result<Reply> {
-    ctx.app.read(|r| {
-        args.layout.print(
-            ctx,
-            r,
-            &listing::with_status(r, Status::InReview, args.layout.rows(ctx))?,
-            rows::remark,
-        )
-    })
+    args.layout.print(ctx, lists::InReview {}, rows::remark)
 }

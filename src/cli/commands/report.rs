@@ -1,13 +1,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use crate::api::admin::export::WriteFile;
+use crate::api::reports::report::GatherReport;
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 use crate::view;
 use crate::view::text::counted;
-use crate::work::admin::export;
-use crate::work::reports::report;
 
 /// Write one HTML page of progress, sessions, dependencies, decisions and evidence
 #[derive(clap::Args)]
@@ -20,23 +22,29 @@ pub struct Report {
     output: Option<PathBuf>,
 }
 
-pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
-    let (page, count) = ctx.app.read(|r| {
-        let root = args.id.as_deref().map(|id| r.task(id)).transpose()?;
-        let (found, diagram) = report::gather(r, root.as_ref())?;
-        Ok((view::report::page(r, root.as_ref(), &found, &diagram)?, found.work.len()))
-    })?;
-    let Some(path) = args.output.filter(|path| path.as_os_str() != "-") else {
-        return Ok(if ctx.json {
-            Reply::Json(json!({ "html": page, "count": count }))
-        } else {
-            Reply::Raw(page)
-        });
-    };
-    export::to_file(&ctx.app, &path, |out| Ok(out.write_all(page.as_bytes())?))?;
-    let path = path.display().to_string();
-    Ok(ctx.reply(
-        || json!({ "action": "reported", "path": path, "count": count }),
-        || format!("REPORTED {} to {path}", counted(count, "task")),
-    ))
+#[derive(Serialize, JsonSchema)]
+struct Page {
+    html: String,
+    count: usize,
 }
+
+#[derive(Serialize, JsonSchema)]
+struct Reported {
+    action: &'static str,
+    path: String,
+    count: usize,
+}
+
+pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
+    let facts = ctx.execute(GatherReport { id: args.id })?;
+    let html = view::report::page(&facts)?;
+    let count = facts.findings.work.len();
+    let Some(path) = args.output.filter(|path| path.as_os_str() != "-") else {
+        return if ctx.json { Reply::json(&Page { html, count }) } else { Ok(Reply::Raw(html)) };
+    };
+    ctx.execute(WriteFile { path: &path, fill: &|out| Ok(out.write_all(html.as_bytes())?) })?;
+    let reported = Reported { action: "reported", path: path.display().to_string(), count };
+    ctx.show(&reported, |reported| format!("REPORTED {} to {}", counted(count, "task"), reported.path))
+}
+
+answers!(Report: Page, Reported);

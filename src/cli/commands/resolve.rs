@@ -1,8 +1,8 @@
 use anyhow::Result;
-use serde_json::json;
 
+use crate::api::handoff::log;
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::work::handoff::log;
 
 /// Settle a blocker or an open question
 #[derive(clap::Args)]
@@ -16,14 +16,8 @@ pub struct Resolve {
     message: Option<String>,
 }
 
+answers!(Resolve: log::Resolved);
+
 pub fn run(ctx: &Ctx, args: Resolve) -> Result<Reply> {
-    let text = args.text.or(args.message).unwrap_or_default();
-    ctx.app.write(|w| {
-        let entry = log::settle(w, &args.entry, &text)?;
-        let id = w.name(entry.subject);
-        Ok(ctx.reply(
-            || json!({ "action": "resolved", "id": id, "entry": entry.alias, "resolution": text }),
-            || format!("RESOLVED {} on {id}", entry.alias),
-        ))
-    })
+    ctx.answer(log::Resolve { entry: args.entry, text: args.text.or(args.message).unwrap_or_default() })
 }

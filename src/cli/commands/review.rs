@@ -1,20 +1,13 @@
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use super::close::consequences;
-use crate::cli::args::{Reason, changed, each_task};
-use crate::cli::layout::{Layout, limit, say_if_cut};
+use crate::api::Changed;
+use crate::api::data::OneOrMany;
+use crate::api::workflow::review;
+use crate::cli::answers::answers;
+use crate::cli::args::Reason;
+use crate::cli::layout::{Layout, truncate};
 use crate::cli::{Ctx, Reply};
-use crate::engine::Writer;
-use crate::model::error::invalid;
-use crate::model::review::Attestation;
-use crate::model::task::Task;
-use crate::model::values::Status;
-use crate::view::json;
-use crate::work::checkpoints;
-use crate::work::tasks::edit;
-use crate::work::tasks::listing::Page;
-use crate::work::workflow::{closing, verdicts};
+use crate::model::entry::Verdict;
 
 /// Ask for a review of finished work, and of the open tasks under it
 #[derive(clap::Args)]
@@ -33,19 +26,11 @@ pub struct Review {
     minor: bool,
 }
 
+answers!(Review: OneOrMany<Changed<review::Submitted>>);
+
 pub fn run(ctx: &Ctx, args: Review) -> Result<Reply> {
-    checkpoints::before_move(&ctx.app, &args.ids, Status::InReview);
-    each_task(ctx, &args.ids, |w, task| {
-        if args.minor {
-            edit::set_minor(w, task, true)?;
-        }
-        closing::submit(w, task, args.reason.get(), args.skip_check.as_deref())?;
-        let session = w.name(w.session()?);
-        match ctx.json {
-            true => changed(ctx, w, "review_requested", task, json!({ "session": session })),
-            false => Ok(Reply::Text(format!("REVIEW REQUESTED {} (session: {session})", task.name))),
-        }
-    })
+    let Review { ids, reason, skip_check, minor } = args;
+    ctx.answer(review::Submit { id: ids.into(), reason: reason.text, skip_check, minor })
 }
 
 /// Accept work that is in review, and close it
@@ -74,50 +59,21 @@ pub struct Approve {
     decision: Option<String>,
 }
 
+answers!(Approve: OneOrMany<Changed<review::Judged>>);
+
 pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
-    let decision = args.decision.as_deref().unwrap_or("approved");
-    if decision != "approved" && !args.record_only {
-        return Err(invalid("an approval cannot request changes", "add --record-only, or run `td reject`"));
-    }
-    let says = Attestation {
-        reason: args.reason.get().map(String::from),
-        self_review: args.self_review,
-        reviewed_by: args.reviewed_by.clone(),
-    };
-    let one = |w: &Writer, task: &Task| {
-        let me = w.name(w.session()?);
-        if args.record_only {
-            verdicts::record(w, task, decision == "approved", &says)?;
-            return match ctx.json {
-                true => {
-                    changed(ctx, w, "review_recorded", task, json!({ "reviewer": me, "decision": decision }))
-                }
-                false => {
-                    Ok(Reply::Text(format!("REVIEW RECORDED {} ({decision}, reviewer: {me})", task.name)))
-                }
-            };
-        }
-        let moved = verdicts::approve(w, task, &says)?;
-        let reviewer = w.name_in(&w.record(task.id)?, Task::REVIEWER);
-        let more = json!({
-            "reviewer": reviewer,
-            "closer": me,
-            "cascaded_parents": moved.parents,
-            "unblocked_dependents": moved.unblocked,
-        });
-        match ctx.json {
-            true => changed(ctx, w, "approved", task, more),
-            false => Ok(Reply::Text(format!(
-                "APPROVED {} (reviewer: {reviewer}){}",
-                task.name,
-                consequences(&moved)
-            ))),
-        }
-    };
-    if !args.all {
-        return each_task(ctx, &args.ids, one);
-    }
-    ctx.app.write(|w| Ok(ctx.listed(verdicts::each_awaiting(w, one)?)))
+    let Approve { ids, all, reason, self_review, reviewed_by, record_only, decision } = args;
+    let request_changes =
+        decision.is_some_and(|word| Verdict::from(word.as_str()) == Verdict::ChangesRequested);
+    ctx.answer(review::Approve {
+        id: ids.into(),
+        all,
+        reason: reason.text,
+        self_review,
+        reviewed_by,
+        record_only,
+        request_changes,
+    })
 }
 
 /// Send work back; it is offered again with the reason
@@ -131,17 +87,10 @@ pub struct Reject {
     reason: Reason,
 }
 
+answers!(Reject: OneOrMany<Changed<review::Rejected>>);
+
 pub fn reject(ctx: &Ctx, args: Reject) -> Result<Reply> {
-    each_task(ctx, &args.ids, |w, task| {
-        verdicts::reject(w, task, args.reason.get())?;
-        changed(
-            ctx,
-            w,
-            "rejected",
-            task,
-            json!({ "session": w.name(w.session()?), "reason": args.reason.get().unwrap_or("") }),
-        )
-    })
+    ctx.answer(review::Reject { id: args.ids.into(), reason: args.reason.text })
 }
 
 /// List the tasks that you may approve
@@ -155,20 +104,16 @@ pub struct Reviewable {
     layout: Layout,
 }
 
+answers!(Reviewable: review::Queue);
+
 pub fn reviewable(ctx: &Ctx, args: Reviewable) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let queue = verdicts::queue(r)?;
-        if ctx.json {
-            let cut = |tasks: &[Task]| -> Value {
-                let shown = limit(args.layout.limit, true).map_or(tasks.len(), |most| most.min(tasks.len()));
-                say_if_cut(ctx, shown, tasks.len(), "tasks");
-                json::tasks(r, &tasks[..shown])
-            };
-            return Ok(Reply::Json(
-                json!({ "awaiting": cut(&queue.awaiting), "ready_to_close": cut(&queue.ready_to_close) }),
-            ));
-        }
-        let page = Page::of(queue.ids(args.include_approved), args.layout.rows(ctx));
-        args.layout.print(ctx, r, &page, |task| verdicts::is_approved(task).then(|| "approved".into()))
-    })
+    if !ctx.json {
+        let select = review::Reviewable { include_approved: args.include_approved };
+        return args.layout.print(ctx, select, |task| task.is_approved().then(|| "approved".into()));
+    }
+    let mut queue = ctx.execute(review::ShowQueue {})?;
+    for tasks in [&mut queue.awaiting, &mut queue.ready_to_close] {
+        truncate(ctx, tasks, args.layout.limit, "tasks");
+    }
+    Reply::json(&queue)
 }

@@ -1,11 +1,9 @@
 use anyhow::Result;
-use serde_json::json;
 
+use crate::api::workflow::evidence::{self, Ran};
+use crate::cli::answers::answers;
 use crate::cli::words::is_whole_id;
 use crate::cli::{Ctx, Reply};
-use crate::model::error::invalid;
-use crate::view::json;
-use crate::work::workflow::evidence::{self, Ran};
 
 /// Run a command, and record its result as evidence about the files as they are now
 #[derive(clap::Args)]
@@ -24,18 +22,14 @@ pub struct Run {
 
 pub fn run(ctx: &Ctx, args: Run) -> Result<Reply> {
     let (id, words) = match &args.words[..] {
-        [id, dashes, words @ ..] if dashes == "--" && args.task.is_none() && is_whole_id(ctx, id) => {
-            (Some(id.as_str()), words)
+        [id, dashes, words @ ..] if dashes == "--" && args.task.is_none() && is_whole_id(ctx, id)? => {
+            (Some(id.clone()), words)
         }
-        words => (args.task.as_deref(), words),
+        words => (args.task, words),
     };
-    if words.is_empty() {
-        return Err(invalid("no command was given", "write `td run -- cargo test`"));
-    }
-    let Ran { task, entry, tree } = evidence::run(&ctx.app, id, words, ctx.json)?;
-    let reply = ctx.app.read(|r| {
-        let evidence = json::evidence(r, (&entry, entry.evidence().unwrap()), Some(&tree));
-        Ok(ctx.reply(|| json!({ "action": "ran", "id": task.name, "evidence": evidence }), String::new))
-    })?;
-    Ok(Reply::Exit(u8::try_from(entry.evidence().unwrap().exit_code).unwrap_or(1), Box::new(reply)))
+    let ran = ctx.execute(evidence::Run { id, words: words.into() })?;
+    let code = u8::try_from(ran.evidence.exit_code).unwrap_or(1);
+    Ok(Reply::Exit(code, Box::new(ctx.show(&ran, |_| String::new())?)))
 }
+
+answers!(Run: Ran);

@@ -1,15 +1,11 @@
 use anyhow::Result;
-use serde_json::json;
 
-use crate::cli::layout::{footer, truncate};
+use crate::api::sessions::all::{CleanUpSessions, CleanedUp, ListSessions, ListedSession};
+use crate::api::sessions::own::{OwnSession, SetSession};
+use crate::cli::answers::answers;
+use crate::cli::layout::truncate;
 use crate::cli::{Ctx, Reply};
-use crate::engine::{Reader, session};
-use crate::model::session::chosen_name;
-use crate::model::time::{Span, span};
-use crate::view::briefing::session_line;
-use crate::view::rows;
-use crate::view::text::line;
-use crate::work::sessions::succession;
+use crate::view;
 
 /// Show, label or renew your session, or list them all
 #[derive(clap::Args)]
@@ -44,82 +40,21 @@ enum Action {
     },
 }
 
-fn cleanup(ctx: &Ctx, older_than: &str, force: bool) -> Result<Reply> {
-    let Span(seconds) = older_than.parse()?;
-    let (free, holding) = match force {
-        false => ctx.app.read(|r| succession::idle(r, seconds))?,
-        true => ctx.app.write(|w| succession::clean_up(w, seconds))?,
-    };
-    let [free, held] =
-        [free, holding].map(|sessions| sessions.into_iter().map(|session| session.name).collect::<Vec<_>>());
-    let json = || {
-        json!({
-            "action": if force { "cleaned_sessions" } else { "would_cleanup_sessions" },
-            "older_than": older_than, "forced": force,
-            "count": free.len(), "sessions": free, "held_count": held.len(), "held": held,
-        })
-    };
-    let (done, next) = if force { ("CLEANED UP", "") } else { ("WOULD CLEAN UP", " Add --force to do it.") };
-    Ok(ctx.reply(json, || {
-        format!("{done} {} sessions; {} more are kept for their claims.{next}", free.len(), held.len())
-    }))
-}
-
 pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
     match args.action {
-        Some(Action::List { limit }) => {
-            return ctx.app.read(|r| list(ctx, r, limit));
-        }
-        Some(Action::Cleanup { older_than, force }) => return cleanup(ctx, &older_than, force),
-        None => {}
+        None => ctx.answer(SetSession { new: args.new, label: args.label }),
+        Some(Action::List { limit }) => list(ctx, limit),
+        Some(Action::Cleanup { older_than, force }) => ctx.answer(CleanUpSessions { older_than, force }),
     }
-    if args.new || args.label.is_some() {
-        ctx.app.write(|w| {
-            if args.new {
-                succession::renew(w)?;
-            }
-            args.label.as_ref().map_or(Ok(()), |label| succession::label(w, label))
-        })?;
-    }
-    let session = ctx.app.read(session::own)?;
-    Ok(ctx.reply(
-        || json!({ "action": "session", "session": session.name, "name": session.text(crate::model::session::Session::NAME) }),
-        || session_line(&session),
-    ))
 }
 
-fn list(ctx: &Ctx, r: &Reader, limit: Option<usize>) -> Result<Reply> {
-    let (own, mut all) = (session::own(r)?.id, succession::all(r)?);
-    let total = truncate(ctx, &mut all, limit, "sessions");
+fn list(ctx: &Ctx, limit: Option<usize>) -> Result<Reply> {
+    let mut sessions = ctx.execute(ListSessions {})?;
+    let total = truncate(ctx, &mut sessions, limit, "sessions");
     if ctx.json {
-        return ctx.stream(all.iter().map(|(session, active)| {
-            Ok(json!({
-                "session": session.name,
-                "name": session.text(crate::model::session::Session::NAME),
-                "agent": session.text(crate::model::session::Session::AGENT),
-                "branch": session.text(crate::model::session::Session::BRANCH),
-                "current": session.id == own,
-                "started_at": session.created_at,
-                "ended_at": session.get(crate::model::session::Session::ENDED_AT),
-                "last_activity": active,
-                "age_seconds": r.now.time.seconds_since(*active),
-            }))
-        }));
+        return Reply::json_rows(&sessions);
     }
-    let cells = all.iter().map(|(session, active)| {
-        let (agent, idle) =
-            (session.text(crate::model::session::Session::AGENT), span(r.now.time.seconds_since(*active)));
-        let state = if session.has_ended() { "ended, active" } else { "active" };
-        [
-            line(&session.name).into(),
-            line(chosen_name(agent).unwrap_or(agent)).into_owned() + &rows::quoted_label(session),
-            line(session.text(crate::model::session::Session::BRANCH)).into(),
-            format!("{state} {idle} ago{}", if session.id == own { " (you)" } else { "" }),
-        ]
-    });
-    let out = match ctx.width() {
-        Some(width) => rows::aligned(cells, width),
-        None => cells.map(|cells| cells.join("  ") + "\n").collect(),
-    };
-    Ok(Reply::Text(out + &footer(all.len(), total, "sessions")))
+    Ok(Reply::Text(view::sessions::list(&sessions, total, ctx.width())))
 }
+
+answers!(Session { "" => OwnSession, "list" => Vec<ListedSession>, "cleanup" => CleanedUp });

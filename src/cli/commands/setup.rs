@@ -1,10 +1,11 @@
 use anyhow::Result;
-use serde_json::json;
 
-use super::setup_harness::{self, Options};
+use super::setup_harness::{self, HarnessSetup, Options};
 use crate::agents::Harness;
+use crate::api::specs::setup::{GitSetup, OpenSpecSetup, SetUpGit, SetUpOpenSpec};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::work::specs::{commit_hook, openspec_setup};
+use crate::view;
 
 /// Connect td to another tool
 #[derive(clap::Args)]
@@ -47,39 +48,11 @@ pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
         Tool::Gemini(options) => setup_harness::run(ctx, Harness::Gemini, &options),
         Tool::Cursor(options) => setup_harness::run(ctx, Harness::Cursor, &options),
         Tool::Opencode(options) => setup_harness::run(ctx, Harness::OpenCode, &options),
-        Tool::Git { remove } => git(ctx, remove),
-        Tool::Openspec { remove } => openspec(ctx, remove),
+        Tool::Git { remove } => ctx.show(&ctx.execute(SetUpGit { remove })?, |setup| {
+            view::changes::git_setup(setup, ctx.place().cwd)
+        }),
+        Tool::Openspec { remove } => ctx.answer(SetUpOpenSpec { remove }),
     }
 }
 
-fn openspec(ctx: &Ctx, remove: bool) -> Result<Reply> {
-    let changed = openspec_setup::setup(&ctx.app, remove)?;
-    Ok(ctx.reply(
-        || json!({ "action": if remove { "removed" } else { "installed" }, "changed": changed }),
-        || match (remove, changed.is_empty()) {
-            (false, false) => format!("INSTALLED in {}", changed.join(", ")),
-            (false, true) => "ALREADY INSTALLED".into(),
-            (true, false) => format!("REMOVED from {}", changed.join(", ")),
-            (true, true) => "NOT INSTALLED".into(),
-        },
-    ))
-}
-
-fn git(ctx: &Ctx, remove: bool) -> Result<Reply> {
-    let setup = commit_hook::setup(&ctx.app, remove)?;
-    let verb = match (remove, setup.changed.is_empty()) {
-        (false, false) => "INSTALLED in",
-        (false, true) => "ALREADY INSTALLED in",
-        (true, false) => "REMOVED from",
-        (true, true) => "NOT INSTALLED in",
-    };
-    let files = if setup.changed.is_empty() { std::slice::from_ref(&setup.hook) } else { &setup.changed };
-    let shown: Vec<_> =
-        files.iter().map(|path| path.strip_prefix(&ctx.app.cwd).unwrap_or(path).to_string_lossy()).collect();
-    let changed: Vec<_> = setup.changed.iter().map(|path| path.to_string_lossy()).collect();
-    let action = if remove { "removed" } else { "installed" };
-    Ok(ctx.reply(
-        || json!({ "action": action, "hook": setup.hook.to_string_lossy(), "changed": changed }),
-        || format!("{verb} {}", shown.join(", ")),
-    ))
-}
+answers!(Setup { "claude" | "codex" | "gemini" | "cursor" | "opencode" => HarnessSetup, "git" => GitSetup, "openspec" => OpenSpecSetup });

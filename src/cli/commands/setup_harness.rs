@@ -1,9 +1,11 @@
 use anyhow::Result;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::agents::Harness;
 use crate::agents::setup::{self, Change, Goal};
 use crate::cli::{Ctx, Reply};
+use crate::view::text::say;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,49 +23,72 @@ pub struct Options {
     remove: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct HarnessSetup {
+    action: &'static str,
+    harness: Harness,
+    dry_run: bool,
+    /// False when a check found a file out of date.
+    ok: bool,
+    files: Vec<ChangedFile>,
+    /// What the user must still do or know.
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ChangedFile {
+    /// `create`, `update` or `delete`.
+    change: &'static str,
+    path: String,
+    parts: Vec<&'static str>,
+}
+
+impl From<Change> for ChangedFile {
+    fn from(change: Change) -> ChangedFile {
+        let verb = match (&change.before, &change.after) {
+            (None, _) => "create",
+            (_, None) => "delete",
+            _ => "update",
+        };
+        ChangedFile { change: verb, path: change.name, parts: change.holds }
+    }
+}
+
 pub fn run(ctx: &Ctx, harness: Harness, options: &Options) -> Result<Reply> {
-    let (goal, action, nothing) = match (options.check, options.remove) {
+    let (goal, action, when_unchanged) = match (options.check, options.remove) {
         (true, _) => (Goal::Check, "checked", "UP TO DATE"),
         (_, true) => (Goal::Remove, "removed", "NOT INSTALLED"),
         _ => (Goal::Install, "installed", "ALREADY INSTALLED"),
     };
-    let mut plan = setup::plan(&ctx.app, harness, goal, options.mcp)?;
-    let writes = !options.dry_run && !options.check;
-    if writes {
+    let mut plan = setup::plan(ctx, harness, goal, options.mcp)?;
+    let dry_run = options.dry_run || options.check;
+    if !dry_run {
         plan.apply()?;
     }
-    let stale = options.check && !plan.changes.is_empty();
-    if stale {
+    let is_stale = options.check && !plan.changes.is_empty();
+    if is_stale {
         let mcp = if options.mcp { " --mcp" } else { "" };
         plan.notes.push(format!("Run `td setup {harness}{mcp}`."));
     }
-    let verb = |change: &Change| match (&change.before, &change.after) {
-        (None, _) => "create",
-        (_, None) => "delete",
-        _ => "update",
+    let done = HarnessSetup {
+        action,
+        harness,
+        dry_run,
+        ok: !is_stale,
+        files: plan.changes.into_iter().map(ChangedFile::from).collect(),
+        notes: plan.notes,
     };
-    let json = || {
-        let file = |change| json!({ "change": verb(change), "path": change.name, "parts": change.holds });
-        let files: Vec<_> = plan.changes.iter().map(file).collect();
-        json!({
-            "action": action,
-            "harness": harness,
-            "dry_run": !writes,
-            "ok": !stale,
-            "files": files,
-            "notes": plan.notes,
-        })
-    };
-    let text = || {
-        let line = |change| {
-            let verb = if writes { format!("{}d", verb(change)) } else { format!("would {}", verb(change)) };
-            format!("{} {} ({})", verb.to_uppercase(), change.name, change.holds.join(", "))
-        };
-        let mut lines: Vec<_> = plan.changes.iter().map(line).collect();
-        if lines.is_empty() {
-            lines.push(format!("{nothing} for {harness}"));
-        }
-        [lines, plan.notes.clone()].concat().join("\n")
-    };
-    Ok(ctx.reply(json, text).failing_if(stale))
+    Ok(ctx.show(&done, |done| text(done, when_unchanged))?.failing_if(is_stale))
+}
+
+fn text(done: &HarnessSetup, when_unchanged: &str) -> String {
+    let mut out = String::new();
+    for ChangedFile { change, path, parts } in &done.files {
+        let verb = if done.dry_run { format!("would {change}") } else { format!("{change}d") };
+        say!(out, "{} {path} ({})", verb.to_uppercase(), parts.join(", "));
+    }
+    if done.files.is_empty() {
+        say!(out, "{when_unchanged} for {}", done.harness);
+    }
+    out + &done.notes.join("\n")
 }

@@ -1,9 +1,12 @@
 use anyhow::Result;
 
 use super::audit::{self, Errors, Security};
+use crate::api::admin::audit::Failure;
+use crate::api::data::LogData;
+use crate::api::reports::stats::{ShowStats, StatsData};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 use crate::view;
-use crate::work::reports::stats::{self, By};
 
 /// Show throughput, time to completion, handoffs, interruptions and time blocked
 #[derive(clap::Args)]
@@ -29,14 +32,12 @@ pub fn run(ctx: &Ctx, args: Stats) -> Result<Reply> {
     match args.list {
         Some(List::Errors(args)) => audit::errors(ctx, args),
         Some(List::Security(args)) => audit::security(ctx, args),
-        None => ctx.app.read(|r| {
-            let by = args.by.as_deref().map_or(Ok(By::Week), str::parse)?;
-            let since = args.since.as_deref().map(|typed| stats::since(r, typed)).transpose()?;
-            let stats = stats::gather(r, by, since)?;
-            Ok(ctx.reply(
-                || view::stats::json(&stats),
-                || view::stats::text(&stats, ctx.width().map(usize::from)),
-            ))
-        }),
+        None => {
+            let by = args.by.as_deref().map(str::parse).transpose()?;
+            let stats = ctx.execute(ShowStats { by, since: args.since })?;
+            ctx.show(&stats, |stats| view::stats::text(stats, ctx.width().map(usize::from)))
+        }
     }
 }
+
+answers!(Stats { "" => StatsData, "errors" => Vec<Failure>, "security" => Vec<LogData> });

@@ -2,11 +2,11 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 
-use crate::cli::output::json_text;
+use crate::api::reports::trace;
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::model::ids::TaskId;
-use crate::view::otlp;
-use crate::work::reports::trace;
+use crate::view::otlp::Traces;
+use crate::view::text::json_text;
 
 /// Print sessions, spawns, handoffs and verdicts as OpenTelemetry spans (OTLP JSON Lines)
 #[derive(clap::Args)]
@@ -17,17 +17,12 @@ pub struct Trace {
 }
 
 pub fn run(ctx: &Ctx, args: Trace) -> Result<Reply> {
-    ctx.app.read(|r| {
-        let task = args.id.map(|id| r.find::<TaskId>(&id)).transpose()?;
-        let mut out = BufWriter::new(io::stdout().lock());
-        let mut printed = false;
-        trace::each(r, task, |spans| {
-            printed = true;
-            Ok(writeln!(out, "{}", json_text(&otlp::traces(spans)))?)
-        })?;
-        if !printed {
-            r.app.notice("there are no spans: no work has been recorded");
-        }
-        Ok(out.flush().map(|()| Reply::Printed)?)
-    })
+    let mut out = BufWriter::new(io::stdout().lock());
+    ctx.stream(trace::Trace { id: args.id }, |spans| {
+        Ok(writeln!(out, "{}", json_text(&Traces::of(spans))?)?)
+    })?;
+    out.flush()?;
+    Ok(Reply::Printed)
 }
+
+answers!(Trace: Traces);

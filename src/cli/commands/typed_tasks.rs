@@ -2,6 +2,9 @@ use anyhow::Result;
 
 use super::create::{self, Create};
 use super::list::{self, List};
+use crate::api::Changed;
+use crate::api::tasks::lists::Listed;
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 use crate::model::values::TaskType;
 
@@ -30,6 +33,9 @@ pub struct Task {
     #[command(subcommand)]
     action: Action,
 }
+
+answers!(Epic { "create" => Changed, "list" => Vec<Listed> });
+answers!(Task { "create" => Changed, "list" => Vec<Listed> });
 
 pub fn epic(ctx: &Ctx, args: Epic) -> Result<Reply> {
     run(ctx, args.action, TaskType::Epic)

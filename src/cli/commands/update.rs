@@ -1,10 +1,12 @@
 use anyhow::Result;
-use serde_json::Value;
 
-use crate::cli::args::{Fields, changed, each_task, typed};
+use crate::api::Changed;
+use crate::api::data::OneOrMany;
+use crate::api::tasks::edit::{self, Edit};
+use crate::cli::answers::answers;
+use crate::cli::args::{Fields, typed};
 use crate::cli::{Ctx, Reply};
 use crate::model::values::Status;
-use crate::work::tasks::edit::Edit;
 
 /// Change a task's fields; an empty string clears one
 #[derive(clap::Args)]
@@ -32,17 +34,10 @@ pub struct Update {
     if_version: Option<i64>,
 }
 
+answers!(Update: OneOrMany<Changed>);
+
 pub fn run(ctx: &Ctx, args: Update) -> Result<Reply> {
     let Update { ids, fields, status, append, comment, if_version, skip_check } = args;
-    let edit = Edit { status, append, comment, if_version, skip_check, ..fields.into_edit(ctx)? };
-    if let Some(status) = status {
-        crate::work::checkpoints::before_move(&ctx.app, &ids, status);
-    }
-    each_task(ctx, &ids, |w, task| {
-        let updated = crate::api::tasks::update(w, task, &edit)?;
-        if updated.version == task.version && edit.comment.is_none() && edit.blocks.is_empty() {
-            w.app.notice(format!("nothing changed in {}", task.name));
-        }
-        changed(ctx, w, "updated", task, Value::Null)
-    })
+    let fields = Edit { append, comment, if_version, ..fields.into_edit(ctx)? };
+    ctx.answer(edit::Update { id: ids.into(), fields, status, skip_check })
 }

@@ -1,6 +1,8 @@
 use anyhow::Result;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 
 /// Print the version. td never looks for updates
@@ -14,20 +16,32 @@ pub struct Version {
     check: bool,
 }
 
-pub fn run(ctx: &Ctx, args: Version) -> Result<Reply> {
-    let version = env!("CARGO_PKG_VERSION");
-    let features = Vec::from_iter(cfg!(feature = "encryption").then_some("encryption"));
-    let extras: String = features.iter().map(|feature| format!(" +{feature}")).collect();
-    if args.check {
-        ctx.app.notice("td does not look for updates");
-    }
-    Ok(ctx.reply(
-        || {
-            json!({
-                "version": version, "development": cfg!(debug_assertions), "features": features,
-                "checked": false, "update_available": false, "latest_version": "", "update_command": "",
-            })
-        },
-        || if args.short { version.into() } else { format!("td {version}{extras}") },
-    ))
+/// td never looks for updates. The keys about them are for scripts that read them.
+#[derive(Default, Serialize, JsonSchema)]
+struct Build {
+    version: &'static str,
+    development: bool,
+    features: Vec<&'static str>,
+    checked: bool,
+    update_available: bool,
+    latest_version: String,
+    update_command: String,
 }
+
+pub fn run(ctx: &Ctx, args: Version) -> Result<Reply> {
+    if args.check {
+        ctx.notice("td does not look for updates");
+    }
+    let build = Build {
+        version: env!("CARGO_PKG_VERSION"),
+        development: cfg!(debug_assertions),
+        features: Vec::from_iter(cfg!(feature = "encryption").then_some("encryption")),
+        ..Build::default()
+    };
+    ctx.show(&build, |Build { version, features, .. }| {
+        let extras: String = features.iter().map(|feature| format!(" +{feature}")).collect();
+        if args.short { version.to_string() } else { format!("td {version}{extras}") }
+    })
+}
+
+answers!(Version: Build);

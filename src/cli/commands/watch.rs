@@ -2,14 +2,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
 
-use crate::cli::output::json_text;
+use crate::api::reports::watch::{Arrival, EventsAfter, LastCursor};
+use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::engine::Reader;
-use crate::view::text::{clip, line, say};
-use crate::view::{history, json};
-use crate::work::reports::watch::{self, Arrival};
+use crate::os;
+use crate::view::history;
+use crate::view::text::{json_text, say};
 
 const PAUSE: Duration = Duration::from_millis(200);
 
@@ -26,40 +25,36 @@ pub struct Watch {
 }
 
 pub fn run(ctx: &Ctx, args: Watch) -> Result<Reply> {
-    let mut cursor = args.since.map_or_else(|| watch::end(&ctx.app), Ok)?;
-    if !args.once && ctx.app.store()?.is_none() {
+    let mut cursor = match args.since {
+        Some(cursor) => cursor,
+        None => ctx.execute(LastCursor {})?,
+    };
+    if !args.once && !ctx.place().has_store() {
         let _ = writeln!(io::stderr(), "note: there is no store here yet; waiting for one");
     }
+    let open = ctx.opener();
     loop {
+        let before = cursor;
         // The store is opened anew each time, since a repair replaces its file.
-        let app = ctx.app.opener()()?;
-        let (before, mut lines) = (cursor, String::new());
-        if args.once || app.store()?.is_some() {
-            app.read(|r| {
-                for arrival in watch::after(r, &mut cursor)? {
-                    say!(lines, "{}", if ctx.json { as_json(r, &arrival) } else { as_text(r, &arrival) });
-                }
-                Ok(())
-            })?;
+        let client = open()?;
+        if args.once || client.place().has_store() {
+            let arrivals = client.execute(EventsAfter { cursor })?;
+            drop(client);
+            cursor = arrivals.cursor;
+            print(ctx, &arrivals.events)?;
         }
-        drop(app);
-        // Written after the read has ended, so that a slow consumer holds no lock.
-        io::stdout().write_all(lines.as_bytes())?;
-        if cursor == before && (args.once || crate::os::stdout_closes_within(PAUSE)) {
+        if cursor == before && (args.once || os::stdout_closes_within(PAUSE)) {
             return Ok(Reply::Printed);
         }
     }
 }
 
-fn as_json(r: &Reader, arrival: &Arrival) -> String {
-    let task = arrival.on_task.then(|| r.name(arrival.event.subject));
-    let head = json!({ "cursor": arrival.cursor, "type": arrival.name(), "task": task });
-    json_text(&json::merged(head, history::json(r, &arrival.event, &arrival.previous)))
+fn print(ctx: &Ctx, events: &[Arrival]) -> Result<()> {
+    let mut lines = String::new();
+    for event in events {
+        say!(lines, "{}", if ctx.json { json_text(event)? } else { history::arrival(event) });
+    }
+    Ok(io::stdout().write_all(lines.as_bytes())?)
 }
 
-fn as_text(r: &Reader, arrival: &Arrival) -> String {
-    let Arrival { cursor, event, previous, .. } = arrival;
-    let (subject, session) = (r.name(event.subject), r.name(event.session));
-    let what = clip(&history::describe(r, event, previous), 200);
-    line(&format!("{cursor} {} {} {subject} {session} {what}", event.at.to_second(), arrival.name())).into()
-}
+answers!(Watch: Arrival);

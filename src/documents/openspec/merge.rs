@@ -1,12 +1,14 @@
 //! A valid delta and a main spec in, the new main spec out, in the bytes that `openspec archive` writes.
 
+use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::delta::Delta;
 use super::lines::{self, Block, Line};
 use super::{Level, Problem, Texts};
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Totals {
     pub added: usize,
     pub modified: usize,

@@ -9,16 +9,16 @@ pub mod validate;
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use delta::Delta;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 pub const METADATA: &str = ".openspec.yaml";
 
 /// Texts by path from a change's folder, or main specs by capability.
 pub type Texts = BTreeMap<String, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
     /// Fails validation and stops an archive.
@@ -29,7 +29,7 @@ pub enum Level {
     Merge,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Problem {
     pub level: Level,
     /// From the change's folder.

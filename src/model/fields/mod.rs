@@ -2,6 +2,7 @@
 //!
 //! Each kind of record lists its own with `fields!`. Nothing else names a field by a string.
 
+mod listed;
 mod values;
 
 use std::borrow::Cow;
@@ -11,6 +12,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
 use uuid::Uuid;
 
+pub use listed::{FieldsInJson, SettableFields};
 pub use values::{Values, is_unset};
 
 use super::board::Board;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use crate::api::tasks::tree::Diagram;
 use crate::view::columns::fit;
 use crate::view::rows::mention;
-use crate::work::tasks::graph::Diagram;
 
 const MOST_NODES: usize = 60;
 const BOX: (usize, usize) = (200, 48);

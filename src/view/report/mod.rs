@@ -13,13 +13,12 @@ use serde_json::{Value, json};
 use super::columns::fit;
 use super::rows;
 use super::text::{line, minute, safe, span_ms};
-use crate::engine::Reader;
+use crate::api::reports::report::ReportFacts;
 use crate::model::entry::Entry;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::time::span;
 use crate::model::values::Status;
-use crate::work::reports::report::Findings;
-use crate::work::tasks::graph::Diagram;
 
 const MOST_TASKS: usize = 100;
 const MOST_EPICS: usize = 25;
@@ -28,8 +27,16 @@ const MOST_ENTRIES: usize = 50;
 const ORDER: [Status; 5] =
     [Status::Blocked, Status::InReview, Status::InProgress, Status::Open, Status::Closed];
 
-pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram) -> Result<String> {
-    let titles: HashMap<_, _> = diagram.tasks.iter().map(|task| (task.id, task.title())).collect();
+type Tasks<'a> = HashMap<TaskId, &'a Task>;
+
+fn name_of<'a>(tasks: &Tasks<'a>, id: TaskId) -> &'a str {
+    tasks.get(&id).map_or("", |task| &task.name)
+}
+
+pub fn page(facts: &ReportFacts) -> Result<String> {
+    let ReportFacts { root, project, now, findings: found, diagram } = facts;
+    let root = root.as_ref();
+    let by_id: Tasks = diagram.tasks.iter().map(|task| (task.id, task)).collect();
     let entries = |entries: &[Entry], tag: fn(&Entry) -> String| {
         let mut newest: Vec<_> = entries.iter().collect();
         newest.sort_by_key(|entry| Reverse(entry.at));
@@ -40,8 +47,8 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
                 "type": entry.type_word(),
                 "tag": tag(entry),
                 "stale": found.stale.contains(&entry.event),
-                "task": line(&r.name(entry.subject)),
-                "title": titles.get(&entry.task()).map(|title| fit(title, 60)),
+                "task": line(name_of(&by_id, entry.task())),
+                "title": by_id.get(&entry.task()).map(|task| fit(task.title(), 60)),
                 "agent": found.lanes.get(&entry.session).map_or("".into(), |lane| line(&lane.agent)),
                 "at": minute(entry.at),
             })
@@ -80,16 +87,16 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
     });
     let tally = &found.tally;
     let rate = |count| tally.per_task(count).map_or("–".into(), |rate| rate.to_string());
-    let folder = r.app.root().file_name().unwrap_or_default().to_string_lossy();
+
     let variables = json!({
-        "title": line(root.map_or(&*folder, Task::title)),
+        "title": line(root.map_or(project.as_str(), Task::title)),
         "root": root.map(|task| json!({
             "id": line(&task.name),
             "status": task.status(),
             "description": safe(task.text(Task::DESCRIPTION)),
         })),
-        "made": minute(r.now.time),
-        "zone": r.now.time.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
+        "made": minute(*now),
+        "zone": now.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
         "shares": shares(&Vec::from_iter(work.iter().map(|task| task.status()))),
         "epics": { "total": epics.len(), "rows": epic_rows.collect::<Value>() },
         "completed": tally.completed,
@@ -102,7 +109,7 @@ pub fn page(r: &Reader, root: Option<&Task>, found: &Findings, diagram: &Diagram
             [tally.deviations, "plan deviations"],
         ],
         "tasks": { "total": work.len(), "rows": tasks.collect::<Value>() },
-        "timeline": timeline::draw(r, found),
+        "timeline": timeline::draw(found, &by_id),
         "graph": graph::draw(diagram),
         "open": entries(&found.open, |entry| entry.type_word().into()),
         "decisions": entries(&found.decisions, |_| String::new()),

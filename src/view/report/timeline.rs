@@ -3,12 +3,12 @@
 use chrono::Local;
 use serde_json::{Value, json};
 
-use crate::engine::Reader;
+use super::{Tasks, name_of};
+use crate::api::reports::report::{Findings, Lane};
 use crate::model::entry::{EntryKind, Transition};
 use crate::model::time::{Time, span};
 use crate::view::columns::fit;
 use crate::view::text::{line, minute};
-use crate::work::reports::report::{Findings, Lane};
 
 const MOST_LANES: usize = 25;
 const MOST_PER_LANE: usize = 200;
@@ -20,7 +20,7 @@ fn times(lane: &Lane) -> impl Iterator<Item = Time> {
     lane.spells.iter().flat_map(|spell| [spell.from, spell.to]).chain(lane.marks.iter().map(|mark| mark.at))
 }
 
-pub fn draw(r: &Reader, found: &Findings) -> Value {
+pub fn draw(found: &Findings, tasks: &Tasks) -> Value {
     let (first, last) = (|lane: &Lane| times(lane).min(), |lane: &Lane| times(lane).max());
     let mut lanes: Vec<&Lane> = found.lanes.values().filter(|lane| times(lane).next().is_some()).collect();
     let total = lanes.len();
@@ -50,9 +50,9 @@ pub fn draw(r: &Reader, found: &Findings) -> Value {
         left_out += spells.len().saturating_sub(MOST_PER_LANE) + marks.len().saturating_sub(MOST_PER_LANE);
         let bars = spells.iter().rev().take(MOST_PER_LANE).map(|spell| {
             let took = span(spell.to.seconds_since(spell.from));
-            let tip = format!("{}: {took} from {}", r.name(spell.task), minute(spell.from));
+            let tip = format!("{}: {took} from {}", name_of(tasks, spell.task), minute(spell.from));
             let width = (x(spell.to) - x(spell.from)).max(3);
-            json!({ "x": x(spell.from), "width": width, "tip": line(&tip), "task": fit(&r.name(spell.task), 10) })
+            json!({ "x": x(spell.from), "width": width, "tip": line(&tip), "task": fit(name_of(tasks, spell.task), 10) })
         });
         let marks = marks.iter().rev().take(MOST_PER_LANE).map(|mark| {
             let what = match mark.kind() {
@@ -62,7 +62,7 @@ pub fn draw(r: &Reader, found: &Findings) -> Value {
                 EntryKind::Step => "pushed step",
                 _ => "takeover",
             };
-            let tip = format!("{}: {what} at {}", r.name(mark.subject), minute(mark.at));
+            let tip = format!("{}: {what} at {}", name_of(tasks, mark.task()), minute(mark.at));
             json!({ "x": x(mark.at),
                 "interruption": mark.is_interruption(), "verdict": mark.is_verdict(), "tip": line(&tip) })
         });

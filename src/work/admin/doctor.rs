@@ -1,12 +1,14 @@
 //! Checking the store, rebuilding its tables from the log, and recovering a damaged one.
 
 use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::engine::App;
 use crate::model::error::{Reason, conflict, reason_of, refuse};
 use crate::store::{self, FILE_NAME, Recovery, Store};
 
-#[derive(serde::Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Checkup {
     pub ok: bool,
     pub store: String,

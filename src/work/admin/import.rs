@@ -8,6 +8,7 @@ mod sessions;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
@@ -30,7 +31,8 @@ pub struct Options {
     pub force: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "ImportSummary")]
 pub struct Summary {
     /// How many of each thing were new, by its name in the singular.
     pub added: BTreeMap<String, usize>,

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::needed_blobs;
@@ -12,7 +13,7 @@ use crate::model::checkpoint::{CheckpointKind, Lineage, State, kept};
 use crate::model::entry::{Entry, EntryState};
 use crate::model::ids::TaskId;
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Collected {
     pub dropped: Vec<String>,
     pub kept: usize,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::owed;
@@ -25,7 +26,7 @@ const SMUDGE: &str =
 /// A command names so many paths. `Missing::paths` has them all.
 const MOST_IN_COMMAND: usize = 10;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Missing {
     pub kind: Kind,
     /// What is lacking, in words.

@@ -42,7 +42,7 @@ use crate::work::sessions::focus;
 
 pub use access::watched;
 pub use commits::revive;
-pub use gc::gc;
+pub use gc::{Collected, gc};
 pub use heads::{Heads, choose, describe, heads, rivals};
 pub use inspect::{differs, file, last_seen_dirty, patch};
 pub use missing::{Missing, shell_words};

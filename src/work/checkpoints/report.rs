@@ -1,11 +1,12 @@
 //! What a restore did, or would do.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::missing::Missing;
 
 /// Paths are from the root of the worktree.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Restored {
     #[serde(rename = "checkpoint_id")]
     pub checkpoint: String,

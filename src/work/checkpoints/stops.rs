@@ -7,19 +7,11 @@ use crate::engine::App;
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::work::sessions::focus;
 
-/// Call it before the tasks move to `status`; no ids mean the current task. The move goes ahead even when the files
-/// cannot be had, so a failure is only said.
-pub fn before_move(app: &App, ids: &[String], status: Status) {
-    if app.worktree().is_none() || status == Status::InProgress {
-        return;
-    }
-    let ids: Vec<_> =
-        if ids.is_empty() { vec![None] } else { ids.iter().map(|id| Some(id.as_str())).collect() };
-    // A wrong id is for the move itself to report.
-    let tasks = app.read(|r| ids.iter().map(|id| focus::task_or_current(r, *id)).collect::<Result<Vec<_>>>());
-    for task in tasks.iter().flatten().filter(|task| task.is_unfinished()) {
+/// Call it before the tasks move to `status`. The move goes ahead even when the files cannot be had,
+/// so a failure is only said.
+pub fn before_move(app: &App, tasks: &[Task], status: Status) {
+    for task in tasks.iter().filter(|task| task.is_unfinished()) {
         if let Err(error) = stop(app, task, status) {
             app.notice(format!("no checkpoint was taken: {error:#}"));
         }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::engine::App;
@@ -19,14 +20,14 @@ use crate::work::specs::{changes, render};
 use crate::work::tasks::files::{self, Drift};
 use crate::work::workflow::evidence;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Finding {
     pub kind: &'static str,
     pub message: String,
 }
 
 /// Whether the record answers what a reader with no other knowledge would ask.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ColdRead {
     pub state: bool,
     pub last_decision: bool,
@@ -35,7 +36,8 @@ pub struct ColdRead {
     pub next_step: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Verification")]
 pub struct Verdict {
     pub id: String,
     pub ok: bool,

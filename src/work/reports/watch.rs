@@ -3,7 +3,6 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use serde_json::Value;
 
 use crate::engine::{App, Reader};
 use crate::model::entry::{Entry, EntryKind, Transition};
@@ -14,7 +13,6 @@ use crate::model::rendered::Rendered;
 use crate::model::task::Task;
 use crate::model::values::{LogType, Status};
 use crate::store::{FILE_NAME, beside};
-use crate::work::tasks::history;
 
 /// The most events that one read takes.
 const BATCH: i64 = 500;
@@ -22,7 +20,7 @@ const BATCH: i64 = 500;
 pub struct Arrival {
     pub cursor: i64,
     pub event: Event,
-    pub previous: Value,
+
     pub on_task: bool,
 }
 
@@ -73,7 +71,7 @@ pub fn after(r: &Reader, cursor: &mut i64) -> Result<Vec<Arrival>> {
         *cursor = place;
         if !event.is::<Rendered>() {
             let on_task = r.store.record(event.subject)?.is_some_and(|it| it.is(Kind::Task));
-            arrivals.push(Arrival { cursor: place, previous: history::replaced(r, &event)?, event, on_task });
+            arrivals.push(Arrival { cursor: place, event, on_task });
         }
     }
     Ok(arrivals)

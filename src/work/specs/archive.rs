@@ -1,6 +1,7 @@
 //! Archiving a change: merge its deltas into the main specs, move its folder and close it.
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::catalog::{Change, find, is_work};
@@ -17,7 +18,7 @@ use crate::model::task::Task;
 use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Archived {
     pub change: String,
     pub id: Option<String>,

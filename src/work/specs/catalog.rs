@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::changes;
@@ -21,7 +22,8 @@ pub struct Change {
     pub archived: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Change")]
 pub struct Summary {
     pub change: String,
     pub id: Option<String>,

@@ -9,6 +9,8 @@ mod specs;
 use std::collections::HashSet;
 
 use anyhow::Result;
+use baseline::{Baselines, Origins};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::changes;
@@ -23,10 +25,10 @@ use crate::model::layout::{Block, Layout, Role};
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType};
-use baseline::{Baselines, Origins};
 
 /// What came of one change's folder.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "ImportedChange")]
 pub struct Report {
     pub name: String,
     pub id: String,
@@ -38,7 +40,7 @@ pub struct Report {
     pub taken: Vec<Taken>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Taken {
     pub id: String,
     /// `created`, `closed`, or the field that changed.

@@ -9,6 +9,8 @@ mod record;
 mod refresh;
 
 use anyhow::Result;
+use folder_update::Plan;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{changes, progress_files};
@@ -19,7 +21,6 @@ use crate::engine::{App, Reader};
 use crate::model::error::{Reason, not_found, refuse};
 use crate::model::task::Task;
 use crate::work::sessions::focus;
-use folder_update::Plan;
 
 pub use choose::Which;
 pub use refresh::keep_live;
@@ -32,7 +33,8 @@ pub struct Options {
 }
 
 /// Paths are from the root of the worktree.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "Rendered")]
 pub struct Outcome {
     pub changes: Vec<String>,
     pub written: Vec<String>,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::catalog::{Change, Summary, all};
@@ -15,14 +16,15 @@ use crate::model::task::Task;
 use crate::model::values::Status;
 
 /// Another active change that touches the same requirement.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Overlap {
     pub change: String,
     pub capability: String,
     pub requirement: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ChangeStatus")]
 pub struct Standing {
     #[serde(flatten)]
     pub summary: Summary,

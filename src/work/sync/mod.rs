@@ -16,6 +16,7 @@ mod send;
 use std::time::Duration;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::engine::{App, Reader};
@@ -42,7 +43,8 @@ pub struct Options<'a> {
     pub may_only_receive: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "SyncOutcome")]
 pub struct Outcome {
     pub remote: String,
     pub received: usize,
@@ -58,7 +60,7 @@ pub struct Outcome {
     rewired: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SetAside {
     pub batch: String,
     pub reason: String,
@@ -124,7 +126,8 @@ fn set_aside(r: &Reader, remote: &str) -> Result<Vec<SetAside>> {
         .collect())
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SyncStatus")]
 pub struct Status {
     pub remote: String,
     pub unsent: i64,

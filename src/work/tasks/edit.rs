@@ -1,52 +1,71 @@
 //! Creating tasks and editing their fields.
 
 use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{dependencies, entries};
 use crate::documents::names;
 use crate::engine::{Reader, Writer, session};
 use crate::model::error::{Reason, invalid, refuse};
-use crate::model::fields::{Field, Values};
+use crate::model::fields::{Field, SettableFields, Values};
 use crate::model::ids::TaskId;
 use crate::model::record::appended;
 use crate::model::task::Task;
-use crate::model::values::{Delta, Points, Priority, Status, TaskType, check_size, check_text, check_title};
+use crate::model::values::{
+    Delta, Points, Priority, TaskType, check_size, check_text, check_title, split_commas, typed,
+};
 
-/// The values to give a task. What is `None` is left alone, and empty text unsets a field.
-#[derive(Clone, Debug, Default)]
+/// The values to give a task. What is not given is left alone, and empty text unsets a field.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Edit {
     pub title: Option<String>,
+    #[serde(rename = "type", deserialize_with = "typed")]
     pub task_type: Option<TaskType>,
+    /// P0 is the most urgent
+    #[serde(deserialize_with = "typed")]
     pub priority: Option<Priority>,
+    #[serde(deserialize_with = "typed")]
     pub points: Option<Points>,
     pub minor: Option<bool>,
     pub description: Option<String>,
+    /// How to tell that it is done
     pub acceptance: Option<String>,
     pub design: Option<String>,
-    /// Whether the three texts above are added to what is there.
+    /// Add to the description, acceptance or design, instead of replacing it
     pub append: bool,
-    /// The fields that are `Settable`.
-    pub values: Values,
-    /// The name of a capability's folder.
+    #[serde(flatten)]
+    pub values: SettableFields,
+    /// The name of a capability's folder
     pub capability: Option<String>,
+    #[serde(deserialize_with = "typed")]
     pub delta: Option<Delta>,
     pub renamed_from: Option<String>,
+    /// Task id
     pub parent: Option<String>,
     pub due: Option<String>,
     pub defer: Option<String>,
+    /// Each text may hold several, with commas between them
     pub labels: Option<Vec<String>>,
+    /// Pairs of a key and a value
     pub metadata: Vec<(String, String)>,
+    /// Task ids
     pub depends_on: Vec<String>,
+    /// Task ids
     pub blocks: Vec<String>,
-    /// Commands that must pass before review or close. An empty one first removes those that are there.
+    /// Commands that must pass before review or close. An empty one first removes those that are there
     pub checks: Vec<String>,
-    pub skip_check: Option<String>,
-    pub status: Option<Status>,
     pub comment: Option<String>,
+    /// Fail unless the task's version is still this
     pub if_version: Option<i64>,
 }
 
 impl Edit {
+    fn label_names(&self) -> Option<Vec<String>> {
+        self.labels.as_deref().map(split_commas)
+    }
+
     /// The single-valued fields that it gives, checked and in their stored form. Null unsets one.
     fn checked_values(&self, r: &Reader) -> Result<Values> {
         if let Some(title) = &self.title {
@@ -64,7 +83,7 @@ impl Edit {
             .with(Task::DESCRIPTION, self.description.as_deref())
             .with(Task::ACCEPTANCE, self.acceptance.as_deref())
             .with(Task::DESIGN, self.design.as_deref())
-            .and(self.values.clone())
+            .and(self.values.0.clone())
             .with(Task::CAPABILITY, self.capability.as_deref())
             .without_null();
         if let Some(typed) = &self.parent {
@@ -78,8 +97,8 @@ impl Edit {
         for (field, value) in values.iter() {
             check_size(field.field(), value.as_str().unwrap_or(""))?;
         }
-        for label in self.labels.iter().flatten() {
-            check_text("label", label)?;
+        for label in self.label_names().unwrap_or_default() {
+            check_text("label", &label)?;
         }
         for (key, value) in &self.metadata {
             check_text("metadata key", key)?;
@@ -96,7 +115,7 @@ pub fn create(w: &Writer, edit: &Edit) -> Result<Task> {
     let metadata = edit.metadata.iter().filter(|(_, value)| !value.is_empty());
     let values = Task::first_values()
         .and(edit.checked_values(w)?)
-        .with_items(Task::LABELS, edit.labels.iter().flatten().zip(0..))
+        .with_items(Task::LABELS, edit.label_names().into_iter().flatten().zip(0..))
         .with_items(Task::METADATA, metadata.map(|(key, value)| (key, value.as_str().into())))
         .with(Task::CREATOR, w.session()?)
         .with(Task::CREATED_BRANCH, &w.app.head().branch);
@@ -132,8 +151,8 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
             w.put_or_unset(task.id, &field, value.clone())?;
         }
     }
-    if let Some(labels) = &edit.labels {
-        set_labels(w, task, labels)?;
+    if let Some(labels) = edit.label_names() {
+        set_labels(w, task, &labels)?;
     }
     for (key, value) in &edit.metadata {
         if value.is_empty() {
@@ -189,10 +208,10 @@ fn set_checks(w: &Writer, task: &Task, checks: &[String]) -> Result<()> {
 
 /// Adds the edit's dependencies and its comment.
 pub fn link_and_comment(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
-    for needed in &edit.depends_on {
+    for needed in &split_commas(&edit.depends_on) {
         dependencies::add(w, task, &w.task(needed)?)?;
     }
-    for waiter in &edit.blocks {
+    for waiter in &split_commas(&edit.blocks) {
         dependencies::add(w, &w.task(waiter)?, task)?;
     }
     if let Some(text) = &edit.comment {

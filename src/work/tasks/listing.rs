@@ -100,12 +100,3 @@ pub fn ready(r: &Reader, filter: &Expr, limit: Option<usize>) -> Result<Page> {
     let ids = Page::of(ranked.into_iter().map(|(.., id)| id).collect(), limit).ids;
     Ok(Page { ids, total: pages.iter().map(|page| page.total).sum() })
 }
-
-/// Why a ready task is offered although work on it has begun.
-pub fn offer_reason(task: &Task) -> Option<String> {
-    match task.text_if_set(Task::REJECTION) {
-        Some(reason) => Some(format!("rejected: {reason}")),
-        None if task.holder().is_some() => Some("its holder is gone".into()),
-        None => task.is_handed_off().then(|| "handed off".into()),
-    }
-}

@@ -1,6 +1,8 @@
 //! Notes: texts that belong to no task.
 
 use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::engine::{Reader, Writer};
 use crate::model::error::{Reason, refuse};
@@ -61,6 +63,8 @@ pub fn restore(w: &Writer, typed: &str) -> Result<Note> {
 }
 
 /// Which notes to list. With nothing set, those that are neither archived nor deleted.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Wanted {
     /// Archived or not.
     pub all: bool,

@@ -45,7 +45,7 @@ pub fn queue(r: &Reader) -> Result<Queue> {
         if who.implemented {
             queue.own.push(task.clone());
         }
-        if is_approved(&task) {
+        if task.is_approved() {
             queue.ready_to_close.push(task);
         } else if unless_refused(review::may_approve(&task, mode, who, &with_reason), &[Reason::OwnWork])?
             .is_some()
@@ -75,10 +75,6 @@ pub fn reviewable(r: &Reader, filter: Expr, sort: Sort, with_approved: bool) -> 
     let allowed: HashSet<_> = queue(r)?.ids(with_approved).into_iter().collect();
     let in_review = listing::page(r, Expr::all([filter, Expr::status(Status::InReview)]), sort, None)?;
     Ok(in_review.ids.into_iter().filter(|id| allowed.contains(id)).collect())
-}
-
-pub fn is_approved(task: &Task) -> bool {
-    task.has(Task::APPROVAL)
 }
 
 fn require_in_review(task: &Task, verb: &str) -> Result<()> {
@@ -149,7 +145,7 @@ pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequenc
         return entries::no_change(w, task, "is already closed", reason).map(|()| Consequences::default());
     }
     require_in_review(task, "approve")?;
-    if !is_approved(task) {
+    if !task.is_approved() {
         record_approval(w, task, says)?;
     } else if reason.is_none() && task.get(Task::REVIEWER) != Some(w.session()?) {
         return Err(invalid(

@@ -3,17 +3,16 @@
 use anyhow::Result;
 use clap::{Arg, Command, ValueHint};
 
-use crate::cli::commands::{export, tree, whole};
-use crate::engine::App;
+use crate::api::Client;
+use crate::api::admin::{export, import};
+use crate::api::reports::stats::By;
+use crate::api::tasks::completion::{Suggest, Usual};
+use crate::api::tasks::files::Role;
+use crate::api::tasks::lists::SortField;
+use crate::cli::commands::{tree, whole};
 use crate::model::values::{Delta, LogType, Priority, Status, TaskType};
-use crate::query::{Expr, Flag, SortField};
 use crate::view::columns::fit;
-use crate::work::reports::stats::By;
-use crate::work::tasks::files::Role;
-use crate::work::tasks::listing;
 
-/// More would not help anyone to choose. A longer beginning narrows them.
-const MOST: usize = 200;
 /// Tells the script to leave it to the shell.
 const FILES: &str = ":files\n";
 
@@ -21,11 +20,13 @@ const FILES: &str = ":files\n";
 type Candidate = (String, String);
 
 /// A line for each way to finish the last word: the word, a tab and a description.
-pub fn lines(app: &App, words: &[String]) -> Result<String> {
+pub fn lines(client: &Client, words: &[String]) -> Result<String> {
     let Some((typed, before)) = words.split_last() else { return Ok(String::new()) };
     // The shells other than bash keep `--type=bug` whole.
-    if let Some((flag, value)) = typed.split_once('=').filter(|_| typed.starts_with("--")) {
-        let found = lines(app, &[before, &[flag.into(), value.into()]].concat())?;
+    if typed.starts_with("--")
+        && let Some((flag, value)) = typed.split_once('=')
+    {
+        let found = lines(client, &[before, &[flag.into(), value.into()]].concat())?;
         let whole = |line| format!("{flag}={line}\n");
         return Ok(if found == FILES { found } else { found.lines().map(whole).collect() });
     }
@@ -63,7 +64,7 @@ pub fn lines(app: &App, words: &[String]) -> Result<String> {
             {
                 return Ok(FILES.into());
             }
-            found.extend(values(app, top, arg, typed)?);
+            found.extend(values(client, top, arg, typed)?);
         }
     }
     // A shell would act on anything else in an imported id.
@@ -90,7 +91,7 @@ fn words(all: &[impl ToString]) -> Vec<Candidate> {
     all.iter().map(|word| (word.to_string(), String::new())).collect()
 }
 
-fn values(app: &App, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candidate>> {
+fn values(client: &Client, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candidate>> {
     Ok(match (command, value_name(arg)) {
         ("log" | "ws", "TYPE") => words(LogType::ALL),
         (_, "TYPE") => words(TaskType::ALL),
@@ -102,24 +103,18 @@ fn values(app: &App, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candid
         (_, "FIELD") if arg.get_id() == "sort" => words(SortField::ALL),
         ("tree", "FORMAT") => words(tree::Format::ALL),
         ("export", "FORMAT") => words(export::Format::ALL),
-        ("import", "FORMAT") => words(crate::formats::Format::ALL),
-        ("resolve", "ENTRY") => app.read(|r| {
-            let (open, _) = r.store.open_entries(MOST)?;
-            Ok(open.into_iter().map(|entry| (entry.alias, entry.text)).collect())
-        })?,
+        ("import", "FORMAT") => words(import::Format::ALL),
+        ("resolve", "ENTRY") => client.execute(Suggest::OpenEntries)?,
         ("note", _) => Vec::new(),
         (_, name) if ["ID", "IDS", "NEEDED"].contains(&name) || name.starts_with("[ID]") => {
             let usual = match command {
-                _ if !arg.is_positional() => Expr::Is(Flag::Unfinished),
-                "reopen" => Expr::living(Status::Closed),
-                "restore" => Expr::Is(Flag::Deleted),
-                "approve" | "reject" => Expr::living(Status::InReview),
-                _ => Expr::Is(Flag::Unfinished),
+                _ if !arg.is_positional() => Usual::Unfinished,
+                "reopen" => Usual::Closed,
+                "restore" => Usual::Deleted,
+                "approve" | "reject" => Usual::InReview,
+                _ => Usual::Unfinished,
             };
-            app.read(|r| {
-                let tasks = listing::beginning(r, typed, usual, MOST)?;
-                Ok(tasks.iter().map(|task| (task.name.clone(), task.title().into())).collect())
-            })?
+            client.execute(Suggest::Tasks { typed: typed.into(), usual })?
         }
         _ => words(&Vec::from_iter(arg.get_possible_values().iter().map(|value| value.get_name()))),
     })

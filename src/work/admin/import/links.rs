@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
@@ -23,7 +24,7 @@ pub struct Unlinked {
 }
 
 /// A link to something that is neither in the source nor in the store.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Dangling {
     pub id: String,
     #[serde(flatten)]
@@ -31,7 +32,7 @@ pub struct Dangling {
 }
 
 /// As the record keeps it in its metadata.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct LooseEnd {
     pub kind: String,
     pub target: String,

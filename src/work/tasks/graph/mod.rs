@@ -13,7 +13,7 @@ use crate::model::task::Task;
 
 pub use diagram::{Diagram, diagram};
 pub use order::{Step, working_order};
-pub use outline::{Outline, outline, scope};
+pub use outline::{outline, scope};
 
 /// The tasks that wait for `task`: those that name it, and then those that wait for them.
 pub fn waiters(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {

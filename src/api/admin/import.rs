@@ -1,0 +1,82 @@
+//! Bringing in other trackers' tasks, td's own exports, and OpenSpec changes.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::api::{Call, Operation};
+use crate::documents::imported::source;
+use crate::formats::Source;
+use crate::work::admin::import;
+use crate::work::specs::import_openspec;
+
+pub use crate::formats::Format;
+pub use crate::work::admin::import::Summary;
+pub use crate::work::specs::import_openspec::Report;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Import {
+    pub path: PathBuf,
+    /// By default it is told from the content
+    pub format: Option<Format>,
+    pub dry_run: bool,
+    /// Take the source's values for tasks that are already here
+    pub force: bool,
+    /// Take archived OpenSpec changes too
+    pub archived: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Imported {
+    action: &'static str,
+    format: &'static str,
+    pub dry_run: bool,
+    #[serde(flatten)]
+    pub what: Brought,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Brought {
+    Changes {
+        changes: Vec<Report>,
+    },
+    Records {
+        #[serde(flatten)]
+        summary: Summary,
+        #[serde(skip)]
+        source: Format,
+        #[serde(skip)]
+        was_forced: bool,
+    },
+}
+
+impl Operation for Import {
+    type Response = Imported;
+
+    fn run(self, call: &Call) -> Result<Imported> {
+        let Import { path, format, dry_run, force, archived } = self;
+        let app = call.app;
+        let imported = |format, what| Imported { action: "imported", format, dry_run, what };
+        if format.is_none()
+            && let Some(changes) = source::find(&app.cwd.join(&path), archived)?
+        {
+            return Ok(imported(
+                "openspec",
+                Brought::Changes { changes: import_openspec::run(app, &changes, dry_run)? },
+            ));
+        }
+        let source = Source::open(&app.cwd, &path, format)?;
+        let summary = import::run(app, &source, import::Options { dry_run, force })?;
+        for warning in &summary.warnings {
+            app.notice(warning);
+        }
+        Ok(imported(
+            source.format.as_str(),
+            Brought::Records { summary, source: source.format, was_forced: force },
+        ))
+    }
+}

@@ -1,0 +1,4 @@
+//! A task's saved code.
+
+pub mod restore;
+pub mod saved;

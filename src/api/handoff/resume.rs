@@ -1,0 +1,106 @@
+//! Taking up a task: the claim, its code and its context.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::context::{TaskPage, page};
+use crate::api::{Call, Operation};
+use crate::model::checkpoint::State;
+use crate::model::entry::Entry;
+use crate::model::error::invalid;
+use crate::work::handoff::context;
+use crate::work::handoff::resume::{self, Options};
+
+pub use crate::repo::commits::Since;
+pub use crate::work::checkpoints::{Missing, Restored, shell_words};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Resume {
+    /// Default: the last unfinished task
+    pub id: Option<String>,
+    /// Take it from its holder
+    pub force: bool,
+    /// Sync first, and win the claim on the remote
+    pub sync: bool,
+    /// Leave the files alone
+    pub no_restore: bool,
+    /// Most tokens to return
+    pub budget: Option<usize>,
+}
+
+/// A page has no room for anything under this many tokens.
+const LEAST_BUDGET: usize = 100;
+
+/// How a resume went.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Summary {
+    action: &'static str,
+    pub has_conflicts: bool,
+    /// Whether all of the task's work is here.
+    complete: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Resumed {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub missing: Vec<Missing>,
+    /// Null when there was no work to restore.
+    pub restored: Option<Restored>,
+    pub since_handoff: Option<Since>,
+    #[serde(flatten)]
+    pub page: TaskPage,
+    /// The state that is the task's work, if it has one.
+    #[serde(skip)]
+    pub state: Option<Entry>,
+    /// The other tasks that were worked on where that state was saved.
+    #[serde(skip)]
+    pub shared_with: Vec<String>,
+}
+
+impl Resumed {
+    /// The task is claimed all the same.
+    pub fn has_failed(&self) -> bool {
+        self.summary.has_conflicts || self.restored.as_ref().is_some_and(|restored| restored.failed)
+    }
+}
+
+impl Operation for Resume {
+    type Response = Resumed;
+
+    fn run(self, call: &Call) -> Result<Resumed> {
+        if let Some(budget @ ..LEAST_BUDGET) = self.budget {
+            return Err(invalid(
+                format!("a budget of {budget} tokens is too small to say anything"),
+                format!("give {LEAST_BUDGET} or more"),
+            ));
+        }
+        let options = Options { force: self.force, restore: !self.no_restore, sync: self.sync };
+        let resume::Resumed { task, state, restored, missing, since } =
+            resume::resume(call.app, self.id.as_deref(), options)?;
+        let summary = Summary {
+            action: "resumed",
+            has_conflicts: restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty()),
+            complete: missing.is_empty(),
+        };
+        call.app.read(|r| {
+            let context = context::gather(r, r.load(task)?, !call.wants_text())?.against_tree(r)?;
+            let shared_with = state
+                .iter()
+                .flat_map(|state| State::of(state).shared_with)
+                .map(|other| r.name(other))
+                .collect();
+            Ok(Resumed {
+                summary,
+                missing,
+                restored,
+                since_handoff: since,
+                page: page(call, r, context, self.budget)?,
+                state,
+                shared_with,
+            })
+        })
+    }
+}

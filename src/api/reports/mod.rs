@@ -1,0 +1,7 @@
+//! Accounts of the whole record.
+
+pub mod overview;
+pub mod report;
+pub mod stats;
+pub mod trace;
+pub mod watch;

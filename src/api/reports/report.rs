@@ -1,0 +1,47 @@
+//! What a report says of a task and those under it, or of the whole store.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::api::{Call, Operation};
+use crate::model::task::Task;
+use crate::model::time::Time;
+use crate::work::reports::report;
+use crate::work::tasks::graph::Diagram;
+
+pub use crate::work::reports::report::{Findings, Lane};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct GatherReport {
+    pub id: Option<String>,
+}
+
+pub struct ReportFacts {
+    pub root: Option<Task>,
+    /// The name of the project's folder.
+    pub project: String,
+    pub now: Time,
+    pub findings: Findings,
+    /// It has every task that the findings mention.
+    pub diagram: Diagram,
+}
+
+impl Operation for GatherReport {
+    type Response = ReportFacts;
+
+    fn run(self, call: &Call) -> Result<ReportFacts> {
+        call.app.read(|r| {
+            let root = self.id.as_deref().map(|id| r.task(id)).transpose()?;
+            let (findings, diagram) = report::gather(r, root.as_ref())?;
+            Ok(ReportFacts {
+                root,
+                project: r.app.root().file_name().unwrap_or_default().to_string_lossy().into(),
+                now: r.now.time,
+                findings,
+                diagram,
+            })
+        })
+    }
+}

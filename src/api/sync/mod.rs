@@ -1,0 +1,5 @@
+//! Exchanging events with a remote, and who may.
+
+pub mod access;
+pub mod conflicts;
+pub mod exchange;

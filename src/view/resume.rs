@@ -1,0 +1,79 @@
+//! The page of a resume: what is lacking, what happened to the files, and then the task's context.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::budget::{self, Fitted};
+use super::checkpoints;
+use super::text::{clip, counted, say};
+use crate::api::handoff::context::Page;
+use crate::api::handoff::resume::{Missing, Resumed, Summary};
+use crate::model::lack;
+use crate::model::tokens::estimate;
+
+pub const DEFAULT_BUDGET: usize = 2000;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Keys {
+    #[serde(flatten)]
+    summary: Summary,
+    missing: Vec<Lack>,
+}
+
+/// Where there is no room for the whole of it, only its kind.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Lack {
+    Whole(Missing),
+    Kind { kind: lack::Kind },
+}
+
+pub struct ResumePage {
+    pub fitted: Fitted<Keys>,
+    /// What must be said, and would crowd the page.
+    pub notices: Vec<String>,
+}
+
+pub fn page(resumed: &Resumed, budget: usize, as_json: bool) -> Result<ResumePage> {
+    let mut notices = Vec::new();
+    let mut lacking = checkpoints::incomplete(&resumed.missing);
+    // JSON has each part twice, in `missing` and in the text.
+    let has_room_for_lacks = estimate(&lacking) <= budget / if as_json { 6 } else { 2 };
+    if !has_room_for_lacks {
+        notices.extend(lacking.lines().map(String::from));
+        lacking = "INCOMPLETE: see stderr\n".into();
+    }
+    let mut news = news(resumed);
+    if estimate(&news) > budget / 3 {
+        notices.extend(news.lines().map(String::from));
+        news.clear();
+    }
+    let lack = |part: &Missing| {
+        if has_room_for_lacks { Lack::Whole(part.clone()) } else { Lack::Kind { kind: part.kind } }
+    };
+    let keys = Keys { summary: resumed.summary, missing: resumed.missing.iter().map(lack).collect() };
+    let lead = format!("{lacking}RESUMED {}\n{news}", resumed.page.context.task.name);
+    Ok(ResumePage { fitted: budget::fit(&resumed.page, &lead, keys, budget, as_json)?, notices })
+}
+
+fn news(resumed: &Resumed) -> String {
+    let mut out = String::new();
+    if let Some(restored) = resumed.restored.as_ref().filter(|restored| !restored.failed) {
+        say!(out, "{}", checkpoints::restored(restored).trim_end());
+    }
+    if let Some(state) = &resumed.state {
+        let Page { context, now } = &resumed.page.facts;
+        for caution in checkpoints::cautions(&context.story, state, &resumed.shared_with, now.time) {
+            say!(out, "{caution}");
+        }
+    }
+    if let Some(since) = &resumed.since_handoff {
+        let (commits, files) = (counted(since.commits.len(), "commit"), counted(since.files.len(), "file"));
+        say!(out, "Since the handoff: {commits}, changing {files} ({})", clip(&since.files.join(", "), 160));
+        for commit in since.commits.iter().take(3) {
+            say!(out, "  {}", clip(commit, 80));
+        }
+    }
+    out
+}
