@@ -5,9 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::request::NO_SUCH_TASK;
 use super::upkeep::UPKEEP;
 use super::{Ids, Place, arrival};
 use crate::engine::{App, Env, failures};
+use crate::model::error::unless_refused;
 use crate::model::session::Caller;
 use crate::model::values::Status;
 use crate::work::checkpoints;
@@ -126,7 +128,7 @@ impl Client {
     pub fn execute<O: Operation>(&self, request: O) -> Result<O::Response> {
         let app = &self.app;
         if let Some((tasks, status)) = request.stops() {
-            save_before_stop(app, tasks, status);
+            save_before_stop(app, tasks, status)?;
         }
         let response = request.run(&Call { app, form: self.form });
         let has_tried_to_write = app.take_tried_to_write();
@@ -204,12 +206,13 @@ impl<S: Streaming> Operation for Streamed<'_, S> {
     }
 }
 
-fn save_before_stop(app: &App, ids: &Ids, status: Status) {
+fn save_before_stop(app: &App, ids: &Ids, status: Status) -> Result<()> {
     if app.worktree().is_none() || status == Status::InProgress {
-        return;
+        return Ok(());
     }
-    // A wrong id is for the operation itself to report.
-    if let Ok(tasks) = app.read(|r| ids.tasks(r)) {
+    // A wrong id is for the operation itself to report, so that the failure is on record.
+    if let Some(tasks) = unless_refused(app.read(|r| ids.tasks(r)), NO_SUCH_TASK)? {
         checkpoints::before_move(app, &tasks, status);
     }
+    Ok(())
 }

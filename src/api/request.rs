@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::data::OneOrMany;
 use crate::engine::Reader;
-use crate::model::error::invalid;
+use crate::model::error::{Reason, invalid};
 use crate::model::task::Task;
 use crate::work::sessions::focus;
 
@@ -40,6 +40,16 @@ impl Ids {
         self.or_current().into_iter().map(|id| focus::task_or_current(r, id)).collect()
     }
 }
+
+/// Why an id, or the lack of one, may name no task.
+pub(super) const NO_SUCH_TASK: &[Reason] = &[
+    Reason::InvalidInput,
+    Reason::NotFound,
+    Reason::Deleted,
+    Reason::AmbiguousId,
+    Reason::AmbiguousTask,
+    Reason::NoCurrentTask,
+];
 
 /// A text that is not blank.
 pub(super) fn given(text: &Option<String>) -> Option<&str> {

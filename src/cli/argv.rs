@@ -112,7 +112,8 @@ fn take_global_flags(words: &mut Vec<String>) -> Result<Globals> {
 
 fn option<'a>(command: &'a clap::Command, word: &str) -> Option<&'a Arg> {
     let mut letters = word.strip_prefix('-')?.chars();
-    let (letter, rest) = (letters.next()?, letters.as_str());
+    let letter = letters.next()?;
+    let rest = letters.as_str();
     command.get_arguments().find(|arg| match letter {
         '-' => {
             arg.get_long() == Some(rest)
@@ -140,7 +141,8 @@ fn looks_like_flag(word: &str) -> bool {
 
 /// Joins each option to its value, and moves the positional words behind a `--`.
 fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
-    let (mut arranged, mut positional) = (Vec::new(), Vec::new());
+    let mut arranged = Vec::new();
+    let mut positional = Vec::new();
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
         if word == "--" {
@@ -167,7 +169,9 @@ fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
                     && arranged.iter().any(|other| option(command, other) == option(command, word)) => {}
                 None => arranged.push(word.clone()),
             }
-        } else if let Some(inner) = command.find_subcommand(word).filter(|_| positional.is_empty()) {
+        } else if positional.is_empty()
+            && let Some(inner) = command.find_subcommand(word)
+        {
             command = inner;
             arranged.push(word.clone());
         } else if command.has_subcommands() && command.get_positionals().next().is_none() {

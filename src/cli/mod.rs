@@ -49,6 +49,8 @@ fn after_warnings(ctx: &Ctx, reply: Reply) -> Reply {
             warnings.iter().map(|warning| format!("{}\n", line(warning))).chain([text]).collect(),
         );
     }
-    warnings.into_iter().for_each(|warning| ctx.notice(warning));
+    for warning in warnings {
+        ctx.notice(warning);
+    }
     reply
 }

@@ -71,7 +71,8 @@ impl Ctx {
 
     /// Prints a JSON array as its items come, so that its length costs no memory.
     pub fn stream_json<S: Streaming<Item: Serialize>>(&self, request: S) -> Result<S::End> {
-        let (mut out, mut is_first) = (BufWriter::new(io::stdout().lock()), true);
+        let mut out = BufWriter::new(io::stdout().lock());
+        let mut is_first = true;
         let end = self.stream(request, |item| {
             let separator = if std::mem::take(&mut is_first) { "[" } else { ",\n" };
             Ok(write!(out, "{separator}{}", json_text(&item)?)?)

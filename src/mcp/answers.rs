@@ -101,7 +101,9 @@ impl Answerable for Resume {
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET);
         let resumed = client.execute(Resume { budget: Some(budget), ..self })?;
         let ResumePage { fitted, notices } = resume::page(&resumed, budget, false)?;
-        notices.into_iter().for_each(|notice| client.notice(notice));
+        for notice in notices {
+            client.notice(notice);
+        }
         fitted.cut(&resumed.page, budget).map_or(Ok(()), |cut| client.execute(cut))?;
         Ok(Answer { is_failure: resumed.has_failed(), ..Answer::new(fitted.page.text.clone(), fitted)? })
     }

@@ -62,7 +62,8 @@ impl Arguments {
     /// A name that ends in `!` must be given.
     pub fn of(tool: &'static str, request: &Schema, names: &[&'static str]) -> Arguments {
         let argument = |marked: &&'static str| {
-            let (name, is_required) = (marked.trim_end_matches('!'), marked.ends_with('!'));
+            let name = marked.trim_end_matches('!');
+            let is_required = marked.ends_with('!');
             let mut schema = Property::deserialize(&request.as_value()["properties"][name])
                 .expect("a tool takes only members of its request that have a plain type");
             schema.words.retain(Option::is_some);

@@ -33,17 +33,21 @@ pub fn draw(frame: &mut Frame, state: &mut State) {
     frame.render_widget(Paragraph::new(said), message);
     footer(frame, state, foot);
     if !state.colour {
-        frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        for cell in frame.buffer_mut().content.iter_mut() {
+            cell.fg = Color::Reset;
+        }
     }
 }
 
 /// Gives the panes a line each in turn while they have rows. The feed takes what is left.
 fn share(state: &State, area: Rect) -> [Rect; 4] {
-    let (mut heights, mut spare) = ([2; 4], area.height.saturating_sub(8));
+    let mut heights = [2; 4];
+    let mut spare = area.height.saturating_sub(8);
     for line in 2..=area.height {
         for (height, list) in heights.iter_mut().zip(&state.lists) {
             if spare > 0 && list.rows.len() >= line.into() {
-                (*height, spare) = (*height + 1, spare - 1);
+                *height = *height + 1;
+                spare = spare - 1;
             }
         }
     }
@@ -84,10 +88,9 @@ fn tabs(state: &State, width: u16) -> Vec<Span<'static>> {
         .unwrap_or_else(|| vec![tabs(false).swap_remove(state.view.column)])
 }
 
-fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
-    let (focused, height) = (state.focus == which, usize::from(area.height.saturating_sub(1)));
-    let total = state.list(which).total;
-    let (title, empty) = match which {
+/// A pane's title, and what it says when it has no rows.
+fn captions(state: &State, which: Pane, total: usize) -> (String, &'static str) {
+    match which {
         Pane::Needs => (format!("Needs you {total}"), "No reviews, blockers or questions."),
         Pane::Board if state.shown.as_ref() != Some(&state.view) => ("Board".into(), "Loading…"),
         Pane::Board if !state.view.filter.is_empty() => {
@@ -99,7 +102,14 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
         Pane::Board => ("Board".into(), "None in this status. ← and → show the others."),
         Pane::Sessions => (format!("Sessions {total}"), "Nobody is at work."),
         Pane::Feed => ("Latest".into(), "Changes appear here as they happen."),
-    };
+    }
+}
+
+fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
+    let focused = state.focus == which;
+    let height = usize::from(area.height.saturating_sub(1));
+    let total = state.list(which).total;
+    let (title, empty) = captions(state, which, total);
     let mut heading = vec![if focused { title.bold().cyan() } else { title.bold() }];
     if which == Pane::Board {
         heading.extend(tabs(state, area.width));
@@ -123,7 +133,8 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
     let mut lines = vec![rule(heading, &end, area.width)];
     let widest = |part: fn(&Row) -> &str| shown.iter().map(|row| line(part(row)).width()).max().unwrap_or(0);
     let width = usize::from(area.width);
-    let (tags, names) = (widest(|row| &row.tag).min((width / 6).max(9)), widest(name).min(width / 4));
+    let tags = widest(|row| &row.tag).min((width / 6).max(9));
+    let names = widest(name).min(width / 4);
     for (place, row) in shown.iter().enumerate() {
         let selected = focused && list.top + place == list.selected;
         let note = cell(&row.note, width / 4).trim_end().to_owned();
@@ -134,12 +145,12 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
             Tone::Asking => Color::Yellow,
             Tone::Review => Color::Green,
         };
-        let (tag, name) = (cell(&row.tag, tags), format!(" {} ", cell(name(row), names)));
-        lines.push(match selected {
-            true => Line::from(format!("> {tag}{name}{text} {note} ")).reversed(),
-            false => {
-                vec![format!("  {tag}").fg(colour), name.dim(), text.into(), format!(" {note}").dim()].into()
-            }
+        let tag = cell(&row.tag, tags);
+        let name = format!(" {} ", cell(name(row), names));
+        lines.push(if selected {
+            Line::from(format!("> {tag}{name}{text} {note} ")).reversed()
+        } else {
+            vec![format!("  {tag}").fg(colour), name.dim(), text.into(), format!(" {note}").dim()].into()
         });
     }
     if shown.is_empty() {
@@ -154,9 +165,10 @@ fn name(row: &Row) -> &str {
 
 fn page(frame: &mut Frame, state: &mut State, area: Rect) {
     let Some(page) = &mut state.page else { return };
-    let (text, height) =
-        (wrap(&simple(&page.text), area.width.into()), usize::from(area.height.saturating_sub(1)));
-    (page.top, state.height) = (page.top.min(text.len().saturating_sub(height)), height);
+    let text = wrap(&simple(&page.text), area.width.into());
+    let height = usize::from(area.height.saturating_sub(1));
+    page.top = page.top.min(text.len().saturating_sub(height));
+    state.height = height;
     let title = if page.target.is_some() { "Context" } else { "Keys" };
     let end = format!("lines {}-{} of {}", page.top + 1, text.len().min(page.top + height), text.len());
     let mut lines =

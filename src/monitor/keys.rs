@@ -70,7 +70,8 @@ pub fn press(state: &mut State, key: KeyEvent) -> Option<Request> {
 }
 
 fn among_panes(state: &mut State, code: KeyCode) -> Option<Request> {
-    let (panes, columns) = (Pane::ALL.len(), Status::ALL.len());
+    let panes = Pane::ALL.len();
+    let columns = Status::ALL.len();
     match code {
         KeyCode::Char('q') => return Some(Request::Quit),
         KeyCode::Tab => state.focus = Pane::ALL[(state.focus as usize + 1) % panes],

@@ -63,7 +63,8 @@ impl List {
         let same =
             self.rows.get(self.selected).and_then(|old| rows.iter().position(|row| row.key == old.key));
         self.selected = same.unwrap_or(self.selected).min(rows.len().saturating_sub(1));
-        (self.rows, self.total) = (rows, total);
+        self.rows = rows;
+        self.total = total;
     }
 }
 
@@ -153,7 +154,8 @@ impl State {
     /// Empties the board until it is loaded, so that no key can act on a row of the old view.
     pub fn look_at(&mut self, view: View) {
         if view != self.view {
-            (self.view, self.board_is_due) = (view, true);
+            self.view = view;
+            self.board_is_due = true;
             *self.list(Pane::Board) = List::default();
         }
     }
@@ -172,7 +174,8 @@ impl State {
         {
             self.look_at(View { column, ..view.clone() });
         }
-        (self.counts, self.shown) = (counts, Some(view));
+        self.counts = counts;
+        self.shown = Some(view);
     }
 
     pub fn list(&mut self, pane: Pane) -> &mut List {

@@ -122,7 +122,8 @@ impl Desk {
     fn screen(&mut self) -> String {
         let mut text = String::new();
         for cells in self.buffer(80, 24).content.chunks(80) {
-            let (mut line, mut at) = (String::new(), 0);
+            let mut line = String::new();
+            let mut at = 0;
             while let Some(cell) = cells.get(at) {
                 line += cell.symbol();
                 at += cell.symbol().width().max(1);

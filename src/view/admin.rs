@@ -1,5 +1,7 @@
 //! The store, its health and its settings.
 
+use super::AsText;
+use super::text::{counted, line, say, shout, when};
 use crate::api::admin::audit::Failure;
 use crate::api::admin::doctor::{Checked, Recovered};
 use crate::api::admin::features::FeatureState;
@@ -7,8 +9,6 @@ use crate::api::admin::secrets::{Converted, Redacted};
 use crate::api::admin::settings::{AllSettings, SettingValue};
 use crate::api::admin::store::{BackedUp, Counts, Description, Initialized, Upgraded};
 use crate::api::data::{Done, LogData};
-use crate::view::AsText;
-use crate::view::text::{counted, line, say, shout, when};
 
 impl AsText for Initialized {
     fn text(&self) -> String {

@@ -1,8 +1,8 @@
 //! Boards, and what was done to one.
 
+use super::AsText;
+use super::text::{line, shout};
 use crate::api::tasks::boards::{BoardData, ChangedBoard, Placed};
-use crate::view::AsText;
-use crate::view::text::{line, shout};
 
 impl AsText for BoardData {
     fn text(&self) -> String {

@@ -7,6 +7,7 @@ use super::text::{clip, hanging, line, say};
 use crate::api::handoff::usage::{Briefed, Briefing, MOST_ROWS, Situation, Unfinished};
 use crate::api::workflow::claims::Holder;
 use crate::model::entry::Entry;
+use crate::model::session::Session;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
@@ -24,86 +25,93 @@ COMMANDS:
   td create TITLE, td list, td --help; all take --json
 ";
 
-pub fn session_line(session: &crate::model::session::Session) -> String {
+pub fn session_line(session: &Session) -> String {
     format!("Session {}{}", session.name, quoted_label(session))
 }
 
 /// As much of the live state as fits the limit, then the commands.
 pub fn usage(briefing: &Briefing, with_commands: bool) -> String {
-    let sizes = [(MOST_ROWS, 160), (4, 120), (3, 100), (2, 90), (1, 80)];
     let commands = if with_commands { COMMANDS } else { "" };
-    let mut pages =
-        sizes.into_iter().map(|(rows, width)| live_state(briefing, rows, width) + commands).peekable();
-    let first_to_fit = std::iter::from_fn(|| pages.next().map(|page| (page, pages.peek().is_none())))
-        .find(|(page, last)| *last || page.len() < MAX_BYTES);
-    first_to_fit.map(|(page, _)| page).unwrap_or_default()
-}
-
-fn live_state(briefing: &Briefing, rows: usize, width: usize) -> String {
-    let Situation { session, current, others, unfinished } = &briefing.situation;
-    let mut out = clip(&session_line(session), width) + "\n";
-    let list = |out: &mut String,
-                title: &str,
-                items: &mut dyn Iterator<Item = String>,
-                total: usize,
-                command: &str| {
-        match total {
-            0 => return,
-            _ if total > rows => say!(out, "{title} ({rows} of {total}; {}):", clip(command, 60)),
-            _ => say!(out, "{title}:"),
-        }
-        items.take(rows).for_each(|item| say!(out, "  {}", clip(&item, width)));
-    };
-    let with_reason = |task: &Task, reason: Option<String>| {
-        let reason = reason.map(|reason| format!(" ({})", clip(&reason, width / 2 - 6))).unwrap_or_default();
-        format!(
-            "{}{reason}",
-            clip(&format!("{} [{}] {}", task.name, task.priority(), task.title()), width - reason.len())
-        )
-    };
-    if let Some((task, story)) = current {
-        say!(out, "YOUR TASK: {}", clip(&with_reason(task, standing(task, session)), width));
-        story.top_step().iter().for_each(|step| say!(out, "NEXT STEP: {}", clip(&step.text, width)));
-        let (remaining, more) = (story.remaining(), format!("td context {}", task.name));
-        let count = remaining.items.len();
-        list(
-            &mut out,
-            remaining_title(remaining.carried_over),
-            &mut remaining.items.into_iter(),
-            count,
-            &more,
-        );
-        let blockers = &mut story.open_blockers().map(|entry| format!("{} {}", entry.alias, entry.text));
-        list(&mut out, "BLOCKERS", blockers, story.open_blockers().count(), &more);
-        if let Some(last) = last_log(story) {
-            say!(out, "LAST LOG: {}", clip(&last.text, width));
+    let mut page = String::new();
+    for (rows, width) in [(MOST_ROWS, 160), (4, 120), (3, 100), (2, 90), (1, 80)] {
+        page = live_state(briefing, Size { rows, width }) + commands;
+        if page.len() < MAX_BYTES {
+            break;
         }
     }
+    page
+}
+
+/// How many items of each list are shown, and how many bytes of each.
+#[derive(Clone, Copy)]
+struct Size {
+    rows: usize,
+    width: usize,
+}
+
+impl Size {
+    /// `command` is what shows the whole list.
+    fn list(self, title: &str, items: impl Iterator<Item = String>, total: usize, command: &str) -> String {
+        let Size { rows, width } = self;
+        let mut out = match total {
+            0 => return String::new(),
+            _ if total > rows => format!("{title} ({rows} of {total}; {}):\n", clip(command, 60)),
+            _ => format!("{title}:\n"),
+        };
+        for item in items.take(rows) {
+            say!(out, "  {}", clip(&item, width));
+        }
+        out
+    }
+
+    fn task(self, task: &Task, reason: Option<String>) -> String {
+        let reason =
+            reason.map(|reason| format!(" ({})", clip(&reason, self.width / 2 - 6))).unwrap_or_default();
+        let named = format!("{} [{}] {}", task.name, task.priority(), task.title());
+        clip(&named, self.width - reason.len()) + &reason
+    }
+}
+
+fn live_state(briefing: &Briefing, size: Size) -> String {
+    let Situation { session, current, others, unfinished } = &briefing.situation;
+    let mut out = clip(&session_line(session), size.width) + "\n";
+    if let Some((task, story)) = current {
+        out += &current_task(task, story, session, size);
+    }
     let title = if current.is_some() { "ALSO YOURS" } else { "YOUR TASKS (give an id with each command)" };
-    list(&mut out, title, &mut others.iter().map(|task| with_reason(task, None)), others.len(), "td current");
-    let begun =
-        &mut unfinished.tasks.iter().map(|(task, holder)| with_reason(task, Some(whereabouts(task, holder))));
-    list(&mut out, unfinished_title(unfinished), begun, unfinished.total, "td current");
+    let rows = others.iter().map(|task| size.task(task, None));
+    out += &size.list(title, rows, others.len(), "td current");
+    let rows = unfinished.tasks.iter().map(|(task, holder)| size.task(task, Some(whereabouts(task, holder))));
+    out += &size.list(unfinished_title(unfinished), rows, unfinished.total, "td current");
     let (in_review, total) = &briefing.in_review;
-    list(
-        &mut out,
-        "AWAITING REVIEW",
-        &mut in_review.iter().map(|task| with_reason(task, None)),
-        *total,
-        "td in-review",
-    );
+    let rows = in_review.iter().map(|task| size.task(task, None));
+    out += &size.list("AWAITING REVIEW", rows, *total, "td in-review");
     let (ready, total) = &briefing.ready;
-    list(
-        &mut out,
-        "READY",
-        &mut ready.iter().map(|task| with_reason(task, task.offer_reason())),
-        *total,
-        "td ready",
-    );
+    let rows = ready.iter().map(|task| size.task(task, task.offer_reason()));
+    out += &size.list("READY", rows, *total, "td ready");
     if *total == 0 {
         say!(out, "Nothing is ready to start.");
     }
-    briefing.notices.iter().for_each(|notice| say!(out, "{}", clip(notice, 160)));
+    for notice in &briefing.notices {
+        say!(out, "{}", clip(notice, 160));
+    }
+    out
+}
+
+fn current_task(task: &Task, story: &Story, session: &Session, size: Size) -> String {
+    let mut out = format!("YOUR TASK: {}\n", clip(&size.task(task, standing(task, session)), size.width));
+    if let Some(step) = story.top_step() {
+        say!(out, "NEXT STEP: {}", clip(&step.text, size.width));
+    }
+    let more = format!("td context {}", task.name);
+    let remaining = story.remaining();
+    let count = remaining.items.len();
+    out += &size.list(remaining_title(remaining.carried_over), remaining.items.into_iter(), count, &more);
+    let blockers = story.open_blockers().map(|entry| format!("{} {}", entry.alias, entry.text));
+    out += &size.list("BLOCKERS", blockers, story.open_blockers().count(), &more);
+    if let Some(last) = last_log(story) {
+        say!(out, "LAST LOG: {}", clip(&last.text, size.width));
+    }
     out
 }
 
@@ -113,7 +121,7 @@ fn last_log(story: &Story) -> Option<&Entry> {
 }
 
 /// Where the caller's current task stands, unless they simply hold it.
-fn standing(task: &Task, session: &crate::model::session::Session) -> Option<String> {
+fn standing(task: &Task, session: &Session) -> Option<String> {
     match task.holder() {
         Some(holder) if holder == session.id => {
             task.text_if_set(Task::REJECTION).map(|why| format!("rejected: {why}"))
@@ -142,7 +150,9 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
         Some((task, story)) => {
             let standing = standing(task, session).map(|words| format!("  ({})", line(&words)));
             say!(out, "Current: {}{}", row(task), standing.unwrap_or_default());
-            story.top_step().iter().for_each(|step| say!(out, "Next step: {}", hanging(&step.text, 4)));
+            if let Some(step) = story.top_step() {
+                say!(out, "Next step: {}", hanging(&step.text, 4));
+            }
             let remaining = story.remaining();
             section(
                 &mut out,

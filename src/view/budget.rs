@@ -44,74 +44,73 @@ struct Part {
     vital: bool,
 }
 
+impl Part {
+    fn first_of(list: List) -> Part {
+        Part { list, newest_first: false, vital: false }
+    }
+
+    fn newest_of(list: List) -> Part {
+        Part { list, newest_first: true, vital: false }
+    }
+
+    fn vital(self) -> Part {
+        Part { vital: true, ..self }
+    }
+}
+
 /// In the order of importance, which is also that of the page.
 fn parts(context: &Context) -> Vec<Part> {
     let Context { task, story, .. } = context;
     let text = |title, noun, field| List {
         title,
         noun,
-        facts: Vec::from_iter(
-            Some(task.text(field)).filter(|text| !text.is_empty()).map(|text| fact("", text, "")),
-        ),
+        facts: Vec::from_iter(task.text_if_set(field).map(|text| fact("", text, ""))),
     };
-    let (mut plan, mut remaining) = (facts::plan(context, is_pending), facts::remaining(context));
+    let mut plan = facts::plan(context, is_pending);
+    let mut remaining = facts::remaining(context);
     // A long plan must not push out the blockers and decisions, so only its beginning comes before them.
     let later = |list: &mut List, title| List {
         title,
         noun: list.noun,
         facts: list.facts.split_off(list.facts.len().min(3)),
     };
-    let (later_steps, later_items) =
-        (later(&mut plan, "PLAN, CONTINUED"), later(&mut remaining, "ALSO REMAINING"));
+    let later_steps = later(&mut plan, "PLAN, CONTINUED");
+    let later_items = later(&mut remaining, "ALSO REMAINING");
     let handoff = story.written_handoffs().next_back().map(|(entry, _)| entry);
     let note = handoff.filter(|handoff| !handoff.text.is_empty()).map(|handoff| fact("", &handoff.text, ""));
     let done =
         story.written_handoffs().flat_map(|(_, handoff)| &handoff.done).map(|item| fact("done: ", item, ""));
     let settled = facts::plan(context, |step| !is_pending(step)).facts;
     let logged = |entry: &Entry| {
-        let shown = matches!(entry.kind(), EntryKind::Log | EntryKind::Comment)
-            .then(|| page::label(entry, false))??;
+        if !matches!(entry.kind(), EntryKind::Log | EntryKind::Comment) {
+            return None;
+        }
+        let shown = page::label(entry, false)?;
         Some(fact(shown, &format!("{}{}", entry.text, page::resolution(entry)), ""))
     };
     let within = context.ancestors.iter().map(|above| fact("", &mention(above), ""));
     let documents = context.placement.documents.iter().map(|path| fact("", path, ""));
-    let lists = [
-        (text("ACCEPTANCE CRITERIA", "acceptance text", Task::ACCEPTANCE), false, true),
-        (text("DESCRIPTION", "description", Task::DESCRIPTION), false, true),
-        (plan, false, true),
-        (remaining, false, true),
-        (List { title: "LAST HANDOFF", noun: "handoff note", facts: Vec::from_iter(note) }, false, true),
-        (facts::blockers(context), true, true),
-        (facts::decisions(context), true, true),
-        (facts::dead_ends(context), true, true),
-        (facts::questions(context), true, true),
-        (facts::proof(context), true, false),
-        (facts::ephemeral(context), true, false),
-        (later_steps, false, false),
-        (later_items, false, false),
-        (facts::inherited(context), false, false),
-        (List { title: "PART OF", noun: "ancestor", facts: within.collect() }, false, false),
-        (List { title: "SO FAR", noun: "finished item", facts: done.chain(settled).collect() }, true, false),
-        (
-            List {
-                title: "DOCUMENTS (generated; do not edit)",
-                noun: "document",
-                facts: documents.collect(),
-            },
-            false,
-            false,
-        ),
-        (
-            List {
-                title: "RECENT LOG",
-                noun: "log line",
-                facts: story.0.iter().filter_map(logged).collect(),
-            },
-            true,
-            false,
-        ),
-    ];
-    lists.into_iter().map(|(list, newest_first, vital)| Part { list, newest_first, vital }).collect()
+    let list = |title, noun, facts| List { title, noun, facts };
+    vec![
+        Part::first_of(text("ACCEPTANCE CRITERIA", "acceptance text", Task::ACCEPTANCE)).vital(),
+        Part::first_of(text("DESCRIPTION", "description", Task::DESCRIPTION)).vital(),
+        Part::first_of(plan).vital(),
+        Part::first_of(remaining).vital(),
+        Part::first_of(list("LAST HANDOFF", "handoff note", Vec::from_iter(note))).vital(),
+        Part::newest_of(facts::blockers(context)).vital(),
+        Part::newest_of(facts::decisions(context)).vital(),
+        Part::newest_of(facts::dead_ends(context)).vital(),
+        Part::newest_of(facts::questions(context)).vital(),
+        Part::newest_of(facts::proof(context)),
+        Part::newest_of(facts::ephemeral(context)),
+        Part::first_of(later_steps),
+        Part::first_of(later_items),
+        Part::first_of(facts::inherited(context)),
+        Part::first_of(list("PART OF", "ancestor", within.collect())),
+        Part::newest_of(list("SO FAR", "finished item", done.chain(settled).collect())),
+        Part::first_of(list("DOCUMENTS (generated; do not edit)", "document", documents.collect())),
+        Part::newest_of(list("RECENT LOG", "log line", story.0.iter().filter_map(logged).collect())),
+    ]
 }
 
 /// As `page`. In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
@@ -190,8 +189,10 @@ fn fill(
     let head = page::standing(context, now);
     let mut out: String =
         lead.to_owned() + &head.lines().map(|text| clip(text, width) + "\n").collect::<String>();
-    let (mut used, mut left_out, mut has_all_vital, mut cut) =
-        (estimate(&out), Vec::<(&str, usize)>::new(), true, 0);
+    let mut used = estimate(&out);
+    let mut left_out = Vec::<(&str, usize)>::new();
+    let mut has_all_vital = true;
+    let mut cut = 0;
     for Part { list, newest_first, vital } in parts {
         // The task's own texts get more room than one entry does, and progress less.
         let width = match list.title {

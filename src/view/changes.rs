@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use super::AsText;
+use super::text::{counted, line, say, shout};
 use crate::api::Changed;
 use crate::api::data::Done;
 use crate::api::specs::changes::{Archived, Folder, Level, Problem, Standing, Summary, Validated};
 use crate::api::specs::render::{Filler, Gap, Outcome};
 use crate::api::specs::setup::{GitSetup, OpenSpecSetup};
-use crate::view::AsText;
-use crate::view::text::{counted, line, say, shout};
 
 impl AsText for Changed<Folder> {
     fn text(&self) -> String {

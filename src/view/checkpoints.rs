@@ -1,5 +1,6 @@
 //! Checkpoints, and what a restore did, in words.
 
+use super::AsText;
 use super::text::{clip, counted, line, short, when};
 use crate::api::checkpoints::restore::Restoration;
 use crate::api::checkpoints::saved::{Checkpoints, Collected, Collection, Taken};
@@ -10,7 +11,6 @@ use crate::model::entry::Entry;
 use crate::model::error::some_of;
 use crate::model::story::Story;
 use crate::model::time::{Time, span};
-use crate::view::AsText;
 
 /// So many of the commits that arrived as edits are named.
 const NAMED_COMMITS: usize = 5;
@@ -34,7 +34,9 @@ pub fn incomplete(missing: &[Missing]) -> String {
 
 /// What a successor should know of how a state was saved.
 pub fn cautions(story: &Story, entry: &Entry, shared_with: &[String], now: Time) -> Vec<String> {
-    let (state, id, mut lines) = (State::of(entry), &entry.alias, Vec::new());
+    let state = State::of(entry);
+    let id = &entry.alias;
+    let mut lines = Vec::new();
     if let Some(operation) = &state.operation {
         let tip =
             if operation.tip.is_empty() { String::new() } else { format!(" of {}", short(&operation.tip)) };
@@ -79,6 +81,10 @@ pub fn row(entry: &Entry) -> String {
 }
 
 pub fn restored(done: &Restored) -> String {
+    [vec![headline(done)], about_commits(done), about_files(done)].concat().join("\n")
+}
+
+fn headline(done: &Restored) -> String {
     let id = &done.checkpoint;
     let counts =
         [(done.written.len(), "written"), (done.removed.len(), "removed"), (done.merged.len(), "merged")];
@@ -88,7 +94,7 @@ pub fn restored(done: &Restored) -> String {
         .map(|(count, what)| format!("{count} {what}"))
         .collect();
     let counts = if counts.is_empty() { "no file written".into() } else { counts.join(", ") };
-    let mut lines = vec![match &done.safety {
+    match &done.safety {
         _ if done.present && done.missing_commit.is_none() => {
             format!("ALREADY HERE {id}: its work is present or committed")
         }
@@ -97,29 +103,35 @@ pub fn restored(done: &Restored) -> String {
             format!("NOTHING TO WRITE from {id}")
         }
         None => format!("WOULD RESTORE {id}: {counts}"),
-    }];
-    let (verb, arrive) =
-        if done.applied { ("fast-forwarded", "came") } else { ("would fast-forward", "would come") };
-    lines.extend(done.fast_forward.iter().map(|commit| format!("{verb} to {}", short(commit))));
-    if done.fast_forward.is_none() && !done.commits.is_empty() {
+    }
+}
+
+fn about_commits(done: &Restored) -> Vec<String> {
+    if let Some(commit) = &done.fast_forward {
+        let verb = if done.applied { "fast-forwarded" } else { "would fast-forward" };
+        return vec![format!("{verb} to {}", short(commit))];
+    }
+    let arrive = if done.applied { "came" } else { "would come" };
+    let mut lines = Vec::new();
+    if !done.commits.is_empty() {
         let branch = if done.branch.is_empty() { String::new() } else { format!(" of {}", done.branch) };
         let why = done.stays_because.as_deref().unwrap_or("HEAD has other commits");
-        lines.push(format!(
-            "{}{branch} {arrive} as edits, since {why}:",
-            counted(done.commits.len(), "commit")
-        ));
+        let commits = counted(done.commits.len(), "commit");
+        lines.push(format!("{commits}{branch} {arrive} as edits, since {why}:"));
         lines.extend(done.commits.iter().take(NAMED_COMMITS).map(|commit| format!("  {}", clip(commit, 80))));
-        lines.extend(
-            (done.commits.len() > NAMED_COMMITS)
-                .then(|| format!("  and {} more", done.commits.len() - NAMED_COMMITS)),
-        );
+        if done.commits.len() > NAMED_COMMITS {
+            lines.push(format!("  and {} more", done.commits.len() - NAMED_COMMITS));
+        }
     }
-    if done.fast_forward.is_none() && done.base_commits > 0 {
-        lines.push(format!(
-            "the work's base has {} that HEAD lacks, which {arrive} as edits too",
-            counted(done.base_commits, "commit")
-        ));
+    if done.base_commits > 0 {
+        let commits = counted(done.base_commits, "commit");
+        lines.push(format!("the work's base has {commits} that HEAD lacks, which {arrive} as edits too"));
     }
+    lines
+}
+
+fn about_files(done: &Restored) -> Vec<String> {
+    let id = &done.checkpoint;
     let lists = [
         (
             &done.conflicts,
@@ -151,8 +163,7 @@ pub fn restored(done: &Restored) -> String {
         ),
     ];
     let lists = lists.iter().filter(|(names, ..)| !names.is_empty());
-    lines.extend(lists.map(|(names, label, advice)| format!("{label}: {}{advice}", some_of(names))));
-    lines.join("\n")
+    lists.map(|(names, label, advice)| format!("{label}: {}{advice}", some_of(names))).collect()
 }
 
 impl AsText for Restoration {

@@ -8,7 +8,8 @@ use super::text::{line, safe};
 
 /// How many bytes of `text` fit in `width`, in whole characters as a reader sees them.
 fn fitting(text: &str, width: usize) -> usize {
-    let (span, mut used) = (Span::raw(text), 0);
+    let span = Span::raw(text);
+    let mut used = 0;
     let fit = span.styled_graphemes(Style::new()).take_while(|it| {
         used += it.symbol.width();
         used <= width
@@ -60,13 +61,15 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     for whole in safe(text).replace('\t', "    ").lines() {
         let hang = (whole.len() - whole.trim_start_matches(' ').len() + 2).min(width / 2);
-        let (mut rest, mut indent) = (whole, 0);
+        let mut rest = whole;
+        let mut indent = 0;
         loop {
             let end = fitting(rest, width - indent).max(rest.ceil_char_boundary(1));
             let space = rest[..end].rfind(' ').filter(|at| end < rest.len() && *at > end / 2);
             let (head, next) = rest.split_at(space.unwrap_or(end));
             lines.push(format!("{:indent$}{head}", ""));
-            (rest, indent) = (next.trim_start_matches(' '), hang);
+            rest = next.trim_start_matches(' ');
+            indent = hang;
             if rest.is_empty() {
                 break;
             }

@@ -1,9 +1,9 @@
 //! Conflicts, each with the command that settles it.
 
+use super::AsText;
+use super::text::{hanging, line, say, when};
 use crate::api::data::Names;
 use crate::api::sync::conflicts::{Chosen, ConflictData, RivalEdit, Rivals};
-use crate::view::AsText;
-use crate::view::text::{hanging, line, say, when};
 
 impl AsText for Vec<ConflictData> {
     fn text(&self) -> String {

@@ -23,8 +23,12 @@ pub fn mermaid(diagram: &Diagram) -> String {
     for (place, task) in diagram.tasks.iter().enumerate() {
         say!(out, "  n{place}[\"{}\"]", mention(task).chars().map(escape).collect::<String>());
     }
-    diagram.parts.iter().for_each(|(from, to)| say!(out, "  n{from} -.- n{to}"));
-    diagram.needs.iter().for_each(|(from, to)| say!(out, "  n{from} --> n{to}"));
+    for (from, to) in &diagram.parts {
+        say!(out, "  n{from} -.- n{to}");
+    }
+    for (from, to) in &diagram.needs {
+        say!(out, "  n{from} --> n{to}");
+    }
     out
 }
 
@@ -41,7 +45,11 @@ pub fn dot(diagram: &Diagram) -> String {
         let label = wrap(&mention(task), DOT_COLUMNS).iter().map(escape).collect::<Vec<_>>().join("\\n");
         say!(out, "  n{place} [label=\"{label}\"];");
     }
-    diagram.parts.iter().for_each(|(from, to)| say!(out, "  n{from} -> n{to} [style=dashed, dir=none];"));
-    diagram.needs.iter().for_each(|(from, to)| say!(out, "  n{from} -> n{to};"));
+    for (from, to) in &diagram.parts {
+        say!(out, "  n{from} -> n{to} [style=dashed, dir=none];");
+    }
+    for (from, to) in &diagram.needs {
+        say!(out, "  n{from} -> n{to};");
+    }
     out + "}\n"
 }

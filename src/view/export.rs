@@ -4,10 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::text::{line, say};
+use super::text::{json_text, line, say};
 use crate::api::admin::export::{Format, HEADING, Item, RULE, needs_escape};
 use crate::model::task::Task;
-use crate::view::text::json_text;
 
 /// Writes an export's items as they come.
 pub struct Exporter<'a> {

@@ -94,9 +94,12 @@ pub fn dead_ends(context: &Context) -> List {
 }
 
 pub fn inherited(context: &Context) -> List {
-    let one = |(task, entry): &(String, Entry)| match entry.is_dead_end() {
-        true => fact(format!("{task} dead end: "), &entry.dead_end(), ""),
-        false => fact(format!("{task} decision: "), &entry.text, ""),
+    let one = |(task, entry): &(String, Entry)| {
+        if entry.is_dead_end() {
+            fact(format!("{task} dead end: "), &entry.dead_end(), "")
+        } else {
+            fact(format!("{task} decision: "), &entry.text, "")
+        }
     };
     List {
         title: "FROM RELATED TASKS",

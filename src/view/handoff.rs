@@ -37,7 +37,8 @@ impl AsText for Plan {
         if steps.is_empty() {
             return format!("{} has no plan; add steps with `td plan add STEP…`", self.id);
         }
-        let (next, mut out) = (steps.iter().position(|step| is_pending(step)), String::new());
+        let next = steps.iter().position(|step| is_pending(step));
+        let mut out = String::new();
         for (place, step) in steps.iter().enumerate() {
             let shown = facts::step(place, step, Some(place) == next);
             say!(out, "{}{}", shown.label, hanging(&shown.text, 4));

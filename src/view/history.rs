@@ -3,7 +3,8 @@
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::text::{clip, hanging};
+use super::AsText;
+use super::text::{clip, hanging, line, say, when};
 use crate::api::data::{EventData, Names};
 use crate::api::reports::watch::Arrival;
 use crate::api::tasks::history::{PastCommand, Undone};
@@ -11,8 +12,6 @@ use crate::model::entry::{Entry, Handoff};
 use crate::model::event::{EventBody, Set};
 use crate::model::task::Task;
 use crate::model::time::Time;
-use crate::view::AsText;
-use crate::view::text::{line, say, when};
 
 pub fn describe(told: &EventData) -> String {
     let EventData { event, previous, names, .. } = told;
@@ -40,7 +39,8 @@ pub fn describe(told: &EventData) -> String {
 
 fn describe_edit(names: &Names, set: &Set, previous: &Value) -> String {
     let slot = set.slot();
-    let (field, value) = (slot.field(), names.shown(&set.value));
+    let field = slot.field();
+    let value = names.shown(&set.value);
     match slot.key().map(|key| names.shown(&key.into())) {
         None => format!("{field}: {} -> {value}", names.shown(previous)),
         Some(key) if set.value.is_null() => format!("{field}: removed {key}"),

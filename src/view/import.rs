@@ -1,8 +1,8 @@
 //! What an import brought in.
 
+use super::AsText;
+use super::text::{counted, line, say};
 use crate::api::admin::import::{Brought, Format, Imported, Report, Summary};
-use crate::view::AsText;
-use crate::view::text::{counted, line, say};
 
 impl AsText for Imported {
     fn text(&self) -> String {

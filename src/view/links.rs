@@ -1,12 +1,12 @@
 //! What a task is linked to: files, and the tasks that it waits for or holds up.
 
+use super::AsText;
 use super::lists::{footer, table};
 use super::rows::{self, Terminal, mention};
+use super::text::{counted, line, say, shout};
 use crate::api::tasks::dependencies::{DirectWaiters, Effect, Needs, Rewired, Step, Waiters, WorkingOrder};
 use crate::api::tasks::files::{ChangedLinks, ListedFile};
 use crate::model::task::Task;
-use crate::view::AsText;
-use crate::view::text::{counted, line, say, shout};
 
 impl AsText for ChangedLinks {
     fn text(&self) -> String {

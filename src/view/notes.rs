@@ -1,10 +1,10 @@
 //! Notes and comments.
 
+use super::AsText;
+use super::text::{hanging, line, say, shout, when};
 use crate::api::data::{CommentData, NoteData};
 use crate::api::tasks::comments::Commented;
 use crate::api::tasks::notes::ChangedNote;
-use crate::view::AsText;
-use crate::view::text::{hanging, line, say, shout, when};
 
 pub fn row(note: &NoteData) -> String {
     let pinned = if note.pinned { "  [pinned]" } else { "" };

@@ -104,7 +104,8 @@ pub fn standing(context: &Context, now: &Now) -> String {
 }
 
 fn heading(context: &Context, now: &Now, options: &Options) -> String {
-    let (task, mut out) = (&context.task, standing(context, now));
+    let task = &context.task;
+    let mut out = standing(context, now);
     let points =
         Some(task.number(Task::POINTS)).filter(|points| *points != 0).map(|points| points.to_string());
     let facts = [
@@ -269,7 +270,9 @@ fn handoff_items(
     if !entry.text.is_empty() {
         item("note: ", &entry.text);
     }
-    handoff.done.iter().for_each(|text| item("done: ", text));
+    for text in &handoff.done {
+        item("done: ", text);
+    }
     for text in handoff.remaining.iter().filter(|text| options.long || !told.contains(&words_of(text))) {
         item("was left: ", text);
     }

@@ -69,7 +69,8 @@ fn news(resumed: &Resumed) -> String {
         }
     }
     if let Some(since) = &resumed.since_handoff {
-        let (commits, files) = (counted(since.commits.len(), "commit"), counted(since.files.len(), "file"));
+        let commits = counted(since.commits.len(), "commit");
+        let files = counted(since.files.len(), "file");
         say!(out, "Since the handoff: {commits}, changing {files} ({})", clip(&since.files.join(", "), 160));
         for commit in since.commits.iter().take(3) {
             say!(out, "  {}", clip(commit, 80));

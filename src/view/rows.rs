@@ -11,8 +11,10 @@ use crate::model::values::{Priority, Status};
 
 /// `td-1a2b3c  [P2]  Title  task  [open]`
 pub fn row(task: &Task) -> String {
-    let (name, priority, task_type, status) =
-        (line(&task.name), task.priority(), task.task_type(), task.status());
+    let name = line(&task.name);
+    let priority = task.priority();
+    let task_type = task.task_type();
+    let status = task.status();
     format!("{name}  [{priority}]  {}  {task_type}  [{status}]", line(task.title()))
 }
 
@@ -39,7 +41,9 @@ pub fn remark(task: &Task) -> Option<String> {
     if task.waiting && task.is_unfinished() {
         remarks.push("waits for a dependency".into());
     }
-    remarks.extend(task.offer_reason().filter(|_| task.holder().is_none()));
+    if task.holder().is_none() {
+        remarks.extend(task.offer_reason());
+    }
     for (field, word) in [(Task::DUE_DATE, "due"), (Task::DEFER_UNTIL, "deferred until")] {
         if !task.text(field).is_empty() && task.is_unfinished() {
             remarks.push(format!("{word} {}", task.text(field)));
@@ -91,8 +95,10 @@ pub fn led_table(
         let remark = if spare < 8 { String::new() } else { remark(note, spare) };
         let title = fit(task.title(), room.saturating_sub(remark.width())) + &remark;
         let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
-        let tint =
-            |text, tint: Option<Color>| tint.filter(|_| colour).into_iter().fold(Cell::new(text), Cell::fg);
+        let tint = |text, tint: Option<Color>| match tint {
+            Some(tint) if colour => Cell::new(text).fg(tint),
+            _ => Cell::new(text),
+        };
         let mut cells = vec![tint(name, Some(Color::Cyan)), tint(priority, urgent)];
         cells.extend(has_type.then(|| Cell::new(task_type)));
         cells.extend([tint(status, status_colour(task)), Cell::new(title)]);

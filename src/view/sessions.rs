@@ -1,7 +1,9 @@
 //! Sessions and work sessions.
 
+use super::briefing::session_line;
 use super::lists::{footer, table};
-use super::rows;
+use super::text::{hanging, line, say, shout, when};
+use super::{AsText, rows};
 use crate::api::data::WorkSessionData;
 use crate::api::sessions::all::{CleanedUp, ListedSession};
 use crate::api::sessions::own::{Identity, OwnSession, Unfocused};
@@ -9,9 +11,6 @@ use crate::api::sessions::work_sessions::{ActiveWorkSession, StartedWorkSession,
 use crate::model::session::chosen_name;
 use crate::model::task::Task;
 use crate::model::time::span;
-use crate::view::AsText;
-use crate::view::briefing::session_line;
-use crate::view::text::{hanging, line, say, shout, when};
 
 impl AsText for OwnSession {
     fn text(&self) -> String {

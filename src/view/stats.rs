@@ -50,7 +50,8 @@ pub fn text(stats: &Stats, width: Option<usize>) -> String {
         rows.push(row(label, &group.tally, (group.tally.completed * BAR_WIDTH).div_ceil(most)).into());
     }
     rows.push(row("all".into(), &stats.total, 0).into());
-    let (mut tables, mut rest) = (Vec::new(), &Vec::from_iter(1..=HEADINGS.len())[..]);
+    let mut tables = Vec::new();
+    let mut rest = &Vec::from_iter(1..=HEADINGS.len())[..];
     while !rest.is_empty() {
         let fits = |count: &usize| {
             table(&rows, &rest[..*count]).lines().all(|line| width.is_none_or(|width| line.width() <= width))
@@ -65,7 +66,8 @@ pub fn text(stats: &Stats, width: Option<usize>) -> String {
 
 /// The labels and these other columns.
 fn table(rows: &[Vec<String>], columns: &[usize]) -> String {
-    let (mut table, columns) = (Table::new(), [&[0], columns].concat());
+    let mut table = Table::new();
+    let columns = [&[0], columns].concat();
     table.load_style(presets::NOTHING);
     table.add_rows(rows.iter().map(|row| Vec::from_iter(columns.iter().map(|place| &row[*place]))));
     for (place, column) in columns.iter().zip(table.column_iter_mut()) {

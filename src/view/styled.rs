@@ -21,7 +21,8 @@ pub fn markdown(text: &str, colour: bool) -> String {
         }
     }
     replacements.sort_by_key(|(mark, _)| mark.start);
-    let (mut out, mut done) = (String::new(), 0);
+    let mut out = String::new();
+    let mut done = 0;
     for (mark, code) in replacements {
         out += &text[done..mark.start.max(done)];
         if colour {

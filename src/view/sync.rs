@@ -1,11 +1,10 @@
 //! What a sync did, and who its members are.
 
 use super::AsText;
-use super::text::{counted, line, say};
+use super::text::{counted, line, say, when};
 use crate::api::data::Done;
 use crate::api::sync::access::{ChangedMembers, Member, MemberChange, Members, PublicKey};
 use crate::api::sync::exchange::{Outcome, SetAside, Status};
-use crate::view::text::when;
 
 impl AsText for Outcome {
     fn text(&self) -> String {

@@ -44,6 +44,11 @@ impl Client {
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
+    fn structured(&mut self, tool: &str, arguments: Value) -> Value {
+        self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"]["structuredContent"]
+            .take()
+    }
+
     pub fn close(mut self) {
         assert!(self.server.wait().unwrap().success());
     }
@@ -54,12 +59,13 @@ fn the_tools_are_few_and_every_argument_reaches_its_command() {
     let world = World::new();
     let mut client = Client::new(&world);
     let listed = client.ask("tools/list", json!({}));
-    assert!(listed.to_string().len() < 6000, "{listed}");
+    assert!(listed.to_string().len() < 8000, "{listed}");
     for tool in listed["result"]["tools"].as_array().unwrap() {
         let sample = |(name, schema): (&String, &Value)| {
             let value = match (name.as_str(), schema["type"].as_str().unwrap()) {
                 ("type", _) if tool["name"] == "log" => json!("decision"),
                 ("type", _) => json!("bug"),
+                ("status", _) => json!("open"),
                 ("action", _) => json!("done"),
                 ("priority", _) => json!("P1"),
                 (_, "integer") => json!(500),
@@ -144,7 +150,7 @@ fn a_bad_call_says_why_and_the_server_goes_on() {
         ("handoff", json!({ "id": "two words", "note": "x" }), "one task id"),
         ("handoff", json!({ "id": "word" }), "word"),
         ("plan", json!({ "action": "--help" }), "give one of add, push"),
-        ("plan", json!({ "action": "add" }), "<STEP>"),
+        ("plan", json!({ "action": "add" }), "no step was given"),
         ("close", json!({ "id": "" }), "hint:"),
     ] {
         assert_has(&client.call(tool, arguments).unwrap_err(), &[cause]);
@@ -196,4 +202,65 @@ fn the_official_client_drives_a_whole_cycle() {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scripts/mcp_cycle.py");
     let ran = Ran::of(world.command("python3").arg(script).output().unwrap()).ok();
     assert_eq!(world.show(ran.out.trim())["status"], "closed");
+}
+
+#[test]
+fn structured_content_is_what_the_command_line_prints() {
+    let world = World::new();
+    let id = world.create("Parse the labels", &["--labels", "core"]);
+    world.create("Print the labels", &["--type", "bug"]);
+    let mut client = Client::new(&world);
+    let updated = client.structured(
+        "update",
+        json!({ "id": id, "priority": "P0", "description": "By hand", "labels": ["lexer"] }),
+    );
+    assert_eq!(
+        [&updated["issue"]["priority"], &updated["issue"]["labels"]],
+        [&json!("P0"), &json!(["lexer"])]
+    );
+    assert_eq!(client.structured("context", json!({ "id": id })), world.show(&id));
+    assert_eq!(client.structured("list", json!({})), json!({ "items": world.json(&["list"]), "total": 2 }));
+    assert_eq!(
+        client.structured("list", json!({ "limit": 1 })),
+        json!({ "items": [updated["issue"]], "total": 2 })
+    );
+    assert_eq!(
+        client.call("list", json!({ "filter": "type = bug" })).unwrap(),
+        world.td(&["list", "-t", "bug"]).trim_end()
+    );
+    assert_has(&client.structured("update", json!({ "id": id }))["notes"].to_string(), &["nothing changed"]);
+    assert_eq!(client.structured("start", json!({ "id": "td-ffffff" }))["error"]["reason"], "not_found");
+    client.close();
+}
+
+#[test]
+fn an_update_moves_a_task_by_the_usual_rules_and_saves_its_code() {
+    let world = World::new();
+    world.commit("Begin");
+    let id = world.create("Parse the labels", &[]);
+    world.td(&["start", &id]);
+    world.write("lexer.rs", "half");
+    let mut client = Client::new(&world);
+    assert_eq!(client.structured("update", json!({ "id": id, "status": "blocked" }))["status"], "blocked");
+    assert_eq!(
+        client.structured("update", json!({ "id": id, "status": "in_review" }))["error"]["reason"],
+        "wrong_status"
+    );
+    client.close();
+    assert_eq!(world.td(&["checkpoint", "cat", &id, "lexer.rs"]), "half");
+}
+
+#[test]
+fn a_server_keeps_secrets_only_when_it_is_told_to() {
+    let world = World::new();
+    let id = world.create("Parse the labels", &[]);
+    let text = "Uses postgres://admin:s3cr3tPassw0rd@db.example.com/app";
+    for (flags, is_kept) in [(&[][..], false), (&["--no-redact"], true)] {
+        let mut client = Client::of(world.command(TD).arg("mcp").args(flags));
+        assert_eq!(
+            client.structured("log", json!({ "id": id, "text": text }))["log"]["message"] == text,
+            is_kept
+        );
+        client.close();
+    }
 }

@@ -11,12 +11,13 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use crate::manual::ROOT;
-pub use player::{Answer, Form};
+pub use player::Answer;
+use player::Form;
 use script::Action;
 
 macro_rules! tours {
     ($($(#[$condition:meta])* $name:ident)+) => {
-        pub const TOURS: &[&str] = &[$($(#[$condition])* stringify!($name)),+];
+        const TOURS: &[&str] = &[$($(#[$condition])* stringify!($name)),+];
         const WRITTEN: &[&str] = &[$(stringify!($name)),+];
         $($(#[$condition])* #[test] fn $name() { check(stringify!($name)) })+
     };
@@ -50,13 +51,10 @@ tours! {
     without_encryption
 }
 
-/// What td answers to each command of a tour when it is given `--json`. Nothing is scrubbed.
-pub fn json_answers(tour: &str) -> Vec<Answer> {
-    player::play(tour, Form::Json)
-}
-
 fn check(tour: &str) {
-    let plays = [("text", player::play(tour, Form::Text)), ("json", json_answers(tour))];
+    let json = player::play(tour, Form::Json);
+    crate::schema::check(&json);
+    let plays = [("text", player::play(tour, Form::Text)), ("json", json)];
     insta::with_settings!({
         snapshot_path => "../tours/snapshots",
         prepend_module_to_snapshot => false,

@@ -133,7 +133,8 @@ impl Plan<'_> {
         let root = self.place.root;
         for path in self.choose(paths, part) {
             let needs = |other: &Harness| {
-                let ((file, hooks), mut used) = (other.hooks(), other.instruction_files(root));
+                let (file, hooks) = other.hooks();
+                let mut used = other.instruction_files(root);
                 used.push(root.join(other.skill().0));
                 *other != harness
                     && holds(&root.join(file), &hooks)

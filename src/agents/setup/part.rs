@@ -74,9 +74,8 @@ impl Part {
                 Ok(())
             }),
             Part::Key(keys, value) => edited(text, |settings| settings.set_if_absent(keys, value)),
-            Part::Item(keys, item) => edited(text, |settings| match settings.items(keys).contains(item) {
-                true => Ok(()),
-                false => settings.push(keys, item),
+            Part::Item(keys, item) => edited(text, |settings| {
+                if settings.items(keys).contains(item) { Ok(()) } else { settings.push(keys, item) }
             }),
         }
     }
@@ -126,7 +125,8 @@ fn with_endings_of(text: &str, new: &str) -> String {
 
 /// The lines from one marker to the other.
 fn block(text: &str, [begin, end]: [&str; 2]) -> Result<Option<Range<usize>>> {
-    let (mut at, mut start) = (0, None);
+    let mut at = 0;
+    let mut start = None;
     for line in text.split_inclusive('\n') {
         match (line.trim_end(), start) {
             (found, None) if found == begin => start = Some(at),
@@ -154,7 +154,8 @@ fn with_block(text: &str, markers: [&str; 2], body: &str) -> Result<String> {
 
 fn without_block(text: &str, markers: [&str; 2]) -> Result<String> {
     let Some(old) = block(text, markers)? else { return Ok(text.into()) };
-    let (before, after) = (&text[..old.start], &text[old.end..]);
+    let before = &text[..old.start];
+    let after = &text[old.end..];
     // The line ending that came with the block stays if it now parts two lines.
     let shorter = before.strip_suffix("\r\n").or(before.strip_suffix('\n')).unwrap_or(before);
     Ok([if after.is_empty() || shorter.ends_with('\n') { shorter } else { before }, after].concat())

@@ -245,7 +245,8 @@ fn stints(context: &Context) -> Vec<Stint> {
 }
 
 fn since_start(r: &Reader, context: &Context) -> Option<SinceStart> {
-    let (tree, head) = (context.tree(r.app)?, r.app.head());
+    let tree = context.tree(r.app)?;
+    let head = r.app.head();
     Some(SinceStart {
         start_commit: tree.start.commit.clone(),
         start_branch: State::of(tree.start).branch,

@@ -5,8 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::api::data::{CheckpointData, HandoffData};
+use crate::api::request::NO_SUCH_TASK;
 use crate::api::{Call, Operation};
 use crate::model::entry::Entry;
+use crate::model::error::unless_refused;
 use crate::model::handoff_text::Report;
 use crate::model::values::is_default;
 use crate::work::handoff::handoffs::{self, Recorded, Uncommitted};
@@ -45,7 +47,7 @@ impl Operation for HandOff {
     fn run(self, call: &Call) -> Result<HandedOff> {
         let app = call.app;
         // If no task is meant, the write below says so, and the failure is then on record.
-        let task = app.read(|r| focus::task_or_current(r, self.id.as_deref())).ok();
+        let task = unless_refused(app.read(|r| focus::task_or_current(r, self.id.as_deref())), NO_SUCH_TASK)?;
         let work = Uncommitted::read(app, task.as_slice());
         let mut done = app.write(|w| {
             let task = focus::task_or_current(w, self.id.as_deref())?;

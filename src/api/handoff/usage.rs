@@ -64,7 +64,8 @@ impl Operation for Usage {
 
 impl UsageData {
     fn of(call: &Call, r: &Reader, limit: Option<usize>) -> Result<UsageData> {
-        let (session, queue) = (session::own(r)?, verdicts::queue(r)?);
+        let session = session::own(r)?;
+        let queue = verdicts::queue(r)?;
         let ready = listing::ready(r, &Expr::all([]), limit)?;
         let work_session = work_sessions::active(r)?.map(|group| WorkSessionData::of(r, &group));
         Ok(UsageData {

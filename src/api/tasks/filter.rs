@@ -108,7 +108,8 @@ pub struct Matching {
 
 impl Matching {
     pub(in crate::api) fn selection(&self, r: &Reader) -> Result<(Expr, Sort)> {
-        let (mut tests, mut sort) = (vec![self.narrow.filter(r)?], self.sort);
+        let mut tests = vec![self.narrow.filter(r)?];
+        let mut sort = self.sort;
         for text in &self.filter {
             let query = query::parse(text, r)?;
             tests.push(query.filter);
@@ -185,8 +186,9 @@ fn bounded(r: &Reader, field: &str, typed: &str) -> Result<Expr> {
     {
         return comparison(field, sign, value.trim(), r);
     }
-    let Some((low, high)) = typed.split_once("..").or(typed.split_once('-').filter(|_| field == "points"))
-    else {
+    // A date has hyphens of its own.
+    let hyphenated = if field == "points" { typed.split_once('-') } else { None };
+    let Some((low, high)) = typed.split_once("..").or(hyphenated) else {
         return comparison(field, "=", typed, r);
     };
     let ends = [(">=", low), ("<=", high)].into_iter().filter(|(_, value)| !value.is_empty());

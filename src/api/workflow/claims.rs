@@ -74,6 +74,7 @@ impl Operation for Start {
 }
 
 fn worktree(app: &App) -> Option<Worktree> {
+    // The claim does not depend on git, so a failure only leaves this out.
     let dirty = app.repo.as_ref()?.dirty().ok()?;
     let untracked = dirty.iter().filter(|file| file.untracked).count();
     Some(Worktree {

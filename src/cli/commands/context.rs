@@ -49,7 +49,8 @@ answers!(Context: OneOrMany<TaskPage>, OneOrMany<Outline>, OneOrMany<Description
 
 pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
     let Context { ids, children, budget, .. } = args;
-    let (id, format) = (Ids(ids), args.format.as_deref().unwrap_or(""));
+    let id = Ids(ids);
+    let format = args.format.as_deref().unwrap_or("");
     if budget.is_some() && format == "pr" {
         return Err(context::budget_is_for_one_page());
     }

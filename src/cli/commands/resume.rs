@@ -41,7 +41,9 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
         None => Reply::json(&resumed)?,
         Some(budget) => {
             let ResumePage { fitted, notices } = view::resume::page(&resumed, budget, ctx.json)?;
-            notices.into_iter().for_each(|notice| ctx.notice(notice));
+            for notice in notices {
+                ctx.notice(notice);
+            }
             fitted.cut(&resumed.page, budget).map_or(Ok(()), |cut| ctx.execute(cut))?;
             ctx.show(&fitted, |fitted| fitted.page.text.clone())?
         }

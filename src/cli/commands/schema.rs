@@ -32,13 +32,18 @@ type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
 
 pub fn run(_: &Ctx, mut args: Schema) -> Result<Reply> {
     let all = all_answers();
-    let Some(first) = args.words.first_mut() else {
+    let Some((first, rest)) = args.words.split_first_mut() else {
         return Reply::json(
             &all.iter().map(|(name, answers)| (name, document(name, answers))).collect::<BTreeMap<_, _>>(),
         );
     };
     if let Some(command) = super::named(first) {
         *first = command.name.into();
+        if let [second] = rest
+            && let Some(inner) = command.describe().find_subcommand(&second)
+        {
+            *second = inner.get_name().into();
+        }
     }
     let name = args.words.join(" ");
     let answers = all.get(&name).ok_or_else(|| {

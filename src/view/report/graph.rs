@@ -29,7 +29,8 @@ pub fn draw(diagram: &Diagram) -> Value {
     let cells = cells(&shown, &links);
     let corner = |node: &usize| (2 + cells[node].0 * CELL.0, 16 + cells[node].1 * CELL.1);
     let nodes = shown.iter().map(|node| {
-        let (task, (x, y)) = (&diagram.tasks[*node], corner(node));
+        let task = &diagram.tasks[*node];
+        let (x, y) = corner(node);
         json!({
             "x": x,
             "y": y,
@@ -40,8 +41,11 @@ pub fn draw(diagram: &Diagram) -> Value {
         })
     });
     let arrows = links.iter().map(|(from, to)| {
-        let ((left, top), (x2, end_top)) = (corner(from), corner(to));
-        let (x1, y1, y2) = (left + BOX.0, top + BOX.1 / 2, end_top + BOX.1 / 2);
+        let (left, top) = corner(from);
+        let (x2, end_top) = corner(to);
+        let x1 = left + BOX.0;
+        let y1 = top + BOX.1 / 2;
+        let y2 = end_top + BOX.1 / 2;
         if x2 == left + CELL.0 {
             return format!("M{x1} {y1}C{} {y1} {} {y2} {x2} {y2}", x1 + 24, x2 - 28);
         }
@@ -49,7 +53,8 @@ pub fn draw(diagram: &Diagram) -> Value {
         // Each column has its own track in a gap, so that arrows from different columns do not merge.
         let track = 5 + cells[from].0 % 3 * 5;
         let gap = if end_top > top { top + BOX.1 + track } else { top - track };
-        let (leave, turn) = (if gap < y1 { top + 8 } else { top + BOX.1 - 8 }, x2.saturating_sub(34));
+        let leave = if gap < y1 { top + 8 } else { top + BOX.1 - 8 };
+        let turn = x2.saturating_sub(34);
         let arrive = if gap < y2 { y2 - 13 } else { y2 + 13 };
         format!("M{x1} {leave}L{} {gap}H{turn}L{} {arrive}H{x2}", x1 + 14, x2.saturating_sub(14))
     });

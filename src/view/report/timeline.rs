@@ -21,7 +21,8 @@ fn times(lane: &Lane) -> impl Iterator<Item = Time> {
 }
 
 pub fn draw(found: &Findings, tasks: &Tasks) -> Value {
-    let (first, last) = (|lane: &Lane| times(lane).min(), |lane: &Lane| times(lane).max());
+    let first = |lane: &Lane| times(lane).min();
+    let last = |lane: &Lane| times(lane).max();
     let mut lanes: Vec<&Lane> = found.lanes.values().filter(|lane| times(lane).next().is_some()).collect();
     let total = lanes.len();
     lanes.sort_by_cached_key(|lane| (last(lane), lane.session.clone()));
@@ -44,7 +45,8 @@ pub fn draw(found: &Findings, tasks: &Tasks) -> Value {
     let mut left_out = 0;
     let mut rows = Vec::new();
     for (place, lane) in lanes.iter().enumerate() {
-        let (mut spells, mut marks) = (Vec::from_iter(&lane.spells), Vec::from_iter(&lane.marks));
+        let mut spells = Vec::from_iter(&lane.spells);
+        let mut marks = Vec::from_iter(&lane.marks);
         spells.sort_by_key(|spell| spell.to);
         marks.sort_by_key(|mark| mark.at);
         left_out += spells.len().saturating_sub(MOST_PER_LANE) + marks.len().saturating_sub(MOST_PER_LANE);

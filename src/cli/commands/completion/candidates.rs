@@ -1,6 +1,7 @@
 //! What can stand where the user pressed Tab, from the commands' own definitions and the store.
 
 use anyhow::Result;
+use clap::builder::StyledStr;
 use clap::{Arg, Command, ValueHint};
 
 use crate::api::Client;
@@ -32,45 +33,83 @@ pub fn lines(client: &Client, words: &[String]) -> Result<String> {
     }
     let mut root = whole();
     root.build();
-    let (mut command, mut top, mut option, mut positionals) = (&root, "", None, 0);
-    // bash makes a word of the `=` in `--type=bug`.
-    for word in before.iter().filter(|word| *word != "=") {
-        if word == "--" {
-            return Ok(FILES.into());
-        } else if option.take().is_some() {
-            continue;
-        } else if word.starts_with('-') {
-            option = flags(command).find(|(name, arg)| name == word && arg.get_action().takes_values());
-        } else if let Some(inner) = command.find_subcommand(word).filter(|_| positionals == 0) {
-            (command, top) = (inner, if top.is_empty() { inner.get_name() } else { top });
-        } else {
-            positionals += 1;
-        }
-    }
-    let help = |text: Option<&clap::builder::StyledStr>| text.map(ToString::to_string).unwrap_or_default();
+    let Some(spot) = Spot::after(&root, before) else { return Ok(FILES.into()) };
+    let help = |text: Option<&StyledStr>| text.map(ToString::to_string).unwrap_or_default();
     let mut found = Vec::new();
-    if option.is_none() && typed.starts_with('-') {
-        let long = flags(command).filter(|(name, arg)| name.starts_with("--") && !arg.is_hide_set());
+    if spot.option.is_none() && typed.starts_with('-') {
+        let long = flags(spot.command).filter(|(name, arg)| name.starts_with("--") && !arg.is_hide_set());
         found.extend(long.map(|(name, arg)| (name, help(arg.get_help()))));
     } else {
-        let inner = command.get_subcommands().filter(|_| option.is_none() && positionals == 0);
-        found.extend(inner.map(|inner| (inner.get_name().into(), help(inner.get_about()))));
-        let repeats = |arg: &&Arg| arg.get_num_args().is_some_and(|count| count.max_values() > 1);
-        let next =
-            command.get_positionals().nth(positionals).or(command.get_positionals().last().filter(repeats));
-        if let Some(arg) = option.map(|(_, arg)| arg).or(next) {
-            if arg.get_value_hint() == ValueHint::AnyPath
-                || ["PATH", "FILE", "FOLDER"].contains(&value_name(arg))
-            {
+        if spot.option.is_none() && spot.positionals == 0 {
+            found.extend(
+                spot.command
+                    .get_subcommands()
+                    .map(|inner| (inner.get_name().into(), help(inner.get_about()))),
+            );
+        }
+        if let Some(arg) = spot.argument() {
+            if takes_a_path(arg) {
                 return Ok(FILES.into());
             }
-            found.extend(values(client, top, arg, typed)?);
+            found.extend(values(client, spot.top, arg, typed)?);
         }
     }
     // A shell would act on anything else in an imported id.
     let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
     found.retain(|(word, _)| word.starts_with(typed.as_str()) && is_plain(word));
     Ok(found.iter().map(|(word, about)| format!("{word}\t{}\n", fit(about, 60))).collect())
+}
+
+/// Where a word stands on the command line.
+struct Spot<'a> {
+    /// The innermost subcommand.
+    command: &'a Command,
+    /// The name of the outermost.
+    top: &'a str,
+    /// The option whose value it is.
+    option: Option<&'a Arg>,
+    positionals: usize,
+}
+
+impl<'a> Spot<'a> {
+    /// `None` after `--`, where the words are another program's.
+    fn after(root: &'a Command, before: &[String]) -> Option<Spot<'a>> {
+        let mut spot = Spot { command: root, top: "", option: None, positionals: 0 };
+        // bash makes a word of the `=` in `--type=bug`.
+        for word in before.iter().filter(|word| *word != "=") {
+            if word == "--" {
+                return None;
+            }
+            if spot.option.take().is_some() {
+                continue;
+            }
+            if word.starts_with('-') {
+                let flag =
+                    flags(spot.command).find(|(name, arg)| name == word && arg.get_action().takes_values());
+                spot.option = flag.map(|(_, arg)| arg);
+            } else if spot.positionals == 0
+                && let Some(inner) = spot.command.find_subcommand(word)
+            {
+                spot.command = inner;
+                if spot.top.is_empty() {
+                    spot.top = inner.get_name();
+                }
+            } else {
+                spot.positionals += 1;
+            }
+        }
+        Some(spot)
+    }
+
+    fn argument(&self) -> Option<&'a Arg> {
+        let repeats = |arg: &&Arg| arg.get_num_args().is_some_and(|count| count.max_values() > 1);
+        let positionals = || self.command.get_positionals();
+        self.option.or(positionals().nth(self.positionals)).or(positionals().last().filter(repeats))
+    }
+}
+
+fn takes_a_path(arg: &Arg) -> bool {
+    arg.get_value_hint() == ValueHint::AnyPath || ["PATH", "FILE", "FOLDER"].contains(&value_name(arg))
 }
 
 fn flags(command: &Command) -> impl Iterator<Item = (String, &Arg)> {
