@@ -40,8 +40,8 @@ impl Repo {
         Ok(self.changes_knowing(None)?.0)
     }
 
-    /// Also returns a stamp of the index if no file in it is unwatched. Given that stamp, the same index need not be
-    /// searched for such files again, which in a large checkout is slow.
+    /// Also returns a stamp of the index if no file in it is unwatched. Given that stamp, the same index need
+    /// not be searched for such files again, which in a large checkout is slow.
     pub fn changes_knowing(&self, plain_index: Option<&str>) -> Result<(Changes, Option<String>)> {
         if self.worktree.is_none() {
             return Ok((Changes::new(), None));
@@ -54,7 +54,8 @@ impl Repo {
             let unwatched = scope.spawn(|| self.unwatched());
             (self.shown_changes(), unwatched.join().expect("the thread does not panic"))
         });
-        let (mut changes, unwatched) = (shown?, unwatched?);
+        let mut changes = shown?;
+        let unwatched = unwatched?;
         if unwatched.is_empty() {
             return Ok((changes, stamp));
         }
@@ -103,15 +104,19 @@ impl Repo {
 
     fn hidden_changes(&self, unwatched: Vec<Unwatched>) -> Result<Changes> {
         let Some(root) = &self.worktree else { return Ok(Changes::new()) };
-        let (mut edited, mut to_compare) = (Vec::new(), Vec::new());
+        let mut edited = Vec::new();
+        let mut to_compare = Vec::new();
         for file in unwatched.into_iter().filter(|file| file.indexed.mode != Mode::Submodule) {
             match Disk(root).file(&file.path)? {
                 None if file.may_be_absent => {}
                 Some(found) if found.is_file() => to_compare.push(file),
-                Some(_)
-                    if Disk(root).read(&file.path, 0).ok().flatten() == Some(self.stored(&file.indexed)?) => {
+                Some(_) => {
+                    let link = Disk(root).read(&file.path, 0).ok().flatten();
+                    if link != Some(self.stored(&file.indexed)?) {
+                        edited.push(file);
+                    }
                 }
-                _ => edited.push(file),
+                None => edited.push(file),
             }
         }
         if !to_compare.is_empty() {

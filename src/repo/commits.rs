@@ -32,6 +32,7 @@ impl Repo {
     }
 
     /// Whether HEAD or any ref still leads to `commit`. One that was rebased away lingers, but is gone.
+    /// Git fails on a commit that it does not have, so any failure means no.
     pub fn reaches(&self, commit: &str) -> bool {
         let in_head = || self.descends_from("HEAD", commit).unwrap_or(false);
         let in_ref = || {
@@ -75,7 +76,8 @@ impl Repo {
 
     /// The last so many commits up to `tip`, in the format given. There are none when `tip` is not here.
     pub fn latest(&self, tip: &str, most: usize, format: &str) -> Vec<String> {
-        let (most, format) = (format!("--max-count={most}"), format!("--format={format}"));
+        let most = format!("--max-count={most}");
+        let format = format!("--format={format}");
         let log =
             self.git(["log", "--no-show-signature", &most, &format, "--end-of-options", tip, "--"]).text();
         log.unwrap_or_default().lines().map(String::from).collect()
@@ -88,7 +90,8 @@ impl Repo {
         Ok(found.status.success().then(|| String::from_utf8_lossy(&found.stdout).trim().into()))
     }
 
-    /// Moves HEAD and the index on to a commit whose `changes` are in the files already, `absent` ones aside.
+    /// Moves HEAD and the index on to a commit whose `changes` are in the files already. `absent` paths are
+    /// outside a sparse checkout's cone, and stay off the disk.
     pub fn fast_forward(
         &self,
         (from, to): (&str, &str),
@@ -105,7 +108,7 @@ impl Repo {
         self.git(["update-index", "-q", "--refresh"]).output().map(drop)
     }
 
-    /// Leaves out the ancestors of `known` too. `None` when this repository does not have `commit`.
+    /// Leaves out the ancestors of `known` too. `None` when git fails, as when it does not have `commit`.
     pub fn since(&self, commit: &str, known: &[&str]) -> Option<Since> {
         if !is_commit_id(commit) {
             return None;
@@ -125,7 +128,7 @@ impl Repo {
         })
     }
 
-    /// `None` when this repository does not have `commit`.
+    /// `None` when git fails, as when it does not have `commit`.
     pub fn progress_since(&self, commit: &str) -> Option<Progress> {
         if !is_commit_id(commit) {
             return None;

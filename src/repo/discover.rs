@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Repo;
 use crate::model::time::Time;
+use crate::os::path_from_bytes;
 
 impl Repo {
     /// The nearest repository at or above `start`, which must be canonical.
@@ -49,13 +50,13 @@ impl Repo {
                 .any(|line| line.split_whitespace().collect::<String>().eq_ignore_ascii_case("bare=true"))
         };
         let has_one = self.common_dir.ends_with(".git") && !bare();
-        self.common_dir.parent().filter(|_| has_one)
+        if has_one { self.common_dir.parent() } else { None }
     }
 }
 
 /// The folder that a one-line file names, absolutely or from where the file is.
 fn pointed_at(file: &Path, prefix: &str) -> Option<PathBuf> {
     let line = fs::read(file).ok()?;
-    let path = crate::os::path_from_bytes(line.strip_prefix(prefix.as_bytes())?.trim_ascii());
+    let path = path_from_bytes(line.strip_prefix(prefix.as_bytes())?.trim_ascii());
     file.parent()?.join(path).canonicalize().ok()
 }

@@ -5,9 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::Repo;
+use crate::drafts;
 use crate::model::manifest::{Content, Mode, Name};
 use crate::model::time::Time;
-use crate::os::path_from_bytes;
+use crate::os::{self, path_from_bytes};
 
 #[derive(Clone, Copy)]
 pub struct Disk<'a>(pub &'a Path);
@@ -55,8 +56,8 @@ impl Disk<'_> {
         Ok(look(&self.path(name))?.filter(|found| !found.is_dir()))
     }
 
-    /// A few words by which a copy of something that is not saved can be known: a file's size and time, or a clean
-    /// repository's commit. `None` when nothing is there, or when no copy could be known.
+    /// A few words by which a copy of something that is not saved can be known: a file's size and time, or a
+    /// clean repository's commit. `None` when nothing is there, or when no copy could be known.
     pub fn outline(self, name: &Name) -> Option<String> {
         if !name.is_safe() {
             return None;
@@ -74,7 +75,8 @@ impl Disk<'_> {
 
     /// Reads at most `limit` bytes and one more, so that a longer file equals nothing within the limit.
     pub fn read(self, name: &Name, limit: u64) -> io::Result<Option<Content>> {
-        let (Some(found), path) = (self.file(name)?, self.path(name)) else { return Ok(None) };
+        let Some(found) = self.file(name)? else { return Ok(None) };
+        let path = self.path(name);
         if found.is_symlink() {
             let bytes = fs::read_link(path)?.into_os_string().into_encoded_bytes();
             return Ok(Some(Content { mode: Mode::Link, bytes }));
@@ -84,18 +86,20 @@ impl Disk<'_> {
         }
         let mut bytes = Vec::with_capacity(found.len().min(limit) as usize);
         fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-        if crate::os::is_executable(&found) {
+        if os::is_executable(&found) {
             return Ok(Some(Content { mode: Mode::Executable, bytes }));
         }
         Ok(Some(Content { mode: Mode::File, bytes }))
     }
 
-    /// What must go before a file can be written there: something in place of a folder, or the files below it.
+    /// What must go before a file can be written there: something in place of a folder, or the files below
+    /// it.
     pub fn obstacles(self, name: &Name) -> io::Result<Vec<Name>> {
         if let Some(parent) = self.barrier(name)? {
             return Ok(vec![parent]);
         }
-        let (mut obstacles, mut pending) = (Vec::new(), vec![name.clone()]);
+        let mut obstacles = Vec::new();
+        let mut pending = vec![name.clone()];
         while let Some(next) = pending.pop() {
             let path = self.path(&next);
             match look(&path)? {
@@ -114,14 +118,16 @@ impl Disk<'_> {
 
     /// Removes a file, and the folders that this leaves empty, except the one that the command runs in.
     pub fn remove(self, name: &Name) -> io::Result<()> {
-        if self.file(name)?.is_some() {
-            fs::remove_file(self.path(name))?;
-            let cwd = std::env::current_dir().ok();
-            let mut folders: Vec<_> = name.parents().map(|parent| self.path(&parent)).collect();
-            while folders
-                .pop()
-                .is_some_and(|folder| Some(&folder) != cwd.as_ref() && fs::remove_dir(folder).is_ok())
-            {
+        if self.file(name)?.is_none() {
+            return Ok(());
+        }
+        fs::remove_file(self.path(name))?;
+        let cwd = std::env::current_dir().ok();
+        let folders: Vec<_> = name.parents().map(|parent| self.path(&parent)).collect();
+        for folder in folders.iter().rev() {
+            // Removing a folder fails when it is not empty.
+            if Some(folder) == cwd.as_ref() || fs::remove_dir(folder).is_err() {
+                break;
             }
         }
         Ok(())
@@ -139,18 +145,16 @@ impl Disk<'_> {
         }
         let folder = path.parent().unwrap_or(self.0);
         fs::create_dir_all(folder)?;
-        let mut builder = crate::drafts::builder();
+        let mut builder = drafts::builder();
         if content.mode == Mode::Link {
-            let link = builder.make_in(folder, |draft| crate::os::make_link(&content.bytes, draft))?;
+            let link = builder.make_in(folder, |draft| os::make_link(&content.bytes, draft))?;
             return Ok(link.persist(path)?);
         }
         // A private file stays private.
-        let access = old
-            .filter(Metadata::is_file)
-            .and_then(|old| crate::os::mode(&old))
-            .map_or(0o666, |mode| mode & 0o666);
+        let access =
+            old.filter(Metadata::is_file).and_then(|old| os::mode(&old)).map_or(0o666, |mode| mode & 0o666);
         let run = if content.mode == Mode::Executable { (access & 0o444) >> 2 } else { 0 };
-        if let Some(permissions) = crate::os::permissions(access | run) {
+        if let Some(permissions) = os::permissions(access | run) {
             builder.permissions(permissions);
         }
         let mut draft = builder.tempfile_in(folder)?;

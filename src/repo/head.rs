@@ -18,6 +18,7 @@ impl Repo {
             None => Head { branch: String::new(), commit: head.trim().into() },
             // What HEAD says when the refs are in a reftable, which only git reads.
             Some("refs/heads/.invalid") => {
+                // Git fails before the first commit, when the answer is empty.
                 let ask = |args: &[&str]| self.git(args).text().unwrap_or_default();
                 Head {
                     branch: ask(&["branch", "--show-current"]),

@@ -37,23 +37,18 @@ impl Home {
     pub fn protect(&self, repo: Option<&Repo>) {
         let Some(repo) = repo else { return };
         let shared = self.root.join(".td");
-        let ignore = match self.local == shared.join("local") {
-            true => Some((shared.join(".gitignore"), IGNORE)),
+        let is_in_usual_place = self.local == shared.join("local");
+        if is_in_usual_place {
+            write_unless_there(&shared.join(".gitignore"), IGNORE);
+        } else if self.local.starts_with(&self.root) {
             // A folder of the user's choosing may hold their own files too.
-            false => self
-                .local
-                .starts_with(&self.root)
-                .then(|| (self.local.join(".gitignore"), "/td.*\n/.gitignore\n")),
-        };
-        if let Some((file, rules)) =
-            ignore.filter(|(file, _)| !fs::metadata(file).is_ok_and(|found| found.len() > 0))
-        {
-            let _ = fs::write(file, rules);
+            write_unless_there(&self.local.join(".gitignore"), "/td.*\n/.gitignore\n");
         }
-        if self.local != shared.join("local") || repo.main_worktree().is_none() {
+        if !is_in_usual_place || repo.main_worktree().is_none() {
             return;
         }
-        // `git clean` spares a folder that holds a repository, but `git add -A` fails on one that is not excluded.
+        // `git clean` spares a folder that holds a repository, but `git add -A` fails on one that is not
+        // excluded.
         let shield = self.local.join(".git");
         if exclude(&repo.common_dir.join("info/exclude")).is_err() {
             let _ = fs::remove_file(shield.join("HEAD"));
@@ -69,6 +64,13 @@ impl Home {
         if self.local == self.root.join(".td/local") && fs::remove_dir(&self.local).is_ok() {
             let _ = fs::remove_dir(self.root.join(".td"));
         }
+    }
+}
+
+/// An empty file counts as absent. A failure is ignored, since the next write to the store tries again.
+fn write_unless_there(file: &Path, text: &str) {
+    if !fs::metadata(file).is_ok_and(|found| found.len() > 0) {
+        let _ = fs::write(file, text);
     }
 }
 

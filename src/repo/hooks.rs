@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Repo;
+use crate::os;
 
 /// Each hook, and the arguments that it gives td.
 const HOOKS: [(&str, &str); 2] = [("pre-commit", "hook git"), ("post-commit", "hook git post-commit")];
@@ -87,7 +88,7 @@ fn insertion_point(script: &[u8]) -> Option<usize> {
 
 /// Where files have no such bit, git runs any hook that is there.
 fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| crate::os::mode(&file).is_none_or(|mode| mode & 0o111 != 0))
+    fs::metadata(path).is_ok_and(|file| os::mode(&file).is_none_or(|mode| mode & 0o111 != 0))
 }
 
 /// Replaces the file that `path` is or links to, in one step, keeping its permissions.
@@ -96,7 +97,7 @@ fn save(path: &Path, script: &[u8]) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
     draft.write_all(script)?;
     if let Some(permissions) =
-        fs::metadata(&target).ok().map(|old| old.permissions()).or(crate::os::permissions(0o755))
+        fs::metadata(&target).ok().map(|old| old.permissions()).or(os::permissions(0o755))
     {
         draft.as_file().set_permissions(permissions)?;
     }
@@ -120,13 +121,13 @@ impl Repo {
             let text = fs::read(file).unwrap_or_default().to_ascii_lowercase();
             find(&text, "hookspath").or_else(|| find(&text, "[include")).is_some()
         };
-        if crate::os::HAS_KNOWN_GIT_CONFIG && !files.iter().any(may_move) {
+        if os::HAS_KNOWN_GIT_CONFIG && !files.iter().any(may_move) {
             return Ok(Hooks::at(self.common_dir.join("hooks")));
         }
         let mut git = self.git(["rev-parse", "--git-path", "hooks"]);
         // Some harnesses switch hooks off this way for their own commands only.
         git.command.env_remove("GIT_CONFIG_COUNT");
-        let folder = crate::os::path_from_bytes(git.bytes()?.trim_ascii_end());
+        let folder = os::path_from_bytes(git.bytes()?.trim_ascii_end());
         Ok(Hooks::at(self.worktree.as_ref().unwrap_or(&self.git_dir).join(folder)))
     }
 }
@@ -173,11 +174,12 @@ impl Hooks {
             let path = self.script(hook);
             let private =
                 path.canonicalize().or_else(|_| self.folder.canonicalize())?.starts_with(&git_folder);
-            let block = block(hook, arguments, binary.filter(|_| private));
+            let block = block(hook, arguments, if private { binary } else { None });
             let old = read(&path)?;
             let runs = self.husky || is_executable(&path);
-            let place = old.as_deref().and_then(|old| {
-                block_range(old, hook).or_else(|| insertion_point(old).filter(|_| runs).map(|at| at..at))
+            let place = old.as_deref().and_then(|old| match block_range(old, hook) {
+                None if runs => insertion_point(old).map(|at| at..at),
+                existing => existing,
             });
             match (old, place) {
                 (Some(old), Some(place)) if old[place.clone()] == *block.as_bytes() => continue,

@@ -1,4 +1,5 @@
-//! What td asks of git. Whatever files can tell is read from them, since starting git costs as much as a command.
+//! What td asks of git. Whatever files can tell is read from them, since starting git costs as much as a
+//! command.
 
 pub mod changes;
 pub mod commits;
@@ -20,7 +21,7 @@ mod staging;
 pub mod status;
 pub mod trunk;
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 
@@ -47,8 +48,10 @@ pub fn relative_path(root: &Path, from: &Path, path: &Path) -> Result<String> {
     // The deepest part that exists is resolved, links included; the rest may not climb.
     let resolved = whole.ancestors().find_map(|part| {
         let rest = whole.strip_prefix(part).ok()?;
-        let plain = rest.components().all(|name| matches!(name, std::path::Component::Normal(_)));
-        Some(part.canonicalize().ok().filter(|_| plain)?.join(rest))
+        if !rest.components().all(|name| matches!(name, Component::Normal(_))) {
+            return None;
+        }
+        Some(part.canonicalize().ok()?.join(rest))
     });
     let inside =
         resolved.as_deref().and_then(|resolved| resolved.strip_prefix(root).ok()).ok_or_else(|| {

@@ -60,7 +60,8 @@ pub(super) fn index_info(changes: &[(Name, Option<Object>)], id_length: usize) -
 
 /// Each path of `git diff-tree -z`, with its new version.
 fn raw_changes(listing: &[u8]) -> Vec<(Name, Option<Object>)> {
-    let (mut records, mut changes) = (records(listing), Vec::new());
+    let mut records = records(listing);
+    let mut changes = Vec::new();
     while let Some((change, path)) = records.next().zip(records.next()) {
         if let [_, mode, _, id, _] = words(change, 5)[..] {
             changes.push((Name(path.into()), object(mode, id)));
@@ -89,7 +90,8 @@ impl Repo {
         })
     }
 
-    /// Those of these objects that are here. Anything that is not an id is left out, so that git never sees it.
+    /// Those of these objects that are here. Anything that is not an id is left out, so that git never sees
+    /// it.
     pub fn held<'a>(&self, ids: &[&'a str]) -> Result<Vec<&'a str>> {
         let ids: Vec<_> = ids.iter().copied().filter(|id| is_commit_id(id)).collect();
         if ids.is_empty() {
@@ -132,9 +134,9 @@ impl Repo {
         let args = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-commit-id", "--no-renames"];
         let listing = self.git(args).input(commits).bytes()?;
         let mut versions = BTreeMap::<_, Vec<_>>::new();
-        raw_changes(&listing)
-            .into_iter()
-            .for_each(|(path, version)| versions.entry(path).or_default().push(version));
+        for (path, version) in raw_changes(&listing) {
+            versions.entry(path).or_default().push(version);
+        }
         Ok(versions)
     }
 

@@ -27,6 +27,8 @@ impl Repo {
             (OperationKind::Revert, String::new(), Vec::new())
         } else if exists("BISECT_START") {
             let start = self.first_line("BISECT_START");
+            // The file holds a branch or a commit. If git cannot resolve a branch, the tip is left empty
+            // below.
             let tip = self.commit_named(&format!("refs/heads/{start}")).ok().flatten().unwrap_or(start);
             (OperationKind::Bisect, tip, Vec::new())
         } else {
@@ -53,7 +55,8 @@ impl Repo {
         let list = fs::read(self.git_dir.join(name)).unwrap_or_default();
         let replayed = |line: &str| {
             let mut words = line.split_whitespace().filter(|word| !word.starts_with('-'));
-            let (command, commit) = (words.next()?, words.next()?);
+            let command = words.next()?;
+            let commit = words.next()?;
             (REPLAYS.contains(&command) && is_commit_id(commit)).then(|| commit.to_owned())
         };
         String::from_utf8_lossy(&list).lines().filter_map(replayed).collect()

@@ -21,7 +21,8 @@ pub struct Moves {
 }
 
 impl Repo {
-    /// What happened since HEAD was last on `commit`. `None` when git's log of HEAD does not go back that far.
+    /// What happened since HEAD was last on `commit`. `None` when git's log of HEAD does not go back that
+    /// far.
     pub fn moves_since(&self, commit: &str) -> Result<Option<Moves>> {
         let args =
             ["log", "--walk-reflogs", "--no-show-signature", MOST_MOVES, "--format=%H %gs", "HEAD", "--"];
@@ -29,7 +30,8 @@ impl Repo {
         let log = String::from_utf8_lossy(&log);
         let log: Vec<_> = log.lines().filter_map(|line| line.split_once(' ')).collect();
         let Some(start) = log.iter().position(|(at, _)| *at == commit) else { return Ok(None) };
-        let (mut went_on, mut pairs) = (true, String::new());
+        let mut went_on = true;
+        let mut pairs = String::new();
         for step in log[..=start].windows(2) {
             let [(to, how), (from, _)] = step else { continue };
             if AUTHORED.iter().any(|verb| how.starts_with(verb)) {

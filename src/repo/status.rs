@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Repo;
+use crate::os::path_from_bytes;
 
 /// A path whose staged or working content is not that of HEAD.
 #[derive(Clone, Debug)]
@@ -22,7 +23,7 @@ impl Repo {
             self.git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]).bytes()?;
         let entries = listing.split(|byte| *byte == 0).filter_map(|entry| entry.split_at_checked(3));
         Ok(entries
-            .map(|(code, path)| Dirty { path: crate::os::path_from_bytes(path), untracked: code == b"?? " })
+            .map(|(code, path)| Dirty { path: path_from_bytes(path), untracked: code == b"?? " })
             .collect())
     }
 }

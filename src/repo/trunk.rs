@@ -21,7 +21,8 @@ impl Trunk {
         !branch.is_empty() && branch == self.name
     }
 
-    /// The commits that have landed, as work on `branch` sees it. Work on the default branch lands when pushed.
+    /// The commits that have landed, as work on `branch` sees it. Work on the default branch lands when
+    /// pushed.
     pub fn tips_for(&self, branch: &str) -> Vec<String> {
         let local = if self.is(branch) { None } else { self.local.clone() };
         local.into_iter().chain(self.published.clone()).collect()
@@ -63,12 +64,11 @@ impl Repo {
     }
 
     fn trunk_named(&self, name: &str, remote: &str) -> Result<Option<Trunk>> {
-        let tip = |name: String| match self.has_reftable() {
-            true => self.commit_named(&name),
-            false => Ok(self.resolve_ref(&name, 5)),
+        let tip = |name: String| {
+            if self.has_reftable() { self.commit_named(&name) } else { Ok(self.resolve_ref(&name, 5)) }
         };
-        let (local, published) =
-            (tip(format!("refs/heads/{name}"))?, tip(format!("refs/remotes/{remote}/{name}"))?);
+        let local = tip(format!("refs/heads/{name}"))?;
+        let published = tip(format!("refs/remotes/{remote}/{name}"))?;
         Ok((local.is_some() || published.is_some()).then(|| Trunk { name: name.into(), local, published }))
     }
 
