@@ -21,8 +21,9 @@ use crate::work::checkpoints::{self, Occasion, Pending};
 use crate::work::sessions::focus;
 use crate::work::workflow::{claims, handoff_entry};
 
-/// How many of the latest log entries an automatic handoff quotes, and how much of each.
-const QUOTED: (usize, usize) = (3, 300);
+/// How many of the latest log entries, and of the latest runs, an automatic handoff quotes.
+const MOST_QUOTED: usize = 3;
+const MOST_BYTES_IN_QUOTE: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pause<'a> {
@@ -33,14 +34,16 @@ enum Pause<'a> {
 
 /// The tasks that the caller holds, and their current one unless someone else does.
 fn in_hand(r: &Reader) -> Result<Vec<Task>> {
-    let (hand, own) = (focus::hand(r)?, session::own(r)?.id);
+    let hand = focus::hand(r)?;
+    let own = session::own(r)?.id;
     let mut tasks = hand.tasks;
     tasks.extend(hand.current.filter(|current| !tasks.contains(current)));
     tasks.retain(|task| task.holder() == Some(own) || task.is_handed_off());
     Ok(tasks)
 }
 
-/// Checkpoints this worktree on the caller's tasks. Returns what looking at every file cost, if that was done.
+/// Checkpoints this worktree on the caller's tasks. Returns what looking at every file cost, if that was
+/// done.
 pub fn checkpoint(app: &App, occasion: Occasion) -> Result<Option<Duration>> {
     let mut cost = None;
     for task in watched(app)? {
@@ -76,9 +79,12 @@ pub fn before_compaction(app: &App, trigger: Option<&str>) -> Result<bool> {
     let dirty = handoffs::dirty_files(app);
     let wrote = app.write(|w| {
         w.exempt_from_undo();
-        let mut wrote = false;
         // A duplicate of this event may have got here first.
-        for task in if is_live(w)? { in_hand(w)? } else { return Ok(false) } {
+        if !is_live(w)? {
+            return Ok(false);
+        }
+        let mut wrote = false;
+        for task in in_hand(w)? {
             wrote |= pause_task(w, &task, Pause::Compaction(trigger), dirty.as_deref())?;
         }
         Ok(wrote)
@@ -86,45 +92,69 @@ pub fn before_compaction(app: &App, trigger: Option<&str>) -> Result<bool> {
     saved.map(|_| wrote)
 }
 
-/// Hands off, frees the claims and ends the session. Only then is git asked, since a harness allows little time.
+/// Hands off, frees the claims and ends the session. Only then is git asked, since a harness allows little
+/// time.
 pub fn exit(app: &App) -> Result<()> {
     if !app.read(is_live)? {
         return Ok(());
     }
     let watched = watched(app)?;
-    let end = |w: &Writer| w.set(w.session()?, Session::ENDED_AT, w.now.time).map(drop);
-    let left = app.write(|w| {
-        w.exempt_from_undo();
-        let (mut held, mut unreported) = (Vec::new(), Vec::new());
-        // A duplicate of this event may have got here first.
-        for task in if is_live(w)? { in_hand(w)? } else { return Ok(None) } {
-            held.extend((task.holder() == Some(w.session()?)).then_some(task.id));
-            let dirty = checkpoints::last_seen_dirty(w, task.id)?;
-            if !pause_task(w, &task, Pause::Exit, dirty.as_deref())? {
-                unreported.push(task.id);
-            }
-        }
-        end(w).map(|()| Some((held, unreported)))
-    })?;
-    let Some((held, unreported)) = left else { return Ok(()) };
+    let Some(left) = app.write(leave)? else { return Ok(()) };
     for task in watched {
-        let occasion = Occasion::Exit { held: held.contains(&task) };
-        let Some(look) = Pending::look(app, task, occasion)?.filter(Pending::is_due) else { continue };
-        app.write(|w| {
-            w.exempt_from_undo();
-            // A successor in this worktree may have got further already.
-            if !look.is_current(w)? {
-                return Ok(());
-            }
-            look.record(w, "")?;
-            if unreported.contains(&task) {
-                let report = report(&w.story(task)?, &[], Pause::Exit);
-                handoff_entry::automatic(w, &w.load(task)?, &report, Some(&look.dirty_paths()))?;
-            }
-            end(w)
-        })?;
+        save_after_exit(app, task, &left)?;
     }
     Ok(())
+}
+
+/// The tasks of a session that has just ended.
+#[derive(Default)]
+struct Left {
+    /// Those whose claim it held.
+    held: Vec<TaskId>,
+    /// Those that got no handoff, since the record showed no new work on them.
+    unreported: Vec<TaskId>,
+}
+
+/// `None` when a duplicate of this event has ended the session already.
+fn leave(w: &Writer) -> Result<Option<Left>> {
+    w.exempt_from_undo();
+    if !is_live(w)? {
+        return Ok(None);
+    }
+    let mut left = Left::default();
+    for task in in_hand(w)? {
+        if task.holder() == Some(w.session()?) {
+            left.held.push(task.id);
+        }
+        let dirty = checkpoints::last_seen_dirty(w, task.id)?;
+        if !pause_task(w, &task, Pause::Exit, dirty.as_deref())? {
+            left.unreported.push(task.id);
+        }
+    }
+    end_session(w)?;
+    Ok(Some(left))
+}
+
+fn save_after_exit(app: &App, task: TaskId, left: &Left) -> Result<()> {
+    let occasion = Occasion::Exit { held: left.held.contains(&task) };
+    let Some(look) = Pending::look(app, task, occasion)?.filter(Pending::is_due) else { return Ok(()) };
+    app.write(|w| {
+        w.exempt_from_undo();
+        // A successor in this worktree may have got further already.
+        if !look.is_current(w)? {
+            return Ok(());
+        }
+        look.record(w, "")?;
+        if left.unreported.contains(&task) {
+            let report = report(&w.story(task)?, &[], Pause::Exit);
+            handoff_entry::automatic(w, &w.load(task)?, &report, Some(&look.dirty_paths()))?;
+        }
+        end_session(w)
+    })
+}
+
+fn end_session(w: &Writer) -> Result<()> {
+    w.set(w.session()?, Session::ENDED_AT, w.now.time).map(drop)
 }
 
 fn is_work(event: &Event) -> bool {
@@ -150,12 +180,15 @@ fn after_last(events: &[Event], is_boundary: impl Fn(&Event) -> bool) -> &[Event
 
 /// Says whether there was work to hand off.
 fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> Result<bool> {
-    let (story, events, me) = (w.story(task.id)?, w.store.events_of(task.id)?, w.session()?);
+    let story = w.story(task.id)?;
+    let events = w.store.events_of(task.id)?;
+    let me = w.session()?;
     let since = after_last(&events, |event| event.writes(EntryKind::Handoff));
     let holds = task.holder() == Some(me);
     let left_at = story.0.iter().rfind(|entry| entry.kind() == EntryKind::Handoff || entry.is_start());
     let has_committed = holds && left_at.is_some_and(|entry| entry.commit != w.app.head().commit);
-    // An exit's checkpoint comes after its handoff, and is no news to the next holder.
+    // The holder reports what others did too, except for checkpoints: the one that an exit takes comes
+    // after that exit's handoff, and would look like new work.
     let is_news_to_holder =
         |event: &Event| !event.writes(EntryKind::Checkpoint) && event.session != SessionId::NOBODY;
     let counts = |event: &Event| event.session == me || (holds && is_news_to_holder(event));
@@ -179,7 +212,6 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
 }
 
 fn report(story: &Story, since: &[Event], why: Pause) -> Report {
-    let is_new = |entry: &&Entry| since.first().is_some_and(|first| entry.lamport >= first.lamport);
     let settled: Vec<_> =
         since.iter().filter_map(|event| event.body_as::<Marked>()).map(|mark| mark.entry).collect();
     let plan = story.plan();
@@ -191,27 +223,34 @@ fn report(story: &Story, since: &[Event], why: Pause) -> Report {
         let named: Vec<_> = remaining.iter().map(|item| words_of(item)).collect();
         remaining.extend(story.remaining().items.into_iter().filter(|item| !named.contains(&words_of(item))));
     }
-    let mut note = vec![format!(
-        "Written by td {}.",
-        if why == Pause::Exit { "at exit" } else { "before a compaction" }
-    )];
-    let quote = |text: &str| {
-        if text.len() > QUOTED.1 {
-            format!("{}…", &text[..text.floor_char_boundary(QUOTED.1)])
-        } else {
-            text.into()
-        }
-    };
-    let logs = story.of_kind(EntryKind::Log).filter(is_new).filter(|entry| entry.is_logged_progress());
-    let logs: Vec<_> =
-        logs.rev().take(QUOTED.0).map(|entry| format!("Logged: {}", quote(&entry.text))).collect();
-    note.extend(logs.into_iter().rev());
-    let runs = story.latest_runs().into_iter().map(|(entry, _)| entry).filter(is_new).rev().take(QUOTED.0);
-    note.extend(runs.map(|run| format!("`{}` {}.", quote(&run.text), run.type_word())));
     Report {
-        note: note.join("\n"),
+        note: note(story, since, why),
         done: done.map(|step| step.text.clone()).collect(),
         remaining,
         ..Report::default()
     }
+}
+
+/// Says why td wrote the handoff, and quotes the latest log entries and runs.
+fn note(story: &Story, since: &[Event], why: Pause) -> String {
+    let is_new = |entry: &&Entry| since.first().is_some_and(|first| entry.lamport >= first.lamport);
+    let when = if why == Pause::Exit { "at exit" } else { "before a compaction" };
+    let mut lines = vec![format!("Written by td {when}.")];
+
+    let logs = story.of_kind(EntryKind::Log).filter(is_new).filter(|entry| entry.is_logged_progress());
+    let latest_logs: Vec<_> = logs.rev().take(MOST_QUOTED).collect();
+    lines.extend(latest_logs.iter().rev().map(|entry| format!("Logged: {}", quote(&entry.text))));
+
+    let runs = story.latest_runs().into_iter().map(|(entry, _)| entry).filter(is_new);
+    lines.extend(
+        runs.rev().take(MOST_QUOTED).map(|run| format!("`{}` {}.", quote(&run.text), run.type_word())),
+    );
+    lines.join("\n")
+}
+
+fn quote(text: &str) -> String {
+    if text.len() <= MOST_BYTES_IN_QUOTE {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(MOST_BYTES_IN_QUOTE)])
 }

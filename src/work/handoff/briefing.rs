@@ -9,6 +9,8 @@ use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::Expr;
 use crate::work::sessions::focus;
+use crate::work::specs::changes;
+use crate::work::sync;
 use crate::work::tasks::listing::{self, Page};
 use crate::work::workflow::claims::{self, Holder};
 
@@ -58,15 +60,12 @@ pub struct Briefing {
 
 pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
     let limit = Some(rows);
-    let (in_review, ready) =
-        (listing::with_status(r, Status::InReview, limit)?, listing::ready(r, &Expr::all([]), limit)?);
+    let in_review = listing::with_status(r, Status::InReview, limit)?;
+    let ready = listing::ready(r, &Expr::all([]), limit)?;
     Ok(Briefing {
         situation: situation(r, limit)?,
         in_review: (in_review.tasks(r)?, in_review.total),
         ready: (ready.tasks(r)?, ready.total),
-        notices: [crate::work::sync::unsent_notice(r)?, crate::work::specs::changes::hook_notice(r)?]
-            .into_iter()
-            .flatten()
-            .collect(),
+        notices: [sync::unsent_notice(r)?, changes::hook_notice(r)?].into_iter().flatten().collect(),
     })
 }

@@ -1,6 +1,6 @@
 //! Everything that a successor needs to know about one task.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 
 use anyhow::Result;
 
@@ -43,7 +43,7 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
     let story = r.story(task.id)?;
     let mut sessions = HashMap::new();
     for entry in &story.0 {
-        if let std::collections::hash_map::Entry::Vacant(slot) = sessions.entry(entry.session) {
+        if let hash_map::Entry::Vacant(slot) = sessions.entry(entry.session) {
             slot.insert(
                 r.store
                     .record(entry.session)?

@@ -23,24 +23,27 @@ pub struct Uncommitted {
 }
 
 impl Uncommitted {
-    /// A handoff is recorded even when its files cannot be had, so a failure is only said.
+    /// A handoff is recorded even when its files cannot be had, so a failure is only a notice.
     pub fn read(app: &App, tasks: &[Task]) -> Uncommitted {
         if app.worktree().is_none() {
             return Uncommitted::default();
         }
-        let (mut looks, mut words_alone) = (HashMap::new(), Vec::new());
+        let mut looks = HashMap::new();
+        let mut not_held_here = Vec::new();
         for task in tasks {
             match Pending::look(app, task.id, Occasion::Handoff) {
                 Ok(Some(look)) => _ = looks.insert(task.id, look),
-                Ok(None) => words_alone.push(&task.name),
+                Ok(None) => not_held_here.push(&task.name),
                 Err(error) => app.notice(format!("no checkpoint was taken: {error:#}")),
             }
         }
         let paths = looks.values().next().map(Pending::dirty_paths).or_else(|| dirty_files(app));
-        for id in words_alone.into_iter().filter(|_| paths.as_ref().is_some_and(|paths| !paths.is_empty())) {
-            app.notice(format!(
-                "no file was saved, since you have not held {id} here; `td checkpoint {id}` saves them"
-            ));
+        if paths.as_ref().is_some_and(|paths| !paths.is_empty()) {
+            for id in not_held_here {
+                app.notice(format!(
+                    "no file was saved, since you have not held {id} here; `td checkpoint {id}` saves them"
+                ));
+            }
         }
         Uncommitted { paths, looks }
     }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::related;
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Entry, EntryState, Log};
 use crate::model::error::{Reason, invalid, not_found, refuse};
@@ -23,7 +24,8 @@ pub fn note(
         return Err(invalid("only a question or a blocker has an owner", "add --question"));
     }
     let old = supersedes.map(|typed| find_entry(w, typed)).transpose()?;
-    if let Some(old) = old.as_ref().filter(|old| category != LogType::Decision || !old.is_standing_decision())
+    if let Some(old) = &old
+        && (category != LogType::Decision || !old.is_standing_decision())
     {
         let hint =
             "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
@@ -33,7 +35,7 @@ pub fn note(
         ));
     }
     if category == LogType::Hypothesis {
-        super::related::warn_if_tried(w, task, text)?;
+        related::warn_if_tried(w, task, text)?;
     }
     let log = Log {
         owner: owner.unwrap_or("").into(),
@@ -41,7 +43,10 @@ pub fn note(
         ..Log::of(category)
     };
     let entry = entries::log(w, task, text, log)?;
-    old.iter().try_for_each(|old| w.mark(old, EntryState::Superseded, &entry.alias)).map(|()| entry)
+    if let Some(old) = &old {
+        w.mark(old, EntryState::Superseded, &entry.alias)?;
+    }
+    Ok(entry)
 }
 
 /// The entry that `typed` names, among those that can be resolved or superseded.
@@ -49,10 +54,10 @@ fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
     let wanted = typed.trim().to_lowercase();
     let prefix = if wanted.starts_with("ev-") { "ev-" } else { "lg-" };
     let digits = wanted.strip_prefix(prefix).unwrap_or(&wanted);
-    let mut found = match ids::is_abbreviation(digits) {
-        true => r.store.entries_named(&format!("{prefix}{digits}"))?,
-        false => Vec::new(),
-    };
+    let mut found = Vec::new();
+    if ids::is_abbreviation(digits) {
+        found = r.store.entries_named(&format!("{prefix}{digits}"))?;
+    }
     if found.len() > 1 {
         found.retain(Entry::is_open);
         if found.len() != 1 {

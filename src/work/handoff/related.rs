@@ -1,5 +1,7 @@
 //! The decisions and dead ends of the tasks around a task, so that none is paid for twice.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use crate::engine::Reader;
@@ -13,7 +15,7 @@ const MOST_KIN: usize = 200;
 
 /// The ancestors, and the tasks joined to it by a dependency or a link.
 fn related(task: &Task, ancestors: &[Task], dependents: Vec<TaskId>) -> Vec<TaskId> {
-    let mut seen = std::collections::HashSet::from([task.id]);
+    let mut seen = HashSet::from([task.id]);
     let ids = ancestors.iter().map(|above| above.id).chain(task.dependencies()).chain(task.keys(Task::LINKS));
     ids.chain(dependents).filter(|id| seen.insert(*id)).collect()
 }

@@ -1,5 +1,6 @@
 //! Taking up a task: the claim, and its code.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -11,12 +12,13 @@ use crate::model::entry::Entry;
 use crate::model::error::{Reason, refuse};
 use crate::model::ids::TaskId;
 use crate::model::lack::Kind;
+use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::commits::Since;
 use crate::work::checkpoints::{self, Heads, Missing, Mode, Restored, carriers};
 use crate::work::sessions::focus;
 use crate::work::sync;
-use crate::work::workflow::claims;
+use crate::work::workflow::claims::{self, Holder};
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -41,7 +43,7 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     if options.sync {
         sync::sync(app, sync::Options::default())?;
     }
-    let (task, story, Heads { state, mut missing }) = app.read(|r| {
+    let (task, story, Heads { state, missing: elsewhere }) = app.read(|r| {
         let task = id.map_or_else(|| choose(r), |id| r.task(id))?;
         claims::may_start(r, &task, options.force)?;
         let story = r.story(task.id)?;
@@ -60,32 +62,32 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     if restored.as_ref().is_none_or(|restored| restored.failed) {
         carriers::arrive(app, task.id)?;
     }
-    match (&restored, &state) {
-        (Some(restored), _) => _ = missing.splice(..0, restored.missing.clone()),
-        (None, Some(state)) => _ = missing.splice(..0, left_unrestored(app, &task, state)?),
-        (None, None) => {}
-    }
-    let left_at = story.last_handoff().or(state.as_ref()).or(story.last_placed());
-    let own_commits: Vec<_> = state
-        .iter()
-        .flat_map(|state| Lineage::of(&story).up_to(&[state.event]))
-        .filter(|state| State::of(state).commits > 0)
-        .map(|state| state.commit.as_str())
-        .collect();
-    let own_commits = Vec::from_iter(BTreeSet::from_iter(own_commits));
-    let since = app
-        .repo
-        .as_ref()
-        .zip(left_at)
-        .and_then(|(repo, entry)| repo.since(entry.commit.as_str(), &own_commits));
+    let mut missing = match (&restored, &state) {
+        (Some(restored), _) => restored.missing.clone(),
+        (None, Some(state)) => left_unrestored(app, &task, state)?,
+        (None, None) => Vec::new(),
+    };
+    missing.extend(elsewhere);
+    let since = committed_since_handoff(app, &story, state.as_ref());
     let has_work = state.as_ref().is_some_and(|state| State::of(state).has_work());
     Ok(Resumed {
         task: task.id,
         state,
         restored: restored.filter(|restored| has_work || !restored.present),
         missing,
-        since: since.filter(|since| !since.commits.is_empty()),
+        since,
     })
+}
+
+/// The commits that HEAD has gained since the work was left, apart from the task's own. `None` if there are
+/// none.
+fn committed_since_handoff(app: &App, story: &Story, state: Option<&Entry>) -> Option<Since> {
+    let left_at = story.last_handoff().or(state).or(story.last_placed())?;
+    let states = state.map(|state| Lineage::of(story).up_to(&[state.event])).unwrap_or_default();
+    let with_commits = states.into_iter().filter(|state| State::of(state).commits > 0);
+    let own_commits: BTreeSet<_> = with_commits.map(|state| state.commit.as_str()).collect();
+    let since = app.repo.as_ref()?.since(&left_at.commit, &Vec::from_iter(own_commits))?;
+    (!since.commits.is_empty()).then_some(since)
 }
 
 fn claim(app: &App, task: TaskId, options: Options) -> Result<()> {
@@ -95,9 +97,10 @@ fn claim(app: &App, task: TaskId, options: Options) -> Result<()> {
     } else {
         app.write(|w| {
             let task = w.load(task)?;
-            match task.holder() == Some(w.session()?) {
-                true => carriers::note_claim(w, &task)?,
-                false => claims::start(w, &task, how)?,
+            if task.holder() == Some(w.session()?) {
+                carriers::note_claim(w, &task)?;
+            } else {
+                claims::start(w, &task, how)?;
             }
             focus::set(w, Some(&task))
         })?;
@@ -125,54 +128,68 @@ fn choose(r: &Reader) -> Result<Task> {
     if let Some(task) = hand.current {
         return Ok(task);
     }
-    let (mut tasks, mut here) = (hand.tasks, false);
+    if !hand.tasks.is_empty() {
+        return only_one(hand.tasks);
+    }
+    let mut unfinished = briefing::unfinished(r, None)?;
+    if unfinished.here {
+        return newest_here(r, prefer_free(unfinished.tasks));
+    }
+    // Finding these visits every open task, which a briefing cannot afford.
+    let left_open = r.store.tasks(r.store.left_open()?)?;
+    unfinished.tasks.extend(left_open.into_iter().map(|task| (task, None)));
+    only_one(prefer_free(unfinished.tasks))
+}
+
+/// The tasks that nobody is at work on. If there are none, the others, which need `--force`.
+fn prefer_free(tasks: Vec<(Task, Option<Holder>)>) -> Vec<Task> {
+    let (free, held): (Vec<_>, Vec<_>) =
+        tasks.into_iter().partition(|(_, holder)| holder.as_ref().is_none_or(|holder| holder.gone));
+    let preferred = if free.is_empty() { held } else { free };
+    preferred.into_iter().map(|(task, _)| task).collect()
+}
+
+/// The first of this worktree's tasks, which come newest first. A notice names the rest.
+fn newest_here(r: &Reader, mut tasks: Vec<Task>) -> Result<Task> {
     if tasks.is_empty() {
-        let mut unfinished = briefing::unfinished(r, None)?;
-        if !unfinished.here {
-            // Finding these visits every open task, which a briefing cannot afford.
-            let left_open = r.store.tasks(r.store.left_open()?)?;
-            unfinished.tasks.extend(left_open.into_iter().map(|task| (task, None)));
-        }
-        // What others are at work on fits only when nothing else does, and then needs --force.
-        let (free, held): (Vec<_>, Vec<_>) = unfinished
-            .tasks
-            .into_iter()
-            .partition(|(_, holder)| holder.as_ref().is_none_or(|holder| holder.gone));
-        tasks = if free.is_empty() { held } else { free }.into_iter().map(|(task, _)| task).collect();
-        here = unfinished.here;
+        return Err(nothing_to_resume());
     }
-    if !here {
-        tasks.sort_by_key(|task| std::cmp::Reverse(task.updated_at));
+    let newest = tasks.remove(0);
+    if !tasks.is_empty() {
+        r.app.notice(format!("took this worktree's newest task{}", listed(&tasks, "; also unfinished: ")));
     }
-    let listed = |tasks: &[Task], gap: &str| {
-        let rows = tasks
-            .iter()
-            .take(10)
-            .map(|task| format!("{gap}{} {}", task.name, task.title().lines().next().unwrap_or("")));
-        rows.chain(
-            (tasks.len() > 10)
-                .then(|| format!("{gap}and {} more; see `td list -s in_progress`", tasks.len() - 10)),
-        )
-        .collect::<String>()
-    };
-    match tasks.len() {
-        0 => Err(refuse(
-            Reason::NothingToResume,
-            "there is no unfinished work to resume",
-            "take something new with `td next --start`",
-        )),
-        1 => Ok(tasks.remove(0)),
-        _ if here => {
-            r.app.notice(format!(
-                "took this worktree's newest task{}",
-                listed(&tasks[1..], "; also unfinished: ")
-            ));
-            Ok(tasks.remove(0))
-        }
-        count => Err(refuse(
+    Ok(newest)
+}
+
+fn only_one(mut tasks: Vec<Task>) -> Result<Task> {
+    if tasks.len() > 1 {
+        tasks.sort_by_key(|task| Reverse(task.updated_at));
+        return Err(refuse(
             Reason::AmbiguousTask,
-            format!("{count} tasks could be resumed, newest first:{}", listed(&tasks, "\n")),
+            format!("{} tasks could be resumed, newest first:{}", tasks.len(), listed(&tasks, "\n")),
             "run `td resume ID`",
-        )),
+        ));
     }
+    tasks.pop().ok_or_else(nothing_to_resume)
+}
+
+fn nothing_to_resume() -> anyhow::Error {
+    refuse(
+        Reason::NothingToResume,
+        "there is no unfinished work to resume",
+        "take something new with `td next --start`",
+    )
+}
+
+/// The id and title of the first few tasks, each after `lead`.
+fn listed(tasks: &[Task], lead: &str) -> String {
+    const SHOWN: usize = 10;
+    let mut text = String::new();
+    for task in tasks.iter().take(SHOWN) {
+        text += &format!("{lead}{} {}", task.name, task.title().lines().next().unwrap_or(""));
+    }
+    if tasks.len() > SHOWN {
+        text += &format!("{lead}and {} more; see `td list -s in_progress`", tasks.len() - SHOWN);
+    }
+    text
 }

@@ -6,6 +6,8 @@ use super::related;
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Anchor, Entry, EntryBody, EntryState, Step};
 use crate::model::error::{Reason, not_found, refuse};
+use crate::model::ids::is_abbreviation;
+use crate::model::steps::is_pending;
 use crate::model::story::words_of;
 use crate::model::task::Task;
 use crate::model::values::{check_size, check_text};
@@ -52,13 +54,11 @@ pub fn find(r: &Reader, task: &Task, typed: Option<&str>) -> Result<Entry> {
     }
     let wanted = words_of(typed);
     let digits = wanted.strip_prefix("st-").unwrap_or(&wanted);
-    let by_id = |step: &Entry| {
-        crate::model::ids::is_abbreviation(digits) && step.alias.starts_with(&format!("st-{digits}"))
-    };
+    let by_id = |step: &Entry| is_abbreviation(digits) && step.alias.starts_with(&format!("st-{digits}"));
     let mut found: Vec<_> =
         plan.into_iter().filter(|step| by_id(step) || words_of(&step.text) == wanted).collect();
     if found.len() > 1 {
-        found.retain(|step| crate::model::steps::is_pending(step));
+        found.retain(|step| is_pending(step));
     }
     match found[..] {
         [step] => Ok(step.clone()),

@@ -11,15 +11,24 @@ use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 use crate::work::workflow::claims;
 
-/// The parent's session and task, if it has one. Of several, the last that it touched.
-fn assignment(parent: &App) -> Result<Option<(SessionId, TaskId)>> {
+/// What a subagent takes from the caller that spawned it.
+#[derive(Clone, Copy)]
+struct Assignment {
+    parent: SessionId,
+    task: TaskId,
+}
+
+/// `None` when the parent has no task. Of several, it is the last that the parent touched.
+fn assignment(parent: &App) -> Result<Option<Assignment>> {
     parent.read(|r| {
         let hand = focus::hand(r)?;
-        Ok(Some(session::own(r)?.id).zip(hand.current.as_ref().or(hand.tasks.first()).map(|task| task.id)))
+        let parent = session::own(r)?.id;
+        let task = hand.current.as_ref().or(hand.tasks.first());
+        Ok(task.map(|task| Assignment { parent, task: task.id }))
     })
 }
 
-fn adopt(w: &Writer, (parent, task): (SessionId, TaskId), role: &str) -> Result<()> {
+fn adopt(w: &Writer, Assignment { parent, task }: Assignment, role: &str) -> Result<()> {
     let own = w.session()?;
     if !w.record(own)?.has(Session::PARENT) {
         w.set(own, Session::PARENT, parent)?;
@@ -33,7 +42,8 @@ fn adopt(w: &Writer, (parent, task): (SessionId, TaskId), role: &str) -> Result<
 /// Returns the task whose context the subagent should get.
 pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<TaskId>> {
     let Some(given) = assignment(parent)? else { return Ok(None) };
-    child.write(|w| adopt(w, given, role)).map(|()| Some(given.1))
+    child.write(|w| adopt(w, given, role))?;
+    Ok(Some(given.task))
 }
 
 /// Keeps the subagent's last message on its task, and ends its session.
@@ -41,24 +51,21 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
     let session = child.read(session::own)?;
     let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.get(Session::TASK));
     let given = assignment(parent)?;
-    let Some(task) = own_task.or(given.map(|(_, task)| task)) else { return Ok(()) };
-    let text = message.filter(|text| !text.trim().is_empty()).map(|text| {
-        match text.floor_char_boundary(MAX_TEXT_BYTES - 64) {
-            end if end < text.len() => format!("{}\n[cut at the limit of 1 MiB]", &text[..end]),
-            _ => text.into(),
-        }
-    });
+    let Some(task) = own_task.or(given.map(|given| given.task)) else { return Ok(()) };
+    let text = message.filter(|text| !text.trim().is_empty()).map(cut_to_fit);
     child.write(|w| {
         w.exempt_from_undo();
         let stored = text.as_deref().map(|text| child.redacted(text));
         let story = w.story(task)?;
-        let text = text.as_ref().filter(|_| {
-            !story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref())
-        });
+        let is_logged =
+            story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref());
+        let text = if is_logged { None } else { text.as_ref() };
         if text.is_none() && session::own(w)?.get(Session::ENDED_AT).is_some() {
             return Ok(());
         }
-        given.map_or(Ok(()), |given| adopt(w, given, role))?;
+        if let Some(given) = given {
+            adopt(w, given, role)?;
+        }
         if let Some(text) = text {
             entries::log(w, &w.load(task)?, text, Log { automatic: true, ..Log::of(LogType::Result) })?;
         }
@@ -67,4 +74,9 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
         }
         w.set(w.session()?, Session::ENDED_AT, w.now.time).map(drop)
     })
+}
+
+fn cut_to_fit(text: &str) -> String {
+    let end = text.floor_char_boundary(MAX_TEXT_BYTES - 64);
+    if end < text.len() { format!("{}\n[cut at the limit of 1 MiB]", &text[..end]) } else { text.into() }
 }

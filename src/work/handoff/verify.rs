@@ -6,7 +6,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::engine::App;
+use crate::documents::CHANGES;
+use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
 use crate::model::entry::{Entry, EntryKind};
 use crate::model::error::{Refusal, some_of};
@@ -24,6 +25,12 @@ use crate::work::workflow::evidence;
 pub struct Finding {
     pub kind: &'static str,
     pub message: String,
+}
+
+impl Finding {
+    fn new(kind: &'static str, message: String) -> Finding {
+        Finding { kind, message }
+    }
 }
 
 /// Whether the record answers what a reader with no other knowledge would ask.
@@ -48,104 +55,48 @@ pub struct Verdict {
     pub cold_read: ColdRead,
 }
 
-pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
-    let (task, story, tree, change, generated) = app.read(|r| {
+/// What is read of a task before the repository is compared with it.
+struct Record {
+    task: Task,
+    story: Story,
+    /// The hash of the worktree's content, which says whether evidence is stale.
+    tree_hash: String,
+    /// The OpenSpec change that the task is part of.
+    change: Option<Task>,
+    /// The paths that td writes itself, whose changes are not work.
+    generated: Vec<String>,
+}
+
+impl Record {
+    fn read(r: &Reader, id: Option<&str>) -> Result<Record> {
         let task = focus::task_or_current(r, id)?;
         let story = r.story(task.id)?;
         let change = r.store.tasks(changes::containing(r, [task.id])?)?.pop();
-        Ok((
-            task,
-            story.clone(),
-            evidence::tree_for(r, &story)?.unwrap_or_default(),
-            change,
-            evidence::generated(r)?,
-        ))
-    })?;
-    let mut findings = Vec::new();
-    let mut found = |kind, message: String| findings.push(Finding { kind, message });
-    for (path, link) in task.items(Task::FILES) {
-        match files::drift(app, path, &link) {
-            Drift::Unchanged => {}
-            drift => found("file_changed", format!("the linked file {path} is {drift}")),
-        }
+        let tree_hash = evidence::tree_for(r, &story)?.unwrap_or_default();
+        Ok(Record { task, story, tree_hash, change, generated: evidence::generated(r)? })
     }
-    let runs = story.latest_runs();
-    for (entry, run) in &runs {
-        if !run.passed() {
-            found(
-                "evidence_failing",
-                format!(
-                    "`{}` last exited with {}; if it was a mistake, `td resolve {}`",
-                    entry.text, run.exit_code, entry.alias
-                ),
-            );
-        } else if run.is_stale(&tree) {
-            found(
-                "evidence_stale",
-                format!("`{}` passed, but is stale: the files have changed since", entry.text),
-            );
-        }
+
+    fn has_fresh_evidence(&self) -> bool {
+        self.story.latest_runs().iter().any(|(_, run)| !run.is_stale(&self.tree_hash))
     }
-    if let Some(name) = change
-        .as_ref()
-        .and_then(Task::change)
-        .filter(|name| app.root().join(crate::documents::CHANGES).join(name).exists())
-    {
-        let checked = render::render(
-            app,
-            &render::Which::Named(&[name.into()]),
-            render::Options { check: true, force: false },
-        );
-        if let Err(error) = checked {
-            let drift = error.downcast::<Refusal>()?;
-            found("document_drift", format!("{}; {}", drift.message, drift.hint));
-        }
-    }
+}
+
+pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
+    let record = app.read(|r| Record::read(r, id))?;
+    let Record { task, story, .. } = &record;
+    let mut findings = changed_links(app, task);
+    findings.extend(bad_evidence(&record));
+    findings.extend(document_drift(app, &record)?);
+
     let mut missing = Vec::new();
     if let Some(repo) = app.worktree() {
-        let Code { state, preview, lacking } = code(app, &task, &story)?;
-        missing = lacking;
-        let head = state.as_ref().filter(|state| state.kind() == EntryKind::Checkpoint);
-        // A checkpoint keeps its own commits, and is what counts once there is one.
-        let named = if head.is_some() { Vec::new() } else { vec![story.last_handoff(), story.last_placed()] };
-        let mut named: Vec<_> = named.into_iter().flatten().collect();
-        named.retain(|entry| !entry.commit.is_empty() && !repo.reaches(entry.commit.as_str()));
-        named.extend(
-            head.filter(|_| preview.as_ref().is_some_and(|preview| preview.missing_commit.is_some())),
-        );
-        named.dedup_by(|next, entry| next.commit == entry.commit);
-        for entry in &named {
-            found(
-                "commit_missing",
-                format!("commit {} of {} is on no branch here", entry.commit.as_str(), entry.alias),
-            );
+        let code = code(app, task, story)?;
+        findings.extend(missing_parts(repo, story, &code));
+        findings.extend(restore_trouble(&code));
+        if task.is_unfinished() && !record.has_fresh_evidence() {
+            findings.extend(unrecorded_work(app, repo, &record, &code)?);
         }
-        for part in missing.iter().filter(|part| part.kind != Kind::Commit || named.is_empty()) {
-            let kind = if part.kind == Kind::OtherHead { "two_heads" } else { "incomplete" };
-            found(kind, format!("{}; run `{}`", part.message, part.command));
-        }
-        if let Some((saved, preview)) = state.as_ref().zip(preview.as_ref()) {
-            let clashing = [&preview.conflicts[..], &preview.in_the_way].concat();
-            if !clashing.is_empty() {
-                found(
-                    "checkpoint_conflict",
-                    format!("checkpoint {} would conflict in {}", saved.alias, clashing.join(", ")),
-                );
-            }
-            if let Some(operation) = State::of(saved).operation {
-                found(
-                    "operation_under_way",
-                    format!("{} was taken in the middle of a {}", saved.alias, operation.kind),
-                );
-            }
-        }
-        let is_recorded = runs.iter().any(|(_, run)| !run.is_stale(&tree));
-        if task.is_unfinished() && !is_recorded {
-            let present = preview.is_some_and(|preview| preview.present && preview.newer.is_empty());
-            unrecorded(app, repo, &story, head, present, &generated)?
-                .into_iter()
-                .for_each(|message| found("unrecorded_work", message));
-        }
+        missing = code.lacking;
     }
     Ok(Verdict {
         id: task.name.clone(),
@@ -153,8 +104,51 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
         complete: missing.is_empty(),
         missing,
         findings,
-        cold_read: cold_read(&task, &story),
+        cold_read: cold_read(task, story),
     })
+}
+
+fn changed_links(app: &App, task: &Task) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (path, link) in task.items(Task::FILES) {
+        match files::drift(app, path, &link) {
+            Drift::Unchanged => {}
+            drift => {
+                findings.push(Finding::new("file_changed", format!("the linked file {path} is {drift}")))
+            }
+        }
+    }
+    findings
+}
+
+fn bad_evidence(record: &Record) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (entry, run) in record.story.latest_runs() {
+        if !run.passed() {
+            let message = format!(
+                "`{}` last exited with {}; if it was a mistake, `td resolve {}`",
+                entry.text, run.exit_code, entry.alias
+            );
+            findings.push(Finding::new("evidence_failing", message));
+        } else if run.is_stale(&record.tree_hash) {
+            let message = format!("`{}` passed, but is stale: the files have changed since", entry.text);
+            findings.push(Finding::new("evidence_stale", message));
+        }
+    }
+    findings
+}
+
+fn document_drift(app: &App, record: &Record) -> Result<Option<Finding>> {
+    let Some(name) = record.change.as_ref().and_then(Task::change) else { return Ok(None) };
+    if !app.root().join(CHANGES).join(name).exists() {
+        return Ok(None);
+    }
+    let only_check = render::Options { check: true, force: false };
+    let Err(error) = render::render(app, &render::Which::Named(&[name.into()]), only_check) else {
+        return Ok(None);
+    };
+    let drift = error.downcast::<Refusal>()?;
+    Ok(Some(Finding::new("document_drift", format!("{}; {}", drift.message, drift.hint))))
 }
 
 /// What resuming the task here would come to.
@@ -163,6 +157,18 @@ struct Code {
     /// `None` for a finished task, which nobody resumes.
     preview: Option<Restored>,
     lacking: Vec<Missing>,
+}
+
+impl Code {
+    /// The state, unless it is only the commit that some other entry was written on.
+    fn checkpoint(&self) -> Option<&Entry> {
+        self.state.as_ref().filter(|state| state.kind() == EntryKind::Checkpoint)
+    }
+
+    /// Whether the worktree has the state, and has changed none of its files since.
+    fn is_here_as_saved(&self) -> bool {
+        self.preview.as_ref().is_some_and(|preview| preview.present && preview.newer.is_empty())
+    }
 }
 
 fn code(app: &App, task: &Task, story: &Story) -> Result<Code> {
@@ -176,41 +182,83 @@ fn code(app: &App, task: &Task, story: &Story) -> Result<Code> {
     Ok(Code { state, preview, lacking })
 }
 
+fn missing_parts(repo: &Repo, story: &Story, code: &Code) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let lost = entries_on_lost_commits(repo, story, code);
+    for entry in &lost {
+        let message = format!("commit {} of {} is on no branch here", entry.commit, entry.alias);
+        findings.push(Finding::new("commit_missing", message));
+    }
+    for part in &code.lacking {
+        let kind = match part.kind {
+            // The findings above have said it.
+            Kind::Commit if !lost.is_empty() => continue,
+            Kind::OtherHead => "two_heads",
+            _ => "incomplete",
+        };
+        findings.push(Finding::new(kind, format!("{}; run `{}`", part.message, part.command)));
+    }
+    findings
+}
+
+fn entries_on_lost_commits<'a>(repo: &Repo, story: &'a Story, code: &'a Code) -> Vec<&'a Entry> {
+    // A checkpoint keeps its own commits, so once there is one the commits of other entries do not matter.
+    if let Some(checkpoint) = code.checkpoint() {
+        let is_lost = code.preview.as_ref().is_some_and(|preview| preview.missing_commit.is_some());
+        return if is_lost { vec![checkpoint] } else { Vec::new() };
+    }
+    let mut entries: Vec<_> = [story.last_handoff(), story.last_placed()].into_iter().flatten().collect();
+    entries.retain(|entry| !entry.commit.is_empty() && !repo.reaches(&entry.commit));
+    entries.dedup_by(|next, entry| next.commit == entry.commit);
+    entries
+}
+
+/// What someone who resumed the task here would have to sort out.
+fn restore_trouble(code: &Code) -> Vec<Finding> {
+    let (Some(saved), Some(preview)) = (&code.state, &code.preview) else { return Vec::new() };
+    let mut findings = Vec::new();
+    let clashing = [&preview.conflicts[..], &preview.in_the_way].concat();
+    if !clashing.is_empty() {
+        let message = format!("checkpoint {} would conflict in {}", saved.alias, clashing.join(", "));
+        findings.push(Finding::new("checkpoint_conflict", message));
+    }
+    if let Some(operation) = State::of(saved).operation {
+        let message = format!("{} was taken in the middle of a {}", saved.alias, operation.kind);
+        findings.push(Finding::new("operation_under_way", message));
+    }
+    findings
+}
+
 /// The commits and edits that came after the last entry or checkpoint.
-fn unrecorded(
-    app: &App,
-    repo: &Repo,
-    story: &Story,
-    checkpoint: Option<&Entry>,
-    present: bool,
-    generated: &[String],
-) -> Result<Vec<String>> {
+fn unrecorded_work(app: &App, repo: &Repo, record: &Record, code: &Code) -> Result<Vec<Finding>> {
+    let Record { story, generated, .. } = record;
+    let checkpoint = code.checkpoint();
     let Some(last) = story.last_placed().or(checkpoint) else { return Ok(Vec::new()) };
     let is_work = |path: &String| !generated.iter().any(|ours| Path::new(path).starts_with(ours));
-    let mut messages = Vec::new();
+    let mut findings = Vec::new();
+
     let saved_commit = checkpoint.map(|checkpoint| checkpoint.commit.as_str());
     let since = repo.since(last.commit.as_str(), saved_commit.as_slice()).unwrap_or_default();
     // Committing just what a handoff saved is no new work.
     let saved = match story.handoffs().next_back() {
-        Some((_, handoff)) if present => handoff.dirty_files(),
+        Some((_, handoff)) if code.is_here_as_saved() => handoff.dirty_files(),
         _ => &[],
     };
     if since.files.iter().any(|path| is_work(path) && !saved.contains(path)) {
-        messages.push(format!(
-            "commits after the last entry ({}): {}",
-            since.commits.len(),
-            since.commits[0]
-        ));
+        let message = format!("commits after the last entry ({}): {}", since.commits.len(), since.commits[0]);
+        findings.push(Finding::new("unrecorded_work", message));
     }
+
     let mut dirty = match checkpoint {
         Some(checkpoint) => checkpoints::differs(app, checkpoint)?,
         None => repo.changes()?.keys().map(ToString::to_string).collect(),
     };
     dirty.retain(is_work);
     if !dirty.is_empty() {
-        messages.push(format!("no checkpoint holds the edits to {}; run `td checkpoint`", some_of(&dirty)));
+        let message = format!("no checkpoint holds the edits to {}; run `td checkpoint`", some_of(&dirty));
+        findings.push(Finding::new("unrecorded_work", message));
     }
-    Ok(messages)
+    Ok(findings)
 }
 
 fn cold_read(task: &Task, story: &Story) -> ColdRead {
