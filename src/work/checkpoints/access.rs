@@ -1,4 +1,4 @@
-//! Whose stops and hooks save a worktree as a task's code.
+//! Who may save a worktree as a task's code, and on which occasions.
 
 use anyhow::Result;
 
@@ -22,25 +22,30 @@ pub struct Access {
 }
 
 pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Access>> {
-    let (carrier, me) = (carriers::of(r, task.id)?, session::own(r)?.id);
+    let carrier = carriers::of(r, task.id)?;
+    let me = session::own(r)?.id;
     let holds = task.holder() == Some(me) || occasion == Occasion::Exit { held: true };
     let held_here = match carrier.as_ref().and_then(|carrier| carrier.session) {
         Some(session) => session == me || session::lineage(r)?.contains(&session),
         None => false,
     };
+    // Whoever hands off or submits a task that nobody has begun counts as its holder.
     let begins = matches!(occasion, Occasion::Handoff | Occasion::Review) && !holds && is_untouched(r, task)?;
+    let holds = holds || begins;
     let may_save = match &carrier {
-        _ if occasion == Occasion::Manual || begins => true,
+        _ if occasion == Occasion::Manual => true,
         Some(_) if holds => true,
-        None if !occasion.is_hook() => holds,
-        None => holds && r.store.claims(me)?.len() <= 1 && !sharing::is_another_held_here(r, task.id)?,
         // What is done after another task was taken up here is that task's.
         Some(carrier) if carrier.was_left => false,
         Some(carrier) => held_here && !(carrier.is_given_back && occasion.is_hook()),
+        // A hook saves a new worktree only when its files can be no other task's.
+        None if occasion.is_hook() => {
+            holds && r.store.claims(me)?.len() <= 1 && !sharing::is_another_held_here(r, task.id)?
+        }
+        None => holds,
     };
-    let (holds, is_worker) = (holds || begins, holds || held_here || begins);
     let is_displaced = held_here && !holds && is_started_by_another(r, task)?;
-    Ok(may_save.then_some(Access { carrier, holds, is_worker, is_displaced }))
+    Ok(may_save.then_some(Access { carrier, holds, is_worker: holds || held_here, is_displaced }))
 }
 
 fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {

@@ -22,7 +22,8 @@ pub fn of(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
     }
 }
 
-/// The worktree is taken to hold the last state that the older td recorded.
+/// A store of an older format has no carriers. The worktree is assumed to hold the last state from before the
+/// upgrade.
 fn from_upgrade(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
     let story = r.story(task)?;
     let last = Lineage::of(&story).up_to_upgrade();
@@ -44,7 +45,7 @@ fn from_upgrade(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
     }))
 }
 
-/// That of a worktree that begins a task now.
+/// The carrier of a worktree that begins a task now.
 pub fn fresh(app: &App) -> Carrier {
     Carrier {
         worktree_made_at: app.worktree().and_then(|repo| repo.made_at()),
@@ -101,31 +102,39 @@ pub fn head_for<'a>(lineage: &Lineage<'a>, carrier: Option<&Carrier>) -> Option<
     carried.or(heads.first()).copied()
 }
 
-/// After a claim with no restore: the worktree goes on from the task's head if it has that code, and else from
-/// nothing. Returns the head, if its code is elsewhere.
+/// Follows a claim that restored nothing. If the worktree has the code of the task's head, its next
+/// checkpoint follows that head. If not, the head is returned, and what is here is remembered as not being
+/// the work.
 pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
     let (story, carrier) = app.read(|r| Ok((r.story(task)?, of(r, task)?)))?;
     let lineage = Lineage::of(&story);
-    let (Some(head), Some(mut carrier)) = (head_for(&lineage, carrier.as_ref()), carrier) else {
-        return Ok(None);
-    };
+    let Some(mut carrier) = carrier else { return Ok(None) };
+    let Some(head) = head_for(&lineage, Some(&carrier)) else { return Ok(None) };
+    // The claim is made already, and must not fail because a checkpoint is damaged or git cannot compare it.
+    // Whatever the error, the code counts as not being here, and `td resume` reports the cause.
     let plan = app.read(|r| restore_plan::plan(r, &story, head, Mode::Resume)).ok();
     let is_here = plan.as_ref().is_some_and(|plan| plan.has_the_code());
-    let (carries_head, state) = (carrier.parents.contains(&head.event), State::of(head));
+    let carries_head = carrier.parents.contains(&head.event);
+    let state = State::of(head);
     let has_nothing_to_lose = head.kind() == EntryKind::Checkpoint && !state.has_work();
     let is_behind = !carrier.parents.is_empty() && !carries_head;
     if is_here || has_nothing_to_lose {
         if !carries_head {
             let lacking = plan.and_then(|plan| plan.work).map(|work| work.owed).unwrap_or_default();
-            (carrier.parents, carrier.owed) = (vec![head.event], owed::marked(app, lacking)?);
-            (carrier.seen, carrier.source) = (None, Source::Found);
-            (carrier.branch, carrier.began) = (app.head().branch.clone(), app.head().commit.clone());
+            carrier.parents = vec![head.event];
+            carrier.owed = owed::marked(app, lacking)?;
+            carrier.seen = None;
+            carrier.source = Source::Found;
+            carrier.branch = app.head().branch.clone();
+            carrier.began = app.head().commit.clone();
         }
         carrier.was_left = false;
         app.write(|w| put(w, task, &carrier))?;
         return Ok(None);
     }
-    if !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none()) {
+    // A worktree that is behind the head or in the middle of a restore keeps what it remembers.
+    let needs_a_look = !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none());
+    if needs_a_look {
         let look = look(app, &carrier, Care::Whole, &Brought::default())?;
         remember(app, task, Carrier { parents: Vec::new(), source: Source::Found, ..carrier }, look)?;
     }
@@ -134,8 +143,12 @@ pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
 
 /// Notes what the worktree holds, without a checkpoint, so that a later look can tell whether it has changed.
 pub fn remember(app: &App, task: TaskId, carrier: Carrier, look: Look) -> Result<()> {
-    let (repo, mut state) = (repo(app)?, State { began: carrier.began.clone(), ..look.state });
+    let repo = repo(app)?;
+    let mut state = State { began: carrier.began.clone(), ..look.state };
     commits::count(repo, &mut state)?;
     let carrier = Carrier { seen: Some(state), seen_at: Some(look.at), ..carrier };
-    app.write(|w| look.snapshot.store(w, task).and_then(|()| put(w, task, &carrier)))
+    app.write(|w| {
+        look.snapshot.store(w, task)?;
+        put(w, task, &carrier)
+    })
 }

@@ -22,9 +22,11 @@ pub struct Finished<'a> {
 }
 
 impl Finished<'_> {
-    /// Says whether the worktree now holds a new state of the task: newer edits, a step back, or two heads joined.
+    /// Updates the carrier. Returns true when the worktree needs a checkpoint of its own: it has newer edits,
+    /// has gone back to an earlier state, or has joined two heads.
     pub fn remember(&self, app: &App, mut carrier: Carrier, report: &mut Restored) -> Result<bool> {
-        let (Finished { entry, lineage, sources, .. }, task) = (self, self.entry.task());
+        let Finished { entry, lineage, sources, .. } = self;
+        let task = self.entry.task();
         let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).collect();
         let carried: Vec<_> =
             carrier.parents.iter().copied().filter(|parent| heads.contains(parent)).collect();
@@ -51,7 +53,9 @@ impl Finished<'_> {
         report.ignored = ignored.map(|file| file.path.to_string()).collect();
         let joins_heads = carrier.parents.len() > 1;
         let mut lacking = self.work.owed.clone();
-        lacking.extend(if joins_heads { owed::still(app, &carrier.owed)? } else { Vec::new() });
+        if joins_heads {
+            lacking.extend(owed::still(app, &carrier.owed)?);
+        }
         let carrier = Carrier {
             source: Source::Restored,
             foreign: files
@@ -64,10 +68,12 @@ impl Finished<'_> {
             was_left: false,
             ..carrier
         };
-        carriers::remember(app, task, carrier, look).map(|()| joins_heads)
+        carriers::remember(app, task, carrier, look)?;
+        Ok(joins_heads)
     }
 
-    /// A state that came only in part is not followed, so that nothing made here can bury the rest.
+    /// The parents of this worktree's next checkpoint. A state that was restored only in part is not among
+    /// them, so that it stays a head and the rest of it can still be had.
     fn parents(&self, old: Vec<EntryId>, carried_heads: Vec<EntryId>) -> Vec<EntryId> {
         let restored = self.entry.event;
         if self.entry.is_checkpoint(CheckpointKind::Safety) {
@@ -79,6 +85,7 @@ impl Finished<'_> {
         }
     }
 
+    /// Whether the file is here as part of the restored work, rather than as a local edit.
     fn has_brought(&self, path: &Name) -> bool {
         let Work { target, decided, .. } = self.work;
         let is_of_the_work = target.files.get(path) != target.head.get(path) || target.own.contains(path);

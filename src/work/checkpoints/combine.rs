@@ -13,6 +13,7 @@ use crate::repo::trunk::Trunk;
 /// Only so many of the task's latest commits are looked for in HEAD.
 const MOST_LANDED: usize = 20;
 
+/// The two sides of the merge: this worktree's HEAD, and the state that is restored.
 pub struct Sides<'a> {
     pub scratch: &'a Scratch,
     pub trunk: &'a Trunk,
@@ -24,19 +25,30 @@ pub struct Sides<'a> {
     pub work: &'a str,
 }
 
+/// The commits after `fork`, up to `tip`.
+struct Stretch {
+    fork: String,
+    tip: String,
+}
+
 impl Sides<'_> {
     /// All that the work differs by from its merge base with HEAD, on top of HEAD.
     pub fn merge(&self) -> Result<Merged> {
-        let (scratch, (work, parents)) = (self.scratch, self.with_borrowed_history()?);
+        let scratch = self.scratch;
+        let (work, parents) = self.with_borrowed_history()?;
         match scratch.common_ground(self.head, &parents)? {
             Some(base) => {
-                if let Some((fork, old)) = self.older_work_in_head(&base)? {
-                    let [base, head] =
-                        [base.as_str(), self.head].map(|tree| scratch.without(tree, &fork, &old));
-                    return scratch.merge_from(&base?, &head?, &work);
+                // Taken out of both the base and HEAD, the older version cannot conflict with what replaced
+                // it.
+                if let Some(old) = self.older_work_in_head(&base)? {
+                    let base = scratch.without(&base, &old.fork, &old.tip)?;
+                    let head = scratch.without(self.head, &old.fork, &old.tip)?;
+                    return scratch.merge_from(&base, &head, &work);
                 }
-                if let Some((fork, landed)) = self.landed_work(&base)? {
-                    return scratch.merge_from(&scratch.without(&base, &landed, &fork)?, self.head, &work);
+                // Added to the base, what both sides have is a change of neither.
+                if let Some(landed) = self.landed_work(&base)? {
+                    let base = scratch.without(&base, &landed.tip, &landed.fork)?;
+                    return scratch.merge_from(&base, self.head, &work);
                 }
             }
             // A shallow clone has the work's base, and not the history that joins it to HEAD.
@@ -49,10 +61,11 @@ impl Sides<'_> {
         scratch.merge(scratch.commit(self.head, &[self.head])?, scratch.commit(&work, &parents)?)
     }
 
-    /// The work's tree, and the commits whose changes it holds. Besides its own commit, those are what a merge under
-    /// way takes in, and a newer base whose changes an earlier restore brought as edits.
+    /// The work's tree, and the commits whose changes it holds. Besides its own commit, those are what a
+    /// merge under way takes in, and a newer base whose changes an earlier restore brought as edits.
     fn with_borrowed_history(&self) -> Result<(String, Vec<String>)> {
-        let (scratch, mut parents) = (self.scratch, vec![self.state.commit.clone()]);
+        let scratch = self.scratch;
+        let mut parents = vec![self.state.commit.clone()];
         if let Some(merge) =
             self.state.operation.as_ref().filter(|operation| operation.kind == OperationKind::Merge)
         {
@@ -74,13 +87,13 @@ impl Sides<'_> {
     }
 
     /// Commits of an earlier state that HEAD has, and that the work has since amended, squashed, discarded or
-    /// taken as edits: where they fork from what has landed, and their tip.
-    fn older_work_in_head(&self, merge_base: &str) -> Result<Option<(String, String)>> {
+    /// taken as edits.
+    fn older_work_in_head(&self, merge_base: &str) -> Result<Option<Stretch>> {
         let scratch = self.scratch;
         let only_in_head = BTreeSet::from_iter(scratch.log(self.head, &[merge_base.into()], "%H")?);
         let by_id = self
             .earlier
-            .stands
+            .by_commit
             .iter()
             .find(|state| state.commits > 0 && only_in_head.contains(&state.commit));
         // This worktree may have rebased them, which changed their ids.
@@ -92,20 +105,19 @@ impl Sides<'_> {
         let mut not_its_own = self.trunk.tips_for(&old.branch);
         not_its_own.extend(scratch.held(&[merge_base, &old.began, &old.base])?.into_iter().map(String::from));
         let fork = scratch.common_ground(&old.commit, &not_its_own)?;
-        Ok(fork.filter(|fork| *fork != old.commit).map(|fork| (fork, old.commit.clone())))
+        Ok(fork.filter(|fork| *fork != old.commit).map(|fork| Stretch { fork, tip: old.commit.clone() }))
     }
 
-    /// The newest state whose commits have all reached HEAD by another way, as by a squash: where they fork, and
-    /// their tip. What either side has made of them since is then its own change.
-    fn landed_work(&self, merge_base: &str) -> Result<Option<(String, String)>> {
+    /// The commits of the newest state whose changes have all reached HEAD by another way, as by a squash.
+    fn landed_work(&self, merge_base: &str) -> Result<Option<Stretch>> {
         let scratch = self.scratch;
         let states: Vec<_> =
-            self.earlier.stands.iter().filter(|state| state.commits > 0).take(MOST_LANDED).collect();
+            self.earlier.by_commit.iter().filter(|state| state.commits > 0).take(MOST_LANDED).collect();
         if states.is_empty() {
             return Ok(None);
         }
-        let (in_head, work) =
-            (scratch.versions(&[self.head, &format!("^{merge_base}")])?, scratch.tree(self.work)?);
+        let in_head = scratch.versions(&[self.head, &format!("^{merge_base}")])?;
+        let work = scratch.tree(self.work)?;
         for state in states {
             let below =
                 Vec::from_iter(scratch.held(&[merge_base, &state.base])?.into_iter().map(String::from));
@@ -120,7 +132,7 @@ impl Sides<'_> {
             // A worktree that went back to an old main once the work had landed has not undone that work.
             let keeps_some = changes.iter().any(|(path, version)| work.get(path) == version.as_ref());
             if keeps_some || scratch.descends_from(&self.state.commit, &state.commit)? {
-                return Ok(Some((fork, state.commit.clone())));
+                return Ok(Some(Stretch { fork, tip: state.commit.clone() }));
             }
         }
         Ok(None)
@@ -133,14 +145,19 @@ impl Sides<'_> {
             return Ok(merged);
         }
         let scratch = self.scratch;
-        let (head, work) = (scratch.tree(self.head)?, scratch.tree(self.work)?);
-        let (in_work, in_head) = (self.earlier.committed(scratch)?, scratch.versions(&[self.head, since])?);
+        let head = scratch.tree(self.head)?;
+        let work = scratch.tree(self.work)?;
+        let in_work = self.earlier.committed(scratch)?;
+        let in_head = scratch.versions(&[self.head, since])?;
         let mut settled = Vec::new();
         for path in merged.conflicts.iter().filter(|path| head.contains_key(path) && work.contains_key(path))
         {
-            let (ours, theirs) = (head.get(path).cloned(), work.get(path).cloned());
+            let ours = head.get(path).cloned();
+            let theirs = work.get(path).cloned();
             let file =
                 ours.as_ref().filter(|ours| ours.mode != Mode::Submodule && self.earlier.has_saved(path));
+            // If git cannot check the file out, it is not known to be a saved version, and the conflict may
+            // stay.
             let content = file.and_then(|ours| scratch.checked_out(ours, path).ok());
             let was_saved = content.is_some() && self.earlier.had(path, content.as_ref());
             if was_saved || in_work.get(path).is_some_and(|versions| versions.contains(&ours)) {

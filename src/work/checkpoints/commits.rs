@@ -24,7 +24,7 @@ pub struct NewPack {
     pub bytes: Vec<u8>,
 }
 
-/// They may come from anywhere, so each is checked before git sees it.
+/// The commits that the state names. It may come from another machine, so each is checked before git sees it.
 pub fn tips(state: &State) -> Vec<String> {
     state.tips().into_iter().filter(|commit| is_commit_id(commit)).collect()
 }
@@ -34,17 +34,21 @@ fn last_taken(carrier: &Carrier) -> Option<&State> {
     carrier.seen.as_ref().filter(|seen| carrier.source == Source::Taken && seen.parents.is_some())
 }
 
-/// Fills in all that a state says of its commits, but for the packs. Says whether they are those of the last one.
+/// Fills in the state's `began`, `base` and `commits`. Returns true when its commits are those of the last
+/// checkpoint taken here, so that git was not asked.
 pub fn describe(repo: &Repo, carrier: &Carrier, state: &mut State) -> Result<bool> {
     state.began = carrier.began.clone();
     let Some(last) = last_taken(carrier).filter(|last| last.tips() == state.tips()) else {
-        return count(repo, state).map(|()| false);
+        count(repo, state)?;
+        return Ok(false);
     };
-    (state.commits, state.base) = (last.commits, last.base.clone());
+    state.commits = last.commits;
+    state.base = last.base.clone();
     Ok(true)
 }
 
-/// What has landed, as this state sees it. With no default branch to land on, that is where it began.
+/// The tips of the history that is not this state's own: the default branch, or with none, where the task
+/// began.
 fn landed(repo: &Repo, trunk: &Trunk, state: &State) -> Result<Vec<String>> {
     let tips = trunk.tips_for(&state.branch);
     if tips.is_empty()
@@ -63,7 +67,8 @@ pub fn count(repo: &Repo, state: &mut State) -> Result<()> {
     }
     let landed = landed(repo, &repo.trunk()?, state)?;
     if landed.contains(&state.commit) {
-        (state.commits, state.base) = (0, state.commit.clone());
+        state.commits = 0;
+        state.base = state.commit.clone();
         return Ok(());
     }
     state.commits = repo.count(&Range { tips: std::slice::from_ref(&state.commit), without: &landed })?;
@@ -74,9 +79,12 @@ pub fn count(repo: &Repo, state: &mut State) -> Result<()> {
     Ok(())
 }
 
-/// Fills in the state's packs, and returns the one that the store lacks. Commits that are too large are only named.
+/// Fills in the state's packs, and returns the one that the store lacks. Commits that are too large are only
+/// named.
 pub fn pack(app: &App, carrier: &Carrier, state: &mut State) -> Result<Option<NewPack>> {
-    let (repo, tips, last) = (repo(app)?, tips(state), last_taken(carrier));
+    let repo = repo(app)?;
+    let tips = tips(state);
+    let last = last_taken(carrier);
     if let Some(last) = last.filter(|last| last.tips() == state.tips()) {
         state.packs = last.packs.clone();
         return Ok(None);
@@ -131,11 +139,9 @@ pub fn revive(r: &Reader, repo: &Repo, state: &State) -> Result<bool> {
         return Ok(true);
     }
     for pack in &state.packs {
-        r.store
-            .blob(&pack.blob)?
-            .and_then(|blob| blob.unpack())
-            .iter()
-            .try_for_each(|pack| repo.unpack(pack))?;
+        if let Some(bytes) = r.store.blob(&pack.blob)?.and_then(|blob| blob.unpack()) {
+            repo.unpack(&bytes)?;
+        }
     }
     repo.holds_whole(&state.commit)
 }

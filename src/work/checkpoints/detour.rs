@@ -21,9 +21,11 @@ pub enum Whereabouts {
     LeftUnseen { branch: String, tip: String },
 }
 
-/// `is_asked`: someone says that this worktree is the work.
-pub fn whereabouts(app: &App, carrier: &Carrier, look: &Look, is_asked: bool) -> Result<Whereabouts> {
-    let (repo, now, seen) = (repo(app)?, &look.state, carrier.seen.as_ref());
+/// `is_deliberate`: someone has asked for the save, and so says that what is here is the task's work.
+pub fn whereabouts(app: &App, carrier: &Carrier, look: &Look, is_deliberate: bool) -> Result<Whereabouts> {
+    let repo = repo(app)?;
+    let now = &look.state;
+    let seen = carrier.seen.as_ref();
     if carrier.home.as_ref().is_some_and(|home| home.seen.branch == now.branch) {
         return Ok(Whereabouts::Returned);
     }
@@ -43,14 +45,14 @@ pub fn whereabouts(app: &App, carrier: &Carrier, look: &Look, is_asked: bool) ->
     let landed = if trunk.published().is_some() { trunk.tips_for(branch) } else { trunk.tips() };
     let has_committed = repo.moves_since(&tip)?.is_some_and(|moves| !moves.committed.is_empty());
     let has_worked = has_committed || look.changed_files().next().is_some();
-    if has_more(&tip, &now.commit, landed)? {
-        return Ok(match (tip != *last_seen, has_worked) {
-            (true, _) => Whereabouts::LeftUnseen { branch: branch.clone(), tip },
-            (false, true) => Whereabouts::Working,
-            (false, false) => Whereabouts::Looking,
-        });
+    let has_left_commits_behind = has_more(&tip, &now.commit, landed)?;
+    if has_left_commits_behind {
+        if tip != *last_seen {
+            return Ok(Whereabouts::LeftUnseen { branch: branch.clone(), tip });
+        }
+        return Ok(if has_worked { Whereabouts::Working } else { Whereabouts::Looking });
     }
     let has_foreign_commits = has_more(&now.commit, &tip, trunk.tips())?;
-    let begins_here = has_worked || (is_asked && seen.is_none_or(|seen| !seen.has_work()));
+    let begins_here = has_worked || (is_deliberate && seen.is_none_or(|seen| !seen.has_work()));
     Ok(if has_foreign_commits && !begins_here { Whereabouts::Looking } else { Whereabouts::Home })
 }

@@ -20,10 +20,11 @@ const MOST_COMMITS: usize = 50;
 #[derive(Default)]
 pub struct Earlier {
     /// One state for each commit that the task stood on and that is here, newest first.
-    pub stands: Vec<State>,
+    pub by_commit: Vec<State>,
     /// The commits of the default branch under those, where they are here.
     pub bases: Vec<String>,
-    /// What this worktree had of the task when it was last seen, if the state that is restored came from that.
+    /// What this worktree had of the task when it was last seen, if the state that is restored came from
+    /// that.
     pub carried: Option<(State, Manifest)>,
     /// The dirty files of the newest state that both this worktree and the state that is restored came from.
     pub shared: Option<Manifest>,
@@ -39,52 +40,59 @@ impl Earlier {
         entry: &Entry,
         carrier: Option<&Carrier>,
     ) -> Result<Earlier> {
-        // A head that was chosen against counts as earlier than the one that was kept.
-        let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).chain([entry.event]).collect();
-        let standing = lineage.up_to(&heads);
-        let is_given_up = |id: &EntryId| standing.iter().all(|state| state.event != *id);
-        let mut ends: Vec<_> =
-            carrier.iter().flat_map(|here| here.parents.iter().copied()).filter(is_given_up).collect();
-        let goes_on = ends.is_empty() && carrier.is_some_and(|here| !here.was_left);
-        ends.push(entry.event);
-        let (mut states, mut earlier) = (lineage.up_to(&ends), Earlier::default());
-        if let Some(first) = states.iter().position(|state| State::of(state).anew) {
-            states.truncate(first + 1);
-        }
-        let had: BTreeSet<_> =
-            carrier.iter().flat_map(|here| lineage.up_to(&here.parents)).map(|had| had.event).collect();
+        let given_up = given_up(lineage, entry, carrier);
+        let states = states_up_to(lineage, &[&given_up[..], &[entry.event]].concat());
+        let mut earlier = Earlier::default();
         for state in states.iter().filter(|state| state.state != EntryState::Dropped) {
-            listing(r, &State::of(state))?.iter().for_each(|manifest| earlier.add(manifest));
-        }
-        if let Some(shared) = states.iter().find(|state| goes_on && had.contains(&state.event)) {
-            earlier.shared = listing(r, &State::of(shared))?;
-        }
-        if let Some((carrier, seen)) = carrier.and_then(|carrier| Some((carrier, carrier.seen.as_ref()?))) {
-            let leads_here =
-                carrier.parents.iter().all(|parent| states.iter().any(|state| state.event == *parent));
-            if let Some(mut manifest) =
-                listing(r, seen)?.filter(|_| leads_here && carrier.source != Source::Found)
-            {
-                manifest.files.retain(|file| !carrier.foreign.contains(&file.path));
+            if let Some(manifest) = listing(r, &State::of(state))? {
                 earlier.add(&manifest);
-                earlier.carried = Some((seen.clone(), manifest));
             }
         }
-        for (path, hash) in carrier.iter().flat_map(|carrier| carrier.restoring.iter().flatten()) {
-            earlier.saved.entry(path.clone()).or_default().insert(hash.clone());
+        if let Some(carrier) = carrier {
+            if given_up.is_empty() && !carrier.was_left {
+                let had: BTreeSet<_> = lineage.up_to(&carrier.parents).iter().map(|had| had.event).collect();
+                if let Some(shared) = states.iter().find(|state| had.contains(&state.event)) {
+                    earlier.shared = listing(r, &State::of(shared))?;
+                }
+            }
+            earlier.add_carried(r, carrier, &states)?;
         }
+        earlier.add_commits(repo, &states)?;
+        Ok(earlier)
+    }
 
+    /// Adds the task's files as this worktree last had them, and those of a restore that was cut off here.
+    fn add_carried(&mut self, r: &Reader, carrier: &Carrier, states: &[&Entry]) -> Result<()> {
+        let leads_here =
+            carrier.parents.iter().all(|parent| states.iter().any(|state| state.event == *parent));
+        if let Some(seen) = &carrier.seen
+            && let Some(mut manifest) = listing(r, seen)?
+            && leads_here
+            && carrier.source != Source::Found
+        {
+            manifest.files.retain(|file| !carrier.foreign.contains(&file.path));
+            self.add(&manifest);
+            self.carried = Some((seen.clone(), manifest));
+        }
+        for (path, hash) in carrier.restoring.iter().flatten() {
+            self.saved.entry(path.clone()).or_default().insert(hash.clone());
+        }
+        Ok(())
+    }
+
+    /// Fills in `by_commit` and `bases`.
+    fn add_commits(&mut self, repo: &Repo, states: &[&Entry]) -> Result<()> {
         let mut commits = BTreeSet::new();
         let distinct = states.iter().filter(|state| commits.insert(state.commit.as_str()));
-        let stands: Vec<_> = distinct.take(MOST_COMMITS).map(|state| State::of(state)).collect();
-        let named = stands.iter().flat_map(|state| [state.commit.as_str(), &state.base]);
+        let latest: Vec<_> = distinct.take(MOST_COMMITS).map(|state| State::of(state)).collect();
+        let named = latest.iter().flat_map(|state| [state.commit.as_str(), &state.base]);
         let held = repo.held(&Vec::from_iter(named.filter(|commit| is_commit_id(commit))))?;
         let bases: BTreeSet<_> =
-            stands.iter().map(|state| &state.base).filter(|base| held.contains(&base.as_str())).collect();
-        earlier.bases = bases.into_iter().cloned().collect();
-        earlier.stands =
-            stands.iter().filter(|state| held.contains(&state.commit.as_str())).cloned().collect();
-        Ok(earlier)
+            latest.iter().map(|state| &state.base).filter(|base| held.contains(&base.as_str())).collect();
+        self.bases = bases.into_iter().cloned().collect();
+        self.by_commit =
+            latest.iter().filter(|state| held.contains(&state.commit.as_str())).cloned().collect();
+        Ok(())
     }
 
     fn add(&mut self, manifest: &Manifest) {
@@ -107,14 +115,30 @@ impl Earlier {
 
     /// Each version that the task's own commits gave a path.
     pub fn committed(&self, repo: &Repo) -> Result<BTreeMap<Name, Vec<Option<Object>>>> {
-        let own = self.stands.iter().filter(|state| state.commits > 0).map(|state| state.commit.clone());
-        let range: Vec<_> = own.collect();
+        let with_commits = self.by_commit.iter().filter(|state| state.commits > 0);
+        let mut range: Vec<_> = with_commits.map(|state| state.commit.clone()).collect();
         if range.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let landed = self.bases.iter().map(|base| format!("^{base}"));
-        repo.versions(
-            &Vec::from_iter(range.into_iter().chain(landed)).iter().map(String::as_str).collect::<Vec<_>>(),
-        )
+        range.extend(self.bases.iter().map(|base| format!("^{base}")));
+        repo.versions(&range.iter().map(String::as_str).collect::<Vec<_>>())
     }
+}
+
+/// The states that this worktree goes on from and that lead to no head, because a rival was chosen over them.
+/// They count as earlier than the one that was kept.
+fn given_up(lineage: &Lineage, entry: &Entry, carrier: Option<&Carrier>) -> Vec<EntryId> {
+    let Some(carrier) = carrier else { return Vec::new() };
+    let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).chain([entry.event]).collect();
+    let standing = lineage.up_to(&heads);
+    carrier.parents.iter().copied().filter(|id| standing.iter().all(|state| state.event != *id)).collect()
+}
+
+/// These states and those before them, newest first, back to where the work last began anew.
+fn states_up_to<'a>(lineage: &Lineage<'a>, ends: &[EntryId]) -> Vec<&'a Entry> {
+    let mut states = lineage.up_to(ends);
+    if let Some(first) = states.iter().position(|state| State::of(state).anew) {
+        states.truncate(first + 1);
+    }
+    states
 }

@@ -1,6 +1,6 @@
 //! Setting the target of a restore against what is on disk, file by file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -20,7 +20,7 @@ use crate::repo::objects::{Tree, differing};
 pub struct Decided {
     pub writes: BTreeSet<Name>,
     pub removals: BTreeSet<Name>,
-    /// Those of both whose content neither git nor the task has.
+    /// The writes and removals that would destroy a local edit: content that neither git nor the task has.
     pub edited: BTreeSet<Name>,
     pub conflicts: BTreeSet<Name>,
     /// Files of the work that stay as they are, since they were changed here afterwards.
@@ -47,87 +47,132 @@ pub fn decide(
     changes: &Changes,
     mode: Mode,
 ) -> Result<Decided> {
-    let (earlier, disk, mut decided) = (&sources.earlier, Disk(r.app.root()), Decided::default());
     let committed =
-        if changes.is_empty() { Default::default() } else { earlier.committed(&sources.scratch)? };
+        if changes.is_empty() { BTreeMap::new() } else { sources.earlier.committed(&sources.scratch)? };
+    let paths = paths_to_decide(sources, target, changes, &committed);
+    let on_disk = on_disk(r, sources, target, changes, &paths)?;
+    let moved = moved_with_head(r, entry, sources)?;
+    let unwatched = repo(r.app)?.unwatched()?.into_iter().filter(|file| file.may_be_absent);
+    let may_be_absent = unwatched.map(|file| file.path).collect();
+    let comparison = Comparison { entry, sources, target, mode, committed, on_disk, moved, may_be_absent };
+
+    let mut decided = Decided::default();
+    for path in paths {
+        comparison.decide_file(r, path, &mut decided)?;
+    }
+    clear_the_way(Disk(r.app.root()), sources, target, changes, &mut decided, mode)?;
+    Ok(decided)
+}
+
+/// Every path that the restore may have to write or remove.
+fn paths_to_decide(
+    sources: &Sources,
+    target: &Target,
+    changes: &Changes,
+    committed: &Committed,
+) -> BTreeSet<Name> {
+    let earlier = &sources.earlier;
     let mut paths: BTreeSet<_> = differing(&target.head, &target.files).cloned().collect();
     paths.extend(target.own.iter().chain(&target.merged.conflicts).cloned());
     paths.extend(
         changes.keys().filter(|path| earlier.has_saved(path) || committed.contains_key(path)).cloned(),
     );
     // An ignored file that an earlier state brought is not among the changes.
-    paths.extend(
-        earlier
-            .carried
-            .iter()
-            .flat_map(|(_, had)| &had.files)
-            .filter(|file| file.forced)
-            .map(|file| file.path.clone()),
-    );
+    if let Some((_, had)) = &earlier.carried {
+        paths.extend(had.files.iter().filter(|file| file.forced).map(|file| file.path.clone()));
+    }
     paths.retain(|path| !is_submodule(target.files.get(path).or(target.head.get(path))));
+    paths
+}
 
-    let on_disk = on_disk(r, sources, target, changes, &paths)?;
-    let moved = moved_with_head(r, entry, sources)?;
-    let unwatched = repo(r.app)?.unwatched()?.into_iter().filter(|file| file.may_be_absent);
-    let may_be_absent: BTreeSet<_> = unwatched.map(|file| file.path).collect();
-    for path in paths {
-        let (base, ours, saved) = (target.head.get(&path), on_disk.get(&path), target.files.get(&path));
-        if may_be_absent.contains(&path)
-            && disk.file(&path)?.is_none()
-            && (saved.is_none() || !target.own.contains(&path))
+/// Each version that the task's own commits gave a path; `None` is a deletion.
+type Committed = BTreeMap<Name, Vec<Option<Object>>>;
+
+/// All that git is asked, once, before the files are decided one by one.
+struct Comparison<'a> {
+    entry: &'a Entry,
+    sources: &'a Sources,
+    target: &'a Target,
+    mode: Mode,
+    committed: Committed,
+    on_disk: Tree,
+    /// See `moved_with_head`.
+    moved: Option<Tree>,
+    /// The paths outside a sparse checkout's cone.
+    may_be_absent: BTreeSet<Name>,
+}
+
+impl Comparison<'_> {
+    fn decide_file(&self, r: &Reader, path: Name, decided: &mut Decided) -> Result<()> {
+        let Comparison { sources, target, .. } = self;
+        let base = target.head.get(&path);
+        let ours = self.on_disk.get(&path);
+        let saved = target.files.get(&path);
+        let is_written_by_the_task = saved.is_some() && target.own.contains(&path);
+        if self.may_be_absent.contains(&path)
+            && Disk(r.app.root()).file(&path)?.is_none()
+            && !is_written_by_the_task
         {
             decided.absent.insert(path);
-            continue;
+            return Ok(());
         }
         let is_dirty = ours != base;
         // Without the state's files there is no telling what it made of an earlier state's.
         if is_dirty && !sources.has_files {
-            continue;
+            return Ok(());
         }
-        let here = if is_dirty && ours != saved { read(r, &path)? } else { None };
+        let has_other_content = is_dirty && ours != saved;
+        let here = if has_other_content { read(r, &path)? } else { None };
         let is_our_document = is_rendered(r, &path, here.as_ref())?;
-        if (is_our_document || saved != target.work.get(&path))
+        let was_merged = saved != target.work.get(&path);
+        if (is_our_document || was_merged)
             && !sources.is_exact
-            && saves_a_document(r, entry, sources, &path)?
+            && saves_a_document(r, self.entry, sources, &path)?
         {
-            continue;
+            return Ok(());
         }
-        let mut known: Vec<_> = committed.get(&path).into_iter().flatten().map(Option::as_ref).collect();
-        known.extend(moved.as_ref().map(|tree| tree.get(&path)));
-        if is_dirty
-            && ours != saved
-            && (earlier.had(&path, here.as_ref()) || (is_our_document && saved != base))
+
+        // The versions that are no local edit, and so may be replaced.
+        let mut known: Vec<_> = self.committed.get(&path).into_iter().flatten().map(Option::as_ref).collect();
+        known.extend(self.moved.as_ref().map(|tree| tree.get(&path)));
+        if has_other_content
+            && (sources.earlier.had(&path, here.as_ref()) || (is_our_document && saved != base))
         {
             known.push(ours);
         }
-        let standing = standing(sources, target, &path, is_dirty, mode);
-        let choice = match choose(&Versions { base, ours, saved, earlier: &known }, standing) {
-            // Git may see no difference where the bytes have one.
-            Choice::Keep if standing == Standing::Exact => Choice::Write,
-            choice => choice,
-        };
-        if choice == Choice::Keep {
+        let standing = standing(sources, target, &path, is_dirty, self.mode);
+        let versions = Versions { base, ours, saved, earlier: &known };
+        decided.add(path, &versions, standing, target);
+        Ok(())
+    }
+}
+
+impl Decided {
+    /// Chooses among the versions of one file, and notes the outcome.
+    fn add(&mut self, path: Name, versions: &Versions<Option<&Object>>, standing: Standing, target: &Target) {
+        let Versions { ours, saved, .. } = versions;
+        let choice = choose(versions, standing);
+        // An exact restore writes the file even so: git may see no difference where the bytes have one.
+        if choice == Choice::Keep && standing != Standing::Exact {
             if ours != saved && standing != Standing::Behind && target.own.contains(&path) {
-                decided.newer.insert(path);
+                self.newer.insert(path);
             } else if is_conflict(target, &path) && ours == saved {
-                decided.conflicts.insert(path);
+                self.conflicts.insert(path);
             }
-            continue;
+            return;
         }
         if choice == Choice::InTheWay {
-            decided.edited.insert(path.clone());
+            self.edited.insert(path.clone());
         }
         if is_conflict(target, &path) {
-            decided.conflicts.insert(path.clone());
+            self.conflicts.insert(path.clone());
         }
         if saved.is_some() {
-            decided.writes.insert(path);
+            self.writes.insert(path);
         } else if ours.is_some() {
-            decided.removals.insert(path);
+            self.removals.insert(path);
         }
     }
-    clear_the_way(disk, sources, target, changes, &mut decided, mode)?;
-    Ok(decided)
 }
 
 fn is_conflict(target: &Target, path: &Name) -> bool {
@@ -139,13 +184,12 @@ fn standing(sources: &Sources, target: &Target, path: &Name, is_dirty: bool, mod
         return Standing::Exact;
     }
     if let Some(moves) = &sources.moves {
-        return match (moves.committed.contains(path), mode) {
-            (true, _) => Standing::Committed,
-            (false, Mode::Resume) => Standing::Carrier,
-            (false, _) => Standing::Behind,
-        };
+        if moves.committed.contains(path) {
+            return Standing::Committed;
+        }
+        return if mode == Mode::Resume { Standing::Carrier } else { Standing::Behind };
     }
-    // The work has not changed this file since this worktree had it.
+    // If the work has not changed this file since this worktree had it, an edit here is the newer one.
     let version = |manifest: &manifest::Manifest| manifest.file(path).map(|file| file.work.clone());
     let shared = sources.earlier.shared.as_ref().and_then(version);
     let has_had_it = is_dirty && shared.is_some() && shared == version(&sources.manifest);
@@ -154,7 +198,8 @@ fn standing(sources: &Sources, target: &Target, path: &Name, is_dirty: bool, mod
     if has_had_it && was_seen_so && mode == Mode::Resume { Standing::Carrier } else { Standing::Behind }
 }
 
-/// `td render` can make such a file again, so it is never merged and never replaces a rendering.
+/// Whether the saved file is a document as td rendered it. `td render` can make that again, so it is never
+/// merged and never replaces another rendering.
 fn saves_a_document(r: &Reader, entry: &Entry, sources: &Sources, path: &Name) -> Result<bool> {
     let saved = sources.manifest.file(path).and_then(|file| file.work.as_ref());
     match saved {
@@ -173,7 +218,9 @@ fn on_disk(
     changes: &Changes,
     paths: &BTreeSet<Name>,
 ) -> Result<Tree> {
-    let (disk, mut files, mut unknown) = (Disk(r.app.root()), Tree::new(), Vec::new());
+    let disk = Disk(r.app.root());
+    let mut files = Tree::new();
+    let mut unknown = Vec::new();
     for path in paths {
         match target.head.get(path) {
             Some(clean) if !changes.contains_key(path) => _ = files.insert(path.clone(), clean.clone()),
@@ -186,7 +233,8 @@ fn on_disk(
     Ok(files)
 }
 
-/// What this worktree's last seen state has become, if it was only carried along when HEAD moved.
+/// If HEAD has moved since the last look, the files that were dirty then, merged onto the new HEAD. A file
+/// with that content was only taken along by a pull or a rebase, and is no local edit.
 fn moved_with_head(r: &Reader, entry: &Entry, sources: &Sources) -> Result<Option<Tree>> {
     let Sources { scratch, at, .. } = sources;
     let Some((seen, had)) = &sources.earlier.carried else { return Ok(None) };

@@ -20,6 +20,7 @@ pub struct Collected {
     pub freed_bytes: i64,
 }
 
+/// What a collection would remove.
 #[derive(Default)]
 struct Survey {
     report: Collected,
@@ -42,40 +43,45 @@ pub fn gc(app: &App, dry_run: bool) -> Result<Collected> {
     })
 }
 
+/// A task that the store does not have counts as unfinished, so that its code is kept.
+fn is_unfinished(r: &Reader, task: TaskId) -> Result<bool> {
+    Ok(r.store.task(task)?.is_none_or(|task| task.is_unfinished()))
+}
+
 fn survey(r: &Reader) -> Result<Survey> {
     let config = r.app.config()?;
-    let (keep, days) = (config.checkpoint_keep as i64, config.checkpoint_keep_days as i64);
-    let is_unfinished =
-        |task| Ok::<_, anyhow::Error>(r.store.task(task)?.is_none_or(|task| task.is_unfinished()));
+    let keep = config.checkpoint_keep as i64;
+    let days = config.checkpoint_keep_days as i64;
     let tasks: BTreeSet<_> = r.store.checkpoints_named("")?.iter().map(|entry| entry.task()).collect();
-    let (mut survey, mut staying, mut with_code) = (Survey::default(), Vec::new(), HashSet::new());
+    let mut survey = Survey::default();
+    let mut staying = Vec::new();
+    let mut with_code = HashSet::new();
     for task in tasks {
-        let (story, is_unfinished) = (r.story(task)?, is_unfinished(task)?);
+        let story = r.story(task)?;
+        let is_unfinished = is_unfinished(r, task)?;
         let needed = Lineage::of(&story).needed();
-        for safety in [false, true] {
-            for (newer, entry) in kept(&story)
-                .rev()
-                .filter(|entry| entry.is_checkpoint(CheckpointKind::Safety) == safety)
-                .enumerate()
-            {
-                let is_aged = r.now.time.seconds_since(entry.at) / 86_400 >= days;
-                let is_expired = match needed.contains(&entry.event) {
-                    true => is_aged && !is_unfinished,
-                    false => is_aged || newer as i64 >= keep,
-                };
-                if is_expired {
-                    survey.report.dropped.push(entry.alias.clone());
-                    survey.checkpoints.push(entry.clone());
-                } else {
-                    survey.report.kept += 1;
-                    staying.push(State::of(entry));
-                    with_code.insert(task);
-                }
+        let (safeties, states): (Vec<_>, Vec<_>) =
+            kept(&story).rev().partition(|entry| entry.is_checkpoint(CheckpointKind::Safety));
+        // Safety checkpoints are counted apart, so that restores cannot push out the task's states.
+        for (newer, entry) in states.into_iter().enumerate().chain(safeties.into_iter().enumerate()) {
+            let is_aged = r.now.time.seconds_since(entry.at) / 86_400 >= days;
+            let is_expired = if needed.contains(&entry.event) {
+                is_aged && !is_unfinished
+            } else {
+                is_aged || newer as i64 >= keep
+            };
+            if is_expired {
+                survey.report.dropped.push(entry.alias.clone());
+                survey.checkpoints.push(entry.clone());
+            } else {
+                survey.report.kept += 1;
+                staying.push(State::of(entry));
+                with_code.insert(task);
             }
         }
     }
     for (worktree, task, carrier) in r.store.all_carriers()? {
-        if Path::new(&worktree).exists() && (with_code.contains(&task) || is_unfinished(task)?) {
+        if Path::new(&worktree).exists() && (with_code.contains(&task) || is_unfinished(r, task)?) {
             staying.extend(carrier.seen);
         } else {
             survey.carriers.push((worktree, task));
@@ -85,7 +91,8 @@ fn survey(r: &Reader) -> Result<Survey> {
         Ok(needed) => {
             let unneeded = r.store.blob_sizes()?.into_iter().filter(|(hash, _)| !needed.contains(hash));
             let (blobs, sizes): (_, Vec<_>) = unneeded.unzip();
-            (survey.blobs, survey.report.freed_bytes) = (blobs, sizes.iter().sum());
+            survey.blobs = blobs;
+            survey.report.freed_bytes = sizes.iter().sum();
         }
         Err(why) => r.app.notice(format!("no content was deleted, since a checkpoint cannot be used: {why}")),
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::carriers;
 use super::missing::Missing;
+use super::{carriers, find};
 use crate::engine::{Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, State};
@@ -31,7 +31,8 @@ pub fn heads(r: &Reader, task: TaskId, story: &Story) -> Result<Heads> {
         return unsaved(r, story);
     };
     let rival = |other: &Entry| {
-        let (id, own) = (&other.alias, &head.alias);
+        let id = &other.alias;
+        let own = &head.alias;
         let message = format!(
             "two heads: {id} has other work than {own} ({}); or drop it with `td conflicts choose {own}`",
             describe(r, other)
@@ -81,17 +82,19 @@ fn unsaved(r: &Reader, story: &Story) -> Result<Heads> {
     })
 }
 
+/// Whether the entry tells which commit its author was working on.
 fn is_placed(entry: &Entry) -> bool {
     !matches!(entry.kind(), EntryKind::Comment | EntryKind::Checkpoint) && is_commit_id(entry.commit.as_str())
 }
 
-/// A commit on top of the head that no hook saw: the tip of its branch, or one that its author wrote an entry on.
+/// A commit on top of the head that no hook saw: the tip of its branch, or one that its author wrote an entry
+/// on.
 fn committed_since(r: &Reader, story: &Story, heads: &[&Entry], head: &Entry) -> Result<Option<Missing>> {
     let State { commit: saved, branch, .. } = State::of(head);
-    let Some(repo) = r.app.worktree().filter(|_| is_commit_id(&saved) && head.state != EntryState::Resolved)
-    else {
+    let Some(repo) = r.app.worktree() else { return Ok(None) };
+    if !is_commit_id(&saved) || head.state == EntryState::Resolved {
         return Ok(None);
-    };
+    }
     let is_later =
         |entry: &&Entry| entry.lamport > head.lamport && entry.session == head.session && is_placed(entry);
     let mut candidates = Vec::from_iter(story.0.iter().rfind(is_later).map(|entry| entry.commit.clone()));
@@ -104,15 +107,15 @@ fn committed_since(r: &Reader, story: &Story, heads: &[&Entry], head: &Entry) ->
     if !branch.is_empty() && r.store.carriers_of(head.task())?.iter().any(is_still_its_branch) {
         candidates.extend(repo.commit_named(&format!("refs/heads/{branch}"))?);
     }
-    let mut holders = repo.trunk()?.tips();
-    holders.push(r.app.head().commit.clone());
-    holders.extend(
+    let mut accounted_for = repo.trunk()?.tips();
+    accounted_for.push(r.app.head().commit.clone());
+    accounted_for.extend(
         repo.held(&Vec::from_iter(heads.iter().map(|head| head.commit.as_str())))?
             .into_iter()
             .map(String::from),
     );
     for commit in candidates.iter().rev().filter(|commit| **commit != saved) {
-        if repo.descends_from(commit, &saved)? && !repo.log(commit, &holders, "%h")?.is_empty() {
+        if repo.descends_from(commit, &saved)? && !repo.log(commit, &accounted_for, "%h")?.is_empty() {
             let message =
                 format!("commit {commit:.7} was made after {}, and no checkpoint has it", head.alias);
             return Ok(Some(Missing::new(Kind::Commit, message, format!("git merge {commit:.12}"))));
@@ -126,15 +129,17 @@ pub fn rivals(r: &Reader) -> Result<Vec<Vec<Entry>>> {
     let mut rivals = Vec::new();
     for task in r.store.unfinished_with_checkpoints(2)? {
         let heads: Vec<_> = Lineage::of(&r.story(task)?).heads().into_iter().cloned().collect();
-        rivals.extend((heads.len() > 1).then_some(heads));
+        if heads.len() > 1 {
+            rivals.push(heads);
+        }
     }
     Ok(rivals)
 }
 
-/// Makes one head the task's work, and all of it. Rival heads can be restored until they are dropped. With no rival,
-/// what a restore could not bring is given up.
+/// Makes one head the task's work, and all of it. Rival heads can be restored until they are dropped. With no
+/// rival, what a restore could not bring is given up.
 pub fn choose(w: &Writer, typed: &str) -> Result<Entry> {
-    let chosen = super::find(w, Some(typed))?;
+    let chosen = find(w, Some(typed))?;
     let story = w.story(chosen.task())?;
     let lineage = Lineage::of(&story);
     let (own, rivals): (Vec<_>, Vec<_>) =
@@ -148,11 +153,11 @@ pub fn choose(w: &Writer, typed: &str) -> Result<Entry> {
     if rivals.is_empty() {
         let sources: BTreeSet<_> =
             State::of(&chosen).owed.iter().map(|part| part.from).chain([chosen.event]).collect();
-        let kept = sources
-            .into_iter()
-            .filter_map(|from| lineage.get(from))
-            .filter(|from| from.state != EntryState::Dropped);
-        kept.into_iter().try_for_each(|from| w.mark(from, EntryState::Resolved, ""))?;
+        for source in sources.into_iter().filter_map(|from| lineage.get(from)) {
+            if source.state != EntryState::Dropped {
+                w.mark(source, EntryState::Resolved, "")?;
+            }
+        }
     } else if chosen.state == EntryState::Superseded {
         w.mark(&chosen, EntryState::Standing, "")?;
     }

@@ -9,14 +9,15 @@ use crate::engine::{App, Reader};
 use crate::model::blob;
 use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
-use crate::model::error::not_found;
+use crate::model::error::{Reason, not_found, unless_refused};
 use crate::model::ids::TaskId;
 use crate::model::manifest::{Content, Name};
 use crate::repo::disk::Disk;
 use crate::repo::scratch::Scratch;
 use crate::repo::status::is_commit_id;
 
-/// The dirty paths whose content is not what the checkpoint saved or its restore wrote, less those it skipped and our own documents.
+/// The dirty paths whose content is neither what the checkpoint saved nor what its restore wrote. Files that
+/// it skipped, and documents as td rendered them, do not count.
 pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
     let changes = repo(app)?.changes()?;
     app.read(|r| {
@@ -30,6 +31,7 @@ pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
         saved.extend(manifest.files.iter().map(|file| (&file.path, Some(&file.work))));
         let mut paths = Vec::new();
         for path in changes.keys() {
+            // A file that cannot be read counts as different.
             let read = |limit| Disk(app.root()).read(path, limit).ok();
             let same = match saved.get(path) {
                 Some(None) => true,
@@ -54,10 +56,13 @@ pub fn last_seen_dirty(r: &Reader, task: TaskId) -> Result<Option<Vec<String>>> 
 
 /// The saved work as a patch on the checkpoint's commit; with `staged`, what only the index had.
 pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
-    let (repo, manifest) = (with_commits(r, checkpoint)?, manifest(r, checkpoint)?);
+    let repo = with_commits(r, checkpoint)?;
+    let manifest = manifest(r, checkpoint)?;
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let (old, new) = (folder.path().join("a"), folder.path().join("b"));
-    [&old, &new].into_iter().try_for_each(std::fs::create_dir)?;
+    let old = folder.path().join("a");
+    let new = folder.path().join("b");
+    std::fs::create_dir(&old)?;
+    std::fs::create_dir(&new)?;
     for file in manifest.files.iter().filter(|file| !staged || file.staged.is_some()) {
         match &file.base {
             Some(base) if !repo.holds(&base.id)? => {
@@ -79,7 +84,8 @@ pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
 
 /// The saved bytes of one file, committed or not. `path` is from the root of the worktree.
 pub fn file(r: &Reader, checkpoint: &Entry, path: &str) -> Result<Vec<u8>> {
-    let (id, commit) = (&checkpoint.alias, checkpoint.commit.as_str());
+    let id = &checkpoint.alias;
+    let commit = checkpoint.commit.as_str();
     let none = || {
         not_found(
             format!("{id} has no content for {path}"),
@@ -95,7 +101,9 @@ pub fn file(r: &Reader, checkpoint: &Entry, path: &str) -> Result<Vec<u8>> {
         return Err(none());
     }
     let repo = with_commits(r, checkpoint)?;
-    let object = repo.object_at(commit, &name).ok().flatten().ok_or_else(none)?;
+    // Git fails when the commit is not here, which leaves no content to give.
+    let object =
+        unless_refused(repo.object_at(commit, &name), &[Reason::GitFailed])?.flatten().ok_or_else(none)?;
     Ok(repo.stored(&object).map_err(|_| none())?.bytes)
 }
 

@@ -19,6 +19,7 @@ const BULK_NAMES: [&str; 9] =
     ["node_modules", "target", "vendor", "venv", ".venv", "dist", "build", "__pycache__", "site-packages"];
 const OVER_TOTAL: &str = "over checkpoint.max_total_mb";
 
+/// How many bytes a checkpoint may take for one file, and how many it has left in all.
 #[derive(Clone, Copy)]
 pub struct Room {
     for_one: u64,
@@ -59,12 +60,19 @@ pub fn size(disk: Disk, path: &Name) -> u64 {
 
 /// Takes whole untracked folders out of `changes` until the rest fits. Returns each with the reason.
 pub fn take_out_bulk(app: &App, changes: &mut Changes, room: Room) -> Result<Vec<(Name, String)>> {
-    let (disk, mut taken, mut passed_over) = (Disk(app.root()), Vec::new(), BTreeSet::new());
+    let disk = Disk(app.root());
+    let mut taken = Vec::new();
+    let mut passed_over = BTreeSet::new();
     loop {
         let has_too_many = changes.len() > MOST_FILES;
-        let weigh = |path: &Name| match has_too_many {
-            true => 1,
-            false => Some(size(disk, path)).filter(|size| *size <= room.for_one).unwrap_or(0),
+        // A folder weighs what it adds to the limit that is exceeded. A file that is too large is skipped
+        // anyway.
+        let weigh = |path: &Name| {
+            if has_too_many {
+                return 1;
+            }
+            let size = size(disk, path);
+            if size <= room.for_one { size } else { 0 }
         };
         let weighed: Vec<_> = changes.iter().map(|(path, change)| (path, change, weigh(path))).collect();
         if !has_too_many && weighed.iter().map(|(.., weight)| weight).sum::<u64>() <= room.left {
@@ -114,8 +122,8 @@ fn has_bulk_name(folder: &Name) -> bool {
     BULK_NAMES.iter().any(|bulk| bulk.as_bytes() == name)
 }
 
-/// The heaviest with a name that tools give their output. Else the deepest that has most of the heaviest's weight,
-/// so that source beside it stays.
+/// The folder to leave out next: the heaviest with a name like `node_modules`. Failing that, the deepest that
+/// weighs nearly as much as the heaviest, so that source files beside it stay.
 fn heaviest(folders: &BTreeMap<Name, Load>, passed_over: &BTreeSet<Name>) -> Option<Name> {
     let open = || folders.iter().filter(|(folder, _)| !passed_over.contains(folder));
     if let Some((folder, _)) =

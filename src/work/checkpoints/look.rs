@@ -19,6 +19,7 @@ use crate::repo::disk::Disk;
 /// How often the files are read again because HEAD moved meanwhile.
 const ATTEMPTS: usize = 3;
 
+/// How thoroughly the files are read.
 #[derive(Clone, Copy)]
 pub enum Care<'a> {
     /// Every dirty file is read.
@@ -39,6 +40,7 @@ pub struct Look {
     pub at: Time,
     /// What that cost, if this was one.
     pub cost: Option<Duration>,
+    /// See `Carrier::plain_index`.
     pub plain_index: Option<String>,
 }
 
@@ -47,7 +49,8 @@ pub struct Look {
 pub struct Brought {
     /// The files that HEAD lacks, and that git may therefore ignore.
     pub new: Vec<Name>,
-    /// The blob hash of each. A committed file that arrived as an edit must be saved as the commit would have been.
+    /// The blob hash of each file written. These are saved whatever their name and size, since a file that
+    /// was committed in the work may have arrived here as an edit.
     pub written: Steps,
 }
 
@@ -55,10 +58,13 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
     let repo = repo(app)?;
     let known = carrier.seen.as_ref().map(|seen| app.read(|r| listing(r, seen))).transpose()?.flatten();
     let earlier = known.as_ref().zip(carrier.seen_at).map(|(manifest, at)| LastLook { manifest, at });
-    let (mut attempt, mut plain_index) = (0, carrier.plain_index.clone());
+    let mut attempt = 0;
+    let mut plain_index = carrier.plain_index.clone();
     loop {
-        let (head, operation) = (repo.head(), repo.operation());
-        let (began, mut at) = (Instant::now(), Time::from(SystemTime::now()));
+        let head = repo.head();
+        let operation = repo.operation();
+        let began = Instant::now();
+        let mut at = Time::from(SystemTime::now());
         let stands_still = operation.is_none()
             && carrier
                 .seen
@@ -76,17 +82,9 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
                 (Snapshot::after_edits(app, changes, earlier)?, None)
             }
             None => {
-                let mut changes;
-                (changes, plain_index) = repo.changes_knowing(plain_index.as_deref())?;
-                let was_forced = known.iter().flat_map(|known| &known.files).filter(|file| file.forced);
-                for path in was_forced.map(|file| &file.path).chain(&brought.new) {
-                    add_forced(app, &head.commit, path, &mut changes)?;
-                }
-                for (path, change) in &mut changes {
-                    let saved =
-                        known.as_ref().and_then(|known| Some(known.file(path)?.work.as_ref()?.blob.clone()));
-                    change.vouched = brought.written.get(path).cloned().flatten().or(saved);
-                }
+                let (mut changes, stamp) = repo.changes_knowing(plain_index.as_deref())?;
+                plain_index = stamp;
+                add_known_work(app, &head.commit, known.as_ref(), brought, &mut changes)?;
                 let earlier = if matches!(care, Care::Whole) { None } else { earlier };
                 (Snapshot::of(app, changes, earlier)?, Some(began.elapsed()))
             }
@@ -98,28 +96,33 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
         let branch =
             if head.branch.is_empty() { repo.suspended_branch().unwrap_or_default() } else { head.branch };
         let state = State { branch, commit: head.commit, operation, ..snapshot.state()? };
-        let mut look = Look {
-            state,
-            snapshot,
-            before: known.clone().unwrap_or_default(),
-            at,
-            cost,
-            plain_index: plain_index.clone(),
-        };
-        // A bisect visits old commits, while the work stays on the commit that it began from.
-        if let Some(bisect) = look
-            .state
-            .operation
-            .clone()
-            .filter(|now| now.kind == OperationKind::Bisect && !now.tip.is_empty())
-        {
-            look.move_to(repo, &look.state.branch.clone(), &bisect.tip)?;
-        }
+        let mut look = Look { state, snapshot, before: known.unwrap_or_default(), at, cost, plain_index };
+        look.see_past_bisect(repo)?;
         return Ok(look);
     }
 }
 
-/// A file that git lists or tracks needs no help to be seen.
+/// Makes sure that what the last look saved, or a restore wrote, is saved again: even if git ignores it, or
+/// its name or size would have it skipped.
+fn add_known_work(
+    app: &App,
+    head: &str,
+    known: Option<&Manifest>,
+    brought: &Brought,
+    changes: &mut Changes,
+) -> Result<()> {
+    let was_forced = known.iter().flat_map(|known| &known.files).filter(|file| file.forced);
+    for path in was_forced.map(|file| &file.path).chain(&brought.new) {
+        add_forced(app, head, path, changes)?;
+    }
+    for (path, change) in changes {
+        let saved = known.and_then(|known| Some(known.file(path)?.work.as_ref()?.blob.clone()));
+        change.vouched = brought.written.get(path).cloned().flatten().or(saved);
+    }
+    Ok(())
+}
+
+/// Adds a file that is on disk and that git ignores.
 fn add_forced(app: &App, head: &str, path: &Name, changes: &mut Changes) -> Result<()> {
     if !changes.contains_key(path)
         && Disk(app.root()).file(path)?.is_some()
@@ -132,7 +135,9 @@ fn add_forced(app: &App, head: &str, path: &Name, changes: &mut Changes) -> Resu
 
 /// How edited files stand, found without the index. `None` when only `git status` can tell.
 fn edits(app: &App, head: &str, paths: &[Name], before: &Manifest) -> Result<Option<Changes>> {
-    let (repo, disk, mut changes) = (repo(app)?, Disk(app.root()), Changes::new());
+    let repo = repo(app)?;
+    let disk = Disk(app.root());
+    let mut changes = Changes::new();
     for path in paths {
         let is_skipped = |skipped: &Skipped| path.is_within(&skipped.path);
         if path.0.ends_with(b".gitignore") || disk.is_foreign(path) || disk.file(path)?.is_none() {
@@ -164,9 +169,20 @@ impl Look {
         self.snapshot.manifest.files.iter().filter(move |file| was(file) != Some(&file.work))
     }
 
-    /// Makes it the state of a branch that HEAD is away from. Edits to files that differ there cannot be kept.
+    /// A bisect visits old commits, while the work stays on the commit that it began from.
+    fn see_past_bisect(&mut self, repo: &Repo) -> Result<()> {
+        let Some(operation) = self.state.operation.clone() else { return Ok(()) };
+        if operation.kind == OperationKind::Bisect && !operation.tip.is_empty() {
+            self.move_to(repo, &self.state.branch.clone(), &operation.tip)?;
+        }
+        Ok(())
+    }
+
+    /// Makes it the state of a branch that HEAD is away from. Edits to files that differ there cannot be
+    /// kept.
     pub fn move_to(&mut self, repo: &Repo, branch: &str, tip: &str) -> Result<()> {
-        let (files, manifest) = (repo.tree(tip)?, &mut self.snapshot.manifest);
+        let files = repo.tree(tip)?;
+        let manifest = &mut self.snapshot.manifest;
         for file in manifest.files.extract_if(.., |file| file.base.as_ref() != files.get(&file.path)) {
             let reason = "edited on another commit".into();
             manifest.skipped.push(Skipped { path: file.path, reason, outline: None });

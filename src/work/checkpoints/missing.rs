@@ -1,6 +1,6 @@
 //! The parts of a task's work that are not in this worktree, and how to get each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -23,7 +23,7 @@ const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// `git lfs pull` would pass over a pointer that is not committed here.
 const SMUDGE: &str =
     r#"for f in PATHS; do git lfs smudge -- "$f" <"$f" >"$f.lfs" && mv -- "$f.lfs" "$f"; done"#;
-/// A command names so many paths. `Missing::paths` has them all.
+/// A command names at most so many paths. `Missing::paths` has them all.
 const MOST_IN_COMMAND: usize = 10;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -49,33 +49,31 @@ impl Missing {
 
     /// `None` when there are no such paths.
     fn of_paths(kind: Kind, what: &str, paths: Vec<String>, command: &str) -> Option<Missing> {
-        let (message, command) =
-            (format!("{what}: {}", some_of(&paths)), command.replace("PATHS", &shell_words(&paths)));
+        let message = format!("{what}: {}", some_of(&paths));
+        let command = command.replace("PATHS", &shell_words(&paths));
         (!paths.is_empty()).then_some(Missing { kind, message, paths, command })
     }
 
     pub fn checkout(r: &Reader, entry: &Entry, error: &anyhow::Error) -> Missing {
-        let (said, resume) = (error.to_string(), format!("td resume {}", r.name(entry.task())));
+        let said = error.to_string();
+        let resume = format!("td resume {}", r.name(entry.task()));
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
         let message = format!("no file of {} was restored, since {said:.160}", entry.alias);
-        match said.to_lowercase().contains("lfs") {
-            true => Missing::new(
-                Kind::Lfs,
-                message + "; its LFS objects must be pushed",
-                format!("git lfs fetch --all && {resume}"),
-            ),
-            false => Missing::new(Kind::Checkout, message, resume),
+        if said.to_lowercase().contains("lfs") {
+            let message = message + "; its LFS objects must be pushed";
+            return Missing::new(Kind::Lfs, message, format!("git lfs fetch --all && {resume}"));
         }
+        Missing::new(Kind::Checkout, message, resume)
     }
 
     pub fn commit(r: &Reader, entry: &Entry) -> Missing {
         let state = State::of(entry);
         let branch = if state.branch.is_empty() { String::new() } else { format!(" of {}", state.branch) };
-        let why = match state.commits > 0 && state.packs.is_empty() {
-            true => "it was too large to keep; push it where it was made",
-            false => {
-                "push it where it was made (within sync.max_commits_mb, `td sync --checkpoints` there does too)"
-            }
+        let was_too_large = state.commits > 0 && state.packs.is_empty();
+        let why = if was_too_large {
+            "it was too large to keep; push it where it was made"
+        } else {
+            "push it where it was made (within sync.max_commits_mb, `td sync --checkpoints` there does too)"
         };
         let message = format!("commit {:.7}{branch} is not here, with the work in it; {why}", state.commit);
         Missing::new(Kind::Commit, message, format!("git fetch && td resume {} --sync", r.name(entry.task())))
@@ -90,7 +88,8 @@ pub fn of_state(
     sources: &Sources,
     work: &Work,
 ) -> Result<Vec<Missing>> {
-    let (id, mut missing) = (&entry.alias, Vec::new());
+    let id = &entry.alias;
+    let mut missing = Vec::new();
     if !sources.has_files {
         let message =
             format!("the files of {id} are not here; run `td sync --checkpoints` where it was taken");
@@ -107,9 +106,9 @@ pub fn of_state(
         missing.push(Missing::commit(r, entry));
     }
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    work.owed
-        .iter()
-        .for_each(|part| groups.entry((part.kind, part.from)).or_default().push(part.item.to_string()));
+    for part in &work.owed {
+        groups.entry((part.kind, part.from)).or_default().push(part.item.to_string());
+    }
     for ((kind, from), items) in groups {
         let Some(from) = lineage.get(from) else { continue };
         let mut part = of_owed(r, from, kind, items)?;
@@ -124,7 +123,7 @@ pub fn of_state(
     Ok(missing)
 }
 
-/// The worktree of this machine that a checkpoint was taken in, for a shell, while it still has that state.
+/// The path, quoted for a shell, of the other worktree that took this checkpoint and still has its state.
 fn origin(r: &Reader, entry: &Entry) -> Result<Option<String>> {
     let mut carriers = r.store.carriers_of(entry.task())?;
     carriers.retain(|(worktree, carrier)| {
@@ -135,7 +134,9 @@ fn origin(r: &Reader, entry: &Entry) -> Result<Option<String>> {
 }
 
 fn of_owed(r: &Reader, from: &Entry, kind: Kind, items: Vec<String>) -> Result<Missing> {
-    let (id, named, operation) = (&from.alias, some_of(&items), State::of(from).operation);
+    let id = &from.alias;
+    let named = some_of(&items);
+    let operation = State::of(from).operation;
     let operation_name = operation.as_ref().map_or("rebase", |operation| operation.kind.as_str());
     let copy = || {
         let origin = origin(r, from)?.unwrap_or("ITS_WORKTREE".into());
@@ -179,9 +180,13 @@ fn of_owed(r: &Reader, from: &Entry, kind: Kind, items: Vec<String>) -> Result<M
 
 /// The paths of the work whose content git does not put on disk.
 fn not_delivered(r: &Reader, entry: &Entry, work: &Work, is_where_taken: bool) -> Result<Vec<Missing>> {
-    let (disk, Work { target, decided, steps, .. }) = (Disk(r.app.root()), work);
-    let (mut submodules, mut pointers) = (Vec::new(), Vec::new());
-    for path in target.own.iter().filter(|_| !is_where_taken) {
+    let disk = Disk(r.app.root());
+    let Work { target, decided, steps, .. } = work;
+    let mut submodules = Vec::new();
+    let mut pointers = Vec::new();
+    // The worktree that took the checkpoint has whatever the work had.
+    let to_check = if is_where_taken { &BTreeSet::new() } else { &target.own };
+    for path in to_check {
         let Some(object) = target.files.get(path) else { continue };
         let holder = if steps.contains_key(path) { Disk(&work.drafts) } else { disk };
         let beginning = holder.read(path, LFS_POINTER.len() as u64).ok().flatten();
@@ -191,9 +196,15 @@ fn not_delivered(r: &Reader, entry: &Entry, work: &Work, is_where_taken: bool) -
             pointers.push(path.to_string());
         }
     }
-    let names = |paths: &mut dyn Iterator<Item = &Name>| paths.map(Name::to_string).collect::<Vec<_>>();
+
     let is_deleted = |path: &&Name| {
         target.own.contains(path) && target.head.contains_key(path) && !target.files.contains_key(path)
+    };
+    // When HEAD is behind the work, moving to its commit deletes them.
+    let undeleted = if target.is_behind {
+        Vec::new()
+    } else {
+        decided.absent.iter().filter(is_deleted).map(Name::to_string).collect()
     };
     // A commit that was never pushed is only in the worktree that made it.
     let origin = origin(r, entry)?;
@@ -216,7 +227,7 @@ fn not_delivered(r: &Reader, entry: &Entry, work: &Work, is_where_taken: bool) -
         Missing::of_paths(
             Kind::Sparse,
             "deleted by the work, outside this checkout's cone",
-            names(&mut decided.absent.iter().filter(is_deleted).filter(|_| !target.is_behind)),
+            undeleted,
             "git rm --sparse -- PATHS",
         ),
     ];

@@ -1,4 +1,19 @@
-//! A task's code: the states of the worktrees that carry it, kept in the store.
+//! Saving a task's code from a worktree, and restoring it into any other.
+//!
+//! The words that these modules use:
+//!
+//! - A *state* is a branch, a commit, the dirty files and any merge or rebase under way. A checkpoint stores
+//!   one, and its *manifest* lists the dirty files.
+//! - States name their parents. A *head* is a state that none follows, and *the work* is the task's head. A
+//!   task that was continued in two places has *rival* heads. Git's own is always written HEAD.
+//! - A worktree *carries* a task once the task was begun or restored there. A `Carrier` is what the store
+//!   remembers of that.
+//! - A *look* reads the worktree's present state. It becomes a checkpoint only if it is new.
+//! - Commits have *landed* once the default branch has them.
+//! - What a restore could not bring is *owed*, and is reported until someone supplies it or gives it up.
+//!
+//! A save goes through `access`, `look`, `placing` and `save`. A restore is worked out by `target`, `files`
+//! and `restore_plan`, carried out by `restore`, and remembered by `carry_on`.
 
 mod access;
 pub mod carriers;
@@ -145,11 +160,8 @@ fn needed_blobs(
         if needed.insert(state.manifest.clone())
             && let Some(blob) = r.store.blob(&state.manifest)?
         {
-            match blob
-                .unpack()
-                .ok_or("its manifest is damaged".into())
-                .and_then(|bytes| Manifest::parse(&bytes))
-            {
+            let Some(bytes) = blob.unpack() else { return Ok(Err("its manifest is damaged".into())) };
+            match Manifest::parse(&bytes) {
                 Ok(manifest) => needed.extend(manifest.contents().map(|saved| saved.blob.clone())),
                 Err(why) => return Ok(Err(why)),
             }
@@ -170,11 +182,9 @@ fn content(r: &Reader, checkpoint: &Entry, saved: &manifest::Saved) -> Result<Co
 /// Whether this is a document exactly as td rendered it, which `td render` can make again.
 fn is_rendered(r: &Reader, path: &Name, content: Option<&Content>) -> Result<bool> {
     let path = path.to_string();
-    let change = path.strip_prefix("openspec/changes/").and_then(|rest| rest.split_once('/'));
-    let Some(((name, _), text)) = change.zip(content.and_then(|content| str::from_utf8(&content.bytes).ok()))
-    else {
-        return Ok(false);
-    };
+    let in_change = path.strip_prefix("openspec/changes/").and_then(|rest| rest.split_once('/'));
+    let Some((name, _)) = in_change else { return Ok(false) };
+    let Some(Ok(text)) = content.map(|content| str::from_utf8(&content.bytes)) else { return Ok(false) };
     for change in r.store.changes_named(name)? {
         let known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
         if matches!(known.origin(text), Origin::Rendered) {

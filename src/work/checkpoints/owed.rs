@@ -1,4 +1,5 @@
-//! The parts of the work that a restore could not bring. Later checkpoints pass them on until they are made good.
+//! The parts of the work that a restore could not bring. Later checkpoints pass them on until they are made
+//! good.
 
 use anyhow::Result;
 
@@ -25,38 +26,21 @@ pub fn after_restore(
     sources: &Sources,
     work: &Work,
 ) -> Result<Vec<Owed>> {
-    let carrier = sources.carrier.as_ref().filter(|_| sources.has_had_it());
     let mut owed = conflicts(r, entry, work);
-    match carrier {
-        Some(carrier) if carrier.source != Source::Found => {
+    match &sources.carrier {
+        // The worktree took or restored this state, and so has its own list of what it lacks.
+        Some(carrier) if sources.has_had_it() && carrier.source != Source::Found => {
             owed.extend(still(r.app, &carrier.owed)?);
             if carrier.source == Source::Taken {
-                let is_wiped = |file: &Skipped| {
-                    let is_as_committed =
-                        work.target.head.get(&file.path) == work.target.work.get(&file.path);
-                    let is_absent = Disk(r.app.root()).path(&file.path).symlink_metadata().is_err();
-                    is_absent
-                        || (is_as_committed
-                            && work.target.head.contains_key(&file.path)
-                            && !work.changes.contains_key(&file.path))
-                };
-                owed.extend(
-                    skipped(r, entry)?
-                        .iter()
-                        .filter(|file| is_wiped(file))
-                        .map(|file| never_saved(entry, file)),
-                );
+                let wiped = skipped(r, entry)?.into_iter().filter(|file| is_wiped(r, work, &file.path));
+                owed.extend(wiped.map(|file| never_saved(entry, &file)));
             }
         }
         _ => {
             owed.extend(skipped(r, entry)?.iter().map(|file| never_saved(entry, file)));
             owed.extend(unreplayed(&sources.scratch, entry)?);
             owed.extend(State::of(entry).owed.into_iter().filter(|part| part.item.is_safe()));
-            let mut lacking = Vec::new();
-            for part in owed {
-                lacking.extend((!has_a_copy(r, lineage, &part)?).then_some(part));
-            }
-            owed = lacking;
+            owed = without_copies(r, lineage, owed)?;
         }
     }
     let stands = |from: &Entry| from.state != EntryState::Dropped && from.state != EntryState::Resolved;
@@ -75,11 +59,31 @@ fn never_saved(entry: &Entry, file: &Skipped) -> Owed {
     Owed { from: entry.event, kind, item: file.path.clone(), mark: None }
 }
 
+/// Whether a file that the checkpoint skipped has since been deleted here, or reset to its committed version.
+fn is_wiped(r: &Reader, work: &Work, path: &Name) -> bool {
+    let is_absent = Disk(r.app.root()).path(path).symlink_metadata().is_err();
+    let in_head = work.target.head.get(path);
+    let is_reset =
+        in_head.is_some() && in_head == work.target.work.get(path) && !work.changes.contains_key(path);
+    is_absent || is_reset
+}
+
+/// Leaves out the parts that someone has copied here by hand.
+fn without_copies(r: &Reader, lineage: &Lineage, owed: Vec<Owed>) -> Result<Vec<Owed>> {
+    let mut lacking = Vec::new();
+    for part in owed {
+        if !has_a_copy(r, lineage, &part)? {
+            lacking.push(part);
+        }
+    }
+    Ok(lacking)
+}
+
 fn has_a_copy(r: &Reader, lineage: &Lineage, part: &Owed) -> Result<bool> {
-    let Some(from) = lineage.get(part.from).filter(|_| matches!(part.kind, Kind::Skipped | Kind::Submodule))
-    else {
+    if !matches!(part.kind, Kind::Skipped | Kind::Submodule) {
         return Ok(false);
-    };
+    }
+    let Some(from) = lineage.get(part.from) else { return Ok(false) };
     let wanted = listing(r, &State::of(from))?
         .and_then(|manifest| manifest.skipped.into_iter().find(|file| file.path == part.item));
     let wanted = wanted.and_then(|file| file.outline);
@@ -93,18 +97,18 @@ fn unreplayed(repo: &Repo, entry: &Entry) -> Result<Vec<Owed>> {
     let mut owed: Vec<_> =
         operation.pending.into_iter().map(|commit| part(Kind::Operation, Name(commit.into()))).collect();
     if let Some(stash) = &operation.stash {
-        let paths = match repo.holds(stash)? {
-            true => Vec::from_iter(repo.paths_changed(
-                format!("{stash} {}\n", repo.commit_named(&format!("{stash}^"))?.unwrap_or_default()).into(),
-            )?),
-            false => vec![Name(stash.clone().into())],
+        let paths = if repo.holds(stash)? {
+            let parent = repo.commit_named(&format!("{stash}^"))?.unwrap_or_default();
+            Vec::from_iter(repo.paths_changed(format!("{stash} {parent}\n").into())?)
+        } else {
+            vec![Name(stash.clone().into())]
         };
         owed.extend(paths.into_iter().map(|path| part(Kind::Stash, path)));
     }
     Ok(owed)
 }
 
-/// The conflicts in which the file cannot show the work's side.
+/// The conflicts that no markers can show, so that the work's version is nowhere in the worktree.
 fn conflicts(r: &Reader, entry: &Entry, Work { target, decided, steps, .. }: &Work) -> Vec<Owed> {
     let lacks_our_side = |path: &&Name| {
         let is_absent = Disk(r.app.root()).file(path).is_ok_and(|file| file.is_none());
@@ -133,7 +137,8 @@ pub fn marked(app: &App, owed: Vec<Owed>) -> Result<Vec<Owed>> {
     Ok(owed.into_iter().map(mark).collect())
 }
 
-/// Those whose path has not been touched since, and the commits that HEAD has no copy of.
+/// The parts that are still owed: paths untouched since they were `marked`, and commits that HEAD has no copy
+/// of.
 pub fn still(app: &App, owed: &[Owed]) -> Result<Vec<Owed>> {
     let has_commits = owed.iter().any(|part| part.kind == Kind::Operation);
     let recent = if has_commits { repo(app)?.latest("HEAD", 500, COMMIT_MARK) } else { Vec::new() };

@@ -23,10 +23,11 @@ use crate::model::time::Time;
 use crate::repo::disk::Disk;
 
 pub enum Verdict {
-    /// `Look::state` is whole but for its packs, and `Carrier::parents` are its parents.
+    /// Take a checkpoint. `Look::state` lacks only its packs, and `Carrier::parents` are its parents.
     Record,
     Skip,
-    /// A hook meets the holder in another worktree for the first time, and cannot tell what is the task's there.
+    /// A hook has found the holder in a worktree that does not carry the task, and cannot tell which of the
+    /// files there are the task's. They are remembered, so that a later hook can tell what has changed.
     NoteVisit,
 }
 
@@ -39,6 +40,16 @@ pub struct Placing<'a> {
     pub look: &'a mut Look,
 }
 
+/// How the caller and this worktree stand to the task, found before the carrier's parents are changed.
+struct Footing {
+    whereabouts: Whereabouts,
+    /// See `Placing::is_where_the_holder_works`.
+    is_at_home: bool,
+    /// Someone has taken the task over from this worktree's last state. That state must stay a head for
+    /// them, so what is saved here goes beside it.
+    is_displaced: bool,
+}
+
 impl Placing<'_> {
     pub fn decide(mut self) -> Result<Verdict> {
         let is_unchanged =
@@ -48,12 +59,10 @@ impl Placing<'_> {
         }
         let Some(whereabouts) = self.follow_the_worktree()? else { return Ok(Verdict::Skip) };
         let has_same_commits = commits::describe(repo(self.app)?, self.carrier, &mut self.look.state)?;
-        let is_asked = self.occasion.urge() != Urge::Passing;
-        let is_at_home =
-            self.access.holds && (is_asked || (!self.carrier.is_visit && self.carrier.home.is_none()));
+        let is_at_home = self.is_where_the_holder_works();
         let was_aside = self.carrier.seen.as_ref().is_some_and(|seen| seen.aside);
         self.look.state.aside = was_aside && !is_at_home;
-        // The task was taken over from the head that this worktree has, which must stay a head.
+
         let is_displaced = self.access.is_displaced && !was_aside;
 
         // Most saves only go on from the last one, and need not read the task's whole record.
@@ -61,30 +70,27 @@ impl Placing<'_> {
             let is_new = self.is_new_state(Place::AtHead { differs: true })?;
             return Ok(if is_new { Verdict::Record } else { Verdict::Skip });
         }
+        self.decide_among_heads(Footing { whereabouts, is_at_home, is_displaced })
+    }
+
+    fn decide_among_heads(&mut self, footing: Footing) -> Result<Verdict> {
+        let Footing { whereabouts, is_at_home, is_displaced } = footing;
         let story = self.app.read(|r| r.story(self.task))?;
         let heads = Lineage::of(&story).heads();
-        if self.carrier.parents.is_empty() && self.begins_anew(&heads)? {
-            self.carrier.parents.push(heads[0].event);
-            (self.carrier.is_visit, self.look.state.anew) = (false, true);
-        }
-        self.look.state.found = heads.is_empty() && self.occasion.is_hook() && self.is_as_claimed();
-        let (carried, rivals): (Vec<_>, Vec<_>) =
+        self.note_beginning(&heads)?;
+        let (carried, rivals): (Vec<&Entry>, Vec<&Entry>) =
             heads.iter().partition(|head| self.carrier.parents.contains(&head.event));
-        let place = match carried[..] {
-            _ if heads.is_empty() => {
-                Place::First { has_moved: self.look.state.commit != self.look.state.began }
-            }
-            [] if self.access.carrier.is_none() && self.occasion.is_blind_hook() => {
-                return Ok(Verdict::NoteVisit);
-            }
-            _ if carried.is_empty() || is_displaced => Place::Behind {
-                has_news: self.has_news()?,
-                is_unproven: self.carrier.source == Source::Found,
-            },
-            [head] if whereabouts != Whereabouts::Returned => {
-                Place::AtHead { differs: !State::of(head).has_same_code(&self.look.state) }
-            }
-            _ => Place::AtHead { differs: true },
+        let is_new_here = self.access.carrier.is_none() && carried.is_empty();
+        let place = if heads.is_empty() {
+            Place::First { has_moved: self.look.state.commit != self.look.state.began }
+        } else if is_new_here && self.occasion.is_blind_hook() {
+            return Ok(Verdict::NoteVisit);
+        } else if carried.is_empty() || is_displaced {
+            Place::Behind { has_news: self.has_news()?, is_unproven: self.carrier.source == Source::Found }
+        } else {
+            let is_as_saved =
+                matches!(carried[..], [head] if State::of(head).has_same_code(&self.look.state));
+            Place::AtHead { differs: !is_as_saved || whereabouts == Whereabouts::Returned }
         };
         if !self.is_new_state(place)? {
             if matches!(place, Place::Behind { .. }) && self.look.state.has_work() {
@@ -99,27 +105,52 @@ impl Placing<'_> {
             self.carrier.parents =
                 carried.iter().flat_map(|head| State::of(head).parents).flatten().collect();
         }
-        // An old window that has all of the holder's work, and more, must not take its place.
-        let may_join =
-            !self.access.is_displaced && (is_asked || (self.access.holds && !self.carrier.is_visit));
-        let joined = may_join && self.join(&story, &rivals);
+        let joined = self.may_join() && self.join(&story, &rivals);
         if let Place::Behind { has_news, .. } = place
             && !joined
         {
+            // Of two heads, the one that the holder is at work on comes first.
             self.look.state.aside = !(is_at_home && has_news);
             self.app.notice(format!("this is a second head, beside {}; see `td conflicts`", heads[0].alias));
         }
         Ok(Verdict::Record)
     }
 
+    /// Whether the caller holds the task and does its work here, rather than passing through or being on
+    /// another branch. A deliberate save says that they do.
+    fn is_where_the_holder_works(&self) -> bool {
+        let is_settled_here = !self.carrier.is_visit && self.carrier.home.is_none();
+        self.access.holds && (self.occasion.is_deliberate() || is_settled_here)
+    }
+
+    /// Whether this state may replace the other heads whose work it has. That of a session that has lost the
+    /// task may not, even if it has all of the new holder's work and more.
+    fn may_join(&self) -> bool {
+        let holds_it_here = self.access.holds && !self.carrier.is_visit;
+        !self.access.is_displaced && (self.occasion.is_deliberate() || holds_it_here)
+    }
+
+    /// Sets `State::anew` and `State::found`, which keep files from before the claim apart from the task's
+    /// own.
+    fn note_beginning(&mut self, heads: &[&Entry]) -> Result<()> {
+        if self.carrier.parents.is_empty() && self.begins_anew(heads)? {
+            self.carrier.parents.push(heads[0].event);
+            self.carrier.is_visit = false;
+            self.look.state.anew = true;
+        }
+        self.look.state.found = heads.is_empty() && self.occasion.is_hook() && self.is_as_claimed();
+        Ok(())
+    }
+
     fn is_new_state(&self, place: Place) -> Result<bool> {
-        let can_vouch = self.access.is_worker && self.occasion != Occasion::Exit { held: false };
+        // Only someone who is at work on the task can mean to discard its code.
+        let may_discard = self.access.is_worker && self.occasion != Occasion::Exit { held: false };
         let has_work = self.look.state.has_work();
-        let is_tidied_by_another = !can_vouch && (!has_work || self.has_lost_the_work()?);
+        let is_tidied_by_another = !may_discard && (!has_work || self.has_lost_the_work()?);
         Ok(is_new_state(Facts { urge: self.occasion.urge(), place, has_work, is_tidied_by_another }))
     }
 
-    /// Whether the last look's commits are gone, or all of its files with no commit taking them.
+    /// Whether the last look's commits are gone, or all of its dirty files are gone without being committed.
     fn has_lost_the_work(&self) -> Result<bool> {
         let Some(seen) = &self.carrier.seen else { return Ok(false) };
         let moves = repo(self.app)?.moves_since(&seen.commit)?.unwrap_or_default();
@@ -138,20 +169,17 @@ impl Placing<'_> {
                 Disk(self.app.root()).path(path).symlink_metadata().and_then(|file| file.modified());
             written_at.is_ok_and(|at| Some(Time::from(at)) < self.carrier.claimed_at)
         };
-        let paths = manifest
-            .files
-            .iter()
-            .map(|file| &file.path)
-            .chain(manifest.skipped.iter().map(|file| &file.path));
-        self.look.state.commit == self.carrier.began && paths.into_iter().all(is_older)
+        self.look.state.commit == self.carrier.began
+            && manifest.files.iter().all(|file| is_older(&file.path))
+            && manifest.skipped.iter().all(|file| is_older(&file.path))
     }
 
-    /// An agent that claims a task in an untidy checkout and then makes a worktree for it has begun only there.
+    /// An agent may claim a task in a dirty checkout, and then make a worktree for it. The only head then
+    /// holds just what lay in that checkout, and the work here replaces it instead of becoming its rival.
     fn begins_anew(&self, heads: &[&Entry]) -> Result<bool> {
         let [head] = heads else { return Ok(false) };
         let is_own = self.app.read(|r| Ok(session::own(r)?.id == head.session))?;
-        let is_made_for_it =
-            self.carrier.worktree_made_at > Some(head.at) || self.occasion.urge() != Urge::Passing;
+        let is_made_for_it = self.carrier.worktree_made_at > Some(head.at) || self.occasion.is_deliberate();
         Ok(State::of(head).found
             && is_own
             && self.access.holds
@@ -165,7 +193,8 @@ impl Placing<'_> {
         }
     }
 
-    /// Allows for a restore that was cut off, and for a change of branch. `None` when there is nothing to save.
+    /// Allows for a restore that was cut off, and for a change of branch. `None` when there is nothing to
+    /// save.
     fn follow_the_worktree(&mut self) -> Result<Option<Whereabouts>> {
         if self.carrier.restoring.is_some() {
             if !self.goes_beyond_restore() {
@@ -176,17 +205,18 @@ impl Placing<'_> {
             self.carrier.is_visit = true;
             return Ok(Some(Whereabouts::Home));
         }
-        let is_asked = self.occasion.urge() != Urge::Passing;
-        let found = whereabouts(self.app, self.carrier, self.look, is_asked)?;
+        let is_deliberate = self.occasion.is_deliberate();
+        let found = whereabouts(self.app, self.carrier, self.look, is_deliberate)?;
         match &found {
             Whereabouts::Home => {}
             Whereabouts::LeftUnseen { branch, tip } => self.look.move_to(repo(self.app)?, branch, tip)?,
             Whereabouts::Returned => {
                 let Home { parents, seen } = self.carrier.home.take().expect("it has returned to one");
-                (self.carrier.parents, self.carrier.began) = (parents, seen.began.clone());
+                self.carrier.parents = parents;
+                self.carrier.began = seen.began.clone();
                 self.carrier.seen = Some(seen);
             }
-            Whereabouts::Working if self.access.holds || is_asked => {
+            Whereabouts::Working if self.access.holds || is_deliberate => {
                 let parents = std::mem::take(&mut self.carrier.parents);
                 let left = self.carrier.seen.clone().map(|seen| Home { parents, seen });
                 self.carrier.home = self.carrier.home.take().or(left);
@@ -210,20 +240,22 @@ impl Placing<'_> {
 
     /// Makes a parent of each other head whose work is all here. Says whether there was one.
     fn join(&mut self, story: &Story, rivals: &[&Entry]) -> bool {
-        let is_here = |rival: &&&Entry| {
-            self.app
-                .read(|r| restore_plan::plan(r, story, rival, Mode::Resume))
-                .is_ok_and(|plan| plan.has_the_code())
+        // A rival that cannot be compared, for whatever reason, stays a head. That must not stop the save.
+        let is_here = |rival: &Entry| {
+            let plan = self.app.read(|r| restore_plan::plan(r, story, rival, Mode::Resume));
+            plan.is_ok_and(|plan| plan.has_the_code())
         };
-        let joined: Vec<_> = rivals.iter().filter(is_here).map(|rival| rival.event).collect();
+        let joined: Vec<_> = rivals.iter().filter(|rival| is_here(rival)).map(|rival| rival.event).collect();
         self.carrier.parents.extend(&joined);
         !joined.is_empty()
     }
 
     /// Whether someone has worked here since the last look. Pulling, tidying and rendering are not work.
     fn has_news(&self) -> Result<bool> {
-        let (Some(seen), state) = (&self.carrier.seen, &self.look.state) else { return Ok(true) };
+        let Some(seen) = &self.carrier.seen else { return Ok(true) };
+        let state = &self.look.state;
         for file in self.look.changed_files() {
+            // A file that cannot be read is no rendering, and so counts as work.
             let content = Disk(self.app.root()).read(&file.path, blob::MAX_BYTES).ok().flatten();
             if !self.app.read(|r| is_rendered(r, &file.path, content.as_ref()))? {
                 return Ok(true);
@@ -235,7 +267,8 @@ impl Placing<'_> {
         Ok(repo(self.app)?.moves_since(&seen.commit)?.is_none_or(|moves| !moves.committed.is_empty()))
     }
 
-    /// Whether some file is neither as it was before the restore that was cut off, nor as that meant to write it.
+    /// Whether someone has edited a file since a restore was cut off: it is neither as before, nor as
+    /// restored.
     fn goes_beyond_restore(&self) -> bool {
         let meant = self.carrier.restoring.iter().flatten().map(|(path, hash)| (path, hash.as_ref()));
         let meant: BTreeMap<_, _> = meant.collect();

@@ -19,7 +19,8 @@ pub struct Restored {
     pub missing_commit: Option<String>,
     /// The branch that the work was done on.
     pub branch: String,
-    /// The work's commits that HEAD lacked, newest first. Without a fast-forward, their changes arrive as edits.
+    /// The work's commits that HEAD lacked, newest first. Without a fast-forward, their changes arrive as
+    /// edits.
     pub commits: Vec<String>,
     /// How many commits under those HEAD lacked too. Their changes arrive in the same way.
     pub base_commits: usize,

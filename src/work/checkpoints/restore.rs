@@ -12,6 +12,7 @@ use super::save::{Occasion, save};
 use super::snapshot::Snapshot;
 use super::target::Sources;
 use super::{carriers, commits, repo};
+use crate::drafts;
 use crate::engine::App;
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{CheckpointKind, Lineage, State};
@@ -41,11 +42,13 @@ pub fn preview(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
 /// As `preview`, and refuses when local edits are in the way and may not be replaced.
 pub fn prepare(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
     let prepared = preview(app, entry, mode)?;
-    let (id, edits) = (&entry.alias, &prepared.plan.report.in_the_way);
+    let id = &entry.alias;
+    let edits = &prepared.plan.report.in_the_way;
     if !edits.is_empty() && mode != Mode::Force {
-        let replace = match entry.kind() == EntryKind::Checkpoint {
-            true => format!(", or run `td checkpoint restore {id} --force`, which saves them first"),
-            false => String::new(),
+        let replace = if entry.kind() == EntryKind::Checkpoint {
+            format!(", or run `td checkpoint restore {id} --force`, which saves them first")
+        } else {
+            String::new()
         };
         return Err(refuse(
             Reason::LocalEdits,
@@ -78,19 +81,18 @@ impl Prepared {
                     error.context(format!("the restore was undone; {safety} also holds what was here"))
                 );
             }
-            (report.safety, report.applied) = (Some(safety), true);
-            update_git(app, &sources, &work, &mut report);
+            report.safety = Some(safety);
+            report.applied = true;
+            // The files are right even where git cannot be written. HEAD then stays, and the report says why.
+            if let Err(error) = update_git(app, &sources, &work, &report)
+                && report.fast_forward.is_some()
+            {
+                report.fast_forward = None;
+                report.stays_because = Some(error.to_string().lines().next().unwrap_or("").into());
+            }
         }
         let lineage = Lineage::of(&story);
-        // The commands that get what is lacking name these commits.
-        for from in work
-            .owed
-            .iter()
-            .filter_map(|part| lineage.get(part.from))
-            .filter(|from| State::of(from).operation.is_some())
-        {
-            let _ = app.read(|r| commits::revive(r, repo(app)?, &State::of(from)));
-        }
+        revive_owed_commits(app, &lineage, &work);
         let finished = Finished { entry: &entry, lineage: &lineage, sources: &sources, work: &work };
         if finished.remember(app, carrier, &mut report)? {
             save(app, entry.task(), Occasion::Stop, "")?;
@@ -99,11 +101,23 @@ impl Prepared {
     }
 }
 
+/// Gives git the commits of an unfinished rebase or the like, which the report tells the user to apply.
+fn revive_owed_commits(app: &App, lineage: &Lineage, work: &Work) {
+    for state in work.owed.iter().filter_map(|part| lineage.get(part.from)).map(State::of) {
+        if state.operation.is_some() {
+            // The files are restored by now, so no error may fail the command. `.git` may be read-only.
+            let _ = app.read(|r| commits::revive(r, repo(app)?, &state));
+        }
+    }
+}
+
 /// Removes the half-written file that a killed restore may have left.
 fn sweep_drafts(app: &App, carrier: &Carrier) {
     let paths = carrier.restoring.iter().flatten().map(|(path, _)| Disk(app.root()).path(path));
     let folders: BTreeSet<_> = paths.filter_map(|path| Some(path.parent()?.to_owned())).collect();
-    folders.iter().for_each(|folder| crate::drafts::sweep(folder));
+    for folder in &folders {
+        drafts::sweep(folder);
+    }
 }
 
 /// The plan knows nothing of an edit that was made while it was being worked out.
@@ -126,7 +140,8 @@ fn refuse_if_edited(app: &App, work: &Work) -> Result<()> {
 /// Takes the safety checkpoint, and notes what is about to be written. Returns that checkpoint's id.
 fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Carrier) -> Result<String> {
     refuse_if_edited(app, work)?;
-    let (mut changes, target) = (work.changes.clone(), &work.target);
+    let mut changes = work.changes.clone();
+    let target = &work.target;
     // Clean and ignored paths are saved too, so that restoring the safety checkpoint undoes the work's steps.
     let undoable =
         |path: &&Name| !target.is_behind || target.own.contains(path) || work.decided.edited.contains(path);
@@ -173,7 +188,8 @@ fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Car
 
 /// Changes every file, or puts back those that it had changed.
 fn apply(app: &App, work: &Work) -> Result<()> {
-    let (disk, mut replaced) = (Disk(app.root()), Vec::new());
+    let disk = Disk(app.root());
+    let mut replaced = Vec::new();
     let put = |path: &Name, content: Option<&Content>| match content {
         Some(content) => disk.write(path, content).with_context(|| format!("cannot write {path}")),
         None => disk.remove(path).with_context(|| format!("cannot remove {path}")),
@@ -182,8 +198,10 @@ fn apply(app: &App, work: &Work) -> Result<()> {
     let (removals, writes): (Vec<_>, Vec<_>) = work.steps.iter().partition(|(_, step)| step.is_none());
     let done = removals.into_iter().chain(writes).try_for_each(|(path, step)| {
         let old = disk.read(path, u64::MAX - 1).with_context(|| format!("cannot read {path}"))?;
-        let new = step.as_ref().map(|_| Disk(&work.drafts).read(path, u64::MAX - 1)).transpose()?.flatten();
-        put(path, new.as_ref()).map(|()| replaced.push((path, old)))
+        let new = if step.is_some() { Disk(&work.drafts).read(path, u64::MAX - 1)? } else { None };
+        put(path, new.as_ref())?;
+        replaced.push((path, old));
+        Ok(())
     });
     if done.is_err() {
         replaced.iter().rev().try_for_each(|(path, old)| put(path, old.as_ref()))?;
@@ -191,31 +209,26 @@ fn apply(app: &App, work: &Work) -> Result<()> {
     done
 }
 
-/// Gives git the commits that the page names, and moves HEAD. The files are right even where git cannot be written.
-fn update_git(app: &App, sources: &Sources, work: &Work, report: &mut Restored) {
-    let update = || {
-        let (repo, Sources { state, at, .. }) = (repo(app)?, sources);
-        app.read(|r| commits::revive(r, repo, state))?;
-        if report.fast_forward.is_none() {
-            return Ok(());
-        }
-        let ahead = repo.tree(&state.commit)?;
-        let changes: Vec<_> = differing(&work.target.head, &ahead)
-            .map(|path| (path.clone(), ahead.get(path).cloned()))
-            .collect();
-        let absent: Vec<_> =
-            work.decided.absent.iter().filter(|path| ahead.contains_key(path)).cloned().collect();
-        repo.fast_forward((&at.commit, &state.commit), &changes, &absent)?;
-        app.note_head_moved();
-        let submodules = changes
-            .iter()
-            .filter(|(_, object)| object.as_ref().is_some_and(|new| new.mode == manifest::Mode::Submodule));
-        submodules.into_iter().for_each(|(path, _)| _ = std::fs::create_dir_all(Disk(app.root()).path(path)));
-        Ok::<_, anyhow::Error>(())
-    };
-    if let Err(error) = update()
-        && report.fast_forward.take().is_some()
-    {
-        report.stays_because = Some(error.to_string().lines().next().unwrap_or("").into());
+/// Gives git the state's commits, and fast-forwards HEAD if the report says so.
+fn update_git(app: &App, sources: &Sources, work: &Work, report: &Restored) -> Result<()> {
+    let Sources { state, at, .. } = sources;
+    let repo = repo(app)?;
+    app.read(|r| commits::revive(r, repo, state))?;
+    if report.fast_forward.is_none() {
+        return Ok(());
     }
+    let ahead = repo.tree(&state.commit)?;
+    let changes: Vec<_> =
+        differing(&work.target.head, &ahead).map(|path| (path.clone(), ahead.get(path).cloned())).collect();
+    let absent: Vec<_> =
+        work.decided.absent.iter().filter(|path| ahead.contains_key(path)).cloned().collect();
+    repo.fast_forward((&at.commit, &state.commit), &changes, &absent)?;
+    app.note_head_moved();
+    for (path, object) in &changes {
+        if object.as_ref().is_some_and(|new| new.mode == manifest::Mode::Submodule) {
+            // A checkout leaves an empty folder for a submodule. HEAD has moved, whether or not that works.
+            let _ = std::fs::create_dir_all(Disk(app.root()).path(path));
+        }
+    }
+    Ok(())
 }

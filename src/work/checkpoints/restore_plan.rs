@@ -10,14 +10,14 @@ use super::files::{Decided, decide};
 use super::missing::{self, Missing};
 use super::report::Restored;
 use super::target::{Sources, Target};
-use super::{content, owed, repo, trees, unusable};
+use super::{content, listing, owed, repo, trees, unusable};
 use crate::engine::Reader;
 use crate::model::blob;
 use crate::model::checkpoint::{CheckpointKind, Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::error::{Reason, reason_of};
 use crate::model::lack::Owed;
-use crate::model::manifest::{File, Name};
+use crate::model::manifest::{Content, File, Name};
 use crate::model::story::Story;
 use crate::repo::changes::Changes;
 use crate::repo::disk::Disk;
@@ -32,7 +32,7 @@ pub enum Mode {
     Force,
 }
 
-/// What paths are to hold: the blob hash of a file in `Plan::drafts`, or `None` to remove one.
+/// What paths are to hold: the blob hash of a file in `Work::drafts`, or `None` to remove one.
 pub type Steps = BTreeMap<Name, Option<String>>;
 
 pub struct Plan {
@@ -89,7 +89,8 @@ fn is_from_git(error: &anyhow::Error) -> bool {
 
 fn work(r: &Reader, entry: &Entry, sources: &Sources, mode: Mode) -> Result<Work> {
     let read_at = SystemTime::now();
-    let (target, changes) = (sources.target(r, entry, mode)?, repo(r.app)?.changes()?);
+    let target = sources.target(r, entry, mode)?;
+    let changes = repo(r.app)?.changes()?;
     let mut decided = decide(r, entry, sources, &target, &changes, mode)?;
     refuse_reserved(r, entry, decided.writes.iter().chain(&decided.removals))?;
     let drafts = sources.scratch.new_folder()?;
@@ -108,21 +109,26 @@ fn draft(
     paths: &BTreeSet<Name>,
     folder: &Path,
 ) -> Result<Steps> {
-    let (drafts, manifest) = (Disk(folder), &sources.manifest);
+    let drafts = Disk(folder);
+    let manifest = &sources.manifest;
     let endings = if paths.is_empty() { Default::default() } else { sources.scratch.endings()? };
     let mut from_git = Vec::new();
     for path in paths {
         let is_unmerged = target.files.get(path) == target.work.get(path);
-        let saved = manifest.file(path).and_then(|file| file.work.as_ref()).filter(|_| is_unmerged);
-        let saved = saved.map(|saved| content(r, entry, saved)).transpose()?;
-        let suits_this_checkout = |has_crlf| match has_crlf {
-            true => manifest.endings.is_none_or(|theirs| theirs == endings),
-            false => !endings.writes_crlf,
+        let saved = match manifest.file(path).and_then(|file| file.work.as_ref()) {
+            Some(saved) if is_unmerged => Some(content(r, entry, saved)?),
+            _ => None,
+        };
+        // Saved bytes whose line endings do not suit this checkout go through git, which converts them.
+        let suits_this_checkout = |saved: &Content| {
+            if saved.has_crlf() {
+                manifest.endings.is_none_or(|theirs| theirs == endings)
+            } else {
+                !endings.writes_crlf
+            }
         };
         match saved {
-            Some(saved)
-                if sources.is_exact || sources.has_had_it() || suits_this_checkout(saved.has_crlf()) =>
-            {
+            Some(saved) if sources.is_exact || sources.has_had_it() || suits_this_checkout(&saved) => {
                 drafts.write(path, &saved)?
             }
             _ => from_git.push(path.clone()),
@@ -139,9 +145,9 @@ fn draft(
             content.bytes = trees::relabelled(&content.bytes, &target.merged.labels);
             drafts.write(&name, &content)?;
         }
-        if Disk(r.app.root()).read(&name, content.bytes.len() as u64).ok().flatten().as_ref()
-            != Some(&content)
-        {
+        // A file that cannot be read counts as different.
+        let here = Disk(r.app.root()).read(&name, content.bytes.len() as u64).ok().flatten();
+        if here.as_ref() != Some(&content) {
             steps.insert(name, Some(blob::hash(&content.bytes)));
         }
     }
@@ -149,7 +155,8 @@ fn draft(
 }
 
 fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<Restored> {
-    let (Sources { state, manifest, at, scratch, .. }, Work { target, decided, steps, .. }) = (sources, work);
+    let Sources { state, manifest, .. } = sources;
+    let Work { target, decided, steps, .. } = work;
     let names = |paths: &mut dyn Iterator<Item = &Name>| -> Vec<String> {
         paths.map(|path| Name(trees::relabelled(&path.0, &target.merged.labels)).to_string()).collect()
     };
@@ -165,15 +172,8 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
     let brings_commits = has_commits
         && (target.is_behind || !steps.is_empty())
         && !sources.moves.as_ref().is_some_and(|moves| moves.went_on);
-    let (mut commits, mut base_commits) = (Vec::new(), 0);
-    if brings_commits {
-        let not_the_works: Vec<_> =
-            scratch.held(&[&at.commit, &state.base])?.into_iter().map(String::from).collect();
-        commits = scratch.log(&state.commit, &not_the_works, "%h %s")?;
-        if not_the_works.len() == 2 && scratch.merge_base(&state.base, &not_the_works[..1])?.is_some() {
-            base_commits = scratch.log(&state.base, &not_the_works[..1], "%h")?.len();
-        }
-    }
+    let (commits, base_commits) =
+        if brings_commits { commits_that_head_lacks(sources)? } else { (Vec::new(), 0) };
     let is_merged =
         |path: &&Name| target.files.get(path) != target.work.get(path) && !decided.conflicts.contains(path);
     Ok(Restored {
@@ -195,12 +195,26 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
         untracked: listed(&|file| {
             file.untracked && work.changes.get(&file.path).is_none_or(|here| here.is_in_index)
         }),
-        skipped: super::listing(r, &State::of(entry))?.map_or_else(
+        skipped: listing(r, &State::of(entry))?.map_or_else(
             || State::of(entry).skipped,
             |saved| names(&mut saved.skipped.iter().map(|file| &file.path)),
         ),
         ..Restored::default()
     })
+}
+
+/// `Restored::commits` and `Restored::base_commits`.
+fn commits_that_head_lacks(sources: &Sources) -> Result<(Vec<String>, usize)> {
+    let Sources { state, at, scratch, .. } = sources;
+    let head_and_base: Vec<_> =
+        scratch.held(&[&at.commit, &state.base])?.into_iter().map(String::from).collect();
+    let own = scratch.log(&state.commit, &head_and_base, "%h %s")?;
+    let has_both = head_and_base.len() == 2;
+    let head = std::slice::from_ref(&at.commit);
+    if !has_both || scratch.merge_base(&state.base, head)?.is_none() {
+        return Ok((own, 0));
+    }
+    Ok((own, scratch.log(&state.base, head, "%h")?.len()))
 }
 
 /// Why HEAD may not move on to the state's commit.
@@ -216,9 +230,11 @@ fn reason_to_stay(sources: &Sources) -> Option<String> {
         .then(|| format!("{} is the default branch", at.branch))
 }
 
-/// Git's folder and the store may lie in the worktree under any name, which a manifest's own check cannot know.
+/// Git's folder and the store may lie in the worktree under any name, which a manifest's own check cannot
+/// know.
 fn refuse_reserved<'a>(r: &Reader, entry: &Entry, paths: impl Iterator<Item = &'a Name>) -> Result<()> {
-    let (repo, disk) = (repo(r.app)?, Disk(r.app.root()));
+    let repo = repo(r.app)?;
+    let disk = Disk(r.app.root());
     let fold = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
     let reserved =
         [&repo.git_dir, &repo.common_dir, &r.app.home.local].map(|folder| folder.canonicalize().ok());

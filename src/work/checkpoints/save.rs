@@ -23,12 +23,13 @@ const ATTEMPTS: usize = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion<'a> {
-    /// `edited` names all that the tool changed, or is empty. `spaced` says that not every tool gets a look.
+    /// An agent's tool has run. `edited` names all that it changed, or is empty when that is not known.
+    /// `spaced` says that some tool calls are passed over, to save time.
     Hook {
         edited: &'a [Name],
         spaced: bool,
     },
-    /// The conversation has ended, and the claim that it `held` is already free.
+    /// The conversation has ended. `held` says whether it held the task, whose claim is free by now.
     Exit {
         held: bool,
     },
@@ -59,6 +60,11 @@ impl Occasion<'_> {
         }
     }
 
+    /// Someone has asked for the save, or has submitted the work.
+    pub(super) fn is_deliberate(self) -> bool {
+        self.urge() != Urge::Passing
+    }
+
     fn kind(self) -> CheckpointKind {
         match self {
             Occasion::Manual => CheckpointKind::Manual,
@@ -73,7 +79,7 @@ pub struct Pending {
     task: TaskId,
     kind: CheckpointKind,
     access: Access,
-    /// The carrier as it is to be, but for the new checkpoint.
+    /// The carrier to store, once `record` has pointed it at the new checkpoint.
     carrier: Carrier,
     look: Look,
     is_due: bool,
@@ -106,7 +112,10 @@ pub fn save(app: &App, task: TaskId, occasion: Occasion, message: &str) -> Resul
             if occasion.urge() != Urge::Asked {
                 w.exempt_from_undo();
             }
-            pending.is_current(w)?.then(|| pending.record(w, message)).transpose()
+            if !pending.is_current(w)? {
+                return Ok(None);
+            }
+            pending.record(w, message).map(Some)
         })?;
         if let Some(checkpoint) = written {
             return Ok(Outcome { checkpoint, ..saved });
@@ -130,7 +139,8 @@ impl Pending {
         let mut look = look(app, &carrier, care, &Brought::default())?;
         let placing =
             Placing { app, task, occasion, access: &access, carrier: &mut carrier, look: &mut look };
-        let (verdict, mut pack) = (placing.decide()?, None);
+        let verdict = placing.decide()?;
+        let mut pack = None;
         match verdict {
             Verdict::Skip => {}
             Verdict::NoteVisit => {
@@ -167,7 +177,9 @@ impl Pending {
         if !self.is_due {
             return Ok(None);
         }
-        let (task, snapshot, mut state) = (self.task, &self.look.snapshot, self.look.state.clone());
+        let task = self.task;
+        let snapshot = &self.look.snapshot;
+        let mut state = self.look.state.clone();
         let mut parents = self.carrier.parents.clone();
         if !self.is_current(w)? {
             // A hook has saved this worktree since the look, and this state takes the place of that one.
@@ -176,7 +188,9 @@ impl Pending {
         }
         state.parents = Some(parents);
         state.shared_with = sharing::note_save(w, task, &snapshot.manifest)?;
-        self.pack.iter().try_for_each(|pack| w.store.keep_content(task, &pack.hash, &pack.bytes))?;
+        if let Some(pack) = &self.pack {
+            w.store.keep_content(task, &pack.hash, &pack.bytes)?;
+        }
         snapshot.store(w, task)?;
         snapshot.say_skipped(w.app);
 

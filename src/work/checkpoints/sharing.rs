@@ -32,7 +32,7 @@ pub fn is_another_held_here(r: &Reader, task: TaskId) -> Result<bool> {
     Ok(others(r, task)?.iter().any(is_held_here))
 }
 
-/// A task is taken up here: those that nobody holds here any more have been left.
+/// A task is taken up here. Marks as left the other tasks that nobody holds here any more.
 pub fn note_claim(w: &Writer, task: TaskId) -> Result<()> {
     let (held, left): (Vec<_>, Vec<_>) = others(w, task)?.into_iter().partition(is_held_here);
     for (other, carrier) in left.into_iter().filter(|(_, carrier)| !carrier.was_left) {
@@ -48,13 +48,15 @@ pub fn note_save(w: &Writer, task: TaskId, saved: &Manifest) -> Result<Vec<TaskI
         let theirs =
             carrier.seen.as_ref().map(|seen| listing(w, seen)).transpose()?.flatten().unwrap_or_default();
         let is_in_both = |file: &File| saved.file(&file.path).is_some_and(|ours| ours.work == file.work);
-        sharers.extend(theirs.files.iter().any(is_in_both).then_some((other, carrier)));
+        if theirs.files.iter().any(is_in_both) {
+            sharers.push((other, carrier));
+        }
     }
     say(w, task, sharers.iter().map(|(other, _)| other))?;
     Ok(sharers.iter().map(|(other, _)| other.id).collect())
 }
 
-/// One caller that holds several tasks knows that they share its worktree.
+/// Warns of the tasks that share the worktree, except those that the caller holds and so knows about.
 fn say<'a>(w: &Writer, task: TaskId, sharers: impl Iterator<Item = &'a Task>) -> Result<()> {
     let me = w.session()?;
     let names: Vec<_> =

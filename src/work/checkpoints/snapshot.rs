@@ -6,7 +6,7 @@ use std::fs::Metadata;
 use anyhow::Result;
 
 use super::limits::{self, Room};
-use super::repo;
+use super::{REPOSITORY, repo};
 use crate::engine::{App, Writer};
 use crate::model::blob;
 use crate::model::checkpoint::State;
@@ -16,16 +16,18 @@ use crate::model::manifest::{Content, File, Manifest, Mode, Name, Saved, Skipped
 use crate::model::time::Time;
 use crate::repo::changes::{Change, Changes};
 use crate::repo::disk::Disk;
+use crate::{drafts, os};
 
 /// An entry names this many skipped files. The manifest names them all.
 const NAMED: usize = 20;
 /// Some file systems round a file's time down by two seconds, and td reads it in whole ones.
 const TIME_ROUNDING_SECONDS: i64 = 3;
+const CREDENTIALS: &str = "named like credentials";
 
 #[derive(Default)]
 pub struct Snapshot {
     pub manifest: Manifest,
-    /// What was read, by its hash. What an `LastLook` vouched for is in the store already.
+    /// What was read, by its hash. Files untouched since the last look are in the store already.
     contents: BTreeMap<String, Vec<u8>>,
     has_crlf: bool,
 }
@@ -40,7 +42,7 @@ pub struct LastLook<'a> {
 impl LastLook<'_> {
     fn untouched(&self, path: &Name, found: &Metadata) -> Option<Saved> {
         let saved = self.manifest.file(path)?.work.clone()?;
-        let changed_at = Time::from(crate::os::changed_at(found)?);
+        let changed_at = Time::from(os::changed_at(found)?);
         (saved.size == found.len() && self.at.seconds_since(changed_at) >= TIME_ROUNDING_SECONDS)
             .then_some(saved)
     }
@@ -48,7 +50,8 @@ impl LastLook<'_> {
 
 impl Snapshot {
     pub fn of(app: &App, mut changes: Changes, earlier: Option<LastLook>) -> Result<Snapshot> {
-        let (disk, mut room) = (Disk(app.root()), Room::of(app)?);
+        let disk = Disk(app.root());
+        let mut room = Room::of(app)?;
         let mut snapshot = Snapshot::default();
         changes.retain(|path, change| change.head.is_some() || !is_draft(path));
         for (folder, reason) in limits::take_out_bulk(app, &mut changes, room)? {
@@ -84,7 +87,8 @@ impl Snapshot {
         room: &mut Room,
         earlier: Option<LastLook>,
     ) -> Result<()> {
-        let (repo, disk) = (repo(app)?, Disk(app.root()));
+        let repo = repo(app)?;
+        let disk = Disk(app.root());
         let work = match self.read(disk, &path, &change, room, earlier) {
             Ok(work) => work,
             Err(reason) => {
@@ -94,9 +98,10 @@ impl Snapshot {
         };
         let mut staged = None;
         if let Some(object) = &change.staged {
-            let admitted = match path.looks_like_credentials() {
-                true => Err("named like credentials"),
-                false => room.admit(repo.object_size(object)?),
+            let admitted = if path.looks_like_credentials() {
+                Err(CREDENTIALS)
+            } else {
+                room.admit(repo.object_size(object)?)
             };
             match admitted {
                 Ok(()) => staged = Some(self.keep(repo.stored(object)?)),
@@ -125,7 +130,7 @@ impl Snapshot {
         earlier: Option<LastLook>,
     ) -> Result<Option<Saved>, String> {
         if change.is_repository || disk.is_foreign(path) {
-            return Err(super::REPOSITORY.into());
+            return Err(REPOSITORY.into());
         }
         if !path.is_safe() {
             return Err("a reserved name".into());
@@ -137,10 +142,9 @@ impl Snapshot {
             self.has_crlf |= earlier.is_some_and(|earlier| earlier.manifest.endings.is_some());
             return Ok(Some(saved));
         }
-        let admitted = match path.looks_like_credentials() && found.len() > 0 {
-            true => Err("named like credentials"),
-            false => room.admit(found.len()),
-        };
+        let may_hold_credentials = path.looks_like_credentials() && found.len() > 0;
+        let admitted = if may_hold_credentials { Err(CREDENTIALS) } else { room.admit(found.len()) };
+        // A file that is not admitted is still saved if it proves to be a version that the work already had.
         if change.vouched.is_none() || found.len() > blob::MAX_BYTES {
             admitted?;
         }
@@ -206,5 +210,5 @@ impl Snapshot {
 
 fn is_draft(path: &Name) -> bool {
     let name = path.0.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
-    str::from_utf8(name).is_ok_and(crate::drafts::is_draft)
+    str::from_utf8(name).is_ok_and(drafts::is_draft)
 }

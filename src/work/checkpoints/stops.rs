@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::describe;
 use super::save::{Occasion, save};
 use crate::engine::App;
 use crate::model::checkpoint::{Lineage, State};
@@ -9,7 +10,7 @@ use crate::model::task::Task;
 use crate::model::values::Status;
 
 /// Call it before the tasks move to `status`. The move goes ahead even when the files cannot be had,
-/// so a failure is only said.
+/// so a failure is only a notice.
 pub fn before_move(app: &App, tasks: &[Task], status: Status) {
     for task in tasks.iter().filter(|task| task.is_unfinished()) {
         if let Err(error) = stop(app, task, status) {
@@ -31,7 +32,7 @@ fn stop(app: &App, task: &Task, status: Status) -> Result<()> {
             "{} {when} uncommitted work; {} holds it ({})",
             task.name,
             head.alias,
-            app.read(|r| Ok(super::describe(r, head)))?
+            app.read(|r| Ok(describe(r, head)))?
         ));
     }
     Ok(())

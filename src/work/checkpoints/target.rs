@@ -7,28 +7,31 @@ use anyhow::Result;
 use super::combine::Sides;
 use super::earlier::Earlier;
 use super::restore_plan::Mode;
-use super::{carriers, commits, listing, manifest, repo, trees, unusable};
+use super::{carriers, commits, listing, manifest, repo, trees, unusable, whole_listing};
 use crate::engine::Reader;
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{CheckpointKind, Lineage, State};
 use crate::model::entry::Entry;
+use crate::model::error::{Reason, unless_refused};
 use crate::model::manifest::{Manifest, Name};
 use crate::model::story::Story;
-use crate::repo::Head;
 use crate::repo::objects::Tree;
 use crate::repo::reflog::Moves;
 use crate::repo::scratch::{Merged, Scratch};
 use crate::repo::status::is_commit_id;
 use crate::repo::trunk::Trunk;
+use crate::repo::{Head, Repo};
 
-/// What there is of a state, and how this worktree stands to it.
+/// What a restore is worked out from: as much of the state as is here, and this worktree's past with it.
 pub struct Sources {
     pub scratch: Scratch,
     pub trunk: Trunk,
+    /// Where this worktree is.
     pub at: Head,
     pub carrier: Option<Carrier>,
     pub earlier: Earlier,
-    /// In a worktree that restored the state on another base, these two are what that came to.
+    /// The state and its manifest. If this worktree has restored it before, they are what that restore left
+    /// here, which differs from the checkpoint when the base was another.
     pub state: State,
     pub manifest: Manifest,
     pub has_files: bool,
@@ -41,7 +44,9 @@ pub struct Sources {
 
 pub struct Target {
     pub merged: Merged,
+    /// The files of `merged`: what the worktree should hold.
     pub files: Tree,
+    /// The files of HEAD.
     pub head: Tree,
     /// The state's own tree, unmerged.
     pub work: Tree,
@@ -55,17 +60,19 @@ pub struct Target {
 
 impl Sources {
     pub fn of(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Sources> {
-        let (repo, lineage, mut state) = (repo(r.app)?, Lineage::of(story), State::of(entry));
-        let named = state.tips().into_iter().chain([state.began.clone(), state.base.clone()]);
-        if named.into_iter().any(|id| !id.is_empty() && !is_commit_id(&id)) {
-            return Err(unusable(entry, "its commit is not a commit id"));
-        }
+        let repo = repo(r.app)?;
+        let lineage = Lineage::of(story);
+        let mut state = State::of(entry);
+        refuse_bad_commits(entry, &state)?;
         let listed = match mode {
-            Mode::Resume => super::whole_listing(r, entry)?,
+            Mode::Resume => whole_listing(r, entry)?,
             Mode::Restore | Mode::Force => Some(manifest(r, entry)?),
         };
-        let (has_files, mut manifest) = (listed.is_some(), listed.unwrap_or_default());
-        let (scratch, trunk, at) = (Scratch::beside(repo)?, repo.trunk()?, repo.head());
+        let has_files = listed.is_some();
+        let mut manifest = listed.unwrap_or_default();
+        let scratch = Scratch::beside(repo)?;
+        let trunk = repo.trunk()?;
+        let at = repo.head();
         let mut has_commit = commits::revive(r, &scratch, &state)?;
         let carrier = carriers::of(r, entry.task())?;
         let earlier = Earlier::of(r, &scratch, &lineage, entry, carrier.as_ref())?;
@@ -74,25 +81,21 @@ impl Sources {
             |carrier: &Carrier| carrier.parents.iter().any(|parent| lineage.leads_to(entry.event, *parent));
         let is_exact = entry.is_checkpoint(CheckpointKind::Safety)
             || (mode == Mode::Force && carrier.as_ref().is_some_and(had_it));
-        // With no checkpoint, the state is only the commit of an entry that was written in the carrier.
-        let carries = |carrier: &&Carrier| match lineage.get(entry.event) {
-            Some(_) => carrier.parents.contains(&entry.event),
-            None => {
-                carrier.source == Source::Found
-                    && repo.moves_since(&state.commit).is_ok_and(|moves| moves.is_some())
-            }
-        };
         let mut moves = None;
-        if let Some(carrier) = carrier
-            .as_ref()
-            .filter(|carrier| !is_exact && mode != Mode::Force && !carrier.was_left && carries(carrier))
+        if !is_exact
+            && mode != Mode::Force
+            && let Some(carrier) = &carrier
+            && carries(repo, carrier, &lineage, entry)?
         {
-            if let Some(seen) = carrier.seen.as_ref().filter(|_| carrier.source == Source::Restored)
+            if carrier.source == Source::Restored
+                && let Some(seen) = &carrier.seen
                 && let Some(mut listed) = listing(r, seen)?
                 && (seen.commit.is_empty() || scratch.holds_whole(&seen.commit)?)
             {
                 listed.files.retain(|file| !carrier.foreign.contains(&file.path));
-                (state, manifest, has_commit) = (seen.clone(), listed, true);
+                state = seen.clone();
+                manifest = listed;
+                has_commit = true;
             }
             moves = moves_since(&scratch, &trunk, &at, &state)?;
         }
@@ -123,14 +126,17 @@ impl Sources {
 
     pub fn target(&self, r: &Reader, entry: &Entry, mode: Mode) -> Result<Target> {
         let Sources { scratch, state, manifest, at, .. } = self;
-        let has_commit = self.has_commit && !entry.is_checkpoint(CheckpointKind::Safety);
-        let base = match has_commit {
-            true => scratch.with_objects(&state.commit, &[])?,
-            false if entry.is_checkpoint(CheckpointKind::Safety) => scratch.with_objects(&at.commit, &[])?,
-            false => trees::stand_in_base(scratch, manifest, &at.commit)?,
+        let is_safety = entry.is_checkpoint(CheckpointKind::Safety);
+        let base = if is_safety {
+            scratch.with_objects(&at.commit, &[])?
+        } else if self.has_commit {
+            scratch.with_objects(&state.commit, &[])?
+        } else {
+            trees::stand_in_base(scratch, manifest, &at.commit)?
         };
         let built = trees::build(r, scratch, entry, manifest, &base)?;
-        let (head, work) = (scratch.tree(&at.commit)?, scratch.tree(&built.tree)?);
+        let head = scratch.tree(&at.commit)?;
+        let work = scratch.tree(&built.tree)?;
         let sides = Sides {
             scratch,
             trunk: &self.trunk,
@@ -140,16 +146,13 @@ impl Sources {
             state,
             work: &built.tree,
         };
-        let has_history = has_commit && !state.commit.is_empty();
+        let has_history = self.has_commit && !is_safety && !state.commit.is_empty();
         let went_on = self.moves.as_ref().is_some_and(|moves| moves.went_on);
         let is_behind = has_history
             && !went_on
             && state.commit != at.commit
             && (at.commit.is_empty() || scratch.descends_from(&state.commit, &at.commit)?);
-        let needs_no_merge = is_behind
-            || at.commit.is_empty()
-            || state.commit == at.commit
-            || entry.is_checkpoint(CheckpointKind::Safety);
+        let needs_no_merge = is_behind || at.commit.is_empty() || state.commit == at.commit || is_safety;
         let mut merged = if needs_no_merge {
             Merged { tree: built.tree.clone(), conflicts: BTreeSet::new(), labels: Default::default() }
         } else if has_history {
@@ -161,20 +164,34 @@ impl Sources {
             sides.settle(merged, &format!("--max-age={}", entry.at.utc().timestamp()))?
         };
 
-        let mut own: BTreeSet<_> = manifest.files.iter().map(|file| file.path.clone()).collect();
-        if has_history && let Some(fork) = self.fork()? {
-            own.extend(scratch.changed_between(&fork, &state.commit)?.into_iter().map(|(path, _)| path));
-        }
+        let own = self.own_paths(has_history)?;
         if mode == Mode::Force || self.is_exact {
-            let conflicts = std::mem::take(&mut merged.conflicts);
-            let as_saved =
-                if self.is_exact { own.union(&conflicts).collect() } else { Vec::from_iter(&conflicts) };
-            let as_saved: Vec<_> =
-                as_saved.into_iter().map(|path| (path.clone(), work.get(path).cloned())).collect();
-            merged.tree = scratch.with_objects(&merged.tree, &as_saved)?;
+            self.take_as_saved(&mut merged, &work, &own)?;
         }
         let files = if merged.tree == built.tree { work.clone() } else { scratch.tree(&merged.tree)? };
         Ok(Target { merged, files, head, work, own, unresolved: built.unresolved, is_behind })
+    }
+
+    /// The state's dirty files and, if its commits are here, the paths that those changed.
+    fn own_paths(&self, has_history: bool) -> Result<BTreeSet<Name>> {
+        let mut own: BTreeSet<_> = self.manifest.files.iter().map(|file| file.path.clone()).collect();
+        if has_history && let Some(fork) = self.fork()? {
+            let committed = self.scratch.changed_between(&fork, &self.state.commit)?;
+            own.extend(committed.into_iter().map(|(path, _)| path));
+        }
+        Ok(own)
+    }
+
+    /// Puts the saved version in place of each conflict and, in an exact restore, of each of the task's own
+    /// paths.
+    fn take_as_saved(&self, merged: &mut Merged, work: &Tree, own: &BTreeSet<Name>) -> Result<()> {
+        let mut paths = std::mem::take(&mut merged.conflicts);
+        if self.is_exact {
+            paths.extend(own.iter().cloned());
+        }
+        let as_saved: Vec<_> = paths.iter().map(|path| (path.clone(), work.get(path).cloned())).collect();
+        merged.tree = self.scratch.with_objects(&merged.tree, &as_saved)?;
+        Ok(())
     }
 
     /// Where the state's own commits begin, if it has any.
@@ -188,13 +205,42 @@ impl Sources {
     }
 }
 
-/// What a worktree that had `state` has done since. `None` when it has switched to a branch without that work.
+/// A state may come from another machine, so the commits that it names are checked before git sees them.
+fn refuse_bad_commits(entry: &Entry, state: &State) -> Result<()> {
+    let mut named = state.tips().into_iter().chain([state.began.clone(), state.base.clone()]);
+    if named.any(|id| !id.is_empty() && !is_commit_id(&id)) {
+        return Err(unusable(entry, "its commit is not a commit id"));
+    }
+    Ok(())
+}
+
+/// Whether this worktree goes on from the entry's state, with no other task taken up here since.
+fn carries(repo: &Repo, carrier: &Carrier, lineage: &Lineage, entry: &Entry) -> Result<bool> {
+    if carrier.was_left {
+        return Ok(false);
+    }
+    if lineage.get(entry.event).is_some() {
+        return Ok(carrier.parents.contains(&entry.event));
+    }
+    // The entry is no checkpoint, so its state is only a commit. The worktree had that if HEAD was once on
+    // it.
+    if carrier.source != Source::Found {
+        return Ok(false);
+    }
+    let moves = unless_refused(repo.moves_since(&State::of(entry).commit), &[Reason::GitFailed])?;
+    Ok(moves.flatten().is_some())
+}
+
+/// What a worktree that had `state` has done since. `None` when it has switched to a branch without that
+/// work.
 fn moves_since(scratch: &Scratch, trunk: &Trunk, at: &Head, state: &State) -> Result<Option<Moves>> {
     // A rebase or bisect of the state's own branch comes back to it.
-    let is_suspended = scratch.operation().is_some_and(|operation| {
-        scratch.suspended_branch().is_some()
-            && scratch.descends_from(&operation.tip, &state.commit).unwrap_or(false)
-    });
+    let is_suspended = match scratch.operation() {
+        Some(operation) if scratch.suspended_branch().is_some() => {
+            scratch.descends_from(&operation.tip, &state.commit)?
+        }
+        _ => false,
+    };
     if at.commit == state.commit || is_suspended {
         return Ok(Some(Moves { went_on: true, ..Moves::default() }));
     }

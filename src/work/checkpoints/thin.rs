@@ -39,6 +39,7 @@ pub fn thin(w: &Writer, task: TaskId) -> Result<()> {
     w.as_nobody(|| old.iter().try_for_each(|entry| w.mark(entry, EntryState::Dropped, "")))?;
 
     let seen = w.store.carriers_of(task)?.into_iter().filter_map(|(_, carrier)| carrier.seen);
+    // If a manifest cannot be read, there is no telling which blobs it needs, so none is deleted.
     let Ok(needed) = needed_blobs(w, staying.into_iter().map(State::of).chain(seen))? else { return Ok(()) };
     let unneeded = w.store.sole_blobs(task)?.into_iter().filter(|hash| !needed.contains(hash));
     unneeded.into_iter().try_for_each(|hash| w.store.delete_blob(&hash))

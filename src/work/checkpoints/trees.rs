@@ -22,8 +22,10 @@ pub struct Built {
 
 /// The manifest's files on top of `base`, as `git add` would have taken them where they were saved.
 pub fn build(r: &Reader, scratch: &Scratch, entry: &Entry, manifest: &Manifest, base: &str) -> Result<Built> {
-    let (folder, mut unresolved) = (scratch.new_folder()?, BTreeSet::new());
-    let (mut present, mut deleted) = (Vec::new(), Vec::new());
+    let folder = scratch.new_folder()?;
+    let mut unresolved = BTreeSet::new();
+    let mut present = Vec::new();
+    let mut deleted = Vec::new();
     for file in &manifest.files {
         let Some(saved) = &file.work else {
             deleted.push((file.path.clone(), None));
@@ -42,7 +44,8 @@ pub fn build(r: &Reader, scratch: &Scratch, entry: &Entry, manifest: &Manifest, 
     Ok(Built { tree, unresolved })
 }
 
-/// `head`, with each of the manifest's paths as its missing commit had it, as far as git has those versions.
+/// A base for a state whose commit is not here: `head`, with each of the manifest's paths as that commit had
+/// it, as far as git has those versions.
 pub fn stand_in_base(scratch: &Scratch, manifest: &Manifest, head: &str) -> Result<String> {
     let ids: Vec<_> =
         manifest.files.iter().filter_map(|file| Some(file.base.as_ref()?.id.as_str())).collect();
