@@ -9,6 +9,7 @@ use uuid::Uuid;
 use crate::model::blob::Blob;
 use crate::model::event::Event;
 use crate::model::ids::{SessionId, TaskId};
+use crate::repo::status::is_commit_id;
 
 const FORMAT: u64 = 1;
 /// A batch is closed once it has passed this size.
@@ -65,8 +66,7 @@ impl Line {
         };
         let value: Value = serde_json::from_slice(line).map_err(|_| problem.clone())?;
         let bundle = || {
-            let commit =
-                value["commit"].as_str().filter(|commit| crate::repo::status::is_commit_id(commit))?;
+            let commit = value["commit"].as_str().filter(|commit| is_commit_id(commit))?;
             Some(Line::Bundle {
                 commit: commit.into(),
                 bytes: STANDARD.decode(value["bundle"].as_str()?).ok()?,
@@ -90,4 +90,10 @@ pub fn split(bytes: &[u8]) -> Result<(Header, impl Iterator<Item = &[u8]>), Stri
         return Err("a newer td wrote it; install that".into());
     }
     Ok((Header::deserialize(first).map_err(|_| "it is damaged, or not td's")?, lines))
+}
+
+/// The lines that can be read, for a second pass over a batch whose faults the first has reported.
+pub fn readable_lines(batch: &Result<Vec<u8>, String>) -> impl Iterator<Item = Line> {
+    let lines = batch.as_deref().ok().and_then(|bytes| split(bytes).ok()).map(|(_, lines)| lines);
+    lines.into_iter().flatten().filter_map(|line| Line::decode(line).ok())
 }

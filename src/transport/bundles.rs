@@ -13,7 +13,8 @@ impl Remote<'_> {
         let commits = self.repo.git(["rev-list", commit, "--not", &known]).bytes()?;
         let args = "diff-tree --stdin --root -r --cc --text --patch --unified=0 --always --format=%B";
         let log = self.repo.git(args.split(' ')).input(commits).bytes()?;
-        let (mut text, mut in_hunk) = (Vec::new(), false);
+        let mut text = Vec::new();
+        let mut in_hunk = false;
         for line in log.split_inclusive(|byte| *byte == b'\n') {
             in_hunk = line.starts_with(b"@@") || (in_hunk && b"+- \\".contains(&line[0]));
             match line {
@@ -27,7 +28,8 @@ impl Remote<'_> {
 
     /// A bundle of the commits up to `commit` that the remote is not known to have; `None` when it has them all.
     pub fn bundle(&self, commit: &str) -> Result<Option<Vec<u8>>> {
-        let (known, name) = (format!("--remotes={}", self.name), keeper(commit));
+        let known = format!("--remotes={}", self.name);
+        let name = keeper(commit);
         if self.repo.git(["rev-list", "--max-count=1", commit, "--not", &known]).text()?.is_empty() {
             return Ok(None);
         }
@@ -38,13 +40,18 @@ impl Remote<'_> {
     /// Adds a bundle's commits to the repository, with a ref that keeps them.
     pub fn unbundle(&self, commit: &str, bundle: &[u8]) -> Result<()> {
         if !self.repo.holds(commit)? {
+            // Each line of the heading that begins with `-` names a commit that the bundle builds on.
             let heading = bundle.split(|byte| *byte == b'\n').take_while(|line| !line.is_empty());
             let needed = heading.filter_map(|line| {
                 str::from_utf8(line.strip_prefix(b"-")?.split(|byte| *byte == b' ').next()?).ok()
             });
-            self.fetch_commits(
-                &needed.filter(|base| !self.repo.holds(base).unwrap_or(false)).collect::<Vec<_>>(),
-            );
+            let mut missing = Vec::new();
+            for base in needed {
+                if !self.repo.holds(base)? {
+                    missing.push(base);
+                }
+            }
+            self.fetch_commits(&missing);
             let mut file = tempfile::NamedTempFile::new()?;
             file.write_all(bundle)?;
             self.repo.git(["bundle".as_ref(), "unbundle".as_ref(), file.path().as_os_str()]).bytes()?;
@@ -55,6 +62,7 @@ impl Remote<'_> {
     }
 }
 
+/// The ref that keeps a commit from `git gc`.
 fn keeper(commit: &str) -> String {
     format!("refs/td/commits/{commit}")
 }

@@ -34,7 +34,8 @@ impl Outgoing {
 
     pub fn add(&mut self, batch: &[u8]) -> Result<()> {
         self.batches += 1;
-        let (script, now) = (&mut self.script, chrono::Utc::now().timestamp());
+        let script = &mut self.script;
+        let now = chrono::Utc::now().timestamp();
         write!(
             script,
             "commit {SCRATCH_REF}\nmark :{}\ncommitter td <td@invalid> {now} +0000\n",
@@ -92,13 +93,14 @@ pub fn between<'a>(
 }
 
 /// The commits that lead to those of `tips` that are still here.
+/// If git fails there are none, so the batches in question are set aside until a later sync.
 pub fn up_to(repo: &Repo, tips: &[String]) -> HashSet<String> {
     let wanted: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
     let listing = repo.git(["rev-list", "--ignore-missing", "--stdin"]).input(wanted).text();
     listing.unwrap_or_default().lines().map(String::from).collect()
 }
 
-/// Whether this commit is one of ours, and so whether its branch may be added to.
+/// Whether this commit is one of ours, and so whether its branch may be added to. One that git cannot list is not.
 pub fn is_batch(repo: &Repo, commit: &str) -> bool {
     repo.git(["ls-tree", "--name-only", commit]).text().is_ok_and(|names| names == FILE)
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::model::error::invalid;
+use crate::os;
 
 pub fn encode(bytes: &[u8]) -> String {
     URL_SAFE_NO_PAD.encode(bytes)
@@ -49,7 +50,8 @@ impl PublicKey {
     }
 
     pub fn text(&self) -> String {
-        let (recipient, verifier) = (self.recipient.to_string(), self.verifier.as_bytes());
+        let recipient = self.recipient.to_string();
+        let verifier = self.verifier.as_bytes();
         let checksum = Sha256::new().chain_update(&recipient).chain_update(verifier).finalize();
         format!("{recipient}.{}", encode(&[verifier, &checksum[..4]].concat()))
     }
@@ -76,7 +78,7 @@ impl Identity {
         std::env::var_os("TD_IDENTITY_FILE")
             .filter(|file| !file.is_empty())
             .map(PathBuf::from)
-            .or_else(|| Some(crate::os::config_folder()?.join("identity")))
+            .or_else(|| Some(os::config_folder()?.join("identity")))
             .ok_or_else(|| invalid("there is no home folder to keep your key in", "set TD_IDENTITY_FILE"))
     }
 
@@ -91,7 +93,7 @@ impl Identity {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        if crate::os::mode(&path.metadata()?).is_some_and(|mode| mode & 0o077 != 0) {
+        if os::mode(&path.metadata()?).is_some_and(|mode| mode & 0o077 != 0) {
             let message = format!("your private key {} is open to other users", path.display());
             return Err(invalid(message, "run `chmod 600` on it"));
         }
@@ -112,7 +114,8 @@ impl Identity {
         if let Some(identity) = Identity::load()? {
             return Ok(identity);
         }
-        let (path, new) = (std::path::absolute(Identity::path()?)?, Identity::generate()?);
+        let path = std::path::absolute(Identity::path()?)?;
+        let new = Identity::generate()?;
         match new.save(&path) {
             Ok(()) => Ok(new),
             // Another process may have made one first, and its key may already have been shown.
@@ -122,7 +125,7 @@ impl Identity {
 
     fn save(&self, path: &Path) -> Result<()> {
         let folder = path.parent().context("it names no file")?;
-        crate::os::create_private_folder(folder)?;
+        os::create_private_folder(folder)?;
         let stored = Stored {
             age: self.age.to_string().expose_secret().into(),
             ed25519: format!("{SIGNING_LABEL}{}", encode(self.signer.as_bytes())),
@@ -132,7 +135,7 @@ impl Identity {
         writeln!(draft, "{}", serde_json::to_string(&stored)?)?;
         draft.as_file().sync_all()?;
         draft.persist_noclobber(path)?;
-        crate::os::sync_folder(folder);
+        os::sync_folder(folder);
         Ok(())
     }
 

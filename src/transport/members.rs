@@ -66,8 +66,10 @@ impl Link {
             return Err("does not follow the one before it");
         }
         let entitled = &before.map_or(&record, |link| &link.record).members;
-        let signer = PublicKey::parse(&record.by).filter(|_| entitled.contains(&record.by));
-        if !signer.is_some_and(|key| key.has_signed(format!("{PURPOSE}{json}").as_bytes(), signature)) {
+        let message = format!("{PURPOSE}{json}");
+        let is_signed =
+            PublicKey::parse(&record.by).is_some_and(|key| key.has_signed(message.as_bytes(), signature));
+        if !entitled.contains(&record.by) || !is_signed {
             return Err("is not signed by a member");
         }
         if !record.members.iter().all(|member| PublicKey::parse(member).is_some())
@@ -90,9 +92,9 @@ impl Link {
         mut keys: Vec<String>,
         closes: Option<Vec<String>>,
     ) -> Result<Link> {
-        let key = match before.filter(|_| closes.is_none()) {
-            Some(link) => link.record.key.clone(),
-            None => {
+        let key = match before {
+            Some(link) if closes.is_none() => link.record.key.clone(),
+            _ => {
                 let key = random::<32>()?;
                 keys.push(encode(&key));
                 key_id(&key)
@@ -119,13 +121,8 @@ impl Link {
 impl Chain {
     /// `closes` are the commits with which plain text ends.
     pub fn begin(me: &Identity, name: &str, closes: Vec<String>) -> Result<Chain> {
-        Ok(Chain(vec![Link::signed(
-            me,
-            None,
-            [(me.public(), name.into())].into(),
-            Vec::new(),
-            Some(closes),
-        )?]))
+        let names = Names::from([(me.public(), name.into())]);
+        Ok(Chain(vec![Link::signed(me, None, names, Vec::new(), Some(closes))?]))
     }
 
     /// This chain and one more record, which has a new key if it `closes` the present one.
@@ -137,7 +134,8 @@ impl Chain {
 
     pub fn parse(bytes: &[u8]) -> Result<Chain, String> {
         let text = String::from_utf8_lossy(bytes);
-        let (mut lines, mut links) = (text.lines(), Vec::<Link>::new());
+        let mut lines = text.lines();
+        let mut links = Vec::<Link>::new();
         if lines.next() != Some(HEADER) {
             return Err("it is damaged, or a newer td wrote it".into());
         }
@@ -191,13 +189,16 @@ impl Chain {
 
     /// `None` for anyone who is not a member.
     pub fn keyring(&self, me: &Identity) -> Option<Keyring> {
-        let records = || self.0.iter().map(|link| &link.record);
-        let earlier = std::iter::once(None).chain(records().map(|record| Some(record.key.clone())));
-        let ends = earlier
-            .zip(records())
-            .filter(|(before, record)| before.as_ref() != Some(&record.key))
-            .map(|(before, record)| (before, record.closes.clone()));
-        Keyring::new(self.key_id(), self.keys(me)?, ends)
+        // Each record that changes the key says where the use of the one before ended. `None` is plain text.
+        let mut ends = Vec::new();
+        let mut key_before = None;
+        for Link { record, .. } in &self.0 {
+            if key_before != Some(&record.key) {
+                ends.push((key_before.cloned(), record.closes.clone()));
+            }
+            key_before = Some(&record.key);
+        }
+        Keyring::new(self.key_id(), self.keys(me)?, ends.into_iter())
     }
 }
 
@@ -221,7 +222,8 @@ mod tests {
         assert_eq!(left.keys(&alice).unwrap().len(), 2);
 
         let mut revived = left.newest().record.clone();
-        (revived.previous, revived.key) = (Some(left.fingerprint().into()), root.key_id().into());
+        revived.previous = Some(left.fingerprint().into());
+        revived.key = root.key_id().into();
         let json = serde_json::to_string(&revived).unwrap();
         let text = format!("{}{} {json}\n", left.text(), alice.sign(format!("{PURPOSE}{json}").as_bytes()));
         assert_eq!(Chain::parse(text.as_bytes()).err().unwrap(), "record 4 returns to a retired key");

@@ -8,8 +8,10 @@ use uuid::Uuid;
 
 use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids::{self, TaskId};
+use crate::os;
 use crate::repo::Repo;
 use crate::repo::git::Git;
+use crate::repo::status::is_commit_id;
 
 /// The commit at each of the remote's refs, by the ref's name there.
 pub type Tips = BTreeMap<String, String>;
@@ -28,29 +30,9 @@ impl<'a> Remote<'a> {
                 return Err(invalid(format!("{name:?} is no remote"), "see `git remote`"));
             }
             Some(name) => name.into(),
-            None => match repo.git(["remote"]).text()?.lines().collect::<Vec<_>>()[..] {
-                ref names if names.contains(&"origin") => "origin".into(),
-                [only] => only.to_owned(),
-                [] => {
-                    return Err(invalid(
-                        "this repository has no remote",
-                        "add one with `git remote add origin URL`",
-                    ));
-                }
-                _ => {
-                    return Err(invalid(
-                        "there are several remotes, and none is origin",
-                        "name one: `td sync REMOTE`",
-                    ));
-                }
-            },
+            None => default_remote(repo)?,
         };
-        let is_plain = |part: &str| {
-            part.starts_with(char::is_alphanumeric) && !part.ends_with(".lock") && !part.contains("..")
-        };
-        let is_branch = branch.split('/').all(is_plain)
-            && branch.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-        if !branch.is_empty() && !is_branch {
+        if !branch.is_empty() && !is_plain_branch(branch) {
             return Err(invalid(
                 format!("sync.branch {branch:?} is not a plain branch name"),
                 "run `td config set sync.branch td-sync`",
@@ -64,6 +46,7 @@ impl<'a> Remote<'a> {
         self.branch.as_ref().map_or_else(|| self.name.clone(), |branch| format!("{} {branch}", self.name))
     }
 
+    /// The ref of `sync.branch` if that is set, and otherwise `own`.
     fn shared_or(&self, own: String) -> String {
         self.branch.as_ref().map_or(own, |branch| format!("refs/heads/{branch}"))
     }
@@ -89,18 +72,20 @@ impl<'a> Remote<'a> {
     fn quiet_git(&self, args: &[&str]) -> Git {
         let mut git = self.repo.git(args);
         git.command.env("GCM_INTERACTIVE", "never").env("SSH_ASKPASS_REQUIRE", "never").env("LC_ALL", "C");
-        crate::os::detach_from_terminal(&mut git.command);
+        os::detach_from_terminal(&mut git.command);
         git
     }
 
     fn failed(&self, verb: &str, said: &[u8]) -> anyhow::Error {
         let said = String::from_utf8_lossy(said);
-        let hint = match said.contains("Read-only file system") || said.contains("unable to create") {
-            true => "sync needs to write to .git; run it outside the agent's sandbox".into(),
-            false => format!(
+        let is_read_only = said.contains("Read-only file system") || said.contains("unable to create");
+        let hint = if is_read_only {
+            "sync needs to write to .git; run it outside the agent's sandbox".into()
+        } else {
+            format!(
                 "check that `git {verb} {}` works without asking for anything, then sync again",
                 self.name
-            ),
+            )
         };
         let reason = if is_denial(&said) { Reason::RemoteDenied } else { Reason::GitFailed };
         refuse(reason, format!("cannot {verb} with {}: {}", self.name, said.trim()), hint)
@@ -132,7 +117,7 @@ impl<'a> Remote<'a> {
             if attempt == 3 || !String::from_utf8_lossy(&output.stderr).contains("lock") {
                 return Err(self.failed("fetch", &output.stderr));
             }
-            // Another sync holds a ref for a moment. A lock that outlasts the wait is a killed one's.
+            // Another sync holds a ref for a moment. A lock that outlasts the wait was left by a killed one.
             std::thread::sleep(Duration::from_millis(400));
             if attempt == 2 {
                 remove_locks(&self.repo.common_dir.join(&mirror));
@@ -163,8 +148,7 @@ impl<'a> Remote<'a> {
 
     /// Asks for commits by id, as most hosts allow. It moves no ref, and a refusal is no error.
     pub fn fetch_commits(&self, commits: &[&str]) {
-        let wanted: Vec<_> =
-            commits.iter().copied().filter(|commit| crate::repo::status::is_commit_id(commit)).collect();
+        let wanted: Vec<_> = commits.iter().copied().filter(|commit| is_commit_id(commit)).collect();
         if !wanted.is_empty() {
             let _ = self.fetch_with(&["--refmap="], &wanted);
         }
@@ -222,6 +206,26 @@ impl<'a> Remote<'a> {
         }
         Err(self.failed("push", &said))
     }
+}
+
+fn default_remote(repo: &Repo) -> Result<String> {
+    let listing = repo.git(["remote"]).text()?;
+    let names: Vec<_> = listing.lines().collect();
+    if names.contains(&"origin") {
+        return Ok("origin".into());
+    }
+    match names[..] {
+        [only] => Ok(only.into()),
+        [] => Err(invalid("this repository has no remote", "add one with `git remote add origin URL`")),
+        _ => Err(invalid("there are several remotes, and none is origin", "name one: `td sync REMOTE`")),
+    }
+}
+
+fn is_plain_branch(branch: &str) -> bool {
+    let is_plain = |part: &str| {
+        part.starts_with(char::is_alphanumeric) && !part.ends_with(".lock") && !part.contains("..")
+    };
+    branch.split('/').all(is_plain) && branch.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
 }
 
 /// Whether git failed for lack of rights, by what it and the common hosts say.

@@ -56,6 +56,7 @@ impl Keyring {
         Ok([header.as_bytes(), b"\n", &nonce, &sealed].concat())
     }
 
+    /// Whether `commit` was on the remote before this key, or with `None` plain text, was retired.
     fn came_in_time(&self, repo: &Repo, key: Option<&str>, commit: &str) -> bool {
         self.ends
             .get(&key.map(String::from))

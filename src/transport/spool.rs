@@ -20,7 +20,8 @@ pub struct Spool {
 
 impl Spool {
     pub fn fill(repo: &Repo, commits: &[String], keyring: Option<Keyring>) -> Result<Spool> {
-        let (mut file, mut batches) = (tempfile::tempfile()?, Vec::new());
+        let mut file = tempfile::tempfile()?;
+        let mut batches = Vec::new();
         chains::read(repo, commits, |commit, bytes| {
             let admitted = bytes.and_then(|bytes| seal::admit(keyring.as_ref(), repo, commit, bytes));
             if let Ok(bytes) = &admitted {

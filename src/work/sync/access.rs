@@ -87,55 +87,74 @@ pub(super) fn fetch(app: &App, remote: &Remote) -> Result<Fetched> {
     // Read before the fetch, so that another sync of this store cannot make the chain seem rolled back.
     let ours = app.read(pinned)?;
     let (tips, list_tip) = remote.fetch_replicas()?;
-    let (theirs, wanted) = (read_list(remote, list_tip.as_ref())?, &app.config()?.sync_access);
-    let (newest, is_lacking) = match (&ours, &theirs) {
-        (Some(ours), Some(theirs)) if theirs.includes(ours.fingerprint()) => (Some(theirs), false),
-        (Some(ours), Some(theirs)) if !ours.includes(theirs.fingerprint()) => {
-            return Err(refused(remote, "it does not continue the one that this replica knows"));
-        }
-        (Some(ours), _) => (Some(ours), true),
-        (None, Some(_)) if wanted.is_empty() => {
-            return Err(refuse(
-                Reason::UntrustedMembers,
-                format!("{} has a member list, but .td/config.toml does not name it", remote.name),
-                "nothing was exchanged; pull the commit that sets sync.access, \
-                 or run `td access trust FINGERPRINT` with a member's from `td access list`",
-            ));
-        }
-        (None, theirs) => (theirs.as_ref(), false),
-    };
-    if !wanted.is_empty() && !newest.is_some_and(|chain| chain.includes(&wanted)) {
-        return Err(match theirs {
-            Some(_) => refused(remote, "it lacks the record that sync.access names in .td/config.toml"),
-            None => refuse(
-                Reason::UntrustedMembers,
-                format!(
-                    "sync.access says that this project is encrypted, but {} has no member list",
-                    remote.name
-                ),
-                "nothing was exchanged; have an up-to-date member sync with it first",
-            ),
-        });
+    let theirs = read_list(remote, list_tip.as_ref())?;
+    let wanted = &app.config()?.sync_access;
+    let newest = newest_trusted(remote, ours.as_ref(), theirs.as_ref(), wanted)?;
+    check_includes(remote, newest, theirs.is_some(), wanted)?;
+    let Some(newest) = newest else { return Ok(Fetched { tips, list_tip, lacking: None }) };
+
+    let is_newest = |chain: &Chain| chain.fingerprint() == newest.fingerprint();
+    if !ours.as_ref().is_some_and(is_newest) {
+        pin(app, newest)?;
+        announce(app, ours.as_ref(), newest)?;
     }
-    if let Some(chain) = newest.filter(|new| Some(new.fingerprint()) != ours.as_ref().map(Chain::fingerprint))
-    {
-        pin(app, chain)?;
-        announce(app, ours.as_ref(), chain)?;
+    if theirs.as_ref().is_some_and(is_newest) {
+        return Ok(Fetched { tips, list_tip, lacking: None });
     }
-    let has_met = || app.read(|r| Ok(r.store.fact(&remote.key(), Fact::Progress, "synced_at")?.is_some()));
-    if is_lacking && has_met()? {
+    let has_synced_before = app.read(|r| r.store.fact(&remote.key(), Fact::Progress, "synced_at"))?.is_some();
+    if has_synced_before {
         app.notice(format!(
             "{}'s member list is missing or rolled back; this replica keeps its own",
             remote.name
         ));
     }
-    Ok(Fetched { tips, list_tip, lacking: newest.filter(|_| is_lacking).cloned() })
+    Ok(Fetched { tips, list_tip, lacking: Some(newest.clone()) })
+}
+
+/// The longer of the pinned chain and the remote's, one of which must continue the other.
+/// With none pinned, the remote's counts only if `sync.access` is set: `wanted` is its value.
+fn newest_trusted<'a>(
+    remote: &Remote,
+    ours: Option<&'a Chain>,
+    theirs: Option<&'a Chain>,
+    wanted: &str,
+) -> Result<Option<&'a Chain>> {
+    match (ours, theirs) {
+        (Some(ours), Some(theirs)) if theirs.includes(ours.fingerprint()) => Ok(Some(theirs)),
+        (Some(ours), Some(theirs)) if !ours.includes(theirs.fingerprint()) => {
+            Err(refused(remote, "it does not continue the one that this replica knows"))
+        }
+        (Some(ours), _) => Ok(Some(ours)),
+        (None, Some(_)) if wanted.is_empty() => Err(refuse(
+            Reason::UntrustedMembers,
+            format!("{} has a member list, but .td/config.toml does not name it", remote.name),
+            "nothing was exchanged; pull the commit that sets sync.access, \
+             or run `td access trust FINGERPRINT` with a member's from `td access list`",
+        )),
+        (None, theirs) => Ok(theirs),
+    }
+}
+
+/// Refuses a chain without the record that `sync.access` names, if that is set.
+fn check_includes(remote: &Remote, chain: Option<&Chain>, remote_has_list: bool, wanted: &str) -> Result<()> {
+    if wanted.is_empty() || chain.is_some_and(|chain| chain.includes(wanted)) {
+        return Ok(());
+    }
+    if remote_has_list {
+        return Err(refused(remote, "it lacks the record that sync.access names in .td/config.toml"));
+    }
+    Err(refuse(
+        Reason::UntrustedMembers,
+        format!("sync.access says that this project is encrypted, but {} has no member list", remote.name),
+        "nothing was exchanged; have an up-to-date member sync with it first",
+    ))
 }
 
 /// Says who came and went, since a change that nobody expected is the sign of a stolen key.
 fn announce(app: &App, old: Option<&Chain>, new: &Chain) -> Result<()> {
     let me = Identity::load()?;
-    let (old, new) = (old.map(|old| old.members(me.as_ref())).unwrap_or_default(), new.members(me.as_ref()));
+    let old = old.map(|old| old.members(me.as_ref())).unwrap_or_default();
+    let new = new.members(me.as_ref());
     for (verb, these, others) in [("added", &new, &old), ("removed", &old, &new)] {
         let only = these.iter().filter(|(key, _)| !others.contains_key(*key));
         let shown: Vec<_> =
@@ -150,7 +169,8 @@ fn announce(app: &App, old: Option<&Chain>, new: &Chain) -> Result<()> {
 /// Pins the remote's chain in place of any other, on the user's word that a member vouches for `fingerprint`.
 pub fn trust(app: &App, named: Option<&str>, fingerprint: &str) -> Result<Chain> {
     let remote = super::remote(app, named)?;
-    let chain = read_list(&remote, remote.fetch_replicas()?.1.as_ref())?;
+    let (_, list_tip) = remote.fetch_replicas()?;
+    let chain = read_list(&remote, list_tip.as_ref())?;
     let chain = chain.filter(|chain| chain.includes(fingerprint)).ok_or_else(|| {
         invalid(
             format!("no member list on {} has that fingerprint", remote.name),

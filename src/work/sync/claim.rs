@@ -21,7 +21,8 @@ pub fn claim(app: &App, typed: &str, how: Start) -> Result<TaskId> {
     let remote = super::remote(app, None)?;
     receive::receive(app, &remote, &mut Outcome::default())?;
     let task = app.read(|r| r.task(typed))?.id;
-    win(app, &remote, task, how).map(|()| task)
+    win(app, &remote, task, how)?;
+    Ok(task)
 }
 
 /// As `claim`, for a caller that has just synced.
@@ -45,13 +46,16 @@ pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result
     }
 }
 
-/// A bid that has won, but whose events have not come yet, holds the task as surely as they will.
+/// Refuses a task that another session has won on the remote, even though the events of its claim have not arrived.
 fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result<()> {
     let bid = r
         .store
         .fact(&remote.key(), Fact::Claim, &task.id.to_string())?
         .and_then(|bid| serde_json::from_str::<Claim>(&bid).ok());
-    let Some(bid) = bid.filter(|_| !force) else { return Ok(()) };
+    let Some(bid) = bid else { return Ok(()) };
+    if force {
+        return Ok(());
+    }
     let has_come = r
         .store
         .events_of(task.id)?
@@ -67,29 +71,34 @@ fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result
     ))
 }
 
+/// Takes in the newest bid at the ref `target`, and returns the commit that the ref is on.
+fn receive_bids(app: &App, remote: &Remote, target: &str) -> Result<Option<String>> {
+    // On a branch, the bids are among the batches.
+    if remote.branch.is_some() {
+        return Ok(receive::receive(app, remote, &mut Outcome::default())?.remove(target));
+    }
+    let Some(tip) = remote.fetch(target)?.remove(target) else { return Ok(None) };
+    let bids = receive::spool(app, remote, std::slice::from_ref(&tip))?;
+    app.write(|w| receive::take(w, remote, &bids))?;
+    Ok(Some(tip))
+}
+
 fn win(app: &App, remote: &Remote, task: TaskId, how: Start) -> Result<()> {
     let target = remote.claim_ref(task);
     for attempt in 0..ATTEMPTS {
-        // On a branch, the bids are among the batches.
-        let tip = match remote.branch {
-            Some(_) => receive::receive(app, remote, &mut Outcome::default())?.remove(&target),
-            None => remote.fetch(&target)?.remove(&target),
-        };
-        if let Some(tip) = tip.as_ref().filter(|_| remote.branch.is_none()) {
-            let bids = receive::spool(app, remote, std::slice::from_ref(tip))?;
-            app.write(|w| receive::take(w, remote, &bids).map(drop))?;
-        }
+        let tip = receive_bids(app, remote, &target)?;
         let (bid, mut parcel) = app.read(|r| {
-            let (task, session) = (r.load(task)?, session::own(r)?);
+            let task = r.load(task)?;
+            let session = session::own(r)?;
             claims::may_start(r, &task, how.force)?;
             check_no_bid(r, remote, &task, how.force)?;
-            Ok((
-                Claim { id: app.env.random_id(), task: task.id, session: session.id, name: session.name },
-                Parcel::after(r, tip.as_ref())?,
-            ))
+            let bid =
+                Claim { id: app.env.random_id(), task: task.id, session: session.id, name: session.name };
+            Ok((bid, Parcel::after(r, tip.as_ref())?))
         })?;
         parcel.add(&Line::Claim(bid.clone()))?;
-        if !remote.push(&parcel.seal(remote)?.expect("it holds the bid"), &target)? {
+        let commit = parcel.seal(remote)?.expect("it holds the bid");
+        if !remote.push(&commit, &target)? {
             back_off(attempt);
             continue;
         }

@@ -15,22 +15,13 @@ use crate::work::checkpoints;
 
 pub enum Conflict {
     /// Edits of one field made without knowledge of each other. Two claims are such edits of `holder`.
-    Field {
-        record: Record,
-        winner: Box<Event>,
-        losers: Vec<Event>,
-    },
+    Field { record: Record, winner: Box<Event>, losers: Vec<Event> },
     /// Each task's parent, or a task that it waits for, is the next.
-    Cycle {
-        of: &'static str,
-        tasks: Vec<TaskId>,
-    },
+    Cycle { of: &'static str, tasks: Vec<TaskId> },
     /// States of one task's code, none of which came from another.
     Heads(Vec<Entry>),
-    Clash {
-        alias: String,
-        names: Vec<String>,
-    },
+    /// Tasks that were made with the same short id, and the longer ids that they go by.
+    Clash { alias: String, names: Vec<String> },
 }
 
 /// What `td conflicts choose` calls one of the values.
@@ -40,49 +31,64 @@ pub fn handle(edit: &Event) -> String {
 
 /// Finding cycles reads every link, so it can be left out.
 pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
-    let mut found = Vec::new();
-    for id in r.store.disputed()? {
-        let record = r.record(id)?;
-        for (winner, losers) in record
-            .disputes()
-            .into_iter()
-            .filter(|_| !record.is_deleted() && !record.fields.has(Task::MERGED_INTO))
-        {
-            let losers = losers
-                .into_iter()
-                .filter_map(|loser| r.store.event(loser).transpose())
-                .collect::<Result<_>>()?;
-            found.extend(r.store.event(winner)?.map(|winner| Conflict::Field {
-                record: record.clone(),
-                winner: Box::new(winner),
-                losers,
-            }));
-        }
-    }
+    let mut found = disputed_fields(r)?;
     found.extend(checkpoints::rivals(r)?.into_iter().map(Conflict::Heads));
     if with_cycles {
-        for (of, edges) in ["parents", "dependencies"].into_iter().zip(r.store.edges()?) {
+        let [parents, dependencies] = r.store.edges()?;
+        for (of, edges) in [("parents", parents), ("dependencies", dependencies)] {
             found.extend(cycles(&edges).into_iter().map(|tasks| Conflict::Cycle { of, tasks }));
         }
     }
-    let mut clashes: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    r.store.clashes()?.into_iter().for_each(|(alias, name)| clashes.entry(alias).or_default().push(name));
-    found.extend(clashes.into_iter().map(|(alias, names)| Conflict::Clash { alias, names }));
+    found.extend(clashing_ids(r)?);
     Ok(found)
 }
 
-/// At least one cycle from each knot of `edges`, by a depth-first walk.
+fn disputed_fields(r: &Reader) -> Result<Vec<Conflict>> {
+    let mut found = Vec::new();
+    for id in r.store.disputed()? {
+        let record = r.record(id)?;
+        if record.is_deleted() || record.fields.has(Task::MERGED_INTO) {
+            continue;
+        }
+        for (winner, loser_ids) in record.disputes() {
+            let mut losers = Vec::new();
+            for loser in loser_ids {
+                losers.extend(r.store.event(loser)?);
+            }
+            if let Some(winner) = r.store.event(winner)? {
+                found.push(Conflict::Field { record: record.clone(), winner: Box::new(winner), losers });
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn clashing_ids(r: &Reader) -> Result<Vec<Conflict>> {
+    let mut names_by_alias: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (alias, name) in r.store.clashes()? {
+        names_by_alias.entry(alias).or_default().push(name);
+    }
+    Ok(names_by_alias.into_iter().map(|(alias, names)| Conflict::Clash { alias, names }).collect())
+}
+
+/// At least one cycle from each group of tasks that lead to one another, by a depth-first walk.
 fn cycles(edges: &[(TaskId, TaskId)]) -> Vec<Vec<TaskId>> {
     let mut unwalked: HashMap<TaskId, Vec<TaskId>> = HashMap::new();
-    edges.iter().for_each(|(from, to)| unwalked.entry(*from).or_default().push(*to));
+    for (from, to) in edges {
+        unwalked.entry(*from).or_default().push(*to);
+    }
     let mut found = Vec::new();
     for (start, _) in edges {
-        let (mut path, mut on_path) = (vec![*start], HashSet::from([*start]));
+        let mut path = vec![*start];
+        let mut on_path = HashSet::from([*start]);
         while let Some(here) = path.last() {
             match unwalked.get_mut(here).and_then(Vec::pop) {
                 Some(next) if on_path.insert(next) => path.push(next),
                 Some(next) => found.push(path.iter().copied().skip_while(|id| *id != next).collect()),
-                None => drop(path.pop().map(|left| on_path.remove(&left))),
+                None => {
+                    on_path.remove(here);
+                    path.pop();
+                }
             }
         }
     }

@@ -32,7 +32,8 @@ pub struct Roll {
 impl Roll {
     pub fn of(chain: &Chain) -> Result<Roll> {
         let me = Identity::load()?;
-        let (members, you) = (chain.members(me.as_ref()), me.map(|me| me.public()));
+        let members = chain.members(me.as_ref());
+        let you = me.map(|me| me.public());
         Ok(Roll { members, you, fingerprint: chain.fingerprint().into() })
     }
 }
@@ -68,11 +69,12 @@ pub fn change(app: &App, named: Option<&str>, change: &Change) -> Result<(Roll, 
     for attempt in 0..ATTEMPTS {
         let fetched = receive::receive_all(app, &remote, &mut Outcome::default())?;
         let me = own_identity(app)?;
-        let closes = || -> Result<Vec<String>> {
+        // The batches up to these commits stay valid under the key, or the plain text, that a new key retires.
+        let last_commits = || -> Result<Vec<String>> {
             Ok(fetched.tips.values().cloned().chain(remote.fetch_claims()?.into_values()).collect())
         };
         let chain = match (app.read(access::pinned)?, change) {
-            (None, Change::Init { name }) => Chain::begin(&me, name, closes()?)?,
+            (None, Change::Init { name }) => Chain::begin(&me, name, last_commits()?)?,
             (None, _) => return Err(not_encrypted()),
             (Some(_), Change::Init { .. }) => {
                 return Err(invalid("this project's sync is already encrypted", "see `td access list`"));
@@ -86,7 +88,8 @@ pub fn change(app: &App, named: Option<&str>, change: &Change) -> Result<(Roll, 
                 chain.then(&me, members, None)?
             }
             (Some(chain), Change::Remove(typed)) => {
-                chain.then(&me, without(chain.members(Some(&me)), typed, &me)?, Some(closes()?))?
+                let members = without(chain.members(Some(&me)), typed, &me)?;
+                chain.then(&me, members, Some(last_commits()?))?
             }
         };
         if !fetched.publish(&remote, &chain)? {
@@ -94,7 +97,8 @@ pub fn change(app: &App, named: Option<&str>, change: &Change) -> Result<(Roll, 
             continue;
         }
         access::pin(app, &chain)?;
-        // After a removal the root alone would not do: the removed member could sign another continuation of it.
+        // After a removal the setting must name the new record, since the removed member could sign
+        // another continuation of any earlier one.
         if !matches!(change, Change::Add { .. }) {
             settings::set(app.root(), access::SETTING, Some(chain.fingerprint()))?;
         }

@@ -19,6 +19,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::access::Fetched;
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
 use crate::model::error::{Reason, invalid, reason_of, refuse};
@@ -56,6 +57,7 @@ pub struct Outcome {
     pub set_aside: Vec<SetAside>,
     /// What `td conflicts` would list, as far as this sync could have changed it.
     pub conflicts: usize,
+    // Whether a parent or a dependency was edited, so that cycles must be looked for.
     #[serde(skip)]
     rewired: bool,
 }
@@ -94,28 +96,39 @@ pub fn sync(app: &App, options: Options) -> Result<Outcome> {
     let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
     for attempt in 0..ATTEMPTS {
         let fetched = receive::receive_all(app, &remote, &mut outcome)?;
-        let sent = fetched.restore_list(&remote).and_then(|restored| {
-            Ok(restored && send::send(app, &remote, &fetched.tips, options, &mut outcome)?)
-        });
-        let is_done = match sent {
-            Err(error) if options.may_only_receive && reason_of(&error) == Some(Reason::RemoteDenied) => {
-                outcome.not_sent = Some(error.to_string());
-                true
-            }
-            sent => sent?,
-        };
-        if is_done {
-            return app
-                .read(|r| {
-                    outcome.conflicts = super::sync::conflicts::all(r, outcome.rewired)?.len();
-                    outcome.set_aside = set_aside(r, &remote.key())?;
-                    Ok(())
-                })
-                .map(|()| outcome);
+        if !try_to_send(app, &remote, &fetched, options, &mut outcome)? {
+            back_off(attempt);
+            continue;
         }
-        back_off(attempt);
+        app.read(|r| {
+            outcome.conflicts = conflicts::all(r, outcome.rewired)?.len();
+            outcome.set_aside = set_aside(r, &remote.key())?;
+            Ok(())
+        })?;
+        return Ok(outcome);
     }
     Err(never_won(&remote))
+}
+
+/// Sends the member list and the events that the remote lacks. False when a push lost a race, and must be tried again.
+fn try_to_send(
+    app: &App,
+    remote: &Remote,
+    fetched: &Fetched,
+    options: Options,
+    outcome: &mut Outcome,
+) -> Result<bool> {
+    let sent = match fetched.restore_list(remote) {
+        Ok(true) => send::send(app, remote, &fetched.tips, options, outcome),
+        lost_or_failed => lost_or_failed,
+    };
+    match sent {
+        Err(error) if options.may_only_receive && reason_of(&error) == Some(Reason::RemoteDenied) => {
+            outcome.not_sent = Some(error.to_string());
+            Ok(true)
+        }
+        sent => sent,
+    }
 }
 
 fn set_aside(r: &Reader, remote: &str) -> Result<Vec<SetAside>> {

@@ -45,6 +45,9 @@ impl Parcel {
     /// The commit to push; `None` when nothing was added.
     pub(super) fn seal(mut self, remote: &Remote) -> Result<Option<String>> {
         self.close()?;
-        (self.outgoing.batches > 0).then(|| self.outgoing.finish(remote.repo)).transpose()
+        if self.outgoing.batches == 0 {
+            return Ok(None);
+        }
+        self.outgoing.finish(remote.repo).map(Some)
     }
 }

@@ -1,5 +1,7 @@
 //! Taking in the batches that this store has not read.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use uuid::Uuid;
 
@@ -10,16 +12,19 @@ use crate::engine::{App, Writer, erasure};
 use crate::meter::Meter;
 use crate::model::error::invalid;
 use crate::model::event::Event;
-use crate::model::ids::TaskId;
 use crate::model::spans::Spans;
+use crate::repo::status::is_commit_id;
 use crate::store::Fact;
 use crate::transport::batch::{self, Line};
 use crate::transport::chains;
 use crate::transport::remote::{Remote, Tips};
 use crate::transport::spool::Spool;
+use crate::work::specs::stand_ins;
 
 /// How far ahead of this store's clock an event may be. Accepting any number would let one event use the clock up.
 const MOST_AHEAD: i64 = 1 << 32;
+/// The highest number that an event may have in its replica's sequence.
+const MOST_SEQ: i64 = 1 << 53;
 /// For how many tasks one sync asks the remote for the commit that their work stands on.
 const MOST_COMMITS: usize = 20;
 
@@ -28,80 +33,131 @@ pub(super) fn receive(app: &App, remote: &Remote, outcome: &mut Outcome) -> Resu
     receive_all(app, remote, outcome).map(|fetched| fetched.tips)
 }
 
+/// Whether what this store has recorded of a remote still holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Knowledge {
+    /// The remote has only grown, so reading goes on from the tips that were seen.
+    Valid,
+    /// The project's key has changed. What was sent too late under the old key does not count,
+    /// so the remote is read again to find out what it holds.
+    Rekeyed,
+    /// The remote has lost commits that were seen on it, so it is read again.
+    Rewound,
+}
+
+/// What one sync has to read.
+struct Unread {
+    knowledge: Knowledge,
+    /// The tips up to which the remote counts as read. Empty unless the knowledge is valid.
+    seen: Tips,
+    commits: Vec<String>,
+    /// The key that the batches are read with.
+    key_id: Option<String>,
+}
+
 pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> Result<Fetched> {
     let key = remote.key();
     // Read before the fetch, so that another sync of this store cannot make the remote seem rewound.
-    let (mut seen, set_aside, arrivals) = app.read(|r| {
+    let (seen, set_aside, last_arrival) = app.read(|r| {
         Ok((r.store.facts(&key, Fact::Tip)?, r.store.facts(&key, Fact::SetAside)?, r.store.last_arrival()?))
     })?;
     let fetched = access::fetch(app, remote)?;
-    let tips = &fetched.tips;
-    let (key_id, read_with) = app.read(|r| {
+    let mut unread = find_unread(app, remote, &fetched.tips, seen)?;
+    if unread.knowledge == Knowledge::Valid {
+        // What could not be read before may be readable now, by a newer td or with what has since arrived.
+        unread.commits.extend(set_aside.into_keys());
+        if unread.commits.is_empty() && app.store()?.is_some() {
+            return Ok(fetched);
+        }
+    }
+    let batches = spool(app, remote, &unread.commits)?;
+    let arrival = app.write(|w| take_and_record(w, remote, &fetched.tips, &unread, &batches))?;
+    erasure::scrub(app)?;
+    outcome.received += arrival.added;
+    outcome.rewired |= arrival.rewired;
+    unbundle(app, remote, &arrival.bundles)?;
+    fetch_bases(app, remote, last_arrival)?;
+    saved_work::take_again(app, remote, &fetched.tips)?;
+    Ok(fetched)
+}
+
+/// Compares the remote's `tips` with those that were `seen` by the last sync.
+fn find_unread(app: &App, remote: &Remote, tips: &Tips, mut seen: Tips) -> Result<Unread> {
+    let (key_id, last_key_id) = app.read(|r| {
+        // This refuses a user who is not a member, even when there is nothing to read.
         access::keyring(r)?;
-        Ok((access::key_id(r)?, r.store.fact(&key, Fact::Progress, "key")?))
+        Ok((access::key_id(r)?, r.store.fact(&remote.key(), Fact::Progress, "key")?))
     })?;
-    // What was sent too late under the old key does not count,
-    // so a new key means finding out again what the remote holds.
-    let rekeyed = key_id != read_with;
-    if rekeyed {
+    let mut knowledge = Knowledge::Valid;
+    if key_id != last_key_id {
+        knowledge = Knowledge::Rekeyed;
         seen.clear();
     }
-    if let Some((name, tip)) =
-        tips.first_key_value().filter(|(name, tip)| remote.branch.is_some() && seen.get(*name) != Some(tip))
-        && !chains::is_batch(remote.repo, tip)
-    {
-        return Err(invalid(
-            format!("{name} on {} holds files that are not td's", remote.name),
-            "set sync.branch to a branch of its own, such as td-sync",
-        ));
+    check_branch_is_ours(remote, tips, &seen)?;
+    if is_rewound(remote, tips, &seen) {
+        knowledge = Knowledge::Rewound;
+        seen.clear();
     }
-    let mut commits = Vec::new();
-    let mut rewound = false;
-    if *tips != seen {
-        rewound = !seen.is_empty()
-            && chains::between(remote.repo, seen.values(), tips.values())
-                .map_or(true, |lost| !lost.is_empty());
-        if rewound {
-            seen.clear();
-        }
-        commits = if tips.is_empty() {
-            Vec::new()
-        } else {
-            chains::between(remote.repo, tips.values(), seen.values())?
-        };
+    let commits = if tips.is_empty() || *tips == seen {
+        Vec::new()
+    } else {
+        chains::between(remote.repo, tips.values(), seen.values())?
+    };
+    Ok(Unread { knowledge, seen, commits, key_id })
+}
+
+/// Refuses a `sync.branch` that holds anything but batches, such as the project's code.
+fn check_branch_is_ours(remote: &Remote, tips: &Tips, seen: &Tips) -> Result<()> {
+    if remote.branch.is_none() {
+        return Ok(());
     }
-    // What could not be read before may be readable now, by a newer td or with what has since arrived.
-    commits.extend(set_aside.into_keys().filter(|_| !rewound && !rekeyed));
-    if commits.is_empty() && !rewound && !rekeyed && app.store()?.is_some() {
-        return Ok(fetched);
+    let Some((name, tip)) = tips.first_key_value() else { return Ok(()) };
+    if seen.get(name) == Some(tip) || chains::is_batch(remote.repo, tip) {
+        return Ok(());
     }
-    let batches = spool(app, remote, &commits)?;
-    let (added, rewired, bundles) = app.write(|w| {
-        if rewound {
-            w.app.notice(format!(
-                "{} was rewritten or rewound; whatever it now lacks is sent again",
-                remote.name
-            ));
+    Err(invalid(
+        format!("{name} on {} holds files that are not td's", remote.name),
+        "set sync.branch to a branch of its own, such as td-sync",
+    ))
+}
+
+fn is_rewound(remote: &Remote, tips: &Tips, seen: &Tips) -> bool {
+    if seen.is_empty() || tips == seen {
+        return false;
+    }
+    match chains::between(remote.repo, seen.values(), tips.values()) {
+        Ok(lost) => !lost.is_empty(),
+        // git fails when a commit that was seen has been pruned here. Reading everything again is always safe.
+        Err(_) => true,
+    }
+}
+
+/// Takes in the unread batches, and records that the remote has been read up to `tips`.
+fn take_and_record(
+    w: &Writer,
+    remote: &Remote,
+    tips: &Tips,
+    unread: &Unread,
+    batches: &Spool,
+) -> Result<Arrival> {
+    let key = remote.key();
+    if unread.knowledge == Knowledge::Rewound {
+        w.app
+            .notice(format!("{} was rewritten or rewound; whatever it now lacks is sent again", remote.name));
+    }
+    if unread.knowledge != Knowledge::Valid {
+        w.store.forget_remote(&key)?;
+        w.store.set_fact(&key, Fact::Progress, "key", unread.key_id.as_deref())?;
+    }
+    let arrival = take(w, remote, batches)?;
+    stand_ins::merge(w)?;
+    for (name, tip) in tips {
+        if unread.seen.get(name) != Some(tip) {
+            w.store.set_fact(&key, Fact::Tip, name, Some(tip))?;
         }
-        if rewound || rekeyed {
-            w.store.forget_remote(&key)?;
-            w.store.set_fact(&key, Fact::Progress, "key", key_id.as_deref())?;
-        }
-        let arrival = take(w, remote, &batches)?;
-        crate::work::specs::stand_ins::merge(w)?;
-        tips.iter()
-            .filter(|(name, tip)| seen.get(*name) != Some(tip))
-            .try_for_each(|(name, tip)| w.store.set_fact(&key, Fact::Tip, name, Some(tip)))?;
-        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))?;
-        Ok((arrival.added, arrival.rewired, arrival.bundles))
-    })?;
-    erasure::scrub(app)?;
-    outcome.received += added;
-    outcome.rewired |= rewired;
-    unbundle(app, remote, &bundles)?;
-    fetch_bases(app, remote, arrivals)?;
-    super::saved_work::take_again(app, remote, tips)?;
-    Ok(fetched)
+    }
+    w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))?;
+    Ok(arrival)
 }
 
 #[derive(Default)]
@@ -111,7 +167,7 @@ pub(super) struct Arrival {
     held: Spans,
     /// Whether a parent or a dependency was edited, which could close a cycle.
     rewired: bool,
-    /// Whether this replica's name came with events that it never had.
+    /// Whether events that this store never had were sent under its own replica id, so by a copy of it.
     has_twin: bool,
     /// The batches with bundles in them.
     bundles: Vec<String>,
@@ -124,18 +180,20 @@ pub(super) fn spool(app: &App, remote: &Remote, commits: &[String]) -> Result<Sp
 
 /// Takes in these batches, setting aside whatever cannot be read.
 pub(super) fn take(w: &Writer, remote: &Remote, batches: &Spool) -> Result<Arrival> {
-    let (key, mut arrival) = (remote.key(), Arrival::default());
-
+    let key = remote.key();
+    let mut arrival = Arrival::default();
     take_in(w, |foreign| {
         let meter = Meter::new("Receiving events", None);
         batches.each(|commit, bytes| {
-            let problem = match bytes {
+            let mut problem = match bytes {
                 Ok(bytes) => take_batch(w, foreign, &key, commit, &bytes, &mut arrival, &meter)?,
                 Err(problem) => Some(problem),
             };
             // Its bundles are unpacked after the commit, so until then it counts as not yet taken.
-            let waiting = arrival.bundles.last().filter(|last| *last == commit).map(|_| UNPACKING.to_owned());
-            w.store.set_fact(&key, Fact::SetAside, commit, problem.or(waiting).as_deref())
+            if problem.is_none() && arrival.bundles.last().is_some_and(|last| last == commit) {
+                problem = Some(UNPACKING.to_owned());
+            }
+            w.store.set_fact(&key, Fact::SetAside, commit, problem.as_deref())
         })
     })?;
     w.store.add_remote_events(&key, &arrival.held)?;
@@ -172,11 +230,7 @@ fn take_batch(
         };
         match Line::decode(line) {
             Err(why) => unreadable(&why),
-            Ok(Line::Event(event))
-                if event.lamport.saturating_sub(w.lamport()) > MOST_AHEAD || event.seq > 1 << 53 =>
-            {
-                unreadable("its clock is absurd")
-            }
+            Ok(Line::Event(event)) if has_absurd_clock(w, &event) => unreadable("its clock is absurd"),
             Ok(Line::Event(event)) => {
                 take_event(w, foreign, header.sender, &event, arrival)?;
                 meter.step();
@@ -200,6 +254,10 @@ fn take_batch(
     Ok(problem)
 }
 
+fn has_absurd_clock(w: &Writer, event: &Event) -> bool {
+    event.lamport.saturating_sub(w.lamport()) > MOST_AHEAD || event.seq > MOST_SEQ
+}
+
 fn take_event(
     w: &Writer,
     foreign: &mut ForeignEvents,
@@ -212,28 +270,29 @@ fn take_event(
         arrival.has_twin |= sender == w.replica();
         arrival.rewired |= event.rewires();
     }
-    w.store.arrival_of(event.id)?.into_iter().for_each(|n| arrival.held.add(n, n));
+    if let Some(place) = w.store.arrival_of(event.id)? {
+        arrival.held.add(place, place);
+    }
     Ok(())
 }
 
 /// Outside the write lock, since it may have to fetch the commits that a bundle builds on.
 fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
-    let (key, mut batches) = (remote.key(), batches.to_vec());
+    let key = remote.key();
+    let mut batches = batches.to_vec();
     batches.dedup();
     if batches.is_empty() {
         return Ok(());
     }
     spool(app, remote, &batches)?.each(|batch, bytes| {
-        let bytes = bytes.unwrap_or_default();
-        let lines = batch::split(&bytes)
-            .into_iter()
-            .flat_map(|(_, lines)| lines)
-            .filter_map(|line| Line::decode(line).ok());
-        let failures = lines.filter_map(|line| match line {
-            Line::Bundle { commit, bytes } => remote.unbundle(&commit, &bytes).err(),
-            _ => None,
-        });
-        let problem = failures.last().map(|error| format!("its commits cannot be unpacked: {error}"));
+        let mut problem = None;
+        for line in batch::readable_lines(&bytes) {
+            if let Line::Bundle { commit, bytes } = line
+                && let Err(error) = remote.unbundle(&commit, &bytes)
+            {
+                problem = Some(format!("its commits cannot be unpacked: {error}"));
+            }
+        }
         app.write(|w| match w.store.fact(&key, Fact::SetAside, batch)?.as_deref() {
             Some(UNPACKING) => w.store.set_fact(&key, Fact::SetAside, batch, problem.as_deref()),
             _ => Ok(()),
@@ -242,17 +301,17 @@ fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
 }
 
 /// Work may stand on a commit that was pushed after this clone last fetched, and `td resume` uses no network.
-fn fetch_bases(app: &App, remote: &Remote, arrivals: i64) -> Result<()> {
+fn fetch_bases(app: &App, remote: &Remote, arrived_after: i64) -> Result<()> {
     let bases = app.read(|r| {
-        let tasks = r.store.left_since(arrivals)?;
-        let base = |task: &TaskId| {
-            let story = r.story(*task)?;
-            Ok(Vec::from_iter(saved_work::latest(&story).iter().map(|entry| entry.commit.clone())))
-        };
-        tasks.iter().rev().take(MOST_COMMITS).map(base).collect::<Result<std::collections::BTreeSet<_>>>()
+        let mut bases: BTreeSet<Vec<String>> = BTreeSet::new();
+        for task in r.store.left_since(arrived_after)?.into_iter().rev().take(MOST_COMMITS) {
+            let story = r.story(task)?;
+            bases.insert(saved_work::latest(&story).iter().map(|entry| entry.commit.clone()).collect());
+        }
+        Ok(bases)
     })?;
-    for commit in bases.iter().flatten().filter(|commit| crate::repo::status::is_commit_id(commit)) {
-        if !remote.repo.holds(commit)? {
+    for commit in bases.iter().flatten() {
+        if is_commit_id(commit) && !remote.repo.holds(commit)? {
             remote.fetch_commits(&[commit]);
         }
     }

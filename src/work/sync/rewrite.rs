@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::parcel::Parcel;
 use super::{ATTEMPTS, Outcome, back_off, never_won, receive};
-use crate::engine::App;
+use crate::engine::{App, Reader};
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
 use crate::transport::batch::{self, Line};
+use crate::transport::remote::Remote;
 
 /// Other replicas find the remote rewound, read it again, and send only what it then lacks.
 pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
@@ -20,18 +21,7 @@ pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
             let replica = r.store.clock()?.replica;
             let mut parcel = Parcel::after(r, None)?;
             r.store.each_arrival((1, r.store.last_arrival()?), |event| parcel.add(&Line::Event(event)))?;
-            // Only the work that was published before is published again.
-            for name in r.store.facts(&key, Fact::Holds)?.into_keys() {
-                if let Some(blob) = r.store.blob(&name)? {
-                    parcel.add(&Line::Blob(blob))?;
-                } else if is_commit_id(&name)
-                    && remote.repo.holds(&name).unwrap_or(false)
-                    && let Some(bytes) =
-                        remote.bundle(&name)?.filter(|bytes| bytes.len() <= batch::MOST_ITEM_BYTES)
-                {
-                    parcel.add(&Line::Bundle { commit: name, bytes })?;
-                }
-            }
+            add_published_work(r, &remote, &mut parcel)?;
             Ok((remote.replica_ref(replica), parcel))
         })?;
         let Some(commit) = parcel.seal(&remote)? else { return Ok(()) };
@@ -42,4 +32,20 @@ pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
         back_off(attempt);
     }
     Err(never_won(&remote))
+}
+
+/// Adds the files and commits that the remote is known to hold, so that nothing new is published.
+fn add_published_work(r: &Reader, remote: &Remote, parcel: &mut Parcel) -> Result<()> {
+    for name in r.store.facts(&remote.key(), Fact::Holds)?.into_keys() {
+        if let Some(blob) = r.store.blob(&name)? {
+            parcel.add(&Line::Blob(blob))?;
+        } else if is_commit_id(&name)
+            && remote.repo.holds(&name)?
+            && let Some(bytes) = remote.bundle(&name)?
+            && bytes.len() <= batch::MOST_ITEM_BYTES
+        {
+            parcel.add(&Line::Bundle { commit: name, bytes })?;
+        }
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::parcel::Parcel;
 use super::saved_work::{add_work, is_fit_to_publish, unsent_work};
 use super::{Options, Outcome, access};
-use crate::engine::App;
+use crate::engine::{App, Reader, Writer};
 use crate::model::spans::Spans;
 use crate::store::Fact;
 use crate::transport::batch::Line;
@@ -15,7 +15,7 @@ use crate::transport::remote::{Remote, Tips};
 #[derive(Default)]
 pub(super) struct Cargo {
     events: Spans,
-    count: usize,
+    event_count: usize,
     pub checkpoints: usize,
     pub blobs_and_commits: Vec<String>,
     /// The last event up to which all work has been sent.
@@ -31,26 +31,9 @@ pub(super) fn send(
     options: Options,
     outcome: &mut Outcome,
 ) -> Result<bool> {
-    let key = remote.key();
     let (target, parcel, cargo) = app.read(|r| {
-        let (replica, last) = (r.store.clock()?.replica, r.store.last_arrival()?);
-        let target = remote.replica_ref(replica);
-        let (mut parcel, mut cargo) = (Parcel::after(r, tips.get(&target))?, Cargo::default());
-        cargo.key_id = access::key_id(r)?;
-        for (first, last) in r.store.remote_events(&key)?.gaps(last) {
-            r.store.each_arrival((first, last), |event| {
-                parcel.add(&Line::Event(event)).map(|()| cargo.count += 1)
-            })?;
-            cargo.events.add(first, last);
-        }
-        if options.checkpoints {
-            let mut all = true;
-            for entry in unsent_work(r, &key)? {
-                all &= (options.allow_secrets || is_fit_to_publish(r, remote, &entry)?)
-                    && add_work(r, remote, &entry, &mut parcel, &mut cargo)?;
-            }
-            cargo.work_seen = all.then_some(last);
-        }
+        let target = remote.replica_ref(r.store.clock()?.replica);
+        let (parcel, cargo) = pack(r, remote, tips.get(&target), options)?;
         Ok((target, parcel, cargo))
     })?;
     let commit = parcel.seal(remote)?;
@@ -59,23 +42,55 @@ pub(super) fn send(
     {
         return Ok(false);
     }
-    app.write(|w| {
-        // If the key was retired meanwhile, only reading the batches back tells whether they came in time.
-        if access::key_id(w)? != cargo.key_id {
-            return Ok(());
-        }
-        w.store.add_remote_events(&key, &cargo.events)?;
-        commit.iter().try_for_each(|commit| w.store.set_fact(&key, Fact::Tip, &target, Some(commit)))?;
-        cargo
-            .blobs_and_commits
-            .iter()
-            .try_for_each(|name| w.store.set_fact(&key, Fact::Holds, name, Some("")))?;
-        cargo.work_seen.iter().try_for_each(|seen| {
-            w.store.set_fact(&key, Fact::Progress, "work_seen", Some(&seen.to_string()))
-        })?;
-        w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))
-    })?;
-    outcome.sent += cargo.count;
+    app.write(|w| record_sent(w, remote, &target, commit.as_deref(), &cargo))?;
+    outcome.sent += cargo.event_count;
     outcome.checkpoints_sent += cargo.checkpoints;
     Ok(true)
+}
+
+/// Puts all that the remote lacks into batches that follow the commit `parent`.
+fn pack(r: &Reader, remote: &Remote, parent: Option<&String>, options: Options) -> Result<(Parcel, Cargo)> {
+    let key = remote.key();
+    let last_arrival = r.store.last_arrival()?;
+    let mut parcel = Parcel::after(r, parent)?;
+    let mut cargo = Cargo { key_id: access::key_id(r)?, ..Cargo::default() };
+    for (first, last) in r.store.remote_events(&key)?.gaps(last_arrival) {
+        r.store.each_arrival((first, last), |event| {
+            cargo.event_count += 1;
+            parcel.add(&Line::Event(event))
+        })?;
+        cargo.events.add(first, last);
+    }
+    if options.checkpoints {
+        cargo.work_seen = Some(last_arrival);
+        for entry in unsent_work(r, &key)? {
+            let may_publish = options.allow_secrets || is_fit_to_publish(r, remote, &entry)?;
+            let is_added = may_publish && add_work(r, remote, &entry, &mut parcel, &mut cargo)?;
+            if !is_added {
+                // The next sync must look at this work again.
+                cargo.work_seen = None;
+            }
+        }
+    }
+    Ok((parcel, cargo))
+}
+
+/// Records what the remote holds after a push of `commit` to the ref `target`.
+fn record_sent(w: &Writer, remote: &Remote, target: &str, commit: Option<&str>, cargo: &Cargo) -> Result<()> {
+    // If the key was retired meanwhile, only reading the batches back tells whether they came in time.
+    if access::key_id(w)? != cargo.key_id {
+        return Ok(());
+    }
+    let key = remote.key();
+    w.store.add_remote_events(&key, &cargo.events)?;
+    if let Some(commit) = commit {
+        w.store.set_fact(&key, Fact::Tip, target, Some(commit))?;
+    }
+    for name in &cargo.blobs_and_commits {
+        w.store.set_fact(&key, Fact::Holds, name, Some(""))?;
+    }
+    if let Some(seen) = cargo.work_seen {
+        w.store.set_fact(&key, Fact::Progress, "work_seen", Some(&seen.to_string()))?;
+    }
+    w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))
 }
