@@ -11,6 +11,7 @@ use crate::meter::Meter;
 use crate::model::entry::{Entry, EntryKind, Evidence};
 use crate::model::figures::Tally;
 use crate::model::ids::{EntryId, SessionId, TaskId};
+use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::Status;
@@ -52,13 +53,16 @@ pub struct Findings {
 
 pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
     let tasks = graph::scope(r, root)?;
-    let (mut found, mut tree) = (Findings::default(), None);
+    let mut found = Findings::default();
+    let mut tree = None;
     let meter = Meter::new("Reading tasks", Some(tasks.len() as u64));
     for task in &tasks {
         meter.step();
         let story = r.story(task.id)?;
         if stats::is_counted(r, task)? {
-            stats::happenings(r, task, &story)?.iter().for_each(|it| found.tally.add(task.id, it));
+            for happening in stats::happenings(r, task, &story)? {
+                found.tally.add(task.id, &happening);
+            }
             found.work.push(task.clone());
         }
         let runs = story.latest_runs();
@@ -74,50 +78,68 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
         found.decisions.extend(story.decisions().cloned());
         found.dead_ends.extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());
         found.evidence.extend(runs.into_iter().map(|(entry, _)| entry.clone()));
-        let holder = claims::holder(r, task)?.filter(|holder| !holder.gone).map(|holder| holder.session.id);
-        for stint in story.stints() {
-            let lane = found.lanes.entry(stint.session).or_default();
-            let held_until = (holder == Some(stint.session)).then_some(r.now.time);
-            lane.spells.extend(spells(task, &stint.entries, held_until));
-            let is_mark =
-                |it: &&Entry| it.kind() == EntryKind::Handoff || it.is_interruption() || it.is_verdict();
-            lane.marks.extend(stint.entries.into_iter().filter(is_mark).cloned());
-        }
+        add_to_lanes(r, task, &story, &mut found.lanes)?;
     }
     found.epics = epics(r, &tasks, &found.work)?;
     for (session, lane) in &mut found.lanes {
-        (lane.session, lane.agent) = (r.name(*session), stats::agent(r, *session)?);
+        lane.session = r.name(*session);
+        lane.agent = stats::agent(r, *session)?;
     }
     Ok((found, graph::diagram(r, tasks)?))
 }
 
-/// Comments and verdicts are no work on the task, and nor is moving one that the session had not begun.
-fn spells(task: &Task, entries: &[&Entry], held_until: Option<Time>) -> Vec<Spell> {
-    let (mut spells, mut open) = (Vec::new(), None::<Spell>);
-    for entry in
-        entries.iter().filter(|entry| !matches!(entry.kind(), EntryKind::Comment | EntryKind::Review))
-    {
-        let moves_it = entry.transition().is_some() && !entry.is_start();
-        if open.is_some() || !moves_it {
-            let spell = open.get_or_insert(Spell { task: task.id, from: entry.at, to: entry.at });
-            spell.to = spell.to.max(entry.at);
-        }
-        spells.extend(
-            open.take_if(|_| moves_it || (entry.kind() == EntryKind::Handoff && !entry.is_interruption())),
-        );
+/// Adds what each session did on one task to that session's lane.
+fn add_to_lanes(r: &Reader, task: &Task, story: &Story, lanes: &mut HashMap<SessionId, Lane>) -> Result<()> {
+    let holder = claims::holder(r, task)?.filter(|holder| !holder.gone).map(|holder| holder.session.id);
+    let is_mark =
+        |entry: &&Entry| entry.kind() == EntryKind::Handoff || entry.is_interruption() || entry.is_verdict();
+    for stint in story.stints() {
+        let lane = lanes.entry(stint.session).or_default();
+        let held_until = (holder == Some(stint.session)).then_some(r.now.time);
+        lane.spells.extend(spells(task, &stint.entries, held_until));
+        lane.marks.extend(stint.entries.into_iter().filter(is_mark).cloned());
     }
-    spells.extend(open.map(|last| Spell { to: held_until.unwrap_or(last.to).max(last.to), ..last }));
+    Ok(())
+}
+
+/// A spell ends with a handoff, or with any change of status but a start. Comments and verdicts do not count
+/// as work, and nor does a change of status outside a spell.
+fn spells(task: &Task, entries: &[&Entry], held_until: Option<Time>) -> Vec<Spell> {
+    let mut spells = Vec::new();
+    let mut open: Option<Spell> = None;
+    for entry in entries {
+        let changes_status = entry.transition().is_some() && !entry.is_start();
+        let is_remark = matches!(entry.kind(), EntryKind::Comment | EntryKind::Review);
+        if is_remark || (changes_status && open.is_none()) {
+            continue;
+        }
+        let spell = open.get_or_insert(Spell { task: task.id, from: entry.at, to: entry.at });
+        spell.to = spell.to.max(entry.at);
+        let hands_off = entry.kind() == EntryKind::Handoff && !entry.is_interruption();
+        if changes_status || hands_off {
+            spells.extend(open.take());
+        }
+    }
+    if let Some(mut last) = open {
+        if let Some(until) = held_until {
+            last.to = last.to.max(until);
+        }
+        spells.push(last);
+    }
     spells
 }
 
 fn epics(r: &Reader, scope: &[Task], work: &[Task]) -> Result<Vec<(Task, Vec<Status>)>> {
     let mut under: HashMap<TaskId, Vec<Status>> = HashMap::new();
+    // Siblings share their nearest epic, so it is looked up once for each parent.
     let mut nearest = HashMap::new();
     for task in work {
         if let Vacant(slot) = nearest.entry(task.parent()) {
             slot.insert(stats::epic_of(r, task)?.map(|epic| epic.id));
         }
-        nearest[&task.parent()].iter().for_each(|epic| under.entry(*epic).or_default().push(task.status()));
+        if let Some(epic) = nearest[&task.parent()] {
+            under.entry(epic).or_default().push(task.status());
+        }
     }
     Ok(scope
         .iter()

@@ -105,20 +105,16 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
                 },
                 _ => period(by, day_of(happening.at)),
             };
-            let fresh = || (epic.map_or("", Task::title).to_owned(), Tally::default());
-            groups.entry(key).or_insert_with(fresh).1.add(task.id, &happening);
+            let title = || epic.map_or("", Task::title).to_owned();
+            let (_, tally) = groups.entry(key).or_insert_with(|| (title(), Tally::default()));
+            tally.add(task.id, &happening);
             total.add(task.id, &happening);
         }
         Ok(())
     })?;
     let is_period = !matches!(by, By::Epic | By::Agent);
     if is_period {
-        let starts: Vec<NaiveDate> = groups.keys().filter_map(|key| key.parse().ok()).collect();
-        for pair in starts.windows(2).filter(|pair| (pair[1] - pair[0]).num_days() <= LONGEST_GAP_DAYS) {
-            for day in pair[0].iter_days().take_while(|day| *day < pair[1]) {
-                groups.entry(period(by, day)).or_default();
-            }
-        }
+        add_empty_periods(by, &mut groups);
     }
     let mut groups: Vec<_> =
         groups.into_iter().map(|(key, (title, tally))| Group { key, title, tally }).collect();
@@ -126,6 +122,16 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
         groups.sort_by_key(|group| (group.key.is_empty(), Reverse(group.tally.completed)));
     }
     Ok(Stats { by, since, groups, total })
+}
+
+/// Gives a group to each period without work that lies between two with some.
+fn add_empty_periods(by: By, groups: &mut BTreeMap<String, (String, Tally)>) {
+    let starts: Vec<NaiveDate> = groups.keys().filter_map(|key| key.parse().ok()).collect();
+    for pair in starts.windows(2).filter(|pair| (pair[1] - pair[0]).num_days() <= LONGEST_GAP_DAYS) {
+        for day in pair[0].iter_days().take_while(|day| *day < pair[1]) {
+            groups.entry(period(by, day)).or_default();
+        }
+    }
 }
 
 fn day_of(time: Time) -> NaiveDate {

@@ -86,10 +86,15 @@ impl Tracer<'_> {
         let mut all = BTreeMap::new();
         let mut note = |session: SessionId, at: Time, moment: Option<Moment>| {
             let work = all.entry(session).or_insert(Work { start: at, end: at, moments: Vec::new() });
-            (work.start, work.end) = (work.start.min(at), work.end.max(at));
+            work.start = work.start.min(at);
+            work.end = work.end.max(at);
             work.moments.extend(moment);
         };
-        for event in task.map(|task| self.r.store.events_of(task)).transpose()?.unwrap_or_default() {
+        let events = match task {
+            Some(task) => self.r.store.events_of(task)?,
+            None => Vec::new(),
+        };
+        for event in events {
             let session = event.body_as::<Truncated>().map_or(event.session, |cut| cut.reader);
             let moment = moment(&event);
             if moment.is_some() || event.entry().is_some() {
@@ -97,7 +102,8 @@ impl Tracer<'_> {
             }
         }
         for child in children {
-            let (at, detail) = (child.created_at, vec![("td.child", child.name.as_str().into())]);
+            let at = child.created_at;
+            let detail = vec![("td.child", child.name.as_str().into())];
             let spawn = Moment { name: "spawn", source: child.id.0, at, detail };
             note(child.get(Session::PARENT).unwrap_or_default(), at, Some(spawn));
             note(child.id, child.get(Session::ENDED_AT).unwrap_or(at), None);
@@ -118,18 +124,18 @@ impl Tracer<'_> {
 
     /// The trace that a session's work is in, and the outside span above it.
     fn place(&self, session: SessionId, task: TaskId) -> (String, Option<String>) {
-        match (
-            traceparent(self.inherited(session, Session::TRACEPARENT)),
-            self.inherited(session, Session::RUN_ID),
-        ) {
-            (Some((trace, span)), _) => (trace.into(), Some(span.into())),
-            (None, "") => (trace_id(&format!("task {task}")), None),
-            (None, run) => (trace_id(&format!("run {run}")), None),
+        if let Some((trace, span)) = traceparent(self.inherited(session, Session::TRACEPARENT)) {
+            return (trace.into(), Some(span.into()));
+        }
+        match self.inherited(session, Session::RUN_ID) {
+            "" => (trace_id(&format!("task {task}")), None),
+            run => (trace_id(&format!("run {run}")), None),
         }
     }
 
     fn spans(&self, task: Option<TaskId>, children: &[&Session]) -> Result<Vec<Span>> {
-        let (mut spans, key) = (Vec::new(), task.unwrap_or_default());
+        let mut spans = Vec::new();
+        let key = task.unwrap_or_default();
         for (session, work) in self.work_on(task, children)? {
             let (trace, outside) = self.place(session, key);
             let spawned = children.iter().any(|child| {
@@ -142,11 +148,9 @@ impl Tracer<'_> {
                 ("task_id", self.r.name(key).into()),
                 ("session.id", self.r.name(session).into()),
             ];
-            shared.extend(
-                self.sessions
-                    .get(&session)
-                    .map(|session| ("gen_ai.agent.name", session.text(Session::AGENT).into())),
-            );
+            if let Some(session) = self.sessions.get(&session) {
+                shared.push(("gen_ai.agent.name", session.text(Session::AGENT).into()));
+            }
             let id = span_id(&format!("session {session} {key}"));
             spans.extend(work.moments.into_iter().map(|Moment { name, source, at, detail }| Span {
                 name,
@@ -158,7 +162,7 @@ impl Tracer<'_> {
                 attributes: shared.clone().into_iter().chain(detail).collect(),
             }));
             let parent = if spawned { Some(span_id(&format!("spawn {session}"))) } else { outside };
-            let (start, end) = (work.start, work.end);
+            let Work { start, end, .. } = work;
             spans.push(Span { name: "session", trace, id, parent, start, end, attributes: shared });
         }
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));

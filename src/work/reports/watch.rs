@@ -20,7 +20,7 @@ const BATCH: i64 = 500;
 pub struct Arrival {
     pub cursor: i64,
     pub event: Event,
-
+    /// Whether the event is about a task.
     pub on_task: bool,
 }
 
@@ -54,7 +54,10 @@ fn entry_name(entry: &Entry) -> String {
 
 /// The cursor of the newest event.
 pub fn end(app: &App) -> Result<i64> {
-    app.store()?.map_or(Ok(0), |_| app.read(|r| r.store.last_arrival()))
+    if app.store()?.is_none() {
+        return Ok(0);
+    }
+    app.read(|r| r.store.last_arrival())
 }
 
 /// The next events, less the bookkeeping of documents. Moves `cursor` past them.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::{Reader, Writer, session};
-use crate::model::error::{Reason, refuse};
+use crate::model::error::{Reason, reason_of, refuse};
 use crate::model::session::Session;
 use crate::model::task::Task;
 use crate::model::values::Status;
@@ -89,10 +89,16 @@ pub fn current_task(r: &Reader) -> Result<Task> {
 
 /// Reading does no harm, so a caller with no task gets the only one in progress.
 pub fn task_to_read(r: &Reader) -> Result<Task> {
-    current_task(r).or_else(|none| match listing::with_status(r, Status::InProgress, Some(2))?.ids[..] {
+    let no_task = match current_task(r) {
+        Err(error) if matches!(reason_of(&error), Some(Reason::NoCurrentTask | Reason::AmbiguousTask)) => {
+            error
+        }
+        current => return current,
+    };
+    match listing::with_status(r, Status::InProgress, Some(2))?.ids[..] {
         [only] => r.load(only),
-        _ => Err(none),
-    })
+        _ => Err(no_task),
+    }
 }
 
 /// The task that `typed` names, or else the caller's current one.

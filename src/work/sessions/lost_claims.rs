@@ -4,21 +4,22 @@ use anyhow::Result;
 
 use crate::engine::{Reader, Writer, session};
 use crate::model::ids::TaskId;
-use crate::model::session::{Loss, Session};
+use crate::model::session::Session;
 
 /// Says which claims the caller has lost, and returns them.
 pub fn announce(r: &Reader) -> Result<Vec<TaskId>> {
     let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
-    let tell = |(task, loss): (TaskId, Loss)| {
+    let mut lost = Vec::new();
+    for (task, loss) in session.items(Session::LOST) {
         r.app.notice(format!(
             "{} is no longer yours: it was {} by {}",
             r.name(task),
             loss.how,
             r.name(loss.by)
         ));
-        task
-    };
-    Ok(session.items(Session::LOST).map(tell).collect())
+        lost.push(task);
+    }
+    Ok(lost)
 }
 
 /// Announces the lost claims, runs `write`, and forgets them if the caller wrote anything in it.

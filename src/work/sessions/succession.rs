@@ -13,8 +13,9 @@ use crate::model::values::check_text;
 /// This is the one that wrote last from the same process, if the caller is such a server.
 pub fn latest_conversation(app: &App) -> Result<Option<Caller>> {
     let own = app.caller();
-    let process = (own.agent == "claude-code").then(|| caller::process_of(own)).flatten();
-    let (Some(process), Some(store)) = (process, app.store()?) else { return Ok(None) };
+    let process = if own.agent == "claude-code" { caller::process_of(own) } else { None };
+    let Some(store) = app.store()? else { return Ok(None) };
+    let Some(process) = process else { return Ok(None) };
     let keys = store.callers_in(&process)?;
     // A subagent's key differs in more than the id, so it does not come out the same.
     let rebuilt =
@@ -25,7 +26,8 @@ pub fn latest_conversation(app: &App) -> Result<Option<Caller>> {
 /// Ends the caller's session and starts its successor, which inherits the claims and the current task.
 pub fn renew(w: &Writer) -> Result<()> {
     let Some(old) = session::current(w)? else { return w.session().map(drop) };
-    let (caller, claims) = (w.app.caller(), w.store.claims(old.id)?);
+    let caller = w.app.caller();
+    let claims = w.store.claims(old.id)?;
     if caller.shared && !claims.is_empty() {
         // This may be a subagent, and the claims its parent's.
         w.app.notice(format!(
@@ -58,9 +60,11 @@ pub fn label(w: &Writer, name: &str) -> Result<()> {
 
 /// Every session with its last activity, the most recent first.
 pub fn all(r: &Reader) -> Result<Vec<(Session, Time)>> {
-    let with_activity = |session: Session| session::last_activity(r, &session).map(|at| (session, at));
-    let mut sessions =
-        r.store.records::<SessionId>()?.into_iter().map(with_activity).collect::<Result<Vec<_>>>()?;
+    let mut sessions = Vec::new();
+    for session in r.store.records::<SessionId>()? {
+        let active = session::last_activity(r, &session)?;
+        sessions.push((session, active));
+    }
     // A session that was cleaned up is listed again if it comes back.
     sessions
         .retain(|(session, active)| session.get(Session::DELETED_AT).is_none_or(|hidden| hidden < *active));
@@ -70,7 +74,8 @@ pub fn all(r: &Reader) -> Result<Vec<(Session, Time)>> {
 
 /// The other sessions that have been idle for so long: those that hold nothing, and those that do.
 pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Session>, Vec<Session>)> {
-    let (own, holders) = (session::own(r)?.id, r.store.holders()?);
+    let own = session::own(r)?.id;
+    let holders = r.store.holders()?;
     let idle = all(r)?
         .into_iter()
         .filter(|(session, at)| session.id != own && r.now.time.seconds_since(*at) >= seconds);

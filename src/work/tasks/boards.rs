@@ -45,7 +45,8 @@ pub fn all(r: &Reader) -> Result<Vec<Board>> {
 
 /// The board with this id or name, in any case.
 pub fn find(r: &Reader, typed: &str) -> Result<Board> {
-    let (boards, wanted) = (all(r)?, fold(typed.trim()));
+    let boards = all(r)?;
+    let wanted = fold(typed.trim());
     let has_id = |board: &&Board| board.name == wanted || board.name.strip_prefix("bd-") == Some(&wanted);
     let named: Vec<_> = boards.iter().filter(|board| fold(board.text(Board::NAME)) == wanted).collect();
     match (boards.iter().find(has_id), &named[..]) {
@@ -150,24 +151,28 @@ pub fn place(w: &Writer, board: &Board, task: &Task, row: usize) -> Result<usize
     };
     cards.remove(from);
     let to = row.saturating_sub(1).min(cards.len());
-    let before = if to == 0 { Some(0) } else { cards[to - 1].1 };
-    let free = before.and_then(|before| match cards.get(to).and_then(|(_, after)| *after) {
-        Some(after) => Some(before.midpoint(after)).filter(|middle| before < *middle && *middle < after),
-        None => before.checked_add(GAP),
-    });
     let put = |id: TaskId, position: i64| w.set_item(board.id, Board::POSITIONS, id, position);
-    if let Some(position) = free {
+    if let Some(position) = free_position(&cards, to) {
         put(task.id, position)?;
     } else {
         // Unplaced tasks come last, so those above the row must be placed too.
         cards.insert(to, (task.id, None));
-        for (at, (id, _)) in
-            cards.iter().enumerate().filter(|(at, (_, placed))| *at <= to || placed.is_some())
-        {
-            put(*id, (at as i64 + 1) * GAP)?;
+        for (at, (id, position)) in cards.iter().enumerate() {
+            if at <= to || position.is_some() {
+                put(*id, (at as i64 + 1) * GAP)?;
+            }
         }
     }
     Ok(to + 1)
+}
+
+/// A position that puts a task at index `to` with no other card moved, if there is one.
+fn free_position(cards: &[Card], to: usize) -> Option<i64> {
+    let position_at = |index: usize| cards.get(index).and_then(|(_, position)| *position);
+    let before = if to == 0 { 0 } else { position_at(to - 1)? };
+    let Some(after) = position_at(to) else { return before.checked_add(GAP) };
+    let middle = before.midpoint(after);
+    (before < middle && middle < after).then_some(middle)
 }
 
 pub fn unplace(w: &Writer, board: &Board, task: TaskId) -> Result<()> {

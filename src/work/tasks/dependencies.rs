@@ -1,5 +1,6 @@
 //! Dependencies between tasks.
 
+use std::collections::hash_map::Entry::Vacant;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use anyhow::Result;
@@ -59,7 +60,10 @@ fn cycle_through(r: &Reader, start: TaskId, cleared: &mut HashSet<TaskId>) -> Re
     let mut came_from = HashMap::new();
     let mut queue = VecDeque::from([start]);
     while let Some(id) = queue.pop_front() {
-        let Some(task) = r.store.task(id)?.filter(|_| !cleared.contains(&id)) else { continue };
+        let Some(task) = r.store.task(id)? else { continue };
+        if cleared.contains(&id) {
+            continue;
+        }
         // A closed dependency still counts, since it can be reopened.
         let mut needs = task.dependencies();
         needs.extend(r.store.waits_for(&task)?.iter().map(|needed| needed.id));
@@ -73,10 +77,10 @@ fn cycle_through(r: &Reader, start: TaskId, cleared: &mut HashSet<TaskId>) -> Re
                 cycle.reverse();
                 return Ok(Some(cycle));
             }
-            came_from.entry(needed).or_insert_with(|| {
+            if let Vacant(slot) = came_from.entry(needed) {
+                slot.insert(id);
                 queue.push_back(needed);
-                id
-            });
+            }
         }
     }
     Ok(None)

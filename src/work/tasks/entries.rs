@@ -26,5 +26,8 @@ pub fn exception(w: &Writer, task: &Task, text: &str) -> Result<()> {
 pub fn no_change(w: &Writer, task: &Task, why: &str, reason: Option<&str>) -> Result<()> {
     let kept = if reason.is_some() { "; the reason was logged" } else { "" };
     w.app.notice(format!("{} {why}{kept}", task.name));
-    reason.map_or(Ok(()), |reason| log(w, task, reason, Log::of(LogType::Progress)).map(drop))
+    if let Some(reason) = reason {
+        log(w, task, reason, Log::of(LogType::Progress))?;
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Files linked to a task, with the hash of what they held.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -29,7 +30,9 @@ words!(
 });
 
 fn sha256(path: &Path) -> std::io::Result<String> {
-    let (mut file, mut digest, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    let mut file = std::fs::File::open(path)?;
+    let mut digest = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hex::encode(digest.finalize())),
@@ -38,27 +41,33 @@ fn sha256(path: &Path) -> std::io::Result<String> {
     }
 }
 
+/// The paths that a pattern names, each with whether to look inside it if it is a folder.
+fn expand(app: &App, pattern: &str, recursive: bool) -> Result<Vec<(PathBuf, bool)>> {
+    let path = app.cwd.join(pattern);
+    if path.exists() {
+        return Ok(vec![(path, true)]);
+    }
+    let whole = Path::new(&glob::Pattern::escape(&app.cwd.to_string_lossy())).join(pattern);
+    let found = glob::glob(&whole.to_string_lossy())
+        .map_err(|error| invalid(format!("bad pattern {pattern:?}: {error}"), "correct it"))?;
+    Ok(found.flatten().map(|path| (path, recursive)).collect())
+}
+
 /// Each file that the paths, folders and patterns name, from the root, with its hash.
 pub fn hash_all(app: &App, patterns: &[String], recursive: bool) -> Result<Vec<(String, String)>> {
-    let mut hashed = std::collections::BTreeMap::new();
+    let mut hashed = BTreeMap::new();
     for pattern in patterns {
+        // This refuses a path outside the repository.
         relative_path(app.root(), &app.cwd, Path::new(pattern))?;
-        let mut pending: Vec<(PathBuf, bool)> = match app.cwd.join(pattern) {
-            path if path.exists() => vec![(path, true)],
-            _ => {
-                let whole = Path::new(&glob::Pattern::escape(&app.cwd.to_string_lossy())).join(pattern);
-                let found = glob::glob(&whole.to_string_lossy())
-                    .map_err(|error| invalid(format!("bad pattern {pattern:?}: {error}"), "correct it"))?;
-                found.flatten().map(|path| (path, recursive)).collect()
-            }
-        };
+        let mut pending = expand(app, pattern, recursive)?;
         let mut any = false;
-        while let Some((path, open)) = pending.pop() {
+        while let Some((path, look_inside)) = pending.pop() {
             let failed = |error| unreadable(&path.display().to_string(), &error);
             if path.is_file() {
                 hashed.insert(relative_path(app.root(), &app.cwd, &path)?, sha256(&path).map_err(failed)?);
                 any = true;
-            } else if open && path.is_dir() && !path.ends_with(".git") && !path.ends_with(".td/local") {
+            } else if look_inside && path.is_dir() && !path.ends_with(".git") && !path.ends_with(".td/local")
+            {
                 for inside in std::fs::read_dir(&path).map_err(failed)? {
                     let inside = inside.map_err(failed)?.path();
                     pending.push((inside.clone(), recursive && !inside.is_symlink()));
@@ -107,12 +116,15 @@ pub fn unlink(w: &Writer, task: &Task, pattern: &str) -> Result<Vec<String>> {
             format!("see `td files {}`", task.name),
         ));
     }
-    paths.iter().try_for_each(|path| w.remove_item(task.id, Task::FILES, path).map(drop))?;
+    for path in &paths {
+        w.remove_item(task.id, Task::FILES, path)?;
+    }
     Ok(paths)
 }
 
 /// A link may have come from another tracker or replica, so its path is checked before it is read.
 pub fn drift(app: &App, path: &str, link: &FileLink) -> Drift {
+    // A path that is refused, like a file that cannot be read, counts as missing.
     let inside =
         relative_path(app.root(), app.root(), Path::new(path)).ok().map(|path| app.root().join(path));
     match inside.filter(|path| path.is_file()).and_then(|path| sha256(&path).ok()) {

@@ -48,7 +48,7 @@ pub fn by_status(r: &Reader, filter: Expr, sort: Sort, limit: usize) -> Result<V
 
 /// A progress bar for a pass over every task.
 pub fn meter(r: &Reader, with_deleted: bool) -> Result<Meter> {
-    let wanted = Expr::all((!with_deleted).then(|| !Expr::Is(Flag::Deleted)));
+    let wanted = if with_deleted { Expr::all([]) } else { Expr::all([!Expr::Is(Flag::Deleted)]) };
     Ok(Meter::new("Reading tasks", Some(r.store.count_tasks(&wanted, &r.now)? as u64)))
 }
 
@@ -56,7 +56,8 @@ pub fn with_status(r: &Reader, status: Status, limit: Option<usize>) -> Result<P
     page(r, Expr::living(status), Sort::PRIORITY, limit)
 }
 
-/// The tasks whose ids begin as `typed`. Until that narrows anything, the most urgent that pass `usual`.
+/// The tasks whose ids begin as `typed`. While `typed` is no more than the prefix that all ids share,
+/// the most urgent that pass `usual`.
 pub fn beginning(r: &Reader, typed: &str, usual: Expr, most: usize) -> Result<Vec<Task>> {
     if Kind::Task.prefix().starts_with(typed) {
         return page(r, usual, Sort::PRIORITY, Some(most))?.tasks(r);
@@ -71,7 +72,9 @@ pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
     let mut parts = vec![Expr::all([Expr::Is(Flag::Offered), !Expr::Is(Flag::Deferred)])];
     let own = r.store.session_of_caller(&r.app.caller().key)?;
     for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
-        if r.store.record(id)?.map_or(Ok(false), |session| session::is_gone(r, &session))? {
+        if let Some(session) = r.store.record(id)?
+            && session::is_gone(r, &session)?
+        {
             parts.push(Expr::all([
                 Expr::Refers(Reference::Holder, id.0),
                 !Expr::Is(Flag::Blocked),

@@ -13,7 +13,8 @@ use crate::model::values::{check_size, check_text};
 use crate::search::fold;
 
 pub fn add(w: &Writer, title: &str, content: &str) -> Result<Note> {
-    check_text("title", title).and(check_size("content", content))?;
+    check_text("title", title)?;
+    check_size("content", content)?;
     w.record(w.create(Values::new().with(Note::TITLE, title).with(Note::CONTENT, content))?)
 }
 

@@ -27,23 +27,32 @@ fn has_no_inverse(event: &Event) -> bool {
     event.is::<Redacted>() || event.edits(Task::MERGED_INTO)
 }
 
+/// Whether `undo` can revert the command of these events. It passes over td's own writes, a session's
+/// writes about itself, and other undos.
+fn is_undoable(events: &[Event]) -> bool {
+    let is_tds_own = events.first().is_some_and(|first| ids::is_unasked(first.command));
+    let is_an_undo = events.iter().any(|event| event.body_as::<Undone>().is_some());
+    let changes_only_the_session = events.iter().all(Event::is_about_its_session);
+    !is_tds_own && !is_an_undo && !changes_only_the_session && !events.iter().any(has_no_inverse)
+}
+
 /// The caller's last `limit` commands that changed more than a session, newest first.
 /// With `pending`, only those that `undo` has yet to revert.
 pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
     let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
-    let (mut actions, mut undone, mut before) = (Vec::new(), HashSet::new(), i64::MAX);
+    let mut actions = Vec::new();
+    let mut undone = HashSet::new();
+    let mut before = i64::MAX;
     while actions.len() < limit {
         let events = r.store.command_before(session.id, before)?;
         let Some(first) = events.first() else { break };
         before = first.lamport;
         let was_undone = undone.contains(&first.command);
-        let reverted: Vec<_> = events.iter().filter_map(|event| event.body_as::<Undone>()).collect();
-        undone.extend(reverted.iter().map(|body| body.command));
-        let passed_over = ids::is_unasked(first.command)
-            || events.iter().all(Event::is_about_its_session)
-            || events.iter().any(has_no_inverse)
-            || (pending && was_undone);
-        if reverted.is_empty() && !passed_over {
+        undone.extend(events.iter().filter_map(Event::body_as::<Undone>).map(|body| body.command));
+        if pending && was_undone {
+            continue;
+        }
+        if is_undoable(&events) {
             actions.push(Action { events, undone: was_undone });
         }
     }
@@ -51,14 +60,13 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
 }
 
 pub fn undo(w: &Writer) -> Result<Action> {
-    let action = actions(w, 1, true)?.pop();
-    let action = action.ok_or_else(|| {
-        refuse(
+    let Some(action) = actions(w, 1, true)?.pop() else {
+        return Err(refuse(
             Reason::NothingToUndo,
             "this session has nothing to undo",
             "`td history` shows what others did",
-        )
-    })?;
+        ));
+    };
     let command = action.events[0].command;
     let mut subjects = Vec::new();
     for event in &action.events {
@@ -72,17 +80,23 @@ pub fn undo(w: &Writer) -> Result<Action> {
     for task in w.store.tasks(subjects.into_iter().map(TaskId))? {
         let rewired = |event: &Event| event.subject == task.id.0 && event.rewires();
         if action.events.iter().any(rewired) {
-            let attempt = format!("cannot undo the change to {}", task.name);
-            if w.store.ancestors(&task)?.last().is_some_and(|top| top.parent() == Some(task.id)) {
-                return Err(conflict(
-                    format!("{attempt}: it would be its own ancestor"),
-                    "move it with `td update ID --parent`",
-                ));
-            }
-            dependencies::refuse_cycle(w, task.id, &attempt)?;
+            refuse_cycles(w, &task)?;
         }
     }
     Ok(action)
+}
+
+/// Others may have linked tasks since, so putting a parent or a dependency back can close a cycle.
+fn refuse_cycles(r: &Reader, task: &Task) -> Result<()> {
+    let attempt = format!("cannot undo the change to {}", task.name);
+    let is_own_ancestor = r.store.ancestors(task)?.last().is_some_and(|top| top.parent() == Some(task.id));
+    if is_own_ancestor {
+        return Err(conflict(
+            format!("{attempt}: it would be its own ancestor"),
+            "move it with `td update ID --parent`",
+        ));
+    }
+    dependencies::refuse_cycle(r, task.id, &attempt)
 }
 
 fn revert(w: &Writer, subject: Uuid, command: Uuid) -> Result<()> {
@@ -112,9 +126,12 @@ impl<'a> Reversal<'a> {
         let first = all.iter().position(|event| event.command == command).unwrap_or(all.len());
         let (earlier, rest) = all.split_at(first);
         // A command and its undoing cancel out, so neither stands in the way.
-        let undoings =
-            all.iter().filter_map(|event| Some([event.command, event.body_as::<Undone>()?.command]));
-        let cancelled: HashSet<Uuid> = undoings.flatten().collect();
+        let mut cancelled = HashSet::new();
+        for event in all {
+            if let Some(undone) = event.body_as::<Undone>() {
+                cancelled.extend([event.command, undone.command]);
+            }
+        }
         let later =
             rest.iter().filter(|event| event.command != command && !cancelled.contains(&event.command));
         let mut before = all.iter().find_map(Record::created).unwrap_or_default();
@@ -135,7 +152,10 @@ impl<'a> Reversal<'a> {
                 self.w.mark(&entry, EntryState::Dropped, "")
             }
             EventBody::Entry(_) => {
-                Entry::of(event).iter().try_for_each(|entry| self.w.mark(entry, EntryState::Retracted, ""))
+                for entry in Entry::of(event) {
+                    self.w.mark(&entry, EntryState::Retracted, "")?;
+                }
+                Ok(())
             }
             EventBody::Undone(_)
             | EventBody::Redacted(_)
@@ -154,7 +174,7 @@ impl<'a> Reversal<'a> {
     fn revert_edit(&self, slot: &Slot) -> Result<()> {
         let w = self.w;
         match self.later_edit(slot) {
-            // A session's later edits are its own going on with other work.
+            // A session that has changed since, as by taking up another task, stays as it is.
             Some(_) if self.before.is(Kind::Session) => Ok(()),
             Some(other) => Err(self.overtaken(&format!("the {}", slot.field()), other)),
             // The caller has been told of its lost claims, and need not be again.
@@ -190,7 +210,8 @@ impl<'a> Reversal<'a> {
         self.w.put(self.subject, &Task::DELETED_AT.slot(), self.w.now.time.to_string().into()).map(drop)
     }
 
-    /// Going back is no new edit, so it does not make an earlier approval stale.
+    /// Reverting an edit clears the approval, as any edit does. The task is again as it was approved,
+    /// so the approval is put back.
     fn restore_approval(&self) -> Result<()> {
         let slot = Task::APPROVAL.slot();
         if self.before.fields.has(Task::APPROVAL) && self.later_edit(&slot).is_none() {
@@ -199,8 +220,10 @@ impl<'a> Reversal<'a> {
         Ok(())
     }
 
+    /// The refusal for a change that `by`, a later event, stands in the way of reverting.
     fn overtaken(&self, what: &str, by: &Event) -> anyhow::Error {
-        let (author, id) = (self.w.name(by.session), self.w.name(self.subject));
+        let author = self.w.name(by.session);
+        let id = self.w.name(self.subject);
         refuse(
             Reason::ChangedSince,
             format!("cannot undo: {author} has since changed {what} of {id}"),

@@ -25,7 +25,8 @@ pub struct Holder {
 impl Holder {
     /// `ses_1a2b3c "label", idle 5m`
     pub fn describe(&self) -> String {
-        let (session, idle) = (self.session.labelled(), span(self.idle_seconds));
+        let session = self.session.labelled();
+        let idle = span(self.idle_seconds);
         if self.gone {
             format!("{session}, gone, last seen {idle} ago")
         } else {
@@ -46,13 +47,17 @@ pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
 /// The claims of one session, or of all, whose holder has been idle for at least so long.
 pub fn held(r: &Reader, session: Option<SessionId>, idle_seconds: i64) -> Result<Vec<(Task, Holder)>> {
     let mut held = Vec::new();
-    for session in session.map_or_else(|| r.store.holders(), |id| Ok(vec![id]))? {
+    let sessions = match session {
+        Some(id) => vec![id],
+        None => r.store.holders()?,
+    };
+    for session in sessions {
         for task in r.store.claims(session)? {
-            held.extend(
-                holder(r, &task)?
-                    .filter(|holder| holder.idle_seconds >= idle_seconds)
-                    .map(|holder| (task, holder)),
-            );
+            if let Some(holder) = holder(r, &task)?
+                && holder.idle_seconds >= idle_seconds
+            {
+                held.push((task, holder));
+            }
         }
     }
     Ok(held)
@@ -91,7 +96,8 @@ pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>>
 
 /// Claims a task for the caller. The write lock makes the check and the claim one step.
 pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
-    let (id, me) = (&task.name, w.session()?);
+    let id = &task.name;
+    let me = w.session()?;
     let words = match may_start(w, task, how.force)? {
         Some(holder) if holder.session.id == me => {
             carriers::note_claim(w, task)?;
@@ -139,10 +145,12 @@ pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
 /// Says whether there was another holder to tell.
 fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
     let me = w.session()?;
-    let other =
-        task.holder().filter(|holder| *holder != me).map(|id| w.store.record(id)).transpose()?.flatten();
-    let Some(holder) = other else { return Ok(false) };
-    w.set_item(holder.id, Session::LOST, task.id, Loss { how: how.into(), by: me }).map(|_| true)
+    let Some(holder) = task.holder() else { return Ok(false) };
+    if holder == me || w.store.record(holder)?.is_none() {
+        return Ok(false);
+    }
+    w.set_item(holder, Session::LOST, task.id, Loss { how: how.into(), by: me })?;
+    Ok(true)
 }
 
 pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
@@ -173,5 +181,8 @@ pub fn unstart_held(
     reason: Option<&str>,
 ) -> Result<Vec<(Task, Holder)>> {
     let held = held(w, session, idle_seconds)?;
-    held.iter().try_for_each(|(task, _)| unstart(w, task, reason)).map(|()| held)
+    for (task, _) in &held {
+        unstart(w, task, reason)?;
+    }
+    Ok(held)
 }

@@ -9,6 +9,7 @@ use crate::engine::{Reader, Writer, session};
 use crate::model::entry::{Entry, EntryKind, Transition};
 use crate::model::error::{Reason, Refusal, refuse, reword, unless_refused};
 use crate::model::handoff_text::Report;
+use crate::model::ids::SessionId;
 use crate::model::review::{self, Involvement};
 use crate::model::session::Session;
 use crate::model::task::Task;
@@ -36,10 +37,8 @@ pub struct Consequences {
 
 pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
     let actor = session::actor(r)?;
-    let is_mine = |session| {
-        Ok::<_, anyhow::Error>(
-            r.store.record(session)?.is_some_and(|found: Session| found.text(Session::ACTOR) == actor),
-        )
+    let is_mine = |id: SessionId| -> Result<bool> {
+        Ok(r.store.record(id)?.is_some_and(|session| session.text(Session::ACTOR) == actor))
     };
     let workers: HashSet<_> =
         r.story(task.id)?.0.iter().filter(|entry| is_work(entry)).map(|entry| entry.session).collect();
@@ -68,36 +67,33 @@ pub fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
 }
 
 /// The review rule for a task and for all that is unfinished under it, so that a parent is no way around it.
-fn check(r: &Reader, task: &Task, excepted: bool) -> Result<usize> {
+/// Returns how many tasks under it are unfinished.
+fn check_review(r: &Reader, task: &Task, has_exception: bool) -> Result<usize> {
     let policy = r.app.config()?.review()?;
-    let may_close = |task: &Task| {
-        review::may_close(
-            task,
-            policy,
-            Involvement {
-                implemented: task.is_implemented_by(&session::actor(r)?),
-                ..Involvement::default()
-            },
-            excepted,
-        )
+    let check_one = |task: &Task| {
+        let implemented = task.is_implemented_by(&session::actor(r)?);
+        review::may_close(task, policy, Involvement { implemented, ..Involvement::default() }, has_exception)
     };
-    may_close(task)?;
+    check_one(task)?;
     let below = unfinished_under(r, task)?;
     if policy.required {
         let blame = |refusal: &mut Refusal| {
             refusal.message = format!("{} has unreviewed work under it; {refusal}", task.name)
         };
-        below.iter().try_for_each(may_close).map_err(|error| reword(error, blame))?;
+        below.iter().try_for_each(check_one).map_err(|error| reword(error, blame))?;
     }
     Ok(below.len())
 }
 
 fn may_close(r: &Reader, task: &Task) -> Result<bool> {
-    Ok(unless_refused(check(r, task, false), &[Reason::ReviewRequired, Reason::WrongStatus])?.is_some())
+    let checked = check_review(r, task, false);
+    Ok(unless_refused(checked, &[Reason::ReviewRequired, Reason::WrongStatus])?.is_some())
 }
 
 pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
-    [how.exception, how.admin].into_iter().flatten().try_for_each(|reason| check_text("reason", reason))?;
+    for reason in [how.exception, how.admin].into_iter().flatten() {
+        check_text("reason", reason)?;
+    }
     if task.status() == Status::Closed {
         entries::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
         return Ok(Consequences::default());
@@ -105,7 +101,7 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
     let left = if how.admin.is_some() {
         unfinished_under(w, task)?.len()
     } else {
-        check(w, task, how.exception.is_some())?
+        check_review(w, task, how.exception.is_some())?
     };
     evidence::require(w, task, how.skip_check.or(how.admin))?;
     if left > 0 {
@@ -114,8 +110,11 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
             task.name
         ));
     }
-    for (what, why) in [("Self-close exception", how.exception), ("Closed by an administrator", how.admin)] {
-        why.map_or(Ok(()), |why| entries::exception(w, task, &format!("{what}: {why}")))?;
+    if let Some(why) = how.exception {
+        entries::exception(w, task, &format!("Self-close exception: {why}"))?;
+    }
+    if let Some(why) = how.admin {
+        entries::exception(w, task, &format!("Closed by an administrator: {why}"))?;
     }
     finish(w, task, Transition::Close, "Closed", how.reason)
 }
@@ -128,8 +127,8 @@ pub fn finish(
     words: &str,
     reason: Option<&str>,
 ) -> Result<Consequences> {
-    let mut moved =
-        Consequences { unblocked: close_one(w, task, transition, words, reason)?, ..Consequences::default() };
+    let unblocked = close_one(w, task, transition, words, reason)?;
+    let mut moved = Consequences { parents: Vec::new(), unblocked };
     let mut child = task.clone();
     while let Some(epic) = epic_above(w, &child, |status| status == Status::Closed)? {
         // An epic that is in review only because its children were has no work of its own to judge.
@@ -138,13 +137,8 @@ pub fn finish(
             break;
         }
         moved.parents.push(epic.name.clone());
-        moved.unblocked.extend(close_one(
-            w,
-            &epic,
-            Transition::Close,
-            "Closed",
-            Some("all of its tasks are closed"),
-        )?);
+        let reason = Some("all of its tasks are closed");
+        moved.unblocked.extend(close_one(w, &epic, Transition::Close, "Closed", reason)?);
         child = epic;
     }
     Ok(moved)
@@ -166,6 +160,11 @@ fn close_one(
     w.unset(task.id, Task::REJECTION)?;
     transitions::log(w, task, transition, words, reason)?;
     focus::leave(w, task)?;
+    unblock_waiters(w, task)
+}
+
+/// Frees the tasks that waited only for `task`, which has closed, and returns their ids.
+fn unblock_waiters(w: &Writer, task: &Task) -> Result<Vec<String>> {
     let mut unblocked = Vec::new();
     for waiter in w.store.tasks(w.store.dependents(task.id)?)? {
         if waiter.is_unfinished() && !waiter.waiting && waiter.blockers == 0 {
@@ -180,12 +179,10 @@ fn close_one(
 
 /// The unfinished epic over `task`, if every child of it has `reached` a status.
 fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Result<Option<Task>> {
-    let parent = r.store.tasks(task.parent())?.pop();
-    let Some(epic) = parent.filter(|parent| {
-        parent.task_type() == TaskType::Epic && parent.is_unfinished() && !parent.is_blocked()
-    }) else {
+    let Some(epic) = r.store.tasks(task.parent())?.pop() else { return Ok(None) };
+    if epic.task_type() != TaskType::Epic || !epic.is_unfinished() || epic.is_blocked() {
         return Ok(None);
-    };
+    }
     Ok(r.store.all_children(epic.id, reached)?.then_some(epic))
 }
 
@@ -210,36 +207,42 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
         w.app.notice(format!("the {} open under {id} went to review with it", below.len()));
     }
     let with_parent = format!("with {id}");
-    for (task, reason) in
-        below.iter().map(|child| (child, Some(with_parent.as_str()))).chain([(task, reason)])
-    {
-        evidence::require(w, task, skip_check)?;
-        // Whoever submits work that nobody started has done it.
-        if !task.has(Task::IMPLEMENTERS) {
-            claims::note_implementer(w, task.id)?;
-        }
-        if w.story(task.id)?.last_handoff().is_none() {
-            let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
-            handoff_entry::automatic(w, task, &note, None)?;
-        }
-        enter_review(w, task, reason, false)?;
+    for child in &below {
+        submit_one(w, child, Some(&with_parent), skip_check)?;
     }
+    submit_one(w, task, reason, skip_check)?;
+    submit_epics_above(w, task)
+}
+
+fn submit_one(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<&str>) -> Result<()> {
+    evidence::require(w, task, skip_check)?;
+    // If nobody ever started the task, the one who submits it counts as its implementer.
+    if !task.has(Task::IMPLEMENTERS) {
+        claims::note_implementer(w, task.id)?;
+    }
+    if w.story(task.id)?.last_handoff().is_none() {
+        let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
+        handoff_entry::automatic(w, task, &note, None)?;
+    }
+    enter_review(w, task, reason, false)
+}
+
+/// Sends to review each epic above `task` whose children are all in review or closed.
+fn submit_epics_above(w: &Writer, task: &Task) -> Result<()> {
     let mut child = task.clone();
-    while let Some(epic) = epic_above(w, &child, |status| status >= Status::InReview)?
-        && epic.status() != Status::InReview
-        && evidence::is_met(w, &epic)?
-    {
+    while let Some(epic) = epic_above(w, &child, |status| status >= Status::InReview)? {
+        if epic.status() == Status::InReview || !evidence::is_met(w, &epic)? {
+            break;
+        }
         // Its children's implementers may not approve it either.
         for done in w.store.children(epic.id)? {
-            done.keys(Task::IMPLEMENTERS)
-                .try_for_each(|actor| w.set_item(epic.id, Task::IMPLEMENTERS, actor, true).map(drop))?;
+            for actor in done.keys(Task::IMPLEMENTERS) {
+                w.set_item(epic.id, Task::IMPLEMENTERS, actor, true)?;
+            }
         }
-        enter_review(
-            w,
-            &epic,
-            Some("all of its tasks are in review or closed"),
-            !epic.has(Task::IMPLEMENTERS),
-        )?;
+        // An epic that nobody implemented itself is in review only because its children are.
+        let follows_children = !epic.has(Task::IMPLEMENTERS);
+        enter_review(w, &epic, Some("all of its tasks are in review or closed"), follows_children)?;
         child = epic;
     }
     Ok(())

@@ -12,6 +12,7 @@ use crate::model::error::{Reason, refuse, unless_refused};
 use crate::model::secrets;
 use crate::model::story::Story;
 use crate::model::task::Task;
+use crate::repo::relative_path;
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 
@@ -36,12 +37,15 @@ fn command_line(words: &[String]) -> String {
 
 /// Whether a command that was run is the one that a check names, however either was quoted.
 fn is_same(run: &str, check: &str) -> bool {
-    // A secret was one word, whether or not it was quoted.
+    if run == check {
+        return true;
+    }
     let words = |line: &str| {
-        shlex::split(&line.replace(secrets::MARK, "[redacted-"))
-            .map(|words| shlex::split(&command_line(&words)))
+        // The mark of a redacted secret holds a space, but stands for one word.
+        let typed = shlex::split(&line.replace(secrets::MARK, "[redacted-"))?;
+        shlex::split(&command_line(&typed))
     };
-    run == check || (words(run).flatten().is_some() && words(run) == words(check))
+    words(run).is_some_and(|run| Some(run) == words(check))
 }
 
 pub struct Ran {
@@ -63,8 +67,10 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
 }
 
 fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finished) -> Result<Entry> {
+    // A folder outside the worktree is recorded as its root.
+    let folder = relative_path(w.app.root(), &w.app.cwd, Path::new("."));
     let run = Evidence {
-        folder: crate::repo::relative_path(w.app.root(), &w.app.cwd, Path::new(".")).unwrap_or_default(),
+        folder: unless_refused(folder, &[Reason::InvalidInput])?.unwrap_or_default(),
         exit_code: finished.exit_code.into(),
         duration_ms: finished.duration.as_millis() as i64,
         tree: tree.into(),
@@ -75,18 +81,24 @@ fn record(w: &Writer, task: &Task, command: &str, tree: &str, finished: &Finishe
 
 /// The worktree's hash, which is worked out only if the task has evidence to compare with it.
 pub fn tree_for(r: &Reader, story: &Story) -> Result<Option<String>> {
-    story.of_kind(EntryKind::Evidence).next().map(|_| tree_hash(r)).transpose()
+    if has_runs(story) { tree_hash(r).map(Some) } else { Ok(None) }
+}
+
+fn has_runs(story: &Story) -> bool {
+    story.of_kind(EntryKind::Evidence).next().is_some()
 }
 
 /// Each required check that has no fresh passing run, with why: `has not been run`, `is failing` or `is stale`.
 pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'static str)> {
-    let why = |check: &str| match story
-        .runs()
-        .rfind(|(entry, run)| is_same(&entry.text, check) && run.folder.is_empty())
-    {
-        None => Some("has not been run at the root of the worktree"),
-        Some((_, run)) if !run.passed() => Some("is failing"),
-        Some((_, run)) => run.is_stale(tree).then_some("is stale: the files have changed since it passed"),
+    let why = |check: &str| {
+        let last_run =
+            story.runs().rfind(|(entry, run)| is_same(&entry.text, check) && run.folder.is_empty());
+        match last_run {
+            None => Some("has not been run at the root of the worktree"),
+            Some((_, run)) if !run.passed() => Some("is failing"),
+            Some((_, run)) if run.is_stale(tree) => Some("is stale: the files have changed since it passed"),
+            Some(_) => None,
+        }
     };
     task.keys(Task::CHECKS).filter_map(|check| Some((check, why(check)?))).collect()
 }
@@ -109,8 +121,7 @@ pub fn require(w: &Writer, task: &Task, skip: Option<&str>) -> Result<()> {
         return Ok(());
     }
     let story = w.story(task.id)?;
-    let has_runs = story.of_kind(EntryKind::Evidence).next().is_some();
-    let tree = if has_runs { w.content_hash(generated(w)?)? } else { String::new() };
+    let tree = if has_runs(&story) { w.content_hash(generated(w)?)? } else { String::new() };
     for (check, why) in unmet(task, &story, &tree) {
         let Some(reason) = skip.filter(|reason| !reason.trim().is_empty()) else {
             let hint = format!("run `{}`; or give --skip-check REASON", how_to_run(task, check));

@@ -38,9 +38,11 @@ fn details(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -
     for item in report.lists().into_iter().flatten() {
         check_text("handoff item", item)?;
     }
+    // A list whose only item is the word "none" says that there is nothing, and is stored empty.
     let is_none = |items: &[String]| matches!(items, [only] if words_of(only) == "none");
     let unless_none = |items: &[String]| if is_none(items) { Vec::new() } else { items.to_vec() };
-    let (story, mine) = (w.story(task.id)?, session::lineage(w)?);
+    let story = w.story(task.id)?;
+    let mine = session::lineage(w)?;
     let began = story
         .since_handoff()
         .find(|entry| mine.contains(&entry.session))

@@ -71,12 +71,8 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
 /// Hides a task, or brings it back. Its claim, entries and links are all kept.
 pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
     if task.is_deleted() == deleted {
-        return entries::no_change(
-            w,
-            task,
-            if deleted { "is already deleted" } else { "is not deleted" },
-            None,
-        );
+        let why = if deleted { "is already deleted" } else { "is not deleted" };
+        return entries::no_change(w, task, why, None);
     }
     let children = w.store.children(task.id)?.len();
     if deleted && children > 0 {
@@ -97,7 +93,9 @@ pub fn move_to(w: &Writer, task: &Task, status: Status, skip_check: Option<&str>
         (_, Status::InReview) => closing::submit(w, task, None, skip_check),
         (_, Status::Closed) => {
             let parents = closing::close(w, task, Close { skip_check, ..Close::default() })?.parents;
-            parents.iter().for_each(|epic| w.app.notice(format!("{epic} closed with it")));
+            for epic in parents {
+                w.app.notice(format!("{epic} closed with it"));
+            }
             Ok(())
         }
     }

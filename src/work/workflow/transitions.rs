@@ -25,7 +25,10 @@ pub fn resolve_blockers(w: &Writer, task: &Task, text: &str) -> Result<usize> {
         return Ok(0);
     }
     let story = w.story(task.id)?;
-    story
-        .open_blockers()
-        .try_fold(0, |count, blocker| w.mark(blocker, EntryState::Resolved, text).map(|()| count + 1))
+    let mut count = 0;
+    for blocker in story.open_blockers() {
+        w.mark(blocker, EntryState::Resolved, text)?;
+        count += 1;
+    }
+    Ok(count)
 }

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::closing::{self, Consequences};
-use super::transitions;
+use super::{status, transitions};
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Entry, EntryBody, Review, Transition, Verdict};
 use crate::model::error::{Reason, invalid, refuse, unless_refused};
 use crate::model::ids::TaskId;
-use crate::model::review::{self, Attestation, Mode};
+use crate::model::review::{self, Attestation, Involvement, Mode};
 use crate::model::task::{Approval, Task};
 use crate::model::values::{Status, check_text};
 use crate::query::{Expr, Sort};
@@ -28,18 +28,18 @@ pub struct Queue {
 
 impl Queue {
     pub fn ids(&self, with_approved: bool) -> Vec<TaskId> {
-        self.awaiting
-            .iter()
-            .chain(self.ready_to_close.iter().filter(|_| with_approved))
-            .map(|task| task.id)
-            .collect()
+        let mut ids: Vec<_> = self.awaiting.iter().map(|task| task.id).collect();
+        if with_approved {
+            ids.extend(self.ready_to_close.iter().map(|task| task.id));
+        }
+        ids
     }
 }
 
 pub fn queue(r: &Reader) -> Result<Queue> {
-    let (page, mode) = (listing::with_status(r, Status::InReview, None)?, r.app.config()?.review()?.mode);
+    let page = listing::with_status(r, Status::InReview, None)?;
+    let mode = r.app.config()?.review()?.mode;
     let mut queue = Queue { total: page.total, ..Queue::default() };
-    let with_reason = Attestation { reason: Some(String::new()), ..Attestation::default() };
     for task in page.tasks(r)? {
         let who = closing::involvement(r, &task)?;
         if who.implemented {
@@ -47,13 +47,18 @@ pub fn queue(r: &Reader) -> Result<Queue> {
         }
         if task.is_approved() {
             queue.ready_to_close.push(task);
-        } else if unless_refused(review::may_approve(&task, mode, who, &with_reason), &[Reason::OwnWork])?
-            .is_some()
-        {
+        } else if could_approve(&task, mode, who)? {
             queue.awaiting.push(task);
         }
     }
     Ok(queue)
+}
+
+/// Whether the caller may approve the task, given that they say why.
+fn could_approve(task: &Task, mode: Mode, who: Involvement) -> Result<bool> {
+    let with_reason = Attestation { reason: Some(String::new()), ..Attestation::default() };
+    let allowed = review::may_approve(task, mode, who, &with_reason);
+    Ok(unless_refused(allowed, &[Reason::OwnWork])?.is_some())
 }
 
 /// Gives `judge` each task that awaits the caller's review.
@@ -62,7 +67,9 @@ pub fn each_awaiting<T>(w: &Writer, judge: impl Fn(&Writer, &Task) -> Result<T>)
     for task in queue(w)?.awaiting {
         // An epic may have closed with its last child.
         let task = w.load(task.id)?;
-        judged.extend(task.is_unfinished().then(|| judge(w, &task)).transpose()?);
+        if task.is_unfinished() {
+            judged.push(judge(w, &task)?);
+        }
     }
     if judged.is_empty() {
         w.app.notice("nothing awaits your review");
@@ -90,7 +97,7 @@ fn require_in_review(task: &Task, verb: &str) -> Result<()> {
     ))
 }
 
-fn verdict(
+fn enter_verdict(
     w: &Writer,
     task: &Task,
     verdict: Verdict,
@@ -106,6 +113,19 @@ fn verdict(
     w.enter(task.id, says.reason.as_deref().unwrap_or(""), EntryBody::Review(review))
 }
 
+/// What goes on record when someone who had a part in the work approves it.
+fn exception_text(who: Involvement, says: &Attestation) -> String {
+    let grounds = match &says.reviewed_by {
+        Some(name) => format!("Approved by its implementer, as reviewed by {name}"),
+        None if who.implemented => "Self-review".into(),
+        None => "Approved by its creator".into(),
+    };
+    match &says.reason {
+        Some(why) => format!("{grounds}: {why}"),
+        None => grounds,
+    }
+}
+
 fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
     if let Some(name) = &says.reviewed_by {
         check_text("reviewer's name", name)?;
@@ -114,26 +134,12 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
         }
     }
     let who = closing::involvement(w, task)?;
-    let exception = review::may_approve(task, w.app.config()?.review()?.mode, who, says)?;
-    if exception {
-        let grounds = match &says.reviewed_by {
-            Some(name) => format!("Approved by its implementer, as reviewed by {name}"),
-            None if who.implemented => "Self-review".into(),
-            None => "Approved by its creator".into(),
-        };
-        entries::exception(
-            w,
-            task,
-            &says.reason.as_ref().map_or(grounds.clone(), |why| format!("{grounds}: {why}")),
-        )?;
+    let is_exception = review::may_approve(task, w.app.config()?.review()?.mode, who, says)?;
+    if is_exception {
+        entries::exception(w, task, &exception_text(who, says))?;
     }
-    let entry = verdict(
-        w,
-        task,
-        Verdict::Approved,
-        says,
-        exception && who.implemented && says.reviewed_by.is_none(),
-    )?;
+    let self_review = is_exception && who.implemented && says.reviewed_by.is_none();
+    let entry = enter_verdict(w, task, Verdict::Approved, says, self_review)?;
     w.set(task.id, Task::REVIEWER, w.session()?)?;
     w.set(task.id, Task::REVIEWED_AT, w.now.time)?;
     w.set(task.id, Task::APPROVAL, Approval { review: entry.event, session: w.session()? }).map(drop)
@@ -142,7 +148,8 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
 pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequences> {
     let reason = says.reason.as_deref();
     if task.status() == Status::Closed {
-        return entries::no_change(w, task, "is already closed", reason).map(|()| Consequences::default());
+        entries::no_change(w, task, "is already closed", reason)?;
+        return Ok(Consequences::default());
     }
     require_in_review(task, "approve")?;
     if !task.is_approved() {
@@ -166,37 +173,21 @@ pub fn record(w: &Writer, task: &Task, approved: bool, says: &Attestation) -> Re
             "approve or reject the task outright",
         ));
     }
+    let reason = says.reason.as_deref();
     if approved {
         record_approval(w, task, says)?;
-        return transitions::log(
-            w,
-            task,
-            Transition::Approve,
-            "Review recorded, approved",
-            says.reason.as_deref(),
-        );
+        return transitions::log(w, task, Transition::Approve, "Review recorded, approved", reason);
     }
-    verdict(w, task, Verdict::ChangesRequested, says, false)?;
+    enter_verdict(w, task, Verdict::ChangesRequested, says, false)?;
     w.unset(task.id, Task::APPROVAL)?;
-    transitions::log(
-        w,
-        task,
-        Transition::Reject,
-        "Review recorded, changes requested",
-        says.reason.as_deref(),
-    )
+    transitions::log(w, task, Transition::Reject, "Review recorded, changes requested", reason)
 }
 
 /// Sends a task back. It is offered again with the reason, whether or not its author is still there.
 pub fn reject(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     require_in_review(task, "reject")?;
-    verdict(
-        w,
-        task,
-        Verdict::ChangesRequested,
-        &Attestation { reason: reason.map(String::from), ..Attestation::default() },
-        false,
-    )?;
+    let says = Attestation { reason: reason.map(String::from), ..Attestation::default() };
+    enter_verdict(w, task, Verdict::ChangesRequested, &says, false)?;
     w.set(task.id, Task::STATUS, Status::Open)?;
     w.set(task.id, Task::REJECTION, reason.unwrap_or("no reason was given"))?;
     w.unset(task.id, Task::IMPLEMENTER)?;
@@ -204,9 +195,10 @@ pub fn reject(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     w.unset(task.id, Task::REVIEWED_AT)?;
     w.unset(task.id, Task::REVIEW_REQUESTED_BY)?;
     transitions::log(w, task, Transition::Reject, "Rejected", reason)?;
+    // The epics that went to review only because their children did come back with it.
     let followed = |above: &&Task| above.flag(Task::FOLLOWS_CHILDREN) && above.status() == Status::InReview;
     for epic in w.store.ancestors(task)?.iter().take_while(followed) {
-        super::status::reopen(w, epic, Some(&format!("{} was rejected", task.name)))?;
+        status::reopen(w, epic, Some(&format!("{} was rejected", task.name)))?;
     }
     Ok(())
 }

@@ -24,7 +24,8 @@ pub fn diagram(r: &Reader, mut tasks: Vec<Task>) -> Result<Diagram> {
     let outside = r.store.tasks(needed.filter(|id| seen.insert(*id)))?;
     tasks.extend(outside.into_iter().filter(|task| !task.is_deleted()));
     let places: HashMap<TaskId, usize> = tasks.iter().enumerate().map(|(at, task)| (task.id, at)).collect();
-    let (mut parts, mut needs) = (Vec::new(), Vec::new());
+    let mut parts = Vec::new();
+    let mut needs = Vec::new();
     for (place, task) in tasks.iter().enumerate() {
         let link = |from: TaskId| Some((*places.get(&from)?, place));
         parts.extend(task.parent().and_then(link));
@@ -41,9 +42,7 @@ impl Diagram {
         let places: HashMap<_, _> = linked.iter().enumerate().map(|(new, old)| (*old, new)).collect();
         let moved = |links: Vec<_>| links.iter().map(|(from, to)| (places[from], places[to])).collect();
         let tasks = linked.iter().map(|place| self.tasks[*place].clone()).collect();
-        (
-            Diagram { tasks, parts: moved(self.parts), needs: moved(self.needs) },
-            self.tasks.len() - linked.len(),
-        )
+        let loners = self.tasks.len() - linked.len();
+        (Diagram { tasks, parts: moved(self.parts), needs: moved(self.needs) }, loners)
     }
 }

@@ -17,18 +17,20 @@ pub use outline::{outline, scope};
 
 /// The tasks that wait for `task`: those that name it, and then those that wait for them.
 pub fn waiters(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {
-    let (mut found, mut seen) = (vec![task.clone()], HashSet::from([task.id]));
-    let (mut next, mut direct) = (0, 1);
+    let mut seen = HashSet::from([task.id]);
+    let mut unseen_waiters = |needed: &Task| -> Result<Vec<Task>> {
+        let mut waiters = r.store.tasks(r.store.dependents(needed.id)?)?;
+        waiters.retain(|waiter| !waiter.is_deleted() && seen.insert(waiter.id));
+        waiters.sort_by_key(|waiter| waiter.created_at);
+        Ok(waiters)
+    };
+    let mut found = unseen_waiters(task)?;
+    let direct = found.len();
+    let mut next = 0;
     while let Some(needed) = found.get(next) {
-        let mut more = r.store.tasks(r.store.dependents(needed.id)?)?;
-        more.retain(|waiter| !waiter.is_deleted() && seen.insert(waiter.id));
-        more.sort_by_key(|waiter| waiter.created_at);
-        found.extend(more);
-        if next == 0 {
-            direct = found.len();
-        }
+        found.extend(unseen_waiters(needed)?);
         next += 1;
     }
     let further = found.split_off(direct);
-    Ok((found.split_off(1), further))
+    Ok((found, further))
 }

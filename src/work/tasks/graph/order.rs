@@ -8,6 +8,8 @@ use anyhow::Result;
 use crate::engine::Reader;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
+use crate::model::time::Time;
+use crate::model::values::Priority;
 use crate::query::Expr;
 use crate::work::tasks::listing;
 
@@ -20,49 +22,97 @@ pub struct Step {
 }
 
 /// The unfinished tasks that are part of a dependency, in an order that can be worked: of those that are
-/// free, the one that the most wait for comes first. Any that a merged cycle holds up come last.
+/// free, the one that the most wait for comes first. Any that are held up by a cycle, which a sync
+/// can bring, come last.
 pub fn working_order(r: &Reader) -> Result<Vec<Step>> {
-    let mut tasks: HashMap<TaskId, Task> = HashMap::new();
-    let mut waiters: HashMap<TaskId, Vec<TaskId>> = HashMap::new();
-    let mut unmet: HashMap<TaskId, usize> = HashMap::new();
-    for waiter in r.store.tasks(r.store.waiting_ids()?)? {
-        for needed in r.store.tasks(waiter.dependencies())?.into_iter().filter(Task::is_unfinished) {
-            waiters.entry(needed.id).or_default().push(waiter.id);
-            *unmet.entry(waiter.id).or_default() += 1;
-            tasks.insert(needed.id, needed);
-            tasks.entry(waiter.id).or_insert_with(|| waiter.clone());
+    let mut graph = Graph::load(r)?;
+    let order = graph.order();
+    let ready: HashSet<_> = listing::ready(r, &Expr::all([]), None)?.ids.into_iter().collect();
+    let mut steps = Vec::new();
+    for Rank { unblocks: Reverse(unblocks), id, .. } in order {
+        if let Some(task) = graph.tasks.remove(&id) {
+            steps.push(Step { task, unblocks, ready: ready.contains(&id) });
         }
     }
-    let after = |id: &TaskId| waiters.get(id).into_iter().flatten().copied();
-    let reach = |start: TaskId| {
-        let (mut seen, mut pending) = (HashSet::from([start]), vec![start]);
-        while let Some(id) = pending.pop() {
-            pending.extend(after(&id).filter(|waiter| seen.insert(*waiter)));
-        }
-        seen.len() - 1
-    };
-    let rank: HashMap<_, _> = tasks
-        .values()
-        .map(|task| (task.id, (Reverse(reach(task.id)), task.priority(), task.created_at, task.id)))
-        .collect();
-    let mut free: BTreeSet<_> = rank.values().filter(|(.., id)| !unmet.contains_key(id)).copied().collect();
-    let mut order = Vec::new();
-    while let Some(first) = free.pop_first() {
-        order.push(first);
-        for waiter in after(&first.3) {
-            if *unmet.entry(waiter).and_modify(|count| *count -= 1).or_default() == 0 {
-                free.insert(rank[&waiter]);
+    Ok(steps)
+}
+
+/// Of two tasks that are free, the lesser is worked first. The fields are compared in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    unblocks: Reverse<usize>,
+    priority: Priority,
+    created_at: Time,
+    id: TaskId,
+}
+
+/// The dependencies among unfinished tasks.
+#[derive(Default)]
+struct Graph {
+    tasks: HashMap<TaskId, Task>,
+    /// For each task, those that name it as a dependency.
+    waiters: HashMap<TaskId, Vec<TaskId>>,
+    /// For each task that waits, how many tasks it waits for.
+    needs: HashMap<TaskId, usize>,
+}
+
+impl Graph {
+    fn load(r: &Reader) -> Result<Graph> {
+        let mut graph = Graph::default();
+        for waiter in r.store.tasks(r.store.waiting_ids()?)? {
+            for needed in r.store.tasks(waiter.dependencies())?.into_iter().filter(Task::is_unfinished) {
+                graph.waiters.entry(needed.id).or_default().push(waiter.id);
+                *graph.needs.entry(waiter.id).or_default() += 1;
+                graph.tasks.insert(needed.id, needed);
+                graph.tasks.entry(waiter.id).or_insert_with(|| waiter.clone());
             }
         }
+        Ok(graph)
     }
-    order.extend(
-        unmet.iter().filter(|(_, count)| **count > 0).map(|(id, _)| rank[id]).collect::<BTreeSet<_>>(),
-    );
-    let ready: HashSet<_> = listing::ready(r, &Expr::all([]), None)?.ids.into_iter().collect();
-    Ok(order
-        .into_iter()
-        .filter_map(|(Reverse(unblocks), .., id)| {
-            Some(Step { task: tasks.remove(&id)?, unblocks, ready: ready.contains(&id) })
-        })
-        .collect())
+
+    fn waiters_of(&self, id: TaskId) -> impl Iterator<Item = TaskId> {
+        self.waiters.get(&id).into_iter().flatten().copied()
+    }
+
+    /// How many tasks wait for this one, directly or not.
+    fn count_waiting_for(&self, start: TaskId) -> usize {
+        let mut seen = HashSet::from([start]);
+        let mut pending = vec![start];
+        while let Some(id) = pending.pop() {
+            pending.extend(self.waiters_of(id).filter(|waiter| seen.insert(*waiter)));
+        }
+        seen.len() - 1
+    }
+
+    fn rank(&self, task: &Task) -> Rank {
+        Rank {
+            unblocks: Reverse(self.count_waiting_for(task.id)),
+            priority: task.priority(),
+            created_at: task.created_at,
+            id: task.id,
+        }
+    }
+
+    /// A topological sort that always takes the free task of the least rank.
+    fn order(&self) -> Vec<Rank> {
+        let ranks: HashMap<_, _> = self.tasks.values().map(|task| (task.id, self.rank(task))).collect();
+        let mut unmet = self.needs.clone();
+        let mut free: BTreeSet<_> =
+            ranks.values().filter(|rank| !unmet.contains_key(&rank.id)).copied().collect();
+        let mut order = Vec::new();
+        while let Some(next) = free.pop_first() {
+            order.push(next);
+            for waiter in self.waiters_of(next.id) {
+                let count = unmet.get_mut(&waiter).expect("each dependency was counted");
+                *count -= 1;
+                if *count == 0 {
+                    free.insert(ranks[&waiter]);
+                }
+            }
+        }
+        let held_up: BTreeSet<_> =
+            unmet.iter().filter(|(_, count)| **count > 0).map(|(id, _)| ranks[id]).collect();
+        order.extend(held_up);
+        order
+    }
 }
