@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::model::error::invalid;
+use crate::os;
 
 const TAIL_BYTES: usize = 4096;
 /// How long output is waited for after the command ends. A server that it left running never closes the pipes.
@@ -24,9 +25,36 @@ pub struct Finished {
     pub tail: String,
 }
 
+/// The last `TAIL_BYTES` of the output.
+#[derive(Default)]
+struct Tail {
+    bytes: VecDeque<u8>,
+    was_cut: bool,
+}
+
+impl Tail {
+    fn push(&mut self, more: &[u8]) {
+        self.bytes.extend(more);
+        let excess = self.bytes.len().saturating_sub(TAIL_BYTES);
+        self.bytes.drain(..excess);
+        self.was_cut |= excess > 0;
+    }
+
+    fn text(&self) -> String {
+        let bytes = Vec::from(self.bytes.clone());
+        let text = String::from_utf8_lossy(&bytes);
+        if !self.was_cut {
+            return text.into();
+        }
+        // Half a line could be half a secret, which no pattern would recognise.
+        let whole = text.split_once('\n').or(text.split_once(' ')).map_or("", |(_, rest)| rest);
+        format!("…\n{whole}")
+    }
+}
+
 #[derive(Default)]
 struct Relay {
-    tail: Mutex<(VecDeque<u8>, bool)>,
+    tail: Mutex<Tail>,
     /// How many streams are waiting for our own reader to take what they wrote.
     writing: AtomicUsize,
 }
@@ -42,10 +70,7 @@ impl Relay {
             };
             self.writing.fetch_add(1, Ordering::SeqCst);
             if let Ok(mut tail) = self.tail.lock() {
-                tail.0.extend(&buffer[..count]);
-                let excess = tail.0.len().saturating_sub(TAIL_BYTES);
-                tail.0.drain(..excess);
-                tail.1 |= excess > 0;
+                tail.push(&buffer[..count]);
             }
             let passed = to.write_all(&buffer[..count]).and_then(|()| to.flush());
             self.writing.fetch_sub(1, Ordering::SeqCst);
@@ -68,32 +93,30 @@ pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<F
             "check its name; for a shell line write `td run -- sh -c '…'`",
         )
     })?;
-    crate::os::forward_signals(child.id());
+    os::forward_signals(child.id());
     let relay = Arc::new(Relay::default());
     let stdout: Box<dyn Write + Send> =
         if keep_stdout_clear { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
-    let (out, err) = (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
-    let (first, second) = (Arc::clone(&relay), Arc::clone(&relay));
+    let out = child.stdout.take().expect("it is piped");
+    let err = child.stderr.take().expect("it is piped");
+    let out_relay = Arc::clone(&relay);
+    let err_relay = Arc::clone(&relay);
     let threads = [
-        std::thread::spawn(move || first.pass(out, stdout)),
-        std::thread::spawn(move || second.pass(err, io::stderr())),
+        std::thread::spawn(move || out_relay.pass(out, stdout)),
+        std::thread::spawn(move || err_relay.pass(err, io::stderr())),
     ];
     let status = child.wait()?;
-    crate::os::forward_signals(0);
+    os::forward_signals(0);
     let duration = began.elapsed();
     let mut waited = Duration::ZERO;
     while waited < LINGER && !threads.iter().all(std::thread::JoinHandle::is_finished) {
         let step = Duration::from_millis(1);
         std::thread::sleep(step);
-        waited += if relay.writing.load(Ordering::SeqCst) == 0 { step } else { Duration::ZERO };
+        // Time spent waiting for a slow reader of our own output does not count.
+        if relay.writing.load(Ordering::SeqCst) == 0 {
+            waited += step;
+        }
     }
-    let (bytes, cut) = relay.tail.lock().map(|tail| (Vec::from(tail.0.clone()), tail.1)).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    // Half a line could be half a secret, which no pattern would recognise.
-    let tail = if cut {
-        format!("…\n{}", text.split_once('\n').or(text.split_once(' ')).map_or("", |(_, rest)| rest))
-    } else {
-        text.into()
-    };
-    Ok(Finished { exit_code: crate::os::exit_code(status), duration, tail })
+    let tail = relay.tail.lock().map(|tail| tail.text()).unwrap_or_default();
+    Ok(Finished { exit_code: os::exit_code(status), duration, tail })
 }

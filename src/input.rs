@@ -59,7 +59,6 @@ pub fn stdin_was_read() -> bool {
 /// All of stdin, up to a little over `limit` bytes; nothing when it is a terminal.
 pub fn stdin_bytes(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-
     if STDIN_READ.swap(true, Ordering::Relaxed) {
         return Err(invalid("stdin is asked for twice", "give one of the two as text or as a file"));
     }

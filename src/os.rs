@@ -231,6 +231,7 @@ mod processes {
         parse().ok_or(std::io::ErrorKind::InvalidData.into())
     }
 
+    /// This boot and PID namespace, outside which a process id means nothing.
     fn realm() -> Option<String> {
         static REALM: OnceLock<Option<String>> = OnceLock::new();
         let read = || {

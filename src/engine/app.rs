@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::redactor::Redactor;
 use super::settings::{Config, REVIEW_MODE};
 use super::{Env, Reader, Writer};
+use crate::drafts;
 use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids::TaskId;
 use crate::model::session::Caller;
@@ -42,7 +43,6 @@ pub struct App {
     config: OnceCell<Config>,
     redactor: OnceCell<Redactor>,
     keeps_secrets: bool,
-
     head: OnceCell<Head>,
     moved_head: OnceCell<Head>,
     notices: RefCell<Vec<String>>,
@@ -100,7 +100,9 @@ impl App {
 
     /// Makes a fresh `App` for this place each time it is called, for a program that outlives one command.
     pub fn opener(&self) -> impl Fn() -> Result<App> + Clone + Send + use<> {
-        let (cwd, keeps_secrets, upkeep) = (self.cwd.clone(), self.keeps_secrets, self.upkeep);
+        let cwd = self.cwd.clone();
+        let keeps_secrets = self.keeps_secrets;
+        let upkeep = self.upkeep;
         move || {
             App::at(Some(&cwd), Env::of_process()?, upkeep)
                 .map(|app| if keeps_secrets { app.without_redaction() } else { app })
@@ -150,11 +152,14 @@ impl App {
         if let Some(redactor) = self.redactor.get() {
             return Ok(redactor);
         }
-        let config = self.settings().and_then(|config| config.check(|key| key.starts_with("redact.")));
-        let redactor = config.map(Redactor::new).unwrap_or_else(|error| {
-            self.notice(format!("redact.patterns is not applied: {error}"));
-            Ok(Redactor::default())
-        })?;
+        let redactor = match self.settings().and_then(|config| config.check(|key| key.starts_with("redact.")))
+        {
+            Ok(config) => Redactor::new(config)?,
+            Err(error) => {
+                self.notice(format!("redact.patterns is not applied: {error}"));
+                Redactor::default()
+            }
+        };
         Ok(self.redactor.get_or_init(|| redactor))
     }
 
@@ -174,17 +179,17 @@ impl App {
     }
 
     fn settings(&self) -> Result<&Config> {
-        match self.config.get() {
-            Some(config) => Ok(config),
-            None => {
-                Config::load(&[&self.home.root, self.root()]).map(|config| self.config.get_or_init(|| config))
-            }
+        if let Some(config) = self.config.get() {
+            return Ok(config);
         }
+        let config = Config::load(&[&self.home.root, self.root()])?;
+        Ok(self.config.get_or_init(|| config))
     }
 
     /// Queues a line for stderr. Those of a write that fails are dropped with it.
     pub fn notice(&self, text: impl Into<String>) {
-        let (text, mut notices) = (self.redacted(&text.into()), self.notices.borrow_mut());
+        let text = self.redacted(&text.into());
+        let mut notices = self.notices.borrow_mut();
         if !notices.contains(&text) {
             notices.push(text);
         }
@@ -248,6 +253,7 @@ impl App {
     pub fn write_or_start<T>(&self, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
         self.tried_to_write.set(true);
         let value = self.with_git_outside(|| self.commit(&mut write))?;
+        // The write is committed, so any failure to empty the log is only a notice.
         if self.erased.take() && self.store.get().is_some_and(|store| !store.empty_log().unwrap_or(false)) {
             self.notice(
                 "ephemeral entries were erased, \
@@ -255,7 +261,7 @@ impl App {
             );
         }
         self.home.protect(self.repo.as_ref());
-        crate::drafts::sweep(&self.home.local);
+        drafts::sweep(&self.home.local);
         Ok(value)
     }
 
@@ -290,9 +296,11 @@ impl App {
             .map_err(|error| self.explain(error))
     }
 
-    /// Writes if the store is there and free, and says nothing if it is not. It is for what a read notes in passing.
+    /// Writes if the store is there and free. It is for what a command that only reads would like to record,
+    /// so every error is ignored: that command must succeed on a locked or read-only store too.
     pub fn write_in_passing(&self, write: impl FnOnce(&Writer) -> Result<()>) {
         if let Ok(Some(store)) = self.store() {
+            // Reading HEAD may run git, so it is done before the lock is taken.
             self.head();
             let _ = store.exclusive_if_free(|| Writer::without_upkeep(self, store, write));
         }
@@ -300,10 +308,11 @@ impl App {
 
     /// Runs a transaction in which git may not run, and again whenever it turns out to need an answer from git.
     fn with_git_outside<T>(&self, mut transaction: impl FnMut() -> Result<T>) -> Result<T> {
-        // Where the refs are not files, only git can read HEAD.
+        // HEAD is read beforehand, since where the refs are not files that takes git.
         self.head();
         self.content_hashes.take();
-        let (earlier_notices, ids) = (self.notices.borrow().len(), self.env.ids_drawn());
+        let earlier_notices = self.notices.borrow().len();
+        let ids = self.env.ids_drawn();
         loop {
             let error = match repo::forbid_git(&mut transaction) {
                 Ok(value) => return Ok(value),

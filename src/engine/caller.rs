@@ -19,21 +19,25 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 pub fn identify(worktree: &str) -> Caller {
-    let conversation = || CONVERSATIONS.iter().find_map(|(name, agent)| Some((*agent, variable(name)?)));
-    // `local` marks the callers that only the worktree tells apart from others.
-    let (agent, who, local, shared) = if let Some(id) = variable("TD_SESSION_ID") {
-        (format!("explicit_{id}"), String::new(), false, false)
-    } else if let Some((agent, id)) = conversation() {
-        (agent.into(), id, false, true)
-    } else if let Some((agent, process)) = agent_process() {
-        (agent.into(), format!("{} {} {}", process.pid, process.started, process.realm), true, true)
-    } else if let Some((terminal, _)) = os::terminal() {
-        ("terminal".into(), terminal, true, false)
-    } else {
-        ("unknown".into(), String::new(), true, true)
-    };
     let context = variable("TD_CONTEXT_ID");
-    Caller::new(agent, &who, context.as_deref(), local.then_some(worktree), shared)
+    let context = context.as_deref();
+    if let Some(id) = variable("TD_SESSION_ID") {
+        return Caller::new(format!("explicit_{id}"), "", context, None, false);
+    }
+    if let Some((agent, id)) = CONVERSATIONS.iter().find_map(|(name, agent)| Some((*agent, variable(name)?)))
+    {
+        return Caller::new(agent.into(), &id, context, None, true);
+    }
+    // The remaining callers have no id of their own, so each worktree counts as another caller.
+    let worktree = Some(worktree);
+    if let Some((agent, process)) = agent_process() {
+        let who = format!("{} {} {}", process.pid, process.started, process.realm);
+        return Caller::new(agent.into(), &who, context, worktree, true);
+    }
+    if let Some((terminal, _)) = os::terminal() {
+        return Caller::new("terminal".into(), &terminal, context, worktree, false);
+    }
+    Caller::new("unknown".into(), "", context, worktree, true)
 }
 
 impl Caller {
@@ -45,6 +49,7 @@ impl Caller {
             .then(|| Caller::new(agent.into(), id, context.as_deref(), None, true))
     }
 
+    /// `shared` says that several agents may be behind it, unless a `context` tells them apart.
     pub fn new(
         agent: String,
         who: &str,

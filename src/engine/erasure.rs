@@ -9,6 +9,7 @@ use super::{App, Reader, Writer, failures};
 use crate::model::erasure::{ERASED, Written, written};
 use crate::model::event::{Event, Redacted};
 use crate::model::fields::{self, Property};
+use crate::model::record::Record;
 
 /// An automatic handoff cuts long texts, so its quote is known by this much of their beginning.
 const QUOTE_BYTES: usize = 200;
@@ -33,49 +34,68 @@ pub fn erase_unseen_quotes(w: &Writer, subject: Uuid, secrets: &[String], last: 
     w.as_nobody(|| erase_quotes(w, subject, secrets, was_here)).map(drop)
 }
 
-/// Erases each text on the subject that is one of `secrets` or quotes one.
+/// Erases each text on the subject that is one of `secrets` or quotes one, and says how many there were.
 pub fn erase_quotes(
     w: &Writer,
     subject: Uuid,
     secrets: &[String],
-    is_suspect: impl Fn(&Event) -> Result<bool>,
+    may_erase: impl Fn(&Event) -> Result<bool>,
 ) -> Result<usize> {
-    let is_guilty = |text: &str| span_in(text, secrets).is_some();
-    failures::forget(w.app, is_guilty)?;
-    let (before, mut count) = (w.store.record(subject)?, 0);
+    failures::forget(w.app, |text| span_in(text, secrets).is_some())?;
+    let before = w.store.record(subject)?;
+    let mut count = 0;
     for event in w.store.events_of(subject)? {
-        let mut redaction = Redacted { event: event.id, paths: Vec::new(), spans: BTreeMap::new() };
-        let is_automatic = event.entry().is_some_and(|entry| entry.is_automatic());
-        for text in written(&event) {
-            let span = span_in(text.text, secrets);
-            if span.is_some() || (is_automatic && holds_beginning(text.text, secrets)) {
-                // Keys can share a path, and a span would not say whose it is.
-                redaction.spans.extend(span.filter(|_| !text.is_key()).map(|span| (text.path.clone(), span)));
-                redaction.paths.push(text.path);
-            }
-        }
-        redaction.paths.dedup();
-        if !redaction.paths.is_empty() && is_suspect(&event)? {
+        let redaction = redaction_of(&event, secrets);
+        if !redaction.paths.is_empty() && may_erase(&event)? {
             count += redaction.paths.len();
             w.append(subject, redaction)?;
         }
     }
     w.store.refold(subject)?;
-    let Some(before) = before.filter(|_| count > 0) else { return Ok(count) };
+    if count > 0
+        && let Some(before) = before
+    {
+        restore_items(w, &before, secrets)?;
+    }
+    Ok(count)
+}
+
+/// The redaction of an event's texts that quote a secret. It has no paths if none does.
+fn redaction_of(event: &Event, secrets: &[String]) -> Redacted {
+    let mut redaction = Redacted { event: event.id, paths: Vec::new(), spans: BTreeMap::new() };
+    let is_automatic = event.entry().is_some_and(|entry| entry.is_automatic());
+    for text in written(event) {
+        let span = span_in(text.text, secrets);
+        // Keys can share a path, and a span would not say whose it is.
+        if let Some(span) = span
+            && !text.is_key()
+        {
+            redaction.spans.insert(text.path.clone(), span);
+        }
+        if span.is_some() || (is_automatic && holds_beginning(text.text, secrets)) {
+            redaction.paths.push(text.path);
+        }
+    }
+    redaction.paths.dedup();
+    redaction
+}
+
+/// Erasing a key removes every item that shares its path. This puts back those whose keys hold no secret.
+fn restore_items(w: &Writer, before: &Record, secrets: &[String]) -> Result<()> {
     for field in fields::with(Property::ProseKeys) {
         for (key, value) in before.fields.items_at(&field) {
-            if is_guilty(key) {
+            if span_in(key, secrets).is_some() {
                 w.app.notice(format!(
                     "one of the {} of {} held the text, and was removed",
                     field.field(),
                     before.name
                 ));
             } else {
-                w.put(subject, &field.item(key), value.clone())?;
+                w.put(before.id, &field.item(key), value.clone())?;
             }
         }
     }
-    Ok(count)
+    Ok(())
 }
 
 /// Where `text` is or quotes one of the secrets.
@@ -95,7 +115,9 @@ fn holds_beginning(text: &str, secrets: &[String]) -> bool {
 
 /// Clears the store's files of whatever was erased, here or by a replica's redaction that has just arrived.
 pub fn scrub(app: &App) -> Result<()> {
-    if !app.store()?.map_or(Ok(true), |store| store.scrub())? {
+    if let Some(store) = app.store()?
+        && !store.scrub()?
+    {
         app.notice(
             "a reader is holding the store's WAL, so erased text may linger there; \
              the next `td sync` or `td redact` clears it",

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::redactor::Redactor;
 use super::{App, session};
 use crate::model::time::Time;
-use crate::store::Store;
+use crate::store::{self, Store};
 
 const FILE_NAME: &str = "td.errors.jsonl";
 /// Past this size the older half is dropped.
@@ -31,9 +31,9 @@ fn path(app: &App) -> PathBuf {
     app.home.local.join(FILE_NAME)
 }
 
-/// Does what it can: a failure here must not hide the one being recorded.
+/// Every error here is ignored, since it must not hide the one being recorded.
 pub fn record(app: &App, command: &[String], error: &str) {
-    if !app.home.local.join(crate::store::FILE_NAME).exists() {
+    if !app.home.local.join(store::FILE_NAME).exists() {
         return;
     }
     // A message can quote a title, and this file is plain.
@@ -47,7 +47,6 @@ pub fn record(app: &App, command: &[String], error: &str) {
 /// As `record`, without opening the store in `folder`.
 pub fn record_in(folder: &Path, ts: Time, command: &[String], error: &str, session: String) {
     let path = folder.join(FILE_NAME);
-
     let failure = Failure {
         ts,
         args: command.into(),

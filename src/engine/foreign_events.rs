@@ -47,7 +47,9 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut ForeignEvents) -> Result<T>
     if foreign.edited.len() > FEW {
         w.store.derive_all()?;
     } else {
-        foreign.edited.iter().try_for_each(|subject| w.store.derive_from(*subject))?;
+        for subject in &foreign.edited {
+            w.store.derive_from(*subject)?;
+        }
     }
     for (subject, secrets) in secrets {
         erasure::erase_unseen_quotes(w, subject, &secrets, last)?;

@@ -90,15 +90,9 @@ impl<'a> Reader<'a> {
         }
         match &found[..] {
             [(id, _)] => Ok(*id),
-            [] => {
-                match Uuid::try_parse(&wanted).ok().map(|id| self.store.record(id)).transpose()?.flatten() {
-                    Some(record) if record.is(kind) => Ok(record.id),
-                    _ => Err(not_found(
-                        format!("{what} not found: {}", typed.chars().take(80).collect::<String>()),
-                        see(),
-                    )),
-                }
-            }
+            [] => self
+                .find_by_uuid(kind, &wanted)?
+                .ok_or_else(|| not_found(format!("{what} not found: {typed:.80}"), see())),
             several => {
                 let names: Vec<_> = several.iter().take(5).map(|(_, name)| name.as_str()).collect();
                 let more = if several.len() > 5 { " and more" } else { "" };
@@ -109,6 +103,11 @@ impl<'a> Reader<'a> {
                 ))
             }
         }
+    }
+
+    fn find_by_uuid(&self, kind: Kind, typed: &str) -> Result<Option<Uuid>> {
+        let Ok(id) = Uuid::try_parse(typed) else { return Ok(None) };
+        Ok(self.store.record(id)?.filter(|record| record.is(kind)).map(|record| record.id))
     }
 
     pub fn record<Id: RecordId>(&self, id: Id) -> Result<Record<Id>> {

@@ -97,7 +97,7 @@ impl Redactor {
                 .collect();
             let hits =
                 self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|hit| hit.range());
-            // A text that is stored again must come out the same.
+            // A match inside an earlier mark is left, so that a text that is stored again comes out the same.
             let is_new = |hit: &Range<usize>| {
                 !hit.is_empty() && !marks.iter().any(|mark| mark.start <= hit.start && hit.end <= mark.end)
             };
@@ -112,7 +112,8 @@ impl Redactor {
         if found.is_empty() {
             return text.into();
         }
-        let (mut clean, mut done) = (String::new(), 0);
+        let mut clean = String::new();
+        let mut done = 0;
         for (hit, kind) in found {
             if hit.start >= done {
                 clean.extend([&text[done..hit.start], MARK, kind, "]"]);
@@ -124,11 +125,15 @@ impl Redactor {
     }
 
     /// Cleans the body of an event. What describes a checkpoint's files or a document's digests stays exact.
+    ///
+    /// It works on the raw JSON, so that an imported body that cannot be decoded is cleaned too.
     pub fn body(&self, event_kind: &str, body: &mut Value) {
         match event_kind {
             Rendered::KIND => {}
             _ if EntryKind::from(event_kind) == EntryKind::Checkpoint => {
-                body.get_mut("text").into_iter().for_each(|text| self.value("text", text))
+                if let Some(text) = body.get_mut("text") {
+                    self.value("text", text);
+                }
             }
             Set::KIND => {
                 let field = body["field"].as_str().unwrap_or("").to_owned();

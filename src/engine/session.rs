@@ -8,11 +8,15 @@ use crate::model::ids::{self, Kind, SessionId};
 use crate::model::session::Session;
 use crate::model::time::Time;
 use crate::model::trace::traceparent;
+use crate::os;
+
+/// How many of a caller's sessions are followed back.
+const LONGEST_LINEAGE: usize = 500;
 
 /// The caller's session, if it has written anything.
 pub fn current(r: &Reader) -> Result<Option<Session>> {
-    let session = r.store.session_of_caller(&r.app.caller().key)?;
-    Ok(session.map(|id| r.store.record(id)).transpose()?.flatten())
+    let Some(id) = r.store.session_of_caller(&r.app.caller().key)? else { return Ok(None) };
+    r.store.record(id)
 }
 
 /// The caller's session. Before its first write, it is the one that write will make.
@@ -22,7 +26,8 @@ pub fn own(r: &Reader) -> Result<Session> {
 
 /// A caller's first session has a derived id, so that a read can name it without recording anything.
 pub fn first(r: &Reader) -> Result<Session> {
-    let (replica, caller) = (r.store.clock()?.replica, r.app.caller());
+    let replica = r.store.clock()?.replica;
+    let caller = r.app.caller();
     let mut attempt = 0;
     let (id, alias) = loop {
         let id = ids::derived(&format!("session {replica} {attempt} {}", caller.key));
@@ -86,9 +91,13 @@ pub(super) fn enter(w: &Writer) -> Result<SessionId> {
 pub fn lineage(r: &Reader) -> Result<Vec<SessionId>> {
     let mut lineage = Vec::new();
     let mut next = current(r)?;
-    while let Some(session) = next.filter(|session| lineage.len() < 500 && !lineage.contains(&session.id)) {
+    while let Some(session) = next {
+        if lineage.len() >= LONGEST_LINEAGE || lineage.contains(&session.id) {
+            break;
+        }
         lineage.push(session.id);
-        next = session.get(Session::PREVIOUS).map(|id| r.store.record(id)).transpose()?.flatten();
+        let Some(previous) = session.get(Session::PREVIOUS) else { break };
+        next = r.store.record(previous)?;
     }
     Ok(lineage)
 }
@@ -99,8 +108,7 @@ pub fn last_activity(r: &Reader, session: &Session) -> Result<Time> {
 
 /// Only an ended session or a process known to be dead counts. Silence proves nothing.
 pub fn is_gone(r: &Reader, session: &Session) -> Result<bool> {
-    Ok(session.has_ended()
-        || r.store.process_of(session.id)?.is_some_and(|process| crate::os::is_gone(&process)))
+    Ok(session.has_ended() || r.store.process_of(session.id)?.is_some_and(|process| os::is_gone(&process)))
 }
 
 /// The fields that tie a new session to its run.

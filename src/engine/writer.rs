@@ -26,6 +26,7 @@ pub struct Writer<'a> {
     /// The session that events are written as, once it is known to exist.
     session: Cell<Option<SessionId>>,
     touched: RefCell<BTreeSet<Uuid>>,
+    /// Whether `exempt_from_undo` was called.
     unasked: Cell<bool>,
 }
 
@@ -109,7 +110,8 @@ impl Writer<'_> {
 
     /// Writes housekeeping: it is no session's work, so `undo` passes over it and it touches no task.
     pub fn as_nobody<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (caller, touched) = (self.session.replace(Some(SessionId::NOBODY)), self.touched.take());
+        let caller = self.session.replace(Some(SessionId::NOBODY));
+        let touched = self.touched.take();
         let result = write();
         self.session.set(caller);
         self.touched.replace(touched);
@@ -130,8 +132,9 @@ impl Writer<'_> {
     ) -> Result<Event> {
         let session = self.session()?;
         let Clock { replica, seq, lamport } = self.clock.get();
-        let (seq, lamport, command) = (seq + 1, lamport + 1, self.command);
-        let command = if self.unasked.get() { ids::unasked(command) } else { command };
+        let seq = seq + 1;
+        let lamport = lamport + 1;
+        let command = if self.unasked.get() { ids::unasked(self.command) } else { self.command };
         self.clock.set(Clock { replica, seq, lamport });
         let mut body = serde_json::to_value(body)?;
         self.app.redactor()?.body(kind, &mut body);
@@ -246,7 +249,8 @@ impl Writer<'_> {
 
     /// Writes an entry on `subject`, noting the commit that the worktree is on.
     pub fn enter(&self, subject: impl RecordId, text: &str, body: EntryBody) -> Result<Entry> {
-        let (kind, id) = (body.kind(), self.app.env.ordered_id());
+        let kind = body.kind();
+        let id = self.app.env.ordered_id();
         let prefix = kind.prefix().expect("an item is written with its handoff");
         let mut stored = StoredEntry { alias: ids::entry_alias(prefix, id), ..StoredEntry::new(text, &body) };
         // A checkpoint names the commit that its files were read on.

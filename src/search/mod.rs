@@ -11,7 +11,7 @@ use crate::model::task::Task;
 pub use rank::{Match, Wanted};
 pub use tokens::{Term, fold};
 
-/// Where a word stands. Each band has its own tokens, so a million logs do not slow the way to a title.
+/// Which sort of text a word is in. Each band has its own tokens, so many logs do not slow a search of titles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Band {
     Title,

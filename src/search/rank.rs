@@ -95,7 +95,8 @@ impl Wanted {
             self.terms.iter().map(|term| passages.iter().position(|p| p.folded.contains(&term.text)));
         let places = places.collect::<Option<Vec<_>>>()?;
         // The title is printed anyway, so the snippet shows the term that is furthest from it.
-        let (best, furthest) = (places.iter().min()?, places.iter().max()?);
+        let best = places.iter().min()?;
+        let furthest = places.iter().max()?;
         Some(self.found(passages[*best].weight / 5, &passages[*furthest]))
     }
 

@@ -49,8 +49,8 @@ fn cut(mut rest: &str, begins: fn(char, char, Option<char>) -> bool) -> impl Ite
             }
             before = c;
         }
-        let piece;
-        (piece, rest) = rest.split_at(end);
+        let (piece, after) = rest.split_at(end);
+        rest = after;
         Some(piece)
     })
 }
@@ -68,7 +68,12 @@ pub(super) fn write(out: &mut String, band: Band, text: &str) {
         out.push(' ');
     };
     for word in words(text) {
-        if humps(word).map(&mut put).count() > 1 {
+        let mut pieces = 0;
+        for piece in humps(word) {
+            put(piece);
+            pieces += 1;
+        }
+        if pieces > 1 {
             compounds.push(word);
         }
     }

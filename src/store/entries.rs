@@ -118,7 +118,9 @@ impl Store {
 
     pub(super) fn insert_entry(&self, entry: &Entry) -> Result<()> {
         let Entry { subject, lamport, event, part, session, at, alias, text, resolution, .. } = entry;
-        let (kind, state, details) = (entry.kind().to_string(), entry.state.as_str(), entry.stored_details());
+        let kind = entry.kind().to_string();
+        let state = entry.state.as_str();
+        let details = entry.stored_details();
         let detail = if details.is_empty() { String::new() } else { serde_json::to_string(details)? };
         self.run(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

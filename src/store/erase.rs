@@ -5,9 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 use uuid::Uuid;
 
+use super::open::BUSY_TIMEOUT;
 use super::{Fact, Store};
 use crate::model::erasure::erased;
 use crate::model::event::{Event, Redacted};
+use crate::search;
 
 /// Under this name `remote_facts` notes that erased text may linger in free pages or the WAL.
 const UNSCRUBBED: (&str, Fact, &str) = ("", Fact::Progress, "unscrubbed");
@@ -32,7 +34,7 @@ impl Store {
         self.run("UPDATE events SET body = ?2 WHERE n = ?1", (n, after.body.to_string()))?;
         // Without this option FTS5 only notes a deletion, and keeps the words.
         self.run("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)", [])?;
-        let words = crate::search::indexed(before);
+        let words = search::indexed(before);
         if !words.is_empty() {
             self.run("INSERT INTO search (search, rowid, words) VALUES ('delete', ?1, ?2)", (n, words))?;
         }
@@ -49,7 +51,7 @@ impl Store {
         self.conn.execute_batch("INSERT INTO search (search) VALUES ('optimize'); VACUUM")?;
         self.conn.busy_timeout(Duration::from_secs(5))?;
         let was_busy = self.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
-        self.conn.busy_timeout(super::open::BUSY_TIMEOUT)?;
+        self.conn.busy_timeout(BUSY_TIMEOUT)?;
         if was_busy? == Some(true) {
             return Ok(false);
         }

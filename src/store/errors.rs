@@ -5,6 +5,7 @@ use std::path::Path;
 use rusqlite::ErrorCode;
 
 use crate::model::error::{Reason, refuse};
+use crate::repo::home::access_hint;
 
 pub(super) fn damaged(path: &Path, why: &str) -> anyhow::Error {
     refuse(
@@ -24,7 +25,7 @@ pub fn explain(error: anyhow::Error, folder: &Path) -> anyhow::Error {
     match cause.sqlite_error_code() {
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(&path, &cause.to_string()),
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            failed(Reason::StoreReadOnly, "is read-only here", &crate::repo::home::access_hint(folder))
+            failed(Reason::StoreReadOnly, "is read-only here", &access_hint(folder))
         }
         Some(ErrorCode::DiskFull) => {
             failed(Reason::DiskFull, "is on a full disk", "free some space and run the command again")

@@ -52,7 +52,8 @@ impl<'a> MainFile<'a> {
 
     /// Whether its name now belongs to another file, or to none.
     pub fn has_moved(&self) -> bool {
-        let (mut moved, opcode): (c_int, _) = (0, ffi::SQLITE_FCNTL_HAS_MOVED);
+        let mut moved: c_int = 0;
+        let opcode = ffi::SQLITE_FCNTL_HAS_MOVED;
         // SAFETY: this opcode writes one int.
         unsafe {
             ffi::sqlite3_file_control(self.conn.handle(), c"main".as_ptr(), opcode, (&raw mut moved).cast())

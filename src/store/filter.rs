@@ -75,6 +75,7 @@ fn choice(selection: &Selection, now: &Now) -> Sql {
 pub fn count(filter: &Expr, now: &Now) -> Sql {
     let mut sql = Compiler { now, values: Vec::new() };
     let condition = sql.expr(filter);
+    // These test only the columns that `task_counts` has.
     let grouped = |test: &Expr| {
         matches!(
             test,
@@ -85,9 +86,10 @@ pub fn count(filter: &Expr, now: &Now) -> Sql {
                 )
         )
     };
-    let text = match filter.mentions(&|test| !grouped(test)) {
-        true => format!("SELECT count(*) FROM tasks t {} WHERE {condition}", index_for(filter)),
-        false => format!("SELECT sum(n) FROM task_counts t WHERE {condition}"),
+    let text = if filter.mentions(&|test| !grouped(test)) {
+        format!("SELECT count(*) FROM tasks t {} WHERE {condition}", index_for(filter))
+    } else {
+        format!("SELECT sum(n) FROM task_counts t WHERE {condition}")
     };
     Sql { text, values: sql.values }
 }
@@ -202,8 +204,8 @@ impl Compiler<'_> {
             Flag::Blocked => "t.blocked".into(),
             Flag::Offered => "t.offered = 1".into(),
             Flag::Deferred => {
-                let (day, instant) =
-                    (self.bind(self.now.today.to_string()), self.bind(self.now.time.to_second()));
+                let day = self.bind(self.now.today.to_string());
+                let instant = self.bind(self.now.time.to_second());
                 format!("t.defer > CASE length(t.defer) WHEN 10 THEN {day} ELSE {instant} END")
             }
             Flag::Minor => format!("{} = 1", stored(Task::MINOR.name())),
@@ -278,7 +280,9 @@ impl Compiler<'_> {
             ),
             Reference::Dependency => self.having(Task::DEPENDS.name(), id.to_string()),
             Reference::Dependent => format!(
-                "t.id IN (SELECT ifnull({}, x'') FROM records r, json_each(r.fields, '$.{}') j WHERE r.id = {})", as_id("j.key"), Task::DEPENDS.name(),
+                "t.id IN (SELECT ifnull({}, x'') FROM records r, json_each(r.fields, '$.{}') j WHERE r.id = {})",
+                as_id("j.key"),
+                Task::DEPENDS.name(),
                 self.id(id)
             ),
             Reference::Session(field) => format!("{} = {}", stored(field), self.bind(id.to_string())),

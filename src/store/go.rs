@@ -12,6 +12,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params_from_iter};
 use serde_json::Value;
 
+use super::beside;
 use crate::model::error::invalid;
 
 /// By column.
@@ -47,11 +48,6 @@ fn unreadable(error: impl std::fmt::Display) -> anyhow::Error {
 
 /// Copies the database with its log or journal, and says whether they stayed unchanged meanwhile.
 fn copy(from: &Path, to: &Path) -> io::Result<bool> {
-    let beside = |path: &Path, suffix| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(suffix);
-        name
-    };
     let suffixes = ["", "-wal", "-journal"];
     let stamps = || {
         suffixes.map(|suffix| {
@@ -69,14 +65,22 @@ fn copy(from: &Path, to: &Path) -> io::Result<bool> {
     Ok(before == stamps())
 }
 
+/// Copies again, a few times, while the original changes during the copy.
+fn copy_when_steady(from: &Path, to: &Path) -> Result<()> {
+    for _ in 0..5 {
+        if copy(from, to).map_err(unreadable)? {
+            return Ok(());
+        }
+    }
+    Err(invalid("keeps changing", "stop what is writing to it, and import again"))
+}
+
 impl GoStore {
     pub fn open(path: &Path) -> Result<GoStore> {
         let folder = tempfile::tempdir().map_err(unreadable)?;
-        let (original, private) = (path.canonicalize().map_err(unreadable)?, folder.path().join("issues.db"));
-        let steady = (0..5).map(|_| copy(&original, &private)).find(|steady| !matches!(steady, Ok(false)));
-        steady
-            .ok_or_else(|| invalid("keeps changing", "stop what is writing to it, and import again"))?
-            .map_err(unreadable)?;
+        let original = path.canonicalize().map_err(unreadable)?;
+        let private = folder.path().join("issues.db");
+        copy_when_steady(&original, &private)?;
         let conn = Connection::open(&private).map_err(unreadable)?;
         let mut store =
             GoStore { conn, columns: HashMap::new(), repaired: RefCell::default(), _copy: folder };

@@ -9,8 +9,9 @@ use sha2::{Digest, Sha256};
 
 use super::errors::damaged;
 use super::projection::PROJECTIONS;
-use super::{FILE_NAME, Store, events};
+use super::{FILE_NAME, Store, cipher, ephemeral, events};
 use crate::drafts::Drafts;
+use crate::os;
 
 impl Store {
     /// What is wrong with the file, its schema or its events. Worse damage is an error.
@@ -24,19 +25,28 @@ impl Store {
         let present = names(self)?;
         let missing = names(&Store::empty()?)?.into_iter().filter(|name| !present.contains(name));
         faults.extend(missing.map(|name| format!("{name} is missing from the schema")));
-        if faults.is_empty() {
-            if self.value::<i64>("SELECT count(*) FROM clock", [])? != Some(1) {
-                faults.push("its clock is missing".into());
-            }
-            let (sql, mut unreadable) = (format!("SELECT {} FROM events", events::COLUMNS), 0);
-            let count = |bad| {
-                unreadable += u64::from(bad);
-                Ok(())
-            };
-            self.each(&sql, [], |row| Ok(events::read(row).is_err()), count)?;
-            faults.extend((unreadable > 0).then(|| format!("{unreadable} of the events cannot be read")));
+        if !faults.is_empty() {
+            return Ok(faults);
+        }
+        if self.value::<i64>("SELECT count(*) FROM clock", [])? != Some(1) {
+            faults.push("its clock is missing".into());
+        }
+        let unreadable = self.count_unreadable_events()?;
+        if unreadable > 0 {
+            faults.push(format!("{unreadable} of the events cannot be read"));
         }
         Ok(faults)
+    }
+
+    fn count_unreadable_events(&self) -> Result<u64> {
+        let sql = format!("SELECT {} FROM events", events::COLUMNS);
+        let mut unreadable = 0;
+        let count = |is_unreadable| {
+            unreadable += u64::from(is_unreadable);
+            Ok(())
+        };
+        self.each(&sql, [], |row| Ok(events::read(row).is_err()), count)?;
+        Ok(unreadable)
     }
 
     /// A quicker check than `faults`, so that damage is not copied over a good backup.
@@ -78,18 +88,21 @@ impl Store {
         let draft = drafts.private().with_context(failed)?;
         let fill = || {
             let mut copy = rusqlite::Connection::open(&draft)?;
-            self.key.iter().try_for_each(|key| super::cipher::unlock(&copy, key))?;
+            if let Some(key) = &self.key {
+                cipher::unlock(&copy, key)?;
+            }
             copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL")?;
             // One step reads one snapshot, so writers neither wait for the copy nor restart it.
             let step = Backup::new(&self.conn, &mut copy)?.step(-1)?;
-            super::ephemeral::erase_from(&copy)?;
+            ephemeral::erase_from(&copy)?;
             copy.close().map(|()| step).map_err(|(_, error)| error)
         };
         // As text, since a failure of the copy's disk must not be explained as one of the store.
         let step = fill().map_err(|error| anyhow::anyhow!("{}: {error}", failed()))?;
         anyhow::ensure!(matches!(step, StepResult::Done), "{}: the store stayed locked", failed());
-        if replace { draft.persist(path) } else { draft.persist_noclobber(path) }.with_context(failed)?;
-        crate::os::sync_folder(folder);
+        let persisted = if replace { draft.persist(path) } else { draft.persist_noclobber(path) };
+        persisted.with_context(failed)?;
+        os::sync_folder(folder);
         Ok(())
     }
 }

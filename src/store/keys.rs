@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::drafts::Drafts;
 use crate::model::error::{Reason, invalid, refuse};
+use crate::os;
 
 const MARK: &[u8; 8] = b"tdcrypt1";
 const HOW_TO_BUILD: &str = "in td's source folder, run `cargo install --path . --features encryption`";
@@ -66,7 +67,8 @@ pub(super) fn for_file(header: &Header, path: &Path) -> Result<Option<Key>> {
     }
     let subject = format!("{} is encrypted", path.display());
     require_feature(&subject)?;
-    let (id, source) = (hex::encode(&header[MARK.len()..]), Keys::of_user()?);
+    let id = hex::encode(&header[MARK.len()..]);
+    let source = Keys::of_user()?;
     let keys = source.read(&id)?;
     let why = if keys.is_empty() { "is missing from" } else { "is not the one in" };
     let place = source.file(&id).map_or("TD_KEY".into(), |file| file.display().to_string());
@@ -97,7 +99,7 @@ impl Keys {
         if let Some(file) = variable("TD_KEY_FILE") {
             return Ok(Keys::File(std::path::absolute(file)?));
         }
-        crate::os::config_folder()
+        os::config_folder()
             .map(|folder| Keys::Folder(folder.join("keys")))
             .ok_or_else(|| invalid("there is no home folder to keep keys in", "name a file with TD_KEY_FILE"))
     }
@@ -133,7 +135,7 @@ impl Keys {
         })
     }
 
-    /// Every readable key, for a file that has lost its header.
+    /// Every key, for a file that has lost its header. Files that cannot be read or hold no key are passed over.
     pub(super) fn all(&self) -> Vec<Key> {
         let Keys::Folder(folder) = self else { return self.read("").unwrap_or_default() };
         let files = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -154,7 +156,7 @@ impl Keys {
         let file = file.canonicalize().unwrap_or(file);
         let folder = file.parent().unwrap_or(Path::new("."));
         let save = || -> Result<()> {
-            crate::os::create_private_folder(folder)?;
+            os::create_private_folder(folder)?;
             let drafts = Drafts::alone_within(folder);
             let draft = drafts.private()?;
             let mut out = File::options().write(true).open(&draft)?;
@@ -163,7 +165,7 @@ impl Keys {
             }
             out.sync_all()?;
             draft.persist(&file)?;
-            folder.ancestors().for_each(crate::os::sync_folder);
+            folder.ancestors().for_each(os::sync_folder);
             Ok(())
         };
         // As text, since this failure must not be explained as one of the store.

@@ -8,11 +8,12 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, OpenFlags, ffi};
 use uuid::Uuid;
 
-use super::Store;
 use super::errors::damaged;
 use super::file::MainFile;
 use super::keys::{self, Key};
+use super::{Store, cipher, filter, trace};
 use crate::drafts::Drafts;
+use crate::os;
 
 pub const FILE_NAME: &str = "td.db";
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
@@ -72,7 +73,7 @@ impl Store {
             Err(failed) => return Err(failed.error.into()),
         }
         for folder in folder.ancestors().take(3) {
-            crate::os::sync_folder(folder);
+            os::sync_folder(folder);
         }
         // Leaves the log files that a reader without write access needs. The write stands even if this fails.
         let _ = Store::open(folder);
@@ -100,7 +101,8 @@ impl Store {
         unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
     }
 
-    /// A file is replaced only under its exclusive lock, so one that is in place once it is shared stays in place.
+    /// Opens the file again if it was replaced while this waited for its shared lock. Replacing it takes the
+    /// exclusive lock, so after that it stays in place.
     pub(super) fn connect(path: &Path) -> Result<Store> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         loop {
@@ -119,17 +121,19 @@ impl Store {
     }
 
     fn keyed(self, key: Option<Key>) -> Result<Store> {
-        key.iter().try_for_each(|key| super::cipher::unlock(&self.conn, key))?;
+        if let Some(key) = &key {
+            cipher::unlock(&self.conn, key)?;
+        }
         Ok(Store { key, ..self })
     }
 
     pub(super) fn over(mut conn: Connection) -> Result<Store> {
-        super::trace::attach(&mut conn)?;
+        trace::attach(&mut conn)?;
         conn.busy_timeout(BUSY_TIMEOUT)?;
         conn.set_prepared_statement_cache_capacity(64);
         // Otherwise SQLite plans a cached statement again each time that a value is bound to it.
         conn.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        super::filter::add_functions(&conn)?;
+        filter::add_functions(&conn)?;
         Ok(Store { conn, key: None })
     }
 
@@ -160,7 +164,7 @@ impl Store {
 /// An empty file that only its owner can read, removed when dropped.
 fn draft_in(folder: &Path) -> std::io::Result<(Drafts, tempfile::TempPath)> {
     let attempt = || {
-        crate::os::create_private_folder(folder)?;
+        os::create_private_folder(folder)?;
         let drafts = Drafts::within(folder);
         drafts.private().map(|draft| (drafts, draft))
     };

@@ -75,13 +75,7 @@ impl<'a> Pages<'a> {
             return Some(Row { rowid: None, values: record(cell.get(..size)?)? });
         }
         let rowid = varint(&mut cell)? as i64;
-        // How much of a long row stays on its leaf is fixed by the file format.
-        let usable = if self.key.is_some() { PAGE - cipher::RESERVED } else { PAGE };
-        let (most, least) = (usable - 35, (usable - 12) * 32 / 255 - 23);
-        let local = match size <= most {
-            true => size,
-            false => Some(least + (size - least) % (usable - 4)).filter(|fit| *fit <= most).unwrap_or(least),
-        };
+        let local = self.bytes_on_leaf(size);
         if size / PAGE > self.in_file as usize + self.logged.len() {
             return None;
         }
@@ -94,6 +88,18 @@ impl<'a> Pages<'a> {
         }
         Some(Row { rowid: Some(rowid), values: record(&payload)? })
     }
+
+    /// How much of a row of this size is on its leaf, by the file format's formula. The rest is on overflow pages.
+    fn bytes_on_leaf(&self, size: usize) -> usize {
+        let usable = if self.key.is_some() { PAGE - cipher::RESERVED } else { PAGE };
+        let most = usable - 35;
+        if size <= most {
+            return size;
+        }
+        let least = (usable - 12) * 32 / 255 - 23;
+        let filling_overflow_pages = least + (size - least) % (usable - 4);
+        if filling_overflow_pages <= most { filling_overflow_pages } else { least }
+    }
 }
 
 /// Unlike SQLite, this goes on past a damaged frame: each is checked against the sum stored in the one before.
@@ -101,7 +107,9 @@ fn committed_frames(log: &File) -> Option<HashMap<u32, u64>> {
     let header = read_at(log, 0, LOG_HEADER)?;
     let word = if header[3] & 1 == 1 { u32::from_be_bytes } else { u32::from_le_bytes };
     let stored = |bytes: &[u8]| (big_endian(&bytes[..4]) as u32, big_endian(&bytes[4..8]) as u32);
-    let (mut committed, mut pending, mut before) = (HashMap::new(), Vec::new(), stored(&header[24..]));
+    let mut committed = HashMap::new();
+    let mut pending = Vec::new();
+    let mut before = stored(&header[24..]);
     for offset in (LOG_HEADER as u64..log.metadata().ok()?.len()).step_by(FRAME_HEADER + PAGE) {
         let Some(frame) = read_at(log, offset, FRAME_HEADER + PAGE) else { continue };
         let words = [&frame[..8], &frame[FRAME_HEADER..]].concat();
@@ -133,7 +141,8 @@ fn record(payload: &[u8]) -> Option<Vec<Value>> {
     let mut rest = payload;
     let header_size = usize::try_from(varint(&mut rest)?).ok()?;
     let mut types = payload.get(payload.len() - rest.len()..header_size)?;
-    let (mut body, mut values) = (&payload[header_size..], Vec::new());
+    let mut body = &payload[header_size..];
+    let mut values = Vec::new();
     while !types.is_empty() {
         values.push(match usize::try_from(varint(&mut types)?).ok()? {
             0 => Value::Null,

@@ -4,6 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::Store;
+use super::relations::Moved;
 use crate::meter::Meter;
 use crate::model::entry::Entry;
 use crate::model::event::{Appended, Event, Marked, Set};
@@ -45,7 +46,9 @@ impl Store {
             return Ok(true);
         }
         let entries = Entry::of(event);
-        entries.iter().try_for_each(|entry| self.insert_entry(entry))?;
+        for entry in &entries {
+            self.insert_entry(entry)?;
+        }
         Ok(entries.iter().any(Entry::is_open_blocker))
     }
 
@@ -73,7 +76,8 @@ impl Store {
         let mut record = events.iter().find_map(Record::created);
         let mut any_blocker = false;
         for event in &events {
-            if !record.as_mut().is_some_and(|record| record.apply(event)) {
+            let was_an_edit = record.as_mut().is_some_and(|record| record.apply(event));
+            if !was_an_edit {
                 any_blocker |= self.project_entries(event)?;
             }
         }
@@ -89,10 +93,9 @@ impl Store {
 
     /// Derives what follows from one refolded subject, which for a few is cheaper than `derive_all`.
     pub fn derive_from(&self, subject: Uuid) -> Result<()> {
-        self.task(TaskId(subject))?.map_or(Ok(()), |task| {
-            self.index_task(&task, None)?;
-            self.spread(task.id, super::relations::Moved::EVERYTHING, true)
-        })
+        let Some(task) = self.task(TaskId(subject))? else { return Ok(()) };
+        self.index_task(&task, None)?;
+        self.spread(task.id, Moved::EVERYTHING, true)
     }
 
     /// Throws the projections away and replays the log.
@@ -103,7 +106,10 @@ impl Store {
             self.run(&format!("DELETE FROM {table}"), [])?;
         }
         let meter = Meter::new("Rebuilding records", Some(subjects.len() as u64));
-        subjects.into_iter().try_for_each(|subject| self.refold(subject).map(|()| meter.step()))?;
+        for subject in subjects {
+            self.refold(subject)?;
+            meter.step();
+        }
         drop(meter);
         self.reindex_words()?;
         self.derive_all()

@@ -1,6 +1,6 @@
 //! Records of every kind, and the names that they go by.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use rusqlite::{Row, params};
@@ -141,7 +141,8 @@ impl Store {
     }
 
     fn index_items(&self, before: &Record, record: &Record) -> Result<()> {
-        let (old, new) = (indexed_items(before), indexed_items(record));
+        let old = indexed_items(before);
+        let new = indexed_items(record);
         for (field, key) in old.difference(&new) {
             self.run(
                 "DELETE FROM items WHERE field = ?1 AND key = ?2 AND subject = ?3",
@@ -161,8 +162,7 @@ impl Store {
             return Ok(());
         }
         let distinct = |digits: &usize| {
-            let names: std::collections::HashSet<_> =
-                sharing.iter().map(|id| ids::lengthened("", *id, *digits)).collect();
+            let names: HashSet<_> = sharing.iter().map(|id| ids::lengthened("", *id, *digits)).collect();
             names.len() == sharing.len()
         };
         let digits = (4..32).find(distinct).unwrap_or(32);

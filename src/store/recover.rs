@@ -13,6 +13,7 @@ use rusqlite::types::Value::{self, Blob, Integer, Null, Text};
 use rusqlite::{ErrorCode, params_from_iter};
 use schemars::JsonSchema;
 use serde::Serialize;
+use tempfile::TempPath;
 use uuid::Uuid;
 
 use super::keys::{self, Keys};
@@ -24,6 +25,7 @@ use crate::model::blob;
 use crate::model::error::{Reason, refuse};
 use crate::model::event::Event;
 use crate::model::time::Time;
+use crate::os;
 
 const LOCAL_TABLES: &[&str] =
     &["callers", "worked", "carriers", "change_branches", "change_folders", "change_texts"];
@@ -46,7 +48,8 @@ impl Store {
         let drafts = Drafts::alone_within(folder);
         let path = folder.join(FILE_NAME);
         // Closing any handle on a file drops SQLite's lock on it, so these outlive `old`.
-        let (file, log) = (open_if_there(&path)?, open_if_there(&beside(&path, "-wal"))?);
+        let file = open_if_there(&path)?;
+        let log = open_if_there(&beside(&path, "-wal"))?;
         let mut old = seize(&path)?;
 
         let draft = drafts.private().with_context(|| format!("cannot write in {}", folder.display()))?;
@@ -78,19 +81,15 @@ impl Store {
         recovery.kept = kept.display().to_string();
 
         // SQLCipher cannot write over a page that fails its check, so an encrypted file is replaced.
-        if let Some(old) = old.as_mut().filter(|_| new.key.is_none()) {
+        if new.key.is_none()
+            && let Some(old) = &mut old
+        {
             // One transaction on the same file, so that a process that is waiting for it finds the new store.
             let step = Backup::new(&new.conn, &mut old.conn)?.step(-1)?;
             anyhow::ensure!(matches!(step, StepResult::Done), "{} stayed locked", path.display());
         } else {
             new.seal(&draft)?;
-            // The old log must not be applied to the new file, and no new store may be made in between.
-            File::options().append(true).create(true).open(&path)?;
-            for suffix in ["-wal", "-shm"].map(|suffix| beside(&path, suffix)).iter().filter(|f| f.exists()) {
-                fs::remove_file(suffix)?;
-            }
-            draft.persist(&path)?;
-            crate::os::sync_folder(folder);
+            replace_file(folder, draft)?;
         }
         Ok(recovery)
     }
@@ -99,7 +98,8 @@ impl Store {
     /// Returns how many the old store is known to have had.
     fn salvage(&self, pages: &Pages) -> Result<i64> {
         self.widen_cache()?;
-        let (mut leaves, mut numbers) = (Vec::new(), BTreeSet::new());
+        let mut leaves = Vec::new();
+        let mut numbers = BTreeSet::new();
         for page in pages.numbers() {
             let mut first = None;
             for row in pages.rows(page) {
@@ -122,7 +122,8 @@ impl Store {
             leaves.extend(first.map(|n| (n, page)));
         }
         leaves.sort_unstable();
-        let (mut lamport, meter) = (0, Meter::new("Recovering events", Some(numbers.len() as u64)));
+        let mut lamport = 0;
+        let meter = Meter::new("Recovering events", Some(numbers.len() as u64));
         for event in leaves.iter().flat_map(|(_, page)| pages.rows(*page)).filter_map(|row| event_in(&row)) {
             self.insert_event(&event)?;
             lamport = lamport.max(event.lamport);
@@ -149,8 +150,9 @@ impl Store {
         }
         // Without its member list the store would be as trusting as a fresh clone.
         match old.map(Store::member_list) {
-            Some(Ok(list)) => list.iter().try_for_each(|list| self.pin_member_list(list))?,
-            _ => lost.push("remote_facts"),
+            Some(Ok(Some(list))) => self.pin_member_list(&list)?,
+            Some(Ok(None)) => {}
+            Some(Err(_)) | None => lost.push("remote_facts"),
         }
         self.conn.execute_batch(
             "DELETE FROM callers WHERE session NOT IN (SELECT id FROM records);
@@ -161,6 +163,22 @@ impl Store {
         )?;
         Ok(lost)
     }
+}
+
+/// Puts a sealed draft in the place of the store in `folder`.
+fn replace_file(folder: &Path, draft: TempPath) -> Result<()> {
+    let path = folder.join(FILE_NAME);
+    // The old log must not be applied to the new file, and no new store may be made in between.
+    File::options().append(true).create(true).open(&path)?;
+    for suffix in ["-wal", "-shm"] {
+        let file = beside(&path, suffix);
+        if file.exists() {
+            fs::remove_file(file)?;
+        }
+    }
+    draft.persist(&path)?;
+    os::sync_folder(folder);
+    Ok(())
 }
 
 /// Locks every other process out of the store. `None` when SQLite cannot open it, so that none can be writing.
@@ -189,6 +207,7 @@ fn with_key<'a>(mut pages: Pages<'a>, path: &Path) -> Result<Pages<'a>> {
         |pages: &Pages| pages.numbers().flat_map(|page| pages.rows(page)).any(|row| event_in(&row).is_some());
     pages.key = keys::for_file(&pages.header(), path)?;
     if pages.key.is_none() && cfg!(feature = "encryption") {
+        // A user with no place for keys has none to try.
         let mut candidates = Keys::of_user().map(|keys| keys.all()).unwrap_or_default();
         while !candidates.is_empty() && !has_events(&pages) {
             pages.key = candidates.pop();
@@ -243,7 +262,7 @@ fn keep(drafts: &Drafts, folder: &Path, file: Option<&File>, log: Option<&File>)
         copy.sync_all()?;
         draft.persist_noclobber(target)?;
     }
-    crate::os::sync_folder(folder);
+    os::sync_folder(folder);
     Ok(kept)
 }
 

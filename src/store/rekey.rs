@@ -14,6 +14,7 @@ use super::keys::{self, Header, Key, Keys};
 use super::{FILE_NAME, Store, beside};
 use crate::drafts::{self, Drafts};
 use crate::model::error::conflict;
+use crate::os;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -117,7 +118,9 @@ impl Store {
         );
         copy.seal(&draft)?;
         draft.persist(path).with_context(|| format!("cannot replace {}", path.display()))?;
-        path.parent().into_iter().for_each(crate::os::sync_folder);
+        if let Some(folder) = path.parent() {
+            os::sync_folder(folder);
+        }
         Ok(true)
     }
 }
@@ -127,7 +130,8 @@ fn backups_in(folder: &Path, conversion: Conversion) -> Result<Vec<PathBuf>> {
     let mut backups = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let path = entry.path();
         let is_log = name.ends_with("-wal") || name.ends_with("-shm");
         if name == FILE_NAME || is_log || !entry.file_type()?.is_file() {
             continue;

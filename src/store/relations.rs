@@ -11,11 +11,14 @@ use super::Store;
 use crate::model::ids::TaskId;
 use crate::model::record::Record;
 use crate::model::task::Task;
+use crate::model::values::TaskType;
 
 /// What an edit changed that other tasks' readiness depends on.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Moved {
+    /// It became finished, or unfinished.
     finished: bool,
+    /// It became an OpenSpec change, or ceased to be one.
     change: bool,
 }
 
@@ -82,34 +85,12 @@ impl Store {
             offered: task.is_available() && !self.is_container(&task)?,
             defer: task.text(Task::DEFER_UNTIL).into(),
         };
-        let Group { status, task_type, priority, deleted, blocked, offered, defer } = &group;
-        let (due, parent, holder, change) =
-            (task.text(Task::DUE_DATE), task.parent(), task.holder(), task.change());
-        self.run(
-            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                task.id,
-                status,
-                task_type,
-                priority,
-                deleted,
-                blocked,
-                offered,
-                defer,
-                due,
-                parent,
-                holder,
-                change,
-                task.blockers,
-                task.waiting,
-                task.created_at,
-                task.updated_at,
-                task.state().closed_at()
-            ],
-        )?;
+        self.write_row(&task, &group)?;
         if before.as_ref().is_none_or(|row| row.group != group) {
             self.count(&group, 1)?;
-            before.iter().try_for_each(|row| self.count(&row.group, -1))?;
+            if let Some(row) = &before {
+                self.count(&row.group, -1)?;
+            }
         }
         let was_unfinished =
             before.as_ref().is_some_and(|row| !row.group.deleted && row.group.status != "closed");
@@ -118,8 +99,34 @@ impl Store {
         }
         Ok(Moved {
             finished: was_unfinished != task.is_unfinished(),
-            change: before.is_some_and(|row| row.is_change) != change.is_some(),
+            change: before.is_some_and(|row| row.is_change) != task.change().is_some(),
         })
+    }
+
+    fn write_row(&self, task: &Task, group: &Group) -> Result<()> {
+        self.run(
+            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                task.id,
+                group.status,
+                group.task_type,
+                group.priority,
+                group.deleted,
+                group.blocked,
+                group.offered,
+                group.defer,
+                task.text(Task::DUE_DATE),
+                task.parent(),
+                task.holder(),
+                task.change(),
+                task.blockers,
+                task.waiting,
+                task.created_at,
+                task.updated_at,
+                task.state().closed_at()
+            ],
+        )?;
+        Ok(())
     }
 
     fn indexed(&self, id: TaskId) -> Result<Option<Indexed>> {
@@ -132,7 +139,9 @@ impl Store {
     }
 
     pub(super) fn unindex_task(&self, id: TaskId) -> Result<()> {
-        self.indexed(id)?.iter().try_for_each(|row| self.count(&row.group, -1))?;
+        if let Some(row) = self.indexed(id)? {
+            self.count(&row.group, -1)?;
+        }
         self.run("DELETE FROM tasks WHERE id = ?1", [id]).map(drop)
     }
 
@@ -155,17 +164,18 @@ impl Store {
 
     /// A change or a capability only groups other work, and an imported requirement or group is no work at all.
     pub fn is_container(&self, task: &Task) -> Result<bool> {
-        if task.flag(Task::NOT_WORK) {
+        if task.flag(Task::NOT_WORK) || task.change().is_some() {
             return Ok(true);
         }
-        if task.change().is_some() || task.task_type() != crate::model::values::TaskType::Feature {
-            return Ok(task.change().is_some());
+        if task.task_type() != TaskType::Feature {
+            return Ok(false);
         }
-        let parent = task.parent().map(|parent| self.task(parent)).transpose()?.flatten();
-        Ok(parent.is_some_and(|parent| task.is_capability_of(&parent)))
+        let Some(parent) = task.parent() else { return Ok(false) };
+        Ok(self.task(parent)?.is_some_and(|parent| task.is_capability_of(&parent)))
     }
 
-    /// Brings the tasks that follow from an edited one up to date.
+    /// Brings the tasks that follow from an edited one up to date. `rewired` says that its parent or its
+    /// dependencies changed.
     pub(super) fn spread(&self, edited: TaskId, moved: Moved, rewired: bool) -> Result<()> {
         if moved.change {
             for child in self.children(edited)? {
@@ -206,9 +216,10 @@ impl Store {
                 continue;
             }
             for id in self.subtree(*root)? {
-                let Some(task) = seen.insert(id).then(|| self.task(id)).transpose()?.flatten() else {
+                if !seen.insert(id) {
                     continue;
-                };
+                }
+                let Some(task) = self.task(id)? else { continue };
                 let waiting = !self.waits_for(&task)?.is_empty();
                 if waiting != task.waiting {
                     self.index_with(&task, None, Some(waiting))?;
@@ -260,8 +271,9 @@ impl Store {
         let mut seen = HashSet::from([task.id]);
         let mut ancestors = Vec::new();
         let mut next = task.parent();
-        while let Some(parent) =
-            next.filter(|id| seen.insert(*id)).map(|id| self.task(id)).transpose()?.flatten()
+        while let Some(id) = next
+            && seen.insert(id)
+            && let Some(parent) = self.task(id)?
         {
             next = parent.parent();
             ancestors.push(parent);

@@ -38,11 +38,14 @@ impl Store {
 
     pub fn add_remote_events(&self, remote: &str, more: &Spans) -> Result<()> {
         let mut spans = self.remote_events(remote)?;
-        more.0.iter().for_each(|(first, last)| spans.add(*first, *last));
+        for (first, last) in &more.0 {
+            spans.add(*first, *last);
+        }
         self.run("DELETE FROM remote_events WHERE remote = ?1", [remote])?;
-        spans.0.iter().try_for_each(|(first, last)| {
-            self.run("INSERT INTO remote_events VALUES (?1, ?2, ?3)", (remote, first, last)).map(drop)
-        })
+        for (first, last) in &spans.0 {
+            self.run("INSERT INTO remote_events VALUES (?1, ?2, ?3)", (remote, first, last))?;
+        }
+        Ok(())
     }
 
     /// Each remote that has been synced with, and how many events it lacks.

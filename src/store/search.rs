@@ -91,7 +91,8 @@ impl Store {
             [],
         )?;
         let beginning = format!("{}{token}", band.letter());
-        let (mut found, mut last) = (Vec::new(), beginning.clone());
+        let mut found = Vec::new();
+        let mut last = beginning.clone();
         // With `>`, FTS5 would step through every use of the last token.
         let sql = "SELECT term FROM temp.tokens WHERE term >= ?1 || char(1) LIMIT 1";
         while found.len() < most

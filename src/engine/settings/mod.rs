@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::caller;
+use super::{caller, redactor};
+use crate::input;
 use crate::model::error::{Reason, refuse};
 use crate::model::review::Policy;
 
@@ -47,7 +48,7 @@ fn path_in(root: &Path) -> PathBuf {
 }
 
 fn document(path: &Path) -> Result<DocumentMut> {
-    let text = if path.exists() { crate::input::file(path)? } else { String::new() };
+    let text = if path.exists() { input::file(path)? } else { String::new() };
     text.parse().map_err(|error: toml_edit::TomlError| {
         let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
             .iter()
@@ -78,8 +79,9 @@ impl Config {
         match (SETTINGS.iter().find(|setting| setting.key == key), item.as_table_like()) {
             (Some(setting), _) => {
                 let mut value = item.as_value().cloned();
-                let strange = value.iter_mut().flat_map(|value| setting.sift(value));
-                self.unknown.extend(strange.map(|word| format!("{key}: {word}")));
+                if let Some(value) = &mut value {
+                    self.unknown.extend(setting.sift(value).iter().map(|word| format!("{key}: {word}")));
+                }
                 match setting.read(value.as_ref()) {
                     Ok(value) => drop(self.given.insert(setting.key.into(), value)),
                     Err(why) => drop(self.faults.insert(setting.key, format!("{}: {why}", path.display()))),
@@ -96,10 +98,12 @@ impl Config {
 
     /// Fails if the value of a key that is `needed` could not be read.
     pub fn check(&self, needed: impl Fn(&str) -> bool) -> Result<&Config> {
-        let fault = self.faults.iter().find(|(key, _)| needed(key));
-        fault.map_or(Ok(self), |(_, why)| {
-            Err(refuse(Reason::InvalidSetting, why, "correct it with `td config set KEY VALUE`"))
-        })
+        match self.faults.iter().find(|(key, _)| needed(key)) {
+            Some((_, why)) => {
+                Err(refuse(Reason::InvalidSetting, why, "correct it with `td config set KEY VALUE`"))
+            }
+            None => Ok(self),
+        }
     }
 
     /// A setting that a user has named, as `td config` shows it.
@@ -123,7 +127,8 @@ impl Config {
 
 /// Writes one setting under `root`, or with no value removes it. The rest of the file stays as it is.
 pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
-    let (setting, path) = (Setting::named(key)?, path_in(root));
+    let setting = Setting::named(key)?;
+    let path = path_in(root);
     let mut document = document(&path)?;
     let (section, name) = key.split_once('.').expect("every key has a section");
     let table = document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
@@ -139,24 +144,7 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
             table.remove(name);
             Config::default().value(setting)?
         }
-        Some(typed) => {
-            let parsed = setting.parse(typed);
-            let value = setting.read(parsed.as_ref()).map_err(|why| {
-                refuse(Reason::InvalidSetting, why, format!("{typed:?} was not stored; give another"))
-            })?;
-            if key == "redact.patterns" {
-                let mut patterns = value.as_array().into_iter().flatten().filter_map(Value::as_str);
-                patterns.try_for_each(|pattern| super::redactor::compile(pattern).map(drop))?;
-            }
-            if let Some(mut parsed) = parsed {
-                let slot = table.entry(name).or_insert(Item::None);
-                if let Some(old) = slot.as_value() {
-                    *parsed.decor_mut() = old.decor().clone();
-                }
-                *slot = parsed.into();
-            }
-            value
-        }
+        Some(typed) => put(table, name, setting, typed)?,
     };
     let write = || {
         std::fs::create_dir_all(root.join(".td"))?;
@@ -165,5 +153,26 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
         draft.persist(path.canonicalize().unwrap_or(path.clone())).map(drop).map_err(std::io::Error::from)
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(value)
+}
+
+/// Checks a typed value, and puts it in its section under `name`, with the comments that the old value had.
+fn put(section: &mut dyn TableLike, name: &str, setting: &Setting, typed: &str) -> Result<Value> {
+    let parsed = setting.parse(typed);
+    let value = setting.read(parsed.as_ref()).map_err(|why| {
+        refuse(Reason::InvalidSetting, why, format!("{typed:?} was not stored; give another"))
+    })?;
+    if setting.key == "redact.patterns" {
+        for pattern in value.as_array().into_iter().flatten().filter_map(Value::as_str) {
+            redactor::compile(pattern)?;
+        }
+    }
+    if let Some(mut parsed) = parsed {
+        let slot = section.entry(name).or_insert(Item::None);
+        if let Some(old) = slot.as_value() {
+            *parsed.decor_mut() = old.decor().clone();
+        }
+        *slot = parsed.into();
+    }
     Ok(value)
 }

@@ -69,29 +69,35 @@ impl Setting {
         strange
     }
 
+    /// The value as JSON, or what it should have been.
     pub(super) fn read(&self, value: Option<&toml_edit::Value>) -> Result<Value, String> {
-        let (read, wanted) = match self.shape {
-            Shape::Flag => (value.and_then(|value| value.as_bool()).map(Value::from), "true or false".into()),
-            Shape::Number => (
-                value.and_then(|value| value.as_integer()).filter(|number| *number >= 0).map(Value::from),
-                "a whole number, 0 or more".into(),
-            ),
-            Shape::Word(words) => (
-                value.and_then(|value| value.as_str()).filter(|word| words.contains(word)).map(Value::from),
-                format!("one of {}", words.join(", ")),
-            ),
-            Shape::Text => (value.and_then(|value| value.as_str()).map(Value::from), "a text".into()),
+        let read = value.and_then(|value| self.shape.read(value));
+        read.ok_or_else(|| format!("{} must be {}", self.key, self.shape.description()))
+    }
+}
+
+impl Shape {
+    fn read(&self, value: &toml_edit::Value) -> Option<Value> {
+        match self {
+            Shape::Flag => value.as_bool().map(Value::from),
+            Shape::Number => value.as_integer().filter(|number| *number >= 0).map(Value::from),
+            Shape::Word(words) => value.as_str().filter(|word| words.contains(word)).map(Value::from),
+            Shape::Text => value.as_str().map(Value::from),
+            Shape::List([]) => value.as_array()?.iter().map(|item| Shape::Text.read(item)).collect(),
             Shape::List(words) => {
-                let known = |item: &toml_edit::Value| {
-                    item.as_str().filter(|word| words.is_empty() || words.contains(word)).map(Value::from)
-                };
-                let wanted = if words.is_empty() { "texts".into() } else { words.join(", ") };
-                (
-                    value.and_then(|value| value.as_array()?.iter().map(known).collect()),
-                    format!("a list of {wanted}"),
-                )
+                value.as_array()?.iter().map(|item| Shape::Word(words).read(item)).collect()
             }
-        };
-        read.ok_or_else(|| format!("{} must be {wanted}", self.key))
+        }
+    }
+
+    fn description(&self) -> String {
+        match self {
+            Shape::Flag => "true or false".into(),
+            Shape::Number => "a whole number, 0 or more".into(),
+            Shape::Word(words) => format!("one of {}", words.join(", ")),
+            Shape::Text => "a text".into(),
+            Shape::List([]) => "a list of texts".into(),
+            Shape::List(words) => format!("a list of {}", words.join(", ")),
+        }
     }
 }
