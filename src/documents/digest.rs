@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use super::imported::deltas::{self, Parts};
-use super::imported::plain;
+use super::imported::text::plain;
 use crate::model::layout::Role;
 use crate::model::values::Delta;
 

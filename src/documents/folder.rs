@@ -5,7 +5,9 @@ use std::{fs, io};
 
 use anyhow::Result;
 
-use super::{CHANGES, archive_path, change_path, names, project_files};
+use super::kind::NOTICE;
+use super::paths::{CHANGES, TEMPLATES, archive_path, change_path};
+use super::{names, progress_files, project_files};
 use crate::drafts;
 use crate::model::error::{Reason, invalid, refuse};
 
@@ -42,7 +44,7 @@ impl Folder {
     /// The folder of the progress files of a tree that is not a change.
     pub fn of_tree(worktree: &Path, id: &str) -> Result<Self> {
         let folder = Folder { worktree: worktree.canonicalize()?, relative: String::new() };
-        let relative = format!("{}/{id}", super::progress_files::FOLDER);
+        let relative = format!("{}/{id}", progress_files::FOLDER);
         if id.starts_with('.') || !id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
             return Err(invalid(
                 format!("the id {id:?} cannot name a folder"),
@@ -150,9 +152,9 @@ pub fn present(worktree: &Path) -> Vec<String> {
 pub fn archived(worktree: &Path, change: &str, id: &str) -> Option<String> {
     let is_this_one = |folder: &String| {
         let proposal = worktree.join(folder).join("proposal.md");
-        let overridden = worktree.join(super::templates::FOLDER).join("proposal.md").exists();
+        let overridden = worktree.join(TEMPLATES).join("proposal.md").exists();
         let text = if proposal.is_file() { fs::read_to_string(proposal).ok() } else { None };
-        text.is_some_and(|text| text.contains(id) || (overridden && !text.starts_with(super::NOTICE)))
+        text.is_some_and(|text| text.contains(id) || (overridden && !text.starts_with(NOTICE)))
     };
     namesakes(worktree, change).filter(is_this_one).max()
 }

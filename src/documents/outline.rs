@@ -7,12 +7,12 @@ use minijinja::Value;
 use minijinja::value::Serde;
 use serde::Serialize;
 
+use super::filler::{Filler, Gap};
 use super::markdown;
 use super::names::Folders;
 use super::sections::{self, Section};
 use super::spec::{self, Capability};
 use super::tree::{Node, Tree};
-use super::{Filler, Gap};
 
 #[derive(Serialize)]
 pub struct Outline {

@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use super::imported::{deltas, plain};
+use super::filler::{Filler, Gap};
+use super::imported::requirement_text;
+use super::imported::text::plain;
 use super::markdown::{self, Fences, Line};
 use super::names::Headings;
 use super::openspec::lines::{has_keyword, is_field};
 use super::scenarios::{self, Scenario};
 use super::tree::Node;
-use super::{Filler, Gap};
 use crate::model::values::Delta;
 
 const SHORTEST_PURPOSE: usize = 50;
@@ -87,7 +88,7 @@ impl Requirement {
         // Text from a spec is Markdown that OpenSpec reads already, and must not be completed or escaped.
         let verbatim = node.not_work || node.delta == Delta::Modified;
         let completes = !verbatim && node.delta == Delta::Added;
-        let fits = verbatim && deltas::fits(&node.description, 5);
+        let fits = verbatim && requirement_text::fits(&node.description, 5);
         let mut text = if fits { plain(&node.description) } else { markdown::block(&node.description) };
         if completes && !is_normative(&text) {
             let mut sentence = markdown::block(&title);
@@ -131,7 +132,7 @@ fn blocks(scenarios: &[Scenario]) -> String {
 
 /// Acceptance criteria as `#### ` blocks. With `verbatim`, those that are such blocks already stay as they are.
 pub(super) fn scenario_blocks(acceptance: &str, verbatim: bool) -> String {
-    if verbatim && acceptance.starts_with("#### ") && deltas::fits(acceptance, 3) {
+    if verbatim && acceptance.starts_with("#### ") && requirement_text::fits(acceptance, 3) {
         return plain(acceptance);
     }
     blocks(&scenarios::parse(acceptance))

@@ -8,13 +8,12 @@ use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 
+use super::folder::files_below;
 use super::outline::Outline;
+use super::paths::TEMPLATES;
 use super::progress_files::{Progress, Sheet};
 use super::{digest, markdown};
 use crate::model::error::invalid;
-
-/// From the root of a worktree.
-pub const FOLDER: &str = ".td/templates";
 
 const BUILT_IN: &[(&str, &str)] = &[
     ("changelog.md", include_str!("../../templates/changelog.md")),
@@ -39,7 +38,7 @@ pub struct Templates {
 impl Templates {
     pub fn new(worktree: &Path) -> Result<Self> {
         // Only the worktree is resolved, so that a link in place of `.td` or `templates` counts as leaving.
-        let folder = worktree.canonicalize()?.join(FOLDER);
+        let folder = worktree.canonicalize()?.join(TEMPLATES);
         let mut environment = Environment::new();
         environment.set_syntax(
             SyntaxConfig::builder()
@@ -105,7 +104,7 @@ impl Templates {
         }
         let name = error.name().unwrap_or(name);
         let file = if self.folder.join(name).symlink_metadata().is_ok() {
-            format!("{FOLDER}/{name}")
+            format!("{TEMPLATES}/{name}")
         } else {
             format!("built-in {name}")
         };
@@ -123,7 +122,7 @@ impl Templates {
 }
 
 fn load(folder: &Path, name: &str) -> io::Result<Option<String>> {
-    let outside = || io::Error::other(format!("it is outside {FOLDER}/"));
+    let outside = || io::Error::other(format!("it is outside {TEMPLATES}/"));
     if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
         return Err(outside());
     }
@@ -142,10 +141,10 @@ fn load(folder: &Path, name: &str) -> io::Result<Option<String>> {
 
 /// Changes whenever the same tree might render differently.
 pub fn fingerprint(worktree: &Path) -> u64 {
-    let folder = worktree.join(FOLDER);
+    let folder = worktree.join(TEMPLATES);
     let mut all = env!("CARGO_PKG_VERSION").to_owned();
     all.extend(BUILT_IN.iter().map(|(_, source)| *source));
-    for name in super::folder::files_below(&folder) {
+    for name in files_below(&folder) {
         all.extend(["\0", &name, "\0"]);
         if let Ok(folder) = folder.canonicalize() {
             all.push_str(&load(&folder, &name).ok().flatten().unwrap_or_default());

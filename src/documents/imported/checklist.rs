@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{first_line, frame, plain, push_text};
+use super::frame;
+use super::text::{first_line, plain, push_text};
 use crate::documents::markdown;
 use crate::documents::openspec::checklist::{after_box, after_marker};
 use crate::model::layout::{Block, Role};

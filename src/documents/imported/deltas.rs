@@ -2,18 +2,13 @@
 //!
 //! Unlike `openspec::delta` this keeps every byte, and stored digests depend on where it cuts.
 
-use super::{first_line, plain, push_text};
+use super::requirement_text::requirement_name;
+use super::text::{first_line, plain, push_text};
 use crate::documents::markdown::{self, Fences, Line};
 use crate::documents::openspec::lines::scenario_name;
+use crate::documents::spec::scenario_blocks;
 use crate::model::layout::{Block, Role};
 use crate::model::values::Delta;
-
-/// The name in a requirement's heading.
-fn requirement_name(line: &str) -> Option<&str> {
-    let rest = line.strip_prefix("###")?.trim_start();
-    let (word, name) = rest.split_once(':')?;
-    Some(name.trim()).filter(|name| word.eq_ignore_ascii_case("requirement") && !name.is_empty())
-}
 
 /// The name in a `FROM:` or `TO:` line.
 pub(super) fn renaming<'a>(line: &'a str, side: &str) -> Option<&'a str> {
@@ -121,17 +116,6 @@ pub fn purpose(blocks: &[Block]) -> Option<usize> {
     blocks.windows(2).position(|pair| is_purpose(&pair[0]) && pair[1].role == Role::Text).map(|at| at + 1)
 }
 
-/// Whether `text` can stand in a requirement as it is: no heading above `level`, no open fence, no control code.
-pub fn fits(text: &str, level: usize) -> bool {
-    let mut fences = Fences::default();
-    let breaks_out = |line: &str| {
-        requirement_name(line).is_some() || markdown::heading(line).is_some_and(|(found, _)| found < level)
-    };
-    !text.lines().any(|line| fences.read(line) == Line::Text && breaks_out(line))
-        && fences.read("") == Line::Text
-        && markdown::printable(text) == text
-}
-
 /// The scenarios of `main`, with each of `given` in place of its namesake or else at the end.
 /// Also returns how many of them `given` lacked.
 pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
@@ -146,7 +130,7 @@ pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
     };
     let mut all = split(main);
     let mut lacking: Vec<_> = (0..all.len()).collect();
-    for scenario in split(&crate::documents::spec::scenario_blocks(given, true)) {
+    for scenario in split(&scenario_blocks(given, true)) {
         match lacking.iter().position(|at| name(&all[*at]) == name(&scenario)) {
             Some(found) => all[lacking.remove(found)] = scenario,
             None => all.push(scenario),

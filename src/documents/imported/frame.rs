@@ -1,7 +1,7 @@
 //! td's comments at the top of a document: the notice, and the ids of requirements.
 
+use crate::documents::kind::{Kind, NOTICE};
 use crate::documents::markdown::{self, Fences, Line};
-use crate::documents::{Kind, NOTICE};
 use crate::model::layout::Layout;
 
 const BOM: &str = "\u{feff}";

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::checklist::Item;
-use super::{first_line, leave_gap};
+use super::source::UNTITLED;
+use super::text::{first_line, leave_gap};
 use crate::documents::markdown;
 use crate::documents::tree::{Node, Tree};
 use crate::model::ids::TaskId;
@@ -59,8 +60,7 @@ fn mark(node: &Node) -> &'static str {
 fn patch(block: &Block, node: &Node) -> String {
     let Some(item) = Item::of(&block.text) else { return block.text.clone() };
     let flips = !item.mark.is_empty() && item.is_ticked() != (node.status == "closed");
-    let retitled =
-        item.title != node.title && !(item.title.is_empty() && node.title == super::source::UNTITLED);
+    let retitled = item.title != node.title && !(item.title.is_empty() && node.title == UNTITLED);
     let title = if retitled { markdown::inline(&node.title) } else { item.title.into() };
     // Text right after `[x]` could make it a link.
     let space = if item.numbering.is_empty() && (retitled || (flips && title.starts_with(['(', '[']))) {

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::deltas::{self, Parts};
-use super::{leave_gap, plain, refill};
+use super::text::{leave_gap, plain, refill};
+use crate::documents::filler::Filler;
+use crate::documents::markdown;
 use crate::documents::names::Headings;
 use crate::documents::spec::{self, Requirement};
 use crate::documents::tree::{Node, Tree};
-use crate::documents::{Filler, markdown};
 use crate::model::layout::{Block, Layout, Role};
 use crate::model::values::Delta;
 

@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::frame::{self, Unframed};
+use crate::documents::kind::Kind;
 use crate::documents::markdown::{Fences, Line};
-use crate::documents::openspec::{self, METADATA};
-use crate::documents::{Kind, folder, names};
+use crate::documents::openspec::files::{self, METADATA};
+use crate::documents::{folder, names};
 use crate::input::unreadable;
 use crate::model::error::invalid;
 
@@ -43,7 +44,7 @@ impl File {
 }
 
 fn capability_of(path: &str) -> Option<&str> {
-    openspec::capability_of(path).filter(|name| names::is_safe_folder(name))
+    files::capability_of(path).filter(|name| names::is_safe_folder(name))
 }
 
 fn kind_of(path: &str) -> Option<Kind> {

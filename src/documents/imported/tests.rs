@@ -1,6 +1,8 @@
 use super::checklist::{self, Item};
 use super::deltas::{self, Parts};
-use super::*;
+use super::frame;
+use crate::documents::kind::Kind;
+use crate::model::layout::{Block, Layout, Role};
 
 #[test]
 fn boxes_are_counted_as_openspec_counts_them() {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Level, Problem, lines};
+use super::lines;
+use super::problem::{Level, Problem};
 
 pub struct Checkbox<'a> {
     pub done: bool,

@@ -1,7 +1,7 @@
 //! A delta spec: what one change does to the requirements of one capability.
 
 use super::lines::{self, Block, Line};
-use super::{Level, Problem};
+use super::problem::{Level, Problem};
 
 #[derive(Clone)]
 pub struct Mention {

@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::delta::Delta;
+use super::files::{Texts, declares};
 use super::lines::{self, Block, Line};
-use super::{Level, Problem, Texts};
+use super::problem::{Level, Problem};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Totals {
@@ -65,7 +66,7 @@ pub fn merge(change: &str, files: &Texts, delta: &Delta, main: Option<&str>) -> 
     let intro =
         body.iter().skip(1).take_while(|line| line.requirement().is_none()).copied().collect::<Vec<_>>();
     if blocks.is_empty() {
-        if !super::declares(files, "retire_capabilities") {
+        if !declares(files, "retire_capabilities") {
             let fix = "set `retire_capabilities: true` in .openspec.yaml to delete the spec";
             return Err(refuse(format!("no requirement would be left: {fix}")));
         }

@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 
 use super::delta::Delta;
-use super::{Level, METADATA, Problem, Texts, checklist, lines, merge};
+use super::files::{METADATA, Texts, capability_of, declares, deltas, is_hidden};
+use super::problem::{Level, Problem};
+use super::{checklist, lines, merge};
 
 /// The worst come first.
 pub fn problems(change: &str, files: &Texts, main_specs: &Texts) -> Vec<Problem> {
-    let deltas = super::deltas(files);
+    let deltas = deltas(files);
     let mut found = layout(files, &deltas);
     for delta in &deltas {
         let main = main_specs.get(&delta.capability).map(String::as_str);
@@ -42,14 +44,14 @@ fn layout(files: &Texts, deltas: &[Delta]) -> Vec<Problem> {
         message: message.into(),
     };
     let below: Vec<_> =
-        files.iter().filter(|(path, _)| path.starts_with("specs/") && !super::is_hidden(path)).collect();
+        files.iter().filter(|(path, _)| path.starts_with("specs/") && !is_hidden(path)).collect();
     let mut found = Vec::new();
-    for (path, text) in below.iter().filter(|(path, _)| super::capability_of(path).is_none()) {
+    for (path, text) in below.iter().filter(|(path, _)| capability_of(path).is_none()) {
         if *path == "specs/spec.md" || (path.ends_with(".md") && Delta::parse("", text).has_sections) {
             found.push(error(path, "a delta is read only from specs/CAPABILITY/spec.md"));
         }
     }
-    match super::declares(files, "skip_specs") {
+    match declares(files, "skip_specs") {
         true if !below.is_empty() => found.push(error(METADATA, "`skip_specs` is set, but specs/ has files")),
         false if found.is_empty() && deltas.iter().all(|delta| delta.count() == 0) => {
             found.push(error("specs", NO_DELTA))
