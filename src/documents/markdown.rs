@@ -242,6 +242,10 @@ fn is_active(tag: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
     use pulldown_cmark::{Event, Options, Parser, Tag};
 
     use super::*;
@@ -261,23 +265,33 @@ mod tests {
         assert_eq!(inline("a\nb ##"), "a b \\##");
     }
 
-    #[test]
-    fn a_viewer_finds_no_structure_in_any_text() {
-        let pieces = [
-            "\n", "\n", "\n", "\r", " ", "  ", "    ", "\t", "# ", "## x", "- ", "1. ", "> ", "[x] ", "```",
-            "~~~", "`", "\\", "<!--", "-->", "<script>", "===", "---", "é", "word",
+    /// Text made of the pieces that mean something in Markdown. A failure shrinks towards the first.
+    fn any_text() -> impl Strategy<Value = String> {
+        const PIECES: &[&str] = &[
+            "word", "\n", "\n", "\n", "\r", " ", "  ", "    ", "\t", "# ", "## x", "- ", "1. ", "> ", "[x] ",
+            "```", "~~~", "`", "\\", "<!--", "-->", "<script>", "===", "---", "é",
         ];
-        let mut rng = fastrand::Rng::with_seed(7);
-        for _ in 0..20_000 {
-            let text: String = (0..rng.usize(1..14)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+        vec(select(PIECES), 1..14).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 20_000,
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_viewer_finds_no_structure_in_any_text(text in any_text()) {
             let page = format!("{}\n\n# End\n", block(&text));
             let mut headings = 0;
             for event in Parser::new_ext(&page, Options::ENABLE_TASKLISTS) {
                 headings += usize::from(matches!(event, Event::Start(Tag::Heading { .. })));
                 let live = matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::TaskListMarker(_));
-                assert!(!live, "{text:?} gave {page:?}");
+                prop_assert!(!live, "{:?} in {:?}", event, page);
             }
-            assert_eq!(headings, 1, "{text:?} gave {page:?}");
+            prop_assert_eq!(headings, 1, "in {:?}", page);
         }
     }
 }
