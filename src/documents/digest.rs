@@ -11,7 +11,9 @@ use crate::model::values::Delta;
 
 fn hash(domain: &str, parts: &[&str]) -> u64 {
     let mut hasher = Sha256::new_with_prefix(domain);
-    parts.iter().for_each(|part| hasher.update(part));
+    for part in parts {
+        hasher.update(part);
+    }
     hasher.finalize().iter().take(8).fold(0, |digest, &byte| digest << 8 | u64::from(byte))
 }
 
@@ -66,8 +68,8 @@ pub fn all(text: &str) -> Vec<u64> {
     Known::default().learn(text)
 }
 
-/// Whether `text` lacks lines that both an `earlier` rendering and the `wanted` one have, beyond those that it
-/// has in other words. Ticks do not count.
+/// Whether someone deleted lines from `text`: of the lines that both an `earlier` rendering and the `wanted` one
+/// have, more are missing than it has new lines that could be their rewording. Ticking a box changes no line.
 pub fn is_cut(earlier: &str, text: &str, wanted: &str) -> bool {
     let mut counts = HashMap::<u64, [usize; 3]>::new();
     for (at, version) in [earlier, text, wanted].into_iter().enumerate() {
@@ -75,7 +77,8 @@ pub fn is_cut(earlier: &str, text: &str, wanted: &str) -> bool {
             counts.entry(line(&each.replacen("- [x] ", "- [ ] ", 1))).or_default()[at] += 1;
         }
     }
-    let (mut lost, mut reworded) = (0, 0);
+    let mut lost = 0;
+    let mut reworded = 0;
     for [earlier, now, wanted] in counts.into_values() {
         lost += earlier.min(wanted).saturating_sub(now);
         reworded += now.saturating_sub(earlier.max(wanted));

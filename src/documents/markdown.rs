@@ -134,8 +134,11 @@ fn escape(text: &str, keep_headings: bool) -> String {
     let text = printable(text);
     let mut out = String::with_capacity(text.len() + 8);
     let mut fences = Fences::default();
-    let (mut typed_indent, mut indent) = ("", "");
-    let (mut after_text, mut spans_pair_up) = (false, true);
+    // The indentation of the open fence, as it was typed and as it is written.
+    let mut typed_indent = "";
+    let mut indent = "";
+    let mut after_text = false;
+    let mut spans_pair_up = true;
     for line in text.trim_end().lines().skip_while(|line| line.trim().is_empty()) {
         let kind = fences.read(line);
         // A viewer ends a fence where the indentation drops, and opens none beyond three spaces.
@@ -204,9 +207,10 @@ fn push_without_html(out: &mut String, line: &str, spans_pair_up: &mut bool) {
         }
         let run = rest.len() - rest.trim_start_matches('`').len();
         if at >= code_until && *spans_pair_up {
-            match span_end(&rest[run..], run).filter(|_| !line[..at].ends_with('\\')) {
-                Some(end) => code_until = at + run + end,
-                None => *spans_pair_up = false,
+            let is_escaped = line[..at].ends_with('\\');
+            match span_end(&rest[run..], run) {
+                Some(end) if !is_escaped => code_until = at + run + end,
+                _ => *spans_pair_up = false,
             }
         }
         out.push_str(&rest[..run]);

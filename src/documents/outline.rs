@@ -76,42 +76,7 @@ impl Outline {
     pub fn of(tree: &Tree, root_is_capability: bool) -> Self {
         let root = tree.root();
         let mut filler = Vec::new();
-        let mut folders = Folders::default();
-        let mut capabilities = Vec::new();
-        let mut members: Vec<(Option<&Node>, Vec<&Node>)> = Vec::new();
-        // A lone task is its own work and its own requirement.
-        let lone = tree.nodes.len() == 1 && root.change.is_none();
-        let branches = if root_is_capability || lone {
-            std::iter::once(0..tree.nodes.len()).collect()
-        } else {
-            tree.branches()
-        };
-        for branch in branches {
-            let nodes = &tree.nodes[branch];
-            let head = &nodes[0];
-            if root_is_capability || head.is_capability() {
-                let below = if lone && root.kind != "feature" { nodes } else { &nodes[1..] };
-                let name = folders.assign(&head.id, head.capability.as_deref(), &head.first_title);
-                let requirements = below.iter().filter(|node| spec::is_requirement(node, head));
-                // An imported spec reports its own filler.
-                let gaps = if head.documents.is_empty() { &mut filler } else { &mut Vec::new() };
-                capabilities.push(Capability::of(head, name, requirements, gaps));
-                let work: Vec<_> = below.iter().filter(|node| !node.not_work).collect();
-                if !work.is_empty() || head.documents.is_empty() {
-                    members.push((Some(head), work));
-                }
-                continue;
-            }
-            let homeless = nodes.iter().filter(|node| spec::is_labelled(node));
-            filler.extend(homeless.map(|node| Filler { id: node.id.clone(), missing: Gap::Capability }));
-            let work = nodes.iter().filter(|node| !node.not_work);
-            match members.iter_mut().find(|(capability, _)| capability.is_none()) {
-                Some((_, loose)) => loose.extend(work),
-                None => members.push((None, work.collect())),
-            }
-        }
-        let groups: Vec<_> =
-            members.iter().zip(1..).map(|((head, work), number)| Group::of(number, *head, work)).collect();
+        let (capabilities, groups) = capabilities_and_groups(tree, root_is_capability, &mut filler);
         Outline {
             change: Change {
                 id: root.id.clone(),
@@ -160,6 +125,55 @@ impl Outline {
     }
 }
 
+/// Sorts the tasks into the capabilities of the specs and the groups of tasks.md.
+fn capabilities_and_groups(
+    tree: &Tree,
+    root_is_capability: bool,
+    filler: &mut Vec<Filler>,
+) -> (Vec<Capability>, Vec<Group>) {
+    let root = tree.root();
+    let mut folders = Folders::default();
+    let mut capabilities = Vec::new();
+    // For each group, its capability if it has one, and its work.
+    let mut members: Vec<(Option<&Node>, Vec<&Node>)> = Vec::new();
+    // A lone task is its own work and its own requirement.
+    let lone = tree.nodes.len() == 1 && root.change.is_none();
+    let branches = if root_is_capability || lone {
+        std::iter::once(0..tree.nodes.len()).collect()
+    } else {
+        tree.branches()
+    };
+    for branch in branches {
+        let nodes = &tree.nodes[branch];
+        let head = &nodes[0];
+        if root_is_capability || head.is_capability() {
+            let below = if lone && root.kind != "feature" { nodes } else { &nodes[1..] };
+            let name = folders.assign(&head.id, head.capability.as_deref(), &head.first_title);
+            let requirements = below.iter().filter(|node| spec::is_requirement(node, head));
+            let is_imported = !head.documents.is_empty();
+            // An imported spec reports its own filler.
+            let gaps = if is_imported { &mut Vec::new() } else { &mut *filler };
+            capabilities.push(Capability::of(head, name, requirements, gaps));
+            let work: Vec<_> = below.iter().filter(|node| !node.not_work).collect();
+            if !work.is_empty() || !is_imported {
+                members.push((Some(head), work));
+            }
+            continue;
+        }
+        let stray_requirements = nodes.iter().filter(|node| spec::is_labelled(node));
+        filler
+            .extend(stray_requirements.map(|node| Filler { id: node.id.clone(), missing: Gap::Capability }));
+        let work = nodes.iter().filter(|node| !node.not_work);
+        match members.iter_mut().find(|(capability, _)| capability.is_none()) {
+            Some((_, loose)) => loose.extend(work),
+            None => members.push((None, work.collect())),
+        }
+    }
+    let groups =
+        members.iter().zip(1..).map(|((head, work), number)| Group::of(number, *head, work)).collect();
+    (capabilities, groups)
+}
+
 impl Group {
     fn of(number: usize, capability: Option<&Node>, work: &[&Node]) -> Self {
         let top = work.first().map_or(0, |node| node.depth);
@@ -195,7 +209,9 @@ impl Proposal {
         let mut why = sections::take(&mut sections, &["", "why"]);
         if why.is_empty() {
             why = "No reason is recorded.".into();
-            filler.extend((!root.imported).then(|| Filler { id: root.id.clone(), missing: Gap::Why }));
+            if !root.imported {
+                filler.push(Filler { id: root.id.clone(), missing: Gap::Why });
+            }
         }
         let mut what_changes = sections::take(&mut sections, &["what changes"]);
         if what_changes.is_empty() {

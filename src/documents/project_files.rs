@@ -15,17 +15,19 @@ pub fn locate(root: &Path, file: &str) -> Result<PathBuf> {
         path.strip_prefix(&root)
             .is_ok_and(|rest| !rest.iter().any(|part| part == ".git" || part == ".td" || part == ".."))
     };
-    let step = |path: PathBuf, part| {
-        let path = path.join(part);
-        let (real, fault) = match path.is_symlink() {
-            true => (path.canonicalize().ok(), format!("{} is a link that leads", path.display())),
-            false => (Some(path), format!("{file} leads")),
+    let mut path = root.clone();
+    for part in file.split('/') {
+        let next = path.join(part);
+        let (real, fault) = if next.is_symlink() {
+            (next.canonicalize().ok(), format!("{} is a link that leads", next.display()))
+        } else {
+            (Some(next), format!("{file} leads"))
         };
-        real.filter(inside).ok_or_else(|| {
+        path = real.filter(inside).ok_or_else(|| {
             invalid(format!("{fault} out of the project's files"), "replace the link with a file or a folder")
-        })
-    };
-    file.split('/').try_fold(root.clone(), step)
+        })?;
+    }
+    Ok(path)
 }
 
 pub fn failed(verb: &str, file: &str, error: &io::Error) -> anyhow::Error {

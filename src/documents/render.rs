@@ -28,7 +28,8 @@ pub fn metadata(has_specs: bool) -> Document {
     Document { path: METADATA.into(), text: format!("schema: spec-driven\n{skip}") }
 }
 
-/// The metadata of an imported change is its author's. `Some` when a new spec contradicts it.
+/// An imported change's metadata without its `skip_specs: true`, which a new spec would contradict.
+/// `None` when it has no such line.
 pub fn metadata_with_specs(old: &str) -> Option<Document> {
     let skips = |line: &&str| {
         line.strip_prefix("skip_specs:").is_some_and(|value| value.trim_start().starts_with("true"))
@@ -39,7 +40,8 @@ pub fn metadata_with_specs(old: &str) -> Option<Document> {
 
 /// The Markdown files of a change.
 pub fn render_change(tree: &Tree, templates: &Templates) -> Result<Rendering> {
-    let (outline, root) = (Outline::of(tree, false), tree.root());
+    let outline = Outline::of(tree, false);
+    let root = tree.root();
     let mut documents = Vec::new();
     for (kind, has_content) in [
         (Kind::Proposal, !root.description.is_empty()),
@@ -59,7 +61,10 @@ pub fn render_change(tree: &Tree, templates: &Templates) -> Result<Rendering> {
 }
 
 fn single(tree: &Tree, outline: &Outline, templates: &Templates, kind: Kind) -> Result<String> {
-    patch::render(tree, outline, kind).map_or_else(|| templates.render(kind.file_name(), outline, None), Ok)
+    match patch::render(tree, outline, kind) {
+        Some(imported) => Ok(imported),
+        None => templates.render(kind.file_name(), outline, None),
+    }
 }
 
 fn specs(

@@ -32,12 +32,23 @@ struct Draft {
 }
 
 impl Draft {
+    /// Whether a criterion that begins with `step` belongs to this scenario.
     fn takes(&self, step: Option<Step>) -> bool {
         self.name.is_some()
             || matches!(
                 (self.step, step),
                 (Some(_), Some(Step::Then | Step::And)) | (Some(Step::Given), Some(Step::Given | Step::When))
             )
+    }
+
+    fn finish(self, headings: &mut Headings) -> Scenario {
+        let name = self.name.filter(|name| !name.is_empty()).unwrap_or_else(|| shorten(&self.first_line));
+        let name = markdown::inline(&name);
+        let name = if name.is_empty() { "Example".into() } else { name };
+        let text = markdown::block(&self.text);
+        // OpenSpec does not count a scenario with nothing below its heading.
+        let text = if text.is_empty() { markdown::block(&format!("- {name}")) } else { text };
+        Scenario { name: headings.unique(&name), text }
     }
 }
 
@@ -84,7 +95,7 @@ pub fn parse(acceptance: &str) -> Vec<Scenario> {
     for line in acceptance.lines() {
         let line = &line[indent(line).min(margin)..];
         let is_text = fences.read(line) == Line::Text;
-        if let Some(name) = scenario_name(line).filter(|_| is_text) {
+        if is_text && let Some(name) = scenario_name(line) {
             drafts.push(Draft { name: Some(name.into()), ..Draft::default() });
             in_bullet = false;
             continue;
@@ -93,7 +104,9 @@ pub fn parse(acceptance: &str) -> Vec<Scenario> {
         let item = bullet(line).unwrap_or(line).trim();
         let step = step(item);
         let listed = bullet(line).is_some();
-        let starts = is_text && !blank && (listed || (indent(line) == 0 && (!in_bullet || step.is_some())));
+        // An unindented line after a list item is that item's wrapped text, unless it begins with a step's word.
+        let stands_alone = indent(line) == 0 && (!in_bullet || step.is_some());
+        let starts = is_text && !blank && (listed || stands_alone);
         in_bullet = !blank && (listed || (in_bullet && !starts));
         if !blank && drafts.last().is_none_or(|draft| starts && !draft.takes(step)) {
             drafts.push(Draft::default());
@@ -111,17 +124,7 @@ pub fn parse(acceptance: &str) -> Vec<Scenario> {
         }
     }
     let mut headings = Headings::default();
-    let finish = |draft: Draft| {
-        let name = markdown::inline(
-            &draft.name.filter(|name| !name.is_empty()).unwrap_or_else(|| shorten(&draft.first_line)),
-        );
-        let name = if name.is_empty() { "Example".into() } else { name };
-        let text = markdown::block(&draft.text);
-        // OpenSpec does not count a scenario with nothing below its heading.
-        let text = if text.is_empty() { markdown::block(&format!("- {name}")) } else { text };
-        Scenario { name: headings.unique(&name), text }
-    };
-    drafts.into_iter().map(finish).collect()
+    drafts.into_iter().map(|draft| draft.finish(&mut headings)).collect()
 }
 
 #[cfg(test)]

@@ -60,13 +60,7 @@ impl Capability {
         let title = markdown::inline(&node.title);
         // Archiving drops a Purpose that holds a comment opener, even in fenced code.
         let mut purpose = markdown::block(&node.description).replace("<!--", "&lt;!--");
-        let mut fences = Fences::default();
-        let prose: Vec<_> = purpose.lines().filter(|line| fences.read(line) == Line::Text).collect();
-        let prose = prose.join("\n");
-        let opening = prose.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
-        let placeholder =
-            opening.is_some_and(|word| ["TBD", "TODO"].iter().any(|mark| word.eq_ignore_ascii_case(mark)));
-        if placeholder || prose.trim().chars().count() < SHORTEST_PURPOSE {
+        if !is_enough_purpose(&purpose) {
             purpose = paragraphs(
                 format!("This specification holds the requirements for the capability: {title}"),
                 &purpose,
@@ -77,6 +71,17 @@ impl Capability {
         }
         Capability { id: node.id.clone(), name, title, purpose, requirements }
     }
+}
+
+/// OpenSpec rejects a Purpose whose prose is short, or begins with TBD or TODO.
+fn is_enough_purpose(purpose: &str) -> bool {
+    let mut fences = Fences::default();
+    let prose: Vec<_> = purpose.lines().filter(|line| fences.read(line) == Line::Text).collect();
+    let prose = prose.join("\n");
+    let opening = prose.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    let is_placeholder =
+        opening.is_some_and(|word| ["TBD", "TODO"].iter().any(|mark| word.eq_ignore_ascii_case(mark)));
+    !is_placeholder && prose.trim().chars().count() >= SHORTEST_PURPOSE
 }
 
 impl Requirement {
@@ -108,7 +113,7 @@ impl Requirement {
             scenario_blocks = blocks(&scenarios);
             lacks(Gap::Scenario);
         }
-        // Any other name must stay as the main spec has it.
+        // Only an added requirement may be numbered: the others must keep the name that the main spec has.
         let name = match node.delta {
             Delta::Added => headings.unique(&title),
             _ if node.title.contains(char::is_control) => title,
@@ -120,8 +125,17 @@ impl Requirement {
             Delta::Removed => paragraphs(heading, &text),
             _ => paragraphs(paragraphs(heading, &text), &scenario_blocks),
         };
-        let (id, status, delta) = (node.id.clone(), node.status.clone(), node.delta);
-        Requirement { id, name, text, status, scenarios, delta, renamed_from, block, scenario_blocks }
+        Requirement {
+            id: node.id.clone(),
+            name,
+            text,
+            status: node.status.clone(),
+            scenarios,
+            delta: node.delta,
+            renamed_from,
+            block,
+            scenario_blocks,
+        }
     }
 }
 

@@ -146,6 +146,7 @@ pub fn fingerprint(worktree: &Path) -> u64 {
     all.extend(BUILT_IN.iter().map(|(_, source)| *source));
     for name in files_below(&folder) {
         all.extend(["\0", &name, "\0"]);
+        // A template that cannot be read counts as empty here. Rendering reports it.
         if let Ok(folder) = folder.canonicalize() {
             all.push_str(&load(&folder, &name).ok().flatten().unwrap_or_default());
         }

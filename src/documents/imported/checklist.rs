@@ -35,7 +35,8 @@ impl<'a> Item<'a> {
                 (boxed, after_box(boxed)?)
             }
         };
-        let (lead, mark) = (&line[..line.len() - boxed.len()], &boxed[..boxed.len() - after.len()]);
+        let lead = &line[..line.len() - boxed.len()];
+        let mark = &boxed[..boxed.len() - after.len()];
         let words = after.trim_start();
         let title = match words.split_once(char::is_whitespace) {
             Some((word, title)) if is_number(word) => title.trim_start(),
@@ -88,36 +89,75 @@ pub struct Checklist {
     pub parents: Vec<Option<usize>>,
 }
 
-/// The line without the id at its end, and that id.
-fn take_id(line: &str) -> (String, Option<String>) {
-    let id_in = |(at, opener): (usize, &str)| {
-        let (id, after) = line[at + opener.len()..].split_once(" -->")?;
-        let ours = id.starts_with("td-") || id.contains(|c: char| c.is_ascii_digit());
-        (frame::is_id(id) && ours).then(|| (format!("{}{after}", &line[..at]), Some(id.into())))
-    };
-    line.rmatch_indices(" <!-- ").next().and_then(id_in).unwrap_or_else(|| (line.into(), None))
+/// The line without the id at its end, and that id. `None` when what is left would be no box or group.
+fn take_id(line: &str) -> Option<(String, String)> {
+    let (before, comment) = line.rsplit_once(" <!-- ")?;
+    let (id, after) = comment.split_once(" -->")?;
+    let bare = format!("{before}{after}");
+    (frame::is_likely_id(id) && Item::of(&bare).is_some()).then(|| (bare, id.into()))
 }
 
-/// Where headings begin, and the ranges of code and raw HTML, in order.
-fn survey(text: &str) -> (HashSet<usize>, Vec<Range<usize>>) {
-    let (mut headings, mut hidden) = (HashSet::new(), Vec::new());
-    for (event, range) in Parser::new(text).into_offset_iter() {
-        match event {
-            Event::Start(Tag::Heading { .. }) => drop(headings.insert(range.start)),
-            Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => hidden.push(range),
-            _ => {}
+/// How deep a heading or a box stands. Each is under the last one of a lower rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Heading { level: usize },
+    Box { indent: usize },
+}
+
+/// What a Markdown parser sees in the text, by byte offset.
+#[derive(Default)]
+struct Survey {
+    /// Where headings begin.
+    headings: HashSet<usize>,
+    /// Code and raw HTML, in order.
+    hidden: Vec<Range<usize>>,
+}
+
+impl Survey {
+    fn of(text: &str) -> Survey {
+        let mut survey = Survey::default();
+        for (event, range) in Parser::new(text).into_offset_iter() {
+            match event {
+                Event::Start(Tag::Heading { .. }) => drop(survey.headings.insert(range.start)),
+                Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => survey.hidden.push(range),
+                _ => {}
+            }
         }
+        survey
     }
-    (headings, hidden)
+
+    fn is_hidden(&self, offset: usize) -> bool {
+        let next = self.hidden.partition_point(|range| range.end <= offset);
+        self.hidden.get(next).is_some_and(|range| range.contains(&offset))
+    }
+
+    /// What `line` is, if it is a group or a box. `start` is the offset of its first visible character.
+    fn classify(&self, line: &str, start: usize) -> Option<(Role, Rank)> {
+        let item = Item::of(line)?;
+        if item.mark.is_empty() {
+            let level = item.lead.len();
+            let is_group = level > 1 && self.headings.contains(&start);
+            return is_group.then_some((Role::Group, Rank::Heading { level }));
+        }
+        let role = if self.is_hidden(start) { Role::HiddenBox } else { Role::Box };
+        Some((role, Rank::Box { indent: indentation(line) }))
+    }
+}
+
+/// Whether `line` is indented below a box, and so one of its details.
+fn continues(block: &Block, line: &str) -> bool {
+    matches!(block.role, Role::Box | Role::HiddenBox) && indentation(line) > indentation(&block.text)
 }
 
 /// `generated` says whether td's ids are to be expected.
 pub fn parse(text: &str, generated: bool) -> Checklist {
-    let (headings, hidden) = survey(text);
+    let survey = Survey::of(text);
     let mut list = Checklist::default();
-    // Headings rank by level, and boxes below them by indentation.
-    let mut open: Vec<((bool, usize), usize)> = Vec::new();
-    let (mut at, mut gap) = (0, String::new());
+    // The groups and boxes that the next one may be under, outermost first, each with the index of its block.
+    let mut open: Vec<(Rank, usize)> = Vec::new();
+    let mut at = 0;
+    // Blank lines wait here, as the next line decides which block they belong to.
+    let mut gap = String::new();
     for line in text.split_inclusive('\n') {
         let start = at + line.len() - line.trim_start().len();
         at += line.len();
@@ -125,34 +165,27 @@ pub fn parse(text: &str, generated: bool) -> Checklist {
             gap.push_str(line);
             continue;
         }
-        let is_hidden = hidden
-            .get(hidden.partition_point(|range| range.end <= start))
-            .is_some_and(|range| range.contains(&start));
-        let found = Item::of(line).and_then(|item| match item.mark {
-            "" => (headings.contains(&start) && item.lead.len() > 1)
-                .then_some((Role::Group, (false, item.lead.len()))),
-            _ => Some((if is_hidden { Role::HiddenBox } else { Role::Box }, (true, indentation(line)))),
-        });
-        let continued = |block: &&mut Block| {
-            found.is_none()
-                && matches!(block.role, Role::Box | Role::HiddenBox)
-                && indentation(line) > indentation(&block.text)
-        };
-        if let Some(block) = list.blocks.last_mut().filter(continued) {
+        let found = survey.classify(line, start);
+        if found.is_none()
+            && let Some(block) = list.blocks.last_mut()
+            && continues(block, line)
+        {
             block.text.extend([std::mem::take(&mut gap).as_str(), line]);
             continue;
         }
         list.push_text(&std::mem::take(&mut gap));
         let Some((role, rank)) = found else {
             // A nested box under a plain bullet is not part of the box before that bullet.
-            open.retain(|((is_box, indent), _)| !is_box || *indent < indentation(line));
+            open.retain(|(above, _)| *above < Rank::Box { indent: indentation(line) });
             list.push_text(line);
             continue;
         };
         open.truncate(open.partition_point(|(above, _)| *above < rank));
-        let (line, id) = Some(take_id(line))
-            .filter(|(bare, _)| generated && role != Role::HiddenBox && Item::of(bare).is_some())
-            .unwrap_or_else(|| (line.into(), None));
+        let may_have_id = generated && role != Role::HiddenBox;
+        let (line, id) = match take_id(line) {
+            Some((bare, id)) if may_have_id => (bare, Some(id)),
+            _ => (line.into(), None),
+        };
         list.parents.push(open.last().map(|(_, index)| *index));
         open.push((rank, list.blocks.len()));
         list.blocks.push(Block::new(role, &line));
@@ -179,13 +212,15 @@ impl Checklist {
             let block = &mut self.blocks[index];
             if block.role == Role::Group && self.ids[index].is_none() {
                 let item = Item::of(&block.text).unwrap_or_default();
-                if (generated && item.title == "Tasks")
-                    || (item.number().is_empty() && !used.contains(&index))
-                {
+                let heads_loose_tasks = generated && item.title == "Tasks";
+                let is_idle = item.number().is_empty() && !used.contains(&index);
+                if heads_loose_tasks || is_idle {
                     block.role = Role::Text;
                 }
             }
-            used.extend(self.parents[index].filter(|_| block.role != Role::Text));
+            if block.role != Role::Text {
+                used.extend(self.parents[index]);
+            }
         }
     }
 }

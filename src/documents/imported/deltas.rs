@@ -19,16 +19,19 @@ pub(super) fn renaming<'a>(line: &'a str, side: &str) -> Option<&'a str> {
 /// What a `## ` heading does to the requirements below it.
 pub fn section(heading: &str) -> Option<Delta> {
     let (word, rest) = markdown::heading(heading)?.1.split_once(char::is_whitespace)?;
-    word.to_lowercase().parse().ok().filter(|_| rest.trim().eq_ignore_ascii_case("requirements"))
+    if !rest.trim().eq_ignore_ascii_case("requirements") {
+        return None;
+    }
+    word.to_lowercase().parse().ok()
 }
 
 pub fn parse(text: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    let (mut fences, mut delta) = (Fences::default(), None);
+    let mut fences = Fences::default();
+    let mut delta = None;
     for line in text.split_inclusive('\n') {
         let visible = fences.read(line) == Line::Text;
         let side = |side| visible && delta == Some(Delta::Renamed) && renaming(line, side).is_some();
-        let last = blocks.last_mut();
         if visible && matches!(markdown::heading(line), Some((2, title)) if !title.is_empty()) {
             delta = section(line);
             blocks.push(Block::new(Role::Section, line));
@@ -37,10 +40,13 @@ pub fn parse(text: &str) -> Vec<Block> {
         } else if side("FROM:") {
             blocks.push(Block::new(Role::Rename, line));
         } else {
-            let awaits = |block: &Block| block.role == Role::Rename && Parts::of(block).name.is_empty();
-            match last.filter(|block| {
-                block.role == Role::Requirement || (awaits(block) && (side("TO:") || line.trim().is_empty()))
-            }) {
+            let lacks_new_name =
+                |block: &Block| block.role == Role::Rename && Parts::of(block).name.is_empty();
+            let takes_line = |block: &Block| {
+                block.role == Role::Requirement
+                    || (lacks_new_name(block) && (side("TO:") || line.trim().is_empty()))
+            };
+            match blocks.last_mut().filter(|block| takes_line(block)) {
                 Some(block) => block.text.push_str(line),
                 None => push_text(&mut blocks, line),
             }
@@ -97,7 +103,9 @@ impl<'a> Parts<'a> {
 }
 
 fn scenario_starts(text: &str) -> Vec<usize> {
-    let (mut fences, mut at, mut starts) = (Fences::default(), 0, Vec::new());
+    let mut fences = Fences::default();
+    let mut at = 0;
+    let mut starts = Vec::new();
     for line in text.split_inclusive('\n') {
         if fences.read(line) == Line::Text && matches!(markdown::heading(line), Some((4, _))) {
             starts.push(at);
@@ -107,7 +115,7 @@ fn scenario_starts(text: &str) -> Vec<usize> {
     starts
 }
 
-/// The text of a spec's Purpose section.
+/// The index of the block that holds the text of a spec's Purpose section.
 pub fn purpose(blocks: &[Block]) -> Option<usize> {
     let is_purpose = |block: &Block| {
         block.role == Role::Section

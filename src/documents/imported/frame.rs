@@ -62,32 +62,47 @@ pub(super) fn put(layout: &Layout, notice: &str, ids: &[(String, String)], text:
     out + rest
 }
 
+/// Stricter than `is_id`, for a comment that may be the author's own: `follow-up` is not an id.
+pub(super) fn is_likely_id(word: &str) -> bool {
+    is_id(word) && (word.starts_with("td-") || word.contains(|c: char| c.is_ascii_digit()))
+}
+
+/// The id in a line that is td's notice.
+fn owner_in(line: &str) -> Option<&str> {
+    let comment = line.trim_end().strip_suffix(" -->")?;
+    let (id, _) = comment.strip_prefix(NOTICE)?.strip_prefix(" from ")?.split_once(". ")?;
+    is_id(id).then_some(id)
+}
+
+/// The id and the name in a line such as `<!-- td-1a2b3c: Export as CSV -->`.
+fn requirement_in(line: &str) -> Option<(&str, &str)> {
+    let comment = line.trim_end().strip_suffix(" -->")?.strip_prefix("<!-- ")?;
+    comment.split_once(": ").filter(|(id, _)| is_likely_id(id))
+}
+
 pub fn take(text: &str, kind: Kind) -> Unframed {
     let mut out = Unframed { bom: text.starts_with(BOM), ..Unframed::default() };
-    let (mut fences, mut at_top, mut after_notice) = (Fences::default(), true, false);
+    let mut fences = Fences::default();
+    let mut at_top = true;
+    // Only a spec has ids, and they come right after its notice.
+    let mut expects_ids = false;
     for line in text.strip_prefix(BOM).unwrap_or(text).split_inclusive('\n') {
         at_top &= !line.starts_with("##");
-        let comment = line.trim_end().strip_suffix(" -->").filter(|_| at_top);
-        let comment = if fences.read(line) == Line::Text { comment } else { None };
-        let owner =
-            comment.and_then(|text| text.strip_prefix(NOTICE)?.strip_prefix(" from ")?.split_once(". "));
-        let named = comment.and_then(|text| text.strip_prefix("<!-- ")?.split_once(": "));
-        match (owner, named) {
-            (Some((id, _)), _) if out.owner.is_none() && is_id(id) => {
-                out.owner = Some(id.into());
-                after_notice = kind == Kind::Spec;
-            }
-            (_, Some((id, name)))
-                if after_notice
-                    && is_id(id)
-                    && id.contains(|c: char| c.is_ascii_digit() || id.starts_with("td-")) =>
-            {
-                out.ids.push((id.into(), name.into()));
-            }
-            _ => {
-                after_notice = false;
-                out.text.push_str(line);
-            }
+        let may_be_ours = fences.read(line) == Line::Text && at_top;
+        if may_be_ours
+            && out.owner.is_none()
+            && let Some(id) = owner_in(line)
+        {
+            out.owner = Some(id.into());
+            expects_ids = kind == Kind::Spec;
+        } else if may_be_ours
+            && expects_ids
+            && let Some((id, name)) = requirement_in(line)
+        {
+            out.ids.push((id.into(), name.into()));
+        } else {
+            expects_ids = false;
+            out.text.push_str(line);
         }
     }
     out

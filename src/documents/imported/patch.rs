@@ -44,7 +44,9 @@ fn with_decisions(mut text: String, outline: &Outline, eol: &str) -> String {
     if items.is_empty() {
         return text;
     }
-    let (mut fences, mut at, mut inside) = (Fences::default(), 0, false);
+    let mut fences = Fences::default();
+    let mut at = 0;
+    let mut inside = false;
     for line in text.split_inclusive('\n') {
         if let (Line::Text, Some((1 | 2, title))) = (fences.read(line), markdown::heading(line)) {
             if inside {

@@ -43,12 +43,12 @@ pub(super) fn render(tree: &Tree, layout: &Layout) -> String {
             rows.add(node, moved.get(&node.uuid).copied());
         }
     }
-    let with_id = |row: &Block| match row.task.filter(|_| row.role != Role::HiddenBox) {
-        Some(task) => {
+    let with_id = |row: &Block| match row.task {
+        Some(task) if row.role != Role::HiddenBox => {
             let (line, rest) = first_line(&row.text);
             format!("{line} <!-- {} -->{rest}", rows.nodes[&task].id)
         }
-        None => row.text.clone(),
+        _ => row.text.clone(),
     };
     rows.rows.iter().map(with_id).collect()
 }
@@ -63,11 +63,8 @@ fn patch(block: &Block, node: &Node) -> String {
     let retitled = item.title != node.title && !(item.title.is_empty() && node.title == UNTITLED);
     let title = if retitled { markdown::inline(&node.title) } else { item.title.into() };
     // Text right after `[x]` could make it a link.
-    let space = if item.numbering.is_empty() && (retitled || (flips && title.starts_with(['(', '[']))) {
-        " "
-    } else {
-        ""
-    };
+    let could_be_link = flips && title.starts_with(['(', '[']);
+    let space = if item.numbering.is_empty() && (retitled || could_be_link) { " " } else { "" };
     [item.lead, if flips { mark(node) } else { item.mark }, item.numbering, space, &title, item.rest].concat()
 }
 
@@ -79,7 +76,7 @@ fn next<'a>(numbers: impl Iterator<Item = &'a str>, prefix: &str) -> String {
     format!("{prefix}{}", u64::from(numbers.filter_map(own).max().unwrap_or(0)) + 1)
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
     fn items(&self) -> impl Iterator<Item = Item<'_>> {
         self.rows.iter().filter_map(|row| Item::of(&row.text))
     }
@@ -103,7 +100,8 @@ impl Rows<'_> {
 
     /// The last of the boxes that are nested in the one at `row`, or that one.
     fn end_of(&self, row: usize) -> usize {
-        let (mut inside, mut end) = (HashSet::from([self.rows[row].task]), row);
+        let mut inside = HashSet::from([self.rows[row].task]);
+        let mut end = row;
         for (at, later) in self.rows.iter().enumerate().skip(row + 1).filter(|(_, row)| row.task.is_some()) {
             if !inside.contains(&later.parent) {
                 break;
@@ -114,19 +112,19 @@ impl Rows<'_> {
         end
     }
 
-    fn add(&mut self, node: &Node, rest: Option<&str>) {
-        let parent = node.parent.and_then(|id| self.nodes.get(&id).copied()).unwrap_or(self.tree.root());
-        // The work under a requirement that has no box goes with its capability.
-        let mut owner = parent;
+    /// The task that a new box goes under. The work under a requirement that has no box goes with its capability.
+    fn owner_of(&self, node: &Node) -> &'a Node {
+        let parent_of =
+            |node: &Node| node.parent.and_then(|id| self.nodes.get(&id).copied()).unwrap_or(self.tree.root());
+        let mut owner = parent_of(node);
         while owner.depth > 1 && self.row_of(owner.uuid).is_none() {
-            owner = owner.parent.and_then(|id| self.nodes.get(&id).copied()).unwrap_or(self.tree.root());
+            owner = parent_of(owner);
         }
-        let sibling =
-            self.rows.iter().rposition(|row| row.role == Role::Box && row.parent == Some(owner.uuid));
-        let above = match (self.row_of(owner.uuid), sibling) {
-            (None, None) => Some(self.add_group(owner)),
-            (above, _) => above,
-        };
+        owner
+    }
+
+    /// How a new box begins: like the one in the row `sibling`, or else one step in from the row `above`.
+    fn lead_and_number(&self, sibling: Option<usize>, above: Option<usize>) -> (String, String) {
         let item = |row: Option<usize>| row.and_then(|row| Item::of(&self.rows[row].text));
         let (lead, prefix) = match (item(sibling), item(above).unwrap_or_default()) {
             (Some(sibling), _) => {
@@ -145,9 +143,23 @@ impl Rows<'_> {
         } else {
             next(self.items().map(|item| item.number()), &format!("{prefix}.")) + " "
         };
-        let rest = rest
-            .filter(|rest| rest.ends_with('\n'))
-            .map_or_else(|| format!("{}{}", rest.unwrap_or(""), self.eol), String::from);
+        (lead, number)
+    }
+
+    /// Adds a box after its last sibling. For a box that moved, `rest` is what followed its first line.
+    fn add(&mut self, node: &Node, rest: Option<&str>) {
+        let owner = self.owner_of(node);
+        let sibling =
+            self.rows.iter().rposition(|row| row.role == Role::Box && row.parent == Some(owner.uuid));
+        let above = match (self.row_of(owner.uuid), sibling) {
+            (None, None) => Some(self.add_group(owner)),
+            (above, _) => above,
+        };
+        let (lead, number) = self.lead_and_number(sibling, above);
+        let mut rest = rest.unwrap_or("").to_owned();
+        if !rest.ends_with('\n') {
+            rest.push_str(self.eol);
+        }
         let text = format!("{lead}{} {number}{}{rest}", mark(node), markdown::inline(&node.title));
         let after = sibling.map(|row| self.end_of(row)).or(above).unwrap_or(0);
         if !self.rows[after].text.ends_with('\n') {

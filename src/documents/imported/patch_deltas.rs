@@ -18,6 +18,7 @@ struct Section {
     delta: Option<Delta>,
     text: String,
     ids: Vec<(String, String)>,
+    /// Whether a requirement has left it.
     lost_one: bool,
 }
 
@@ -32,7 +33,8 @@ pub(super) fn render(
     let below = tree.nodes.iter().skip_while(|node| node.uuid != capability.uuid).skip(1);
     let below: Vec<_> = below.take_while(|node| node.depth > capability.depth).collect();
     let by_id: HashMap<_, _> = below.iter().map(|node| (node.uuid, *node)).collect();
-    let (mut placed, mut headings) = (HashSet::new(), Headings::default());
+    let mut placed = HashSet::new();
+    let mut headings = Headings::default();
     let mut sections = vec![Section::default()];
     let purpose = deltas::purpose(&layout.blocks);
     for (index, block) in layout.blocks.iter().enumerate() {
@@ -45,9 +47,11 @@ pub(super) fn render(
         }
         let section = sections.last_mut()?;
         let Some(task) = block.task else {
-            let edited = purpose == Some(index) && plain(&block.text) != capability.description;
-            let text = edited.then(|| refill(&block.text, &markdown::block(&capability.description), eol));
-            section.text.push_str(text.as_deref().unwrap_or(&block.text));
+            if purpose == Some(index) && plain(&block.text) != capability.description {
+                section.text.push_str(&refill(&block.text, &markdown::block(&capability.description), eol));
+            } else {
+                section.text.push_str(&block.text);
+            }
             continue;
         };
         match by_id.get(&task).filter(|node| node.delta == section.delta.unwrap_or_default()) {
@@ -62,22 +66,31 @@ pub(super) fn render(
             None => section.lost_one = true,
         }
     }
-    for node in
-        below.iter().filter(|node| spec::is_requirement(node, capability) && !placed.contains(&node.uuid))
-    {
-        let new = Requirement::of(node, &mut headings, filler);
-        let at =
-            sections.iter().rposition(|section| section.delta == Some(node.delta)).unwrap_or(sections.len());
-        if at == sections.len() {
-            leave_gap(&mut sections[at - 1].text, eol);
-            let text = format!("## {} Requirements{eol}", node.delta.as_str().to_uppercase());
-            sections.push(Section { delta: Some(node.delta), text, ..Section::default() });
+    for node in below {
+        if spec::is_requirement(node, capability) && !placed.contains(&node.uuid) {
+            add(&mut sections, Requirement::of(node, &mut headings, filler), eol);
         }
-        let after = if at + 1 < sections.len() { eol } else { "" };
-        leave_gap(&mut sections[at].text, eol);
-        sections[at].text.extend([&new.block.replace('\n', eol), eol, after]);
-        sections[at].ids.push((new.id, new.name));
     }
+    join(sections)
+}
+
+/// Puts a requirement at the end of the last section for its delta, or else in a new section.
+fn add(sections: &mut Vec<Section>, new: Requirement, eol: &str) {
+    let at = sections.iter().rposition(|section| section.delta == Some(new.delta)).unwrap_or(sections.len());
+    if at == sections.len() {
+        leave_gap(&mut sections[at - 1].text, eol);
+        let text = format!("## {} Requirements{eol}", new.delta.as_str().to_uppercase());
+        sections.push(Section { delta: Some(new.delta), text, ..Section::default() });
+    }
+    let after = if at + 1 < sections.len() { eol } else { "" };
+    let section = &mut sections[at];
+    leave_gap(&mut section.text, eol);
+    section.text.extend([&new.block.replace('\n', eol), eol, after]);
+    section.ids.push((new.id, new.name));
+}
+
+/// Leaves out a section of which only the heading remains. `None` when the last requirement has left.
+fn join(mut sections: Vec<Section>) -> Option<(String, Vec<(String, String)>)> {
     let ids: Vec<_> = sections.iter().flat_map(|section| section.ids.clone()).collect();
     if ids.is_empty() && sections.iter().any(|section| section.lost_one) {
         return None;
@@ -85,10 +98,8 @@ pub(super) fn render(
     let is_emptied = |section: &Section| {
         section.lost_one && section.delta.is_some() && section.text.trim().lines().count() == 1
     };
-    Some((
-        sections.into_iter().filter(|section| !is_emptied(section)).map(|section| section.text).collect(),
-        ids,
-    ))
+    sections.retain(|section| !is_emptied(section));
+    Some((sections.into_iter().map(|section| section.text).collect(), ids))
 }
 
 /// td escapes the titles of its own requirements, and numbers repeated ones.
@@ -102,25 +113,29 @@ fn is_named(name: &str, node: &Node) -> bool {
 /// Redoes only the parts of a block that differ from its task.
 fn patch(block: &Block, node: &Node, eol: &str, filler: &mut Vec<Filler>) -> String {
     let old = Parts::of(block);
-    let same = [
-        is_named(old.name, node),
-        old.description() == node.description,
-        old.acceptance() == node.acceptance,
-    ];
-    if same[0]
-        && if block.role == Role::Rename { old.renamed_from == node.renamed_from } else { same[1] && same[2] }
-    {
+    let same_name = is_named(old.name, node);
+    let same_description = old.description() == node.description;
+    let same_acceptance = old.acceptance() == node.acceptance;
+    let same_content = match block.role {
+        Role::Rename => old.renamed_from == node.renamed_from,
+        _ => same_description && same_acceptance,
+    };
+    if same_name && same_content {
         return block.text.clone();
     }
     let new = Requirement::of(node, &mut Headings::default(), filler);
     if block.role == Role::Rename {
         return refill(&block.text, &new.block, eol);
     }
-    let mut out = match old.heading.rfind(old.name).filter(|_| !same[0]) {
-        Some(at) => [&old.heading[..at], &new.name, &old.heading[at + old.name.len()..]].concat(),
-        None => old.heading.into(),
+    let mut out = match old.heading.rfind(old.name) {
+        Some(at) if !same_name => {
+            [&old.heading[..at], &new.name, &old.heading[at + old.name.len()..]].concat()
+        }
+        _ => old.heading.into(),
     };
-    for (same, old, new) in [(same[1], old.body, &new.text), (same[2], old.scenarios, &new.scenario_blocks)] {
+    for (same, old, new) in
+        [(same_description, old.body, &new.text), (same_acceptance, old.scenarios, &new.scenario_blocks)]
+    {
         if same || plain(old) == *new {
             out.push_str(old);
             continue;

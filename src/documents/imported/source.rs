@@ -1,7 +1,7 @@
 //! Finding and reading the changes that a path names.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -67,16 +67,8 @@ fn is_change(folder: &Path) -> bool {
 pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
     let Ok(path) = path.canonicalize() else { return Ok(None) };
     if path.is_file() {
-        let holds = |folder: &&Path| {
-            path.strip_prefix(folder).is_ok_and(|file| {
-                kind_of(&file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).is_some()
-            })
-        };
-        let folder = path
-            .ancestors()
-            .find(holds)
-            .filter(|folder| folder.ancestors().any(|above| is_named(above, "changes")));
-        return folder.map(|folder| read(folder).map(|change| vec![change])).transpose();
+        let Some(folder) = change_of_document(&path) else { return Ok(None) };
+        return Ok(Some(vec![read(folder)?]));
     }
     let mut parents = if path.join("changes").is_dir() {
         vec![path.join("changes")]
@@ -92,19 +84,34 @@ pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
     }
     let mut changes = Vec::new();
     for parent in parents.iter().filter(|parent| parent.exists()) {
-        let failed = |error| unreadable(&parent.display().to_string(), &error);
-        let entries = fs::read_dir(parent).map_err(failed)?.map(|entry| Ok(entry?.path()));
-        let mut folders = entries.collect::<std::io::Result<Vec<_>>>().map_err(failed)?;
-        folders.sort();
-        let hidden =
-            |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        for folder in
-            folders.iter().filter(|folder| folder.is_dir() && !is_named(folder, "archive") && !hidden(folder))
-        {
-            changes.push(read(folder)?);
+        for folder in change_folders(parent)? {
+            changes.push(read(&folder)?);
         }
     }
     Ok(Some(changes))
+}
+
+/// The folder of the change that `file` is a document of.
+fn change_of_document(file: &Path) -> Option<&Path> {
+    let holds = |folder: &&Path| {
+        file.strip_prefix(folder).is_ok_and(|inside| {
+            kind_of(&inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).is_some()
+        })
+    };
+    let folder = file.ancestors().find(holds)?;
+    folder.ancestors().any(|above| is_named(above, "changes")).then_some(folder)
+}
+
+/// The folders in `parent`, sorted, less the archive and hidden ones.
+fn change_folders(parent: &Path) -> Result<Vec<PathBuf>> {
+    let failed = |error| unreadable(&parent.display().to_string(), &error);
+    let entries = fs::read_dir(parent).map_err(failed)?.map(|entry| Ok(entry?.path()));
+    let mut folders = entries.collect::<std::io::Result<Vec<_>>>().map_err(failed)?;
+    let is_hidden =
+        |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    folders.retain(|folder| folder.is_dir() && !is_named(folder, "archive") && !is_hidden(folder));
+    folders.sort();
+    Ok(folders)
 }
 
 fn read(folder: &Path) -> Result<Change> {

@@ -62,10 +62,13 @@ pub fn problems(text: &str) -> Vec<Problem> {
         let item = after_marker(line.text.trim()).filter(|rest| rest.starts_with([' ', '\t']));
         !line.fenced && item.is_some_and(|rest| !rest.chars().all(|c| "-* \t".contains(c)))
     };
-    if let Some(item) = lines.iter().find(is_item).filter(|_| boxes(text).is_empty()) {
+    if let Some(item) = lines.iter().find(is_item)
+        && boxes(text).is_empty()
+    {
         warn(item.number, None, "the list has no checkbox, so it counts as no tasks".into());
     }
-    let (mut group, mut seen) = (None, HashMap::new());
+    let mut group = None;
+    let mut seen = HashMap::new();
     for line in &lines {
         let title = line.text.trim_start_matches(' ').strip_prefix("##");
         if let Some(title) = title.filter(|title| title.chars().next().is_none_or(char::is_whitespace)) {

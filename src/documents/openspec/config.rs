@@ -23,6 +23,58 @@ fn has_content(line: &str) -> bool {
     !line.is_empty() && !line.starts_with('#') && line != "---"
 }
 
+/// Where the missing keys and the guidance go.
+struct Place {
+    /// The index of the first new line.
+    at: usize,
+    /// Its indentation.
+    depth: usize,
+    /// How many of `KEYS` are there already.
+    known: usize,
+}
+
+/// Follows `KEYS` down as far as the file has them.
+fn place_in(lines: &[String]) -> Option<Place> {
+    let first = lines.iter().find(|line| has_content(line));
+    let is_block_mapping = !first.is_some_and(|line| line.starts_with(['{', '[', ' ', '-']));
+    let has_end_marker = lines.iter().any(|line| line.trim_end() == "...");
+    if !is_block_mapping || has_end_marker {
+        return None;
+    }
+    let end_of_file = lines.len() - usize::from(lines.last().is_some_and(String::is_empty));
+    let mut place = Place { at: end_of_file, depth: 0, known: 0 };
+    // The lines below the last key that was found.
+    let mut scope = lines;
+    let mut scope_start = 0;
+    for key in KEYS {
+        let depth = place.depth;
+        let has_key = |line: &String| indent(line) == depth && value_of(line.trim_start(), key).is_some();
+        let Some(found) = scope.iter().position(has_key) else { break };
+        let has_inline_value = value_of(scope[found].trim_start(), key) != Some("");
+        if has_inline_value {
+            return None;
+        }
+        let is_inside = |line: &str| {
+            indent(line) > depth || (indent(line) == depth && line.trim_start().starts_with("- "))
+        };
+        let below = &scope[found + 1..];
+        let end = below.iter().position(|line| has_content(line) && !is_inside(line));
+        scope = &below[..end.unwrap_or(below.len())];
+        scope_start += found + 1;
+        place = Place { at: scope_start, depth: depth + 2, known: place.known + 1 };
+        if let Some(child) = scope.iter().find(|line| has_content(line)) {
+            // The last key holds a list, and the others hold keys.
+            let expects_list = place.known == KEYS.len();
+            let text = child.trim_start();
+            if text.starts_with(['{', '[']) || text.starts_with('-') != expects_list {
+                return None;
+            }
+            place.depth = indent(child);
+        }
+    }
+    Some(place)
+}
+
 /// None when the keys are written in a form that lines cannot be added to, such as `guidance: [a, b]`.
 pub fn with_guidance(old: Option<&str>) -> Option<String> {
     let text = old.map_or_else(|| format!("{SCHEMA}{MARK}\n"), String::from);
@@ -30,32 +82,7 @@ pub fn with_guidance(old: Option<&str>) -> Option<String> {
         return Some(text);
     }
     let mut lines: Vec<String> = text.split('\n').map(String::from).collect();
-    let (mut scope, mut depth, mut known) = (0..lines.len(), 0, 0);
-    let mut at = lines.len() - usize::from(lines.last().is_some_and(String::is_empty));
-    let first = lines.iter().find(|line| has_content(line));
-    if first.is_some_and(|line| line.starts_with(['{', '[', ' ', '-']))
-        || lines.iter().any(|line| line.trim_end() == "...")
-    {
-        return None;
-    }
-    for key in KEYS {
-        let value = |at: usize| value_of(lines[at].trim_start(), key).filter(|_| indent(&lines[at]) == depth);
-        let Some(found) = scope.clone().find(|at| value(*at).is_some()) else { break };
-        value(found).filter(|value| value.is_empty())?;
-        let inside = |line: &str| {
-            indent(line) > depth || (indent(line) == depth && line.trim_start().starts_with("- "))
-        };
-        let end = (found + 1..scope.end).find(|at| has_content(&lines[*at]) && !inside(&lines[*at]));
-        (scope, at, known) = (found + 1..end.unwrap_or(scope.end), found + 1, known + 1);
-        let child = lines[scope.clone()].iter().find(|line| has_content(line));
-        if child.is_some_and(|line| {
-            line.trim_start().starts_with(['{', '['])
-                || line.trim_start().starts_with('-') != (known == KEYS.len())
-        }) {
-            return None;
-        }
-        depth = child.map_or(depth + 2, |line| indent(line));
-    }
+    let Place { at, depth, known } = place_in(&lines)?;
     let ending = if text.contains("\r\n") { "\r" } else { "" };
     let new = KEYS[known..].iter().map(|key| format!("{key}:")).chain([format!("- \"{GUIDANCE}\"")]);
     lines.splice(

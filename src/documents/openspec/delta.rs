@@ -31,7 +31,12 @@ pub struct Delta {
 /// The name in a list item such as ``- FROM: `### Requirement: Name` ``.
 fn listed(line: &Line, label: &str) -> Option<Mention> {
     let text = line.text.trim();
-    let item = text.strip_prefix(['-', '*', '+']).or((!label.is_empty()).then_some(text))?;
+    let item = match text.strip_prefix(['-', '*', '+']) {
+        Some(item) => item,
+        // A line with a label needs no bullet.
+        None if !label.is_empty() => text,
+        None => return None,
+    };
     let quoted = item.trim_start().strip_prefix(label)?.trim_start();
     let heading = quoted.strip_prefix('`').unwrap_or(quoted);
     let name = lines::requirement_name(heading.strip_suffix('`').unwrap_or(heading))?;
@@ -109,7 +114,11 @@ impl Delta {
 
     /// The problem with putting `block` in the place of `old`, if that drops a scenario.
     pub fn loss(&self, level: Level, block: &Block, old: &Block) -> Option<Problem> {
-        let lost = Some(block.lost_from(old)).filter(|lost| !lost.is_empty())?.join("; ");
+        let lost = block.lost_from(old);
+        if lost.is_empty() {
+            return None;
+        }
+        let lost = lost.join("; ");
         let fix = match self.id_of(&block.name) {
             Some(id) => format!("bring them in with `td update {id} --delta modified`"),
             None => "copy them from there".into(),

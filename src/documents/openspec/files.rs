@@ -22,7 +22,10 @@ pub fn deltas(files: &Texts) -> Vec<Delta> {
 }
 
 pub fn capability_of(path: &str) -> Option<&str> {
-    path.strip_prefix("specs/")?.strip_suffix("/spec.md").filter(|_| !is_hidden(path))
+    if is_hidden(path) {
+        return None;
+    }
+    path.strip_prefix("specs/")?.strip_suffix("/spec.md")
 }
 
 pub(super) fn is_hidden(path: &str) -> bool {

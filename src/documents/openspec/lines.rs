@@ -68,7 +68,7 @@ impl<'a> Line<'a> {
     }
 
     pub fn requirement(&self) -> Option<&'a str> {
-        requirement_name(self.text).filter(|_| !self.fenced)
+        if self.fenced { None } else { requirement_name(self.text) }
     }
 }
 

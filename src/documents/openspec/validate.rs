@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::delta::Delta;
+use super::delta::{Delta, Mention};
 use super::files::{METADATA, Texts, capability_of, declares, deltas, is_hidden};
 use super::problem::{Level, Problem};
 use super::{checklist, lines, merge};
@@ -51,12 +51,12 @@ fn layout(files: &Texts, deltas: &[Delta]) -> Vec<Problem> {
             found.push(error(path, "a delta is read only from specs/CAPABILITY/spec.md"));
         }
     }
-    match declares(files, "skip_specs") {
-        true if !below.is_empty() => found.push(error(METADATA, "`skip_specs` is set, but specs/ has files")),
-        false if found.is_empty() && deltas.iter().all(|delta| delta.count() == 0) => {
-            found.push(error("specs", NO_DELTA))
+    if declares(files, "skip_specs") {
+        if !below.is_empty() {
+            found.push(error(METADATA, "`skip_specs` is set, but specs/ has files"));
         }
-        _ => {}
+    } else if found.is_empty() && deltas.iter().all(|delta| delta.count() == 0) {
+        found.push(error("specs", NO_DELTA));
     }
     found
 }
@@ -95,35 +95,48 @@ fn of_delta(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
             report(Level::Error, name, line, "is added, modified or removed more than once");
         }
     }
-    let (mut sources, mut targets) = (HashSet::new(), HashSet::new());
+    for (each, fault) in rename_faults(delta) {
+        report(Level::Error, &each.name, each.line, fault);
+    }
+    found.extend(lost_scenarios(delta, main));
+    found
+}
+
+/// Each old or new name that clashes with something else in the delta, and how.
+fn rename_faults(delta: &Delta) -> Vec<(&Mention, &'static str)> {
+    let mut faults = Vec::new();
+    let mut old_names = HashSet::new();
+    let mut new_names = HashSet::new();
     for (from, to) in &delta.renamed {
-        let faults = [
-            (!sources.insert(&from.name), from, "is renamed twice"),
-            (!targets.insert(&to.name), to, "is the new name of two requirements"),
-            (
-                delta.modified.iter().any(|block| block.name == from.name),
-                from,
-                "is renamed, so modify it under its new name",
-            ),
-            (delta.added.iter().any(|block| block.name == to.name), to, "is both added and a new name"),
-            (
-                delta.removed.iter().any(|each| lines::alike(&each.name, &from.name)),
-                from,
-                "is both renamed and removed",
-            ),
-        ];
-        for (_, each, fault) in faults.into_iter().filter(|(applies, ..)| *applies) {
-            report(Level::Error, &each.name, each.line, fault);
+        if !old_names.insert(&from.name) {
+            faults.push((from, "is renamed twice"));
+        }
+        if !new_names.insert(&to.name) {
+            faults.push((to, "is the new name of two requirements"));
+        }
+        if delta.modified.iter().any(|block| block.name == from.name) {
+            faults.push((from, "is renamed, so modify it under its new name"));
+        }
+        if delta.added.iter().any(|block| block.name == to.name) {
+            faults.push((to, "is both added and a new name"));
+        }
+        if delta.removed.iter().any(|each| lines::alike(&each.name, &from.name)) {
+            faults.push((from, "is both renamed and removed"));
         }
     }
+    faults
+}
+
+/// A problem for each modified requirement that drops a scenario of the main spec.
+fn lost_scenarios(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
     let current = main.map(merge::requirements).unwrap_or_default();
+    let mut found = Vec::new();
     for block in &delta.modified {
         let former = delta.renamed.iter().filter(|(_, to)| to.name == block.name).map(|(from, _)| &from.name);
-        let old = [&block.name]
-            .into_iter()
-            .chain(former)
-            .find_map(|name| current.iter().find(|old| old.name == *name));
-        found.extend(old.and_then(|old| delta.loss(Level::Error, block, old)));
+        let mut names = std::iter::once(&block.name).chain(former);
+        if let Some(old) = names.find_map(|name| current.iter().find(|old| old.name == *name)) {
+            found.extend(delta.loss(Level::Error, block, old));
+        }
     }
     found
 }
