@@ -38,17 +38,21 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
     let name = found.as_ref().map_or(typed, |change| &change.name).to_owned();
     let interrupted = if names::is_change(&name) { Transfer::interrupted(root, &name)? } else { None };
     match interrupted {
+        // The files are all in place, so the archive ends even if the change cannot be looked up.
         Some(transfer) if transfer.has_moved(root) => return complete(app, found.ok(), &transfer),
         Some(transfer) => transfer.undo(root)?,
         None => {}
     }
     let change = found?;
+    // Set once files begin to change, so that they can be put back if anything fails, the commit included.
     let mut begun = None;
     let mut run = |r: &Reader, w: Option<&Writer>| {
         let mut archived = outcome(r, &change, change.path(), force)?;
         if change.archived.is_none() {
             let transfer = plan(r, &change, force, &mut archived)?;
-            w.map_or(Ok(()), |w| close(w, &change, &archived))?;
+            if let Some(w) = w {
+                close(w, &change, &archived)?;
+            }
             begun.insert(transfer).carry_out(root)?;
         } else if let Some(w) = w {
             app.notice(format!("{name} was in the archive already, so no file changed"));
@@ -78,12 +82,14 @@ fn complete(app: &App, change: Option<Change>, transfer: &Transfer) -> Result<Ar
     if let Some(change) = change.filter(|change| change.task.is_some()) {
         archived = app.write(|w| {
             let archived = outcome(w, &change, transfer.target(), transfer.forced)?;
-            close(w, &change, &archived).map(|()| archived)
+            close(w, &change, &archived)?;
+            Ok(archived)
         })?;
     }
     archived.specs = transfer.edits.iter().map(|edit| main_spec(&edit.capability)).collect();
     app.notice("completed an archive that was interrupted after its merge");
-    transfer.forget(app.root()).map(|()| archived)
+    transfer.forget(app.root())?;
+    Ok(archived)
 }
 
 fn folder_name(path: &str) -> &str {
@@ -92,7 +98,8 @@ fn folder_name(path: &str) -> &str {
 
 /// Refuses while work is open.
 fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Archived> {
-    let (name, (total, open)) = (&change.name, change.progress(r)?);
+    let name = &change.name;
+    let (total, open) = change.progress(r)?;
     let on_record = change.task.as_ref().is_some_and(|task| task.text(Task::ARCHIVED) == folder_name(&path));
     if !open.is_empty() && !force && !on_record {
         let message = format!("{name} has open work, {} of {total} tasks: {}", open.len(), some_of(&open));
@@ -105,7 +112,7 @@ fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Arc
     Ok(Archived { change: name.clone(), id, path, open, ..Archived::default() })
 }
 
-fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> Result<Transfer> {
+fn require_rendered(r: &Reader, change: &Change) -> Result<()> {
     let name = &change.name;
     let (stale, edited) = change.drift(r)?;
     if !edited.is_empty() {
@@ -122,7 +129,13 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
             format!("run `td render {name}`, then archive"),
         ));
     }
-    let refuse = |problems: &[Problem]| {
+    Ok(())
+}
+
+fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> Result<Transfer> {
+    require_rendered(r, change)?;
+    let name = &change.name;
+    let cannot_archive = |problems: &[Problem]| {
         let lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
         invalid(
             format!("{name} cannot be archived:\n{}", lines.join("\n")),
@@ -134,14 +147,14 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     let mut problems = validate::problems(name, &files, &specs);
     problems.retain(validate::stops_archive);
     if !problems.is_empty() {
-        return Err(refuse(&problems));
+        return Err(cannot_archive(&problems));
     }
     let is_dated = names::after_date(name).is_some();
     let folder = if is_dated { name.clone() } else { format!("{}-{name}", r.now.today) };
     let mut transfer = Transfer { change: name.clone(), folder, forced, edits: Vec::new() };
     archived.path = transfer.target();
     if r.app.root().join(&archived.path).symlink_metadata().is_ok() {
-        return Err(crate::model::error::refuse(
+        return Err(refuse(
             Reason::AlreadyExists,
             format!("{} exists already", archived.path),
             "rename that folder, then archive",
@@ -149,9 +162,11 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     }
     for delta in openspec::deltas(&files) {
         let before = specs.get(&delta.capability).cloned();
-        let merged =
-            merge::merge(name, &files, &delta, before.as_deref()).map_err(|problem| refuse(&[problem]))?;
-        merged.notes.into_iter().for_each(|note| r.app.notice(note));
+        let merged = merge::merge(name, &files, &delta, before.as_deref())
+            .map_err(|problem| cannot_archive(&[problem]))?;
+        for note in merged.notes {
+            r.app.notice(note);
+        }
         archived.totals += merged.totals;
         if merged.text != before {
             archived.specs.push(main_spec(&delta.capability));

@@ -6,11 +6,11 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::changes;
+use super::changes::{self, NO_SUCH_TASK};
 use crate::documents::openspec::checklist;
 use crate::documents::{change_path, folder, names, project_files};
 use crate::engine::Reader;
-use crate::model::error::{nearest, not_found};
+use crate::model::error::{nearest, not_found, unless_refused};
 use crate::model::task::Task;
 use crate::work::sessions::focus;
 
@@ -64,10 +64,12 @@ pub(super) fn all(r: &Reader) -> Result<Vec<Change>> {
 
 /// By name, or by the id of a task in it. With neither, the change of the current task or the only active one.
 pub fn find(r: &Reader, typed: Option<&str>) -> Result<Change> {
-    if let Some(change) = typed.map(|name| named(r, name)).transpose()?.flatten() {
+    if let Some(name) = typed
+        && let Some(change) = named(r, name)?
+    {
         return Ok(change);
     }
-    if let Ok(task) = focus::task_or_current(r, typed)
+    if let Some(task) = unless_refused(focus::task_or_current(r, typed), NO_SUCH_TASK)?
         && let Some(root) = r.store.tasks(changes::containing(r, [task.id])?)?.pop()
         && let Some(name) = root.change().map(String::from)
     {
@@ -76,8 +78,10 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Change> {
     let mut active = all(r)?;
     active.retain(|change| change.archived.is_none());
     let Some(typed) = typed else {
-        let only = active.pop().filter(|_| active.is_empty());
-        return only.ok_or_else(|| not_found("no change was named", "give one from `td change list`"));
+        if active.len() != 1 {
+            return Err(not_found("no change was named", "give one from `td change list`"));
+        }
+        return Ok(active.remove(0));
     };
     let hint = nearest(typed, active.iter().map(|change| change.name.as_str()))
         .map_or_else(|| "see `td change list`".into(), |name| format!("did you mean {name}?"));
@@ -106,11 +110,14 @@ impl Change {
                 boxes.iter().filter(|each| !each.done).map(|each| each.text.into()).collect(),
             ));
         }
-        let (mut total, mut open) = (0, Vec::new());
+        let mut total = 0;
+        let mut open = Vec::new();
         for task in self.tasks(r)? {
             if is_work(r, &task)? {
                 total += 1;
-                open.extend(task.is_unfinished().then(|| task.name.clone()));
+                if task.is_unfinished() {
+                    open.push(task.name.clone());
+                }
             }
         }
         Ok((total, open))

@@ -15,6 +15,16 @@ use crate::model::task::Task;
 use crate::model::values::TaskType;
 use crate::work::tasks::edit::{self, Edit};
 
+/// The refusals that mean only that no one live task answers to what was typed.
+pub(super) const NO_SUCH_TASK: &[Reason] = &[
+    Reason::NotFound,
+    Reason::Deleted,
+    Reason::AmbiguousId,
+    Reason::InvalidInput,
+    Reason::NoCurrentTask,
+    Reason::AmbiguousTask,
+];
+
 /// Where a task stands in a change.
 #[derive(Debug, Default)]
 pub struct Placement {
@@ -86,7 +96,8 @@ pub fn members(r: &Reader, root: &Task) -> Result<Vec<(Task, usize)>> {
 
 /// What the documents of `root` are made from.
 pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
-    let (mut nodes, mut decisions) = (Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut decisions = Vec::new();
     for (task, depth) in members(r, root)? {
         for (order, text) in r.store.standing_decisions(task.id)? {
             decisions.push((order, Decision { task: task.name.clone(), text }));
@@ -143,7 +154,8 @@ pub fn unknown(typed: &str, hint: String) -> anyhow::Error {
 
 /// Where a change is archived, from the root of the worktree.
 pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
-    let (root, name) = (r.app.root(), change.change().unwrap_or_default());
+    let root = r.app.root();
+    let name = change.change().unwrap_or_default();
     if !change.text(Task::ARCHIVED).is_empty() {
         return Ok(Some(archive_path(change.text(Task::ARCHIVED))));
     }
@@ -192,7 +204,8 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
 
 /// The changes whose documents hold these subjects.
 pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = TaskId>) -> Result<BTreeSet<TaskId>> {
-    let (mut changes, mut visited) = (BTreeSet::new(), HashSet::new());
+    let mut changes = BTreeSet::new();
+    let mut visited = HashSet::new();
     for subject in subjects {
         let mut next = Some(subject);
         while let Some(task) = next.take().filter(|task| visited.insert(*task)) {

@@ -54,9 +54,12 @@ pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
             return Ok(Vec::new());
         };
         let staged = if after_commit { repo.settle_index() } else { pre_commit(&app, repo) };
-        app.take_notices().into_iter().for_each(|notice| caller.notice(notice));
+        for notice in app.take_notices() {
+            caller.notice(notice);
+        }
         staged
     };
+    // No failure of td may stop a commit.
     staged().inspect_err(|error| warn(caller, error)).unwrap_or_default()
 }
 

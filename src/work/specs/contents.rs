@@ -13,7 +13,8 @@ use crate::model::task::Task;
 impl Change {
     /// The files that OpenSpec's rules look at, as they are on disk.
     pub(super) fn on_disk(&self, r: &Reader) -> Result<Texts> {
-        let (root, path) = (r.app.root(), self.path());
+        let root = r.app.root();
+        let path = self.path();
         let specs = folder::files_below(&project_files::locate(root, &format!("{path}/specs"))?);
         let mut files = Texts::new();
         for file in
@@ -48,8 +49,8 @@ impl Change {
 
     /// The documents that `td render` would change, and those that it would refuse to.
     pub(super) fn drift(&self, r: &Reader) -> Result<(Vec<String>, Vec<String>)> {
-        let outcome =
-            self.task.as_ref().map(|task| render::foresee(r, task)).transpose()?.unwrap_or_default();
+        let Some(task) = &self.task else { return Ok((Vec::new(), Vec::new())) };
+        let outcome = render::foresee(r, task)?;
         Ok((outcome.stale(), outcome.kept))
     }
 }
@@ -57,10 +58,9 @@ impl Change {
 pub(super) fn main_specs(r: &Reader, files: &Texts) -> Result<Texts> {
     let mut specs = Texts::new();
     for delta in openspec::deltas(files) {
-        specs.extend(
-            project_files::read(r.app.root(), &main_spec(&delta.capability))?
-                .map(|text| (delta.capability, text)),
-        );
+        if let Some(text) = project_files::read(r.app.root(), &main_spec(&delta.capability))? {
+            specs.insert(delta.capability, text);
+        }
     }
     Ok(specs)
 }

@@ -1,12 +1,13 @@
 //! Importing OpenSpec changes, and taking in what was edited by hand in their documents.
 //!
-//! An edit is what a file has and the text that it began from lacks, so an old file undoes nothing done in td since.
+//! Only text that differs from the rendering that the file began as counts as an edit. So importing an old file
+//! undoes nothing that was done in td since.
 
 mod baseline;
 mod checklist;
 mod specs;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use anyhow::Result;
 use baseline::{Baselines, Origins};
@@ -103,14 +104,14 @@ impl<'a> Importer<'a> {
         // In td's own documents the capabilities are the groups of tasks.md, whose nesting gives the parents.
         let capabilities =
             of_kind(Kind::Spec).map(|file| importer.capability(file)).collect::<Result<Vec<_>>>()?;
-        let ticked = of_kind(Kind::Tasks)
-            .next()
-            .map(|file| importer.checklist(file, baselines.of_file(file)))
-            .transpose()?;
+        let ticked = match of_kind(Kind::Tasks).next() {
+            Some(file) => importer.checklist(file, baselines.of_file(file))?,
+            None => Vec::new(),
+        };
         for (file, capability) in of_kind(Kind::Spec).zip(capabilities) {
             importer.spec(file, baselines.of_file(file).known, capability)?;
         }
-        importer.close(ticked.unwrap_or_default())?;
+        importer.close(ticked)?;
         let digests: Vec<_> = edited.iter().flat_map(|file| importer.known.learn(&file.text)).collect();
         if !digests.is_empty() {
             w.append(rendered::subject(root), Rendered::new(root, &digests))?;
@@ -119,24 +120,33 @@ impl<'a> Importer<'a> {
         Ok(Report { name: source.name.clone(), id: w.load(root)?.name.clone(), ..importer.report })
     }
 
+    /// The change is the task that its documents name, or else its namesake in the same place, or else a new one.
     fn find_root(&mut self) -> Result<()> {
-        let (w, source) = (self.w, self.source);
-        let own = source.files.iter().filter(|file| file.kind != Kind::Spec);
-        let mut alias = own.filter_map(|file| file.content.owner.as_deref()).next();
-        let mut found = alias.map(|alias| self.named(alias)).transpose()?.flatten();
-        if found.as_ref().is_some_and(|task| task.change() != Some(&source.name) || task.is_deleted()) {
-            (alias, found, self.trusts_ids) = (None, None, false);
+        let mut own = self.source.files.iter().filter(|file| file.kind != Kind::Spec);
+        let mut alias = own.find_map(|file| file.content.owner.as_deref());
+        if let Some(id) = alias
+            && let Some(task) = self.named(id)?
+        {
+            if task.change() == Some(&self.source.name) && !task.is_deleted() {
+                self.root = task.id;
+                return Ok(());
+            }
+            // The folder is a copy of another change's, or of a deleted one's.
+            alias = None;
+            self.trusts_ids = false;
         }
-        let place = source.archived.as_ref().map(|folder| archive_path(folder));
-        for other in w.store.changes_named(&source.name)? {
-            if found.is_none() && changes::archived(w, &other)? == place {
-                found = Some(other);
+        let place = self.source.archived.as_ref().map(|folder| archive_path(folder));
+        for other in self.w.store.changes_named(&self.source.name)? {
+            if changes::archived(self.w, &other)? == place {
+                self.root = other.id;
+                return Ok(());
             }
         }
-        if let Some(task) = found {
-            self.root = task.id;
-            return Ok(());
-        }
+        self.create_root(alias)
+    }
+
+    fn create_root(&mut self, alias: Option<&str>) -> Result<()> {
+        let source = self.source;
         self.report.new = true;
         let proposal = source.files.iter().find(|file| file.kind == Kind::Proposal);
         let title = proposal
@@ -181,7 +191,10 @@ impl<'a> Importer<'a> {
 
     /// What an id in a file stands for. One that was copied from another tree stands for nothing.
     fn identify<'b>(&self, id: Option<&'b str>, was_rendered: bool) -> Result<Identity<'b>> {
-        let Some(id) = id.filter(|_| self.trusts_ids) else { return Ok(Identity::None) };
+        if !self.trusts_ids {
+            return Ok(Identity::None);
+        }
+        let Some(id) = id else { return Ok(Identity::None) };
         Ok(match self.named(id)? {
             Some(task) if was_rendered || self.is_inside(&task)? => Identity::Task(task.id),
             Some(_) => Identity::None,
@@ -193,7 +206,8 @@ impl<'a> Importer<'a> {
     fn create(&mut self, alias: Option<&str>, key: &str, values: Values) -> Result<TaskId> {
         let name = alias
             .map_or_else(|| format!("openspec {} {key}", self.root), |alias| format!("stand-in {alias}"));
-        let (mut id, mut repeat) = (ids::derived(&name), 1);
+        let mut id = ids::derived(&name);
+        let mut repeat = 1;
         while self.w.store.record(id)?.is_some() {
             repeat += 1;
             id = ids::derived(&format!("{name} {repeat}"));
@@ -208,7 +222,8 @@ impl<'a> Importer<'a> {
             *self.made,
         )?;
         self.fresh.insert(id);
-        self.note(id, "created").map(|()| id)
+        self.note(id, "created")?;
+        Ok(id)
     }
 
     fn note(&mut self, task: TaskId, what: &'static str) -> Result<()> {
@@ -248,9 +263,11 @@ impl<'a> Importer<'a> {
         let names: Vec<_> =
             missing.iter().filter(|task| !task.is_deleted()).map(|task| task.name.as_str()).collect();
         if !names.is_empty() {
-            let (change, path, names) = (&self.source.name, &file.path, names.join(" "));
             self.w.app.notice(format!(
-                "{change}/{path} lacks tasks that td keeps and will render; to drop them: td delete {names}"
+                "{}/{} lacks tasks that td keeps and will render; to drop them: td delete {}",
+                self.source.name,
+                file.path,
+                names.join(" ")
             ));
         }
         Ok(())
@@ -265,19 +282,23 @@ enum Identity<'a> {
     None,
 }
 
-/// Gives each block without a task the first unused candidate that has its key.
+/// Gives each block without a task the first unused candidate that has its key. A block with an alias is
+/// left out, as it will get a task of that id.
 fn pair(
     blocks: &mut [Block],
-    keys: impl Fn(usize, &Block) -> Option<String>,
+    aliases: &[Option<&str>],
+    key_of: impl Fn(&Block) -> Option<String>,
     candidates: impl Iterator<Item = (String, TaskId)>,
 ) {
     let mut used: HashSet<_> = blocks.iter().filter_map(|block| block.task).collect();
-    let mut waiting = std::collections::HashMap::<_, std::collections::VecDeque<_>>::new();
+    let mut waiting = HashMap::<_, VecDeque<_>>::new();
     for (key, task) in candidates.filter(|(key, task)| !key.is_empty() && used.insert(*task)) {
         waiting.entry(key).or_default().push_back(task);
     }
-    for (index, block) in blocks.iter_mut().enumerate().filter(|(_, block)| block.task.is_none()) {
-        block.task = keys(index, block).and_then(|key| waiting.get_mut(&key)?.pop_front());
+    for (block, alias) in blocks.iter_mut().zip(aliases) {
+        if block.task.is_none() && alias.is_none() {
+            block.task = key_of(block).and_then(|key| waiting.get_mut(&key)?.pop_front());
+        }
     }
 }
 

@@ -71,7 +71,8 @@ pub fn setup(app: &App, remove: bool) -> Result<Vec<String>> {
     for (path, text) in
         harnesses.iter().flat_map(|(folder, words)| COMMANDS.map(|each| command(folder, words, each)))
     {
-        let (old, new) = (project_files::read(root, &path)?, (!remove).then_some(text));
+        let old = project_files::read(root, &path)?;
+        let new = if remove { None } else { Some(text) };
         if old.as_ref().is_some_and(|old| !old.contains(MARK)) {
             app.notice(format!("{path} is not td's, so it was left as it is"));
         } else if old != new {
@@ -90,11 +91,14 @@ pub fn setup(app: &App, remove: bool) -> Result<Vec<String>> {
             invalid(format!("cannot add to operations.apply.guidance as {path} writes it"), hint)
         })?)
     };
-    edits.extend((old != new).then(|| (path.into(), new)));
+    if old != new {
+        edits.push((path.into(), new));
+    }
     for (path, text) in &edits {
         project_files::put(root, path, text.as_deref())?;
     }
-    // Only Claude Code's folder can be of td's making. The others are what showed that the harness is in use.
+    // Removing a file also removes the folders that it leaves empty. Of the harnesses' own folders td can have
+    // made only `.claude`, so the others are put back.
     for (folder, _) in harnesses.iter().filter(|(folder, _)| *folder != ".claude") {
         std::fs::create_dir_all(root.join(folder))?;
     }

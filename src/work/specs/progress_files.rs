@@ -12,6 +12,7 @@ use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::{LogType, Status};
+use crate::repo::status::is_commit_id;
 use crate::work::tasks::graph;
 use crate::work::workflow::evidence;
 
@@ -42,7 +43,9 @@ fn remark(task: &Task, at: Time, text: &str, note: &str) -> Remark {
 
 fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
     let mut progress = Progress::default();
-    let (mut entries, mut tree): (Vec<(Task, Entry)>, Option<String>) = Default::default();
+    let mut entries: Vec<(Task, Entry)> = Vec::new();
+    // The git tree that test runs are compared with, looked up once.
+    let mut tree = None;
     for (depth, task) in graph::outline(r, root, None)?.tasks {
         let story = r.story(task.id)?;
         if tree.is_none() {
@@ -73,37 +76,46 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
     progress.dead_ends = remarks(&Entry::is_dead_end);
     progress.errors = remarks(&|entry| entry.is(LogType::Error));
     progress.blockers = remarks(&Entry::is_open_blocker);
-    let all = |statuses: &[Status]| {
-        // A parent that is only waiting to be closed does not hold the phase back.
-        let work = progress.tasks.iter().skip(usize::from(progress.tasks.len() > 1)).filter(|item| item.work);
-        work.into_iter().all(|item| statuses.iter().any(|status| item.status == status.as_str()))
-    };
-    progress.phase = match () {
-        () if all(&[Status::Open, Status::Blocked]) => "not started",
-        () if all(&[Status::Closed]) => "complete",
-        () if all(&[Status::Closed, Status::InReview]) => "in review",
-        () => "in progress",
-    };
+    progress.phase = phase(&progress.tasks);
     if sheets.contains(&Sheet::Changelog) {
         progress.changes = spec_changes(r, root)?;
     }
     Ok(progress)
 }
 
+fn phase(tasks: &[Item]) -> &'static str {
+    // A parent that is only waiting to be closed does not hold the phase back.
+    let counted = if tasks.len() > 1 { &tasks[1..] } else { tasks };
+    let all = |statuses: &[Status]| {
+        let mut work = counted.iter().filter(|item| item.work);
+        work.all(|item| statuses.iter().any(|status| item.status == status.as_str()))
+    };
+    if all(&[Status::Open, Status::Blocked]) {
+        "not started"
+    } else if all(&[Status::Closed]) {
+        "complete"
+    } else if all(&[Status::Closed, Status::InReview]) {
+        "in review"
+    } else {
+        "in progress"
+    }
+}
+
 fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Result<Item> {
-    let standing = |run: &Evidence| match run.passed() {
-        true if run.is_stale(tree) => "stale",
-        true => "passed",
-        false => "failed",
+    let standing = |run: &Evidence| {
+        if !run.passed() {
+            "failed"
+        } else if run.is_stale(tree) {
+            "stale"
+        } else {
+            "passed"
+        }
     };
     let outcome = |entry: &Entry, status: &str| Outcome { text: inline(&entry.text), status: inline(status) };
     let tests: Vec<_> =
         story.latest_runs().into_iter().map(|(entry, run)| outcome(entry, standing(run))).collect();
-    let closing = story
-        .0
-        .iter()
-        .rfind(|entry| matches!(entry.transition(), Some(Transition::Close | Transition::Approve)))
-        .filter(|_| !task.is_unfinished());
+    let closes = |entry: &&Entry| matches!(entry.transition(), Some(Transition::Close | Transition::Approve));
+    let closing = if task.is_unfinished() { None } else { story.0.iter().rfind(closes) };
     let commit = closing.or(story.last_placed()).map(|entry| entry.commit.as_str());
     Ok(Item {
         id: inline(&task.name),
@@ -111,7 +123,7 @@ fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Res
         depth,
         status: task.status().to_string(),
         work: !r.store.is_container(task)?,
-        commit: commit.filter(|commit| crate::repo::status::is_commit_id(commit)).map(String::from),
+        commit: commit.filter(|commit| is_commit_id(commit)).map(String::from),
         tested: !tests.is_empty()
             && story.latest_runs().iter().all(|(_, run)| run.passed() && !run.is_stale(tree))
             && evidence::unmet(task, story, tree).is_empty(),

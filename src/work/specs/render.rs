@@ -53,13 +53,16 @@ impl Outcome {
     }
 }
 
-const KEPT_CAUSE: &str = "edited by hand, or rendered from work that this store has not seen";
 const KEPT_HINT: &str = "take that work in with `td import openspec`, or drop it with `td render --force`";
 
 /// The change of that name, or else the task with that id, or else the caller's current task.
 pub fn root(r: &Reader, typed: Option<&str>) -> Result<Task> {
-    let change = typed.map(|name| r.store.changes_named(name)).transpose()?.and_then(|mut named| named.pop());
-    change.map_or_else(|| focus::task_or_current(r, typed), Ok)
+    if let Some(name) = typed
+        && let Some(change) = r.store.changes_named(name)?.pop()
+    {
+        return Ok(change);
+    }
+    focus::task_or_current(r, typed)
 }
 
 /// One document or progress file for any task tree.
@@ -86,59 +89,84 @@ pub fn foresee(r: &Reader, change: &Task) -> Result<Outcome> {
 }
 
 /// Waits for other renderings of this worktree. Of two at once, one would find a file that it does not know
-/// yet, or write an older state over a newer. The folder is one that exists and never gets a document.
+/// yet, or write an older state over a newer. The lock is on a folder that always exists and never gets a
+/// document, since writing one locks its folder too.
 fn take_turn(app: &App) -> Drafts {
     Drafts::alone_within(app.repo.as_ref().map_or(app.root(), |repo| &repo.git_dir))
 }
 
 pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
-    let _turn = (!options.check).then(|| take_turn(app));
-    let plans = app.read(|r| {
-        let templates = Templates::new(app.root())?;
-        let chosen = choose::choose(r, which)?;
-        if matches!(which, Which::Named(_)) || chosen.active.is_empty() {
-            chosen.archived.iter().for_each(|(change, place)| {
-                app.notice(format!("{} is archived in {place}", name_of(change)))
-            });
-        }
-        let mut plans = chosen
-            .active
-            .iter()
-            .map(|change| Plan::of(r, change, &templates, options.force))
-            .collect::<Result<Vec<_>>>()?;
-        for (change, _) in chosen.archived.iter().filter(|_| matches!(which, Which::Named(_))) {
-            if change.flag(Task::IMPORTED) && !change.text(Task::ARCHIVED).is_empty() {
-                plans.push(Plan::restoration(r, change, &templates)?);
-            }
-        }
-        Ok(plans)
-    })?;
+    let _turn = if options.check { None } else { Some(take_turn(app)) };
+    let plans = app.read(|r| plan_all(r, which, options.force))?;
     if !options.check {
-        if plans.iter().any(Plan::changes_anything) {
-            record::before_writing(app, &plans, &[])?;
-        }
-        plans.iter().try_for_each(|plan| plan.carry_out(app))?;
-        record::after_writing(app, &plans);
+        carry_out(app, &plans)?;
     }
     let mut outcome = Outcome::default();
-    plans.iter().for_each(|plan| plan.report(&mut outcome));
-    let stale = outcome.stale();
-    let kept = format!("{}: {KEPT_CAUSE}", outcome.kept.join(", "));
-    match (options.check && !stale.is_empty(), outcome.kept.is_empty()) {
-        (false, true) => Ok(outcome),
-        (true, true) => {
-            Err(refuse(Reason::OutOfDate, format!("out of date: {}", stale.join(", ")), "run `td render`"))
-        }
-        (true, false) => {
-            Err(refuse(Reason::EditedByHand, format!("out of date: {}; {kept}", stale.join(", ")), KEPT_HINT))
-        }
-        (false, false) if options.check => Err(refuse(Reason::EditedByHand, kept, KEPT_HINT)),
-        (false, false) => Err(refuse(
-            Reason::EditedByHand,
-            format!("did not replace {kept}; the other documents are up to date"),
-            KEPT_HINT,
-        )),
+    for plan in &plans {
+        plan.report(&mut outcome);
     }
+    if options.check {
+        require_up_to_date(&outcome)?;
+    } else if !outcome.kept.is_empty() {
+        let message =
+            format!("did not replace {}; the other documents are up to date", kept_and_why(&outcome));
+        return Err(refuse(Reason::EditedByHand, message, KEPT_HINT));
+    }
+    Ok(outcome)
+}
+
+fn plan_all(r: &Reader, which: &Which, force: bool) -> Result<Vec<Plan>> {
+    let templates = Templates::new(r.app.root())?;
+    let chosen = choose::choose(r, which)?;
+    let is_named = matches!(which, Which::Named(_));
+    if is_named || chosen.active.is_empty() {
+        for (change, place) in &chosen.archived {
+            r.app.notice(format!("{} is archived in {place}", name_of(change)));
+        }
+    }
+    let mut plans = Vec::new();
+    for change in &chosen.active {
+        plans.push(Plan::of(r, change, &templates, force)?);
+    }
+    for (change, _) in &chosen.archived {
+        let can_be_restored = change.flag(Task::IMPORTED) && !change.text(Task::ARCHIVED).is_empty();
+        if is_named && can_be_restored {
+            plans.push(Plan::restoration(r, change, &templates)?);
+        }
+    }
+    Ok(plans)
+}
+
+fn carry_out(app: &App, plans: &[Plan]) -> Result<()> {
+    if plans.iter().any(Plan::changes_anything) {
+        record::before_writing(app, plans, &[])?;
+    }
+    for plan in plans {
+        plan.carry_out(app)?;
+    }
+    record::after_writing(app, plans);
+    Ok(())
+}
+
+/// The verdict of `td render --check`.
+fn require_up_to_date(outcome: &Outcome) -> Result<()> {
+    let stale = outcome.stale();
+    let mut faults = Vec::new();
+    if !stale.is_empty() {
+        faults.push(format!("out of date: {}", stale.join(", ")));
+    }
+    if !outcome.kept.is_empty() {
+        faults.push(kept_and_why(outcome));
+        return Err(refuse(Reason::EditedByHand, faults.join("; "), KEPT_HINT));
+    }
+    if !faults.is_empty() {
+        return Err(refuse(Reason::OutOfDate, faults.join("; "), "run `td render`"));
+    }
+    Ok(())
+}
+
+fn kept_and_why(outcome: &Outcome) -> String {
+    format!("{}: edited by hand, or rendered from work that this store has not seen", outcome.kept.join(", "))
 }
 
 fn name_of(change: &Task) -> &str {

@@ -49,7 +49,8 @@ pub fn problems(r: &Reader, change: &Change) -> Result<Vec<Problem>> {
 }
 
 pub fn standing(r: &Reader, change: &Change) -> Result<Standing> {
-    let (summary, (_, open)) = (change.summary(r)?, change.progress(r)?);
+    let summary = change.summary(r)?;
+    let (_, open) = change.progress(r)?;
     let mut standing = Standing {
         summary,
         open,
@@ -79,7 +80,8 @@ fn overlaps(r: &Reader, change: &Change, files: &Texts) -> Result<Vec<Overlap>> 
             .flat_map(|delta| delta.names().map(|name| (delta.capability.clone(), name.into())))
             .collect()
     };
-    let (own, mut found) = (touched(files), Vec::new());
+    let own = touched(files);
+    let mut found = Vec::new();
     for other in all(r)?.iter().filter(|other| other.archived.is_none() && other.name != change.name) {
         match other.contents(r) {
             Ok((files, _)) => {
@@ -93,35 +95,52 @@ fn overlaps(r: &Reader, change: &Change, files: &Texts) -> Result<Vec<Overlap>> 
     Ok(found)
 }
 
+/// The command that moves the change on.
 fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
     let name = &change.name;
-    let Some(root) = change.task.as_ref().filter(|_| standing.edited.is_empty()) else {
-        return Ok(format!("td import openspec {}", change.path()));
+    let root = match &change.task {
+        Some(root) if standing.edited.is_empty() => root,
+        _ => return Ok(format!("td import openspec {}", change.path())),
     };
     let tasks = change.tasks(r)?;
     let open: Vec<_> = tasks.iter().filter(|task| standing.open.contains(&task.name)).collect();
+    let has_begun = standing.summary.done > 0 || open.iter().any(|task| task.status() == Status::InProgress);
+    if !has_begun
+        && let Some(gap) = standing.filler.first()
+        && gap.missing != Gap::Capability
+    {
+        return Ok(gap.missing.remedy(&gap.id));
+    }
+    if tasks.is_empty() {
+        return Ok(format!("td create TITLE --type feature --parent {}", root.name));
+    }
+    if standing.problems.iter().any(validate::stops_archive) {
+        return Ok(format!("td change validate {name}"));
+    }
+    if let [empty_capability] = &tasks[..]
+        && standing.summary.total == 0
+    {
+        return Ok(format!("td create TITLE --parent {}", empty_capability.name));
+    }
+    if let Some(command) = next_on_open_work(&open) {
+        return Ok(command);
+    }
+    if !standing.stale.is_empty() {
+        return Ok(format!("td render {name}"));
+    }
+    Ok(format!("td change archive {name}"))
+}
+
+/// Work in progress comes first, then work that can start, then work that waits. `None` when nothing is open.
+fn next_on_open_work(open: &[&Task]) -> Option<String> {
     let with = |status| open.iter().find(|task| task.status() == status);
+    if let Some(task) = with(Status::InProgress) {
+        return Some(format!("td context {}", task.name));
+    }
     let is_leaf = |task: &Task| !open.iter().any(|other| other.parent() == Some(task.id));
-    let gap =
-        standing.filler.first().filter(|_| standing.summary.done == 0 && with(Status::InProgress).is_none());
-    let fix = gap.filter(|gap| gap.missing != Gap::Capability).map(|gap| gap.missing.remedy(&gap.id));
-    Ok(if let Some(fix) = fix {
-        fix
-    } else if tasks.is_empty() {
-        format!("td create TITLE --type feature --parent {}", root.name)
-    } else if standing.problems.iter().any(validate::stops_archive) {
-        format!("td change validate {name}")
-    } else if let Some(empty) = tasks.first().filter(|_| standing.summary.total == 0 && tasks.len() == 1) {
-        format!("td create TITLE --parent {}", empty.name)
-    } else if let Some(task) = with(Status::InProgress) {
-        format!("td context {}", task.name)
-    } else if let Some(task) = open.iter().find(|task| task.is_available() && is_leaf(task)) {
-        format!("td start {}", task.name)
-    } else if let Some(task) = with(Status::InReview).or(open.first()) {
-        format!("td context {}", task.name)
-    } else if !standing.stale.is_empty() {
-        format!("td render {name}")
-    } else {
-        format!("td change archive {name}")
-    })
+    if let Some(task) = open.iter().find(|task| task.is_available() && is_leaf(task)) {
+        return Some(format!("td start {}", task.name));
+    }
+    let waiting = with(Status::InReview).or(open.first())?;
+    Some(format!("td context {}", waiting.name))
 }

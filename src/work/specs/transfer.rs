@@ -1,7 +1,7 @@
 //! The file changes of an archive, all or nothing.
 //!
-//! They are written down before the first is made, and moving the folder is the last. So a note whose folder has not
-//! moved is undone, and one whose folder has moved is complete.
+//! They are listed in a note before the first is made, and moving the folder is the last. So after a crash, an
+//! archive whose folder has not moved is undone, and one whose folder has moved is complete.
 
 use std::fs;
 use std::path::Path;
@@ -60,7 +60,8 @@ impl Transfer {
     }
 
     pub fn carry_out(&self, root: &Path) -> Result<()> {
-        let (source, target) = (locate(root, &self.source())?, locate(root, &self.target())?);
+        let source = locate(root, &self.source())?;
+        let target = locate(root, &self.target())?;
         project_files::put(root, &note(&self.change), Some(&serde_json::to_string(self)?))?;
         for edit in &self.edits {
             project_files::put(root, &main_spec(&edit.capability), edit.after.as_deref())?;

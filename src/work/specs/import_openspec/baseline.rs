@@ -10,6 +10,7 @@ use crate::documents::imported::source::{Change, File};
 use crate::documents::templates::Templates;
 use crate::documents::{self, Document};
 use crate::engine::{App, Reader, Writer};
+use crate::model::error::{Reason, unless_refused};
 use crate::model::ids::TaskId;
 use crate::work::specs::changes;
 use crate::work::specs::render::provenance::{self, Provenance};
@@ -32,7 +33,7 @@ impl Origins {
             let Some(folder) = folder_here(r.app, source) else { continue };
             for change in r.store.changes_named(&source.name)? {
                 let past = Provenance::of(r, change.id, &folder)?;
-                for File { path, text, .. } in source.files.iter().filter(|file| is_in(&folder, file)) {
+                for File { path, text, .. } in files_in(&folder, source)? {
                     let known = past.last(path)?.and_then(|written| past.origins(path, text, &written));
                     origins.extend(known.map(|known| ((change.id, path.clone()), known)));
                 }
@@ -47,6 +48,7 @@ fn folder_here(app: &App, source: &Change) -> Option<Folder> {
     if source.archived.is_some() {
         return None;
     }
+    // Whatever makes the folder unusable is for `td render` to report, and no reason to refuse an import.
     Folder::of(app.root(), &source.name).ok()
 }
 
@@ -55,17 +57,20 @@ pub struct Baselines<'a> {
     root: TaskId,
     source: &'a Change,
     folder: Option<Folder>,
+    /// Everything that was ever rendered or imported for the change.
     ever: Known,
     origins: &'a Origins,
+    /// By path, what td last wrote to the file in this worktree.
     last: HashMap<&'a str, Known>,
 }
 
 impl<'a> Baselines<'a> {
     pub fn of(w: &'a Writer<'a>, root: TaskId, source: &'a Change, origins: &'a Origins) -> Result<Self> {
-        let (folder, mut last) = (folder_here(w.app, source), HashMap::new());
+        let folder = folder_here(w.app, source);
+        let mut last = HashMap::new();
         if let Some(folder) = &folder {
             let past = Provenance::of(w, root, folder)?;
-            for file in source.files.iter().filter(|file| is_in(folder, file)) {
+            for file in files_in(folder, source)? {
                 last.extend(past.last(&file.path)?.map(|written| (file.path.as_str(), written)));
             }
         }
@@ -81,14 +86,15 @@ impl<'a> Baselines<'a> {
     pub fn settle(&self) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
         self.mention_old_text()?;
-        let here = self.source.files.iter().filter(|file| is_in(folder, file));
+        let here = files_in(folder, self.source)?.into_iter();
         let files: Vec<_> = here.map(|file| (file.path.as_str(), file.text.as_str())).collect();
         if files.is_empty() { Ok(()) } else { provenance::note(self.w, self.root, folder, &files) }
     }
 
     /// The lines that did not count as edits, although td did not leave them there.
     fn old_lines<'f>(&'f self, file: &'f File) -> impl Iterator<Item = &'f str> {
-        let (base, last) = (self.of_file(file).known, self.last.get(file.path.as_str()));
+        let base = self.of_file(file).known;
+        let last = self.last.get(file.path.as_str());
         file.text
             .lines()
             .filter(move |line| base.has_line(line) && !last.is_some_and(|last| last.has_line(line)))
@@ -112,7 +118,8 @@ impl<'a> Baselines<'a> {
             current.learn(&without_ids.collect::<Vec<_>>().join("\n"));
             let mut old = self.old_lines(file).filter(|line| !current.has_line(line));
             if let Some(first) = old.next() {
-                let (change, count) = (&self.source.name, 1 + old.count());
+                let change = &self.source.name;
+                let count = 1 + old.count();
                 let first: String = first.trim().chars().take(200).collect();
                 self.w.app.notice(format!(
                     "{change}/{path} has text that td rendered earlier and did not take (lines: {count}, the first \
@@ -124,6 +131,14 @@ impl<'a> Baselines<'a> {
     }
 }
 
-fn is_in(folder: &Folder, file: &File) -> bool {
-    folder.read(&file.path).is_ok_and(|text| text.as_ref() == Some(&file.text))
+/// The source's files that `folder` has, with the same text. One that is a link there, or unreadable, is not.
+fn files_in<'a>(folder: &Folder, source: &'a Change) -> Result<Vec<&'a File>> {
+    let mut files = Vec::new();
+    for file in &source.files {
+        let text = unless_refused(folder.read(&file.path), &[Reason::InvalidInput, Reason::IoFailed])?;
+        if text.flatten().as_ref() == Some(&file.text) {
+            files.push(file);
+        }
+    }
+    Ok(files)
 }

@@ -39,27 +39,21 @@ impl Importer<'_> {
                 return Ok(task.id);
             }
         }
+        let is_rendered = file.content.owner.is_some();
+        let title = if is_rendered { title_of(&file.content.text).unwrap_or(folder) } else { folder };
         let values = Values::new()
-            .with(
-                Task::TITLE,
-                title_of(&file.content.text).filter(|_| file.content.owner.is_some()).unwrap_or(folder),
-            )
+            .with(Task::TITLE, title)
             .with(Task::TYPE, TaskType::Feature)
             .with(Task::PARENT, root.id)
             .with(Task::CAPABILITY, folder);
+        let same_owner = self.source.files.iter().filter(|other| other.content.owner == file.content.owner);
+        let is_only_copy = same_owner.count() == 1;
         let alias = match identity {
             Identity::Alias(alias) => Some(alias),
             // Its folder was renamed, unless the old one is there too.
-            Identity::Task(task)
-                if self
-                    .source
-                    .files
-                    .iter()
-                    .filter(|other| other.content.owner == file.content.owner)
-                    .count()
-                    == 1 =>
-            {
-                return self.take(task, Task::CAPABILITY, folder).map(|()| task);
+            Identity::Task(task) if is_only_copy => {
+                self.take(task, Task::CAPABILITY, folder)?;
+                return Ok(task);
             }
             _ => None,
         };
@@ -74,7 +68,8 @@ impl Importer<'_> {
         {
             self.take(capability, Task::DESCRIPTION, purpose)?;
         }
-        let (mut aliases, mut seen) = (vec![None; blocks.len()], HashSet::new());
+        let mut aliases = vec![None; blocks.len()];
+        let mut seen = HashSet::new();
         for (index, id) in ids_by_block(&blocks, &file.content.ids) {
             match self.identify(Some(id).filter(|id| seen.insert(*id)), false)? {
                 Identity::Task(task) => blocks[index].task = Some(task),
@@ -84,15 +79,12 @@ impl Importer<'_> {
         }
         let before = self.former(capability, file)?;
         let children = self.w.store.children(capability)?;
-        let nameless = |index: usize| aliases[index].is_none();
         for key in KEYS {
             let former = before.iter().filter_map(|block| Some((key(block)?, block.task?)));
-            pair(&mut blocks, |index, block| key(block).filter(|_| nameless(index)), former);
+            pair(&mut blocks, &aliases, key, former);
         }
-        let name = |index, block: &Block| {
-            (is_item(block) && nameless(index)).then(|| Parts::of(block).name.to_owned())
-        };
-        pair(&mut blocks, name, children.iter().map(|task| (task.title().to_owned(), task.id)));
+        let name = |block: &Block| is_item(block).then(|| Parts::of(block).name.to_owned());
+        pair(&mut blocks, &aliases, name, children.iter().map(|task| (task.title().to_owned(), task.id)));
 
         let mut delta = Delta::Added;
         for (block, alias) in blocks.iter_mut().zip(&aliases) {
@@ -128,7 +120,8 @@ impl Importer<'_> {
                 .with(Task::NOT_WORK, true);
             return self.create(alias, &format!("requirement {capability} {delta} {}", parts.name), values);
         };
-        let (task, is_new) = (self.w.load(id)?, self.fresh.contains(&id));
+        let task = self.w.load(id)?;
+        let is_new = self.fresh.contains(&id);
         if task.is_deleted() {
             return Ok(id);
         }
@@ -166,12 +159,15 @@ fn ids_by_block<'a>(blocks: &[Block], ids: &'a [(String, String)]) -> Vec<(usize
     let mut unused = vec![true; ids.len()];
     for (item, name) in names.iter().enumerate() {
         chosen[item] = (0..ids.len()).find(|at| unused[*at] && ids[*at].1 == name.trim());
-        chosen[item].inspect(|at| unused[*at] = false);
+        if let Some(at) = chosen[item] {
+            unused[at] = false;
+        }
     }
     let mut next = 0;
     for choice in &mut chosen {
         if choice.is_none() && unused.get(next) == Some(&true) {
-            (*choice, unused[next]) = (Some(next), false);
+            *choice = Some(next);
+            unused[next] = false;
         }
         next = choice.map_or(next, |at| at + 1);
     }

@@ -7,9 +7,10 @@ use anyhow::Result;
 use super::name_of;
 use crate::documents::{self, folder};
 use crate::engine::Reader;
-use crate::model::error::{nearest, not_found};
+use crate::model::error::{nearest, not_found, unless_refused};
 use crate::model::task::Task;
-use crate::work::specs::{changes, progress_files};
+use crate::work::specs::changes::{self, NO_SUCH_TASK};
+use crate::work::specs::progress_files;
 
 pub enum Which<'a> {
     /// The changes that belong to this worktree.
@@ -27,40 +28,33 @@ pub(super) struct Chosen {
 }
 
 pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
-    let root = r.app.root();
-    let (mut names, mut chosen) = (BTreeSet::new(), Chosen::default());
+    let mut names = BTreeSet::new();
+    let mut chosen = Chosen::default();
     match which {
-        Which::All => names.extend(r.store.change_names()?),
-        Which::Named(typed) => {
-            for typed in *typed {
-                match (resolve(r, typed), r.task(typed)) {
-                    (Err(_), Ok(tree)) if !progress_files::chosen(r.app)?.is_empty() => {
-                        chosen.active.push(tree)
-                    }
-                    (name, _) => drop(names.insert(name?)),
-                }
-            }
+        Which::All => {
+            names.extend(r.store.change_names()?);
+            chosen.active = trees_here(r)?;
         }
         Which::Here => {
-            names.extend(folder::present(root));
-            for (change, name, on_this_branch) in
-                r.store.changes_written(&r.app.worktree_key(), &r.app.head().branch)?
-            {
-                if on_this_branch || !r.store.was_rendered(change)? {
-                    names.insert(name);
+            names = names_here(r)?;
+            chosen.active = trees_here(r)?;
+        }
+        Which::Named(typed) => {
+            for typed in *typed {
+                match resolve(r, typed)? {
+                    Named::Change(name) => drop(names.insert(name)),
+                    Named::Tree(root) => chosen.active.push(*root),
                 }
             }
         }
-    }
-    if !matches!(which, Which::Named(_)) {
-        chosen.active = trees_here(r);
     }
     for name in names {
         for change in r.store.changes_named(&name)? {
             if let Some(place) = changes::archived(r, &change)? {
                 chosen.archived.push((change, place));
             } else if let Some(older) = chosen.active.last().filter(|older| name_of(older) == name) {
-                let (id, older) = (&change.name, &older.name);
+                let id = &change.name;
+                let older = &older.name;
                 r.app.notice(format!(
                     "{id} is not rendered, as {older} is also the change {name}: \
                      move its tasks there and delete it"
@@ -73,20 +67,42 @@ pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
     Ok(chosen)
 }
 
-fn resolve(r: &Reader, typed: &str) -> Result<String> {
+/// The changes that have a folder here, and those written to from here on this branch or never rendered.
+fn names_here(r: &Reader) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::from_iter(folder::present(r.app.root()));
+    for (change, name, on_this_branch) in
+        r.store.changes_written(&r.app.worktree_key(), &r.app.head().branch)?
+    {
+        if on_this_branch || !r.store.was_rendered(change)? {
+            names.insert(name);
+        }
+    }
+    Ok(names)
+}
+
+enum Named {
+    Change(String),
+    /// A task outside any change, which has only progress files.
+    Tree(Box<Task>),
+}
+
+fn resolve(r: &Reader, typed: &str) -> Result<Named> {
     let names = r.store.change_names()?;
     if names.iter().any(|name| name == typed) {
-        return Ok(typed.into());
+        return Ok(Named::Change(typed.into()));
     }
-    if let Ok(task) = r.task(typed) {
-        let change = r.store.tasks(changes::containing(r, [task.id])?)?.pop();
-        return change.map(|change| name_of(&change).into()).ok_or_else(|| {
-            let id = &task.name;
-            let hint = format!(
-                "run `td change new NAME --from {id}`, or print a document with `td render --doc tasks {id}`"
-            );
-            not_found(format!("{id} is not part of a change"), hint)
-        });
+    if let Some(task) = unless_refused(r.task(typed), NO_SUCH_TASK)? {
+        if let Some(change) = r.store.tasks(changes::containing(r, [task.id])?)?.pop() {
+            return Ok(Named::Change(name_of(&change).into()));
+        }
+        if !progress_files::chosen(r.app)?.is_empty() {
+            return Ok(Named::Tree(Box::new(task)));
+        }
+        let id = &task.name;
+        let hint = format!(
+            "run `td change new NAME --from {id}`, or print a document with `td render --doc tasks {id}`"
+        );
+        return Err(not_found(format!("{id} is not part of a change"), hint));
     }
     let hint = match nearest(typed, names.iter().map(String::as_str)) {
         Some(name) => format!("did you mean `td render {name}`?"),
@@ -96,15 +112,21 @@ fn resolve(r: &Reader, typed: &str) -> Result<String> {
 }
 
 /// The trees outside any change whose files are kept in this worktree.
-fn trees_here(r: &Reader) -> Vec<Task> {
+fn trees_here(r: &Reader) -> Result<Vec<Task>> {
     let folders = std::fs::read_dir(r.app.root().join(documents::progress_files::FOLDER))
         .into_iter()
         .flatten()
         .flatten();
     let mut names: Vec<_> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
     names.sort();
-    names
-        .iter()
-        .filter_map(|name| r.task(name).ok().filter(|task| task.name == *name && task.change().is_none()))
-        .collect()
+    let mut trees = Vec::new();
+    for name in names {
+        if let Some(task) = unless_refused(r.task(&name), NO_SUCH_TASK)?
+            && task.name == name
+            && task.change().is_none()
+        {
+            trees.push(task);
+        }
+    }
+    Ok(trees)
 }

@@ -22,6 +22,7 @@ pub(super) enum Action {
     Unchanged(String),
     Write(String),
     Remove,
+    /// The file differs from its rendering, but is not td's to replace.
     Keep,
 }
 
@@ -45,63 +46,103 @@ pub(super) fn stamp<'a>(templates: u64, folder: &Folder, specs: impl IntoIterato
     digest::whole(&format!("{templates} {} {specs:?}", folder.path("")))
 }
 
+/// Decides the steps of a plan, file by file.
+struct Planner<'a> {
+    folder: &'a Folder,
+    past: Provenance<'a>,
+    force: bool,
+    steps: Vec<(String, Action)>,
+    /// The digest of each file's rendering.
+    files: BTreeMap<String, u64>,
+}
+
+impl Planner<'_> {
+    /// Removes td's specs that are not among the `rendered` ones. Returns the others that stay.
+    fn remove_other_specs(&mut self, rendered: &[String]) -> Result<Vec<String>> {
+        let mut staying = Vec::new();
+        for file in self.folder.specs()?.into_iter().filter(|file| !rendered.contains(file)) {
+            let text = self.folder.read(&file)?.unwrap_or_default();
+            let generated = text.contains(NOTICE);
+            if (self.force && generated) || self.past.is_ours(&file, &text, "") {
+                self.steps.push((file, Action::Remove));
+                continue;
+            }
+            // A spec that td never wrote is the user's own, and no reason for a warning.
+            if generated {
+                self.steps.push((file.clone(), Action::Keep));
+            }
+            staying.push(file);
+        }
+        Ok(staying)
+    }
+
+    /// Removes the progress files that td wrote and that are not among the `chosen` ones.
+    fn remove_other_sheets(&mut self, chosen: &[Sheet]) -> Result<()> {
+        for file in Sheet::ALL.iter().filter(|sheet| !chosen.contains(sheet)).map(|sheet| sheet.file_name()) {
+            if self.past.memory.files.contains_key(&file)
+                && let Some(text) = self.folder.read(&file)?
+                && self.past.is_ours(&file, &text, "")
+            {
+                self.steps.push((file, Action::Remove));
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the document, unless its file has that text already or was edited by hand.
+    fn update(&mut self, Document { path, text }: Document) -> Result<()> {
+        let wanted = digest::whole(&text);
+        self.files.insert(path.clone(), wanted);
+        let action = match self.folder.read(&path)? {
+            Some(old) if old == text || digest::whole(&old) == wanted => Action::Unchanged(text),
+            Some(old) if !self.force && !self.past.is_ours(&path, &old, &text) => Action::Keep,
+            _ => Action::Write(text),
+        };
+        self.steps.push((path, action));
+        Ok(())
+    }
+
+    fn overwrite(&mut self, Document { path, text }: Document) {
+        self.files.insert(path.clone(), digest::whole(&text));
+        self.steps.push((path, Action::Write(text)));
+    }
+}
+
 impl Plan {
     pub fn of(r: &Reader, change: &Task, templates: &Templates, force: bool) -> Result<Plan> {
         let is_change = change.change().is_some();
-        let folder = if is_change { Folder::of } else { Folder::of_tree }(r.app.root(), name_of(change))?;
-        let mut past = Provenance::of(r, change.id, &folder)?;
-        let Rendering { mut documents, filler } = match is_change {
-            true => documents::render_change(&changes::tree(r, change)?, templates)?,
-            false => Rendering { documents: Vec::new(), filler: Vec::new() },
+        let folder = if is_change {
+            Folder::of(r.app.root(), name_of(change))?
+        } else {
+            Folder::of_tree(r.app.root(), name_of(change))?
         };
+        let past = Provenance::of(r, change.id, &folder)?;
+        let mut planner = Planner { folder: &folder, past, force, steps: Vec::new(), files: BTreeMap::new() };
+        let Rendering { mut documents, filler } = if is_change {
+            documents::render_change(&changes::tree(r, change)?, templates)?
+        } else {
+            Rendering { documents: Vec::new(), filler: Vec::new() }
+        };
+
         let paths = documents.iter().map(|document| document.path.clone());
         let mut specs: Vec<_> = paths.filter(|path| path.starts_with("specs/")).collect();
         let renders_specs = !specs.is_empty();
-        let (mut steps, mut files) = (Vec::new(), BTreeMap::new());
-        for file in folder.specs()? {
-            if specs.contains(&file) {
-                continue;
-            }
-            let text = folder.read(&file)?.unwrap_or_default();
-            let generated = text.contains(NOTICE);
-            if (force && generated) || past.is_ours(&file, &text, "") {
-                steps.push((file, Action::Remove));
-            } else {
-                // A spec that td never wrote is the user's own, and no reason for a warning.
-                steps.extend(generated.then(|| (file.clone(), Action::Keep)));
-                specs.push(file);
-            }
-        }
-
+        specs.extend(planner.remove_other_specs(&specs)?);
         let sheets = progress_files::chosen(r.app)?;
-        for file in Sheet::ALL.iter().filter(|sheet| !sheets.contains(sheet)).map(|sheet| sheet.file_name()) {
-            if past.memory.files.contains_key(&file)
-                && folder.read(&file)?.is_some_and(|text| past.is_ours(&file, &text, ""))
-            {
-                steps.push((file, Action::Remove));
-            }
-        }
+        planner.remove_other_sheets(&sheets)?;
         if is_change && !change.flag(Task::IMPORTED) {
             documents.push(documents::metadata(!specs.is_empty()));
         } else if renders_specs && let Some(document) = amended_metadata(r, change, &folder)? {
-            files.insert(document.path.clone(), digest::whole(&document.text));
-            steps.push((document.path, Action::Write(document.text)));
+            planner.overwrite(document);
         }
         let texts = progress_files::render(r, change, &sheets, templates)?;
         documents
             .extend(sheets.iter().zip(texts).map(|(sheet, text)| Document { path: sheet.file_name(), text }));
-
-        for Document { path, text } in documents {
-            let wanted = digest::whole(&text);
-            files.insert(path.clone(), wanted);
-            let action = match folder.read(&path)? {
-                Some(old) if old == text || digest::whole(&old) == wanted => Action::Unchanged(text),
-                Some(old) if !force && !past.is_ours(&path, &old, &text) => Action::Keep,
-                _ => Action::Write(text),
-            };
-            steps.push((path, action));
+        for document in documents {
+            planner.update(document)?;
         }
 
+        let Planner { past, steps, files, .. } = planner;
         let Provenance { mut known, memory: before, edited, notices, .. } = past;
         let complete = !steps.iter().any(|(_, action)| matches!(action, Action::Keep));
         let memory = FolderMemory {
@@ -168,7 +209,9 @@ impl Plan {
     }
 
     pub fn carry_out(&self, app: &App) -> Result<()> {
-        self.notices.iter().for_each(|notice| app.notice(notice));
+        for notice in &self.notices {
+            app.notice(notice);
+        }
         self.steps.iter().try_for_each(|(file, action)| match action {
             Action::Write(text) => self.folder.write(file, text),
             Action::Remove => self.folder.remove(file),

@@ -20,7 +20,7 @@ pub struct Provenance<'a> {
     folder: &'a Folder,
     pub known: Known,
     pub memory: FolderMemory,
-    /// What `memory.edited` is to become.
+    /// The digests of the files that were found edited by hand, to be stored as `memory.edited`.
     pub edited: Vec<u64>,
     /// To be shown if the files are replaced.
     pub notices: Vec<String>,
@@ -46,37 +46,46 @@ impl<'a> Provenance<'a> {
 
     /// Whether td may put `wanted` in the place of `text`.
     pub fn is_ours(&mut self, file: &str, text: &str, wanted: &str) -> bool {
-        let (digest, path) = (digest::whole(text), self.folder.path(file));
+        let digest = digest::whole(text);
+        let path = self.folder.path(file);
         if self.known.has(digest) {
-            let Some(last) = self.memory.last.get(file).filter(|last| last.file != digest) else {
-                return true;
-            };
-            let was_last = |earlier: &str| digest::whole(earlier) == last.file;
-            if !self.is_from_git(&path, digest) || self.was_cut(&path, &last.commit, was_last, text, wanted) {
-                return self.disown(digest);
-            }
-            // With HEAD where it was, this is `git restore` or an edit, and nothing tells which.
-            let head = self.app.head();
-            let has_stayed = last.commit == head.commit && last.branch == head.branch && !self.is_merging();
-            if has_stayed || self.was_stashed(&path, digest) {
-                self.notices.push(format!(
-                    "{path} had gone back to a committed or stashed text, and is rendered again; \
-                     if that was an edit, make it with `td close` or `td update`"
-                ));
-            }
-            return true;
+            return self.is_rendering_ours(file, text, wanted);
         }
         match self.known.origin(text) {
             Origin::Rendered => true,
             Origin::Foreign => false,
             Origin::Rearranged if self.memory.edited.contains(&digest) => false,
             Origin::Rearranged if self.is_merging() => true,
-            // A cut is not remembered: it may be another replica's rendering, which sync will make known.
+            // Committed text that lacks lines is kept, but not remembered as an edit: it may be another replica's
+            // rendering, which sync will make known.
             Origin::Rearranged if self.is_in("HEAD", &path, digest) => {
                 !self.was_cut(&path, "", |earlier| self.known.has_file(earlier), text, wanted)
             }
             Origin::Rearranged => self.disown(digest),
         }
+    }
+
+    /// `is_ours` for a text that td once rendered. If td has since written another here, git or a hand put it back.
+    fn is_rendering_ours(&mut self, file: &str, text: &str, wanted: &str) -> bool {
+        let digest = digest::whole(text);
+        let path = self.folder.path(file);
+        let Some(last) = self.memory.last.get(file).filter(|last| last.file != digest) else {
+            return true;
+        };
+        let was_last = |earlier: &str| digest::whole(earlier) == last.file;
+        if !self.is_from_git(&path, digest) || self.was_cut(&path, &last.commit, was_last, text, wanted) {
+            return self.disown(digest);
+        }
+        // With HEAD where it was, this is `git restore` or an edit, and nothing tells which.
+        let head = self.app.head();
+        let has_stayed = last.commit == head.commit && last.branch == head.branch && !self.is_merging();
+        if has_stayed || self.was_stashed(&path, digest) {
+            self.notices.push(format!(
+                "{path} had gone back to a committed or stashed text, and is rendered again; \
+                     if that was an edit, make it with `td close` or `td update`"
+            ));
+        }
+        true
     }
 
     /// Remembers an edit, since a commit would make it look like git's work. Always false.
@@ -91,7 +100,7 @@ impl<'a> Provenance<'a> {
         self.app.repo.as_ref().is_some_and(Repo::is_merging)
     }
 
-    /// The empty `commit` is the index.
+    /// Whether `path` has the digest `file` in `commit`, or in the index when `commit` is empty.
     fn is_in(&self, commit: &str, path: &str, file: u64) -> bool {
         let text = self.app.repo.as_ref().and_then(|repo| repo.text_at(commit, path));
         text.is_some_and(|text| digest::whole(&text) == file)
@@ -133,7 +142,8 @@ impl<'a> Provenance<'a> {
     /// The texts that a hand edit of this file began from, so that all else in it is the edit.
     /// `None` when any rendering may be behind it.
     pub fn origins(&self, file: &str, text: &str, last: &Known) -> Option<Known> {
-        let (digest, path) = (digest::whole(text), self.folder.path(file));
+        let digest = digest::whole(text);
+        let path = self.folder.path(file);
         let mut digests = last.clone();
         if !digests.has(digest) {
             if self.is_from_git(&path, digest) {

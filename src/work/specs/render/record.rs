@@ -6,6 +6,7 @@
 use anyhow::Result;
 
 use super::folder_update::Plan;
+use super::provenance;
 use crate::engine::{App, Writer};
 use crate::model::ids::TaskId;
 use crate::model::rendered::{self, Rendered};
@@ -19,6 +20,7 @@ pub(super) fn before_writing(app: &App, plans: &[Plan], archived: &[TaskId]) -> 
         w.as_nobody(|| plans.iter().try_for_each(|plan| record(w, &worktree, plan)))?;
         archived.iter().try_for_each(|change| w.store.forget_change_written(&worktree, *change).map(drop))
     });
+    // With nothing essential to record, any failure is ignored, so that a read-only store can render.
     if plans.iter().any(Plan::must_be_recorded) { recorded } else { Ok(()) }
 }
 
@@ -33,7 +35,9 @@ fn record(w: &Writer, worktree: &str, plan: &Plan) -> Result<()> {
     }
     // Read again, as an import may have come since the plan was made.
     let mut last = w.store.folder_memory(worktree, plan.change)?.unwrap_or_default().last;
-    plan.touched().for_each(|file| drop(last.remove(file)));
+    for file in plan.touched() {
+        last.remove(file);
+    }
     w.store.remember_folder(worktree, plan.change, &FolderMemory { last, ..plan.memory.clone() })
 }
 
@@ -43,7 +47,7 @@ pub(super) fn after_writing(app: &App, plans: &[Plan]) {
         plans.iter().map(|plan| (plan, news(plan))).filter(|(_, new)| !new.is_empty()).collect();
     if !news.is_empty() {
         let _ = app.write(|w| {
-            news.iter().try_for_each(|(plan, new)| super::provenance::note(w, plan.change, &plan.folder, new))
+            news.iter().try_for_each(|(plan, new)| provenance::note(w, plan.change, &plan.folder, new))
         });
     }
 }

@@ -4,20 +4,23 @@ use anyhow::Result;
 
 use super::choose::{Which, choose};
 use super::folder_update::{Plan, stamp};
-use super::{KEPT_CAUSE, KEPT_HINT, Outcome, record, take_turn};
+use super::{KEPT_HINT, Outcome, kept_and_why, record, take_turn};
 use crate::documents::digest;
 use crate::documents::folder::Folder;
 use crate::documents::progress_files::Sheet;
 use crate::documents::templates::{self, Templates};
 use crate::engine::{App, Reader};
 use crate::model::error::Refusal;
+use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::work::specs::{changes, progress_files};
 
 /// With `render.live`, brings this worktree's documents up to date after a write.
 /// The write has succeeded, so a failure here is only a notice.
 pub fn keep_live(app: &App) {
-    if app.config().is_ok_and(|config| config.render_live)
+    // Settings that cannot be read, for whatever reason, turn nothing on. `td doctor` reports them.
+    let Ok(config) = app.config() else { return };
+    if config.render_live
         && let Err(error) = refresh(app)
     {
         app.notice(format!("the documents were not updated: {error:#}; run `td render`"));
@@ -32,49 +35,67 @@ pub fn warn(app: &App, error: &anyhow::Error) {
 /// Renders whatever may be out of date here. Returns td's files, and those that it removed.
 pub fn refresh(app: &App) -> Result<(Vec<String>, Vec<String>)> {
     let _turn = take_turn(app);
-    let (mut ours, mut plans) = (Vec::new(), Vec::new());
-    let archived = app.read(|r| {
-        let chosen = choose(r, &Which::Here)?;
-        let (fingerprint, templates) = (templates::fingerprint(app.root()), Templates::new(app.root())?);
-        for change in &chosen.active {
-            let mut attempt = || {
-                match up_to_date(r, change, fingerprint)? {
-                    Some(files) => ours.extend(files),
-                    None => plans.push(Plan::of(r, change, &templates, false)?),
-                }
-                Ok(())
-            };
-            attempt().unwrap_or_else(|error| warn(app, &error));
-        }
-        let written = r.store.changes_written(&app.worktree_key(), "")?;
-        Ok(written
-            .into_iter()
-            .map(|(id, ..)| id)
-            .filter(|id| chosen.archived.iter().any(|(change, _)| change.id == *id))
-            .collect::<Vec<_>>())
-    })?;
-    let mut gone = Vec::new();
+    let Survey { current, plans, archived } = app.read(survey)?;
     if !plans.is_empty() || !archived.is_empty() {
         record::before_writing(app, &plans, &archived)?;
     }
+    let mut gone = Vec::new();
     let mut outcome = Outcome::default();
     for plan in &plans {
         gone.extend(plan.memory.removed.iter().map(|file| plan.folder.path(file)));
-        plan.carry_out(app).map_or_else(|error| warn(app, &error), |()| plan.report(&mut outcome));
+        match plan.carry_out(app) {
+            Ok(()) => plan.report(&mut outcome),
+            Err(error) => warn(app, &error),
+        }
     }
     record::after_writing(app, &plans);
     if !outcome.kept.is_empty() {
-        app.notice(format!("td did not replace {}: {KEPT_CAUSE}; {KEPT_HINT}", outcome.kept.join(", ")));
+        app.notice(format!("td did not replace {}; {KEPT_HINT}", kept_and_why(&outcome)));
     }
-    ours.extend(outcome.unchanged.into_iter().chain(outcome.written));
     gone.retain(|path| !app.root().join(path).exists());
-    Ok((ours, gone))
+    Ok(([current, outcome.unchanged, outcome.written].concat(), gone))
+}
+
+/// How this worktree's changes stand.
+#[derive(Default)]
+struct Survey {
+    /// The files of the changes that need no rendering.
+    current: Vec<String>,
+    plans: Vec<Plan>,
+    /// The changes that were written to from here, and are archived since.
+    archived: Vec<TaskId>,
+}
+
+/// A change that cannot be planned gets a warning, and does not hold up the others.
+fn survey(r: &Reader) -> Result<Survey> {
+    let chosen = choose(r, &Which::Here)?;
+    let fingerprint = templates::fingerprint(r.app.root());
+    let templates = Templates::new(r.app.root())?;
+    let mut survey = Survey::default();
+    for change in &chosen.active {
+        let mut attempt = || -> Result<()> {
+            match up_to_date(r, change, fingerprint)? {
+                Some(files) => survey.current.extend(files),
+                None => survey.plans.push(Plan::of(r, change, &templates, false)?),
+            }
+            Ok(())
+        };
+        if let Err(error) = attempt() {
+            warn(r.app, &error);
+        }
+    }
+    for (id, ..) in r.store.changes_written(&r.app.worktree_key(), "")? {
+        if chosen.archived.iter().any(|(change, _)| change.id == id) {
+            survey.archived.push(id);
+        }
+    }
+    Ok(survey)
 }
 
 /// The change's files, if nothing has happened since they were rendered that could alter them.
 fn up_to_date(r: &Reader, change: &Task, templates: u64) -> Result<Option<Vec<String>>> {
     let Some(memory) = r.store.folder_memory(&r.app.worktree_key(), change.id)? else { return Ok(None) };
-    // Progress files follow every entry, and the worktree too.
+    // Progress files depend on every entry and on the code in the worktree, so they are always rendered again.
     let has_sheets = Sheet::ALL.iter().any(|sheet| memory.files.contains_key(&sheet.file_name()));
     if has_sheets || change.change().is_none() || !progress_files::chosen(r.app)?.is_empty() {
         return Ok(None);
