@@ -11,6 +11,7 @@ use crate::model::fields::Values;
 use crate::model::ids::Kind;
 use crate::model::note::Note;
 use crate::model::task::Task;
+use crate::model::time::Time;
 use crate::model::values::{LogType, Priority, Status, TaskType};
 
 /// The date of a task that was deferred without one.
@@ -19,7 +20,8 @@ const INDEFINITELY: &str = "9999-12-31";
 pub fn line(mut record: Object) -> Result<Item> {
     match record.peek("_type") {
         "memory" => {
-            let (title, content) = (record.required("key")?, record.text("value")?);
+            let title = record.required("key")?;
+            let content = record.text("value")?;
             // A memory has no id, so one whose text changed is a further note.
             let alias = alias_for(Kind::Note, &format!("{title}\n{content}"));
             Ok(Incoming::new(
@@ -39,10 +41,14 @@ fn task(mut record: Object) -> Result<Incoming> {
     if record.peek("_type") == "issue" {
         record.discard(&["_type"]);
     }
-    let (created_at, updated_at) = (record.time("created_at")?, record.time("updated_at")?);
-    let (closed_at, deleted_at) = (record.time("closed_at")?, record.time("deleted_at")?);
+    let created_at = record.time("created_at")?;
+    let updated_at = record.time("updated_at")?;
+    let closed_at = record.time("closed_at")?;
+    let deleted_at = record.time("deleted_at")?;
     let status: Option<Status> = record.word("status")?;
-    let (own_status, id) = (record.peek("status").to_owned(), record.text("id")?);
+    // Empty when the status is one of td's.
+    let own_status = record.peek("status").to_owned();
+    let id = record.text("id")?;
     let is_tombstone = own_status == "tombstone";
     if is_tombstone && record.peek("title").trim().is_empty() {
         record.0.insert("title".into(), "(deleted)".into());
@@ -52,19 +58,8 @@ fn task(mut record: Object) -> Result<Incoming> {
         "tombstone" => Status::Closed,
         _ => Status::Open,
     });
-    let task_type = record.word("issue_type")?.unwrap_or(match record.peek("issue_type") {
-        "enhancement" | "feat" | "user-story" | "user_story" => TaskType::Feature,
-        "milestone" | "ms" => TaskType::Epic,
-        _ => TaskType::Task,
-    });
-    let priority = match record.text("priority")?.as_str() {
-        // Some releases left out a priority of zero.
-        "" => Priority::P0,
-        text => text
-            .trim_end_matches(".0")
-            .parse()
-            .map_err(|_| malformed(format!("priority {text:?} is not 0 to 4")))?,
-    };
+    let task_type = task_type(&mut record)?;
+    let priority = priority(&mut record)?;
     let mut defer_until = record.date("defer_until")?;
     if own_status == "deferred" && defer_until.is_empty() {
         defer_until = INDEFINITELY.into();
@@ -96,37 +91,65 @@ fn task(mut record: Object) -> Result<Incoming> {
         (Task::CREATOR.slot(), Who::author(record.text("created_by")?)),
         (Task::IMPLEMENTER.slot(), if status == Status::Open { Who::Nobody } else { assignee }),
     ];
-    for mut comment in record.objects("comments")? {
-        let (id, at, by) =
-            (comment.text("id")?, comment.time("created_at")?, Who::author(comment.text("author")?));
-        let text = comment.text("text")?;
-        comment.discard(&["issue_id", "alias", "type", "state"]);
-        let body = StoredEntry { text, details: comment.rest(), ..StoredEntry::default() };
-        task.history.push(Happening::new(Some(EntryKind::Comment), &id, at, by, body));
+    for row in record.objects("comments")? {
+        task.history.push(comment(row)?);
     }
-    for (key, label, transition, at) in [
-        ("notes", "Notes", None, updated_at),
-        ("close_reason", "Closed", Some(Transition::Close), closed_at.or(updated_at)),
-    ] {
-        let text = record.text(key)?;
-        if !text.is_empty() {
-            let log = Log { transition, ..Log::of(LogType::Progress) };
-            let body = StoredEntry::new(&format!("{label}: {text}"), &EntryBody::Log(log));
-            // Known by its text alone, since its time moves whenever the record changes.
-            task.history
-                .push(Happening { at, ..Happening::new(Some(EntryKind::Log), "", None, Who::Nobody, body) });
-        }
-    }
+    task.history.extend(log(record.text("notes")?, "Notes", None, updated_at));
+    let closing_time = closed_at.or(updated_at);
+    task.history.extend(log(record.text("close_reason")?, "Closed", Some(Transition::Close), closing_time));
     task.links = links(&mut record)?;
     task.fields = task.fields.with_items(Task::METADATA, record.metadata());
     Ok(task)
 }
 
+fn task_type(record: &mut Object) -> Result<TaskType> {
+    Ok(record.word("issue_type")?.unwrap_or(match record.peek("issue_type") {
+        "enhancement" | "feat" | "user-story" | "user_story" => TaskType::Feature,
+        "milestone" | "ms" => TaskType::Epic,
+        _ => TaskType::Task,
+    }))
+}
+
+fn priority(record: &mut Object) -> Result<Priority> {
+    match record.text("priority")?.as_str() {
+        // Some releases left out a priority of zero.
+        "" => Ok(Priority::P0),
+        text => text
+            .trim_end_matches(".0")
+            .parse()
+            .map_err(|_| malformed(format!("priority {text:?} is not 0 to 4"))),
+    }
+}
+
+fn comment(mut row: Object) -> Result<Happening> {
+    let id = row.text("id")?;
+    let at = row.time("created_at")?;
+    let by = Who::author(row.text("author")?);
+    let text = row.text("text")?;
+    row.discard(&["issue_id", "alias", "type", "state"]);
+    let body = StoredEntry { text, details: row.rest(), ..StoredEntry::default() };
+    Ok(Happening::new(Some(EntryKind::Comment), &id, at, by, body))
+}
+
+/// A field that td lacks, as a log entry. `None` when the field is empty.
+fn log(text: String, label: &str, transition: Option<Transition>, at: Option<Time>) -> Option<Happening> {
+    if text.is_empty() {
+        return None;
+    }
+    let log = Log { transition, ..Log::of(LogType::Progress) };
+    let body = StoredEntry::new(&format!("{label}: {text}"), &EntryBody::Log(log));
+    // Known by its text alone, since its time moves whenever the record changes.
+    Some(Happening { at, ..Happening::new(Some(EntryKind::Log), "", None, Who::Nobody, body) })
+}
+
 fn links(record: &mut Object) -> Result<Vec<Link>> {
-    let (mut links, mut details) = (Vec::new(), Vec::new());
+    let mut links = Vec::new();
+    let mut details = Vec::new();
     for mut edge in record.objects("dependencies")? {
-        let (target, kind) = (edge.required("depends_on_id")?, edge.text("type")?);
-        let (at, by) = (edge.time("created_at")?, Who::author(edge.text("created_by")?));
+        let target = edge.required("depends_on_id")?;
+        let kind = edge.text("type")?;
+        let at = edge.time("created_at")?;
+        let by = Who::author(edge.text("created_by")?);
         let roles = match kind.as_str() {
             "" | "blocks" => vec![Role::Depends],
             "parent-child" => vec![Role::Parent],

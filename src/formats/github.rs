@@ -14,13 +14,17 @@ use crate::model::values::{Priority, Status, TaskType};
 pub fn issue(mut issue: Object) -> Result<Item> {
     let in_url = issue.peek("url").rsplit('/').next().and_then(|last| last.parse().ok());
     let number = Some(issue.number("number")?).filter(|number| *number > 0).or(in_url);
-    let Some(number) = number.filter(|_| issue.0.contains_key("title")) else {
-        return Err(invalid(
+    let incomplete = || {
+        invalid(
             "the issue lacks its number or its title",
             "run `gh issue list \
              --json number,title,body,state,labels,author,comments,createdAt,updatedAt,closedAt`",
-        ));
+        )
     };
+    let number = number.ok_or_else(incomplete)?;
+    if !issue.0.contains_key("title") {
+        return Err(incomplete());
+    }
     let names = issue.objects_or("labels", Some("name"))?.into_iter().map(|mut label| label.required("name"));
     let labels = labels(names.collect::<Result<Vec<_>>>()?);
     let task_type = labels.iter().find_map(|(label, _)| match label.to_lowercase().as_str() {
@@ -32,9 +36,11 @@ pub fn issue(mut issue: Object) -> Result<Item> {
         .map(|(label, _)| label)
         .filter(|label| label.starts_with(['p', 'P']))
         .find_map(|label| label.parse().ok());
-    let (closed_at, state) = (issue.time("closedAt")?, issue.text("state")?);
-    let is_closed = issue.flag("closed")?
-        || if state.is_empty() { closed_at.is_some() } else { !state.eq_ignore_ascii_case("open") };
+    let closed_at = issue.time("closedAt")?;
+    let state = issue.text("state")?;
+    let seems_closed =
+        if state.is_empty() { closed_at.is_some() } else { !state.eq_ignore_ascii_case("open") };
+    let is_closed = issue.flag("closed")? || seems_closed;
     let fields = Values::new()
         .with(Task::TITLE, issue.required("title")?)
         .with(Task::STATUS, if is_closed { Status::Closed } else { Status::Open })
@@ -43,14 +49,15 @@ pub fn issue(mut issue: Object) -> Result<Item> {
         .with(Task::DESCRIPTION, issue.text("body")?)
         .with(Task::SPRINT, issue.0.get("milestone").and_then(|milestone| milestone["title"].as_str()))
         .with_items(Task::LABELS, labels)
-        .with(Task::CLOSED_AT, closed_at.filter(|_| is_closed));
+        .with(Task::CLOSED_AT, if is_closed { closed_at } else { None });
     let mut task = Incoming::new(Kind::Task, format!("gh-{number}"), issue.time("createdAt")?, fields);
     task.updated_at = issue.time("updatedAt")?;
     task.people.push((Task::CREATOR.slot(), author(&mut issue)?));
     for mut comment in issue.objects("comments")? {
         let body = StoredEntry { text: comment.text("body")?, ..StoredEntry::default() }
             .with("url", comment.text("url")?);
-        let (id, at) = (comment.text("id")?, comment.time("createdAt")?);
+        let id = comment.text("id")?;
+        let at = comment.time("createdAt")?;
         task.history.push(Happening::new(Some(EntryKind::Comment), &id, at, author(&mut comment)?, body));
     }
     task.fields = task.fields.with_items(Task::METADATA, issue.metadata());

@@ -37,6 +37,34 @@ pub fn task(mut element: Object) -> Result<Incoming> {
     let is_ours = issue.0.contains_key("version");
     issue.discard(&["version", "blocked"]);
     let status = issue.word("status")?.unwrap_or(Status::Open);
+    let fields = task_fields(&mut issue, &mut element, status)?;
+    let mut task = Incoming::new(Kind::Task, issue.required("id")?, issue.time("created_at")?, fields);
+    task.odd_status = issue.peek("status").into();
+    task.updated_at = issue.time("updated_at")?;
+    let implementer = Who::session(issue.text("implementer_session")?);
+    task.people.push((Task::IMPLEMENTER.slot(), implementer.clone()));
+    for (field, key) in [
+        (Task::CREATOR, "creator_session"),
+        (Task::REVIEWER, "reviewer_session"),
+        (Task::REVIEW_REQUESTED_BY, "review_requested_by_session"),
+        (Task::CLOSED_BY, "closed_by_session"),
+    ] {
+        task.people.push((field.slot(), Who::session(issue.text(key)?)));
+    }
+    task.links = links(&mut issue, &mut element)?;
+    task.history = history(&mut element, is_ours)?;
+    if is_ours {
+        task.people.push((Task::HOLDER.slot(), Who::session(issue.text("holder_session")?)));
+        take_own_keys(&mut task, &mut issue, &mut element)?;
+    } else {
+        infer(&mut task, status, implementer);
+    }
+    issue.0.extend(element.rest());
+    task.fields = task.fields.with_items(Task::METADATA, issue.metadata());
+    Ok(task)
+}
+
+fn task_fields(issue: &mut Object, element: &mut Object, status: Status) -> Result<Values> {
     let names = match issue.peek("labels") {
         "" if issue.0.get("labels").is_some_and(|labels| labels.is_array()) => issue.texts("labels")?,
         _ => issue.text("labels")?.split(',').map(String::from).collect(),
@@ -63,30 +91,7 @@ pub fn task(mut element: Object) -> Result<Incoming> {
             Task::FILES,
             element.objects("files")?.into_iter().map(file).collect::<Result<Vec<_>>>()?,
         );
-    let mut task = Incoming::new(Kind::Task, issue.required("id")?, issue.time("created_at")?, fields);
-    task.odd_status = issue.peek("status").into();
-    task.updated_at = issue.time("updated_at")?;
-    let implementer = Who::session(issue.text("implementer_session")?);
-    task.people.push((Task::IMPLEMENTER.slot(), implementer.clone()));
-    for (field, key) in [
-        (Task::CREATOR, "creator_session"),
-        (Task::REVIEWER, "reviewer_session"),
-        (Task::REVIEW_REQUESTED_BY, "review_requested_by_session"),
-        (Task::CLOSED_BY, "closed_by_session"),
-    ] {
-        task.people.push((field.slot(), Who::session(issue.text(key)?)));
-    }
-    task.links = links(&mut issue, &mut element)?;
-    task.history = history(&mut element, is_ours)?;
-    if is_ours {
-        task.people.push((Task::HOLDER.slot(), Who::session(issue.text("holder_session")?)));
-        take_own_keys(&mut task, &mut issue, &mut element)?;
-    } else {
-        infer(&mut task, status, implementer);
-    }
-    issue.0.extend(element.rest());
-    task.fields = task.fields.with_items(Task::METADATA, issue.metadata());
-    Ok(task)
+    Ok(fields)
 }
 
 /// What our own export adds to the Go td's.
@@ -154,7 +159,9 @@ fn history(element: &mut Object, is_ours: bool) -> Result<Vec<Happening>> {
 
 /// An entry whose details are all of the row that is left.
 pub fn entry(kind: EntryKind, mut row: Object, time: &str, mut body: StoredEntry) -> Result<Happening> {
-    let (id, at, by) = (row.text("id")?, row.time(time)?, Who::session(row.text("session_id")?));
+    let id = row.text("id")?;
+    let at = row.time(time)?;
+    let by = Who::session(row.text("session_id")?);
     let mark = |mut mark: Object| {
         Ok((mark.number("part")?, mark.required("state")?.as_str().into(), mark.text("text")?))
     };
@@ -165,7 +172,8 @@ pub fn entry(kind: EntryKind, mut row: Object, time: &str, mut body: StoredEntry
 }
 
 pub fn log(mut row: Object, is_ours: bool) -> Result<Happening> {
-    let (text, category) = (row.text("message")?, row.text("type")?);
+    let text = row.text("message")?;
+    let category = row.text("type")?;
     let known = LogType::named(&category);
     let mut body = StoredEntry::new(&text, &EntryBody::Log(Log::of(known.unwrap_or(LogType::Progress))));
     if !category.is_empty() && known.is_none() {
@@ -212,6 +220,18 @@ pub fn transition_of(entry: &Happening) -> Option<Transition> {
 
 /// Works out from the logs what the Go td does not store: open blockers, the claim, and a rejection.
 fn infer(task: &mut Incoming, status: Status, implementer: Who) {
+    resolve_blockers(task, status);
+    let last_act = task.history.iter().rfind(|entry| entry.kind != Some(EntryKind::Comment));
+    let is_held =
+        status == Status::InProgress && last_act.is_none_or(|entry| entry.kind != Some(EntryKind::Handoff));
+    task.people.push((Task::HOLDER.slot(), if is_held { implementer.clone() } else { Who::Nobody }));
+    task.fields.insert(Task::REJECTION, standing_rejection(&task.history, status));
+    let starters = task.history.iter().filter(|entry| transition_of(entry) == Some(Transition::Start));
+    task.implementers = starters.map(|entry| entry.by.clone()).chain([implementer]).collect();
+}
+
+/// Marks as resolved each blocker that a later change of status, or the end of the task, has cleared.
+fn resolve_blockers(task: &mut Incoming, status: Status) {
     let is_unfinished = status != Status::Closed && !task.fields.has(Task::DELETED_AT);
     let mut is_cleared = !is_unfinished;
     for entry in task.history.iter_mut().rev() {
@@ -225,20 +245,16 @@ fn infer(task: &mut Incoming, status: Status, implementer: Who) {
                 Some(Transition::Unblock | Transition::Close | Transition::Approve | Transition::Reopen)
             );
     }
-    let last_act = task.history.iter().rfind(|entry| entry.kind != Some(EntryKind::Comment));
-    let is_held =
-        status == Status::InProgress && last_act.is_none_or(|entry| entry.kind != Some(EntryKind::Handoff));
-    task.people.push((Task::HOLDER.slot(), if is_held { implementer.clone() } else { Who::Nobody }));
-    let verdict = task.history.iter().rfind(|entry| {
-        matches!(
-            transition_of(entry),
-            Some(Transition::Reject | Transition::Review | Transition::Close | Transition::Approve)
-        )
-    });
-    let rejection = verdict
-        .filter(|entry| transition_of(entry) == Some(Transition::Reject) && status < Status::InReview)
-        .map(|entry| entry.body.text.strip_prefix("Rejected: ").unwrap_or(&entry.body.text));
-    task.fields.insert(Task::REJECTION, rejection);
-    let starters = task.history.iter().filter(|entry| transition_of(entry) == Some(Transition::Start));
-    task.implementers = starters.map(|entry| entry.by.clone()).chain([implementer]).collect();
+}
+
+/// The reason of the last rejection, unless the task has been submitted or closed since.
+fn standing_rejection(history: &[Happening], status: Status) -> Option<&str> {
+    use Transition::{Approve, Close, Reject, Review};
+    let last = history
+        .iter()
+        .rfind(|entry| matches!(transition_of(entry), Some(Reject | Review | Close | Approve)))?;
+    if transition_of(last) != Some(Reject) || status >= Status::InReview {
+        return None;
+    }
+    Some(last.body.text.strip_prefix("Rejected: ").unwrap_or(&last.body.text))
 }

@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::item::{Incoming, Item, Link, Role, Who};
 use super::object::{Fields, Object};
 use super::{Sink, go, within};
+use crate::input;
 use crate::model::board::Board;
 use crate::model::fields::Values;
 use crate::model::ids::Kind;
@@ -70,15 +71,19 @@ fn settings(path: &Path, sink: Sink) -> Result<()> {
     if !path.exists() {
         return Ok(());
     }
-    let config = match crate::input::file(path).and_then(|text| Ok(serde_json::from_str::<Value>(&text)?)) {
+    let config = match input::file(path).and_then(|text| Ok(serde_json::from_str::<Value>(&text)?)) {
         Ok(config) => config,
         Err(error) => return sink(Item::Warning(format!("config.json was not read: {error}"))),
     };
     if let Some(mode) = config["feature_string_flags"]["review_policy_mode"].as_str() {
         sink(Item::Setting("review.mode", mode.into()))?;
     }
-    let limit = config["title_max_length"].as_u64().filter(|limit| *limit > 0);
-    limit.map_or(Ok(()), |limit| sink(Item::Setting("title.max_length", limit.to_string())))
+    if let Some(limit) = config["title_max_length"].as_u64()
+        && limit > 0
+    {
+        sink(Item::Setting("title.max_length", limit.to_string()))?;
+    }
+    Ok(())
 }
 
 impl Reading<'_> {
@@ -102,7 +107,8 @@ impl Reading<'_> {
         group.people.push((WorkSession::SESSION.slot(), Who::session(row.text("session_id")?)));
         let mut has_task = false;
         for mut tag in self.rows("work_session_issues", &[("work_session_id", &group.alias)])? {
-            let (task, at) = (tag.text("issue_id")?, tag.time("tagged_at")?.or(group.created_at));
+            let task = tag.text("issue_id")?;
+            let at = tag.time("tagged_at")?.or(group.created_at);
             has_task = has_task || !self.db.rows("issues", &[("id", &task)])?.is_empty();
             let tagged = Box::new(at.unwrap_or_default().to_string().into());
             group.links.push(Link { at, ..Link::new(Role::Item(WorkSession::TASKS.slot(), tagged), task) });

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::model::blob::Blob;
 use crate::model::entry::{EntryKind, EntryState, StoredEntry};
 use crate::model::event::{Body, Event, Imported};
 use crate::model::fields::{Slot, Values};
-use crate::model::ids::Kind;
+use crate::model::ids::{self, Kind};
 use crate::model::time::Time;
 
 pub enum Item {
@@ -17,7 +18,7 @@ pub enum Item {
     /// History that belongs to no record but its session.
     Stray(Happening),
     Event(Event),
-    Blob(crate::model::blob::Blob),
+    Blob(Blob),
     /// A setting that the source worked under.
     Setting(&'static str, String),
     Warning(String),
@@ -177,5 +178,5 @@ pub fn labels(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<(String, 
 
 /// An id for a record that came without one.
 pub fn alias_for(kind: Kind, title: &str) -> String {
-    kind.alias(crate::model::ids::derived(title))
+    kind.alias(ids::derived(title))
 }

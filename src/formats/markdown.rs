@@ -47,7 +47,10 @@ pub fn is_export(beginning: &str) -> bool {
 
 pub fn read(text: impl BufRead, sink: Sink) -> Result<()> {
     let mut section: Option<(usize, Vec<String>)> = None;
-    let (mut has_id, mut after_rule, mut unread) = (false, false, 0);
+    // Whether the heading of the current section has an id.
+    let mut has_id = false;
+    let mut after_rule = false;
+    let mut unread = 0;
     let mut finish = |section: Option<(usize, Vec<String>)>| {
         section.map_or(Ok(()), |(number, lines)| {
             let taken = task(&lines).and_then(|task| sink(task.into()));
@@ -110,8 +113,10 @@ fn task(section: &[String]) -> Result<Incoming> {
     if let Some((_, above)) = body.split_last().filter(|(last, _)| last.trim_end() == RULE) {
         body = trimmed(above);
     }
-    let unescaped =
-        body.iter().map(|text| text.strip_prefix('\\').filter(|_| needs_escape(text)).unwrap_or(text));
+    let unescaped = body.iter().map(|text| match text.strip_prefix('\\') {
+        Some(bare) if needs_escape(text) => bare,
+        _ => text,
+    });
     fields.insert(Task::DESCRIPTION, unescaped.collect::<Vec<_>>().join("\n"));
     let alias = id.map_or_else(|| alias_for(Kind::Task, title), String::from);
     Ok(Incoming::new(Kind::Task, alias, None, fields))

@@ -76,11 +76,14 @@ impl Source {
         let mut source = Source { format: Format::Export, name, path, _spool: spool };
         source.format = match format {
             // The Go td's `--format json` says only that the file is not Markdown.
-            Some(Format::Export) => source.recognise().ok().filter(|found| *found != Format::Markdown),
-            Some(format) => Some(format),
-            None => Some(source.recognise()?),
-        }
-        .unwrap_or(Format::Export);
+            Some(Format::Export) => match source.recognise() {
+                // Whatever is wrong with the file, reading it as an export will say so.
+                Ok(Format::Markdown) | Err(_) => Format::Export,
+                Ok(found) => found,
+            },
+            Some(format) => format,
+            None => source.recognise()?,
+        };
         Ok(source)
     }
 

@@ -13,6 +13,10 @@ pub type Fields = serde_json::Map<String, Value>;
 #[derive(Clone, Default)]
 pub struct Object(pub Fields);
 
+pub fn object<const N: usize>(pairs: [(&str, Value); N]) -> Fields {
+    pairs.into_iter().map(|(key, value)| (key.into(), value)).collect()
+}
+
 fn wrong(key: &str, wanted: &str, found: &Value) -> anyhow::Error {
     let found: String = found.to_string().chars().take(60).collect();
     malformed(format!("{key} should be {wanted}, not {found}"))
@@ -137,9 +141,11 @@ impl Object {
 
     /// The record's own `metadata`, and then all that was not taken.
     pub fn metadata(mut self) -> Fields {
-        let is_keyed = self.0.get("metadata").is_some_and(Value::is_object);
-        let mut metadata =
-            if is_keyed { self.object("metadata").unwrap_or_default().0 } else { Fields::new() };
+        let mut metadata = Fields::new();
+        if let Some(Value::Object(own)) = self.0.get_mut("metadata") {
+            metadata = std::mem::take(own);
+            self.0.shift_remove("metadata");
+        }
         for (mut key, value) in self.rest() {
             while metadata.contains_key(&key) {
                 key.insert_str(0, "source_");
@@ -183,8 +189,4 @@ mod tests {
         }
         assert_eq!(super::instant("yesterday at noon"), None);
     }
-}
-
-pub fn object<const N: usize>(pairs: [(&str, Value); N]) -> Fields {
-    pairs.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }

@@ -15,7 +15,8 @@ const SNAPSHOT_SECONDS: i64 = 5;
 
 /// Puts a git snapshot on the start or handoff that it was taken for, or else beside them.
 pub(super) fn attach(mut snapshot: Object, history: &mut Vec<Happening>) -> Result<()> {
-    let (at, is_start) = (instant(snapshot.peek("timestamp")), snapshot.peek("event") == "start");
+    let at = instant(snapshot.peek("timestamp"));
+    let is_start = snapshot.peek("event") == "start";
     let is_near = |entry: &Happening| {
         at.zip(entry.at)
             .is_some_and(|(at, entered)| entered <= at && at.seconds_since(entered) < SNAPSHOT_SECONDS)
@@ -63,7 +64,8 @@ pub(super) fn review(mut row: Object, may_stand: bool) -> Result<Happening> {
 pub(super) fn trace(table: &str, mut row: Object) -> Result<Happening> {
     let time =
         ["timestamp", "created_at", "linked_at"].into_iter().find(|column| row.0.contains_key(*column));
-    let (id, at) = (row.text("id")?, row.time(time.unwrap_or(""))?);
+    let id = row.text("id")?;
+    let at = row.time(time.unwrap_or(""))?;
     let by = Who::session(row.text("session_id")?);
     let action = Some(row.text("action")?).filter(|action| !action.is_empty()).unwrap_or(table.into());
     row.discard(LOCAL);
@@ -74,7 +76,8 @@ pub(super) fn trace(table: &str, mut row: Object) -> Result<Happening> {
 
 /// A row of `action_log`, whose two copies of a record are cut down to what changed.
 pub(super) fn action(mut row: Object) -> Result<Happening> {
-    let (verb, entity) = (row.text("action_type")?, row.peek("entity_type"));
+    let verb = row.text("action_type")?;
+    let entity = row.peek("entity_type");
     let is_vague = entity != "issue" && matches!(verb.as_str(), "create" | "update" | "delete");
     let action = if is_vague { format!("{verb} {entity}") } else { verb };
     let [mut before, mut after] = ["previous_data", "new_data"].map(|column| {
@@ -85,7 +88,13 @@ pub(super) fn action(mut row: Object) -> Result<Happening> {
         data
     });
     if let (Value::Object(before), Value::Object(after)) = (&mut before, &mut after) {
-        before.retain(|key, value| after.get(key) != Some(value) || after.shift_remove(key).is_none());
+        before.retain(|key, value| {
+            let is_changed = after.get(key) != Some(value);
+            if !is_changed {
+                after.shift_remove(key);
+            }
+            is_changed
+        });
     }
     let undone = row.flag("undone")?.then_some(true);
     row.discard(&["issue_id"]);

@@ -21,7 +21,8 @@ impl Reading<'_> {
         let newest: HashMap<Explicit, String> =
             live.filter_map(|row| Some((explicit(row)?, row.peek("id").into()))).collect();
         for mut row in rows {
-            let (mut caller, id) = (explicit(&row), row.required("id")?);
+            let mut caller = explicit(&row);
+            let id = row.required("id")?;
             if let Some(caller) = &mut caller
                 && let Some(successor) = newest.get(caller)
             {

@@ -12,7 +12,8 @@ use crate::store::beside;
 /// Returns the number of events in the copy.
 pub fn to_file(app: &App, file: &Path, force: bool) -> Result<i64> {
     doctor::require_store(app)?;
-    let (path, shown) = (export::destination(app, file)?, file.display());
+    let path = export::destination(app, file)?;
+    let shown = file.display();
     if path.exists() && !path.is_file() {
         return Err(invalid(format!("{shown} is not a regular file"), "name a file, such as backup.db"));
     }

@@ -4,9 +4,10 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::engine::App;
+use crate::engine::{App, Writer, failures};
 use crate::model::error::{Reason, conflict, reason_of, refuse};
 use crate::store::{self, FILE_NAME, Recovery, Store};
+use crate::work::specs::changes;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Checkup {
@@ -26,6 +27,7 @@ pub struct Checkup {
 
 pub fn require_store(app: &App) -> Result<()> {
     if app.store()?.is_none() {
+        // A read refuses with a more exact reason, where there is one.
         app.read(|_| Ok(()))?;
         return Err(refuse(
             Reason::NoStore,
@@ -38,9 +40,14 @@ pub fn require_store(app: &App) -> Result<()> {
 
 /// What is wrong with the store's file. It leaves no connection open.
 fn damage(app: &App) -> Result<Vec<String>> {
-    let look = || match store::exists(&app.home.local)? {
-        true => Store::open(&app.home.local).and_then(|store| store.snapshot(|| store.faults())),
-        false => require_store(app).map(|()| Vec::new()),
+    let look = || {
+        if store::exists(&app.home.local)? {
+            let store = Store::open(&app.home.local)?;
+            store.snapshot(|| store.faults())
+        } else {
+            require_store(app)?;
+            Ok(Vec::new())
+        }
     };
     match look().map_err(|error| app.explain(error)) {
         Err(error) if reason_of(&error) == Some(Reason::StoreDamaged) => Ok(vec![error.to_string()]),
@@ -61,49 +68,65 @@ pub fn recover(app: &App) -> Result<Recovery> {
 
 pub fn check(app: &App, rebuild: bool) -> Result<Checkup> {
     let store = app.home.local.join(FILE_NAME).display().to_string();
-    let mut problems = damage(app)?;
-    let mut rebuilt = None;
-    if !problems.is_empty() {
-        let (format, events, warnings) = Default::default();
-        return Ok(Checkup { ok: false, store, damaged: true, format, events, problems, warnings, rebuilt });
+    let faults = damage(app)?;
+    if !faults.is_empty() {
+        return Ok(Checkup {
+            ok: false,
+            store,
+            damaged: true,
+            format: None,
+            events: None,
+            problems: faults,
+            warnings: Vec::new(),
+            rebuilt: None,
+        });
     }
-    if rebuild {
-        rebuilt = Some(app.write(|w| {
-            let before = w.store.projection_digests()?;
-            w.store.rebuild()?;
-            let after = w.store.projection_digests()?;
-            Ok(after.into_iter().filter(|table| !before.contains(table)).map(|(name, _)| name).collect())
-        })?);
-    }
+    let rebuilt = if rebuild { Some(app.write(rebuild_tables)?) } else { None };
     app.read(|r| {
-        let mut warnings = Vec::from_iter(crate::work::specs::changes::hook_notice(r)?);
-        let hooks = crate::engine::failures::all(app)
-            .into_iter()
-            .filter(|failure| failure.args.first().is_some_and(|name| name == "hook"));
-        warnings.extend(hooks.take(5).map(|failure| {
-            format!(
-                "td {} failed at {}: {}; `td errors` lists all",
-                failure.args.join(" "),
-                failure.ts.to_second(),
-                failure.error
-            )
-        }));
+        let mut problems = Vec::new();
+        let mut warnings = Vec::from_iter(changes::hook_notice(r)?);
+        warnings.extend(hook_failures(app));
         match app.config().and_then(|config| config.check(|_| true)) {
             Ok(config) => {
                 warnings.extend(config.unknown.iter().map(|key| format!("this td ignores the setting {key}")))
             }
             Err(error) => problems.push(error.to_string()),
         }
-        let (format, events) = (Some(r.store.version()?), Some(r.store.event_count()?));
         Ok(Checkup {
             ok: problems.is_empty(),
             store,
             damaged: false,
-            format,
-            events,
+            format: Some(r.store.version()?),
+            events: Some(r.store.event_count()?),
             problems,
             warnings,
             rebuilt,
         })
     })
+}
+
+/// Returns the tables that came out different.
+fn rebuild_tables(w: &Writer) -> Result<Vec<&'static str>> {
+    let before = w.store.projection_digests()?;
+    w.store.rebuild()?;
+    let after = w.store.projection_digests()?;
+    Ok(after.into_iter().filter(|table| !before.contains(table)).map(|(name, _)| name).collect())
+}
+
+/// A warning for each of a few failures of `td hook`, which nobody sees when they happen.
+fn hook_failures(app: &App) -> Vec<String> {
+    const SHOWN: usize = 5;
+    failures::all(app)
+        .into_iter()
+        .filter(|failure| failure.args.first().is_some_and(|name| name == "hook"))
+        .take(SHOWN)
+        .map(|failure| {
+            let command = failure.args.join(" ");
+            format!(
+                "td {command} failed at {}: {}; `td errors` lists all",
+                failure.ts.to_second(),
+                failure.error
+            )
+        })
+        .collect()
 }

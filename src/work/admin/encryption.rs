@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::doctor;
-use crate::engine::App;
 use crate::engine::key_files::check_outside;
+use crate::engine::{App, failures};
 use crate::store::{self, Conversion, Converted, Keys, Store};
 
 /// Also returns the file that holds the store's key, if one does.
 pub fn convert(app: &App, conversion: Conversion) -> Result<(Converted, Option<PathBuf>)> {
     store::require_feature("this command needs SQLCipher")?;
     let keys = Keys::of_user()?;
-    if let Some(file) = keys.file("new").filter(|_| conversion != Conversion::Decrypt) {
+    if conversion != Conversion::Decrypt
+        && let Some(file) = keys.file("new")
+    {
         check_outside(app, &file, "TD_KEY_FILE")?;
     }
     let run = || {
@@ -26,7 +28,7 @@ pub fn convert(app: &App, conversion: Conversion) -> Result<(Converted, Option<P
     };
     let converted = run().map_err(|error| app.explain(error))?;
     if conversion != Conversion::Decrypt {
-        crate::engine::failures::clear(app)?;
+        failures::clear(app)?;
     }
     let file = converted.key_id.as_deref().and_then(|id| keys.file(id));
     Ok((converted, file))

@@ -51,7 +51,8 @@ pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)>
 
 /// The tasks that an entry is on, and its texts. A work session writes one entry on several.
 fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
-    let (mut subjects, mut texts) = (Vec::new(), Vec::<Vec<String>>::new());
+    let mut subjects = Vec::new();
+    let mut texts: Vec<Vec<String>> = Vec::new();
     for (subject, id, part) in r.store.entries_with_alias(&typed.trim().to_lowercase())? {
         let Some(event) = r.store.event(id)? else { continue };
         if event.writes(EntryKind::Checkpoint) && prose(&event).is_empty() {

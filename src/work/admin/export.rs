@@ -30,7 +30,8 @@ pub fn to_file<T>(app: &App, path: &Path, write: impl FnOnce(&mut dyn Write) -> 
     let fill = |file: &File| {
         let mut out = BufWriter::new(file);
         let value = write(&mut out)?;
-        out.flush().with_context(failed).map(|()| value)
+        out.flush().with_context(failed)?;
+        Ok(value)
     };
     // A device or a pipe cannot be replaced.
     if path.exists() && !path.is_file() {

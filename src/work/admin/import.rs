@@ -5,7 +5,7 @@ mod links;
 mod records;
 mod sessions;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -23,6 +23,7 @@ use crate::model::fields::Slot;
 use crate::model::ids::{self, Kind, SessionId, TaskId};
 use crate::model::record::Record;
 use crate::model::time::Time;
+use crate::work::specs::stand_ins;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -51,17 +52,20 @@ pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
     let config = app.config()?;
     let write = |w: &Writer| {
         let summary = take_in(w, |foreign| Importer::run(w, foreign, source, options.force))?;
-        crate::work::specs::stand_ins::merge(w).map(|()| summary)
+        stand_ins::merge(w)?;
+        Ok(summary)
     };
     let mut summary = if options.dry_run { app.rehearse(write)? } else { app.write_or_start(write)? };
     summary.settings.retain(|key, _| !config.is_set(key));
     if !options.dry_run {
         erasure::scrub(app)?;
         // The tasks are in by now, so a setting that cannot be written is no failure of the import.
-        summary.settings.retain(|key, value| {
-            let written = settings::set(&app.home.root, key, Some(value));
-            written.map_err(|error| summary.warnings.push(format!("{key} was not set: {error:#}"))).is_ok()
-        });
+        for (key, value) in summary.settings.clone() {
+            if let Err(error) = settings::set(&app.home.root, key, Some(&value)) {
+                summary.settings.remove(key);
+                summary.warnings.push(format!("{key} was not set: {error:#}"));
+            }
+        }
     }
     Ok(summary)
 }
@@ -78,7 +82,7 @@ struct Importer<'a, 'b> {
     people: HashMap<Who, (SessionId, String)>,
     unlinked: Vec<links::Unlinked>,
     /// The records that `--force` changed.
-    forced: std::collections::HashSet<Uuid>,
+    forced: HashSet<Uuid>,
     /// How many new tasks had each status that td lacks.
     odd_statuses: BTreeMap<String, usize>,
 }
@@ -108,7 +112,7 @@ impl Importer<'_, '_> {
             seen: HashMap::new(),
             people: HashMap::new(),
             unlinked: Vec::new(),
-            forced: Default::default(),
+            forced: HashSet::new(),
             odd_statuses: BTreeMap::new(),
         };
         let meter = Meter::new("Reading records", None);
@@ -156,17 +160,16 @@ impl Importer<'_, '_> {
     fn write(&mut self, id: Uuid, subject: Uuid, kind: &str, stamp: Stamp, mut body: Value) -> Result<bool> {
         self.w.app.redactor()?.body(kind, &mut body);
         let Stamp { at, lamport, session } = stamp;
-        let (replica, kind) = (Uuid::nil(), kind.into());
         self.foreign.add_as_own(Event {
             id,
             command: id,
-            replica,
+            replica: Uuid::nil(),
             seq: 0,
             lamport,
             at,
             session,
             subject,
-            kind,
+            kind: kind.into(),
             body,
         })
     }
@@ -174,7 +177,8 @@ impl Importer<'_, '_> {
     /// Writes an event whose id follows from all that it says. So clones that import different
     /// snapshots of one source never hold different events under one id.
     fn state<B: Body>(&mut self, subject: Uuid, stamp: Stamp, body: B) -> Result<bool> {
-        let (kind, body) = (B::KIND, serde_json::to_value(body)?);
+        let kind = B::KIND;
+        let body = serde_json::to_value(body)?;
         let id = ids::derived(&format!("import {subject} {kind} {} {} {body}", stamp.lamport, stamp.session));
         self.write(id, subject, kind, stamp, body)
     }

@@ -28,7 +28,9 @@ impl Importer<'_, '_> {
         let marks = events.iter().filter_map(|event| event.body_as::<Marked>());
         let marked: HashSet<_> = marks.map(|mark| (mark.entry, mark.part)).collect();
         history.sort_by_key(|happening| happening.at);
-        let (mut approval, mut last, mut keys) = (None, i64::MIN, HashMap::new());
+        let mut approval = None;
+        let mut last = i64::MIN;
+        let mut keys = HashMap::new();
         for mut happening in history {
             let at = happening.at.unwrap_or(created_at);
             let mut stamp = Stamp::new(at, self.person(&happening.by, at)?);
@@ -45,7 +47,8 @@ impl Importer<'_, '_> {
             let derived =
                 ids::derived(&format!("import {subject} {} {} {nth}", happening.event_kind(), happening.key));
             let found = known.get(&(happening.body.alias.clone(), at)).copied();
-            let (id, marks) = (found.unwrap_or(derived), std::mem::take(&mut happening.marks));
+            let id = found.unwrap_or(derived);
+            let marks = std::mem::take(&mut happening.marks);
             if happening.stands {
                 approval = Some(Approval { review: EntryId(id), session: stamp.session });
             }

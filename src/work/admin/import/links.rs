@@ -45,11 +45,12 @@ impl Importer<'_, '_> {
 
     fn target(&self, link: &Link) -> Result<Option<Uuid>> {
         let kind = if let Role::Field(_, kind) = link.role { kind } else { Kind::Task };
-        Ok(match self.seen.get(&(kind, link.target.clone())) {
-            Some((id, _)) => Some(*id),
-            None => Some(self.w.store.records_named(kind, &link.target)?)
-                .filter(|named| named.len() == 1)
-                .map(|named| named[0]),
+        if let Some((id, _)) = self.seen.get(&(kind, link.target.clone())) {
+            return Ok(Some(*id));
+        }
+        Ok(match self.w.store.records_named(kind, &link.target)?[..] {
+            [only] => Some(only),
+            _ => None,
         })
     }
 
@@ -57,7 +58,8 @@ impl Importer<'_, '_> {
         let existing = self.w.store.record(id)?;
         let forces = self.force && existing.as_ref().is_some_and(|record| !record.is(Kind::Session));
         let record = existing.unwrap_or(Record { id, ..Record::default() });
-        let (mut values, mut loose_ends) = (BTreeMap::new(), Vec::new());
+        let mut values = BTreeMap::new();
+        let mut loose_ends = Vec::new();
         for link in links {
             let Some(target) = self.target(&link)? else {
                 loose_ends.push(LooseEnd { kind: link.role.name().into(), target: link.target });

@@ -54,7 +54,9 @@ impl Importer<'_, '_> {
                 if !incoming.odd_status.is_empty() {
                     *self.odd_statuses.entry(incoming.odd_status).or_default() += 1;
                 }
-                fields.keys(Task::FILES).for_each(|_| self.count("file"));
+                for _ in fields.keys(Task::FILES) {
+                    self.count("file");
+                }
                 self.create(id, kind, &incoming.alias, fields, stamp, updated_at)?;
             }
             Some(record) => {
@@ -94,8 +96,12 @@ impl Importer<'_, '_> {
     fn is_repeat(&mut self, incoming: &Incoming, id: Uuid) -> Result<bool> {
         let mut hasher = DefaultHasher::new();
         (&incoming.fields, incoming.created_at, &incoming.people).hash(&mut hasher);
-        incoming.history.iter().for_each(|entry| (&entry.key, &entry.body.text).hash(&mut hasher));
-        incoming.links.iter().for_each(|link| (&link.target, link.role.name()).hash(&mut hasher));
+        for entry in &incoming.history {
+            (&entry.key, &entry.body.text).hash(&mut hasher);
+        }
+        for link in &incoming.links {
+            (&link.target, link.role.name()).hash(&mut hasher);
+        }
         match self.seen.insert((incoming.kind, incoming.alias.clone()), (id, hasher.finish())) {
             Some((_, digest)) if digest != hasher.finish() => Err(malformed(format!(
                 "an earlier record has the id {} too, with other content",

@@ -13,17 +13,16 @@ use crate::model::session::{Caller, Session};
 use crate::model::time::Time;
 
 impl Importer<'_, '_> {
-    fn find_session(&self, alias: &str) -> Result<(Uuid, Option<Record>)> {
-        let derived = ids::derived(&format!("import session {alias}"));
-        let id = match self.w.store.records_named(Kind::Session, alias)?[..] {
+    fn session_id(&self, alias: &str) -> Result<Uuid> {
+        Ok(match self.w.store.records_named(Kind::Session, alias)?[..] {
             [only] => only,
-            _ => derived,
-        };
-        Ok((id, self.w.store.record(id)?))
+            _ => ids::derived(&format!("import session {alias}")),
+        })
     }
 
     pub(super) fn session(&mut self, mut session: Incoming, explicit: Option<Explicit>) -> Result<()> {
-        let (id, existing) = self.find_session(&session.alias)?;
+        let id = self.session_id(&session.alias)?;
+        let existing: Option<Record> = self.w.store.record(id)?;
         let continues = explicit.as_ref().is_some_and(|explicit| explicit.continues);
         let caller =
             explicit.map(|named| Caller::new(named.agent, "", named.context.as_deref(), None, false));
@@ -38,7 +37,7 @@ impl Importer<'_, '_> {
                 }
             }
         }
-        if let Some(caller) = caller.filter(|_| continues) {
+        if continues && let Some(caller) = caller {
             let is_news = existing.is_none_or(|record| record.fields.text(Session::ACTOR).is_empty());
             // A caller who already has work in hand here keeps the session that holds it.
             let is_free = match self.w.store.session_of_caller(&caller.key)? {
@@ -60,31 +59,21 @@ impl Importer<'_, '_> {
         if let Some((id, _)) = self.people.get(who) {
             return Ok(*id);
         }
-        let ((id, existing), alias, name) = match who {
+        let (id, alias, name) = match who {
             Who::Nobody => return Ok(SessionId::NOBODY),
-            Who::Session(alias) => (self.find_session(alias)?, alias.clone(), ""),
+            Who::Session(alias) => (self.session_id(alias)?, alias.clone(), ""),
             Who::Author(name) => {
                 let id = ids::derived(&format!("import author {name}"));
-                ((id, self.w.store.record(id)?), Kind::Session.alias(id), name.as_str())
+                (id, Kind::Session.alias(id), name.as_str())
             }
         };
+        let existing: Option<Record> = self.w.store.record(id)?;
         if existing.is_none() {
-            self.create(
-                id,
-                Kind::Session,
-                &alias,
-                Values::new().with(Session::NAME, name),
-                Stamp::new(at, SessionId(id)),
-                None,
-            )?;
+            let fields = Values::new().with(Session::NAME, name);
+            self.create(id, Kind::Session, &alias, fields, Stamp::new(at, SessionId(id)), None)?;
         }
-        self.people.insert(
-            who.clone(),
-            (
-                SessionId(id),
-                existing.map(|record| record.fields.text(Session::ACTOR).into()).unwrap_or_default(),
-            ),
-        );
+        let actor = existing.map(|record| record.fields.text(Session::ACTOR).into()).unwrap_or_default();
+        self.people.insert(who.clone(), (SessionId(id), actor));
         Ok(SessionId(id))
     }
 
