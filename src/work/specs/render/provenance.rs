@@ -82,7 +82,7 @@ impl<'a> Provenance<'a> {
         if has_stayed || self.was_stashed(&path, digest) {
             self.notices.push(format!(
                 "{path} had gone back to a committed or stashed text, and is rendered again; \
-                     if that was an edit, make it with `td close` or `td update`"
+                 if that was an edit, make it with `td close` or `td update`"
             ));
         }
         true
