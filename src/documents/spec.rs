@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use super::imported::{deltas, plain};
+use super::filler::{Filler, Gap};
+use super::imported::requirement_text;
+use super::imported::text::plain;
 use super::markdown::{self, Fences, Line};
 use super::names::Headings;
 use super::openspec::lines::{has_keyword, is_field};
 use super::scenarios::{self, Scenario};
 use super::tree::Node;
-use super::{Filler, Gap};
 use crate::model::values::Delta;
 
 const SHORTEST_PURPOSE: usize = 50;
@@ -59,13 +60,7 @@ impl Capability {
         let title = markdown::inline(&node.title);
         // Archiving drops a Purpose that holds a comment opener, even in fenced code.
         let mut purpose = markdown::block(&node.description).replace("<!--", "&lt;!--");
-        let mut fences = Fences::default();
-        let prose: Vec<_> = purpose.lines().filter(|line| fences.read(line) == Line::Text).collect();
-        let prose = prose.join("\n");
-        let opening = prose.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
-        let placeholder =
-            opening.is_some_and(|word| ["TBD", "TODO"].iter().any(|mark| word.eq_ignore_ascii_case(mark)));
-        if placeholder || prose.trim().chars().count() < SHORTEST_PURPOSE {
+        if !is_enough_purpose(&purpose) {
             purpose = paragraphs(
                 format!("This specification holds the requirements for the capability: {title}"),
                 &purpose,
@@ -78,6 +73,17 @@ impl Capability {
     }
 }
 
+/// OpenSpec rejects a Purpose whose prose is short, or begins with TBD or TODO.
+fn is_enough_purpose(purpose: &str) -> bool {
+    let mut fences = Fences::default();
+    let prose: Vec<_> = purpose.lines().filter(|line| fences.read(line) == Line::Text).collect();
+    let prose = prose.join("\n");
+    let opening = prose.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    let is_placeholder =
+        opening.is_some_and(|word| ["TBD", "TODO"].iter().any(|mark| word.eq_ignore_ascii_case(mark)));
+    !is_placeholder && prose.trim().chars().count() >= SHORTEST_PURPOSE
+}
+
 impl Requirement {
     pub fn of(node: &Node, headings: &mut Headings, filler: &mut Vec<Filler>) -> Self {
         let mut lacks = |missing| filler.push(Filler { id: node.id.clone(), missing });
@@ -87,7 +93,7 @@ impl Requirement {
         // Text from a spec is Markdown that OpenSpec reads already, and must not be completed or escaped.
         let verbatim = node.not_work || node.delta == Delta::Modified;
         let completes = !verbatim && node.delta == Delta::Added;
-        let fits = verbatim && deltas::fits(&node.description, 5);
+        let fits = verbatim && requirement_text::fits(&node.description, 5);
         let mut text = if fits { plain(&node.description) } else { markdown::block(&node.description) };
         if completes && !is_normative(&text) {
             let mut sentence = markdown::block(&title);
@@ -107,7 +113,7 @@ impl Requirement {
             scenario_blocks = blocks(&scenarios);
             lacks(Gap::Scenario);
         }
-        // Any other name must stay as the main spec has it.
+        // Only an added requirement may be numbered: the others must keep the name that the main spec has.
         let name = match node.delta {
             Delta::Added => headings.unique(&title),
             _ if node.title.contains(char::is_control) => title,
@@ -119,8 +125,17 @@ impl Requirement {
             Delta::Removed => paragraphs(heading, &text),
             _ => paragraphs(paragraphs(heading, &text), &scenario_blocks),
         };
-        let (id, status, delta) = (node.id.clone(), node.status.clone(), node.delta);
-        Requirement { id, name, text, status, scenarios, delta, renamed_from, block, scenario_blocks }
+        Requirement {
+            id: node.id.clone(),
+            name,
+            text,
+            status: node.status.clone(),
+            scenarios,
+            delta: node.delta,
+            renamed_from,
+            block,
+            scenario_blocks,
+        }
     }
 }
 
@@ -131,7 +146,7 @@ fn blocks(scenarios: &[Scenario]) -> String {
 
 /// Acceptance criteria as `#### ` blocks. With `verbatim`, those that are such blocks already stay as they are.
 pub(super) fn scenario_blocks(acceptance: &str, verbatim: bool) -> String {
-    if verbatim && acceptance.starts_with("#### ") && deltas::fits(acceptance, 3) {
+    if verbatim && acceptance.starts_with("#### ") && requirement_text::fits(acceptance, 3) {
         return plain(acceptance);
     }
     blocks(&scenarios::parse(acceptance))

@@ -2,18 +2,13 @@
 //!
 //! Unlike `openspec::delta` this keeps every byte, and stored digests depend on where it cuts.
 
-use super::{first_line, plain, push_text};
+use super::requirement_text::requirement_name;
+use super::text::{first_line, plain, push_text};
 use crate::documents::markdown::{self, Fences, Line};
 use crate::documents::openspec::lines::scenario_name;
+use crate::documents::spec::scenario_blocks;
 use crate::model::layout::{Block, Role};
 use crate::model::values::Delta;
-
-/// The name in a requirement's heading.
-fn requirement_name(line: &str) -> Option<&str> {
-    let rest = line.strip_prefix("###")?.trim_start();
-    let (word, name) = rest.split_once(':')?;
-    Some(name.trim()).filter(|name| word.eq_ignore_ascii_case("requirement") && !name.is_empty())
-}
 
 /// The name in a `FROM:` or `TO:` line.
 pub(super) fn renaming<'a>(line: &'a str, side: &str) -> Option<&'a str> {
@@ -24,16 +19,19 @@ pub(super) fn renaming<'a>(line: &'a str, side: &str) -> Option<&'a str> {
 /// What a `## ` heading does to the requirements below it.
 pub fn section(heading: &str) -> Option<Delta> {
     let (word, rest) = markdown::heading(heading)?.1.split_once(char::is_whitespace)?;
-    word.to_lowercase().parse().ok().filter(|_| rest.trim().eq_ignore_ascii_case("requirements"))
+    if !rest.trim().eq_ignore_ascii_case("requirements") {
+        return None;
+    }
+    word.to_lowercase().parse().ok()
 }
 
 pub fn parse(text: &str) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    let (mut fences, mut delta) = (Fences::default(), None);
+    let mut fences = Fences::default();
+    let mut delta = None;
     for line in text.split_inclusive('\n') {
         let visible = fences.read(line) == Line::Text;
         let side = |side| visible && delta == Some(Delta::Renamed) && renaming(line, side).is_some();
-        let last = blocks.last_mut();
         if visible && matches!(markdown::heading(line), Some((2, title)) if !title.is_empty()) {
             delta = section(line);
             blocks.push(Block::new(Role::Section, line));
@@ -42,10 +40,13 @@ pub fn parse(text: &str) -> Vec<Block> {
         } else if side("FROM:") {
             blocks.push(Block::new(Role::Rename, line));
         } else {
-            let awaits = |block: &Block| block.role == Role::Rename && Parts::of(block).name.is_empty();
-            match last.filter(|block| {
-                block.role == Role::Requirement || (awaits(block) && (side("TO:") || line.trim().is_empty()))
-            }) {
+            let lacks_new_name =
+                |block: &Block| block.role == Role::Rename && Parts::of(block).name.is_empty();
+            let takes_line = |block: &Block| {
+                block.role == Role::Requirement
+                    || (lacks_new_name(block) && (side("TO:") || line.trim().is_empty()))
+            };
+            match blocks.last_mut().filter(|block| takes_line(block)) {
                 Some(block) => block.text.push_str(line),
                 None => push_text(&mut blocks, line),
             }
@@ -102,7 +103,9 @@ impl<'a> Parts<'a> {
 }
 
 fn scenario_starts(text: &str) -> Vec<usize> {
-    let (mut fences, mut at, mut starts) = (Fences::default(), 0, Vec::new());
+    let mut fences = Fences::default();
+    let mut at = 0;
+    let mut starts = Vec::new();
     for line in text.split_inclusive('\n') {
         if fences.read(line) == Line::Text && matches!(markdown::heading(line), Some((4, _))) {
             starts.push(at);
@@ -112,24 +115,13 @@ fn scenario_starts(text: &str) -> Vec<usize> {
     starts
 }
 
-/// The text of a spec's Purpose section.
+/// The index of the block that holds the text of a spec's Purpose section.
 pub fn purpose(blocks: &[Block]) -> Option<usize> {
     let is_purpose = |block: &Block| {
         block.role == Role::Section
             && markdown::heading(&block.text).is_some_and(|(_, title)| title.eq_ignore_ascii_case("purpose"))
     };
     blocks.windows(2).position(|pair| is_purpose(&pair[0]) && pair[1].role == Role::Text).map(|at| at + 1)
-}
-
-/// Whether `text` can stand in a requirement as it is: no heading above `level`, no open fence, no control code.
-pub fn fits(text: &str, level: usize) -> bool {
-    let mut fences = Fences::default();
-    let breaks_out = |line: &str| {
-        requirement_name(line).is_some() || markdown::heading(line).is_some_and(|(found, _)| found < level)
-    };
-    !text.lines().any(|line| fences.read(line) == Line::Text && breaks_out(line))
-        && fences.read("") == Line::Text
-        && markdown::printable(text) == text
 }
 
 /// The scenarios of `main`, with each of `given` in place of its namesake or else at the end.
@@ -146,7 +138,7 @@ pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
     };
     let mut all = split(main);
     let mut lacking: Vec<_> = (0..all.len()).collect();
-    for scenario in split(&crate::documents::spec::scenario_blocks(given, true)) {
+    for scenario in split(&scenario_blocks(given, true)) {
         match lacking.iter().position(|at| name(&all[*at]) == name(&scenario)) {
             Some(found) => all[lacking.remove(found)] = scenario,
             None => all.push(scenario),
