@@ -97,23 +97,6 @@ pub fn short(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(7)]
 }
 
-#[cfg(test)]
-mod tests {
-    use super::clip;
-
-    #[test]
-    fn clipping_at_any_width_keeps_whole_characters() {
-        for title in ["Починить разбор строк", "修复解析器的错误", "👩‍👩‍👧‍👦 ship 🚀🚀", "a\u{1b}[2J\nb"]
-        {
-            for bytes in 3..60 {
-                let clipped = clip(title, bytes);
-                assert!(clipped.len() <= bytes, "{clipped:?} is over {bytes}");
-                assert!(super::line(title).starts_with(clipped.trim_end_matches('…')), "{clipped:?}");
-            }
-        }
-    }
-}
-
 /// An action as the first words of an answer: `due_set` is `DUE SET`.
 pub fn shout(action: &str) -> String {
     action.replace('_', " ").to_uppercase()
@@ -133,4 +116,21 @@ pub fn json_text(value: &impl Serialize) -> Result<String> {
 
 pub fn error_text(error: &Refusal) -> String {
     format!("ERROR: {}\nhint: {}\n", hanging(&error.message, 2), line(&error.hint))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::clip;
+
+    #[test]
+    fn clipping_at_any_width_keeps_whole_characters() {
+        for title in ["Починить разбор строк", "修复解析器的错误", "👩‍👩‍👧‍👦 ship 🚀🚀", "a\u{1b}[2J\nb"]
+        {
+            for bytes in 3..60 {
+                let clipped = clip(title, bytes);
+                assert!(clipped.len() <= bytes, "{clipped:?} is over {bytes}");
+                assert!(super::line(title).starts_with(clipped.trim_end_matches('…')), "{clipped:?}");
+            }
+        }
+    }
 }

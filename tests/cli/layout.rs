@@ -207,7 +207,9 @@ fn no_answer_is_built_by_hand() {
 
 #[test]
 fn no_field_is_read_by_a_string() {
-    let decoders = ["model/event", "model/erasure", "model/entry/stored", "transport/batch"];
+    // The redactor cleans every text of a body, also one that this td cannot decode.
+    let decoders =
+        ["engine/redactor", "model/event", "model/erasure", "model/entry/stored", "transport/batch"];
     let other_tools = ["formats", "store/go", "agents", "mcp/arguments"];
     assert_eq!(
         occurs_outside(
