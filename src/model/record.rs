@@ -219,3 +219,163 @@ fn rival_name(head_name: &str, edit: Uuid) -> String {
 pub fn appended(text: &str, more: &str) -> String {
     if text.is_empty() { more.into() } else { format!("{text}\n\n{more}") }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::event::Body;
+    use crate::model::ids::{SessionId, TaskId};
+
+    fn id(number: u8) -> Uuid {
+        Uuid::from_u128(number.into())
+    }
+
+    /// Its number is its id, its place in the order and its time.
+    fn event<T: Body>(number: u8, body: T) -> Event {
+        Event {
+            id: id(number),
+            command: id(number),
+            replica: Uuid::nil(),
+            seq: number.into(),
+            lamport: number.into(),
+            at: Time(number.into()),
+            session: SessionId::NOBODY,
+            subject: Uuid::max(),
+            kind: T::KIND.into(),
+            body: serde_json::to_value(body).unwrap(),
+        }
+    }
+
+    fn created(kind: Kind) -> Record {
+        let fields = Values::new().with(Task::TITLE, "First");
+        let body = Created { record: kind.to_string(), alias: "td-a1b2c3".into(), fields, updated_at: None };
+        Record::created(&event(0, body)).unwrap()
+    }
+
+    /// An edit by someone whose replica holds `seen`.
+    fn set(number: u8, seen: &Record, slot: &Slot, value: impl Into<Value>) -> Event {
+        event(number, Set::over(seen, slot, value.into()))
+    }
+
+    fn after(record: &Record, edits: &[Event]) -> Record {
+        let mut record = record.clone();
+        for edit in edits {
+            assert!(record.apply(edit), "{edit:?}");
+        }
+        record
+    }
+
+    #[test]
+    fn edits_in_turn_replace_each_other_and_the_first_title_is_kept() {
+        let title = Task::TITLE.slot();
+        let new = created(Kind::Task);
+        assert_eq!((new.version, new.head(&title)), (1, None));
+        let once = after(&new, &[set(1, &new, &title, "Second")]);
+        let twice = after(&once, &[set(2, &once, &title, "Third")]);
+        assert_eq!(twice.fields.text(Task::TITLE), "Third");
+        assert_eq!(twice.fields.text(Task::FIRST_TITLE), "First");
+        assert_eq!((twice.version, twice.created_at, twice.updated_at), (3, Time(0), Time(2)));
+        assert_eq!(twice.head(&title), Some(id(2)));
+        assert!(twice.disputes().is_empty());
+    }
+
+    #[test]
+    fn of_concurrent_edits_the_last_applied_wins_and_the_others_are_its_rivals() {
+        let title = Task::TITLE.slot();
+        let new = created(Kind::Task);
+        for [first, second, last] in [[1, 2, 3], [2, 3, 1]] {
+            let edits = [first, second, last].map(|n| set(n, &new, &title, format!("Title {n}")));
+            let merged = after(&new, &edits);
+            assert_eq!(merged.fields.text(Task::TITLE), format!("Title {last}"));
+            assert_eq!(merged.rivals(&title), [id(first), id(second)]);
+            assert_eq!(merged.disputes(), BTreeMap::from([(id(last), vec![id(first), id(second)])]));
+        }
+    }
+
+    #[test]
+    fn an_edit_settles_only_the_rivals_that_its_author_saw() {
+        let title = Task::TITLE.slot();
+        let new = created(Kind::Task);
+        let disputed = after(&new, &[set(1, &new, &title, "Ours"), set(2, &new, &title, "Theirs")]);
+        let choice = [set(4, &disputed, &title, "Ours")];
+        assert!(after(&disputed, &choice).disputes().is_empty());
+
+        let with_a_third = after(&disputed, &[set(3, &new, &title, "Unseen")]);
+        let chosen = after(&with_a_third, &choice);
+        assert_eq!(chosen.fields.text(Task::TITLE), "Ours");
+        assert_eq!(chosen.rivals(&title), [id(3)]);
+    }
+
+    #[test]
+    fn some_concurrent_edits_are_no_dispute() {
+        let label = Task::LABELS.item("api");
+        for (kind, slot, values, is_disputed) in [
+            (Kind::Task, Task::TITLE.slot(), [json!("Same"), json!("Same")], false),
+            (Kind::Task, Task::DEFER_COUNT.slot(), [json!(1), json!(2)], false),
+            (Kind::Session, Task::TITLE.slot(), [json!("Ours"), json!("Theirs")], false),
+            (Kind::Task, label.clone(), [json!(0), json!(1)], false),
+            (Kind::Task, label, [json!(0), Value::Null], true),
+        ] {
+            let new = created(kind);
+            let [ours, theirs] = values;
+            let merged = after(&new, &[set(1, &new, &slot, ours), set(2, &new, &slot, theirs)]);
+            assert_eq!(!merged.disputes().is_empty(), is_disputed, "{merged:?}");
+        }
+    }
+
+    #[test]
+    fn concurrent_appends_all_survive() {
+        let slot = Task::DESCRIPTION.slot();
+        let appends = [event(1, Appended::new(&slot, "Ours")), event(2, Appended::new(&slot, "Theirs"))];
+        let merged = after(&created(Kind::Task), &appends);
+        assert_eq!(merged.fields.text(Task::DESCRIPTION), "Ours\n\nTheirs");
+        assert_eq!(merged.version, 3);
+        assert!(merged.disputes().is_empty());
+    }
+
+    #[test]
+    fn items_merge_one_by_one_and_their_field_goes_with_the_last() {
+        let [api, ui] = ["api", "ui"].map(|name| Task::LABELS.item(name));
+        let new = created(Kind::Task);
+        let both = after(&new, &[set(1, &new, &api, 0), set(2, &new, &ui, 1)]);
+        assert_eq!(both.fields.keys(Task::LABELS).collect::<Vec<_>>(), ["api", "ui"]);
+        assert!(both.disputes().is_empty());
+        let one = after(&both, &[set(3, &both, &api, Value::Null)]);
+        assert_eq!(one.fields.keys(Task::LABELS).collect::<Vec<_>>(), ["ui"]);
+        assert!(!after(&one, &[set(4, &one, &ui, Value::Null)]).fields.has(Task::LABELS));
+    }
+
+    #[test]
+    fn an_unknown_event_changes_nothing_and_an_unknown_field_is_kept() {
+        let new = created(Kind::Task);
+        let edit = set(1, &new, &Task::TITLE.slot(), "Second");
+        let of_a_newer_kind = Event { kind: "from_the_future".into(), ..edit.clone() };
+        let unreadable = Event { body: json!({ "field": 7 }), ..edit.clone() };
+        for unknown in [of_a_newer_kind, unreadable] {
+            let mut record = new.clone();
+            assert!(!record.apply(&unknown));
+            assert_eq!(record, new);
+            assert_eq!(Record::created(&unknown), None);
+        }
+        let of_a_newer_field = Event { body: json!({ "field": "mood", "value": [1] }), ..edit };
+        assert_eq!(json!(after(&new, &[of_a_newer_field]).fields), json!({ "title": "First", "mood": [1] }));
+    }
+
+    #[test]
+    fn imported_history_leaves_the_time_of_the_last_change() {
+        let new = created(Kind::Task);
+        let imported = Event { lamport: -1, ..set(1, &new, &Task::TITLE.slot(), "Second") };
+        let record = after(&new, &[imported]);
+        assert_eq!((record.fields.text(Task::TITLE), record.updated_at), ("Second", new.updated_at));
+    }
+
+    #[test]
+    fn a_stand_in_that_has_merged_is_no_task() {
+        let new = created(Kind::Task);
+        let merged = after(&new, &[set(1, &new, &Task::MERGED_INTO.slot(), id(9).to_string())]);
+        assert!(new.of_kind::<TaskId>().is_some());
+        assert!(merged.of_kind::<TaskId>().is_none());
+    }
+}

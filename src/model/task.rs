@@ -269,3 +269,48 @@ impl Task {
         !self.is_deleted() && !self.is_blocked() && (self.status() == Status::Open || self.is_handed_off())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const HOLDER: SessionId = SessionId(Uuid::max());
+
+    fn task(status: &Value, closed_at: Option<Time>, holder: Option<SessionId>) -> Task {
+        let mut fields = Values::new().with(Task::CLOSED_AT, closed_at).with(Task::HOLDER, holder);
+        fields.insert_at(&Task::STATUS.slot(), status);
+        Task { record: Record { fields, ..Record::default() }, blockers: 0, waiting: false }
+    }
+
+    #[test]
+    fn whatever_a_merge_leaves_only_a_started_task_has_a_holder_and_only_a_closed_one_a_closing_time() {
+        let time = Time::parse("2026-03-14T09:41:00Z").unwrap();
+        for (at, holder) in
+            [(None, None), (Some(time), None), (None, Some(HOLDER)), (Some(time), Some(HOLDER))]
+        {
+            for (status, state, shown_at, shown_holder) in [
+                (json!("open"), TaskState::Open, None, None),
+                (json!("in_progress"), TaskState::InProgress { holder }, None, holder),
+                (json!("blocked"), TaskState::Blocked, None, None),
+                (json!("in_review"), TaskState::InReview, None, None),
+                (json!("closed"), TaskState::Closed { at }, at, None),
+                (json!("from_the_future"), TaskState::Blocked, None, None),
+                (Value::Null, TaskState::Open, None, None),
+            ] {
+                let task = task(&status, at, holder);
+                assert_eq!(task.state(), state, "{task:?}");
+                assert_eq!(task.state().closed_at(), shown_at, "{task:?}");
+                assert_eq!(task.holder(), shown_holder, "{task:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_deleted_task_keeps_its_claim_but_is_held_by_nobody() {
+        let mut task = task(&json!("in_progress"), None, Some(HOLDER));
+        task.record.fields.insert(Task::DELETED_AT, Time(1));
+        assert_eq!((task.state().holder(), task.holder()), (Some(HOLDER), None));
+    }
+}
