@@ -17,6 +17,8 @@ pub mod lack;
 pub mod layout;
 pub mod manifest;
 pub mod note;
+#[cfg(test)]
+pub mod property;
 pub mod record;
 pub mod rendered;
 pub mod resemblance;

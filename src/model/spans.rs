@@ -27,20 +27,24 @@ impl Spans {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
+    use proptest::collection::vec;
+
     use super::Spans;
+    use crate::model::property;
 
     #[test]
     fn the_gaps_are_what_was_never_added() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        for _ in 0..200 {
-            let (mut spans, mut added) = (Spans::default(), std::collections::HashSet::new());
-            for _ in 0..rng.usize(..12) {
-                let (first, length) = (rng.i64(1..40), rng.i64(0..4));
+        property::check(200, vec((1..40_i64, 0..4_i64), 0..12), |runs| {
+            let mut spans = Spans::default();
+            let mut added = HashSet::new();
+            for (first, length) in runs {
                 spans.add(first, first + length);
                 added.extend(first..=first + length);
             }
             let gaps: Vec<_> = spans.gaps(35).into_iter().flat_map(|(first, last)| first..=last).collect();
             assert_eq!(gaps, (1..=35).filter(|n| !added.contains(n)).collect::<Vec<_>>());
-        }
+        });
     }
 }

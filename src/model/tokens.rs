@@ -90,18 +90,21 @@ fn cost_inside_word(previous: char, c: char, run: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::Strategy;
+    use proptest::sample::select;
+
+    // The path is relative because tests/cli/tokenizer.rs includes this file.
+    use super::super::property;
     use super::estimate;
 
     #[test]
     fn lines_can_be_summed_and_a_token_is_at_most_four_bytes() {
         let alphabet: Vec<char> = "theZQ019  \n\n\t.-я中😀é".chars().collect();
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
-            let text: String =
-                (0..random.usize(..60)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
-            assert!(text.split_inclusive('\n').map(estimate).sum::<usize>() >= estimate(&text), "{text:?}");
-            assert!(estimate(&text) * 4 >= text.len(), "{text:?}");
-        }
+        property::check(2000, vec(select(alphabet), 0..60).prop_map(String::from_iter), |text| {
+            assert!(text.split_inclusive('\n').map(estimate).sum::<usize>() >= estimate(&text));
+            assert!(estimate(&text) * 4 >= text.len());
+        });
         assert_eq!(estimate(&" ".repeat(401)), 101);
     }
 

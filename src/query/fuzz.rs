@@ -1,13 +1,18 @@
 //! Seeded fuzzing of the parser and the compiler. `TD_FUZZ_ROUNDS` makes it run longer.
 
+use std::cell::Cell;
+
 use anyhow::Result;
 use chrono::{NaiveDate, NaiveTime};
-use fastrand::Rng;
+use proptest::collection::vec;
+use proptest::prelude::{BoxedStrategy, Strategy, any, prop_oneof};
+use proptest::sample::{Index, select};
 use uuid::Uuid;
 
 use super::{Expr, FIELDS, FUNCTIONS, Flag, Reference, Scope, Sort, explain, parse};
 use crate::model::error::Refusal;
-use crate::model::ids::{self, Kind};
+use crate::model::ids::{self, Kind, SessionId};
+use crate::model::property;
 use crate::model::time::{Now, Time};
 use crate::store::{Selection, Store};
 
@@ -27,7 +32,7 @@ impl Scope for Fixed {
         Ok(ids::derived(typed))
     }
 
-    fn me(&self) -> Result<Vec<crate::model::ids::SessionId>> {
+    fn me(&self) -> Result<Vec<SessionId>> {
         Ok(Vec::new())
     }
 
@@ -47,27 +52,48 @@ const VALUES: &str = "open review bug P1 high 3 -1 9223372036854775807 true EMPT
 const NOISE: &str = "( ) ' \" \\ , ! - & | && || not and or in sort: sort:-title sort:due \
     blocked ready \0 \n \u{a0} é 🚀 \u{301} .";
 
-fn pick<'a>(rng: &mut Rng, words: &'a str) -> &'a str {
-    rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap()
+fn one_of(words: &'static str) -> impl Strategy<Value = &'static str> {
+    select(words.split(' ').collect::<Vec<_>>())
 }
 
-fn query(rng: &mut Rng, depth: u32) -> String {
-    let (field, value) = (*rng.choice(FIELDS).unwrap(), pick(rng, VALUES));
-    match rng.u32(..if depth == 0 { 6 } else { 10 }) {
-        0..=3 => format!("{field} {} {value}", pick(rng, OPERATORS)),
-        4 => {
-            let form = rng.choice(FUNCTIONS).unwrap();
-            form.replace("field", field).replace("value…", value).replace("(status)", "(open)")
-        }
-        5 => pick(rng, "blocked ready word 'text' sort:-title sort:id sort:points sort:deleted").into(),
-        6 => format!("not ({})", query(rng, depth - 1)),
-        _ => format!("{} {} {}", query(rng, depth - 1), pick(rng, "and or && || "), query(rng, depth - 1)),
+fn term() -> BoxedStrategy<String> {
+    let word = one_of("blocked ready word 'text' sort:-title sort:id sort:points sort:deleted");
+    let comparison = (select(FIELDS), one_of(OPERATORS), one_of(VALUES))
+        .prop_map(|(field, operator, value)| format!("{field} {operator} {value}"));
+    let call = (select(FUNCTIONS), select(FIELDS), one_of(VALUES)).prop_map(|(form, field, value)| {
+        form.replace("field", field).replace("value…", value).replace("(status)", "(open)")
+    });
+    prop_oneof![1 => word.prop_map(String::from), 4 => comparison, 1 => call].boxed()
+}
+
+fn query(depth: u32) -> BoxedStrategy<String> {
+    if depth == 0 {
+        return term();
     }
+    let inner = query(depth - 1);
+    let negated = inner.clone().prop_map(|inner| format!("not ({inner})"));
+    let joined = (inner.clone(), one_of("and or && || "), inner)
+        .prop_map(|(left, joint, right)| format!("{left} {joint} {right}"));
+    prop_oneof![6 => term(), 1 => negated, 3 => joined].boxed()
+}
+
+/// A query, two times in five with noise written over a few of its bytes.
+fn any_text() -> impl Strategy<Value = String> {
+    let typos = |count| vec((any::<Index>(), 0..3_usize, one_of(NOISE)), count);
+    (query(3), prop_oneof![3 => typos(0..1), 2 => typos(1..3)]).prop_map(|(mut text, typos)| {
+        for (place, length, noise) in typos {
+            let at = text.floor_char_boundary(place.index(text.len() + 1));
+            let end = text.floor_char_boundary(at + length);
+            text.replace_range(at..end, noise);
+        }
+        text
+    })
 }
 
 /// A text is refused with its place, or else SQLite runs it. Says which.
 fn runs(store: &Store, text: &str) -> bool {
-    let (shown, now) = (&text[..text.floor_char_boundary(300)], Fixed.now());
+    let shown = &text[..text.floor_char_boundary(300)];
+    let now = Fixed.now();
     let query = match std::panic::catch_unwind(|| parse(text, &Fixed)).unwrap_or_else(|_| panic!("{shown:?}"))
     {
         Ok(query) => query,
@@ -89,19 +115,11 @@ fn runs(store: &Store, text: &str) -> bool {
 
 #[test]
 fn any_text_is_run_or_refused_with_its_place() {
-    let rounds = std::env::var("TD_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+    let rounds = property::rounds(3000);
     let store = Store::empty().unwrap();
-    let mut ran = 0;
-    for seed in 0..rounds {
-        let rng = &mut Rng::with_seed(seed);
-        let mut text = query(rng, 3);
-        for _ in 0..rng.u32(..5).saturating_sub(2) {
-            let at = text.floor_char_boundary(rng.usize(..=text.len()));
-            let end = text.floor_char_boundary(at + rng.usize(..3));
-            text.replace_range(at..end, pick(rng, NOISE));
-        }
-        ran += u64::from(runs(&store, &text));
-    }
+    let ran = Cell::new(0);
+    property::check(rounds, any_text(), |text| ran.set(ran.get() + u32::from(runs(&store, &text))));
+    let ran = ran.get();
     assert!(ran > rounds / 5 && ran < rounds, "{ran} of {rounds} ran");
 }
 

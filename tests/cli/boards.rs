@@ -1,6 +1,6 @@
 //! Boards: saved queries, and the order of their tasks.
 
-use crate::world::{World, assert_has, column};
+use crate::world::{World, assert_has, column, property};
 
 #[test]
 fn a_board_is_a_saved_query() {
@@ -42,13 +42,16 @@ fn a_board_is_a_saved_query() {
 
 #[test]
 fn a_moved_task_lands_in_the_row_asked_for() {
+    property::check(1, property::steps((0..5_usize, 1..8_usize), 15), assert_moves_land);
+}
+
+/// Each move is a task's place, counted from zero, and the row to put it in, counted from one.
+fn assert_moves_land(moves: Vec<(usize, usize)>) {
     let world = World::new();
     let mut order: Vec<_> = (0..5).map(|n| world.create(&format!("Step {n}"), &[])).collect();
     world.td(&["board", "create", "Plan"]);
-    let mut rng = fastrand::Rng::with_seed(1);
     // Twenty moves to one row use up the room between its neighbours.
-    let random: Vec<_> = (0..15).map(|_| (rng.usize(..5), rng.usize(1..8))).collect();
-    for (from, row) in [(0, 3)].into_iter().chain([(4, 2); 20]).chain(random) {
+    for (from, row) in [(0, 3)].into_iter().chain([(4, 2); 20]).chain(moves) {
         let id = order.remove(from);
         world.td(&["board", "move", "Plan", &id, &row.to_string()]);
         order.insert((row - 1).min(4), id);

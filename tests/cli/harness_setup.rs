@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use proptest::prelude::{Just, Strategy};
 use serde_json::{Value, json};
 
-use crate::world::{World, assert_has, assert_lacks, column};
+use crate::world::{World, assert_has, assert_lacks, column, property};
 
 const HARNESSES: [&str; 5] = ["claude", "codex", "gemini", "cursor", "opencode"];
 
@@ -82,23 +83,26 @@ fn install_is_idempotent_and_removal_restores_every_byte() {
 
 #[test]
 fn harnesses_share_files_until_the_last_is_removed() {
-    let mut random = fastrand::Rng::with_seed(7);
-    for world in [World::new(), lived_in(), lived_in()] {
-        let (before, mut order) = (tree(&world.dir), HARNESSES);
-        random.shuffle(&mut order);
-        for harness in order {
-            world.td(&["setup", harness, "--mcp"]);
-        }
-        assert_eq!(world.read("AGENTS.md").matches("## Tasks and handoffs").count(), 1);
-        random.shuffle(&mut order);
-        for (at, harness) in order.iter().enumerate() {
-            world.td(&["setup", harness, "--remove"]);
-            for other in &order[at + 1..] {
-                world.td(&["setup", other, "--check", "--mcp"]);
-            }
-        }
-        assert_same(&world, &before);
+    let orders = || (Just(HARNESSES).prop_shuffle(), Just(HARNESSES).prop_shuffle());
+    property::check(1, orders(), |(added, removed)| assert_shared(&World::new(), &added, &removed));
+    property::check_with_seed(1, 2, orders(), |(added, removed)| {
+        assert_shared(&lived_in(), &added, &removed)
+    });
+}
+
+fn assert_shared(world: &World, added: &[&str], removed: &[&str]) {
+    let before = tree(&world.dir);
+    for harness in added {
+        world.td(&["setup", harness, "--mcp"]);
     }
+    assert_eq!(world.read("AGENTS.md").matches("## Tasks and handoffs").count(), 1);
+    for (at, harness) in removed.iter().enumerate() {
+        world.td(&["setup", harness, "--remove"]);
+        for other in &removed[at + 1..] {
+            world.td(&["setup", other, "--check", "--mcp"]);
+        }
+    }
+    assert_same(world, &before);
 }
 
 #[test]

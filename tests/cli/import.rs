@@ -1,8 +1,9 @@
 //! Import and export, on sources that the tests write themselves.
 
+use proptest::prelude::{Just, Strategy};
 use serde_json::{Value, json};
 
-use crate::world::{World, assert_has, assert_lacks, column};
+use crate::world::{World, assert_has, assert_lacks, column, property};
 
 const BEADS: &str = r#"{"id":"x-1.1","title":"Wire the café's till","status":"hooked","assignee":"kim","issue_type":"spike","priority":1,"notes":"Half done","created_at":"2026-02-01T10:00:00+01:00","dependencies":[{"depends_on_id":"x-1","type":"parent-child"},{"depends_on_id":"x-2","type":"parent-child"},{"depends_on_id":"x-2","type":"blocks"},{"depends_on_id":"x-9","type":"blocks"}],"comments":[{"id":2,"author":"kim","text":"First","created_at":"2026-02-02T00:00:00Z"},{"id":1,"author":"lee","text":"Second","created_at":"2026-02-02T00:00:00Z"}]}
 {"id":"x-1","title":"Open the 店","issue_type":"epic","priority":2,"labels":["b","a"],"created_at":"2026-02-01T08:00:00Z","updated_at":"2026-02-03T08:00:00Z"}
@@ -189,16 +190,15 @@ fn the_event_log_gives_an_identical_store_in_any_order() {
     world.write("source", BEADS);
     world.td(&["import", "source"]);
     let log = events(&world);
-    for seed in 0..4 {
-        let mut lines: Vec<_> = log.lines().collect();
-        fastrand::Rng::with_seed(seed).shuffle(&mut lines);
-        let copy = importing(lines.join("\n"));
+    let lines: Vec<_> = log.lines().collect();
+    property::check(4, Just(Vec::from_iter(0..lines.len())).prop_shuffle(), |order| {
+        let copy = importing(order.iter().map(|at| lines[*at]).collect::<Vec<_>>().join("\n"));
         assert_eq!(events(&copy), log);
         assert_eq!(copy.td(&["export", "--all"]), world.td(&["export", "--all"]));
         copy.td(&["update", &task, "--title", "Edited afterwards"]);
         copy.assert_sound();
         assert_eq!(copy.show(&task)["title"], "Edited afterwards");
-    }
+    });
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! The real OpenSpec CLI judges what td renders.
 
+use proptest::collection::vec;
+use proptest::prelude::Strategy;
+use proptest::sample::select;
 use serde_json::Value;
 
 use crate::documents::{FOLDER, HOSTILE, new_change, sample};
-use crate::world::{Ran, World, assert_lacks};
+use crate::world::{Ran, World, assert_lacks, property};
 
 #[track_caller]
 pub fn openspec(w: &World, args: &[&str]) -> Value {
@@ -63,10 +66,8 @@ fn bare_repeated_hostile_and_deep_tasks() {
     assert_accepted(&w, 57, 57, 1);
 }
 
-#[test]
-#[ignore = "needs openspec"]
-fn a_thousand_requirements_of_random_text() {
-    let pieces = [
+fn any_text() -> impl Strategy<Value = String> {
+    let pieces = vec![
         "\n",
         "\n",
         "\n",
@@ -101,21 +102,29 @@ fn a_thousand_requirements_of_random_text() {
         "\u{feff}",
         "words that are enough by themselves to be a whole purpose",
     ];
-    let mut rng = fastrand::Rng::with_seed(12);
-    let mut text = || {
-        format!("{}.", (0..rng.usize(..12)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>())
-    };
-    let w = World::new();
-    let change = new_change(&w, "add-export", &["-d", &text()]);
-    for _ in 0..50 {
-        let capability = w.create("Capability", &["-t", "feature", "--parent", &change, "-d", &text()]);
-        for _ in 0..20 {
-            let title: String = text().replace(char::is_control, " ").chars().take(80).collect();
-            w.create(
-                &format!("A {title}"),
-                &["--parent", &capability, "-d", &text(), "--acceptance", &text()],
-            );
+    vec(select(pieces), 0..12).prop_map(|pieces| pieces.concat() + ".")
+}
+
+#[test]
+#[ignore = "needs openspec"]
+fn a_thousand_requirements_of_random_text() {
+    let requirements = property::steps((any_text(), any_text(), any_text()), 20);
+    let capabilities = property::steps((any_text(), requirements), 50);
+    property::check(1, (capabilities, any_text()), |(capabilities, why)| {
+        let w = World::new();
+        let change = new_change(&w, "add-export", &["-d", &why]);
+        let mut count = 0;
+        for (purpose, requirements) in capabilities {
+            let capability = w.create("Capability", &["-t", "feature", "--parent", &change, "-d", &purpose]);
+            for (title, text, criteria) in requirements {
+                let title: String = title.replace(char::is_control, " ").chars().take(80).collect();
+                w.create(
+                    &format!("A {title}"),
+                    &["--parent", &capability, "-d", &text, "--acceptance", &criteria],
+                );
+                count += 1;
+            }
         }
-    }
-    assert_accepted(&w, 1000, 1000, 0);
+        assert_accepted(&w, count, count, 0);
+    });
 }

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+use proptest::sample::{Index, select};
 use serde_json::Value;
 
-use crate::world::{Ran, World, assert_has, assert_lacks, shared};
+use crate::documents::new_change;
+use crate::world::{Ran, World, assert_has, assert_lacks, property, shared};
 
 const CHANGE: &str = "openspec/changes/add-export";
 const SPEC: &str = "specs/notes/export/spec.md";
@@ -282,48 +286,82 @@ fn the_fix_for_dropped_scenarios_works() {
     assert_lacks(&main, &["**WHEN** today"]);
 }
 
-fn random_text(rng: &mut fastrand::Rng, most: usize) -> String {
+fn any_text(most: usize) -> impl Strategy<Value = String> {
     let pieces = "\n|\n|\n|\r\n| |\t|é|## |\n## 1. G\n|\n## ADDED Requirements\n|\n## Purpose\n|\n\
         ### Requirement: a|\n#### Scenario: s|\n## RENAMED Requirements\n|\n\
         - FROM: `### Requirement: a`\n|- TO: `### Requirement: b`\n|\n\
         - [ ] |\n  - [x] |[~]|1.2 |```|<!--|-->|---\n|SHALL |word";
-    let pieces: Vec<_> = pieces.split('|').collect();
-    (0..rng.usize(..most)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
+    vec(select(pieces.split('|').collect::<Vec<_>>()), 0..most).prop_map(|pieces| pieces.concat())
 }
 
 #[test]
 fn random_files_round_trip() {
-    let (w, mut rng) = (World::new(), fastrand::Rng::with_seed(6));
-    for change in 0..150 {
-        for file in ["proposal.md", "design.md", "tasks.md", SPEC] {
-            w.write(&format!("openspec/changes/c{change}/{file}"), random_text(&mut rng, 40));
+    let names = ["proposal.md", "design.md", "tasks.md", SPEC];
+    property::check(1, property::steps(vec(any_text(40), names.len()), 150), |changes| {
+        let w = World::new();
+        for (change, texts) in changes.iter().enumerate() {
+            for (file, text) in names.iter().zip(texts) {
+                w.write(&format!("openspec/changes/c{change}/{file}"), text);
+            }
         }
-    }
-    assert_round_trip(&w);
-    assert_recovered(&w);
+        assert_round_trip(&w);
+        assert_recovered(&w);
+    });
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Fate {
+    MayHaveChildren,
+    Closed,
+    GetsDecision,
+}
+
+#[derive(Debug)]
+struct NewTask {
+    title: String,
+    text: String,
+    criteria: String,
+    /// Among the change and its tasks that may have children.
+    parent: Index,
+    kind: &'static str,
+    fate: Fate,
+}
+
+fn any_task() -> impl Strategy<Value = NewTask> {
+    let fate = select(&[Fate::MayHaveChildren, Fate::MayHaveChildren, Fate::Closed, Fate::GetsDecision]);
+    let parts = (any_text(4), any_text(8), any_text(8), any::<Index>(), select(&["task", "feature"]), fate);
+    parts.prop_map(|(title, text, criteria, parent, kind, fate)| NewTask {
+        title: format!("T {}", title.replace(char::is_control, " ")),
+        text: format!("x{text}"),
+        criteria: format!("x{criteria}"),
+        parent,
+        kind,
+        fate,
+    })
 }
 
 #[test]
 fn what_td_rendered_is_imported_and_rendered_the_same() {
-    let (w, mut rng) = (World::new(), fastrand::Rng::with_seed(7));
-    for change in 0..6 {
-        let mut parents = vec![crate::documents::new_change(&w, &format!("c{change}"), &[])];
-        for _ in 0..12 {
-            let title = format!("T {}", random_text(&mut rng, 4).replace(char::is_control, " "));
-            let [text, criteria] = [(); 2].map(|()| format!("x{}", random_text(&mut rng, 8)));
-            let (parent, kind) =
-                (parents[rng.usize(..parents.len())].clone(), ["task", "feature"][rng.usize(..2)]);
-            let task =
-                w.create(&title, &["--parent", &parent, "-t", kind, "-d", &text, "--acceptance", &criteria]);
-            match rng.usize(..4) {
-                0 => drop(w.td(&["close", &task])),
-                1 => drop(w.td(&["log", &task, "--decision", &text])),
-                _ => parents.push(task),
+    property::check(1, property::steps(property::steps(any_task(), 12), 6), |changes| {
+        let w = World::new();
+        for (change, tasks) in changes.into_iter().enumerate() {
+            let mut parents = vec![new_change(&w, &format!("c{change}"), &[])];
+            for NewTask { title, text, criteria, parent, kind, fate } in tasks {
+                let parent = parent.get(&parents);
+                let task = w.create(
+                    &title,
+                    &["--parent", parent, "-t", kind, "-d", &text, "--acceptance", &criteria],
+                );
+                match fate {
+                    Fate::MayHaveChildren => parents.push(task),
+                    Fate::Closed => drop(w.td(&["close", &task])),
+                    Fate::GetsDecision => drop(w.td(&["log", &task, "--decision", &text])),
+                }
             }
         }
-    }
-    w.td(&["render"]);
-    assert_recovered(&w);
+        w.td(&["render"]);
+        assert_recovered(&w);
+    });
 }
 
 fn openspec(w: &World, args: &[&str]) -> Value {

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use fastrand::Rng;
+use proptest::bool::weighted;
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::{BoxedStrategy, Strategy, any, prop_compose, prop_oneof};
+use proptest::sample::{select, subsequence};
 
-use crate::world::{World, assert_has};
+use crate::world::{World, assert_has, property};
 
 const WORDS: [&str; 7] = ["Parser", "parser", "50%", "a_b", "it's", "Ошибка", "解析"];
 const TYPES: [&str; 3] = ["task", "bug", "chore"];
@@ -12,9 +16,11 @@ const LABELS: [&str; 3] = ["api", "api2", "ui"];
 const DAYS: [&str; 3] = ["2020-01-31", "2020-02-01", "2200-01-01"];
 const LOG_TYPES: [&str; 3] = ["progress", "decision", "tried"];
 const SIGNS: [&str; 6] = ["=", "!=", "<", "<=", ">", ">="];
+const TASKS: usize = 24;
+const QUERIES: u32 = 250;
 
 /// What the test itself knows of a task, without asking the store.
-#[derive(Default)]
+#[derive(Debug)]
 struct Known {
     id: String,
     title: String,
@@ -33,36 +39,44 @@ struct Known {
     done: Option<&'static str>,
 }
 
-fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
-    from[rng.usize(..from.len())]
+prop_compose! {
+    /// It has no id yet, and its `parent` and `needs` are any numbers: `populate` settles them.
+    fn any_task()(
+        title in vec(select(&WORDS), 2),
+        description in option::of(select(&WORDS)),
+        task_type in select(&TYPES),
+        (priority, points, minor) in (0..5_usize, select(&[0, 2, 13]), any::<bool>()),
+        labels in subsequence(&LABELS, 0..=3),
+        (due, defer) in (option::of(select(&DAYS)), option::of(select(&DAYS))),
+        (parent, needs) in (option::of(0..TASKS), option::of(0..TASKS)),
+        logs in vec((select(&LOG_TYPES), select(&WORDS)), 0..3),
+        done in option::of(select(&WORDS)),
+    ) -> Known {
+        Known {
+            id: String::new(),
+            title: title.join(" "),
+            description: description.unwrap_or(""),
+            status: "open",
+            task_type, priority, points, minor, labels, due, defer, parent, needs, logs, done,
+        }
+    }
 }
 
-fn maybe<T: Copy>(rng: &mut Rng, from: &[T]) -> Option<T> {
-    (rng.bool() && !from.is_empty()).then(|| pick(rng, from))
+/// The candidate that a number of any size stands for, if there are any.
+fn among(candidates: &[usize], number: Option<usize>) -> Option<usize> {
+    Some(candidates[number?.checked_rem(candidates.len())?])
 }
 
-fn populate(world: &World, rng: &mut Rng) -> Vec<Known> {
+fn populate(world: &World, planned: Vec<Known>) -> Vec<Known> {
     let mut tasks: Vec<Known> = Vec::new();
-    for n in 0..24 {
+    for (n, mut task) in planned.into_iter().enumerate() {
+        // No task is both a parent and a dependency, so there is no cycle.
         let roots: Vec<_> = (0..n).filter(|n| n % 3 == 0).collect();
         let others: Vec<_> = (0..n)
             .filter(|n| n % 3 != 0 && tasks[*n].parent.is_none() && tasks[*n].needs.is_none())
             .collect();
-        let mut task = Known {
-            title: format!("{} {}", pick(rng, &WORDS), pick(rng, &WORDS)),
-            description: maybe(rng, &WORDS).unwrap_or(""),
-            status: "open",
-            task_type: pick(rng, &TYPES),
-            priority: rng.usize(..5),
-            points: pick(rng, &[0, 2, 13]),
-            minor: rng.bool(),
-            labels: LABELS.into_iter().filter(|_| rng.bool()).collect(),
-            due: maybe(rng, &DAYS),
-            defer: maybe(rng, &DAYS),
-            parent: maybe(rng, &roots),
-            needs: maybe(rng, &others),
-            ..Known::default()
-        };
+        task.parent = among(&roots, task.parent);
+        task.needs = among(&others, task.needs);
         let mut flags = vec![format!("-t={}", task.task_type), format!("-p={}", task.priority)];
         flags.extend([format!("--points={}", task.points), format!("-d={}", task.description)]);
         flags.extend(task.labels.iter().map(|label| format!("-l={label}")));
@@ -72,12 +86,9 @@ fn populate(world: &World, rng: &mut Rng) -> Vec<Known> {
         flags.extend(task.parent.map(|n| format!("--parent={}", tasks[n].id)));
         flags.extend(task.needs.map(|n| format!("--depends-on={}", tasks[n].id)));
         task.id = world.create(&task.title, &flags.iter().map(String::as_str).collect::<Vec<_>>());
-        for _ in 0..rng.usize(..3) {
-            let (log_type, text) = (pick(rng, &LOG_TYPES), pick(rng, &WORDS));
+        for (log_type, text) in &task.logs {
             world.td(&["log", &task.id, text, "--type", log_type]);
-            task.logs.push((log_type, text));
         }
-        task.done = maybe(rng, &WORDS);
         let list = task.done.map_or("--remaining=more".into(), |done| format!("--done={done}"));
         world.td(&["handoff", &task.id, &list]);
         if n % 3 == 1 && task.parent.is_none() && task.needs.is_none() {
@@ -100,12 +111,40 @@ fn passes<T: Ord>(left: T, sign: &str, right: T) -> bool {
     }
 }
 
-/// One random test, and the tasks that pass it.
-fn term(rng: &mut Rng, tasks: &[Known]) -> (String, Vec<bool>) {
-    let (word, sign, label, day) =
-        (pick(rng, &WORDS), pick(rng, &SIGNS), pick(rng, &LABELS), pick(rng, &DAYS));
-    let (n, small, task_type, log_type) =
-        (rng.usize(..tasks.len()), rng.usize(..5), pick(rng, &TYPES), pick(rng, &LOG_TYPES));
+/// One test: which form it has, and a value for each blank that a form may have.
+#[derive(Clone, Copy, Debug)]
+struct Term {
+    form: u32,
+    word: &'static str,
+    sign: &'static str,
+    label: &'static str,
+    day: &'static str,
+    task: usize,
+    small: usize,
+    task_type: &'static str,
+    log_type: &'static str,
+}
+
+prop_compose! {
+    fn any_term()(
+        form in 0..28_u32,
+        word in select(&WORDS),
+        sign in select(&SIGNS),
+        label in select(&LABELS),
+        day in select(&DAYS),
+        task in 0..TASKS,
+        small in 0..5_usize,
+        task_type in select(&TYPES),
+        log_type in select(&LOG_TYPES),
+    ) -> Term {
+        Term { form, word, sign, label, day, task, small, task_type, log_type }
+    }
+}
+
+/// A term's text, and for each task whether it passes.
+fn read_term(term: Term, tasks: &[Known]) -> (String, Vec<bool>) {
+    let Term { form, word, sign, label, day, task, small, task_type, log_type } = term;
+    let n = task % tasks.len();
     let id = &tasks[n].id;
     let holds = |text: &str| text.to_lowercase().contains(&word.to_lowercase());
     let line = |task: &Known| std::iter::successors(task.parent, |n| tasks[*n].parent).collect::<Vec<_>>();
@@ -116,7 +155,7 @@ fn term(rng: &mut Rng, tasks: &[Known]) -> (String, Vec<bool>) {
     let logged = |test: &str| format!("({test} and status != closed)");
     let any_log =
         |t: &Known, test: &dyn Fn(&(&str, &str)) -> bool| t.status != "closed" && t.logs.iter().any(test);
-    let (text, test): (String, &dyn Fn(&Known) -> bool) = match rng.u32(..28) {
+    let (text, test): (String, &dyn Fn(&Known) -> bool) = match form {
         0 => (format!("title ~ {word:?}"), &|t| holds(&t.title)),
         1 => (format!("description {sign} {word:?}"), &|t| passes(t.description, sign, word)),
         2 => (format!("{word:?}"), &|t| holds(&t.title) || holds(t.description)),
@@ -155,46 +194,76 @@ fn term(rng: &mut Rng, tasks: &[Known]) -> (String, Vec<bool>) {
     (text, tasks.iter().map(test).collect())
 }
 
-/// A random query of `or` over `and` over `not`, with parentheses only where they are needed.
-fn query(rng: &mut Rng, tasks: &[Known], depth: u32) -> (String, Vec<bool>) {
-    let (mut text, mut any) = (String::new(), vec![false; tasks.len()]);
-    for group in 0..rng.usize(1..3) {
-        text += if group > 0 { pick(rng, &[" OR ", " or ", "||"]) } else { "" };
-        let mut all = vec![true; tasks.len()];
-        for part in 0..rng.usize(1..3) {
-            text += if part > 0 { pick(rng, &[" AND ", " ", "&&"]) } else { "" };
-            let not = pick(rng, &["", "", "", "NOT ", "!", "-"]);
-            let (inner, passed) = if depth > 0 && rng.u32(..4) == 0 {
-                let (inner, passed) = query(rng, tasks, depth - 1);
-                (format!("({inner})"), passed)
-            } else {
-                term(rng, tasks)
-            };
-            text += &format!("{not}{inner}");
-            all.iter_mut().zip(passed).for_each(|(all, passed)| *all &= passed == not.is_empty());
-        }
-        any.iter_mut().zip(all).for_each(|(any, all)| *any |= all);
+/// `or` over `and` over `not`, each with its spelling.
+#[derive(Debug)]
+enum Query {
+    Term(Term),
+    Not(&'static str, Box<Query>),
+    Parenthesized(Box<Query>),
+    And(Vec<(&'static str, Query)>),
+    Or(Vec<(&'static str, Query)>),
+}
+
+/// It has parentheses only round a whole query, so the rest depends on precedence.
+fn any_query(depth: u32) -> BoxedStrategy<Query> {
+    let mut operand = any_term().prop_map(Query::Term).boxed();
+    if depth > 0 {
+        let inner = any_query(depth - 1).prop_map(|inner| Query::Parenthesized(Box::new(inner)));
+        operand = prop_oneof![3 => operand, 1 => inner].boxed();
     }
-    (text, any)
+    let not = (option::of(select(&["NOT ", "!", "-"])), operand).prop_map(|(sign, operand)| match sign {
+        Some(sign) => Query::Not(sign, Box::new(operand)),
+        None => operand,
+    });
+    let and = vec((select(&[" AND ", " ", "&&"]), not), 1..3).prop_map(Query::And);
+    vec((select(&[" OR ", " or ", "||"]), and), 1..3).prop_map(Query::Or).boxed()
+}
+
+/// A query's text, and for each task whether it passes.
+fn read(query: &Query, tasks: &[Known]) -> (String, Vec<bool>) {
+    let join = |parts: &[(&str, Query)], both: fn(bool, bool) -> bool| {
+        let (mut text, mut passed) = read(&parts[0].1, tasks);
+        for (joint, part) in &parts[1..] {
+            let (more, also_passed) = read(part, tasks);
+            text += &format!("{joint}{more}");
+            passed = passed.into_iter().zip(also_passed).map(|(left, right)| both(left, right)).collect();
+        }
+        (text, passed)
+    };
+    match query {
+        Query::Term(term) => read_term(*term, tasks),
+        Query::Not(sign, inner) => {
+            let (text, passed) = read(inner, tasks);
+            (format!("{sign}{text}"), passed.into_iter().map(|passed| !passed).collect())
+        }
+        Query::Parenthesized(inner) => {
+            let (text, passed) = read(inner, tasks);
+            (format!("({text})"), passed)
+        }
+        Query::And(parts) => join(parts, |left, right| left && right),
+        Query::Or(parts) => join(parts, |left, right| left || right),
+    }
 }
 
 #[test]
 fn the_store_selects_what_a_plain_reading_selects() {
-    let (world, rng) = (World::new(), &mut Rng::with_seed(7));
-    let tasks = populate(&world, rng);
-    for round in 0..std::env::var("TD_FUZZ_ROUNDS").map_or(250, |rounds| rounds.parse().unwrap()) {
-        let (text, passed) = if round % 2 == 0 { term(rng, &tasks) } else { query(rng, &tasks, 2) };
-        let wanted: BTreeSet<_> =
-            tasks.iter().zip(passed).filter(|(_, passed)| *passed).map(|(task, _)| &*task.id).collect();
-        assert_eq!(
-            world.td(&["query", "-o", "ids", "--", &text]).lines().collect::<BTreeSet<_>>(),
-            wanted,
-            "{text}"
-        );
-        if round % 3 == 0 {
-            assert_eq!(world.json(&["query", "-o", "count", "--", &text]), wanted.len(), "{text}");
+    let query = prop_oneof![any_term().prop_map(Query::Term), any_query(2)];
+    let queries = property::steps((query, weighted(1.0 / 3.0)), QUERIES as usize);
+    let stores = property::rounds(QUERIES).div_ceil(QUERIES);
+    property::check(stores, (queries, property::steps(any_task(), TASKS)), |(queries, planned)| {
+        let world = World::new();
+        let tasks = populate(&world, planned);
+        for (query, is_counted) in queries {
+            let (text, passed) = read(&query, &tasks);
+            let wanted: BTreeSet<_> =
+                tasks.iter().zip(passed).filter(|(_, passed)| *passed).map(|(task, _)| &*task.id).collect();
+            let selected = world.td(&["query", "-o", "ids", "--", &text]);
+            assert_eq!(selected.lines().collect::<BTreeSet<_>>(), wanted, "{text}");
+            if is_counted {
+                assert_eq!(world.json(&["query", "-o", "count", "--", &text]), wanted.len(), "{text}");
+            }
         }
-    }
+    });
 }
 
 #[test]

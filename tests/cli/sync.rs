@@ -2,10 +2,12 @@
 
 use std::process::Stdio;
 
+use proptest::bool::weighted;
+use proptest::prelude::Strategy;
 use serde_json::{Value, json};
 
-use crate::undo::random_command;
-use crate::world::{World, assert_has, column};
+use crate::undo::{Command, any_command};
+use crate::world::{World, assert_has, column, property};
 
 /// A project whose origin is `remote.git` beside it.
 pub fn project() -> World {
@@ -48,50 +50,100 @@ pub fn plant(world: &World, name: &str, content: &[u8]) {
         .ok();
 }
 
-#[test]
-fn random_edits_converge_in_any_order_of_syncs() {
-    for seed in 0..2 {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let first = project();
-        if seed == 1 {
-            first.sh("td config set sync.branch td-sync; git add -A; git commit -qm Sync; git push -q origin main").ok();
+/// One clone runs a command, comments on a task, and perhaps syncs.
+#[derive(Debug)]
+struct Step {
+    clone: usize,
+    command: Command,
+    comments_on: usize,
+    syncs: bool,
+}
+
+fn any_steps() -> impl Strategy<Value = Vec<Step>> {
+    let step = (0..3_usize, any_command(), 0..5_usize, weighted(1.0 / 7.0))
+        .prop_map(|(clone, command, comments_on, syncs)| Step { clone, command, comments_on, syncs });
+    property::steps(step, 120)
+}
+
+/// After these steps, three clones agree with a fresh one, and no comment is lost.
+fn assert_converges(first: &World, steps: &[Step]) {
+    let ids: Vec<_> = (0..5).map(|n| first.create(&format!("Task {n}"), &[])).collect();
+    let clones = [first.clone(), clone(first, "bob"), clone(first, "carol")];
+    sync_all(&clones.each_ref());
+    let mut entries = Vec::new();
+    for (number, step) in steps.iter().enumerate() {
+        let world = &clones[step.clone];
+        let before = world.event_count();
+        step.command.run(world, &ids);
+        let entry = format!("Entry {number}.");
+        if world.run(&["comment", &ids[step.comments_on], &entry]).code == Some(0) {
+            entries.push(entry);
         }
-        let ids: Vec<_> = (0..5).map(|n| first.create(&format!("Task {n}"), &[])).collect();
-        let clones = [first.clone(), clone(&first, "bob"), clone(&first, "carol")];
-        sync_all(&clones.each_ref());
-        let mut entries = Vec::new();
-        for step in 0..120 {
-            let place = rng.usize(..3);
-            let world = &clones[place];
-            let before = world.event_count();
-            world.run(&random_command(&mut rng, &ids).iter().map(String::as_str).collect::<Vec<_>>());
-            if world.run(&["comment", &ids[step % 5], &format!("Entry {step}.")]).code == Some(0) {
-                entries.push(format!("Entry {step}."));
-            }
-            // This machine's clock is a year slow, right, or a year fast.
-            let skew = (place as i64 - 1) * 365 * 86_400_000_000_000;
-            world.db().execute("UPDATE events SET at = at + ?1 WHERE n > ?2", [skew, before]).unwrap();
-            if rng.u8(..7) == 0 {
-                world.td(&["doctor", "--rebuild"]);
-                world.td(&["sync"]);
-                world.assert_sound();
-            }
-        }
-        clones.iter().for_each(|world| drop(world.td(&["doctor", "--rebuild"])));
-        sync_all(&clones.each_ref());
-        let fresh = clone(&first, "dave");
-        fresh.td(&["sync"]);
-        for world in &clones {
-            let [ours, theirs] = [world, &fresh].map(|world| format!("{:#}", state(world)));
-            let first_difference = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
-            assert_eq!((first_difference, ours.len()), (None, theirs.len()), "seed {seed}");
+        // This machine's clock is a year slow, right, or a year fast.
+        let skew = (step.clone as i64 - 1) * 365 * 86_400_000_000_000;
+        world.db().execute("UPDATE events SET at = at + ?1 WHERE n > ?2", [skew, before]).unwrap();
+        if step.syncs {
+            world.td(&["doctor", "--rebuild"]);
+            world.td(&["sync"]);
             world.assert_sound();
         }
-        assert_has(
-            &fresh.td(&["export", "--format", "events"]),
-            &entries.iter().map(String::as_str).collect::<Vec<_>>(),
-        );
     }
+    for world in &clones {
+        world.td(&["doctor", "--rebuild"]);
+    }
+    sync_all(&clones.each_ref());
+    let fresh = clone(first, "dave");
+    fresh.td(&["sync"]);
+    let theirs = format!("{:#}", state(&fresh));
+    for world in &clones {
+        let ours = format!("{:#}", state(world));
+        let first_difference = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
+        assert_eq!((first_difference, ours.len()), (None, theirs.len()));
+        world.assert_sound();
+    }
+    assert_has(
+        &fresh.td(&["export", "--format", "events"]),
+        &entries.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
+}
+
+#[test]
+fn random_edits_converge_in_any_order_of_syncs() {
+    property::check(1, any_steps(), |steps| assert_converges(&project(), &steps));
+}
+
+#[test]
+fn random_edits_converge_through_a_branch() {
+    property::check_with_seed(1, 1, any_steps(), |steps| {
+        let first = project();
+        first.td(&["config", "set", "sync.branch", "td-sync"]);
+        first.commit("Sync");
+        first.git(&["push", "-q", "origin", "main"]);
+        assert_converges(&first, &steps);
+    });
+}
+
+#[test]
+fn a_task_closed_in_one_clone_and_started_in_another_is_one_or_the_other() {
+    let closer = project();
+    let ids = ["The close wins", "The start wins"].map(|title| closer.create(title, &[]));
+    let starter = clone(&closer, "bob");
+    // The clone that has written more has the later clock, so its status wins.
+    for (id, winner, status) in [(&ids[0], &closer, "closed"), (&ids[1], &starter, "in_progress")] {
+        sync_all(&[&closer, &starter]);
+        winner.sh(&format!("for n in $(seq 20); do td comment {id} Remark$n; done")).ok();
+        closer.td(&["close", id]);
+        starter.td(&["start", id]);
+        sync_all(&[&closer, &starter]);
+        for world in [&closer, &starter] {
+            let task = world.show(id);
+            let is_set = |key: &str| task[key].as_str().is_some_and(|text| !text.is_empty());
+            assert_eq!(task["status"], status, "{task:#}");
+            assert_eq!(is_set("closed_at"), status == "closed", "{task:#}");
+            assert_eq!(is_set("holder_session"), status == "in_progress", "{task:#}");
+        }
+    }
+    assert_eq!(state(&closer), state(&starter));
 }
 
 #[test]

@@ -3,6 +3,9 @@
 use std::io::{Seek, Write};
 use std::process::Command;
 
+// The tests in `tokens` look for this beside their module.
+use crate::world::property;
+
 #[path = "../../src/model/tokens.rs"]
 mod tokens;
 

@@ -1,8 +1,13 @@
 //! Undo, and the properties that hold after any sequence of commands.
 
+use std::cell::Cell;
+
+use proptest::bool::weighted;
+use proptest::prelude::Strategy;
+use proptest::sample::select;
 use serde_json::{Value, json};
 
-use crate::world::{World, assert_has};
+use crate::world::{Ran, World, assert_has, property};
 
 #[test]
 fn undo_reverts_a_whole_command_and_then_the_one_before() {
@@ -47,9 +52,29 @@ fn undo_refuses_only_when_the_same_field_has_moved() {
     assert_has(&alice.fails(&["undo"]), &["cycle"]);
 }
 
-/// A command that may well be refused, on tasks among `ids`.
-pub fn random_command(rng: &mut fastrand::Rng, ids: &[String]) -> Vec<String> {
-    let forms = [
+/// A command that may well be refused. In its form, `A` and `B` are tasks, `N` a digit and `_` a space.
+#[derive(Debug)]
+pub struct Command {
+    form: &'static str,
+    /// Places in the list of tasks, counted round and round, so that they fit however many there are.
+    tasks: [usize; 2],
+    digit: u8,
+}
+
+impl Command {
+    pub fn run(&self, world: &World, ids: &[String]) -> Ran {
+        let word = |word: &str| match word {
+            "A" => ids[self.tasks[0] % ids.len()].clone(),
+            "B" => ids[self.tasks[1] % ids.len()].clone(),
+            _ => word.replace('N', &self.digit.to_string()).replace('_', " "),
+        };
+        let words: Vec<_> = self.form.split(' ').map(word).collect();
+        world.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+}
+
+pub fn any_command() -> impl Strategy<Value = Command> {
+    let forms = vec![
         "create Task_N --parent A",
         "create Task_N --depends-on A -t epic",
         "update A --title Title_N",
@@ -85,13 +110,11 @@ pub fn random_command(rng: &mut fastrand::Rng, ids: &[String]) -> Vec<String> {
         "unlink A README.md",
         "next --start",
     ];
-    let form = forms[rng.usize(..forms.len())];
-    let word = |word: &str| match word {
-        "A" | "B" => ids[rng.usize(..ids.len())].clone(),
-        "README.md" => word.into(),
-        _ => word.replace('N', &rng.u8(..5).to_string()).replace('_', " "),
-    };
-    form.split(' ').map(word).collect()
+    (select(forms), [0..60_usize, 0..60], 0..5_u8).prop_map(|(form, tasks, digit)| Command {
+        form,
+        tasks,
+        digit,
+    })
 }
 
 /// All that commands show of the living tasks, less the counters that any edit moves.
@@ -107,37 +130,40 @@ fn state(world: &World) -> Value {
     json!([tasks, world.ids(&["ready"]), world.ids(&["list", "--all", "has(file.path)"])])
 }
 
+#[derive(Debug)]
+struct Step {
+    agent: &'static str,
+    command: Command,
+    is_undone: bool,
+}
+
 #[test]
 fn any_command_can_be_undone_and_any_history_rebuilt() {
-    for seed in 0..3 {
-        let mut rng = fastrand::Rng::with_seed(seed);
+    let step = (select(&["alice", "bob"]), any_command(), weighted(1.0 / 3.0))
+        .prop_map(|(agent, command, is_undone)| Step { agent, command, is_undone });
+    let undone = Cell::new(0);
+    property::check(3, property::steps(step, 120), |steps| {
         let world = World::bare_folder();
         world.td(&["init"]);
         world.write("README.md", "");
         let mut ids: Vec<_> = (0..5).map(|n| world.create(&format!("Task {n}"), &[])).collect();
-        let mut undone = 0;
-        for _ in 0..120 {
-            let agent = world.as_agent(["alice", "bob"][rng.usize(..2)]);
-            let words = random_command(&mut rng, &ids);
-            let args: Vec<_> = words.iter().map(String::as_str).collect();
-            let before = (rng.u8(..3) == 0).then(|| (state(&world), agent.json(&["last"])));
-            let ran = agent.run(&args);
-            assert!(
-                matches!(ran.code, Some(0 | 1)) && !ran.err.contains("damaged"),
-                "seed {seed}, {args:?}: {ran:?}"
-            );
+        for step in steps {
+            let agent = world.as_agent(step.agent);
+            let before = step.is_undone.then(|| (state(&world), agent.json(&["last"])));
+            let ran = step.command.run(&agent, &ids);
+            assert!(matches!(ran.code, Some(0 | 1)) && !ran.err.contains("damaged"), "{step:?}: {ran:?}");
             match before {
                 Some((before, last)) => {
                     if agent.json(&["last"]) != last {
                         agent.td(&["undo"]);
-                        undone += 1;
+                        undone.set(undone.get() + 1);
                     }
-                    assert_eq!(state(&world), before, "seed {seed}, {args:?}");
+                    assert_eq!(state(&world), before, "{step:?}");
                 }
                 None => ids.extend(ran.out.strip_prefix("CREATED ").map(|id| id.trim().to_owned())),
             }
         }
-        assert!(undone > 10, "only {undone} commands were undone");
         world.assert_sound();
-    }
+    });
+    assert!(undone.get() > 30, "only {} commands were undone", undone.get());
 }

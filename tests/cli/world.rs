@@ -9,6 +9,9 @@ use std::sync::Arc;
 use serde_json::Value;
 use tempfile::TempDir;
 
+#[path = "../../src/model/property.rs"]
+pub mod property;
+
 pub const TD: &str = env!("CARGO_BIN_EXE_td");
 
 /// One caller in one folder. Clones share the temporary folder.

@@ -1,6 +1,10 @@
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, prop_oneof};
+use proptest::sample::select;
 use serde_json::{Value, json};
 
 use super::{Report, items, parse};
+use crate::model::property;
 
 #[track_caller]
 fn check(text: &str, expected: Value) {
@@ -153,33 +157,27 @@ const INDENTS: &str = "¦¦¦¦ ¦  ¦  ¦    ¦\t¦\u{3000}";
 const KEYS: &str = "done¦done¦remaining¦Blockers¦note¦@¦done @";
 const VALUES: &str = r#""@"¦["@","@"]¦[]¦null¦["@",1e999,{"@":"@"}]¦{"k":"@","k":"@"}¦"\ud800 @"¦"none""#;
 
-fn random_text(rng: &mut fastrand::Rng) -> String {
-    let pick = |rng: &mut fastrand::Rng, from: &'static str| {
-        rng.choice(from.split('¦').collect::<Vec<_>>()).unwrap()
-    };
-    let mut text = String::new();
-    if rng.u8(..8) == 0 {
-        let members: Vec<_> =
-            (0..rng.u8(..5)).map(|_| format!("\"{}\": {}", pick(rng, KEYS), pick(rng, VALUES))).collect();
-        text = format!("{{{}}}\n", members.join(",\n"));
-    } else {
-        for _ in 0..rng.u8(..10) {
-            text += pick(rng, INDENTS);
-            text += pick(rng, STARTS);
-            for _ in 0..rng.choice([0, 0, 1, 1, 2, 6]).unwrap() {
-                text += pick(rng, PIECES);
-            }
-            text += pick(rng, "\n¦\n¦\n¦\r\n¦\n\n¦]\n");
-        }
-    }
-    if rng.u8(..8) == 0 { format!("```\n{text}```") } else { text }
+fn one_of(choices: &'static str) -> impl Strategy<Value = &'static str> {
+    select(choices.split('¦').collect::<Vec<_>>())
+}
+
+fn any_line() -> impl Strategy<Value = String> {
+    let pieces = prop_oneof![5 => vec(one_of(PIECES), 0..3), 1 => vec(one_of(PIECES), 3..9)];
+    (one_of(INDENTS), one_of(STARTS), pieces, one_of("\n¦\n¦\n¦\r\n¦\n\n¦]\n"))
+        .prop_map(|(indent, start, pieces, end)| [indent, start, &pieces.concat(), end].concat())
+}
+
+fn any_text() -> impl Strategy<Value = String> {
+    let lines = vec(any_line(), 0..10).prop_map(|lines| lines.concat());
+    let member = (one_of(KEYS), one_of(VALUES)).prop_map(|(key, value)| format!("\"{key}\": {value}"));
+    let object = vec(member, 0..5).prop_map(|members| format!("{{{}}}\n", members.join(",\n")));
+    (prop_oneof![7 => lines, 1 => object], proptest::bool::weighted(1.0 / 8.0))
+        .prop_map(|(text, is_fenced)| if is_fenced { format!("```\n{text}```") } else { text })
 }
 
 #[test]
 fn no_word_is_lost_or_repeated() {
-    let rounds = std::env::var("TD_FUZZ_ROUNDS").map_or(3_000, |n| n.parse::<u64>().unwrap());
-    for seed in 0..rounds {
-        let mut text = random_text(&mut fastrand::Rng::with_seed(seed));
+    property::check(property::rounds(3000), any_text(), |mut text| {
         let words: Vec<_> =
             (0..text.matches('@').count()).map(|n| format!("{}{n}q", ["w", "W", "ж"][n % 3])).collect();
         for word in &words {
@@ -188,36 +186,32 @@ fn no_word_is_lost_or_repeated() {
         let Report { note, done, remaining, decisions, uncertain, blockers } = parse(&text);
         let listed = [done, remaining, decisions, uncertain, blockers].concat();
         let alone = items(&text);
-        assert!(listed.iter().chain(&alone).all(|item| !item.trim().is_empty()), "seed {seed}: {text:?}");
+        assert!(listed.iter().chain(&alone).all(|item| !item.trim().is_empty()), "{text:?}");
         for output in [format!("{note}\n{}", listed.join("\n")), alone.join("\n")] {
             for word in &words {
-                assert_eq!(
-                    output.matches(word).count(),
-                    1,
-                    "seed {seed}: {word} in {text:?} gave {output:?}"
-                );
+                assert_eq!(output.matches(word).count(), 1, "{word} in {text:?} gave {output:?}");
             }
         }
-    }
+    });
 }
 
 #[test]
 fn well_formed_lists_read_back_exactly() {
-    let texts =
-        ["Done: x", "see #12", "a\nremaining:\n  - b", "\"q\", `c`", "a\n```\n## Todo\n\n```", "[a, b]"];
-    for seed in 0..500 {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let (mut text, mut expected) = (String::new(), json!({}));
-        for name in ["done", "remaining", "decisions", "uncertain", "blockers"] {
-            text += &rng.choice(["@:\n", "## @\n\n", "**@:**\n", "\n@\n"]).unwrap().replace('@', name);
-            let marker = rng.choice(["- ", "  * ", "1. ", "    10) "]).unwrap();
-            let list: Vec<_> = (0..rng.u8(..4)).map(|_| rng.choice(texts).unwrap()).collect();
+    let names = ["done", "remaining", "decisions", "uncertain", "blockers"];
+    let heading = one_of("@:\n¦## @\n\n¦**@:**\n¦\n@\n");
+    let marker = one_of("- ¦  * ¦1. ¦    10) ");
+    let item = one_of("Done: x¦see #12¦a\nremaining:\n  - b¦\"q\", `c`¦a\n```\n## Todo\n\n```¦[a, b]");
+    property::check(500, vec((heading, marker, vec(item, 0..4)), names.len()), |sections| {
+        let mut text = String::new();
+        let mut expected = json!({});
+        for (name, (heading, marker, list)) in names.into_iter().zip(sections) {
+            text += &heading.replace('@', name);
+            let indented_break = format!("\n{}", " ".repeat(marker.len()));
             for item in &list {
-                text +=
-                    &format!("{marker}{}\n", item.replace('\n', &format!("\n{}", " ".repeat(marker.len()))));
+                text += &format!("{marker}{}\n", item.replace('\n', &indented_break));
             }
             expected[name] = json!(list);
         }
         check(&text, expected);
-    }
+    });
 }

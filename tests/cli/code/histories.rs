@@ -3,11 +3,15 @@
 //! `TD_HISTORIES=0..2000 cargo test histories` plays those seeds.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use proptest::bool::weighted;
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
 use serde_json::{Value, json};
 
-use crate::world::World;
+use crate::world::{World, column, property};
 
 const QUICK_SET: &str = "0..24";
 const TASK_FILES: [&str; 3] = ["a.rs", "src/b.rs", "src/deep/c.rs"];
@@ -62,7 +66,48 @@ struct Place {
     branch: Option<String>,
 }
 
+/// What one step draws its choices from. They depend on the history so far, so they cannot be listed ahead.
+/// No other step draws from it, so a step can be dropped without changing the draws of the rest.
+type Seed = u32;
+
+/// One agent's time with the task, and what happens before the next agent's.
+#[derive(Debug)]
+struct Stint {
+    resume: Seed,
+    /// Whether hooks tell td of the agent's work.
+    is_watched: bool,
+    work: Vec<Seed>,
+    stop: Seed,
+    main_moves: Vec<Seed>,
+    meanwhile: Seed,
+}
+
+#[derive(Debug)]
+struct Plan {
+    stints: Vec<Stint>,
+    has_second_clone: bool,
+    last_resume: Seed,
+}
+
+fn any_plan() -> impl Strategy<Value = Plan> {
+    // A smaller seed is no simpler.
+    let seed = || any::<Seed>().no_shrink();
+    let stint = (seed(), weighted(0.75), vec(seed(), 1..5), seed(), vec(seed(), 0..3), seed()).prop_map(
+        |(resume, is_watched, work, stop, main_moves, meanwhile)| Stint {
+            resume,
+            is_watched,
+            work,
+            stop,
+            main_moves,
+            meanwhile,
+        },
+    );
+    (property::steps(stint, 3), weighted(1.0 / 3.0), seed())
+        .prop_map(|(stints, has_second_clone, last_resume)| Plan { stints, has_second_clone, last_resume })
+}
+
 struct History {
+    /// The draws of the step that is being played.
     rng: fastrand::Rng,
     id: String,
     clones: Vec<World>,
@@ -80,8 +125,8 @@ struct History {
 }
 
 impl History {
-    fn new(seed: u64) -> History {
-        let (mut rng, first) = (fastrand::Rng::with_seed(seed), World::new());
+    fn new(has_second_clone: bool) -> History {
+        let first = World::new();
         first
             .write("shared", (0..40).map(|line| format!("this is line number {line}\n")).collect::<String>());
         first.write("version", "0");
@@ -90,17 +135,22 @@ impl History {
         first.write("src/lib.rs", "// It keeps the folder, so that a rename out of it is no rename of it.\n");
         first.commit("Files");
         let id = first.create("Rewrite the tokenizer", &[]);
-        let (mut clones, mut mover, mut main) = (vec![first.clone()], first.clone(), "main");
-        if rng.u8(..3) == 0 {
+        let mut clones = vec![first.clone()];
+        let mut mover = first.clone();
+        let mut main = "main";
+        let mut places = Vec::new();
+        if has_second_clone {
             clones.push(super::clone(&first, "second"));
-            (mover, main) = (super::clone(&first, "mover"), "origin/main");
+            mover = super::clone(&first, "mover");
+            main = "origin/main";
+            for (clone, world) in clones.iter().enumerate() {
+                places.push(Place { world: world.clone(), clone, branch: None });
+            }
         }
-        let own_checkouts = clones.iter().enumerate().filter(|_| clones.len() > 1);
-        let places =
-            own_checkouts.map(|(clone, world)| Place { world: world.clone(), clone, branch: None }).collect();
-        let (left, main_versions) = ((task_part(&first), main_part(&first)), vec![main_part(&first)]);
+        let left = (task_part(&first), main_part(&first));
+        let main_versions = vec![main_part(&first)];
         History {
-            rng,
+            rng: fastrand::Rng::with_seed(0),
             id,
             clones,
             mover,
@@ -123,20 +173,34 @@ impl History {
         format!("{prefix}{}", self.count)
     }
 
-    fn play(&mut self) {
-        let mut place = self.some_place();
-        for _ in 0..3 {
-            self.resume(&mut place);
+    /// Begins a step.
+    fn step(&mut self, seed: Seed) -> &mut History {
+        self.rng.seed(seed.into());
+        self
+    }
+
+    fn play(&mut self, plan: &Plan) {
+        let mut next = None;
+        for stint in &plan.stints {
+            let place = self.step(stint.resume).resume_in(next);
             self.in_an_old_window(&place);
-            let is_watched = self.rng.u8(..4) > 0;
-            for _ in 0..self.rng.usize(1..5) {
-                self.work(&place, is_watched);
+            for seed in &stint.work {
+                self.step(*seed).work(&place, stint.is_watched);
             }
-            let next = self.stop(&place, is_watched);
-            self.meanwhile(next.as_ref());
-            place = next.unwrap_or_else(|| self.some_place());
+            next = self.step(stint.stop).stop(&place, stint.is_watched);
+            for seed in &stint.main_moves {
+                self.step(*seed).move_main();
+            }
+            self.step(stint.meanwhile).meanwhile(next.as_ref());
         }
+        self.step(plan.last_resume).resume_in(next);
+    }
+
+    /// A new agent resumes in `place`, or else anywhere. Returns where.
+    fn resume_in(&mut self, place: Option<Place>) -> Place {
+        let mut place = place.unwrap_or_else(|| self.some_place());
         self.resume(&mut place);
+        place
     }
 
     fn new_place(&mut self, clone: usize) -> Place {
@@ -205,7 +269,7 @@ impl History {
         self.clones[self.left_in].td(&["sync"]);
         self.clones[place.clone].td(&["sync"]);
         let resumed = self.resume_as(place);
-        let kinds = crate::world::column(&resumed["missing"], "kind");
+        let kinds = column(&resumed["missing"], "kind");
         assert!(kinds.iter().all(|kind| kind == "files" || kind == "commit"), "{kinds:?}");
         assert!(!kinds.is_empty() || task_part(&place.world) == self.left.0);
     }
@@ -338,9 +402,6 @@ impl History {
 
     /// What happens between two agents. `spared` is left as it is.
     fn meanwhile(&mut self, spared: Option<&Place>) {
-        for _ in 0..self.rng.usize(..3) {
-            self.move_main();
-        }
         let is_other = |place: &&Place| spared.is_none_or(|spared| spared.world.dir != place.world.dir);
         let others: Vec<_> = self.places.iter().filter(is_other).cloned().collect();
         let Some(place) = self.rng.choice(others) else { return };
@@ -391,26 +452,30 @@ impl History {
     }
 }
 
+/// Plays a plan. A failure says what had happened by then.
+fn play(plan: Plan) {
+    let mut history = History::new(plan.has_second_clone);
+    if let Err(cause) = catch_unwind(AssertUnwindSafe(|| history.play(&plan))) {
+        let cause =
+            cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
+        panic!("{}\nafter:\n  {}", cause.unwrap_or("a panic"), history.told.join("\n  "));
+    }
+}
+
 #[test]
 fn every_resume_gives_the_files_last_left() {
     let seeds = std::env::var("TD_HISTORIES").unwrap_or(QUICK_SET.into());
     let (first, end) = seeds.split_once("..").expect("TD_HISTORIES is FIRST..END");
-    let (next, end) = (AtomicU64::new(first.parse().unwrap()), end.parse::<u64>().unwrap());
-    let play = |seed: &u64| {
-        let mut history = History::new(*seed);
-        let is_wrong = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| history.play())).is_err();
-        if is_wrong {
-            println!("seed {seed} went wrong after:\n  {}\n", history.told.join("\n  "));
-        }
-        is_wrong
-    };
+    let next = AtomicU64::new(first.parse().unwrap());
+    let end: u64 = end.parse().unwrap();
     let player = || {
         let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        seeds.take_while(|seed| *seed < end).filter(play).collect::<Vec<_>>()
+        for seed in seeds.take_while(|seed| *seed < end) {
+            property::check_with_seed(seed, 1, any_plan(), play);
+        }
     };
-    let wrong: Vec<_> = std::thread::scope(|scope| {
-        let players = [scope.spawn(player), scope.spawn(player)];
-        players.into_iter().flat_map(|player| player.join().unwrap()).collect()
+    std::thread::scope(|scope| {
+        scope.spawn(player);
+        player();
     });
-    assert!(wrong.is_empty(), "these seeds went wrong: {wrong:?}");
 }

@@ -1,11 +1,13 @@
 //! `td doctor` on a damaged store.
 
+use std::cell::Cell;
 use std::fs;
 
+use proptest::prelude::any;
 use serde_json::{Value, json};
 
 use super::{events, number, restore, together};
-use crate::world::{World, assert_has};
+use crate::world::{World, assert_has, property};
 
 const PAGE: usize = 4096;
 
@@ -88,15 +90,27 @@ fn each_lost_page_of_the_log_is_counted_and_the_rest_works() {
 #[test]
 fn random_damage_never_crashes_recovery() {
     let (world, _) = filled();
-    let (good, mut random) = (fs::read(world.store_path()).unwrap(), fastrand::Rng::with_seed(4));
-    for round in 0..8 {
-        let mut bytes = good.clone();
-        (0..300).for_each(|_| bytes[random.usize(..good.len())] = random.u8(..));
-        bytes.truncate(good.len() - round % 2 * random.usize(..good.len() / 4));
-        world.write(".td/local/td.db", bytes);
-        assert!(recover(&world)["events"].as_i64() > Some(0));
-        world.td(&["list"]);
+    let good = fs::read(world.store_path()).unwrap();
+    let recovered = Cell::new(0);
+    for (seed, cut) in [(0, 0..1), (1, 1..good.len() / 4)] {
+        let damage = (property::steps((0..good.len(), any::<u8>()), 300), cut);
+        property::check_with_seed(seed, 4, damage, |(overwritten, cut)| {
+            let mut bytes = good.clone();
+            for (at, byte) in overwritten {
+                bytes[at] = byte;
+            }
+            bytes.truncate(good.len() - cut);
+            world.write(".td/local/td.db", bytes);
+            // The few bytes that a failure shrinks to may do no harm at all.
+            if world.run(&["doctor"]).code == Some(0) {
+                return;
+            }
+            assert!(recover(&world)["events"].as_i64() > Some(0));
+            world.td(&["list"]);
+            recovered.set(recovered.get() + 1);
+        });
     }
+    assert_eq!(recovered.get(), 8, "some damage went unnoticed");
 }
 
 #[test]
