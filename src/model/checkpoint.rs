@@ -100,7 +100,7 @@ pub struct State {
     /// What earlier states had, and the restore that led to this one could not bring.
     #[serde(skip_serializing_if = "is_default")]
     pub owed: Vec<Owed>,
-    /// The hook that saved it does not look after every tool.
+    /// The hook that saved it skips some tool calls, so later edits may have gone unsaved.
     #[serde(skip_serializing_if = "is_default")]
     pub spaced: bool,
 }
@@ -151,11 +151,14 @@ pub struct Lineage<'a> {
 impl<'a> Lineage<'a> {
     pub fn of(story: &'a Story) -> Lineage<'a> {
         let states: Vec<_> = story.0.iter().filter(|entry| is_state(entry)).collect();
-        let (mut parents, mut last_of_chain) = (HashMap::new(), None);
+        let mut parents = HashMap::new();
+        // A state that names no parents follows the last one that named none.
+        let mut last_of_chain = None;
         for entry in &states {
-            let named = named_parents(entry)
-                .cloned()
-                .unwrap_or_else(|| Vec::from_iter(last_of_chain.replace(entry.event)));
+            let named = match named_parents(entry) {
+                Some(named) => named.clone(),
+                None => Vec::from_iter(last_of_chain.replace(entry.event)),
+            };
             parents.insert(entry.event, named);
         }
         Lineage { states, parents }
@@ -217,7 +220,8 @@ impl<'a> Lineage<'a> {
     }
 
     fn reach(&self, from: impl IntoIterator<Item = EntryId>) -> HashSet<EntryId> {
-        let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(from));
+        let mut reached = HashSet::new();
+        let mut pending = Vec::from_iter(from);
         while let Some(id) = pending.pop() {
             if reached.insert(id) {
                 pending.extend(self.parents.get(&id).into_iter().flatten());

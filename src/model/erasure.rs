@@ -11,7 +11,7 @@ use super::rendered::Rendered;
 /// What stands where a text was erased.
 pub const ERASED: &str = "[redacted]";
 
-/// Beside the fields that are so, the keys whose values are td's own words and hashes.
+/// The keys whose values are td's own words and hashes, as are those of the fields marked `Structure`.
 const STRUCTURE: &[&str] =
     &["record", "alias", "field", "category", "state", "transition", "commit", "tree", "sha", "manifest"];
 
@@ -22,7 +22,7 @@ pub fn is_structure(name: &str) -> bool {
 
 /// One text in an event's body.
 pub struct Written<'a> {
-    /// A JSON pointer. The keys that a record was created with share their field's, as their own would quote them.
+    /// A JSON pointer. In a `created` event an item's key has its field's pointer, since its own would quote the key.
     pub path: String,
     /// The record's field or the entry's detail that it belongs to.
     pub field: &'a str,
@@ -44,7 +44,8 @@ impl Written<'_> {
 
 /// The texts of an event that are not erased yet: all but its structure, so those of a newer td's fields too.
 pub fn written(event: &Event) -> Vec<Written<'_>> {
-    let (body, mut found) = (&event.body, Vec::new());
+    let body = &event.body;
+    let mut found = Vec::new();
     match (event.kind.as_str(), body["field"].as_str()) {
         (Redacted::KIND | Rendered::KIND, _) => {}
         (Created::KIND, _) => {
@@ -62,7 +63,9 @@ pub fn written(event: &Event) -> Vec<Written<'_>> {
         (_, Some(field)) => {
             let parts =
                 if fields::has(field, Property::ProseKeys) { &["key"][..] } else { &["value", "text"] };
-            parts.iter().for_each(|part| collect(&body[part], pointer("", part), field, &mut found));
+            for part in parts {
+                collect(&body[part], pointer("", part), field, &mut found);
+            }
         }
         (_, None) => {
             for (part, value) in
@@ -84,7 +87,9 @@ fn collect<'a>(value: &'a Value, path: String, field: &'a str, found: &mut Vec<W
         Value::String(text) if text != ERASED => {
             let written = Written { path, field, text };
             // A UUID is a reference, unless someone wrote it: some services' tokens are UUIDs.
-            found.extend((written.is_prose() || Uuid::try_parse(text).is_err()).then_some(written));
+            if written.is_prose() || Uuid::try_parse(text).is_err() {
+                found.push(written);
+            }
         }
         Value::Array(items) => {
             for (place, item) in items.iter().enumerate() {
@@ -92,7 +97,9 @@ fn collect<'a>(value: &'a Value, path: String, field: &'a str, found: &mut Vec<W
             }
         }
         Value::Object(items) => {
-            items.iter().for_each(|(key, item)| collect(item, pointer(&path, key), field, found));
+            for (key, item) in items {
+                collect(item, pointer(&path, key), field, found);
+            }
         }
         _ => {}
     }

@@ -25,7 +25,7 @@ pub enum What {
 #[derive(Clone, Copy, Debug)]
 pub struct Happening {
     pub at: Time,
-    /// Whose work it befell.
+    /// The session whose work it counts towards.
     pub session: SessionId,
     pub what: What,
 }
@@ -50,25 +50,30 @@ impl Entry {
     }
 }
 
-/// All that a task's story counts for, but for deviations: a step does not say when it was settled.
+/// What a task's entries add to the figures. Deviations are left out: a step does not say when it was settled.
 pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
     let mut found = Vec::new();
     let mut add = |at, session, what| found.push(Happening { at, session, what });
-    let (mut first_start, mut worker, mut blocked) = (None, None, None);
+    let mut first_start = None;
+    let mut worker = None;
+    let mut blocked = None;
     for entry in story.0.iter().filter(|entry| entry.part == 0) {
-        let (at, transition) = (entry.at, entry.transition());
-        let befallen = worker.unwrap_or(entry.session);
+        let at = entry.at;
+        let transition = entry.transition();
+        let affected = worker.unwrap_or(entry.session);
         if entry.is_interruption() {
-            add(at, if entry.is_start() { befallen } else { entry.session }, What::Interruption);
+            add(at, if entry.is_start() { affected } else { entry.session }, What::Interruption);
         } else if entry.kind() == EntryKind::Handoff {
             add(at, entry.session, What::Handoff);
         } else if transition == Some(&Transition::Reject) {
-            add(at, befallen, What::Rejection);
+            add(at, affected, What::Rejection);
         }
         add(at, entry.session, What::Work);
         if transition == Some(&Transition::Block) {
-            blocked.get_or_insert((at, befallen));
-        } else if let Some((since, session)) = blocked.take_if(|_| transition.is_some()) {
+            blocked.get_or_insert((at, affected));
+        } else if transition.is_some()
+            && let Some((since, session)) = blocked.take()
+        {
             add(since, session, What::BlockedUntil(at));
         }
         if entry.is_start() {

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::blob;
+
 /// Whether a name with a colon, a backslash, or a dot or space at its end means another file.
 const HAS_STRICT_FILE_NAMES: bool = cfg!(windows);
 pub const FORMAT: u32 = 1;
@@ -96,7 +98,7 @@ impl Content {
     }
 
     pub fn saved(&self) -> Saved {
-        Saved { mode: self.mode, blob: super::blob::hash(&self.bytes), size: self.bytes.len() as u64 }
+        Saved { mode: self.mode, blob: blob::hash(&self.bytes), size: self.bytes.len() as u64 }
     }
 }
 
@@ -154,11 +156,10 @@ impl Name {
             .map(|part| part.split(':').next().unwrap_or("").trim_end_matches(['.', ' ']));
         let parts: Vec<_> = parts.collect();
         let unportable = text.contains(['\\', ':']) || parts.contains(&"");
-        !(text.contains('\0')
-            || text.split('/').any(|part| matches!(part, "" | "." | ".."))
-            || parts.iter().any(|part| matches!(*part, ".git" | "git~1"))
-            || parts.starts_with(&[".td", "local"])
-            || (HAS_STRICT_FILE_NAMES && unportable))
+        let is_malformed = text.contains('\0') || text.split('/').any(|part| matches!(part, "" | "." | ".."));
+        let is_in_git = parts.iter().any(|part| matches!(*part, ".git" | "git~1"));
+        let is_in_store = parts.starts_with(&[".td", "local"]);
+        !(is_malformed || is_in_git || is_in_store || (HAS_STRICT_FILE_NAMES && unportable))
     }
 
     pub fn looks_like_credentials(&self) -> bool {
@@ -184,20 +185,21 @@ impl Name {
         let path = self.to_string().to_lowercase();
         let name = path.rsplit('/').next().unwrap_or("");
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        if matches!(extension, "example" | "sample" | "template" | "dist" | "pub") {
+            return false;
+        }
+        let has_known_name = NAMES.contains(&name) || name.starts_with(".env.");
+        let has_known_extension = matches!(
+            extension,
+            "env" | "pem" | "key" | "p12" | "pfx" | "jks" | "keystore" | "ppk" | "tfstate"
+        );
         let is_data = matches!(extension, "json" | "yaml" | "yml" | "toml" | "ini" | "txt" | "xml" | "csv");
-        let is_secret = ["credentials", "secret", "secrets"].contains(&stem.trim_start_matches('.'))
+        let is_called_secret = ["credentials", "secret", "secrets"].contains(&stem.trim_start_matches('.'))
             || ["client_secret", "service-account", "service_account"]
                 .iter()
                 .any(|start| stem.starts_with(start));
-        !matches!(extension, "example" | "sample" | "template" | "dist" | "pub")
-            && (NAMES.contains(&name)
-                || name.starts_with(".env.")
-                || matches!(
-                    extension,
-                    "env" | "pem" | "key" | "p12" | "pfx" | "jks" | "keystore" | "ppk" | "tfstate"
-                )
-                || (is_data && is_secret)
-                || path.split('/').any(|part| matches!(part, ".ssh" | ".aws" | ".gnupg")))
+        let is_in_key_folder = path.split('/').any(|part| matches!(part, ".ssh" | ".aws" | ".gnupg"));
+        has_known_name || has_known_extension || (is_data && is_called_secret) || is_in_key_folder
     }
 }
 
@@ -231,9 +233,9 @@ impl Manifest {
                     path.to_string()
                 ));
             }
-            if !seen.insert(path)
-                || (work.is_some() && path.parents().any(|parent| written.contains(&parent)))
-            {
+            let is_repeated = !seen.insert(path);
+            let is_under_a_file = work.is_some() && path.parents().any(|parent| written.contains(&parent));
+            if is_repeated || is_under_a_file {
                 return Err(format!("{:?} collides with another of its files", path.to_string()));
             }
             let is_id =

@@ -67,7 +67,8 @@ pub fn most_like<'a>(text: &str, dead_ends: impl IntoIterator<Item = &'a str>) -
 fn score(idea: &BTreeSet<Term>, dead_end: &str) -> f32 {
     let dead_end = dead_end.to_lowercase().replace('’', "'");
     let (remedy, problem) = remedy_and_problem(&dead_end);
-    let (mut remedy, mut problem) = (terms(remedy), terms(problem));
+    let mut remedy = terms(remedy);
+    let mut problem = terms(problem);
     if remedy.is_empty() {
         remedy = std::mem::take(&mut problem);
     }

@@ -77,7 +77,8 @@ const RULES: &[(&str, &str, Form)] = &[
 
 /// For each of a prefix's first three places and each byte, the set of rules that have it there.
 static OPENINGS: [[u64; 256]; 3] = {
-    let (mut table, mut n) = ([[0; 256]; 3], 0);
+    let mut table = [[0; 256]; 3];
+    let mut n = 0;
     while n < RULES.len() * 3 {
         table[n % 3][RULES[n / 3].0.as_bytes()[n % 3] as usize] |= 1 << (n / 3);
         n += 1;
@@ -251,19 +252,18 @@ fn credential(rest: &str) -> Option<&str> {
         || (has_scheme
             && (secret.ends_with('=') || (capitals * 4 > secret.len() && capitals < secret.len())));
     let is_path = !has_scheme && secret.contains(['/', '.']);
-    (separator.contains([':', '=', ','])
-        && secret.len() >= least
-        && is_opaque
-        && !is_path
-        && is_random(secret)
-        && !is_placeholder(secret))
-    .then_some(secret)
+    let is_assigned = separator.contains([':', '=', ',']);
+    let looks_secret = secret.len() >= least && is_opaque && is_random(secret);
+    (is_assigned && looks_secret && !is_path && !is_placeholder(secret)).then_some(secret)
 }
 
 /// What follows `RSA PRIVATE KEY-----` or the like.
 fn after_key_label(rest: &str) -> Option<&str> {
     let label = run(rest, " ");
-    rest[label.len()..].strip_prefix("-----").filter(|_| label.contains("PRIVATE KEY"))
+    if !label.contains("PRIVATE KEY") {
+        return None;
+    }
+    rest[label.len()..].strip_prefix("-----")
 }
 
 fn is_key_line(line: &str) -> bool {

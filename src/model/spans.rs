@@ -12,7 +12,8 @@ impl Spans {
             self.0.range(..=last + 1).next_back().filter(|(_, end)| **end + 1 >= first)
         {
             self.0.remove(&start);
-            (first, last) = (first.min(start), last.max(end));
+            first = first.min(start);
+            last = last.max(end);
         }
         self.0.insert(first, last);
     }

@@ -83,7 +83,7 @@ impl Story {
         self.0.iter().filter(|entry| entry.is_standing_decision())
     }
 
-    /// The newest entry of the work itself that knows its commit.
+    /// The newest entry, other than a comment, that records the commit it was written on.
     pub fn last_placed(&self) -> Option<&Entry> {
         self.0.iter().rfind(|entry| entry.kind() != EntryKind::Comment && !entry.commit.is_empty())
     }

@@ -145,16 +145,18 @@ impl std::str::FromStr for Span {
         let seconds = typed
             .split_inclusive(char::is_alphabetic)
             .try_fold(0i64, |sum, text| sum.checked_add(part(text)?));
-        let seconds = seconds.filter(|_| !typed.is_empty());
-        seconds.map(Span).ok_or_else(|| {
-            invalid(format!("{typed:?} is not a length of time"), "write 90s, 30m, 2h, 7d or 1w")
-        })
+        match seconds {
+            Some(seconds) if !typed.is_empty() => Ok(Span(seconds)),
+            _ => Err(invalid(format!("{typed:?} is not a length of time"), "write 90s, 30m, 2h, 7d or 1w")),
+        }
     }
 }
 
 /// A length of time in at most two units: `45s`, `2h 15m`, `3d 4h`.
 pub fn span(seconds: i64) -> String {
-    let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);
+    let days = seconds / 86_400;
+    let hours = seconds / 3600 % 24;
+    let minutes = seconds / 60 % 60;
     match (days, hours, minutes) {
         (0, 0, 0) => format!("{seconds}s"),
         (0, 0, _) => format!("{minutes}m"),

@@ -36,7 +36,9 @@ const COMMON_AFTER: [&str; 26] = [
 /// At least a quarter of the bytes. The sum over lines, each with its line feed, is never below the
 /// estimate of the whole.
 pub fn estimate(text: &str) -> usize {
-    let (mut total, mut previous, mut run) = (0, '\n', 0);
+    let mut total = 0;
+    let mut previous = '\n';
+    let mut run = 0;
     for c in text.chars() {
         run = if continues(previous, c) { run + 1 } else { 0 };
         total += cost(previous, c, run);

@@ -47,17 +47,16 @@ impl<'a> Parser<'a> {
         let mut parts = Vec::from_iter(self.not()?);
         loop {
             let joined = self.take("&&") || self.keyword("and");
-            let rest = self.rest();
-            if !joined
-                && (rest.is_empty()
-                    || rest.starts_with(')')
-                    || rest.starts_with("||")
-                    || self.at_keyword("or"))
-            {
+            if !joined && self.at_end_of_and() {
                 return Ok((!parts.is_empty()).then(|| Expr::all(parts)));
             }
             parts.extend(self.not()?);
         }
+    }
+
+    fn at_end_of_and(&mut self) -> bool {
+        let rest = self.rest();
+        rest.is_empty() || rest.starts_with(')') || rest.starts_with("||") || self.at_keyword("or")
     }
 
     fn not(&mut self) -> Result<Option<Expr>> {
@@ -72,18 +71,7 @@ impl<'a> Parser<'a> {
         let quoted = self.rest().starts_with(['"', '\'']);
         let start = self.at;
         if self.take("(") {
-            self.depth += 1;
-            if self.depth > MAX_DEPTH {
-                return Err(self.error(
-                    start,
-                    "parentheses are nested more than 50 deep",
-                    "flatten the query",
-                ));
-            }
-            let inner = self.or()?;
-            self.depth -= 1;
-            self.close(start)?;
-            return Ok(inner);
+            return self.parenthesized(start);
         }
         if quoted {
             return Ok(Some(Expr::search(&self.literal()?.text)));
@@ -104,7 +92,8 @@ impl<'a> Parser<'a> {
         } else if let Some(operator) = self.operator() {
             let values = if self.rest().starts_with('(') { self.list()? } else { vec![self.literal()?] };
             if name == "sort" {
-                return self.sort_by(start, &values).map(|()| None);
+                self.sort_by(start, &values)?;
+                return Ok(None);
             }
             terms::compare(word, operator, &values, self.scope)
         } else {
@@ -116,6 +105,18 @@ impl<'a> Parser<'a> {
             }
         };
         test.map(Some).map_err(|error| self.locate(start, error))
+    }
+
+    /// What follows the `(` at `start`.
+    fn parenthesized(&mut self, start: usize) -> Result<Option<Expr>> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(self.error(start, "parentheses are nested more than 50 deep", "flatten the query"));
+        }
+        let inner = self.or()?;
+        self.depth -= 1;
+        self.close(start)?;
+        Ok(inner)
     }
 
     fn operator(&mut self) -> Option<&'static str> {
@@ -145,12 +146,14 @@ impl<'a> Parser<'a> {
         self.take("(");
         let mut values = Vec::new();
         if self.take(")") {
-            return self.count_value(start).map(|()| values);
+            self.count_value(start)?;
+            return Ok(values);
         }
         loop {
             values.push(self.literal()?);
             if !self.take(",") {
-                return self.close(start).map(|()| values);
+                self.close(start)?;
+                return Ok(values);
             }
         }
     }
@@ -220,7 +223,9 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self, sign: &str) -> bool {
         let found = self.rest().starts_with(sign);
-        self.at += if found { sign.len() } else { 0 };
+        if found {
+            self.at += sign.len();
+        }
         found
     }
 
@@ -231,7 +236,9 @@ impl<'a> Parser<'a> {
 
     fn keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
-        self.at += if found { keyword.len() } else { 0 };
+        if found {
+            self.at += keyword.len();
+        }
         found
     }
 

@@ -1,5 +1,8 @@
 //! What each field and function of the language means.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use anyhow::Result;
 
 use super::dates::Period;
@@ -122,103 +125,172 @@ pub(super) fn compare(field: &str, operator: &str, values: &[Literal], scope: &d
 }
 
 fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr> {
-    let typed = value.text.as_str();
-    let nothing = op == Op::Equal && value.is_nothing();
-    let text = |field| Ok(Expr::Text(field, op, if nothing { "" } else { typed }.into()));
-    let word = |field, parsed: Result<String>| match op {
-        Op::Contains => text(field),
-        _ if nothing => text(field),
-        _ => Ok(Expr::Text(field, op, parsed?)),
-    };
-    let only_equal = |test: Result<Expr>| match op {
-        Op::Equal => test,
-        _ => Err(invalid(format!("`{field}` takes only = and !="), "change the operator")),
-    };
-    let flag = |flag: Expr| match typed.to_lowercase().as_str() {
-        "true" | "yes" | "1" => only_equal(Ok(flag)),
-        "false" | "no" | "0" | "" | "empty" | "null" => only_equal(Ok(!flag)),
-        _ => Err(invalid(
-            format!("`{field}` is true or false, not {typed:?}"),
-            format!("write `{field} = true`"),
-        )),
-    };
-    let task = |reference| Ok(Expr::Refers(reference, scope.resolve(Kind::Task, typed)?));
-    let exact = op == Op::Equal && !nothing;
-    let session = |name| match exact {
-        true => Ok(Expr::any(
-            sessions(value, scope)?.into_iter().map(|id| Expr::Refers(Reference::Session(name), id.0)),
-        )),
-        false => text(TextField::NameIn(name)),
-    };
-    let time = |field| match nothing {
-        true => Ok(!Expr::Between(field, Time(i64::MIN), Time(i64::MAX))),
-        false => Period::parse(typed, scope)?.bounds(op).map(|(from, to)| Expr::Between(field, from, to)),
-    };
-    let day = |field| if nothing { text(field) } else { Period::parse(typed, scope)?.days(field, op) };
+    let asked = Comparison { field, op, value, scope };
     if let Some(key) = field.strip_prefix("meta.").or(field.strip_prefix("metadata.")) {
-        return text(TextField::Metadata(key.into()));
+        return asked.text(TextField::Metadata(key.into()));
     }
     match field.to_lowercase().as_str() {
-        "id" if exact => task(Reference::Id),
-        "id" => text(TextField::Id),
-        "title" => text(TextField::Stored(Task::TITLE.name())),
-        "description" => text(TextField::Stored(Task::DESCRIPTION.name())),
-        "acceptance" => text(TextField::Stored(Task::ACCEPTANCE.name())),
-        "branch" => text(TextField::Stored(Task::CREATED_BRANCH.name())),
-        "sprint" => text(TextField::Stored(Task::SPRINT.name())),
-        "status" if op == Op::Contains => text(TextField::Status),
-        "status" => {
-            only_equal(word(TextField::Status, typed.parse().map(|status: Status| status.to_string())))
-        }
-        "type" if op == Op::Contains => text(TextField::Type),
-        "type" => {
-            only_equal(word(TextField::Type, typed.parse().map(|task_type: TaskType| task_type.to_string())))
-        }
-        "priority" => word(TextField::Priority, typed.parse().map(|priority: Priority| priority.to_string())),
-        "points" if nothing => Ok(Expr::Points(op, 0)),
-        "points" => match typed.parse() {
-            Ok(points) if op != Op::Contains => Ok(Expr::Points(op, points)),
-            _ => Err(invalid("`points` is compared with a whole number", "write `points >= 3`")),
-        },
-        "label" | "labels" if nothing || op == Op::Contains => text(TextField::Labels),
-        "label" | "labels" => {
-            only_equal(Ok(Expr::all(typed.split(',').map(|name| Expr::Label(name.trim().into())))))
-        }
-        "parent" if exact => task(Reference::Parent),
-        "epic" if exact => task(Reference::Ancestor),
-        "parent" | "epic" => text(TextField::NameIn(Task::PARENT.name())),
-        "implementer" => session(Task::IMPLEMENTER.name()),
-        "reviewer" => session(Task::REVIEWER.name()),
-        "creator" => session(Task::CREATOR.name()),
-        "minor" => flag(Expr::Is(Flag::Minor)),
-        "blocked" => flag(Expr::Is(Flag::Blocked)),
-        "ready" => flag(scope.ready()?),
-        "created" => time(TimeField::Created),
-        "updated" => time(TimeField::Updated),
-        "closed" => time(TimeField::Closed),
-        "due" => day(TextField::Due),
-        "defer" => day(TextField::Defer),
+        "id" if asked.is_exact() => asked.task(Reference::Id),
+        "id" => asked.text(TextField::Id),
+        "title" => asked.text(TextField::Stored(Task::TITLE.name())),
+        "description" => asked.text(TextField::Stored(Task::DESCRIPTION.name())),
+        "acceptance" => asked.text(TextField::Stored(Task::ACCEPTANCE.name())),
+        "branch" => asked.text(TextField::Stored(Task::CREATED_BRANCH.name())),
+        "sprint" => asked.text(TextField::Stored(Task::SPRINT.name())),
+        "status" => asked.unordered_word::<Status>(TextField::Status),
+        "type" => asked.unordered_word::<TaskType>(TextField::Type),
+        "priority" => asked.word::<Priority>(TextField::Priority),
+        "points" => asked.points(),
+        "label" | "labels" => asked.labels(),
+        "parent" if asked.is_exact() => asked.task(Reference::Parent),
+        "epic" if asked.is_exact() => asked.task(Reference::Ancestor),
+        "parent" | "epic" => asked.text(TextField::NameIn(Task::PARENT.name())),
+        "implementer" => asked.session(Task::IMPLEMENTER.name()),
+        "reviewer" => asked.session(Task::REVIEWER.name()),
+        "creator" => asked.session(Task::CREATOR.name()),
+        "minor" => asked.flag(Expr::Is(Flag::Minor)),
+        "blocked" => asked.flag(Expr::Is(Flag::Blocked)),
+        "ready" => asked.flag(scope.ready()?),
+        "created" => asked.time(TimeField::Created),
+        "updated" => asked.time(TimeField::Updated),
+        "closed" => asked.time(TimeField::Closed),
+        "due" => asked.day(TextField::Due),
+        "defer" => asked.day(TextField::Defer),
         related => related_test(related, op, value, scope),
+    }
+}
+
+/// One `field operator value`, with a method for each kind of field that it may be about.
+struct Comparison<'a> {
+    /// As it was typed, for errors.
+    field: &'a str,
+    op: Op,
+    value: &'a Literal,
+    scope: &'a dyn Scope,
+}
+
+impl Comparison<'_> {
+    fn asks_for_unset(&self) -> bool {
+        self.op == Op::Equal && self.value.is_nothing()
+    }
+
+    fn is_exact(&self) -> bool {
+        self.op == Op::Equal && !self.value.is_nothing()
+    }
+
+    fn require_equal(&self) -> Result<()> {
+        if self.op != Op::Equal {
+            return Err(invalid(format!("`{}` takes only = and !=", self.field), "change the operator"));
+        }
+        Ok(())
+    }
+
+    fn text(&self, field: TextField) -> Result<Expr> {
+        let text = if self.asks_for_unset() { "" } else { &self.value.text };
+        Ok(Expr::Text(field, self.op, text.into()))
+    }
+
+    /// One of the words of `T`, in any of its spellings.
+    fn word<T: FromStr<Err = anyhow::Error> + Display>(&self, field: TextField) -> Result<Expr> {
+        if self.op == Op::Contains || self.asks_for_unset() {
+            return self.text(field);
+        }
+        Ok(Expr::Text(field, self.op, self.value.text.parse::<T>()?.to_string()))
+    }
+
+    fn unordered_word<T: FromStr<Err = anyhow::Error> + Display>(&self, field: TextField) -> Result<Expr> {
+        if self.op != Op::Contains {
+            self.require_equal()?;
+        }
+        self.word::<T>(field)
+    }
+
+    fn points(&self) -> Result<Expr> {
+        if self.asks_for_unset() {
+            return Ok(Expr::Points(self.op, 0));
+        }
+        match self.value.text.parse() {
+            Ok(points) if self.op != Op::Contains => Ok(Expr::Points(self.op, points)),
+            _ => Err(invalid("`points` is compared with a whole number", "write `points >= 3`")),
+        }
+    }
+
+    fn labels(&self) -> Result<Expr> {
+        if self.op == Op::Contains || self.asks_for_unset() {
+            return self.text(TextField::Labels);
+        }
+        self.require_equal()?;
+        Ok(Expr::all(self.value.text.split(',').map(|name| Expr::Label(name.trim().into()))))
+    }
+
+    fn flag(&self, flag: Expr) -> Result<Expr> {
+        let field = self.field;
+        let typed = &self.value.text;
+        let test = match typed.to_lowercase().as_str() {
+            "true" | "yes" | "1" => flag,
+            "false" | "no" | "0" | "" | "empty" | "null" => !flag,
+            _ => {
+                return Err(invalid(
+                    format!("`{field}` is true or false, not {typed:?}"),
+                    format!("write `{field} = true`"),
+                ));
+            }
+        };
+        self.require_equal()?;
+        Ok(test)
+    }
+
+    fn task(&self, reference: Reference) -> Result<Expr> {
+        Ok(Expr::Refers(reference, self.scope.resolve(Kind::Task, &self.value.text)?))
+    }
+
+    fn session(&self, field: &'static str) -> Result<Expr> {
+        if !self.is_exact() {
+            return self.text(TextField::NameIn(field));
+        }
+        let ids = sessions(self.value, self.scope)?;
+        Ok(Expr::any(ids.into_iter().map(|id| Expr::Refers(Reference::Session(field), id.0))))
+    }
+
+    fn time(&self, field: TimeField) -> Result<Expr> {
+        if self.asks_for_unset() {
+            return Ok(!Expr::Between(field, Time(i64::MIN), Time(i64::MAX)));
+        }
+        let (from, to) = Period::parse(&self.value.text, self.scope)?.bounds(self.op)?;
+        Ok(Expr::Between(field, from, to))
+    }
+
+    fn day(&self, field: TextField) -> Result<Expr> {
+        if self.asks_for_unset() {
+            return self.text(field);
+        }
+        Period::parse(&self.value.text, self.scope)?.days(field, self.op)
+    }
+}
+
+/// The rows that a field such as `log.type` is about.
+fn relation_of(field: &str) -> Result<Relation> {
+    let parts = if FIELDS.contains(&field) { field.split_once('.') } else { None };
+    match parts {
+        Some(("log", _)) => Ok(Relation::Logs),
+        Some(("comment", _)) => Ok(Relation::Comments),
+        Some(("handoff", _)) => Ok(Relation::Handoffs),
+        Some(("file", _)) => Ok(Relation::File),
+        Some(("dep", "blocks")) => Ok(Relation::Dependent),
+        Some(("dep", _)) => Ok(Relation::Dependency),
+        _ => {
+            let hint = nearest(field, FIELDS.iter().copied()).map(|near| format!("did you mean `{near}`?"));
+            Err(invalid(
+                format!("there is no field `{field}`"),
+                hint.unwrap_or("see `td query --fields`".into()),
+            ))
+        }
     }
 }
 
 fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr> {
     let typed = value.text.as_str();
-    let relation = match field.split_once('.').filter(|_| FIELDS.contains(&field)) {
-        Some(("log", _)) => Relation::Logs,
-        Some(("comment", _)) => Relation::Comments,
-        Some(("handoff", _)) => Relation::Handoffs,
-        Some(("file", _)) => Relation::File,
-        Some(("dep", "blocks")) => Relation::Dependent,
-        Some(("dep", _)) => Relation::Dependency,
-        _ => {
-            let hint = nearest(field, FIELDS.iter().copied()).map(|near| format!("did you mean `{near}`?"));
-            return Err(invalid(
-                format!("there is no field `{field}`"),
-                hint.unwrap_or("see `td query --fields`".into()),
-            ));
-        }
-    };
+    let relation = relation_of(field)?;
     let name = field.rsplit('.').next().unwrap_or(field);
     let column = HandoffList::named(name).map_or(Column::Text, Column::List);
     if op == Op::Equal && value.is_nothing() {

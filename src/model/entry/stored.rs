@@ -107,7 +107,8 @@ impl StoredEntry {
     }
 
     pub fn body(&self, kind: &EntryKind) -> EntryBody {
-        let (word, details) = (self.type_word.as_str(), &self.details);
+        let word = self.type_word.as_str();
+        let details = &self.details;
         match kind {
             EntryKind::Log => {
                 let log: Log = decode(details);

@@ -32,7 +32,8 @@ pub struct SettableFields(pub Values);
 
 impl<'de> Deserialize<'de> for SettableFields {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<SettableFields, D::Error> {
-        let (given, mut values) = (Values::deserialize(input)?, Values::new());
+        let given = Values::deserialize(input)?;
+        let mut values = Values::new();
         for (field, shape) in shapes(Property::Settable) {
             match given.at(&field.slot()) {
                 Value::Null => {}

@@ -31,7 +31,8 @@ fn quoted_length(text: &str) -> Option<usize> {
 
 /// The length up to the first comma outside brackets, quotes and backticks; `None` if they are unbalanced.
 fn element_length(text: &str) -> Option<usize> {
-    let (mut depth, mut quote) = (0_usize, None);
+    let mut depth = 0_usize;
+    let mut quote = None;
     for (at, byte) in text.bytes().enumerate() {
         match byte {
             _ if quote.is_some() => quote = quote.filter(|&open| open != byte),

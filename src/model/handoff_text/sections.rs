@@ -94,7 +94,9 @@ pub fn read(text: &str) -> Option<Report> {
             continue;
         }
         owner = owner.filter(|&indent| line.code || line.text.is_empty() || line.indent > indent);
-        if let Some(found) = heading_at(line, section.as_ref()).filter(|_| owner.is_none()) {
+        if owner.is_none()
+            && let Some(found) = heading_at(line, section.as_ref())
+        {
             marked |= found.marked;
             draft.note.push(paragraphs(&std::mem::take(&mut prose)));
             if let Some(ended) = section.replace(Section::open(line, &found)) {
@@ -116,8 +118,8 @@ pub fn read(text: &str) -> Option<Report> {
     }
     draft.note.push(paragraphs(&prose));
     // "Done" with nothing under it is a remark.
-    (marked || draft.nothing_remains || draft.lists.iter().any(|list| !list.is_empty()))
-        .then(|| draft.finish())
+    let is_report = marked || draft.nothing_remains || draft.lists.iter().any(|list| !list.is_empty());
+    is_report.then(|| draft.finish())
 }
 
 /// The known heading on `line`, if it stands where a heading can.
