@@ -9,6 +9,7 @@ use crate::api::handoff::handoffs::WithoutKeyBlocks;
 use crate::input;
 use crate::model::error::invalid;
 use crate::model::handoff_text::{self, Report};
+use crate::os;
 
 #[derive(clap::Args)]
 pub struct Content {
@@ -59,7 +60,7 @@ impl Content {
                 items.extend(expand(ctx, value)?);
             }
         }
-        if !input::stdin_was_read() && crate::os::stdin_has_bytes() {
+        if !input::stdin_was_read() && os::stdin_has_bytes() {
             ctx.notice(
                 "stdin was not read, since the arguments have content; `td handoff ID -` reads it too",
             );

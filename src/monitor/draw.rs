@@ -46,8 +46,8 @@ fn share(state: &State, area: Rect) -> [Rect; 4] {
     for line in 2..=area.height {
         for (height, list) in heights.iter_mut().zip(&state.lists) {
             if spare > 0 && list.rows.len() >= line.into() {
-                *height = *height + 1;
-                spare = spare - 1;
+                *height += 1;
+                spare -= 1;
             }
         }
     }

@@ -25,7 +25,7 @@ pub fn mention(task: &Task) -> String {
 }
 
 /// ` "Parser rewrite"`, to follow a session's name; nothing when it has no label.
-pub fn quoted_label(session: &crate::model::session::Session) -> String {
+pub fn quoted_label(session: &Session) -> String {
     match session.text(Session::NAME) {
         "" => String::new(),
         label => format!(" \"{}\"", line(label)),

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::model::error::Refusal;
-use crate::model::time::Time;
+use crate::model::time::{Time, span};
 
 /// Appends one formatted line to a `String`.
 macro_rules! say {
@@ -68,7 +68,7 @@ pub fn when(time: Time) -> String {
     static FOR_PERSON: LazyLock<bool> = LazyLock::new(|| std::io::stdout().is_terminal());
     let ago = || (chrono::Utc::now() - time.utc()).num_seconds();
     if *FOR_PERSON && (0..7 * 86_400).contains(&ago()) {
-        return format!("{} ago", crate::model::time::span(ago()));
+        return format!("{} ago", span(ago()));
     }
     minute(time)
 }
@@ -80,11 +80,7 @@ pub fn minute(time: Time) -> String {
 
 /// A duration in milliseconds: `0.4s`, `2m`.
 pub fn span_ms(millis: i64) -> String {
-    if millis < 10_000 {
-        format!("{:.1}s", millis as f64 / 1000.0)
-    } else {
-        crate::model::time::span(millis / 1000)
-    }
+    if millis < 10_000 { format!("{:.1}s", millis as f64 / 1000.0) } else { span(millis / 1000) }
 }
 
 /// `1 task`, `2 tasks`.
