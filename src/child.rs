@@ -47,7 +47,10 @@ impl Tail {
             return text.into();
         }
         // Half a line could be half a secret, which no pattern would recognise.
-        let whole = text.split_once('\n').or(text.split_once(' ')).map_or("", |(_, rest)| rest);
+        let whole = text
+            .split_once('\n')
+            .or(text.split_once(' '))
+            .map_or("", |(_, rest)| rest);
         format!("…\n{whole}")
     }
 }
@@ -86,7 +89,11 @@ impl Relay {
 pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<Finished> {
     let began = Instant::now();
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(&words[1..])
+        .current_dir(folder)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| {
         invalid(
             format!("cannot run {:?}: {error}", words[0]),
@@ -95,8 +102,11 @@ pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<F
     })?;
     os::forward_signals(child.id());
     let relay = Arc::new(Relay::default());
-    let stdout: Box<dyn Write + Send> =
-        if keep_stdout_clear { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+    let stdout: Box<dyn Write + Send> = if keep_stdout_clear {
+        Box::new(io::stderr())
+    } else {
+        Box::new(io::stdout())
+    };
     let out = child.stdout.take().expect("it is piped");
     let err = child.stderr.take().expect("it is piped");
     let out_relay = Arc::clone(&relay);
@@ -117,6 +127,14 @@ pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<F
             waited += step;
         }
     }
-    let tail = relay.tail.lock().map(|tail| tail.text()).unwrap_or_default();
-    Ok(Finished { exit_code: os::exit_code(status), duration, tail })
+    let tail = relay
+        .tail
+        .lock()
+        .map(|tail| tail.text())
+        .unwrap_or_default();
+    Ok(Finished {
+        exit_code: os::exit_code(status),
+        duration,
+        tail,
+    })
 }

@@ -32,7 +32,10 @@ impl Drafts {
     fn locked(folder: &Path, lock: fn(&File) -> io::Result<()>) -> Drafts {
         sweep(folder);
         // Where a folder cannot be locked, nothing is swept either.
-        Drafts { folder: folder.into(), _lock: File::open(folder).ok().filter(|file| lock(file).is_ok()) }
+        Drafts {
+            folder: folder.into(),
+            _lock: File::open(folder).ok().filter(|file| lock(file).is_ok()),
+        }
     }
 
     /// An empty file that only its owner can read, removed when dropped.
@@ -55,7 +58,9 @@ pub fn builder() -> Builder<'static, 'static> {
 /// Removes the abandoned drafts in `folder`. It never waits, and what it cannot remove stays for a later call.
 pub fn sweep(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let drafts: Vec<_> = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_draft)).collect();
+    let drafts: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_draft))
+        .collect();
     if !drafts.is_empty()
         && let Ok(lock) = File::open(folder)
         && lock.try_lock().is_ok()
@@ -79,9 +84,11 @@ pub fn remove_all(folder: &Path) -> io::Result<()> {
 
 /// Also true of the files that SQLite keeps beside a draft.
 pub fn is_draft(name: &str) -> bool {
-    name.strip_prefix(PREFIX).and_then(|rest| rest.split_once(SUFFIX)).is_some_and(|(random, tail)| {
-        random.len() == RANDOM
-            && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
-            && ["", "-journal", "-wal", "-shm"].contains(&tail)
-    })
+    name.strip_prefix(PREFIX)
+        .and_then(|rest| rest.split_once(SUFFIX))
+        .is_some_and(|(random, tail)| {
+            random.len() == RANDOM
+                && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
+                && ["", "-journal", "-wal", "-shm"].contains(&tail)
+        })
 }

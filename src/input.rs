@@ -17,12 +17,17 @@ const LATER_WAIT: Duration = Duration::from_secs(15);
 
 /// UTF-8 without a byte-order mark, from UTF-8 or marked UTF-16. Bad UTF-8 passes through, to be refused.
 pub fn decoded<R: Read>(source: R) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source)
 }
 
 fn text_of(source: impl Read, name: &str) -> Result<String> {
     let mut bytes = Vec::new();
-    let read = decoded(source).take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let read = decoded(source)
+        .take(MAX_TEXT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes);
     read.map_err(|error| unreadable(name, &error))?;
     if bytes.len() > MAX_TEXT_BYTES {
         return Err(refuse(
@@ -41,13 +46,19 @@ fn text_of(source: impl Read, name: &str) -> Result<String> {
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> anyhow::Error {
-    invalid(format!("cannot read {name}: {error}"), "check the path and its permissions")
+    invalid(
+        format!("cannot read {name}: {error}"),
+        "check the path and its permissions",
+    )
 }
 
 /// A text file of at most 1 MiB.
 pub fn file(path: &Path) -> Result<String> {
     let name = path.display().to_string();
-    text_of(std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
+    text_of(
+        std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?,
+        &name,
+    )
 }
 
 static STDIN_READ: AtomicBool = AtomicBool::new(false);
@@ -60,7 +71,10 @@ pub fn stdin_was_read() -> bool {
 pub fn stdin_bytes(limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if STDIN_READ.swap(true, Ordering::Relaxed) {
-        return Err(invalid("stdin is asked for twice", "give one of the two as text or as a file"));
+        return Err(invalid(
+            "stdin is asked for twice",
+            "give one of the two as text or as a file",
+        ));
     }
     if io::stdin().is_terminal() {
         return Ok(bytes);
@@ -80,7 +94,11 @@ pub fn stdin_bytes(limit: usize) -> Result<Vec<u8>> {
         }
     });
     while bytes.len() <= limit {
-        let wait = if bytes.is_empty() { FIRST_WAIT } else { LATER_WAIT };
+        let wait = if bytes.is_empty() {
+            FIRST_WAIT
+        } else {
+            LATER_WAIT
+        };
         match chunks.recv_timeout(wait) {
             Ok(chunk) => bytes.extend(chunk.map_err(|error| unreadable("stdin", &error))?),
             Err(RecvTimeoutError::Disconnected) => break,
@@ -101,7 +119,10 @@ pub fn stdin_bytes(limit: usize) -> Result<Vec<u8>> {
 /// The text on stdin, which may not be blank. `hint` says how else to give it.
 pub fn stdin(hint: &str) -> Result<String> {
     // UTF-16 takes up to twice the room.
-    let text = text_of(&stdin_bytes(MAX_TEXT_BYTES * 2 + 2)?[..], "the text on stdin")?;
+    let text = text_of(
+        &stdin_bytes(MAX_TEXT_BYTES * 2 + 2)?[..],
+        "the text on stdin",
+    )?;
     if text.trim().is_empty() {
         return Err(invalid("no text was given, and stdin has none", hint));
     }

@@ -29,7 +29,11 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 pub fn config_folder() -> Option<std::path::PathBuf> {
     let chosen = std::env::var_os("XDG_CONFIG_HOME").map(std::path::PathBuf::from);
     let config = chosen.filter(|folder| folder.is_absolute());
-    Some(config.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("td"))
+    Some(
+        config
+            .or_else(|| Some(std::env::home_dir()?.join(".config")))?
+            .join("td"),
+    )
 }
 
 /// Makes a rename in `folder` durable, where the system can.
@@ -124,7 +128,11 @@ pub fn forward_signals(child: u32) {
         use std::sync::atomic::AtomicI32;
 
         static CHILD: AtomicI32 = AtomicI32::new(0);
-        extern "C" fn forward(signal: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+        extern "C" fn forward(
+            signal: libc::c_int,
+            info: *mut libc::siginfo_t,
+            _: *mut libc::c_void,
+        ) {
             // SAFETY: the kernel passes a valid `info`, and kill may be called in a handler.
             unsafe {
                 // What the terminal sends has no sender, and has reached the child already.
@@ -139,7 +147,11 @@ pub fn forward_signals(child: u32) {
             // SAFETY: a zeroed sigaction is valid, and the handler has the signature that SA_SIGINFO asks for.
             unsafe {
                 let mut action: libc::sigaction = std::mem::zeroed();
-                action.sa_sigaction = if child == 0 { libc::SIG_DFL } else { forward as *const () as usize };
+                action.sa_sigaction = if child == 0 {
+                    libc::SIG_DFL
+                } else {
+                    forward as *const () as usize
+                };
                 action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
                 libc::sigaction(signal, &action, std::ptr::null_mut());
             }
@@ -173,7 +185,9 @@ pub fn stdin_has_bytes() -> bool {
     {
         let mut count: libc::c_int = 0;
         // SAFETY: FIONREAD writes one int through the pointer.
-        unsafe { libc::isatty(0) == 0 && libc::ioctl(0, libc::FIONREAD, &mut count) == 0 && count > 0 }
+        unsafe {
+            libc::isatty(0) == 0 && libc::ioctl(0, libc::FIONREAD, &mut count) == 0 && count > 0
+        }
     }
     #[cfg(not(unix))]
     false
@@ -184,9 +198,16 @@ pub fn stdout_closes_within(wait: std::time::Duration) -> bool {
     std::thread::sleep(wait);
     #[cfg(unix)]
     {
-        let mut stdout = libc::pollfd { fd: 1, events: libc::POLLOUT, revents: 0 };
+        let mut stdout = libc::pollfd {
+            fd: 1,
+            events: libc::POLLOUT,
+            revents: 0,
+        };
         // SAFETY: the pointer is to one pollfd, used during the call.
-        unsafe { libc::poll(&mut stdout, 1, 0) == 1 && stdout.revents & (libc::POLLERR | libc::POLLHUP) != 0 }
+        unsafe {
+            libc::poll(&mut stdout, 1, 0) == 1
+                && stdout.revents & (libc::POLLERR | libc::POLLHUP) != 0
+        }
     }
     #[cfg(not(unix))]
     false
@@ -236,26 +257,45 @@ mod processes {
         static REALM: OnceLock<Option<String>> = OnceLock::new();
         let read = || {
             let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-            Some(format!("{} {}", boot.trim(), fs::read_link("/proc/self/ns/pid").ok()?.display()))
+            Some(format!(
+                "{} {}",
+                boot.trim(),
+                fs::read_link("/proc/self/ns/pid").ok()?.display()
+            ))
         };
         REALM.get_or_init(read).clone()
     }
 
     fn running(pid: u32) -> Option<Running> {
-        let Stat { mut name, parent, started, .. } = stat(pid).ok()?;
+        let Stat {
+            mut name,
+            parent,
+            started,
+            ..
+        } = stat(pid).ok()?;
         if ["node", "bun", "deno", "python", "MainThread"]
             .iter()
             .any(|interpreter| name.starts_with(interpreter))
         {
             let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
             let words = String::from_utf8_lossy(&words);
-            if let Some(script) =
-                words.split('\0').skip(1).find(|word| !word.is_empty() && !word.starts_with('-'))
+            if let Some(script) = words
+                .split('\0')
+                .skip(1)
+                .find(|word| !word.is_empty() && !word.starts_with('-'))
             {
                 name = script.rsplit('/').next().unwrap_or(script).into();
             }
         }
-        Some(Running { process: Process { pid, started, realm: realm()? }, parent, name })
+        Some(Running {
+            process: Process {
+                pid,
+                started,
+                realm: realm()?,
+            },
+            parent,
+            name,
+        })
     }
 
     /// The nearest ancestors of this process, the parent first.
@@ -268,7 +308,10 @@ mod processes {
     pub fn terminal() -> Option<(String, Option<Process>)> {
         let own = stat("self").ok().filter(|own| own.has_terminal)?;
         let leader = running(own.leader)?.process;
-        Some((format!("{} {} {}", leader.pid, leader.started, leader.realm), Some(leader)))
+        Some((
+            format!("{} {} {}", leader.pid, leader.started, leader.realm),
+            Some(leader),
+        ))
     }
 
     /// True only on proof. A process in another boot or namespace, or hidden from us, may be alive.
@@ -299,7 +342,9 @@ mod processes {
     pub fn terminal() -> Option<(String, Option<Process>)> {
         // SAFETY: getsid takes no pointer and changes nothing.
         #[cfg(unix)]
-        return std::fs::File::open("/dev/tty").ok().map(|_| (unsafe { libc::getsid(0) }.to_string(), None));
+        return std::fs::File::open("/dev/tty")
+            .ok()
+            .map(|_| (unsafe { libc::getsid(0) }.to_string(), None));
         #[cfg(not(unix))]
         return std::env::var("WT_SESSION").ok().map(|id| (id, None));
     }

@@ -15,7 +15,11 @@ pub fn checkout(bench: &Bench, name: &str, files: usize) -> Place {
     for number in 0..files {
         let path = place.0.join(path(number));
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, format!("pub fn number() -> usize {{ {} }}\n", number % 500)).unwrap();
+        std::fs::write(
+            path,
+            format!("pub fn number() -> usize {{ {} }}\n", number % 500),
+        )
+        .unwrap();
     }
     place.commit();
     // Files as new as the index would be read again by every `git status`.
@@ -27,8 +31,10 @@ pub fn checkout(bench: &Bench, name: &str, files: usize) -> Place {
 }
 
 pub fn report(bench: &Bench) {
-    let (places, git) =
-        ([10, FILES].map(|files| checkout(bench, "checkout", files)), installed("git").unwrap());
+    let (places, git) = (
+        [10, FILES].map(|files| checkout(bench, "checkout", files)),
+        installed("git").unwrap(),
+    );
     let commands: [(&str, &[&str]); 6] = [
         (&git, &["status", "--porcelain"]),
         (TD, &["log", "A step forward"]),
@@ -39,12 +45,22 @@ pub fn report(bench: &Bench) {
     ];
     let mut cases: Vec<Case> = Vec::new();
     for (program, args) in commands {
-        cases.extend(places.iter().map(|place| Box::new(move |_| place.command(program, args)) as Case));
+        cases.extend(
+            places
+                .iter()
+                .map(|place| Box::new(move |_| place.command(program, args)) as Case),
+        );
     }
     println!("| Command | 10 files | {FILES} files |\n|---|---|---|");
-    for ((program, args), costs) in commands.iter().zip(race(&mut cases, bench.rounds / 2).chunks(2)) {
+    for ((program, args), costs) in commands
+        .iter()
+        .zip(race(&mut cases, bench.rounds / 2).chunks(2))
+    {
         let program = if *program == TD { "td" } else { "git" };
-        println!("| `{program} {}` | {:.1} ms | {:.1} ms |", args[0], costs[0].millis, costs[1].millis);
+        println!(
+            "| `{program} {}` | {:.1} ms | {:.1} ms |",
+            args[0], costs[0].millis, costs[1].millis
+        );
     }
     checkpoints(bench, &places, &git);
 }
@@ -57,15 +73,31 @@ fn checkpoints(bench: &Bench, places: &[Place; 2], git: &str) {
         cases.extend(places.iter().map(|place| {
             Box::new(move |round| {
                 for number in 0..10 {
-                    std::fs::write(place.0.join(path(number)), format!("// {number} {round}\n").repeat(200))
-                        .unwrap();
+                    std::fs::write(
+                        place.0.join(path(number)),
+                        format!("// {number} {round}\n").repeat(200),
+                    )
+                    .unwrap();
                 }
                 place.command(program, args)
             }) as Case
         }));
     }
-    let millis: Vec<_> = race(&mut cases, bench.rounds / 2).iter().map(|cost| cost.millis).collect();
-    println!("| `git status`, ten files changed | {:.1} ms | {:.1} ms |", millis[0], millis[1]);
-    println!("| `td checkpoint`, ten files changed | {:.1} ms | {:.1} ms |", millis[2], millis[3]);
-    println!("| Checkpoint ÷ status | {:.1} | {:.1} |", millis[2] / millis[0], millis[3] / millis[1]);
+    let millis: Vec<_> = race(&mut cases, bench.rounds / 2)
+        .iter()
+        .map(|cost| cost.millis)
+        .collect();
+    println!(
+        "| `git status`, ten files changed | {:.1} ms | {:.1} ms |",
+        millis[0], millis[1]
+    );
+    println!(
+        "| `td checkpoint`, ten files changed | {:.1} ms | {:.1} ms |",
+        millis[2], millis[3]
+    );
+    println!(
+        "| Checkpoint ÷ status | {:.1} | {:.1} |",
+        millis[2] / millis[0],
+        millis[3] / millis[1]
+    );
 }

@@ -17,7 +17,11 @@ fn hook(place: &Place, edited: Option<&str>) -> Command {
         None => r#""tool_name":"Bash""#.into(),
     };
     let payload = place.0.with_extension("payload");
-    fs::write(&payload, format!(r#"{{"hook_event_name":"PostToolUse",{tool}}}"#)).unwrap();
+    fs::write(
+        &payload,
+        format!(r#"{{"hook_event_name":"PostToolUse",{tool}}}"#),
+    )
+    .unwrap();
     let mut command = place.command(TD, &["hook", "claude"]);
     command.stdin(File::open(payload).unwrap());
     command
@@ -50,10 +54,20 @@ pub fn report(bench: &Bench) {
                 hook(&place, None)
             }),
             Box::new(|round| hook(&place, Some(&edit(0, format!("// By an edit {round}\n"))))),
-            Box::new(|round| hook(&place, Some(&edit(round + 1, format!("// A first edit {round}\n"))))),
+            Box::new(|round| {
+                hook(
+                    &place,
+                    Some(&edit(round + 1, format!("// A first edit {round}\n"))),
+                )
+            }),
         ];
-        let millis: Vec<_> = race(&mut cases, bench.rounds / 2).iter().map(|cost| cost.millis).collect();
-        let [write, status, shell, again, first] = millis[..] else { unreachable!() };
+        let millis: Vec<_> = race(&mut cases, bench.rounds / 2)
+            .iter()
+            .map(|cost| cost.millis)
+            .collect();
+        let [write, status, shell, again, first] = millis[..] else {
+            unreachable!()
+        };
         println!(
             "| {files} | {write:.1} ms | {status:.1} ms | {shell:.1} ms | {:.1} W | {:.1} W | {:.1} W |",
             (shell - status) / write,
@@ -66,17 +80,29 @@ pub fn report(bench: &Bench) {
 
 /// The file is random, so that compression saves nothing.
 fn growth(bench: &Bench) {
-    let (place, mut rng) = (always_looking(checkout(bench, "growth", 10)), fastrand::Rng::with_seed(2));
-    let mut content: Vec<_> = std::iter::repeat_with(|| rng.u8(..)).take(LARGE_FILE_BYTES).collect();
+    let (place, mut rng) = (
+        always_looking(checkout(bench, "growth", 10)),
+        fastrand::Rng::with_seed(2),
+    );
+    let mut content: Vec<_> = std::iter::repeat_with(|| rng.u8(..))
+        .take(LARGE_FILE_BYTES)
+        .collect();
     let mut largest = 0;
     for save in 0..SAVES {
         content[..8].copy_from_slice(&(save as u64).to_be_bytes());
         fs::write(place.0.join("large.bin"), &content).unwrap();
         cost(hook(&place, None));
         let files = fs::read_dir(place.0.join(".td/local")).unwrap();
-        largest = largest.max(files.map(|file| file.unwrap().metadata().unwrap().len()).sum());
+        largest = largest.max(
+            files
+                .map(|file| file.unwrap().metadata().unwrap().len())
+                .sum(),
+        );
     }
-    let saves = place.td(&["export", "--format", "events"]).matches(r#""kind":"checkpoint""#).count();
+    let saves = place
+        .td(&["export", "--format", "events"])
+        .matches(r#""kind":"checkpoint""#)
+        .count();
     println!(
         "\n{saves} automatic saves of a changing 2 MB file: the store was at most {:.1} MB.",
         largest as f64 / 1e6

@@ -30,12 +30,19 @@ fn main() {
     if !std::env::args().any(|word| word == "--bench") {
         return;
     }
-    let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let asked: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let names: Vec<_> = PARTS.iter().map(|(name, _)| *name).collect();
-    assert!(asked.iter().all(|name| names.contains(&name.as_str())), "the parts are {names:?}");
+    assert!(
+        asked.iter().all(|name| names.contains(&name.as_str())),
+        "the parts are {names:?}"
+    );
     let bench = Bench::prepare();
-    for (name, part) in
-        PARTS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|wanted| wanted == name))
+    for (name, part) in PARTS
+        .iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|wanted| wanted == name))
     {
         println!("\n## {name}\n");
         part(&bench);

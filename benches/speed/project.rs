@@ -14,8 +14,9 @@ pub const PARENT: usize = 500;
 /// It has ten entries, a handoff and a parent.
 pub const TYPICAL: usize = 503;
 
-const VERBS: &[&str] =
-    &["Fix", "Add", "Remove", "Rework", "Document", "Test", "Profile", "Migrate", "Validate", "Retry"];
+const VERBS: &[&str] = &[
+    "Fix", "Add", "Remove", "Rework", "Document", "Test", "Profile", "Migrate", "Validate", "Retry",
+];
 const NOUNS: &[&str] = &[
     COMMON_WORD,
     "parser",
@@ -39,8 +40,9 @@ const NOUNS: &[&str] = &[
     "metric",
 ];
 const FILLER: &[&str] = &[
-    "the", "a", "when", "after", "because", "fails", "returns", "is", "not", "with", "for", "slow", "empty",
-    "error", "test", "now", "passes", "call", "value", "request", "twice", "timeout", "missing", "branch",
+    "the", "a", "when", "after", "because", "fails", "returns", "is", "not", "with", "for", "slow",
+    "empty", "error", "test", "now", "passes", "call", "value", "request", "twice", "timeout",
+    "missing", "branch",
 ];
 
 pub fn id(number: usize) -> String {
@@ -66,16 +68,30 @@ impl Prose {
     }
 
     pub fn title(&mut self) -> String {
-        format!("{} the {} {} path {}", self.pick(VERBS), self.pick(NOUNS), self.pick(FILLER), self.0.u16(..))
+        format!(
+            "{} the {} {} path {}",
+            self.pick(VERBS),
+            self.pick(NOUNS),
+            self.pick(FILLER),
+            self.0.u16(..)
+        )
     }
 }
 
 fn at(number: usize, step: usize) -> String {
     let seconds = 1_700_000_000 + number as i64 * 600 + step as i64 * 30;
-    chrono::DateTime::from_timestamp(seconds, 0).unwrap().to_rfc3339()
+    chrono::DateTime::from_timestamp(seconds, 0)
+        .unwrap()
+        .to_rfc3339()
 }
 
-fn issue(prose: &mut Prose, number: usize, task_type: &str, status: &str, parent: Option<usize>) -> Value {
+fn issue(
+    prose: &mut Prose,
+    number: usize,
+    task_type: &str,
+    status: &str,
+    parent: Option<usize>,
+) -> Value {
     json!({
         "id": id(number), "title": prose.title(), "type": task_type, "status": status,
         "description": prose.sentence(30), "acceptance": format!("- {}\n- {}", prose.sentence(8), prose.sentence(8)),
@@ -101,10 +117,17 @@ fn task(prose: &mut Prose, number: usize) -> Value {
     let (task_type, parent) = match number {
         _ if number.is_multiple_of(100) => ("epic", None),
         _ if number.is_multiple_of(10) => ("feature", Some(number / 100 * 100)),
-        _ => (prose.pick(&["task", "task", "bug", "chore"]), Some(number / 10 * 10)),
+        _ => (
+            prose.pick(&["task", "task", "bug", "chore"]),
+            Some(number / 10 * 10),
+        ),
     };
     let log = |step| {
-        let rare = if (number, step) == (TYPICAL + 1, 3) { RARE_WORD } else { "" };
+        let rare = if (number, step) == (TYPICAL + 1, 3) {
+            RARE_WORD
+        } else {
+            ""
+        };
         json!({
             "id": format!("lg-{:08x}", number * 10 + step), "session_id": session(number),
                 "timestamp": at(number, step + 1),
@@ -171,10 +194,20 @@ pub fn write_long_task(path: &Path, number: usize, entries: usize) -> String {
     let logs: Vec<_> = (0..entries).map(log).collect();
     write_array(
         path,
-        std::iter::once(json!({ "issue": issue(&mut prose, number, "task", "closed", None), "logs": logs })),
+        std::iter::once(
+            json!({ "issue": issue(&mut prose, number, "task", "closed", None), "logs": logs }),
+        ),
     );
     id(number)
 }
 
-const LOG_TYPES: [&str; 8] =
-    ["progress", "progress", "progress", "progress", "decision", "tried", "hypothesis", "result"];
+const LOG_TYPES: [&str; 8] = [
+    "progress",
+    "progress",
+    "progress",
+    "progress",
+    "decision",
+    "tried",
+    "hypothesis",
+    "result",
+];

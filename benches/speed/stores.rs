@@ -24,7 +24,10 @@ impl Bench {
         // Not in the system's temporary folder, which may be in memory and so would not pay for durability.
         let top = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let build = |tasks: &str| {
-            let (tasks, place) = (tasks.parse().unwrap(), Place::new(top.path(), &format!("store-{tasks}")));
+            let (tasks, place) = (
+                tasks.parse().unwrap(),
+                Place::new(top.path(), &format!("store-{tasks}")),
+            );
             eprintln!("building a store of {tasks} tasks");
             let file = top.path().join(format!("{tasks}.json"));
             project::write(&file, tasks);
@@ -35,9 +38,16 @@ impl Bench {
             place.td(&["change", "new", "large", "--from", &change]);
             place.td(&["setup", "git"]);
             place.commit();
-            Store { tasks, place, import }
+            Store {
+                tasks,
+                place,
+                import,
+            }
         };
-        let stores = setting("TD_BENCH_SIZES", "1000,10000,100000").split(',').map(build).collect();
+        let stores = setting("TD_BENCH_SIZES", "1000,10000,100000")
+            .split(',')
+            .map(build)
+            .collect();
         let (plain, sqlite) = (
             Place::new(top.path(), "plain"),
             installed("sqlite3").expect("the sqlite3 shell is the baseline"),
@@ -47,7 +57,13 @@ impl Bench {
                     CREATE INDEX rows_task ON rows (task)";
         plain.run(&sqlite, &["plain.db", fill]);
         plain.run("sync", &[]);
-        Bench { top, stores, rounds: setting("TD_BENCH_ROUNDS", "41").parse().unwrap(), plain, sqlite }
+        Bench {
+            top,
+            stores,
+            rounds: setting("TD_BENCH_ROUNDS", "41").parse().unwrap(),
+            plain,
+            sqlite,
+        }
     }
 
     pub fn largest(&self) -> &Store {
@@ -60,28 +76,61 @@ impl Bench {
             "SELECT text FROM rows WHERE task = 503",
             "PRAGMA synchronous = FULL; INSERT INTO rows (task, text) VALUES (503, 'The parser now passes its tests')",
         ];
-        statements.map(|sql| Box::new(move |_| self.plain.command(&self.sqlite, &["plain.db", sql])) as Case)
+        statements.map(|sql| {
+            Box::new(move |_| self.plain.command(&self.sqlite, &["plain.db", sql])) as Case
+        })
     }
 }
 
 /// Each is run once at each size.
 pub fn bulk(bench: &Bench) {
     let once = |args: &[&str]| {
-        bench.stores.iter().map(|store| cost(store.place.command(TD, args))).collect::<Vec<_>>()
+        bench
+            .stores
+            .iter()
+            .map(|store| cost(store.place.command(TD, args)))
+            .collect::<Vec<_>>()
     };
     let rows = [
-        ("import", bench.stores.iter().map(|store| store.import).collect()),
+        (
+            "import",
+            bench.stores.iter().map(|store| store.import).collect(),
+        ),
         ("export", once(&["export"])),
-        ("export --format events", once(&["export", "--format", "events"])),
+        (
+            "export --format events",
+            once(&["export", "--format", "events"]),
+        ),
         ("doctor --rebuild", once(&["doctor", "--rebuild"])),
     ];
-    let sizes: String = bench.stores.iter().map(|store| format!(" {} tasks |", store.tasks)).collect();
-    println!("| Command |{sizes} Last step | Memory |\n|---|{}---|---|", "---|".repeat(bench.stores.len()));
+    let sizes: String = bench
+        .stores
+        .iter()
+        .map(|store| format!(" {} tasks |", store.tasks))
+        .collect();
+    println!(
+        "| Command |{sizes} Last step | Memory |\n|---|{}---|---|",
+        "---|".repeat(bench.stores.len())
+    );
     for (name, costs) in rows {
-        let times: String = costs.iter().map(|cost| format!(" {:.2} s |", cost.millis / 1000.0)).collect();
+        let times: String = costs
+            .iter()
+            .map(|cost| format!(" {:.2} s |", cost.millis / 1000.0))
+            .collect();
         let (last, before) = (costs[costs.len() - 1], costs[costs.len().saturating_sub(2)]);
-        println!("| `{name}` |{times} {:.1} | {:.0} MB |", last.millis / before.millis, last.megabytes);
+        println!(
+            "| `{name}` |{times} {:.1} | {:.0} MB |",
+            last.millis / before.millis,
+            last.megabytes
+        );
     }
-    let bytes = bench.largest().place.0.join(".td/local/td.db").metadata().unwrap().len();
+    let bytes = bench
+        .largest()
+        .place
+        .0
+        .join(".td/local/td.db")
+        .metadata()
+        .unwrap()
+        .len();
     println!("\nThe largest store is {} MB.", bytes >> 20);
 }

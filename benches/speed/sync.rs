@@ -18,7 +18,10 @@ pub fn report(bench: &Bench) {
     // The short-lived replicas come first, or each would have to take in the whole store.
     let visitor = joined("visitor");
     for _ in 1..REPLICAS {
-        visitor.run("sh", &["-ec", "rm -rf .td; td create 'A short visit'; td sync"]);
+        visitor.run(
+            "sh",
+            &["-ec", "rm -rf .td; td create 'A short visit'; td sync"],
+        );
     }
     place.run("git", &["remote", "add", "origin", &remote]);
     let first_send = cost(place.command(TD, &["sync"]));
@@ -29,7 +32,11 @@ pub fn report(bench: &Bench) {
 
     let ten_events = || {
         (0..10).for_each(|_| {
-            drop(place.td(&["log", &project::id(TYPICAL + 4), "The parser now passes its tests"]))
+            drop(place.td(&[
+                "log",
+                &project::id(TYPICAL + 4),
+                "The parser now passes its tests",
+            ]))
         })
     };
     let mut cases: [Case; 2] = [
@@ -39,10 +46,15 @@ pub fn report(bench: &Bench) {
         }),
         Box::new(|_| {
             visitor.commit();
-            visitor.command("sh", &["-ec", "git fetch -q origin; git push -q origin main"])
+            visitor.command(
+                "sh",
+                &["-ec", "git fetch -q origin; git push -q origin main"],
+            )
         }),
     ];
-    let [sync, git] = race(&mut cases, bench.rounds / 4)[..] else { unreachable!("there are two cases") };
+    let [sync, git] = race(&mut cases, bench.rounds / 4)[..] else {
+        unreachable!("there are two cases")
+    };
     // What the push sends is a pack of the objects that the remote's refs gain.
     let pack = format!(
         "before=$(git -C {remote} rev-parse --glob=refs/td | sed 's/^/^/'); td sync >/dev/null; cd {remote}
@@ -60,8 +72,12 @@ pub fn report(bench: &Bench) {
         git.millis,
         sync.millis / git.millis
     );
-    let [send, receive, import] = [first_send, first_receive, import].map(|cost| cost.millis / 1000.0);
-    for (name, seconds) in [("First sync, sending", send), ("First sync, receiving", receive)] {
+    let [send, receive, import] =
+        [first_send, first_receive, import].map(|cost| cost.millis / 1000.0);
+    for (name, seconds) in [
+        ("First sync, sending", send),
+        ("First sync, receiving", receive),
+    ] {
         println!(
             "| {name} | {seconds:.1} s | importing the events, {import:.1} s | {:.2} | 1.5 |",
             seconds / import

@@ -31,10 +31,17 @@ impl Place {
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
-        let path =
-            format!("{}:{}", Path::new(TD).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(TD).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.0).env_clear().stdin(Stdio::null());
+        command
+            .args(args)
+            .current_dir(&self.0)
+            .env_clear()
+            .stdin(Stdio::null());
         command
             .env("PATH", path)
             .env("HOME", self.0.parent().unwrap())
@@ -44,8 +51,10 @@ impl Place {
     }
 
     pub fn run(&self, program: &str, args: &[&str]) -> String {
-        let output =
-            self.command(program, args).output().unwrap_or_else(|error| panic!("{program}: {error}"));
+        let output = self
+            .command(program, args)
+            .output()
+            .unwrap_or_else(|error| panic!("{program}: {error}"));
         assert!(output.status.success(), "{program} {args:?}: {output:?}");
         String::from_utf8_lossy(&output.stdout).into()
     }
@@ -61,10 +70,17 @@ impl Place {
 }
 
 /// Runs a command that must succeed, and throws its output away.
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it, and gives its memory too")]
+#[expect(
+    clippy::zombie_processes,
+    reason = "wait4 reaps it, and gives its memory too"
+)]
 pub fn cost(mut command: Command) -> Cost {
     let began = Instant::now();
-    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     // SAFETY: rusage is plain data, which wait4 fills in.
     let (status, usage) = unsafe {
         let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
@@ -73,7 +89,10 @@ pub fn cost(mut command: Command) -> Cost {
     };
     let millis = began.elapsed().as_secs_f64() * 1000.0;
     assert_eq!(status, 0, "{command:?} failed");
-    Cost { millis, megabytes: usage.ru_maxrss as f64 / 1024.0 }
+    Cost {
+        millis,
+        megabytes: usage.ru_maxrss as f64 / 1024.0,
+    }
 }
 
 /// Prepares one run, untimed, and returns the command to time. It gets the round's number.

@@ -76,11 +76,21 @@ impl Client {
     /// With no `folder`, it is `TD_WORK_DIR` or the current one.
     pub fn open(folder: Option<&Path>, command: &[&str], form: Form) -> Result<Client> {
         let app = App::at(folder, Env::of_process()?, UPKEEP)?;
-        Ok(Client::new(app, command.iter().map(ToString::to_string).collect(), form))
+        Ok(Client::new(
+            app,
+            command.iter().map(ToString::to_string).collect(),
+            form,
+        ))
     }
 
     fn new(app: App, command: Vec<String>, form: Form) -> Client {
-        Client { app, form, command, warnings: RefCell::default(), has_recorded_failure: Cell::new(false) }
+        Client {
+            app,
+            form,
+            command,
+            warnings: RefCell::default(),
+            has_recorded_failure: Cell::new(false),
+        }
     }
 
     /// A client of the store in `folder`, whatever the environment and the folders above it say.
@@ -88,8 +98,11 @@ impl Client {
     pub fn in_isolation(folder: &Path) -> Result<Client> {
         let mut app = App::at(Some(folder), Env::default(), UPKEEP)?;
         app.repo = None;
-        app.home =
-            crate::repo::home::Home { root: folder.into(), local: folder.join("local"), implied: true };
+        app.home = crate::repo::home::Home {
+            root: folder.into(),
+            local: folder.join("local"),
+            implied: true,
+        };
         Ok(Client::new(app, Vec::new(), Form::Text))
     }
 
@@ -103,17 +116,27 @@ impl Client {
 
     /// For a server, each of whose calls is a command of its own.
     pub fn for_command(self, command: &[&str], form: Form) -> Client {
-        Client { command: command.iter().map(ToString::to_string).collect(), form, ..self }
+        Client {
+            command: command.iter().map(ToString::to_string).collect(),
+            form,
+            ..self
+        }
     }
 
     /// For a caller that the environment does not name.
     pub fn with_caller(self, caller: Caller) -> Client {
-        Client { app: self.app.with_caller(caller), ..self }
+        Client {
+            app: self.app.with_caller(caller),
+            ..self
+        }
     }
 
     /// Texts are stored with any secrets in them.
     pub fn without_redaction(self) -> Client {
-        Client { app: self.app.without_redaction(), ..self }
+        Client {
+            app: self.app.without_redaction(),
+            ..self
+        }
     }
 
     pub fn place(&self) -> Place<'_> {
@@ -130,11 +153,16 @@ impl Client {
         if let Some((tasks, status)) = request.stops() {
             save_before_stop(app, tasks, status)?;
         }
-        let response = request.run(&Call { app, form: self.form });
+        let response = request.run(&Call {
+            app,
+            form: self.form,
+        });
         let has_tried_to_write = app.take_tried_to_write();
         match &response {
             Ok(_) => {
-                self.warnings.borrow_mut().extend(arrival::work_elsewhere(app));
+                self.warnings
+                    .borrow_mut()
+                    .extend(arrival::work_elsewhere(app));
                 if has_tried_to_write && O::RENDERS_LIVE {
                     render::keep_live(app);
                 }
@@ -150,7 +178,10 @@ impl Client {
         request: S,
         mut give: impl FnMut(S::Item) -> Result<()>,
     ) -> Result<S::End> {
-        self.execute(Streamed { request, give: &mut give })
+        self.execute(Streamed {
+            request,
+            give: &mut give,
+        })
     }
 
     pub fn collect<S: Streaming>(&self, request: S) -> Result<(Vec<S::Item>, S::End)> {

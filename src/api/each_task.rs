@@ -28,7 +28,13 @@ pub struct NoMore {}
 
 impl<More> Changed<More> {
     /// It has the task as it is now.
-    pub(super) fn of(call: &Call, w: &Writer, action: &'static str, task: &Task, more: More) -> Result<Self> {
+    pub(super) fn of(
+        call: &Call,
+        w: &Writer,
+        action: &'static str,
+        task: &Task,
+        more: More,
+    ) -> Result<Self> {
         let task = w.load(task.id)?;
         Ok(Changed {
             action,
@@ -48,6 +54,9 @@ pub(super) fn each_task<T>(
 ) -> Result<OneOrMany<T>> {
     call.app.write(|w| {
         // Each is read only when its turn comes, since an earlier one may have changed it.
-        ids.or_current().into_iter().map(|id| act(w, &focus::task_or_current(w, id)?)).collect()
+        ids.or_current()
+            .into_iter()
+            .map(|id| act(w, &focus::task_or_current(w, id)?))
+            .collect()
     })
 }

@@ -33,7 +33,13 @@ impl<'a> Place<'a> {
             shared_folder: &repo.common_dir,
             has_worktree: repo.worktree.is_some(),
         });
-        Place { cwd: &app.cwd, root: app.root(), main_root: &app.home.root, local: &app.home.local, git }
+        Place {
+            cwd: &app.cwd,
+            root: app.root(),
+            main_root: &app.home.root,
+            local: &app.home.local,
+            git,
+        }
     }
 
     /// It opens nothing.

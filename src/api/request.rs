@@ -33,11 +33,18 @@ impl From<Vec<String>> for Ids {
 impl Ids {
     /// Each id, or a single `None` for the current task.
     pub(super) fn or_current(&self) -> Vec<Option<&str>> {
-        if self.0.is_empty() { vec![None] } else { self.0.iter().map(|id| Some(id.as_str())).collect() }
+        if self.0.is_empty() {
+            vec![None]
+        } else {
+            self.0.iter().map(|id| Some(id.as_str())).collect()
+        }
     }
 
     pub(super) fn tasks(&self, r: &Reader) -> Result<Vec<Task>> {
-        self.or_current().into_iter().map(|id| focus::task_or_current(r, id)).collect()
+        self.or_current()
+            .into_iter()
+            .map(|id| focus::task_or_current(r, id))
+            .collect()
     }
 }
 
@@ -61,7 +68,9 @@ pub fn decode<R: DeserializeOwned>(arguments: Map<String, Value>) -> Result<R> {
     R::deserialize(arguments).map_err(|error| {
         let said = error.to_string();
         // See `values::typed`.
-        let (cause, hint) = said.split_once('\n').unwrap_or((&said, "see the operation's schema"));
+        let (cause, hint) = said
+            .split_once('\n')
+            .unwrap_or((&said, "see the operation's schema"));
         invalid(cause, hint)
     })
 }

@@ -10,7 +10,10 @@ use crate::work::handoff::ephemeral;
 use crate::work::sessions::lost_claims;
 use crate::work::specs::changes;
 
-pub const UPKEEP: Upkeep = Upkeep { before_read, around_write };
+pub const UPKEEP: Upkeep = Upkeep {
+    before_read,
+    around_write,
+};
 
 fn before_read(r: &Reader) -> Result<()> {
     lost_claims::announce(r).map(drop)

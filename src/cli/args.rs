@@ -113,11 +113,20 @@ impl Fields {
     /// Reads the files and stdin that the flags name.
     pub fn into_edit(self, ctx: &Ctx) -> Result<Edit> {
         let text = |text, file: Option<PathBuf>| {
-            file.map_or(Ok(text), |path| input::file_or_stdin(ctx.place().cwd, &path).map(Some))
+            file.map_or(Ok(text), |path| {
+                input::file_or_stdin(ctx.place().cwd, &path).map(Some)
+            })
         };
         let pair = |pair: &String| {
-            let split = pair.split_once('=').map(|(key, value)| (key.into(), value.into()));
-            split.ok_or_else(|| invalid(format!("--set {pair:?} has no `=`"), "write --set KEY=VALUE"))
+            let split = pair
+                .split_once('=')
+                .map(|(key, value)| (key.into(), value.into()));
+            split.ok_or_else(|| {
+                invalid(
+                    format!("--set {pair:?} has no `=`"),
+                    "write --set KEY=VALUE",
+                )
+            })
         };
         Ok(Edit {
             title: self.title,

@@ -17,7 +17,11 @@ use crate::model::error::{Refusal, invalid, nearest};
 
 pub enum Parsed {
     Help(Reply),
-    Run { command: &'static Command, matches: ArgMatches, globals: Globals },
+    Run {
+        command: &'static Command,
+        matches: ArgMatches,
+        globals: Globals,
+    },
 }
 
 /// The flags that every command takes, but for `--json`.
@@ -39,7 +43,11 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
     let mut words = text_of(words)?;
     let globals = take_global_flags(&mut words)?;
     let help = |text: String| {
-        let reply = if *json { Reply::json(&Help { help: text })? } else { Reply::Text(text) };
+        let reply = if *json {
+            Reply::json(&Help { help: text })?
+        } else {
+            Reply::Text(text)
+        };
         Ok(Parsed::Help(reply))
     };
     match words.first().map(String::as_str) {
@@ -55,12 +63,18 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
         let near = nearest(&words[0], COMMANDS.iter().map(|command| command.name));
         invalid(
             format!("there is no command {:?}", words[0]),
-            near.map_or("see `td --help`".into(), |near| format!("did you mean `td {near}`?")),
+            near.map_or("see `td --help`".into(), |near| {
+                format!("did you mean `td {near}`?")
+            }),
         )
     })?;
     let described = command.describe();
     // clap hands global options down only as it parses, and `arrange` must know them before that.
-    let global: Vec<_> = described.get_arguments().filter(|arg| arg.is_global_set()).cloned().collect();
+    let global: Vec<_> = described
+        .get_arguments()
+        .filter(|arg| arg.is_global_set())
+        .cloned()
+        .collect();
     let mut described = described.mut_subcommands(|inner| inner.args(&global));
     let words = arrange(&described, &words[1..]);
     let wants_json = command.prints_json(&words);
@@ -69,7 +83,11 @@ pub fn parse(words: &[OsString], json: &mut bool) -> Result<Parsed> {
         parsed => {
             *json |= wants_json;
             let matches = parsed.map_err(|error| reword(&error, &described))?;
-            Ok(Parsed::Run { command, matches, globals })
+            Ok(Parsed::Run {
+                command,
+                matches,
+                globals,
+            })
         }
     }
 }
@@ -92,14 +110,19 @@ fn take_global_flags(words: &mut Vec<String>) -> Result<Globals> {
     let mut globals = Globals::default();
     let mut rest = std::mem::take(words).into_iter();
     while let Some(word) = rest.next() {
-        match word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value))) {
+        match word
+            .split_once('=')
+            .map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)))
+        {
             ("--json", None) => {}
             ("--no-redact", None) => globals.no_redact = true,
             ("-w" | "--work-dir", attached) => {
                 let folder = attached.map(String::from).or_else(|| rest.next());
                 globals.work_dir = Some(
                     folder
-                        .ok_or_else(|| invalid("--work-dir needs a folder", "write `--work-dir PATH`"))?
+                        .ok_or_else(|| {
+                            invalid("--work-dir needs a folder", "write `--work-dir PATH`")
+                        })?
                         .into(),
                 );
             }
@@ -117,12 +140,16 @@ fn option<'a>(command: &'a clap::Command, word: &str) -> Option<&'a Arg> {
     command.get_arguments().find(|arg| match letter {
         '-' => {
             arg.get_long() == Some(rest)
-                || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&rest))
+                || arg
+                    .get_all_aliases()
+                    .is_some_and(|aliases| aliases.contains(&rest))
         }
         _ => {
             rest.is_empty()
                 && (arg.get_short() == Some(letter)
-                    || arg.get_all_short_aliases().is_some_and(|all| all.contains(&letter)))
+                    || arg
+                        .get_all_short_aliases()
+                        .is_some_and(|all| all.contains(&letter)))
         }
     })
 }
@@ -134,9 +161,14 @@ fn is_switch(command: &clap::Command, word: &str) -> bool {
 /// `--name`, `--name=any text`, `-n` or `-n5`; not `- item`, `-7d` or `--force is ignored`.
 fn looks_like_flag(word: &str) -> bool {
     let name = word.split('=').next().unwrap_or(word);
-    let name = name.strip_prefix("--").or(name.strip_prefix('-')).unwrap_or("");
+    let name = name
+        .strip_prefix("--")
+        .or(name.strip_prefix('-'))
+        .unwrap_or("");
     name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_,".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_,".contains(c))
 }
 
 /// Joins each option to its value, and moves the positional words behind a `--`.
@@ -147,7 +179,9 @@ fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
     while let Some(word) = words.next() {
         if word == "--" {
             positional.extend(words.by_ref().cloned());
-        } else if let Some((flag, value)) = word.split_once('=').filter(|(flag, _)| is_switch(command, flag))
+        } else if let Some((flag, value)) = word
+            .split_once('=')
+            .filter(|(flag, _)| is_switch(command, flag))
         {
             match value {
                 "false" => {}
@@ -166,7 +200,9 @@ fn arrange(mut command: &clap::Command, words: &[String]) -> Vec<String> {
                 Some(value) => arranged.push(format!("{word}={value}")),
                 // A switch given twice, perhaps in two spellings, means it once.
                 None if is_switch(command, word)
-                    && arranged.iter().any(|other| option(command, other) == option(command, word)) => {}
+                    && arranged
+                        .iter()
+                        .any(|other| option(command, other) == option(command, word)) => {}
                 None => arranged.push(word.clone()),
             }
         } else if positional.is_empty()
@@ -198,20 +234,34 @@ fn reword(error: &clap::Error, command: &clap::Command) -> anyhow::Error {
     let context = |kind| error.get(kind).map(ToString::to_string);
     let name = command.get_name();
     let see_help = format!("see `td {name} --help`");
-    if let Some(refusal) = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<Refusal>())
+    if let Some(refusal) =
+        std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<Refusal>())
     {
         return refusal.clone().into();
     }
     if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
-        let names: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
-        return invalid(format!("`td {name}` needs one of: {}", names.join(", ")), see_help);
+        let names: Vec<_> = command
+            .get_subcommands()
+            .map(clap::Command::get_name)
+            .collect();
+        return invalid(
+            format!("`td {name}` needs one of: {}", names.join(", ")),
+            see_help,
+        );
     }
     let report = error.to_string();
-    let cause = report.split("\n\n").next().unwrap_or("").trim_start_matches("error: ");
-    let suggestion =
-        [ContextKind::SuggestedArg, ContextKind::SuggestedSubcommand, ContextKind::SuggestedValue]
-            .into_iter()
-            .find_map(context);
+    let cause = report
+        .split("\n\n")
+        .next()
+        .unwrap_or("")
+        .trim_start_matches("error: ");
+    let suggestion = [
+        ContextKind::SuggestedArg,
+        ContextKind::SuggestedSubcommand,
+        ContextKind::SuggestedValue,
+    ]
+    .into_iter()
+    .find_map(context);
     let hint = suggestion.map_or(see_help, |near| format!("did you mean {near}?"));
     match context(ContextKind::InvalidArg)
         .filter(|word| error.kind() == ErrorKind::UnknownArgument && looks_like_flag(word))

@@ -42,11 +42,21 @@ impl Content {
             _ => input::stdin("say what happened, with --done and --remaining or in one sentence")?,
         };
         // An argument of one line is a sentence, even if it begins like a heading.
-        let is_sentence = !text.contains('\n') && !text.starts_with('{') && !input::stdin_was_read();
+        let is_sentence =
+            !text.contains('\n') && !text.starts_with('{') && !input::stdin_was_read();
         let text = ctx.execute(WithoutKeyBlocks { text })?;
-        let mut report =
-            if is_sentence { Report { note: text, ..Report::default() } } else { handoff_text::parse(&text) };
-        let notes = [report.note].into_iter().chain(self.note).filter(|note| !note.trim().is_empty());
+        let mut report = if is_sentence {
+            Report {
+                note: text,
+                ..Report::default()
+            }
+        } else {
+            handoff_text::parse(&text)
+        };
+        let notes = [report.note]
+            .into_iter()
+            .chain(self.note)
+            .filter(|note| !note.trim().is_empty());
         report.note = notes.collect::<Vec<_>>().join("\n\n");
         let lists = [
             (&mut report.done, self.done),
@@ -69,9 +79,16 @@ impl Content {
     }
 
     pub fn is_given(&self) -> bool {
-        [&self.note, &self.done, &self.remaining, &self.decision, &self.uncertain, &self.blocker]
-            .iter()
-            .any(|given| !given.is_empty())
+        [
+            &self.note,
+            &self.done,
+            &self.remaining,
+            &self.decision,
+            &self.uncertain,
+            &self.blocker,
+        ]
+        .iter()
+        .any(|given| !given.is_empty())
     }
 }
 
@@ -90,5 +107,7 @@ fn expand(ctx: &Ctx, value: String) -> Result<Vec<String>> {
         _ => return Ok(vec![value]),
     };
     let text = input::file_or_stdin(ctx.place().cwd, Path::new(path))?;
-    Ok(handoff_text::items(&ctx.execute(WithoutKeyBlocks { text })?))
+    Ok(handoff_text::items(
+        &ctx.execute(WithoutKeyBlocks { text })?,
+    ))
 }

@@ -29,7 +29,9 @@ pub struct Layout {
 
 /// How many rows to fetch: what `-n` asks, else all for a program and a page for a reader.
 pub fn limit(asked: Option<usize>, for_program: bool) -> Option<usize> {
-    asked.or((!for_program).then_some(PAGE_ROWS)).filter(|limit| *limit > 0)
+    asked
+        .or((!for_program).then_some(PAGE_ROWS))
+        .filter(|limit| *limit > 0)
 }
 
 /// Output that a program reads has no last line, so stderr says that the list was cut.
@@ -70,7 +72,11 @@ impl Layout {
         select: S,
         remark: impl Fn(&Task) -> Option<String>,
     ) -> Result<Reply> {
-        let request = List { select, limit: self.rows(ctx), ids_only: self.is_ids() };
+        let request = List {
+            select,
+            limit: self.rows(ctx),
+            ids_only: self.is_ids(),
+        };
         if ctx.json {
             let count = ctx.stream_json(request)?;
             say_if_cut(ctx, count.shown, count.total, "tasks");

@@ -30,12 +30,22 @@ pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
 fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result<Reply> {
     let (command, matches, globals) = match argv::parse(words, json)? {
         argv::Parsed::Help(reply) => return Ok(reply),
-        argv::Parsed::Run { command, matches, globals } => (command, matches, globals),
+        argv::Parsed::Run {
+            command,
+            matches,
+            globals,
+        } => (command, matches, globals),
     };
     let form = if *json { Form::Json } else { Form::Text };
     let client = Client::open(globals.work_dir.as_deref(), &[command.name], form)?;
-    let ctx =
-        Ctx { client: if globals.no_redact { client.without_redaction() } else { client }, json: *json };
+    let ctx = Ctx {
+        client: if globals.no_redact {
+            client.without_redaction()
+        } else {
+            client
+        },
+        json: *json,
+    };
     let reply = (command.run)(&ctx, &matches).map(|reply| after_warnings(&ctx, reply));
     *notices = ctx.take_notices();
     reply
@@ -46,7 +56,11 @@ fn after_warnings(ctx: &Ctx, reply: Reply) -> Reply {
     let warnings = ctx.take_warnings();
     if let Reply::Text(text) = reply {
         return Reply::Text(
-            warnings.iter().map(|warning| format!("{}\n", line(warning))).chain([text]).collect(),
+            warnings
+                .iter()
+                .map(|warning| format!("{}\n", line(warning)))
+                .chain([text])
+                .collect(),
         );
     }
     for warning in warnings {

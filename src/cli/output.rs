@@ -54,7 +54,11 @@ impl Reply {
     }
 
     pub fn failing_if(self, failed: bool) -> Reply {
-        if failed { Reply::Exit(1, Box::new(self)) } else { self }
+        if failed {
+            Reply::Exit(1, Box::new(self))
+        } else {
+            self
+        }
     }
 }
 
@@ -65,8 +69,16 @@ impl Ctx {
     }
 
     /// A response as JSON, or else as what `text` makes of it.
-    pub fn show<T: Serialize>(&self, response: &T, text: impl FnOnce(&T) -> String) -> Result<Reply> {
-        if self.json { Reply::json(response) } else { Ok(Reply::Text(text(response))) }
+    pub fn show<T: Serialize>(
+        &self,
+        response: &T,
+        text: impl FnOnce(&T) -> String,
+    ) -> Result<Reply> {
+        if self.json {
+            Reply::json(response)
+        } else {
+            Ok(Reply::Text(text(response)))
+        }
     }
 
     /// Prints a JSON array as its items come, so that its length costs no memory.
@@ -74,7 +86,11 @@ impl Ctx {
         let mut out = BufWriter::new(io::stdout().lock());
         let mut is_first = true;
         let end = self.stream(request, |item| {
-            let separator = if std::mem::take(&mut is_first) { "[" } else { ",\n" };
+            let separator = if std::mem::take(&mut is_first) {
+                "["
+            } else {
+                ",\n"
+            };
             Ok(write!(out, "{separator}{}", json_text(&item)?)?)
         })?;
         writeln!(out, "{}]", if is_first { "[" } else { "" })?;
@@ -101,12 +117,19 @@ impl Ctx {
     }
 
     pub fn terminal(&self) -> Option<Terminal> {
-        self.width().map(|width| Terminal { width, colour: self.colour() })
+        self.width().map(|width| Terminal {
+            width,
+            colour: self.colour(),
+        })
     }
 
     /// A table whose every text has been made safe. Its colours must stay.
     pub fn table(&self, text: String) -> Reply {
-        if self.colour() { Reply::Raw(text) } else { Reply::Text(text) }
+        if self.colour() {
+            Reply::Raw(text)
+        } else {
+            Reply::Text(text)
+        }
     }
 }
 
@@ -139,7 +162,8 @@ fn is_closed_pipe(error: &io::Error) -> bool {
 
 pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCode {
     let printed = outcome.and_then(|reply| {
-        print(reply).map_err(|error| anyhow::Error::new(error).context("cannot write the answer to stdout"))
+        print(reply)
+            .map_err(|error| anyhow::Error::new(error).context("cannot write the answer to stdout"))
     });
     // With stderr closed there is nowhere left to report to.
     let mut stderr = io::stderr().lock();
@@ -151,7 +175,8 @@ pub fn finish(outcome: Result<Reply>, json: bool, notices: &[String]) -> ExitCod
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => return ExitCode::SUCCESS,
         Err(error) => Refusal::of(&error),
     };
-    let is_printed = json && Reply::json(&Failure { error: &error }).is_ok_and(|reply| print(reply).is_ok());
+    let is_printed =
+        json && Reply::json(&Failure { error: &error }).is_ok_and(|reply| print(reply).is_ok());
     if !is_printed {
         let _ = write!(stderr, "{}", error_text(&error));
     }

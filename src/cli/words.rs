@@ -17,10 +17,15 @@ pub fn is_whole_id(ctx: &Ctx, word: &str) -> Result<bool> {
     if !one_word(word) {
         return Ok(false);
     }
-    if lower.strip_prefix("td-").is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit())) {
+    if lower
+        .strip_prefix("td-")
+        .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    {
         return Ok(true);
     }
-    let id = ctx.execute(IdOf { word: word.into() })?.map(|id| id.to_lowercase());
+    let id = ctx
+        .execute(IdOf { word: word.into() })?
+        .map(|id| id.to_lowercase());
     Ok(id.is_some_and(|id| id == lower || id.strip_prefix("td-") == Some(&lower)))
 }
 
@@ -61,8 +66,12 @@ fn is_id_before(ctx: &Ctx, id: &str, text: &str) -> Result<bool> {
 /// The text that was given, or else that on stdin, less the line break that `echo` and heredocs add.
 pub fn text_or_stdin(given: Option<String>, hint: &str) -> Result<String> {
     let piped = || {
-        input::stdin(hint)
-            .map(|text| text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).into())
+        input::stdin(hint).map(|text| {
+            text.strip_suffix("\r\n")
+                .or(text.strip_suffix('\n'))
+                .unwrap_or(&text)
+                .into()
+        })
     };
     given.filter(|text| text != "-").map_or_else(piped, Ok)
 }

@@ -14,22 +14,39 @@ fn hash(domain: &str, parts: &[&str]) -> u64 {
     for part in parts {
         hasher.update(part);
     }
-    hasher.finalize().iter().take(8).fold(0, |digest, &byte| digest << 8 | u64::from(byte))
+    hasher
+        .finalize()
+        .iter()
+        .take(8)
+        .fold(0, |digest, &byte| digest << 8 | u64::from(byte))
 }
 
 /// Of a whole file, line endings aside.
 pub fn whole(text: &str) -> u64 {
-    if text.contains('\r') { hash("file:", &[&text.replace("\r\n", "\n")]) } else { hash("file:", &[text]) }
+    if text.contains('\r') {
+        hash("file:", &[&text.replace("\r\n", "\n")])
+    } else {
+        hash("file:", &[text])
+    }
 }
 
 /// Of one line, without the number of a task or a group: adding a task renumbers its neighbours.
 fn line(line: &str) -> u64 {
     let body = line.trim_start();
-    let Some(rest) = ["- [ ] ", "- [x] ", "## "].iter().find_map(|lead| body.strip_prefix(lead)) else {
+    let Some(rest) = ["- [ ] ", "- [x] ", "## "]
+        .iter()
+        .find_map(|lead| body.strip_prefix(lead))
+    else {
         return hash("line:", &[line]);
     };
     let lead = &line[..line.len() - rest.len()];
-    hash("line:", &[lead, rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')])
+    hash(
+        "line:",
+        &[
+            lead,
+            rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.'),
+        ],
+    )
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -74,7 +91,9 @@ pub fn is_cut(earlier: &str, text: &str, wanted: &str) -> bool {
     let mut counts = HashMap::<u64, [usize; 3]>::new();
     for (at, version) in [earlier, text, wanted].into_iter().enumerate() {
         for each in lines(version) {
-            counts.entry(line(&each.replacen("- [x] ", "- [ ] ", 1))).or_default()[at] += 1;
+            counts
+                .entry(line(&each.replacen("- [x] ", "- [ ] ", 1)))
+                .or_default()[at] += 1;
         }
     }
     let mut lost = 0;
@@ -188,7 +207,10 @@ mod tests {
             known.origin("<<<<<<< HEAD\n- [ ] 1.1 a\n=======\n- [ ] 1.1 b\n>>>>>>> x\n"),
             Origin::Rendered
         );
-        assert_eq!(known.origin("## 1. G\n- [ ] 1.1 a\n- [ ] 1.2 b\n"), Origin::Rearranged);
+        assert_eq!(
+            known.origin("## 1. G\n- [ ] 1.1 a\n- [ ] 1.2 b\n"),
+            Origin::Rearranged
+        );
         assert_eq!(known.origin("## 1. G\n- [x] 1.1 a\n"), Origin::Foreign);
     }
 }

@@ -36,14 +36,19 @@ impl Folder {
     fn at(worktree: &Path, folder: &str) -> Result<Self> {
         let worktree = worktree.canonicalize()?;
         let path = project_files::locate(&worktree, folder)?;
-        let relative =
-            path.strip_prefix(&worktree)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let relative = path
+            .strip_prefix(&worktree)?
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
         Ok(Folder { worktree, relative })
     }
 
     /// The folder of the progress files of a tree that is not a change.
     pub fn of_tree(worktree: &Path, id: &str) -> Result<Self> {
-        let folder = Folder { worktree: worktree.canonicalize()?, relative: String::new() };
+        let folder = Folder {
+            worktree: worktree.canonicalize()?,
+            relative: String::new(),
+        };
         let relative = format!("{}/{id}", progress_files::FOLDER);
         if id.starts_with('.') || !id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
             return Err(invalid(
@@ -57,7 +62,11 @@ impl Folder {
 
     /// The path of `file` from the worktree.
     pub fn path(&self, file: &str) -> String {
-        if self.relative.is_empty() { file.into() } else { format!("{}/{file}", self.relative) }
+        if self.relative.is_empty() {
+            file.into()
+        } else {
+            format!("{}/{file}", self.relative)
+        }
     }
 
     fn locate(&self, file: &str) -> Result<PathBuf> {
@@ -66,7 +75,10 @@ impl Folder {
             path.push(part);
             if path.is_symlink() {
                 return Err(invalid(
-                    format!("{} is a link, and td writes no document through one", path.display()),
+                    format!(
+                        "{} is a link, and td writes no document through one",
+                        path.display()
+                    ),
                     "remove the link, then run `td render`",
                 ));
             }
@@ -76,14 +88,20 @@ impl Folder {
 
     fn failed(&self, verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
         let hint = "check the path, its permissions and the free space, then run `td render`";
-        refuse(Reason::IoFailed, format!("cannot {verb} {}: {error}", self.path(file)), hint)
+        refuse(
+            Reason::IoFailed,
+            format!("cannot {verb} {}: {error}", self.path(file)),
+            hint,
+        )
     }
 
     pub fn read(&self, file: &str) -> Result<Option<String>> {
         match fs::read(self.locate(file)?) {
-            Ok(bytes) => Ok(Some(
-                String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into()),
-            )),
+            Ok(bytes) => {
+                Ok(Some(String::from_utf8(bytes).unwrap_or_else(|bad| {
+                    String::from_utf8_lossy(bad.as_bytes()).into()
+                })))
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(self.failed("read", file, &error)),
         }
@@ -116,14 +134,26 @@ impl Folder {
     pub fn specs(&self) -> Result<Vec<String>> {
         let specs = self.locate("specs")?;
         let is_spec = |file: &String| file.ends_with("/spec.md") && !specs.join(file).is_symlink();
-        Ok(files_below(&specs).into_iter().filter(is_spec).map(|file| format!("specs/{file}")).collect())
+        Ok(files_below(&specs)
+            .into_iter()
+            .filter(is_spec)
+            .map(|file| format!("specs/{file}"))
+            .collect())
     }
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = (String, bool)> + use<> {
-    let entry =
-        |entry: fs::DirEntry| Some((entry.file_name().into_string().ok()?, entry.file_type().ok()?.is_dir()));
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry)
+    let entry = |entry: fs::DirEntry| {
+        Some((
+            entry.file_name().into_string().ok()?,
+            entry.file_type().ok()?.is_dir(),
+        ))
+    };
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(entry)
 }
 
 /// Sorted paths from `folder`. Links are listed, not followed.
@@ -145,7 +175,10 @@ pub fn files_below(folder: &Path) -> Vec<String> {
 
 /// The names in the worktree's folder of changes.
 pub fn present(worktree: &Path) -> Vec<String> {
-    entries(&worktree.join(CHANGES)).map(|(name, _)| name).filter(|name| names::is_change(name)).collect()
+    entries(&worktree.join(CHANGES))
+        .map(|(name, _)| name)
+        .filter(|name| names::is_change(name))
+        .collect()
 }
 
 /// Where `openspec archive` moved a change, from the worktree. An older change of the same name does not count.
@@ -153,14 +186,22 @@ pub fn archived(worktree: &Path, change: &str, id: &str) -> Option<String> {
     let is_this_one = |folder: &String| {
         let proposal = worktree.join(folder).join("proposal.md");
         let overridden = worktree.join(TEMPLATES).join("proposal.md").exists();
-        let text = if proposal.is_file() { fs::read_to_string(proposal).ok() } else { None };
+        let text = if proposal.is_file() {
+            fs::read_to_string(proposal).ok()
+        } else {
+            None
+        };
         text.is_some_and(|text| text.contains(id) || (overridden && !text.starts_with(NOTICE)))
     };
     namesakes(worktree, change).filter(is_this_one).max()
 }
 
 /// The archived change of this name that has a Markdown file whose text passes `is_own`.
-pub fn archived_with(worktree: &Path, change: &str, is_own: impl Fn(&str) -> bool) -> Option<String> {
+pub fn archived_with(
+    worktree: &Path,
+    change: &str,
+    is_own: impl Fn(&str) -> bool,
+) -> Option<String> {
     let holds_one = |folder: &String| {
         let folder = worktree.join(folder);
         let files = files_below(&folder)
@@ -176,6 +217,7 @@ pub fn archived_with(worktree: &Path, change: &str, is_own: impl Fn(&str) -> boo
 
 fn namesakes(worktree: &Path, change: &str) -> impl Iterator<Item = String> {
     let folders = entries(&worktree.join(archive_path(""))).map(|(name, _)| name);
-    let named = folders.filter(move |name| name == change || names::after_date(name) == Some(change));
+    let named =
+        folders.filter(move |name| name == change || names::after_date(name) == Some(change));
     named.map(|name| archive_path(&name))
 }

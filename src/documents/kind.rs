@@ -15,7 +15,8 @@ impl Kind {
     /// By its file's name without `.md`.
     pub fn named(name: &str) -> Option<Kind> {
         let all = [Kind::Spec, Kind::Tasks, Kind::Proposal, Kind::Design];
-        all.into_iter().find(|kind| kind.file_name().strip_suffix(".md") == Some(name))
+        all.into_iter()
+            .find(|kind| kind.file_name().strip_suffix(".md") == Some(name))
     }
 
     /// The name of both the template and the file.

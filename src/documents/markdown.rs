@@ -42,7 +42,10 @@ const ACTIVE_TAGS: &[&str] = &[
 
 /// `text` with `\n` for every kind of line break and a visible sign for every other control code.
 pub fn printable(text: &str) -> String {
-    if text.bytes().all(|b| b == b'\n' || (b' '..=b'~').contains(&b)) {
+    if text
+        .bytes()
+        .all(|b| b == b'\n' || (b' '..=b'~').contains(&b))
+    {
         return text.to_owned();
     }
     let visible = |c: char| match c {
@@ -53,7 +56,10 @@ pub fn printable(text: &str) -> String {
         '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => Some('\u{fffd}'),
         _ => Some(c),
     };
-    text.replace("\r\n", "\n").chars().filter_map(visible).collect()
+    text.replace("\r\n", "\n")
+        .chars()
+        .filter_map(visible)
+        .collect()
 }
 
 /// Follows fenced code line by line, by OpenSpec's rule: a fence may be indented by any amount.
@@ -80,7 +86,9 @@ fn fence_run(line: &str) -> Option<(&str, &str)> {
 impl Fences {
     pub fn read(&mut self, line: &str) -> Line {
         match (&self.open, fence_run(line)) {
-            (Some(open), Some((run, rest))) if run.starts_with(open.as_str()) && rest.trim().is_empty() => {
+            (Some(open), Some((run, rest)))
+                if run.starts_with(open.as_str()) && rest.trim().is_empty() =>
+            {
                 self.open = None;
                 Line::Closes
             }
@@ -104,7 +112,10 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
 
 /// One line that is safe after other text: in a heading, a list item or a sentence.
 pub fn inline(text: &str) -> String {
-    let line = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = printable(text)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     let mut out = String::with_capacity(line.len());
     push_without_html(&mut out, &line, &mut true);
     // A run of `#` at the end of a heading is not part of its name.
@@ -117,7 +128,9 @@ pub fn inline(text: &str) -> String {
 
 /// One line that is safe inside an HTML comment.
 pub fn comment(text: &str) -> String {
-    inline(text).replace("-->", "--&gt;").replace("--!>", "--!&gt;")
+    inline(text)
+        .replace("-->", "--&gt;")
+        .replace("--!>", "--!&gt;")
 }
 
 /// Lines that add no heading, checkbox or comment to a document, and leave no fence open.
@@ -139,14 +152,22 @@ fn escape(text: &str, keep_headings: bool) -> String {
     let mut indent = "";
     let mut after_text = false;
     let mut spans_pair_up = true;
-    for line in text.trim_end().lines().skip_while(|line| line.trim().is_empty()) {
+    for line in text
+        .trim_end()
+        .lines()
+        .skip_while(|line| line.trim().is_empty())
+    {
         let kind = fences.read(line);
         // A viewer ends a fence where the indentation drops, and opens none beyond three spaces.
         // Re-indenting makes it see the same code as OpenSpec does.
         match kind {
             Line::Opens => {
                 typed_indent = &line[..line.len() - line.trim_start().len()];
-                indent = if matches!(typed_indent, " " | "  " | "   ") { typed_indent } else { "" };
+                indent = if matches!(typed_indent, " " | "  " | "   ") {
+                    typed_indent
+                } else {
+                    ""
+                };
                 out.extend([indent, line.trim()]);
             }
             Line::Closes => out.extend([indent, line.trim()]),
@@ -154,9 +175,13 @@ fn escape(text: &str, keep_headings: bool) -> String {
             Line::Code => out.extend([indent, line.strip_prefix(typed_indent).unwrap_or(line)]),
             Line::Text => {
                 let line = line.trim_end();
-                let (before, rest) =
-                    line.split_at(structure_at(line, keep_headings, after_text).unwrap_or(line.len()));
-                let line = if rest.is_empty() { before } else { &format!("{before}\\{rest}") };
+                let (before, rest) = line
+                    .split_at(structure_at(line, keep_headings, after_text).unwrap_or(line.len()));
+                let line = if rest.is_empty() {
+                    before
+                } else {
+                    &format!("{before}\\{rest}")
+                };
                 push_without_html(&mut out, line, &mut spans_pair_up);
             }
         }
@@ -178,14 +203,18 @@ fn structure_at(line: &str, keep_headings: bool, after_text: bool) -> Option<usi
     }
     let mut listed = false;
     loop {
-        let underline =
-            after_text && !rest.is_empty() && ['=', '-'].iter().any(|&mark| rest.chars().all(|c| c == mark));
-        let is_heading = !keep_headings && (underline || heading(rest).is_some() || rest.starts_with("##"));
+        let underline = after_text
+            && !rest.is_empty()
+            && ['=', '-']
+                .iter()
+                .any(|&mark| rest.chars().all(|c| c == mark));
+        let is_heading =
+            !keep_headings && (underline || heading(rest).is_some() || rest.starts_with("##"));
         if is_heading || fence_run(rest).is_some() || (listed && after_box(rest).is_some()) {
             return Some(line.len() - rest.len());
         }
-        let item =
-            after_marker(rest).filter(|item| item.starts_with(|c: char| c.is_whitespace() || c == '['));
+        let item = after_marker(rest)
+            .filter(|item| item.starts_with(|c: char| c.is_whitespace() || c == '['));
         listed = item.is_some();
         rest = item.or_else(|| rest.strip_prefix('>'))?.trim_start();
     }
@@ -201,7 +230,11 @@ fn push_without_html(out: &mut String, line: &str, spans_pair_up: &mut bool) {
         let rest = &line[at..];
         if let Some(tag) = rest.strip_prefix('<') {
             let in_code = *spans_pair_up && at < code_until;
-            out.push_str(if tag.starts_with("!--") || (!in_code && is_active(tag)) { "&lt;" } else { "<" });
+            out.push_str(if tag.starts_with("!--") || (!in_code && is_active(tag)) {
+                "&lt;"
+            } else {
+                "<"
+            });
             at += 1;
             continue;
         }
@@ -240,8 +273,12 @@ fn is_active(tag: &str) -> bool {
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return tag.starts_with(['!', '?']);
     }
-    let may_have_attributes = rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '/');
-    may_have_attributes || ACTIVE_TAGS.iter().any(|active| active.eq_ignore_ascii_case(name))
+    let may_have_attributes =
+        rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '/');
+    may_have_attributes
+        || ACTIVE_TAGS
+            .iter()
+            .any(|active| active.eq_ignore_ascii_case(name))
 }
 
 #[cfg(test)]
@@ -256,14 +293,16 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_unchanged() {
-        let text =
-            "See #12, `<script>` and Vec<String> if a < b.\n\n- [a](b)\n- **bold**\n\n```sh\n# code\n```";
+        let text = "See #12, `<script>` and Vec<String> if a < b.\n\n- [a](b)\n- **bold**\n\n```sh\n# code\n```";
         assert_eq!(block(text), text);
     }
 
     #[test]
     fn structure_is_escaped() {
-        assert_eq!(block("## A\r\n- [x] b\n<!-- c -->\x1b"), "\\## A\n- \\[x] b\n&lt;!-- c -->␛");
+        assert_eq!(
+            block("## A\r\n- [x] b\n<!-- c -->\x1b"),
+            "\\## A\n- \\[x] b\n&lt;!-- c -->␛"
+        );
         assert_eq!(block("````\n```\n## A"), "````\n```\n## A\n````");
         assert_eq!(prose("## A\n1. [ ] b"), "## A\n1. \\[ ] b");
         assert_eq!(inline("a\nb ##"), "a b \\##");
@@ -272,8 +311,8 @@ mod tests {
     /// Text made of the pieces that mean something in Markdown. A failure shrinks towards the first.
     fn any_text() -> impl Strategy<Value = String> {
         const PIECES: &[&str] = &[
-            "word", "\n", "\n", "\n", "\r", " ", "  ", "    ", "\t", "# ", "## x", "- ", "1. ", "> ", "[x] ",
-            "```", "~~~", "`", "\\", "<!--", "-->", "<script>", "===", "---", "é",
+            "word", "\n", "\n", "\n", "\r", " ", "  ", "    ", "\t", "# ", "## x", "- ", "1. ",
+            "> ", "[x] ", "```", "~~~", "`", "\\", "<!--", "-->", "<script>", "===", "---", "é",
         ];
         vec(select(PIECES), 1..14).prop_map(|pieces| pieces.concat())
     }

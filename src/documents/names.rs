@@ -9,8 +9,12 @@ use crate::model::error::invalid;
 const LONGEST: usize = 100;
 
 fn is_kebab(name: &str) -> bool {
-    let word =
-        |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
     name.len() <= LONGEST && name.split('-').all(word)
 }
 
@@ -21,7 +25,9 @@ pub fn is_change(name: &str) -> bool {
 /// What follows the `2026-01-02-` that begins the name of an archived change's folder.
 pub fn after_date(name: &str) -> Option<&str> {
     let (date, rest) = name.split_at_checked("2026-01-02-".len())?;
-    chrono::NaiveDate::parse_from_str(date, "%Y-%m-%d-").ok().map(|_| rest)
+    chrono::NaiveDate::parse_from_str(date, "%Y-%m-%d-")
+        .ok()
+        .map(|_| rest)
 }
 
 fn is_capability(name: &str) -> bool {
@@ -38,12 +44,17 @@ pub fn is_safe_folder(name: &str) -> bool {
 }
 
 fn suggestion(name: &str, fallback: &str) -> String {
-    Some(slug(name)).filter(|slug| is_change(slug)).unwrap_or_else(|| fallback.into())
+    Some(slug(name))
+        .filter(|slug| is_change(slug))
+        .unwrap_or_else(|| fallback.into())
 }
 
 pub fn check_change(name: &str) -> Result<()> {
     match name {
-        "archive" => Err(invalid("`archive` is the folder of finished changes", "choose another name")),
+        "archive" => Err(invalid(
+            "`archive` is the folder of finished changes",
+            "choose another name",
+        )),
         _ if is_change(name) => Ok(()),
         _ => Err(invalid(
             format!("{name:?} cannot name a change"),
@@ -71,7 +82,11 @@ pub fn check_capability(name: &str) -> Result<()> {
 /// The words of `title` in lower case, joined by hyphens, short enough for any file system.
 fn slug(title: &str) -> String {
     let mut slug = String::new();
-    for word in title.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in title
+        .to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         if slug.is_empty() {
             slug.push_str(&word[..word.floor_char_boundary(LONGEST)]);
         } else if slug.len() + word.len() < LONGEST {
@@ -129,12 +144,24 @@ mod tests {
     #[test]
     fn folders_are_safe_and_distinct() {
         let mut folders = Folders::default();
-        assert_eq!(folders.assign("td-000001", None, "CSV export!"), "csv-export");
-        assert_eq!(folders.assign("td-000002", None, "csv Export"), "csv-export-000002");
+        assert_eq!(
+            folders.assign("td-000001", None, "CSV export!"),
+            "csv-export"
+        );
+        assert_eq!(
+            folders.assign("td-000002", None, "csv Export"),
+            "csv-export-000002"
+        );
         assert_eq!(folders.assign("td-000003", Some("../../etc"), "x"), "etc");
         assert_eq!(folders.assign("td-000004", None, "???"), "td-000004");
-        assert_eq!(folders.assign("td-000005", Some("notes/export"), "x"), "notes/export");
-        assert_eq!(folders.assign("td-000006", None, &"я".repeat(300)), "я".repeat(50));
+        assert_eq!(
+            folders.assign("td-000005", Some("notes/export"), "x"),
+            "notes/export"
+        );
+        assert_eq!(
+            folders.assign("td-000006", None, &"я".repeat(300)),
+            "я".repeat(50)
+        );
     }
 
     #[test]

@@ -107,7 +107,9 @@ impl Outline {
     }
 
     pub fn has_requirements(&self) -> bool {
-        self.capabilities.iter().any(|capability| !capability.requirements.is_empty())
+        self.capabilities
+            .iter()
+            .any(|capability| !capability.requirements.is_empty())
     }
 
     pub fn variables(&self) -> &Value {
@@ -116,9 +118,18 @@ impl Outline {
 
     /// About how many items a template has to visit.
     pub fn size(&self) -> usize {
-        let requirements = self.capabilities.iter().flat_map(|capability| &capability.requirements);
-        requirements.map(|requirement| requirement.scenarios.len()).sum::<usize>()
-            + self.groups.iter().map(|group| 1 + group.tasks.len()).sum::<usize>()
+        let requirements = self
+            .capabilities
+            .iter()
+            .flat_map(|capability| &capability.requirements);
+        requirements
+            .map(|requirement| requirement.scenarios.len())
+            .sum::<usize>()
+            + self
+                .groups
+                .iter()
+                .map(|group| 1 + group.tasks.len())
+                .sum::<usize>()
             + self.decisions.len()
             + self.design.len()
             + self.proposal.sections.len()
@@ -147,12 +158,20 @@ fn capabilities_and_groups(
         let nodes = &tree.nodes[branch];
         let head = &nodes[0];
         if root_is_capability || head.is_capability() {
-            let below = if lone && root.kind != "feature" { nodes } else { &nodes[1..] };
+            let below = if lone && root.kind != "feature" {
+                nodes
+            } else {
+                &nodes[1..]
+            };
             let name = folders.assign(&head.id, head.capability.as_deref(), &head.first_title);
             let requirements = below.iter().filter(|node| spec::is_requirement(node, head));
             let is_imported = !head.documents.is_empty();
             // An imported spec reports its own filler.
-            let gaps = if is_imported { &mut Vec::new() } else { &mut *filler };
+            let gaps = if is_imported {
+                &mut Vec::new()
+            } else {
+                &mut *filler
+            };
             capabilities.push(Capability::of(head, name, requirements, gaps));
             let work: Vec<_> = below.iter().filter(|node| !node.not_work).collect();
             if !work.is_empty() || !is_imported {
@@ -161,16 +180,24 @@ fn capabilities_and_groups(
             continue;
         }
         let stray_requirements = nodes.iter().filter(|node| spec::is_labelled(node));
-        filler
-            .extend(stray_requirements.map(|node| Filler { id: node.id.clone(), missing: Gap::Capability }));
+        filler.extend(stray_requirements.map(|node| Filler {
+            id: node.id.clone(),
+            missing: Gap::Capability,
+        }));
         let work = nodes.iter().filter(|node| !node.not_work);
-        match members.iter_mut().find(|(capability, _)| capability.is_none()) {
+        match members
+            .iter_mut()
+            .find(|(capability, _)| capability.is_none())
+        {
             Some((_, loose)) => loose.extend(work),
             None => members.push((None, work.collect())),
         }
     }
-    let groups =
-        members.iter().zip(1..).map(|((head, work), number)| Group::of(number, *head, work)).collect();
+    let groups = members
+        .iter()
+        .zip(1..)
+        .map(|((head, work), number)| Group::of(number, *head, work))
+        .collect();
     (capabilities, groups)
 }
 
@@ -184,14 +211,22 @@ impl Group {
             counters[depth + 1] += 1;
             Work {
                 id: node.id.clone(),
-                number: counters.iter().map(usize::to_string).collect::<Vec<_>>().join("."),
+                number: counters
+                    .iter()
+                    .map(usize::to_string)
+                    .collect::<Vec<_>>()
+                    .join("."),
                 depth,
                 title: markdown::inline(&node.title),
                 done: node.status == "closed",
                 status: node.status.clone(),
                 kind: node.kind.clone(),
                 priority: node.priority.clone(),
-                labels: node.labels.iter().map(|label| markdown::inline(label)).collect(),
+                labels: node
+                    .labels
+                    .iter()
+                    .map(|label| markdown::inline(label))
+                    .collect(),
             }
         };
         Group {
@@ -210,7 +245,10 @@ impl Proposal {
         if why.is_empty() {
             why = "No reason is recorded.".into();
             if !root.imported {
-                filler.push(Filler { id: root.id.clone(), missing: Gap::Why });
+                filler.push(Filler {
+                    id: root.id.clone(),
+                    missing: Gap::Why,
+                });
             }
         }
         let mut what_changes = sections::take(&mut sections, &["what changes"]);
@@ -219,30 +257,55 @@ impl Proposal {
             for group in groups {
                 match group.id {
                     Some(_) => titles.push(&group.title),
-                    None => titles
-                        .extend(group.tasks.iter().filter(|task| task.depth == 0).map(|task| &task.title)),
+                    None => titles.extend(
+                        group
+                            .tasks
+                            .iter()
+                            .filter(|task| task.depth == 0)
+                            .map(|task| &task.title),
+                    ),
                 }
             }
             let own = markdown::inline(&root.title);
             if titles.is_empty() {
                 titles.push(&own);
             }
-            what_changes =
-                markdown::block(&titles.iter().map(|title| format!("- {title}\n")).collect::<String>());
+            what_changes = markdown::block(
+                &titles
+                    .iter()
+                    .map(|title| format!("- {title}\n"))
+                    .collect::<String>(),
+            );
         }
-        Proposal { why, what_changes, sections }
+        Proposal {
+            why,
+            what_changes,
+            sections,
+        }
     }
 }
 
 /// A decision that was logged and then repeated in a handoff appears once.
 fn decisions(tree: &Tree) -> Vec<Decision> {
     let mut seen = HashSet::new();
-    let fresh = tree.decisions.iter().filter(|decision| seen.insert((&decision.task, decision.text.trim())));
+    let fresh = tree
+        .decisions
+        .iter()
+        .filter(|decision| seen.insert((&decision.task, decision.text.trim())));
     let item = |text: &str| {
         let text = markdown::printable(text.trim());
-        let opens_fence =
-            markdown::Fences::default().read(text.lines().next().unwrap_or("")) == markdown::Line::Opens;
-        markdown::block(&format!("-{}{}", if opens_fence { "\n  " } else { " " }, text.replace('\n', "\n  ")))
+        let opens_fence = markdown::Fences::default().read(text.lines().next().unwrap_or(""))
+            == markdown::Line::Opens;
+        markdown::block(&format!(
+            "-{}{}",
+            if opens_fence { "\n  " } else { " " },
+            text.replace('\n', "\n  ")
+        ))
     };
-    fresh.map(|decision| Decision { task: decision.task.clone(), text: item(&decision.text) }).collect()
+    fresh
+        .map(|decision| Decision {
+            task: decision.task.clone(),
+            text: item(&decision.text),
+        })
+        .collect()
 }

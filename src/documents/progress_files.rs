@@ -17,7 +17,14 @@ words!(Sheet, "progress file", {
 
 impl Sheet {
     pub fn file_name(self) -> String {
-        format!("{self}.{}", if self == Sheet::Features { "json" } else { "md" })
+        format!(
+            "{self}.{}",
+            if self == Sheet::Features {
+                "json"
+            } else {
+                "md"
+            }
+        )
     }
 }
 

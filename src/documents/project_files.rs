@@ -12,19 +12,28 @@ use crate::model::error::{Reason, invalid, refuse};
 pub fn locate(root: &Path, file: &str) -> Result<PathBuf> {
     let root = root.canonicalize()?;
     let inside = |path: &PathBuf| {
-        path.strip_prefix(&root)
-            .is_ok_and(|rest| !rest.iter().any(|part| part == ".git" || part == ".td" || part == ".."))
+        path.strip_prefix(&root).is_ok_and(|rest| {
+            !rest
+                .iter()
+                .any(|part| part == ".git" || part == ".td" || part == "..")
+        })
     };
     let mut path = root.clone();
     for part in file.split('/') {
         let next = path.join(part);
         let (real, fault) = if next.is_symlink() {
-            (next.canonicalize().ok(), format!("{} is a link that leads", next.display()))
+            (
+                next.canonicalize().ok(),
+                format!("{} is a link that leads", next.display()),
+            )
         } else {
             (Some(next), format!("{file} leads"))
         };
         path = real.filter(inside).ok_or_else(|| {
-            invalid(format!("{fault} out of the project's files"), "replace the link with a file or a folder")
+            invalid(
+                format!("{fault} out of the project's files"),
+                "replace the link with a file or a folder",
+            )
         })?;
     }
     Ok(path)
@@ -41,7 +50,12 @@ pub fn failed(verb: &str, file: &str, error: &io::Error) -> anyhow::Error {
 pub fn read(root: &Path, file: &str) -> Result<Option<String>> {
     match fs::read_to_string(locate(root, file)?) {
         Ok(text) => Ok(Some(text)),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
             Ok(None)
         }
         Err(error) if error.kind() == io::ErrorKind::InvalidData => {

@@ -25,17 +25,27 @@ pub struct Rendering {
 /// OpenSpec rejects a change with neither specs nor `skip_specs`, and one with both.
 pub fn metadata(has_specs: bool) -> Document {
     let skip = if has_specs { "" } else { "skip_specs: true\n" };
-    Document { path: METADATA.into(), text: format!("schema: spec-driven\n{skip}") }
+    Document {
+        path: METADATA.into(),
+        text: format!("schema: spec-driven\n{skip}"),
+    }
 }
 
 /// An imported change's metadata without its `skip_specs: true`, which a new spec would contradict.
 /// `None` when it has no such line.
 pub fn metadata_with_specs(old: &str) -> Option<Document> {
     let skips = |line: &&str| {
-        line.strip_prefix("skip_specs:").is_some_and(|value| value.trim_start().starts_with("true"))
+        line.strip_prefix("skip_specs:")
+            .is_some_and(|value| value.trim_start().starts_with("true"))
     };
-    let text: String = old.split_inclusive('\n').filter(|line| !skips(line)).collect();
-    (text != old).then(|| Document { text, ..metadata(true) })
+    let text: String = old
+        .split_inclusive('\n')
+        .filter(|line| !skips(line))
+        .collect();
+    (text != old).then(|| Document {
+        text,
+        ..metadata(true)
+    })
 }
 
 /// The Markdown files of a change.
@@ -45,7 +55,10 @@ pub fn render_change(tree: &Tree, templates: &Templates) -> Result<Rendering> {
     let mut documents = Vec::new();
     for (kind, has_content) in [
         (Kind::Proposal, !root.description.is_empty()),
-        (Kind::Design, !root.design.is_empty() || !tree.decisions.is_empty()),
+        (
+            Kind::Design,
+            !root.design.is_empty() || !tree.decisions.is_empty(),
+        ),
         (Kind::Tasks, outline.has_work()),
     ] {
         if has_content || !root.imported || root.documents.contains_key(kind.file_name()) {
@@ -75,14 +88,18 @@ fn specs(
 ) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for (index, capability) in outline.capabilities().iter().enumerate() {
-        let is_imported =
-            |node: &&Node| node.id == capability.id && node.documents.contains_key(Kind::Spec.file_name());
+        let is_imported = |node: &&Node| {
+            node.id == capability.id && node.documents.contains_key(Kind::Spec.file_name())
+        };
         let text = match tree.nodes.iter().find(is_imported) {
             Some(node) => patch::render_spec(tree, node, filler),
             None if capability.requirements.is_empty() => None,
             None => Some(templates.render(Kind::Spec.file_name(), outline, Some(index))?),
         };
-        documents.extend(text.map(|text| Document { path: spec_path(&capability.name), text }));
+        documents.extend(text.map(|text| Document {
+            path: spec_path(&capability.name),
+            text,
+        }));
     }
     Ok(documents)
 }
@@ -102,5 +119,9 @@ pub fn render_one(
         outline = Outline::of(tree, true);
     }
     let specs = specs(tree, &outline, templates, &mut Vec::new())?;
-    Ok(specs.into_iter().map(|spec| spec.text).collect::<Vec<_>>().join("\n"))
+    Ok(specs
+        .into_iter()
+        .map(|spec| spec.text)
+        .collect::<Vec<_>>()
+        .join("\n"))
 }

@@ -20,7 +20,10 @@ pub fn split(text: &str) -> Vec<Section> {
             (Line::Text, Some((1 | 2, title))) if !title.is_empty() => {
                 sections.push(std::mem::replace(
                     &mut current,
-                    Section { title: title.into(), text: String::new() },
+                    Section {
+                        title: title.into(),
+                        text: String::new(),
+                    },
                 ));
             }
             _ => current.text.extend([line, "\n"]),
@@ -37,8 +40,16 @@ pub fn split(text: &str) -> Vec<Section> {
 /// Removes the sections with one of `titles` and returns their text.
 pub fn take(sections: &mut Vec<Section>, titles: &[&str]) -> String {
     let named = |section: &mut Section| {
-        titles.iter().any(|title| section.title.trim_end_matches([':', '?']).eq_ignore_ascii_case(title))
+        titles.iter().any(|title| {
+            section
+                .title
+                .trim_end_matches([':', '?'])
+                .eq_ignore_ascii_case(title)
+        })
     };
-    let texts = sections.extract_if(.., named).map(|section| section.text).filter(|text| !text.is_empty());
+    let texts = sections
+        .extract_if(.., named)
+        .map(|section| section.text)
+        .filter(|text| !text.is_empty());
     texts.collect::<Vec<_>>().join("\n\n")
 }

@@ -39,7 +39,9 @@ pub struct Requirement {
 }
 
 pub fn is_labelled(node: &Node) -> bool {
-    node.labels.iter().any(|label| label.eq_ignore_ascii_case("requirement"))
+    node.labels
+        .iter()
+        .any(|label| label.eq_ignore_ascii_case("requirement"))
 }
 
 /// For a task somewhere under `capability`.
@@ -55,8 +57,9 @@ impl Capability {
         filler: &mut Vec<Filler>,
     ) -> Self {
         let mut headings = Headings::default();
-        let requirements: Vec<_> =
-            requirements.map(|node| Requirement::of(node, &mut headings, filler)).collect();
+        let requirements: Vec<_> = requirements
+            .map(|node| Requirement::of(node, &mut headings, filler))
+            .collect();
         let title = markdown::inline(&node.title);
         // Archiving drops a Purpose that holds a comment opener, even in fenced code.
         let mut purpose = markdown::block(&node.description).replace("<!--", "&lt;!--");
@@ -65,28 +68,53 @@ impl Capability {
                 format!("This specification holds the requirements for the capability: {title}"),
                 &purpose,
             );
-            if requirements.iter().any(|requirement| requirement.delta == Delta::Added) {
-                filler.push(Filler { id: node.id.clone(), missing: Gap::Purpose });
+            if requirements
+                .iter()
+                .any(|requirement| requirement.delta == Delta::Added)
+            {
+                filler.push(Filler {
+                    id: node.id.clone(),
+                    missing: Gap::Purpose,
+                });
             }
         }
-        Capability { id: node.id.clone(), name, title, purpose, requirements }
+        Capability {
+            id: node.id.clone(),
+            name,
+            title,
+            purpose,
+            requirements,
+        }
     }
 }
 
 /// OpenSpec rejects a Purpose whose prose is short, or begins with TBD or TODO.
 fn is_enough_purpose(purpose: &str) -> bool {
     let mut fences = Fences::default();
-    let prose: Vec<_> = purpose.lines().filter(|line| fences.read(line) == Line::Text).collect();
+    let prose: Vec<_> = purpose
+        .lines()
+        .filter(|line| fences.read(line) == Line::Text)
+        .collect();
     let prose = prose.join("\n");
-    let opening = prose.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
-    let is_placeholder =
-        opening.is_some_and(|word| ["TBD", "TODO"].iter().any(|mark| word.eq_ignore_ascii_case(mark)));
+    let opening = prose
+        .split(|c: char| !c.is_alphanumeric())
+        .find(|word| !word.is_empty());
+    let is_placeholder = opening.is_some_and(|word| {
+        ["TBD", "TODO"]
+            .iter()
+            .any(|mark| word.eq_ignore_ascii_case(mark))
+    });
     !is_placeholder && prose.trim().chars().count() >= SHORTEST_PURPOSE
 }
 
 impl Requirement {
     pub fn of(node: &Node, headings: &mut Headings, filler: &mut Vec<Filler>) -> Self {
-        let mut lacks = |missing| filler.push(Filler { id: node.id.clone(), missing });
+        let mut lacks = |missing| {
+            filler.push(Filler {
+                id: node.id.clone(),
+                missing,
+            })
+        };
         let title = Some(markdown::inline(&node.title)).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| node.id.clone());
         let renamed_from = markdown::inline(&node.renamed_from);
@@ -94,7 +122,11 @@ impl Requirement {
         let verbatim = node.not_work || node.delta == Delta::Modified;
         let completes = !verbatim && node.delta == Delta::Added;
         let fits = verbatim && requirement_text::fits(&node.description, 5);
-        let mut text = if fits { plain(&node.description) } else { markdown::block(&node.description) };
+        let mut text = if fits {
+            plain(&node.description)
+        } else {
+            markdown::block(&node.description)
+        };
         if completes && !is_normative(&text) {
             let mut sentence = markdown::block(&title);
             if !is_normative(&sentence) {
@@ -121,7 +153,9 @@ impl Requirement {
         };
         let heading = format!("### Requirement: {name}");
         let block = match node.delta {
-            Delta::Renamed => format!("- FROM: `### Requirement: {renamed_from}`\n- TO: `{heading}`"),
+            Delta::Renamed => {
+                format!("- FROM: `### Requirement: {renamed_from}`\n- TO: `{heading}`")
+            }
             Delta::Removed => paragraphs(heading, &text),
             _ => paragraphs(paragraphs(heading, &text), &scenario_blocks),
         };
@@ -140,7 +174,8 @@ impl Requirement {
 }
 
 fn blocks(scenarios: &[Scenario]) -> String {
-    let block = |scenario: &Scenario| format!("#### Scenario: {}\n\n{}", scenario.name, scenario.text);
+    let block =
+        |scenario: &Scenario| format!("#### Scenario: {}\n\n{}", scenario.name, scenario.text);
     scenarios.iter().map(block).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -153,11 +188,16 @@ pub(super) fn scenario_blocks(acceptance: &str, verbatim: bool) -> String {
 }
 
 fn paragraphs(first: String, rest: &str) -> String {
-    if rest.is_empty() { first } else { format!("{first}\n\n{rest}") }
+    if rest.is_empty() {
+        first
+    } else {
+        format!("{first}\n\n{rest}")
+    }
 }
 
 /// Whether SHALL or MUST stands where OpenSpec looks: outside fences and `**Key**: value` lines.
 fn is_normative(text: &str) -> bool {
     let mut fences = Fences::default();
-    text.lines().any(|line| fences.read(line) == Line::Text && !is_field(line) && has_keyword(line))
+    text.lines()
+        .any(|line| fences.read(line) == Line::Text && !is_field(line) && has_keyword(line))
 }

@@ -17,7 +17,10 @@ use crate::model::error::invalid;
 
 const BUILT_IN: &[(&str, &str)] = &[
     ("changelog.md", include_str!("../../templates/changelog.md")),
-    ("features.json", include_str!("../../templates/features.json")),
+    (
+        "features.json",
+        include_str!("../../templates/features.json"),
+    ),
     ("findings.md", include_str!("../../templates/findings.md")),
     ("plan.md", include_str!("../../templates/plan.md")),
     ("progress.md", include_str!("../../templates/progress.md")),
@@ -54,14 +57,25 @@ impl Templates {
         let root = folder.clone();
         environment.set_loader(move |name| {
             load(&root, name).map_err(|error| {
-                minijinja::Error::new(ErrorKind::InvalidOperation, format!("cannot read {name}: {error}"))
+                minijinja::Error::new(
+                    ErrorKind::InvalidOperation,
+                    format!("cannot read {name}: {error}"),
+                )
             })
         });
-        Ok(Templates { environment, folder })
+        Ok(Templates {
+            environment,
+            folder,
+        })
     }
 
     /// `capability` is an index into the outline's capabilities.
-    pub(super) fn render(&self, name: &str, outline: &Outline, capability: Option<usize>) -> Result<String> {
+    pub(super) fn render(
+        &self,
+        name: &str,
+        outline: &Outline,
+        capability: Option<usize>,
+    ) -> Result<String> {
         let variables = || {
             let all = outline.variables();
             let mut variables = BTreeMap::new();
@@ -69,20 +83,45 @@ impl Templates {
                 variables.insert(key.to_string(), all.get_item(&key)?);
             }
             if let Some(index) = capability {
-                variables
-                    .insert("capability".into(), all.get_attr("capabilities")?.get_item_by_index(index)?);
+                variables.insert(
+                    "capability".into(),
+                    all.get_attr("capabilities")?.get_item_by_index(index)?,
+                );
             }
             Ok(Value::from(variables))
         };
-        self.run(name, variables().map_err(|error| self.explain(name, &error))?, outline.size())
+        self.run(
+            name,
+            variables().map_err(|error| self.explain(name, &error))?,
+            outline.size(),
+        )
     }
 
     pub fn render_progress(&self, sheet: Sheet, progress: &Progress) -> Result<String> {
-        let Progress { tasks, decisions, findings, dead_ends, errors, blockers, changes, .. } = progress;
-        let remarks: usize =
-            [decisions, findings, dead_ends, errors, blockers, changes].iter().map(|list| list.len()).sum();
-        let size = remarks + tasks.iter().map(|task| 1 + task.steps.len() + task.tests.len()).sum::<usize>();
-        self.run(&sheet.file_name(), Value::from(minijinja::value::Serde(progress)), size)
+        let Progress {
+            tasks,
+            decisions,
+            findings,
+            dead_ends,
+            errors,
+            blockers,
+            changes,
+            ..
+        } = progress;
+        let remarks: usize = [decisions, findings, dead_ends, errors, blockers, changes]
+            .iter()
+            .map(|list| list.len())
+            .sum();
+        let size = remarks
+            + tasks
+                .iter()
+                .map(|task| 1 + task.steps.len() + task.tests.len())
+                .sum::<usize>();
+        self.run(
+            &sheet.file_name(),
+            Value::from(minijinja::value::Serde(progress)),
+            size,
+        )
     }
 
     /// The fuel grows with `size`, the number of items to visit, so that only a runaway template is stopped.
@@ -94,12 +133,16 @@ impl Templates {
             environment.set_fuel(Some(BASE_FUEL + FUEL_PER_ITEM * size as u64));
             environment.get_template(name)?.render(variables)
         };
-        Ok(markdown::printable(&attempt().map_err(|error| self.explain(name, &error))?))
+        Ok(markdown::printable(
+            &attempt().map_err(|error| self.explain(name, &error))?,
+        ))
     }
 
     fn explain(&self, name: &str, mut error: &minijinja::Error) -> anyhow::Error {
         // The innermost error is the one in the included file.
-        while let Some(inner) = std::error::Error::source(error).and_then(|source| source.downcast_ref()) {
+        while let Some(inner) =
+            std::error::Error::source(error).and_then(|source| source.downcast_ref())
+        {
             error = inner;
         }
         let name = error.name().unwrap_or(name);
@@ -108,7 +151,10 @@ impl Templates {
         } else {
             format!("built-in {name}")
         };
-        let line = error.line().map(|line| format!(":{line}")).unwrap_or_default();
+        let line = error
+            .line()
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
         let cause = match (error.kind(), error.detail()) {
             (ErrorKind::OutOfFuel, _) => "the template runs too long".to_owned(),
             (kind, Some(detail)) => format!("{kind}: {detail}"),
@@ -123,7 +169,10 @@ impl Templates {
 
 fn load(folder: &Path, name: &str) -> io::Result<Option<String>> {
     let outside = || io::Error::other(format!("it is outside {TEMPLATES}/"));
-    if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+    if !Path::new(name)
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)))
+    {
         return Err(outside());
     }
     match folder.join(name).canonicalize() {
@@ -132,8 +181,16 @@ fn load(folder: &Path, name: &str) -> io::Result<Option<String>> {
         }
         Ok(path) if path.starts_with(folder) => Err(io::Error::other("it is not a file")),
         Ok(_) => Err(outside()),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(BUILT_IN.iter().find(|(file, _)| *file == name).map(|(_, source)| (*source).to_owned()))
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            Ok(BUILT_IN
+                .iter()
+                .find(|(file, _)| *file == name)
+                .map(|(_, source)| (*source).to_owned()))
         }
         Err(error) => Err(error),
     }

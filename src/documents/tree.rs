@@ -69,8 +69,14 @@ impl Tree {
 
     /// For each child of the root, the range that holds it and its descendants.
     pub fn branches(&self) -> Vec<Range<usize>> {
-        let starts: Vec<usize> = (0..self.nodes.len()).filter(|&at| self.nodes[at].depth == 1).collect();
+        let starts: Vec<usize> = (0..self.nodes.len())
+            .filter(|&at| self.nodes[at].depth == 1)
+            .collect();
         let ends = starts.iter().skip(1).copied().chain([self.nodes.len()]);
-        starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
+        starts
+            .iter()
+            .zip(ends)
+            .map(|(&start, end)| start..end)
+            .collect()
     }
 }

@@ -55,7 +55,9 @@ pub struct App {
 
 impl App {
     pub fn at(work_dir: Option<&Path>, env: Env, upkeep: Upkeep) -> Result<App> {
-        let from_env = std::env::var_os("TD_WORK_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let from_env = std::env::var_os("TD_WORK_DIR")
+            .filter(|folder| !folder.is_empty())
+            .map(PathBuf::from);
         let mut cwd = match work_dir.or(from_env.as_deref()) {
             Some(folder) => folder.join(".").canonicalize().map_err(|error| {
                 invalid(
@@ -64,7 +66,10 @@ impl App {
                 )
             })?,
             None => std::env::current_dir().map_err(|error| {
-                invalid(format!("the current folder is gone: {error}"), "change to the project's folder")
+                invalid(
+                    format!("the current folder is gone: {error}"),
+                    "change to the project's folder",
+                )
             })?,
         };
         if cwd.ends_with(".todos") {
@@ -104,14 +109,22 @@ impl App {
         let keeps_secrets = self.keeps_secrets;
         let upkeep = self.upkeep;
         move || {
-            App::at(Some(&cwd), Env::of_process()?, upkeep)
-                .map(|app| if keeps_secrets { app.without_redaction() } else { app })
+            App::at(Some(&cwd), Env::of_process()?, upkeep).map(|app| {
+                if keeps_secrets {
+                    app.without_redaction()
+                } else {
+                    app
+                }
+            })
         }
     }
 
     /// The top of the files being worked on: this worktree, or outside git the project's folder.
     pub fn root(&self) -> &Path {
-        self.repo.as_ref().and_then(|repo| repo.worktree.as_deref()).unwrap_or(&self.home.root)
+        self.repo
+            .as_ref()
+            .and_then(|repo| repo.worktree.as_deref())
+            .unwrap_or(&self.home.root)
     }
 
     /// The repository, when the command runs in one of its worktrees.
@@ -125,7 +138,9 @@ impl App {
     }
 
     pub fn head(&self) -> &Head {
-        self.moved_head.get().unwrap_or_else(|| self.head.get_or_init(|| self.read_head()))
+        self.moved_head
+            .get()
+            .unwrap_or_else(|| self.head.get_or_init(|| self.read_head()))
     }
 
     /// A command moves HEAD at most once.
@@ -139,12 +154,19 @@ impl App {
 
     /// The same place, for a caller that the environment does not name.
     pub fn with_caller(self, caller: Caller) -> App {
-        App { env: self.env.with_caller(caller), ..self }
+        App {
+            env: self.env.with_caller(caller),
+            ..self
+        }
     }
 
     /// The same place, where texts are stored with any secrets in them.
     pub fn without_redaction(self) -> App {
-        App { redactor: OnceCell::from(Redactor::off()), keeps_secrets: true, ..self }
+        App {
+            redactor: OnceCell::from(Redactor::off()),
+            keeps_secrets: true,
+            ..self
+        }
     }
 
     /// With settings that cannot be read, it knows the built-in formats only.
@@ -152,7 +174,9 @@ impl App {
         if let Some(redactor) = self.redactor.get() {
             return Ok(redactor);
         }
-        let redactor = match self.settings().and_then(|config| config.check(|key| key.starts_with("redact.")))
+        let redactor = match self
+            .settings()
+            .and_then(|config| config.check(|key| key.starts_with("redact.")))
         {
             Ok(config) => Redactor::new(config)?,
             Err(error) => {
@@ -237,7 +261,9 @@ impl App {
                 &empty
             }
         };
-        store.snapshot(|| Reader::run(self, store, read)).map_err(|error| self.explain(error))
+        store
+            .snapshot(|| Reader::run(self, store, read))
+            .map_err(|error| self.explain(error))
     }
 
     /// Runs `write` as one transaction, making the store if there is none.
@@ -254,7 +280,12 @@ impl App {
         self.tried_to_write.set(true);
         let value = self.with_git_outside(|| self.commit(&mut write))?;
         // The write is committed, so any failure to empty the log is only a notice.
-        if self.erased.take() && self.store.get().is_some_and(|store| !store.empty_log().unwrap_or(false)) {
+        if self.erased.take()
+            && self
+                .store
+                .get()
+                .is_some_and(|store| !store.empty_log().unwrap_or(false))
+        {
             self.notice(
                 "ephemeral entries were erased, \
                  but the store is busy and its write-ahead log still holds them",
@@ -329,7 +360,9 @@ impl App {
     /// The hash of the worktree's content, less the paths that are `left_out`. Empty outside git.
     pub fn content_hash(&self, left_out: &[String]) -> Result<String> {
         let is_left_out = |path: &Path| left_out.iter().any(|folder| path.starts_with(folder));
-        self.repo.as_ref().map_or(Ok(String::new()), |repo| repo.content_hash(&is_left_out))
+        self.repo
+            .as_ref()
+            .map_or(Ok(String::new()), |repo| repo.content_hash(&is_left_out))
     }
 
     /// The write under way has erased texts, which the write-ahead log still holds.
@@ -339,19 +372,30 @@ impl App {
 
     fn check_may_start(&self) -> Result<()> {
         let folders = [&self.cwd, self.root(), &self.home.root];
-        if let Some(old) =
-            folders.iter().map(|folder| folder.join(".todos")).find(|old| old.join("issues.db").exists())
+        if let Some(old) = folders
+            .iter()
+            .map(|folder| folder.join(".todos"))
+            .find(|old| old.join("issues.db").exists())
         {
             let shown = old.strip_prefix(&self.cwd).unwrap_or(&old).display();
             return Err(refuse(
                 Reason::NotImported,
                 format!("{shown}/issues.db is a store of the Go td, and has not been imported"),
-                format!("run `td import {shown}` to bring its tasks in, or `td init` to start empty"),
+                format!(
+                    "run `td import {shown}` to bring its tasks in, or `td init` to start empty"
+                ),
             ));
         }
         if !self.home.implied {
-            let message = format!("{} has no store and is not in a git repository", self.cwd.display());
-            return Err(refuse(Reason::NoStore, message, "run `td init` to make one here"));
+            let message = format!(
+                "{} has no store and is not in a git repository",
+                self.cwd.display()
+            );
+            return Err(refuse(
+                Reason::NoStore,
+                message,
+                "run `td init` to make one here",
+            ));
         }
         Ok(())
     }
@@ -362,7 +406,11 @@ impl App {
             .downcast_ref::<std::io::Error>()
             .is_some_and(|io| matches!(io.kind(), PermissionDenied | ReadOnlyFilesystem));
         if denied && self.store.get().is_none() {
-            return refuse(Reason::StoreReadOnly, format!("{error:#}"), access_hint(&self.home.local));
+            return refuse(
+                Reason::StoreReadOnly,
+                format!("{error:#}"),
+                access_hint(&self.home.local),
+            );
         }
         store::explain(error, &self.home.local)
     }

@@ -11,11 +11,14 @@ const CONVERSATIONS: &[(&str, &str)] = &[
     ("OPENCODE_SESSION_ID", "opencode"),
     ("CLAUDE_CODE_SESSION_ID", "claude-code"),
 ];
-const AGENTS: &[&str] =
-    &["claude", "cursor", "codex", "windsurf", "zed", "aider", "copilot", "gemini", "opencode"];
+const AGENTS: &[&str] = &[
+    "claude", "cursor", "codex", "windsurf", "zed", "aider", "copilot", "gemini", "opencode",
+];
 
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
+    std::env::var_os(name)
+        .map(|value| value.to_string_lossy().into_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn identify(worktree: &str) -> Caller {
@@ -24,7 +27,9 @@ pub fn identify(worktree: &str) -> Caller {
     if let Some(id) = variable("TD_SESSION_ID") {
         return Caller::new(format!("explicit_{id}"), "", context, None, false);
     }
-    if let Some((agent, id)) = CONVERSATIONS.iter().find_map(|(name, agent)| Some((*agent, variable(name)?)))
+    if let Some((agent, id)) = CONVERSATIONS
+        .iter()
+        .find_map(|(name, agent)| Some((*agent, variable(name)?)))
     {
         return Caller::new(agent.into(), &id, context, None, true);
     }
@@ -74,8 +79,13 @@ pub fn process_of(caller: &Caller) -> Option<Process> {
         "unknown" => None,
         _ => agent_process().map(|(_, process)| process).or_else(|| {
             // In a sandbox the id may be that of another namespace, so it counts only if it is an ancestor's.
-            let pid: u32 = variable("CLAUDE_PID").or_else(|| variable("OPENCODE_PID"))?.parse().ok()?;
-            os::ancestors().map(|running| running.process).find(|process| process.pid == pid)
+            let pid: u32 = variable("CLAUDE_PID")
+                .or_else(|| variable("OPENCODE_PID"))?
+                .parse()
+                .ok()?;
+            os::ancestors()
+                .map(|running| running.process)
+                .find(|process| process.pid == pid)
         }),
     }
 }
@@ -87,8 +97,17 @@ fn agent_process() -> Option<(&'static str, Process)> {
         if name.contains("sandbox") || name.contains("-linux-san") {
             return None;
         }
-        let first_word = name.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty())?;
+        let first_word = name
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .find(|word| !word.is_empty())?;
         let agent = AGENTS.iter().find(|agent| **agent == first_word)?;
-        Some((if *agent == "claude" { "claude-code" } else { agent }, running.process))
+        Some((
+            if *agent == "claude" {
+                "claude-code"
+            } else {
+                agent
+            },
+            running.process,
+        ))
     })
 }

@@ -43,19 +43,33 @@ impl Env {
         let Some(typed) = caller::variable(FROZEN_AT) else {
             return Ok(Env::default());
         };
-        let refusal =
-            || invalid(format!("{FROZEN_AT} is not an RFC 3339 time"), format!("unset {FROZEN_AT}"));
+        let refusal = || {
+            invalid(
+                format!("{FROZEN_AT} is not an RFC 3339 time"),
+                format!("unset {FROZEN_AT}"),
+            )
+        };
         Time::parse(&typed).map(Env::frozen_at).ok_or_else(refusal)
     }
 
     pub fn frozen_at(at: Time) -> Env {
-        let frozen = Frozen { at, random_ids: Cell::new(0), ordered_ids: Cell::new(0) };
-        Env { frozen: Some(frozen), caller: OnceCell::new() }
+        let frozen = Frozen {
+            at,
+            random_ids: Cell::new(0),
+            ordered_ids: Cell::new(0),
+        };
+        Env {
+            frozen: Some(frozen),
+            caller: OnceCell::new(),
+        }
     }
 
     /// For a caller that the process's environment does not name, as in a hook or a server.
     pub fn with_caller(self, caller: Caller) -> Env {
-        Env { caller: OnceCell::from(caller), ..self }
+        Env {
+            caller: OnceCell::from(caller),
+            ..self
+        }
     }
 
     pub fn caller(&self, worktree: impl FnOnce() -> String) -> &Caller {
@@ -63,17 +77,24 @@ impl Env {
     }
 
     pub fn time(&self) -> Time {
-        self.frozen.as_ref().map_or_else(|| SystemTime::now().into(), |frozen| frozen.at)
+        self.frozen
+            .as_ref()
+            .map_or_else(|| SystemTime::now().into(), |frozen| frozen.at)
     }
 
     pub fn now(&self) -> Now {
         let time = self.time();
-        Now { time, today: time.utc().with_timezone(&Local).date_naive() }
+        Now {
+            time,
+            today: time.utc().with_timezone(&Local).date_naive(),
+        }
     }
 
     /// How many ids of each sort a frozen `Env` has given out.
     pub(super) fn ids_drawn(&self) -> (u64, u64) {
-        self.frozen.as_ref().map_or((0, 0), |frozen| (frozen.random_ids.get(), frozen.ordered_ids.get()))
+        self.frozen.as_ref().map_or((0, 0), |frozen| {
+            (frozen.random_ids.get(), frozen.ordered_ids.get())
+        })
     }
 
     /// Lets a transaction that was rolled back have the same ids again.
@@ -89,7 +110,8 @@ impl Env {
         let Some(frozen) = &self.frozen else {
             return Uuid::new_v4();
         };
-        Builder::from_random_bytes(frozen.next_id("random", &frozen.random_ids).into_bytes()).into_uuid()
+        Builder::from_random_bytes(frozen.next_id("random", &frozen.random_ids).into_bytes())
+            .into_uuid()
     }
 
     /// The id of an event or a command. Later ones sort after earlier ones.

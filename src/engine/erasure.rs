@@ -19,7 +19,9 @@ pub const LEAST_QUOTE_BYTES: usize = 8;
 
 /// The secrets that another replica's redaction is about to erase here.
 pub fn doomed_by(r: &Reader, redaction: &Redacted) -> Result<Vec<String>> {
-    let Some(target) = r.store.event(redaction.event)? else { return Ok(Vec::new()) };
+    let Some(target) = r.store.event(redaction.event)? else {
+        return Ok(Vec::new());
+    };
     let secret = |text: Written| {
         let (from, to) = *redaction.spans.get(&text.path)?;
         text.text.get(from..to).map(String::from)
@@ -30,8 +32,13 @@ pub fn doomed_by(r: &Reader, redaction: &Redacted) -> Result<Vec<String>> {
 /// Erases the quotes that the redacting replica had not seen, among the events that arrived up to `last`.
 /// A later one may have been written after the redaction, on purpose.
 pub fn erase_unseen_quotes(w: &Writer, subject: Uuid, secrets: &[String], last: i64) -> Result<()> {
-    let was_here = |event: &Event| Ok(w.store.arrival_of(event.id)?.is_some_and(|place| place <= last));
-    w.as_nobody(|| erase_quotes(w, subject, secrets, was_here)).map(drop)
+    let was_here = |event: &Event| {
+        Ok(w.store
+            .arrival_of(event.id)?
+            .is_some_and(|place| place <= last))
+    };
+    w.as_nobody(|| erase_quotes(w, subject, secrets, was_here))
+        .map(drop)
 }
 
 /// Erases each text on the subject that is one of `secrets` or quotes one, and says how many there were.
@@ -62,7 +69,11 @@ pub fn erase_quotes(
 
 /// The redaction of an event's texts that quote a secret. It has no paths if none does.
 fn redaction_of(event: &Event, secrets: &[String]) -> Redacted {
-    let mut redaction = Redacted { event: event.id, paths: Vec::new(), spans: BTreeMap::new() };
+    let mut redaction = Redacted {
+        event: event.id,
+        paths: Vec::new(),
+        spans: BTreeMap::new(),
+    };
     let is_automatic = event.entry().is_some_and(|entry| entry.is_automatic());
     for text in written(event) {
         let span = span_in(text.text, secrets);
@@ -100,8 +111,9 @@ fn restore_items(w: &Writer, before: &Record, secrets: &[String]) -> Result<()> 
 
 /// Where `text` is or quotes one of the secrets.
 fn span_in(text: &str, secrets: &[String]) -> Option<(usize, usize)> {
-    let is_telling =
-        |secret: &&String| *secret != ERASED && (*secret == text || secret.len() >= LEAST_QUOTE_BYTES);
+    let is_telling = |secret: &&String| {
+        *secret != ERASED && (*secret == text || secret.len() >= LEAST_QUOTE_BYTES)
+    };
     secrets
         .iter()
         .filter(is_telling)

@@ -38,9 +38,15 @@ pub fn record(app: &App, command: &[String], error: &str) {
     }
     // A message can quote a title, and this file is plain.
     let is_encrypted = app.store().ok().flatten().is_some_and(Store::is_encrypted);
-    let error =
-        if is_encrypted { "not kept, since the store is encrypted".into() } else { app.redacted(error) };
-    let session = app.read(session::own).map(|session| session.name).unwrap_or_default();
+    let error = if is_encrypted {
+        "not kept, since the store is encrypted".into()
+    } else {
+        app.redacted(error)
+    };
+    let session = app
+        .read(session::own)
+        .map(|session| session.name)
+        .unwrap_or_default();
     record_in(&app.home.local, app.env.time(), command, &error, session);
 }
 
@@ -55,7 +61,12 @@ pub fn record_in(folder: &Path, ts: Time, command: &[String], error: &str, sessi
     };
     if fs::metadata(&path).is_ok_and(|file| file.len() > MOST_BYTES) {
         let old = fs::read_to_string(&path).unwrap_or_default();
-        let _ = fs::write(&path, old.split_inclusive('\n').skip(old.lines().count() / 2).collect::<String>());
+        let _ = fs::write(
+            &path,
+            old.split_inclusive('\n')
+                .skip(old.lines().count() / 2)
+                .collect::<String>(),
+        );
     }
     let line = serde_json::to_string(&failure).unwrap_or_default() + "\n";
     let _ = fs::OpenOptions::new()
@@ -68,17 +79,25 @@ pub fn record_in(folder: &Path, ts: Time, command: &[String], error: &str, sessi
 /// Newest first.
 pub fn all(app: &App) -> Vec<Failure> {
     let log = fs::read(path(app)).unwrap_or_default();
-    String::from_utf8_lossy(&log).lines().rev().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    String::from_utf8_lossy(&log)
+        .lines()
+        .rev()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect()
 }
 
 /// Drops the failures whose message holds something that must go.
 pub fn forget(app: &App, must_go: impl Fn(&str) -> bool) -> Result<()> {
-    let (gone, kept): (Vec<_>, Vec<_>) =
-        all(app).into_iter().rev().partition(|failure| must_go(&failure.error));
+    let (gone, kept): (Vec<_>, Vec<_>) = all(app)
+        .into_iter()
+        .rev()
+        .partition(|failure| must_go(&failure.error));
     if gone.is_empty() {
         return Ok(());
     }
-    let lines = kept.iter().map(|failure| Ok(serde_json::to_string(failure)? + "\n"));
+    let lines = kept
+        .iter()
+        .map(|failure| Ok(serde_json::to_string(failure)? + "\n"));
     let path = path(app);
     fs::write(&path, lines.collect::<Result<String>>()?)
         .with_context(|| format!("cannot write {}", path.display()))

@@ -37,7 +37,10 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut ForeignEvents) -> Result<T>
     let value = feed(&mut foreign)?;
     let mut secrets: BTreeMap<Uuid, Vec<String>> = BTreeMap::new();
     for (subject, redaction) in &foreign.redactions {
-        secrets.entry(*subject).or_default().extend(erasure::doomed_by(w, redaction)?);
+        secrets
+            .entry(*subject)
+            .or_default()
+            .extend(erasure::doomed_by(w, redaction)?);
     }
     let meter = Meter::new("Indexing records", Some(foreign.subjects.len() as u64));
     for subject in &foreign.subjects {
@@ -74,7 +77,11 @@ impl ForeignEvents<'_> {
         if event.is::<Created>() || event.is::<Set>() {
             self.edited.insert(event.subject);
         }
-        self.redactions.extend(event.body_as::<Redacted>().map(|redaction| (event.subject, redaction)));
+        self.redactions.extend(
+            event
+                .body_as::<Redacted>()
+                .map(|redaction| (event.subject, redaction)),
+        );
         self.added += 1;
         Ok(true)
     }
@@ -82,6 +89,10 @@ impl ForeignEvents<'_> {
     /// Adds an event as this replica's next, so that sync sends it.
     pub fn add_as_own(&mut self, event: Event) -> Result<bool> {
         let clock = self.w.clock.get();
-        self.add(&Event { replica: clock.replica, seq: clock.seq + 1, ..event })
+        self.add(&Event {
+            replica: clock.replica,
+            seq: clock.seq + 1,
+            ..event
+        })
     }
 }

@@ -29,7 +29,13 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(app: &'a App, store: &'a Store) -> Reader<'a> {
         let now = app.env.now();
-        Reader { app, store, now, names: RefCell::default(), failure: RefCell::default() }
+        Reader {
+            app,
+            store,
+            now,
+            names: RefCell::default(),
+            failure: RefCell::default(),
+        }
     }
 
     pub fn run<T>(app: &App, store: &Store, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
@@ -46,13 +52,23 @@ impl<'a> Reader<'a> {
     pub fn name(&self, id: impl Into<Uuid>) -> String {
         let id = id.into();
         let look_up = || match self.store.name(id) {
-            Ok(name) => name.unwrap_or_else(|| if id.is_nil() { String::new() } else { id.to_string() }),
+            Ok(name) => name.unwrap_or_else(|| {
+                if id.is_nil() {
+                    String::new()
+                } else {
+                    id.to_string()
+                }
+            }),
             Err(error) => {
                 self.failure.borrow_mut().get_or_insert(error);
                 String::new()
             }
         };
-        self.names.borrow_mut().entry(id).or_insert_with(look_up).clone()
+        self.names
+            .borrow_mut()
+            .entry(id)
+            .or_insert_with(look_up)
+            .clone()
     }
 
     /// The name of the record that a field points at; empty when it is unset.
@@ -61,7 +77,10 @@ impl<'a> Reader<'a> {
         record: &Record<Id>,
         field: Field<Id, Other>,
     ) -> String {
-        record.get(field).map(|id| self.name(id)).unwrap_or_default()
+        record
+            .get(field)
+            .map(|id| self.name(id))
+            .unwrap_or_default()
     }
 
     /// The one record that `typed` names. It never guesses between two.
@@ -80,7 +99,10 @@ impl<'a> Reader<'a> {
         let mut found = Vec::new();
         for name in [wanted.clone(), format!("{}{digits}", kind.prefix())] {
             found = self.store.names_beginning(kind, &name, 6)?;
-            if let Some((id, _)) = found.first().filter(|(_, first)| first.eq_ignore_ascii_case(&name)) {
+            if let Some((id, _)) = found
+                .first()
+                .filter(|(_, first)| first.eq_ignore_ascii_case(&name))
+            {
                 return Ok(*id);
             }
         }
@@ -94,7 +116,11 @@ impl<'a> Reader<'a> {
                 .find_by_uuid(kind, &wanted)?
                 .ok_or_else(|| not_found(format!("{what} not found: {typed:.80}"), see())),
             several => {
-                let names: Vec<_> = several.iter().take(5).map(|(_, name)| name.as_str()).collect();
+                let names: Vec<_> = several
+                    .iter()
+                    .take(5)
+                    .map(|(_, name)| name.as_str())
+                    .collect();
                 let more = if several.len() > 5 { " and more" } else { "" };
                 Err(refuse(
                     Reason::AmbiguousId,
@@ -106,8 +132,14 @@ impl<'a> Reader<'a> {
     }
 
     fn find_by_uuid(&self, kind: Kind, typed: &str) -> Result<Option<Uuid>> {
-        let Ok(id) = Uuid::try_parse(typed) else { return Ok(None) };
-        Ok(self.store.record(id)?.filter(|record| record.is(kind)).map(|record| record.id))
+        let Ok(id) = Uuid::try_parse(typed) else {
+            return Ok(None);
+        };
+        Ok(self
+            .store
+            .record(id)?
+            .filter(|record| record.is(kind))
+            .map(|record| record.id))
     }
 
     pub fn record<Id: RecordId>(&self, id: Id) -> Result<Record<Id>> {

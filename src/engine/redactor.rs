@@ -41,16 +41,25 @@ pub fn compile(pattern: &str) -> Result<Regex> {
 
 impl Redactor {
     pub fn off() -> Redactor {
-        Redactor { off: true, ..Redactor::default() }
+        Redactor {
+            off: true,
+            ..Redactor::default()
+        }
     }
 
     pub fn new(config: &Config) -> Result<Redactor> {
         if !config.redact_enabled {
             return Ok(Redactor::off());
         }
-        let patterns =
-            config.redact_patterns.iter().map(|pattern| compile(pattern)).collect::<Result<_>>()?;
-        Ok(Redactor { patterns, ..Redactor::default() })
+        let patterns = config
+            .redact_patterns
+            .iter()
+            .map(|pattern| compile(pattern))
+            .collect::<Result<_>>()?;
+        Ok(Redactor {
+            patterns,
+            ..Redactor::default()
+        })
     }
 
     /// The kinds removed since the last call.
@@ -64,14 +73,18 @@ impl Redactor {
 
     /// The kind of a secret in `text`. The built-in formats count even when redaction is off.
     pub fn kind_in(&self, text: &str) -> Option<&'static str> {
-        let is_custom =
-            || self.patterns.iter().any(|pattern| pattern.find_iter(text).any(|hit| !hit.is_empty()));
+        let is_custom = || {
+            self.patterns
+                .iter()
+                .any(|pattern| pattern.find_iter(text).any(|hit| !hit.is_empty()))
+        };
         secrets::find_kind(text).or_else(|| is_custom().then_some(CUSTOM))
     }
 
     /// For a text that is about to be split into lines, none of which would look like a key.
     pub fn without_key_blocks(&self, text: String) -> String {
-        let blocks = secrets::all(&text).filter(|(_, kind)| *kind == secrets::KEY_BLOCK && !self.off);
+        let blocks =
+            secrets::all(&text).filter(|(_, kind)| *kind == secrets::KEY_BLOCK && !self.off);
         self.replace(&text, blocks.collect()).into()
     }
 
@@ -95,11 +108,17 @@ impl Redactor {
                     Some(at..at + text[at..].bytes().take(40).position(|byte| byte == b']')? + 1)
                 })
                 .collect();
-            let hits =
-                self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|hit| hit.range());
+            let hits = self
+                .patterns
+                .iter()
+                .flat_map(|pattern| pattern.find_iter(text))
+                .map(|hit| hit.range());
             // A match inside an earlier mark is left, so that a text that is stored again comes out the same.
             let is_new = |hit: &Range<usize>| {
-                !hit.is_empty() && !marks.iter().any(|mark| mark.start <= hit.start && hit.end <= mark.end)
+                !hit.is_empty()
+                    && !marks
+                        .iter()
+                        .any(|mark| mark.start <= hit.start && hit.end <= mark.end)
             };
             found.extend(hits.filter(is_new).map(|hit| (hit, CUSTOM)));
             found.sort_by_key(|(hit, _)| hit.start);
@@ -160,11 +179,18 @@ impl Redactor {
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(name, item)),
             Value::Object(items) => {
-                items.iter_mut().for_each(|(name, item)| self.value(name, item));
+                items
+                    .iter_mut()
+                    .for_each(|(name, item)| self.value(name, item));
                 let keys_are_prose = fields::has(name, Property::ProseKeys);
-                if items.keys().any(|key| matches!(self.clean(key, keys_are_prose), Cow::Owned(_))) {
+                if items
+                    .keys()
+                    .any(|key| matches!(self.clean(key, keys_are_prose), Cow::Owned(_)))
+                {
                     let old = std::mem::take(items).into_iter();
-                    items.extend(old.map(|(key, item)| (self.clean(&key, keys_are_prose).into(), item)));
+                    items.extend(
+                        old.map(|(key, item)| (self.clean(&key, keys_are_prose).into(), item)),
+                    );
                 }
             }
             _ => {}

@@ -15,7 +15,9 @@ const LONGEST_LINEAGE: usize = 500;
 
 /// The caller's session, if it has written anything.
 pub fn current(r: &Reader) -> Result<Option<Session>> {
-    let Some(id) = r.store.session_of_caller(&r.app.caller().key)? else { return Ok(None) };
+    let Some(id) = r.store.session_of_caller(&r.app.caller().key)? else {
+        return Ok(None);
+    };
     r.store.record(id)
 }
 
@@ -32,7 +34,10 @@ pub fn first(r: &Reader) -> Result<Session> {
     let (id, alias) = loop {
         let id = ids::derived(&format!("session {replica} {attempt} {}", caller.key));
         let alias = Kind::Session.alias(id);
-        if r.store.names_beginning(Kind::Session, &alias, 1)?.is_empty() {
+        if r.store
+            .names_beginning(Kind::Session, &alias, 1)?
+            .is_empty()
+        {
             break (SessionId(id), alias);
         }
         attempt += 1;
@@ -57,7 +62,11 @@ pub fn first(r: &Reader) -> Result<Session> {
 pub fn actor(r: &Reader) -> Result<String> {
     let caller = r.app.caller();
     match caller.agent.as_str() {
-        "unknown" => Ok(format!("{}-{}", caller.actor, &r.store.clock()?.replica.simple().to_string()[..8])),
+        "unknown" => Ok(format!(
+            "{}-{}",
+            caller.actor,
+            &r.store.clock()?.replica.simple().to_string()[..8]
+        )),
         _ => Ok(caller.actor.clone()),
     }
 }
@@ -77,7 +86,11 @@ pub(super) fn enter(w: &Writer) -> Result<SessionId> {
     };
     w.continue_as(id);
     // A conversation can be resumed after its harness reported its end.
-    if known.is_some() && w.store.record(id)?.is_some_and(|session| session.has_ended()) {
+    if known.is_some()
+        && w.store
+            .record(id)?
+            .is_some_and(|session| session.has_ended())
+    {
         w.unset(id, Session::ENDED_AT)?;
     }
     let process = caller::process_of(caller);
@@ -96,19 +109,26 @@ pub fn lineage(r: &Reader) -> Result<Vec<SessionId>> {
             break;
         }
         lineage.push(session.id);
-        let Some(previous) = session.get(Session::PREVIOUS) else { break };
+        let Some(previous) = session.get(Session::PREVIOUS) else {
+            break;
+        };
         next = r.store.record(previous)?;
     }
     Ok(lineage)
 }
 
 pub fn last_activity(r: &Reader, session: &Session) -> Result<Time> {
-    Ok(r.store.last_activity(session.id)?.unwrap_or(session.created_at))
+    Ok(r.store
+        .last_activity(session.id)?
+        .unwrap_or(session.created_at))
 }
 
 /// Only an ended session or a process known to be dead counts. Silence proves nothing.
 pub fn is_gone(r: &Reader, session: &Session) -> Result<bool> {
-    Ok(session.has_ended() || r.store.process_of(session.id)?.is_some_and(|process| os::is_gone(&process)))
+    Ok(session.has_ended()
+        || r.store
+            .process_of(session.id)?
+            .is_some_and(|process| os::is_gone(&process)))
 }
 
 /// The fields that tie a new session to its run.

@@ -40,7 +40,11 @@ impl<'a> std::ops::Deref for Writer<'a> {
 
 impl Writer<'_> {
     /// Runs `write` with the upkeep that goes with every write.
-    pub(super) fn run<T>(app: &App, store: &Store, mut write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
+    pub(super) fn run<T>(
+        app: &App,
+        store: &Store,
+        mut write: impl FnMut(&Writer) -> Result<T>,
+    ) -> Result<T> {
         Writer::without_upkeep(app, store, |w| {
             let mut value = None;
             (app.upkeep.around_write)(w, &mut || write(w).map(|written| value = Some(written)))?;
@@ -66,7 +70,10 @@ impl Writer<'_> {
         let value = write(&writer)?;
         let removed = Vec::from_iter(redactor.take_removed());
         if !removed.is_empty() {
-            app.notice(format!("redacted: {} (--no-redact keeps a text as it is)", removed.join(", ")));
+            app.notice(format!(
+                "redacted: {} (--no-redact keeps a text as it is)",
+                removed.join(", ")
+            ));
         }
 
         if writer.clock.get() != start {
@@ -81,7 +88,9 @@ impl Writer<'_> {
     }
 
     pub fn has_written_as_caller(&self) -> bool {
-        self.session.get().is_some_and(|own| own != SessionId::NOBODY)
+        self.session
+            .get()
+            .is_some_and(|own| own != SessionId::NOBODY)
     }
 
     /// The records that this transaction has written to so far, but for housekeeping and the caller's session.
@@ -119,7 +128,14 @@ impl Writer<'_> {
     }
 
     pub fn append<B: Body>(&self, subject: impl Into<Uuid>, body: B) -> Result<()> {
-        self.append_as(self.app.env.ordered_id(), self.now.time, subject.into(), B::KIND, body).map(drop)
+        self.append_as(
+            self.app.env.ordered_id(),
+            self.now.time,
+            subject.into(),
+            B::KIND,
+            body,
+        )
+        .map(drop)
     }
 
     fn append_as(
@@ -131,15 +147,37 @@ impl Writer<'_> {
         body: impl Serialize,
     ) -> Result<Event> {
         let session = self.session()?;
-        let Clock { replica, seq, lamport } = self.clock.get();
+        let Clock {
+            replica,
+            seq,
+            lamport,
+        } = self.clock.get();
         let seq = seq + 1;
         let lamport = lamport + 1;
-        let command = if self.unasked.get() { ids::unasked(self.command) } else { self.command };
-        self.clock.set(Clock { replica, seq, lamport });
+        let command = if self.unasked.get() {
+            ids::unasked(self.command)
+        } else {
+            self.command
+        };
+        self.clock.set(Clock {
+            replica,
+            seq,
+            lamport,
+        });
         let mut body = serde_json::to_value(body)?;
         self.app.redactor()?.body(kind, &mut body);
-        let event =
-            Event { id, command, replica, seq, lamport, at, session, subject, kind: kind.into(), body };
+        let event = Event {
+            id,
+            command,
+            replica,
+            seq,
+            lamport,
+            at,
+            session,
+            subject,
+            kind: kind.into(),
+            body,
+        };
         self.store.append(&event)?;
         if subject != session.0 {
             self.touched.borrow_mut().insert(subject);
@@ -151,19 +189,41 @@ impl Writer<'_> {
     pub fn create<Id: KindOfId>(&self, fields: Values) -> Result<Id> {
         let id = loop {
             let id = self.app.env.random_id();
-            if self.store.names_beginning(Id::KIND, &Id::KIND.alias(id), 1)?.is_empty() {
+            if self
+                .store
+                .names_beginning(Id::KIND, &Id::KIND.alias(id), 1)?
+                .is_empty()
+            {
                 break Id::from(id);
             }
         };
-        self.create_as(id, Id::KIND.alias(id.into()), fields, 0).map(|()| id)
+        self.create_as(id, Id::KIND.alias(id.into()), fields, 0)
+            .map(|()| id)
     }
 
     /// Makes a record `place` nanoseconds into the command, since siblings are in the order of their creation.
-    pub fn create_as<Id: KindOfId>(&self, id: Id, alias: String, fields: Values, place: i64) -> Result<()> {
-        let body =
-            Created { record: Id::KIND.to_string(), alias, fields: fields.without_unset(), updated_at: None };
+    pub fn create_as<Id: KindOfId>(
+        &self,
+        id: Id,
+        alias: String,
+        fields: Values,
+        place: i64,
+    ) -> Result<()> {
+        let body = Created {
+            record: Id::KIND.to_string(),
+            alias,
+            fields: fields.without_unset(),
+            updated_at: None,
+        };
         let at = Time(self.now.time.0 + place);
-        self.append_as(self.app.env.ordered_id(), at, id.into(), Created::KIND, body).map(drop)
+        self.append_as(
+            self.app.env.ordered_id(),
+            at,
+            id.into(),
+            Created::KIND,
+            body,
+        )
+        .map(drop)
     }
 
     /// Gives a field a value; `None`, empty text, zero and false unset it. Says whether it changed.
@@ -203,7 +263,11 @@ impl Writer<'_> {
 
     /// As `set`, for a field of any type.
     pub fn put_or_unset(&self, subject: impl RecordId, field: &Slot, value: Value) -> Result<bool> {
-        self.put(subject, field, if is_unset(&value) { Value::Null } else { value })
+        self.put(
+            subject,
+            field,
+            if is_unset(&value) { Value::Null } else { value },
+        )
     }
 
     /// Gives a field or an item of any type a value; only null removes it. Says whether it changed.
@@ -224,7 +288,8 @@ impl Writer<'_> {
         if record.fields.has(Task::APPROVAL) && review::lapses_approval(slot, &value) {
             self.put(subject, &Task::APPROVAL.slot(), Value::Null)?;
         }
-        self.append(subject, Set::over(&record, slot, value)).map(|()| true)
+        self.append(subject, Set::over(&record, slot, value))
+            .map(|()| true)
     }
 
     pub fn replica(&self) -> Uuid {
@@ -236,7 +301,11 @@ impl Writer<'_> {
     }
 
     pub fn become_new_replica(&self) {
-        self.clock.set(Clock { replica: self.app.env.random_id(), seq: 0, ..self.clock.get() });
+        self.clock.set(Clock {
+            replica: self.app.env.random_id(),
+            seq: 0,
+            ..self.clock.get()
+        });
     }
 
     /// Adds a paragraph to a text field.
@@ -252,7 +321,10 @@ impl Writer<'_> {
         let kind = body.kind();
         let id = self.app.env.ordered_id();
         let prefix = kind.prefix().expect("an item is written with its handoff");
-        let mut stored = StoredEntry { alias: ids::entry_alias(prefix, id), ..StoredEntry::new(text, &body) };
+        let mut stored = StoredEntry {
+            alias: ids::entry_alias(prefix, id),
+            ..StoredEntry::new(text, &body)
+        };
         // A checkpoint names the commit that its files were read on.
         if kind != EntryKind::Checkpoint {
             stored = stored.on_commit(&self.app.head().commit);
@@ -263,6 +335,14 @@ impl Writer<'_> {
 
     /// Changes an entry's state.
     pub fn mark(&self, entry: &Entry, state: EntryState, text: &str) -> Result<()> {
-        self.append(entry.subject, Marked { entry: entry.event, part: entry.part, state, text: text.into() })
+        self.append(
+            entry.subject,
+            Marked {
+                entry: entry.event,
+                part: entry.part,
+                state,
+                text: text.into(),
+            },
+        )
     }
 }

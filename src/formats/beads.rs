@@ -28,7 +28,9 @@ pub fn line(mut record: Object) -> Result<Item> {
                 Kind::Note,
                 alias,
                 None,
-                Values::new().with(Note::TITLE, title).with(Note::CONTENT, content),
+                Values::new()
+                    .with(Note::TITLE, title)
+                    .with(Note::CONTENT, content),
             )
             .into())
         }
@@ -65,7 +67,11 @@ fn task(mut record: Object) -> Result<Incoming> {
         defer_until = INDEFINITELY.into();
     }
     let title = record.required("title")?;
-    let alias = if id.trim().is_empty() { alias_for(Kind::Task, &title) } else { id };
+    let alias = if id.trim().is_empty() {
+        alias_for(Kind::Task, &title)
+    } else {
+        id
+    };
     let fields = Values::new()
         .with(Task::TITLE, title)
         .with(Task::STATUS, status)
@@ -82,32 +88,53 @@ fn task(mut record: Object) -> Result<Incoming> {
         )
         .with(Task::DUE_DATE, record.date("due_at")?)
         .with(Task::DEFER_UNTIL, defer_until);
-    let mut task = Incoming { updated_at, ..Incoming::new(Kind::Task, alias, created_at, fields) };
+    let mut task = Incoming {
+        updated_at,
+        ..Incoming::new(Kind::Task, alias, created_at, fields)
+    };
     if status == Status::Open && own_status != "deferred" {
         task.odd_status = own_status;
     }
     let assignee = Who::author(record.peek("assignee").into());
     task.people = vec![
-        (Task::CREATOR.slot(), Who::author(record.text("created_by")?)),
-        (Task::IMPLEMENTER.slot(), if status == Status::Open { Who::Nobody } else { assignee }),
+        (
+            Task::CREATOR.slot(),
+            Who::author(record.text("created_by")?),
+        ),
+        (
+            Task::IMPLEMENTER.slot(),
+            if status == Status::Open {
+                Who::Nobody
+            } else {
+                assignee
+            },
+        ),
     ];
     for row in record.objects("comments")? {
         task.history.push(comment(row)?);
     }
-    task.history.extend(log(record.text("notes")?, "Notes", None, updated_at));
+    task.history
+        .extend(log(record.text("notes")?, "Notes", None, updated_at));
     let closing_time = closed_at.or(updated_at);
-    task.history.extend(log(record.text("close_reason")?, "Closed", Some(Transition::Close), closing_time));
+    task.history.extend(log(
+        record.text("close_reason")?,
+        "Closed",
+        Some(Transition::Close),
+        closing_time,
+    ));
     task.links = links(&mut record)?;
     task.fields = task.fields.with_items(Task::METADATA, record.metadata());
     Ok(task)
 }
 
 fn task_type(record: &mut Object) -> Result<TaskType> {
-    Ok(record.word("issue_type")?.unwrap_or(match record.peek("issue_type") {
-        "enhancement" | "feat" | "user-story" | "user_story" => TaskType::Feature,
-        "milestone" | "ms" => TaskType::Epic,
-        _ => TaskType::Task,
-    }))
+    Ok(record
+        .word("issue_type")?
+        .unwrap_or(match record.peek("issue_type") {
+            "enhancement" | "feat" | "user-story" | "user_story" => TaskType::Feature,
+            "milestone" | "ms" => TaskType::Epic,
+            _ => TaskType::Task,
+        }))
 }
 
 fn priority(record: &mut Object) -> Result<Priority> {
@@ -127,19 +154,34 @@ fn comment(mut row: Object) -> Result<Happening> {
     let by = Who::author(row.text("author")?);
     let text = row.text("text")?;
     row.discard(&["issue_id", "alias", "type", "state"]);
-    let body = StoredEntry { text, details: row.rest(), ..StoredEntry::default() };
+    let body = StoredEntry {
+        text,
+        details: row.rest(),
+        ..StoredEntry::default()
+    };
     Ok(Happening::new(Some(EntryKind::Comment), &id, at, by, body))
 }
 
 /// A field that td lacks, as a log entry. `None` when the field is empty.
-fn log(text: String, label: &str, transition: Option<Transition>, at: Option<Time>) -> Option<Happening> {
+fn log(
+    text: String,
+    label: &str,
+    transition: Option<Transition>,
+    at: Option<Time>,
+) -> Option<Happening> {
     if text.is_empty() {
         return None;
     }
-    let log = Log { transition, ..Log::of(LogType::Progress) };
+    let log = Log {
+        transition,
+        ..Log::of(LogType::Progress)
+    };
     let body = StoredEntry::new(&format!("{label}: {text}"), &EntryBody::Log(log));
     // Known by its text alone, since its time moves whenever the record changes.
-    Some(Happening { at, ..Happening::new(Some(EntryKind::Log), "", None, Who::Nobody, body) })
+    Some(Happening {
+        at,
+        ..Happening::new(Some(EntryKind::Log), "", None, Who::Nobody, body)
+    })
 }
 
 fn links(record: &mut Object) -> Result<Vec<Link>> {
@@ -156,8 +198,14 @@ fn links(record: &mut Object) -> Result<Vec<Link>> {
             "conditional-blocks" => vec![Role::Depends, Role::Related(kind.clone())],
             _ => vec![Role::Related(kind.clone())],
         };
-        links.extend(roles.into_iter().map(|role| Link { target: target.clone(), role, at, by: by.clone() }));
-        edge.0.retain(|key, value| key != "issue_id" && value != "{}");
+        links.extend(roles.into_iter().map(|role| Link {
+            target: target.clone(),
+            role,
+            at,
+            by: by.clone(),
+        }));
+        edge.0
+            .retain(|key, value| key != "issue_id" && value != "{}");
         let mut more = edge.rest();
         if !more.is_empty() {
             more.extend(object([("kind", kind.into()), ("target", target.into())]));
@@ -167,18 +215,25 @@ fn links(record: &mut Object) -> Result<Vec<Link>> {
     record.0.insert("link_details".into(), details.into());
     let parent = record.text("parent")?;
     if !parent.is_empty()
-        && !links.iter().any(|link| matches!(link.role, Role::Parent) && link.target == parent)
+        && !links
+            .iter()
+            .any(|link| matches!(link.role, Role::Parent) && link.target == parent)
     {
         links.push(Link::new(Role::Parent, parent));
     }
-    for (key, kind) in
-        [("replies_to", "replies-to"), ("duplicate_of", "duplicates"), ("superseded_by", "supersedes")]
-    {
+    for (key, kind) in [
+        ("replies_to", "replies-to"),
+        ("duplicate_of", "duplicates"),
+        ("superseded_by", "supersedes"),
+    ] {
         let target = Some(record.text(key)?).filter(|target| !target.is_empty());
         links.extend(target.map(|target| Link::new(Role::Related(kind.into()), target)));
     }
     links.extend(
-        record.texts("relates_to")?.into_iter().map(|id| Link::new(Role::Related("relates-to".into()), id)),
+        record
+            .texts("relates_to")?
+            .into_iter()
+            .map(|id| Link::new(Role::Related("relates-to".into()), id)),
     );
     Ok(links)
 }

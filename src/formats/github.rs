@@ -12,8 +12,14 @@ use crate::model::task::Task;
 use crate::model::values::{Priority, Status, TaskType};
 
 pub fn issue(mut issue: Object) -> Result<Item> {
-    let in_url = issue.peek("url").rsplit('/').next().and_then(|last| last.parse().ok());
-    let number = Some(issue.number("number")?).filter(|number| *number > 0).or(in_url);
+    let in_url = issue
+        .peek("url")
+        .rsplit('/')
+        .next()
+        .and_then(|last| last.parse().ok());
+    let number = Some(issue.number("number")?)
+        .filter(|number| *number > 0)
+        .or(in_url);
     let incomplete = || {
         invalid(
             "the issue lacks its number or its title",
@@ -25,12 +31,17 @@ pub fn issue(mut issue: Object) -> Result<Item> {
     if !issue.0.contains_key("title") {
         return Err(incomplete());
     }
-    let names = issue.objects_or("labels", Some("name"))?.into_iter().map(|mut label| label.required("name"));
+    let names = issue
+        .objects_or("labels", Some("name"))?
+        .into_iter()
+        .map(|mut label| label.required("name"));
     let labels = labels(names.collect::<Result<Vec<_>>>()?);
-    let task_type = labels.iter().find_map(|(label, _)| match label.to_lowercase().as_str() {
-        "enhancement" => Some(TaskType::Feature),
-        label => label.parse().ok(),
-    });
+    let task_type = labels
+        .iter()
+        .find_map(|(label, _)| match label.to_lowercase().as_str() {
+            "enhancement" => Some(TaskType::Feature),
+            label => label.parse().ok(),
+        });
     let priority = labels
         .iter()
         .map(|(label, _)| label)
@@ -38,27 +49,58 @@ pub fn issue(mut issue: Object) -> Result<Item> {
         .find_map(|label| label.parse().ok());
     let closed_at = issue.time("closedAt")?;
     let state = issue.text("state")?;
-    let seems_closed =
-        if state.is_empty() { closed_at.is_some() } else { !state.eq_ignore_ascii_case("open") };
+    let seems_closed = if state.is_empty() {
+        closed_at.is_some()
+    } else {
+        !state.eq_ignore_ascii_case("open")
+    };
     let is_closed = issue.flag("closed")? || seems_closed;
     let fields = Values::new()
         .with(Task::TITLE, issue.required("title")?)
-        .with(Task::STATUS, if is_closed { Status::Closed } else { Status::Open })
+        .with(
+            Task::STATUS,
+            if is_closed {
+                Status::Closed
+            } else {
+                Status::Open
+            },
+        )
         .with(Task::TYPE, task_type.unwrap_or(TaskType::Task))
         .with(Task::PRIORITY, priority.unwrap_or(Priority::P2))
         .with(Task::DESCRIPTION, issue.text("body")?)
-        .with(Task::SPRINT, issue.0.get("milestone").and_then(|milestone| milestone["title"].as_str()))
+        .with(
+            Task::SPRINT,
+            issue
+                .0
+                .get("milestone")
+                .and_then(|milestone| milestone["title"].as_str()),
+        )
         .with_items(Task::LABELS, labels)
         .with(Task::CLOSED_AT, if is_closed { closed_at } else { None });
-    let mut task = Incoming::new(Kind::Task, format!("gh-{number}"), issue.time("createdAt")?, fields);
+    let mut task = Incoming::new(
+        Kind::Task,
+        format!("gh-{number}"),
+        issue.time("createdAt")?,
+        fields,
+    );
     task.updated_at = issue.time("updatedAt")?;
-    task.people.push((Task::CREATOR.slot(), author(&mut issue)?));
+    task.people
+        .push((Task::CREATOR.slot(), author(&mut issue)?));
     for mut comment in issue.objects("comments")? {
-        let body = StoredEntry { text: comment.text("body")?, ..StoredEntry::default() }
-            .with("url", comment.text("url")?);
+        let body = StoredEntry {
+            text: comment.text("body")?,
+            ..StoredEntry::default()
+        }
+        .with("url", comment.text("url")?);
         let id = comment.text("id")?;
         let at = comment.time("createdAt")?;
-        task.history.push(Happening::new(Some(EntryKind::Comment), &id, at, author(&mut comment)?, body));
+        task.history.push(Happening::new(
+            Some(EntryKind::Comment),
+            &id,
+            at,
+            author(&mut comment)?,
+            body,
+        ));
     }
     task.fields = task.fields.with_items(Task::METADATA, issue.metadata());
     Ok(task.into())

@@ -43,11 +43,19 @@ pub enum Who {
 
 impl Who {
     pub fn session(id: String) -> Who {
-        if id.is_empty() { Who::Nobody } else { Who::Session(id) }
+        if id.is_empty() {
+            Who::Nobody
+        } else {
+            Who::Session(id)
+        }
     }
 
     pub fn author(name: String) -> Who {
-        if name.is_empty() { Who::Nobody } else { Who::Author(name) }
+        if name.is_empty() {
+            Who::Nobody
+        } else {
+            Who::Author(name)
+        }
     }
 }
 
@@ -123,12 +131,27 @@ impl Happening {
         by: Who,
         mut body: StoredEntry,
     ) -> Happening {
-        if kind.as_ref().and_then(EntryKind::prefix).is_some_and(|prefix| id.starts_with(prefix)) {
+        if kind
+            .as_ref()
+            .and_then(EntryKind::prefix)
+            .is_some_and(|prefix| id.starts_with(prefix))
+        {
             body.alias = id.into();
         }
-        let name = if id.is_empty() { serde_json::json!(body).to_string() } else { id.into() };
+        let name = if id.is_empty() {
+            serde_json::json!(body).to_string()
+        } else {
+            id.into()
+        };
         let key = format!("{name} {}", at.unwrap_or_default().0);
-        Happening { kind, key, at, by, body, ..Happening::default() }
+        Happening {
+            kind,
+            key,
+            at,
+            by,
+            body,
+            ..Happening::default()
+        }
     }
 }
 
@@ -154,7 +177,12 @@ pub enum Role {
 
 impl Link {
     pub fn new(role: Role, target: String) -> Link {
-        Link { target, role, at: None, by: Who::Nobody }
+        Link {
+            target,
+            role,
+            at: None,
+            by: Who::Nobody,
+        }
     }
 }
 
@@ -172,8 +200,13 @@ impl Role {
 /// The items of `Task::LABELS`: each name with its place.
 pub fn labels(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<(String, i64)> {
     let mut seen = HashSet::new();
-    let names = names.into_iter().map(|name| name.as_ref().trim().to_owned());
-    names.filter(|name| !name.is_empty() && seen.insert(name.clone())).zip(0..).collect()
+    let names = names
+        .into_iter()
+        .map(|name| name.as_ref().trim().to_owned());
+    names
+        .filter(|name| !name.is_empty() && seen.insert(name.clone()))
+        .zip(0..)
+        .collect()
 }
 
 /// An id for a record that came without one.

@@ -29,14 +29,20 @@ struct Counted<R> {
 impl<R: BufRead> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
-        self.line += buffer[..count].iter().filter(|byte| **byte == b'\n').count();
+        self.line += buffer[..count]
+            .iter()
+            .filter(|byte| **byte == b'\n')
+            .count();
         Ok(count)
     }
 }
 
 impl<R: BufRead> Objects<R> {
     pub fn new(inner: R) -> Self {
-        Objects { text: Counted { inner, line: 1 }, place: Place::Outside }
+        Objects {
+            text: Counted { inner, line: 1 },
+            place: Place::Outside,
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<(usize, Fields)>> {
@@ -44,7 +50,11 @@ impl<R: BufRead> Objects<R> {
         loop {
             let line = self.text.line;
             let fault = |why: &str| malformed(format!("line {line}: {why}"));
-            let ahead = self.text.inner.fill_buf().map_err(|error| fault(&error.to_string()))?;
+            let ahead = self
+                .text
+                .inner
+                .fill_buf()
+                .map_err(|error| fault(&error.to_string()))?;
             self.place = match (ahead.first(), self.place) {
                 (None, Outside) => return Ok(None),
                 (None, _) => return Err(fault("the file ends before its closing ]")),
@@ -56,8 +66,9 @@ impl<R: BufRead> Objects<R> {
                 (Some(b'{'), place) => {
                     self.place = if place == Outside { Outside } else { AfterItem };
                     // The parser reads byte by byte and stops at the closing brace.
-                    let parsed =
-                        Fields::deserialize(&mut serde_json::Deserializer::from_reader(&mut self.text));
+                    let parsed = Fields::deserialize(&mut serde_json::Deserializer::from_reader(
+                        &mut self.text,
+                    ));
                     return parsed
                         .map(|object| Some((line, object)))
                         .map_err(|error| fault(&cause(&error, line)));

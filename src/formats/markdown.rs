@@ -23,13 +23,19 @@ pub fn needs_escape(text: &str) -> bool {
 fn field(text: &str) -> Option<(String, &str)> {
     let (name, value) = text.strip_prefix(['-', '*', '+'])?.split_once(':')?;
     let name = name.trim().to_lowercase();
-    matches!(name.as_str(), "status" | "type" | "priority" | "points" | "labels")
-        .then(|| (name, value.trim()))
+    matches!(
+        name.as_str(),
+        "status" | "type" | "priority" | "points" | "labels"
+    )
+    .then(|| (name, value.trim()))
 }
 
 /// The id in a heading, and the title.
 fn heading(text: &str) -> Option<(Option<&str>, &str)> {
-    let text = text.strip_prefix("##")?.strip_prefix(char::is_whitespace)?.trim();
+    let text = text
+        .strip_prefix("##")?
+        .strip_prefix(char::is_whitespace)?
+        .trim();
     let is_id = |id: &str| id.contains('-') && !id.contains(char::is_whitespace);
     Some(
         text.split_once(':')
@@ -82,7 +88,9 @@ pub fn read(text: impl BufRead, sink: Sink) -> Result<()> {
     }
     finish(section)?;
     if unread > 0 {
-        sink(Item::Warning(format!("lines before the first task, not imported: {unread}")))?;
+        sink(Item::Warning(format!(
+            "lines before the first task, not imported: {unread}"
+        )))?;
     }
     Ok(())
 }
@@ -110,7 +118,10 @@ fn task(section: &[String]) -> Result<Incoming> {
         };
         body = trimmed(&body[1..]);
     }
-    if let Some((_, above)) = body.split_last().filter(|(last, _)| last.trim_end() == RULE) {
+    if let Some((_, above)) = body
+        .split_last()
+        .filter(|(last, _)| last.trim_end() == RULE)
+    {
         body = trimmed(above);
     }
     let unescaped = body.iter().map(|text| match text.strip_prefix('\\') {

@@ -54,7 +54,11 @@ impl Source {
     /// Opens a file, a tracker's folder or, for `-`, stdin.
     pub fn open(folder: &Path, typed: &Path, format: Option<Format>) -> Result<Source> {
         let is_stdin = typed == Path::new("-");
-        let name = if is_stdin { "stdin".into() } else { typed.display().to_string() };
+        let name = if is_stdin {
+            "stdin".into()
+        } else {
+            typed.display().to_string()
+        };
         let mut path = folder.join(typed);
         let mut spool = None;
         if is_stdin {
@@ -70,10 +74,17 @@ impl Source {
         } else if path.is_dir() {
             path = file_in(&path, &name)?;
         } else if !path.is_file() {
-            spool = Some(spooled(File::open(&path).map_err(|error| unreadable(&name, &error))?)?);
+            spool = Some(spooled(
+                File::open(&path).map_err(|error| unreadable(&name, &error))?,
+            )?);
         }
         let path = spool.as_deref().map_or(path, Path::to_path_buf);
-        let mut source = Source { format: Format::Export, name, path, _spool: spool };
+        let mut source = Source {
+            format: Format::Export,
+            name,
+            path,
+            _spool: spool,
+        };
         source.format = match format {
             // The Go td's `--format json` says only that the file is not Markdown.
             Some(Format::Export) => match source.recognise() {
@@ -92,12 +103,18 @@ impl Source {
     }
 
     fn text(&self) -> Result<impl BufRead> {
-        Ok(BufReader::with_capacity(1 << 16, input::decoded(self.file()?)))
+        Ok(BufReader::with_capacity(
+            1 << 16,
+            input::decoded(self.file()?),
+        ))
     }
 
     fn recognise(&self) -> Result<Format> {
         let mut head = Vec::new();
-        self.text()?.take(1 << 16).read_to_end(&mut head).map_err(|error| unreadable(&self.name, &error))?;
+        self.text()?
+            .take(1 << 16)
+            .read_to_end(&mut head)
+            .map_err(|error| unreadable(&self.name, &error))?;
         if head.starts_with(b"SQLite format 3\0") {
             return Ok(Format::GoStore);
         }
@@ -110,22 +127,30 @@ impl Source {
         match head.trim_ascii_start().first() {
             None => return Err(unknown("is empty")),
             Some(b'[' | b'{') => {}
-            Some(_) if markdown::is_export(&String::from_utf8_lossy(&head)) => return Ok(Format::Markdown),
+            Some(_) if markdown::is_export(&String::from_utf8_lossy(&head)) => {
+                return Ok(Format::Markdown);
+            }
             Some(_) => return Err(unknown("line 1: this is not a format that td reads")),
         }
-        let Some((line, first)) =
-            json::Objects::new(self.text()?).next().map_err(|error| self.blame(error))?
+        let Some((line, first)) = json::Objects::new(self.text()?)
+            .next()
+            .map_err(|error| self.blame(error))?
         else {
             return Ok(Format::Export);
         };
-        format_of(&first).ok_or_else(|| unknown(&format!("line {line}: this is not a record that td knows")))
+        format_of(&first)
+            .ok_or_else(|| unknown(&format!("line {line}: this is not a record that td knows")))
     }
 
     /// Gives `sink` every item, and stops at the first that is malformed.
     pub fn read(&self, sink: Sink) -> Result<()> {
         let convert = match self.format {
-            Format::GoStore => return go_store::read(&self.path, sink).map_err(|error| self.blame(error)),
-            Format::Markdown => return markdown::read(self.text()?, sink).map_err(|error| self.blame(error)),
+            Format::GoStore => {
+                return go_store::read(&self.path, sink).map_err(|error| self.blame(error));
+            }
+            Format::Markdown => {
+                return markdown::read(self.text()?, sink).map_err(|error| self.blame(error));
+            }
             Format::Export => go::exported,
             Format::Events => event,
             Format::Beads => beads::line,
@@ -140,7 +165,9 @@ impl Source {
     }
 
     fn blame(&self, error: anyhow::Error) -> anyhow::Error {
-        reword(error, |refusal| refusal.message = format!("{} {refusal}; nothing was imported", self.name))
+        reword(error, |refusal| {
+            refusal.message = format!("{} {refusal}; nothing was imported", self.name)
+        })
     }
 }
 
@@ -162,7 +189,9 @@ fn format_of(record: &Fields) -> Option<Format> {
 fn event(object: Object) -> Result<Item> {
     if object.0.contains_key("blob") {
         let blob = Blob::from_json(&Value::Object(object.0));
-        return blob.map(Item::Blob).ok_or_else(|| malformed("this blob is not what its hash names"));
+        return blob
+            .map(Item::Blob)
+            .ok_or_else(|| malformed("this blob is not what its hash names"));
     }
     let event: Event = serde_json::from_value(Value::Object(object.0))
         .map_err(|error| malformed(format!("this is not an event: {error}")))?;
@@ -182,9 +211,16 @@ fn file_in(folder: &Path, name: &str) -> Result<PathBuf> {
         "beads.jsonl",
         ".beads/beads.jsonl",
     ];
-    known.iter().map(|file| folder.join(file)).find(|file| file.is_file()).ok_or_else(|| {
-        invalid(format!("{name} holds no issues.db or issues.jsonl"), "name the file to import")
-    })
+    known
+        .iter()
+        .map(|file| folder.join(file))
+        .find(|file| file.is_file())
+        .ok_or_else(|| {
+            invalid(
+                format!("{name} holds no issues.db or issues.jsonl"),
+                "name the file to import",
+            )
+        })
 }
 
 fn spooled(mut from: impl Read) -> io::Result<tempfile::TempPath> {
@@ -200,5 +236,7 @@ pub fn malformed(why: impl Into<String>) -> anyhow::Error {
 
 /// Says where in the source a refusal arose.
 fn within(place: &str, error: anyhow::Error) -> anyhow::Error {
-    reword(error, |refusal| refusal.message = format!("{place}: {refusal}"))
+    reword(error, |refusal| {
+        refusal.message = format!("{place}: {refusal}")
+    })
 }

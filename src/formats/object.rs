@@ -14,7 +14,10 @@ pub type Fields = serde_json::Map<String, Value>;
 pub struct Object(pub Fields);
 
 pub fn object<const N: usize>(pairs: [(&str, Value); N]) -> Fields {
-    pairs.into_iter().map(|(key, value)| (key.into(), value)).collect()
+    pairs
+        .into_iter()
+        .map(|(key, value)| (key.into(), value))
+        .collect()
 }
 
 fn wrong(key: &str, wanted: &str, found: &Value) -> anyhow::Error {
@@ -46,7 +49,11 @@ impl Object {
 
     pub fn required(&mut self, key: &str) -> Result<String> {
         let text = self.text(key)?;
-        if text.trim().is_empty() { Err(malformed(format!("the record has no {key}"))) } else { Ok(text) }
+        if text.trim().is_empty() {
+            Err(malformed(format!("the record has no {key}")))
+        } else {
+            Ok(text)
+        }
     }
 
     pub fn number(&mut self, key: &str) -> Result<i64> {
@@ -60,9 +67,9 @@ impl Object {
         match self.take(key) {
             Value::Null => Ok(false),
             Value::Bool(flag) => Ok(flag),
-            value => {
-                whole(&value).map(|number| number != 0).ok_or_else(|| wrong(key, "true or false", &value))
-            }
+            value => whole(&value)
+                .map(|number| number != 0)
+                .ok_or_else(|| wrong(key, "true or false", &value)),
         }
     }
 
@@ -72,7 +79,9 @@ impl Object {
         if text.is_empty() || text.starts_with("0001-01-01") {
             return Ok(None);
         }
-        instant(&text).map(Some).ok_or_else(|| wrong(key, "a time", &text.into()))
+        instant(&text)
+            .map(Some)
+            .ok_or_else(|| wrong(key, "a time", &text.into()))
     }
 
     /// A due or defer date in its stored form; empty when unset.
@@ -103,7 +112,9 @@ impl Object {
     pub fn objects_or(&mut self, key: &str, bare: Option<&str>) -> Result<Vec<Object>> {
         let object = |item| match (item, bare) {
             (Value::Object(fields), _) => Ok(Object(fields)),
-            (text @ Value::String(_), Some(bare)) => Ok(Object(Fields::from_iter([(bare.into(), text)]))),
+            (text @ Value::String(_), Some(bare)) => {
+                Ok(Object(Fields::from_iter([(bare.into(), text)])))
+            }
             (other, _) => Err(wrong(key, "a list of objects", &other)),
         };
         self.list(key)?.into_iter().map(object).collect()
@@ -157,18 +168,28 @@ impl Object {
 }
 
 fn whole(value: &Value) -> Option<i64> {
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    value.as_i64().or((number.fract() == 0.0).then_some(number as i64))
+    let number = value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok())?;
+    value
+        .as_i64()
+        .or((number.fract() == 0.0).then_some(number as i64))
 }
 
 /// RFC 3339, SQLite's spelling (UTC), or Go's `2026-01-05 10:00:00.5 -0800 PST m=+0.1`.
 pub fn instant(text: &str) -> Option<Time> {
     let text = text.trim();
     Time::parse(text).or_else(|| {
-        let text = format!("{} {}", text.get(..10)?, text.get(11..).unwrap_or("00:00:00"));
+        let text = format!(
+            "{} {}",
+            text.get(..10)?,
+            text.get(11..).unwrap_or("00:00:00")
+        );
         let utc = match DateTime::parse_and_remainder(&text, "%Y-%m-%d %H:%M:%S%.f %z") {
             Ok((time, _)) => time.to_utc(),
-            Err(_) => NaiveDateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f").ok()?.and_utc(),
+            Err(_) => NaiveDateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f")
+                .ok()?
+                .and_utc(),
         };
         utc.timestamp_nanos_opt().map(Time)
     })
@@ -185,7 +206,11 @@ mod tests {
             "2026-01-05 10:00:00.5 -0800 PST m=+0.1008",
             "2026-01-05 23:30:00.5 +0530 +0530",
         ] {
-            assert_eq!(super::instant(text).unwrap().to_string(), "2026-01-05T18:00:00.500Z", "{text}");
+            assert_eq!(
+                super::instant(text).unwrap().to_string(),
+                "2026-01-05T18:00:00.500Z",
+                "{text}"
+            );
         }
         assert_eq!(super::instant("yesterday at noon"), None);
     }

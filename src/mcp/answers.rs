@@ -38,14 +38,24 @@ pub struct Answer {
 impl Answer {
     /// `json` must serialize as an object.
     fn new(text: String, json: impl Serialize) -> Result<Answer> {
-        Ok(Answer { text, json: serde_json::from_value(serde_json::to_value(json)?)?, is_failure: false })
+        Ok(Answer {
+            text,
+            json: serde_json::from_value(serde_json::to_value(json)?)?,
+            is_failure: false,
+        })
     }
 
     pub fn failure(error: &anyhow::Error) -> Answer {
         let refusal = Refusal::of(error);
-        let json =
-            JsonObject::from_iter([("error".into(), serde_json::to_value(&refusal).unwrap_or_default())]);
-        Answer { text: error_text(&refusal), json, is_failure: true }
+        let json = JsonObject::from_iter([(
+            "error".into(),
+            serde_json::to_value(&refusal).unwrap_or_default(),
+        )]);
+        Answer {
+            text: error_text(&refusal),
+            json,
+            is_failure: true,
+        }
     }
 
     /// The `warnings` come before the text, and the `notices` after it.
@@ -63,8 +73,11 @@ impl Answer {
             self.json.insert("notes".into(), notes.into());
         }
         let content = vec![ContentBlock::text(text.trim_end())];
-        let mut result =
-            if self.is_failure { CallToolResult::error(content) } else { CallToolResult::success(content) };
+        let mut result = if self.is_failure {
+            CallToolResult::error(content)
+        } else {
+            CallToolResult::success(content)
+        };
         result.structured_content = Some(self.json.into());
         result
     }
@@ -87,11 +100,16 @@ macro_rules! answered_as_text {
     )+};
 }
 
-answered_as_text!(Create, Update, Start, Log, EditPlan, Resolve, HandOff, Submit, Approve, Reject, Close);
+answered_as_text!(
+    Create, Update, Start, Log, EditPlan, Resolve, HandOff, Submit, Approve, Reject, Close
+);
 
 impl Answerable for Usage {
     fn answer(self, client: &Client) -> Result<Answer> {
-        let briefed = client.execute(Usage { limit: Some(MOST_ROWS), ..self })?;
+        let briefed = client.execute(Usage {
+            limit: Some(MOST_ROWS),
+            ..self
+        })?;
         Answer::new(briefed.text(true), briefed)
     }
 }
@@ -99,13 +117,21 @@ impl Answerable for Usage {
 impl Answerable for Resume {
     fn answer(self, client: &Client) -> Result<Answer> {
         let budget = self.budget.unwrap_or(DEFAULT_BUDGET);
-        let resumed = client.execute(Resume { budget: Some(budget), ..self })?;
+        let resumed = client.execute(Resume {
+            budget: Some(budget),
+            ..self
+        })?;
         let ResumePage { fitted, notices } = resume::page(&resumed, budget, false)?;
         for notice in notices {
             client.notice(notice);
         }
-        fitted.cut(&resumed.page, budget).map_or(Ok(()), |cut| client.execute(cut))?;
-        Ok(Answer { is_failure: resumed.has_failed(), ..Answer::new(fitted.page.text.clone(), fitted)? })
+        fitted
+            .cut(&resumed.page, budget)
+            .map_or(Ok(()), |cut| client.execute(cut))?;
+        Ok(Answer {
+            is_failure: resumed.has_failed(),
+            ..Answer::new(fitted.page.text.clone(), fitted)?
+        })
     }
 }
 
@@ -114,10 +140,15 @@ impl Answerable for Show {
         let budget = self.budget;
         let task = client.execute(self)?.into_vec().remove(0);
         let Some(budget) = budget else {
-            return Answer::new(page::page(&task.context, &task.now, &page::Options::default()), task);
+            return Answer::new(
+                page::page(&task.context, &task.now, &page::Options::default()),
+                task,
+            );
         };
         let fitted = budget::fit(&task, "", NoMore {}, budget, false)?;
-        fitted.cut(&task, budget).map_or(Ok(()), |cut| client.execute(cut))?;
+        fitted
+            .cut(&task, budget)
+            .map_or(Ok(()), |cut| client.execute(cut))?;
         Answer::new(fitted.page.text.clone(), fitted)
     }
 }
@@ -136,21 +167,36 @@ fn rows_wanted(limit: Option<usize>) -> Option<usize> {
 
 impl Answerable for Search {
     fn answer(self, client: &Client) -> Result<Answer> {
-        let found = client.execute(Search { limit: rows_wanted(self.limit), ..self })?;
-        Answer::new(lists::matches(&found, false), Items { items: found.hits, total: found.total })
+        let found = client.execute(Search {
+            limit: rows_wanted(self.limit),
+            ..self
+        })?;
+        Answer::new(
+            lists::matches(&found, false),
+            Items {
+                items: found.hits,
+                total: found.total,
+            },
+        )
     }
 }
 
 impl Answerable for List<Matching> {
     fn answer(self, client: &Client) -> Result<Answer> {
-        let (items, count) = client.collect(List { limit: rows_wanted(self.limit), ..self })?;
+        let (items, count) = client.collect(List {
+            limit: rows_wanted(self.limit),
+            ..self
+        })?;
         let mut table = Table::new(None, false);
         for item in &items {
             table.add(item.clone(), rows::remark);
         }
         Answer::new(
             table.into_text() + &lists::footer(count.shown, count.total, "tasks"),
-            Items { items, total: count.total },
+            Items {
+                items,
+                total: count.total,
+            },
         )
     }
 }

@@ -55,7 +55,10 @@ enum Shape {
 /// An argument is left out, never null.
 fn without_null<'de, D: Deserializer<'de>>(input: D) -> Result<Shape, D::Error> {
     let shapes = OneOrMany::<Shape>::deserialize(input)?.into_vec();
-    Ok(shapes.into_iter().find(|shape| *shape != Shape::Null).unwrap_or(Shape::Null))
+    Ok(shapes
+        .into_iter()
+        .find(|shape| *shape != Shape::Null)
+        .unwrap_or(Shape::Null))
 }
 
 impl Arguments {
@@ -72,9 +75,16 @@ impl Arguments {
             } else if name == "id" && schema.description.is_empty() {
                 schema.description = "Default: your current task".into();
             }
-            Argument { name, is_required, schema }
+            Argument {
+                name,
+                is_required,
+                schema,
+            }
         };
-        Arguments { tool, all: names.iter().map(argument).collect() }
+        Arguments {
+            tool,
+            all: names.iter().map(argument).collect(),
+        }
     }
 
     pub fn schema(&self) -> JsonObject {
@@ -82,11 +92,18 @@ impl Arguments {
             .all
             .iter()
             .map(|argument| {
-                (argument.name.into(), serde_json::to_value(&argument.schema).unwrap_or_default())
+                (
+                    argument.name.into(),
+                    serde_json::to_value(&argument.schema).unwrap_or_default(),
+                )
             })
             .collect();
-        let required: Vec<_> =
-            self.all.iter().filter(|argument| argument.is_required).map(|argument| argument.name).collect();
+        let required: Vec<_> = self
+            .all
+            .iter()
+            .filter(|argument| argument.is_required)
+            .map(|argument| argument.name)
+            .collect();
         let mut schema = JsonObject::from_iter([
             ("type".into(), "object".into()),
             ("properties".into(), properties.into()),
@@ -101,7 +118,11 @@ impl Arguments {
     pub fn check(&self, mut given: JsonObject) -> Result<JsonObject> {
         let names: Vec<_> = self.all.iter().map(|argument| argument.name).collect();
         if let Some(unknown) = given.keys().find(|key| !names.contains(&key.as_str())) {
-            let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+            let known = if names.is_empty() {
+                "none".into()
+            } else {
+                names.join(", ")
+            };
             return Err(invalid(
                 format!("{} has no argument {unknown:?}", self.tool),
                 format!("it takes {known}"),
@@ -110,11 +131,16 @@ impl Arguments {
         given.retain(|_, value| !value.is_null());
         for argument in &self.all {
             let refused = |why: &str| {
-                invalid(format!("`{}` {why}", argument.name), format!("give {}", argument.expected()))
+                invalid(
+                    format!("`{}` {why}", argument.name),
+                    format!("give {}", argument.expected()),
+                )
             };
             match given.get_mut(argument.name) {
                 Some(value) => {
-                    *value = argument.admit(value.take()).ok_or_else(|| refused("has the wrong form"))?
+                    *value = argument
+                        .admit(value.take())
+                        .ok_or_else(|| refused("has the wrong form"))?
                 }
                 None if argument.is_required => return Err(refused("is missing")),
                 None => {}
@@ -132,10 +158,18 @@ impl Argument {
     /// `None` when the value has the wrong form.
     fn admit(&self, value: Value) -> Option<Value> {
         let fits = match (self.schema.shape, &value) {
-            (Shape::String, Value::String(text)) if self.is_task_id() => !text.contains(char::is_whitespace),
+            (Shape::String, Value::String(text)) if self.is_task_id() => {
+                !text.contains(char::is_whitespace)
+            }
             // An optional word has other spellings, which its own type knows.
-            (Shape::String, Value::String(word)) if self.is_required && !self.schema.words.is_empty() => {
-                self.schema.words.iter().flatten().any(|known| known == word)
+            (Shape::String, Value::String(word))
+                if self.is_required && !self.schema.words.is_empty() =>
+            {
+                self.schema
+                    .words
+                    .iter()
+                    .flatten()
+                    .any(|known| known == word)
             }
             (Shape::String, Value::String(_)) | (Shape::Boolean, Value::Bool(_)) => true,
             (Shape::Array, Value::String(_)) => return Some(Value::Array(vec![value])),
@@ -147,7 +181,13 @@ impl Argument {
     }
 
     fn expected(&self) -> String {
-        let words: Vec<_> = self.schema.words.iter().flatten().map(String::as_str).collect();
+        let words: Vec<_> = self
+            .schema
+            .words
+            .iter()
+            .flatten()
+            .map(String::as_str)
+            .collect();
         match self.schema.shape {
             _ if self.is_task_id() => "one task id, such as td-1a2b3c".into(),
             _ if !words.is_empty() => format!("one of {}", words.join(", ")),

@@ -8,8 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -24,14 +24,22 @@ const INSTRUCTIONS: &str = "Call usage first. Log decisions and dead ends as you
 stop. Where an answer says `td NAME`, call the tool NAME, or run it in a shell if there is no such tool.";
 
 /// The keys of a call's `_meta` under which a harness names its conversation.
-const CONVERSATIONS: &[(&str, &str)] = &[("threadId", "codex"), ("ai.opencode/sessionID", "opencode")];
+const CONVERSATIONS: &[(&str, &str)] =
+    &[("threadId", "codex"), ("ai.opencode/sessionID", "opencode")];
 
 /// Serves until stdin closes. Calls run one at a time, each on the store as it is then.
 pub fn serve(client: &Client) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let server = Server { open: Mutex::new(Box::new(client.opener())) };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
+    let server = Server {
+        open: Mutex::new(Box::new(client.opener())),
+    };
     let served = runtime.block_on(async {
-        match server.serve((tokio::io::stdin(), tokio::io::stdout())).await {
+        match server
+            .serve((tokio::io::stdin(), tokio::io::stdout()))
+            .await
+        {
             Ok(service) => Ok(service.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context("the client did not begin an MCP session"),
@@ -51,9 +59,12 @@ impl Server {
     fn client(&self, tool: &Tool, meta: &JsonObject) -> Result<Client> {
         let client = (self.open.lock().unwrap_or_else(PoisonError::into_inner))()?
             .for_command(&[tool.name], Form::Both);
-        let named = CONVERSATIONS
-            .iter()
-            .find_map(|(key, agent)| Some((*agent, meta.get(*key)?.as_str().filter(|id| !id.is_empty())?)));
+        let named = CONVERSATIONS.iter().find_map(|(key, agent)| {
+            Some((
+                *agent,
+                meta.get(*key)?.as_str().filter(|id| !id.is_empty())?,
+            ))
+        });
         let caller = match named {
             Some((agent, id)) => Caller::in_conversation(agent, id),
             None => client.execute(LatestConversation)?,
@@ -87,7 +98,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(Tool::described).collect()))
+        Ok(ListToolsResult::with_all_items(
+            TOOLS.iter().map(Tool::described).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -99,6 +112,8 @@ impl ServerHandler for Server {
             let message = format!("there is no tool {:?}; tools/list names them", call.name);
             return Err(ErrorData::invalid_params(message, None));
         };
-        Ok(self.call(tool, call.arguments.unwrap_or_default(), &context.meta.0.0).into())
+        Ok(self
+            .call(tool, call.arguments.unwrap_or_default(), &context.meta.0.0)
+            .into())
     }
 }

@@ -51,27 +51,53 @@ const fn reads<R: Answerable>(
     about: &'static str,
     arguments: &'static [&'static str],
 ) -> Tool {
-    Tool { read_only: true, ..writes::<R>(name, about, arguments) }
+    Tool {
+        read_only: true,
+        ..writes::<R>(name, about, arguments)
+    }
 }
 
 pub const TOOLS: &[Tool] = &[
-    reads::<Usage>("usage", "Your current task, what awaits review and what is ready. Call it first.", &[]),
+    reads::<Usage>(
+        "usage",
+        "Your current task, what awaits review and what is ready. Call it first.",
+        &[],
+    ),
     writes::<Resume>(
         "resume",
         "Claim unfinished work, restore its code and get its context.",
         &["id", "force", "budget", "no_restore"],
     ),
-    reads::<Show>("context", "A task's state, next step, decisions and dead ends.", &["id", "budget"]),
-    reads::<Search>("search", "Find tasks by words in their text, logs and handoffs.", &["text!", "limit"]),
+    reads::<Show>(
+        "context",
+        "A task's state, next step, decisions and dead ends.",
+        &["id", "budget"],
+    ),
+    reads::<Search>(
+        "search",
+        "Find tasks by words in their text, logs and handoffs.",
+        &["text!", "limit"],
+    ),
     reads::<List<Matching>>(
         "list",
         "List tasks, most urgent first.",
-        &["filter", "status", "type", "labels", "priority", "parent", "mine", "all", "limit"],
+        &[
+            "filter", "status", "type", "labels", "priority", "parent", "mine", "all", "limit",
+        ],
     ),
     writes::<Create>(
         "create",
         "Create a task.",
-        &["title!", "description", "acceptance", "type", "priority", "parent", "depends_on", "labels"],
+        &[
+            "title!",
+            "description",
+            "acceptance",
+            "type",
+            "priority",
+            "parent",
+            "depends_on",
+            "labels",
+        ],
     ),
     writes::<Update>(
         "update",
@@ -91,7 +117,11 @@ pub const TOOLS: &[Tool] = &[
             "comment",
         ],
     ),
-    writes::<Start>("start", "Claim a task and make it your current one.", &["id!", "force"]),
+    writes::<Start>(
+        "start",
+        "Claim a task and make it your current one.",
+        &["id!", "force"],
+    ),
     writes::<Log>(
         "log",
         "Record progress, a decision with its reason, a dead end (tried) or a blocker.",
@@ -102,20 +132,44 @@ pub const TOOLS: &[Tool] = &[
         "Keep a task's steps: add them last, push them first, or settle them. context shows them.",
         &["action!", "steps", "reason", "id"],
     ),
-    writes::<Resolve>("resolve", "Settle a blocker or an open question.", &["entry!", "text"]),
+    writes::<Resolve>(
+        "resolve",
+        "Settle a blocker or an open question.",
+        &["entry!", "text"],
+    ),
     writes::<HandOff>(
         "handoff",
         "Say where the work stands, save its files and free the task. Call it before you stop.",
-        &["id", "done", "remaining", "decisions", "uncertain", "blockers", "note"],
+        &[
+            "id",
+            "done",
+            "remaining",
+            "decisions",
+            "uncertain",
+            "blockers",
+            "note",
+        ],
     ),
-    writes::<Submit>("review", "Submit finished work for review.", &["id", "reason"]),
+    writes::<Submit>(
+        "review",
+        "Submit finished work for review.",
+        &["id", "reason"],
+    ),
     writes::<Approve>(
         "approve",
         "Approve and close a task that another agent submitted.",
         &["id!", "reason"],
     ),
-    writes::<Reject>("reject", "Send a task in review back, saying what to change.", &["id!", "reason"]),
-    writes::<Close>("close", "Close a task that needs no review.", &["id", "reason"]),
+    writes::<Reject>(
+        "reject",
+        "Send a task in review back, saying what to change.",
+        &["id!", "reason"],
+    ),
+    writes::<Close>(
+        "close",
+        "Close a task that needs no review.",
+        &["id", "reason"],
+    ),
 ];
 
 impl Tool {
@@ -125,7 +179,11 @@ impl Tool {
 
     pub fn described(&self) -> rmcp::model::Tool {
         let tool = rmcp::model::Tool::new(self.name, self.about, self.takes().schema());
-        if self.read_only { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
+        if self.read_only {
+            tool.with_annotations(ToolAnnotations::new().read_only(true))
+        } else {
+            tool
+        }
     }
 
     pub fn call(&self, client: &Client, given: JsonObject) -> Result<Answer> {

@@ -23,12 +23,16 @@ pub fn hash(content: &[u8]) -> String {
 
 impl Blob {
     pub fn pack(hash: &str, content: &[u8]) -> io::Result<Blob> {
-        Ok(Blob { hash: hash.into(), data: zstd::bulk::compress(content, 3)? })
+        Ok(Blob {
+            hash: hash.into(),
+            data: zstd::bulk::compress(content, 3)?,
+        })
     }
 
     /// `None` unless the data is what the hash names.
     pub fn unpack(&self) -> Option<Vec<u8>> {
-        self.decompressed().filter(|content| hash(content) == self.hash)
+        self.decompressed()
+            .filter(|content| hash(content) == self.hash)
     }
 
     pub fn holds(&self, content: &[u8]) -> bool {
@@ -37,18 +41,28 @@ impl Blob {
 
     fn decompressed(&self) -> Option<Vec<u8>> {
         let mut content = Vec::new();
-        zstd::Decoder::new(&self.data[..]).ok()?.take(MAX_BYTES).read_to_end(&mut content).ok()?;
+        zstd::Decoder::new(&self.data[..])
+            .ok()?
+            .take(MAX_BYTES)
+            .read_to_end(&mut content)
+            .ok()?;
         Some(content)
     }
 
     pub fn to_line(&self) -> BlobLine {
-        BlobLine { blob: self.hash.clone(), zstd: STANDARD.encode(&self.data) }
+        BlobLine {
+            blob: self.hash.clone(),
+            zstd: STANDARD.encode(&self.data),
+        }
     }
 
     /// `None` unless the line holds a sound blob.
     pub fn from_json(line: &Value) -> Option<Blob> {
         let line = BlobLine::deserialize(line).ok()?;
-        let blob = Blob { hash: line.blob, data: STANDARD.decode(line.zstd).ok()? };
+        let blob = Blob {
+            hash: line.blob,
+            data: STANDARD.decode(line.zstd).ok()?,
+        };
         blob.unpack().is_some().then_some(blob)
     }
 }

@@ -114,7 +114,11 @@ impl State {
             EntryBody::Log(log) => log.branch.clone(),
             _ => String::new(),
         };
-        State { branch, commit: entry.commit.clone(), ..State::default() }
+        State {
+            branch,
+            commit: entry.commit.clone(),
+            ..State::default()
+        }
     }
 
     pub fn into_body(self, kind: CheckpointKind) -> EntryBody {
@@ -123,9 +127,16 @@ impl State {
 
     /// Its commit, and any that an operation under way has yet to take in.
     pub fn tips(&self) -> Vec<String> {
-        let waiting =
-            self.operation.iter().flat_map(|now| now.pending.iter().chain([&now.tip]).chain(&now.stash));
-        [&self.commit].into_iter().chain(waiting).filter(|commit| !commit.is_empty()).cloned().collect()
+        let waiting = self
+            .operation
+            .iter()
+            .flat_map(|now| now.pending.iter().chain([&now.tip]).chain(&now.stash));
+        [&self.commit]
+            .into_iter()
+            .chain(waiting)
+            .filter(|commit| !commit.is_empty())
+            .cloned()
+            .collect()
     }
 
     pub fn is_dirty(&self) -> bool {
@@ -138,7 +149,9 @@ impl State {
     }
 
     pub fn has_same_code(&self, other: &State) -> bool {
-        self.commit == other.commit && self.manifest == other.manifest && self.operation == other.operation
+        self.commit == other.commit
+            && self.manifest == other.manifest
+            && self.operation == other.operation
     }
 }
 
@@ -170,11 +183,26 @@ impl<'a> Lineage<'a> {
 
     /// The states that nothing has followed. The holder's newest comes first.
     pub fn heads(&self) -> Vec<&'a Entry> {
-        let standing = || self.states.iter().copied().filter(|entry| entry.state != EntryState::Dropped);
-        let followed = self.reach(standing().flat_map(|entry| &self.parents[&entry.event]).copied());
-        let mut heads: Vec<_> = standing().rev().filter(|entry| !followed.contains(&entry.event)).collect();
+        let standing = || {
+            self.states
+                .iter()
+                .copied()
+                .filter(|entry| entry.state != EntryState::Dropped)
+        };
+        let followed = self.reach(
+            standing()
+                .flat_map(|entry| &self.parents[&entry.event])
+                .copied(),
+        );
+        let mut heads: Vec<_> = standing()
+            .rev()
+            .filter(|entry| !followed.contains(&entry.event))
+            .collect();
         // Two replicas may each have chosen against the other, and then nothing has been chosen.
-        if heads.iter().any(|head| head.state != EntryState::Superseded) {
+        if heads
+            .iter()
+            .any(|head| head.state != EntryState::Superseded)
+        {
             heads.retain(|head| head.state != EntryState::Superseded);
         }
         heads.sort_by_key(|head| head.checkpoint().is_some_and(|head| head.state.aside));
@@ -183,8 +211,13 @@ impl<'a> Lineage<'a> {
 
     /// The states that must keep their content: the heads, and those that hold what a head still lacks.
     pub fn needed(&self) -> Vec<EntryId> {
-        let with_sources =
-            |head: &Entry| State::of(head).owed.into_iter().map(|part| part.from).chain([head.event]);
+        let with_sources = |head: &Entry| {
+            State::of(head)
+                .owed
+                .into_iter()
+                .map(|part| part.from)
+                .chain([head.event])
+        };
         self.heads().into_iter().flat_map(with_sources).collect()
     }
 
@@ -195,22 +228,34 @@ impl<'a> Lineage<'a> {
     /// These states and all that came before them, newest first.
     pub fn up_to(&self, ids: &[EntryId]) -> Vec<&'a Entry> {
         let reached = self.reach(ids.iter().copied());
-        self.states.iter().rev().copied().filter(|entry| reached.contains(&entry.event)).collect()
+        self.states
+            .iter()
+            .rev()
+            .copied()
+            .filter(|entry| reached.contains(&entry.event))
+            .collect()
     }
 
     /// The last state of the chain that has no parent links.
     pub fn up_to_upgrade(&self) -> Option<&'a Entry> {
-        self.states.iter().rfind(|entry| named_parents(entry).is_none()).copied()
+        self.states
+            .iter()
+            .rfind(|entry| named_parents(entry).is_none())
+            .copied()
     }
 
     /// Each state that has a child, with that child, newest first.
     pub fn steps(&self) -> impl Iterator<Item = (&'a Entry, &'a Entry)> {
-        let by_id: HashMap<_, _> = self.states.iter().map(|entry| (entry.event, *entry)).collect();
-        let links = self
+        let by_id: HashMap<_, _> = self
             .states
             .iter()
-            .rev()
-            .flat_map(|child| self.parents[&child.event].iter().map(move |id| (id, *child)));
+            .map(|entry| (entry.event, *entry))
+            .collect();
+        let links = self.states.iter().rev().flat_map(|child| {
+            self.parents[&child.event]
+                .iter()
+                .map(move |id| (id, *child))
+        });
         links.filter_map(move |(parent, child)| Some((*by_id.get(parent)?, child)))
     }
 
@@ -246,12 +291,18 @@ fn is_state(entry: &Entry) -> bool {
 
 /// The checkpoints that can still be restored, oldest first.
 pub fn kept(story: &Story) -> impl DoubleEndedIterator<Item = &Entry> {
-    story.of_kind(EntryKind::Checkpoint).filter(|entry| entry.state != EntryState::Dropped)
+    story
+        .of_kind(EntryKind::Checkpoint)
+        .filter(|entry| entry.state != EntryState::Dropped)
 }
 
 /// Whether a state's uncommitted files, which can still be had, were all gone in the next without a commit.
 pub fn is_wipe(before: &Entry, after: &Entry) -> bool {
-    let files = |entry: &Entry| entry.checkpoint().map_or(0, |checkpoint| checkpoint.state.files);
+    let files = |entry: &Entry| {
+        entry
+            .checkpoint()
+            .map_or(0, |checkpoint| checkpoint.state.files)
+    };
     files(before) > 0
         && before.state != EntryState::Dropped
         && files(after) == 0

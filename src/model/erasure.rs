@@ -12,8 +12,18 @@ use super::rendered::Rendered;
 pub const ERASED: &str = "[redacted]";
 
 /// The keys whose values are td's own words and hashes, as are those of the fields marked `Structure`.
-const STRUCTURE: &[&str] =
-    &["record", "alias", "field", "category", "state", "transition", "commit", "tree", "sha", "manifest"];
+const STRUCTURE: &[&str] = &[
+    "record",
+    "alias",
+    "field",
+    "category",
+    "state",
+    "transition",
+    "commit",
+    "tree",
+    "sha",
+    "manifest",
+];
 
 /// Whether a value under this key or field is never someone's text.
 pub fn is_structure(name: &str) -> bool {
@@ -37,7 +47,9 @@ impl Written<'_> {
     /// Whether it is the point of its event, and not a name such as a branch's, which others repeat innocently.
     pub fn is_prose(&self) -> bool {
         fields::has(self.field, Property::Prose)
-            || HandoffList::ALL.iter().any(|list| list.as_str() == self.field)
+            || HandoffList::ALL
+                .iter()
+                .any(|list| list.as_str() == self.field)
             || matches!(self.field, "text" | "output")
     }
 }
@@ -53,7 +65,11 @@ pub fn written(event: &Event) -> Vec<Written<'_>> {
                 let path = pointer("/fields", field);
                 if fields::has(field.as_str(), Property::ProseKeys) {
                     let keys = value.as_object().into_iter().flatten();
-                    found.extend(keys.map(|(text, _)| Written { path: path.clone(), field, text }));
+                    found.extend(keys.map(|(text, _)| Written {
+                        path: path.clone(),
+                        field,
+                        text,
+                    }));
                 } else if !is_structure(field) {
                     collect(value, path, field, &mut found);
                 }
@@ -61,15 +77,21 @@ pub fn written(event: &Event) -> Vec<Written<'_>> {
         }
         (_, Some(field)) if is_structure(field) => {}
         (_, Some(field)) => {
-            let parts =
-                if fields::has(field, Property::ProseKeys) { &["key"][..] } else { &["value", "text"] };
+            let parts = if fields::has(field, Property::ProseKeys) {
+                &["key"][..]
+            } else {
+                &["value", "text"]
+            };
             for part in parts {
                 collect(&body[part], pointer("", part), field, &mut found);
             }
         }
         (_, None) => {
-            for (part, value) in
-                body.as_object().into_iter().flatten().filter(|(part, _)| !is_structure(part))
+            for (part, value) in body
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(part, _)| !is_structure(part))
             {
                 collect(value, pointer("", part), part, &mut found);
             }
@@ -108,9 +130,14 @@ fn collect<'a>(value: &'a Value, path: String, field: &'a str, found: &mut Vec<W
 /// The event without its texts at `paths`; `None` when it has none there.
 pub fn erased(event: &Event, paths: &[String]) -> Option<Event> {
     let mut after = event.clone();
-    for text in written(event).iter().filter(|text| paths.contains(&text.path)) {
+    for text in written(event)
+        .iter()
+        .filter(|text| paths.contains(&text.path))
+    {
         if text.is_key() && event.is::<Created>() {
-            after.body["fields"].as_object_mut()?.shift_remove(text.field);
+            after.body["fields"]
+                .as_object_mut()?
+                .shift_remove(text.field);
             continue;
         }
         *after.body.pointer_mut(&text.path)? = ERASED.into();

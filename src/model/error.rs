@@ -142,17 +142,30 @@ pub struct Refusal {
 impl Refusal {
     /// Any error as users see it. One that td did not word is a failure of the system.
     pub fn of(error: &anyhow::Error) -> Refusal {
-        error.downcast_ref::<Refusal>().cloned().unwrap_or_else(|| Refusal {
-            code: Code::IoError,
-            reason: Reason::IoFailed,
-            message: format!("{error:#}"),
-            hint: "check the path, its permissions and the free space, then try again".into(),
-        })
+        error
+            .downcast_ref::<Refusal>()
+            .cloned()
+            .unwrap_or_else(|| Refusal {
+                code: Code::IoError,
+                reason: Reason::IoFailed,
+                message: format!("{error:#}"),
+                hint: "check the path, its permissions and the free space, then try again".into(),
+            })
     }
 }
 
-pub fn refuse(reason: Reason, message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
-    Refusal { code: reason.code(), reason, message: message.into(), hint: hint.into() }.into()
+pub fn refuse(
+    reason: Reason,
+    message: impl Into<String>,
+    hint: impl Into<String>,
+) -> anyhow::Error {
+    Refusal {
+        code: reason.code(),
+        reason,
+        message: message.into(),
+        hint: hint.into(),
+    }
+    .into()
 }
 
 pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> anyhow::Error {
@@ -169,11 +182,16 @@ pub fn conflict(message: impl Into<String>, hint: impl Into<String>) -> anyhow::
 
 /// `None` for an error that td did not word.
 pub fn reason_of(error: &anyhow::Error) -> Option<Reason> {
-    error.downcast_ref::<Refusal>().map(|refusal| refusal.reason)
+    error
+        .downcast_ref::<Refusal>()
+        .map(|refusal| refusal.reason)
 }
 
 /// `None` when `result` is a refusal for one of these reasons. Any other error stays one.
-pub fn unless_refused<T>(result: anyhow::Result<T>, reasons: &[Reason]) -> anyhow::Result<Option<T>> {
+pub fn unless_refused<T>(
+    result: anyhow::Result<T>,
+    reasons: &[Reason],
+) -> anyhow::Result<Option<T>> {
     match result {
         Err(error) if reason_of(&error).is_some_and(|reason| reasons.contains(&reason)) => Ok(None),
         other => other.map(Some),
@@ -205,7 +223,15 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 /// The first few names for a message, and how many more there are.
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 10;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| name.replace(char::is_control, "?")).collect();
-    let more = if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
+    let shown: Vec<_> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| name.replace(char::is_control, "?"))
+        .collect();
+    let more = if names.len() > SHOWN {
+        format!(" and {} more", names.len() - SHOWN)
+    } else {
+        String::new()
+    };
     shown.join(", ") + &more
 }

@@ -109,21 +109,38 @@ pub struct Set {
 impl Set {
     /// An edit that knows of no other.
     pub fn new(slot: &Slot, value: Value) -> Set {
-        Set { field: slot.field().into(), key: slot.key.clone(), value, replaces: None, settles: Vec::new() }
+        Set {
+            field: slot.field().into(),
+            key: slot.key.clone(),
+            value,
+            replaces: None,
+            settles: Vec::new(),
+        }
     }
 
     /// An edit that has seen every other that `record` knows of.
     pub fn over<Id: RecordId>(record: &Record<Id>, slot: &Slot, value: Value) -> Set {
-        Set { replaces: record.head(slot), settles: record.rivals(slot), ..Set::new(slot, value) }
+        Set {
+            replaces: record.head(slot),
+            settles: record.rivals(slot),
+            ..Set::new(slot, value)
+        }
     }
 
     pub fn slot(&self) -> Slot {
-        Slot { field: self.field.clone().into(), key: self.key.clone() }
+        Slot {
+            field: self.field.clone().into(),
+            key: self.key.clone(),
+        }
     }
 
     /// The value that it gives, if it sets this field.
     pub fn value_of<Id, T: DeserializeOwned>(&self, field: Field<Id, T>) -> Option<T> {
-        if self.field == field.name() { T::deserialize(&self.value).ok() } else { None }
+        if self.field == field.name() {
+            T::deserialize(&self.value).ok()
+        } else {
+            None
+        }
     }
 }
 
@@ -136,11 +153,17 @@ pub struct Appended {
 
 impl Appended {
     pub fn new(slot: &Slot, text: &str) -> Appended {
-        Appended { field: slot.field().into(), text: text.into() }
+        Appended {
+            field: slot.field().into(),
+            text: text.into(),
+        }
     }
 
     pub fn slot(&self) -> Slot {
-        Slot { field: self.field.clone().into(), key: None }
+        Slot {
+            field: self.field.clone().into(),
+            key: None,
+        }
     }
 }
 
@@ -203,7 +226,11 @@ impl Event {
 
     /// The body, if this event is of that kind and this version can read it.
     pub fn body_as<T: Body>(&self) -> Option<T> {
-        if self.is::<T>() { T::deserialize(&self.body).ok() } else { None }
+        if self.is::<T>() {
+            T::deserialize(&self.body).ok()
+        } else {
+            None
+        }
     }
 
     /// The field or item that it sets or adds to.
@@ -228,7 +255,11 @@ impl Event {
                 *id = copy_of(id).to_string();
             }
         }
-        Event { id: copy_of(&self.id.to_string()), subject, ..self }
+        Event {
+            id: copy_of(&self.id.to_string()),
+            subject,
+            ..self
+        }
     }
 
     /// Whether its caller's session wrote it about itself.

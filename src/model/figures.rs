@@ -42,11 +42,15 @@ impl Entry {
     }
 
     pub fn is_verdict(&self) -> bool {
-        matches!(self.transition(), Some(Transition::Approve | Transition::Reject))
+        matches!(
+            self.transition(),
+            Some(Transition::Approve | Transition::Reject)
+        )
     }
 
     pub fn is_deviation(&self) -> bool {
-        self.kind() == EntryKind::Step && matches!(self.state, EntryState::Failed | EntryState::Dropped)
+        self.kind() == EntryKind::Step
+            && matches!(self.state, EntryState::Failed | EntryState::Dropped)
     }
 }
 
@@ -62,7 +66,15 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
         let transition = entry.transition();
         let affected = worker.unwrap_or(entry.session);
         if entry.is_interruption() {
-            add(at, if entry.is_start() { affected } else { entry.session }, What::Interruption);
+            add(
+                at,
+                if entry.is_start() {
+                    affected
+                } else {
+                    entry.session
+                },
+                What::Interruption,
+            );
         } else if entry.kind() == EntryKind::Handoff {
             add(at, entry.session, What::Handoff);
         } else if transition == Some(&Transition::Reject) {
@@ -82,12 +94,18 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
         }
     }
     if let Some((since, session)) = blocked {
-        let until = if task.status() == Status::Blocked { now } else { task.updated_at };
+        let until = if task.status() == Status::Blocked {
+            now
+        } else {
+            task.updated_at
+        };
         add(since, session, What::BlockedUntil(until));
     }
     if let TaskState::Closed { at } = task.state() {
         let at = at.unwrap_or(task.updated_at);
-        let session = worker.or(task.get(Task::IMPLEMENTER)).or(story.0.last().map(|entry| entry.session));
+        let session = worker
+            .or(task.get(Task::IMPLEMENTER))
+            .or(story.0.last().map(|entry| entry.session));
         let took = first_start.map(|start| at.seconds_since(start));
         add(at, session.unwrap_or_default(), What::Completion(took));
     }

@@ -34,7 +34,12 @@ pub enum Choice {
 }
 
 pub fn choose<V: PartialEq>(file: &Versions<V>, standing: Standing) -> Choice {
-    let Versions { base, ours, saved, earlier } = file;
+    let Versions {
+        base,
+        ours,
+        saved,
+        earlier,
+    } = file;
     if ours == saved || standing == Standing::Committed {
         return Choice::Keep;
     }
@@ -47,7 +52,11 @@ pub fn choose<V: PartialEq>(file: &Versions<V>, standing: Standing) -> Choice {
     if earlier.contains(ours) {
         return Choice::Write;
     }
-    if saved == base && standing != Standing::Exact { Choice::Keep } else { Choice::InTheWay }
+    if saved == base && standing != Standing::Exact {
+        Choice::Keep
+    } else {
+        Choice::InTheWay
+    }
 }
 
 #[cfg(test)]
@@ -62,24 +71,72 @@ mod tests {
         let table = [
             // (why, base, ours, saved), then the choice when behind, in the carrier, after a commit there, and when exact.
             (("untouched", "a", "a", "a"), [Keep, Keep, Keep, Keep]),
-            (("already here", "a", "new", "new"), [Keep, Keep, Keep, Keep]),
-            (("clean, or wiped", "a", "a", "new"), [Write, Write, Keep, Write]),
-            (("a new file", ABSENT, ABSENT, "new"), [Write, Write, Keep, Write]),
-            (("deleted by the work", "a", "a", ABSENT), [Write, Write, Keep, Write]),
-            (("an earlier draft", "a", "draft", "new"), [Write, Keep, Keep, Write]),
-            (("a draft that the work discarded", "a", "draft", "a"), [Write, Keep, Keep, Write]),
-            (("a scratch file that the work removed", ABSENT, "draft", ABSENT), [Write, Keep, Keep, Write]),
             (
-                ("an edit to a file that the work leaves alone", "a", "mine", "a"),
+                ("already here", "a", "new", "new"),
+                [Keep, Keep, Keep, Keep],
+            ),
+            (
+                ("clean, or wiped", "a", "a", "new"),
+                [Write, Write, Keep, Write],
+            ),
+            (
+                ("a new file", ABSENT, ABSENT, "new"),
+                [Write, Write, Keep, Write],
+            ),
+            (
+                ("deleted by the work", "a", "a", ABSENT),
+                [Write, Write, Keep, Write],
+            ),
+            (
+                ("an earlier draft", "a", "draft", "new"),
+                [Write, Keep, Keep, Write],
+            ),
+            (
+                ("a draft that the work discarded", "a", "draft", "a"),
+                [Write, Keep, Keep, Write],
+            ),
+            (
+                (
+                    "a scratch file that the work removed",
+                    ABSENT,
+                    "draft",
+                    ABSENT,
+                ),
+                [Write, Keep, Keep, Write],
+            ),
+            (
+                (
+                    "an edit to a file that the work leaves alone",
+                    "a",
+                    "mine",
+                    "a",
+                ),
                 [Keep, Keep, Keep, InTheWay],
             ),
-            (("an edit to a file of the work", "a", "mine", "new"), [InTheWay, Keep, Keep, InTheWay]),
-            (("a file in a new one's place", ABSENT, "mine", "new"), [InTheWay, Keep, Keep, InTheWay]),
-            (("deleted here", "a", ABSENT, "new"), [InTheWay, Keep, Keep, InTheWay]),
-            (("edited here, deleted by the work", "a", "mine", ABSENT), [InTheWay, Keep, Keep, InTheWay]),
+            (
+                ("an edit to a file of the work", "a", "mine", "new"),
+                [InTheWay, Keep, Keep, InTheWay],
+            ),
+            (
+                ("a file in a new one's place", ABSENT, "mine", "new"),
+                [InTheWay, Keep, Keep, InTheWay],
+            ),
+            (
+                ("deleted here", "a", ABSENT, "new"),
+                [InTheWay, Keep, Keep, InTheWay],
+            ),
+            (
+                ("edited here, deleted by the work", "a", "mine", ABSENT),
+                [InTheWay, Keep, Keep, InTheWay],
+            ),
         ];
         for ((why, base, ours, saved), expected) in table {
-            let file = Versions { base, ours, saved, earlier: &["draft"] };
+            let file = Versions {
+                base,
+                ours,
+                saved,
+                earlier: &["draft"],
+            };
             assert_eq!(
                 [Behind, Carrier, Committed, Exact].map(|standing| choose(&file, standing)),
                 expected,

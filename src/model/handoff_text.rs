@@ -38,7 +38,13 @@ pub struct Report {
 
 impl Report {
     pub fn lists(&self) -> [&Vec<String>; 5] {
-        [&self.done, &self.remaining, &self.decisions, &self.uncertain, &self.blockers]
+        [
+            &self.done,
+            &self.remaining,
+            &self.decisions,
+            &self.uncertain,
+            &self.blockers,
+        ]
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,7 +60,10 @@ pub fn parse(text: &str) -> Report {
     unfenced(&lines)
         .and_then(read)
         .or_else(|| read(&lines))
-        .unwrap_or_else(|| Report { note: join(&lines), ..Report::default() })
+        .unwrap_or_else(|| Report {
+            note: join(&lines),
+            ..Report::default()
+        })
 }
 
 /// The report in `lines`, or `None` if they are only prose.

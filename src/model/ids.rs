@@ -130,7 +130,9 @@ pub fn is_abbreviation(digits: &str) -> bool {
 
 /// The id of a command that td ran of its own accord. It differs from `command` only in its UUID version, 8.
 pub fn unasked(command: Uuid) -> Uuid {
-    uuid::Builder::from_bytes(command.into_bytes()).with_version(uuid::Version::Custom).into_uuid()
+    uuid::Builder::from_bytes(command.into_bytes())
+        .with_version(uuid::Version::Custom)
+        .into_uuid()
 }
 
 pub fn is_unasked(command: Uuid) -> bool {

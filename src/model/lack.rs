@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::ids::EntryId;
 use super::manifest::Name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "MissingKind")]
 pub enum Kind {

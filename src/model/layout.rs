@@ -44,17 +44,31 @@ pub enum Role {
 
 impl Block {
     pub fn new(role: Role, text: &str) -> Self {
-        Block { role, text: text.into(), ..Block::default() }
+        Block {
+            role,
+            text: text.into(),
+            ..Block::default()
+        }
     }
 }
 
 impl Layout {
     pub fn text(&self) -> String {
-        self.blocks.iter().map(|block| block.text.as_str()).collect()
+        self.blocks
+            .iter()
+            .map(|block| block.text.as_str())
+            .collect()
     }
 
     pub fn line_ending(&self) -> &'static str {
-        let first = self.blocks.iter().find_map(|block| block.text.split_once('\n'));
-        if first.is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+        let first = self
+            .blocks
+            .iter()
+            .find_map(|block| block.text.split_once('\n'));
+        if first.is_some_and(|(line, _)| line.ends_with('\r')) {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 }

@@ -98,7 +98,11 @@ impl Content {
     }
 
     pub fn saved(&self) -> Saved {
-        Saved { mode: self.mode, blob: blob::hash(&self.bytes), size: self.bytes.len() as u64 }
+        Saved {
+            mode: self.mode,
+            blob: blob::hash(&self.bytes),
+            size: self.bytes.len() as u64,
+        }
     }
 }
 
@@ -125,7 +129,8 @@ impl From<Spelling> for Name {
 
 impl From<Name> for Spelling {
     fn from(name: Name) -> Spelling {
-        String::from_utf8(name.0).map_or_else(|error| Spelling::Bytes(error.into_bytes()), Spelling::Text)
+        String::from_utf8(name.0)
+            .map_or_else(|error| Spelling::Bytes(error.into_bytes()), Spelling::Text)
     }
 }
 
@@ -138,11 +143,15 @@ impl fmt::Display for Name {
 impl Name {
     /// The folders above it, outermost first.
     pub fn parents(&self) -> impl Iterator<Item = Name> {
-        (0..self.0.len()).filter(|at| self.0[*at] == b'/').map(|at| Name(self.0[..at].into()))
+        (0..self.0.len())
+            .filter(|at| self.0[*at] == b'/')
+            .map(|at| Name(self.0[..at].into()))
     }
 
     pub fn is_within(&self, folder: &Name) -> bool {
-        self.0.strip_prefix(&folder.0[..]).is_some_and(|rest| rest.starts_with(b"/"))
+        self.0
+            .strip_prefix(&folder.0[..])
+            .is_some_and(|rest| rest.starts_with(b"/"))
     }
 
     /// Whether it stays in the worktree, and out of `.git` and the store, on every file system.
@@ -151,12 +160,16 @@ impl Name {
         let ignored = |c: char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
         let text = self.to_string();
         let folded = text.replace(ignored, "").to_lowercase();
-        let parts = folded
-            .split(['/', '\\'])
-            .map(|part| part.split(':').next().unwrap_or("").trim_end_matches(['.', ' ']));
+        let parts = folded.split(['/', '\\']).map(|part| {
+            part.split(':')
+                .next()
+                .unwrap_or("")
+                .trim_end_matches(['.', ' '])
+        });
         let parts: Vec<_> = parts.collect();
         let unportable = text.contains(['\\', ':']) || parts.contains(&"");
-        let is_malformed = text.contains('\0') || text.split('/').any(|part| matches!(part, "" | "." | ".."));
+        let is_malformed =
+            text.contains('\0') || text.split('/').any(|part| matches!(part, "" | "." | ".."));
         let is_in_git = parts.iter().any(|part| matches!(*part, ".git" | "git~1"));
         let is_in_store = parts.starts_with(&[".td", "local"]);
         !(is_malformed || is_in_git || is_in_store || (HAS_STRICT_FILE_NAMES && unportable))
@@ -185,7 +198,10 @@ impl Name {
         let path = self.to_string().to_lowercase();
         let name = path.rsplit('/').next().unwrap_or("");
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        if matches!(extension, "example" | "sample" | "template" | "dist" | "pub") {
+        if matches!(
+            extension,
+            "example" | "sample" | "template" | "dist" | "pub"
+        ) {
             return false;
         }
         let has_known_name = NAMES.contains(&name) || name.starts_with(".env.");
@@ -193,12 +209,18 @@ impl Name {
             extension,
             "env" | "pem" | "key" | "p12" | "pfx" | "jks" | "keystore" | "ppk" | "tfstate"
         );
-        let is_data = matches!(extension, "json" | "yaml" | "yml" | "toml" | "ini" | "txt" | "xml" | "csv");
-        let is_called_secret = ["credentials", "secret", "secrets"].contains(&stem.trim_start_matches('.'))
+        let is_data = matches!(
+            extension,
+            "json" | "yaml" | "yml" | "toml" | "ini" | "txt" | "xml" | "csv"
+        );
+        let is_called_secret = ["credentials", "secret", "secrets"]
+            .contains(&stem.trim_start_matches('.'))
             || ["client_secret", "service-account", "service_account"]
                 .iter()
                 .any(|start| stem.starts_with(start));
-        let is_in_key_folder = path.split('/').any(|part| matches!(part, ".ssh" | ".aws" | ".gnupg"));
+        let is_in_key_folder = path
+            .split('/')
+            .any(|part| matches!(part, ".ssh" | ".aws" | ".gnupg"));
         has_known_name || has_known_extension || (is_data && is_called_secret) || is_in_key_folder
     }
 }
@@ -206,27 +228,42 @@ impl Name {
 impl Default for Manifest {
     /// That of a clean tree.
     fn default() -> Manifest {
-        Manifest { v: FORMAT, files: Vec::new(), skipped: Vec::new(), endings: None }
+        Manifest {
+            v: FORMAT,
+            files: Vec::new(),
+            skipped: Vec::new(),
+            endings: None,
+        }
     }
 }
 
 impl Manifest {
     pub fn file(&self, path: &Name) -> Option<&File> {
-        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|place| &self.files[place])
+        self.files
+            .binary_search_by(|file| file.path.cmp(path))
+            .ok()
+            .map(|place| &self.files[place])
     }
 
     /// The error says what is wrong with it.
     pub fn parse(bytes: &[u8]) -> Result<Manifest, String> {
-        let mut manifest: Manifest =
-            serde_json::from_slice(bytes).map_err(|error| format!("its manifest cannot be read: {error}"))?;
+        let mut manifest: Manifest = serde_json::from_slice(bytes)
+            .map_err(|error| format!("its manifest cannot be read: {error}"))?;
         if manifest.v != FORMAT {
             return Err(format!("it has format {}, from a newer td", manifest.v));
         }
         manifest.files.sort_by(|a, b| a.path.cmp(&b.path));
-        let written: BTreeSet<_> =
-            manifest.files.iter().filter(|file| file.work.is_some()).map(|file| &file.path).collect();
+        let written: BTreeSet<_> = manifest
+            .files
+            .iter()
+            .filter(|file| file.work.is_some())
+            .map(|file| &file.path)
+            .collect();
         let mut seen = BTreeSet::new();
-        for File { path, base, work, .. } in &manifest.files {
+        for File {
+            path, base, work, ..
+        } in &manifest.files
+        {
             if !path.is_safe() {
                 return Err(format!(
                     "{:?} is outside the worktree, or in .git or the store",
@@ -234,20 +271,35 @@ impl Manifest {
                 ));
             }
             let is_repeated = !seen.insert(path);
-            let is_under_a_file = work.is_some() && path.parents().any(|parent| written.contains(&parent));
+            let is_under_a_file =
+                work.is_some() && path.parents().any(|parent| written.contains(&parent));
             if is_repeated || is_under_a_file {
-                return Err(format!("{:?} collides with another of its files", path.to_string()));
+                return Err(format!(
+                    "{:?} collides with another of its files",
+                    path.to_string()
+                ));
             }
-            let is_id =
-                |id: &str| matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_id = |id: &str| {
+                matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+            };
             if base.as_ref().is_some_and(|base| !is_id(&base.id)) {
-                return Err(format!("the base of {:?} is not a git object", path.to_string()));
+                return Err(format!(
+                    "the base of {:?} is not a git object",
+                    path.to_string()
+                ));
             }
         }
-        if manifest.contents().any(|saved| saved.mode == Mode::Submodule) {
+        if manifest
+            .contents()
+            .any(|saved| saved.mode == Mode::Submodule)
+        {
             return Err("it holds a submodule".into());
         }
-        if manifest.contents().fold(0, |sum: u64, saved| sum.saturating_add(saved.size)) > MAX_BYTES {
+        if manifest
+            .contents()
+            .fold(0, |sum: u64, saved| sum.saturating_add(saved.size))
+            > MAX_BYTES
+        {
             return Err("it holds over 1 GiB".into());
         }
         Ok(manifest)
@@ -255,12 +307,20 @@ impl Manifest {
 
     /// Every dirty path, saved or not.
     pub fn paths(&self) -> Vec<String> {
-        let paths =
-            self.files.iter().map(|file| &file.path).chain(self.skipped.iter().map(|file| &file.path));
-        BTreeSet::from_iter(paths).into_iter().map(Name::to_string).collect()
+        let paths = self
+            .files
+            .iter()
+            .map(|file| &file.path)
+            .chain(self.skipped.iter().map(|file| &file.path));
+        BTreeSet::from_iter(paths)
+            .into_iter()
+            .map(Name::to_string)
+            .collect()
     }
 
     pub fn contents(&self) -> impl Iterator<Item = &Saved> {
-        self.files.iter().flat_map(|file| file.work.iter().chain(&file.staged))
+        self.files
+            .iter()
+            .flat_map(|file| file.work.iter().chain(&file.staged))
     }
 }

@@ -41,7 +41,9 @@ pub fn check_with_seed<S: Strategy>(seed: u64, cases: u32, inputs: S, test: impl
 
 /// `usual`, unless `TD_FUZZ_ROUNDS` asks for another number.
 pub fn rounds(usual: u32) -> u32 {
-    std::env::var("TD_FUZZ_ROUNDS").map_or(usual, |text| text.parse().expect("TD_FUZZ_ROUNDS is a number"))
+    std::env::var("TD_FUZZ_ROUNDS").map_or(usual, |text| {
+        text.parse().expect("TD_FUZZ_ROUNDS is a number")
+    })
 }
 
 /// A list of exactly `count` steps, which shrinks to as few as one.
@@ -63,8 +65,15 @@ impl<S: Strategy> Strategy for Steps<S> {
     type Value = Vec<S::Value>;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let steps = (0..self.count).map(|_| self.step.new_tree(runner)).collect::<Result<_, _>>()?;
-        Ok(Shrinking { steps, left_out: 0..0, width: self.count, simplifying: None })
+        let steps = (0..self.count)
+            .map(|_| self.step.new_tree(runner))
+            .collect::<Result<_, _>>()?;
+        Ok(Shrinking {
+            steps,
+            left_out: 0..0,
+            width: self.count,
+            simplifying: None,
+        })
     }
 }
 
@@ -89,7 +98,11 @@ impl<T> Shrinking<T> {
         }
         // The last step stays, since an empty list may fail for a reason of its own.
         let width = self.width.min(self.steps.len().saturating_sub(1));
-        self.left_out = if width == 0 { 0..0 } else { end.saturating_sub(width)..end };
+        self.left_out = if width == 0 {
+            0..0
+        } else {
+            end.saturating_sub(width)..end
+        };
         !self.left_out.is_empty()
     }
 }
@@ -98,7 +111,9 @@ impl<T: ValueTree> ValueTree for Shrinking<T> {
     type Value = Vec<T::Value>;
 
     fn current(&self) -> Self::Value {
-        let kept = self.steps[..self.left_out.start].iter().chain(&self.steps[self.left_out.end..]);
+        let kept = self.steps[..self.left_out.start]
+            .iter()
+            .chain(&self.steps[self.left_out.end..]);
         kept.map(ValueTree::current).collect()
     }
 
@@ -121,7 +136,9 @@ impl<T: ValueTree> ValueTree for Shrinking<T> {
     /// The present try passed.
     fn complicate(&mut self) -> bool {
         if self.left_out.is_empty() {
-            return self.simplifying.is_some_and(|at| self.steps[at].complicate());
+            return self
+                .simplifying
+                .is_some_and(|at| self.steps[at].complicate());
         }
         self.leave_out_next();
         true
@@ -131,5 +148,7 @@ impl<T: ValueTree> ValueTree for Shrinking<T> {
 #[test]
 #[should_panic(expected = "shrunk to: [90, 90]")]
 fn a_long_list_shrinks_to_the_steps_that_matter() {
-    check(1, steps(0..100, 120), |list| assert!(list.iter().filter(|n| **n >= 90).count() < 2));
+    check(1, steps(0..100, 120), |list| {
+        assert!(list.iter().filter(|n| **n >= 90).count() < 2)
+    });
 }

@@ -71,7 +71,10 @@ impl Record {
     fn apply_set(&mut self, set: Set, edit: Uuid) {
         let slot = set.slot();
         if slot.is_in(Task::TITLE) && !self.fields.has(Task::FIRST_TITLE) {
-            self.put(&Task::FIRST_TITLE.slot(), self.fields.at(&Task::TITLE.slot()).clone());
+            self.put(
+                &Task::FIRST_TITLE.slot(),
+                self.fields.at(&Task::TITLE.slot()).clone(),
+            );
         }
         if slot.is_in(Task::MERGED_INTO) {
             self.kind = MERGED.into();
@@ -94,7 +97,9 @@ impl Record {
         for settled in set.replaces.iter().chain(&set.settles) {
             self.heads.remove(&rival_name(&name, *settled));
         }
-        let Some(head) = self.heads.insert(name.clone(), edit) else { return };
+        let Some(head) = self.heads.insert(name.clone(), edit) else {
+            return;
+        };
         let was_seen = set.replaces == Some(head) || set.settles.contains(&head);
         if !was_seen && self.is_worth_a_dispute(slot, &set.value) {
             self.heads.insert(rival_name(&name, head), head);
@@ -104,7 +109,10 @@ impl Record {
     fn is_worth_a_dispute(&self, slot: &Slot, new: &Value) -> bool {
         let old = self.fields.at(slot);
         let only_moves_a_label = slot.is_in(Task::LABELS) && !old.is_null() && !new.is_null();
-        old != new && !only_moves_a_label && !self.is(Kind::Session) && !slot.is(Property::Bookkeeping)
+        old != new
+            && !only_moves_a_label
+            && !self.is(Kind::Session)
+            && !slot.is(Property::Bookkeeping)
     }
 
     /// This record, if it is of that kind.
@@ -115,9 +123,29 @@ impl Record {
 
 impl<Id: RecordId> Record<Id> {
     fn with_id<Other: RecordId>(self) -> Record<Other> {
-        let Record { id, kind, alias, name, created_at, updated_at, version, fields, heads } = self;
+        let Record {
+            id,
+            kind,
+            alias,
+            name,
+            created_at,
+            updated_at,
+            version,
+            fields,
+            heads,
+        } = self;
         let id: Uuid = id.into();
-        Record { id: id.into(), kind, alias, name, created_at, updated_at, version, fields, heads }
+        Record {
+            id: id.into(),
+            kind,
+            alias,
+            name,
+            created_at,
+            updated_at,
+            version,
+            fields,
+            heads,
+        }
     }
 
     pub fn is(&self, kind: Kind) -> bool {
@@ -184,7 +212,10 @@ impl<Id: RecordId> Record<Id> {
     /// The edits that lost to a slot's head.
     pub fn rivals(&self, slot: &Slot) -> Vec<Uuid> {
         let wanted = head_name(slot);
-        self.all_rivals().filter(|(name, _)| *name == wanted).map(|(_, edit)| edit).collect()
+        self.all_rivals()
+            .filter(|(name, _)| *name == wanted)
+            .map(|(_, edit)| edit)
+            .collect()
     }
 
     /// For each slot in dispute, its head and the edits that lost to it.
@@ -200,7 +231,9 @@ impl<Id: RecordId> Record<Id> {
 
     /// Each edit that lost, with the name of the head that it lost to.
     fn all_rivals(&self) -> impl Iterator<Item = (&str, Uuid)> {
-        self.heads.iter().filter_map(|(name, edit)| Some((name.strip_prefix('!')?.split_once(' ')?.1, *edit)))
+        self.heads
+            .iter()
+            .filter_map(|(name, edit)| Some((name.strip_prefix('!')?.split_once(' ')?.1, *edit)))
     }
 }
 
@@ -217,7 +250,11 @@ fn rival_name(head_name: &str, edit: Uuid) -> String {
 
 /// `text` with a further paragraph.
 pub fn appended(text: &str, more: &str) -> String {
-    if text.is_empty() { more.into() } else { format!("{text}\n\n{more}") }
+    if text.is_empty() {
+        more.into()
+    } else {
+        format!("{text}\n\n{more}")
+    }
 }
 
 #[cfg(test)]
@@ -250,7 +287,12 @@ mod tests {
 
     fn created(kind: Kind) -> Record {
         let fields = Values::new().with(Task::TITLE, "First");
-        let body = Created { record: kind.to_string(), alias: "td-a1b2c3".into(), fields, updated_at: None };
+        let body = Created {
+            record: kind.to_string(),
+            alias: "td-a1b2c3".into(),
+            fields,
+            updated_at: None,
+        };
         Record::created(&event(0, body)).unwrap()
     }
 
@@ -276,7 +318,10 @@ mod tests {
         let twice = after(&once, &[set(2, &once, &title, "Third")]);
         assert_eq!(twice.fields.text(Task::TITLE), "Third");
         assert_eq!(twice.fields.text(Task::FIRST_TITLE), "First");
-        assert_eq!((twice.version, twice.created_at, twice.updated_at), (3, Time(0), Time(2)));
+        assert_eq!(
+            (twice.version, twice.created_at, twice.updated_at),
+            (3, Time(0), Time(2))
+        );
         assert_eq!(twice.head(&title), Some(id(2)));
         assert!(twice.disputes().is_empty());
     }
@@ -290,7 +335,10 @@ mod tests {
             let merged = after(&new, &edits);
             assert_eq!(merged.fields.text(Task::TITLE), format!("Title {last}"));
             assert_eq!(merged.rivals(&title), [id(first), id(second)]);
-            assert_eq!(merged.disputes(), BTreeMap::from([(id(last), vec![id(first), id(second)])]));
+            assert_eq!(
+                merged.disputes(),
+                BTreeMap::from([(id(last), vec![id(first), id(second)])])
+            );
         }
     }
 
@@ -298,7 +346,10 @@ mod tests {
     fn an_edit_settles_only_the_rivals_that_its_author_saw() {
         let title = Task::TITLE.slot();
         let new = created(Kind::Task);
-        let disputed = after(&new, &[set(1, &new, &title, "Ours"), set(2, &new, &title, "Theirs")]);
+        let disputed = after(
+            &new,
+            &[set(1, &new, &title, "Ours"), set(2, &new, &title, "Theirs")],
+        );
         let choice = [set(4, &disputed, &title, "Ours")];
         assert!(after(&disputed, &choice).disputes().is_empty());
 
@@ -312,15 +363,33 @@ mod tests {
     fn some_concurrent_edits_are_no_dispute() {
         let label = Task::LABELS.item("api");
         for (kind, slot, values, is_disputed) in [
-            (Kind::Task, Task::TITLE.slot(), [json!("Same"), json!("Same")], false),
-            (Kind::Task, Task::DEFER_COUNT.slot(), [json!(1), json!(2)], false),
-            (Kind::Session, Task::TITLE.slot(), [json!("Ours"), json!("Theirs")], false),
+            (
+                Kind::Task,
+                Task::TITLE.slot(),
+                [json!("Same"), json!("Same")],
+                false,
+            ),
+            (
+                Kind::Task,
+                Task::DEFER_COUNT.slot(),
+                [json!(1), json!(2)],
+                false,
+            ),
+            (
+                Kind::Session,
+                Task::TITLE.slot(),
+                [json!("Ours"), json!("Theirs")],
+                false,
+            ),
             (Kind::Task, label.clone(), [json!(0), json!(1)], false),
             (Kind::Task, label, [json!(0), Value::Null], true),
         ] {
             let new = created(kind);
             let [ours, theirs] = values;
-            let merged = after(&new, &[set(1, &new, &slot, ours), set(2, &new, &slot, theirs)]);
+            let merged = after(
+                &new,
+                &[set(1, &new, &slot, ours), set(2, &new, &slot, theirs)],
+            );
             assert_eq!(!merged.disputes().is_empty(), is_disputed, "{merged:?}");
         }
     }
@@ -328,7 +397,10 @@ mod tests {
     #[test]
     fn concurrent_appends_all_survive() {
         let slot = Task::DESCRIPTION.slot();
-        let appends = [event(1, Appended::new(&slot, "Ours")), event(2, Appended::new(&slot, "Theirs"))];
+        let appends = [
+            event(1, Appended::new(&slot, "Ours")),
+            event(2, Appended::new(&slot, "Theirs")),
+        ];
         let merged = after(&created(Kind::Task), &appends);
         assert_eq!(merged.fields.text(Task::DESCRIPTION), "Ours\n\nTheirs");
         assert_eq!(merged.version, 3);
@@ -340,41 +412,69 @@ mod tests {
         let [api, ui] = ["api", "ui"].map(|name| Task::LABELS.item(name));
         let new = created(Kind::Task);
         let both = after(&new, &[set(1, &new, &api, 0), set(2, &new, &ui, 1)]);
-        assert_eq!(both.fields.keys(Task::LABELS).collect::<Vec<_>>(), ["api", "ui"]);
+        assert_eq!(
+            both.fields.keys(Task::LABELS).collect::<Vec<_>>(),
+            ["api", "ui"]
+        );
         assert!(both.disputes().is_empty());
         let one = after(&both, &[set(3, &both, &api, Value::Null)]);
         assert_eq!(one.fields.keys(Task::LABELS).collect::<Vec<_>>(), ["ui"]);
-        assert!(!after(&one, &[set(4, &one, &ui, Value::Null)]).fields.has(Task::LABELS));
+        assert!(
+            !after(&one, &[set(4, &one, &ui, Value::Null)])
+                .fields
+                .has(Task::LABELS)
+        );
     }
 
     #[test]
     fn an_unknown_event_changes_nothing_and_an_unknown_field_is_kept() {
         let new = created(Kind::Task);
         let edit = set(1, &new, &Task::TITLE.slot(), "Second");
-        let of_a_newer_kind = Event { kind: "from_the_future".into(), ..edit.clone() };
-        let unreadable = Event { body: json!({ "field": 7 }), ..edit.clone() };
+        let of_a_newer_kind = Event {
+            kind: "from_the_future".into(),
+            ..edit.clone()
+        };
+        let unreadable = Event {
+            body: json!({ "field": 7 }),
+            ..edit.clone()
+        };
         for unknown in [of_a_newer_kind, unreadable] {
             let mut record = new.clone();
             assert!(!record.apply(&unknown));
             assert_eq!(record, new);
             assert_eq!(Record::created(&unknown), None);
         }
-        let of_a_newer_field = Event { body: json!({ "field": "mood", "value": [1] }), ..edit };
-        assert_eq!(json!(after(&new, &[of_a_newer_field]).fields), json!({ "title": "First", "mood": [1] }));
+        let of_a_newer_field = Event {
+            body: json!({ "field": "mood", "value": [1] }),
+            ..edit
+        };
+        assert_eq!(
+            json!(after(&new, &[of_a_newer_field]).fields),
+            json!({ "title": "First", "mood": [1] })
+        );
     }
 
     #[test]
     fn imported_history_leaves_the_time_of_the_last_change() {
         let new = created(Kind::Task);
-        let imported = Event { lamport: -1, ..set(1, &new, &Task::TITLE.slot(), "Second") };
+        let imported = Event {
+            lamport: -1,
+            ..set(1, &new, &Task::TITLE.slot(), "Second")
+        };
         let record = after(&new, &[imported]);
-        assert_eq!((record.fields.text(Task::TITLE), record.updated_at), ("Second", new.updated_at));
+        assert_eq!(
+            (record.fields.text(Task::TITLE), record.updated_at),
+            ("Second", new.updated_at)
+        );
     }
 
     #[test]
     fn a_stand_in_that_has_merged_is_no_task() {
         let new = created(Kind::Task);
-        let merged = after(&new, &[set(1, &new, &Task::MERGED_INTO.slot(), id(9).to_string())]);
+        let merged = after(
+            &new,
+            &[set(1, &new, &Task::MERGED_INTO.slot(), id(9).to_string())],
+        );
         assert!(new.of_kind::<TaskId>().is_some());
         assert!(merged.of_kind::<TaskId>().is_none());
     }

@@ -22,11 +22,21 @@ pub struct Rendered {
 
 impl Rendered {
     pub fn new(change: TaskId, digests: &[u64]) -> Rendered {
-        Rendered { change, digests: digests.iter().map(|digest| format!("{digest:016x}")).collect() }
+        Rendered {
+            change,
+            digests: digests
+                .iter()
+                .map(|digest| format!("{digest:016x}"))
+                .collect(),
+        }
     }
 
     pub fn digests(&self) -> Vec<u64> {
         let parse = |hex| u64::from_str_radix(str::from_utf8(hex).ok()?, 16).ok();
-        self.digests.as_bytes().chunks(DIGITS).filter_map(parse).collect()
+        self.digests
+            .as_bytes()
+            .chunks(DIGITS)
+            .filter_map(parse)
+            .collect()
     }
 }

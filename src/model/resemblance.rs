@@ -26,8 +26,12 @@ const DIRECTIONS: [&str; 6] = [
     "revert reverting rollback roll downgrade downgrading older",
 ];
 
-const SYNONYMS: [&str; 4] =
-    ["lock locks mutex", "sleep wait delay", "lifetime ttl", "compress compressing compression gzip"];
+const SYNONYMS: [&str; 4] = [
+    "lock locks mutex",
+    "sleep wait delay",
+    "lifetime ttl",
+    "compress compressing compression gzip",
+];
 
 /// What stands between a remedy and its problem: "X did not fix Y".
 const REMEDY_FIRST: &str = " did not | didn't | does not | doesn't | do not | had no | has no | made no | gave no \
@@ -60,8 +64,14 @@ impl Term {
 /// The index of the dead end that `text` most resembles, if any does. The last of equals wins.
 pub fn most_like<'a>(text: &str, dead_ends: impl IntoIterator<Item = &'a str>) -> Option<usize> {
     let idea = terms(&text.to_lowercase());
-    let scores = dead_ends.into_iter().map(|dead_end| score(&idea, dead_end)).enumerate();
-    scores.filter(|(_, score)| *score >= THRESHOLD).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    let scores = dead_ends
+        .into_iter()
+        .map(|dead_end| score(&idea, dead_end))
+        .enumerate();
+    scores
+        .filter(|(_, score)| *score >= THRESHOLD)
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(index, _)| index)
 }
 
 fn score(idea: &BTreeSet<Term>, dead_end: &str) -> f32 {
@@ -72,26 +82,41 @@ fn score(idea: &BTreeSet<Term>, dead_end: &str) -> f32 {
     if remedy.is_empty() {
         remedy = std::mem::take(&mut problem);
     }
-    if !remedy.intersection(idea).any(|term| matches!(term, Term::Word(_))) {
+    if !remedy
+        .intersection(idea)
+        .any(|term| matches!(term, Term::Word(_)))
+    {
         return 0.0;
     }
     let shared: f32 = remedy.intersection(idea).map(Term::weight).sum();
     // A short idea can repeat a long account, and sharing the problem settles a close call.
-    let whole =
-        remedy.iter().map(Term::weight).sum::<f32>().min(idea.iter().map(Term::weight).sum::<f32>().max(3.0));
+    let whole = remedy
+        .iter()
+        .map(Term::weight)
+        .sum::<f32>()
+        .min(idea.iter().map(Term::weight).sum::<f32>().max(3.0));
     shared / whole + if problem.is_disjoint(idea) { 0.0 } else { 0.1 }
 }
 
 /// Without a known phrase between them, all of the text is taken as the remedy.
 fn remedy_and_problem(text: &str) -> (&str, &str) {
-    if let Some((problem, remedy)) = PROBLEM_FIRST.split('|').find_map(|phrase| text.split_once(phrase)) {
+    if let Some((problem, remedy)) = PROBLEM_FIRST
+        .split('|')
+        .find_map(|phrase| text.split_once(phrase))
+    {
         return (remedy, problem);
     }
-    let phrases = REMEDY_FIRST.split('|').chain([", ", ": ", "; ", " as the cause "]);
+    let phrases = REMEDY_FIRST
+        .split('|')
+        .chain([", ", ": ", "; ", " as the cause "]);
     let mut cuts: Vec<usize> = phrases.filter_map(|phrase| text.find(phrase)).collect();
     cuts.sort_unstable();
     // An opening such as "Tried:" is not yet the remedy.
-    text.split_at(cuts.into_iter().find(|&cut| !terms(&text[..cut]).is_empty()).unwrap_or(text.len()))
+    text.split_at(
+        cuts.into_iter()
+            .find(|&cut| !terms(&text[..cut]).is_empty())
+            .unwrap_or(text.len()),
+    )
 }
 
 /// The terms of lower-case text. An identifier is one term; Chinese and Japanese give pairs of characters.
@@ -122,8 +147,14 @@ fn term(word: &str) -> Option<Term> {
         .find(|group| listed(group))
         .and_then(|group| group.split(' ').next())
         .unwrap_or(word);
-    let language = if word.is_ascii() { Algorithm::English } else { Algorithm::Russian };
-    Some(Term::Word(Stemmer::create(language).stem(word).into_owned()))
+    let language = if word.is_ascii() {
+        Algorithm::English
+    } else {
+        Algorithm::Russian
+    };
+    Some(Term::Word(
+        Stemmer::create(language).stem(word).into_owned(),
+    ))
 }
 
 #[cfg(test)]
@@ -135,15 +166,19 @@ mod tests {
         let rows = include_str!("../../tests/data/dead_ends.tsv")
             .lines()
             .map(|row| row.split('\t').collect::<Vec<_>>());
-        let rows: Vec<_> = rows.filter(|row| row[0] == half && row[1] == label).collect();
+        let rows: Vec<_> = rows
+            .filter(|row| row[0] == half && row[1] == label)
+            .collect();
         assert_eq!(rows.len(), 40);
-        rows.iter().filter(|row| most_like(row[3], [row[2]]).is_some()).count()
+        rows.iter()
+            .filter(|row| most_like(row[3], [row[2]]).is_some())
+            .count()
     }
 
     #[test]
     fn the_documented_rates_hold() {
-        let rates =
-            ["tuning", "held-out"].map(|half| (warnings(half, "similar"), warnings(half, "different")));
+        let rates = ["tuning", "held-out"]
+            .map(|half| (warnings(half, "similar"), warnings(half, "different")));
         assert_eq!(rates, [(40, 1), (38, 1)]);
     }
 
@@ -155,8 +190,14 @@ mod tests {
             "doubling the cache lifetime did not fix slow logins",
             "没有",
         ];
-        assert_eq!(most_like("a longer cache lifetime may fix the slow login", dead_ends), Some(2));
-        assert_eq!(most_like("an index may fix the slow login", dead_ends), None);
+        assert_eq!(
+            most_like("a longer cache lifetime may fix the slow login", dead_ends),
+            Some(2)
+        );
+        assert_eq!(
+            most_like("an index may fix the slow login", dead_ends),
+            None
+        );
         assert_eq!(most_like("", dead_ends), None);
     }
 }

@@ -42,17 +42,32 @@ pub struct Attestation {
 /// Whether the approval is an exception that must be put on record.
 pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation) -> Result<bool> {
     let id = &task.name;
-    let refused =
-        |why: &str, hint: String| Err(refuse(Reason::OwnWork, format!("cannot approve {id}: {why}"), hint));
+    let refused = |why: &str, hint: String| {
+        Err(refuse(
+            Reason::OwnWork,
+            format!("cannot approve {id}: {why}"),
+            hint,
+        ))
+    };
     let another = || format!("have another agent run `td approve {id}`");
     match mode {
         _ if task.flag(Task::MINOR) => Ok(false),
         Mode::Trusted if who.implemented => match says {
-            Attestation { reviewed_by: Some(_), .. }
-            | Attestation { self_review: true, reason: Some(_), .. } => Ok(true),
+            Attestation {
+                reviewed_by: Some(_),
+                ..
+            }
+            | Attestation {
+                self_review: true,
+                reason: Some(_),
+                ..
+            } => Ok(true),
             _ => refused(
                 "you implemented it",
-                format!("{}; or add --reviewed-by NAME, or --self-review with -m REASON", another()),
+                format!(
+                    "{}; or add --reviewed-by NAME, or --self-review with -m REASON",
+                    another()
+                ),
             ),
         },
         _ if who.implemented => refused("you implemented it", another()),
@@ -61,7 +76,10 @@ pub fn may_approve(task: &Task, mode: Mode, who: Involvement, says: &Attestation
         _ if !who.created => Ok(false),
         Mode::Balanced if task.has(Task::IMPLEMENTERS) => match says.reason {
             Some(_) => Ok(true),
-            None => refused("you created it", "say why it is sound, with -m REASON".into()),
+            None => refused(
+                "you created it",
+                "say why it is sound, with -m REASON".into(),
+            ),
         },
         _ => refused("you created it", another()),
     }
@@ -105,12 +123,31 @@ mod tests {
     use crate::model::fields::Values;
     use crate::model::record::Record;
 
-    const STRANGER: Involvement = Involvement { implemented: false, created: false, touched: false };
-    const CREATOR: Involvement = Involvement { created: true, ..STRANGER };
-    const HELPER: Involvement = Involvement { touched: true, ..STRANGER };
-    const CREATOR_AND_HELPER: Involvement = Involvement { touched: true, ..CREATOR };
-    const IMPLEMENTER: Involvement = Involvement { implemented: true, ..STRANGER };
-    const ALL_THREE: Involvement = Involvement { implemented: true, ..CREATOR_AND_HELPER };
+    const STRANGER: Involvement = Involvement {
+        implemented: false,
+        created: false,
+        touched: false,
+    };
+    const CREATOR: Involvement = Involvement {
+        created: true,
+        ..STRANGER
+    };
+    const HELPER: Involvement = Involvement {
+        touched: true,
+        ..STRANGER
+    };
+    const CREATOR_AND_HELPER: Involvement = Involvement {
+        touched: true,
+        ..CREATOR
+    };
+    const IMPLEMENTER: Involvement = Involvement {
+        implemented: true,
+        ..STRANGER
+    };
+    const ALL_THREE: Involvement = Involvement {
+        implemented: true,
+        ..CREATOR_AND_HELPER
+    };
 
     #[derive(Clone, Copy, Debug, PartialEq)]
     enum Answer {
@@ -122,7 +159,14 @@ mod tests {
     use Answer::{Exception, No, Yes};
 
     fn task(fields: Values) -> Task {
-        Task { record: Record { fields, ..Record::default() }, blockers: 0, waiting: false }
+        Task {
+            record: Record {
+                fields,
+                ..Record::default()
+            },
+            blockers: 0,
+            waiting: false,
+        }
     }
 
     fn started() -> Values {
@@ -132,13 +176,25 @@ mod tests {
     /// The answer to an approver who gives: nothing; a reason; `--self-review`; both; `--reviewed-by`.
     fn answers(task: &Task, mode: Mode, who: Involvement) -> [Answer; 5] {
         let nothing = Attestation::default;
-        let reason = || Attestation { reason: Some("It is sound".into()), ..nothing() };
+        let reason = || Attestation {
+            reason: Some("It is sound".into()),
+            ..nothing()
+        };
         let attestations = [
             nothing(),
             reason(),
-            Attestation { self_review: true, ..nothing() },
-            Attestation { self_review: true, ..reason() },
-            Attestation { reviewed_by: Some("Kim".into()), ..nothing() },
+            Attestation {
+                self_review: true,
+                ..nothing()
+            },
+            Attestation {
+                self_review: true,
+                ..reason()
+            },
+            Attestation {
+                reviewed_by: Some("Kim".into()),
+                ..nothing()
+            },
         ];
         attestations.map(|says| match may_approve(task, mode, who, &says) {
             Ok(false) => Yes,
@@ -155,32 +211,68 @@ mod tests {
         let uninvolved_in_the_code = &[STRANGER, CREATOR, HELPER, CREATOR_AND_HELPER][..];
         for (mode, callers, expected) in [
             (Mode::Trusted, uninvolved_in_the_code, [Yes; 5]),
-            (Mode::Trusted, &[IMPLEMENTER, ALL_THREE], [No, No, No, Exception, Exception]),
+            (
+                Mode::Trusted,
+                &[IMPLEMENTER, ALL_THREE],
+                [No, No, No, Exception, Exception],
+            ),
             (Mode::Delegated, uninvolved_in_the_code, [Yes; 5]),
             (Mode::Delegated, &[IMPLEMENTER, ALL_THREE], [No; 5]),
             (Mode::Balanced, &[STRANGER], [Yes; 5]),
-            (Mode::Balanced, &[CREATOR], [No, Exception, No, Exception, No]),
-            (Mode::Balanced, &[HELPER, CREATOR_AND_HELPER, IMPLEMENTER, ALL_THREE], [No; 5]),
+            (
+                Mode::Balanced,
+                &[CREATOR],
+                [No, Exception, No, Exception, No],
+            ),
+            (
+                Mode::Balanced,
+                &[HELPER, CREATOR_AND_HELPER, IMPLEMENTER, ALL_THREE],
+                [No; 5],
+            ),
             (Mode::Strict, &[STRANGER], [Yes; 5]),
-            (Mode::Strict, &[CREATOR, HELPER, CREATOR_AND_HELPER, IMPLEMENTER, ALL_THREE], [No; 5]),
+            (
+                Mode::Strict,
+                &[CREATOR, HELPER, CREATOR_AND_HELPER, IMPLEMENTER, ALL_THREE],
+                [No; 5],
+            ),
         ] {
             for who in callers {
-                assert_eq!(answers(&task(started()), mode, *who), expected, "{mode}, {who:?}");
+                assert_eq!(
+                    answers(&task(started()), mode, *who),
+                    expected,
+                    "{mode}, {who:?}"
+                );
             }
         }
     }
 
     #[test]
     fn in_balanced_mode_a_creator_cannot_approve_what_nobody_started() {
-        assert_eq!(answers(&task(Values::new()), Mode::Balanced, CREATOR), [No; 5]);
+        assert_eq!(
+            answers(&task(Values::new()), Mode::Balanced, CREATOR),
+            [No; 5]
+        );
     }
 
     #[test]
     fn anyone_may_finish_a_minor_task() {
-        let minor = task(started().with(Task::MINOR, true).with(Task::STATUS, Status::InReview));
+        let minor = task(
+            started()
+                .with(Task::MINOR, true)
+                .with(Task::STATUS, Status::InReview),
+        );
         for &mode in Mode::ALL {
             assert_eq!(answers(&minor, mode, ALL_THREE), [Yes; 5], "{mode}");
-            may_close(&minor, Policy { required: true, mode }, ALL_THREE, false).unwrap();
+            may_close(
+                &minor,
+                Policy {
+                    required: true,
+                    mode,
+                },
+                ALL_THREE,
+                false,
+            )
+            .unwrap();
         }
     }
 
@@ -189,10 +281,22 @@ mod tests {
         // The status, whether review is required, the caller, whether they state an exception, the refusal.
         for (status, required, who, excepted, expected) in [
             (Status::InProgress, false, IMPLEMENTER, false, None),
-            (Status::InProgress, true, IMPLEMENTER, false, Some(Reason::ReviewRequired)),
+            (
+                Status::InProgress,
+                true,
+                IMPLEMENTER,
+                false,
+                Some(Reason::ReviewRequired),
+            ),
             (Status::InProgress, true, IMPLEMENTER, true, None),
             (Status::InProgress, true, CREATOR_AND_HELPER, false, None),
-            (Status::InReview, false, STRANGER, true, Some(Reason::WrongStatus)),
+            (
+                Status::InReview,
+                false,
+                STRANGER,
+                true,
+                Some(Reason::WrongStatus),
+            ),
         ] {
             let task = task(started().with(Task::STATUS, status));
             for &mode in Mode::ALL {
@@ -205,7 +309,10 @@ mod tests {
 
     #[test]
     fn an_approval_outlasts_closing_but_not_a_change_to_what_was_judged() {
-        assert!(!lapses_approval(&Task::STATUS.slot(), &json!(Status::Closed)));
+        assert!(!lapses_approval(
+            &Task::STATUS.slot(),
+            &json!(Status::Closed)
+        ));
         assert!(!lapses_approval(&Task::POINTS.slot(), &json!(3)));
         assert!(lapses_approval(&Task::STATUS.slot(), &json!(Status::Open)));
         assert!(lapses_approval(&Task::TITLE.slot(), &json!("closed")));

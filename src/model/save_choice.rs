@@ -33,14 +33,22 @@ pub struct Facts {
     pub is_tidied_by_another: bool,
 }
 
-pub fn is_new_state(Facts { urge, place, has_work, is_tidied_by_another }: Facts) -> bool {
+pub fn is_new_state(
+    Facts {
+        urge,
+        place,
+        has_work,
+        is_tidied_by_another,
+    }: Facts,
+) -> bool {
     match place {
         _ if is_tidied_by_another => false,
         Place::First { has_moved } => has_work || has_moved,
         Place::AtHead { differs } => differs || (has_work && urge == Urge::Asked),
-        Place::Behind { has_news, is_unproven } => {
-            has_work && (has_news || (is_unproven && urge != Urge::Passing))
-        }
+        Place::Behind {
+            has_news,
+            is_unproven,
+        } => has_work && (has_news || (is_unproven && urge != Urge::Passing)),
     }
 }
 
@@ -50,24 +58,101 @@ mod tests {
 
     #[test]
     fn every_place_that_a_worktree_can_be_in() {
-        let behind = |has_news, is_unproven| Place::Behind { has_news, is_unproven };
+        let behind = |has_news, is_unproven| Place::Behind {
+            has_news,
+            is_unproven,
+        };
         let table = [
             // (why, place, has work, tidied by another), then the answer in passing, when submitted and when asked.
-            (("nothing done yet", Place::First { has_moved: false }, false, false), [false; 3]),
-            (("the first edit", Place::First { has_moved: false }, true, false), [true; 3]),
-            (("committed and pushed", Place::First { has_moved: true }, false, false), [true; 3]),
-            (("saved already", Place::AtHead { differs: false }, true, false), [false, false, true]),
-            (("worked on", Place::AtHead { differs: true }, true, false), [true; 3]),
-            (("discarded", Place::AtHead { differs: true }, false, false), [true; 3]),
-            (("tidied by someone else", Place::AtHead { differs: true }, false, true), [false; 3]),
-            (("left behind", behind(false, false), true, false), [false; 3]),
-            (("left behind and tidied", behind(true, false), false, false), [false; 3]),
-            (("left behind and worked on", behind(true, false), true, false), [true; 3]),
-            (("dirty before the claim", behind(false, true), true, false), [false, true, true]),
+            (
+                (
+                    "nothing done yet",
+                    Place::First { has_moved: false },
+                    false,
+                    false,
+                ),
+                [false; 3],
+            ),
+            (
+                (
+                    "the first edit",
+                    Place::First { has_moved: false },
+                    true,
+                    false,
+                ),
+                [true; 3],
+            ),
+            (
+                (
+                    "committed and pushed",
+                    Place::First { has_moved: true },
+                    false,
+                    false,
+                ),
+                [true; 3],
+            ),
+            (
+                (
+                    "saved already",
+                    Place::AtHead { differs: false },
+                    true,
+                    false,
+                ),
+                [false, false, true],
+            ),
+            (
+                ("worked on", Place::AtHead { differs: true }, true, false),
+                [true; 3],
+            ),
+            (
+                ("discarded", Place::AtHead { differs: true }, false, false),
+                [true; 3],
+            ),
+            (
+                (
+                    "tidied by someone else",
+                    Place::AtHead { differs: true },
+                    false,
+                    true,
+                ),
+                [false; 3],
+            ),
+            (
+                ("left behind", behind(false, false), true, false),
+                [false; 3],
+            ),
+            (
+                ("left behind and tidied", behind(true, false), false, false),
+                [false; 3],
+            ),
+            (
+                (
+                    "left behind and worked on",
+                    behind(true, false),
+                    true,
+                    false,
+                ),
+                [true; 3],
+            ),
+            (
+                ("dirty before the claim", behind(false, true), true, false),
+                [false, true, true],
+            ),
         ];
         for ((why, place, has_work, is_tidied_by_another), expected) in table {
-            let answer = |urge| is_new_state(Facts { urge, place, has_work, is_tidied_by_another });
-            assert_eq!([Urge::Passing, Urge::Deliberate, Urge::Asked].map(answer), expected, "{why}");
+            let answer = |urge| {
+                is_new_state(Facts {
+                    urge,
+                    place,
+                    has_work,
+                    is_tidied_by_another,
+                })
+            };
+            assert_eq!(
+                [Urge::Passing, Urge::Deliberate, Urge::Asked].map(answer),
+                expected,
+                "{why}"
+            );
         }
     }
 }

@@ -129,8 +129,10 @@ impl Form {
             Token(..) | Mixed(..) | AwsKeyId | Jwt if !begins_word(&text[..at]) => None,
             Token(least, others) | Mixed(least, others) => {
                 let token = run(rest, others).trim_end_matches('.');
-                (token.len() >= least && is_random(token) && (matches!(self, Token(..)) || is_mixed(token)))
-                    .then(|| whole(token))
+                (token.len() >= least
+                    && is_random(token)
+                    && (matches!(self, Token(..)) || is_mixed(token)))
+                .then(|| whole(token))
             }
             AwsKeyId => Some(run(rest, ""))
                 .filter(|id| id.len() == 16 && !id.contains(char::is_lowercase) && is_random(id))
@@ -140,7 +142,8 @@ impl Form {
                 .map(place),
             Jwt => Some(run(rest, "-_.").trim_end_matches('.'))
                 .filter(|token| {
-                    token.contains(".eyJ") && token.split('.').nth(2).is_some_and(|mac| mac.len() >= 20)
+                    token.contains(".eyJ")
+                        && token.split('.').nth(2).is_some_and(|mac| mac.len() >= 20)
                 })
                 .map(whole),
             KeyBlock => key_block(after_key_label(rest)?).map(|block| at..place(block).end),
@@ -168,8 +171,9 @@ fn begins_word(before: &str) -> bool {
 }
 
 fn run<'a>(text: &'a str, others: &str) -> &'a str {
-    let end =
-        text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !others.as_bytes().contains(&byte));
+    let end = text
+        .bytes()
+        .position(|byte| !byte.is_ascii_alphanumeric() && !others.as_bytes().contains(&byte));
     &text[..end.unwrap_or(text.len())]
 }
 
@@ -178,17 +182,26 @@ fn is_separator(c: char) -> bool {
 }
 
 fn is_mixed(token: &str) -> bool {
-    [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase]
-        .iter()
-        .all(|class| token.as_bytes().iter().any(class))
+    [
+        u8::is_ascii_digit,
+        u8::is_ascii_lowercase,
+        u8::is_ascii_uppercase,
+    ]
+    .iter()
+    .all(|class| token.as_bytes().iter().any(class))
 }
 
 fn is_random(token: &str) -> bool {
-    let distinct = token.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
+    let distinct = token
+        .bytes()
+        .fold(0u128, |seen, byte| seen | 1 << (byte & 127))
+        .count_ones();
     distinct >= 6
-        && !["EXAMPLE", "example", "xxxxxx", "XXXXXX", "your-", "your_", "YOUR_"]
-            .iter()
-            .any(|word| token.contains(word))
+        && ![
+            "EXAMPLE", "example", "xxxxxx", "XXXXXX", "your-", "your_", "YOUR_",
+        ]
+        .iter()
+        .any(|word| token.contains(word))
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -212,21 +225,31 @@ fn is_placeholder(value: &str) -> bool {
         || value.starts_with(['$', '{', '[', '('])
         || lower.chars().all(|c| "x*.…".contains(c))
         || lower.starts_with("your")
-        || WORDS.contains(&lower.trim_start_matches("my").trim_start_matches(['-', '_']))
+        || WORDS.contains(
+            &lower
+                .trim_start_matches("my")
+                .trim_start_matches(['-', '_']),
+        )
 }
 
 /// The password in a URL, given what follows its scheme.
 fn url_password(rest: &str) -> Option<&str> {
-    let url = rest.split(|c: char| c.is_whitespace() || "\"`<>\\".contains(c)).next()?;
+    let url = rest
+        .split(|c: char| c.is_whitespace() || "\"`<>\\".contains(c))
+        .next()?;
     let (user, after) = url.split_once(':')?;
     let plain = after.split('/').next()?;
     // Base64 has slashes, but so has the path after a port.
     let with_slashes = || {
         let password = run(after, "+/=");
         let is_port = !plain.is_empty() && plain.bytes().all(|byte| byte.is_ascii_digit());
-        (after[password.len()..].starts_with('@') && !is_port && !password.ends_with('/')).then_some(password)
+        (after[password.len()..].starts_with('@') && !is_port && !password.ends_with('/'))
+            .then_some(password)
     };
-    let password = plain.rsplit_once('@').map(|(password, _)| password).or_else(with_slashes)?;
+    let password = plain
+        .rsplit_once('@')
+        .map(|(password, _)| password)
+        .or_else(with_slashes)?;
     let is_user = !user.contains(['/', '?', '#', '[', ',']);
     (is_user && !password.contains(',') && !is_placeholder(password)).then_some(password)
 }
@@ -237,11 +260,22 @@ fn credential(rest: &str) -> Option<&str> {
     let value = rest.trim_start_matches(is_separator);
     let separator = &rest[..rest.len() - value.len()];
     let first = run(value, SYMBOLS);
-    let has_scheme = ["bearer", "basic", "token", "bot", "apikey", "negotiate", "ntlm"]
-        .iter()
-        .any(|scheme| first.eq_ignore_ascii_case(scheme));
+    let has_scheme = [
+        "bearer",
+        "basic",
+        "token",
+        "bot",
+        "apikey",
+        "negotiate",
+        "ntlm",
+    ]
+    .iter()
+    .any(|scheme| first.eq_ignore_ascii_case(scheme));
     let (secret, least) = if has_scheme {
-        (run(value[first.len()..].trim_start_matches(' '), SYMBOLS), 8)
+        (
+            run(value[first.len()..].trim_start_matches(' '), SYMBOLS),
+            8,
+        )
     } else {
         (first, 20)
     };
@@ -278,7 +312,10 @@ fn key_block(rest: &str) -> Option<&str> {
             .any(|word| word.len() >= 40 && is_mixed(word))
     };
     let inside = rest.find("-----").unwrap_or(rest.len());
-    let end = match rest[inside..].strip_prefix("-----END ").and_then(after_key_label) {
+    let end = match rest[inside..]
+        .strip_prefix("-----END ")
+        .and_then(after_key_label)
+    {
         Some(after) => rest.len() - after.len(),
         None => {
             let is_part = |line: &&str| {
@@ -287,7 +324,11 @@ fn key_block(rest: &str) -> Option<&str> {
                     || line.starts_with("Proc-Type:")
                     || line.starts_with("DEK-Info:")
             };
-            let lines: usize = rest.split_inclusive('\n').take_while(is_part).map(str::len).sum();
+            let lines: usize = rest
+                .split_inclusive('\n')
+                .take_while(is_part)
+                .map(str::len)
+                .sum();
             rest[..lines].trim_end().len().max(run(rest, "+/=\\").len())
         }
     };

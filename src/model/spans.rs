@@ -8,8 +8,11 @@ pub struct Spans(pub BTreeMap<i64, i64>);
 
 impl Spans {
     pub fn add(&mut self, mut first: i64, mut last: i64) {
-        while let Some((&start, &end)) =
-            self.0.range(..=last + 1).next_back().filter(|(_, end)| **end + 1 >= first)
+        while let Some((&start, &end)) = self
+            .0
+            .range(..=last + 1)
+            .next_back()
+            .filter(|(_, end)| **end + 1 >= first)
         {
             self.0.remove(&start);
             first = first.min(start);
@@ -22,7 +25,10 @@ impl Spans {
     pub fn gaps(&self, end: i64) -> Vec<(i64, i64)> {
         let starts = std::iter::once(1).chain(self.0.values().map(|last| last + 1));
         let ends = self.0.keys().map(|first| (first - 1).min(end)).chain([end]);
-        starts.zip(ends).filter(|(first, last)| first <= last).collect()
+        starts
+            .zip(ends)
+            .filter(|(first, last)| first <= last)
+            .collect()
     }
 }
 
@@ -44,8 +50,15 @@ mod tests {
                 spans.add(first, first + length);
                 added.extend(first..=first + length);
             }
-            let gaps: Vec<_> = spans.gaps(35).into_iter().flat_map(|(first, last)| first..=last).collect();
-            assert_eq!(gaps, (1..=35).filter(|n| !added.contains(n)).collect::<Vec<_>>());
+            let gaps: Vec<_> = spans
+                .gaps(35)
+                .into_iter()
+                .flat_map(|(first, last)| first..=last)
+                .collect();
+            assert_eq!(
+                gaps,
+                (1..=35).filter(|n| !added.contains(n)).collect::<Vec<_>>()
+            );
         });
     }
 }

@@ -38,6 +38,8 @@ impl Story {
 
     /// The plan's first pending step, else the first thing that a handoff left and no step has done.
     pub fn next_step(&self) -> Option<String> {
-        self.top_step().map(|step| step.text.clone()).or_else(|| self.remaining().items.into_iter().next())
+        self.top_step()
+            .map(|step| step.text.clone())
+            .or_else(|| self.remaining().items.into_iter().next())
     }
 }

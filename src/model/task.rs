@@ -175,17 +175,25 @@ impl Task {
 
     /// A status from a newer td reads as blocked, so that the task is not offered or started unawares.
     pub fn status(&self) -> Status {
-        let unreadable = if self.has(Task::STATUS) { Status::Blocked } else { Status::Open };
+        let unreadable = if self.has(Task::STATUS) {
+            Status::Blocked
+        } else {
+            Status::Open
+        };
         self.get(Task::STATUS).unwrap_or(unreadable)
     }
 
     pub fn state(&self) -> TaskState {
         match self.status() {
             Status::Open => TaskState::Open,
-            Status::InProgress => TaskState::InProgress { holder: self.get(Task::HOLDER) },
+            Status::InProgress => TaskState::InProgress {
+                holder: self.get(Task::HOLDER),
+            },
             Status::Blocked => TaskState::Blocked,
             Status::InReview => TaskState::InReview,
-            Status::Closed => TaskState::Closed { at: self.get(Task::CLOSED_AT) },
+            Status::Closed => TaskState::Closed {
+                at: self.get(Task::CLOSED_AT),
+            },
         }
     }
 
@@ -207,7 +215,11 @@ impl Task {
 
     /// The session that has claimed it. A deleted task's claim counts again only once it is restored.
     pub fn holder(&self) -> Option<SessionId> {
-        if self.is_deleted() { None } else { self.state().holder() }
+        if self.is_deleted() {
+            None
+        } else {
+            self.state().holder()
+        }
     }
 
     /// The tasks that it names itself as those that it waits for.
@@ -217,7 +229,10 @@ impl Task {
 
     /// In the order given.
     pub fn labels(&self) -> Vec<&str> {
-        let mut labels: Vec<_> = self.items(Task::LABELS).map(|(name, place)| (place, name)).collect();
+        let mut labels: Vec<_> = self
+            .items(Task::LABELS)
+            .map(|(name, place)| (place, name))
+            .collect();
         labels.sort_unstable();
         labels.into_iter().map(|(_, name)| name).collect()
     }
@@ -229,7 +244,9 @@ impl Task {
 
     /// Whether it is a capability, given its parent: a feature directly under a change.
     pub fn is_capability_of(&self, parent: &Task) -> bool {
-        self.task_type() == TaskType::Feature && self.change().is_none() && parent.change().is_some()
+        self.task_type() == TaskType::Feature
+            && self.change().is_none()
+            && parent.change().is_some()
     }
 
     /// Whether the caller with this actor has started it, in any session.
@@ -242,7 +259,9 @@ impl Task {
     }
 
     pub fn is_blocked(&self) -> bool {
-        self.status() == Status::Blocked || self.blockers > 0 || (self.waiting && self.is_unfinished())
+        self.status() == Status::Blocked
+            || self.blockers > 0
+            || (self.waiting && self.is_unfinished())
     }
 
     /// Begun, and left for someone else to continue.
@@ -266,7 +285,9 @@ impl Task {
 
     /// Whether anyone could take it up now, deferral aside.
     pub fn is_available(&self) -> bool {
-        !self.is_deleted() && !self.is_blocked() && (self.status() == Status::Open || self.is_handed_off())
+        !self.is_deleted()
+            && !self.is_blocked()
+            && (self.status() == Status::Open || self.is_handed_off())
     }
 }
 
@@ -279,20 +300,38 @@ mod tests {
     const HOLDER: SessionId = SessionId(Uuid::max());
 
     fn task(status: &Value, closed_at: Option<Time>, holder: Option<SessionId>) -> Task {
-        let mut fields = Values::new().with(Task::CLOSED_AT, closed_at).with(Task::HOLDER, holder);
+        let mut fields = Values::new()
+            .with(Task::CLOSED_AT, closed_at)
+            .with(Task::HOLDER, holder);
         fields.insert_at(&Task::STATUS.slot(), status);
-        Task { record: Record { fields, ..Record::default() }, blockers: 0, waiting: false }
+        Task {
+            record: Record {
+                fields,
+                ..Record::default()
+            },
+            blockers: 0,
+            waiting: false,
+        }
     }
 
     #[test]
-    fn whatever_a_merge_leaves_only_a_started_task_has_a_holder_and_only_a_closed_one_a_closing_time() {
+    fn whatever_a_merge_leaves_only_a_started_task_has_a_holder_and_only_a_closed_one_a_closing_time()
+     {
         let time = Time::parse("2026-03-14T09:41:00Z").unwrap();
-        for (at, holder) in
-            [(None, None), (Some(time), None), (None, Some(HOLDER)), (Some(time), Some(HOLDER))]
-        {
+        for (at, holder) in [
+            (None, None),
+            (Some(time), None),
+            (None, Some(HOLDER)),
+            (Some(time), Some(HOLDER)),
+        ] {
             for (status, state, shown_at, shown_holder) in [
                 (json!("open"), TaskState::Open, None, None),
-                (json!("in_progress"), TaskState::InProgress { holder }, None, holder),
+                (
+                    json!("in_progress"),
+                    TaskState::InProgress { holder },
+                    None,
+                    holder,
+                ),
                 (json!("blocked"), TaskState::Blocked, None, None),
                 (json!("in_review"), TaskState::InReview, None, None),
                 (json!("closed"), TaskState::Closed { at }, at, None),

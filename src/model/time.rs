@@ -17,7 +17,10 @@ pub struct Time(pub i64);
 
 impl Time {
     pub fn parse(text: &str) -> Option<Time> {
-        DateTime::parse_from_rfc3339(text).ok()?.timestamp_nanos_opt().map(Time)
+        DateTime::parse_from_rfc3339(text)
+            .ok()?
+            .timestamp_nanos_opt()
+            .map(Time)
     }
 
     pub fn utc(self) -> DateTime<Utc> {
@@ -36,7 +39,11 @@ impl Time {
 
 impl From<std::time::SystemTime> for Time {
     fn from(time: std::time::SystemTime) -> Time {
-        Time(DateTime::<Utc>::from(time).timestamp_nanos_opt().unwrap_or(0))
+        Time(
+            DateTime::<Utc>::from(time)
+                .timestamp_nanos_opt()
+                .unwrap_or(0),
+        )
     }
 }
 
@@ -99,20 +106,29 @@ impl Now {
         let word = typed.to_lowercase();
         let next = |day: Weekday| {
             let ahead = day.days_since(self.today.weekday());
-            self.today.checked_add_days(Days::new(if ahead == 0 { 7 } else { ahead.into() }))
+            self.today
+                .checked_add_days(Days::new(if ahead == 0 { 7 } else { ahead.into() }))
         };
         let day = match word.as_str() {
             "today" => self.today,
             "tomorrow" => self.today.succ_opt()?,
             "next-week" => next(Weekday::Mon)?,
             "next-month" => self.today.with_day(1)?.checked_add_months(Months::new(1))?,
-            _ => match (word.strip_prefix('+').and_then(count_and_unit), word.parse::<Weekday>()) {
+            _ => match (
+                word.strip_prefix('+').and_then(count_and_unit),
+                word.parse::<Weekday>(),
+            ) {
                 (Some((count, "h")), _) => {
-                    let instant = self.time.utc().checked_add_signed(TimeDelta::try_hours(count.into())?)?;
+                    let instant = self
+                        .time
+                        .utc()
+                        .checked_add_signed(TimeDelta::try_hours(count.into())?)?;
                     return Some(instant.to_rfc3339_opts(SecondsFormat::Secs, true));
                 }
                 (Some((count, "d")), _) => self.today.checked_add_days(Days::new(count.into()))?,
-                (Some((count, "w")), _) => self.today.checked_add_days(Days::new(u64::from(count) * 7))?,
+                (Some((count, "w")), _) => self
+                    .today
+                    .checked_add_days(Days::new(u64::from(count) * 7))?,
                 (Some((count, "m")), _) => self.today.checked_add_months(Months::new(count))?,
                 (_, Ok(weekday)) => next(weekday)?,
                 _ if word.len() == 10 => NaiveDate::parse_from_str(&word, "%Y-%m-%d").ok()?,
@@ -139,15 +155,27 @@ impl std::str::FromStr for Span {
     fn from_str(typed: &str) -> Result<Span> {
         let part = |part: &str| {
             let (count, unit) = count_and_unit(part)?;
-            let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400), ("w", 604_800)];
-            units.iter().find(|(name, _)| *name == unit).map(|(_, seconds)| i64::from(count) * seconds)
+            let units = [
+                ("s", 1),
+                ("m", 60),
+                ("h", 3600),
+                ("d", 86_400),
+                ("w", 604_800),
+            ];
+            units
+                .iter()
+                .find(|(name, _)| *name == unit)
+                .map(|(_, seconds)| i64::from(count) * seconds)
         };
         let seconds = typed
             .split_inclusive(char::is_alphabetic)
             .try_fold(0i64, |sum, text| sum.checked_add(part(text)?));
         match seconds {
             Some(seconds) if !typed.is_empty() => Ok(Span(seconds)),
-            _ => Err(invalid(format!("{typed:?} is not a length of time"), "write 90s, 30m, 2h, 7d or 1w")),
+            _ => Err(invalid(
+                format!("{typed:?} is not a length of time"),
+                "write 90s, 30m, 2h, 7d or 1w",
+            )),
         }
     }
 }

@@ -103,10 +103,14 @@ mod tests {
     #[test]
     fn lines_can_be_summed_and_a_token_is_at_most_four_bytes() {
         let alphabet: Vec<char> = "theZQ019  \n\n\t.-я中😀é".chars().collect();
-        property::check(2000, vec(select(alphabet), 0..60).prop_map(String::from_iter), |text| {
-            assert!(text.split_inclusive('\n').map(estimate).sum::<usize>() >= estimate(&text));
-            assert!(estimate(&text) * 4 >= text.len());
-        });
+        property::check(
+            2000,
+            vec(select(alphabet), 0..60).prop_map(String::from_iter),
+            |text| {
+                assert!(text.split_inclusive('\n').map(estimate).sum::<usize>() >= estimate(&text));
+                assert!(estimate(&text) * 4 >= text.len());
+            },
+        );
         assert_eq!(estimate(&" ".repeat(401)), 101);
     }
 

@@ -209,7 +209,10 @@ pub fn check_size(what: &str, text: &str) -> Result<()> {
 /// Refuses a text that is blank or over the size limit.
 pub fn check_text(what: &str, text: &str) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(invalid(format!("the {what} is empty"), "put some text between the quotes"));
+        return Err(invalid(
+            format!("the {what} is empty"),
+            "put some text between the quotes",
+        ));
     }
     check_size(what, text)
 }
@@ -224,9 +227,17 @@ pub fn check_title(title: &str, max_length: usize) -> Result<()> {
             "shorten it and put the rest in --description",
         ));
     }
-    let generic = ["bug", "fix", "test", "todo", "task", "feature", "epic", "chore", "issue"];
-    if generic.iter().any(|word| title.trim().eq_ignore_ascii_case(word)) {
-        return Err(invalid(format!("the title {title:?} is too generic"), "say what has to be done"));
+    let generic = [
+        "bug", "fix", "test", "todo", "task", "feature", "epic", "chore", "issue",
+    ];
+    if generic
+        .iter()
+        .any(|word| title.trim().eq_ignore_ascii_case(word))
+    {
+        return Err(invalid(
+            format!("the title {title:?} is too generic"),
+            "say what has to be done",
+        ));
     }
     Ok(())
 }
@@ -234,6 +245,12 @@ pub fn check_title(title: &str, max_length: usize) -> Result<()> {
 /// The items of repeated, comma-separated values, without blanks and repeats.
 pub fn split_commas(values: &[String]) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    let items = values.iter().flat_map(|value| value.split(',')).map(str::trim);
-    items.filter(|item| !item.is_empty() && seen.insert(*item)).map(String::from).collect()
+    let items = values
+        .iter()
+        .flat_map(|value| value.split(','))
+        .map(str::trim);
+    items
+        .filter(|item| !item.is_empty() && seen.insert(*item))
+        .map(String::from)
+        .collect()
 }

@@ -16,13 +16,19 @@ use crate::model::error::Refusal;
 pub fn perform(client: Result<Client>, state: &mut State, request: Request) {
     let outcome = client.and_then(|client| {
         match request {
-            Request::Submit(Prompt { purpose: Purpose::Filter, text }) => {
+            Request::Submit(Prompt {
+                purpose: Purpose::Filter,
+                text,
+            }) => {
                 filter(&client, state, &text)?;
                 state.prompt = None;
                 state.focus = Pane::Board;
                 return Ok(());
             }
-            Request::Submit(Prompt { purpose: Purpose::Act(verb, target), text }) => {
+            Request::Submit(Prompt {
+                purpose: Purpose::Act(verb, target),
+                text,
+            }) => {
                 state.message = Some(Message::Done(write(&client, verb, &target, &text)?));
                 state.prompt = None;
             }
@@ -43,8 +49,14 @@ pub fn explain(error: &anyhow::Error) -> String {
 }
 
 pub fn filter(client: &Client, state: &mut State, text: &str) -> Result<()> {
-    client.execute(Explain(Query { query: text.into(), sort: None }))?;
-    state.look_at(View { filter: text.trim().into(), ..state.view.clone() });
+    client.execute(Explain(Query {
+        query: text.into(),
+        sort: None,
+    }))?;
+    state.look_at(View {
+        filter: text.trim().into(),
+        ..state.view.clone()
+    });
     Ok(())
 }
 
@@ -56,7 +68,11 @@ fn write(client: &Client, verb: Verb, target: &Target, text: &str) -> Result<Str
     let reason = Some(text.to_owned());
     let done = match verb {
         Verb::Approve => {
-            client.execute(Approve { id, reason, ..Approve::default() })?;
+            client.execute(Approve {
+                id,
+                reason,
+                ..Approve::default()
+            })?;
             format!("Approved {name}")
         }
         Verb::Reject => {
@@ -64,22 +80,43 @@ fn write(client: &Client, verb: Verb, target: &Target, text: &str) -> Result<Str
             format!("Rejected {name}")
         }
         Verb::Answer => {
-            let entry = target.entry.as_ref().map(|(id, _)| id.clone()).unwrap_or_default();
-            format!("Resolved {} on {name}", client.execute(Resolve { entry, text: text.into() })?.entry)
+            let entry = target
+                .entry
+                .as_ref()
+                .map(|(id, _)| id.clone())
+                .unwrap_or_default();
+            format!(
+                "Resolved {} on {name}",
+                client
+                    .execute(Resolve {
+                        entry,
+                        text: text.into()
+                    })?
+                    .entry
+            )
         }
         Verb::Comment => {
-            client.execute(AddComment { id: Some(uuid), text: text.into() })?;
+            client.execute(AddComment {
+                id: Some(uuid),
+                text: text.into(),
+            })?;
             format!("Commented on {name}")
         }
         Verb::Priority => {
             let priority = text.parse()?;
             client.execute(Update {
                 id,
-                fields: Edit { priority: Some(priority), ..Edit::default() },
+                fields: Edit {
+                    priority: Some(priority),
+                    ..Edit::default()
+                },
                 ..Update::default()
             })?;
             format!("{name} is now {priority}")
         }
     };
-    Ok(client.take_notices().iter().fold(done, |all, notice| all + "\n" + notice))
+    Ok(client
+        .take_notices()
+        .iter()
+        .fold(done, |all, notice| all + "\n" + notice))
 }

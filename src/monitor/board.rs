@@ -28,9 +28,16 @@ pub fn serve(
 }
 
 pub fn load(client: &Client, view: &View) -> Result<Board> {
-    let column = client.execute(ShowColumn { filter: view.filter.clone(), status: view.status() })?;
+    let column = client.execute(ShowColumn {
+        filter: view.filter.clone(),
+        status: view.status(),
+    })?;
     Ok(Board {
-        rows: column.tasks.into_iter().map(|(task, holder)| task_row(&task, holder)).collect(),
+        rows: column
+            .tasks
+            .into_iter()
+            .map(|(task, holder)| task_row(&task, holder))
+            .collect(),
         counts: column.counts,
     })
 }
@@ -43,6 +50,15 @@ fn task_row(task: &Task, holder: Option<String>) -> Row {
         None if task.waiting => "waiting".into(),
         None => task.offer_reason().unwrap_or_default(),
     };
-    let tone = if task.priority() <= Priority::P1 { Tone::Urgent } else { Tone::Plain };
-    Row { tag: task.priority().to_string(), tone, note, ..row(task) }
+    let tone = if task.priority() <= Priority::P1 {
+        Tone::Urgent
+    } else {
+        Tone::Plain
+    };
+    Row {
+        tag: task.priority().to_string(),
+        tone,
+        note,
+        ..row(task)
+    }
 }

@@ -18,10 +18,17 @@ pub fn draw(frame: &mut Frame, state: &mut State) {
     let area = frame.area();
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let text = format!("The monitor needs {}x{}. q quits.", SMALLEST.0, SMALLEST.1);
-        return frame.render_widget(Paragraph::new(wrap(&text, area.width.into()).join("\n")), area);
+        return frame.render_widget(
+            Paragraph::new(wrap(&text, area.width.into()).join("\n")),
+            area,
+        );
     }
     let said = said(state, area.width.into());
-    let heights = [Constraint::Fill(1), Constraint::Length(said.len() as u16), Constraint::Length(1)];
+    let heights = [
+        Constraint::Fill(1),
+        Constraint::Length(said.len() as u16),
+        Constraint::Length(1),
+    ];
     let [body, message, foot] = Layout::vertical(heights).areas(area);
     if state.page.is_some() {
         page(frame, state, body);
@@ -60,7 +67,11 @@ fn rule(mut spans: Vec<Span<'static>>, end: &str, width: u16) -> Line<'static> {
     spans.insert(0, "─ ".dim());
     spans.push(" ".into());
     let room = usize::from(width).saturating_sub(spans.iter().map(Span::width).sum());
-    let end = if end.is_empty() || end.width() + 3 > room { String::new() } else { format!(" {end} ─") };
+    let end = if end.is_empty() || end.width() + 3 > room {
+        String::new()
+    } else {
+        format!(" {end} ─")
+    };
     spans.push(format!("{}{end}", "─".repeat(room - end.width())).dim());
     spans.into()
 }
@@ -68,8 +79,11 @@ fn rule(mut spans: Vec<Span<'static>>, end: &str, width: u16) -> Line<'static> {
 fn tabs(state: &State, width: u16) -> Vec<Span<'static>> {
     let tabs = |is_short: bool| {
         let tab = |(status, count): (&Status, &usize)| {
-            let count =
-                if is_short && *count >= 1000 { format!("{}k", count / 1000) } else { count.to_string() };
+            let count = if is_short && *count >= 1000 {
+                format!("{}k", count / 1000)
+            } else {
+                count.to_string()
+            };
             let words = format!("{} {count}", status.as_str().replace('_', " "));
             if *status == state.view.status() {
                 format!(" [{words}]").bold()
@@ -77,10 +91,15 @@ fn tabs(state: &State, width: u16) -> Vec<Span<'static>> {
                 format!("  {words}").into()
             }
         };
-        Status::ALL.iter().zip(&state.counts).map(tab).collect::<Vec<Span>>()
+        Status::ALL
+            .iter()
+            .zip(&state.counts)
+            .map(tab)
+            .collect::<Vec<Span>>()
     };
-    let fits =
-        |tabs: &Vec<Span>| tabs.iter().map(Span::width).sum::<usize>() + "─ Board ".width() <= width.into();
+    let fits = |tabs: &Vec<Span>| {
+        tabs.iter().map(Span::width).sum::<usize>() + "─ Board ".width() <= width.into()
+    };
     [false, true]
         .map(tabs)
         .into_iter()
@@ -91,15 +110,22 @@ fn tabs(state: &State, width: u16) -> Vec<Span<'static>> {
 /// A pane's title, and what it says when it has no rows.
 fn captions(state: &State, which: Pane, total: usize) -> (String, &'static str) {
     match which {
-        Pane::Needs => (format!("Needs you {total}"), "No reviews, blockers or questions."),
+        Pane::Needs => (
+            format!("Needs you {total}"),
+            "No reviews, blockers or questions.",
+        ),
         Pane::Board if state.shown.as_ref() != Some(&state.view) => ("Board".into(), "Loading…"),
         Pane::Board if !state.view.filter.is_empty() => {
             ("Board".into(), "No match here. Esc clears the filter.")
         }
-        Pane::Board if state.cursor == 0 => {
-            ("Board".into(), "No tasks yet. Add one with `td create \"Title\"`.")
-        }
-        Pane::Board => ("Board".into(), "None in this status. ← and → show the others."),
+        Pane::Board if state.cursor == 0 => (
+            "Board".into(),
+            "No tasks yet. Add one with `td create \"Title\"`.",
+        ),
+        Pane::Board => (
+            "Board".into(),
+            "None in this status. ← and → show the others.",
+        ),
         Pane::Sessions => (format!("Sessions {total}"), "Nobody is at work."),
         Pane::Feed => ("Latest".into(), "Changes appear here as they happen."),
     }
@@ -110,7 +136,11 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
     let height = usize::from(area.height.saturating_sub(1));
     let total = state.list(which).total;
     let (title, empty) = captions(state, which, total);
-    let mut heading = vec![if focused { title.bold().cyan() } else { title.bold() }];
+    let mut heading = vec![if focused {
+        title.bold().cyan()
+    } else {
+        title.bold()
+    }];
     if which == Pane::Board {
         heading.extend(tabs(state, area.width));
     }
@@ -120,7 +150,10 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
     let list = state.list(which);
     // A pane that the user has left shows its head, where the most pressing rows are.
     let anchor = if focused { list.selected } else { 0 };
-    list.top = list.top.max((anchor + 1).saturating_sub(height)).min(anchor);
+    list.top = list
+        .top
+        .max((anchor + 1).saturating_sub(height))
+        .min(anchor);
     list.top = list.top.min(list.rows.len().saturating_sub(height));
     let shown = &list.rows[list.top..list.rows.len().min(list.top + height)];
     let below = total.saturating_sub(list.top + shown.len());
@@ -131,14 +164,23 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
         (above, _) => format!("↑{above} ↓{below}"),
     };
     let mut lines = vec![rule(heading, &end, area.width)];
-    let widest = |part: fn(&Row) -> &str| shown.iter().map(|row| line(part(row)).width()).max().unwrap_or(0);
+    let widest = |part: fn(&Row) -> &str| {
+        shown
+            .iter()
+            .map(|row| line(part(row)).width())
+            .max()
+            .unwrap_or(0)
+    };
     let width = usize::from(area.width);
     let tags = widest(|row| &row.tag).min((width / 6).max(9));
     let names = widest(name).min(width / 4);
     for (place, row) in shown.iter().enumerate() {
         let selected = focused && list.top + place == list.selected;
         let note = cell(&row.note, width / 4).trim_end().to_owned();
-        let text = cell(&row.text, width.saturating_sub(tags + names + note.width() + 6));
+        let text = cell(
+            &row.text,
+            width.saturating_sub(tags + names + note.width() + 6),
+        );
         let colour = match row.tone {
             Tone::Plain => Color::Reset,
             Tone::Urgent => Color::Red,
@@ -150,11 +192,21 @@ fn pane(frame: &mut Frame, state: &mut State, which: Pane, area: Rect) {
         lines.push(if selected {
             Line::from(format!("> {tag}{name}{text} {note} ")).reversed()
         } else {
-            vec![format!("  {tag}").fg(colour), name.dim(), text.into(), format!(" {note}").dim()].into()
+            vec![
+                format!("  {tag}").fg(colour),
+                name.dim(),
+                text.into(),
+                format!(" {note}").dim(),
+            ]
+            .into()
         });
     }
     if shown.is_empty() {
-        lines.push(format!("{} {empty}", if focused { '>' } else { ' ' }).dim().into());
+        lines.push(
+            format!("{} {empty}", if focused { '>' } else { ' ' })
+                .dim()
+                .into(),
+        );
     }
     frame.render_widget(Paragraph::new(lines), area);
 }
@@ -169,10 +221,22 @@ fn page(frame: &mut Frame, state: &mut State, area: Rect) {
     let height = usize::from(area.height.saturating_sub(1));
     page.top = page.top.min(text.len().saturating_sub(height));
     state.height = height;
-    let title = if page.target.is_some() { "Context" } else { "Keys" };
-    let end = format!("lines {}-{} of {}", page.top + 1, text.len().min(page.top + height), text.len());
-    let mut lines =
-        vec![rule(vec![title.bold().cyan()], if text.len() > height { &end } else { "" }, area.width)];
+    let title = if page.target.is_some() {
+        "Context"
+    } else {
+        "Keys"
+    };
+    let end = format!(
+        "lines {}-{} of {}",
+        page.top + 1,
+        text.len().min(page.top + height),
+        text.len()
+    );
+    let mut lines = vec![rule(
+        vec![title.bold().cyan()],
+        if text.len() > height { &end } else { "" },
+        area.width,
+    )];
     lines.extend(text.into_iter().skip(page.top).take(height).map(Line::from));
     frame.render_widget(Paragraph::new(lines), area);
 }
@@ -184,7 +248,11 @@ fn said(state: &State, width: usize) -> Vec<Line<'static>> {
         (Some(Message::Done(text)), _) => (text.clone(), Color::Green),
         (Some(Message::Refused(text)), _) | (_, Some(text)) => (text.clone(), Color::Red),
         // The list may have moved just before the key was pressed.
-        _ if let Some(Prompt { purpose: Purpose::Act(verb, target), .. }) = &state.prompt => {
+        _ if let Some(Prompt {
+            purpose: Purpose::Act(verb, target),
+            ..
+        }) = &state.prompt =>
+        {
             match &target.entry {
                 Some((_, text)) if *verb == Verb::Answer => (text.clone(), Color::Yellow),
                 _ => (target.title.clone(), Color::Yellow),
@@ -192,19 +260,27 @@ fn said(state: &State, width: usize) -> Vec<Line<'static>> {
         }
         _ if state.page.is_some() => return Vec::new(),
         _ if list.selected + 1 == list.rows.len() && list.total > list.rows.len() => (
-            format!("Only {} of {} are loaded; / narrows the board.", list.rows.len(), list.total),
+            format!(
+                "Only {} of {} are loaded; / narrows the board.",
+                list.rows.len(),
+                list.total
+            ),
             Color::Yellow,
         ),
-        _ if !state.view.filter.is_empty() => {
-            (format!("Filter: {}", line(&state.view.filter)), Color::Yellow)
-        }
+        _ if !state.view.filter.is_empty() => (
+            format!("Filter: {}", line(&state.view.filter)),
+            Color::Yellow,
+        ),
         _ => return Vec::new(),
     };
     let mut lines = wrap(&simple(&text), width);
     if lines.len() > 5 {
         lines.splice(4.., ["…".into()]);
     }
-    lines.into_iter().map(|text| Line::styled(text, Style::new().fg(colour).bold())).collect()
+    lines
+        .into_iter()
+        .map(|text| Line::styled(text, Style::new().fg(colour).bold()))
+        .collect()
 }
 
 fn footer(frame: &mut Frame, state: &State, area: Rect) {

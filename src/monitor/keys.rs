@@ -30,9 +30,13 @@ pub fn press(state: &mut State, key: KeyEvent) -> Option<Request> {
         match (key.code, &mut state.prompt) {
             (KeyCode::Char('c'), _) => return Some(Request::Quit),
             (KeyCode::Char('u'), Some(prompt)) => prompt.text.clear(),
-            (KeyCode::Char('w'), Some(prompt)) => prompt
-                .text
-                .truncate(prompt.text.trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len()),
+            (KeyCode::Char('w'), Some(prompt)) => prompt.text.truncate(
+                prompt
+                    .text
+                    .trim_end()
+                    .trim_end_matches(|c: char| !c.is_whitespace())
+                    .len(),
+            ),
             (KeyCode::Char('h'), Some(prompt)) => drop(prompt.text.pop()),
             _ => {}
         }
@@ -61,8 +65,16 @@ pub fn press(state: &mut State, key: KeyEvent) -> Option<Request> {
         KeyCode::Char('s') => ask(state, Verb::Answer),
         KeyCode::Char('c') => ask(state, Verb::Comment),
         KeyCode::Char('p') => ask(state, Verb::Priority),
-        KeyCode::Char('?') => state.page = Some(Page { target: None, text: HELP.into(), top: 0 }),
-        KeyCode::Esc | KeyCode::Enter | KeyCode::Char('q') if state.page.is_some() => state.page = None,
+        KeyCode::Char('?') => {
+            state.page = Some(Page {
+                target: None,
+                text: HELP.into(),
+                top: 0,
+            })
+        }
+        KeyCode::Esc | KeyCode::Enter | KeyCode::Char('q') if state.page.is_some() => {
+            state.page = None
+        }
         code if state.page.is_none() => return among_panes(state, code),
         _ => {}
     }
@@ -77,15 +89,27 @@ fn among_panes(state: &mut State, code: KeyCode) -> Option<Request> {
         KeyCode::Tab => state.focus = Pane::ALL[(state.focus as usize + 1) % panes],
         KeyCode::BackTab => state.focus = Pane::ALL[(state.focus as usize + panes - 1) % panes],
         KeyCode::Right | KeyCode::Char('l') => turn(state, (state.view.column + 1) % columns),
-        KeyCode::Left | KeyCode::Char('h') => turn(state, (state.view.column + columns - 1) % columns),
+        KeyCode::Left | KeyCode::Char('h') => {
+            turn(state, (state.view.column + columns - 1) % columns)
+        }
         KeyCode::Char('/') => {
-            state.prompt = Some(Prompt { purpose: Purpose::Filter, text: state.view.filter.clone() })
+            state.prompt = Some(Prompt {
+                purpose: Purpose::Filter,
+                text: state.view.filter.clone(),
+            })
         }
         KeyCode::Esc if !state.view.filter.is_empty() => {
-            return Some(Request::Submit(Prompt { purpose: Purpose::Filter, text: String::new() }));
+            return Some(Request::Submit(Prompt {
+                purpose: Purpose::Filter,
+                text: String::new(),
+            }));
         }
         KeyCode::Enter => {
-            state.page = Some(Page { target: Some(state.target()?), text: String::new(), top: 0 });
+            state.page = Some(Page {
+                target: Some(state.target()?),
+                text: String::new(),
+                top: 0,
+            });
             return Some(Request::Reload);
         }
         _ => {}
@@ -95,13 +119,18 @@ fn among_panes(state: &mut State, code: KeyCode) -> Option<Request> {
 
 pub fn paste(state: &mut State, text: &str) {
     if let Some(prompt) = &mut state.prompt {
-        prompt.text.push_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        prompt
+            .text
+            .push_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
     }
 }
 
 fn turn(state: &mut State, column: usize) {
     state.focus = Pane::Board;
-    state.look_at(View { column, ..state.view.clone() });
+    state.look_at(View {
+        column,
+        ..state.view.clone()
+    });
 }
 
 fn step(state: &mut State, by: isize) {
@@ -110,17 +139,30 @@ fn step(state: &mut State, by: isize) {
         page.top = page.top.saturating_add_signed(by);
     } else {
         let list = state.list(state.focus);
-        list.selected = list.selected.saturating_add_signed(by).min(list.rows.len().saturating_sub(1));
+        list.selected = list
+            .selected
+            .saturating_add_signed(by)
+            .min(list.rows.len().saturating_sub(1));
     }
 }
 
 fn ask(state: &mut State, verb: Verb) {
-    match state.target().filter(|target| verb != Verb::Answer || target.entry.is_some()) {
+    match state
+        .target()
+        .filter(|target| verb != Verb::Answer || target.entry.is_some())
+    {
         Some(target) => {
-            state.prompt = Some(Prompt { purpose: Purpose::Act(verb, target), text: String::new() })
+            state.prompt = Some(Prompt {
+                purpose: Purpose::Act(verb, target),
+                text: String::new(),
+            })
         }
         None => {
-            let what = if verb == Verb::Answer { "a question or a blocker in Needs you" } else { "a task" };
+            let what = if verb == Verb::Answer {
+                "a question or a blocker in Needs you"
+            } else {
+                "a task"
+            };
             state.message = Some(Message::Refused(format!("Select {what} first")));
         }
     }

@@ -15,16 +15,31 @@ use crate::view::{history, page};
 type Rows = (Vec<Row>, usize);
 
 pub fn refresh(client: &Client, state: &mut State) -> Result<()> {
-    let open_task = state.page.as_ref().and_then(|open| open.target.as_ref()).map(|target| target.task);
+    let open_task = state
+        .page
+        .as_ref()
+        .and_then(|open| open.target.as_ref())
+        .map(|target| target.task);
     let overview = client.execute(ShowOverview { page: open_task })?;
     let now = overview.now;
     state.list(Pane::Needs).replace(needs(&overview));
-    let sessions = overview.sessions.first.iter().map(|session| session_row(session, now)).collect();
-    state.list(Pane::Sessions).replace((sessions, overview.sessions.total));
+    let sessions = overview
+        .sessions
+        .first
+        .iter()
+        .map(|session| session_row(session, now))
+        .collect();
+    state
+        .list(Pane::Sessions)
+        .replace((sessions, overview.sessions.total));
     let follows = state.focus != Pane::Feed;
     let feed = state.list(Pane::Feed);
     feed.replace((
-        overview.feed.iter().map(|happened| feed_row(happened, now)).collect(),
+        overview
+            .feed
+            .iter()
+            .map(|happened| feed_row(happened, now))
+            .collect(),
         overview.feed.len(),
     ));
     if follows {
@@ -41,8 +56,18 @@ pub fn refresh(client: &Client, state: &mut State) -> Result<()> {
 }
 
 pub fn row(task: &Task) -> Row {
-    let target = Target { task: task.id, name: task.name.clone(), entry: None, title: task.title().into() };
-    Row { key: task.id.to_string(), target: Some(target), text: task.title().into(), ..Row::default() }
+    let target = Target {
+        task: task.id,
+        name: task.name.clone(),
+        entry: None,
+        title: task.title().into(),
+    };
+    Row {
+        key: task.id.to_string(),
+        target: Some(target),
+        text: task.title().into(),
+        ..Row::default()
+    }
 }
 
 /// To the minute, so that an idle screen stays still.
@@ -54,8 +79,17 @@ fn age(time: Time, now: Time) -> String {
 }
 
 fn needs(overview: &Overview) -> Rows {
-    let Overview { open, in_review, now, .. } = overview;
-    let mut rows: Vec<_> = open.first.iter().map(|(entry, task)| entry_row(entry, task, *now)).collect();
+    let Overview {
+        open,
+        in_review,
+        now,
+        ..
+    } = overview;
+    let mut rows: Vec<_> = open
+        .first
+        .iter()
+        .map(|(entry, task)| entry_row(entry, task, *now))
+        .collect();
     let review_row = |task: &Task| Row {
         tag: "review".into(),
         tone: Tone::Review,
@@ -63,7 +97,10 @@ fn needs(overview: &Overview) -> Rows {
         ..row(task)
     };
     // Doubts stop nobody, so they come after the reviews.
-    let place = rows.iter().position(|row| matches!(row.tone, Tone::Plain)).unwrap_or(rows.len());
+    let place = rows
+        .iter()
+        .position(|row| matches!(row.tone, Tone::Plain))
+        .unwrap_or(rows.len());
     rows.splice(place..place, in_review.first.iter().map(review_row));
     (rows, open.total + in_review.total)
 }
@@ -76,9 +113,10 @@ fn entry_row(entry: &Entry, task: &Task, now: Time) -> Row {
     };
     Row {
         key: entry.alias.clone(),
-        target: row(task)
-            .target
-            .map(|target| Target { entry: Some((entry.alias.clone(), entry.text.clone())), ..target }),
+        target: row(task).target.map(|target| Target {
+            entry: Some((entry.alias.clone(), entry.text.clone())),
+            ..target
+        }),
         tag: tag.into(),
         tone,
         text: entry.text.clone(),
@@ -90,11 +128,23 @@ fn entry_row(entry: &Entry, task: &Task, now: Time) -> Row {
 }
 
 fn session_row(session: &ActiveSession, now: Time) -> Row {
-    let task =
-        session.held.first.first().map_or_else(|| Row { text: "no task".into(), ..Row::default() }, row);
-    let more =
-        if session.held.total > 1 { format!("+{} more, ", session.held.total - 1) } else { String::new() };
-    let (standing, tone) = if session.is_gone { ("gone", Tone::Urgent) } else { ("idle", Tone::Plain) };
+    let task = session.held.first.first().map_or_else(
+        || Row {
+            text: "no task".into(),
+            ..Row::default()
+        },
+        row,
+    );
+    let more = if session.held.total > 1 {
+        format!("+{} more, ", session.held.total - 1)
+    } else {
+        String::new()
+    };
+    let (standing, tone) = if session.is_gone {
+        ("gone", Tone::Urgent)
+    } else {
+        ("idle", Tone::Plain)
+    };
     Row {
         key: session.id.to_string(),
         tag: session.name.clone(),
@@ -105,21 +155,37 @@ fn session_row(session: &ActiveSession, now: Time) -> Row {
 }
 
 fn feed_row(happened: &Happened, now: Time) -> Row {
-    let Happened { task, by, action, gist } = happened;
+    let Happened {
+        task,
+        by,
+        action,
+        gist,
+    } = happened;
     let text = match gist.event.decode() {
         EventBody::Created(_) => format!("Created: {}", task.title()),
         EventBody::Marked(mark) => format!("{}: {}", mark.state, mark.text),
         EventBody::Entry(entry) if entry.transition().is_some() => entry.text,
         EventBody::Entry(entry) if !entry.text.is_empty() => {
-            let label = if entry.type_word().is_empty() { action } else { entry.type_word() };
+            let label = if entry.type_word().is_empty() {
+                action
+            } else {
+                entry.type_word()
+            };
             format!("{label}: {}", entry.text)
         }
-        EventBody::Entry(ref entry) if let Some(handoff) = entry.handoff() => match handoff.remaining.first()
-        {
-            Some(next) => format!("Handed off; next: {next}"),
-            None => "Handed off".into(),
-        },
+        EventBody::Entry(ref entry) if let Some(handoff) = entry.handoff() => {
+            match handoff.remaining.first() {
+                Some(next) => format!("Handed off; next: {next}"),
+                None => "Handed off".into(),
+            }
+        }
         _ => history::describe(gist),
     };
-    Row { key: gist.event.id.to_string(), tag: by.clone(), text, note: age(gist.event.at, now), ..row(task) }
+    Row {
+        key: gist.event.id.to_string(),
+        tag: by.clone(),
+        text,
+        note: age(gist.event.at, now),
+        ..row(task)
+    }
 }

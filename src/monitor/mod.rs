@@ -35,7 +35,10 @@ enum Input {
 pub fn run(client: &Client, filter: &str, colour: bool) -> Result<Option<u8>> {
     // The store is opened anew each time, since a repair replaces its file.
     let open = client.opener();
-    let mut state = State { colour, ..State::default() };
+    let mut state = State {
+        colour,
+        ..State::default()
+    };
     open().and_then(|client| {
         act::filter(&client, &mut state, filter)?;
         load::refresh(&client, &mut state)
@@ -43,7 +46,9 @@ pub fn run(client: &Client, filter: &str, colour: bool) -> Result<Option<u8>> {
     os::catch_stop_signals();
     let (sender, inputs) = mpsc::channel();
     let keys = sender.clone();
-    let loader = board::serve(open.clone(), move |view, board| drop(sender.send(Input::Board(view, board))));
+    let loader = board::serve(open.clone(), move |view, board| {
+        drop(sender.send(Input::Board(view, board)))
+    });
     let mut screen = Screen::enter(move |event| keys.send(Input::Terminal(event)).is_ok())?;
     let mut poller = Poller::new();
     let mut has_changed = true;
@@ -54,11 +59,15 @@ pub fn run(client: &Client, filter: &str, colour: bool) -> Result<Option<u8>> {
         if std::mem::take(&mut has_changed) {
             screen.draw(|frame| draw::draw(frame, &mut state))?;
         }
-        if let Ok(input) = inputs.recv_timeout(poller.next.saturating_duration_since(Instant::now())) {
+        if let Ok(input) =
+            inputs.recv_timeout(poller.next.saturating_duration_since(Instant::now()))
+        {
             has_changed = true;
             match input {
                 Input::Board(view, Ok(board)) => state.show(view, board),
-                Input::Board(_, Err(error)) => state.message = Some(Message::Refused(behind(&error))),
+                Input::Board(_, Err(error)) => {
+                    state.message = Some(Message::Refused(behind(&error)))
+                }
                 Input::Terminal(event) => match request(&mut state, event?) {
                     Some(Request::Quit) => break,
                     Some(request) => act::perform(open(), &mut state, request),
@@ -86,7 +95,11 @@ struct Poller {
 
 impl Poller {
     fn new() -> Poller {
-        Poller { next: Instant::now() + POLL, last_load: Instant::now(), last_look: SystemTime::UNIX_EPOCH }
+        Poller {
+            next: Instant::now() + POLL,
+            last_load: Instant::now(),
+            last_look: SystemTime::UNIX_EPOCH,
+        }
     }
 
     /// Says whether it reloaded.

@@ -29,7 +29,11 @@ impl Screen {
         let terminal = ManuallyDrop::new(Terminal::new(CrosstermBackend::new(io::stdout()))?);
         let screen = Screen { terminal };
         terminal::enable_raw_mode().context(NO_KEYS)?;
-        execute!(io::stdout(), EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+        execute!(
+            io::stdout(),
+            EnterAlternateScreen,
+            terminal::Clear(terminal::ClearType::All)
+        )?;
         // Not every console has it. Where it works, pasted text is never taken for keys.
         let _ = execute!(io::stdout(), EnableBracketedPaste);
         // On a thread, since a read from a terminal that has hung up may never return.

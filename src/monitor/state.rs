@@ -60,9 +60,13 @@ pub struct List {
 impl List {
     /// Takes new rows, and keeps the selection on the same one if it is still there.
     pub fn replace(&mut self, (rows, total): (Vec<Row>, usize)) {
-        let same =
-            self.rows.get(self.selected).and_then(|old| rows.iter().position(|row| row.key == old.key));
-        self.selected = same.unwrap_or(self.selected).min(rows.len().saturating_sub(1));
+        let same = self
+            .rows
+            .get(self.selected)
+            .and_then(|old| rows.iter().position(|row| row.key == old.key));
+        self.selected = same
+            .unwrap_or(self.selected)
+            .min(rows.len().saturating_sub(1));
         self.rows = rows;
         self.total = total;
     }
@@ -172,7 +176,10 @@ impl State {
             && is_new
             && counts[view.column] == 0
         {
-            self.look_at(View { column, ..view.clone() });
+            self.look_at(View {
+                column,
+                ..view.clone()
+            });
         }
         self.counts = counts;
         self.shown = Some(view);

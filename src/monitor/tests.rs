@@ -28,13 +28,19 @@ struct Desk {
 }
 
 fn create(client: &Client, title: &str) -> String {
-    let fields = Edit { title: Some(title.into()), ..Edit::default() };
+    let fields = Edit {
+        title: Some(title.into()),
+        ..Edit::default()
+    };
     client.execute(Create { fields }).unwrap().id
 }
 
 impl Desk {
     fn empty() -> Desk {
-        let mut desk = Desk { folder: tempfile::tempdir().unwrap(), state: State::default() };
+        let mut desk = Desk {
+            folder: tempfile::tempdir().unwrap(),
+            state: State::default(),
+        };
         desk.refresh();
         desk
     }
@@ -42,18 +48,35 @@ impl Desk {
     fn busy() -> Desk {
         let mut desk = Desk::empty();
         let long = "修复解析器在处理很长的中文标题时出现的错误".repeat(2);
-        for title in [&long, "Ship 🚀 the Починить release", "Clear \x1b[2J the screen", "Write the manual"]
-        {
+        for title in [
+            &long,
+            "Ship 🚀 the Починить release",
+            "Clear \x1b[2J the screen",
+            "Write the manual",
+        ] {
             create(&desk.client("lead"), title);
         }
         for (agent, title, entry) in [
-            ("ada", "Retry failed uploads", Some((LogType::Blocker, "No key for\nthe bucket"))),
-            ("bo", "Page the audit log", Some((LogType::Question, "Keep 30 days or 90?"))),
+            (
+                "ada",
+                "Retry failed uploads",
+                Some((LogType::Blocker, "No key for\nthe bucket")),
+            ),
+            (
+                "bo",
+                "Page the audit log",
+                Some((LogType::Question, "Keep 30 days or 90?")),
+            ),
             ("cy", "Cache the avatars", None),
         ] {
             let client = desk.client(agent);
             let id = create(&client, title);
-            client.execute(Start { id: vec![id.clone()].into(), ..Start::default() }).unwrap();
+            client
+                .execute(Start {
+                    id: vec![id.clone()].into(),
+                    ..Start::default()
+                })
+                .unwrap();
             match entry {
                 Some((kind, text)) => drop(
                     client
@@ -65,7 +88,14 @@ impl Desk {
                         })
                         .unwrap(),
                 ),
-                None => drop(client.execute(Submit { id: vec![id].into(), ..Submit::default() }).unwrap()),
+                None => drop(
+                    client
+                        .execute(Submit {
+                            id: vec![id].into(),
+                            ..Submit::default()
+                        })
+                        .unwrap(),
+                ),
             }
         }
         desk.refresh();
@@ -73,16 +103,22 @@ impl Desk {
     }
 
     fn client(&self, name: &str) -> Client {
-        Client::in_isolation(self.folder.path()).unwrap().with_caller(Caller {
-            key: name.into(),
-            actor: name.into(),
-            agent: format!("explicit_{name}"),
-            shared: false,
-        })
+        Client::in_isolation(self.folder.path())
+            .unwrap()
+            .with_caller(Caller {
+                key: name.into(),
+                actor: name.into(),
+                agent: format!("explicit_{name}"),
+                shared: false,
+            })
     }
 
     fn task(&self, task: TaskId) -> Task {
-        self.client("lead").execute(ShowPlain { task }).unwrap().context.task
+        self.client("lead")
+            .execute(ShowPlain { task })
+            .unwrap()
+            .context
+            .task
     }
 
     fn refresh(&mut self) {
@@ -93,7 +129,10 @@ impl Desk {
     fn load_board(&mut self) {
         while std::mem::take(&mut self.state.board_is_due) {
             let view = self.state.view.clone();
-            self.state.show(view.clone(), board::load(&self.client("lead"), &view).unwrap());
+            self.state.show(
+                view.clone(),
+                board::load(&self.client("lead"), &view).unwrap(),
+            );
         }
     }
 
@@ -115,7 +154,11 @@ impl Desk {
 
     fn buffer(&mut self, width: u16, height: u16) -> Buffer {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        terminal.draw(|frame| draw::draw(frame, &mut self.state)).unwrap().buffer.clone()
+        terminal
+            .draw(|frame| draw::draw(frame, &mut self.state))
+            .unwrap()
+            .buffer
+            .clone()
     }
 
     /// The screen at 80x24, with ids made alike.
@@ -130,7 +173,10 @@ impl Desk {
             }
             text = text + line.trim_end() + "\n";
         }
-        regex_lite::Regex::new("td-[0-9a-f]{6}").unwrap().replace_all(&text, "td-000000").into()
+        regex_lite::Regex::new("td-[0-9a-f]{6}")
+            .unwrap()
+            .replace_all(&text, "td-000000")
+            .into()
     }
 
     fn shows(&mut self, wanted: &str) {
@@ -139,12 +185,18 @@ impl Desk {
     }
 
     fn matches(&mut self, name: &str) {
-        let path = format!("{}/src/monitor/snapshots/{name}.txt", env!("CARGO_MANIFEST_DIR"));
+        let path = format!(
+            "{}/src/monitor/snapshots/{name}.txt",
+            env!("CARGO_MANIFEST_DIR")
+        );
         let screen = self.screen();
         if std::env::var_os("TD_UPDATE_SNAPSHOTS").is_some() {
             std::fs::write(&path, &screen).unwrap();
         }
-        assert!(std::fs::read_to_string(&path).unwrap() == screen, "{path} differs from\n{screen}");
+        assert!(
+            std::fs::read_to_string(&path).unwrap() == screen,
+            "{path} differs from\n{screen}"
+        );
     }
 
     fn selected(&self) -> Task {
@@ -172,7 +224,10 @@ fn keys_act_on_the_store() {
     desk.press("p0\ncLooks right\n\n").shows("Looks right");
     desk.press("a\n").shows("Approved td-");
     let task = desk.task(review.id);
-    assert_eq!((task.status(), task.priority()), (Status::Closed, Priority::P0));
+    assert_eq!(
+        (task.status(), task.priority()),
+        (Status::Closed, Priority::P0)
+    );
     Desk::busy().press("GrNo test\n").shows("Rejected: No test");
 }
 
@@ -181,7 +236,8 @@ fn a_refusal_keeps_what_was_typed() {
     let mut desk = Desk::busy();
     desk.press("aShip it\n").shows("not in review");
     desk.shows("): Ship it");
-    desk.press("\x1b/priority = P9\n").shows("Filter: priority = P9");
+    desk.press("\x1b/priority = P9\n")
+        .shows("Filter: priority = P9");
     assert_eq!(desk.state.view.filter, "");
 }
 
@@ -189,7 +245,11 @@ fn a_refusal_keeps_what_was_typed() {
 fn the_selection_stays_on_its_task_and_a_long_list_says_what_it_left_out() {
     let mut desk = Desk::busy();
     let before = desk.press("\tj").selected().id;
-    let urgent = Edit { title: Some("Urgent".into()), priority: Some(Priority::P0), ..Edit::default() };
+    let urgent = Edit {
+        title: Some("Urgent".into()),
+        priority: Some(Priority::P0),
+        ..Edit::default()
+    };
     let ada = desk.client("ada");
     ada.execute(Create { fields: urgent }).unwrap();
     for _ in 0..200 {
@@ -206,13 +266,22 @@ fn colour_is_optional_and_any_size_can_be_drawn() {
     let mut desk = Desk::busy();
     for colour in [true, false] {
         desk.state.colour = colour;
-        assert_eq!(desk.buffer(80, 24).content.iter().any(|cell| cell.fg != Color::Reset), colour);
+        assert_eq!(
+            desk.buffer(80, 24)
+                .content
+                .iter()
+                .any(|cell| cell.fg != Color::Reset),
+            colour
+        );
     }
     for keys in ["\t", "\nG", "a界界界界界界界界界界界界界界界界界界界界\n"] {
         desk.press(keys);
         for (width, height) in [(0, 0), (1, 1), (39, 24), (40, 14), (41, 15), (200, 60)] {
-            let is_drawn =
-                desk.buffer(width, height).content.first().is_some_and(|cell| cell.symbol() == "─");
+            let is_drawn = desk
+                .buffer(width, height)
+                .content
+                .first()
+                .is_some_and(|cell| cell.symbol() == "─");
             assert_eq!(is_drawn, width >= 40);
         }
     }
@@ -223,7 +292,10 @@ fn keys_work_while_the_board_loads_and_an_overtaken_board_is_not_shown() {
     let mut desk = Desk::busy();
     let old = desk.state.view.clone();
     keys::press(&mut desk.state, KeyCode::Right.into());
-    desk.state.show(old.clone(), board::load(&desk.client("lead"), &old).unwrap());
+    desk.state.show(
+        old.clone(),
+        board::load(&desk.client("lead"), &old).unwrap(),
+    );
     desk.shows("Loading…");
     keys::press(&mut desk.state, KeyCode::Char('c').into());
     desk.shows("Select a task first");
@@ -234,10 +306,21 @@ fn keys_work_while_the_board_loads_and_an_overtaken_board_is_not_shown() {
 #[test]
 fn a_filter_finds_what_the_command_line_does() {
     let mut desk = Desk::busy();
-    for filter in ["the", "not uploads", "title ~ log or priority = P2", "id ~ td- and blocked", "sort:title"]
-    {
+    for filter in [
+        "the",
+        "not uploads",
+        "title ~ log or priority = P2",
+        "id ~ td- and blocked",
+        "sort:title",
+    ] {
         desk.press(&format!("\x1b/{filter}\n"));
-        let found = List { select: Query { query: filter.into(), sort: None }, ..List::default() };
+        let found = List {
+            select: Query {
+                query: filter.into(),
+                sort: None,
+            },
+            ..List::default()
+        };
         let (found, _) = desk.client("lead").collect(found).unwrap();
         let count = |status: &Status| {
             found
@@ -246,6 +329,9 @@ fn a_filter_finds_what_the_command_line_does() {
                 .count()
         };
         let counts = Status::ALL.iter().map(count).collect::<Vec<_>>();
-        assert_eq!((desk.state.view.filter.as_str(), &desk.state.counts), (filter, &counts));
+        assert_eq!(
+            (desk.state.view.filter.as_str(), &desk.state.counts),
+            (filter, &counts)
+        );
     }
 }

@@ -59,14 +59,20 @@ impl Period {
     /// Such as `-12h` or `+3w`. Hours give an instant, and the other units a day.
     fn relative(is_past: bool, count: u32, unit: &str, scope: &dyn Scope) -> Option<Period> {
         let now = scope.now();
-        let signed = if is_past { -i64::from(count) } else { i64::from(count) };
+        let signed = if is_past {
+            -i64::from(count)
+        } else {
+            i64::from(count)
+        };
         let day = match unit {
             "h" => {
                 let time = Time(now.time.0.checked_add(signed.checked_mul(NANOS_IN_HOUR)?)?);
                 return Period::instant(time, scope);
             }
             "d" => now.today.checked_add_signed(TimeDelta::try_days(signed)?)?,
-            "w" => now.today.checked_add_signed(TimeDelta::try_weeks(signed)?)?,
+            "w" => now
+                .today
+                .checked_add_signed(TimeDelta::try_weeks(signed)?)?,
             "m" if is_past => now.today.checked_sub_months(Months::new(count))?,
             "m" => now.today.checked_add_months(Months::new(count))?,
             _ => return None,
@@ -94,10 +100,19 @@ impl Period {
 
     fn instant(start: Time, scope: &dyn Scope) -> Option<Period> {
         let today = scope.now().today;
-        let days_ahead = start.0.saturating_sub(scope.midnight(today).0).div_euclid(24 * NANOS_IN_HOUR);
+        let days_ahead = start
+            .0
+            .saturating_sub(scope.midnight(today).0)
+            .div_euclid(24 * NANOS_IN_HOUR);
         let date = today.checked_add_signed(TimeDelta::days(days_ahead))?;
         let after = Time(start.0.saturating_add(1));
-        Some(Period { first_day: date, last_day: date, start, step: after, end: after })
+        Some(Period {
+            first_day: date,
+            last_day: date,
+            start,
+            step: after,
+            end: after,
+        })
     }
 
     /// The instants that compare so with this period: from the first, up to the second.
@@ -110,7 +125,9 @@ impl Period {
             Op::AtMost => (earliest, self.end),
             Op::Greater => (self.step, latest),
             Op::AtLeast => (self.start, latest),
-            Op::Contains => return Err(invalid("a date cannot take ~", "compare it with =, < or >")),
+            Op::Contains => {
+                return Err(invalid("a date cannot take ~", "compare it with =, < or >"));
+            }
         })
     }
 
@@ -120,7 +137,10 @@ impl Period {
         let test = |op, day: NaiveDate| Expr::Text(field.clone(), op, day.to_string());
         let set = Expr::Text(field.clone(), Op::Greater, String::new());
         Ok(match op {
-            Op::Equal => Expr::all([test(Op::AtLeast, self.first_day), test(Op::AtMost, self.last_day)]),
+            Op::Equal => Expr::all([
+                test(Op::AtLeast, self.first_day),
+                test(Op::AtMost, self.last_day),
+            ]),
             Op::AtMost => Expr::all([set, test(op, self.last_day)]),
             _ => Expr::all([set, test(op, self.first_day)]),
         })

@@ -9,7 +9,14 @@ type Names<'a> = &'a dyn Fn(Uuid) -> String;
 
 pub fn explain(expr: &Expr, name: Names) -> String {
     let group = |parts: &[Expr], word| {
-        format!("({})", parts.iter().map(|part| explain(part, name)).collect::<Vec<_>>().join(word))
+        format!(
+            "({})",
+            parts
+                .iter()
+                .map(|part| explain(part, name))
+                .collect::<Vec<_>>()
+                .join(word)
+        )
     };
     match expr {
         Expr::And(parts) if parts.is_empty() => "every task".into(),
@@ -53,15 +60,23 @@ pub fn explain(expr: &Expr, name: Names) -> String {
 fn row(test: &RowTest, name: Names) -> String {
     match test {
         RowTest::Any => String::new(),
-        RowTest::NoneOf(tests) => {
-            tests.iter().map(|test| format!("not {}", row(test, name))).collect::<Vec<_>>().join(" and ")
-        }
+        RowTest::NoneOf(tests) => tests
+            .iter()
+            .map(|test| format!("not {}", row(test, name)))
+            .collect::<Vec<_>>()
+            .join(" and "),
         RowTest::Text(Column::Text, op, value) => format!("text {} {value:?}", sign(*op)),
         RowTest::Text(Column::Type, op, value) => format!("type {} {value:?}", sign(*op)),
         RowTest::Text(Column::List(list), op, value) => format!("{list} {} {value:?}", sign(*op)),
         RowTest::Between(from, to) => between("time", *from, *to),
         RowTest::Session(ids) => {
-            format!("session in ({})", ids.iter().map(|id| name(id.0)).collect::<Vec<_>>().join(", "))
+            format!(
+                "session in ({})",
+                ids.iter()
+                    .map(|id| name(id.0))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
     }
 }
@@ -71,7 +86,11 @@ fn between(field: &str, from: Time, to: Time) -> String {
         (i64::MIN, i64::MAX) => format!("has({field})"),
         (i64::MIN, _) => format!("{field} < {}", to.to_second()),
         (_, i64::MAX) => format!("{field} >= {}", from.to_second()),
-        _ => format!("({field} >= {} and {field} < {})", from.to_second(), to.to_second()),
+        _ => format!(
+            "({field} >= {} and {field} < {})",
+            from.to_second(),
+            to.to_second()
+        ),
     }
 }
 

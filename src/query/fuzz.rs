@@ -21,11 +21,19 @@ struct Fixed;
 impl Scope for Fixed {
     fn now(&self) -> Now {
         let today = NaiveDate::from_ymd_opt(2028, 2, 29).unwrap();
-        Now { time: self.midnight(today), today }
+        Now {
+            time: self.midnight(today),
+            today,
+        }
     }
 
     fn midnight(&self, day: NaiveDate) -> Time {
-        Time(day.and_time(NaiveTime::MIN).and_utc().timestamp().saturating_mul(1_000_000_000))
+        Time(
+            day.and_time(NaiveTime::MIN)
+                .and_utc()
+                .timestamp()
+                .saturating_mul(1_000_000_000),
+        )
     }
 
     fn resolve(&self, _: Kind, typed: &str) -> Result<Uuid> {
@@ -60,9 +68,12 @@ fn term() -> BoxedStrategy<String> {
     let word = one_of("blocked ready word 'text' sort:-title sort:id sort:points sort:deleted");
     let comparison = (select(FIELDS), one_of(OPERATORS), one_of(VALUES))
         .prop_map(|(field, operator, value)| format!("{field} {operator} {value}"));
-    let call = (select(FUNCTIONS), select(FIELDS), one_of(VALUES)).prop_map(|(form, field, value)| {
-        form.replace("field", field).replace("value…", value).replace("(status)", "(open)")
-    });
+    let call =
+        (select(FUNCTIONS), select(FIELDS), one_of(VALUES)).prop_map(|(form, field, value)| {
+            form.replace("field", field)
+                .replace("value…", value)
+                .replace("(status)", "(open)")
+        });
     prop_oneof![1 => word.prop_map(String::from), 4 => comparison, 1 => call].boxed()
 }
 
@@ -94,20 +105,32 @@ fn any_text() -> impl Strategy<Value = String> {
 fn runs(store: &Store, text: &str) -> bool {
     let shown = &text[..text.floor_char_boundary(300)];
     let now = Fixed.now();
-    let query = match std::panic::catch_unwind(|| parse(text, &Fixed)).unwrap_or_else(|_| panic!("{shown:?}"))
+    let query = match std::panic::catch_unwind(|| parse(text, &Fixed))
+        .unwrap_or_else(|_| panic!("{shown:?}"))
     {
         Ok(query) => query,
         Err(error) => {
-            let refusal = error.downcast_ref::<Refusal>().unwrap_or_else(|| panic!("{shown:?}: {error}"));
-            assert!(refusal.message.contains("at column") && !refusal.hint.is_empty(), "{shown:?}: {error}");
+            let refusal = error
+                .downcast_ref::<Refusal>()
+                .unwrap_or_else(|| panic!("{shown:?}: {error}"));
+            assert!(
+                refusal.message.contains("at column") && !refusal.hint.is_empty(),
+                "{shown:?}: {error}"
+            );
             return false;
         }
     };
     assert!(!explain(&query.filter, &|id| id.to_string()).is_empty());
     for living in [!Expr::Is(Flag::Deleted), Expr::Is(Flag::Unfinished)] {
         let filter = Expr::all([query.filter.clone(), living]);
-        let selection = Selection { filter, sort: query.sort.unwrap_or(Sort::PRIORITY), limit: None };
-        let ran = store.select_ids(&selection, &now).and_then(|_| store.count_tasks(&selection.filter, &now));
+        let selection = Selection {
+            filter,
+            sort: query.sort.unwrap_or(Sort::PRIORITY),
+            limit: None,
+        };
+        let ran = store
+            .select_ids(&selection, &now)
+            .and_then(|_| store.count_tasks(&selection.filter, &now));
         ran.unwrap_or_else(|error| panic!("{shown:?}: {:.200}", error.to_string()));
     }
     true
@@ -118,7 +141,9 @@ fn any_text_is_run_or_refused_with_its_place() {
     let rounds = property::rounds(3000);
     let store = Store::empty().unwrap();
     let ran = Cell::new(0);
-    property::check(rounds, any_text(), |text| ran.set(ran.get() + u32::from(runs(&store, &text))));
+    property::check(rounds, any_text(), |text| {
+        ran.set(ran.get() + u32::from(runs(&store, &text)))
+    });
     let ran = ran.get();
     assert!(ran > rounds / 5 && ran < rounds, "{ran} of {rounds} ran");
 }
@@ -126,11 +151,24 @@ fn any_text_is_run_or_refused_with_its_place() {
 #[test]
 fn the_largest_queries_run_and_larger_ones_are_refused() {
     let store = Store::empty().unwrap();
-    let nested = |depth| format!("{}handoff.done !~ x{}", "not (a or b ".repeat(depth), ")".repeat(depth));
-    assert!(runs(&store, &nested(50)) && !runs(&store, &nested(51)) && !runs(&store, &"(".repeat(100_000)));
+    let nested = |depth| {
+        format!(
+            "{}handoff.done !~ x{}",
+            "not (a or b ".repeat(depth),
+            ")".repeat(depth)
+        )
+    };
+    assert!(
+        runs(&store, &nested(50))
+            && !runs(&store, &nested(51))
+            && !runs(&store, &"(".repeat(100_000))
+    );
     for field in ["id in", "log.type not in"] {
         let list = |count| format!("{field} ({})", vec!["a"; count].join(","));
-        assert!(runs(&store, &list(2000)) && !runs(&store, &list(2001)), "{field}");
+        assert!(
+            runs(&store, &list(2000)) && !runs(&store, &list(2001)),
+            "{field}"
+        );
     }
     assert!(runs(&store, &format!("{}a", "not ".repeat(100_000))));
 }

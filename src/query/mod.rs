@@ -161,7 +161,10 @@ pub struct Sort {
 }
 
 impl Sort {
-    pub const PRIORITY: Sort = Sort { field: SortField::Priority, descending: false };
+    pub const PRIORITY: Sort = Sort {
+        field: SortField::Priority,
+        descending: false,
+    };
 }
 
 impl std::str::FromStr for Sort {
@@ -169,7 +172,10 @@ impl std::str::FromStr for Sort {
 
     fn from_str(typed: &str) -> Result<Sort> {
         let field = typed.strip_prefix('-');
-        Ok(Sort { field: field.unwrap_or(typed).parse()?, descending: field.is_some() })
+        Ok(Sort {
+            field: field.unwrap_or(typed).parse()?,
+            descending: field.is_some(),
+        })
     }
 }
 
@@ -192,8 +198,13 @@ impl std::ops::Not for Expr {
 
 impl Expr {
     pub fn all(parts: impl IntoIterator<Item = Expr>) -> Expr {
-        let flat =
-            parts.into_iter().flat_map(|part| if let Expr::And(inner) = part { inner } else { vec![part] });
+        let flat = parts.into_iter().flat_map(|part| {
+            if let Expr::And(inner) = part {
+                inner
+            } else {
+                vec![part]
+            }
+        });
         Expr::joined(flat.collect(), Expr::And)
     }
 
@@ -216,7 +227,11 @@ impl Expr {
 
     /// The tasks that a list shows: never deleted ones, and closed ones only when asked for.
     pub fn listed(with_closed: bool) -> Expr {
-        if with_closed { !Expr::Is(Flag::Deleted) } else { Expr::Is(Flag::Unfinished) }
+        if with_closed {
+            !Expr::Is(Flag::Deleted)
+        } else {
+            Expr::Is(Flag::Unfinished)
+        }
     }
 
     /// A text search in the id, the title and the description.
@@ -241,7 +256,10 @@ impl Expr {
     /// Whether it says for itself which statuses it wants.
     pub fn names_status(&self) -> bool {
         self.mentions(&|test| {
-            matches!(test, Expr::Text(TextField::Status, ..) | Expr::Between(TimeField::Closed, ..))
+            matches!(
+                test,
+                Expr::Text(TextField::Status, ..) | Expr::Between(TimeField::Closed, ..)
+            )
         })
     }
 }

@@ -21,12 +21,30 @@ struct Parser<'a> {
 }
 
 pub fn parse(text: &str, scope: &dyn Scope) -> Result<Query> {
-    let mut parser = Parser { text, at: 0, depth: 0, values: 0, sort: None, scope };
-    let filter = if parser.rest().is_empty() { None } else { parser.or()? };
+    let mut parser = Parser {
+        text,
+        at: 0,
+        depth: 0,
+        values: 0,
+        sort: None,
+        scope,
+    };
+    let filter = if parser.rest().is_empty() {
+        None
+    } else {
+        parser.or()?
+    };
     if !parser.rest().is_empty() {
-        return Err(parser.error(parser.at, "this `)` closes nothing", "remove it, or add the `(`"));
+        return Err(parser.error(
+            parser.at,
+            "this `)` closes nothing",
+            "remove it, or add the `(`",
+        ));
     }
-    Ok(Query { filter: filter.unwrap_or(Expr::And(Vec::new())), sort: parser.sort })
+    Ok(Query {
+        filter: filter.unwrap_or(Expr::And(Vec::new())),
+        sort: parser.sort,
+    })
 }
 
 fn in_word(c: char) -> bool {
@@ -90,7 +108,11 @@ impl<'a> Parser<'a> {
             let arguments = self.list()?;
             terms::function(&name, &arguments, self.scope)
         } else if let Some(operator) = self.operator() {
-            let values = if self.rest().starts_with('(') { self.list()? } else { vec![self.literal()?] };
+            let values = if self.rest().starts_with('(') {
+                self.list()?
+            } else {
+                vec![self.literal()?]
+            };
             if name == "sort" {
                 self.sort_by(start, &values)?;
                 return Ok(None);
@@ -111,7 +133,11 @@ impl<'a> Parser<'a> {
     fn parenthesized(&mut self, start: usize) -> Result<Option<Expr>> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(self.error(start, "parentheses are nested more than 50 deep", "flatten the query"));
+            return Err(self.error(
+                start,
+                "parentheses are nested more than 50 deep",
+                "flatten the query",
+            ));
         }
         let inner = self.or()?;
         self.depth -= 1;
@@ -135,9 +161,18 @@ impl<'a> Parser<'a> {
 
     fn sort_by(&mut self, start: usize, values: &[Literal]) -> Result<()> {
         let ([value], None) = (values, self.sort) else {
-            return Err(self.error(start, "a query takes one sort field", "keep one `sort:FIELD`"));
+            return Err(self.error(
+                start,
+                "a query takes one sort field",
+                "keep one `sort:FIELD`",
+            ));
         };
-        self.sort = Some(value.text.parse().map_err(|error| self.locate(start, error))?);
+        self.sort = Some(
+            value
+                .text
+                .parse()
+                .map_err(|error| self.locate(start, error))?,
+        );
         Ok(())
     }
 
@@ -163,7 +198,9 @@ impl<'a> Parser<'a> {
         let start = self.at;
         self.count_value(start)?;
         let Some(quote) = rest.chars().next().filter(|c| matches!(c, '"' | '\'')) else {
-            let end = rest.find(|c: char| c.is_whitespace() || "(),&|".contains(c)).unwrap_or(rest.len());
+            let end = rest
+                .find(|c: char| c.is_whitespace() || "(),&|".contains(c))
+                .unwrap_or(rest.len());
             if end == 0 || rest.starts_with(['=', '<', '>', '~']) {
                 return Err(self.error(
                     start,
@@ -172,7 +209,10 @@ impl<'a> Parser<'a> {
                 ));
             }
             self.at += end;
-            return Ok(Literal { text: rest[..end].into(), quoted: false });
+            return Ok(Literal {
+                text: rest[..end].into(),
+                quoted: false,
+            });
         };
         let mut text = String::new();
         let mut chars = rest.char_indices().skip(1);
@@ -190,13 +230,21 @@ impl<'a> Parser<'a> {
                 _ => text.push(c),
             }
         }
-        Err(self.error(start, "this quote is never closed", &format!("add the closing {quote}")))
+        Err(self.error(
+            start,
+            "this quote is never closed",
+            &format!("add the closing {quote}"),
+        ))
     }
 
     fn count_value(&mut self, start: usize) -> Result<()> {
         self.values += 1;
         if self.values > MAX_VALUES {
-            return Err(self.error(start, "the query has more than 2,000 values", "split it into several"));
+            return Err(self.error(
+                start,
+                "the query has more than 2,000 values",
+                "split it into several",
+            ));
         }
         Ok(())
     }
@@ -231,7 +279,9 @@ impl<'a> Parser<'a> {
 
     fn at_keyword(&mut self, keyword: &str) -> bool {
         let split = self.rest().split_at_checked(keyword.len());
-        split.is_some_and(|(word, after)| word.eq_ignore_ascii_case(keyword) && !after.starts_with(in_word))
+        split.is_some_and(|(word, after)| {
+            word.eq_ignore_ascii_case(keyword) && !after.starts_with(in_word)
+        })
     }
 
     fn keyword(&mut self, keyword: &str) -> bool {
@@ -259,10 +309,18 @@ impl<'a> Parser<'a> {
     fn pointing(&self, at: usize, message: &str) -> String {
         let column = self.text[..at].chars().count();
         let skipped = column.saturating_sub(40);
-        let shown = self.text.chars().skip(skipped).take(80).map(|c| if c.is_control() { ' ' } else { c });
+        let shown = self
+            .text
+            .chars()
+            .skip(skipped)
+            .take(80)
+            .map(|c| if c.is_control() { ' ' } else { c });
         let shown: String = shown.collect();
         let before: String = shown.chars().take(column - skipped).collect();
         let caret = " ".repeat(unicode_width::UnicodeWidthStr::width(before.as_str()));
-        format!("bad query at column {}: {message}\n  {shown}\n  {caret}^", column + 1)
+        format!(
+            "bad query at column {}: {message}\n  {shown}\n  {caret}^",
+            column + 1
+        )
     }
 }

@@ -94,11 +94,24 @@ impl Literal {
 
 /// One `field operator value` test, for the flags that are shorthand for one.
 pub fn comparison(field: &str, operator: &str, value: &str, scope: &dyn Scope) -> Result<Expr> {
-    compare(field, operator, &[Literal { text: value.into(), quoted: !value.starts_with('@') }], scope)
+    compare(
+        field,
+        operator,
+        &[Literal {
+            text: value.into(),
+            quoted: !value.starts_with('@'),
+        }],
+        scope,
+    )
 }
 
 /// A field against any of `values`; with `!=` or `!~`, against none of them.
-pub(super) fn compare(field: &str, operator: &str, values: &[Literal], scope: &dyn Scope) -> Result<Expr> {
+pub(super) fn compare(
+    field: &str,
+    operator: &str,
+    values: &[Literal],
+    scope: &dyn Scope,
+) -> Result<Expr> {
     let op = match operator {
         "~" | "!~" => Op::Contains,
         "<" => Op::Less,
@@ -108,16 +121,27 @@ pub(super) fn compare(field: &str, operator: &str, values: &[Literal], scope: &d
         _ => Op::Equal,
     };
     if values.is_empty() {
-        return Err(invalid("the list is empty", "put values in it, as in `status in (open, blocked)`"));
+        return Err(invalid(
+            "the list is empty",
+            "put values in it, as in `status in (open, blocked)`",
+        ));
     }
     let negated = operator.starts_with('!');
-    let tests = values.iter().map(|value| test(field, op, value, scope)).collect::<Result<Vec<_>>>()?;
+    let tests = values
+        .iter()
+        .map(|value| test(field, op, value, scope))
+        .collect::<Result<Vec<_>>>()?;
     if !negated {
         return Ok(Expr::any(tests));
     }
     // `log.type != x` asks for some row that differs, not for the lack of one that matches.
-    let rows =
-        tests.iter().map(|test| if let Expr::Related(_, row) = test { Some(row.clone()) } else { None });
+    let rows = tests.iter().map(|test| {
+        if let Expr::Related(_, row) = test {
+            Some(row.clone())
+        } else {
+            None
+        }
+    });
     Ok(match (&tests[0], rows.collect()) {
         (Expr::Related(relation, _), Some(rows)) => Expr::Related(*relation, RowTest::NoneOf(rows)),
         _ => !Expr::any(tests),
@@ -125,8 +149,16 @@ pub(super) fn compare(field: &str, operator: &str, values: &[Literal], scope: &d
 }
 
 fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr> {
-    let asked = Comparison { field, op, value, scope };
-    if let Some(key) = field.strip_prefix("meta.").or(field.strip_prefix("metadata.")) {
+    let asked = Comparison {
+        field,
+        op,
+        value,
+        scope,
+    };
+    if let Some(key) = field
+        .strip_prefix("meta.")
+        .or(field.strip_prefix("metadata."))
+    {
         return asked.text(TextField::Metadata(key.into()));
     }
     match field.to_lowercase().as_str() {
@@ -180,13 +212,20 @@ impl Comparison<'_> {
 
     fn require_equal(&self) -> Result<()> {
         if self.op != Op::Equal {
-            return Err(invalid(format!("`{}` takes only = and !=", self.field), "change the operator"));
+            return Err(invalid(
+                format!("`{}` takes only = and !=", self.field),
+                "change the operator",
+            ));
         }
         Ok(())
     }
 
     fn text(&self, field: TextField) -> Result<Expr> {
-        let text = if self.asks_for_unset() { "" } else { &self.value.text };
+        let text = if self.asks_for_unset() {
+            ""
+        } else {
+            &self.value.text
+        };
         Ok(Expr::Text(field, self.op, text.into()))
     }
 
@@ -195,10 +234,17 @@ impl Comparison<'_> {
         if self.op == Op::Contains || self.asks_for_unset() {
             return self.text(field);
         }
-        Ok(Expr::Text(field, self.op, self.value.text.parse::<T>()?.to_string()))
+        Ok(Expr::Text(
+            field,
+            self.op,
+            self.value.text.parse::<T>()?.to_string(),
+        ))
     }
 
-    fn unordered_word<T: FromStr<Err = anyhow::Error> + Display>(&self, field: TextField) -> Result<Expr> {
+    fn unordered_word<T: FromStr<Err = anyhow::Error> + Display>(
+        &self,
+        field: TextField,
+    ) -> Result<Expr> {
         if self.op != Op::Contains {
             self.require_equal()?;
         }
@@ -211,7 +257,10 @@ impl Comparison<'_> {
         }
         match self.value.text.parse() {
             Ok(points) if self.op != Op::Contains => Ok(Expr::Points(self.op, points)),
-            _ => Err(invalid("`points` is compared with a whole number", "write `points >= 3`")),
+            _ => Err(invalid(
+                "`points` is compared with a whole number",
+                "write `points >= 3`",
+            )),
         }
     }
 
@@ -220,7 +269,12 @@ impl Comparison<'_> {
             return self.text(TextField::Labels);
         }
         self.require_equal()?;
-        Ok(Expr::all(self.value.text.split(',').map(|name| Expr::Label(name.trim().into()))))
+        Ok(Expr::all(
+            self.value
+                .text
+                .split(',')
+                .map(|name| Expr::Label(name.trim().into())),
+        ))
     }
 
     fn flag(&self, flag: Expr) -> Result<Expr> {
@@ -241,7 +295,10 @@ impl Comparison<'_> {
     }
 
     fn task(&self, reference: Reference) -> Result<Expr> {
-        Ok(Expr::Refers(reference, self.scope.resolve(Kind::Task, &self.value.text)?))
+        Ok(Expr::Refers(
+            reference,
+            self.scope.resolve(Kind::Task, &self.value.text)?,
+        ))
     }
 
     fn session(&self, field: &'static str) -> Result<Expr> {
@@ -249,7 +306,10 @@ impl Comparison<'_> {
             return self.text(TextField::NameIn(field));
         }
         let ids = sessions(self.value, self.scope)?;
-        Ok(Expr::any(ids.into_iter().map(|id| Expr::Refers(Reference::Session(field), id.0))))
+        Ok(Expr::any(
+            ids.into_iter()
+                .map(|id| Expr::Refers(Reference::Session(field), id.0)),
+        ))
     }
 
     fn time(&self, field: TimeField) -> Result<Expr> {
@@ -270,7 +330,11 @@ impl Comparison<'_> {
 
 /// The rows that a field such as `log.type` is about.
 fn relation_of(field: &str) -> Result<Relation> {
-    let parts = if FIELDS.contains(&field) { field.split_once('.') } else { None };
+    let parts = if FIELDS.contains(&field) {
+        field.split_once('.')
+    } else {
+        None
+    };
     match parts {
         Some(("log", _)) => Ok(Relation::Logs),
         Some(("comment", _)) => Ok(Relation::Comments),
@@ -279,7 +343,8 @@ fn relation_of(field: &str) -> Result<Relation> {
         Some(("dep", "blocks")) => Ok(Relation::Dependent),
         Some(("dep", _)) => Ok(Relation::Dependency),
         _ => {
-            let hint = nearest(field, FIELDS.iter().copied()).map(|near| format!("did you mean `{near}`?"));
+            let hint = nearest(field, FIELDS.iter().copied())
+                .map(|near| format!("did you mean `{near}`?"));
             Err(invalid(
                 format!("there is no field `{field}`"),
                 hint.unwrap_or("see `td query --fields`".into()),
@@ -296,26 +361,38 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
     if op == Op::Equal && value.is_nothing() {
         // Only a handoff can be there and yet lack the part that is asked for.
         let is_optional = column != Column::Text || name == "note";
-        let filled =
-            if is_optional { RowTest::Text(column, Op::Greater, String::new()) } else { RowTest::Any };
+        let filled = if is_optional {
+            RowTest::Text(column, Op::Greater, String::new())
+        } else {
+            RowTest::Any
+        };
         return Ok(!Expr::Related(relation, filled));
     }
     let text = |column| RowTest::Text(column, op, typed.into());
     let row = match name {
         "blocks" if op == Op::Equal => {
-            return Ok(Expr::Refers(Reference::Dependent, scope.resolve(Kind::Task, typed)?));
+            return Ok(Expr::Refers(
+                Reference::Dependent,
+                scope.resolve(Kind::Task, typed)?,
+            ));
         }
         "depends_on" if op == Op::Equal => {
-            return Ok(Expr::Refers(Reference::Dependency, scope.resolve(Kind::Task, typed)?));
+            return Ok(Expr::Refers(
+                Reference::Dependency,
+                scope.resolve(Kind::Task, typed)?,
+            ));
         }
         "type" | "role" => text(Column::Type),
         "session" if op == Op::Equal => RowTest::Session(sessions(value, scope)?),
         "session" => {
-            return Err(invalid(format!("`{field}` takes only = and !="), "give a session's id, or @me"));
+            return Err(invalid(
+                format!("`{field}` takes only = and !="),
+                "give a session's id, or @me",
+            ));
         }
-        "timestamp" | "created" => {
-            Period::parse(typed, scope)?.bounds(op).map(|(from, to)| RowTest::Between(from, to))?
-        }
+        "timestamp" | "created" => Period::parse(typed, scope)?
+            .bounds(op)
+            .map(|(from, to)| RowTest::Between(from, to))?,
         _ => text(column),
     };
     Ok(Expr::Related(relation, row))
@@ -330,16 +407,29 @@ fn sessions(value: &Literal, scope: &dyn Scope) -> Result<Vec<SessionId>> {
 }
 
 pub(super) fn function(name: &str, arguments: &[Literal], scope: &dyn Scope) -> Result<Expr> {
-    let task = |reference, id: &Literal| Ok(Expr::Refers(reference, scope.resolve(Kind::Task, &id.text)?));
+    let task = |reference, id: &Literal| {
+        Ok(Expr::Refers(
+            reference,
+            scope.resolve(Kind::Task, &id.text)?,
+        ))
+    };
     match (name, arguments) {
         ("is", [_]) => compare("status", "=", arguments, scope),
-        ("has", [field]) => {
-            Ok(!compare(&field.text, "=", &[Literal { text: String::new(), quoted: true }], scope)?)
-        }
+        ("has", [field]) => Ok(!compare(
+            &field.text,
+            "=",
+            &[Literal {
+                text: String::new(),
+                quoted: true,
+            }],
+            scope,
+        )?),
         ("any", [field, values @ ..]) => compare(&field.text, "=", values, scope),
         ("none", [field, values @ ..]) => Ok(!compare(&field.text, "~", values, scope)?),
         ("all", [field, values @ ..]) if !values.is_empty() => {
-            let tests = values.iter().map(|value| test(&field.text, Op::Contains, value, scope));
+            let tests = values
+                .iter()
+                .map(|value| test(&field.text, Op::Contains, value, scope));
             Ok(Expr::all(tests.collect::<Result<Vec<_>>>()?))
         }
         ("label" | "labels", [label]) => Ok(Expr::Label(label.text.clone())),
@@ -347,9 +437,10 @@ pub(super) fn function(name: &str, arguments: &[Literal], scope: &dyn Scope) -> 
         ("descendant_of", [id]) => task(Reference::Ancestor, id),
         ("blocks", [id]) => task(Reference::Dependent, id),
         ("blocked_by", [id]) => task(Reference::Dependency, id),
-        ("linked_to", [path]) => {
-            Ok(Expr::Related(Relation::File, RowTest::Text(Column::Text, Op::Contains, path.text.clone())))
-        }
+        ("linked_to", [path]) => Ok(Expr::Related(
+            Relation::File,
+            RowTest::Text(Column::Text, Op::Contains, path.text.clone()),
+        )),
         ("rework", []) => Ok(Expr::Is(Flag::Rework)),
         ("is_ready", []) => Ok(!Expr::Is(Flag::OpenDependency)),
         ("has_open_deps", []) => Ok(Expr::Is(Flag::OpenDependency)),
@@ -357,8 +448,14 @@ pub(super) fn function(name: &str, arguments: &[Literal], scope: &dyn Scope) -> 
             let names = FUNCTIONS.iter().filter_map(|form| form.split('(').next());
             let near = nearest(name, names);
             let form = FUNCTIONS.iter().find(|form| form.split('(').next() == near);
-            let hint = form.map_or("see `td query --fields`".into(), |form| format!("write `{form}`"));
-            let problem = if near == Some(name) { "wrong arguments for" } else { "there is no function" };
+            let hint = form.map_or("see `td query --fields`".into(), |form| {
+                format!("write `{form}`")
+            });
+            let problem = if near == Some(name) {
+                "wrong arguments for"
+            } else {
+                "there is no function"
+            };
             Err(invalid(format!("{problem} `{name}`"), hint))
         }
     }

@@ -52,7 +52,10 @@ impl Repo {
         }
         let (shown, unwatched) = std::thread::scope(|scope| {
             let unwatched = scope.spawn(|| self.unwatched());
-            (self.shown_changes(), unwatched.join().expect("the thread does not panic"))
+            (
+                self.shown_changes(),
+                unwatched.join().expect("the thread does not panic"),
+            )
         });
         let mut changes = shown?;
         let unwatched = unwatched?;
@@ -66,7 +69,8 @@ impl Repo {
     }
 
     fn shown_changes(&self) -> Result<Changes> {
-        let args = "status --porcelain=v2 -z --no-renames --untracked-files=all --ignore-submodules=none";
+        let args =
+            "status --porcelain=v2 -z --no-renames --untracked-files=all --ignore-submodules=none";
         let mut changes = Changes::new();
         for record in records(&self.git(args.split(' ')).bytes()?) {
             let count = match record[0] {
@@ -82,16 +86,29 @@ impl Repo {
             };
             let (path, change) = match words(record, count)[..] {
                 [b"1", code, submodule, head_mode, mode, _, head_id, id, path] => {
-                    let staged = if code.contains(&b'.') { None } else { object(mode, id) };
+                    let staged = if code.contains(&b'.') {
+                        None
+                    } else {
+                        object(mode, id)
+                    };
                     let change = tracked(object(head_mode, head_id), submodule);
-                    (path, Change { staged, is_in_index: code[0] != b'D', ..change })
+                    (
+                        path,
+                        Change {
+                            staged,
+                            is_in_index: code[0] != b'D',
+                            ..change
+                        },
+                    )
                 }
                 [b"u", _, submodule, _, mode, _, _, _, id, _, path] => {
                     (path, tracked(object(mode, id), submodule))
                 }
                 [b"?", path] => {
                     let folder = path.strip_suffix(b"/");
-                    let change = changes.entry(Name(folder.unwrap_or(path).into())).or_default();
+                    let change = changes
+                        .entry(Name(folder.unwrap_or(path).into()))
+                        .or_default();
                     change.is_repository |= folder.is_some();
                     continue;
                 }
@@ -103,10 +120,15 @@ impl Repo {
     }
 
     fn hidden_changes(&self, unwatched: Vec<Unwatched>) -> Result<Changes> {
-        let Some(root) = &self.worktree else { return Ok(Changes::new()) };
+        let Some(root) = &self.worktree else {
+            return Ok(Changes::new());
+        };
         let mut edited = Vec::new();
         let mut to_compare = Vec::new();
-        for file in unwatched.into_iter().filter(|file| file.indexed.mode != Mode::Submodule) {
+        for file in unwatched
+            .into_iter()
+            .filter(|file| file.indexed.mode != Mode::Submodule)
+        {
             match Disk(root).file(&file.path)? {
                 None if file.may_be_absent => {}
                 Some(found) if found.is_file() => to_compare.push(file),
@@ -120,19 +142,36 @@ impl Repo {
             }
         }
         if !to_compare.is_empty() {
-            let paths = to_compare.iter().flat_map(|file| quoted(&path_from_bytes(&file.path.0)));
-            let ids = self.git(["hash-object", "--stdin-paths"]).input(Vec::from_iter(paths)).text()?;
+            let paths = to_compare
+                .iter()
+                .flat_map(|file| quoted(&path_from_bytes(&file.path.0)));
+            let ids = self
+                .git(["hash-object", "--stdin-paths"])
+                .input(Vec::from_iter(paths))
+                .text()?;
             let compared = to_compare.into_iter().zip(ids.lines());
-            edited.extend(compared.filter(|(file, id)| file.indexed.id != *id).map(|(file, _)| file));
+            edited.extend(
+                compared
+                    .filter(|(file, id)| file.indexed.id != *id)
+                    .map(|(file, _)| file),
+            );
         }
-        let change = |head| Change { head: Some(head), is_in_index: true, ..Change::default() };
-        Ok(edited.into_iter().map(|file| (file.path, change(file.indexed))).collect())
+        let change = |head| Change {
+            head: Some(head),
+            is_in_index: true,
+            ..Change::default()
+        };
+        Ok(edited
+            .into_iter()
+            .map(|file| (file.path, change(file.indexed)))
+            .collect())
     }
 
     pub fn unwatched(&self) -> Result<Vec<Unwatched>> {
         let is_flagged = |record: &&[u8]| record[0] == b'S' || record[0].is_ascii_lowercase();
         // The short listing is much the quicker, and most repositories have no such file.
-        if !records(&self.git(["ls-files", "-v", "-z"]).bytes()?).any(|record| is_flagged(&record)) {
+        if !records(&self.git(["ls-files", "-v", "-z"]).bytes()?).any(|record| is_flagged(&record))
+        {
             return Ok(Vec::new());
         }
         let file = |record| match words(record, 5)[..] {
@@ -144,18 +183,28 @@ impl Repo {
             _ => None,
         };
         let listing = self.git(["ls-files", "-v", "--stage", "-z"]).bytes()?;
-        Ok(records(&listing).filter(is_flagged).filter_map(file).collect())
+        Ok(records(&listing)
+            .filter(is_flagged)
+            .filter_map(file)
+            .collect())
     }
 
     /// Whether the ignore rules cover this path. It does not read the index, which may be large.
     pub fn ignores(&self, path: &Name) -> Result<bool> {
         let mut git = self.git(["check-ignore", "--no-index", "-z", "--stdin"]);
         git.command.env_remove("GIT_LITERAL_PATHSPECS");
-        Ok(git.input([b"./", &path.0[..], b"\0"].concat()).output()?.status.success())
+        Ok(git
+            .input([b"./", &path.0[..], b"\0"].concat())
+            .output()?
+            .status
+            .success())
     }
 
     /// Whether `git status` has so few files to look at that it costs little more than starting git.
     pub fn is_small(&self) -> bool {
-        self.git_dir.join("index").metadata().map_or(true, |index| index.len() < 32 << 10)
+        self.git_dir
+            .join("index")
+            .metadata()
+            .map_or(true, |index| index.len() < 32 << 10)
     }
 }

@@ -28,7 +28,11 @@ pub struct Progress {
 
 impl Repo {
     pub fn descends_from(&self, commit: &str, ancestor: &str) -> Result<bool> {
-        Ok(self.git(["merge-base", "--is-ancestor", ancestor, commit]).output()?.status.success())
+        Ok(self
+            .git(["merge-base", "--is-ancestor", ancestor, commit])
+            .output()?
+            .status
+            .success())
     }
 
     /// Whether HEAD or any ref still leads to `commit`. One that was rebased away lingers, but is gone.
@@ -50,7 +54,10 @@ impl Repo {
         }
         let mut git = self.git(["merge-base", "--all", commit]);
         git.command.args(others);
-        Ok(String::from_utf8_lossy(&git.output()?.stdout).lines().map(String::from).collect())
+        Ok(String::from_utf8_lossy(&git.output()?.stdout)
+            .lines()
+            .map(String::from)
+            .collect())
     }
 
     pub fn merge_base(&self, commit: &str, others: &[String]) -> Result<Option<String>> {
@@ -69,8 +76,16 @@ impl Repo {
 
     /// The commits of `tip` that `without` lacks, newest first, each in the `git log` format given.
     pub fn log(&self, tip: &str, without: &[String], format: &str) -> Result<Vec<String>> {
-        let mut git = self.git(["log", "--no-show-signature", &format!("--format={format}"), tip, "--not"]);
-        git.command.args(without.iter().filter(|commit| !commit.is_empty())).arg("--");
+        let mut git = self.git([
+            "log",
+            "--no-show-signature",
+            &format!("--format={format}"),
+            tip,
+            "--not",
+        ]);
+        git.command
+            .args(without.iter().filter(|commit| !commit.is_empty()))
+            .arg("--");
         Ok(git.text()?.lines().map(String::from).collect())
     }
 
@@ -78,16 +93,34 @@ impl Repo {
     pub fn latest(&self, tip: &str, most: usize, format: &str) -> Vec<String> {
         let most = format!("--max-count={most}");
         let format = format!("--format={format}");
-        let log =
-            self.git(["log", "--no-show-signature", &most, &format, "--end-of-options", tip, "--"]).text();
+        let log = self
+            .git([
+                "log",
+                "--no-show-signature",
+                &most,
+                &format,
+                "--end-of-options",
+                tip,
+                "--",
+            ])
+            .text();
         log.unwrap_or_default().lines().map(String::from).collect()
     }
 
     pub fn commit_named(&self, name: &str) -> Result<Option<String>> {
         let found = self
-            .git(["rev-parse", "-q", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+            .git([
+                "rev-parse",
+                "-q",
+                "--verify",
+                "--end-of-options",
+                &format!("{name}^{{commit}}"),
+            ])
             .output()?;
-        Ok(found.status.success().then(|| String::from_utf8_lossy(&found.stdout).trim().into()))
+        Ok(found
+            .status
+            .success()
+            .then(|| String::from_utf8_lossy(&found.stdout).trim().into()))
     }
 
     /// Moves HEAD and the index on to a commit whose `changes` are in the files already. `absent` paths are
@@ -99,13 +132,20 @@ impl Repo {
         absent: &[Name],
     ) -> Result<()> {
         let entries = index_info(changes, to.len());
-        self.git(["update-index", "--replace", "-z", "--index-info"]).input(entries).bytes()?;
+        self.git(["update-index", "--replace", "-z", "--index-info"])
+            .input(entries)
+            .bytes()?;
         if !absent.is_empty() {
-            self.git(["update-index", "--skip-worktree", "-z", "--stdin"]).input(listed(absent)).bytes()?;
+            self.git(["update-index", "--skip-worktree", "-z", "--stdin"])
+                .input(listed(absent))
+                .bytes()?;
         }
-        self.git(["update-ref", "-m", "td: fast-forward", "HEAD", to, from]).bytes()?;
+        self.git(["update-ref", "-m", "td: fast-forward", "HEAD", to, from])
+            .bytes()?;
         // This only spares the next `git status` some reading, and fails whenever a file is dirty.
-        self.git(["update-index", "-q", "--refresh"]).output().map(drop)
+        self.git(["update-index", "-q", "--refresh"])
+            .output()
+            .map(drop)
     }
 
     /// Leaves out the ancestors of `known` too. `None` when git fails, as when it does not have `commit`.
@@ -113,11 +153,21 @@ impl Repo {
         if !is_commit_id(commit) {
             return None;
         }
-        let known: Vec<_> =
-            known.iter().copied().filter(|other| is_commit_id(other) && *other != commit).collect();
-        let without: Vec<_> = self.held(&known).ok()?.into_iter().chain([commit]).map(String::from).collect();
+        let known: Vec<_> = known
+            .iter()
+            .copied()
+            .filter(|other| is_commit_id(other) && *other != commit)
+            .collect();
+        let without: Vec<_> = self
+            .held(&known)
+            .ok()?
+            .into_iter()
+            .chain([commit])
+            .map(String::from)
+            .collect();
         let log = self.log("HEAD", &without, "%H %h %s").ok()?;
-        let (ids, commits): (Vec<_>, Vec<_>) = log.iter().filter_map(|line| line.split_once(' ')).unzip();
+        let (ids, commits): (Vec<_>, Vec<_>) =
+            log.iter().filter_map(|line| line.split_once(' ')).unzip();
         if ids.is_empty() {
             return Some(Since::default());
         }
@@ -133,10 +183,22 @@ impl Repo {
         if !is_commit_id(commit) {
             return None;
         }
-        let commits =
-            self.git(["rev-list", "--count", &format!("{commit}..HEAD")]).text().ok()?.parse().ok()?;
-        let mut progress = Progress { commits, ..Progress::default() };
-        for line in self.git(["diff", "--numstat", "--no-ext-diff", commit, "--"]).text().ok()?.lines() {
+        let commits = self
+            .git(["rev-list", "--count", &format!("{commit}..HEAD")])
+            .text()
+            .ok()?
+            .parse()
+            .ok()?;
+        let mut progress = Progress {
+            commits,
+            ..Progress::default()
+        };
+        for line in self
+            .git(["diff", "--numstat", "--no-ext-diff", commit, "--"])
+            .text()
+            .ok()?
+            .lines()
+        {
             let mut counts = line.split('\t').map(|count| count.parse().unwrap_or(0));
             progress.files += 1;
             progress.additions += counts.next().unwrap_or(0);

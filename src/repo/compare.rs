@@ -14,9 +14,13 @@ impl Repo {
         let mut git = self.git(args.split(' '));
         git.command.current_dir(folder);
         let output = git.output()?;
-        let failed =
-            !output.status.success() && (output.status.code() != Some(1) || output.stdout.is_empty());
-        anyhow::ensure!(!failed, "git diff failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        let failed = !output.status.success()
+            && (output.status.code() != Some(1) || output.stdout.is_empty());
+        anyhow::ensure!(
+            !failed,
+            "git diff failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         Ok(output.stdout)
     }
 }

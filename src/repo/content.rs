@@ -14,23 +14,36 @@ impl Repo {
     /// The index says what clean files hold, so only dirty ones are read. Ignored files and `left_out` do not
     /// count.
     pub fn content_hash(&self, left_out: &dyn Fn(&Path) -> bool) -> Result<String> {
-        let Some(root) = &self.worktree else { return Ok(String::new()) };
+        let Some(root) = &self.worktree else {
+            return Ok(String::new());
+        };
         let mut files = self.indexed_files()?;
-        let dirty = self.changes()?.into_keys().map(|path| path_from_bytes(&path.0));
+        let dirty = self
+            .changes()?
+            .into_keys()
+            .map(|path| path_from_bytes(&path.0));
         let dirty: Vec<_> = dirty.filter(|path| !left_out(path)).collect();
         // Git fails when the setting is absent, and its default is true.
         let trusts_modes = dirty.is_empty()
-            || self.git(["config", "--type=bool", "core.fileMode"]).text().map_or(true, |on| on != "false");
+            || self
+                .git(["config", "--type=bool", "core.fileMode"])
+                .text()
+                .map_or(true, |on| on != "false");
         let mut plain = Vec::new();
         for path in dirty {
             let staged = files.remove(&path);
             let whole = root.join(&path);
-            let Ok(found) = whole.symlink_metadata() else { continue };
+            let Ok(found) = whole.symlink_metadata() else {
+                continue;
+            };
             if found.is_symlink() {
                 let target = whole.read_link()?.into_os_string().into_encoded_bytes();
                 files.insert(
                     path,
-                    ("120000".into(), self.git(["hash-object", "--stdin"]).input(target).text()?),
+                    (
+                        "120000".into(),
+                        self.git(["hash-object", "--stdin"]).input(target).text()?,
+                    ),
                 );
             } else if found.is_file() {
                 let mode = match staged {
@@ -52,9 +65,15 @@ impl Repo {
         }
         if !plain.is_empty() {
             let paths: Vec<u8> = plain.iter().flat_map(|(path, _)| quoted(path)).collect();
-            let ids = self.git(["hash-object", "--stdin-paths"]).input(paths).text()?;
+            let ids = self
+                .git(["hash-object", "--stdin-paths"])
+                .input(paths)
+                .text()?;
             files.extend(
-                plain.into_iter().zip(ids.lines()).map(|((path, mode), id)| (path, (mode, id.into()))),
+                plain
+                    .into_iter()
+                    .zip(ids.lines())
+                    .map(|((path, mode), id)| (path, (mode, id.into()))),
             );
         }
         let mut digest = Sha256::new();
@@ -70,8 +89,14 @@ impl Repo {
     /// For each path in the index, its mode and object id.
     fn indexed_files(&self) -> Result<BTreeMap<PathBuf, (String, String)>> {
         let mut files = BTreeMap::new();
-        for entry in self.git(["ls-files", "--stage", "-z"]).bytes()?.split(|byte| *byte == 0) {
-            let Some(tab) = entry.iter().position(|byte| *byte == b'\t') else { continue };
+        for entry in self
+            .git(["ls-files", "--stage", "-z"])
+            .bytes()?
+            .split(|byte| *byte == 0)
+        {
+            let Some(tab) = entry.iter().position(|byte| *byte == b'\t') else {
+                continue;
+            };
             let facts = String::from_utf8_lossy(&entry[..tab]);
             let mut facts = facts.split(' ').map(String::from);
             let mode = facts.next().unwrap_or_default();

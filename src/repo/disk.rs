@@ -65,31 +65,52 @@ impl Disk<'_> {
         let path = self.path(name);
         let found = look(&path).ok()??;
         if !found.is_dir() {
-            return Some(format!("{} bytes at {}", found.len(), Time::from(found.modified().ok()?)));
+            return Some(format!(
+                "{} bytes at {}",
+                found.len(),
+                Time::from(found.modified().ok()?)
+            ));
         }
         match Repo::discover(&path).filter(|inner| inner.worktree.as_ref() == Some(&path)) {
-            Some(inner) => inner.changes().ok()?.is_empty().then(|| inner.head().commit),
+            Some(inner) => inner
+                .changes()
+                .ok()?
+                .is_empty()
+                .then(|| inner.head().commit),
             None => fs::read_dir(&path).ok()?.next().map(|_| "a folder".into()),
         }
     }
 
     /// Reads at most `limit` bytes and one more, so that a longer file equals nothing within the limit.
     pub fn read(self, name: &Name, limit: u64) -> io::Result<Option<Content>> {
-        let Some(found) = self.file(name)? else { return Ok(None) };
+        let Some(found) = self.file(name)? else {
+            return Ok(None);
+        };
         let path = self.path(name);
         if found.is_symlink() {
             let bytes = fs::read_link(path)?.into_os_string().into_encoded_bytes();
-            return Ok(Some(Content { mode: Mode::Link, bytes }));
+            return Ok(Some(Content {
+                mode: Mode::Link,
+                bytes,
+            }));
         }
         if !found.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
         let mut bytes = Vec::with_capacity(found.len().min(limit) as usize);
-        fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+        fs::File::open(path)?
+            .take(limit + 1)
+            .read_to_end(&mut bytes)?;
         if os::is_executable(&found) {
-            return Ok(Some(Content { mode: Mode::Executable, bytes }));
+            return Ok(Some(Content {
+                mode: Mode::Executable,
+                bytes,
+            }));
         }
-        Ok(Some(Content { mode: Mode::File, bytes }))
+        Ok(Some(Content {
+            mode: Mode::File,
+            bytes,
+        }))
     }
 
     /// What must go before a file can be written there: something in place of a folder, or the files below
@@ -103,10 +124,14 @@ impl Disk<'_> {
         while let Some(next) = pending.pop() {
             let path = self.path(&next);
             match look(&path)? {
-                Some(found) if found.is_dir() && look(&path.join(".git"))?.is_some() => obstacles.push(next),
+                Some(found) if found.is_dir() && look(&path.join(".git"))?.is_some() => {
+                    obstacles.push(next)
+                }
                 Some(found) if found.is_dir() => {
                     for child in fs::read_dir(path)? {
-                        pending.push(Name([&next.0[..], child?.file_name().as_encoded_bytes()].join(&b'/')));
+                        pending.push(Name(
+                            [&next.0[..], child?.file_name().as_encoded_bytes()].join(&b'/'),
+                        ));
                     }
                 }
                 Some(_) if next != *name => obstacles.push(next),
@@ -151,9 +176,15 @@ impl Disk<'_> {
             return Ok(link.persist(path)?);
         }
         // A private file stays private.
-        let access =
-            old.filter(Metadata::is_file).and_then(|old| os::mode(&old)).map_or(0o666, |mode| mode & 0o666);
-        let run = if content.mode == Mode::Executable { (access & 0o444) >> 2 } else { 0 };
+        let access = old
+            .filter(Metadata::is_file)
+            .and_then(|old| os::mode(&old))
+            .map_or(0o666, |mode| mode & 0o666);
+        let run = if content.mode == Mode::Executable {
+            (access & 0o444) >> 2
+        } else {
+            0
+        };
         if let Some(permissions) = os::permissions(access | run) {
             builder.permissions(permissions);
         }

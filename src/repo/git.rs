@@ -46,7 +46,9 @@ impl Repo {
     pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
         debug_assert!(!IS_FORBIDDEN.get(), "git must not run under the write lock");
         let mut command = Command::new("git");
-        command.args(args).current_dir(self.worktree.as_ref().unwrap_or(&self.git_dir));
+        command
+            .args(args)
+            .current_dir(self.worktree.as_ref().unwrap_or(&self.git_dir));
         for name in INHERITED {
             command.env_remove(name);
         }
@@ -54,8 +56,15 @@ impl Repo {
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_LITERAL_PATHSPECS", "1")
             .env("GIT_TERMINAL_PROMPT", "0");
-        command.envs(self.scratch_objects.iter().map(|folder| ("GIT_OBJECT_DIRECTORY", folder)));
-        Git { command, input: None }
+        command.envs(
+            self.scratch_objects
+                .iter()
+                .map(|folder| ("GIT_OBJECT_DIRECTORY", folder)),
+        );
+        Git {
+            command,
+            input: None,
+        }
     }
 }
 
@@ -68,9 +77,17 @@ impl Git {
     /// Runs it to the end, whatever its exit code.
     pub fn output(&mut self) -> Result<Output> {
         let cannot_run = |error| {
-            refuse(Reason::GitFailed, format!("cannot run git: {error}"), "install git, or put it on PATH")
+            refuse(
+                Reason::GitFailed,
+                format!("cannot run git: {error}"),
+                "install git, or put it on PATH",
+            )
         };
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let stdin = if self.input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
         let mut child = self
             .command
             .stdin(stdin)
@@ -94,16 +111,23 @@ impl Git {
             return Ok(output.stdout);
         }
         let mut words = self.command.get_args().map(OsStr::to_string_lossy);
-        let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
+        let name = words
+            .find(|word| !word.starts_with('-') && !word.contains('='))
+            .unwrap_or_default();
         Err(refuse(
             Reason::GitFailed,
-            format!("git {name} failed: {}", String::from_utf8_lossy(&output.stderr).trim()),
+            format!(
+                "git {name} failed: {}",
+                String::from_utf8_lossy(&output.stderr).trim()
+            ),
             "fix what git reports, then run the command again",
         ))
     }
 
     /// What it printed, without the last line's end.
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches(['\n', '\r']).into())
+        Ok(String::from_utf8_lossy(&self.bytes()?)
+            .trim_end_matches(['\n', '\r'])
+            .into())
     }
 }

@@ -15,7 +15,10 @@ impl Repo {
     pub fn head(&self) -> Head {
         let head = fs::read_to_string(self.git_dir.join("HEAD")).unwrap_or_default();
         match head.trim().strip_prefix("ref: ") {
-            None => Head { branch: String::new(), commit: head.trim().into() },
+            None => Head {
+                branch: String::new(),
+                commit: head.trim().into(),
+            },
             // What HEAD says when the refs are in a reftable, which only git reads.
             Some("refs/heads/.invalid") => {
                 // Git fails before the first commit, when the answer is empty.

@@ -28,8 +28,16 @@ impl Home {
                 .map_or((start, false), |root| (root, true)),
         };
         match std::env::var_os("TD_DIR").filter(|folder| !folder.is_empty()) {
-            Some(folder) => Home { root: root.into(), local: start.join(folder), implied: true },
-            None => Home { root: root.into(), local: root.join(".td/local"), implied },
+            Some(folder) => Home {
+                root: root.into(),
+                local: start.join(folder),
+                implied: true,
+            },
+            None => Home {
+                root: root.into(),
+                local: root.join(".td/local"),
+                implied,
+            },
         }
     }
 
@@ -77,11 +85,18 @@ fn write_unless_there(file: &Path, text: &str) {
 fn exclude(file: &Path) -> std::io::Result<()> {
     const LINE: &str = "/.td/local/";
     let rules = fs::read(file).unwrap_or_default();
-    if String::from_utf8_lossy(&rules).lines().any(|line| line == LINE) {
+    if String::from_utf8_lossy(&rules)
+        .lines()
+        .any(|line| line == LINE)
+    {
         return Ok(());
     }
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let gap = if rules.is_empty() || rules.ends_with(b"\n") { "" } else { "\n" };
+    let gap = if rules.is_empty() || rules.ends_with(b"\n") {
+        ""
+    } else {
+        "\n"
+    };
     fs::OpenOptions::new()
         .append(true)
         .create(true)
@@ -94,12 +109,27 @@ pub fn access_hint(folder: &Path) -> String {
     let set = |name| std::env::var_os(name).is_some();
     let quoted = serde_json::Value::from(folder.to_string_lossy());
     let settings = [
-        ("CLAUDECODE", "sandbox.filesystem.allowWrite in .claude/settings.local.json"),
-        ("CODEX_THREAD_ID", "sandbox_workspace_write.writable_roots in ~/.codex/config.toml"),
-        ("CURSOR_AGENT", "additionalReadwritePaths in .cursor/sandbox.json"),
+        (
+            "CLAUDECODE",
+            "sandbox.filesystem.allowWrite in .claude/settings.local.json",
+        ),
+        (
+            "CODEX_THREAD_ID",
+            "sandbox_workspace_write.writable_roots in ~/.codex/config.toml",
+        ),
+        (
+            "CURSOR_AGENT",
+            "additionalReadwritePaths in .cursor/sandbox.json",
+        ),
     ];
     let known = settings.iter().any(|(marker, _)| set(marker));
-    let places: Vec<_> =
-        settings.iter().filter(|(marker, _)| !known || set(marker)).map(|(_, place)| *place).collect();
-    format!("make the folder writable; in an agent's sandbox, add {quoted} to {}", places.join(", or "))
+    let places: Vec<_> = settings
+        .iter()
+        .filter(|(marker, _)| !known || set(marker))
+        .map(|(_, place)| *place)
+        .collect();
+    format!(
+        "make the folder writable; in an agent's sandbox, add {quoted} to {}",
+        places.join(", or ")
+    )
 }

@@ -11,7 +11,10 @@ use super::Repo;
 use crate::os;
 
 /// Each hook, and the arguments that it gives td.
-const HOOKS: [(&str, &str); 2] = [("pre-commit", "hook git"), ("post-commit", "hook git post-commit")];
+const HOOKS: [(&str, &str); 2] = [
+    ("pre-commit", "hook git"),
+    ("post-commit", "hook git post-commit"),
+];
 const MADE_FILE: &str = "#!/bin/sh\n# `td setup git` made this file.\n";
 const MADE_FOLDER: &str = "#!/bin/sh\n# `td setup git` made this file and its folder.\n";
 const ASIDE: &str = ".before-td";
@@ -31,7 +34,9 @@ fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 fn find(bytes: &[u8], text: &str) -> Option<usize> {
-    bytes.windows(text.len()).position(|window| window == text.as_bytes())
+    bytes
+        .windows(text.len())
+        .position(|window| window == text.as_bytes())
 }
 
 fn mentions(path: &Path, text: &str) -> bool {
@@ -51,10 +56,13 @@ fn markers(hook: &str) -> (String, String) {
 /// The test of `$0` is for one script that is linked under the names of several hooks.
 fn block(hook: &str, arguments: &str, fallback: Option<&Path>) -> String {
     let (begin, end) = markers(hook);
-    let fallback = fallback.and_then(Path::to_str).filter(|path| !path.contains('\n')).map(|path| {
-        let quoted = format!("'{}'", path.replace('\'', r"'\''"));
-        format!("  elif [ -x {quoted} ]; then {quoted} {arguments} || true\n")
-    });
+    let fallback = fallback
+        .and_then(Path::to_str)
+        .filter(|path| !path.contains('\n'))
+        .map(|path| {
+            let quoted = format!("'{}'", path.replace('\'', r"'\''"));
+            format!("  elif [ -x {quoted} ]; then {quoted} {arguments} || true\n")
+        });
     format!(
         "{begin} (`td setup git --remove` takes this out)\n\
          case \"${{0##*/}}\" in {hook}*)\n  \
@@ -66,7 +74,9 @@ fn block(hook: &str, arguments: &str, fallback: Option<&Path>) -> String {
 
 /// The line that runs the hook that was moved aside.
 fn chain(name: &str) -> String {
-    format!("hook=\"$(dirname \"$0\")/{name}\"; if [ -x \"$hook\" ]; then exec \"$hook\" \"$@\"; fi\n")
+    format!(
+        "hook=\"$(dirname \"$0\")/{name}\"; if [ -x \"$hook\" ]; then exec \"$hook\" \"$@\"; fi\n"
+    )
 }
 
 fn block_range(script: &[u8], hook: &str) -> Option<std::ops::Range<usize>> {
@@ -81,7 +91,9 @@ fn insertion_point(script: &[u8]) -> Option<usize> {
         return (!script.contains(&0)).then_some(0);
     };
     let line = std::str::from_utf8(&rest[..find(rest, "\n")?]).ok()?;
-    let mut programs = line.split_whitespace().filter_map(|word| word.rsplit('/').next());
+    let mut programs = line
+        .split_whitespace()
+        .filter_map(|word| word.rsplit('/').next());
     let program = programs.find(|word| *word != "env" && !word.starts_with('-'))?;
     SHELLS.contains(&program).then_some(line.len() + 3)
 }
@@ -96,8 +108,10 @@ fn save(path: &Path, script: &[u8]) -> io::Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
     draft.write_all(script)?;
-    if let Some(permissions) =
-        fs::metadata(&target).ok().map(|old| old.permissions()).or(os::permissions(0o755))
+    if let Some(permissions) = fs::metadata(&target)
+        .ok()
+        .map(|old| old.permissions())
+        .or(os::permissions(0o755))
     {
         draft.as_file().set_permissions(permissions)?;
     }
@@ -114,12 +128,16 @@ impl Repo {
             self.common_dir.join("config"),
             self.git_dir.join("config.worktree"),
             variable("GIT_CONFIG_GLOBAL").unwrap_or_else(|| home.join(".gitconfig")),
-            variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("git/config"),
+            variable("XDG_CONFIG_HOME")
+                .unwrap_or_else(|| home.join(".config"))
+                .join("git/config"),
             variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into()),
         ];
         let may_move = |file: &PathBuf| {
             let text = fs::read(file).unwrap_or_default().to_ascii_lowercase();
-            find(&text, "hookspath").or_else(|| find(&text, "[include")).is_some()
+            find(&text, "hookspath")
+                .or_else(|| find(&text, "[include"))
+                .is_some()
         };
         if os::HAS_KNOWN_GIT_CONFIG && !files.iter().any(may_move) {
             return Ok(Hooks::at(self.common_dir.join("hooks")));
@@ -128,22 +146,34 @@ impl Repo {
         // Some harnesses switch hooks off this way for their own commands only.
         git.command.env_remove("GIT_CONFIG_COUNT");
         let folder = os::path_from_bytes(git.bytes()?.trim_ascii_end());
-        Ok(Hooks::at(self.worktree.as_ref().unwrap_or(&self.git_dir).join(folder)))
+        Ok(Hooks::at(
+            self.worktree.as_ref().unwrap_or(&self.git_dir).join(folder),
+        ))
     }
 }
 
 impl Hooks {
     fn at(folder: PathBuf) -> Self {
         match folder.parent() {
-            Some(parent) if folder.ends_with(".husky/_") => Hooks { folder: parent.to_owned(), husky: true },
-            _ => Hooks { folder, husky: false },
+            Some(parent) if folder.ends_with(".husky/_") => Hooks {
+                folder: parent.to_owned(),
+                husky: true,
+            },
+            _ => Hooks {
+                folder,
+                husky: false,
+            },
         }
     }
 
     /// The file to edit. The pre-commit framework overwrites its own script, but runs `<hook>.legacy` first.
     fn script(&self, hook: &str) -> PathBuf {
         let path = self.folder.join(hook);
-        if mentions(&path, "File generated by pre-commit") { suffixed(&path, ".legacy") } else { path }
+        if mentions(&path, "File generated by pre-commit") {
+            suffixed(&path, ".legacy")
+        } else {
+            path
+        }
     }
 
     pub fn pre_commit(&self) -> PathBuf {
@@ -157,7 +187,12 @@ impl Hooks {
 
     pub fn installed(&self, worktree: &Path) -> bool {
         let script = self.pre_commit();
-        let managers = ["lefthook.yml", "lefthook-local.yml", ".lefthook.yml", ".pre-commit-config.yaml"];
+        let managers = [
+            "lefthook.yml",
+            "lefthook-local.yml",
+            ".lefthook.yml",
+            ".pre-commit-config.yaml",
+        ];
         let calls_td = |path: &Path| mentions(path, "td hook git");
         (self.husky || is_executable(&self.folder.join(HOOKS[0].0)))
             && (calls_td(&script) || managers.iter().any(|file| calls_td(&worktree.join(file))))
@@ -166,14 +201,20 @@ impl Hooks {
     /// Returns the files that changed. `binary` is run when `td` is not on the PATH, as under many git
     /// GUIs; it is named only in scripts inside `git_folder`, which are never committed.
     pub fn install(&self, binary: Option<&Path>, git_folder: &Path) -> io::Result<Vec<PathBuf>> {
-        let header = if self.folder.exists() { MADE_FILE } else { MADE_FOLDER };
+        let header = if self.folder.exists() {
+            MADE_FILE
+        } else {
+            MADE_FOLDER
+        };
         fs::create_dir_all(&self.folder)?;
         let git_folder = git_folder.canonicalize()?;
         let mut changed = Vec::new();
         for (hook, arguments) in HOOKS {
             let path = self.script(hook);
-            let private =
-                path.canonicalize().or_else(|_| self.folder.canonicalize())?.starts_with(&git_folder);
+            let private = path
+                .canonicalize()
+                .or_else(|_| self.folder.canonicalize())?
+                .starts_with(&git_folder);
             let block = block(hook, arguments, if private { binary } else { None });
             let old = read(&path)?;
             let runs = self.husky || is_executable(&path);
@@ -183,13 +224,17 @@ impl Hooks {
             });
             match (old, place) {
                 (Some(old), Some(place)) if old[place.clone()] == *block.as_bytes() => continue,
-                (Some(old), Some(place)) => {
-                    save(&path, &[&old[..place.start], block.as_bytes(), &old[place.end..]].concat())?
-                }
+                (Some(old), Some(place)) => save(
+                    &path,
+                    &[&old[..place.start], block.as_bytes(), &old[place.end..]].concat(),
+                )?,
                 _ if path.symlink_metadata().is_ok() => {
                     let aside = suffixed(&path, ASIDE);
                     if aside.symlink_metadata().is_ok() {
-                        return Err(io::Error::other(format!("{} is in the way", aside.display())));
+                        return Err(io::Error::other(format!(
+                            "{} is in the way",
+                            aside.display()
+                        )));
                     }
                     fs::rename(&path, &aside)?;
                     let chain = chain(&aside.file_name().unwrap_or_default().to_string_lossy());
@@ -213,12 +258,17 @@ impl Hooks {
         for (hook, _) in HOOKS {
             for suffix in ["", ".legacy", ".old"] {
                 let path = self.folder.join(format!("{hook}{suffix}"));
-                let Some(mut script) = read(&path)? else { continue };
-                let Some(range) = block_range(&script, hook) else { continue };
+                let Some(mut script) = read(&path)? else {
+                    continue;
+                };
+                let Some(range) = block_range(&script, hook) else {
+                    continue;
+                };
                 script.drain(range);
                 made_folder |= script.starts_with(MADE_FOLDER.as_bytes());
-                let rest =
-                    [MADE_FILE, MADE_FOLDER].iter().find_map(|header| script.strip_prefix(header.as_bytes()));
+                let rest = [MADE_FILE, MADE_FOLDER]
+                    .iter()
+                    .find_map(|header| script.strip_prefix(header.as_bytes()));
                 let aside = [format!("{hook}{ASIDE}"), format!("{hook}.legacy{ASIDE}")]
                     .into_iter()
                     .find(|name| rest == Some(chain(name).as_bytes()))

@@ -48,17 +48,26 @@ pub fn relative_path(root: &Path, from: &Path, path: &Path) -> Result<String> {
     // The deepest part that exists is resolved, links included; the rest may not climb.
     let resolved = whole.ancestors().find_map(|part| {
         let rest = whole.strip_prefix(part).ok()?;
-        if !rest.components().all(|name| matches!(name, Component::Normal(_))) {
+        if !rest
+            .components()
+            .all(|name| matches!(name, Component::Normal(_)))
+        {
             return None;
         }
         Some(part.canonicalize().ok()?.join(rest))
     });
-    let inside =
-        resolved.as_deref().and_then(|resolved| resolved.strip_prefix(root).ok()).ok_or_else(|| {
+    let inside = resolved
+        .as_deref()
+        .and_then(|resolved| resolved.strip_prefix(root).ok())
+        .ok_or_else(|| {
             invalid(
                 format!("{} is outside the repository", path.display()),
                 format!("give a path under {}", root.display()),
             )
         })?;
-    Ok(inside.components().map(|name| name.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/"))
+    Ok(inside
+        .components()
+        .map(|name| name.as_os_str().to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/"))
 }

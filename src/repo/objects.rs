@@ -20,25 +20,39 @@ pub(super) fn object(mode: &[u8], id: &[u8]) -> Option<Object> {
         b"160000" => Mode::Submodule,
         _ => Mode::File,
     };
-    Some(Object { mode, id: String::from_utf8_lossy(id).into() })
+    Some(Object {
+        mode,
+        id: String::from_utf8_lossy(id).into(),
+    })
 }
 
 pub(super) fn records(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
-    listing.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+    listing
+        .split(|byte| *byte == 0)
+        .filter(|record| !record.is_empty())
 }
 
 pub(super) fn words(record: &[u8], count: usize) -> Vec<&[u8]> {
-    record.splitn(count, |byte| matches!(byte, b' ' | b'\t')).collect()
+    record
+        .splitn(count, |byte| matches!(byte, b' ' | b'\t'))
+        .collect()
 }
 
 /// Paths for git's `-z --stdin`.
 pub(super) fn listed<'a>(paths: impl IntoIterator<Item = &'a Name>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| path.0.iter().copied().chain([0])).collect()
+    paths
+        .into_iter()
+        .flat_map(|path| path.0.iter().copied().chain([0]))
+        .collect()
 }
 
 /// A path as one line in git's C-style quotes, which hold any bytes.
 pub(super) fn quoted(path: &Path) -> Vec<u8> {
-    let bytes = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}"));
+    let bytes = path
+        .as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .map(|byte| format!("\\{byte:03o}"));
     format!("\"{}\"\n", bytes.collect::<String>()).into_bytes()
 }
 
@@ -48,10 +62,22 @@ pub(super) fn index_info(changes: &[(Name, Option<Object>)], id_length: usize) -
     let line = |(path, object): &(Name, Option<Object>)| {
         let facts = match object {
             None => format!("0 {}", "0".repeat(id_length)),
-            Some(Object { mode: Mode::File, id }) => format!("100644 {id}"),
-            Some(Object { mode: Mode::Executable, id }) => format!("100755 {id}"),
-            Some(Object { mode: Mode::Link, id }) => format!("120000 {id}"),
-            Some(Object { mode: Mode::Submodule, id }) => format!("160000 {id}"),
+            Some(Object {
+                mode: Mode::File,
+                id,
+            }) => format!("100644 {id}"),
+            Some(Object {
+                mode: Mode::Executable,
+                id,
+            }) => format!("100755 {id}"),
+            Some(Object {
+                mode: Mode::Link,
+                id,
+            }) => format!("120000 {id}"),
+            Some(Object {
+                mode: Mode::Submodule,
+                id,
+            }) => format!("160000 {id}"),
         };
         [facts.as_bytes(), b"\t", &path.0, b"\0"].concat()
     };
@@ -72,7 +98,10 @@ fn raw_changes(listing: &[u8]) -> Vec<(Name, Option<Object>)> {
 
 /// The paths at which two trees differ.
 pub fn differing<'a>(one: &'a Tree, other: &'a Tree) -> impl Iterator<Item = &'a Name> {
-    let changed = one.iter().filter(|(path, object)| other.get(path) != Some(object)).map(|(path, _)| path);
+    let changed = one
+        .iter()
+        .filter(|(path, object)| other.get(path) != Some(object))
+        .map(|(path, _)| path);
     changed.chain(other.keys().filter(|path| !one.contains_key(path)))
 }
 
@@ -98,9 +127,15 @@ impl Repo {
             return Ok(Vec::new());
         }
         let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
-        let answers = self.git(["cat-file", "--batch-check"]).input(input).text()?;
+        let answers = self
+            .git(["cat-file", "--batch-check"])
+            .input(input)
+            .text()?;
         let answered = ids.iter().zip(answers.lines());
-        Ok(answered.filter(|(_, answer)| !answer.ends_with("missing")).map(|(id, _)| *id).collect())
+        Ok(answered
+            .filter(|(_, answer)| !answer.ends_with("missing"))
+            .map(|(id, _)| *id)
+            .collect())
     }
 
     /// How many digits an object's id has here.
@@ -109,10 +144,20 @@ impl Repo {
     }
 
     pub fn endings(&self) -> Result<Endings> {
-        let autocrlf =
-            self.git(["config", "--type=bool-or-str", "--default=false", "core.autocrlf"]).text()?;
-        let writes_crlf = autocrlf == "true" || (autocrlf == "false" && self.setting("core.eol")? == "crlf");
-        Ok(Endings { normalises: autocrlf != "false", writes_crlf })
+        let autocrlf = self
+            .git([
+                "config",
+                "--type=bool-or-str",
+                "--default=false",
+                "core.autocrlf",
+            ])
+            .text()?;
+        let writes_crlf =
+            autocrlf == "true" || (autocrlf == "false" && self.setting("core.eol")? == "crlf");
+        Ok(Endings {
+            normalises: autocrlf != "false",
+            writes_crlf,
+        })
     }
 
     /// The files of a commit; none for the empty name of an unborn HEAD.
@@ -131,7 +176,15 @@ impl Repo {
     /// Each version that the commits chosen by `range` gave a path; `None` is a deletion.
     pub fn versions(&self, range: &[&str]) -> Result<BTreeMap<Name, Vec<Option<Object>>>> {
         let commits = self.git([&["rev-list"], range, &["--"]].concat()).bytes()?;
-        let args = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-commit-id", "--no-renames"];
+        let args = [
+            "diff-tree",
+            "--stdin",
+            "-r",
+            "-z",
+            "--root",
+            "--no-commit-id",
+            "--no-renames",
+        ];
         let listing = self.git(args).input(commits).bytes()?;
         let mut versions = BTreeMap::<_, Vec<_>>::new();
         for (path, version) in raw_changes(&listing) {
@@ -142,11 +195,19 @@ impl Repo {
 
     /// What `to` has at each path where it differs from `from`.
     pub fn changed_between(&self, from: &str, to: &str) -> Result<Vec<(Name, Option<Object>)>> {
-        Ok(raw_changes(&self.git(["diff-tree", "-r", "-z", "--no-renames", from, to, "--"]).bytes()?))
+        Ok(raw_changes(
+            &self
+                .git(["diff-tree", "-r", "-z", "--no-renames", from, to, "--"])
+                .bytes()?,
+        ))
     }
 
     pub fn holds(&self, object: &str) -> Result<bool> {
-        Ok(self.git(["cat-file", "-e", object]).output()?.status.success())
+        Ok(self
+            .git(["cat-file", "-e", object])
+            .output()?
+            .status
+            .success())
     }
 
     pub fn object_size(&self, object: &Object) -> Result<u64> {
@@ -155,7 +216,10 @@ impl Repo {
 
     /// The object as git stores it.
     pub fn stored(&self, object: &Object) -> Result<Content> {
-        Ok(Content { mode: object.mode, bytes: self.git(["cat-file", "blob", &object.id]).bytes()? })
+        Ok(Content {
+            mode: object.mode,
+            bytes: self.git(["cat-file", "blob", &object.id]).bytes()?,
+        })
     }
 
     /// The object as a checkout would write it at `path`.
@@ -165,6 +229,9 @@ impl Repo {
         }
         let mut git = self.git(["cat-file", "--filters", "--path"]);
         git.command.arg(path_from_bytes(&path.0)).arg(&object.id);
-        Ok(Content { mode: object.mode, bytes: git.bytes()? })
+        Ok(Content {
+            mode: object.mode,
+            bytes: git.bytes()?,
+        })
     }
 }

@@ -13,7 +13,11 @@ pub struct Range<'a> {
 impl Range<'_> {
     fn lines(&self) -> String {
         let left_out = self.without.iter().map(|commit| format!("^{commit}\n"));
-        self.tips.iter().map(|commit| format!("{commit}\n")).chain(left_out).collect()
+        self.tips
+            .iter()
+            .map(|commit| format!("{commit}\n"))
+            .chain(left_out)
+            .collect()
     }
 }
 
@@ -25,24 +29,38 @@ impl Repo {
 
     /// `None` when it would take more than `most_bytes`.
     pub fn pack(&self, range: &Range, most_bytes: u64) -> Result<Option<Vec<u8>>> {
-        let usage = self.git(["rev-list", "--objects", "--disk-usage", "--stdin"]).input(range.lines());
+        let usage = self
+            .git(["rev-list", "--objects", "--disk-usage", "--stdin"])
+            .input(range.lines());
         if usage.text()?.parse::<u64>()? > most_bytes {
             return Ok(None);
         }
-        let pack =
-            self.git(["pack-objects", "--revs", "--stdout", "--quiet"]).input(range.lines()).bytes()?;
+        let pack = self
+            .git(["pack-objects", "--revs", "--stdout", "--quiet"])
+            .input(range.lines())
+            .bytes()?;
         Ok((pack.len() as u64 <= most_bytes).then_some(pack))
     }
 
     /// Adds a pack's objects, and no ref.
     pub fn unpack(&self, pack: &[u8]) -> Result<()> {
-        self.git(["unpack-objects", "-q"]).input(pack).bytes().map(drop)
+        self.git(["unpack-objects", "-q"])
+            .input(pack)
+            .bytes()
+            .map(drop)
     }
 
     /// Whether the commit is here with all its history and files.
     pub fn holds_whole(&self, commit: &str) -> Result<bool> {
         let commit = format!("{commit}^{{commit}}");
-        let mut git = self.git(["rev-list", "--objects", "--quiet", &commit, "--not", "--all"]);
+        let mut git = self.git([
+            "rev-list",
+            "--objects",
+            "--quiet",
+            &commit,
+            "--not",
+            "--all",
+        ]);
         Ok(git.output()?.status.success())
     }
 }

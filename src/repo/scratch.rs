@@ -51,8 +51,17 @@ impl Scratch {
         fs::create_dir_all(objects.join("info"))?;
         fs::create_dir(objects.join("pack"))?;
         let real = repo.common_dir.join("objects");
-        fs::write(objects.join("info/alternates"), real.as_os_str().as_encoded_bytes())?;
-        Ok(Scratch { repo: Repo { scratch_objects: Some(objects), ..repo.clone() }, folder })
+        fs::write(
+            objects.join("info/alternates"),
+            real.as_os_str().as_encoded_bytes(),
+        )?;
+        Ok(Scratch {
+            repo: Repo {
+                scratch_objects: Some(objects),
+                ..repo.clone()
+            },
+            folder,
+        })
     }
 
     /// A new empty folder, which goes when the scratch does.
@@ -61,14 +70,26 @@ impl Scratch {
     }
 
     fn on_index(&self, settings: &[String], args: &[&str]) -> Git {
-        let settings = SETTINGS.into_iter().chain(settings.iter().map(String::as_str));
-        let mut git = self.git(settings.flat_map(|setting| ["-c", setting]).chain(args.iter().copied()));
-        git.command.env("GIT_INDEX_FILE", self.folder.path().join("index"));
+        let settings = SETTINGS
+            .into_iter()
+            .chain(settings.iter().map(String::as_str));
+        let mut git = self.git(
+            settings
+                .flat_map(|setting| ["-c", setting])
+                .chain(args.iter().copied()),
+        );
+        git.command
+            .env("GIT_INDEX_FILE", self.folder.path().join("index"));
         git
     }
 
     fn load(&self, tree: &str) -> Result<()> {
-        self.on_index(&[], &["read-tree", if tree.is_empty() { "--empty" } else { tree }]).bytes().map(drop)
+        self.on_index(
+            &[],
+            &["read-tree", if tree.is_empty() { "--empty" } else { tree }],
+        )
+        .bytes()
+        .map(drop)
     }
 
     fn write_tree(&self) -> Result<String> {
@@ -83,7 +104,9 @@ impl Scratch {
         self.load(tree)?;
         if !changes.is_empty() {
             let input = index_info(changes, self.id_length()?);
-            self.on_index(&[], &["update-index", "--replace", "-z", "--index-info"]).input(input).bytes()?;
+            self.on_index(&[], &["update-index", "--replace", "-z", "--index-info"])
+                .input(input)
+                .bytes()?;
         }
         self.write_tree()
     }
@@ -100,8 +123,14 @@ impl Scratch {
             return Ok(tree.into());
         }
         self.load(tree)?;
-        let mut git = self.on_index(settings, &["update-index", "--add", "--replace", "-z", "--stdin"]);
-        git.command.current_dir(folder).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", folder);
+        let mut git = self.on_index(
+            settings,
+            &["update-index", "--add", "--replace", "-z", "--stdin"],
+        );
+        git.command
+            .current_dir(folder)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", folder);
         git.input(listed(paths)).bytes()?;
         self.write_tree()
     }
@@ -112,7 +141,14 @@ impl Scratch {
             return Ok(Tree::new());
         }
         self.load(tree)?;
-        let add = ["update-index", "--add", "--replace", "--info-only", "-z", "--stdin"];
+        let add = [
+            "update-index",
+            "--add",
+            "--replace",
+            "--info-only",
+            "-z",
+            "--stdin",
+        ];
         self.on_index(&[], &add).input(listed(paths)).bytes()?;
         self.tree(&self.write_tree()?)
     }
@@ -123,16 +159,29 @@ impl Scratch {
             return Ok(());
         }
         self.load(tree)?;
-        let mut git = self.on_index(&[], &["checkout-index", "--force", "-z", "--stdin", "--prefix"]);
+        let mut git = self.on_index(
+            &[],
+            &["checkout-index", "--force", "-z", "--stdin", "--prefix"],
+        );
         git.command.arg(folder.join(""));
         git.input(listed(paths)).bytes().map(drop)
     }
 
     /// A commit of `tree`, which may itself be named by a commit.
     pub fn commit(&self, tree: &str, parents: &[&str]) -> Result<String> {
-        let mut git = self.git(["commit-tree", "--no-gpg-sign", "-m", "td", &format!("{tree}^{{tree}}")]);
-        git.command
-            .args(parents.iter().filter(|parent| !parent.is_empty()).flat_map(|parent| ["-p", parent]));
+        let mut git = self.git([
+            "commit-tree",
+            "--no-gpg-sign",
+            "-m",
+            "td",
+            &format!("{tree}^{{tree}}"),
+        ]);
+        git.command.args(
+            parents
+                .iter()
+                .filter(|parent| !parent.is_empty())
+                .flat_map(|parent| ["-p", parent]),
+        );
         for role in ["AUTHOR", "COMMITTER"] {
             git.command
                 .env(format!("GIT_{role}_NAME"), "td")
@@ -143,7 +192,8 @@ impl Scratch {
 
     /// Merges two commits as `git merge` would.
     pub fn merge(&self, ours: String, theirs: String) -> Result<Merged> {
-        let args = "merge-tree --write-tree --name-only --no-messages --allow-unrelated-histories -z";
+        let args =
+            "merge-tree --write-tree --name-only --no-messages --allow-unrelated-histories -z";
         let args: Vec<_> = args.split(' ').chain([ours.as_str(), &theirs]).collect();
         let output = self.on_index(&[], &args).output()?;
         let mut fields = records(&output.stdout);
@@ -151,7 +201,10 @@ impl Scratch {
             let said = String::from_utf8_lossy(&output.stderr);
             return Err(refuse(
                 Reason::GitFailed,
-                format!("git merge-tree failed: {}", said.lines().next().unwrap_or("")),
+                format!(
+                    "git merge-tree failed: {}",
+                    said.lines().next().unwrap_or("")
+                ),
                 "fix what git reports; restoring on another base needs git 2.38 or later",
             ));
         };
@@ -165,7 +218,9 @@ impl Scratch {
     /// One commit that has all that `commit` shares with any of `others`.
     pub fn common_ground(&self, commit: &str, others: &[String]) -> Result<Option<String>> {
         let mut bases = self.merge_bases(commit, others)?.into_iter();
-        let Some(first) = bases.next() else { return Ok(None) };
+        let Some(first) = bases.next() else {
+            return Ok(None);
+        };
         let join = |all: String, next: String| {
             self.commit(&self.merge(all.clone(), next.clone())?.tree, &[&all, &next])
         };
@@ -185,8 +240,11 @@ impl Scratch {
             return Ok(merged.tree);
         }
         let files = self.tree(tree)?;
-        let kept: Vec<_> =
-            merged.conflicts.iter().map(|path| (path.clone(), files.get(path).cloned())).collect();
+        let kept: Vec<_> = merged
+            .conflicts
+            .iter()
+            .map(|path| (path.clone(), files.get(path).cloned()))
+            .collect();
         self.with_objects(&merged.tree, &kept)
     }
 }

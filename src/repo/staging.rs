@@ -34,23 +34,35 @@ impl Repo {
 
     /// Puts files, and the absence of others, into the index that the running commit is made from.
     pub fn stage(&self, present: &[String], gone: &[String]) -> Result<()> {
-        let index = std::env::var_os("GIT_INDEX_FILE").map(std::path::absolute).transpose()?;
+        let index = std::env::var_os("GIT_INDEX_FILE")
+            .map(std::path::absolute)
+            .transpose()?;
         // `git commit PATH` commits from a temporary index, and would leave the real one with the old text.
         let partial = index
             .iter()
             .filter_map(|index| index.file_name()?.to_str())
             .any(|name| name.starts_with("next-index-"));
         if partial && !(present.is_empty() && gone.is_empty()) {
-            fs::write(self.partial_commit_note(), listed(present.iter().chain(gone)))?;
+            fs::write(
+                self.partial_commit_note(),
+                listed(present.iter().chain(gone)),
+            )?;
         } else {
             let _ = fs::remove_file(self.partial_commit_note());
         }
         let removal = ["update-index", "--remove", "-z", "--stdin"];
-        let addition = ["-c", "advice.addIgnoredFile=false", "add", PATHS_FROM_STDIN[0], PATHS_FROM_STDIN[1]];
+        let addition = [
+            "-c",
+            "advice.addIgnoredFile=false",
+            "add",
+            PATHS_FROM_STDIN[0],
+            PATHS_FROM_STDIN[1],
+        ];
         for (arguments, paths) in [(&removal[..], gone), (&addition[..], present)] {
             if !paths.is_empty() {
                 let mut git = self.git(arguments).input(listed(paths));
-                git.command.envs(index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+                git.command
+                    .envs(index.iter().map(|index| ("GIT_INDEX_FILE", index)));
                 git.bytes()?;
             }
         }
@@ -59,7 +71,9 @@ impl Repo {
 
     /// After `git commit PATH`, gives the real index what `stage` put into the commit. Returns those paths.
     pub fn settle_index(&self) -> Result<Vec<String>> {
-        let Ok(paths) = fs::read_to_string(self.partial_commit_note()) else { return Ok(Vec::new()) };
+        let Ok(paths) = fs::read_to_string(self.partial_commit_note()) else {
+            return Ok(Vec::new());
+        };
         fs::remove_file(self.partial_commit_note())?;
         // With no paths, `git reset` would unstage everything.
         if !paths.is_empty() {

@@ -19,11 +19,23 @@ impl Repo {
         if self.worktree.is_none() {
             return Ok(Vec::new());
         }
-        let listing =
-            self.git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]).bytes()?;
-        let entries = listing.split(|byte| *byte == 0).filter_map(|entry| entry.split_at_checked(3));
+        let listing = self
+            .git([
+                "status",
+                "--porcelain",
+                "-z",
+                "--no-renames",
+                "--untracked-files=all",
+            ])
+            .bytes()?;
+        let entries = listing
+            .split(|byte| *byte == 0)
+            .filter_map(|entry| entry.split_at_checked(3));
         Ok(entries
-            .map(|(code, path)| Dirty { path: path_from_bytes(path), untracked: code == b"?? " })
+            .map(|(code, path)| Dirty {
+                path: path_from_bytes(path),
+                untracked: code == b"?? ",
+            })
             .collect())
     }
 }

@@ -24,7 +24,11 @@ impl Trunk {
     /// The commits that have landed, as work on `branch` sees it. Work on the default branch lands when
     /// pushed.
     pub fn tips_for(&self, branch: &str) -> Vec<String> {
-        let local = if self.is(branch) { None } else { self.local.clone() };
+        let local = if self.is(branch) {
+            None
+        } else {
+            self.local.clone()
+        };
         local.into_iter().chain(self.published.clone()).collect()
     }
 
@@ -40,7 +44,11 @@ impl Trunk {
 impl Repo {
     /// The branch that a remote's HEAD names, else the first usual name, else `init.defaultBranch`.
     pub fn trunk(&self) -> Result<Trunk> {
-        if let Some((remote, name)) = self.remote_head()?.as_ref().and_then(|name| name.split_once('/')) {
+        if let Some((remote, name)) = self
+            .remote_head()?
+            .as_ref()
+            .and_then(|name| name.split_once('/'))
+        {
             return Ok(self.trunk_named(name, remote)?.unwrap_or_default());
         }
         for name in USUAL_NAMES {
@@ -48,28 +56,52 @@ impl Repo {
                 return Ok(trunk);
             }
         }
-        Ok(self.trunk_named(&self.setting("init.defaultBranch")?, "origin")?.unwrap_or_default())
+        Ok(self
+            .trunk_named(&self.setting("init.defaultBranch")?, "origin")?
+            .unwrap_or_default())
     }
 
     /// Such as `origin/main`. Origin's comes before any other remote's.
     fn remote_head(&self) -> Result<Option<String>> {
         let targets = if self.has_reftable() {
-            self.git(["for-each-ref", "--format=ref: %(symref)", "refs/remotes/*/HEAD"]).text()?
+            self.git([
+                "for-each-ref",
+                "--format=ref: %(symref)",
+                "refs/remotes/*/HEAD",
+            ])
+            .text()?
         } else {
-            let remotes = fs::read_dir(self.common_dir.join("refs/remotes")).into_iter().flatten().flatten();
-            remotes.filter_map(|remote| fs::read_to_string(remote.path().join("HEAD")).ok()).collect()
+            let remotes = fs::read_dir(self.common_dir.join("refs/remotes"))
+                .into_iter()
+                .flatten()
+                .flatten();
+            remotes
+                .filter_map(|remote| fs::read_to_string(remote.path().join("HEAD")).ok())
+                .collect()
         };
-        let names = targets.lines().filter_map(|line| line.strip_prefix("ref: refs/remotes/"));
-        Ok(names.min_by_key(|name| (!name.starts_with("origin/"), *name)).map(String::from))
+        let names = targets
+            .lines()
+            .filter_map(|line| line.strip_prefix("ref: refs/remotes/"));
+        Ok(names
+            .min_by_key(|name| (!name.starts_with("origin/"), *name))
+            .map(String::from))
     }
 
     fn trunk_named(&self, name: &str, remote: &str) -> Result<Option<Trunk>> {
         let tip = |name: String| {
-            if self.has_reftable() { self.commit_named(&name) } else { Ok(self.resolve_ref(&name, 5)) }
+            if self.has_reftable() {
+                self.commit_named(&name)
+            } else {
+                Ok(self.resolve_ref(&name, 5))
+            }
         };
         let local = tip(format!("refs/heads/{name}"))?;
         let published = tip(format!("refs/remotes/{remote}/{name}"))?;
-        Ok((local.is_some() || published.is_some()).then(|| Trunk { name: name.into(), local, published }))
+        Ok((local.is_some() || published.is_some()).then(|| Trunk {
+            name: name.into(),
+            local,
+            published,
+        }))
     }
 
     /// Only git can read such refs.

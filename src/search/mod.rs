@@ -32,7 +32,11 @@ impl Band {
     }
 
     fn of_field(field: &Slot) -> Option<Band> {
-        let band = if field.is_in(Task::TITLE) { Band::Title } else { Band::Body };
+        let band = if field.is_in(Task::TITLE) {
+            Band::Title
+        } else {
+            Band::Body
+        };
         field.is(Property::Searched).then_some(band)
     }
 }
@@ -56,7 +60,9 @@ pub fn indexed(event: &Event) -> String {
         EventBody::Set(set) => add(Band::of_field(&set.slot()), set.value.as_str()),
         EventBody::Appended(added) => add(Band::of_field(&added.slot()), Some(&added.text)),
         EventBody::Marked(mark) => add(Some(Band::Entry), Some(&mark.text)),
-        EventBody::Entry(entry) => texts_of(&entry).for_each(|text| add(Some(Band::Entry), Some(text))),
+        EventBody::Entry(entry) => {
+            texts_of(&entry).for_each(|text| add(Some(Band::Entry), Some(text)))
+        }
         _ => {}
     }
     out
@@ -64,6 +70,12 @@ pub fn indexed(event: &Event) -> String {
 
 /// An entry's text, then the items of a handoff.
 fn texts_of(entry: &Entry) -> impl Iterator<Item = &str> {
-    let items = entry.handoff().into_iter().flat_map(Handoff::lists).flat_map(|(_, items)| items);
-    std::iter::once(&entry.text).chain(items).map(String::as_str)
+    let items = entry
+        .handoff()
+        .into_iter()
+        .flat_map(Handoff::lists)
+        .flat_map(|(_, items)| items);
+    std::iter::once(&entry.text)
+        .chain(items)
+        .map(String::as_str)
 }

@@ -33,19 +33,32 @@ struct Passage<'a> {
 }
 
 fn passage<'a>(field: &'a str, weight: u32, text: &'a str) -> Passage<'a> {
-    Passage { field, weight, text, folded: fold(text) }
+    Passage {
+        field,
+        weight,
+        text,
+        folded: fold(text),
+    }
 }
 
 impl Match {
     pub fn of_id(record: &Record) -> Match {
-        Match { score: 100, field: "id".into(), snippet: record.name.clone() }
+        Match {
+            score: 100,
+            field: "id".into(),
+            snippet: record.name.clone(),
+        }
     }
 }
 
 impl Wanted {
     pub fn new(typed: &str) -> Wanted {
         let terms: Vec<_> = typed.split_whitespace().map(Term::new).collect();
-        let phrase = terms.iter().map(|term| term.text.as_str()).collect::<Vec<_>>().join(" ");
+        let phrase = terms
+            .iter()
+            .map(|term| term.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ");
         Wanted { terms, phrase }
     }
 
@@ -57,8 +70,16 @@ impl Wanted {
     ) -> Result<Option<Match>, E> {
         let searched = fields::definitions_with(Property::Searched).map(|field| {
             let slot = field.slot();
-            let weight = if Band::of_field(&slot) == Some(Band::Title) { 70 } else { 45 };
-            passage(field.name, weight, record.fields.at(&slot).as_str().unwrap_or(""))
+            let weight = if Band::of_field(&slot) == Some(Band::Title) {
+                70
+            } else {
+                45
+            };
+            passage(
+                field.name,
+                weight,
+                record.fields.at(&slot).as_str().unwrap_or(""),
+            )
         });
         let mut passages: Vec<_> = searched.collect();
         if let Some(found) = self.within_one(&passages) {
@@ -67,17 +88,25 @@ impl Wanted {
         let entries = entries()?;
         let kinds: Vec<_> = entries.iter().map(Entry::kind).collect();
         for (entry, kind) in entries.iter().zip(&kinds).rev() {
-            let field = if *kind == EntryKind::Item { EntryKind::Handoff.as_str() } else { kind.as_str() };
+            let field = if *kind == EntryKind::Item {
+                EntryKind::Handoff.as_str()
+            } else {
+                kind.as_str()
+            };
             let mut texts: Vec<_> = texts_of(entry).collect();
             texts.insert(1, &entry.resolution);
             let texts = texts.into_iter().filter(|text| !text.is_empty());
             passages.extend(texts.map(|text| passage(field, 20, text)));
         }
-        Ok(self.within_one(&passages).or_else(|| self.scattered(&passages)))
+        Ok(self
+            .within_one(&passages)
+            .or_else(|| self.scattered(&passages)))
     }
 
     fn within_one(&self, passages: &[Passage]) -> Option<Match> {
-        let holding = passages.iter().filter(|p| self.terms.iter().all(|term| p.folded.contains(&term.text)));
+        let holding = passages
+            .iter()
+            .filter(|p| self.terms.iter().all(|term| p.folded.contains(&term.text)));
         let scored = holding.map(|passage| (passage.weight + self.bonus(&passage.folded), passage));
         let (score, best) = scored.rev().max_by_key(|(score, _)| *score)?;
         Some(self.found(score, best))
@@ -91,8 +120,10 @@ impl Wanted {
     }
 
     fn scattered(&self, passages: &[Passage]) -> Option<Match> {
-        let places =
-            self.terms.iter().map(|term| passages.iter().position(|p| p.folded.contains(&term.text)));
+        let places = self
+            .terms
+            .iter()
+            .map(|term| passages.iter().position(|p| p.folded.contains(&term.text)));
         let places = places.collect::<Option<Vec<_>>>()?;
         // The title is printed anyway, so the snippet shows the term that is furthest from it.
         let best = places.iter().min()?;
@@ -101,16 +132,42 @@ impl Wanted {
     }
 
     fn found(&self, score: u32, passage: &Passage) -> Match {
-        let Passage { field, text, folded, .. } = passage;
-        let first_term = || self.terms.iter().filter_map(|term| folded.find(&term.text)).min();
-        let at = unfolded(text, folded.find(&self.phrase).or_else(first_term).unwrap_or(0));
-        let lead = if text.len() <= SNIPPET_BYTES { at } else { SNIPPET_LEAD_BYTES };
+        let Passage {
+            field,
+            text,
+            folded,
+            ..
+        } = passage;
+        let first_term = || {
+            self.terms
+                .iter()
+                .filter_map(|term| folded.find(&term.text))
+                .min()
+        };
+        let at = unfolded(
+            text,
+            folded.find(&self.phrase).or_else(first_term).unwrap_or(0),
+        );
+        let lead = if text.len() <= SNIPPET_BYTES {
+            at
+        } else {
+            SNIPPET_LEAD_BYTES
+        };
         let start = text.floor_char_boundary(at.saturating_sub(lead));
         let end = text.floor_char_boundary(start + SNIPPET_BYTES);
         let words: Vec<_> = text[start..end].split_whitespace().collect();
         let dots = |cut| if cut { "…" } else { "" };
-        let snippet = format!("{}{}{}", dots(start > 0), words.join(" "), dots(end < text.len()));
-        Match { score, field: (*field).into(), snippet }
+        let snippet = format!(
+            "{}{}{}",
+            dots(start > 0),
+            words.join(" "),
+            dots(end < text.len())
+        );
+        Match {
+            score,
+            field: (*field).into(),
+            snippet,
+        }
     }
 }
 

@@ -9,7 +9,11 @@ const MAX_TERM_TOKENS: usize = 16;
 
 /// The text without case. Each character folds alone, so a part of a text folds to a part of its fold.
 pub fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.chars().flat_map(fold_char).collect() }
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.chars().flat_map(fold_char).collect()
+    }
 }
 
 pub(super) fn fold_char(c: char) -> impl Iterator<Item = char> {
@@ -95,8 +99,13 @@ impl Term {
     pub(super) fn new(typed: &str) -> Term {
         let pieces = words(typed).flat_map(humps).take(MAX_TERM_TOKENS);
         let pieces: Vec<String> = pieces.map(|piece| token(piece).collect()).collect();
-        let has_case = pieces.len() > 1 && typed.chars().any(|c| c.is_lowercase() || c.is_uppercase());
+        let has_case =
+            pieces.len() > 1 && typed.chars().any(|c| c.is_lowercase() || c.is_uppercase());
         let words = words(typed).take(if has_case { MAX_TERM_TOKENS } else { 0 });
-        Term { text: fold(typed), pieces, words: words.map(|word| token(word).collect()).collect() }
+        Term {
+            text: fold(typed),
+            pieces,
+            words: words.map(|word| token(word).collect()).collect(),
+        }
     }
 }

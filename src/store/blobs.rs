@@ -7,7 +7,10 @@ use crate::model::blob::Blob;
 use crate::model::ids::TaskId;
 
 fn read(row: &rusqlite::Row) -> rusqlite::Result<Blob> {
-    Ok(Blob { hash: row.get(0)?, data: row.get(1)? })
+    Ok(Blob {
+        hash: row.get(0)?,
+        data: row.get(1)?,
+    })
 }
 
 impl Store {
@@ -16,7 +19,9 @@ impl Store {
     }
 
     pub fn has_blob(&self, hash: &str) -> Result<bool> {
-        Ok(self.value::<i64>("SELECT 1 FROM blobs WHERE hash = ?1", [hash])?.is_some())
+        Ok(self
+            .value::<i64>("SELECT 1 FROM blobs WHERE hash = ?1", [hash])?
+            .is_some())
     }
 
     /// Keeps the content that has this hash for a task, unless a sound copy is here already.
@@ -24,7 +29,10 @@ impl Store {
         let old = self.blob(hash)?;
         match old {
             None => self.run("REPLACE INTO sole_blobs VALUES (?1, ?2)", (hash, task))?,
-            Some(_) => self.run("DELETE FROM sole_blobs WHERE hash = ?1 AND task != ?2", (hash, task))?,
+            Some(_) => self.run(
+                "DELETE FROM sole_blobs WHERE hash = ?1 AND task != ?2",
+                (hash, task),
+            )?,
         };
         if old.is_none_or(|old| !old.holds(content)) {
             self.write_blob(&Blob::pack(hash, content)?)?;
@@ -39,14 +47,14 @@ impl Store {
     }
 
     fn write_blob(&self, blob: &Blob) -> Result<bool> {
-        let sql =
-            "INSERT INTO blobs VALUES (?1, ?2) ON CONFLICT (hash) DO UPDATE SET data = ?2 WHERE data != ?2";
+        let sql = "INSERT INTO blobs VALUES (?1, ?2) ON CONFLICT (hash) DO UPDATE SET data = ?2 WHERE data != ?2";
         Ok(self.run(sql, (&blob.hash, &blob.data))? > 0)
     }
 
     /// Notes that a checkpoint of any task may now need this blob.
     pub fn share_blob(&self, hash: &str) -> Result<()> {
-        self.run("DELETE FROM sole_blobs WHERE hash = ?1", [hash]).map(drop)
+        self.run("DELETE FROM sole_blobs WHERE hash = ?1", [hash])
+            .map(drop)
     }
 
     /// The blobs that no other task can need.
@@ -55,16 +63,24 @@ impl Store {
     }
 
     pub fn each_blob(&self, visit: impl FnMut(Blob) -> Result<()>) -> Result<()> {
-        self.each("SELECT hash, data FROM blobs ORDER BY hash", [], read, visit)
+        self.each(
+            "SELECT hash, data FROM blobs ORDER BY hash",
+            [],
+            read,
+            visit,
+        )
     }
 
     /// Every blob's hash, and the bytes that it takes.
     pub fn blob_sizes(&self) -> Result<Vec<(String, i64)>> {
-        self.all("SELECT hash, length(data) FROM blobs", [], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.all("SELECT hash, length(data) FROM blobs", [], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
     }
 
     pub fn delete_blob(&self, hash: &str) -> Result<()> {
         self.share_blob(hash)?;
-        self.run("DELETE FROM blobs WHERE hash = ?1", [hash]).map(drop)
+        self.run("DELETE FROM blobs WHERE hash = ?1", [hash])
+            .map(drop)
     }
 }

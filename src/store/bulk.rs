@@ -32,7 +32,10 @@ impl Store {
     /// Every event, in the order of replay.
     pub fn each_event(&self, visit: impl FnMut(Event) -> Result<()>) -> Result<()> {
         self.each(
-            &format!("SELECT {} FROM events ORDER BY lamport, id", events::COLUMNS),
+            &format!(
+                "SELECT {} FROM events ORDER BY lamport, id",
+                events::COLUMNS
+            ),
             [],
             events::read,
             visit,
@@ -40,8 +43,17 @@ impl Store {
     }
 
     /// Every task, oldest first.
-    pub fn each_task(&self, with_deleted: bool, mut visit: impl FnMut(Task) -> Result<()>) -> Result<()> {
+    pub fn each_task(
+        &self,
+        with_deleted: bool,
+        mut visit: impl FnMut(Task) -> Result<()>,
+    ) -> Result<()> {
         let sql = "SELECT id FROM tasks WHERE ?1 OR NOT deleted ORDER BY created_at, id";
-        self.each(sql, [with_deleted], |row| row.get(0), |id| self.task(id)?.map_or(Ok(()), &mut visit))
+        self.each(
+            sql,
+            [with_deleted],
+            |row| row.get(0),
+            |id| self.task(id)?.map_or(Ok(()), &mut visit),
+        )
     }
 }

@@ -33,12 +33,24 @@ impl Store {
     }
 
     /// `now` becomes the time at which the task was taken up here, if it was not before.
-    pub fn put_carrier(&self, worktree: &str, task: TaskId, carrier: &Carrier, now: Time) -> Result<()> {
-        let sql = "INSERT INTO carriers VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET memory = ?4";
-        self.run(sql, (worktree, task, now, serde_json::to_string(carrier)?)).map(drop)
+    pub fn put_carrier(
+        &self,
+        worktree: &str,
+        task: TaskId,
+        carrier: &Carrier,
+        now: Time,
+    ) -> Result<()> {
+        let sql =
+            "INSERT INTO carriers VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET memory = ?4";
+        self.run(sql, (worktree, task, now, serde_json::to_string(carrier)?))
+            .map(drop)
     }
 
     pub fn forget_carrier(&self, worktree: &str, task: TaskId) -> Result<()> {
-        self.run("DELETE FROM carriers WHERE worktree = ?1 AND task = ?2", (worktree, task)).map(drop)
+        self.run(
+            "DELETE FROM carriers WHERE worktree = ?1 AND task = ?2",
+            (worktree, task),
+        )
+        .map(drop)
     }
 }

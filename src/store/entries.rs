@@ -10,8 +10,7 @@ use crate::model::event::Marked;
 use crate::model::ids::TaskId;
 use crate::model::values::LogType;
 
-const COLUMNS: &str =
-    "subject, lamport, event, part, kind, type, state, alias, session, at, resolution, detail, text";
+const COLUMNS: &str = "subject, lamport, event, part, kind, type, state, alias, session, at, resolution, detail, text";
 
 fn read(row: &Row) -> rusqlite::Result<Entry> {
     let word = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
@@ -63,7 +62,9 @@ impl Store {
              AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted = 0 AND t.status != 'closed')
              ORDER BY type, at LIMIT ?1"
         );
-        let rows = self.all(&sql, [limit as i64], |row| Ok((read(row)?, row.get::<_, i64>(13)?)))?;
+        let rows = self.all(&sql, [limit as i64], |row| {
+            Ok((read(row)?, row.get::<_, i64>(13)?))
+        })?;
         let total = rows.first().map_or(0, |(_, total)| *total as usize);
         Ok((rows.into_iter().map(|(entry, _)| entry).collect(), total))
     }
@@ -110,18 +111,35 @@ impl Store {
     /// Every entry of one type in the store, oldest first. It reads them all.
     pub fn entries_of_type(&self, category: LogType) -> Result<Vec<Entry>> {
         self.all(
-            &format!("SELECT {COLUMNS} FROM entries WHERE type = ?1 AND state != 'retracted' ORDER BY at"),
+            &format!(
+                "SELECT {COLUMNS} FROM entries WHERE type = ?1 AND state != 'retracted' ORDER BY at"
+            ),
             [category.as_str()],
             read,
         )
     }
 
     pub(super) fn insert_entry(&self, entry: &Entry) -> Result<()> {
-        let Entry { subject, lamport, event, part, session, at, alias, text, resolution, .. } = entry;
+        let Entry {
+            subject,
+            lamport,
+            event,
+            part,
+            session,
+            at,
+            alias,
+            text,
+            resolution,
+            ..
+        } = entry;
         let kind = entry.kind().to_string();
         let state = entry.state.as_str();
         let details = entry.stored_details();
-        let detail = if details.is_empty() { String::new() } else { serde_json::to_string(details)? };
+        let detail = if details.is_empty() {
+            String::new()
+        } else {
+            serde_json::to_string(details)?
+        };
         self.run(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![

@@ -14,7 +14,8 @@ impl Store {
     pub fn add_ephemeral(&self, session: SessionId, task: TaskId, note: &Ephemeral) -> Result<()> {
         self.conn.execute_batch(OVERWRITE)?;
         let row = (session, task, note.at, &note.category, &note.text);
-        self.run("INSERT INTO ephemeral VALUES (?, ?, ?, ?, ?)", row).map(drop)
+        self.run("INSERT INTO ephemeral VALUES (?, ?, ?, ?, ?)", row)
+            .map(drop)
     }
 
     /// Oldest first.
@@ -33,7 +34,8 @@ impl Store {
     /// The write-ahead log holds the texts until `empty_log`.
     pub fn erase_ephemeral(&self, session: SessionId) -> Result<()> {
         self.conn.execute_batch(OVERWRITE)?;
-        self.run("DELETE FROM ephemeral WHERE session = ?1", [session]).map(drop)
+        self.run("DELETE FROM ephemeral WHERE session = ?1", [session])
+            .map(drop)
     }
 
     /// Moves the write-ahead log into the file and cuts it to nothing. False if a reader kept it from that.

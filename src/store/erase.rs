@@ -17,10 +17,17 @@ const UNSCRUBBED: (&str, Fact, &str) = ("", Fact::Progress, "unscrubbed");
 impl Store {
     /// Carries out the redactions among one subject's events, in whatever order they and their targets came.
     pub(super) fn erase_redacted(&self, events: &mut [Event]) -> Result<()> {
-        let redactions: Vec<Redacted> =
-            events.iter().filter_map(|event| event.body_as::<Redacted>()).collect();
-        for Redacted { event: id, paths, .. } in redactions {
-            let Some(event) = events.iter_mut().find(|event| event.id == id) else { continue };
+        let redactions: Vec<Redacted> = events
+            .iter()
+            .filter_map(|event| event.body_as::<Redacted>())
+            .collect();
+        for Redacted {
+            event: id, paths, ..
+        } in redactions
+        {
+            let Some(event) = events.iter_mut().find(|event| event.id == id) else {
+                continue;
+            };
             if let Some(after) = erased(event, &paths) {
                 self.rewrite_event(event, &after)?;
                 *event = after;
@@ -31,12 +38,21 @@ impl Store {
 
     fn rewrite_event(&self, before: &Event, after: &Event) -> Result<()> {
         let n = self.arrival_of(after.id)?.unwrap_or(0);
-        self.run("UPDATE events SET body = ?2 WHERE n = ?1", (n, after.body.to_string()))?;
+        self.run(
+            "UPDATE events SET body = ?2 WHERE n = ?1",
+            (n, after.body.to_string()),
+        )?;
         // Without this option FTS5 only notes a deletion, and keeps the words.
-        self.run("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)", [])?;
+        self.run(
+            "INSERT INTO search (search, rank) VALUES ('secure-delete', 1)",
+            [],
+        )?;
         let words = search::indexed(before);
         if !words.is_empty() {
-            self.run("INSERT INTO search (search, rowid, words) VALUES ('delete', ?1, ?2)", (n, words))?;
+            self.run(
+                "INSERT INTO search (search, rowid, words) VALUES ('delete', ?1, ?2)",
+                (n, words),
+            )?;
         }
         self.index_words(n, after)?;
         self.set_fact(UNSCRUBBED.0, UNSCRUBBED.1, UNSCRUBBED.2, Some(""))
@@ -45,22 +61,29 @@ impl Store {
     /// After an erasure, rewrites the file and empties the WAL. False when a reader kept the WAL in use.
     /// It must run outside any transaction.
     pub fn scrub(&self) -> Result<bool> {
-        if self.fact(UNSCRUBBED.0, UNSCRUBBED.1, UNSCRUBBED.2)?.is_none() {
+        if self
+            .fact(UNSCRUBBED.0, UNSCRUBBED.1, UNSCRUBBED.2)?
+            .is_none()
+        {
             return Ok(true);
         }
-        self.conn.execute_batch("INSERT INTO search (search) VALUES ('optimize'); VACUUM")?;
+        self.conn
+            .execute_batch("INSERT INTO search (search) VALUES ('optimize'); VACUUM")?;
         self.conn.busy_timeout(Duration::from_secs(5))?;
         let was_busy = self.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", []);
         self.conn.busy_timeout(BUSY_TIMEOUT)?;
         if was_busy? == Some(true) {
             return Ok(false);
         }
-        self.set_fact(UNSCRUBBED.0, UNSCRUBBED.1, UNSCRUBBED.2, None).map(|()| true)
+        self.set_fact(UNSCRUBBED.0, UNSCRUBBED.1, UNSCRUBBED.2, None)
+            .map(|()| true)
     }
 
     /// The subject, event and part of each entry with this alias. It reads every entry.
     pub fn entries_with_alias(&self, alias: &str) -> Result<Vec<(Uuid, Uuid, i64)>> {
         let sql = "SELECT subject, event, part FROM entries WHERE +alias = ?1";
-        self.all(sql, [alias], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+        self.all(sql, [alias], |row| {
+            Ok((row.get(0)?, row.get(1)?, row.get(2)?))
+        })
     }
 }

@@ -17,19 +17,34 @@ pub(super) fn damaged(path: &Path, why: &str) -> anyhow::Error {
 
 /// Words a failure of the store in `folder` for the user. Any other error is returned as it is.
 pub fn explain(error: anyhow::Error, folder: &Path) -> anyhow::Error {
-    let Some(cause) = error.downcast_ref::<rusqlite::Error>() else { return error };
+    let Some(cause) = error.downcast_ref::<rusqlite::Error>() else {
+        return error;
+    };
     let path = folder.join(super::FILE_NAME);
     let failed = |reason, what: &str, hint: &str| {
-        refuse(reason, format!("the store {} {what} ({cause}); nothing was written", path.display()), hint)
+        refuse(
+            reason,
+            format!(
+                "the store {} {what} ({cause}); nothing was written",
+                path.display()
+            ),
+            hint,
+        )
     };
     match cause.sqlite_error_code() {
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged(&path, &cause.to_string()),
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            failed(Reason::StoreReadOnly, "is read-only here", &access_hint(folder))
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+            damaged(&path, &cause.to_string())
         }
-        Some(ErrorCode::DiskFull) => {
-            failed(Reason::DiskFull, "is on a full disk", "free some space and run the command again")
-        }
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => failed(
+            Reason::StoreReadOnly,
+            "is read-only here",
+            &access_hint(folder),
+        ),
+        Some(ErrorCode::DiskFull) => failed(
+            Reason::DiskFull,
+            "is on a full disk",
+            "free some space and run the command again",
+        ),
         Some(ErrorCode::SystemIoFailure) => failed(
             Reason::StoreFailed,
             "could not be read or written",

@@ -9,7 +9,8 @@ use crate::model::event::Event;
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::time::Time;
 
-pub(super) const COLUMNS: &str = "id, command, replica, seq, lamport, at, session, subject, kind, body";
+pub(super) const COLUMNS: &str =
+    "id, command, replica, seq, lamport, at, session, subject, kind, body";
 
 /// This replica's identity, and the numbers of the last event that it wrote or saw.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +37,13 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<Event> {
 
 impl Store {
     pub fn clock(&self) -> Result<Clock> {
-        let read = |row: &Row| Ok(Clock { replica: row.get(0)?, seq: row.get(1)?, lamport: row.get(2)? });
+        let read = |row: &Row| {
+            Ok(Clock {
+                replica: row.get(0)?,
+                seq: row.get(1)?,
+                lamport: row.get(2)?,
+            })
+        };
         let clock = self.one("SELECT replica, seq, lamport FROM clock", [], read)?;
         Ok(clock.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
@@ -57,7 +64,18 @@ impl Store {
 
     /// Adds an event to the log and the search index, and says whether it was new. Its subject must then be refolded.
     pub fn insert_event(&self, event: &Event) -> Result<bool> {
-        let Event { id, command, replica, seq, lamport, at, session, subject, kind, body } = event;
+        let Event {
+            id,
+            command,
+            replica,
+            seq,
+            lamport,
+            at,
+            session,
+            subject,
+            kind,
+            body,
+        } = event;
         let added = self.run(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
             params![id, command, replica, seq, lamport, at, session, subject, kind, body.to_string()],
@@ -85,7 +103,11 @@ impl Store {
     }
 
     pub fn event(&self, id: Uuid) -> Result<Option<Event>> {
-        self.one(&format!("SELECT {COLUMNS} FROM events WHERE id = ?1"), [id], read)
+        self.one(
+            &format!("SELECT {COLUMNS} FROM events WHERE id = ?1"),
+            [id],
+            read,
+        )
     }
 
     pub fn creation_of(&self, subject: Uuid) -> Result<Option<Event>> {
@@ -97,7 +119,11 @@ impl Store {
     }
 
     /// The last `limit` events about a subject or in the store, oldest first, and how many there are.
-    pub fn latest_events(&self, subject: Option<Uuid>, limit: Option<usize>) -> Result<(Vec<Uuid>, usize)> {
+    pub fn latest_events(
+        &self,
+        subject: Option<Uuid>,
+        limit: Option<usize>,
+    ) -> Result<(Vec<Uuid>, usize)> {
         let limit = limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
         let (among, order) = match subject {
             Some(_) => ("subject = ?1", "lamport DESC, id DESC"),
@@ -108,8 +134,10 @@ impl Store {
             (subject, limit),
         )?;
         ids.reverse();
-        let total: Option<i64> =
-            self.value(&format!("SELECT count(*) FROM events WHERE {among}"), [subject])?;
+        let total: Option<i64> = self.value(
+            &format!("SELECT count(*) FROM events WHERE {among}"),
+            [subject],
+        )?;
         Ok((ids, total.unwrap_or(0) as usize))
     }
 
@@ -119,9 +147,16 @@ impl Store {
             "SELECT {COLUMNS} FROM events WHERE session = ?1 AND lamport BETWEEN 0 AND ?2 - 1 ORDER BY lamport DESC"
         );
         let mut events: Vec<Event> = Vec::new();
-        for event in self.conn.prepare_cached(&sql)?.query_map((session, lamport), read)? {
+        for event in self
+            .conn
+            .prepare_cached(&sql)?
+            .query_map((session, lamport), read)?
+        {
             let event = event?;
-            if events.first().is_some_and(|newest| newest.command != event.command) {
+            if events
+                .first()
+                .is_some_and(|newest| newest.command != event.command)
+            {
                 break;
             }
             events.push(event);
@@ -143,6 +178,9 @@ impl Store {
 
     /// When a session last wrote anything.
     pub fn last_activity(&self, session: SessionId) -> Result<Option<Time>> {
-        self.value("SELECT at FROM events WHERE session = ?1 ORDER BY lamport DESC LIMIT 1", [session])
+        self.value(
+            "SELECT at FROM events WHERE session = ?1 ORDER BY lamport DESC LIMIT 1",
+            [session],
+        )
     }
 }

@@ -19,10 +19,19 @@ impl<'a> MainFile<'a> {
         // SAFETY: this opcode writes one pointer, to a file that lives as long as the connection.
         let methods = unsafe {
             let opcode = ffi::SQLITE_FCNTL_FILE_POINTER;
-            ffi::sqlite3_file_control(conn.handle(), c"main".as_ptr(), opcode, (&raw mut file).cast());
+            ffi::sqlite3_file_control(
+                conn.handle(),
+                c"main".as_ptr(),
+                opcode,
+                (&raw mut file).cast(),
+            );
             file.as_ref().and_then(|file| file.pMethods.as_ref())
         };
-        Ok(MainFile { conn, file, methods: methods.ok_or_else(|| failure(ffi::SQLITE_CANTOPEN))? })
+        Ok(MainFile {
+            conn,
+            file,
+            methods: methods.ok_or_else(|| failure(ffi::SQLITE_CANTOPEN))?,
+        })
     }
 
     /// Takes the lock that the first read would take, but before the write-ahead log is opened by its name.
@@ -40,7 +49,11 @@ impl<'a> MainFile<'a> {
         let start = Instant::now();
         loop {
             // SAFETY: the file is open, and the levels are taken in SQLite's order.
-            match self.methods.xLock.map_or(ffi::SQLITE_OK, |lock| unsafe { lock(self.file, level) }) {
+            match self
+                .methods
+                .xLock
+                .map_or(ffi::SQLITE_OK, |lock| unsafe { lock(self.file, level) })
+            {
                 ffi::SQLITE_OK => return Ok(()),
                 ffi::SQLITE_BUSY if start.elapsed() < patience => {
                     std::thread::sleep(Duration::from_millis(5))
@@ -56,7 +69,12 @@ impl<'a> MainFile<'a> {
         let opcode = ffi::SQLITE_FCNTL_HAS_MOVED;
         // SAFETY: this opcode writes one int.
         unsafe {
-            ffi::sqlite3_file_control(self.conn.handle(), c"main".as_ptr(), opcode, (&raw mut moved).cast())
+            ffi::sqlite3_file_control(
+                self.conn.handle(),
+                c"main".as_ptr(),
+                opcode,
+                (&raw mut moved).cast(),
+            )
         };
         moved != 0
     }
@@ -66,7 +84,14 @@ impl<'a> MainFile<'a> {
         let mut header = Header::default();
         if let Some(read) = self.methods.xRead {
             // SAFETY: the file is open, and the buffer has the length given.
-            unsafe { read(self.file, header.as_mut_ptr().cast(), header.len() as c_int, 0) };
+            unsafe {
+                read(
+                    self.file,
+                    header.as_mut_ptr().cast(),
+                    header.len() as c_int,
+                    0,
+                )
+            };
         }
         header
     }

@@ -12,7 +12,9 @@ use crate::model::fields::Field;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::time::{Now, Time};
-use crate::query::{Column, Expr, Flag, Op, Reference, Relation, RowTest, SortField, TextField, TimeField};
+use crate::query::{
+    Column, Expr, Flag, Op, Reference, Relation, RowTest, SortField, TextField, TimeField,
+};
 use crate::search::fold;
 
 const FIELDS: &str = "(SELECT fields FROM records WHERE id = t.id)";
@@ -35,21 +37,39 @@ pub fn add_functions(conn: &Connection) -> Result<()> {
 
 pub fn select(selection: &Selection, now: &Now) -> Sql {
     let Sql { text, values } = choice(selection, now);
-    Sql { text: format!("SELECT t.id FROM tasks t {} {text}", index_for(&selection.filter)), values }
+    Sql {
+        text: format!(
+            "SELECT t.id FROM tasks t {} {text}",
+            index_for(&selection.filter)
+        ),
+        values,
+    }
 }
 
 /// Each task's id and status, for a selection that has to test every task.
 /// Reading the records in their own order is three times as quick as looking each one up.
 pub fn sweep(selection: &Selection, now: &Now) -> Sql {
     let Sql { text, values } = choice(selection, now);
-    let direct = text.replace(FIELDS, "own.fields").replace(NAME, "+own.name");
-    let from = if direct == text { "tasks t" } else { "records own CROSS JOIN tasks t ON t.id = own.id" };
-    Sql { text: format!("SELECT t.id, t.status FROM {from} {direct}"), values }
+    let direct = text
+        .replace(FIELDS, "own.fields")
+        .replace(NAME, "+own.name");
+    let from = if direct == text {
+        "tasks t"
+    } else {
+        "records own CROSS JOIN tasks t ON t.id = own.id"
+    };
+    Sql {
+        text: format!("SELECT t.id, t.status FROM {from} {direct}"),
+        values,
+    }
 }
 
 /// The clauses from WHERE on.
 fn choice(selection: &Selection, now: &Now) -> Sql {
-    let mut sql = Compiler { now, values: Vec::new() };
+    let mut sql = Compiler {
+        now,
+        values: Vec::new(),
+    };
     let condition = sql.expr(&selection.filter);
     let key = match selection.sort.field {
         SortField::Priority => "t.priority".into(),
@@ -65,38 +85,62 @@ fn choice(selection: &Selection, now: &Now) -> Sql {
         SortField::Title => format!("{} COLLATE NOCASE", stored(Task::TITLE.name())),
         SortField::Points => points(),
     };
-    let way = if selection.sort.descending { "DESC" } else { "ASC" };
-    let limit = selection.limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
-    let text =
-        format!("WHERE {condition} ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}");
-    Sql { text, values: sql.values }
+    let way = if selection.sort.descending {
+        "DESC"
+    } else {
+        "ASC"
+    };
+    let limit = selection
+        .limit
+        .map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
+    let text = format!(
+        "WHERE {condition} ORDER BY {key} {way}, t.created_at {way}, t.id {way} LIMIT {limit}"
+    );
+    Sql {
+        text,
+        values: sql.values,
+    }
 }
 
 pub fn count(filter: &Expr, now: &Now) -> Sql {
-    let mut sql = Compiler { now, values: Vec::new() };
+    let mut sql = Compiler {
+        now,
+        values: Vec::new(),
+    };
     let condition = sql.expr(filter);
     // These test only the columns that `task_counts` has.
     let grouped = |test: &Expr| {
         matches!(
             test,
-            Expr::Is(Flag::Deleted | Flag::Unfinished | Flag::Blocked | Flag::Offered | Flag::Deferred)
-                | Expr::Text(
-                    TextField::Status | TextField::Type | TextField::Priority | TextField::Defer,
-                    ..
-                )
+            Expr::Is(
+                Flag::Deleted | Flag::Unfinished | Flag::Blocked | Flag::Offered | Flag::Deferred
+            ) | Expr::Text(
+                TextField::Status | TextField::Type | TextField::Priority | TextField::Defer,
+                ..
+            )
         )
     };
     let text = if filter.mentions(&|test| !grouped(test)) {
-        format!("SELECT count(*) FROM tasks t {} WHERE {condition}", index_for(filter))
+        format!(
+            "SELECT count(*) FROM tasks t {} WHERE {condition}",
+            index_for(filter)
+        )
     } else {
         format!("SELECT sum(n) FROM task_counts t WHERE {condition}")
     };
-    Sql { text, values: sql.values }
+    Sql {
+        text,
+        values: sql.values,
+    }
 }
 
 /// Without statistics SQLite prefers the index that gives the order, however many rows it then reads.
 fn index_for(filter: &Expr) -> &'static str {
-    let parts = if let Expr::And(parts) = filter { &parts[..] } else { std::slice::from_ref(filter) };
+    let parts = if let Expr::And(parts) = filter {
+        &parts[..]
+    } else {
+        std::slice::from_ref(filter)
+    };
     let choice = |part: &Expr| match part {
         Expr::Refers(Reference::Parent, _) => Some((0, "INDEXED BY tasks_parent")),
         Expr::Refers(Reference::Holder, _) => Some((0, "INDEXED BY tasks_holder")),
@@ -110,7 +154,11 @@ fn index_for(filter: &Expr) -> &'static str {
         Expr::Is(Flag::Unfinished) => Some((4, "INDEXED BY tasks_live")),
         _ => None,
     };
-    parts.iter().filter_map(choice).min().map_or("", |(_, index)| index)
+    parts
+        .iter()
+        .filter_map(choice)
+        .min()
+        .map_or("", |(_, index)| index)
 }
 
 fn stored(field: &str) -> String {
@@ -166,7 +214,10 @@ impl Compiler<'_> {
                 TimeField::Created => self.between("t.created_at", *from, *to),
                 TimeField::Updated => self.between("t.updated_at", *from, *to),
                 TimeField::Closed => {
-                    format!("(t.closed_at IS NOT NULL AND {})", self.between("t.closed_at", *from, *to))
+                    format!(
+                        "(t.closed_at IS NOT NULL AND {})",
+                        self.between("t.closed_at", *from, *to)
+                    )
                 }
             },
             Expr::Refers(reference, id) => self.refers(*reference, *id),
@@ -225,7 +276,8 @@ impl Compiler<'_> {
     }
 
     fn text_field(&mut self, field: &TextField) -> String {
-        let day = |column| format!("iif(length({column}) > 10, date({column}, 'localtime'), {column})");
+        let day =
+            |column| format!("iif(length({column}) > 10, date({column}, 'localtime'), {column})");
         match field {
             TextField::Id => NAME.into(),
             TextField::Status => "t.status".into(),
@@ -241,7 +293,10 @@ impl Compiler<'_> {
                 )
             }
             TextField::NameIn(field) => {
-                format!("ifnull((SELECT name FROM records WHERE id = {}), '')", as_id(&stored(field)))
+                format!(
+                    "ifnull((SELECT name FROM records WHERE id = {}), '')",
+                    as_id(&stored(field))
+                )
             }
             TextField::Stored(field) => stored(field),
             TextField::Metadata(key) => format!(
@@ -261,11 +316,18 @@ impl Compiler<'_> {
     }
 
     fn between(&mut self, column: &str, from: Time, to: Time) -> String {
-        format!("({column} >= {} AND {column} < {})", self.bind(from.0), self.bind(to.0))
+        format!(
+            "({column} >= {} AND {column} < {})",
+            self.bind(from.0),
+            self.bind(to.0)
+        )
     }
 
     fn having(&mut self, field: &str, key: String) -> String {
-        format!("t.id IN (SELECT subject FROM items WHERE field = '{field}' AND key = {})", self.bind(key))
+        format!(
+            "t.id IN (SELECT subject FROM items WHERE field = '{field}' AND key = {})",
+            self.bind(key)
+        )
     }
 
     fn refers(&mut self, reference: Reference, id: Uuid) -> String {
@@ -298,7 +360,10 @@ impl Compiler<'_> {
             Relation::Comments => entries(EntryKind::Comment),
             Relation::Handoffs => entries(EntryKind::Handoff),
             Relation::File => {
-                format!("(SELECT key AS text, value ->> 'role' AS type FROM {}) WHERE 1", items(Task::FILES))
+                format!(
+                    "(SELECT key AS text, value ->> 'role' AS type FROM {}) WHERE 1",
+                    items(Task::FILES)
+                )
             }
             Relation::Dependency => format!(
                 "(SELECT r.name AS text FROM {} j
@@ -327,7 +392,13 @@ impl Compiler<'_> {
             ),
             RowTest::Between(from, to) => self.between("at", *from, *to),
             RowTest::Session(ids) => {
-                format!("session IN ({})", ids.iter().map(|id| self.id(id.0)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "session IN ({})",
+                    ids.iter()
+                        .map(|id| self.id(id.0))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
         }
     }

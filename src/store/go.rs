@@ -51,7 +51,9 @@ fn copy(from: &Path, to: &Path) -> io::Result<bool> {
     let suffixes = ["", "-wal", "-journal"];
     let stamps = || {
         suffixes.map(|suffix| {
-            fs::metadata(beside(from, suffix)).ok().map(|file| (file.len(), file.modified().ok()))
+            fs::metadata(beside(from, suffix))
+                .ok()
+                .map(|file| (file.len(), file.modified().ok()))
         })
     };
     let before = stamps();
@@ -72,7 +74,10 @@ fn copy_when_steady(from: &Path, to: &Path) -> Result<()> {
             return Ok(());
         }
     }
-    Err(invalid("keeps changing", "stop what is writing to it, and import again"))
+    Err(invalid(
+        "keeps changing",
+        "stop what is writing to it, and import again",
+    ))
 }
 
 impl GoStore {
@@ -82,8 +87,12 @@ impl GoStore {
         let private = folder.path().join("issues.db");
         copy_when_steady(&original, &private)?;
         let conn = Connection::open(&private).map_err(unreadable)?;
-        let mut store =
-            GoStore { conn, columns: HashMap::new(), repaired: RefCell::default(), _copy: folder };
+        let mut store = GoStore {
+            conn,
+            columns: HashMap::new(),
+            repaired: RefCell::default(),
+            _copy: folder,
+        };
         store.prepare().map_err(unreadable)?;
         if !store.has("issues", "title") {
             return Err(unreadable("it has no table of issues"));
@@ -93,10 +102,14 @@ impl GoStore {
 
     fn prepare(&mut self) -> rusqlite::Result<()> {
         self.conn.set_prepared_statement_cache_capacity(32);
-        self.conn.execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")?;
-        let sql =
-            "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'";
-        for pair in self.conn.prepare(sql)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))? {
+        self.conn
+            .execute_batch("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")?;
+        let sql = "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'";
+        for pair in self
+            .conn
+            .prepare(sql)?
+            .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+        {
             let (table, column) = pair?;
             self.columns.entry(table).or_default().push(column);
         }
@@ -108,7 +121,10 @@ impl GoStore {
                      iif(json_valid(CAST(previous_data AS TEXT)), CAST(previous_data AS TEXT) ->> '$.issue_id', NULL),
                      entity_id)",
             )?;
-            self.columns.entry("action_log".into()).or_default().push("issue_id".into());
+            self.columns
+                .entry("action_log".into())
+                .or_default()
+                .push("issue_id".into());
         }
         let mut indexes: Vec<_> = OF_ISSUE.iter().map(|table| (*table, "issue_id")).collect();
         indexes.extend([
@@ -119,14 +135,18 @@ impl GoStore {
         ]);
         for (number, (table, columns)) in indexes.into_iter().enumerate() {
             if columns.split(", ").all(|column| self.has(table, column)) {
-                self.conn.execute_batch(&format!("CREATE INDEX reading_{number} ON {table} ({columns})"))?;
+                self.conn.execute_batch(&format!(
+                    "CREATE INDEX reading_{number} ON {table} ({columns})"
+                ))?;
             }
         }
         Ok(())
     }
 
     fn has(&self, table: &str, column: &str) -> bool {
-        self.columns.get(table).is_some_and(|columns| columns.iter().any(|known| known == column))
+        self.columns
+            .get(table)
+            .is_some_and(|columns| columns.iter().any(|known| known == column))
     }
 
     pub fn each(&self, table: &str, visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
@@ -137,8 +157,9 @@ impl GoStore {
     pub fn rows(&self, table: &str, wanted: &[(&str, &str)]) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         if wanted.iter().all(|(column, _)| self.has(table, column)) {
-            let condition =
-                wanted.iter().fold("1".to_owned(), |sql, (column, _)| format!("{sql} AND {column} = ?"));
+            let condition = wanted.iter().fold("1".to_owned(), |sql, (column, _)| {
+                format!("{sql} AND {column} = ?")
+            });
             let values: Vec<_> = wanted.iter().map(|(_, value)| *value).collect();
             self.select(table, &condition, &values, &mut |row| {
                 rows.push(row);
@@ -151,7 +172,8 @@ impl GoStore {
     /// The rows that should belong to an issue or a work session, and do not.
     pub fn each_stray(&self, visit: &mut dyn FnMut(&str, Row) -> Result<()>) -> Result<()> {
         for table in OF_ISSUE.iter().filter(|table| self.has(table, "issue_id")) {
-            let mut condition = "NOT EXISTS (SELECT 1 FROM issues i WHERE i.id = t.issue_id)".to_owned();
+            let mut condition =
+                "NOT EXISTS (SELECT 1 FROM issues i WHERE i.id = t.issue_id)".to_owned();
             if self.has(table, "work_session_id") && self.has("work_sessions", "id") {
                 condition += " AND NOT (t.issue_id IS ''
                 AND EXISTS (SELECT 1 FROM work_sessions w WHERE w.id = t.work_session_id))";
@@ -174,17 +196,26 @@ impl GoStore {
         values: &[&str],
         visit: &mut dyn FnMut(Row) -> Result<()>,
     ) -> Result<()> {
-        let Some(columns) = self.columns.get(table) else { return Ok(()) };
+        let Some(columns) = self.columns.get(table) else {
+            return Ok(());
+        };
         let sql = format!("SELECT * FROM {table} t WHERE {condition} ORDER BY t.rowid");
         let mut statement = self.conn.prepare_cached(&sql).map_err(unreadable)?;
-        let mut rows = statement.query(params_from_iter(values)).map_err(unreadable)?;
+        let mut rows = statement
+            .query(params_from_iter(values))
+            .map_err(unreadable)?;
         while let Some(row) = rows.next().map_err(unreadable)? {
             visit(self.fields(table, columns, row).map_err(unreadable)?)?;
         }
         Ok(())
     }
 
-    fn fields(&self, table: &str, columns: &[String], row: &rusqlite::Row) -> rusqlite::Result<Row> {
+    fn fields(
+        &self,
+        table: &str,
+        columns: &[String],
+        row: &rusqlite::Row,
+    ) -> rusqlite::Result<Row> {
         let mut fields = Row::new();
         for column in columns {
             let value = match row.get_ref(column.as_str())? {
@@ -195,7 +226,9 @@ impl GoStore {
                     let text = String::from_utf8_lossy(bytes);
                     if text.as_bytes() != bytes {
                         let id = fields.get("id").unwrap_or_default();
-                        self.repaired.borrow_mut().insert(format!("{table}.{column} of {id}"));
+                        self.repaired
+                            .borrow_mut()
+                            .insert(format!("{table}.{column} of {id}"));
                     }
                     text.into()
                 }

@@ -23,7 +23,9 @@ impl Store {
         }
         let names = |store: &Store| store.column::<String>("SELECT name FROM sqlite_schema", []);
         let present = names(self)?;
-        let missing = names(&Store::empty()?)?.into_iter().filter(|name| !present.contains(name));
+        let missing = names(&Store::empty()?)?
+            .into_iter()
+            .filter(|name| !present.contains(name));
         faults.extend(missing.map(|name| format!("{name} is missing from the schema")));
         if !faults.is_empty() {
             return Ok(faults);
@@ -51,8 +53,12 @@ impl Store {
 
     /// A quicker check than `faults`, so that damage is not copied over a good backup.
     pub fn require_sound_pages(&self, folder: &Path) -> Result<()> {
-        let fault = self.value::<String>("PRAGMA quick_check(1)", [])?.filter(|fault| fault != "ok");
-        fault.map_or(Ok(()), |fault| Err(damaged(&folder.join(FILE_NAME), &fault)))
+        let fault = self
+            .value::<String>("PRAGMA quick_check(1)", [])?
+            .filter(|fault| fault != "ok");
+        fault.map_or(Ok(()), |fault| {
+            Err(damaged(&folder.join(FILE_NAME), &fault))
+        })
     }
 
     /// A digest of each projection that does not depend on the order of its rows.
@@ -67,7 +73,9 @@ impl Store {
                 }
                 digest.update([0xFF]);
             }
-            Ok(digest.finalize()[..16].iter().fold(0, |sum: u128, byte| sum << 8 | u128::from(*byte)))
+            Ok(digest.finalize()[..16]
+                .iter()
+                .fold(0, |sum: u128, byte| sum << 8 | u128::from(*byte)))
         };
         let digest_table = |table: &&'static str| {
             let mut sum = 0u128;
@@ -83,7 +91,10 @@ impl Store {
     /// Writes a consistent copy, under the same key, to `path`, which appears whole or not at all.
     pub fn copy_to(&self, path: &Path, replace: bool) -> Result<()> {
         let failed = || format!("cannot write {}", path.display());
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let drafts = Drafts::within(folder);
         let draft = drafts.private().with_context(failed)?;
         let fill = || {
@@ -99,8 +110,16 @@ impl Store {
         };
         // As text, since a failure of the copy's disk must not be explained as one of the store.
         let step = fill().map_err(|error| anyhow::anyhow!("{}: {error}", failed()))?;
-        anyhow::ensure!(matches!(step, StepResult::Done), "{}: the store stayed locked", failed());
-        let persisted = if replace { draft.persist(path) } else { draft.persist_noclobber(path) };
+        anyhow::ensure!(
+            matches!(step, StepResult::Done),
+            "{}: the store stayed locked",
+            failed()
+        );
+        let persisted = if replace {
+            draft.persist(path)
+        } else {
+            draft.persist_noclobber(path)
+        };
         persisted.with_context(failed)?;
         os::sync_folder(folder);
         Ok(())

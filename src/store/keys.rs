@@ -15,7 +15,8 @@ use crate::model::error::{Reason, invalid, refuse};
 use crate::os;
 
 const MARK: &[u8; 8] = b"tdcrypt1";
-const HOW_TO_BUILD: &str = "in td's source folder, run `cargo install --path . --features encryption`";
+const HOW_TO_BUILD: &str =
+    "in td's source folder, run `cargo install --path . --features encryption`";
 
 /// The first bytes of a database file.
 pub(super) type Header = [u8; 16];
@@ -29,7 +30,8 @@ pub struct Key(pub(super) [u8; 32]);
 impl Key {
     fn random() -> Result<Key> {
         let mut bytes = [0; 32];
-        getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("cannot make a random key: {error}"))?;
+        getrandom::fill(&mut bytes)
+            .map_err(|error| anyhow::anyhow!("cannot make a random key: {error}"))?;
         Ok(Key(bytes))
     }
 
@@ -44,7 +46,12 @@ impl Key {
 
     /// SQLCipher's notation for a raw key with its salt.
     pub(super) fn spec(&self) -> String {
-        format!("x'{}{}{}'", hex::encode(self.0), hex::encode(MARK), self.id())
+        format!(
+            "x'{}{}{}'",
+            hex::encode(self.0),
+            hex::encode(MARK),
+            self.id()
+        )
     }
 }
 
@@ -70,8 +77,14 @@ pub(super) fn for_file(header: &Header, path: &Path) -> Result<Option<Key>> {
     let id = hex::encode(&header[MARK.len()..]);
     let source = Keys::of_user()?;
     let keys = source.read(&id)?;
-    let why = if keys.is_empty() { "is missing from" } else { "is not the one in" };
-    let place = source.file(&id).map_or("TD_KEY".into(), |file| file.display().to_string());
+    let why = if keys.is_empty() {
+        "is missing from"
+    } else {
+        "is not the one in"
+    };
+    let place = source
+        .file(&id)
+        .map_or("TD_KEY".into(), |file| file.display().to_string());
     keys.into_iter().find(|key| key.id() == id).map(Some).ok_or_else(|| {
         refuse(
             Reason::StoreEncrypted,
@@ -101,7 +114,12 @@ impl Keys {
         }
         os::config_folder()
             .map(|folder| Keys::Folder(folder.join("keys")))
-            .ok_or_else(|| invalid("there is no home folder to keep keys in", "name a file with TD_KEY_FILE"))
+            .ok_or_else(|| {
+                invalid(
+                    "there is no home folder to keep keys in",
+                    "name a file with TD_KEY_FILE",
+                )
+            })
     }
 
     pub fn file(&self, id: &str) -> Option<PathBuf> {
@@ -118,28 +136,42 @@ impl Keys {
             _ => {
                 let file = self.file(id).unwrap_or_default();
                 match fs::read(&file) {
-                    Ok(bytes) => (String::from_utf8_lossy(&bytes).into(), file.display().to_string()),
+                    Ok(bytes) => (
+                        String::from_utf8_lossy(&bytes).into(),
+                        file.display().to_string(),
+                    ),
                     Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
                     Err(error) => {
                         let message = format!("cannot read the key in {}: {error}", file.display());
-                        return Err(refuse(Reason::IoFailed, message, "let td read it, or set TD_KEY_FILE"));
+                        return Err(refuse(
+                            Reason::IoFailed,
+                            message,
+                            "let td read it, or set TD_KEY_FILE",
+                        ));
                     }
                 }
             }
         };
-        text.split_whitespace().map(Key::parse).collect::<Option<_>>().ok_or_else(|| {
-            invalid(
-                format!("{place} does not hold a key"),
-                format!("a key is 64 hexadecimal digits, with or without {LABEL} before them"),
-            )
-        })
+        text.split_whitespace()
+            .map(Key::parse)
+            .collect::<Option<_>>()
+            .ok_or_else(|| {
+                invalid(
+                    format!("{place} does not hold a key"),
+                    format!("a key is 64 hexadecimal digits, with or without {LABEL} before them"),
+                )
+            })
     }
 
     /// Every key, for a file that has lost its header. Files that cannot be read or hold no key are passed over.
     pub(super) fn all(&self) -> Vec<Key> {
-        let Keys::Folder(folder) = self else { return self.read("").unwrap_or_default() };
+        let Keys::Folder(folder) = self else {
+            return self.read("").unwrap_or_default();
+        };
         let files = fs::read_dir(folder).into_iter().flatten().flatten();
-        files.flat_map(|file| Keys::File(file.path()).all()).collect()
+        files
+            .flat_map(|file| Keys::File(file.path()).all())
+            .collect()
     }
 
     /// The key to encrypt with: the user's own unless it must be `fresh`. It is on disk when this returns.
@@ -151,7 +183,10 @@ impl Keys {
         let key = Key::random()?;
         let Some(file) = self.file(&key.id()) else {
             let hint = "put the key in a file, name that with TD_KEY_FILE, and unset TD_KEY";
-            return Err(invalid("a new key cannot be saved while TD_KEY is set", hint));
+            return Err(invalid(
+                "a new key cannot be saved while TD_KEY is set",
+                hint,
+            ));
         };
         let file = file.canonicalize().unwrap_or(file);
         let folder = file.parent().unwrap_or(Path::new("."));

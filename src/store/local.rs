@@ -17,9 +17,17 @@ impl Store {
         self.value("SELECT session FROM callers WHERE key = ?1", [key])
     }
 
-    pub fn bind_caller(&self, key: &str, session: SessionId, process: Option<&Process>) -> Result<()> {
+    pub fn bind_caller(
+        &self,
+        key: &str,
+        session: SessionId,
+        process: Option<&Process>,
+    ) -> Result<()> {
         let process = process.map(serde_json::to_string).transpose()?;
-        self.run("REPLACE INTO callers VALUES (?1, ?2, ?3)", (key, session, process))?;
+        self.run(
+            "REPLACE INTO callers VALUES (?1, ?2, ?3)",
+            (key, session, process),
+        )?;
         Ok(())
     }
 
@@ -40,7 +48,10 @@ impl Store {
     }
 
     pub fn note_worked(&self, task: TaskId, worktree: &str, at: Time) -> Result<()> {
-        self.run("REPLACE INTO worked VALUES (?1, ?2, ?3)", (task, worktree, at))?;
+        self.run(
+            "REPLACE INTO worked VALUES (?1, ?2, ?3)",
+            (task, worktree, at),
+        )?;
         Ok(())
     }
 
@@ -61,6 +72,9 @@ impl Store {
 
     /// The tasks that were handed off without being started.
     pub fn left_open(&self) -> Result<Vec<TaskId>> {
-        self.column(&format!("SELECT t.id FROM tasks t WHERE NOT t.deleted AND {LEFT_OPEN}"), [])
+        self.column(
+            &format!("SELECT t.id FROM tasks t WHERE NOT t.deleted AND {LEFT_OPEN}"),
+            [],
+        )
     }
 }

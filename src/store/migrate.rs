@@ -24,7 +24,8 @@ const APPLICATION_ID: i64 = i32::from_be_bytes(*b"tdDB") as i64;
 impl Store {
     pub(super) fn initialise(&self, replica: Uuid) -> Result<()> {
         self.exclusive(|| {
-            self.conn.pragma_update(None, "application_id", APPLICATION_ID)?;
+            self.conn
+                .pragma_update(None, "application_id", APPLICATION_ID)?;
             self.migrate_from(0)?;
             self.run("INSERT INTO clock VALUES (?1, 0, 0)", [replica])?;
             Ok(())
@@ -43,7 +44,8 @@ impl Store {
             // Another process may have migrated while this one waited for the lock.
             let version = self.supported_version(path)?;
             if version < VERSION {
-                Store::connect(path)?.copy_to(&path.with_extension(format!("v{version}.backup.db")), true)?;
+                Store::connect(path)?
+                    .copy_to(&path.with_extension(format!("v{version}.backup.db")), true)?;
                 self.migrate_from(version)?;
                 self.rebuild()?;
             }

@@ -89,7 +89,11 @@ impl Store {
         params: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.conn.prepare_cached(sql)?.query_row(params, read).optional()?)
+        Ok(self
+            .conn
+            .prepare_cached(sql)?
+            .query_row(params, read)
+            .optional()?)
     }
 
     fn all<T>(
@@ -98,7 +102,11 @@ impl Store {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.conn.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+        Ok(self
+            .conn
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<Result<_, _>>()?)
     }
 
     /// Streams rows, for results that may not fit in memory.
@@ -109,7 +117,10 @@ impl Store {
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
         mut visit: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        self.conn.prepare_cached(sql)?.query_map(params, read)?.try_for_each(|row| visit(row?))
+        self.conn
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .try_for_each(|row| visit(row?))
     }
 
     /// The first column of every row.
@@ -119,7 +130,9 @@ impl Store {
 
     /// The first column of the first row.
     fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Ok(self.one(sql, params, |row| row.get::<_, Option<T>>(0))?.flatten())
+        Ok(self
+            .one(sql, params, |row| row.get::<_, Option<T>>(0))?
+            .flatten())
     }
 }
 
@@ -128,7 +141,11 @@ fn json<T: serde::de::DeserializeOwned + Default>(row: &Row, column: usize) -> r
     match row.get_ref(column)?.as_str()? {
         "" => Ok(T::default()),
         text => serde_json::from_str(text).map_err(|error| {
-            rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
+            rusqlite::Error::FromSqlConversionFailure(
+                column,
+                rusqlite::types::Type::Text,
+                error.into(),
+            )
         }),
     }
 }

@@ -21,14 +21,21 @@ pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 /// Whether `folder` holds a store. The remains of one are an error, so that none is made over them.
 pub fn exists(folder: &Path) -> Result<bool> {
     let path = folder.join(FILE_NAME);
-    let found = |path: &Path| path.try_exists().with_context(|| format!("cannot look at {}", path.display()));
+    let found = |path: &Path| {
+        path.try_exists()
+            .with_context(|| format!("cannot look at {}", path.display()))
+    };
     if found(&path)? {
         return Ok(true);
     }
-    let has_log = fs::metadata(folder.join(format!("{FILE_NAME}-wal"))).is_ok_and(|log| log.len() > 0);
+    let has_log =
+        fs::metadata(folder.join(format!("{FILE_NAME}-wal"))).is_ok_and(|log| log.len() > 0);
     // Looked at again, since another process may have made both files in between.
     if has_log && !found(&path)? {
-        return Err(damaged(&path, "its write-ahead log is there, but the file is not"));
+        return Err(damaged(
+            &path,
+            "its write-ahead log is there, but the file is not",
+        ));
     }
     Ok(has_log)
 }
@@ -43,7 +50,9 @@ impl Store {
         }
         let store = Store::connect(&path)?;
         store.keep_log_files();
-        store.conn.execute_batch("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0")?;
+        store
+            .conn
+            .execute_batch("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0")?;
         store.upgrade(&path)?;
         Ok(store)
     }
@@ -62,8 +71,8 @@ impl Store {
         replica: Uuid,
         first: impl FnOnce(&Store) -> Result<T>,
     ) -> Result<Option<T>> {
-        let (_drafts, draft) =
-            draft_in(folder).with_context(|| format!("cannot create a store in {}", folder.display()))?;
+        let (_drafts, draft) = draft_in(folder)
+            .with_context(|| format!("cannot create a store in {}", folder.display()))?;
         let store = Store::drafted(&draft, replica, None)?;
         let value = first(&store)?;
         store.seal(&draft)?;
@@ -83,7 +92,9 @@ impl Store {
     /// A new store in an empty file. Nobody sees it until it is complete, so it needs no journal on disk.
     pub(super) fn drafted(draft: &Path, replica: Uuid, key: Option<Key>) -> Result<Store> {
         let store = Store::connect(draft)?.keyed(key)?;
-        store.conn.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+        store
+            .conn
+            .execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
         store.initialise(replica)?;
         Ok(store)
     }
@@ -132,7 +143,10 @@ impl Store {
         conn.busy_timeout(BUSY_TIMEOUT)?;
         conn.set_prepared_statement_cache_capacity(64);
         // Otherwise SQLite plans a cached statement again each time that a value is bound to it.
-        conn.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        conn.set_db_config(
+            rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG,
+            true,
+        )?;
         filter::add_functions(&conn)?;
         Ok(Store { conn, key: None })
     }

@@ -25,7 +25,9 @@ impl Store {
             return self.settle(None, record);
         }
         if event.is::<Set>() || event.is::<Appended>() {
-            let Some(before) = self.record(subject)? else { return Ok(()) };
+            let Some(before) = self.record(subject)? else {
+                return Ok(());
+            };
             let mut record = before.clone();
             if record.apply(event) {
                 self.save_record(Some(&before), &record)?;
@@ -54,7 +56,9 @@ impl Store {
 
     /// Indexes a record that changed, and updates the tasks whose readiness follows from it.
     fn settle(&self, before: Option<&Record>, record: Record) -> Result<()> {
-        let Some(task) = record.of_kind::<TaskId>() else { return Ok(()) };
+        let Some(task) = record.of_kind::<TaskId>() else {
+            return Ok(());
+        };
         let nothing = Values::new();
         let old = before.map_or(&nothing, |before| &before.fields);
         let differs = |field: Slot| old.at(&field) != task.fields.at(&field);
@@ -65,7 +69,11 @@ impl Store {
             return Ok(());
         }
         let moved = self.index_task(&task, None)?;
-        self.spread(task.id, moved, differs(Task::PARENT.slot()) || differs(Task::DEPENDS.slot()))
+        self.spread(
+            task.id,
+            moved,
+            differs(Task::PARENT.slot()) || differs(Task::DEPENDS.slot()),
+        )
     }
 
     /// Projects one subject again from all of its events. Call `derive_all` after the last one.
@@ -84,7 +92,11 @@ impl Store {
         if let Some(record) = record {
             self.save_record(self.record(subject)?.as_ref(), &record)?;
             if let Some(task) = record.of_kind() {
-                let blockers = if any_blocker { self.count_blockers(subject)? } else { 0 };
+                let blockers = if any_blocker {
+                    self.count_blockers(subject)?
+                } else {
+                    0
+                };
                 self.index_task(&task, Some(blockers))?;
             }
         }
@@ -93,7 +105,9 @@ impl Store {
 
     /// Derives what follows from one refolded subject, which for a few is cheaper than `derive_all`.
     pub fn derive_from(&self, subject: Uuid) -> Result<()> {
-        let Some(task) = self.task(TaskId(subject))? else { return Ok(()) };
+        let Some(task) = self.task(TaskId(subject))? else {
+            return Ok(());
+        };
         self.index_task(&task, None)?;
         self.spread(task.id, Moved::EVERYTHING, true)
     }

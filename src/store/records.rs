@@ -32,7 +32,12 @@ pub(super) fn read<Id: RecordId>(row: &Row) -> rusqlite::Result<Record<Id>> {
 fn indexed_items(record: &Record) -> BTreeSet<(&'static str, &str)> {
     let mut rows = BTreeSet::new();
     for field in fields::definitions_with(Property::ItemsIndexed) {
-        rows.extend(record.fields.items_at(&field.slot()).map(|(key, _)| (field.name, key)));
+        rows.extend(
+            record
+                .fields
+                .items_at(&field.slot())
+                .map(|(key, _)| (field.name, key)),
+        );
     }
     if !record.disputes().is_empty() {
         rows.insert(("trouble", "conflict"));
@@ -43,7 +48,11 @@ fn indexed_items(record: &Record) -> BTreeSet<(&'static str, &str)> {
 impl Store {
     pub fn record<Id: RecordId>(&self, id: Id) -> Result<Option<Record<Id>>> {
         let id: Uuid = id.into();
-        self.one(&format!("SELECT {COLUMNS} FROM records r WHERE id = ?1"), [id], read)
+        self.one(
+            &format!("SELECT {COLUMNS} FROM records r WHERE id = ?1"),
+            [id],
+            read,
+        )
     }
 
     /// Every record of a kind, oldest first.
@@ -60,7 +69,12 @@ impl Store {
     }
 
     /// Up to `limit` records whose names begin so, in any case. An exact match comes first.
-    pub fn names_beginning(&self, kind: Kind, beginning: &str, limit: u32) -> Result<Vec<(Uuid, String)>> {
+    pub fn names_beginning(
+        &self,
+        kind: Kind,
+        beginning: &str,
+        limit: u32,
+    ) -> Result<Vec<(Uuid, String)>> {
         self.all(
             "SELECT id, name FROM records WHERE kind = ?1 AND name >= ?2 AND name < ?2 || x'F5' ORDER BY name LIMIT ?3",
             (kind.as_str(), beginning, limit),
@@ -97,12 +111,29 @@ impl Store {
 
     /// The records in which two edits are in dispute.
     pub fn disputed(&self) -> Result<Vec<Uuid>> {
-        self.column("SELECT subject FROM items WHERE field = 'trouble' AND key = 'conflict'", [])
+        self.column(
+            "SELECT subject FROM items WHERE field = 'trouble' AND key = 'conflict'",
+            [],
+        )
     }
 
     pub(super) fn save_record(&self, before: Option<&Record>, record: &Record) -> Result<()> {
-        let Record { id, kind, alias, created_at, updated_at, version, heads, fields, .. } = record;
-        let heads = if heads.is_empty() { String::new() } else { serde_json::to_string(heads)? };
+        let Record {
+            id,
+            kind,
+            alias,
+            created_at,
+            updated_at,
+            version,
+            heads,
+            fields,
+            ..
+        } = record;
+        let heads = if heads.is_empty() {
+            String::new()
+        } else {
+            serde_json::to_string(heads)?
+        };
         let fields = serde_json::to_string(fields)?;
         if let Some(before) = before {
             if before.kind != *kind {
@@ -116,7 +147,9 @@ impl Store {
         } else {
             self.run(
                 "INSERT INTO records VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8)",
-                params![id, kind, alias, created_at, updated_at, version, heads, fields],
+                params![
+                    id, kind, alias, created_at, updated_at, version, heads, fields
+                ],
             )?;
             self.lengthen_clashes(kind, alias)?;
         }
@@ -150,7 +183,10 @@ impl Store {
             )?;
         }
         for (field, key) in new.difference(&old) {
-            self.run("INSERT INTO items VALUES (?1, ?2, ?3)", (field, key, record.id))?;
+            self.run(
+                "INSERT INTO items VALUES (?1, ?2, ?3)",
+                (field, key, record.id),
+            )?;
         }
         Ok(())
     }
@@ -162,12 +198,18 @@ impl Store {
             return Ok(());
         }
         let distinct = |digits: &usize| {
-            let names: HashSet<_> = sharing.iter().map(|id| ids::lengthened("", *id, *digits)).collect();
+            let names: HashSet<_> = sharing
+                .iter()
+                .map(|id| ids::lengthened("", *id, *digits))
+                .collect();
             names.len() == sharing.len()
         };
         let digits = (4..32).find(distinct).unwrap_or(32);
         for id in sharing {
-            self.run("INSERT OR IGNORE INTO items VALUES ('trouble', 'clash', ?1)", [id])?;
+            self.run(
+                "INSERT OR IGNORE INTO items VALUES ('trouble', 'clash', ?1)",
+                [id],
+            )?;
             self.run(
                 "UPDATE records SET name = alias || ?2 WHERE id = ?1",
                 (id, ids::lengthened("", id, digits)),

@@ -27,8 +27,14 @@ use crate::model::event::Event;
 use crate::model::time::Time;
 use crate::os;
 
-const LOCAL_TABLES: &[&str] =
-    &["callers", "worked", "carriers", "change_branches", "change_folders", "change_texts"];
+const LOCAL_TABLES: &[&str] = &[
+    "callers",
+    "worked",
+    "carriers",
+    "change_branches",
+    "change_folders",
+    "change_texts",
+];
 
 #[derive(Serialize, JsonSchema)]
 pub struct Recovery {
@@ -52,7 +58,9 @@ impl Store {
         let log = open_if_there(&beside(&path, "-wal"))?;
         let mut old = seize(&path)?;
 
-        let draft = drafts.private().with_context(|| format!("cannot write in {}", folder.display()))?;
+        let draft = drafts
+            .private()
+            .with_context(|| format!("cannot write in {}", folder.display()))?;
         let pages = with_key(Pages::of(file.as_ref(), log.as_ref())?, &path)?;
         let new = Store::drafted(&draft, replica, pages.key.clone())?;
         let mut recovery = new.exclusive(|| {
@@ -72,7 +80,10 @@ impl Store {
         if recovery.events == 0 {
             return Err(refuse(
                 Reason::StoreDamaged,
-                format!("no event can be read from {}; it was left as it is", path.display()),
+                format!(
+                    "no event can be read from {}; it was left as it is",
+                    path.display()
+                ),
                 "move td.db, td.db-wal and td.db-shm away, then copy a backup to td.db or run `td import` on an export",
             ));
         }
@@ -86,7 +97,11 @@ impl Store {
         {
             // One transaction on the same file, so that a process that is waiting for it finds the new store.
             let step = Backup::new(&new.conn, &mut old.conn)?.step(-1)?;
-            anyhow::ensure!(matches!(step, StepResult::Done), "{} stayed locked", path.display());
+            anyhow::ensure!(
+                matches!(step, StepResult::Done),
+                "{} stayed locked",
+                path.display()
+            );
         } else {
             new.seal(&draft)?;
             replace_file(folder, draft)?;
@@ -107,7 +122,10 @@ impl Store {
                     // The indexes of the log end in an event's number.
                     (None, [Blob(_), Integer(_), Integer(n)]) => drop(numbers.insert(*n)),
                     (Some(_), [Text(hash), Blob(data)]) => {
-                        let found = blob::Blob { hash: hash.clone(), data: data.clone() };
+                        let found = blob::Blob {
+                            hash: hash.clone(),
+                            data: data.clone(),
+                        };
                         if found.unpack().is_some() {
                             self.put_blob(&found)?;
                         }
@@ -124,12 +142,19 @@ impl Store {
         leaves.sort_unstable();
         let mut lamport = 0;
         let meter = Meter::new("Recovering events", Some(numbers.len() as u64));
-        for event in leaves.iter().flat_map(|(_, page)| pages.rows(*page)).filter_map(|row| event_in(&row)) {
+        for event in leaves
+            .iter()
+            .flat_map(|(_, page)| pages.rows(*page))
+            .filter_map(|row| event_in(&row))
+        {
             self.insert_event(&event)?;
             lamport = lamport.max(event.lamport);
             meter.step();
         }
-        self.set_clock(Clock { lamport, ..self.clock()? })?;
+        self.set_clock(Clock {
+            lamport,
+            ..self.clock()?
+        })?;
         // Events are numbered from 1 without gaps. A number far from all others is damage.
         let credible = |n: &&i64| **n == 1 || numbers.contains(&n.saturating_sub(1));
         Ok(numbers.iter().rev().find(credible).copied().unwrap_or(0))
@@ -139,12 +164,22 @@ impl Store {
     fn copy_local_tables(&self, old: Option<&Store>) -> Result<Vec<&'static str>> {
         let mut lost = Vec::new();
         for table in LOCAL_TABLES {
-            let read = |row: &rusqlite::Row| (0..row.as_ref().column_count()).map(|i| row.get(i)).collect();
+            let read = |row: &rusqlite::Row| {
+                (0..row.as_ref().column_count())
+                    .map(|i| row.get(i))
+                    .collect()
+            };
             let insert = |row: Vec<Value>| {
-                let sql = format!("REPLACE INTO {table} VALUES ({})", vec!["?"; row.len()].join(", "));
+                let sql = format!(
+                    "REPLACE INTO {table} VALUES ({})",
+                    vec!["?"; row.len()].join(", ")
+                );
                 self.run(&sql, params_from_iter(row)).map(drop)
             };
-            if old.is_none_or(|old| old.each(&format!("SELECT * FROM {table}"), [], read, insert).is_err()) {
+            if old.is_none_or(|old| {
+                old.each(&format!("SELECT * FROM {table}"), [], read, insert)
+                    .is_err()
+            }) {
                 lost.push(*table);
             }
         }
@@ -188,9 +223,12 @@ fn seize(path: &Path) -> Result<Option<Store>> {
     }
     let store = Store::connect(path)?;
     store.conn.busy_timeout(Duration::from_secs(20))?;
-    store.conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    store
+        .conn
+        .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     // With a writable schema, SQLite puts up with a broken schema and a file that is cut short.
-    let lock = "PRAGMA writable_schema = ON; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT";
+    let lock =
+        "PRAGMA writable_schema = ON; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT";
     match store.conn.execute_batch(lock) {
         Ok(()) => Ok(Some(store)),
         Err(error) => match error.sqlite_error_code() {
@@ -203,8 +241,12 @@ fn seize(path: &Path) -> Result<Option<Store>> {
 
 /// Where the header is gone, the key is whichever one makes events readable.
 fn with_key<'a>(mut pages: Pages<'a>, path: &Path) -> Result<Pages<'a>> {
-    let has_events =
-        |pages: &Pages| pages.numbers().flat_map(|page| pages.rows(page)).any(|row| event_in(&row).is_some());
+    let has_events = |pages: &Pages| {
+        pages
+            .numbers()
+            .flat_map(|page| pages.rows(page))
+            .any(|row| event_in(&row).is_some())
+    };
     pages.key = keys::for_file(&pages.header(), path)?;
     if pages.key.is_none() && cfg!(feature = "encryption") {
         // A user with no place for keys has none to try.
@@ -233,7 +275,13 @@ fn event_in(row: &Row) -> Option<Event> {
     else {
         return None;
     };
-    let uuid = |value: &Value| if let Blob(bytes) = value { Uuid::from_slice(bytes).ok() } else { None };
+    let uuid = |value: &Value| {
+        if let Blob(bytes) = value {
+            Uuid::from_slice(bytes).ok()
+        } else {
+            None
+        }
+    };
     Some(Event {
         id: uuid(id)?,
         command: uuid(command)?,
@@ -249,9 +297,16 @@ fn event_in(row: &Row) -> Option<Event> {
 }
 
 /// Copies the damaged file and its log to the first free name.
-fn keep(drafts: &Drafts, folder: &Path, file: Option<&File>, log: Option<&File>) -> io::Result<PathBuf> {
+fn keep(
+    drafts: &Drafts,
+    folder: &Path,
+    file: Option<&File>,
+    log: Option<&File>,
+) -> io::Result<PathBuf> {
     let mut names = (1u64..).map(|n| folder.join(format!("td.damaged-{n}.db")));
-    let kept = names.find(|name| !name.exists() && !beside(name, "-wal").exists()).expect("names never end");
+    let kept = names
+        .find(|name| !name.exists() && !beside(name, "-wal").exists())
+        .expect("names never end");
     for (source, target) in [(file, kept.clone()), (log, beside(&kept, "-wal"))] {
         let draft = drafts.private()?;
         let mut copy = File::options().write(true).open(&draft)?;
@@ -269,7 +324,9 @@ fn keep(drafts: &Drafts, folder: &Path, file: Option<&File>, log: Option<&File>)
 fn open_if_there(path: &Path) -> Result<Option<File>> {
     match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        opened => opened.map(Some).with_context(|| format!("cannot read {}", path.display())),
+        opened => opened
+            .map(Some)
+            .with_context(|| format!("cannot read {}", path.display())),
     }
 }
 

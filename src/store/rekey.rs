@@ -48,15 +48,22 @@ impl Store {
             (Conversion::Encrypt, None) => Some(keys.provide(false)?),
             (Conversion::Rotate, Some(_)) => Some(keys.provide(true)?),
             (Conversion::Rotate, None) => {
-                return Err(conflict("the store is not encrypted, so it has no key", "run `td encrypt`"));
+                return Err(conflict(
+                    "the store is not encrypted, so it has no key",
+                    "run `td encrypt`",
+                ));
             }
         };
         let mut rewritten = Vec::new();
         for backup in backups {
-            let replaced = Store::alone(&backup).and_then(|old| old.replace(&backup, key.as_ref(), &drafts));
+            let replaced =
+                Store::alone(&backup).and_then(|old| old.replace(&backup, key.as_ref(), &drafts));
             let replaced = replaced.map_err(|error| {
                 let message = format!("cannot convert the backup {}: {error:#}", backup.display());
-                conflict(message, "move it away or delete it, then run the command again")
+                conflict(
+                    message,
+                    "move it away or delete it, then run the command again",
+                )
             })?;
             // Emptied by now. A backup with a log beside it would look like a database in use.
             let _ = fs::remove_file(beside(&backup, "-wal"));
@@ -65,25 +72,45 @@ impl Store {
         let changed = store.replace(&path, key.as_ref(), &drafts)?;
         // Leaves the log files that a reader without write access needs.
         Store::open(folder)?;
-        Ok(Converted { changed, key_id: key.as_ref().map(Key::id), backups: rewritten })
+        Ok(Converted {
+            changed,
+            key_id: key.as_ref().map(Key::id),
+            backups: rewritten,
+        })
     }
 
     /// The only connection to the file, with an empty log. Those that wait for it look again at what its name means.
     fn alone(path: &Path) -> Result<Store> {
         let store = Store::connect(path)?;
         // On closing, SQLite would otherwise delete the log by its name, which by then is the new file's.
-        store.conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        store.conn.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+        store
+            .conn
+            .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        store
+            .conn
+            .execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
         match MainFile::of(&store.conn)?.own(PATIENCE) {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
-                let message = format!("another process keeps {} open; nothing was changed", path.display());
-                return Err(conflict(message, "stop `td watch`, `td run` and the like, then try again"));
+                let message = format!(
+                    "another process keeps {} open; nothing was changed",
+                    path.display()
+                );
+                return Err(conflict(
+                    message,
+                    "stop `td watch`, `td run` and the like, then try again",
+                ));
             }
             other => other?,
         }
-        store.conn.execute_batch("PRAGMA synchronous = FULL; BEGIN EXCLUSIVE; COMMIT")?;
+        store
+            .conn
+            .execute_batch("PRAGMA synchronous = FULL; BEGIN EXCLUSIVE; COMMIT")?;
         let blocked = store.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", [])?;
-        anyhow::ensure!(blocked == Some(false), "the log of {} could not be emptied", path.display());
+        anyhow::ensure!(
+            blocked == Some(false),
+            "the log of {} could not be emptied",
+            path.display()
+        );
         if let Ok(log) = File::options().write(true).open(beside(path, "-wal")) {
             log.set_len(0)?;
             log.sync_all()?;
@@ -96,28 +123,42 @@ impl Store {
         if self.key.as_ref() == key {
             return Ok(false);
         }
-        let draft = drafts.private().with_context(|| format!("cannot write beside {}", path.display()))?;
+        let draft = drafts
+            .private()
+            .with_context(|| format!("cannot write beside {}", path.display()))?;
         let name = draft.as_os_str().as_encoded_bytes();
+        self.conn.execute(
+            "ATTACH ?1 AS copy KEY ?2",
+            params![name, key.map(Key::spec).unwrap_or_default()],
+        )?;
         self.conn
-            .execute("ATTACH ?1 AS copy KEY ?2", params![name, key.map(Key::spec).unwrap_or_default()])?;
-        self.conn.execute_batch("PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF")?;
-        self.conn.query_row("SELECT sqlcipher_export('copy')", [], |_| Ok(()))?;
+            .execute_batch("PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF")?;
+        self.conn
+            .query_row("SELECT sqlcipher_export('copy')", [], |_| Ok(()))?;
         for pragma in ["user_version", "application_id"] {
-            let value = self.value::<i64>(&format!("PRAGMA main.{pragma}"), [])?.unwrap_or(0);
-            self.conn.execute_batch(&format!("PRAGMA copy.{pragma} = {value}"))?;
+            let value = self
+                .value::<i64>(&format!("PRAGMA main.{pragma}"), [])?
+                .unwrap_or(0);
+            self.conn
+                .execute_batch(&format!("PRAGMA copy.{pragma} = {value}"))?;
         }
         self.conn.execute_batch("DETACH copy")?;
 
         // Opened as any later command will open it, so this also proves that the key can be found.
         let copy = Store::connect(&draft)?;
-        let is_sound = copy.value::<String>("PRAGMA quick_check(1)", [])?.as_deref() == Some("ok");
+        let is_sound = copy
+            .value::<String>("PRAGMA quick_check(1)", [])?
+            .as_deref()
+            == Some("ok");
         anyhow::ensure!(
             is_sound && copy.key.as_ref() == key && copy.event_count()? == self.event_count()?,
             "the new copy of {} failed its check, so the file was left as it is",
             path.display()
         );
         copy.seal(&draft)?;
-        draft.persist(path).with_context(|| format!("cannot replace {}", path.display()))?;
+        draft
+            .persist(path)
+            .with_context(|| format!("cannot replace {}", path.display()))?;
         if let Some(folder) = path.parent() {
             os::sync_folder(folder);
         }
@@ -139,11 +180,18 @@ fn backups_in(folder: &Path, conversion: Conversion) -> Result<Vec<PathBuf>> {
         let mut header = Header::default();
         let is_read = File::open(&path)?.read_exact(&mut header).is_ok();
         if !name.starts_with("td.damaged-") {
-            let is_database = is_read && (keys::is_encrypted(&header) || &header == b"SQLite format 3\0");
+            let is_database =
+                is_read && (keys::is_encrypted(&header) || &header == b"SQLite format 3\0");
             backups.extend(is_database.then_some(path));
         } else if conversion != Conversion::Decrypt && !keys::is_encrypted(&header) {
-            let message = format!("{}, left by a recovery, cannot be encrypted", path.display());
-            return Err(conflict(message, "delete it and its -wal file, or move them somewhere safe"));
+            let message = format!(
+                "{}, left by a recovery, cannot be encrypted",
+                path.display()
+            );
+            return Err(conflict(
+                message,
+                "delete it and its -wal file, or move them somewhere safe",
+            ));
         }
     }
     backups.sort();

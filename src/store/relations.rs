@@ -23,7 +23,10 @@ pub(super) struct Moved {
 }
 
 impl Moved {
-    pub(super) const EVERYTHING: Moved = Moved { finished: true, change: true };
+    pub(super) const EVERYTHING: Moved = Moved {
+        finished: true,
+        change: true,
+    };
 }
 
 /// The columns that `task_counts` groups by.
@@ -55,12 +58,21 @@ fn read_indexed(row: &Row) -> rusqlite::Result<Indexed> {
         offered: row.get(5)?,
         defer: row.get(6)?,
     };
-    Ok(Indexed { group, blockers: row.get(7)?, waiting: row.get(8)?, is_change: row.get(9)? })
+    Ok(Indexed {
+        group,
+        blockers: row.get(7)?,
+        waiting: row.get(8)?,
+        is_change: row.get(9)?,
+    })
 }
 
 impl Store {
     /// Writes a task's row of the index. `blockers` is given when that count may have changed.
-    pub(super) fn index_task(&self, record: &Record<TaskId>, blockers: Option<i64>) -> Result<Moved> {
+    pub(super) fn index_task(
+        &self,
+        record: &Record<TaskId>,
+        blockers: Option<i64>,
+    ) -> Result<Moved> {
         self.index_with(record, blockers, None)
     }
 
@@ -73,8 +85,12 @@ impl Store {
         let before = self.indexed(record.id)?;
         let task = Task {
             record: record.clone(),
-            blockers: blockers.or(before.as_ref().map(|row| row.blockers)).unwrap_or(0),
-            waiting: waiting.or(before.as_ref().map(|row| row.waiting)).unwrap_or(false),
+            blockers: blockers
+                .or(before.as_ref().map(|row| row.blockers))
+                .unwrap_or(0),
+            waiting: waiting
+                .or(before.as_ref().map(|row| row.waiting))
+                .unwrap_or(false),
         };
         let group = Group {
             status: task.status().to_string(),
@@ -92,8 +108,9 @@ impl Store {
                 self.count(&row.group, -1)?;
             }
         }
-        let was_unfinished =
-            before.as_ref().is_some_and(|row| !row.group.deleted && row.group.status != "closed");
+        let was_unfinished = before
+            .as_ref()
+            .is_some_and(|row| !row.group.deleted && row.group.status != "closed");
         if was_unfinished && !task.is_unfinished() {
             self.forget_worked(task.id)?;
         }
@@ -146,8 +163,18 @@ impl Store {
     }
 
     fn count(&self, group: &Group, by: i64) -> Result<()> {
-        let Group { status, task_type, priority, deleted, blocked, offered, defer } = group;
-        let key = params![status, task_type, priority, deleted, blocked, offered, defer, by];
+        let Group {
+            status,
+            task_type,
+            priority,
+            deleted,
+            blocked,
+            offered,
+            defer,
+        } = group;
+        let key = params![
+            status, task_type, priority, deleted, blocked, offered, defer, by
+        ];
         self.run(
             "INSERT INTO task_counts VALUES (?, ?, ?, ?, ?, ?, ?, ?8) ON CONFLICT DO UPDATE SET n = n + ?8",
             key,
@@ -170,8 +197,12 @@ impl Store {
         if task.task_type() != TaskType::Feature {
             return Ok(false);
         }
-        let Some(parent) = task.parent() else { return Ok(false) };
-        Ok(self.task(parent)?.is_some_and(|parent| task.is_capability_of(&parent)))
+        let Some(parent) = task.parent() else {
+            return Ok(false);
+        };
+        Ok(self
+            .task(parent)?
+            .is_some_and(|parent| task.is_capability_of(&parent)))
     }
 
     /// Brings the tasks that follow from an edited one up to date. `rewired` says that its parent or its
@@ -233,10 +264,19 @@ impl Store {
     /// An ancestor that depends on part of its own tree does not hold that tree up.
     pub fn waits_for(&self, task: &Task) -> Result<Vec<Task>> {
         let mut found: Vec<Task> = Vec::new();
-        for (height, holder) in std::iter::once(task).chain(&self.ancestors(task)?).enumerate() {
+        for (height, holder) in std::iter::once(task)
+            .chain(&self.ancestors(task)?)
+            .enumerate()
+        {
             for id in holder.dependencies() {
-                let Some(needed) = self.task(id)?.filter(Task::is_unfinished) else { continue };
-                let inside = height > 0 && self.ancestors(&needed)?.iter().any(|above| above.id == holder.id);
+                let Some(needed) = self.task(id)?.filter(Task::is_unfinished) else {
+                    continue;
+                };
+                let inside = height > 0
+                    && self
+                        .ancestors(&needed)?
+                        .iter()
+                        .any(|above| above.id == holder.id);
                 if !inside && !found.iter().any(|known| known.id == id) {
                     found.push(needed);
                 }
@@ -287,12 +327,10 @@ impl Store {
         let mut next = 0;
         while let Some(parent) = found.get(next) {
             // With one parent each, the only way back to a task already seen is through the root.
-            found.extend(
-                self.column::<TaskId>(
-                    "SELECT id FROM tasks WHERE parent = ?1 AND id != ?2",
-                    [*parent, root],
-                )?,
-            );
+            found.extend(self.column::<TaskId>(
+                "SELECT id FROM tasks WHERE parent = ?1 AND id != ?2",
+                [*parent, root],
+            )?);
             next += 1;
         }
         Ok(found)

@@ -30,9 +30,11 @@ words!(
 
 impl Store {
     pub fn remote_events(&self, remote: &str) -> Result<Spans> {
-        let runs = self.all("SELECT first, last FROM remote_events WHERE remote = ?1", [remote], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })?;
+        let runs = self.all(
+            "SELECT first, last FROM remote_events WHERE remote = ?1",
+            [remote],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )?;
         Ok(Spans(runs.into_iter().collect()))
     }
 
@@ -43,7 +45,10 @@ impl Store {
         }
         self.run("DELETE FROM remote_events WHERE remote = ?1", [remote])?;
         for (first, last) in &spans.0 {
-            self.run("INSERT INTO remote_events VALUES (?1, ?2, ?3)", (remote, first, last))?;
+            self.run(
+                "INSERT INTO remote_events VALUES (?1, ?2, ?3)",
+                (remote, first, last),
+            )?;
         }
         Ok(())
     }
@@ -60,7 +65,9 @@ impl Store {
     pub fn facts(&self, remote: &str, kind: Fact) -> Result<BTreeMap<String, String>> {
         let sql = "SELECT key, value FROM remote_facts WHERE remote = ?1 AND kind = ?2";
         Ok(self
-            .all(sql, (remote, kind.as_str()), |row| Ok((row.get(0)?, row.get(1)?)))?
+            .all(sql, (remote, kind.as_str()), |row| {
+                Ok((row.get(0)?, row.get(1)?))
+            })?
             .into_iter()
             .collect())
     }
@@ -97,7 +104,8 @@ impl Store {
 
     pub fn forget_remote(&self, remote: &str) -> Result<()> {
         self.run("DELETE FROM remote_events WHERE remote = ?1", [remote])?;
-        self.run("DELETE FROM remote_facts WHERE remote = ?1", [remote]).map(drop)
+        self.run("DELETE FROM remote_facts WHERE remote = ?1", [remote])
+            .map(drop)
     }
 
     /// An event's place in the order of arrival.
@@ -111,7 +119,10 @@ impl Store {
         visit: impl FnMut(Event) -> Result<()>,
     ) -> Result<()> {
         self.each(
-            &format!("SELECT {} FROM events WHERE n BETWEEN ?1 AND ?2 ORDER BY n", events::COLUMNS),
+            &format!(
+                "SELECT {} FROM events WHERE n BETWEEN ?1 AND ?2 ORDER BY n",
+                events::COLUMNS
+            ),
             (first, last),
             events::read,
             visit,

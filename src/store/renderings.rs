@@ -78,15 +78,18 @@ impl Store {
     }
 
     pub fn has_requirements(&self, capability: TaskId) -> Result<bool> {
-        let sql = "SELECT 1 FROM tasks WHERE parent = ?1 AND +deleted = 0 AND +change IS NULL LIMIT 1";
+        let sql =
+            "SELECT 1 FROM tasks WHERE parent = ?1 AND +deleted = 0 AND +change IS NULL LIMIT 1";
         Ok(self.value::<i64>(sql, [capability])?.is_some())
     }
 
     /// A task's parent, and whether the task is a change.
     pub fn step_up(&self, task: TaskId) -> Result<Option<(Option<TaskId>, bool)>> {
-        self.one("SELECT parent, change IS NOT NULL FROM tasks WHERE id = ?1", [task], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })
+        self.one(
+            "SELECT parent, change IS NOT NULL FROM tasks WHERE id = ?1",
+            [task],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )
     }
 
     pub fn standing_decisions(&self, task: TaskId) -> Result<Vec<LoggedDecision>> {
@@ -102,13 +105,18 @@ impl Store {
     pub fn rendered_digests(&self, change: TaskId) -> Result<Vec<u64>> {
         let sql = "SELECT body FROM events WHERE subject = ?1 AND kind = ?2";
         let bodies: Vec<String> = self.column(sql, (rendered::subject(change), Rendered::KIND))?;
-        let readable = bodies.iter().filter_map(|body| serde_json::from_str::<Rendered>(body).ok());
+        let readable = bodies
+            .iter()
+            .filter_map(|body| serde_json::from_str::<Rendered>(body).ok());
         Ok(readable.flat_map(|body| body.digests()).collect())
     }
 
     pub fn was_rendered(&self, change: TaskId) -> Result<bool> {
         Ok(self
-            .value::<i64>("SELECT 1 FROM events WHERE subject = ?1 LIMIT 1", [rendered::subject(change)])?
+            .value::<i64>(
+                "SELECT 1 FROM events WHERE subject = ?1 LIMIT 1",
+                [rendered::subject(change)],
+            )?
             .is_some())
     }
 
@@ -137,17 +145,26 @@ impl Store {
     }
 
     pub fn note_change_written(&self, worktree: &str, change: TaskId, branch: &str) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO change_branches VALUES (?1, ?2, ?3)", (worktree, change, branch))
-            .map(drop)
+        self.run(
+            "INSERT OR IGNORE INTO change_branches VALUES (?1, ?2, ?3)",
+            (worktree, change, branch),
+        )
+        .map(drop)
     }
 
     pub fn forget_change_written(&self, worktree: &str, change: TaskId) -> Result<bool> {
-        Ok(self.run("DELETE FROM change_branches WHERE worktree = ?1 AND change = ?2", (worktree, change))?
-            > 0)
+        Ok(self.run(
+            "DELETE FROM change_branches WHERE worktree = ?1 AND change = ?2",
+            (worktree, change),
+        )? > 0)
     }
 
     /// Each change that was written to from a worktree, its name, and whether that was ever on `branch`.
-    pub fn changes_written(&self, worktree: &str, branch: &str) -> Result<Vec<(TaskId, String, bool)>> {
+    pub fn changes_written(
+        &self,
+        worktree: &str,
+        branch: &str,
+    ) -> Result<Vec<(TaskId, String, bool)>> {
         self.all(
             "SELECT b.change, t.change, max(b.branch = ?2) FROM change_branches b CROSS JOIN tasks t ON t.id = b.change
              WHERE b.worktree = ?1 AND t.change IS NOT NULL AND t.deleted = 0 GROUP BY b.change",
@@ -162,11 +179,23 @@ impl Store {
     }
 
     /// The digests of a file's lines and parts, if they were kept for the text whose whole has the digest `file`.
-    pub fn text_digests(&self, (worktree, change, path): FileKey, file: u64) -> Result<Option<Vec<u64>>> {
-        let sql =
-            "SELECT digests FROM change_texts WHERE (worktree, change, path) = (?1, ?2, ?3) AND file = ?4";
-        let bytes: Option<Vec<u8>> = self.value(sql, (worktree, change, path, file.to_be_bytes()))?;
-        Ok(bytes.map(|bytes| bytes.as_chunks().0.iter().copied().map(u64::from_be_bytes).collect()))
+    pub fn text_digests(
+        &self,
+        (worktree, change, path): FileKey,
+        file: u64,
+    ) -> Result<Option<Vec<u64>>> {
+        let sql = "SELECT digests FROM change_texts WHERE (worktree, change, path) = (?1, ?2, ?3) AND file = ?4";
+        let bytes: Option<Vec<u8>> =
+            self.value(sql, (worktree, change, path, file.to_be_bytes()))?;
+        Ok(bytes.map(|bytes| {
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u64::from_be_bytes)
+                .collect()
+        }))
     }
 
     pub fn keep_text_digests(
@@ -175,18 +204,28 @@ impl Store {
         file: u64,
         digests: &[u64],
     ) -> Result<()> {
-        let bytes: Vec<u8> = digests.iter().flat_map(|digest| digest.to_be_bytes()).collect();
+        let bytes: Vec<u8> = digests
+            .iter()
+            .flat_map(|digest| digest.to_be_bytes())
+            .collect();
         let row = (worktree, change, path, file.to_be_bytes(), bytes);
-        self.run("REPLACE INTO change_texts VALUES (?1, ?2, ?3, ?4, ?5)", row).map(drop)
+        self.run("REPLACE INTO change_texts VALUES (?1, ?2, ?3, ?4, ?5)", row)
+            .map(drop)
     }
 
     /// For when td itself has put older files into a worktree.
     pub fn forget_last_texts(&self, worktree: &str) -> Result<()> {
-        let sql = "UPDATE change_folders SET memory = json_remove(memory, '$.last') WHERE worktree = ?1";
+        let sql =
+            "UPDATE change_folders SET memory = json_remove(memory, '$.last') WHERE worktree = ?1";
         self.run(sql, [worktree]).map(drop)
     }
 
-    pub fn remember_folder(&self, worktree: &str, change: TaskId, memory: &FolderMemory) -> Result<()> {
+    pub fn remember_folder(
+        &self,
+        worktree: &str,
+        change: TaskId,
+        memory: &FolderMemory,
+    ) -> Result<()> {
         self.run(
             "REPLACE INTO change_folders VALUES (?1, ?2, ?3)",
             (worktree, change, serde_json::to_string(memory)?),

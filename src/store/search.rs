@@ -34,24 +34,36 @@ impl Lookup<'_> {
     fn expression(&self) -> String {
         let one = |term: &&Term| match &term.words[..] {
             [] => self.joined(&term.pieces, " + "),
-            words => format!("({} OR {})", self.joined(&term.pieces, " + "), self.joined(words, " AND ")),
+            words => format!(
+                "({} OR {})",
+                self.joined(&term.pieces, " + "),
+                self.joined(words, " AND ")
+            ),
         };
         self.terms.iter().map(one).collect::<Vec<_>>().join(" AND ")
     }
 
     fn joined(&self, tokens: &[String], sign: &str) -> String {
-        let Some((last, before)) = tokens.split_last() else { return String::new() };
+        let Some((last, before)) = tokens.split_last() else {
+            return String::new();
+        };
         let letter = self.band.letter();
-        let before: String = before.iter().map(|token| format!("\"{letter}{token}\"{sign}")).collect();
+        let before: String = before
+            .iter()
+            .map(|token| format!("\"{letter}{token}\"{sign}"))
+            .collect();
         let (longer, star) = match self.ending {
             Ending::Exact => (&[][..], ""),
             Ending::Among(longer) => (longer, ""),
             Ending::Any => (&[][..], "*"),
         };
-        let ends = std::iter::once(last).chain(longer.iter().filter(|token| token.starts_with(last)));
+        let ends =
+            std::iter::once(last).chain(longer.iter().filter(|token| token.starts_with(last)));
         format!(
             "({})",
-            ends.map(|end| format!("({before}\"{letter}{end}\"{star})")).collect::<Vec<_>>().join(" OR ")
+            ends.map(|end| format!("({before}\"{letter}{end}\"{star})"))
+                .collect::<Vec<_>>()
+                .join(" OR ")
         )
     }
 }
@@ -61,7 +73,10 @@ impl Store {
     pub(super) fn index_words(&self, n: i64, event: &Event) -> Result<()> {
         let words = search::indexed(event);
         if !words.is_empty() {
-            self.run("INSERT INTO search (rowid, words) VALUES (?1, ?2)", (n, words))?;
+            self.run(
+                "INSERT INTO search (rowid, words) VALUES (?1, ?2)",
+                (n, words),
+            )?;
         }
         Ok(())
     }
@@ -96,8 +111,9 @@ impl Store {
         // With `>`, FTS5 would step through every use of the last token.
         let sql = "SELECT term FROM temp.tokens WHERE term >= ?1 || char(1) LIMIT 1";
         while found.len() < most
-            && let Some(next) =
-                self.value::<String>(sql, [&last])?.filter(|next| next.starts_with(&beginning))
+            && let Some(next) = self
+                .value::<String>(sql, [&last])?
+                .filter(|next| next.starts_with(&beginning))
         {
             found.push(next[1..].to_owned());
             last = next;
@@ -115,11 +131,27 @@ impl Store {
     pub fn scan_for(&self, term: &Term, newest: i64, visit: impl Visit) -> Result<ControlFlow<()>> {
         let as_stored = serde_json::to_string(&term.text)?;
         let sql = "SELECT subject FROM events WHERE n > ?2 AND holds(body, ?1) ORDER BY n DESC";
-        self.subjects(sql, (&as_stored[1..as_stored.len() - 1], self.last_arrival()? - newest), visit)
+        self.subjects(
+            sql,
+            (
+                &as_stored[1..as_stored.len() - 1],
+                self.last_arrival()? - newest,
+            ),
+            visit,
+        )
     }
 
-    fn subjects(&self, sql: &str, params: impl Params, mut visit: impl Visit) -> Result<ControlFlow<()>> {
-        for subject in self.conn.prepare_cached(sql)?.query_map(params, |row| row.get(0))? {
+    fn subjects(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl Visit,
+    ) -> Result<ControlFlow<()>> {
+        for subject in self
+            .conn
+            .prepare_cached(sql)?
+            .query_map(params, |row| row.get(0))?
+        {
             if visit(subject?)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }

@@ -20,16 +20,25 @@ pub struct Selection {
 }
 
 fn select(rest: &str) -> String {
-    format!("SELECT {}, t.blockers, t.waiting FROM {rest}", records::COLUMNS)
+    format!(
+        "SELECT {}, t.blockers, t.waiting FROM {rest}",
+        records::COLUMNS
+    )
 }
 
 /// The index row is found first, and the record only for the rows that are wanted.
 fn from_tasks(condition: &str) -> String {
-    select(&format!("tasks t CROSS JOIN records r ON r.id = t.id WHERE {condition}"))
+    select(&format!(
+        "tasks t CROSS JOIN records r ON r.id = t.id WHERE {condition}"
+    ))
 }
 
 fn read(row: &Row) -> rusqlite::Result<Task> {
-    Ok(Task { record: records::read(row)?, blockers: row.get(9)?, waiting: row.get(10)? })
+    Ok(Task {
+        record: records::read(row)?,
+        blockers: row.get(9)?,
+        waiting: row.get(10)?,
+    })
 }
 
 impl Store {
@@ -39,13 +48,18 @@ impl Store {
 
     /// The children that are not deleted, oldest first.
     pub fn children(&self, parent: TaskId) -> Result<Vec<Task>> {
-        self.all(&from_tasks("t.parent = ?1 AND +t.deleted = 0 ORDER BY +t.created_at, t.id"), [parent], read)
+        self.all(
+            &from_tasks("t.parent = ?1 AND +t.deleted = 0 ORDER BY +t.created_at, t.id"),
+            [parent],
+            read,
+        )
     }
 
     /// Whether every child's status passes `test`. It stops at the first that does not.
     pub fn all_children(&self, parent: TaskId, test: impl Fn(Status) -> bool) -> Result<bool> {
-        let mut statuses =
-            self.conn.prepare_cached("SELECT status FROM tasks WHERE parent = ?1 AND +deleted = 0")?;
+        let mut statuses = self
+            .conn
+            .prepare_cached("SELECT status FROM tasks WHERE parent = ?1 AND +deleted = 0")?;
         for status in statuses.query_map([parent], |row| row.get::<_, String>(0))? {
             if !test(status?.parse()?) {
                 return Ok(false);
@@ -56,12 +70,19 @@ impl Store {
 
     /// Up to `most` children that are not deleted, in no order.
     pub fn child_ids(&self, parent: TaskId, most: usize) -> Result<Vec<TaskId>> {
-        self.column("SELECT id FROM tasks WHERE parent = ?1 AND +deleted = 0 LIMIT ?2", (parent, most as i64))
+        self.column(
+            "SELECT id FROM tasks WHERE parent = ?1 AND +deleted = 0 LIMIT ?2",
+            (parent, most as i64),
+        )
     }
 
     /// The unfinished tasks that a session holds, last changed first.
     pub fn claims(&self, session: SessionId) -> Result<Vec<Task>> {
-        self.all(&from_tasks("t.holder = ?1 ORDER BY t.updated_at DESC"), [session], read)
+        self.all(
+            &from_tasks("t.holder = ?1 ORDER BY t.updated_at DESC"),
+            [session],
+            read,
+        )
     }
 
     /// Every session that holds a task. It steps from one to the next, so many claims cost no more than few.
@@ -85,21 +106,30 @@ impl Store {
     /// As `select_ids`, in one pass over every task, and with the status of each.
     pub fn sweep(&self, selection: &Selection, now: &Now) -> Result<Vec<(TaskId, String)>> {
         let Sql { text, values } = filter::sweep(selection, now);
-        self.all(&text, params_from_iter(values), |row| Ok((row.get(0)?, row.get(1)?)))
+        self.all(&text, params_from_iter(values), |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
     }
 
     /// The unfinished tasks that wait for a dependency.
     pub fn waiting_ids(&self) -> Result<Vec<TaskId>> {
-        self.column("SELECT id FROM tasks WHERE waiting AND deleted = 0 AND status != 'closed'", [])
+        self.column(
+            "SELECT id FROM tasks WHERE waiting AND deleted = 0 AND status != 'closed'",
+            [],
+        )
     }
 
     /// The tasks with these ids, less any that this store does not have.
     pub fn tasks(&self, ids: impl IntoIterator<Item = TaskId>) -> Result<Vec<Task>> {
-        ids.into_iter().filter_map(|id| self.task(id).transpose()).collect()
+        ids.into_iter()
+            .filter_map(|id| self.task(id).transpose())
+            .collect()
     }
 
     pub fn count_tasks(&self, filter: &Expr, now: &Now) -> Result<usize> {
         let Sql { text, values } = filter::count(filter, now);
-        Ok(self.value::<i64>(&text, params_from_iter(values))?.unwrap_or(0) as usize)
+        Ok(self
+            .value::<i64>(&text, params_from_iter(values))?
+            .unwrap_or(0) as usize)
     }
 }

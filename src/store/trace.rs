@@ -10,13 +10,17 @@ use serde_json::json;
 
 /// Appends a line of JSON for each statement that finishes. Bound values, and so users' text, are left out.
 pub(super) fn attach(conn: &mut Connection) -> Result<()> {
-    let Some(path) = std::env::var_os("TD_TRACE_SQL").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let Some(path) = std::env::var_os("TD_TRACE_SQL").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
     let opened = OpenOptions::new().append(true).create(true).open(&path);
-    let mut file =
-        opened.with_context(|| format!("cannot write {}, which TD_TRACE_SQL names", path.display()))?;
+    let mut file = opened
+        .with_context(|| format!("cannot write {}, which TD_TRACE_SQL names", path.display()))?;
     let mut has_failed = false;
     let record = move |event: TraceEvent<'_>| {
-        let TraceEvent::Profile(statement, _) = event else { return };
+        let TraceEvent::Profile(statement, _) = event else {
+            return;
+        };
         let line = json!({
             "sql": statement.sql(),
             "steps": statement.get_status(StatementStatus::VmStep),
@@ -25,7 +29,11 @@ pub(super) fn attach(conn: &mut Connection) -> Result<()> {
         if let Err(error) = file.write_all(format!("{line}\n").as_bytes())
             && !std::mem::replace(&mut has_failed, true)
         {
-            let _ = writeln!(std::io::stderr(), "the trace in {} is incomplete: {error}", path.display());
+            let _ = writeln!(
+                std::io::stderr(),
+                "the trace in {} is incomplete: {error}",
+                path.display()
+            );
         }
     };
     Ok(conn.trace_v2(TraceEventCodes::SQLITE_TRACE_PROFILE, Some(record))?)

@@ -66,34 +66,65 @@ impl Line {
         };
         let value: Value = serde_json::from_slice(line).map_err(|_| problem.clone())?;
         let bundle = || {
-            let commit = value["commit"].as_str().filter(|commit| is_commit_id(commit))?;
+            let commit = value["commit"]
+                .as_str()
+                .filter(|commit| is_commit_id(commit))?;
             Some(Line::Bundle {
                 commit: commit.into(),
                 bytes: STANDARD.decode(value["bundle"].as_str()?).ok()?,
             })
         };
         let claim = || Claim::deserialize(&value["claim"]).ok().map(Line::Claim);
-        Blob::from_json(&value).map(Line::Blob).or_else(bundle).or_else(claim).ok_or(problem)
+        Blob::from_json(&value)
+            .map(Line::Blob)
+            .or_else(bundle)
+            .or_else(claim)
+            .ok_or(problem)
     }
 }
 
 /// The beginning of a new batch.
 pub fn begin(sender: Uuid) -> Vec<u8> {
-    format!("{}\n", json!(Header { td_sync: FORMAT, sender })).into_bytes()
+    format!(
+        "{}\n",
+        json!(Header {
+            td_sync: FORMAT,
+            sender
+        })
+    )
+    .into_bytes()
 }
 
 /// A batch's header and its other lines, or why it cannot be read.
 pub fn split(bytes: &[u8]) -> Result<(Header, impl Iterator<Item = &[u8]>), String> {
-    let mut lines = bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
-    let first: Value = lines.next().and_then(|line| serde_json::from_slice(line).ok()).unwrap_or_default();
-    if first["td_sync"].as_u64().is_some_and(|format| format > FORMAT) {
+    let mut lines = bytes
+        .split(|byte| *byte == b'\n')
+        .filter(|line| !line.is_empty());
+    let first: Value = lines
+        .next()
+        .and_then(|line| serde_json::from_slice(line).ok())
+        .unwrap_or_default();
+    if first["td_sync"]
+        .as_u64()
+        .is_some_and(|format| format > FORMAT)
+    {
         return Err("a newer td wrote it; install that".into());
     }
-    Ok((Header::deserialize(first).map_err(|_| "it is damaged, or not td's")?, lines))
+    Ok((
+        Header::deserialize(first).map_err(|_| "it is damaged, or not td's")?,
+        lines,
+    ))
 }
 
 /// The lines that can be read, for a second pass over a batch whose faults the first has reported.
 pub fn readable_lines(batch: &Result<Vec<u8>, String>) -> impl Iterator<Item = Line> {
-    let lines = batch.as_deref().ok().and_then(|bytes| split(bytes).ok()).map(|(_, lines)| lines);
-    lines.into_iter().flatten().filter_map(|line| Line::decode(line).ok())
+    let lines = batch
+        .as_deref()
+        .ok()
+        .and_then(|bytes| split(bytes).ok())
+        .map(|(_, lines)| lines);
+    lines
+        .into_iter()
+        .flatten()
+        .filter_map(|line| Line::decode(line).ok())
 }

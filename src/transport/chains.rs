@@ -45,25 +45,42 @@ impl Outgoing {
         if let Some(parent) = self.parent.take() {
             writeln!(script, "from {parent}")?;
         }
-        write!(script, "deleteall\nM 100644 inline {FILE}\ndata {}\n", batch.len())?;
+        write!(
+            script,
+            "deleteall\nM 100644 inline {FILE}\ndata {}\n",
+            batch.len()
+        )?;
         script.write_all(batch)?;
         Ok(writeln!(script)?)
     }
 
     /// Writes the commits, and returns the last.
     pub fn finish(mut self, repo: &Repo) -> Result<String> {
-        write!(self.script, "get-mark :{}\nreset {SCRATCH_REF}\n\n", self.batches)?;
+        write!(
+            self.script,
+            "get-mark :{}\nreset {SCRATCH_REF}\n\n",
+            self.batches
+        )?;
         let mut script = self.script.into_inner()?;
         script.rewind()?;
         let output = repo
-            .git(["-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0"])
+            .git([
+                "-c",
+                "pack.compression=1",
+                "fast-import",
+                "--quiet",
+                "--depth=0",
+            ])
             .command
             .stdin(script)
             .output()?;
         if !output.status.success() {
             let message = format!(
                 "git cannot store the batch: {}",
-                String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("")
+                String::from_utf8_lossy(&output.stderr)
+                    .lines()
+                    .next()
+                    .unwrap_or("")
             );
             return Err(refuse(
                 Reason::GitFailed,
@@ -81,8 +98,10 @@ pub fn between<'a>(
     tips: impl Iterator<Item = &'a String>,
     known: impl Iterator<Item = &'a String>,
 ) -> Result<Vec<String>> {
-    let wanted: String =
-        tips.map(|tip| format!("{tip}\n")).chain(known.map(|tip| format!("^{tip}\n"))).collect();
+    let wanted: String = tips
+        .map(|tip| format!("{tip}\n"))
+        .chain(known.map(|tip| format!("^{tip}\n")))
+        .collect();
     Ok(repo
         .git(["rev-list", "--reverse", "--topo-order", "--stdin"])
         .input(wanted)
@@ -96,13 +115,22 @@ pub fn between<'a>(
 /// If git fails there are none, so the batches in question are set aside until a later sync.
 pub fn up_to(repo: &Repo, tips: &[String]) -> HashSet<String> {
     let wanted: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
-    let listing = repo.git(["rev-list", "--ignore-missing", "--stdin"]).input(wanted).text();
-    listing.unwrap_or_default().lines().map(String::from).collect()
+    let listing = repo
+        .git(["rev-list", "--ignore-missing", "--stdin"])
+        .input(wanted)
+        .text();
+    listing
+        .unwrap_or_default()
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 /// Whether this commit is one of ours, and so whether its branch may be added to. One that git cannot list is not.
 pub fn is_batch(repo: &Repo, commit: &str) -> bool {
-    repo.git(["ls-tree", "--name-only", commit]).text().is_ok_and(|names| names == FILE)
+    repo.git(["ls-tree", "--name-only", commit])
+        .text()
+        .is_ok_and(|names| names == FILE)
 }
 
 /// Gives each commit's batch in turn, or why it has none that can be read.
@@ -116,7 +144,11 @@ pub fn read(
     }
     let mut names = tempfile::tempfile()?;
     names.write_all(
-        commits.iter().map(|commit| format!("{commit}:{FILE}\n")).collect::<String>().as_bytes(),
+        commits
+            .iter()
+            .map(|commit| format!("{commit}:{FILE}\n"))
+            .collect::<String>()
+            .as_bytes(),
     )?;
     names.rewind()?;
     let mut git = repo
@@ -129,8 +161,15 @@ pub fn read(
     let mut objects = BufReader::new(git.stdout.take().expect("it is piped"));
     let outcome = commits.iter().try_for_each(|commit| {
         let mut heading = String::new();
-        anyhow::ensure!(objects.read_line(&mut heading)? > 0, "git stopped while reading batch {commit}");
-        let Some(size) = heading.trim_end().split(' ').nth(2).and_then(|size| size.parse::<usize>().ok())
+        anyhow::ensure!(
+            objects.read_line(&mut heading)? > 0,
+            "git stopped while reading batch {commit}"
+        );
+        let Some(size) = heading
+            .trim_end()
+            .split(' ')
+            .nth(2)
+            .and_then(|size| size.parse::<usize>().ok())
         else {
             return visit(commit, Err("it holds no batch".into()));
         };

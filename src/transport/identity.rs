@@ -1,6 +1,9 @@
 //! A user's keys: an age key that project keys are wrapped for, and an Ed25519 key that signs membership changes.
 
-#![allow(deprecated, reason = "age prefers post-quantum keys, which are too long to pass around by hand")]
+#![allow(
+    deprecated,
+    reason = "age prefers post-quantum keys, which are too long to pass around by hand"
+)]
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -44,21 +47,34 @@ pub struct PublicKey {
 impl PublicKey {
     pub fn parse(text: &str) -> Option<PublicKey> {
         let (recipient, verifier) = text.split_once('.')?;
-        let verifier = VerifyingKey::from_bytes(decode::<Vec<u8>>(verifier)?.first_chunk()?).ok()?;
-        let key = PublicKey { recipient: recipient.parse().ok()?, verifier };
+        let verifier =
+            VerifyingKey::from_bytes(decode::<Vec<u8>>(verifier)?.first_chunk()?).ok()?;
+        let key = PublicKey {
+            recipient: recipient.parse().ok()?,
+            verifier,
+        };
         (key.text() == text && !verifier.is_weak()).then_some(key)
     }
 
     pub fn text(&self) -> String {
         let recipient = self.recipient.to_string();
         let verifier = self.verifier.as_bytes();
-        let checksum = Sha256::new().chain_update(&recipient).chain_update(verifier).finalize();
-        format!("{recipient}.{}", encode(&[verifier, &checksum[..4]].concat()))
+        let checksum = Sha256::new()
+            .chain_update(&recipient)
+            .chain_update(verifier)
+            .finalize();
+        format!(
+            "{recipient}.{}",
+            encode(&[verifier, &checksum[..4]].concat())
+        )
     }
 
     pub fn has_signed(&self, message: &[u8], signature: &str) -> bool {
-        decode(signature)
-            .is_some_and(|bytes| self.verifier.verify_strict(message, &Signature::from_bytes(&bytes)).is_ok())
+        decode(signature).is_some_and(|bytes| {
+            self.verifier
+                .verify_strict(message, &Signature::from_bytes(&bytes))
+                .is_ok()
+        })
     }
 }
 
@@ -79,11 +95,19 @@ impl Identity {
             .filter(|file| !file.is_empty())
             .map(PathBuf::from)
             .or_else(|| Some(os::config_folder()?.join("identity")))
-            .ok_or_else(|| invalid("there is no home folder to keep your key in", "set TD_IDENTITY_FILE"))
+            .ok_or_else(|| {
+                invalid(
+                    "there is no home folder to keep your key in",
+                    "set TD_IDENTITY_FILE",
+                )
+            })
     }
 
     pub fn generate() -> Result<Identity> {
-        Ok(Identity { age: x25519::Identity::generate(), signer: SigningKey::from_bytes(&random()?) })
+        Ok(Identity {
+            age: x25519::Identity::generate(),
+            signer: SigningKey::from_bytes(&random()?),
+        })
     }
 
     /// `None` when this user has no key yet.
@@ -99,8 +123,12 @@ impl Identity {
         }
         let parse = || {
             let stored: Stored = serde_json::from_slice(&bytes).ok()?;
-            let signer = SigningKey::from_bytes(&decode(stored.ed25519.strip_prefix(SIGNING_LABEL)?)?);
-            Some(Identity { age: stored.age.parse().ok()?, signer })
+            let signer =
+                SigningKey::from_bytes(&decode(stored.ed25519.strip_prefix(SIGNING_LABEL)?)?);
+            Some(Identity {
+                age: stored.age.parse().ok()?,
+                signer,
+            })
         };
         parse().map(Some).ok_or_else(|| {
             invalid(
@@ -119,7 +147,9 @@ impl Identity {
         match new.save(&path) {
             Ok(()) => Ok(new),
             // Another process may have made one first, and its key may already have been shown.
-            Err(error) => Identity::load()?.ok_or(error.context(format!("cannot write {}", path.display()))),
+            Err(error) => {
+                Identity::load()?.ok_or(error.context(format!("cannot write {}", path.display())))
+            }
         }
     }
 
@@ -140,7 +170,11 @@ impl Identity {
     }
 
     pub fn public(&self) -> String {
-        PublicKey { recipient: self.age.to_public(), verifier: self.signer.verifying_key() }.text()
+        PublicKey {
+            recipient: self.age.to_public(),
+            verifier: self.signer.verifying_key(),
+        }
+        .text()
     }
 
     pub fn sign(&self, message: &[u8]) -> String {

@@ -43,7 +43,12 @@ pub type Names = BTreeMap<String, String>;
 
 /// An id is its key's digest, so that no member can be given another key under it.
 fn key_id(key: &[u8]) -> String {
-    encode(&Sha256::new().chain_update("td access key 1\n").chain_update(key).finalize()[..18])
+    encode(
+        &Sha256::new()
+            .chain_update("td access key 1\n")
+            .chain_update(key)
+            .finalize()[..18],
+    )
 }
 
 #[derive(Clone)]
@@ -61,27 +66,37 @@ pub struct Chain(Vec<Link>);
 impl Link {
     fn verified(line: &str, before: Option<&Link>) -> Result<Link, &'static str> {
         let (signature, json) = line.split_once(' ').ok_or("is damaged")?;
-        let record: Record = serde_json::from_str(json).map_err(|_| "is damaged, or a newer td wrote it")?;
+        let record: Record =
+            serde_json::from_str(json).map_err(|_| "is damaged, or a newer td wrote it")?;
         if record.previous.as_ref() != before.map(|link| &link.fingerprint) {
             return Err("does not follow the one before it");
         }
         let entitled = &before.map_or(&record, |link| &link.record).members;
         let message = format!("{PURPOSE}{json}");
-        let is_signed =
-            PublicKey::parse(&record.by).is_some_and(|key| key.has_signed(message.as_bytes(), signature));
+        let is_signed = PublicKey::parse(&record.by)
+            .is_some_and(|key| key.has_signed(message.as_bytes(), signature));
         if !entitled.contains(&record.by) || !is_signed {
             return Err("is not signed by a member");
         }
-        if !record.members.iter().all(|member| PublicKey::parse(member).is_some())
+        if !record
+            .members
+            .iter()
+            .all(|member| PublicKey::parse(member).is_some())
             || !record.closes.iter().all(|commit| is_commit_id(commit))
         {
             return Err("is damaged");
         }
-        if before.is_some_and(|link| link.record.key == record.key) && !entitled.is_subset(&record.members) {
+        if before.is_some_and(|link| link.record.key == record.key)
+            && !entitled.is_subset(&record.members)
+        {
             return Err("removes a member and keeps the key");
         }
         let fingerprint = hex::encode(Sha256::digest(json));
-        Ok(Link { record, fingerprint, line: line.into() })
+        Ok(Link {
+            record,
+            fingerprint,
+            line: line.into(),
+        })
     }
 
     /// With `closes`, it adds a new key to `keys` and changes to that.
@@ -101,9 +116,13 @@ impl Link {
             }
         };
         let members: BTreeSet<_> = names.keys().cloned().collect();
-        let public: Vec<_> = members.iter().filter_map(|member| PublicKey::parse(member)).collect();
-        let mut writer = age::Encryptor::with_recipients(public.iter().map(|key| &key.recipient as _))?
-            .wrap_output(Vec::new())?;
+        let public: Vec<_> = members
+            .iter()
+            .filter_map(|member| PublicKey::parse(member))
+            .collect();
+        let mut writer =
+            age::Encryptor::with_recipients(public.iter().map(|key| &key.recipient as _))?
+                .wrap_output(Vec::new())?;
         writer.write_all(&serde_json::to_vec(&Secrets { keys, names })?)?;
         let json = serde_json::to_string(&Record {
             previous: before.map(|link| link.fingerprint.clone()),
@@ -114,7 +133,8 @@ impl Link {
             closes: closes.unwrap_or_default(),
         })?;
         let line = format!("{} {json}", me.sign(format!("{PURPOSE}{json}").as_bytes()));
-        Link::verified(&line, before).map_err(|why| anyhow::anyhow!("the new membership record {why}"))
+        Link::verified(&line, before)
+            .map_err(|why| anyhow::anyhow!("the new membership record {why}"))
     }
 }
 
@@ -122,12 +142,25 @@ impl Chain {
     /// `closes` are the commits with which plain text ends.
     pub fn begin(me: &Identity, name: &str, closes: Vec<String>) -> Result<Chain> {
         let names = Names::from([(me.public(), name.into())]);
-        Ok(Chain(vec![Link::signed(me, None, names, Vec::new(), Some(closes))?]))
+        Ok(Chain(vec![Link::signed(
+            me,
+            None,
+            names,
+            Vec::new(),
+            Some(closes),
+        )?]))
     }
 
     /// This chain and one more record, which has a new key if it `closes` the present one.
-    pub fn then(&self, me: &Identity, members: Names, closes: Option<Vec<String>>) -> Result<Chain> {
-        let secrets = self.secrets(me).context("the project key is not wrapped for you")?;
+    pub fn then(
+        &self,
+        me: &Identity,
+        members: Names,
+        closes: Option<Vec<String>>,
+    ) -> Result<Chain> {
+        let secrets = self
+            .secrets(me)
+            .context("the project key is not wrapped for you")?;
         let link = Link::signed(me, Some(self.newest()), members, secrets.keys, closes)?;
         Ok(Chain(self.0.iter().cloned().chain([link]).collect()))
     }
@@ -142,16 +175,30 @@ impl Chain {
         for (number, line) in lines.enumerate() {
             let link = Link::verified(line, links.last()).and_then(|link| {
                 let has_key = |other: &Link| other.record.key == link.record.key;
-                let returns = links.iter().rev().skip_while(|other| has_key(other)).any(has_key);
-                if returns { Err("returns to a retired key") } else { Ok(link) }
+                let returns = links
+                    .iter()
+                    .rev()
+                    .skip_while(|other| has_key(other))
+                    .any(has_key);
+                if returns {
+                    Err("returns to a retired key")
+                } else {
+                    Ok(link)
+                }
             });
             links.push(link.map_err(|why| format!("record {} {why}", number + 1))?);
         }
-        if links.is_empty() { Err("it is empty".into()) } else { Ok(Chain(links)) }
+        if links.is_empty() {
+            Err("it is empty".into())
+        } else {
+            Ok(Chain(links))
+        }
     }
 
     pub fn text(&self) -> String {
-        self.0.iter().fold(format!("{HEADER}\n"), |text, link| text + &link.line + "\n")
+        self.0
+            .iter()
+            .fold(format!("{HEADER}\n"), |text, link| text + &link.line + "\n")
     }
 
     fn newest(&self) -> &Link {
@@ -179,7 +226,8 @@ impl Chain {
     }
 
     fn secrets(&self, me: &Identity) -> Option<Secrets> {
-        serde_json::from_slice(&me.decrypt(&decode::<Vec<u8>>(&self.newest().record.wrapped)?)?).ok()
+        serde_json::from_slice(&me.decrypt(&decode::<Vec<u8>>(&self.newest().record.wrapped)?)?)
+            .ok()
     }
 
     fn keys(&self, me: &Identity) -> Option<BTreeMap<String, [u8; 32]>> {
@@ -211,22 +259,52 @@ mod tests {
         let [alice, bob] = [(); 2].map(|()| Identity::generate().unwrap());
         let both = Names::from([(alice.public(), "a".into()), (bob.public(), "b".into())]);
         let root = Chain::begin(&alice, "a", Vec::new()).unwrap();
-        let uninvited = Link::signed(&bob, Some(root.newest()), both.clone(), Vec::new(), Some(Vec::new()));
-        assert!(uninvited.err().unwrap().to_string().contains("is not signed by a member"));
+        let uninvited = Link::signed(
+            &bob,
+            Some(root.newest()),
+            both.clone(),
+            Vec::new(),
+            Some(Vec::new()),
+        );
+        assert!(
+            uninvited
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("is not signed by a member")
+        );
 
         let joined = root.then(&alice, both, None).unwrap();
         let careless = joined.then(&alice, root.members(None), None);
-        assert!(careless.err().unwrap().to_string().contains("keeps the key"));
-        let left = joined.then(&alice, root.members(None), Some(Vec::new())).unwrap();
-        assert_eq!((joined.keys(&bob).unwrap().len(), left.keys(&bob)), (1, None));
+        assert!(
+            careless
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("keeps the key")
+        );
+        let left = joined
+            .then(&alice, root.members(None), Some(Vec::new()))
+            .unwrap();
+        assert_eq!(
+            (joined.keys(&bob).unwrap().len(), left.keys(&bob)),
+            (1, None)
+        );
         assert_eq!(left.keys(&alice).unwrap().len(), 2);
 
         let mut revived = left.newest().record.clone();
         revived.previous = Some(left.fingerprint().into());
         revived.key = root.key_id().into();
         let json = serde_json::to_string(&revived).unwrap();
-        let text = format!("{}{} {json}\n", left.text(), alice.sign(format!("{PURPOSE}{json}").as_bytes()));
-        assert_eq!(Chain::parse(text.as_bytes()).err().unwrap(), "record 4 returns to a retired key");
+        let text = format!(
+            "{}{} {json}\n",
+            left.text(),
+            alice.sign(format!("{PURPOSE}{json}").as_bytes())
+        );
+        assert_eq!(
+            Chain::parse(text.as_bytes()).err().unwrap(),
+            "record 4 returns to a retired key"
+        );
 
         let gapped = Chain(vec![left.0[0].clone(), left.0[2].clone()]).text();
         assert_eq!(

@@ -27,7 +27,10 @@ impl<'a> Remote<'a> {
     pub fn choose(repo: &'a Repo, named: Option<&str>, branch: &str) -> Result<Remote<'a>> {
         let name = match named {
             Some(name) if name.is_empty() || name.starts_with('-') => {
-                return Err(invalid(format!("{name:?} is no remote"), "see `git remote`"));
+                return Err(invalid(
+                    format!("{name:?} is no remote"),
+                    "see `git remote`",
+                ));
             }
             Some(name) => name.into(),
             None => default_remote(repo)?,
@@ -38,17 +41,26 @@ impl<'a> Remote<'a> {
                 "run `td config set sync.branch td-sync`",
             ));
         }
-        Ok(Remote { repo, name, branch: Some(branch.to_owned()).filter(|branch| !branch.is_empty()) })
+        Ok(Remote {
+            repo,
+            name,
+            branch: Some(branch.to_owned()).filter(|branch| !branch.is_empty()),
+        })
     }
 
     /// What the store's knowledge of this remote is kept under.
     pub fn key(&self) -> String {
-        self.branch.as_ref().map_or_else(|| self.name.clone(), |branch| format!("{} {branch}", self.name))
+        self.branch.as_ref().map_or_else(
+            || self.name.clone(),
+            |branch| format!("{} {branch}", self.name),
+        )
     }
 
     /// The ref of `sync.branch` if that is set, and otherwise `own`.
     fn shared_or(&self, own: String) -> String {
-        self.branch.as_ref().map_or(own, |branch| format!("refs/heads/{branch}"))
+        self.branch
+            .as_ref()
+            .map_or(own, |branch| format!("refs/heads/{branch}"))
     }
 
     /// Where a replica sends its batches.
@@ -65,20 +77,26 @@ impl<'a> Remote<'a> {
     pub fn access_ref(&self) -> String {
         self.branch
             .as_ref()
-            .map_or("refs/td/replicas/access".into(), |branch| format!("refs/heads/{branch}-access"))
+            .map_or("refs/td/replicas/access".into(), |branch| {
+                format!("refs/heads/{branch}-access")
+            })
     }
 
     /// git with no terminal, so that neither it nor ssh can ask for anything.
     fn quiet_git(&self, args: &[&str]) -> Git {
         let mut git = self.repo.git(args);
-        git.command.env("GCM_INTERACTIVE", "never").env("SSH_ASKPASS_REQUIRE", "never").env("LC_ALL", "C");
+        git.command
+            .env("GCM_INTERACTIVE", "never")
+            .env("SSH_ASKPASS_REQUIRE", "never")
+            .env("LC_ALL", "C");
         os::detach_from_terminal(&mut git.command);
         git
     }
 
     fn failed(&self, verb: &str, said: &[u8]) -> anyhow::Error {
         let said = String::from_utf8_lossy(said);
-        let is_read_only = said.contains("Read-only file system") || said.contains("unable to create");
+        let is_read_only =
+            said.contains("Read-only file system") || said.contains("unable to create");
         let hint = if is_read_only {
             "sync needs to write to .git; run it outside the agent's sandbox".into()
         } else {
@@ -87,8 +105,16 @@ impl<'a> Remote<'a> {
                 self.name
             )
         };
-        let reason = if is_denial(&said) { Reason::RemoteDenied } else { Reason::GitFailed };
-        refuse(reason, format!("cannot {verb} with {}: {}", self.name, said.trim()), hint)
+        let reason = if is_denial(&said) {
+            Reason::RemoteDenied
+        } else {
+            Reason::GitFailed
+        };
+        refuse(
+            reason,
+            format!("cannot {verb} with {}: {}", self.name, said.trim()),
+            hint,
+        )
     }
 
     /// The replicas' refs, and apart from them the member list's.
@@ -101,12 +127,19 @@ impl<'a> Remote<'a> {
 
     /// On a branch there are none, since the bids are among the batches.
     pub fn fetch_claims(&self) -> Result<Tips> {
-        if self.branch.is_some() { Ok(Tips::new()) } else { self.fetch("refs/td/claims/") }
+        if self.branch.is_some() {
+            Ok(Tips::new())
+        } else {
+            self.fetch("refs/td/claims/")
+        }
     }
 
     /// Mirrors the remote's refs that begin so under `refs/td/remotes/`. A pattern makes a missing ref no error.
     pub fn fetch(&self, beginning: &str) -> Result<Tips> {
-        let mirror = format!("refs/td/remotes/{}/", &ids::derived(&self.key()).simple().to_string()[..12]);
+        let mirror = format!(
+            "refs/td/remotes/{}/",
+            &ids::derived(&self.key()).simple().to_string()[..12]
+        );
         let local = beginning.replacen("refs/", &mirror, 1);
         let refspec = format!("+{beginning}*:{local}*");
         for attempt in 0.. {
@@ -125,13 +158,19 @@ impl<'a> Remote<'a> {
         }
         let listing = self
             .repo
-            .git(["for-each-ref", "--format=%(objecttype) %(objectname) %(refname)", &mirror])
+            .git([
+                "for-each-ref",
+                "--format=%(objecttype) %(objectname) %(refname)",
+                &mirror,
+            ])
             .text()?;
         let tips = listing
             .lines()
             .filter_map(|line| line.strip_prefix("commit ")?.split_once(' '))
             .filter(|(_, name)| name.starts_with(&local));
-        Ok(tips.map(|(commit, name)| (name.replacen(&mirror, "refs/", 1), commit.into())).collect())
+        Ok(tips
+            .map(|(commit, name)| (name.replacen(&mirror, "refs/", 1), commit.into()))
+            .collect())
     }
 
     fn fetch_with(&self, options: &[&str], wanted: &[&str]) -> Result<std::process::Output> {
@@ -143,12 +182,17 @@ impl<'a> Remote<'a> {
             "--no-recurse-submodules",
             "--no-auto-gc",
         ];
-        self.quiet_git(&[&plain[..], options, &["--", &self.name], wanted].concat()).output()
+        self.quiet_git(&[&plain[..], options, &["--", &self.name], wanted].concat())
+            .output()
     }
 
     /// Asks for commits by id, as most hosts allow. It moves no ref, and a refusal is no error.
     pub fn fetch_commits(&self, commits: &[&str]) {
-        let wanted: Vec<_> = commits.iter().copied().filter(|commit| is_commit_id(commit)).collect();
+        let wanted: Vec<_> = commits
+            .iter()
+            .copied()
+            .filter(|commit| is_commit_id(commit))
+            .collect();
         if !wanted.is_empty() {
             let _ = self.fetch_with(&["--refmap="], &wanted);
         }
@@ -162,10 +206,19 @@ impl<'a> Remote<'a> {
 
     /// Puts `commit` at `target` and deletes the other `tips`, all or nothing. False when any of them has moved.
     pub fn replace(&self, tips: &Tips, commit: &str, target: &str) -> Result<bool> {
-        let leases = tips.iter().map(|(name, tip)| format!("--force-with-lease={name}:{tip}"));
-        let deletions = tips.keys().filter(|name| *name != target).map(|name| format!(":{name}"));
+        let leases = tips
+            .iter()
+            .map(|(name, tip)| format!("--force-with-lease={name}:{tip}"));
+        let deletions = tips
+            .keys()
+            .filter(|name| *name != target)
+            .map(|name| format!(":{name}"));
         let refspecs: Vec<_> = deletions.chain([format!("{commit}:{target}")]).collect();
-        self.push_with(&leases.chain(["--atomic".into()]).collect::<Vec<_>>(), &refspecs, target)
+        self.push_with(
+            &leases.chain(["--atomic".into()]).collect::<Vec<_>>(),
+            &refspecs,
+            target,
+        )
     }
 
     fn push_with(&self, options: &[String], refspecs: &[String], target: &str) -> Result<bool> {
@@ -176,7 +229,10 @@ impl<'a> Remote<'a> {
             "--no-follow-tags",
             "--no-recurse-submodules",
         ]);
-        git.command.args(options).args(["--", &self.name]).args(refspecs);
+        git.command
+            .args(options)
+            .args(["--", &self.name])
+            .args(refspecs);
         let output = git.output()?;
         if output.status.success() {
             return Ok(true);
@@ -216,8 +272,14 @@ fn default_remote(repo: &Repo) -> Result<String> {
     }
     match names[..] {
         [only] => Ok(only.into()),
-        [] => Err(invalid("this repository has no remote", "add one with `git remote add origin URL`")),
-        _ => Err(invalid("there are several remotes, and none is origin", "name one: `td sync REMOTE`")),
+        [] => Err(invalid(
+            "this repository has no remote",
+            "add one with `git remote add origin URL`",
+        )),
+        _ => Err(invalid(
+            "there are several remotes, and none is origin",
+            "name one: `td sync REMOTE`",
+        )),
     }
 }
 
@@ -225,7 +287,10 @@ fn is_plain_branch(branch: &str) -> bool {
     let is_plain = |part: &str| {
         part.starts_with(char::is_alphanumeric) && !part.ends_with(".lock") && !part.contains("..")
     };
-    branch.split('/').all(is_plain) && branch.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))
+    branch.split('/').all(is_plain)
+        && branch
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_./".contains(c))
 }
 
 /// Whether git failed for lack of rights, by what it and the common hosts say.
@@ -244,8 +309,16 @@ fn is_denial(said: &str) -> bool {
 }
 
 fn remove_locks(folder: &std::path::Path) {
-    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if path.extension().is_some_and(|extension| extension == "lock") {
+    for path in std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+    {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "lock")
+        {
             let _ = std::fs::remove_file(path);
         } else {
             remove_locks(&path);

@@ -43,31 +43,58 @@ impl Keyring {
         keys: BTreeMap<String, [u8; 32]>,
         ends: impl Iterator<Item = (Option<String>, Vec<String>)>,
     ) -> Option<Keyring> {
-        let ends = ends.map(|(key, tips)| (key, End { tips, commits: OnceCell::new() })).collect();
-        keys.contains_key(current).then(|| Keyring { current: current.into(), keys, ends })
+        let ends = ends
+            .map(|(key, tips)| {
+                (
+                    key,
+                    End {
+                        tips,
+                        commits: OnceCell::new(),
+                    },
+                )
+            })
+            .collect();
+        keys.contains_key(current).then(|| Keyring {
+            current: current.into(),
+            keys,
+            ends,
+        })
     }
 
     pub fn seal(&self, batch: &[u8]) -> Result<Vec<u8>> {
-        let header = serde_json::to_string(&Header { td_sync: FORMAT, key: self.current.clone() })?;
+        let header = serde_json::to_string(&Header {
+            td_sync: FORMAT,
+            key: self.current.clone(),
+        })?;
         let nonce = random::<NONCE_BYTES>()?;
         let sealed = XChaCha20Poly1305::new(&self.keys[&self.current].into())
-            .encrypt(&nonce.into(), Payload { msg: batch, aad: header.as_bytes() })
+            .encrypt(
+                &nonce.into(),
+                Payload {
+                    msg: batch,
+                    aad: header.as_bytes(),
+                },
+            )
             .map_err(|_| anyhow::anyhow!("a batch is too large to encrypt"))?;
         Ok([header.as_bytes(), b"\n", &nonce, &sealed].concat())
     }
 
     /// Whether `commit` was on the remote before this key, or with `None` plain text, was retired.
     fn came_in_time(&self, repo: &Repo, key: Option<&str>, commit: &str) -> bool {
-        self.ends
-            .get(&key.map(String::from))
-            .is_some_and(|end| end.commits.get_or_init(|| chains::up_to(repo, &end.tips)).contains(commit))
+        self.ends.get(&key.map(String::from)).is_some_and(|end| {
+            end.commits
+                .get_or_init(|| chains::up_to(repo, &end.tips))
+                .contains(commit)
+        })
     }
 }
 
 /// A batch's first line and the rest, with the id of its key if it is sealed.
 fn parts(bytes: &[u8]) -> (&[u8], &[u8], Option<String>) {
     let (header, rest) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').unwrap_or(0));
-    let sealed = serde_json::from_slice::<Header>(header).ok().filter(|header| header.td_sync == FORMAT);
+    let sealed = serde_json::from_slice::<Header>(header)
+        .ok()
+        .filter(|header| header.td_sync == FORMAT);
     (header, rest, sealed.map(|header| header.key))
 }
 
@@ -99,11 +126,21 @@ pub fn admit(
 
 /// The ordinary batch in one that `admit` has passed.
 pub fn open(keyring: Option<&Keyring>, bytes: Vec<u8>) -> Result<Vec<u8>, String> {
-    let (header, rest, Some(id)) = parts(&bytes) else { return Ok(bytes) };
+    let (header, rest, Some(id)) = parts(&bytes) else {
+        return Ok(bytes);
+    };
     let decrypt = || {
         let (nonce, sealed) = rest[1..].split_first_chunk::<NONCE_BYTES>()?;
         let cipher = XChaCha20Poly1305::new(keyring?.keys.get(&id)?.into());
-        cipher.decrypt(nonce.into(), Payload { msg: sealed, aad: header }).ok()
+        cipher
+            .decrypt(
+                nonce.into(),
+                Payload {
+                    msg: sealed,
+                    aad: header,
+                },
+            )
+            .ok()
     };
     decrypt().ok_or_else(|| "it was changed, or no member wrote it".into())
 }

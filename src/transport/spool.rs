@@ -23,18 +23,26 @@ impl Spool {
         let mut file = tempfile::tempfile()?;
         let mut batches = Vec::new();
         chains::read(repo, commits, |commit, bytes| {
-            let admitted = bytes.and_then(|bytes| seal::admit(keyring.as_ref(), repo, commit, bytes));
+            let admitted =
+                bytes.and_then(|bytes| seal::admit(keyring.as_ref(), repo, commit, bytes));
             if let Ok(bytes) = &admitted {
                 file.write_all(bytes)?;
             }
             batches.push((commit.to_owned(), admitted.map(|bytes| bytes.len())));
             Ok(())
         })?;
-        Ok(Spool { file, batches, keyring })
+        Ok(Spool {
+            file,
+            batches,
+            keyring,
+        })
     }
 
     /// Gives each commit's ordinary batch in turn, or why it has none that can be read.
-    pub fn each(&self, mut visit: impl FnMut(&str, Result<Vec<u8>, String>) -> Result<()>) -> Result<()> {
+    pub fn each(
+        &self,
+        mut visit: impl FnMut(&str, Result<Vec<u8>, String>) -> Result<()>,
+    ) -> Result<()> {
         let mut file = &self.file;
         file.rewind()?;
         for (commit, size) in &self.batches {

@@ -12,14 +12,23 @@ use crate::api::data::{Done, LogData};
 
 impl AsText for Initialized {
     fn text(&self) -> String {
-        format!("{}INITIALIZED {}", if self.created { "" } else { "ALREADY " }, self.store)
+        format!(
+            "{}INITIALIZED {}",
+            if self.created { "" } else { "ALREADY " },
+            self.store
+        )
     }
 }
 
 impl AsText for Description {
     fn text(&self) -> String {
         let in_words = |counts: &Counts| {
-            counts.0.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+            counts
+                .0
+                .iter()
+                .map(|(name, count)| format!("{count} {name}"))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         let mut out = format!("Project: {}\nStore: {}\n", self.project, self.database);
         say!(out, "Session: {}", self.current_session);
@@ -38,7 +47,11 @@ impl AsText for Upgraded {
 
 impl AsText for BackedUp {
     fn text(&self) -> String {
-        format!("BACKED UP {} to {}", counted(self.events as usize, "event"), self.path)
+        format!(
+            "BACKED UP {} to {}",
+            counted(self.events as usize, "event"),
+            self.path
+        )
     }
 }
 
@@ -48,7 +61,10 @@ impl AsText for Checked {
         let verdict = if checkup.ok { "OK" } else { "FAULTY" };
         let mut out = match checkup.format.zip(checkup.events) {
             Some((format, events)) => {
-                format!("{verdict} {} (format {format}, {events} events)\n", checkup.store)
+                format!(
+                    "{verdict} {} (format {format}, {events} events)\n",
+                    checkup.store
+                )
             }
             None => format!("DAMAGED {}\n", checkup.store),
         };
@@ -74,9 +90,15 @@ impl AsText for Recovered {
     fn text(&self) -> String {
         let recovery = &self.recovery;
         let count = |count: i64, what| counted(count as usize, what);
-        let mut out = format!("RECOVERED {} into a new store\n", count(recovery.events, "event"));
+        let mut out = format!(
+            "RECOVERED {} into a new store\n",
+            count(recovery.events, "event")
+        );
         match recovery.lost_events {
-            0 => say!(out, "No event is known to be lost; check the newest with `td history`"),
+            0 => say!(
+                out,
+                "No event is known to be lost; check the newest with `td history`"
+            ),
             lost => say!(out, "lost: at least {}", count(lost, "event")),
         }
         if recovery.lost_records > 0 {
@@ -88,7 +110,10 @@ impl AsText for Recovered {
         }
         if !recovery.lost_local_tables.is_empty() {
             let tables = recovery.lost_local_tables.join(", ");
-            say!(out, "lost: this machine's {tables}; taking up a claim again may need `td start --force`");
+            say!(
+                out,
+                "lost: this machine's {tables}; taking up a claim again may need `td start --force`"
+            );
         }
         say!(out, "kept: {}", recovery.kept);
         out
@@ -107,7 +132,9 @@ impl AsText for Converted {
         }
         if let Some(id) = &self.key_id {
             let place = self.key_file.as_deref().unwrap_or("TD_KEY");
-            out += &format!("\nKey {id} is in {place}. Keep a copy: without it the store cannot be read.");
+            out += &format!(
+                "\nKey {id} is in {place}. Keep a copy: without it the store cannot be read."
+            );
         }
         if self.changed {
             out += "\nBackups in other folders are as they were.";
@@ -118,12 +145,23 @@ impl AsText for Converted {
 
 impl AsText for Redacted {
     fn text(&self) -> String {
-        format!("REDACTED {} on {}\n{}", counted(self.count, "text"), self.id, self.advice)
+        format!(
+            "REDACTED {} on {}\n{}",
+            counted(self.count, "text"),
+            self.id,
+            self.advice
+        )
     }
 }
 
 pub fn exception(log: &LogData) -> String {
-    format!("{} {} {}: {}\n", when(log.timestamp), log.session_id, log.issue_id, line(&log.message))
+    format!(
+        "{} {} {}: {}\n",
+        when(log.timestamp),
+        log.session_id,
+        log.issue_id,
+        line(&log.message)
+    )
 }
 
 pub fn failure(failure: &Failure) -> String {
@@ -147,7 +185,9 @@ impl AsText for AllSettings {
 
 impl AsText for SettingValue {
     fn text(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), String::from)
+        self.value
+            .as_str()
+            .map_or_else(|| self.value.to_string(), String::from)
     }
 }
 

@@ -6,8 +6,17 @@ use crate::api::tasks::boards::{BoardData, ChangedBoard, Placed};
 
 impl AsText for BoardData {
     fn text(&self) -> String {
-        let query = if self.query.is_empty() { "every task" } else { &self.query };
-        format!("{}  {}  ({})\n", line(&self.id), line(&self.name), line(query))
+        let query = if self.query.is_empty() {
+            "every task"
+        } else {
+            &self.query
+        };
+        format!(
+            "{}  {}  ({})\n",
+            line(&self.id),
+            line(&self.name),
+            line(query)
+        )
     }
 }
 

@@ -51,7 +51,13 @@ struct Size {
 
 impl Size {
     /// `command` is what shows the whole list.
-    fn list(self, title: &str, items: impl Iterator<Item = String>, total: usize, command: &str) -> String {
+    fn list(
+        self,
+        title: &str,
+        items: impl Iterator<Item = String>,
+        total: usize,
+        command: &str,
+    ) -> String {
         let Size { rows, width } = self;
         let mut out = match total {
             0 => return String::new(),
@@ -65,29 +71,49 @@ impl Size {
     }
 
     fn task(self, task: &Task, reason: Option<String>) -> String {
-        let reason =
-            reason.map(|reason| format!(" ({})", clip(&reason, self.width / 2 - 6))).unwrap_or_default();
+        let reason = reason
+            .map(|reason| format!(" ({})", clip(&reason, self.width / 2 - 6)))
+            .unwrap_or_default();
         let named = format!("{} [{}] {}", task.name, task.priority(), task.title());
         clip(&named, self.width - reason.len()) + &reason
     }
 }
 
 fn live_state(briefing: &Briefing, size: Size) -> String {
-    let Situation { session, current, others, unfinished } = &briefing.situation;
+    let Situation {
+        session,
+        current,
+        others,
+        unfinished,
+    } = &briefing.situation;
     let mut out = clip(&session_line(session), size.width) + "\n";
     if let Some((task, story)) = current {
         out += &current_task(task, story, session, size);
     }
-    let title = if current.is_some() { "ALSO YOURS" } else { "YOUR TASKS (give an id with each command)" };
+    let title = if current.is_some() {
+        "ALSO YOURS"
+    } else {
+        "YOUR TASKS (give an id with each command)"
+    };
     let rows = others.iter().map(|task| size.task(task, None));
     out += &size.list(title, rows, others.len(), "td current");
-    let rows = unfinished.tasks.iter().map(|(task, holder)| size.task(task, Some(whereabouts(task, holder))));
-    out += &size.list(unfinished_title(unfinished), rows, unfinished.total, "td current");
+    let rows = unfinished
+        .tasks
+        .iter()
+        .map(|(task, holder)| size.task(task, Some(whereabouts(task, holder))));
+    out += &size.list(
+        unfinished_title(unfinished),
+        rows,
+        unfinished.total,
+        "td current",
+    );
     let (in_review, total) = &briefing.in_review;
     let rows = in_review.iter().map(|task| size.task(task, None));
     out += &size.list("AWAITING REVIEW", rows, *total, "td in-review");
     let (ready, total) = &briefing.ready;
-    let rows = ready.iter().map(|task| size.task(task, task.offer_reason()));
+    let rows = ready
+        .iter()
+        .map(|task| size.task(task, task.offer_reason()));
     out += &size.list("READY", rows, *total, "td ready");
     if *total == 0 {
         say!(out, "Nothing is ready to start.");
@@ -99,15 +125,25 @@ fn live_state(briefing: &Briefing, size: Size) -> String {
 }
 
 fn current_task(task: &Task, story: &Story, session: &Session, size: Size) -> String {
-    let mut out = format!("YOUR TASK: {}\n", clip(&size.task(task, standing(task, session)), size.width));
+    let mut out = format!(
+        "YOUR TASK: {}\n",
+        clip(&size.task(task, standing(task, session)), size.width)
+    );
     if let Some(step) = story.top_step() {
         say!(out, "NEXT STEP: {}", clip(&step.text, size.width));
     }
     let more = format!("td context {}", task.name);
     let remaining = story.remaining();
     let count = remaining.items.len();
-    out += &size.list(remaining_title(remaining.carried_over), remaining.items.into_iter(), count, &more);
-    let blockers = story.open_blockers().map(|entry| format!("{} {}", entry.alias, entry.text));
+    out += &size.list(
+        remaining_title(remaining.carried_over),
+        remaining.items.into_iter(),
+        count,
+        &more,
+    );
+    let blockers = story
+        .open_blockers()
+        .map(|entry| format!("{} {}", entry.alias, entry.text));
     out += &size.list("BLOCKERS", blockers, story.open_blockers().count(), &more);
     if let Some(last) = last_log(story) {
         say!(out, "LAST LOG: {}", clip(&last.text, size.width));
@@ -117,22 +153,29 @@ fn current_task(task: &Task, story: &Story, session: &Session, size: Size) -> St
 
 /// The newest thing said since the last handoff that is not shown elsewhere.
 fn last_log(story: &Story) -> Option<&Entry> {
-    story.since_handoff().filter(|entry| entry.transition().is_none() && !entry.is_open()).last()
+    story
+        .since_handoff()
+        .filter(|entry| entry.transition().is_none() && !entry.is_open())
+        .last()
 }
 
 /// Where the caller's current task stands, unless they simply hold it.
 fn standing(task: &Task, session: &Session) -> Option<String> {
     match task.holder() {
-        Some(holder) if holder == session.id => {
-            task.text_if_set(Task::REJECTION).map(|why| format!("rejected: {why}"))
-        }
+        Some(holder) if holder == session.id => task
+            .text_if_set(Task::REJECTION)
+            .map(|why| format!("rejected: {why}")),
         Some(_) => Some("now held by another session".into()),
         None => task.offer_reason().or(Some(task.status().to_string())),
     }
 }
 
 fn unfinished_title(unfinished: &Unfinished) -> &'static str {
-    if unfinished.here { "UNFINISHED IN THIS WORKTREE" } else { "UNFINISHED IN THIS STORE" }
+    if unfinished.here {
+        "UNFINISHED IN THIS WORKTREE"
+    } else {
+        "UNFINISHED IN THIS STORE"
+    }
 }
 
 fn whereabouts(task: &Task, holder: &Option<Holder>) -> String {
@@ -144,12 +187,22 @@ fn whereabouts(task: &Task, holder: &Option<Holder>) -> String {
 }
 
 pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String {
-    let Situation { session, current, others, unfinished } = situation;
+    let Situation {
+        session,
+        current,
+        others,
+        unfinished,
+    } = situation;
     let mut out = session_line(session) + "\n";
     match current {
         Some((task, story)) => {
             let standing = standing(task, session).map(|words| format!("  ({})", line(&words)));
-            say!(out, "Current: {}{}", row(task), standing.unwrap_or_default());
+            say!(
+                out,
+                "Current: {}{}",
+                row(task),
+                standing.unwrap_or_default()
+            );
             if let Some(step) = story.top_step() {
                 say!(out, "Next step: {}", hanging(&step.text, 4));
             }
@@ -162,13 +215,23 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
             section(
                 &mut out,
                 "BLOCKERS",
-                story.open_blockers().map(|entry| format!("blocker {}: {}", entry.alias, line(&entry.text))),
+                story
+                    .open_blockers()
+                    .map(|entry| format!("blocker {}: {}", entry.alias, line(&entry.text))),
             );
-            section(&mut out, "LAST LOG", last_log(story).iter().map(|entry| clip(&entry.text, 300)));
+            section(
+                &mut out,
+                "LAST LOG",
+                last_log(story).iter().map(|entry| clip(&entry.text, 300)),
+            );
             section(&mut out, "ALSO YOURS", others.iter().map(row));
         }
         None if others.is_empty() => say!(out, "No current task."),
-        None => section(&mut out, "YOUR TASKS (give an id with each command)", others.iter().map(row)),
+        None => section(
+            &mut out,
+            "YOUR TASKS (give an id with each command)",
+            others.iter().map(row),
+        ),
     }
     let begun = unfinished
         .tasks
@@ -176,7 +239,12 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
         .map(|(task, holder)| format!("{}  ({})", row(task), line(&whereabouts(task, holder))));
     section(&mut out, unfinished_title(unfinished), begun);
     if unfinished.total > unfinished.tasks.len() {
-        say!(out, "  {} of {}; see `td list -s in_progress`", unfinished.tasks.len(), unfinished.total);
+        say!(
+            out,
+            "  {} of {}; see `td list -s in_progress`",
+            unfinished.tasks.len(),
+            unfinished.total
+        );
     }
     let id = current.as_ref().map_or("ID", |(task, _)| &task.name);
     say!(
@@ -188,6 +256,9 @@ pub fn current(situation: &Situation, in_review: usize, ready: usize) -> String 
 
 impl Briefed {
     pub fn text(&self, with_commands: bool) -> String {
-        self.facts.as_ref().map(|briefing| usage(briefing, with_commands)).unwrap_or_default()
+        self.facts
+            .as_ref()
+            .map(|briefing| usage(briefing, with_commands))
+            .unwrap_or_default()
     }
 }

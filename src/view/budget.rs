@@ -46,15 +46,26 @@ struct Part {
 
 impl Part {
     fn first_of(list: List) -> Part {
-        Part { list, newest_first: false, vital: false }
+        Part {
+            list,
+            newest_first: false,
+            vital: false,
+        }
     }
 
     fn newest_of(list: List) -> Part {
-        Part { list, newest_first: true, vital: false }
+        Part {
+            list,
+            newest_first: true,
+            vital: false,
+        }
     }
 
     fn vital(self) -> Part {
-        Part { vital: true, ..self }
+        Part {
+            vital: true,
+            ..self
+        }
     }
 }
 
@@ -77,22 +88,42 @@ fn parts(context: &Context) -> Vec<Part> {
     let later_steps = later(&mut plan, "PLAN, CONTINUED");
     let later_items = later(&mut remaining, "ALSO REMAINING");
     let handoff = story.written_handoffs().next_back().map(|(entry, _)| entry);
-    let note = handoff.filter(|handoff| !handoff.text.is_empty()).map(|handoff| fact("", &handoff.text, ""));
-    let done =
-        story.written_handoffs().flat_map(|(_, handoff)| &handoff.done).map(|item| fact("done: ", item, ""));
+    let note = handoff
+        .filter(|handoff| !handoff.text.is_empty())
+        .map(|handoff| fact("", &handoff.text, ""));
+    let done = story
+        .written_handoffs()
+        .flat_map(|(_, handoff)| &handoff.done)
+        .map(|item| fact("done: ", item, ""));
     let settled = facts::plan(context, |step| !is_pending(step)).facts;
     let logged = |entry: &Entry| {
         if !matches!(entry.kind(), EntryKind::Log | EntryKind::Comment) {
             return None;
         }
         let shown = page::label(entry, false)?;
-        Some(fact(shown, &format!("{}{}", entry.text, page::resolution(entry)), ""))
+        Some(fact(
+            shown,
+            &format!("{}{}", entry.text, page::resolution(entry)),
+            "",
+        ))
     };
-    let within = context.ancestors.iter().map(|above| fact("", &mention(above), ""));
-    let documents = context.placement.documents.iter().map(|path| fact("", path, ""));
+    let within = context
+        .ancestors
+        .iter()
+        .map(|above| fact("", &mention(above), ""));
+    let documents = context
+        .placement
+        .documents
+        .iter()
+        .map(|path| fact("", path, ""));
     let list = |title, noun, facts| List { title, noun, facts };
     vec![
-        Part::first_of(text("ACCEPTANCE CRITERIA", "acceptance text", Task::ACCEPTANCE)).vital(),
+        Part::first_of(text(
+            "ACCEPTANCE CRITERIA",
+            "acceptance text",
+            Task::ACCEPTANCE,
+        ))
+        .vital(),
         Part::first_of(text("DESCRIPTION", "description", Task::DESCRIPTION)).vital(),
         Part::first_of(plan).vital(),
         Part::first_of(remaining).vital(),
@@ -107,9 +138,21 @@ fn parts(context: &Context) -> Vec<Part> {
         Part::first_of(later_items),
         Part::first_of(facts::inherited(context)),
         Part::first_of(list("PART OF", "ancestor", within.collect())),
-        Part::newest_of(list("SO FAR", "finished item", done.chain(settled).collect())),
-        Part::first_of(list("DOCUMENTS (generated; do not edit)", "document", documents.collect())),
-        Part::newest_of(list("RECENT LOG", "log line", story.0.iter().filter_map(logged).collect())),
+        Part::newest_of(list(
+            "SO FAR",
+            "finished item",
+            done.chain(settled).collect(),
+        )),
+        Part::first_of(list(
+            "DOCUMENTS (generated; do not edit)",
+            "document",
+            documents.collect(),
+        )),
+        Part::newest_of(list(
+            "RECENT LOG",
+            "log line",
+            story.0.iter().filter_map(logged).collect(),
+        )),
     ]
 }
 
@@ -122,10 +165,15 @@ pub fn fit<Keys: Serialize>(
     as_json: bool,
 ) -> Result<Fitted<Keys>> {
     let Page { context, now } = facts;
-    let mut fitted = Fitted { keys, id: context.task.name.clone(), page: page(context, now, lead, budget)? };
+    let mut fitted = Fitted {
+        keys,
+        id: context.task.name.clone(),
+        page: page(context, now, lead, budget)?,
+    };
     let mut room = budget;
     while as_json
-        && let excess @ 1.. = estimate(&(serde_json::to_string(&fitted)? + "\n")).saturating_sub(budget)
+        && let excess @ 1.. =
+            estimate(&(serde_json::to_string(&fitted)? + "\n")).saturating_sub(budget)
     {
         room = room.saturating_sub(excess.min(room / 8).max(1));
         fitted.page = page(context, now, lead, room)?;
@@ -136,7 +184,10 @@ pub fn fit<Keys: Serialize>(
 impl<Keys> Fitted<Keys> {
     /// What to tell the API, if anything was left out.
     pub fn cut(&self, facts: &Page, budget: usize) -> Option<NoteCutPage> {
-        (!self.page.left_out.is_empty()).then_some(NoteCutPage { task: facts.context.task.id, budget })
+        (!self.page.left_out.is_empty()).then_some(NoteCutPage {
+            task: facts.context.task.id,
+            budget,
+        })
     }
 }
 
@@ -145,7 +196,10 @@ pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<B
     let fits = |text: &str| text.len() <= budget.saturating_mul(4) && estimate(text) <= budget;
     let whole = format!("{lead}{}", page::page(context, now, &Options::default()));
     if fits(&whole) {
-        return Ok(Budgeted { text: whole, left_out: Vec::new() });
+        return Ok(Budgeted {
+            text: whole,
+            left_out: Vec::new(),
+        });
     }
     let parts = parts(context);
     let mut best = None;
@@ -156,7 +210,10 @@ pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<B
             .take(64)
             .map(|reserve| fill(context, now, lead, &parts, width, budget - reserve));
         best = attempts.into_iter().find(|(page, _)| fits(&page.text));
-        if best.as_ref().is_some_and(|(_, has_all_vital)| *has_all_vital) {
+        if best
+            .as_ref()
+            .is_some_and(|(_, has_all_vital)| *has_all_vital)
+        {
             break;
         }
     }
@@ -166,15 +223,23 @@ pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<B
         clip(context.task.title(), 80)
     );
     if best.is_none() && fits(&title) {
-        return Ok(Budgeted { text: title, left_out: vec!["all but the title".into()] });
+        return Ok(Budgeted {
+            text: title,
+            left_out: vec!["all but the title".into()],
+        });
     }
     let least = Budgeted {
         text: format!("{lead}Left out: all; see `td context {name}`\n"),
         left_out: vec!["everything".into()],
     };
-    best.map(|(page, _)| page).or(fits(&least.text).then_some(least)).ok_or_else(|| {
-        invalid(format!("a budget of {budget} tokens is too small to say anything"), "give 300 or more")
-    })
+    best.map(|(page, _)| page)
+        .or(fits(&least.text).then_some(least))
+        .ok_or_else(|| {
+            invalid(
+                format!("a budget of {budget} tokens is too small to say anything"),
+                "give 300 or more",
+            )
+        })
 }
 
 /// The page, and whether it holds every vital item.
@@ -187,13 +252,21 @@ fn fill(
     room: usize,
 ) -> (Budgeted, bool) {
     let head = page::standing(context, now);
-    let mut out: String =
-        lead.to_owned() + &head.lines().map(|text| clip(text, width) + "\n").collect::<String>();
+    let mut out: String = lead.to_owned()
+        + &head
+            .lines()
+            .map(|text| clip(text, width) + "\n")
+            .collect::<String>();
     let mut used = estimate(&out);
     let mut left_out = Vec::<(&str, usize)>::new();
     let mut has_all_vital = true;
     let mut cut = 0;
-    for Part { list, newest_first, vital } in parts {
+    for Part {
+        list,
+        newest_first,
+        vital,
+    } in parts
+    {
         // The task's own texts get more room than one entry does, and progress less.
         let width = match list.title {
             "ACCEPTANCE CRITERIA" | "DESCRIPTION" => width * 3,
@@ -202,11 +275,24 @@ fn fill(
         };
         let title = format!("{}:\n", list.title);
         let mut lines = Vec::new();
-        let ordered: Box<dyn Iterator<Item = &Fact>> =
-            if *newest_first { Box::new(list.facts.iter().rev()) } else { Box::new(list.facts.iter()) };
-        for Fact { label, text, remark } in ordered.take_while(|_| has_all_vital) {
+        let ordered: Box<dyn Iterator<Item = &Fact>> = if *newest_first {
+            Box::new(list.facts.iter().rev())
+        } else {
+            Box::new(list.facts.iter())
+        };
+        for Fact {
+            label,
+            text,
+            remark,
+        } in ordered.take_while(|_| has_all_vital)
+        {
             let shown = format!("- {}{}{}\n", line(label), clip(text, width), line(remark));
-            let cost = estimate(&shown) + if lines.is_empty() { estimate(&title) } else { 0 };
+            let cost = estimate(&shown)
+                + if lines.is_empty() {
+                    estimate(&title)
+                } else {
+                    0
+                };
             if used + cost > room {
                 break;
             }
@@ -230,8 +316,20 @@ fn fill(
         None => super::text::counted(count, noun),
     };
     let mut left_out: Vec<_> = left_out.into_iter().map(counted).collect();
-    left_out.extend((cut > 0).then(|| format!("the ends of {}", super::text::counted(cut, "text"))));
+    left_out
+        .extend((cut > 0).then(|| format!("the ends of {}", super::text::counted(cut, "text"))));
     left_out.push("the history by session".into());
-    say!(out, "Left out: {}. `td context {}` shows all.", left_out.join(", "), context.task.name);
-    (Budgeted { text: out, left_out }, has_all_vital)
+    say!(
+        out,
+        "Left out: {}. `td context {}` shows all.",
+        left_out.join(", "),
+        context.task.name
+    );
+    (
+        Budgeted {
+            text: out,
+            left_out,
+        },
+        has_all_vital,
+    )
 }

@@ -59,7 +59,9 @@ impl AsText for Changed<Claimed> {
 
 impl AsText for Option<Offer> {
     fn text(&self) -> String {
-        let Some(offer) = self else { return "Nothing is ready to start.".into() };
+        let Some(offer) = self else {
+            return "Nothing is ready to start.".into();
+        };
         let row = rows::table(&[(offer.task.facts.clone(), offer.reason.clone())], None);
         joined(offer.claim.iter().map(AsText::text).chain([row]))
     }
@@ -72,7 +74,13 @@ impl AsText for Unstarted {
         }
         let mut out = String::new();
         for (task, holder) in &self.claims {
-            say!(out, "{} {} ({})", shout(self.action), task.name, line(&holder.describe()));
+            say!(
+                out,
+                "{} {} ({})",
+                shout(self.action),
+                task.name,
+                line(&holder.describe())
+            );
         }
         if !self.forced {
             say!(out, "Add --force to do it.");
@@ -96,8 +104,14 @@ impl AsText for Changed<Submitted> {
 impl AsText for Changed<Judged> {
     fn text(&self) -> String {
         match &self.more {
-            Judged::Approved { reviewer, moved, .. } => {
-                format!("{} (reviewer: {reviewer}){}", headline(self), consequences(moved))
+            Judged::Approved {
+                reviewer, moved, ..
+            } => {
+                format!(
+                    "{} (reviewer: {reviewer}){}",
+                    headline(self),
+                    consequences(moved)
+                )
             }
             Judged::Recorded { reviewer, decision } => {
                 format!("{} ({decision}, reviewer: {reviewer})", headline(self))
@@ -107,8 +121,10 @@ impl AsText for Changed<Judged> {
 }
 
 fn consequences(moved: &Moved) -> String {
-    let lists =
-        [("Closed with it", &moved.cascaded_parents), ("No longer waiting", &moved.unblocked_dependents)];
+    let lists = [
+        ("Closed with it", &moved.cascaded_parents),
+        ("No longer waiting", &moved.unblocked_dependents),
+    ];
     lists
         .iter()
         .filter(|(_, ids)| !ids.is_empty())

@@ -28,14 +28,29 @@ impl AsText for Vec<Summary> {
         if self.is_empty() {
             return "No active changes. Make one with `td change new NAME`.".into();
         }
-        self.iter().map(|summary| headline(summary) + "\n").collect()
+        self.iter()
+            .map(|summary| headline(summary) + "\n")
+            .collect()
     }
 }
 
 fn headline(summary: &Summary) -> String {
-    let Summary { change, done, total, path, .. } = summary;
-    let place = if summary.archived { format!(", archived in {path}/") } else { String::new() };
-    format!("{change} ({}): {done}/{total} done{place}", summary.id.as_deref().unwrap_or("not imported"))
+    let Summary {
+        change,
+        done,
+        total,
+        path,
+        ..
+    } = summary;
+    let place = if summary.archived {
+        format!(", archived in {path}/")
+    } else {
+        String::new()
+    };
+    format!(
+        "{change} ({}): {done}/{total} done{place}",
+        summary.id.as_deref().unwrap_or("not imported")
+    )
 }
 
 fn problem_lines(problems: &[Problem]) -> String {
@@ -64,7 +79,11 @@ impl AsText for Validated {
 
 impl AsText for Standing {
     fn text(&self) -> String {
-        let mut out = format!("{}\n{}", headline(&self.summary), problem_lines(&self.problems));
+        let mut out = format!(
+            "{}\n{}",
+            headline(&self.summary),
+            problem_lines(&self.problems)
+        );
         for filler in &self.filler {
             let lacking = match filler.missing {
                 Gap::Why => "why",
@@ -76,8 +95,14 @@ impl AsText for Standing {
             say!(out, "  missing: {} has no {lacking}", filler.id);
         }
         let folder = format!("{}/", self.summary.path);
-        for (what, files) in [("edited by hand", &self.edited), ("not rendered yet", &self.stale)] {
-            let files: Vec<_> = files.iter().map(|file| file.strip_prefix(&folder).unwrap_or(file)).collect();
+        for (what, files) in [
+            ("edited by hand", &self.edited),
+            ("not rendered yet", &self.stale),
+        ] {
+            let files: Vec<_> = files
+                .iter()
+                .map(|file| file.strip_prefix(&folder).unwrap_or(file))
+                .collect();
             if !files.is_empty() {
                 say!(out, "  {what}: {}", line(&files.join(", ")));
             }
@@ -100,7 +125,13 @@ impl AsText for Standing {
 
 impl AsText for Done<Archived> {
     fn text(&self) -> String {
-        let Archived { change, path, specs, open, .. } = &self.what;
+        let Archived {
+            change,
+            path,
+            specs,
+            open,
+            ..
+        } = &self.what;
         let mut out = format!("ARCHIVED {change} in {path}/\n");
         for spec in specs {
             say!(out, "  merged into {}", line(spec));
@@ -137,15 +168,30 @@ pub fn filler_notices(filler: &[Filler]) -> Vec<String> {
     const SHOWN: usize = 5;
     let gaps = [
         (Gap::Why, "filler stands in for the proposal of"),
-        (Gap::Purpose, "filler stands in for a purpose of 50 characters in"),
-        (Gap::Shall, "filler stands in for a sentence with SHALL or MUST in"),
-        (Gap::Scenario, "filler stands in for the acceptance criteria of"),
-        (Gap::Capability, "no capability, and so no spec, holds the requirement"),
+        (
+            Gap::Purpose,
+            "filler stands in for a purpose of 50 characters in",
+        ),
+        (
+            Gap::Shall,
+            "filler stands in for a sentence with SHALL or MUST in",
+        ),
+        (
+            Gap::Scenario,
+            "filler stands in for the acceptance criteria of",
+        ),
+        (
+            Gap::Capability,
+            "no capability, and so no spec, holds the requirement",
+        ),
     ];
     let mut notices = Vec::new();
     for (gap, what) in gaps {
-        let mut ids: Vec<_> =
-            filler.iter().filter(|item| item.missing == gap).map(|item| item.id.as_str()).collect();
+        let mut ids: Vec<_> = filler
+            .iter()
+            .filter(|item| item.missing == gap)
+            .map(|item| item.id.as_str())
+            .collect();
         if ids.is_empty() {
             continue;
         }
@@ -154,7 +200,11 @@ pub fn filler_notices(filler: &[Filler]) -> Vec<String> {
             more => format!(" and {more} more (--json lists all)"),
         };
         ids.truncate(SHOWN);
-        notices.push(format!("{what} {}{more}: `{}`", ids.join(", "), gap.remedy("ID")));
+        notices.push(format!(
+            "{what} {}{more}: `{}`",
+            ids.join(", "),
+            gap.remedy("ID")
+        ));
     }
     notices
 }
@@ -173,7 +223,11 @@ impl AsText for OpenSpecSetup {
 /// Paths are shown from `cwd`.
 pub fn git_setup(setup: &GitSetup, cwd: &Path) -> String {
     let (verb, preposition) = setup_words(setup.is_removal, !setup.changed.is_empty());
-    let files = if setup.changed.is_empty() { std::slice::from_ref(&setup.hook) } else { &setup.changed };
+    let files = if setup.changed.is_empty() {
+        std::slice::from_ref(&setup.hook)
+    } else {
+        &setup.changed
+    };
     let shown: Vec<_> = files
         .iter()
         .map(Path::new)

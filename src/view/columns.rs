@@ -52,7 +52,11 @@ pub fn cell(text: &str, width: usize) -> String {
 /// The end of the text, on one line of at most `width`.
 pub fn tail(text: &str, width: usize) -> String {
     let shown = simple(&line(text));
-    let starts = shown.char_indices().rev().map(|(at, _)| at).take_while(|at| shown[*at..].width() <= width);
+    let starts = shown
+        .char_indices()
+        .rev()
+        .map(|(at, _)| at)
+        .take_while(|at| shown[*at..].width() <= width);
     shown[starts.last().unwrap_or(shown.len())..].into()
 }
 
@@ -65,7 +69,9 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
         let mut indent = 0;
         loop {
             let end = fitting(rest, width - indent).max(rest.ceil_char_boundary(1));
-            let space = rest[..end].rfind(' ').filter(|at| end < rest.len() && *at > end / 2);
+            let space = rest[..end]
+                .rfind(' ')
+                .filter(|at| end < rest.len() && *at > end / 2);
             let (head, next) = rest.split_at(space.unwrap_or(end));
             lines.push(format!("{:indent$}{head}", ""));
             rest = next.trim_start_matches(' ');
@@ -84,8 +90,11 @@ mod tests {
 
     #[test]
     fn wide_text_fits_every_width() {
-        for text in ["修复解析器的错误 and more", "👩‍👩‍👧‍👦 ship 🚀🚀", "e\u{301}e\u{301} x"]
-        {
+        for text in [
+            "修复解析器的错误 and more",
+            "👩‍👩‍👧‍👦 ship 🚀🚀",
+            "e\u{301}e\u{301} x",
+        ] {
             for width in 4..30 {
                 assert_eq!(cell(text, width).width(), width);
                 let lines = wrap(text, width);

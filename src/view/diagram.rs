@@ -21,7 +21,11 @@ pub fn mermaid(diagram: &Diagram) -> String {
     };
     let mut out = String::from("flowchart LR\n");
     for (place, task) in diagram.tasks.iter().enumerate() {
-        say!(out, "  n{place}[\"{}\"]", mention(task).chars().map(escape).collect::<String>());
+        say!(
+            out,
+            "  n{place}[\"{}\"]",
+            mention(task).chars().map(escape).collect::<String>()
+        );
     }
     for (from, to) in &diagram.parts {
         say!(out, "  n{from} -.- n{to}");
@@ -40,9 +44,17 @@ pub fn is_beyond_mermaid(diagram: &Diagram, text: &str) -> bool {
 pub fn dot(diagram: &Diagram) -> String {
     let mut out = String::from("digraph tasks {\n  rankdir=LR;\n  node [shape=box];\n");
     for (place, task) in diagram.tasks.iter().enumerate() {
-        let escape =
-            |line: &String| line.trim().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let label = wrap(&mention(task), DOT_COLUMNS).iter().map(escape).collect::<Vec<_>>().join("\\n");
+        let escape = |line: &String| {
+            line.trim()
+                .replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('&', "&amp;")
+        };
+        let label = wrap(&mention(task), DOT_COLUMNS)
+            .iter()
+            .map(escape)
+            .collect::<Vec<_>>()
+            .join("\\n");
         say!(out, "  n{place} [label=\"{label}\"];");
     }
     for (from, to) in &diagram.parts {

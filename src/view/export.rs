@@ -17,7 +17,11 @@ pub struct Exporter<'a> {
 
 impl<'a> Exporter<'a> {
     pub fn new(format: Format, out: &'a mut dyn Write) -> Exporter<'a> {
-        Exporter { format, out, is_empty: true }
+        Exporter {
+            format,
+            out,
+            is_empty: true,
+        }
     }
 
     pub fn add(&mut self, item: Item) -> Result<()> {
@@ -25,12 +29,18 @@ impl<'a> Exporter<'a> {
         match item {
             Item::Event(event) => writeln!(self.out, "{}", json_text(&event)?)?,
             Item::Blob(blob) => writeln!(self.out, "{}", json_text(&blob)?)?,
-            Item::Task(task) => {
-                write!(self.out, "{}{}", if is_first { HEADING } else { "" }, section(&task))?
-            }
-            Item::Whole(task) => {
-                write!(self.out, "{}\n{}", if is_first { "[" } else { "," }, json_text(&task)?)?
-            }
+            Item::Task(task) => write!(
+                self.out,
+                "{}{}",
+                if is_first { HEADING } else { "" },
+                section(&task)
+            )?,
+            Item::Whole(task) => write!(
+                self.out,
+                "{}\n{}",
+                if is_first { "[" } else { "," },
+                json_text(&task)?
+            )?,
         }
         Ok(())
     }
@@ -48,7 +58,13 @@ impl<'a> Exporter<'a> {
 
 fn section(task: &Task) -> String {
     let mut out = format!("\n## {}: {}\n\n", line(&task.name), line(task.title()));
-    say!(out, "- Status: {}\n- Type: {}\n- Priority: {}", task.status(), task.task_type(), task.priority());
+    say!(
+        out,
+        "- Status: {}\n- Type: {}\n- Priority: {}",
+        task.status(),
+        task.task_type(),
+        task.priority()
+    );
     if task.number(Task::POINTS) > 0 {
         say!(out, "- Points: {}", task.number(Task::POINTS));
     }
@@ -57,7 +73,11 @@ fn section(task: &Task) -> String {
     }
     if !task.text(Task::DESCRIPTION).is_empty() {
         out.push('\n');
-        for text in task.text(Task::DESCRIPTION).lines().flat_map(|text| text.split('\r')) {
+        for text in task
+            .text(Task::DESCRIPTION)
+            .lines()
+            .flat_map(|text| text.split('\r'))
+        {
             say!(out, "{}{text}", if needs_escape(text) { "\\" } else { "" });
         }
     }

@@ -25,18 +25,34 @@ pub struct List {
 }
 
 pub fn fact(label: impl Into<String>, text: &str, remark: impl Into<String>) -> Fact {
-    Fact { label: label.into(), text: text.into(), remark: remark.into() }
+    Fact {
+        label: label.into(),
+        text: text.into(),
+        remark: remark.into(),
+    }
 }
 
 pub fn remaining_title(carried_over: bool) -> &'static str {
-    if carried_over { "REMAINING (carried over from an earlier handoff, perhaps done)" } else { "REMAINING" }
+    if carried_over {
+        "REMAINING (carried over from an earlier handoff, perhaps done)"
+    } else {
+        "REMAINING"
+    }
 }
 
 /// `2. [next] `, for the step at this place in the plan.
 pub fn step(place: usize, step: &Entry, is_next: bool) -> Fact {
-    let result = if step.resolution.is_empty() { String::new() } else { format!(" -> {}", step.resolution) };
+    let result = if step.resolution.is_empty() {
+        String::new()
+    } else {
+        format!(" -> {}", step.resolution)
+    };
     fact(
-        format!("{}. [{}] ", place + 1, if is_next { "next" } else { step.state.as_str() }),
+        format!(
+            "{}. [{}] ",
+            place + 1,
+            if is_next { "next" } else { step.state.as_str() }
+        ),
         &format!("{}{result}", step.text),
         "",
     )
@@ -50,17 +66,29 @@ pub fn plan(context: &Context, wanted: impl Fn(&Entry) -> bool) -> List {
         .enumerate()
         .filter(|(_, each)| wanted(each))
         .map(|(place, each)| step(place, each, Some(place) == next));
-    List { title: "PLAN", noun: "step", facts: facts.collect() }
+    List {
+        title: "PLAN",
+        noun: "step",
+        facts: facts.collect(),
+    }
 }
 
 pub fn remaining(context: &Context) -> List {
     let mut remaining = context.story.remaining();
     let plan = context.story.plan();
-    remaining.items.retain(|item| !plan.iter().any(|step| step.text == *item && is_pending(step)));
+    remaining.items.retain(|item| {
+        !plan
+            .iter()
+            .any(|step| step.text == *item && is_pending(step))
+    });
     List {
         title: remaining_title(remaining.carried_over),
         noun: "remaining item",
-        facts: remaining.items.iter().map(|item| fact("", item, "")).collect(),
+        facts: remaining
+            .items
+            .iter()
+            .map(|item| fact("", item, ""))
+            .collect(),
     }
 }
 
@@ -72,15 +100,35 @@ pub fn blockers(context: &Context) -> List {
         .map(|entry| fact(format!("blocker {}: ", entry.alias), &line(&entry.text), ""));
     let mut facts: Vec<_> = logged.collect();
     if facts.is_empty() && context.task.status() == Status::Blocked {
-        facts.push(fact("blocker: ", "its status is blocked, and no reason is open", ""));
+        facts.push(fact(
+            "blocker: ",
+            "its status is blocked, and no reason is open",
+            "",
+        ));
     }
-    facts.extend(context.waits_for.iter().map(|needed| fact("blocker: waits for ", &mention(needed), "")));
-    List { title: "BLOCKERS", noun: "blocker", facts }
+    facts.extend(
+        context
+            .waits_for
+            .iter()
+            .map(|needed| fact("blocker: waits for ", &mention(needed), "")),
+    );
+    List {
+        title: "BLOCKERS",
+        noun: "blocker",
+        facts,
+    }
 }
 
 pub fn decisions(context: &Context) -> List {
-    let facts = context.story.decisions().map(|entry| fact("", &entry.text, format!(" ({})", entry.alias)));
-    List { title: "DECISIONS", noun: "decision", facts: facts.collect() }
+    let facts = context
+        .story
+        .decisions()
+        .map(|entry| fact("", &entry.text, format!(" ({})", entry.alias)));
+    List {
+        title: "DECISIONS",
+        noun: "decision",
+        facts: facts.collect(),
+    }
 }
 
 pub fn dead_ends(context: &Context) -> List {
@@ -90,7 +138,11 @@ pub fn dead_ends(context: &Context) -> List {
         .iter()
         .filter(|entry| entry.is_dead_end())
         .map(|entry| fact("", &entry.dead_end(), ""));
-    List { title: "DEAD ENDS (do not repeat)", noun: "dead end", facts: facts.collect() }
+    List {
+        title: "DEAD ENDS (do not repeat)",
+        noun: "dead end",
+        facts: facts.collect(),
+    }
 }
 
 pub fn inherited(context: &Context) -> List {
@@ -110,9 +162,14 @@ pub fn inherited(context: &Context) -> List {
 
 pub fn questions(context: &Context) -> List {
     let one = |entry: &Entry| {
-        let owner =
-            Some(entry.owner()).filter(|owner| !owner.is_empty()).map(|owner| format!("for {owner}: "));
-        fact(owner.unwrap_or_default(), &entry.text, format!(" ({})", entry.alias))
+        let owner = Some(entry.owner())
+            .filter(|owner| !owner.is_empty())
+            .map(|owner| format!("for {owner}: "));
+        fact(
+            owner.unwrap_or_default(),
+            &entry.text,
+            format!(" ({})", entry.alias),
+        )
     };
     List {
         title: "OPEN QUESTIONS",
@@ -123,47 +180,92 @@ pub fn questions(context: &Context) -> List {
 
 /// The checks, the newest run of each command, and the saved work.
 pub fn proof(context: &Context) -> List {
-    let checks =
-        context.task.keys(Task::CHECKS).map(|check| fact("required before review or close: ", check, ""));
+    let checks = context
+        .task
+        .keys(Task::CHECKS)
+        .map(|check| fact("required before review or close: ", check, ""));
     let run = |(entry, run): (&Entry, &Evidence)| {
-        let fresh = context
-            .tree_hash
-            .as_ref()
-            .map_or("", |tree| if run.is_stale(tree) { ", STALE" } else { ", fresh" });
-        let outcome =
-            if run.passed() { "passed: ".into() } else { format!("FAILED with {}: ", run.exit_code) };
-        let remark =
-            format!(" ({}, {}{fresh}){}", when(entry.at), span_ms(run.duration_ms), failure_end(run));
+        let fresh = context.tree_hash.as_ref().map_or("", |tree| {
+            if run.is_stale(tree) {
+                ", STALE"
+            } else {
+                ", fresh"
+            }
+        });
+        let outcome = if run.passed() {
+            "passed: ".into()
+        } else {
+            format!("FAILED with {}: ", run.exit_code)
+        };
+        let remark = format!(
+            " ({}, {}{fresh}){}",
+            when(entry.at),
+            span_ms(run.duration_ms),
+            failure_end(run)
+        );
         fact(outcome, &entry.text, remark)
     };
-    let heads = if context.task.is_unfinished() { Lineage::of(&context.story).heads() } else { Vec::new() };
-    let rival = if heads.len() > 1 { "one of two heads (`td conflicts`): " } else { "" };
-    let saved = heads.iter().filter(|head| heads.len() > 1 || State::of(head).has_work()).map(|saved| {
-        let label = format!(
-            "{rival}checkpoint {} of {}, {} ",
-            saved.alias,
-            checkpoints::files(saved),
-            when(saved.at)
-        );
-        fact(label, &saved.text, "")
-    });
-    let facts = checks.chain(context.story.latest_runs().into_iter().map(run)).chain(saved);
-    List { title: "EVIDENCE AND SAVED WORK", noun: "piece of evidence", facts: facts.collect() }
+    let heads = if context.task.is_unfinished() {
+        Lineage::of(&context.story).heads()
+    } else {
+        Vec::new()
+    };
+    let rival = if heads.len() > 1 {
+        "one of two heads (`td conflicts`): "
+    } else {
+        ""
+    };
+    let saved = heads
+        .iter()
+        .filter(|head| heads.len() > 1 || State::of(head).has_work())
+        .map(|saved| {
+            let label = format!(
+                "{rival}checkpoint {} of {}, {} ",
+                saved.alias,
+                checkpoints::files(saved),
+                when(saved.at)
+            );
+            fact(label, &saved.text, "")
+        });
+    let facts = checks
+        .chain(context.story.latest_runs().into_iter().map(run))
+        .chain(saved);
+    List {
+        title: "EVIDENCE AND SAVED WORK",
+        noun: "piece of evidence",
+        facts: facts.collect(),
+    }
 }
 
 /// The last lines that a failed run printed, which mostly name what failed.
 fn failure_end(run: &Evidence) -> String {
     const MOST_BYTES: usize = 400;
-    let lines: Vec<_> = run.output.lines().map(str::trim).filter(|text| !text.is_empty()).collect();
+    let lines: Vec<_> = run
+        .output
+        .lines()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+        .collect();
     if run.passed() || lines.is_empty() {
         return String::new();
     }
     let whole = lines.join(" | ");
     let start = whole.ceil_char_boundary(whole.len().saturating_sub(MOST_BYTES));
-    format!("; its output ends: {}{}", if start > 0 { "…" } else { "" }, line(&whole[start..]))
+    format!(
+        "; its output ends: {}{}",
+        if start > 0 { "…" } else { "" },
+        line(&whole[start..])
+    )
 }
 
 pub fn ephemeral(context: &Context) -> List {
-    let facts = context.ephemeral.iter().map(|note| fact(format!("{}: ", note.category), &note.text, ""));
-    List { title: "EPHEMERAL (this session only)", noun: "ephemeral note", facts: facts.collect() }
+    let facts = context
+        .ephemeral
+        .iter()
+        .map(|note| fact(format!("{}: ", note.category), &note.text, ""));
+    List {
+        title: "EPHEMERAL (this session only)",
+        noun: "ephemeral note",
+        facts: facts.collect(),
+    }
 }

@@ -16,9 +16,19 @@ impl AsText for Logged {
         let id = &self.id;
         match &self.entry {
             LoggedEntry::Ephemeral { .. } => format!("LOGGED {id} [ephemeral]"),
-            LoggedEntry::Kept { category: LogType::Progress, .. } => format!("LOGGED {id}"),
-            LoggedEntry::Kept { category, log, is_open: true } => {
-                format!("LOGGED {id} [{category}] (open until: td resolve {})", log.id)
+            LoggedEntry::Kept {
+                category: LogType::Progress,
+                ..
+            } => format!("LOGGED {id}"),
+            LoggedEntry::Kept {
+                category,
+                log,
+                is_open: true,
+            } => {
+                format!(
+                    "LOGGED {id} [{category}] (open until: td resolve {})",
+                    log.id
+                )
             }
             LoggedEntry::Kept { category, .. } => format!("LOGGED {id} [{category}]"),
         }
@@ -35,7 +45,10 @@ impl AsText for Plan {
     fn text(&self) -> String {
         let steps = self.steps.plan();
         if steps.is_empty() {
-            return format!("{} has no plan; add steps with `td plan add STEP…`", self.id);
+            return format!(
+                "{} has no plan; add steps with `td plan add STEP…`",
+                self.id
+            );
         }
         let next = steps.iter().position(|step| is_pending(step));
         let mut out = String::new();
@@ -52,8 +65,15 @@ impl AsText for PlanEdited {
         let next = self
             .plan
             .top_step()
-            .map_or("No step is pending.".into(), |step| format!("Next: {}", line(&step.text)));
-        format!("PLAN {} {} {}. {next}", self.id, self.action, self.steps.join(" "))
+            .map_or("No step is pending.".into(), |step| {
+                format!("Next: {}", line(&step.text))
+            });
+        format!(
+            "PLAN {} {} {}. {next}",
+            self.id,
+            self.action,
+            self.steps.join(" ")
+        )
     }
 }
 
@@ -61,12 +81,20 @@ impl AsText for HandedOff {
     fn text(&self) -> String {
         let mut out = format!("HANDOFF RECORDED {} ({})\n", self.id, tally(&self.entry));
         if let Some(saved) = &self.checkpoint {
-            say!(out, "CHECKPOINT {} ({})", saved.entry.alias, checkpoints::files(&saved.entry));
+            say!(
+                out,
+                "CHECKPOINT {} ({})",
+                saved.entry.alias,
+                checkpoints::files(&saved.entry)
+            );
         }
         if let Some(outcome) = &self.sync {
             out += &outcome.text();
         } else if self.synced == Some(false) {
-            say!(out, "NOT SENT: it is stored here; run `td sync --checkpoints` later");
+            say!(
+                out,
+                "NOT SENT: it is stored here; run `td sync --checkpoints` later"
+            );
         }
         out
     }
@@ -86,12 +114,18 @@ fn tally(entry: &Entry) -> String {
     if !entry.text.is_empty() {
         parts.push("a note".into());
     }
-    if parts.is_empty() { "nothing remains".into() } else { parts.join(", ") }
+    if parts.is_empty() {
+        "nothing remains".into()
+    } else {
+        parts.join(", ")
+    }
 }
 
 impl AsText for HandoffNeed {
     fn text(&self) -> String {
-        let Some(first) = self.in_progress_issues.first() else { return "No handoff is needed.".into() };
+        let Some(first) = self.in_progress_issues.first() else {
+            return "No handoff is needed.".into();
+        };
         format!(
             "HANDOFF NEEDED for {}: run `td handoff {first} --done … --remaining …`",
             self.in_progress_issues.join(", ")
@@ -101,11 +135,21 @@ impl AsText for HandoffNeed {
 
 impl AsText for Verdict {
     fn text(&self) -> String {
-        let mut out = format!("{} {}\n", if self.ok { "VERIFIED" } else { "NOT VERIFIED" }, self.id);
+        let mut out = format!(
+            "{} {}\n",
+            if self.ok { "VERIFIED" } else { "NOT VERIFIED" },
+            self.id
+        );
         for finding in &self.findings {
             say!(out, "  {}: {}", finding.kind, line(&finding.message));
         }
-        let ColdRead { state, last_decision, reason, ruled_out, next_step } = self.cold_read;
+        let ColdRead {
+            state,
+            last_decision,
+            reason,
+            ruled_out,
+            next_step,
+        } = self.cold_read;
         let answers = [
             (state, "the state (td handoff)"),
             (last_decision, "the last decision (td log --decision)"),
@@ -113,12 +157,19 @@ impl AsText for Verdict {
             (ruled_out, "what was ruled out (td log --tried)"),
             (next_step, "the next step (td plan add)"),
         ];
-        let missing: Vec<_> = answers.iter().filter(|(given, _)| !given).map(|(_, what)| *what).collect();
+        let missing: Vec<_> = answers
+            .iter()
+            .filter(|(given, _)| !given)
+            .map(|(_, what)| *what)
+            .collect();
         if missing.is_empty() {
             return out
                 + "A cold reader learns the state, the last decision and why, \
                    what was ruled out, and the next step.";
         }
-        format!("{out}A cold reader would not learn: {}.", missing.join("; "))
+        format!(
+            "{out}A cold reader would not learn: {}.",
+            missing.join("; ")
+        )
     }
 }

@@ -14,14 +14,23 @@ use crate::model::task::Task;
 use crate::model::time::Time;
 
 pub fn describe(told: &EventData) -> String {
-    let EventData { event, previous, names, .. } = told;
+    let EventData {
+        event,
+        previous,
+        names,
+        ..
+    } = told;
     let words = match event.decode() {
         EventBody::Created(created) => {
             let fields = created
                 .fields
                 .iter()
                 .map(|(field, value)| format!("{}={}", field.field(), names.shown(value)));
-            format!("created {}: {}", created.record, fields.collect::<Vec<_>>().join(", "))
+            format!(
+                "created {}: {}",
+                created.record,
+                fields.collect::<Vec<_>>().join(", ")
+            )
         }
         EventBody::Set(set) => describe_edit(names, &set, previous),
         EventBody::Appended(added) => format!("{}: appended {}", added.slot().field(), added.text),
@@ -30,9 +39,10 @@ pub fn describe(told: &EventData) -> String {
         EventBody::Undone(_) => "undid an earlier command".into(),
         EventBody::Imported(row) => format!("{} {}", event.kind, row.action),
         EventBody::Entry(entry) => describe_entry(&entry),
-        EventBody::Redacted(_) | EventBody::Compacted(_) | EventBody::Rendered(_) | EventBody::Unknown => {
-            event.kind.clone()
-        }
+        EventBody::Redacted(_)
+        | EventBody::Compacted(_)
+        | EventBody::Rendered(_)
+        | EventBody::Unknown => event.kind.clone(),
     };
     hanging(words.trim_end(), 4).into()
 }
@@ -44,17 +54,32 @@ fn describe_edit(names: &Names, set: &Set, previous: &Value) -> String {
     match slot.key().map(|key| names.shown(&key.into())) {
         None => format!("{field}: {} -> {value}", names.shown(previous)),
         Some(key) if set.value.is_null() => format!("{field}: removed {key}"),
-        Some(key) if set.value == true || slot.is_in(Task::LABELS) => format!("{field}: added {key}"),
+        Some(key) if set.value == true || slot.is_in(Task::LABELS) => {
+            format!("{field}: added {key}")
+        }
         Some(key) => format!("{field}: {key} = {value}"),
     }
 }
 
 fn describe_entry(entry: &Entry) -> String {
     let kind = entry.kind();
-    let label = if entry.type_word().is_empty() { kind.as_str() } else { entry.type_word() };
-    let lists = entry.handoff().into_iter().flat_map(Handoff::lists).filter(|(_, items)| !items.is_empty());
+    let label = if entry.type_word().is_empty() {
+        kind.as_str()
+    } else {
+        entry.type_word()
+    };
+    let lists = entry
+        .handoff()
+        .into_iter()
+        .flat_map(Handoff::lists)
+        .filter(|(_, items)| !items.is_empty());
     let lists = lists.map(|(list, items)| format!("\n{list}: {}", items.join("; ")));
-    format!("{label} {}: {}{}", entry.alias, entry.text, lists.collect::<String>())
+    format!(
+        "{label} {}: {}{}",
+        entry.alias,
+        entry.text,
+        lists.collect::<String>()
+    )
 }
 
 /// A heading for each command and subject, and a line for each event. It is built as they come.
@@ -68,7 +93,13 @@ impl Trail {
     pub fn add(&mut self, told: &EventData) {
         let heading = Some((told.event.command, told.event.subject, told.event.at));
         if self.heading != heading {
-            say!(self.text, "{} {} {}", when(told.event.at), told.session, told.subject);
+            say!(
+                self.text,
+                "{} {} {}",
+                when(told.event.at),
+                told.session,
+                told.subject
+            );
         }
         self.heading = heading;
         say!(self.text, "  {}", describe(told));
@@ -77,7 +108,12 @@ impl Trail {
 
 /// `update td-1a2b3c (priority: P2 -> P0)`
 fn summary(command: &PastCommand) -> String {
-    format!("{} {} ({})", command.action_type, command.gist.subject, clip(&describe(&command.gist), 100))
+    format!(
+        "{} {} ({})",
+        command.action_type,
+        command.gist.subject,
+        clip(&describe(&command.gist), 100)
+    )
 }
 
 impl AsText for Undone {
@@ -94,7 +130,12 @@ impl AsText for Vec<PastCommand> {
         let mut out = String::new();
         for command in self {
             let mark = if command.undone { " [undone]" } else { "" };
-            say!(out, "{} {}{mark}", when(command.gist.event.at), summary(command));
+            say!(
+                out,
+                "{} {}{mark}",
+                when(command.gist.event.at),
+                summary(command)
+            );
         }
         out
     }
@@ -102,7 +143,12 @@ impl AsText for Vec<PastCommand> {
 
 /// One line of `td watch`.
 pub fn arrival(arrival: &Arrival) -> String {
-    let Arrival { cursor, type_word, event: told, .. } = arrival;
+    let Arrival {
+        cursor,
+        type_word,
+        event: told,
+        ..
+    } = arrival;
     let what = clip(&describe(told), 200);
     line(&format!(
         "{cursor} {} {type_word} {} {} {what}",

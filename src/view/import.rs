@@ -8,18 +8,31 @@ impl AsText for Imported {
     fn text(&self) -> String {
         match &self.what {
             Brought::Changes { changes } => changes_text(changes, self.dry_run),
-            Brought::Records { summary, source, was_forced } => {
-                records_text(summary, *source, self.dry_run, *was_forced)
-            }
+            Brought::Records {
+                summary,
+                source,
+                was_forced,
+            } => records_text(summary, *source, self.dry_run, *was_forced),
         }
     }
 }
 
 fn changes_text(reports: &[Report], dry_run: bool) -> String {
     let mut out = String::new();
-    let (imported, updated) =
-        if dry_run { ("WOULD IMPORT", "WOULD UPDATE") } else { ("IMPORTED", "UPDATED") };
-    for Report { name, id, new, tasks, requirements, taken } in reports {
+    let (imported, updated) = if dry_run {
+        ("WOULD IMPORT", "WOULD UPDATE")
+    } else {
+        ("IMPORTED", "UPDATED")
+    };
+    for Report {
+        name,
+        id,
+        new,
+        tasks,
+        requirements,
+        taken,
+    } in reports
+    {
         if *new {
             say!(
                 out,
@@ -34,7 +47,10 @@ fn changes_text(reports: &[Report], dry_run: bool) -> String {
             say!(out, "  {} {}: {}", taken.id, taken.what, line(&taken.title));
         }
     }
-    let same = reports.iter().filter(|report| !report.new && report.taken.is_empty()).count();
+    let same = reports
+        .iter()
+        .filter(|report| !report.new && report.taken.is_empty())
+        .count();
     if same > 0 || reports.is_empty() {
         say!(out, "no task changed in {}", counted(same, "change"));
     }
@@ -42,30 +58,52 @@ fn changes_text(reports: &[Report], dry_run: bool) -> String {
 }
 
 fn records_text(summary: &Summary, format: Format, dry_run: bool, was_forced: bool) -> String {
-    let unit = if format == Format::Events { "event" } else { "task" };
+    let unit = if format == Format::Events {
+        "event"
+    } else {
+        "task"
+    };
     let verb = if dry_run { "WOULD IMPORT" } else { "IMPORTED" };
-    let mut out = format!("{verb} {}", counted(summary.added.get(unit).copied().unwrap_or(0), unit));
+    let mut out = format!(
+        "{verb} {}",
+        counted(summary.added.get(unit).copied().unwrap_or(0), unit)
+    );
     if summary.deleted > 0 {
         out += &format!(" ({} deleted)", summary.deleted);
     }
     for (what, count) in summary.added.iter().filter(|(what, _)| **what != unit) {
-        out +=
-            &format!(", {}", counted(*count, &what.replace('_', " ")).replace("dependencys", "dependencies"));
+        out += &format!(
+            ", {}",
+            counted(*count, &what.replace('_', " ")).replace("dependencys", "dependencies")
+        );
     }
     out.push('\n');
     if summary.updated > 0 {
         say!(out, "updated: {}", counted(summary.updated, "record"));
     }
     if summary.skipped > 0 {
-        let how =
-            if was_forced || format == Format::Events { "" } else { "; --force takes the source's values" };
-        say!(out, "skipped: {} already here{how}", counted(summary.skipped, unit));
+        let how = if was_forced || format == Format::Events {
+            ""
+        } else {
+            "; --force takes the source's values"
+        };
+        say!(
+            out,
+            "skipped: {} already here{how}",
+            counted(summary.skipped, unit)
+        );
     }
     for (key, value) in &summary.settings {
         say!(out, "setting: {key} = {}, as in the Go td", line(value));
     }
     for link in &summary.dangling {
-        say!(out, "dangling: {} {} {}", line(&link.id), line(&link.link.kind), line(&link.link.target));
+        say!(
+            out,
+            "dangling: {} {} {}",
+            line(&link.id),
+            line(&link.link.kind),
+            line(&link.link.target)
+        );
     }
     out
 }

@@ -4,20 +4,31 @@ use super::AsText;
 use super::lists::{footer, table};
 use super::rows::{self, Terminal, mention};
 use super::text::{counted, line, say, shout};
-use crate::api::tasks::dependencies::{DirectWaiters, Effect, Needs, Rewired, Step, Waiters, WorkingOrder};
+use crate::api::tasks::dependencies::{
+    DirectWaiters, Effect, Needs, Rewired, Step, Waiters, WorkingOrder,
+};
 use crate::api::tasks::files::{ChangedLinks, ListedFile};
 use crate::model::task::Task;
 
 impl AsText for ChangedLinks {
     fn text(&self) -> String {
-        format!("{} {} ({})", shout(self.action), self.issue, counted(self.count, "file"))
+        format!(
+            "{} {} ({})",
+            shout(self.action),
+            self.issue,
+            counted(self.count, "file")
+        )
     }
 }
 
 impl AsText for Vec<ListedFile> {
     fn text(&self) -> String {
         table(self, self.len(), "files", |ListedFile { file, state }| {
-            let role = if file.role.is_empty() { "-" } else { &file.role };
+            let role = if file.role.is_empty() {
+                "-"
+            } else {
+                &file.role
+            };
             format!("{}  {}  [{state}]\n", line(&file.file_path), line(role))
         })
     }
@@ -32,7 +43,12 @@ impl AsText for Rewired {
                 Effect::Unchanged => ("UNCHANGED", "already waits"),
                 Effect::Removed => ("REMOVED", "no longer waits"),
             };
-            say!(out, "{word}: {} {verb} for {}", mention(&self.waiter), mention(needed));
+            say!(
+                out,
+                "{word}: {} {verb} for {}",
+                mention(&self.waiter),
+                mention(needed)
+            );
         }
         out
     }
@@ -40,7 +56,10 @@ impl AsText for Rewired {
 
 impl AsText for Needs {
     fn text(&self) -> String {
-        let mut out = listed(&format!("{} depends on", self.issue.name), &self.dependencies.0);
+        let mut out = listed(
+            &format!("{} depends on", self.issue.name),
+            &self.dependencies.0,
+        );
         if !self.inherited.0.is_empty() {
             out += &listed("Through a parent, it waits for", &self.inherited.0);
         }
@@ -61,7 +80,10 @@ impl AsText for Waiters {
 
 impl AsText for DirectWaiters {
     fn text(&self) -> String {
-        listed(&format!("{} is needed by", self.issue.name), &self.blocked.0)
+        listed(
+            &format!("{} is needed by", self.issue.name),
+            &self.blocked.0,
+        )
     }
 }
 
@@ -79,7 +101,10 @@ fn listed(title: &str, tasks: &[Task]) -> String {
 pub fn critical_path(path: &WorkingOrder, terminal: Option<Terminal>) -> String {
     let row = |step: &Step| {
         let ready = if step.ready { "ready; " } else { "" };
-        (step.task.clone(), Some(format!("{ready}unblocks {}", step.unblocks)))
+        (
+            step.task.clone(),
+            Some(format!("{ready}unblocks {}", step.unblocks)),
+        )
     };
     let shown: Vec<_> = path.steps.iter().map(row).collect();
     rows::led_table(&shown, |place| format!("{}. ", place + 1), terminal)

@@ -40,7 +40,12 @@ impl Table {
     const ALIGNED_ROWS: usize = 1000;
 
     pub fn new(terminal: Option<Terminal>, is_long: bool) -> Table {
-        Table { terminal, is_long, waiting: Vec::new(), text: String::new() }
+        Table {
+            terminal,
+            is_long,
+            waiting: Vec::new(),
+            text: String::new(),
+        }
     }
 
     pub fn add(&mut self, listed: Listed, remark: impl Fn(&Task) -> Option<String>) {
@@ -76,13 +81,20 @@ impl Table {
 }
 
 pub fn outline(tasks: &[(usize, Task)], terminal: Option<Terminal>) -> String {
-    let with_remarks: Vec<_> = tasks.iter().map(|(_, task)| (task.clone(), rows::remark(task))).collect();
+    let with_remarks: Vec<_> = tasks
+        .iter()
+        .map(|(_, task)| (task.clone(), rows::remark(task)))
+        .collect();
     rows::led_table(&with_remarks, |at| "  ".repeat(tasks[at].0), terminal)
 }
 
 impl AsText for Glimpse {
     fn text(&self) -> String {
-        self.children.iter().fold(rows::row(&self.task), |out, child| out + "\n  " + &rows::row(child))
+        self.children
+            .iter()
+            .fold(rows::row(&self.task), |out, child| {
+                out + "\n  " + &rows::row(child)
+            })
     }
 }
 
@@ -90,7 +102,11 @@ pub fn matches(found: &Found, with_scores: bool) -> String {
     let mut out = String::new();
     for hit in &found.hits {
         out.extend(hit.issue.as_ref().map(|task| rows::row(task)));
-        out.extend(hit.note.as_ref().map(|note| format!("{}  {}  note", line(&note.id), line(&note.title))));
+        out.extend(
+            hit.note
+                .as_ref()
+                .map(|note| format!("{}  {}  note", line(&note.id), line(&note.title))),
+        );
         if with_scores {
             out += &format!("  (score {})", hit.score);
         }
@@ -104,7 +120,15 @@ pub fn matches(found: &Found, with_scores: bool) -> String {
 
 pub fn matches_footer(found: &Found) -> String {
     let is_lower_bound = found.has_more && found.total > 0;
-    footer(found.hits.len(), found.total, if is_lower_bound { "or more matches" } else { "matches" })
+    footer(
+        found.hits.len(),
+        found.total,
+        if is_lower_bound {
+            "or more matches"
+        } else {
+            "matches"
+        },
+    )
 }
 
 impl AsText for Explained {
@@ -115,6 +139,10 @@ impl AsText for Explained {
 
 impl AsText for Terms {
     fn text(&self) -> String {
-        format!("Fields: {}\nFunctions: {}", self.fields.join(" "), self.functions.join(" "))
+        format!(
+            "Fields: {}\nFunctions: {}",
+            self.fields.join(" "),
+            self.functions.join(" ")
+        )
     }
 }

@@ -49,5 +49,9 @@ pub fn joined(texts: impl Iterator<Item = String>) -> String {
     if texts.len() == 1 {
         return texts.remove(0);
     }
-    texts.iter().map(|text| text.trim_end()).collect::<Vec<_>>().join("\n")
+    texts
+        .iter()
+        .map(|text| text.trim_end())
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -20,7 +20,11 @@ impl AsText for NoteData {
 
 impl AsText for ChangedNote {
     fn text(&self) -> String {
-        format!("{} {}", shout(self.action.trim_start_matches("note_")), self.id)
+        format!(
+            "{} {}",
+            shout(self.action.trim_start_matches("note_")),
+            self.id
+        )
     }
 }
 
@@ -37,7 +41,13 @@ impl AsText for Vec<CommentData> {
         }
         let mut out = String::new();
         for comment in self {
-            say!(out, "{} {}: {}", when(comment.created_at), comment.session_id, hanging(&comment.text, 4));
+            say!(
+                out,
+                "{} {}: {}",
+                when(comment.created_at),
+                comment.session_id,
+                hanging(&comment.text, 4)
+            );
         }
         out
     }

@@ -68,10 +68,23 @@ enum AnyValue {
 
 impl Traces {
     pub fn of(spans: Vec<trace::Span>) -> Traces {
-        let resource = Resource { attributes: vec![key_value(("service.name", "td".into()))] };
-        let scope = Scope { name: "td", version: env!("CARGO_PKG_VERSION") };
-        let scope_spans = [ScopeSpans { scope, spans: spans.into_iter().map(span).collect() }];
-        Traces { resource_spans: [ResourceSpans { resource, scope_spans }] }
+        let resource = Resource {
+            attributes: vec![key_value(("service.name", "td".into()))],
+        };
+        let scope = Scope {
+            name: "td",
+            version: env!("CARGO_PKG_VERSION"),
+        };
+        let scope_spans = [ScopeSpans {
+            scope,
+            spans: spans.into_iter().map(span).collect(),
+        }];
+        Traces {
+            resource_spans: [ResourceSpans {
+                resource,
+                scope_spans,
+            }],
+        }
     }
 }
 

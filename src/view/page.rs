@@ -35,7 +35,9 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
             continue;
         }
         let shown = if options.markdown {
-            styled::markdown(&safe(text), options.colour).trim_end().replace('\n', "\n  ")
+            styled::markdown(&safe(text), options.colour)
+                .trim_end()
+                .replace('\n', "\n  ")
         } else {
             hanging(text, 2).into()
         };
@@ -56,8 +58,14 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
         if list.noun == "blocker" && list.facts.is_empty() {
             say!(out, "\nBlockers: none");
         }
-        let shown =
-            |fact: &Fact| format!("{}{}{}", line(&fact.label), hanging(&fact.text, 4), line(&fact.remark));
+        let shown = |fact: &Fact| {
+            format!(
+                "{}{}{}",
+                line(&fact.label),
+                hanging(&fact.text, 4),
+                line(&fact.remark)
+            )
+        };
         section(&mut out, list.title, list.facts.iter().map(shown));
     }
     section(&mut out, "CHILDREN", context.children.iter().map(row));
@@ -65,7 +73,8 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
     section(
         &mut out,
         "FILES",
-        task.items(Task::FILES).map(|(path, link)| format!("{} ({})", line(path), line(&link.role))),
+        task.items(Task::FILES)
+            .map(|(path, link)| format!("{} ({})", line(path), line(&link.role))),
     );
     section(
         &mut out,
@@ -88,15 +97,28 @@ pub fn section(out: &mut String, title: &str, items: impl Iterator<Item = impl s
 /// The task, and who has it.
 pub fn standing(context: &Context, now: &Now) -> String {
     let task = &context.task;
-    let mut out = format!("{} [{}] {}\n", line(&task.name), task.priority(), line(task.title()));
+    let mut out = format!(
+        "{} [{}] {}\n",
+        line(&task.name),
+        task.priority(),
+        line(task.title())
+    );
     let state = match (&context.holder, context.story.last_handoff()) {
         (Some(holder), _) => format!(", held by {}", line(&holder.describe())),
         (None, Some(handoff)) if task.is_handed_off() => {
-            format!(", handed off {} ago and free to start", span(now.time.seconds_since(handoff.at)))
+            format!(
+                ", handed off {} ago and free to start",
+                span(now.time.seconds_since(handoff.at))
+            )
         }
         _ => String::new(),
     };
-    say!(out, "Status: {}{state}. Type: {}", task.status(), task.task_type());
+    say!(
+        out,
+        "Status: {}{state}. Type: {}",
+        task.status(),
+        task.task_type()
+    );
     if !task.text(Task::REJECTION).is_empty() {
         say!(out, "Rejected: {}", line(task.text(Task::REJECTION)));
     }
@@ -106,24 +128,38 @@ pub fn standing(context: &Context, now: &Now) -> String {
 fn heading(context: &Context, now: &Now, options: &Options) -> String {
     let task = &context.task;
     let mut out = standing(context, now);
-    let points =
-        Some(task.number(Task::POINTS)).filter(|points| *points != 0).map(|points| points.to_string());
+    let points = Some(task.number(Task::POINTS))
+        .filter(|points| *points != 0)
+        .map(|points| points.to_string());
     let facts = [
-        ("Deleted", task.get(Task::DELETED_AT).map(when).unwrap_or_default()),
+        (
+            "Deleted",
+            task.get(Task::DELETED_AT).map(when).unwrap_or_default(),
+        ),
         ("Labels", task.labels().join(", ")),
         ("Points", points.unwrap_or_default()),
         ("Sprint", task.text(Task::SPRINT).into()),
         ("Due", task.text(Task::DUE_DATE).into()),
         ("Deferred until", task.text(Task::DEFER_UNTIL).into()),
         ("Change", task.change().unwrap_or("").into()),
-        ("Delta", task.get(Task::DELTA).map(|delta| delta.to_string()).unwrap_or_default()),
+        (
+            "Delta",
+            task.get(Task::DELTA)
+                .map(|delta| delta.to_string())
+                .unwrap_or_default(),
+        ),
         ("Renamed from", task.text(Task::RENAMED_FROM).into()),
     ];
     for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
         say!(out, "{name}: {}", line(value));
     }
     for (height, above) in context.ancestors.iter().enumerate() {
-        say!(out, "{}: {}", if height == 0 { "Parent" } else { "Within" }, mention(above));
+        say!(
+            out,
+            "{}: {}",
+            if height == 0 { "Parent" } else { "Within" },
+            mention(above)
+        );
     }
     for waiter in &context.dependents {
         say!(out, "Needed by: {}", mention(waiter));
@@ -141,7 +177,11 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
                 out,
                 "meta.{}: {}",
                 line(key),
-                line(&value.as_str().map_or_else(|| value.to_string(), String::from))
+                line(
+                    &value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), String::from)
+                )
             );
         }
     }
@@ -153,17 +193,27 @@ fn history(out: &mut String, context: &Context, options: &Options) {
     if story.0.is_empty() {
         return say!(out, "\nNo handoff was left, and nothing is logged yet.");
     }
-    let unreported = story.since_handoff().any(|entry| entry.transition().is_none());
+    let unreported = story
+        .since_handoff()
+        .any(|entry| entry.transition().is_none());
     match story.last_handoff() {
-        None => say!(out, "\nHISTORY (no handoff was left; this is from the log):"),
+        None => say!(
+            out,
+            "\nHISTORY (no handoff was left; this is from the log):"
+        ),
         Some(_) if unreported && context.task.is_unfinished() => {
             say!(out, "\nHISTORY (no handoff was left for the latest work):")
         }
         Some(_) => say!(out, "\nHISTORY:"),
     }
     // What remains is at the top of the page, and what got done is shown as done.
-    let done = story.handoffs().flat_map(|(_, handoff)| handoff.done.clone());
-    let told: HashSet<_> = done.chain(story.remaining().items).map(|item| words_of(&item)).collect();
+    let done = story
+        .handoffs()
+        .flat_map(|(_, handoff)| handoff.done.clone());
+    let told: HashSet<_> = done
+        .chain(story.remaining().items)
+        .map(|item| words_of(&item))
+        .collect();
     for stint in story.stints() {
         say!(out, "{}", session_line(context, &stint));
         for entry in &stint.entries {
@@ -176,7 +226,12 @@ fn history(out: &mut String, context: &Context, options: &Options) {
                 say!(out, "  - {stamp}{}", handoff_line(entry, handoff));
                 handoff_items(out, context, entry, handoff, &told, options);
             } else if let Some(label) = label(entry, options.long) {
-                say!(out, "  - {stamp}{label}{}{}", hanging(&entry.text, 4), resolution(entry));
+                say!(
+                    out,
+                    "  - {stamp}{label}{}{}",
+                    hanging(&entry.text, 4),
+                    resolution(entry)
+                );
             }
         }
     }
@@ -236,11 +291,19 @@ fn is_left_out_of_history(entry: &Entry) -> bool {
 }
 
 pub fn resolution(entry: &Entry) -> String {
-    if entry.resolution.is_empty() { String::new() } else { format!(" -> {}", hanging(&entry.resolution, 6)) }
+    if entry.resolution.is_empty() {
+        String::new()
+    } else {
+        format!(" -> {}", hanging(&entry.resolution, 6))
+    }
 }
 
 pub fn handoff_line(entry: &Entry, handoff: &Handoff) -> String {
-    let mut text = format!("{}handoff {}", if handoff.automatic { "automatic " } else { "" }, when(entry.at));
+    let mut text = format!(
+        "{}handoff {}",
+        if handoff.automatic { "automatic " } else { "" },
+        when(entry.at)
+    );
     if handoff.duration_seconds > 0 {
         text += &format!(" after {}", span(handoff.duration_seconds));
     }
@@ -249,10 +312,18 @@ pub fn handoff_line(entry: &Entry, handoff: &Handoff) -> String {
         text += &format!(" on {}", line(place.trim()));
     }
     if let Some(count @ 1..) = handoff.dirty_count {
-        let named: Vec<_> = handoff.dirty_files().iter().take(5).map(String::as_str).collect();
+        let named: Vec<_> = handoff
+            .dirty_files()
+            .iter()
+            .take(5)
+            .map(String::as_str)
+            .collect();
         let more = if count > named.len() { ", …" } else { "" };
-        let names =
-            if named.is_empty() { String::new() } else { format!(" ({}{more})", line(&named.join(", "))) };
+        let names = if named.is_empty() {
+            String::new()
+        } else {
+            format!(" ({}{more})", line(&named.join(", ")))
+        };
         text += &format!(", {}{names}", counted(count, "dirty file"));
     }
     text
@@ -273,7 +344,11 @@ fn handoff_items(
     for text in &handoff.done {
         item("done: ", text);
     }
-    for text in handoff.remaining.iter().filter(|text| options.long || !told.contains(&words_of(text))) {
+    for text in handoff
+        .remaining
+        .iter()
+        .filter(|text| options.long || !told.contains(&words_of(text)))
+    {
         item("was left: ", text);
     }
     if handoff.nothing_remains {

@@ -15,7 +15,11 @@ use crate::model::values::LogType;
 
 fn section(out: &mut String, title: &str, items: impl IntoIterator<Item = String>) {
     let mut seen = std::collections::HashSet::new();
-    for (place, item) in items.into_iter().filter(|item| seen.insert(words_of(item))).enumerate() {
+    for (place, item) in items
+        .into_iter()
+        .filter(|item| seen.insert(words_of(item)))
+        .enumerate()
+    {
         if place == 0 {
             say!(out, "\n## {title}\n");
         }
@@ -30,8 +34,15 @@ fn markdown(context: &Context) -> String {
         say!(out, "\n{}", block(task.text(Task::DESCRIPTION)).trim_end());
     }
     let plan = story.plan();
-    let mut done: Vec<_> = story.written_handoffs().flat_map(|(_, handoff)| handoff.done.clone()).collect();
-    done.extend(plan.iter().filter(|step| step.state == EntryState::Done).map(|step| step.text.clone()));
+    let mut done: Vec<_> = story
+        .written_handoffs()
+        .flat_map(|(_, handoff)| handoff.done.clone())
+        .collect();
+    done.extend(
+        plan.iter()
+            .filter(|step| step.state == EntryState::Done)
+            .map(|step| step.text.clone()),
+    );
     if done.is_empty() {
         let told = story.0.iter().filter(|entry| match entry.kind() {
             EntryKind::Handoff => !entry.is_automatic() && !entry.text.is_empty(),
@@ -40,29 +51,60 @@ fn markdown(context: &Context) -> String {
         done = told.map(|entry| entry.text.clone()).collect();
     }
     section(&mut out, "What was done", done);
-    section(&mut out, "Decisions", story.decisions().map(|entry| entry.text.clone()));
+    section(
+        &mut out,
+        "Decisions",
+        story.decisions().map(|entry| entry.text.clone()),
+    );
     section(
         &mut out,
         "Ruled out",
-        story.0.iter().filter(|entry| entry.is_dead_end()).map(|entry| entry.dead_end()),
+        story
+            .0
+            .iter()
+            .filter(|entry| entry.is_dead_end())
+            .map(|entry| entry.dead_end()),
     );
     let runs = story.latest_runs().into_iter().map(|(entry, run)| {
-        let stale = context.tree_hash.as_ref().is_some_and(|tree| run.is_stale(tree));
-        let outcome =
-            if run.passed() { "Passed".into() } else { format!("Failed with exit code {}", run.exit_code) };
-        format!("{outcome}{}: {}", if stale { " on earlier content (stale)" } else { "" }, entry.text)
+        let stale = context
+            .tree_hash
+            .as_ref()
+            .is_some_and(|tree| run.is_stale(tree));
+        let outcome = if run.passed() {
+            "Passed".into()
+        } else {
+            format!("Failed with exit code {}", run.exit_code)
+        };
+        format!(
+            "{outcome}{}: {}",
+            if stale {
+                " on earlier content (stale)"
+            } else {
+                ""
+            },
+            entry.text
+        )
     });
-    let exceptions =
-        story.0.iter().filter(|entry| entry.is(LogType::Security)).map(|entry| entry.text.clone());
+    let exceptions = story
+        .0
+        .iter()
+        .filter(|entry| entry.is(LogType::Security))
+        .map(|entry| entry.text.clone());
     section(&mut out, "Evidence", runs.chain(exceptions));
     if task.is_unfinished() {
-        let pending = plan.iter().filter(|step| is_pending(step)).map(|step| step.text.clone());
+        let pending = plan
+            .iter()
+            .filter(|step| is_pending(step))
+            .map(|step| step.text.clone());
         section(&mut out, "Not done", pending.chain(story.remaining().items));
     }
     section(
         &mut out,
         "Open questions",
-        story.open_questions().chain(story.open_blockers()).map(|entry| entry.text.clone()),
+        story
+            .open_questions()
+            .chain(story.open_blockers())
+            .map(|entry| entry.text.clone()),
     );
     out
 }
@@ -75,7 +117,10 @@ pub struct Description {
 
 impl Description {
     pub fn of(context: &Context) -> Description {
-        Description { id: context.task.name.clone(), markdown: markdown(context) }
+        Description {
+            id: context.task.name.clone(),
+            markdown: markdown(context),
+        }
     }
 }
 

@@ -50,28 +50,50 @@ pub fn page(resumed: &Resumed, budget: usize, as_json: bool) -> Result<ResumePag
         news.clear();
     }
     let lack = |part: &Missing| {
-        if has_room_for_lacks { Lack::Whole(part.clone()) } else { Lack::Kind { kind: part.kind } }
+        if has_room_for_lacks {
+            Lack::Whole(part.clone())
+        } else {
+            Lack::Kind { kind: part.kind }
+        }
     };
-    let keys = Keys { summary: resumed.summary, missing: resumed.missing.iter().map(lack).collect() };
-    let lead = format!("{lacking}RESUMED {}\n{news}", resumed.page.context.task.name);
-    Ok(ResumePage { fitted: budget::fit(&resumed.page, &lead, keys, budget, as_json)?, notices })
+    let keys = Keys {
+        summary: resumed.summary,
+        missing: resumed.missing.iter().map(lack).collect(),
+    };
+    let lead = format!(
+        "{lacking}RESUMED {}\n{news}",
+        resumed.page.context.task.name
+    );
+    Ok(ResumePage {
+        fitted: budget::fit(&resumed.page, &lead, keys, budget, as_json)?,
+        notices,
+    })
 }
 
 fn news(resumed: &Resumed) -> String {
     let mut out = String::new();
-    if let Some(restored) = resumed.restored.as_ref().filter(|restored| !restored.failed) {
+    if let Some(restored) = resumed
+        .restored
+        .as_ref()
+        .filter(|restored| !restored.failed)
+    {
         say!(out, "{}", checkpoints::restored(restored).trim_end());
     }
     if let Some(state) = &resumed.state {
         let Page { context, now } = &resumed.page.facts;
-        for caution in checkpoints::cautions(&context.story, state, &resumed.shared_with, now.time) {
+        for caution in checkpoints::cautions(&context.story, state, &resumed.shared_with, now.time)
+        {
             say!(out, "{caution}");
         }
     }
     if let Some(since) = &resumed.since_handoff {
         let commits = counted(since.commits.len(), "commit");
         let files = counted(since.files.len(), "file");
-        say!(out, "Since the handoff: {commits}, changing {files} ({})", clip(&since.files.join(", "), 160));
+        say!(
+            out,
+            "Since the handoff: {commits}, changing {files} ({})",
+            clip(&since.files.join(", "), 160)
+        );
         for commit in since.commits.iter().take(3) {
             say!(out, "  {}", clip(commit, 80));
         }

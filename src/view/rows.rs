@@ -15,12 +15,19 @@ pub fn row(task: &Task) -> String {
     let priority = task.priority();
     let task_type = task.task_type();
     let status = task.status();
-    format!("{name}  [{priority}]  {}  {task_type}  [{status}]", line(task.title()))
+    format!(
+        "{name}  [{priority}]  {}  {task_type}  [{status}]",
+        line(task.title())
+    )
 }
 
 /// `td-1a2b3c Title [open]`, for a task that another's page mentions.
 pub fn mention(task: &Task) -> String {
-    let status = if task.is_deleted() { "deleted" } else { task.status().as_str() };
+    let status = if task.is_deleted() {
+        "deleted"
+    } else {
+        task.status().as_str()
+    };
     format!("{} {} [{status}]", line(&task.name), line(task.title()))
 }
 
@@ -44,7 +51,10 @@ pub fn remark(task: &Task) -> Option<String> {
     if task.holder().is_none() {
         remarks.extend(task.offer_reason());
     }
-    for (field, word) in [(Task::DUE_DATE, "due"), (Task::DEFER_UNTIL, "deferred until")] {
+    for (field, word) in [
+        (Task::DUE_DATE, "due"),
+        (Task::DEFER_UNTIL, "deferred until"),
+    ] {
         if !task.text(field).is_empty() && task.is_unfinished() {
             remarks.push(format!("{word} {}", task.text(field)));
         }
@@ -73,7 +83,10 @@ pub fn led_table(
     terminal: Option<Terminal>,
 ) -> String {
     let remark = |remark: &Option<String>, room: usize| {
-        remark.as_ref().map(|text| format!("  ({})", fit(text, room))).unwrap_or_default()
+        remark
+            .as_ref()
+            .map(|text| format!("  ({})", fit(text, room)))
+            .unwrap_or_default()
     };
     let Some(Terminal { width, colour }) = terminal else {
         let rows = tasks.iter().enumerate();
@@ -82,28 +95,54 @@ pub fn led_table(
             .collect();
     };
     let fixed = |(at, (task, _)): (usize, &(Task, _))| {
-        let name = format!("{}{}", fit(&lead(at), usize::from(width) / 4), line(&task.name));
-        [name, task.priority().to_string(), task.task_type().to_string(), task.status().to_string()]
+        let name = format!(
+            "{}{}",
+            fit(&lead(at), usize::from(width) / 4),
+            line(&task.name)
+        );
+        [
+            name,
+            task.priority().to_string(),
+            task.task_type().to_string(),
+            task.status().to_string(),
+        ]
     };
     let fixed: Vec<_> = tasks.iter().enumerate().map(fixed).collect();
-    let widths = [0, 1, 2, 3].map(|at| fixed.iter().map(|cells| cells[at].width() + 2).max().unwrap_or(0));
+    let widths = [0, 1, 2, 3].map(|at| {
+        fixed
+            .iter()
+            .map(|cells| cells[at].width() + 2)
+            .max()
+            .unwrap_or(0)
+    });
     let has_type = widths.iter().sum::<usize>() + TITLE_COLUMNS <= width.into();
     let room = usize::from(width)
         .saturating_sub(widths.iter().sum::<usize>() - if has_type { 0 } else { widths[2] });
-    let rows = tasks.iter().zip(fixed).map(|((task, note), [name, priority, task_type, status])| {
-        let spare = room.saturating_sub(line(task.title()).width()).max(room / 2).saturating_sub(4);
-        let remark = if spare < 8 { String::new() } else { remark(note, spare) };
-        let title = fit(task.title(), room.saturating_sub(remark.width())) + &remark;
-        let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
-        let tint = |text, tint: Option<Color>| match tint {
-            Some(tint) if colour => Cell::new(text).fg(tint),
-            _ => Cell::new(text),
-        };
-        let mut cells = vec![tint(name, Some(Color::Cyan)), tint(priority, urgent)];
-        cells.extend(has_type.then(|| Cell::new(task_type)));
-        cells.extend([tint(status, status_colour(task)), Cell::new(title)]);
-        cells
-    });
+    let rows =
+        tasks
+            .iter()
+            .zip(fixed)
+            .map(|((task, note), [name, priority, task_type, status])| {
+                let spare = room
+                    .saturating_sub(line(task.title()).width())
+                    .max(room / 2)
+                    .saturating_sub(4);
+                let remark = if spare < 8 {
+                    String::new()
+                } else {
+                    remark(note, spare)
+                };
+                let title = fit(task.title(), room.saturating_sub(remark.width())) + &remark;
+                let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
+                let tint = |text, tint: Option<Color>| match tint {
+                    Some(tint) if colour => Cell::new(text).fg(tint),
+                    _ => Cell::new(text),
+                };
+                let mut cells = vec![tint(name, Some(Color::Cyan)), tint(priority, urgent)];
+                cells.extend(has_type.then(|| Cell::new(task_type)));
+                cells.extend([tint(status, status_colour(task)), Cell::new(title)]);
+                cells
+            });
     aligned(rows, width)
 }
 
@@ -120,7 +159,10 @@ fn status_colour(task: &Task) -> Option<Color> {
 /// Rows of one line each, in columns. Where they do not fit, the widest are cut, but never the first.
 pub fn aligned(rows: impl Iterator<Item = impl Into<Row>>, width: u16) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
+    table
+        .load_style(presets::NOTHING)
+        .set_content_arrangement(ContentArrangement::Dynamic)
+        .set_width(width);
     table.set_truncation_indicator("…");
     for mut row in rows.map(Into::<Row>::into) {
         row.max_height(1);
@@ -133,5 +175,9 @@ pub fn aligned(rows: impl Iterator<Item = impl Into<Row>>, width: u16) -> String
             column.set_constraint(ColumnConstraint::ContentWidth);
         }
     }
-    if table.is_empty() { String::new() } else { table.trim_fmt() + "\n" }
+    if table.is_empty() {
+        String::new()
+    } else {
+        table.trim_fmt() + "\n"
+    }
 }

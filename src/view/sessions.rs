@@ -7,7 +7,9 @@ use super::{AsText, rows};
 use crate::api::data::WorkSessionData;
 use crate::api::sessions::all::{CleanedUp, ListedSession};
 use crate::api::sessions::own::{Identity, OwnSession, Unfocused};
-use crate::api::sessions::work_sessions::{ActiveWorkSession, StartedWorkSession, WorkSessionLog, Worked};
+use crate::api::sessions::work_sessions::{
+    ActiveWorkSession, StartedWorkSession, WorkSessionLog, Worked,
+};
 use crate::model::session::chosen_name;
 use crate::model::task::Task;
 use crate::model::time::span;
@@ -20,7 +22,12 @@ impl AsText for OwnSession {
 
 impl AsText for Identity {
     fn text(&self) -> String {
-        let mut out = format!("{}, {}, started {}\n", self.own.text(), line(&self.agent), when(self.started));
+        let mut out = format!(
+            "{}, {}, started {}\n",
+            self.own.text(),
+            line(&self.agent),
+            when(self.started)
+        );
         if !self.issues_touched.is_empty() {
             say!(out, "Wrote to: {}", self.issues_touched.join(" "));
         }
@@ -37,7 +44,11 @@ impl AsText for Unfocused {
 /// There were `total` before the list was cut.
 pub fn list(sessions: &[ListedSession], total: usize, width: Option<u16>) -> String {
     let cells = sessions.iter().map(|listed| {
-        let state = if listed.record.has_ended() { "ended, active" } else { "active" };
+        let state = if listed.record.has_ended() {
+            "ended, active"
+        } else {
+            "active"
+        };
         let you = if listed.current { " (you)" } else { "" };
         [
             line(&listed.session).into(),
@@ -56,7 +67,10 @@ pub fn list(sessions: &[ListedSession], total: usize, width: Option<u16>) -> Str
 
 impl AsText for CleanedUp {
     fn text(&self) -> String {
-        let counts = format!("{} sessions; {} more are kept for their claims.", self.count, self.held_count);
+        let counts = format!(
+            "{} sessions; {} more are kept for their claims.",
+            self.count, self.held_count
+        );
         if self.forced {
             format!("CLEANED UP {counts}")
         } else {
@@ -73,7 +87,14 @@ impl AsText for StartedWorkSession {
 
 impl AsText for Worked {
     fn text(&self) -> String {
-        format!("{} {} {}", shout(self.action), self.id, self.issues.join(" ")).trim_end().into()
+        format!(
+            "{} {} {}",
+            shout(self.action),
+            self.id,
+            self.issues.join(" ")
+        )
+        .trim_end()
+        .into()
     }
 }
 
@@ -85,7 +106,11 @@ impl AsText for Vec<WorkSessionData> {
 
 impl AsText for ActiveWorkSession {
     fn text(&self) -> String {
-        let mut out = format!("{}, started {}\n", session_line(&self.own), when(self.own.created_at));
+        let mut out = format!(
+            "{}, started {}\n",
+            session_line(&self.own),
+            when(self.own.created_at)
+        );
         if let Some(task) = &self.current {
             say!(out, "Current: {}", rows::row(task));
         }
@@ -100,7 +125,13 @@ pub fn work_session(shown: &WorkSessionLog, with_logs: bool) -> String {
     let mut out = with_tasks(&shown.work_session, &shown.tasks);
     if with_logs {
         for entry in &shown.logs {
-            say!(out, "{} {}: {}", when(entry.timestamp), line(&entry.type_word), hanging(&entry.message, 4));
+            say!(
+                out,
+                "{} {}: {}",
+                when(entry.timestamp),
+                line(&entry.type_word),
+                hanging(&entry.message, 4)
+            );
         }
     }
     out

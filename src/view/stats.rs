@@ -10,20 +10,42 @@ use crate::model::figures::Tally;
 use crate::model::time::span;
 
 const BAR_WIDTH: usize = 8;
-const HEADINGS: [&str; 9] =
-    ["DONE", "", "MEDIAN", "TASKS", "HANDOFF\n/TASK", "INTERR.\n/TASK", "BLOCKED", "REJECTS", "OFF\nPLAN"];
+const HEADINGS: [&str; 9] = [
+    "DONE",
+    "",
+    "MEDIAN",
+    "TASKS",
+    "HANDOFF\n/TASK",
+    "INTERR.\n/TASK",
+    "BLOCKED",
+    "REJECTS",
+    "OFF\nPLAN",
+];
 /// What those columns usually take.
 const FIGURES_WIDTH: usize = 65;
 
 /// Where `width` cannot hold the table, its columns go into several.
 pub fn text(stats: &Stats, width: Option<usize>) -> String {
-    let since = stats.since.map(|time| format!(" since {}", minute(time))).unwrap_or_default();
+    let since = stats
+        .since
+        .map(|time| format!(" since {}", minute(time)))
+        .unwrap_or_default();
     if stats.groups.is_empty() {
         return format!("No work has been recorded{since}");
     }
-    let most = stats.groups.iter().map(|group| group.tally.completed).max().unwrap_or(0).max(1);
+    let most = stats
+        .groups
+        .iter()
+        .map(|group| group.tally.completed)
+        .max()
+        .unwrap_or(0)
+        .max(1);
     let row = |label: String, tally: &Tally, bar: usize| {
-        let rate = |count| tally.per_task(count).map_or("-".into(), |rate| format!("{rate:.2}"));
+        let rate = |count| {
+            tally
+                .per_task(count)
+                .map_or("-".into(), |rate| format!("{rate:.2}"))
+        };
         [
             label,
             tally.completed.to_string(),
@@ -37,30 +59,50 @@ pub fn text(stats: &Stats, width: Option<usize>) -> String {
             tally.deviations.to_string(),
         ]
     };
-    let room = width.map_or(40, |width| width.saturating_sub(FIGURES_WIDTH).clamp(12, 40));
-    let headings = std::iter::once(stats.by.as_str().to_uppercase()).chain(HEADINGS.map(String::from));
+    let room = width.map_or(40, |width| {
+        width.saturating_sub(FIGURES_WIDTH).clamp(12, 40)
+    });
+    let headings =
+        std::iter::once(stats.by.as_str().to_uppercase()).chain(HEADINGS.map(String::from));
     let mut rows = vec![headings.collect::<Vec<_>>()];
     for group in &stats.groups {
         let label = match stats.by {
             By::Epic if group.key.is_empty() => "no epic".into(),
             By::Epic => format!("{}\n{}", fit(&group.key, room), fit(&group.title, room)),
-            By::Month => group.key.rsplit_once('-').map_or("", |(month, _)| month).into(),
+            By::Month => group
+                .key
+                .rsplit_once('-')
+                .map_or("", |(month, _)| month)
+                .into(),
             _ => fit(&group.key, room),
         };
-        rows.push(row(label, &group.tally, (group.tally.completed * BAR_WIDTH).div_ceil(most)).into());
+        rows.push(
+            row(
+                label,
+                &group.tally,
+                (group.tally.completed * BAR_WIDTH).div_ceil(most),
+            )
+            .into(),
+        );
     }
     rows.push(row("all".into(), &stats.total, 0).into());
     let mut tables = Vec::new();
     let mut rest = &Vec::from_iter(1..=HEADINGS.len())[..];
     while !rest.is_empty() {
         let fits = |count: &usize| {
-            table(&rows, &rest[..*count]).lines().all(|line| width.is_none_or(|width| line.width() <= width))
+            table(&rows, &rest[..*count])
+                .lines()
+                .all(|line| width.is_none_or(|width| line.width() <= width))
         };
         let count = (1..=rest.len()).rfind(fits).unwrap_or(1);
         tables.push(table(&rows, &rest[..count]));
         rest = &rest[count..];
     }
-    let heading = if since.is_empty() { since } else { format!("Work{since}\n") };
+    let heading = if since.is_empty() {
+        since
+    } else {
+        format!("Work{since}\n")
+    };
     heading + &tables.join("\n\n")
 }
 
@@ -69,7 +111,10 @@ fn table(rows: &[Vec<String>], columns: &[usize]) -> String {
     let mut table = Table::new();
     let columns = [&[0], columns].concat();
     table.load_style(presets::NOTHING);
-    table.add_rows(rows.iter().map(|row| Vec::from_iter(columns.iter().map(|place| &row[*place]))));
+    table.add_rows(
+        rows.iter()
+            .map(|row| Vec::from_iter(columns.iter().map(|place| &row[*place]))),
+    );
     for (place, column) in columns.iter().zip(table.column_iter_mut()) {
         column.set_padding((0, 1));
         if !matches!(place, 0 | 2) {

@@ -19,10 +19,18 @@ impl AsText for Outcome {
         }
         out.push('\n');
         if let Some(why) = &self.not_sent {
-            say!(out, "Could not send, so your events stay here: {}", line(why));
+            say!(
+                out,
+                "Could not send, so your events stay here: {}",
+                line(why)
+            );
         }
         if self.conflicts > 0 {
-            say!(out, "{} to look at: `td conflicts`", counted(self.conflicts, "conflict"));
+            say!(
+                out,
+                "{} to look at: `td conflicts`",
+                counted(self.conflicts, "conflict")
+            );
         }
         out + &set_aside(&self.set_aside)
     }
@@ -45,7 +53,9 @@ impl AsText for Status {
     fn text(&self) -> String {
         let events = counted(self.unsent as usize, "event");
         let checkpoints = counted(self.unsent_checkpoints, "checkpoint");
-        let last = self.last_sync.map_or("never synced".into(), |time| format!("last synced {}", when(time)));
+        let last = self.last_sync.map_or("never synced".into(), |time| {
+            format!("last synced {}", when(time))
+        });
         format!(
             "{}: {events} and {checkpoints} unsent; {last}\n{}",
             line(&self.remote),
@@ -65,7 +75,16 @@ impl AsText for Members {
         let mut out = String::new();
         for Member { key, name } in &self.members {
             let named = format!("{key} {}", line(name));
-            say!(out, "{}{}", named.trim_end(), if self.you.as_ref() == Some(key) { " (you)" } else { "" });
+            say!(
+                out,
+                "{}{}",
+                named.trim_end(),
+                if self.you.as_ref() == Some(key) {
+                    " (you)"
+                } else {
+                    ""
+                }
+            );
         }
         out + "Fingerprint: " + &self.fingerprint
     }
@@ -85,7 +104,9 @@ impl AsText for ChangedMembers {
                 "ENCRYPTED from now on. Commit .td/config.toml, and add members with `td access add KEY NAME`.\n\
                  What was synced before stays readable until `td sync --rewrite`."
             }
-            MemberChange::Add { .. } => "ADDED a member, who can read all that was and will be synced",
+            MemberChange::Add { .. } => {
+                "ADDED a member, who can read all that was and will be synced"
+            }
             MemberChange::Remove { .. } => {
                 "REMOVED a member, who keeps what was synced until now. The key is new.\n\
                  Commit .td/config.toml, and take away their right to push on the host."

@@ -21,7 +21,8 @@ macro_rules! say {
 pub(crate) use say;
 
 fn is_hidden(c: char) -> bool {
-    let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
+    let reorders =
+        matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
     (c.is_control() && c != '\n' && c != '\t') || reorders
 }
 
@@ -44,13 +45,21 @@ pub fn safe(text: &str) -> Cow<'_, str> {
 /// The text on one line.
 pub fn line(text: &str) -> Cow<'_, str> {
     let text = safe(text.trim_end_matches(['\r', '\n']));
-    if text.contains(['\n', '\t']) { text.replace('\n', " ↵ ").replace('\t', " ").into() } else { text }
+    if text.contains(['\n', '\t']) {
+        text.replace('\n', " ↵ ").replace('\t', " ").into()
+    } else {
+        text
+    }
 }
 
 /// The text with every line but its first indented, to follow a label.
 pub fn hanging(text: &str, indent: usize) -> Cow<'_, str> {
     let text = safe(text.trim_end_matches(['\r', '\n']));
-    if text.contains('\n') { text.replace('\n', &format!("\n{:indent$}", "")).into() } else { text }
+    if text.contains('\n') {
+        text.replace('\n', &format!("\n{:indent$}", "")).into()
+    } else {
+        text
+    }
 }
 
 /// The text on one line of at most `bytes`, with an ellipsis where it was cut.
@@ -60,7 +69,10 @@ pub fn clip(text: &str, bytes: usize) -> String {
     if shown.len() <= bytes && head.len() == text.len() {
         return shown.into();
     }
-    format!("{}…", &shown[..shown.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+    format!(
+        "{}…",
+        &shown[..shown.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))]
+    )
 }
 
 /// The minute, in the caller's time zone. A person at a terminal is told how long ago a recent one was.
@@ -75,12 +87,19 @@ pub fn when(time: Time) -> String {
 
 /// The minute, in the caller's time zone, for text that is kept and read later.
 pub fn minute(time: Time) -> String {
-    time.utc().with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
+    time.utc()
+        .with_timezone(&chrono::Local)
+        .format("%Y-%m-%d %H:%M")
+        .to_string()
 }
 
 /// A duration in milliseconds: `0.4s`, `2m`.
 pub fn span_ms(millis: i64) -> String {
-    if millis < 10_000 { format!("{:.1}s", millis as f64 / 1000.0) } else { span(millis / 1000) }
+    if millis < 10_000 {
+        format!("{:.1}s", millis as f64 / 1000.0)
+    } else {
+        span(millis / 1000)
+    }
 }
 
 /// `1 task`, `2 tasks`.
@@ -106,12 +125,22 @@ pub fn json_text(value: &impl Serialize) -> Result<String> {
     }
     Ok(text
         .chars()
-        .map(|c| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+        .map(|c| {
+            if c.is_control() {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.into()
+            }
+        })
         .collect())
 }
 
 pub fn error_text(error: &Refusal) -> String {
-    format!("ERROR: {}\nhint: {}\n", hanging(&error.message, 2), line(&error.hint))
+    format!(
+        "ERROR: {}\nhint: {}\n",
+        hanging(&error.message, 2),
+        line(&error.hint)
+    )
 }
 
 #[cfg(test)]
@@ -120,12 +149,19 @@ mod tests {
 
     #[test]
     fn clipping_at_any_width_keeps_whole_characters() {
-        for title in ["Починить разбор строк", "修复解析器的错误", "👩‍👩‍👧‍👦 ship 🚀🚀", "a\u{1b}[2J\nb"]
-        {
+        for title in [
+            "Починить разбор строк",
+            "修复解析器的错误",
+            "👩‍👩‍👧‍👦 ship 🚀🚀",
+            "a\u{1b}[2J\nb",
+        ] {
             for bytes in 3..60 {
                 let clipped = clip(title, bytes);
                 assert!(clipped.len() <= bytes, "{clipped:?} is over {bytes}");
-                assert!(super::line(title).starts_with(clipped.trim_end_matches('…')), "{clipped:?}");
+                assert!(
+                    super::line(title).starts_with(clipped.trim_end_matches('…')),
+                    "{clipped:?}"
+                );
             }
         }
     }

@@ -33,21 +33,36 @@ fn each_mistake_is_named_and_writes_nothing() {
         (&["create", "todo"], "generic"),
         (&["create", &"x".repeat(201)], "limit of 200"),
         (&["create", "Some work", "--points", "4"], "1, 2, 3, 5"),
-        (&["create", "Some work", "--parent", "td-000000"], "not_found"),
+        (
+            &["create", "Some work", "--parent", "td-000000"],
+            "not_found",
+        ),
         (&["create", "Some work", "--due", "soon"], "not a date"),
         (&["update", &a, "--parent", &b], "cycle"),
         (&["update", &a, "--parent", &a], "cycle"),
         (&["update", &a, "--description-file", "big.txt"], "1 MiB"),
-        (&["update", &a, "--description-file", "latin.txt"], "not UTF-8"),
-        (&["update", &a, "--description-file", "absent.txt"], "cannot read"),
+        (
+            &["update", &a, "--description-file", "latin.txt"],
+            "not UTF-8",
+        ),
+        (
+            &["update", &a, "--description-file", "absent.txt"],
+            "cannot read",
+        ),
         (&["update", &a, "--description-file", "-"], "stdin has none"),
-        (&["list", "--filter", "stauts = open"], "did you mean `status`"),
+        (
+            &["list", "--filter", "stauts = open"],
+            "did you mean `status`",
+        ),
         (&["list", "--filter", "status = ("], "column 11"),
         (&["list", "--filter", "status = opne"], "not a status"),
         (&["list", "--parent", ""], "empty"),
         (&["resolve", "lg-00000000"], "not_found"),
         (&["config", "set", "review.mod", "strict"], "review.mode"),
-        (&["config", "set", "review.required", "maybe"], "true or false"),
+        (
+            &["config", "set", "review.required", "maybe"],
+            "true or false",
+        ),
         (&["hadnoff"], "td handoff"),
     ];
     for (args, wanted) in cases {
@@ -63,45 +78,81 @@ fn each_mistake_is_named_and_writes_nothing() {
 #[test]
 fn ids_may_be_shortened_but_never_guessed() {
     let world = World::new();
-    let (a, b) = (world.create("One of two", &[]), world.create("Two of two", &[]));
+    let (a, b) = (
+        world.create("One of two", &[]),
+        world.create("Two of two", &[]),
+    );
     for typed in [a[3..].to_owned(), a.to_uppercase(), a[..8].to_owned()] {
         assert_eq!(world.show(&typed)["id"], a);
     }
     // As if another replica had made a task with the same alias.
-    world.db().execute("UPDATE events SET body = replace(body, ?1, ?2)", [&b, &a]).unwrap();
+    world
+        .db()
+        .execute("UPDATE events SET body = replace(body, ?1, ?2)", [&b, &a])
+        .unwrap();
     world.td(&["doctor", "--rebuild"]);
     let longer = world.ids(&["list"]);
     assert!(
-        longer[0] != longer[1] && longer.iter().all(|id| id.len() > a.len() && id.starts_with(&a)),
+        longer[0] != longer[1]
+            && longer
+                .iter()
+                .all(|id| id.len() > a.len() && id.starts_with(&a)),
         "{longer:?}"
     );
-    assert_has(&world.fails(&["close", &a]), &["ambiguous", &longer[0], &longer[1]]);
+    assert_has(
+        &world.fails(&["close", &a]),
+        &["ambiguous", &longer[0], &longer[1]],
+    );
     assert_eq!(world.show(&longer[1])["title"], "Two of two");
 }
 
 #[test]
 fn obvious_spellings_work_and_text_may_begin_with_a_dash() {
     let world = World::new();
-    let id =
-        world.create("- A bullet as a title", &["-d", "--force is ignored", "-p", "high", "-t", "story"]);
+    let id = world.create(
+        "- A bullet as a title",
+        &["-d", "--force is ignored", "-p", "high", "-t", "story"],
+    );
     world.td(&["log", &id, "- a bullet"]);
     world.td(&["log", "--verbose was the cause", &id]);
     world.td(&["log", &id, "--", "--flag"]);
     world.td(&["handoff", &id, "--done", "- first", "--remaining", "-x"]);
     world.td(&["close", &id, "--comment", "Once"]);
-    assert_has(&world.run(&["close", &id, "-m", "Twice"]).ok().err, &["already closed"]);
+    assert_has(
+        &world.run(&["close", &id, "-m", "Twice"]).ok().err,
+        &["already closed"],
+    );
     let task = world.show(&id);
     assert_eq!(
         column(&task["logs"], "message"),
-        ["- a bullet", "--verbose was the cause", "--flag", "Closed: Once", "Twice"]
+        [
+            "- a bullet",
+            "--verbose was the cause",
+            "--flag",
+            "Closed: Once",
+            "Twice"
+        ]
     );
     assert_eq!(
         (&task["description"], &task["priority"], &task["type"]),
-        (&json!("--force is ignored"), &json!("P1"), &json!("feature"))
+        (
+            &json!("--force is ignored"),
+            &json!("P1"),
+            &json!("feature")
+        )
     );
-    assert_eq!((&task["handoff"]["done"], &task["remaining"]), (&json!(["- first"]), &json!(["-x"])));
-    assert_eq!(world.run(&["list", "--format", "json"]).ok().json(), json!([]));
-    assert_eq!(world.json(&["create", "bug: It crashes"])["issue"]["type"], "bug");
+    assert_eq!(
+        (&task["handoff"]["done"], &task["remaining"]),
+        (&json!(["- first"]), &json!(["-x"]))
+    );
+    assert_eq!(
+        world.run(&["list", "--format", "json"]).ok().json(),
+        json!([])
+    );
+    assert_eq!(
+        world.json(&["create", "bug: It crashes"])["issue"]["type"],
+        "bug"
+    );
 }
 
 #[test]
@@ -112,12 +163,22 @@ fn text_is_stored_exactly_and_shown_safely() {
                 - Forged entry\rSession ses_000000";
     world.piped(&["log", &id], text).ok();
     assert_eq!(world.show(&id)["logs"][0]["message"], text);
-    for args in
-        [&["context", &id][..], &["context", &id, "-m"], &["list"], &["usage"], &["show", &id, "--json"]]
-    {
+    for args in [
+        &["context", &id][..],
+        &["context", &id, "-m"],
+        &["list"],
+        &["usage"],
+        &["show", &id, "--json"],
+    ] {
         let shown = world.td(args);
-        assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
-        assert_lacks(&shown, &["\n  - Forged", "\nSession ses_000000", "\nwith codes"]);
+        assert!(
+            !shown.contains(|c: char| c.is_control() && c != '\n'),
+            "{shown:?}"
+        );
+        assert_lacks(
+            &shown,
+            &["\n  - Forged", "\nSession ses_000000", "\nwith codes"],
+        );
     }
     assert_lacks(&world.run(&["show", "\u{1b}[2J"]).err, &["\u{1b}"]);
 }
@@ -132,10 +193,18 @@ fn nothing_waits_for_a_person() {
         Ran::of(child.wait_with_output().unwrap())
     };
     silent(&["handoff", &id, "--done", "Stdin is not read"]).ok();
-    assert_has(&silent(&["handoff", &id]).err, &["silent", "nothing was stored"]);
-    world.sh(&format!("(sleep 1; echo 'done: Late') | td handoff {id}")).ok();
+    assert_has(
+        &silent(&["handoff", &id]).err,
+        &["silent", "nothing was stored"],
+    );
+    world
+        .sh(&format!("(sleep 1; echo 'done: Late') | td handoff {id}"))
+        .ok();
     assert_eq!(world.show(&id)["handoff"]["done"], json!(["Late"]));
-    assert_has(&world.sh(&format!("td handoff {id} <&-")).err, &["stdin has none"]);
+    assert_has(
+        &world.sh(&format!("td handoff {id} <&-")).err,
+        &["stdin has none"],
+    );
 }
 
 #[test]
@@ -148,7 +217,10 @@ fn a_terminal_is_never_read_and_gets_a_table() {
     assert_eq!(handoff.code, Some(1));
     assert_has(&handoff.out, &["no text was given"]);
     assert_has(
-        &world.on_terminal(&["list", "--parent", &parent, "--filter", "not blocked"]).ok().out,
+        &world
+            .on_terminal(&["list", "--parent", &parent, "--filter", "not blocked"])
+            .ok()
+            .out,
         &["The child"],
     );
 }
@@ -161,21 +233,49 @@ fn lists_say_when_they_are_cut_and_a_closed_pipe_is_quiet() {
     assert_eq!(table.lines().count(), 51);
     assert_has(&table, &["50 of 53"]);
     assert_lacks(&table, &["A body"]);
-    assert_eq!((world.ids(&["list"]).len(), world.td(&["list", "--ids"]).lines().count()), (53, 53));
-    assert_has(&world.run(&["list", "--json", "-n", "2"]).ok().err, &["2 of 53"]);
+    assert_eq!(
+        (
+            world.ids(&["list"]).len(),
+            world.td(&["list", "--ids"]).lines().count()
+        ),
+        (53, 53)
+    );
     assert_has(
-        &world.td(&["list", "-n", "3", "-f", "label = l1 and (priority <= P2 or type = bug)"]),
+        &world.run(&["list", "--json", "-n", "2"]).ok().err,
+        &["2 of 53"],
+    );
+    assert_has(
+        &world.td(&[
+            "list",
+            "-n",
+            "3",
+            "-f",
+            "label = l1 and (priority <= P2 or type = bug)",
+        ]),
         &["3 of 27"],
     );
 
     let first = world.ids(&["list"]).remove(0);
     world.td(&["close", &first]);
-    assert_eq!((world.ids(&["list"]).len(), world.ids(&["list", "--all"]).len()), (52, 53));
+    assert_eq!(
+        (
+            world.ids(&["list"]).len(),
+            world.ids(&["list", "--all"]).len()
+        ),
+        (52, 53)
+    );
     assert_eq!(world.ids(&["list", "--filter", "status = closed"]), [first]);
     for args in [&["list"][..], &["list", "--json"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ran = Ran::of(world.command(TD).args(args).stdout(writer).output().unwrap());
+        let ran = Ran::of(
+            world
+                .command(TD)
+                .args(args)
+                .stdout(writer)
+                .output()
+                .unwrap(),
+        );
         assert_eq!((ran.code, ran.err.as_str()), (Some(0), ""));
     }
 }
@@ -186,7 +286,9 @@ fn a_deferral_is_an_instant_in_any_time_zone() {
         let world = World::new().with("TZ", zone);
         let task = world.json(&["create", "In an hour", "--defer", "+1h"])["issue"].clone();
         let time = |key: &str| {
-            chrono::DateTime::parse_from_rfc3339(task[key].as_str().unwrap()).unwrap().timestamp()
+            chrono::DateTime::parse_from_rfc3339(task[key].as_str().unwrap())
+                .unwrap()
+                .timestamp()
         };
         assert_eq!(time("defer_until") - time("created_at"), 3600);
         assert!(task["created_at"].as_str().unwrap().ends_with('Z'));
@@ -198,9 +300,15 @@ fn a_deferral_is_an_instant_in_any_time_zone() {
 #[test]
 fn settings_keep_the_rest_of_their_file() {
     let world = World::new();
-    world.write(".td/config.toml", "# Ours\n[title]\nmax_length = 30 # short\n[later]\nkey = 1\n");
+    world.write(
+        ".td/config.toml",
+        "# Ours\n[title]\nmax_length = 30 # short\n[later]\nkey = 1\n",
+    );
     world.td(&["config", "set", "title.max_length", "5"]);
-    assert_eq!(world.read(".td/config.toml"), "# Ours\n[title]\nmax_length = 5 # short\n[later]\nkey = 1\n");
+    assert_eq!(
+        world.read(".td/config.toml"),
+        "# Ours\n[title]\nmax_length = 5 # short\n[later]\nkey = 1\n"
+    );
     assert_eq!(world.td(&["config", "get", "title.max_length"]), "5\n");
     assert_eq!(world.json(&["config", "list"])["review.mode"], "trusted");
     assert_has(&world.fails(&["create", "Too long"]), &["limit of 5"]);

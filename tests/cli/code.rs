@@ -19,7 +19,9 @@ fn project() -> (World, String) {
     let world = World::new();
     // A busy machine must not space the looks.
     world.write(".td/config.toml", "[checkpoint]\ninterval_seconds = 0\n");
-    world.sh("seq -f 'line %g' 40 > list; echo base > other; git add -A; git commit -qm Files").ok();
+    world
+        .sh("seq -f 'line %g' 40 > list; echo base > other; git add -A; git commit -qm Files")
+        .ok();
     let id = world.create("Rewrite the tokenizer", &[]);
     (world, id)
 }

@@ -68,7 +68,13 @@ impl Project {
         import();
         let large_tree = project::id(1_000_001);
         world.td(&["update", &large_tree, "--type", "epic"]);
-        world.td(&["change", "new", "small", "--from", &project::id(project::PARENT + 10)]);
+        world.td(&[
+            "change",
+            "new",
+            "small",
+            "--from",
+            &project::id(project::PARENT + 10),
+        ]);
         world.td(&["start", &project::id(project::TYPICAL)]);
         // With a claim in this worktree, a newcomer would not be shown those of the whole store.
         world.db().execute("DELETE FROM worked", []).unwrap();
@@ -80,18 +86,28 @@ impl Project {
     fn each<T>(&self, first: usize, measure: impl Fn(&World, &[&str]) -> T) -> Vec<T> {
         let names = [
             ("NEW", self.world.create("A fresh task", &[])),
-            ("LEAF", self.world.create("A fresh leaf", &["--parent", &self.large_tree])),
+            (
+                "LEAF",
+                self.world
+                    .create("A fresh leaf", &["--parent", &self.large_tree]),
+            ),
             ("TYPICAL", project::id(project::TYPICAL)),
             ("PARENT", project::id(project::PARENT)),
             ("RARE", project::RARE_WORD.into()),
             ("COMMON", project::COMMON_WORD.into()),
             ("+", " ".into()),
         ];
-        let fill =
-            |word: &str| names.iter().fold(word.to_owned(), |word, (name, value)| word.replace(name, value));
+        let fill = |word: &str| {
+            names.iter().fold(word.to_owned(), |word, (name, value)| {
+                word.replace(name, value)
+            })
+        };
         let one = |(caller, command): &(&str, &str)| {
             let args: Vec<_> = command.split(' ').map(fill).collect();
-            measure(&self.world.as_agent(caller), &args.iter().map(String::as_str).collect::<Vec<_>>())
+            measure(
+                &self.world.as_agent(caller),
+                &args.iter().map(String::as_str).collect::<Vec<_>>(),
+            )
         };
         HOT[..first].iter().map(one).collect()
     }
@@ -110,7 +126,9 @@ fn trace(world: &World, args: &[&str]) -> Vec<Traced> {
     std::fs::write(&file, "").unwrap();
     world.with("TD_TRACE_SQL", file.to_str().unwrap()).td(args);
     let text = std::fs::read_to_string(file).unwrap();
-    let lines = text.lines().map(|line| serde_json::from_str::<Traced>(line).unwrap());
+    let lines = text
+        .lines()
+        .map(|line| serde_json::from_str::<Traced>(line).unwrap());
     let last: BTreeMap<_, _> = lines.map(|traced| (traced.sql.clone(), traced)).collect();
     assert!(!last.is_empty(), "{args:?} ran no statement");
     last.into_values().collect()
@@ -118,7 +136,8 @@ fn trace(world: &World, args: &[&str]) -> Vec<Traced> {
 
 fn planner(world: &World) -> Connection {
     let db = world.db();
-    db.create_scalar_function("holds", 2, FunctionFlags::SQLITE_UTF8, |_| Ok(true)).unwrap();
+    db.create_scalar_function("holds", 2, FunctionFlags::SQLITE_UTF8, |_| Ok(true))
+        .unwrap();
     db
 }
 
@@ -127,23 +146,38 @@ fn scans(db: &Connection, Traced { sql, scanned, .. }: &Traced) -> Vec<String> {
     if sql.starts_with("CREATE VIRTUAL TABLE IF NOT EXISTS temp.") {
         db.execute_batch(sql).unwrap();
     }
-    if !["SELECT", "WITH", "INSERT", "REPLACE", "UPDATE", "DELETE"].iter().any(|verb| sql.starts_with(verb)) {
+    if !["SELECT", "WITH", "INSERT", "REPLACE", "UPDATE", "DELETE"]
+        .iter()
+        .any(|verb| sql.starts_with(verb))
+    {
         return Vec::new();
     }
     let mut explain = db.prepare(&format!("EXPLAIN QUERY PLAN {sql}")).unwrap();
-    let plan: Vec<String> = explain.raw_query().mapped(|row| row.get(3)).map(Result::unwrap).collect();
+    let plan: Vec<String> = explain
+        .raw_query()
+        .mapped(|row| row.get(3))
+        .map(Result::unwrap)
+        .collect();
     // A limit helps only if the rows come in order and most of them are wanted.
-    let limit = sql.rsplit_once("LIMIT ").and_then(|(_, limit)| limit.parse::<u64>().ok());
+    let limit = sql
+        .rsplit_once("LIMIT ")
+        .and_then(|(_, limit)| limit.parse::<u64>().ok());
     let stops_early = limit.is_some_and(|limit| *scanned <= 2 * limit + 10);
     let is_scan = |step: &String| {
-        let Some(table) = step.strip_prefix("SCAN ").and_then(|rest| rest.split(' ').next()) else {
+        let Some(table) = step
+            .strip_prefix("SCAN ")
+            .and_then(|rest| rest.split(' ').next())
+        else {
             return false;
         };
         let is_small = SMALL.iter().any(|small| table.ends_with(small))
             || sql.contains(&format!("task_counts {table} "));
         !(is_small || stops_early || table.starts_with('(') || step.contains("VIRTUAL TABLE"))
     };
-    plan.into_iter().filter(is_scan).map(|step| format!("{step} in {sql}")).collect()
+    plan.into_iter()
+        .filter(is_scan)
+        .map(|step| format!("{step} in {sql}"))
+        .collect()
 }
 
 #[test]
@@ -166,11 +200,18 @@ fn no_hot_command_scans_a_large_table() {
 #[test]
 fn a_trace_holds_no_text_and_must_be_writable() {
     let world = World::new();
-    let statements: String =
-        trace(&world, &["create", "Confidential"]).into_iter().map(|traced| traced.sql).collect();
+    let statements: String = trace(&world, &["create", "Confidential"])
+        .into_iter()
+        .map(|traced| traced.sql)
+        .collect();
     assert_has(&statements, &["INTO events"]);
     assert_lacks(&statements, &["onfidential"]);
-    assert_has(&world.with("TD_TRACE_SQL", "no/such/folder").fails(&["list"]), &["TD_TRACE_SQL"]);
+    assert_has(
+        &world
+            .with("TD_TRACE_SQL", "no/such/folder")
+            .fails(&["list"]),
+        &["TD_TRACE_SQL"],
+    );
 }
 
 fn instructions(world: &World, args: &[&str]) -> u64 {
@@ -184,7 +225,13 @@ fn instructions(world: &World, args: &[&str]) -> u64 {
     ]);
     Ran::of(valgrind.args(args).output().expect("valgrind is installed")).ok();
     let counts = std::fs::read_to_string(file).unwrap();
-    counts.lines().find_map(|line| line.strip_prefix("summary: ")).unwrap().trim().parse().unwrap()
+    counts
+        .lines()
+        .find_map(|line| line.strip_prefix("summary: "))
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -196,12 +243,22 @@ fn ten_times_the_tasks_cost_at_most_a_quarter_more() {
             std::thread::spawn(move || {
                 let project = Project::of(tasks);
                 let steps = project.each(HOT.len(), |world, args| {
-                    trace(world, args).iter().map(|traced| traced.steps).sum::<u64>()
+                    trace(world, args)
+                        .iter()
+                        .map(|traced| traced.steps)
+                        .sum::<u64>()
                 });
                 // Now and then a write also merges segments of the index of words, so the cheaper of two counts.
-                let again = project
-                    .each(HOT.iter().take_while(|(caller, _)| *caller == "writer").count(), instructions);
-                let counts = project.each(HOT.len(), instructions).into_iter().enumerate();
+                let again = project.each(
+                    HOT.iter()
+                        .take_while(|(caller, _)| *caller == "writer")
+                        .count(),
+                    instructions,
+                );
+                let counts = project
+                    .each(HOT.len(), instructions)
+                    .into_iter()
+                    .enumerate();
                 counts
                     .map(|(at, count)| count.min(*again.get(at).unwrap_or(&count)))
                     .zip(steps)
@@ -210,7 +267,9 @@ fn ten_times_the_tasks_cost_at_most_a_quarter_more() {
         })
         .map(|thread| thread.join().unwrap());
     let mut grown: Vec<&(&str, &str)> = Vec::new();
-    for ((command, (before, steps_before)), (after, steps_after)) in HOT.iter().zip(small).zip(large) {
+    for ((command, (before, steps_before)), (after, steps_after)) in
+        HOT.iter().zip(small).zip(large)
+    {
         let ratio = after as f64 / before as f64;
         println!(
             "{ratio:.2}: {before} to {after} instructions, {steps_before} to {steps_after} SQL steps: {command:?}"

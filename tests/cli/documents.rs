@@ -24,31 +24,70 @@ pub struct Sample {
 }
 
 pub fn new_change(w: &World, name: &str, flags: &[&str]) -> String {
-    w.json(&[&["change", "new", name], flags].concat())["id"].as_str().unwrap().into()
+    w.json(&[&["change", "new", name], flags].concat())["id"]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 pub fn sample(w: &World) -> Sample {
-    let change = new_change(w, "add-export", &["-d", "People cannot take their notes along."]);
+    let change = new_change(
+        w,
+        "add-export",
+        &["-d", "People cannot take their notes along."],
+    );
     let purpose = "Lets people copy all of their notes into a file that other programs read.";
-    let capability = w.create("CSV export", &["-t", "feature", "--parent", &change, "-d", purpose]);
-    let flags =
-        ["--parent", &capability, "--acceptance", "WHEN two notes are exported\nTHEN there are two rows"];
+    let capability = w.create(
+        "CSV export",
+        &["-t", "feature", "--parent", &change, "-d", purpose],
+    );
+    let flags = [
+        "--parent",
+        &capability,
+        "--acceptance",
+        "WHEN two notes are exported\nTHEN there are two rows",
+    ];
     let requirement = w.create("The file SHALL have a row per note", &flags);
-    Sample { change, capability, requirement }
+    Sample {
+        change,
+        capability,
+        requirement,
+    }
 }
 
 #[test]
 fn a_change_becomes_its_documents() {
     let w = World::new();
-    let Sample { change, capability, requirement } = sample(&w);
+    let Sample {
+        change,
+        capability,
+        requirement,
+    } = sample(&w);
     let step = w.create("Write the encoder", &["--parent", &requirement]);
     let deep = w.create(
         "Quotes MUST be doubled",
-        &["--parent", &step, "-l", "requirement", "--acceptance", "- a\n- b"],
+        &[
+            "--parent",
+            &step,
+            "-l",
+            "requirement",
+            "--acceptance",
+            "- a\n- b",
+        ],
     );
     let loose = w.create("Announce it", &["--parent", &change]);
-    w.td(&["update", &change, "--design", "Stream it.\n\n## Decisions\n- No cache\n\n## Risks\nSize."]);
-    w.td(&["log", &step, "--decision", "CSV, since spreadsheets open it"]);
+    w.td(&[
+        "update",
+        &change,
+        "--design",
+        "Stream it.\n\n## Decisions\n- No cache\n\n## Risks\nSize.",
+    ]);
+    w.td(&[
+        "log",
+        &step,
+        "--decision",
+        "CSV, since spreadsheets open it",
+    ]);
     w.td(&["handoff", &requirement, "--decision", "UTF-8 only"]);
     w.td(&["close", &deep]);
     w.td(&["start", &loose]);
@@ -73,21 +112,34 @@ fn a_change_becomes_its_documents() {
     );
     assert_has(
         &w.read(PROPOSAL),
-        &["## Why\n\nPeople cannot", "## What Changes\n\n- CSV export\n- Announce it\n", "- `csv-export`"],
+        &[
+            "## Why\n\nPeople cannot",
+            "## What Changes\n\n- CSV export\n- Announce it\n",
+            "- `csv-export`",
+        ],
     );
     let spec = w.read(SPEC);
     let (ids, blocks) = spec.split_once("## Purpose").unwrap();
     assert_has(ids, &[&requirement, &deep]);
     assert_lacks(blocks, &["<!--", "Write the encoder"]);
-    assert_has(blocks, &["- WHEN two notes are exported\n- THEN there are two rows\n"]);
+    assert_has(
+        blocks,
+        &["- WHEN two notes are exported\n- THEN there are two rows\n"],
+    );
     assert_eq!(
-        (blocks.matches("### Requirement:").count(), blocks.matches("#### Scenario:").count()),
+        (
+            blocks.matches("### Requirement:").count(),
+            blocks.matches("#### Scenario:").count()
+        ),
         (2, 3)
     );
     assert_eq!(w.read(METADATA), "schema: spec-driven\n");
 
     let context = w.json(&["context", &step]);
-    assert_eq!((&context["feature_id"], &context["spec_feature_id"]), (&json!(change), &json!(capability)));
+    assert_eq!(
+        (&context["feature_id"], &context["spec_feature_id"]),
+        (&json!(change), &json!(capability))
+    );
     assert_eq!(context["documents"], json!([SPEC, PROPOSAL, DESIGN, TASKS]));
     w.assert_sound();
 }
@@ -102,7 +154,12 @@ fn the_same_state_writes_nothing_and_check_finds_drift() {
     assert!(!w.exists("openspec"));
     w.td(&["render"]);
     w.write(SPEC, w.read(SPEC).replace('\n', "\r\n"));
-    let state = || (w.event_count(), [TASKS, SPEC].map(|path| fs::metadata(w.dir.join(path)).unwrap().ino()));
+    let state = || {
+        (
+            w.event_count(),
+            [TASKS, SPEC].map(|path| fs::metadata(w.dir.join(path)).unwrap().ino()),
+        )
+    };
     let before = state();
     assert_eq!(w.at("openspec").td(&["render"]), "UP TO DATE: 5 files\n");
     w.td(&["render", "--check"]);
@@ -120,16 +177,38 @@ fn filler_is_used_and_reported() {
     assert_has(&w.read(METADATA), &["skip_specs: true"]);
     let capability = w.create("CSV export", &["-t", "feature", "--parent", &change]);
     let first = w.create("Export", &["--parent", &capability]);
-    w.create("export", &["--parent", &capability, "-d", "It MUST work.", "--acceptance", "It works"]);
-    assert_has(&w.run(&["render"]).ok().err, &[&change, &capability, &first]);
-    let gaps = [(&first, "shall"), (&first, "scenario"), (&capability, "purpose"), (&change, "why")];
+    w.create(
+        "export",
+        &[
+            "--parent",
+            &capability,
+            "-d",
+            "It MUST work.",
+            "--acceptance",
+            "It works",
+        ],
+    );
+    assert_has(
+        &w.run(&["render"]).ok().err,
+        &[&change, &capability, &first],
+    );
+    let gaps = [
+        (&first, "shall"),
+        (&first, "scenario"),
+        (&capability, "purpose"),
+        (&change, "why"),
+    ];
     assert_eq!(
         w.json(&["render"])["filler"],
         json!(gaps.map(|(id, gap)| json!({ "id": id, "missing": gap })))
     );
     assert_has(
         &w.read(SPEC),
-        &["The system SHALL satisfy: Export", "Not yet specified", "### Requirement: export (2)"],
+        &[
+            "The system SHALL satisfy: Export",
+            "Not yet specified",
+            "### Requirement: export (2)",
+        ],
     );
     assert_lacks(&w.read(METADATA), &["skip_specs"]);
 }
@@ -138,14 +217,34 @@ fn filler_is_used_and_reported() {
 fn users_text_adds_no_structure() {
     let w = World::new();
     let s = sample(&w);
-    w.create("[x] a <!-- b --> ##", &["--parent", &s.capability, "-d", HOSTILE, "--acceptance", "x"]);
+    w.create(
+        "[x] a <!-- b --> ##",
+        &[
+            "--parent",
+            &s.capability,
+            "-d",
+            HOSTILE,
+            "--acceptance",
+            "x",
+        ],
+    );
     w.td(&["render"]);
     let (spec, tasks) = (w.read(SPEC), w.read(TASKS));
-    assert_eq!((spec.matches("\n### Requirement:").count(), spec.matches("<!--").count()), (2, 3));
+    assert_eq!(
+        (
+            spec.matches("\n### Requirement:").count(),
+            spec.matches("<!--").count()
+        ),
+        (2, 3)
+    );
     assert_has(&spec, &["## open\n````\n"]);
     assert_lacks(&spec, &["\x1b", "\r", "<script", "\n- [x]"]);
     assert_eq!(
-        (tasks.matches("- [ ]").count(), tasks.matches("- [x]").count(), tasks.matches("<!--").count()),
+        (
+            tasks.matches("- [ ]").count(),
+            tasks.matches("- [x]").count(),
+            tasks.matches("<!--").count()
+        ),
         (2, 0, 4)
     );
 }
@@ -156,13 +255,15 @@ fn a_proposal_keeps_its_own_sections() {
     new_change(
         &w,
         "add-export",
-        &["-d", "## What Changes\n- Mine\n## Why\nBecause.\n## Impact\n```\n## Why"],
+        &[
+            "-d",
+            "## What Changes\n- Mine\n## Why\nBecause.\n## Impact\n```\n## Why",
+        ],
     );
     w.td(&["render"]);
-    assert!(
-        w.read(PROPOSAL)
-            .ends_with("## Why\n\nBecause.\n\n## What Changes\n\n- Mine\n\n## Impact\n\n```\n## Why\n```\n")
-    );
+    assert!(w.read(PROPOSAL).ends_with(
+        "## Why\n\nBecause.\n\n## What Changes\n\n- Mine\n\n## Impact\n\n```\n## Why\n```\n"
+    ));
 }
 
 #[test]
@@ -188,21 +289,47 @@ fn bad_names_are_refused_and_write_nothing() {
     let w = World::new();
     let s = sample(&w);
     let before = w.event_count();
-    for name in ["", "../x", "/x", "a/b", "Add Export", "archive", "a--b", &"a".repeat(300)] {
+    for name in [
+        "",
+        "../x",
+        "/x",
+        "a/b",
+        "Add Export",
+        "archive",
+        "a--b",
+        &"a".repeat(300),
+    ] {
         assert_has(&w.fails(&["change", "new", name]), &["invalid_input"]);
     }
     for name in ["../x", "/x", "a//b", ".git", "a\\b"] {
-        assert_has(&w.fails(&["update", &s.capability, "--name", name]), &["cannot name a capability"]);
+        assert_has(
+            &w.fails(&["update", &s.capability, "--name", name]),
+            &["cannot name a capability"],
+        );
     }
-    assert_has(&w.fails(&["change", "new", "add-export"]), &["conflict", &s.change]);
-    assert_has(&w.fails(&["change", "new", "other", "--from", &s.change]), &["conflict"]);
-    assert_has(&w.fails(&["render", "add-exprot"]), &["not_found", "td render add-export"]);
+    assert_has(
+        &w.fails(&["change", "new", "add-export"]),
+        &["conflict", &s.change],
+    );
+    assert_has(
+        &w.fails(&["change", "new", "other", "--from", &s.change]),
+        &["conflict"],
+    );
+    assert_has(
+        &w.fails(&["render", "add-exprot"]),
+        &["not_found", "td render add-export"],
+    );
     assert_eq!(w.event_count(), before);
 }
 
 #[test]
 fn nothing_is_written_through_a_link_that_leaves_the_worktree() {
-    for link in ["openspec", FOLDER, "openspec/changes/add-export/specs", TASKS] {
+    for link in [
+        "openspec",
+        FOLDER,
+        "openspec/changes/add-export/specs",
+        TASKS,
+    ] {
         let w = World::new();
         sample(&w);
         fs::create_dir(w.outside("elsewhere")).unwrap();
@@ -219,15 +346,23 @@ fn an_adopted_tree_and_a_nested_change_keep_their_own_tasks() {
     let s = sample(&w);
     let epic = w.create("Import notes", &["-t", "epic", "--parent", &s.change]);
     let child = w.create("Read the file", &["--parent", &epic]);
-    assert_has(&w.td(&["render", "--doc", "tasks", &epic]), &["- [ ] 1.1 Read the file"]);
-    assert_has(&w.td(&["render", "--doc", "spec", &epic]), &["### Requirement: Read the file"]);
+    assert_has(
+        &w.td(&["render", "--doc", "tasks", &epic]),
+        &["- [ ] 1.1 Read the file"],
+    );
+    assert_has(
+        &w.td(&["render", "--doc", "spec", &epic]),
+        &["### Requirement: Read the file"],
+    );
     assert_eq!(new_change(&w, "add-import", &["--from", &epic]), epic);
     w.td(&["render"]);
     assert_has(&w.read("openspec/changes/add-import/tasks.md"), &[&child]);
     assert_lacks(&w.read(TASKS), &[&epic, &child]);
-    for (kind, id, path) in
-        [("spec", &s.capability, SPEC), ("spec", &s.change, SPEC), ("design", &s.change, DESIGN)]
-    {
+    for (kind, id, path) in [
+        ("spec", &s.capability, SPEC),
+        ("spec", &s.change, SPEC),
+        ("design", &s.change, DESIGN),
+    ] {
         assert_eq!(w.td(&["render", "--doc", kind, id]), w.read(path));
     }
 }
@@ -237,7 +372,12 @@ fn a_hand_edit_is_kept_until_forced() {
     let edits: [fn(&str) -> String; 3] = [
         |text| format!("{text}A note\n"),
         |text| text.replace("- [ ]", "- [x]"),
-        |text| text.lines().filter(|line| !line.starts_with("- [")).map(|line| format!("{line}\n")).collect(),
+        |text| {
+            text.lines()
+                .filter(|line| !line.starts_with("- ["))
+                .map(|line| format!("{line}\n"))
+                .collect()
+        },
     ];
     for edit in edits {
         let w = World::new();
@@ -270,7 +410,10 @@ fn work_that_this_store_has_not_seen_stays() {
     other.commit("More");
     w.git(&["pull", "-q", "../other", "main"]);
     w.td(&["close", &s.requirement]);
-    assert_has(&w.sh("git commit --allow-empty -m Next").ok().err, &[TASKS, "has not seen"]);
+    assert_has(
+        &w.sh("git commit --allow-empty -m Next").ok().err,
+        &[TASKS, "has not seen"],
+    );
     assert_has(&w.git(&["show", &format!("HEAD:{TASKS}")]), &[&unseen]);
     assert!(w.exists(&format!("{FOLDER}/specs/seen-only-there/spec.md")));
 }
@@ -279,7 +422,9 @@ fn work_that_this_store_has_not_seen_stays() {
 fn diverged(near: bool) -> World {
     let w = World::new();
     let s = sample(&w);
-    let ids: Vec<_> = (0..8).map(|n| w.create(&format!("Step {n}"), &["--parent", &s.requirement])).collect();
+    let ids: Vec<_> = (0..8)
+        .map(|n| w.create(&format!("Step {n}"), &["--parent", &s.requirement]))
+        .collect();
     let commit = || {
         w.td(&["render"]);
         w.commit("Documents");
@@ -305,9 +450,16 @@ fn render_works_after_git_merges_two_renderings() {
     ] {
         for near in [false, true] {
             let w = diverged(near);
-            assert_eq!(w.sh(&format!("git {merge}")).code == Some(0), !near, "{merge}");
+            assert_eq!(
+                w.sh(&format!("git {merge}")).code == Some(0),
+                !near,
+                "{merge}"
+            );
             assert_eq!(w.json(&["render"])["written"], json!([TASKS]), "{merge}");
-            assert_eq!(w.read(TASKS), w.td(&["render", "--doc", "tasks", "add-export"]));
+            assert_eq!(
+                w.read(TASKS),
+                w.td(&["render", "--doc", "tasks", "add-export"])
+            );
         }
     }
 }
@@ -318,7 +470,10 @@ fn an_archived_change_is_not_rendered_again_and_frees_its_name() {
     let s = sample(&w);
     w.td(&["render"]);
     let archive = "openspec/changes/archive/2026-01-02-add-export";
-    w.sh(&format!("mkdir openspec/changes/archive; mv {FOLDER} {archive}")).ok();
+    w.sh(&format!(
+        "mkdir openspec/changes/archive; mv {FOLDER} {archive}"
+    ))
+    .ok();
     w.td(&["close", &s.requirement]);
     assert_has(&w.run(&["render", "--all"]).ok().err, &[archive]);
     assert!(!w.exists(FOLDER));
@@ -333,7 +488,10 @@ fn templates_can_be_overridden_but_not_escape_or_spin() {
     let w = World::new();
     let s = sample(&w);
     w.write(".td/templates/parts/head.md", "{{ change.name }}\n");
-    w.write(".td/templates/tasks.md", "{% include 'parts/head.md' %}\n{{ groups[0].tasks[0].id }}\n");
+    w.write(
+        ".td/templates/tasks.md",
+        "{% include 'parts/head.md' %}\n{{ groups[0].tasks[0].id }}\n",
+    );
     w.td(&["render"]);
     assert_eq!(w.read(TASKS), format!("add-export\n{}\n", s.requirement));
 
@@ -341,8 +499,12 @@ fn templates_can_be_overridden_but_not_escape_or_spin() {
     w.td(&["update", &s.change, "-d", "Another reason"]);
     symlink(w.dir.join("README.md"), w.dir.join(".td/templates/link.md")).unwrap();
     let spin = "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}";
-    let includes = ["../../README.md", "link.md", "spec.md"].map(|name| format!("{{% include '{name}' %}}"));
-    for broken in ["{% if %}", "{{ nothing }}", spin].into_iter().chain(includes.iter().map(String::as_str)) {
+    let includes =
+        ["../../README.md", "link.md", "spec.md"].map(|name| format!("{{% include '{name}' %}}"));
+    for broken in ["{% if %}", "{{ nothing }}", spin]
+        .into_iter()
+        .chain(includes.iter().map(String::as_str))
+    {
         w.write(".td/templates/spec.md", format!("Fine\n{broken}\n"));
         assert_has(&w.fails(&["render"]), &[".td/templates/spec.md:2"]);
         assert_eq!(w.read(PROPOSAL), proposal);

@@ -11,9 +11,14 @@ use crate::world::{World, assert_has, assert_lacks};
 #[track_caller]
 fn assert_locked_out(world: &World, words: &[&str]) {
     let before = fs::read(world.store_path()).unwrap();
-    for args in
-        [&["list"][..], &["create", "New"], &["init"], &["doctor"], &["doctor", "--recover"], &["decrypt"]]
-    {
+    for args in [
+        &["list"][..],
+        &["create", "New"],
+        &["init"],
+        &["doctor"],
+        &["doctor", "--recover"],
+        &["decrypt"],
+    ] {
         let error = world.fails(args);
         assert_has(&error, words);
         assert_lacks(&error, &["damaged"]);
@@ -26,8 +31,15 @@ fn an_encrypted_store_that_cannot_be_opened_is_left_alone() {
     let world = World::new();
     let mut random = fastrand::Rng::with_seed(1);
     let noise = std::iter::repeat_with(|| random.u8(..)).take(8184);
-    world.write(".td/local/td.db", b"tdcrypt1".iter().copied().chain(noise).collect::<Vec<_>>());
-    let cause = if cfg!(feature = "encryption") { "is missing" } else { "--features encryption" };
+    world.write(
+        ".td/local/td.db",
+        b"tdcrypt1".iter().copied().chain(noise).collect::<Vec<_>>(),
+    );
+    let cause = if cfg!(feature = "encryption") {
+        "is missing"
+    } else {
+        "--features encryption"
+    };
     assert_locked_out(&world, &[cause]);
 }
 

@@ -118,11 +118,14 @@ fn shape(value: &Value, path: String, found: &mut Vec<(String, &'static str)>) {
         Value::Number(_) => "number",
         Value::String(_) => "text",
         Value::Array(items) => {
-            items.iter().for_each(|item| shape(item, format!("{path}[]"), found));
+            items
+                .iter()
+                .for_each(|item| shape(item, format!("{path}[]"), found));
             "list"
         }
         Value::Object(keys) => {
-            keys.iter().for_each(|(key, item)| shape(item, format!("{path}.{key}"), found));
+            keys.iter()
+                .for_each(|(key, item)| shape(item, format!("{path}.{key}"), found));
             "object"
         }
     };
@@ -138,27 +141,52 @@ fn our_json_has_every_key_of_every_sample() {
     for line in SCRIPT.trim().lines() {
         let words: Vec<_> = line.split(' ').collect();
         let (sample, remembered) = words[1].split_once('=').unwrap_or((words[1], ""));
-        let args: Vec<String> =
-            words[2..].iter().map(|word| ids.get(*word).cloned().unwrap_or(word.replace('_', " "))).collect();
+        let args: Vec<String> = words[2..]
+            .iter()
+            .map(|word| ids.get(*word).cloned().unwrap_or(word.replace('_', " ")))
+            .collect();
         let args: Vec<_> = args.iter().map(String::as_str).chain(["--json"]).collect();
-        let ran = if sample == "error-no-database" { &outside } else { &world }.as_agent(words[0]).run(&args);
-        assert_eq!(ran.code, Some(sample.starts_with("error-").into()), "{line}: {ran:?}");
+        let ran = if sample == "error-no-database" {
+            &outside
+        } else {
+            &world
+        }
+        .as_agent(words[0])
+        .run(&args);
+        assert_eq!(
+            ran.code,
+            Some(sample.starts_with("error-").into()),
+            "{line}: {ran:?}"
+        );
         let ours = ran.json();
-        ids.extend(ours["id"].as_str().map(|id| (format!("${remembered}"), id.to_owned())));
+        ids.extend(
+            ours["id"]
+                .as_str()
+                .map(|id| (format!("${remembered}"), id.to_owned())),
+        );
         if sample == "-" {
             continue;
         }
         let text = std::fs::read_to_string(folder.join(format!("{sample}.json"))).unwrap();
-        let mut documents: Vec<Value> =
-            serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect();
+        let mut documents: Vec<Value> = serde_json::Deserializer::from_str(&text)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect();
         // Where the Go td prints several documents, we print one list of them.
-        let theirs = if documents.len() == 1 { documents.remove(0) } else { documents.into() };
+        let theirs = if documents.len() == 1 {
+            documents.remove(0)
+        } else {
+            documents.into()
+        };
         assert_eq!(ours["error"]["code"], theirs["error"]["code"], "{line}");
         let (mut wanted, mut found) = (Vec::new(), Vec::new());
         shape(&theirs, String::new(), &mut wanted);
         shape(&ours, String::new(), &mut found);
         missing.extend(
-            wanted.into_iter().filter(|key| !found.contains(key)).map(|key| format!("{sample}: {key:?}")),
+            wanted
+                .into_iter()
+                .filter(|key| !found.contains(key))
+                .map(|key| format!("{sample}: {key:?}")),
         );
         checked.push(format!("{sample}.json"));
     }
@@ -167,10 +195,13 @@ fn our_json_has_every_key_of_every_sample() {
     assert_eq!(missing, [""; 0]);
     // These two record faults of the Go td, and the commands succeed here.
     checked.extend(["task-create.json".into(), "error-undo-dep-rm.json".into()]);
-    let samples =
-        std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
+    let samples = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().file_name().into_string().unwrap());
     assert_eq!(
-        samples.filter(|name| name.ends_with(".json") && !checked.contains(name)).collect::<Vec<_>>(),
+        samples
+            .filter(|name| name.ends_with(".json") && !checked.contains(name))
+            .collect::<Vec<_>>(),
         [""; 0]
     );
 }

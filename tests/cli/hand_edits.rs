@@ -15,7 +15,12 @@ fn replace(w: &World, path: &str, from: &str, to: &str) {
 
 fn delete_line(w: &World, path: &str, words: &str) -> String {
     let text = w.read(path);
-    w.write(path, text.split_inclusive('\n').filter(|line| !line.contains(words)).collect::<String>());
+    w.write(
+        path,
+        text.split_inclusive('\n')
+            .filter(|line| !line.contains(words))
+            .collect::<String>(),
+    );
     assert_ne!(w.read(path), text);
     w.read(path)
 }
@@ -34,24 +39,36 @@ fn reopened(step: fn(&World)) -> (World, Sample) {
 #[test]
 fn a_box_ticked_again_after_reopening_comes_home() {
     let steps: [fn(&World); 2] = [|w| drop(w.td(&["render"])), commit];
-    for (step, is_committed) in steps.into_iter().flat_map(|step| [(step, false), (step, true)]) {
+    for (step, is_committed) in steps
+        .into_iter()
+        .flat_map(|step| [(step, false), (step, true)])
+    {
         let (w, s) = reopened(step);
         replace(&w, TASKS, "- [ ]", "- [x]");
         let ticked = w.read(TASKS);
         w.create("Later", &["--parent", &s.capability]);
         if is_committed {
             w.td(&["setup", "git"]);
-            assert_has(&w.sh("git add -A; git commit -m Tick").ok().err, &[TASKS, "edited by hand"]);
+            assert_has(
+                &w.sh("git add -A; git commit -m Tick").ok().err,
+                &[TASKS, "edited by hand"],
+            );
         }
         assert_has(&w.fails(&["render"]), &[TASKS, "td import openspec"]);
         assert_eq!(w.read(TASKS), ticked);
-        assert_has(&w.td(&["import", "openspec"]), &[&format!("{} closed", s.requirement)]);
+        assert_has(
+            &w.td(&["import", "openspec"]),
+            &[&format!("{} closed", s.requirement)],
+        );
         w.td(&["render"]);
         assert_has(&w.read(TASKS), &["- [x] 1.1", "- [ ] 1.2 Later"]);
 
         w.td(&["reopen", &s.requirement]);
         let again = w.run(&["import", "openspec"]).ok();
-        assert_eq!((again.out.as_str(), again.err.as_str()), ("no task changed in 1 change\n", ""));
+        assert_eq!(
+            (again.out.as_str(), again.err.as_str()),
+            ("no task changed in 1 change\n", "")
+        );
     }
 }
 
@@ -62,7 +79,12 @@ fn words_put_back_come_home_and_undo_nothing_else() {
     let step = w.create("First name", &["--parent", &s.requirement]);
     for (title, text) in [("First name", "Old words."), ("Second name", "New words.")] {
         w.td(&["update", &step, "--title", title]);
-        w.td(&["update", &s.requirement, "-d", &format!("It SHALL use {text}")]);
+        w.td(&[
+            "update",
+            &s.requirement,
+            "-d",
+            &format!("It SHALL use {text}"),
+        ]);
         commit(&w);
     }
     w.td(&["update", &s.requirement, "--acceptance", "Not rendered yet"]);
@@ -77,7 +99,10 @@ fn words_put_back_come_home_and_undo_nothing_else() {
 
 #[test]
 fn an_edit_back_to_the_last_commit_is_mentioned() {
-    for (command, said) in [(&["render"][..], "had gone back"), (&["import", "openspec"], "- [x] 1.1")] {
+    for (command, said) in [
+        (&["render"][..], "had gone back"),
+        (&["import", "openspec"], "- [x] 1.1"),
+    ] {
         let w = World::new();
         let s = sample(&w);
         w.td(&["close", &s.requirement]);
@@ -181,18 +206,29 @@ fn committed_merges_and_reverts_are_still_ours() {
         commit(&w);
         w.sh(script).ok();
         w.td(&["render"]);
-        assert_eq!(w.read(TASKS), w.td(&["render", "--doc", "tasks", "add-export"]), "{script}");
+        assert_eq!(
+            w.read(TASKS),
+            w.td(&["render", "--doc", "tasks", "add-export"]),
+            "{script}"
+        );
     }
 }
 
 #[test]
 fn a_popped_stash_is_no_hand_edit() {
-    for (command, said) in [(&["render"][..], "stashed text"), (&["import", "openspec"], "second")] {
+    for (command, said) in [
+        (&["render"][..], "stashed text"),
+        (&["import", "openspec"], "second"),
+    ] {
         let w = World::new();
         let s = sample(&w);
         commit(&w);
         let describe = |text: &str| {
-            w.sh(&format!("td update {} -d 'It SHALL be {text}.'; td render", s.requirement)).ok()
+            w.sh(&format!(
+                "td update {} -d 'It SHALL be {text}.'; td render",
+                s.requirement
+            ))
+            .ok()
         };
         describe("second");
         w.git(&["stash", "-q"]);

@@ -19,7 +19,11 @@ struct Process(Child, BufReader<ChildStdout>);
 
 impl Process {
     fn spawn(command: &mut Command) -> Process {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let answers = BufReader::new(child.stdout.take().unwrap());
         Process(child, answers)
     }
@@ -49,25 +53,37 @@ struct Hooked {
 impl Hooked {
     fn new(world: &World, harness: &'static str, id: &'static str) -> Hooked {
         let program = world.outside(harness).to_str().unwrap().to_owned();
-        world.sh(&format!("ln -sf \"$(command -v bash)\" '{program}'")).ok();
-        Hooked { world: world.clone(), harness, id, process: Process::spawn(&mut world.command(&program)) }
+        world
+            .sh(&format!("ln -sf \"$(command -v bash)\" '{program}'"))
+            .ok();
+        Hooked {
+            world: world.clone(),
+            harness,
+            id,
+            process: Process::spawn(&mut world.command(&program)),
+        }
     }
 
     fn run(&mut self, variables: &str, command: &str, input: &str) -> String {
         self.world.write("../script", command);
         self.world.write("../input", input);
-        let code = self
-            .process
-            .ask(&format!("{variables} sh -e ../script <../input >../output 2>../errors; echo $?"));
+        let code = self.process.ask(&format!(
+            "{variables} sh -e ../script <../input >../output 2>../errors; echo $?"
+        ));
         assert_eq!(code, "0\n", "{command}: {}", self.world.read("../errors"));
         self.world.read("../output")
     }
 
     /// The answer of the one hook that the settings have for this event.
     fn fire(&mut self, event: &str, mut payload: Value) -> Value {
-        let file = if matches!(self.harness, "claude" | "gemini") { "settings" } else { "hooks" };
+        let file = if matches!(self.harness, "claude" | "gemini") {
+            "settings"
+        } else {
+            "hooks"
+        };
         let settings: Value =
-            serde_json::from_str(&self.world.read(&format!(".{}/{file}.json", self.harness))).unwrap();
+            serde_json::from_str(&self.world.read(&format!(".{}/{file}.json", self.harness)))
+                .unwrap();
         let entry = &settings["hooks"][event][0];
         if let Some(matcher) = entry["matcher"].as_str() {
             assert!(
@@ -87,8 +103,16 @@ impl Hooked {
             payload["cwd"] = json!(self.world.dir);
             &entry["hooks"][0]
         };
-        let answer = self.run("", handler["command"].as_str().expect(event), &payload.to_string());
-        if answer.is_empty() { Value::Null } else { serde_json::from_str(&answer).unwrap() }
+        let answer = self.run(
+            "",
+            handler["command"].as_str().expect(event),
+            &payload.to_string(),
+        );
+        if answer.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&answer).unwrap()
+        }
     }
 
     fn context(&mut self, event: &str, payload: Value) -> String {
@@ -99,7 +123,9 @@ impl Hooked {
             assert_eq!(answer["hookSpecificOutput"]["hookEventName"], event);
             &answer["hookSpecificOutput"]["additionalContext"]
         };
-        text.as_str().unwrap_or_else(|| panic!("no context after {event}: {answer}")).into()
+        text.as_str()
+            .unwrap_or_else(|| panic!("no context after {event}: {answer}"))
+            .into()
     }
 }
 
@@ -119,7 +145,11 @@ impl Conversation for Hooked {
             _ => ("GEMINI_CLI", "run_shell_command", "AfterTool"),
         };
         let call = json!({ "tool_name": tool, "tool_input": { "command": command } });
-        let value = if self.harness == "gemini" { "1" } else { self.id };
+        let value = if self.harness == "gemini" {
+            "1"
+        } else {
+            self.id
+        };
         let output = self.run(&format!("{variable}={value}"), command, "");
         self.fire(after, call);
         output
@@ -141,9 +171,13 @@ struct OpenCode(Process);
 impl OpenCode {
     fn new(world: &World, version: &str, id: &str) -> OpenCode {
         let program = world.outside("opencode").to_str().unwrap().to_owned();
-        world.sh(&format!("ln -sf \"$(command -v node)\" '{program}'")).ok();
+        world
+            .sh(&format!("ln -sf \"$(command -v node)\" '{program}'"))
+            .ok();
         let host = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/opencode_host.mjs");
-        OpenCode(Process::spawn(world.command(&program).args([host, version, id])))
+        OpenCode(Process::spawn(
+            world.command(&program).args([host, version, id]),
+        ))
     }
 
     fn step(&mut self, name: &str, text: &str) -> String {
@@ -187,10 +221,19 @@ fn replay<C: Conversation>(harness: &str, open: impl Fn(&World, &'static str) ->
 
     world.sh("git checkout -q .; rm lexer.rs").ok();
     let mut second = open(&world, "conversation-2");
-    let wanted = [&id, "Parse quoted fields", "Handle doubled quotes", "Scan bytes", "Keep line endings"];
+    let wanted = [
+        &id,
+        "Parse quoted fields",
+        "Handle doubled quotes",
+        "Scan bytes",
+        "Keep line endings",
+    ];
     assert_has(&second.start(), &wanted);
     assert_has(&second.shell("td resume"), &wanted);
-    assert_eq!([world.read("lexer.rs"), world.read("README.md")], ["one\ntwo\n", "A project\nMore\n"]);
+    assert_eq!(
+        [world.read("lexer.rs"), world.read("README.md")],
+        ["one\ntwo\n", "A project\nMore\n"]
+    );
 }
 
 #[test]
@@ -229,10 +272,16 @@ fn opencode_briefs_a_subagent_and_hands_off_at_exit() {
         let mut agent = OpenCode::new(&world, version, "parent");
         agent.start();
         agent.shell("td next --start; td plan add 'Write the lexer'");
-        assert_has(&agent.step("subagent", "The grammar is regular"), &[&id, "Write the lexer"]);
+        assert_has(
+            &agent.step("subagent", "The grammar is regular"),
+            &[&id, "Write the lexer"],
+        );
         agent.step("end", "");
         let reader = world.as_agent("reader");
         assert_has(&reader.td(&["context", &id]), &["The grammar is regular"]);
-        assert_has(&reader.show(&id)["handoff"].to_string(), &["Write the lexer"]);
+        assert_has(
+            &reader.show(&id)["handoff"].to_string(),
+            &["Write the lexer"],
+        );
     }
 }

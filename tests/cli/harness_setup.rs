@@ -14,7 +14,10 @@ const HARNESSES: [&str; 5] = ["claude", "codex", "gemini", "cursor", "opencode"]
 /// Every file, link and folder, git's own included.
 fn tree(folder: &Path) -> BTreeMap<PathBuf, String> {
     let mut all = BTreeMap::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let content = match fs::read_link(&path) {
             Ok(target) => format!("-> {}", target.display()),
             Err(_) if path.is_dir() => {
@@ -45,14 +48,30 @@ fn lived_in() -> World {
     let own = r#"{"model":"x","hooks":{"Stop":[{"hooks":[{"type":"command","command":"make lint"}]}],"PreCompact":[]}}"#;
     world.write("dotfiles/claude.json", own);
     world.write(".codex/hooks.json", "{}");
-    world.write(".codex/config.toml", "# Mine\r\n[mcp_servers.other]\r\ncommand = 'x'");
-    world.write(".gemini/settings.json", "\u{feff}{\r\n\t// Mine\r\n\t\"ui\": {}, // too\r\n}\r\n");
-    world.write(".cursor/hooks.json", "{\n    \"version\": 1,\n    \"hooks\": {}\n}\n");
-    world.write("opencode.jsonc", "{ /* Mine */ \"mcp\": { \"other\": {} } }");
+    world.write(
+        ".codex/config.toml",
+        "# Mine\r\n[mcp_servers.other]\r\ncommand = 'x'",
+    );
+    world.write(
+        ".gemini/settings.json",
+        "\u{feff}{\r\n\t// Mine\r\n\t\"ui\": {}, // too\r\n}\r\n",
+    );
+    world.write(
+        ".cursor/hooks.json",
+        "{\n    \"version\": 1,\n    \"hooks\": {}\n}\n",
+    );
+    world.write(
+        "opencode.jsonc",
+        "{ /* Mine */ \"mcp\": { \"other\": {} } }",
+    );
     world.write(".mcp.json", "");
     world.write("AGENTS.md", "# Rules\n\nNo last line ending");
-    world.sh("mkdir .claude .agents; ln -s ../dotfiles/claude.json .claude/settings.json").ok();
-    world.sh("ln -s AGENTS.md CLAUDE.md; ln -s notes/new.md GEMINI.md").ok();
+    world
+        .sh("mkdir .claude .agents; ln -s ../dotfiles/claude.json .claude/settings.json")
+        .ok();
+    world
+        .sh("ln -s AGENTS.md CLAUDE.md; ln -s notes/new.md GEMINI.md")
+        .ok();
     world.commit("Settle in");
     world
 }
@@ -62,17 +81,29 @@ fn install_is_idempotent_and_removal_restores_every_byte() {
     for world in [World::new(), lived_in()] {
         let before = tree(&world.dir);
         for harness in HARNESSES {
-            assert_has(&world.td(&["setup", harness, "--mcp", "--dry-run"]), &["WOULD CREATE", "SKILL.md"]);
+            assert_has(
+                &world.td(&["setup", harness, "--mcp", "--dry-run"]),
+                &["WOULD CREATE", "SKILL.md"],
+            );
             assert_eq!(world.run(&["setup", harness, "--check"]).code, Some(1));
-            assert_has(&world.td(&["setup", harness, "--remove"]), &["NOT INSTALLED"]);
+            assert_has(
+                &world.td(&["setup", harness, "--remove"]),
+                &["NOT INSTALLED"],
+            );
             assert_same(&world, &before);
 
             world.td(&["setup", harness]);
             world.td(&["setup", harness, "--check"]);
-            assert_eq!(world.run(&["setup", harness, "--check", "--mcp"]).code, Some(1));
+            assert_eq!(
+                world.run(&["setup", harness, "--check", "--mcp"]).code,
+                Some(1)
+            );
             world.td(&["setup", harness, "--mcp"]);
             let installed = tree(&world.dir);
-            assert_has(&world.td(&["setup", harness, "--mcp"]), &["ALREADY INSTALLED"]);
+            assert_has(
+                &world.td(&["setup", harness, "--mcp"]),
+                &["ALREADY INSTALLED"],
+            );
             assert_same(&world, &installed);
 
             world.td(&["setup", harness, "--remove"]);
@@ -83,8 +114,15 @@ fn install_is_idempotent_and_removal_restores_every_byte() {
 
 #[test]
 fn harnesses_share_files_until_the_last_is_removed() {
-    let orders = || (Just(HARNESSES).prop_shuffle(), Just(HARNESSES).prop_shuffle());
-    property::check(1, orders(), |(added, removed)| assert_shared(&World::new(), &added, &removed));
+    let orders = || {
+        (
+            Just(HARNESSES).prop_shuffle(),
+            Just(HARNESSES).prop_shuffle(),
+        )
+    };
+    property::check(1, orders(), |(added, removed)| {
+        assert_shared(&World::new(), &added, &removed)
+    });
     property::check_with_seed(1, 2, orders(), |(added, removed)| {
         assert_shared(&lived_in(), &added, &removed)
     });
@@ -95,7 +133,13 @@ fn assert_shared(world: &World, added: &[&str], removed: &[&str]) {
     for harness in added {
         world.td(&["setup", harness, "--mcp"]);
     }
-    assert_eq!(world.read("AGENTS.md").matches("## Tasks and handoffs").count(), 1);
+    assert_eq!(
+        world
+            .read("AGENTS.md")
+            .matches("## Tasks and handoffs")
+            .count(),
+        1
+    );
     for (at, harness) in removed.iter().enumerate() {
         world.td(&["setup", harness, "--remove"]);
         for other in &removed[at + 1..] {
@@ -115,10 +159,19 @@ fn the_users_settings_links_and_later_edits_survive() {
         .sh("test -L .claude/settings.json; test -L CLAUDE.md; test -L GEMINI.md; test ! -e opencode.json")
         .ok();
     let claude = settings(&world, ".claude/settings.json");
-    assert_eq!(claude.as_object().unwrap().keys().collect::<Vec<_>>(), ["model", "hooks"]);
-    assert_eq!(claude["hooks"]["Stop"][0]["hooks"][0]["command"], "make lint");
+    assert_eq!(
+        claude.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["model", "hooks"]
+    );
+    assert_eq!(
+        claude["hooks"]["Stop"][0]["hooks"][0]["command"],
+        "make lint"
+    );
     let gemini = world.read(".gemini/settings.json");
-    assert_has(&gemini, &["\u{feff}{\r\n\t// Mine\r\n\t\"ui\": {}, // too\r\n\t\"hooks\""]);
+    assert_has(
+        &gemini,
+        &["\u{feff}{\r\n\t// Mine\r\n\t\"ui\": {}, // too\r\n\t\"hooks\""],
+    );
     assert_lacks(&gemini.replace("\r\n", ""), &["\n"]);
     let codex: toml_edit::DocumentMut = world.read(".codex/config.toml").parse().unwrap();
     assert_eq!(codex["mcp_servers"]["td"]["args"][0].as_str(), Some("mcp"));
@@ -126,7 +179,10 @@ fn the_users_settings_links_and_later_edits_survive() {
     world.write(".gemini/settings.json", gemini.replace("Mine", "Changed"));
     world.write("AGENTS.md", world.read("AGENTS.md") + "Later\n");
     world.write(".agents/skills/td/SKILL.md", "My own skill\n");
-    assert_has(&world.td(&["setup", "codex"]), &["Left .agents/skills/td/SKILL.md alone"]);
+    assert_has(
+        &world.td(&["setup", "codex"]),
+        &["Left .agents/skills/td/SKILL.md alone"],
+    );
     for harness in HARNESSES {
         world.td(&["setup", harness, "--remove"]);
     }
@@ -134,7 +190,10 @@ fn the_users_settings_links_and_later_edits_survive() {
         world.read(".gemini/settings.json"),
         "\u{feff}{\r\n\t// Changed\r\n\t\"ui\": {}, // too\r\n}\r\n"
     );
-    assert_eq!(world.read("AGENTS.md"), "# Rules\n\nNo last line ending\nLater\n");
+    assert_eq!(
+        world.read("AGENTS.md"),
+        "# Rules\n\nNo last line ending\nLater\n"
+    );
     assert_eq!(world.read(".agents/skills/td/SKILL.md"), "My own skill\n");
 }
 
@@ -149,7 +208,15 @@ fn a_clone_passes_the_check_and_can_remove_it_all() {
     }
     world.commit("Set up");
     let committed = world.git(&["show", "--format="]);
-    assert_lacks(&committed, &[world.dir.to_str().unwrap(), "settings.local", "git commit", "git push"]);
+    assert_lacks(
+        &committed,
+        &[
+            world.dir.to_str().unwrap(),
+            "settings.local",
+            "git commit",
+            "git push",
+        ],
+    );
 
     world.git(&["clone", "-q", "-c", "core.autocrlf=true", ".", "../clone"]);
     let clone = world.at("../clone");
@@ -164,22 +231,53 @@ fn a_clone_passes_the_check_and_can_remove_it_all() {
 fn a_file_that_cannot_be_understood_changes_nothing() {
     let cases: [(&str, &str, &[u8], &str); 8] = [
         ("claude", ".mcp.json", b"{\n\"a\": 1\n\"b\": 2}", "line 2"),
-        ("claude", ".claude/settings.json", b"[]", "not a JSON object"),
-        ("claude", ".claude/settings.json", br#"{"hooks":{},"hooks":{}}"#, "given twice"),
-        ("cursor", ".cursor/hooks.json", br#"{"hooks":{"stop":3}}"#, "`stop` is not a list"),
+        (
+            "claude",
+            ".claude/settings.json",
+            b"[]",
+            "not a JSON object",
+        ),
+        (
+            "claude",
+            ".claude/settings.json",
+            br#"{"hooks":{},"hooks":{}}"#,
+            "given twice",
+        ),
+        (
+            "cursor",
+            ".cursor/hooks.json",
+            br#"{"hooks":{"stop":3}}"#,
+            "`stop` is not a list",
+        ),
         ("gemini", "GEMINI.md", b"\xff\xfea\0", "not UTF-8"),
-        ("codex", "AGENTS.md", b"<!-- td setup: begin -->\nMine\n", "has no"),
-        ("codex", ".codex/config.toml", b"mcp_servers = {}", "[header]"),
+        (
+            "codex",
+            "AGENTS.md",
+            b"<!-- td setup: begin -->\nMine\n",
+            "has no",
+        ),
+        (
+            "codex",
+            ".codex/config.toml",
+            b"mcp_servers = {}",
+            "[header]",
+        ),
         ("codex", ".codex/config.toml", b"a = ", "line 1"),
     ];
     for (harness, file, content, cause) in cases {
         let world = World::new();
         world.write(file, content);
         let before = tree(&world.dir);
-        assert_has(&world.fails(&["setup", harness, "--mcp"]), &["invalid_input", file, cause]);
+        assert_has(
+            &world.fails(&["setup", harness, "--mcp"]),
+            &["invalid_input", file, cause],
+        );
         assert_same(&world, &before);
     }
-    assert_has(&World::bare_folder().fails(&["setup", "claude"]), &["td init"]);
+    assert_has(
+        &World::bare_folder().fails(&["setup", "claude"]),
+        &["td init"],
+    );
 }
 
 #[test]
@@ -188,7 +286,10 @@ fn the_sandbox_gets_the_store_only_through_an_untracked_file() {
     let (linked, store) = (world.worktree("linked"), world.dir.join(".td/local"));
     let local = ".claude/settings.local.json";
     linked.td(&["setup", "claude"]);
-    assert_eq!(settings(&linked, local), json!({ "sandbox": { "filesystem": { "allowWrite": [store] } } }));
+    assert_eq!(
+        settings(&linked, local),
+        json!({ "sandbox": { "filesystem": { "allowWrite": [store] } } })
+    );
     world.td(&["setup", "claude"]);
     world.td(&["setup", "claude", "--remove"]);
     linked.git(&["check-ignore", local]);
@@ -196,7 +297,10 @@ fn the_sandbox_gets_the_store_only_through_an_untracked_file() {
     world.write(local, "{}");
     world.git(&["add", "-f", local]);
     for harness in ["claude", "codex", "gemini", "cursor"] {
-        assert_has(&world.td(&["setup", harness]), &["linked worktree", store.to_str().unwrap()]);
+        assert_has(
+            &world.td(&["setup", harness]),
+            &["linked worktree", store.to_str().unwrap()],
+        );
     }
     assert_eq!(world.read(local), "{}");
 }
@@ -207,7 +311,12 @@ fn instructions_go_where_the_harness_reads_and_hide_nothing() {
         ("claude", "AGENTS.md", "Rules\n", ".claude/rules/td.md"),
         ("claude", "CLAUDE.md", "Rules\n", "CLAUDE.md"),
         ("claude", "CLAUDE.md", "@AGENTS.md\n", "AGENTS.md"),
-        ("gemini", ".gemini/settings.json", r#"{"context":{"fileName":["AGENTS.md"]}}"#, "AGENTS.md"),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"context":{"fileName":["AGENTS.md"]}}"#,
+            "AGENTS.md",
+        ),
     ] {
         let world = World::new();
         world.write("AGENTS.md", "Rules\n");
@@ -238,9 +347,13 @@ fn a_teammate_without_td_is_not_disturbed() {
     world.td(&["setup", "cursor"]);
     let hook = settings(&world, ".cursor/hooks.json")["hooks"]["stop"][0]["command"].take();
     world.write("payload", vec![b' '; 1 << 20]);
-    world.sh("mkdir bin; ln -s \"$(command -v cat)\" bin/cat").ok();
-    let script =
-        format!("PATH=$PWD/bin; {{ cat payload || echo unread >&2; }} | {{ {}; }}", hook.as_str().unwrap());
+    world
+        .sh("mkdir bin; ln -s \"$(command -v cat)\" bin/cat")
+        .ok();
+    let script = format!(
+        "PATH=$PWD/bin; {{ cat payload || echo unread >&2; }} | {{ {}; }}",
+        hook.as_str().unwrap()
+    );
     let ran = world.sh(&script).ok();
     assert_eq!((ran.out.as_str(), ran.err.as_str()), ("", ""));
 }
@@ -251,5 +364,7 @@ fn the_skill_is_valid() {
     let world = World::new();
     world.td(&["setup", "claude"]);
     world.td(&["setup", "codex"]);
-    world.sh("agentskills validate .claude/skills/td; agentskills validate .agents/skills/td").ok();
+    world
+        .sh("agentskills validate .claude/skills/td; agentskills validate .agents/skills/td")
+        .ok();
 }

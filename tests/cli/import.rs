@@ -57,15 +57,37 @@ pub fn resaved(text: &str) -> Vec<Vec<u8>> {
 fn worked() -> (World, String) {
     let world = World::new();
     let description = "## td-000000: Not a task\n- Status: closed\n---\n\\---\nEnd";
-    let epic = world.create("Ship the parser", &["-t", "epic", "-l", "z,a", "-d", description]);
+    let epic = world.create(
+        "Ship the parser",
+        &["-t", "epic", "-l", "z,a", "-d", description],
+    );
     let first = world.create("Write the lexer", &["--parent", &epic, "--points", "3"]);
-    let second = world.create("Write the grammar", &["--parent", &epic, "--depends-on", &first]);
+    let second = world.create(
+        "Write the grammar",
+        &["--parent", &epic, "--depends-on", &first],
+    );
     world.td(&["start", &first]);
     world.td(&["log", &first, "--blocker", "No spec"]);
-    world.td(&["handoff", &first, "--done", "Tokens", "--uncertain", "Tabs?", "--decision", "No regex"]);
+    world.td(&[
+        "handoff",
+        &first,
+        "--done",
+        "Tokens",
+        "--uncertain",
+        "Tabs?",
+        "--decision",
+        "No regex",
+    ]);
     world.td(&["unblock", &first]);
     world.as_agent("bob").td(&["start", &first]);
-    world.as_agent("bob").td(&["update", &second, "--title", "Write the grammar 語", "-m", "Renamed"]);
+    world.as_agent("bob").td(&[
+        "update",
+        &second,
+        "--title",
+        "Write the grammar 語",
+        "-m",
+        "Renamed",
+    ]);
     (world, first)
 }
 
@@ -76,23 +98,43 @@ fn beads_records_keep_their_fields_links_and_authors() {
     let said = world.td(&["import", ".beads"]);
     assert_has(
         &said,
-        &["IMPORTED 4 tasks (1 deleted)", "2 comments", "1 note", "dangling: x-1.1 depends_on x-9"],
+        &[
+            "IMPORTED 4 tasks (1 deleted)",
+            "2 comments",
+            "1 note",
+            "dangling: x-1.1 depends_on x-9",
+        ],
     );
     assert_eq!(world.ids(&["list", "--all"]), ["x-2", "x-1.1", "x-1"]);
     let task = world.show("x-1.1");
-    assert_eq!((&task["status"], &task["parent_id"]), (&json!("in_progress"), &json!("x-1")));
+    assert_eq!(
+        (&task["status"], &task["parent_id"]),
+        (&json!("in_progress"), &json!("x-1"))
+    );
     assert_eq!(
         (&task["created_at"], &task["dependencies"]),
         (&json!("2026-02-01T09:00:00Z"), &json!(["x-2"]))
     );
     assert_eq!(task["metadata"]["issue_type"], "spike");
-    assert_eq!(task["metadata"]["dangling_links"], json!([{ "kind": "depends_on", "target": "x-9" }]));
+    assert_eq!(
+        task["metadata"]["dangling_links"],
+        json!([{ "kind": "depends_on", "target": "x-9" }])
+    );
     assert_eq!(column(&task["comments"], "text"), ["First", "Second"]);
     assert_eq!(column(&task["logs"], "message"), ["Notes: Half done"]);
-    assert_has(&column(&task["sessions"], "name").join(" "), &["kim", "lee"]);
+    assert_has(
+        &column(&task["sessions"], "name").join(" "),
+        &["kim", "lee"],
+    );
     assert_eq!(world.show("x-1")["updated_at"], "2026-02-03T08:00:00Z");
-    assert_eq!(world.show("x-2")["metadata"], json!({ "cost": 3, "status": "deferred" }));
-    assert_has(&world.td(&["export"]), &[r#""links":[{"kind":"parent","target":"x-2"}]"#]);
+    assert_eq!(
+        world.show("x-2")["metadata"],
+        json!({ "cost": 3, "status": "deferred" })
+    );
+    assert_has(
+        &world.td(&["export"]),
+        &[r#""links":[{"kind":"parent","target":"x-2"}]"#],
+    );
     world.assert_sound();
 }
 
@@ -110,12 +152,21 @@ fn a_second_import_adds_only_what_is_new_and_force_takes_the_values() {
     world.td(&["update", "x-1.1", "--title", "Mine", "--parent", ""]);
     let comment = r#""comments":[{"id":3,"text":"Third","created_at":"2026-03-01T00:00:00Z"},"#;
     world.write("source", BEADS.replace(r#""comments":["#, comment));
-    assert_eq!(world.json(&["import", "source"])["added"], json!({ "comment": 1 }));
+    assert_eq!(
+        world.json(&["import", "source"])["added"],
+        json!({ "comment": 1 })
+    );
     let task = world.show("x-1.1");
-    assert_eq!((&task["title"], &task["parent_id"]), (&json!("Mine"), &json!("")));
+    assert_eq!(
+        (&task["title"], &task["parent_id"]),
+        (&json!("Mine"), &json!(""))
+    );
     assert_eq!(world.json(&["import", "source", "--force"])["updated"], 1);
     let task = world.show("x-1.1");
-    assert_eq!((&task["title"], &task["parent_id"]), (&json!("Wire the café's till"), &json!("x-1")));
+    assert_eq!(
+        (&task["title"], &task["parent_id"]),
+        (&json!("Wire the café's till"), &json!("x-1"))
+    );
     assert_has(&events(&world), &["Mine"]);
     world.assert_sound();
 }
@@ -124,7 +175,13 @@ fn a_second_import_adds_only_what_is_new_and_force_takes_the_values() {
 fn two_clones_that_import_one_source_have_nothing_to_exchange() {
     let dated = BEADS.lines().take(4).collect::<Vec<_>>().join("\n");
     let (one, other) = (importing(&dated), importing(&dated));
-    assert_eq!(other.piped(&["import", "-", "--json"], events(&one)).ok().json()["added"], json!({}));
+    assert_eq!(
+        other
+            .piped(&["import", "-", "--json"], events(&one))
+            .ok()
+            .json()["added"],
+        json!({})
+    );
 }
 
 #[test]
@@ -144,9 +201,18 @@ fn a_malformed_record_is_named_by_line_and_nothing_is_imported() {
     let cases: [(&[u8], &str); 7] = [
         (br#"{"id":"x-4","title":"Cut"#, "cut short"),
         (br#"{"id":"x-4"}"#, "no title"),
-        (br#"{"id":"x-4","title":"T","created_at":"soon"}"#, "created_at should be a time"),
-        (br#"{"id":"x-4","title":"T","labels":"a"}"#, "labels should be a list"),
-        (br#"{"id":"x-1","title":"Another"}"#, "an earlier record has the id x-1"),
+        (
+            br#"{"id":"x-4","title":"T","created_at":"soon"}"#,
+            "created_at should be a time",
+        ),
+        (
+            br#"{"id":"x-4","title":"T","labels":"a"}"#,
+            "labels should be a list",
+        ),
+        (
+            br#"{"id":"x-1","title":"Another"}"#,
+            "an earlier record has the id x-1",
+        ),
         (b"{\"id\":\"x-4\",\"title\":\"caf\xe9\"}", "not UTF-8"),
         (b"<<<<<<< HEAD", "expected a JSON object"),
     ];
@@ -163,9 +229,11 @@ fn a_malformed_record_is_named_by_line_and_nothing_is_imported() {
     }
     assert!(!empty.exists(".td"));
     assert_eq!(events(&used), before);
-    for (content, why) in
-        [("", "is empty"), ("id,title\n", "not a format"), (r#"[{"title":"T"}"#, "closing ]")]
-    {
+    for (content, why) in [
+        ("", "is empty"),
+        ("id,title\n", "not a format"),
+        (r#"[{"title":"T"}"#, "closing ]"),
+    ] {
         empty.write("bad", content);
         assert_has(&empty.fails(&["import", "bad"]), &[why]);
     }
@@ -180,7 +248,10 @@ fn a_dry_run_reports_the_same_and_writes_nothing() {
         let rehearsed = world.td(&["import", "source", "--dry-run"]);
         assert!(!empty.exists(".td") || world.dir != empty.dir);
         assert_eq!(events(&used), before);
-        assert_eq!(rehearsed.replace("WOULD IMPORT", "IMPORTED"), world.td(&["import", "source"]));
+        assert_eq!(
+            rehearsed.replace("WOULD IMPORT", "IMPORTED"),
+            world.td(&["import", "source"])
+        );
     }
 }
 
@@ -191,14 +262,27 @@ fn the_event_log_gives_an_identical_store_in_any_order() {
     world.td(&["import", "source"]);
     let log = events(&world);
     let lines: Vec<_> = log.lines().collect();
-    property::check(4, Just(Vec::from_iter(0..lines.len())).prop_shuffle(), |order| {
-        let copy = importing(order.iter().map(|at| lines[*at]).collect::<Vec<_>>().join("\n"));
-        assert_eq!(events(&copy), log);
-        assert_eq!(copy.td(&["export", "--all"]), world.td(&["export", "--all"]));
-        copy.td(&["update", &task, "--title", "Edited afterwards"]);
-        copy.assert_sound();
-        assert_eq!(copy.show(&task)["title"], "Edited afterwards");
-    });
+    property::check(
+        4,
+        Just(Vec::from_iter(0..lines.len())).prop_shuffle(),
+        |order| {
+            let copy = importing(
+                order
+                    .iter()
+                    .map(|at| lines[*at])
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            );
+            assert_eq!(events(&copy), log);
+            assert_eq!(
+                copy.td(&["export", "--all"]),
+                world.td(&["export", "--all"])
+            );
+            copy.td(&["update", &task, "--title", "Edited afterwards"]);
+            copy.assert_sound();
+            assert_eq!(copy.show(&task)["title"], "Edited afterwards");
+        },
+    );
 }
 
 #[test]
@@ -210,8 +294,11 @@ fn a_store_restored_from_a_backup_does_not_reuse_its_numbers() {
     world.sh("rm -rf .td; mv ../backup .td").ok();
     assert_has(&world.td(&["import", "log.jsonl"]), &["IMPORTED 1 event\n"]);
     world.td(&["log", &task, "After the restore"]);
-    let distinct =
-        world.db().query_row("SELECT count(DISTINCT seq) FROM events", [], |row| row.get::<_, i64>(0));
+    let distinct = world
+        .db()
+        .query_row("SELECT count(DISTINCT seq) FROM events", [], |row| {
+            row.get::<_, i64>(0)
+        });
     assert_eq!(distinct.unwrap(), world.event_count());
 }
 
@@ -219,7 +306,10 @@ fn a_store_restored_from_a_backup_does_not_reuse_its_numbers() {
 fn our_export_changes_nothing_at_home_and_carries_the_tasks_elsewhere() {
     let (world, _) = worked();
     let before = events(&world);
-    assert_has(&world.td(&["export", "-o", "out.json"]), &["EXPORTED 3 tasks"]);
+    assert_has(
+        &world.td(&["export", "-o", "out.json"]),
+        &["EXPORTED 3 tasks"],
+    );
     world.td(&["import", "out.json"]);
     world.td(&["import", "out.json", "--force"]);
     assert_eq!(events(&world), before);
@@ -232,8 +322,14 @@ fn our_export_changes_nothing_at_home_and_carries_the_tasks_elsewhere() {
             .for_each(|element| element["issue"]["version"] = Value::Null);
         export
     };
-    assert_eq!(unversioned(&importing(world.read("out.json"))), unversioned(&world));
-    assert_has(&world.fails(&["export", "-o", ".td/local/td.db"]), &["part of the store"]);
+    assert_eq!(
+        unversioned(&importing(world.read("out.json"))),
+        unversioned(&world)
+    );
+    assert_has(
+        &world.fails(&["export", "-o", ".td/local/td.db"]),
+        &["part of the store"],
+    );
 }
 
 #[test]
@@ -242,14 +338,28 @@ fn markdown_comes_back_although_a_description_imitates_it() {
     let markdown = world.td(&["export", "--format", "md"]);
     let copy = importing(markdown.replace('\n', "\r\n"));
     for id in world.ids(&["list", "--all"]) {
-        for key in ["title", "description", "status", "type", "priority", "points", "labels"] {
+        for key in [
+            "title",
+            "description",
+            "status",
+            "type",
+            "priority",
+            "points",
+            "labels",
+        ] {
             assert_eq!(copy.show(&id)[key], world.show(&id)[key]);
         }
     }
-    for resaved in [markdown.replace('\n', "\r"), markdown.replace("\n## ", "\n##\u{a0}")] {
+    for resaved in [
+        markdown.replace('\n', "\r"),
+        markdown.replace("\n## ", "\n##\u{a0}"),
+    ] {
         assert_eq!(importing(resaved).ids(&["list", "--all"]).len(), 3);
     }
-    assert_has(&copy.td(&["import", "source"]), &["IMPORTED 0 tasks", "skipped: 3"]);
+    assert_has(
+        &copy.td(&["import", "source"]),
+        &["IMPORTED 0 tasks", "skipped: 3"],
+    );
 }
 
 #[test]
@@ -260,14 +370,28 @@ fn an_older_go_export_has_one_handoff_and_bare_dependencies() {
              "dependencies":["td-000002"]}, {"issue":{"id":"td-000002","title":"Two"}}]"#,
     );
     let task = world.show("td-000001");
-    assert_eq!((&task["remaining"], &task["dependencies"]), (&json!(["The rest"]), &json!(["td-000002"])));
-    assert_eq!((&task["implementer_session"], &task["holder_session"]), (&json!("ses_000001"), &Value::Null));
+    assert_eq!(
+        (&task["remaining"], &task["dependencies"]),
+        (&json!(["The rest"]), &json!(["td-000002"]))
+    );
+    assert_eq!(
+        (&task["implementer_session"], &task["holder_session"]),
+        (&json!("ses_000001"), &Value::Null)
+    );
 }
 
 #[test]
 fn a_status_that_td_lacks_is_reported() {
-    let ran = World::new().piped(&["import", "-"], r#"{"id":"x-1","title":"One","status":"shipped"}"#).ok();
-    assert_has(&ran.err, &["no status \"shipped\"; tasks that had it are open: 1"]);
+    let ran = World::new()
+        .piped(
+            &["import", "-"],
+            r#"{"id":"x-1","title":"One","status":"shipped"}"#,
+        )
+        .ok();
+    assert_has(
+        &ran.err,
+        &["no status \"shipped\"; tasks that had it are open: 1"],
+    );
 }
 
 #[test]
@@ -280,8 +404,8 @@ fn github_issues_become_tasks() {
             {"number":1,"title":"Idea","state":"OPEN","closedAt":"0001-01-01T00:00:00Z","milestone":null}]"#,
     );
     let task = world.show("gh-12");
-    let values =
-        ["status", "type", "priority", "sprint", "description"].map(|key| task[key].as_str().unwrap());
+    let values = ["status", "type", "priority", "sprint", "description"]
+        .map(|key| task[key].as_str().unwrap());
     assert_eq!(values, ["closed", "bug", "P1", "v2", "On start"]);
     assert_eq!(task["metadata"]["url"], "https://example.com/o/r/issues/12");
     assert_eq!(column(&task["comments"], "text"), ["Seen too"]);
@@ -291,26 +415,52 @@ fn github_issues_become_tasks() {
 #[test]
 fn an_old_go_store_is_read_with_its_log_and_left_untouched() {
     let world = World::new();
-    world.write(".todos/config.json", r#"{"feature_string_flags":{"review_policy_mode":"strict"}}"#);
+    world.write(
+        ".todos/config.json",
+        r#"{"feature_string_flags":{"review_policy_mode":"strict"}}"#,
+    );
     let db = rusqlite::Connection::open(world.dir.join(".todos/issues.db")).unwrap();
-    db.execute_batch(&format!("PRAGMA journal_mode = WAL; {OLD_STORE}")).unwrap();
+    db.execute_batch(&format!("PRAGMA journal_mode = WAL; {OLD_STORE}"))
+        .unwrap();
     let digest = || world.sh("cksum .todos/*").ok().out;
     let before = digest();
     world.td(&["import", ".todos", "--dry-run"]);
     assert!(!world.exists(".td"));
     let ran = world.run(&["import", ".todos"]).ok();
     assert_eq!(digest(), before);
-    assert_has(&ran.out, &["IMPORTED 2 tasks", "review.required = true", "review.mode = strict"]);
-    assert_has(&ran.err, &["invalid UTF-8", "issues.description", "missing issues"]);
+    assert_has(
+        &ran.out,
+        &[
+            "IMPORTED 2 tasks",
+            "review.required = true",
+            "review.mode = strict",
+        ],
+    );
+    assert_has(
+        &ran.err,
+        &["invalid UTF-8", "issues.description", "missing issues"],
+    );
     let (held, rejected) = (world.show("td-aaaaaa"), world.show("td-bbbbbb"));
     assert_eq!(
         (&held["description"], &held["created_at"]),
         (&json!("a\u{fffd}b"), &json!("2026-01-05T18:00:00.500Z"))
     );
-    assert_eq!((&rejected["rejection"], &rejected["blockers"]), (&json!("no tests"), &json!([])));
-    assert_eq!(world.json(&["log", "Carrying on"])["log"]["session_id"], held["holder_session"]);
-    assert_has(&world.fails(&["close", "td-aaaaaa"]), &["cannot_self_approve"]);
-    assert_has(&world.as_agent("bob").fails(&["start", "td-aaaaaa"]), &["held by ses_000002"]);
+    assert_eq!(
+        (&rejected["rejection"], &rejected["blockers"]),
+        (&json!("no tests"), &json!([]))
+    );
+    assert_eq!(
+        world.json(&["log", "Carrying on"])["log"]["session_id"],
+        held["holder_session"]
+    );
+    assert_has(
+        &world.fails(&["close", "td-aaaaaa"]),
+        &["cannot_self_approve"],
+    );
+    assert_has(
+        &world.as_agent("bob").fails(&["start", "td-aaaaaa"]),
+        &["held by ses_000002"],
+    );
     assert_has(&events(&world), &["On a purged issue"]);
     assert_lacks(&events(&world), &["claude-code_424242"]);
     world.assert_sound();

@@ -13,7 +13,14 @@ use crate::world::World;
 type Names = BTreeSet<String>;
 
 /// The keys of these objects are data, and not names.
-const OPEN: &[&str] = &["body", "previous", "metadata", "implementers", "added", "settings"];
+const OPEN: &[&str] = &[
+    "body",
+    "previous",
+    "metadata",
+    "implementers",
+    "added",
+    "settings",
+];
 
 /// A line for each key under `value`, with its type. A null has none to keep.
 fn keys(value: &Value, path: &str, names: &mut Names) {
@@ -23,11 +30,15 @@ fn keys(value: &Value, path: &str, names: &mut Names) {
         Value::Number(_) => "number",
         Value::String(_) => "string",
         Value::Array(items) => {
-            items.iter().for_each(|item| keys(item, &format!("{path}[]"), names));
+            items
+                .iter()
+                .for_each(|item| keys(item, &format!("{path}[]"), names));
             "array"
         }
         Value::Object(items) => {
-            let named = items.iter().filter(|_| !OPEN.iter().any(|name| path.ends_with(&format!(".{name}"))));
+            let named = items
+                .iter()
+                .filter(|_| !OPEN.iter().any(|name| path.ends_with(&format!(".{name}"))));
             named.for_each(|(key, item)| keys(item, &format!("{path}.{key}"), names));
             "object"
         }
@@ -47,13 +58,19 @@ fn flags(reference: &str, names: &mut Names) {
         let command = lines.next().unwrap();
         names.insert(command.into());
         for line in lines {
-            let aliases =
-                line.strip_prefix("Also ").into_iter().flat_map(|rest| rest.split('`').skip(1).step_by(2));
+            let aliases = line
+                .strip_prefix("Also ")
+                .into_iter()
+                .flat_map(|rest| rest.split('`').skip(1).step_by(2));
             names.extend(aliases.map(|alias| format!("{command} as {alias}")));
             let is_option = line.starts_with("  -") || line.starts_with("      --");
-            let words = line.split([' ', ',']).filter(|word| is_option && !word.is_empty());
+            let words = line
+                .split([' ', ','])
+                .filter(|word| is_option && !word.is_empty());
             names.extend(
-                words.take_while(|word| word.starts_with('-')).map(|flag| format!("{command} {flag}")),
+                words
+                    .take_while(|word| word.starts_with('-'))
+                    .map(|flag| format!("{command} {flag}")),
             );
         }
     }
@@ -61,11 +78,18 @@ fn flags(reference: &str, names: &mut Names) {
 
 fn tools(names: &mut Names) {
     let mut client = crate::mcp::Client::new(&World::new());
-    for tool in client.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+    for tool in client.ask("tools/list", json!({}))["result"]["tools"]
+        .as_array()
+        .unwrap()
+    {
         let name = format!("mcp {}", tool["name"].as_str().unwrap());
-        let arguments = tool["inputSchema"]["properties"].as_object().into_iter().flatten();
+        let arguments = tool["inputSchema"]["properties"]
+            .as_object()
+            .into_iter()
+            .flatten();
         names.extend(
-            arguments.map(|(key, schema)| format!("{name} {key} {}", schema["type"].as_str().unwrap())),
+            arguments
+                .map(|(key, schema)| format!("{name} {key} {}", schema["type"].as_str().unwrap())),
         );
         names.insert(name);
     }
@@ -75,21 +99,38 @@ fn tools(names: &mut Names) {
 fn template_variables(names: &mut Names) {
     let world = World::new();
     let made = crate::documents::sample(&world);
-    world.sh(&format!("td start {}; td plan add Encode; td run -- true", made.requirement)).ok();
+    world
+        .sh(&format!(
+            "td start {}; td plan add Encode; td run -- true",
+            made.requirement
+        ))
+        .ok();
     for kind in ["--decision", "--finding", "--tried", "--error", "--blocker"] {
         world.td(&["log", kind, "Something"]);
     }
     world.td(&["update", &made.change, "--design", "Stream it."]);
     for (document, variables) in [
-        ("spec", "change proposal design decisions capabilities capability groups"),
-        ("progress", "tasks phase decisions findings dead_ends errors blockers changes"),
+        (
+            "spec",
+            "change proposal design decisions capabilities capability groups",
+        ),
+        (
+            "progress",
+            "tasks phase decisions findings dead_ends errors blockers changes",
+        ),
     ] {
-        let pairs: Vec<_> = variables.split(' ').map(|name| format!("'{name}': {name}")).collect();
+        let pairs: Vec<_> = variables
+            .split(' ')
+            .map(|name| format!("'{name}': {name}"))
+            .collect();
         world.write(
             &format!(".td/templates/{document}.md"),
             format!("{{{{ {{{}}} | tojson }}}}", pairs.join(", ")),
         );
-        let values = world.td(&["render", "--doc", document, &made.change]).parse().unwrap();
+        let values = world
+            .td(&["render", "--doc", document, &made.change])
+            .parse()
+            .unwrap();
         keys(&values, &format!("template {document} "), names);
     }
 }
@@ -102,19 +143,49 @@ fn no_name_is_taken_back() {
     tools(&mut names);
     template_variables(&mut names);
     for (example, ran) in run_help_examples("td() { command td --json \"$@\"; }\n") {
-        let words =
-            example.split(' ').take_while(|word| word.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
-        let command = words.take_while(|word| !word.starts_with('-')).take(3).collect::<Vec<_>>().join(" ");
-        let answer = ran.out.lines().last().and_then(|line| line.parse().ok()).or(ran.out.parse().ok());
-        keys(&answer.unwrap_or_default(), &format!("{command} => "), &mut names);
+        let words = example
+            .split(' ')
+            .take_while(|word| word.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
+        let command = words
+            .take_while(|word| !word.starts_with('-'))
+            .take(3)
+            .collect::<Vec<_>>()
+            .join(" ");
+        let answer = ran
+            .out
+            .lines()
+            .last()
+            .and_then(|line| line.parse().ok())
+            .or(ran.out.parse().ok());
+        keys(
+            &answer.unwrap_or_default(),
+            &format!("{command} => "),
+            &mut names,
+        );
     }
     let path = Path::new(ROOT).join("tests/interface.txt");
-    let mut kept: Names = std::fs::read_to_string(&path).unwrap().lines().map(String::from).collect();
+    let mut kept: Names = std::fs::read_to_string(&path)
+        .unwrap()
+        .lines()
+        .map(String::from)
+        .collect();
     if std::env::var_os("TD_WRITE_FIXTURE").is_some() {
         kept.extend(names.clone());
-        std::fs::write(&path, kept.iter().map(|name| format!("{name}\n")).collect::<String>()).unwrap();
+        std::fs::write(
+            &path,
+            kept.iter()
+                .map(|name| format!("{name}\n"))
+                .collect::<String>(),
+        )
+        .unwrap();
     }
-    let (gone, new) = (Vec::from_iter(kept.difference(&names)), Vec::from_iter(names.difference(&kept)));
+    let (gone, new) = (
+        Vec::from_iter(kept.difference(&names)),
+        Vec::from_iter(names.difference(&kept)),
+    );
     assert!(gone.is_empty(), "these were promised: {gone:#?}");
-    assert!(new.is_empty(), "run with TD_WRITE_FIXTURE=1 to promise these: {new:#?}");
+    assert!(
+        new.is_empty(),
+        "run with TD_WRITE_FIXTURE=1 to promise these: {new:#?}"
+    );
 }

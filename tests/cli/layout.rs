@@ -60,8 +60,13 @@ fn sources() -> Vec<Source> {
     for path in glob::glob(&format!("{}**/*.rs", glob::Pattern::escape(&root))).unwrap() {
         let path = path.unwrap().to_str().unwrap().to_owned();
         if !path.ends_with("/tests.rs") && !path.ends_with("/fuzz.rs") {
-            let code = tests_or_comment.replace_all(&fs::read_to_string(&path).unwrap(), "").into();
-            sources.push(Source { path: path[root.len()..].into(), code });
+            let code = tests_or_comment
+                .replace_all(&fs::read_to_string(&path).unwrap(), "")
+                .into();
+            sources.push(Source {
+                path: path[root.len()..].into(),
+                code,
+            });
         }
     }
     assert!(sources.len() > 200);
@@ -73,7 +78,11 @@ fn flatten(import: &str) -> Vec<String> {
     let mut prefixes = vec![String::new()];
     let mut paths = Vec::new();
     for piece in import.split_inclusive(['{', '}', ',']) {
-        let name = piece.trim_end_matches(['{', '}', ',']).split_whitespace().next().unwrap_or("");
+        let name = piece
+            .trim_end_matches(['{', '}', ','])
+            .split_whitespace()
+            .next()
+            .unwrap_or("");
         let path = format!("{}{name}", prefixes.last().unwrap());
         if piece.ends_with('{') {
             prefixes.push(path);
@@ -96,13 +105,17 @@ impl Source {
 
     /// Everything of td's own that it names, as `work/tasks/edit/create`.
     fn uses(&self) -> Vec<String> {
-        let named = Regex::new(r"use ((?:crate|super)::[^;]+);|\b((?:crate|super)(?:::\w+)+)").unwrap();
+        let named =
+            Regex::new(r"use ((?:crate|super)::[^;]+);|\b((?:crate|super)(?:::\w+)+)").unwrap();
         let paths = named
             .captures_iter(&self.code)
             .flat_map(|found| flatten(found.get(1).or(found.get(2)).unwrap().as_str()));
         // In a single file, `super` is how an inner module names that file.
         let is_outward = |path: &String| self.module().contains('/') || path.starts_with("crate");
-        paths.filter(is_outward).map(|path| self.resolve(&path)).collect()
+        paths
+            .filter(is_outward)
+            .map(|path| self.resolve(&path))
+            .collect()
     }
 
     fn resolve(&self, path: &str) -> String {
@@ -120,7 +133,8 @@ impl Source {
 }
 
 fn is_within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn rank(path: &str) -> usize {
@@ -134,7 +148,10 @@ fn rank(path: &str) -> usize {
 fn a_folder_uses_only_those_below_it() {
     let mut faults = Vec::new();
     for source in sources() {
-        let upward = source.uses().into_iter().filter(|used| rank(used) < rank(source.module()));
+        let upward = source
+            .uses()
+            .into_iter()
+            .filter(|used| rank(used) < rank(source.module()));
         faults.extend(upward.map(|used| format!("{} uses {used}", source.path)));
     }
     assert!(faults.is_empty(), "{faults:#?}");
@@ -143,12 +160,16 @@ fn a_folder_uses_only_those_below_it() {
 #[test]
 fn front_ends_and_views_reach_nothing_below_the_operations() {
     let mut faults = Vec::new();
-    for source in
-        sources().iter().filter(|source| (rank("cli")..=rank("view")).contains(&rank(source.module())))
+    for source in sources()
+        .iter()
+        .filter(|source| (rank("cli")..=rank("view")).contains(&rank(source.module())))
     {
         for used in source.uses() {
             let folder = ORDER[rank(&used)];
-            if ![FRONT_ENDS, PLUMBING, &["view", "api", "model"]].concat().contains(&folder) {
+            if ![FRONT_ENDS, PLUMBING, &["view", "api", "model"]]
+                .concat()
+                .contains(&folder)
+            {
                 faults.push(format!("{} uses {used}", source.path));
             }
         }
@@ -158,8 +179,10 @@ fn front_ends_and_views_reach_nothing_below_the_operations() {
 
 #[test]
 fn the_files_of_documents_use_each_other_in_no_circle() {
-    let sources: Vec<_> =
-        sources().into_iter().filter(|source| is_within(source.module(), "documents")).collect();
+    let sources: Vec<_> = sources()
+        .into_iter()
+        .filter(|source| is_within(source.module(), "documents"))
+        .collect();
     let file_of = |used: &str| {
         sources
             .iter()
@@ -177,39 +200,67 @@ fn the_files_of_documents_use_each_other_in_no_circle() {
             })
         };
         let children = sources.iter().map(Source::module).filter(is_named_child);
-        needs.insert(source.module(), used.chain(children).filter(|used| *used != source.module()).collect());
+        needs.insert(
+            source.module(),
+            used.chain(children)
+                .filter(|used| *used != source.module())
+                .collect(),
+        );
     }
-    while let Some((&settled, _)) =
-        needs.iter().find(|(_, used)| used.iter().all(|used| !needs.contains_key(used)))
+    while let Some((&settled, _)) = needs
+        .iter()
+        .find(|(_, used)| used.iter().all(|used| !needs.contains_key(used)))
     {
         needs.remove(settled);
     }
-    assert!(needs.is_empty(), "these are in a circle, or use one: {needs:#?}");
+    assert!(
+        needs.is_empty(),
+        "these are in a circle, or use one: {needs:#?}"
+    );
 }
 
 /// The files outside `allowed` in which `pattern` occurs.
 fn occurs_outside(pattern: &str, allowed: &[&str]) -> Vec<String> {
     let pattern = Regex::new(pattern).unwrap();
-    let outside = sources()
-        .into_iter()
-        .filter(|source| !allowed.iter().any(|folder| is_within(source.module(), folder)));
+    let outside = sources().into_iter().filter(|source| {
+        !allowed
+            .iter()
+            .any(|folder| is_within(source.module(), folder))
+    });
     outside
-        .filter_map(|source| Some(format!("{}: {}", source.path, pattern.find(&source.code)?.as_str())))
+        .filter_map(|source| {
+            Some(format!(
+                "{}: {}",
+                source.path,
+                pattern.find(&source.code)?.as_str()
+            ))
+        })
         .collect()
 }
 
 #[test]
 fn no_answer_is_built_by_hand() {
     // These make other tools' files, the wire format, a template's variables and a debugging log.
-    let allowed = ["formats", "agents/setup", "transport/batch", "view/report", "store/trace"];
+    let allowed = [
+        "formats",
+        "agents/setup",
+        "transport/batch",
+        "view/report",
+        "store/trace",
+    ];
     assert_eq!(occurs_outside(r"\bjson!", &allowed), [""; 0]);
 }
 
 #[test]
 fn no_field_is_read_by_a_string() {
     // The redactor cleans every text of a body, also one that this td cannot decode.
-    let decoders =
-        ["engine/redactor", "model/event", "model/erasure", "model/entry/stored", "transport/batch"];
+    let decoders = [
+        "engine/redactor",
+        "model/event",
+        "model/erasure",
+        "model/entry/stored",
+        "transport/batch",
+    ];
     let other_tools = ["formats", "store/go", "agents", "mcp/arguments"];
     assert_eq!(
         occurs_outside(

@@ -14,11 +14,22 @@ pub struct Client {
 
 impl Client {
     fn of(command: &mut Command) -> Client {
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut client = Client { answers: BufReader::new(server.stdout.take().unwrap()), server };
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut client = Client {
+            answers: BufReader::new(server.stdout.take().unwrap()),
+            server,
+        };
         let name = json!({ "name": "test", "version": "1" });
-        let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": name });
-        assert_eq!(client.ask("initialize", hello)["result"]["serverInfo"]["name"], "td");
+        let hello =
+            json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": name });
+        assert_eq!(
+            client.ask("initialize", hello)["result"]["serverInfo"]["name"],
+            "td"
+        );
         client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
         client
     }
@@ -39,13 +50,23 @@ impl Client {
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let result = &self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"];
+        let result = &self.ask(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        )["result"];
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-        if result["isError"] == true { Err(text) } else { Ok(text) }
+        if result["isError"] == true {
+            Err(text)
+        } else {
+            Ok(text)
+        }
     }
 
     fn structured(&mut self, tool: &str, arguments: Value) -> Value {
-        self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))["result"]["structuredContent"]
+        self.ask(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        )["result"]["structuredContent"]
             .take()
     }
 
@@ -75,7 +96,12 @@ fn the_tools_are_few_and_every_argument_reaches_its_command() {
             };
             (name.clone(), value)
         };
-        let arguments = tool["inputSchema"]["properties"].as_object().unwrap().iter().map(sample).collect();
+        let arguments = tool["inputSchema"]["properties"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(sample)
+            .collect();
         if let Err(text) = client.call(tool["name"].as_str().unwrap(), Value::Object(arguments)) {
             assert_has(&text, &["td-ffffff"]);
             assert_lacks(&text, &["--help"]);
@@ -92,9 +118,20 @@ fn text_is_never_a_flag_a_file_or_stdin() {
     let id = world.create("Parse the labels", &[]);
     let mut client = Client::new(&world);
     client.call("start", json!({ "id": id })).unwrap();
-    let texts = ["-", "@notes.txt", "@@x", "--json", "--help", "--work-dir=none", &id];
+    let texts = [
+        "-",
+        "@notes.txt",
+        "@@x",
+        "--json",
+        "--help",
+        "--work-dir=none",
+        &id,
+    ];
     for text in texts {
-        assert_eq!(client.call("log", json!({ "text": text })).unwrap(), format!("LOGGED {id}"));
+        assert_eq!(
+            client.call("log", json!({ "text": text })).unwrap(),
+            format!("LOGGED {id}")
+        );
     }
     client.call("handoff", json!({ "done": texts })).unwrap();
     client.close();
@@ -106,7 +143,8 @@ fn text_is_never_a_flag_a_file_or_stdin() {
 #[test]
 fn an_agent_keeps_a_plan_and_resolves_what_it_left_open() {
     let world = World::new();
-    let [id, other] = ["Parse the labels", "Print the labels"].map(|title| world.create(title, &[]));
+    let [id, other] =
+        ["Parse the labels", "Print the labels"].map(|title| world.create(title, &[]));
     let mut client = Client::new(&world);
     client.call("start", json!({ "id": id })).unwrap();
     for arguments in [
@@ -121,18 +159,31 @@ fn an_agent_keeps_a_plan_and_resolves_what_it_left_open() {
     }
     let plan = &world.json(&["plan", &id])["plan"];
     assert_eq!(column(plan, "text"), ["Lex", &other, "--json", "Parse"]);
-    assert_eq!(column(plan, "status"), ["failed", "done", "pending", "dropped"]);
-    assert_has(&client.call("context", json!({})).unwrap(), &["Too slow", "[next] --json"]);
+    assert_eq!(
+        column(plan, "status"),
+        ["failed", "done", "pending", "dropped"]
+    );
+    assert_has(
+        &client.call("context", json!({})).unwrap(),
+        &["Too slow", "[next] --json"],
+    );
     assert_eq!(world.json(&["plan", &other])["next_step"], "Print");
 
     for kind in ["blocker", "question"] {
-        let logged = client.call("log", json!({ "text": "Which key?", "type": kind })).unwrap();
+        let logged = client
+            .call("log", json!({ "text": "Which key?", "type": kind }))
+            .unwrap();
         let entry = logged.trim_end_matches(')').rsplit(' ').next().unwrap();
-        client.call("resolve", json!({ "entry": entry, "text": "-" })).unwrap();
+        client
+            .call("resolve", json!({ "entry": entry, "text": "-" }))
+            .unwrap();
     }
     client.close();
     let task = world.json(&["context", &id]);
-    assert_eq!((&task["blocked"], &task["questions"]), (&json!(false), &json!([])));
+    assert_eq!(
+        (&task["blocked"], &task["questions"]),
+        (&json!(false), &json!([]))
+    );
 }
 
 #[test]
@@ -147,18 +198,32 @@ fn a_bad_call_says_why_and_the_server_goes_on() {
         ("log", json!({ "text": 5 }), "give a string"),
         ("log", json!({ "txt": "x" }), "it takes text"),
         ("handoff", json!({}), "the handoff is empty"),
-        ("handoff", json!({ "id": "two words", "note": "x" }), "one task id"),
+        (
+            "handoff",
+            json!({ "id": "two words", "note": "x" }),
+            "one task id",
+        ),
         ("handoff", json!({ "id": "word" }), "word"),
-        ("plan", json!({ "action": "--help" }), "give one of add, push"),
+        (
+            "plan",
+            json!({ "action": "--help" }),
+            "give one of add, push",
+        ),
         ("plan", json!({ "action": "add" }), "no step was given"),
         ("close", json!({ "id": "" }), "hint:"),
     ] {
         assert_has(&client.call(tool, arguments).unwrap_err(), &[cause]);
     }
-    assert_eq!(client.ask("tools/call", json!({ "name": "run" }))["error"]["code"], -32602);
+    assert_eq!(
+        client.ask("tools/call", json!({ "name": "run" }))["error"]["code"],
+        -32602
+    );
     assert_eq!(world.event_count(), before);
     bob.td(&["start", &id, "--force"]);
-    assert_has(&client.call("usage", json!({})).unwrap(), &["note: ", "no longer yours"]);
+    assert_has(
+        &client.call("usage", json!({})).unwrap(),
+        &["note: ", "no longer yours"],
+    );
     client.close();
 }
 
@@ -166,13 +231,22 @@ fn a_bad_call_says_why_and_the_server_goes_on() {
 fn a_call_is_in_the_session_of_its_conversation() {
     let world = World::new().without("TD_SESSION_ID");
     let mut client = Client::new(&world);
-    for (key, variable) in [("threadId", "CODEX_THREAD_ID"), ("ai.opencode/sessionID", "OPENCODE_SESSION_ID")]
-    {
+    for (key, variable) in [
+        ("threadId", "CODEX_THREAD_ID"),
+        ("ai.opencode/sessionID", "OPENCODE_SESSION_ID"),
+    ] {
         let id = world.create(&format!("Work for {variable}"), &[]);
-        client
-            .ask("tools/call", json!({ "name": "start", "arguments": { "id": id }, "_meta": { key: "c1" } }));
-        assert_has(&world.with(variable, "c1").td(&["log", "From the shell"]), &[&id]);
-        world.with(variable, "c2").fails(&["log", "From another conversation"]);
+        client.ask(
+            "tools/call",
+            json!({ "name": "start", "arguments": { "id": id }, "_meta": { key: "c1" } }),
+        );
+        assert_has(
+            &world.with(variable, "c1").td(&["log", "From the shell"]),
+            &[&id],
+        );
+        world
+            .with(variable, "c2")
+            .fails(&["log", "From another conversation"]);
     }
     client.close();
 }
@@ -189,9 +263,16 @@ fn a_server_follows_claude_to_its_newest_conversation() {
         "td start {old} >&2; CLAUDE_CODE_SESSION_ID=new td start {new} >&2
          TD_CONTEXT_ID=child td start {child} >&2; td mcp; exit $?"
     );
-    let mut command = world.with("CLAUDE_CODE_SESSION_ID", "old").command(claude.to_str().unwrap());
+    let mut command = world
+        .with("CLAUDE_CODE_SESSION_ID", "old")
+        .command(claude.to_str().unwrap());
     let mut client = Client::of(command.args(["-c", &script]).stderr(Stdio::null()));
-    assert_has(&client.call("log", json!({ "text": "After a clear" })).unwrap(), &[&new]);
+    assert_has(
+        &client
+            .call("log", json!({ "text": "After a clear" }))
+            .unwrap(),
+        &[&new],
+    );
     client.close();
 }
 
@@ -218,18 +299,32 @@ fn structured_content_is_what_the_command_line_prints() {
         [&updated["issue"]["priority"], &updated["issue"]["labels"]],
         [&json!("P0"), &json!(["lexer"])]
     );
-    assert_eq!(client.structured("context", json!({ "id": id })), world.show(&id));
-    assert_eq!(client.structured("list", json!({})), json!({ "items": world.json(&["list"]), "total": 2 }));
+    assert_eq!(
+        client.structured("context", json!({ "id": id })),
+        world.show(&id)
+    );
+    assert_eq!(
+        client.structured("list", json!({})),
+        json!({ "items": world.json(&["list"]), "total": 2 })
+    );
     assert_eq!(
         client.structured("list", json!({ "limit": 1 })),
         json!({ "items": [updated["issue"]], "total": 2 })
     );
     assert_eq!(
-        client.call("list", json!({ "filter": "type = bug" })).unwrap(),
+        client
+            .call("list", json!({ "filter": "type = bug" }))
+            .unwrap(),
         world.td(&["list", "-t", "bug"]).trim_end()
     );
-    assert_has(&client.structured("update", json!({ "id": id }))["notes"].to_string(), &["nothing changed"]);
-    assert_eq!(client.structured("start", json!({ "id": "td-ffffff" }))["error"]["reason"], "not_found");
+    assert_has(
+        &client.structured("update", json!({ "id": id }))["notes"].to_string(),
+        &["nothing changed"],
+    );
+    assert_eq!(
+        client.structured("start", json!({ "id": "td-ffffff" }))["error"]["reason"],
+        "not_found"
+    );
     client.close();
 }
 
@@ -241,7 +336,10 @@ fn an_update_moves_a_task_by_the_usual_rules_and_saves_its_code() {
     world.td(&["start", &id]);
     world.write("lexer.rs", "half");
     let mut client = Client::new(&world);
-    assert_eq!(client.structured("update", json!({ "id": id, "status": "blocked" }))["status"], "blocked");
+    assert_eq!(
+        client.structured("update", json!({ "id": id, "status": "blocked" }))["status"],
+        "blocked"
+    );
     assert_eq!(
         client.structured("update", json!({ "id": id, "status": "in_review" }))["error"]["reason"],
         "wrong_status"

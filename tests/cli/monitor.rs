@@ -8,5 +8,8 @@ fn the_monitor_refuses_a_pipe_and_json() {
     let piped = world.run(&["monitor"]);
     assert_ne!(piped.code, Some(0));
     assert_has(&piped.err, &["needs a terminal", "td watch"]);
-    assert_has(&world.fails(&["monitor"]), &["invalid_input", "no JSON form"]);
+    assert_has(
+        &world.fails(&["monitor"]),
+        &["invalid_input", "no JSON form"],
+    );
 }

@@ -11,8 +11,20 @@ use crate::world::{Ran, World, assert_lacks, property};
 #[track_caller]
 pub fn openspec(w: &World, args: &[&str]) -> Value {
     let mut command = w.command("openspec");
-    command.envs([("OPENSPEC_TELEMETRY", "0"), ("DO_NOT_TRACK", "1"), ("OPENSPEC_NO_UPDATE_CHECK", "1")]);
-    Ran::of(command.args(args).arg("--json").output().expect("openspec is on PATH")).ok().json()
+    command.envs([
+        ("OPENSPEC_TELEMETRY", "0"),
+        ("DO_NOT_TRACK", "1"),
+        ("OPENSPEC_NO_UPDATE_CHECK", "1"),
+    ]);
+    Ran::of(
+        command
+            .args(args)
+            .arg("--json")
+            .output()
+            .expect("openspec is on PATH"),
+    )
+    .ok()
+    .json()
 }
 
 /// Renders `add-export`, then validates, counts and archives it.
@@ -20,17 +32,34 @@ pub fn openspec(w: &World, args: &[&str]) -> Value {
 fn assert_accepted(w: &World, requirements: usize, tasks: usize, done: usize) {
     w.td(&["render"]);
     assert_eq!(
-        openspec(w, &["validate", "add-export", "--type", "change", "--strict"])["items"][0]["valid"],
+        openspec(
+            w,
+            &["validate", "add-export", "--type", "change", "--strict"]
+        )["items"][0]["valid"],
         true
     );
     let listed = &openspec(w, &["list"])["changes"][0];
-    assert_eq!((&listed["totalTasks"], &listed["completedTasks"]), (&tasks.into(), &done.into()));
-    assert_eq!(openspec(w, &["show", "add-export", "--type", "change"])["deltaCount"], requirements);
+    assert_eq!(
+        (&listed["totalTasks"], &listed["completedTasks"]),
+        (&tasks.into(), &done.into())
+    );
+    assert_eq!(
+        openspec(w, &["show", "add-export", "--type", "change"])["deltaCount"],
+        requirements
+    );
     let archive = openspec(w, &["archive", "add-export", "--yes"]);
     if requirements > 0 {
         assert_eq!(archive["archive"]["totals"]["added"], requirements);
-        assert_eq!(openspec(w, &["validate", "--specs", "--strict"])["summary"]["totals"]["failed"], 0);
-        assert_lacks(&w.sh("find openspec/specs -name spec.md -exec cat {} +").ok().out, &["Do not edit"]);
+        assert_eq!(
+            openspec(w, &["validate", "--specs", "--strict"])["summary"]["totals"]["failed"],
+            0
+        );
+        assert_lacks(
+            &w.sh("find openspec/specs -name spec.md -exec cat {} +")
+                .ok()
+                .out,
+            &["Do not edit"],
+        );
     }
     w.td(&["render"]);
     assert!(!w.exists(FOLDER));
@@ -53,12 +82,24 @@ fn bare_repeated_hostile_and_deep_tasks() {
         w.td(&["update", id, "-d", HOSTILE, "--design", HOSTILE]);
     }
     w.create("No requirements", &["-t", "feature", "--parent", &s.change]);
-    let twin = w.create("CSV export", &["-t", "feature", "--parent", &s.change, "-d", "TODO"]);
+    let twin = w.create(
+        "CSV export",
+        &["-t", "feature", "--parent", &s.change, "-d", "TODO"],
+    );
     for title in ["Same", "Same", "same ##", "2.0 release", "``` <!-- -->"] {
         w.create(title, &["--parent", &twin]);
     }
-    let mut parent =
-        w.create("Hostile", &["--parent", &s.capability, "-d", HOSTILE, "--acceptance", HOSTILE]);
+    let mut parent = w.create(
+        "Hostile",
+        &[
+            "--parent",
+            &s.capability,
+            "-d",
+            HOSTILE,
+            "--acceptance",
+            HOSTILE,
+        ],
+    );
     for _ in 0..50 {
         parent = w.create("Deeper", &["--parent", &parent, "-l", "requirement"]);
     }
@@ -115,12 +156,26 @@ fn a_thousand_requirements_of_random_text() {
         let change = new_change(&w, "add-export", &["-d", &why]);
         let mut count = 0;
         for (purpose, requirements) in capabilities {
-            let capability = w.create("Capability", &["-t", "feature", "--parent", &change, "-d", &purpose]);
+            let capability = w.create(
+                "Capability",
+                &["-t", "feature", "--parent", &change, "-d", &purpose],
+            );
             for (title, text, criteria) in requirements {
-                let title: String = title.replace(char::is_control, " ").chars().take(80).collect();
+                let title: String = title
+                    .replace(char::is_control, " ")
+                    .chars()
+                    .take(80)
+                    .collect();
                 w.create(
                     &format!("A {title}"),
-                    &["--parent", &capability, "-d", &text, "--acceptance", &criteria],
+                    &[
+                        "--parent",
+                        &capability,
+                        "-d",
+                        &text,
+                        "--acceptance",
+                        &criteria,
+                    ],
                 );
                 count += 1;
             }

@@ -16,24 +16,42 @@ fn started() -> (World, String) {
 fn findings(world: &World) -> Vec<String> {
     let ran = world.run(&["verify", "--json"]);
     let kinds = column(&ran.json()["findings"], "kind");
-    assert_eq!((ran.code, &ran.json()["ok"]), (Some((!kinds.is_empty()).into()), &json!(kinds.is_empty())));
+    assert_eq!(
+        (ran.code, &ran.json()["ok"]),
+        (Some((!kinds.is_empty()).into()), &json!(kinds.is_empty()))
+    );
     kinds
 }
 
 #[test]
 fn run_passes_on_output_and_exit_code_and_keeps_the_end() {
     let (world, id) = started();
-    let ran = world.piped(&["run", "--", "sh", "-c", "cat; seq 5000; echo oops >&2; exit 3"], "typed\n");
+    let ran = world.piped(
+        &[
+            "run",
+            "--",
+            "sh",
+            "-c",
+            "cat; seq 5000; echo oops >&2; exit 3",
+        ],
+        "typed\n",
+    );
     assert_eq!((ran.code, ran.out.lines().count()), (Some(3), 5001));
     assert_has(&ran.err, &["oops"]);
     let run = &world.show(&id)["evidence"][0];
-    assert_eq!((&run["exit_code"], &run["stale"]), (&json!(3), &json!(false)));
+    assert_eq!(
+        (&run["exit_code"], &run["stale"]),
+        (&json!(3), &json!(false))
+    );
     assert_has(run["output"].as_str().unwrap(), &["…\n", "5000\n"]);
     assert_eq!(
         world.json(&["run", &id, "--", "echo", "--json", "a b"])["evidence"]["command"],
         "echo --json 'a b'"
     );
-    assert_has(&world.fails(&["run", "--", "no-such-program"]), &["cannot run"]);
+    assert_has(
+        &world.fails(&["run", "--", "no-such-program"]),
+        &["cannot run"],
+    );
     world.td(&["run", "--", "sh", "-c", "sleep 20 & echo left"]);
 }
 
@@ -41,7 +59,14 @@ fn run_passes_on_output_and_exit_code_and_keeps_the_end() {
 fn a_signal_reaches_the_command_and_is_recorded() {
     let (world, id) = started();
     let mut td = world.spawn(&["run", "--", "sh", "-c", "echo up; exec sleep 60"]);
-    assert_eq!(BufReader::new(td.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "up");
+    assert_eq!(
+        BufReader::new(td.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap(),
+        "up"
+    );
     world.sh(&format!("kill -TERM {}", td.id())).ok();
     assert_eq!(td.wait().unwrap().code(), Some(143));
     assert_eq!(world.show(&id)["evidence"][0]["exit_code"], 143);
@@ -51,17 +76,28 @@ fn a_signal_reaches_the_command_and_is_recorded() {
 fn evidence_is_stale_only_when_content_differs() {
     let (world, id) = started();
     world.td(&["change", "new", "proof", "--from", &id]);
-    world.sh("git config core.autocrlf input; printf 'a\\r\\n' > 'odd\nname'; ln -s README.md link").ok();
-    world.sh("echo x > tool; chmod +x tool; echo /built > .gitignore; rm README.md").ok();
+    world
+        .sh("git config core.autocrlf input; printf 'a\\r\\n' > 'odd\nname'; ln -s README.md link")
+        .ok();
+    world
+        .sh("echo x > tool; chmod +x tool; echo /built > .gitignore; rm README.md")
+        .ok();
     world.td(&["run", "--", "true"]);
     let stale = || world.show(&id)["evidence"][0]["stale"].as_bool().unwrap();
-    for harmless in ["td render", "echo x > built", "git add -A", "git commit -qm Same"] {
+    for harmless in [
+        "td render",
+        "echo x > built",
+        "git add -A",
+        "git commit -qm Same",
+    ] {
         world.sh(harmless).ok();
         assert!(!stale(), "{harmless}");
     }
-    for (edit, back) in
-        [("echo y > tool", "echo x > tool"), ("echo > new", "rm new"), ("chmod -x tool", "chmod +x tool")]
-    {
+    for (edit, back) in [
+        ("echo y > tool", "echo x > tool"),
+        ("echo > new", "rm new"),
+        ("chmod -x tool", "chmod +x tool"),
+    ] {
         world.sh(edit).ok();
         assert!(stale(), "{edit}");
         assert_lacks(&world.td(&["context"]), &["STALE", "fresh"]);
@@ -99,7 +135,10 @@ fn a_check_guards_every_route_and_is_never_run_by_td() {
     world.write("ready", "changed");
     refused("is stale");
     world.td(&["review", "--skip-check", "Only a comment changed"]);
-    assert_has(&world.td(&["security"]), &["Skipped the check", "Only a comment changed"]);
+    assert_has(
+        &world.td(&["security"]),
+        &["Skipped the check", "Only a comment changed"],
+    );
 
     let other = world.create("Quoted differently", &["--check", "echo \"a b\""]);
     world.td(&["run", "--task", &other, "--", "echo", "a b"]);
@@ -109,13 +148,25 @@ fn a_check_guards_every_route_and_is_never_run_by_td() {
 #[test]
 fn verify_names_each_way_that_the_record_can_be_wrong() {
     let (world, id) = started();
-    assert_eq!(world.run(&["verify", "--json"]).json()["cold_read"]["next_step"], false);
+    assert_eq!(
+        world.run(&["verify", "--json"]).json()["cold_read"]["next_step"],
+        false
+    );
     world.write("lib.rs", "one\n");
     assert_eq!(findings(&world), ["unrecorded_work"]);
-    world.td(&["handoff", "--remaining", "More", "--decision", "One file, because it is small"]);
+    world.td(&[
+        "handoff",
+        "--remaining",
+        "More",
+        "--decision",
+        "One file, because it is small",
+    ]);
     world.td(&["log", "--tried", "Two files"]);
     assert_eq!(findings(&world), [""; 0]);
-    assert_has(&world.td(&["verify"]), &["VERIFIED", "A cold reader learns"]);
+    assert_has(
+        &world.td(&["verify"]),
+        &["VERIFIED", "A cold reader learns"],
+    );
     world.commit("The saved work");
     assert_eq!(findings(&world), [""; 0]);
 
@@ -124,20 +175,33 @@ fn verify_names_each_way_that_the_record_can_be_wrong() {
     assert_eq!(findings(&world), ["unrecorded_work"]);
     world.td(&["handoff", "--done", "More"]);
     world.git(&["commit", "-q", "--amend", "-m", "Reworded"]);
-    assert_eq!(findings(&world), ["unrecorded_work"], "the store keeps the commit that was amended");
+    assert_eq!(
+        findings(&world),
+        ["unrecorded_work"],
+        "the store keeps the commit that was amended"
+    );
     world.td(&["handoff", "--done", "Rebased"]);
     world.td(&["link", &id, "lib.rs"]);
     world.td(&["run", "--", "true"]);
     world.run(&["run", "--", "false"]);
     world.write("lib.rs", "mine\n");
     world.td(&["checkpoint"]);
-    assert_eq!(findings(&world), ["file_changed", "evidence_stale", "evidence_failing"]);
-    world.td(&["resolve", world.show(&id)["evidence"][1]["id"].as_str().unwrap()]);
+    assert_eq!(
+        findings(&world),
+        ["file_changed", "evidence_stale", "evidence_failing"]
+    );
+    world.td(&[
+        "resolve",
+        world.show(&id)["evidence"][1]["id"].as_str().unwrap(),
+    ]);
     assert_eq!(findings(&world), ["file_changed", "evidence_stale"]);
     world.write("lib.rs", "theirs\n");
     world.commit("A clash");
     assert_lacks(&findings(&world).join(" "), &["checkpoint_conflict"]);
-    assert_has(&world.worktree("other").run(&["verify", &id]).out, &["checkpoint_conflict"]);
+    assert_has(
+        &world.worktree("other").run(&["verify", &id]).out,
+        &["checkpoint_conflict"],
+    );
 
     world.td(&["change", "new", "drift", "--from", &id]);
     world.td(&["render"]);
@@ -162,7 +226,13 @@ fn a_pull_request_says_what_was_done_and_proved() {
     let text = world.td(&["context", "--format", "pr"]);
     assert_has(
         &text,
-        &["# Prove it", "## What was done", "## Decisions\n\n- By hand", "- Passed: true", "## Not done"],
+        &[
+            "# Prove it",
+            "## What was done",
+            "## Decisions\n\n- By hand",
+            "- Passed: true",
+            "## Not done",
+        ],
     );
     assert_lacks(&text, &[" <script>", "\n# Not"]);
 }

@@ -77,19 +77,30 @@ fn populate(world: &World, planned: Vec<Known>) -> Vec<Known> {
             .collect();
         task.parent = among(&roots, task.parent);
         task.needs = among(&others, task.needs);
-        let mut flags = vec![format!("-t={}", task.task_type), format!("-p={}", task.priority)];
-        flags.extend([format!("--points={}", task.points), format!("-d={}", task.description)]);
+        let mut flags = vec![
+            format!("-t={}", task.task_type),
+            format!("-p={}", task.priority),
+        ];
+        flags.extend([
+            format!("--points={}", task.points),
+            format!("-d={}", task.description),
+        ]);
         flags.extend(task.labels.iter().map(|label| format!("-l={label}")));
         flags.extend(task.minor.then(|| "--minor".into()));
         flags.extend(task.due.map(|day| format!("--due={day}")));
         flags.extend(task.defer.map(|day| format!("--defer={day}")));
         flags.extend(task.parent.map(|n| format!("--parent={}", tasks[n].id)));
         flags.extend(task.needs.map(|n| format!("--depends-on={}", tasks[n].id)));
-        task.id = world.create(&task.title, &flags.iter().map(String::as_str).collect::<Vec<_>>());
+        task.id = world.create(
+            &task.title,
+            &flags.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
         for (log_type, text) in &task.logs {
             world.td(&["log", &task.id, text, "--type", log_type]);
         }
-        let list = task.done.map_or("--remaining=more".into(), |done| format!("--done={done}"));
+        let list = task
+            .done
+            .map_or("--remaining=more".into(), |done| format!("--done={done}"));
         world.td(&["handoff", &task.id, &list]);
         if n % 3 == 1 && task.parent.is_none() && task.needs.is_none() {
             world.td(&["close", &task.id]);
@@ -143,29 +154,56 @@ prop_compose! {
 
 /// A term's text, and for each task whether it passes.
 fn read_term(term: Term, tasks: &[Known]) -> (String, Vec<bool>) {
-    let Term { form, word, sign, label, day, task, small, task_type, log_type } = term;
+    let Term {
+        form,
+        word,
+        sign,
+        label,
+        day,
+        task,
+        small,
+        task_type,
+        log_type,
+    } = term;
     let n = task % tasks.len();
     let id = &tasks[n].id;
     let holds = |text: &str| text.to_lowercase().contains(&word.to_lowercase());
-    let line = |task: &Known| std::iter::successors(task.parent, |n| tasks[*n].parent).collect::<Vec<_>>();
+    let line =
+        |task: &Known| std::iter::successors(task.parent, |n| tasks[*n].parent).collect::<Vec<_>>();
     let needs_open = |task: &Known| task.needs.is_some_and(|n| tasks[n].status != "closed");
-    let waits = |task: &Known| needs_open(task) || line(task).iter().any(|n| needs_open(&tasks[*n]));
+    let waits =
+        |task: &Known| needs_open(task) || line(task).iter().any(|n| needs_open(&tasks[*n]));
     let dated = |set: Option<&str>| set.map_or(sign == "!=", |set| passes(set, sign, day));
     // Closing a task writes a log of its own.
     let logged = |test: &str| format!("({test} and status != closed)");
-    let any_log =
-        |t: &Known, test: &dyn Fn(&(&str, &str)) -> bool| t.status != "closed" && t.logs.iter().any(test);
+    let any_log = |t: &Known, test: &dyn Fn(&(&str, &str)) -> bool| {
+        t.status != "closed" && t.logs.iter().any(test)
+    };
     let (text, test): (String, &dyn Fn(&Known) -> bool) = match form {
         0 => (format!("title ~ {word:?}"), &|t| holds(&t.title)),
-        1 => (format!("description {sign} {word:?}"), &|t| passes(t.description, sign, word)),
-        2 => (format!("{word:?}"), &|t| holds(&t.title) || holds(t.description)),
-        3 => (format!("priority{sign}p{small}"), &|t| passes(t.priority, sign, small)),
-        4 => (format!("points \\{sign} {small}"), &|t| passes(t.points, sign, small)),
-        5 => (format!("type in ({task_type}, epic)"), &|t| t.task_type == task_type),
-        6 => (format!("type not in ({task_type}, story)"), &|t| t.task_type != task_type),
+        1 => (format!("description {sign} {word:?}"), &|t| {
+            passes(t.description, sign, word)
+        }),
+        2 => (format!("{word:?}"), &|t| {
+            holds(&t.title) || holds(t.description)
+        }),
+        3 => (format!("priority{sign}p{small}"), &|t| {
+            passes(t.priority, sign, small)
+        }),
+        4 => (format!("points \\{sign} {small}"), &|t| {
+            passes(t.points, sign, small)
+        }),
+        5 => (format!("type in ({task_type}, epic)"), &|t| {
+            t.task_type == task_type
+        }),
+        6 => (format!("type not in ({task_type}, story)"), &|t| {
+            t.task_type != task_type
+        }),
         7 => ("is(closed)".into(), &|t| t.status == "closed"),
         8 => (format!("label({label})"), &|t| t.labels.contains(&label)),
-        9 => (format!("none(labels, {label}, zz)"), &|t| !t.labels.join(",").contains(label)),
+        9 => (format!("none(labels, {label}, zz)"), &|t| {
+            !t.labels.join(",").contains(label)
+        }),
         10 => (format!("all(labels, {label}, ui)"), &|t| {
             t.labels.join(",").contains(label) && t.labels.contains(&"ui")
         }),
@@ -176,19 +214,30 @@ fn read_term(term: Term, tasks: &[Known]) -> (String, Vec<bool>) {
         15 => (format!("child_of({id})"), &|t| t.parent == Some(n)),
         16 => (format!("descendant_of({id})"), &|t| line(t).contains(&n)),
         17 => (format!("blocked_by({id})"), &|t| t.needs == Some(n)),
-        18 => (format!("blocks({id})"), &|t| tasks[n].needs.is_some_and(|n| tasks[n].id == t.id)),
+        18 => (format!("blocks({id})"), &|t| {
+            tasks[n].needs.is_some_and(|n| tasks[n].id == t.id)
+        }),
         19 => ("has_open_deps()".into(), &needs_open),
         20 => ("blocked".into(), &waits),
-        21 => ("ready".into(), &|t| t.status == "open" && !waits(t) && t.defer != Some(DAYS[2])),
-        22 => (logged(&format!("log.message !~ {word:?}")), &|t| any_log(t, &|log| !holds(log.1))),
-        23 => (logged(&format!("log.type not in ({log_type}, tried)")), &|t| {
-            any_log(t, &|log| ![log_type, "tried"].contains(&log.0))
+        21 => ("ready".into(), &|t| {
+            t.status == "open" && !waits(t) && t.defer != Some(DAYS[2])
         }),
-        24 => (format!("handoff.done = {word:?}"), &|t| t.done == Some(word)),
+        22 => (logged(&format!("log.message !~ {word:?}")), &|t| {
+            any_log(t, &|log| !holds(log.1))
+        }),
+        23 => (
+            logged(&format!("log.type not in ({log_type}, tried)")),
+            &|t| any_log(t, &|log| ![log_type, "tried"].contains(&log.0)),
+        ),
+        24 => (format!("handoff.done = {word:?}"), &|t| {
+            t.done == Some(word)
+        }),
         25 => ("has(handoff.done)".into(), &|t| t.done.is_some()),
         26 => ("closed >= -1d".into(), &|t| t.status == "closed"),
         _ => ("has(dep.blocks)".into(), &|t| {
-            tasks.iter().any(|other| other.needs.is_some_and(|n| tasks[n].id == t.id))
+            tasks
+                .iter()
+                .any(|other| other.needs.is_some_and(|n| tasks[n].id == t.id))
         }),
     };
     (text, tasks.iter().map(test).collect())
@@ -211,12 +260,15 @@ fn any_query(depth: u32) -> BoxedStrategy<Query> {
         let inner = any_query(depth - 1).prop_map(|inner| Query::Parenthesized(Box::new(inner)));
         operand = prop_oneof![3 => operand, 1 => inner].boxed();
     }
-    let not = (option::of(select(&["NOT ", "!", "-"])), operand).prop_map(|(sign, operand)| match sign {
-        Some(sign) => Query::Not(sign, Box::new(operand)),
-        None => operand,
-    });
+    let not =
+        (option::of(select(&["NOT ", "!", "-"])), operand).prop_map(|(sign, operand)| match sign {
+            Some(sign) => Query::Not(sign, Box::new(operand)),
+            None => operand,
+        });
     let and = vec((select(&[" AND ", " ", "&&"]), not), 1..3).prop_map(Query::And);
-    vec((select(&[" OR ", " or ", "||"]), and), 1..3).prop_map(Query::Or).boxed()
+    vec((select(&[" OR ", " or ", "||"]), and), 1..3)
+        .prop_map(Query::Or)
+        .boxed()
 }
 
 /// A query's text, and for each task whether it passes.
@@ -226,7 +278,11 @@ fn read(query: &Query, tasks: &[Known]) -> (String, Vec<bool>) {
         for (joint, part) in &parts[1..] {
             let (more, also_passed) = read(part, tasks);
             text += &format!("{joint}{more}");
-            passed = passed.into_iter().zip(also_passed).map(|(left, right)| both(left, right)).collect();
+            passed = passed
+                .into_iter()
+                .zip(also_passed)
+                .map(|(left, right)| both(left, right))
+                .collect();
         }
         (text, passed)
     };
@@ -234,7 +290,10 @@ fn read(query: &Query, tasks: &[Known]) -> (String, Vec<bool>) {
         Query::Term(term) => read_term(*term, tasks),
         Query::Not(sign, inner) => {
             let (text, passed) = read(inner, tasks);
-            (format!("{sign}{text}"), passed.into_iter().map(|passed| !passed).collect())
+            (
+                format!("{sign}{text}"),
+                passed.into_iter().map(|passed| !passed).collect(),
+            )
         }
         Query::Parenthesized(inner) => {
             let (text, passed) = read(inner, tasks);
@@ -250,20 +309,32 @@ fn the_store_selects_what_a_plain_reading_selects() {
     let query = prop_oneof![any_term().prop_map(Query::Term), any_query(2)];
     let queries = property::steps((query, weighted(1.0 / 3.0)), QUERIES as usize);
     let stores = property::rounds(QUERIES).div_ceil(QUERIES);
-    property::check(stores, (queries, property::steps(any_task(), TASKS)), |(queries, planned)| {
-        let world = World::new();
-        let tasks = populate(&world, planned);
-        for (query, is_counted) in queries {
-            let (text, passed) = read(&query, &tasks);
-            let wanted: BTreeSet<_> =
-                tasks.iter().zip(passed).filter(|(_, passed)| *passed).map(|(task, _)| &*task.id).collect();
-            let selected = world.td(&["query", "-o", "ids", "--", &text]);
-            assert_eq!(selected.lines().collect::<BTreeSet<_>>(), wanted, "{text}");
-            if is_counted {
-                assert_eq!(world.json(&["query", "-o", "count", "--", &text]), wanted.len(), "{text}");
+    property::check(
+        stores,
+        (queries, property::steps(any_task(), TASKS)),
+        |(queries, planned)| {
+            let world = World::new();
+            let tasks = populate(&world, planned);
+            for (query, is_counted) in queries {
+                let (text, passed) = read(&query, &tasks);
+                let wanted: BTreeSet<_> = tasks
+                    .iter()
+                    .zip(passed)
+                    .filter(|(_, passed)| *passed)
+                    .map(|(task, _)| &*task.id)
+                    .collect();
+                let selected = world.td(&["query", "-o", "ids", "--", &text]);
+                assert_eq!(selected.lines().collect::<BTreeSet<_>>(), wanted, "{text}");
+                if is_counted {
+                    assert_eq!(
+                        world.json(&["query", "-o", "count", "--", &text]),
+                        wanted.len(),
+                        "{text}"
+                    );
+                }
             }
-        }
-    });
+        },
+    );
 }
 
 #[test]
@@ -273,19 +344,33 @@ fn query_takes_its_flags() {
     let second = world.create("Second", &[]);
     world.td(&["close", &second]);
     assert_eq!(world.ids(&["query", "--max-scan", "1"]), [&*first, &second]);
-    assert_eq!(world.ids(&["query", "sort:created", "--sort", "-created", "-n", "1"]), [second]);
+    assert_eq!(
+        world.ids(&["query", "sort:created", "--sort", "-created", "-n", "1"]),
+        [second]
+    );
     assert_eq!(world.ids(&["query", "title ~ ΟΔΟΣ"]), [first]);
     for flags in [&["-o", "json"][..], &["-ojson"], &["--output=json"]] {
-        assert_eq!(world.run(&[&["query"], flags].concat()).ok().json(), world.json(&["query"]));
+        assert_eq!(
+            world.run(&[&["query"], flags].concat()).ok().json(),
+            world.json(&["query"])
+        );
     }
     assert_eq!(
-        world.td(&["query", "--explain", "type:story or priority = 1", "!blocked"]),
+        world.td(&[
+            "query",
+            "--explain",
+            "type:story or priority = 1",
+            "!blocked"
+        ]),
         "(type = \"feature\" or (priority = \"P1\" and not blocked))\nsort:priority\n"
     );
     for example in world.json(&["query", "--examples"]).as_array().unwrap() {
         world.td(&["query", example["query"].as_str().unwrap()]);
     }
-    for field in world.json(&["query", "--fields"])["fields"].as_array().unwrap() {
+    for field in world.json(&["query", "--fields"])["fields"]
+        .as_array()
+        .unwrap()
+    {
         world.td(&["query", &format!("has({})", field.as_str().unwrap())]);
     }
 }
@@ -294,7 +379,10 @@ fn query_takes_its_flags() {
 fn a_bad_query_is_shown_with_its_place() {
     let world = World::new().with("TZ", "Pacific/Kiritimati");
     for (text, wanted) in [
-        ("is(open) and priorty = 1", &["column 14", "`priority`", "             ^"][..]),
+        (
+            "is(open) and priorty = 1",
+            &["column 14", "`priority`", "             ^"][..],
+        ),
         ("status = (", &["column 11", "value is missing"]),
         ("status = opne", &["in_progress"]),
         ("title ~ 'a", &["never closed"]),
@@ -313,7 +401,10 @@ fn a_bad_query_is_shown_with_its_place() {
 fn a_caller_with_no_session_has_no_tasks() {
     let world = World::new();
     world.td(&["start", &world.create("Someone else's work", &[])]);
-    for args in [&["list", "--mine"][..], &["query", "ready and reviewer = @me"]] {
+    for args in [
+        &["list", "--mine"][..],
+        &["query", "ready and reviewer = @me"],
+    ] {
         assert_eq!(world.as_agent("newcomer").ids(args), [""; 0]);
     }
 }

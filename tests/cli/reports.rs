@@ -26,8 +26,15 @@ fn each_figure_counts_what_happened_and_goes_to_whose_work_it_befell() {
     let stats = ann.json(&["stats", "--by", "agent"]);
     let figures = |row: &serde_json::Value| {
         json!(
-            ["tasks", "completed", "handoffs", "interruptions", "rejections", "plan_deviations"]
-                .map(|key| &row[key])
+            [
+                "tasks",
+                "completed",
+                "handoffs",
+                "interruptions",
+                "rejections",
+                "plan_deviations"
+            ]
+            .map(|key| &row[key])
         )
     };
     assert_eq!(column(&stats["groups"], "key"), ["ann", "bob", "cy"]);
@@ -37,10 +44,19 @@ fn each_figure_counts_what_happened_and_goes_to_whose_work_it_befell() {
     assert_eq!(stats["total"]["handoffs_per_task"], 0.5);
     assert_eq!(stats["total"]["median_completion_seconds"], json!(null));
     let epics = &ann.json(&["stats", "--by", "epic"])["groups"];
-    assert_eq!((&epics[0]["key"], &epics[1]["key"]), (&json!(epic), &json!(null)));
+    assert_eq!(
+        (&epics[0]["key"], &epics[1]["key"]),
+        (&json!(epic), &json!(null))
+    );
     assert_has(&ann.td(&["stats"]), &["WEEK", "████████"]);
-    assert_has(&ann.td(&["stats", "--since", "+2d"]), &["No work has been recorded since"]);
-    assert_eq!(ann.json(&["stats", "--since", "-7d"])["total"], stats["total"]);
+    assert_has(
+        &ann.td(&["stats", "--since", "+2d"]),
+        &["No work has been recorded since"],
+    );
+    assert_eq!(
+        ann.json(&["stats", "--since", "-7d"])["total"],
+        stats["total"]
+    );
     assert_has(&ann.fails(&["stats", "--by", "year"]), &["week, day"]);
     assert_has(&ann.fails(&["stats", "--since", "lately"]), &["not a date"]);
     assert_eq!(ann.json(&["stats", "security"]), ann.json(&["security"]));
@@ -58,14 +74,23 @@ fn time_blocked_is_shared_among_the_days_that_it_spans() {
     for (transition, hours) in [("start", 1_i64), ("block", 22), ("unblock", 51)] {
         let sql = "UPDATE entries SET at = ?1 WHERE detail LIKE ?2";
         let at = (1_578_268_800 + hours * 3600) * 1_000_000_000;
-        assert_eq!(world.db().execute(sql, (at, format!("%\"{transition}\"%"))).unwrap(), 1);
+        assert_eq!(
+            world
+                .db()
+                .execute(sql, (at, format!("%\"{transition}\"%")))
+                .unwrap(),
+            1
+        );
     }
     let days = world.json(&["stats", "--by", "day"]);
     let blocked = [0, 1, 2].map(|day| &days["groups"][day]["blocked_seconds"]);
     assert_eq!(json!(blocked), json!([2 * 3600, 24 * 3600, 3 * 3600]));
     assert!(days["total"]["median_completion_seconds"].as_i64().unwrap() > 365 * 86_400);
     let week = &world.json(&["stats", "--since", "2020-01-07"])["groups"][0];
-    assert_eq!((&week["key"], &week["blocked_seconds"]), (&json!("2020-01-06"), &json!(27 * 3600)));
+    assert_eq!(
+        (&week["key"], &week["blocked_seconds"]),
+        (&json!("2020-01-06"), &json!(27 * 3600))
+    );
 }
 
 #[test]
@@ -81,13 +106,25 @@ fn the_report_and_the_diagrams_keep_text_as_text() {
     world.td(&["log", &id, "--decision", markup]);
     world.td(&["log", &id, "--tried", "A table of states"]);
     world.td(&["run", "--task", &id, "--", "git", "--version"]);
-    assert_has(&world.td(&["report", &epic, "-o", "out.html"]), &["REPORTED 1 task"]);
+    assert_has(
+        &world.td(&["report", &epic, "-o", "out.html"]),
+        &["REPORTED 1 task"],
+    );
     let page = world.read("out.html");
     assert_has(
         &page,
-        &["&lt;script&gt;", "0 of 1 closed", "Needed from outside", "A table of states", "passed in"],
+        &[
+            "&lt;script&gt;",
+            "0 of 1 closed",
+            "Needed from outside",
+            "A table of states",
+            "passed in",
+        ],
     );
-    assert_lacks(&page, &["<script", "<img", "://", "Unrelated", "Showing", "(stale"]);
+    assert_lacks(
+        &page,
+        &["<script", "<img", "://", "Unrelated", "Showing", "(stale"],
+    );
     world.write("later.rs", "");
     assert_has(&world.td(&["report", &epic]), &["(stale"]);
 
@@ -98,20 +135,37 @@ fn the_report_and_the_diagrams_keep_text_as_text() {
     }
 
     let mermaid = world.td(&["tree", &epic, "--format", "mermaid"]);
-    assert_has(&mermaid, &["#60;script#62;a(#34;#92;#34;)", "n0 -.- n1", "n2 --> n1"]);
+    assert_has(
+        &mermaid,
+        &["#60;script#62;a(#34;#92;#34;)", "n0 -.- n1", "n2 --> n1"],
+    );
     assert_lacks(&mermaid, &["Unrelated"]);
-    assert_has(&world.td(&["tree", "--format", "dot"]), &[r#"a(\"\\\")"#, "n1 -> n2;"]);
-    assert_has(&world.run(&["tree", "--format", "dot"]).err, &["left out: 1 task"]);
+    assert_has(
+        &world.td(&["tree", "--format", "dot"]),
+        &[r#"a(\"\\\")"#, "n1 -> n2;"],
+    );
+    assert_has(
+        &world.run(&["tree", "--format", "dot"]).err,
+        &["left out: 1 task"],
+    );
     assert_has(&world.td(&["report"]), &["<h2>Epics", "0 of 1<"]);
-    assert_has(&world.fails(&["tree", &epic, "--format", "png"]), &["mermaid, dot"]);
+    assert_has(
+        &world.fails(&["tree", &epic, "--format", "png"]),
+        &["mermaid, dot"],
+    );
 }
 
 #[test]
 fn a_report_says_when_it_cuts_a_list() {
     let world = World::new();
     let id = world.create("Write the lexer", &[]);
-    let decisions: Vec<_> = (0..53).map(|number| format!("--decision=Choice {number}")).collect();
-    let args: Vec<_> = ["handoff", &id].into_iter().chain(decisions.iter().map(String::as_str)).collect();
+    let decisions: Vec<_> = (0..53)
+        .map(|number| format!("--decision=Choice {number}"))
+        .collect();
+    let args: Vec<_> = ["handoff", &id]
+        .into_iter()
+        .chain(decisions.iter().map(String::as_str))
+        .collect();
     world.td(&args);
     assert_has(&world.td(&["report"]), &["Showing the newest 50 of 53."]);
 }
@@ -121,17 +175,31 @@ fn the_timeline_has_bars_for_work_and_marks_for_verdicts() {
     let (worker, lead) = World::new().and_agent("lead");
     let id = worker.create("Write the lexer", &[]);
     for _ in 0..2 {
-        worker.sh(&format!("td start {id}; td log Going; td review {id}")).ok();
+        worker
+            .sh(&format!("td start {id}; td log Going; td review {id}"))
+            .ok();
         lead.td(&["comment", &id, "Looking"]);
         lead.td(&["reject", &id, "--reason", "No test"]);
     }
     worker.td(&["start", &id]);
     // The claim is an hour old, and nothing has been written since.
-    worker.db().execute("UPDATE entries SET at = at - 3600000000000", []).unwrap();
+    worker
+        .db()
+        .execute("UPDATE entries SET at = at - 3600000000000", [])
+        .unwrap();
     let page = worker.td(&["report"]);
-    let lane =
-        |agent: &str| page.split("<g ").find(|lane| lane.contains(&format!(">{agent}</text>"))).unwrap();
+    let lane = |agent: &str| {
+        page.split("<g ")
+            .find(|lane| lane.contains(&format!(">{agent}</text>")))
+            .unwrap()
+    };
     let lead = lane("lead").split("</g>").next().unwrap();
-    assert_eq!([lead.matches("class=\"bar\"").count(), lead.matches("reject at").count()], [0, 2]);
+    assert_eq!(
+        [
+            lead.matches("class=\"bar\"").count(),
+            lead.matches("reject at").count()
+        ],
+        [0, 2]
+    );
     assert_has(lane("alice"), &[&format!("{id}: 1h 0m from")]);
 }

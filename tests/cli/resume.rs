@@ -29,13 +29,22 @@ fn work_outlives_its_worktree() {
     second.write("src/new.bin", "mine");
     assert_has(&second.fails(&["resume", &id]), &["src/new.bin"]);
     assert_eq!(
-        (second.read("src/new.bin"), &second.show(&id)["holder_session"]),
+        (
+            second.read("src/new.bin"),
+            &second.show(&id)["holder_session"]
+        ),
         ("mine".into(), &json!(null))
     );
     second.sh("rm -r src").ok();
     assert_has(
         &second.td(&["resume", &id]),
-        &["RESUMED", "[next] Strings", "No regex", "A generator", "Out of time"],
+        &[
+            "RESUMED",
+            "[next] Strings",
+            "No regex",
+            "A generator",
+            "Out of time",
+        ],
     );
     assert_eq!(second.sh(listing).ok().out, files);
     assert_has(&main.fails(&["resume", &id]), &["held by", "--force"]);
@@ -53,18 +62,29 @@ fn work_outlives_its_worktree() {
 fn with_no_id_it_takes_the_nearest_work_or_lists_the_choices() {
     let world = World::new();
     assert_has(&world.fails(&["resume"]), &["no unfinished work"]);
-    let (a, b) = (world.create("The older one", &[]), world.create("The newer one", &[]));
+    let (a, b) = (
+        world.create("The older one", &[]),
+        world.create("The newer one", &[]),
+    );
     for (agent, id) in [("alice", &a), ("bob", &b)] {
         world.as_agent(agent).td(&["start", id]);
         world.as_agent(agent).td(&["handoff", "--remaining", "All"]);
     }
-    assert_has(&world.worktree("far").as_agent("dave").fails(&["resume"]), &[&a, &b, "td resume ID"]);
+    assert_has(
+        &world.worktree("far").as_agent("dave").fails(&["resume"]),
+        &[&a, &b, "td resume ID"],
+    );
     world.write("later.rs", "");
     world.commit("Someone else's change");
     let taken = world.as_agent("carol").run(&["resume"]).ok();
     assert_has(
         &taken.out,
-        &[&format!("RESUMED {b}"), "Since the handoff: 1 commit", "later.rs", "Someone else's change"],
+        &[
+            &format!("RESUMED {b}"),
+            "Since the handoff: 1 commit",
+            "later.rs",
+            "Someone else's change",
+        ],
     );
     assert_has(&taken.err, &[&a]);
     assert_eq!(world.json(&["resume"])["id"], a);
@@ -75,11 +95,25 @@ fn a_handoff_is_found_although_its_task_was_never_started() {
     for is_far in [false, true] {
         let world = World::new();
         let [left, given_back, rejected, focused] =
-            ["Never started", "Given back", "Sent back", "Looked at"].map(|title| world.create(title, &[]));
+            ["Never started", "Given back", "Sent back", "Looked at"]
+                .map(|title| world.create(title, &[]));
         world.td(&["handoff", &left, "--remaining", "The parser"]);
-        world.sh(&format!("td start {given_back}; td handoff --done Little; td unstart")).ok();
-        world.sh(&format!("td review {rejected}; td reject {rejected}; td focus {focused}")).ok();
-        let bob = if is_far { world.worktree("far") } else { world.clone() }.as_agent("bob");
+        world
+            .sh(&format!(
+                "td start {given_back}; td handoff --done Little; td unstart"
+            ))
+            .ok();
+        world
+            .sh(&format!(
+                "td review {rejected}; td reject {rejected}; td focus {focused}"
+            ))
+            .ok();
+        let bob = if is_far {
+            world.worktree("far")
+        } else {
+            world.clone()
+        }
+        .as_agent("bob");
         if !is_far {
             assert_has(&bob.td(&["current"]), &[&left, "handed off"]);
         }
@@ -95,7 +129,9 @@ fn long_task(filler: &str) -> (World, Vec<String>) {
     let kinds = [("decision", 10), ("tried", 5), ("blocker", 3)];
     let marks: Vec<_> = kinds
         .iter()
-        .flat_map(|(kind, count)| (0..*count).map(move |n| (*kind, format!("The {kind} number {n} stands"))))
+        .flat_map(|(kind, count)| {
+            (0..*count).map(move |n| (*kind, format!("The {kind} number {n} stands")))
+        })
         .collect();
     let log = |n: usize| {
         let (kind, text) = marks
@@ -103,7 +139,12 @@ fn long_task(filler: &str) -> (World, Vec<String>) {
             .filter(|_| n.is_multiple_of(100))
             .cloned()
             .unwrap_or(("progress", format!("Step {n}")));
-        let at = format!("2025-01-{:02}T{:02}:{:02}:00Z", 1 + n / 1440, n / 60 % 24, n % 60);
+        let at = format!(
+            "2025-01-{:02}T{:02}:{:02}:00Z",
+            1 + n / 1440,
+            n / 60 % 24,
+            n % 60
+        );
         let message = format!("{text}, {filler}");
         json!({ "id": format!("lg-{n:08x}"), "type": kind, "message": message, "timestamp": at })
     };
@@ -131,12 +172,23 @@ fn a_long_task_resumes_with_all_that_matters() {
         let (world, marks) = long_task(&FILLERS[0].repeat(repeats));
         let page = world.td(&["resume", "td-aaaaaa"]);
         assert_has(&page, &marks.iter().map(String::as_str).collect::<Vec<_>>());
-        assert_has(&page, &["It all works", "Left out: ", "log lines", "`td context td-aaaaaa` shows all"]);
+        assert_has(
+            &page,
+            &[
+                "It all works",
+                "Left out: ",
+                "log lines",
+                "`td context td-aaaaaa` shows all",
+            ],
+        );
         assert!(page.len() <= 8000, "{} bytes", page.len());
         for budget in [30, 100, 300, 1000] {
             let page = world.td(&["context", "--budget", &budget.to_string()]);
             assert!(page.len() <= budget * 4, "{budget}: {page}");
-            assert!(!page.contains("The tried") || page.contains("The decision number 0"), "{page}");
+            assert!(
+                !page.contains("The tried") || page.contains("The decision number 0"),
+                "{page}"
+            );
         }
         assert!(world.td(&["context", "--budget", "300", "--json"]).len() <= 1200);
         assert_has(&world.fails(&["context", "--budget", "3"]), &["too small"]);
@@ -149,8 +201,12 @@ fn a_budget_holds_by_real_tokenizers() {
     for filler in FILLERS {
         let (world, _) = long_task(filler);
         for budget in [200, 2000] {
-            let tokens = real_tokens(&world.td(&["context", "td-aaaaaa", "--budget", &budget.to_string()]));
-            assert!((budget / 3..=budget).contains(&tokens), "{tokens} tokens for {budget} of {filler}");
+            let tokens =
+                real_tokens(&world.td(&["context", "td-aaaaaa", "--budget", &budget.to_string()]));
+            assert!(
+                (budget / 3..=budget).contains(&tokens),
+                "{tokens} tokens for {budget} of {filler}"
+            );
         }
     }
 }
@@ -165,9 +221,14 @@ fn work_that_went_on_or_was_committed_is_not_undone() {
             "td start {id}; echo wip >> README.md; td checkpoint; echo more >> README.md; td resume"
         ))
         .ok();
-    world.sh("git commit -qam Done; td resume; td handoff --done Committed").ok();
+    world
+        .sh("git commit -qam Done; td resume; td handoff --done Committed")
+        .ok();
     assert_eq!(world.read("README.md"), "A project\nwip\nmore\n");
-    assert_has(&behind.td(&["resume", &id, "--no-restore"]), &["INCOMPLETE", "not restored here"]);
+    assert_has(
+        &behind.td(&["resume", &id, "--no-restore"]),
+        &["INCOMPLETE", "not restored here"],
+    );
     let resumed = behind.run(&["resume", "--json", "--budget", "200"]).ok();
     assert_has(&(resumed.err + &resumed.out), &["fast-forwarded"]);
     assert!(resumed.out.len() <= 800 && behind.read("README.md").contains("more"));

@@ -18,9 +18,18 @@ fn by_default_anyone_closes_what_is_not_in_review() {
     world.td(&["start", &id]);
     world.td(&["close"]);
     let other = in_review(&world, "bob");
-    assert_has(&world.fails(&["close", &other]), &["in review", "td approve"]);
-    assert_has(&world.fails(&["update", &other, "--status", "closed"]), &["in review"]);
-    assert_has(&world.td(&["approve", &other]), &[&format!("APPROVED {other} (reviewer: ses_")]);
+    assert_has(
+        &world.fails(&["close", &other]),
+        &["in review", "td approve"],
+    );
+    assert_has(
+        &world.fails(&["update", &other, "--status", "closed"]),
+        &["in review"],
+    );
+    assert_has(
+        &world.td(&["approve", &other]),
+        &[&format!("APPROVED {other} (reviewer: ses_")],
+    );
 }
 
 #[test]
@@ -34,7 +43,11 @@ fn required_review_guards_every_route() {
     world.td(&["usage", "--new-session"]);
     world.git(&["checkout", "-qb", "other"]);
     for caller in [world.clone(), world.worktree("side")] {
-        for route in [&["close", &id][..], &["update", &id, "--status", "closed"], &["close", &parent]] {
+        for route in [
+            &["close", &id][..],
+            &["update", &id, "--status", "closed"],
+            &["close", &parent],
+        ] {
             assert_has(&caller.fails(route), &["cannot_self_approve", &id]);
         }
     }
@@ -45,17 +58,34 @@ fn required_review_guards_every_route() {
         assert_has(&world.fails(&["approve", task]), &["cannot_self_approve"]);
     }
     assert_eq!(world.json(&["reviewable"])["awaiting"], json!([]));
-    assert_eq!(world.as_agent("bob").json(&["approve", &id])["cascaded_parents"], json!([parent]));
+    assert_eq!(
+        world.as_agent("bob").json(&["approve", &id])["cascaded_parents"],
+        json!([parent])
+    );
 
-    let (excepted, minor) = (world.create("An urgent fix", &[]), world.create("A typo", &["--minor"]));
+    let (excepted, minor) = (
+        world.create("An urgent fix", &[]),
+        world.create("A typo", &["--minor"]),
+    );
     world.td(&["start", &excepted, &minor]);
     world.td(&["close", &minor]);
-    world.td(&["close", &excepted, "--self-close-exception", "Nobody else is awake"]);
-    assert_eq!(column(&world.json(&["security"]), "message"), ["Self-close exception: Nobody else is awake"]);
+    world.td(&[
+        "close",
+        &excepted,
+        "--self-close-exception",
+        "Nobody else is awake",
+    ]);
+    assert_eq!(
+        column(&world.json(&["security"]), "message"),
+        ["Self-close exception: Nobody else is awake"]
+    );
     let relabelled = world.create("Not so small", &[]);
     world.td(&["start", &relabelled]);
     world.td(&["update", &relabelled, "--minor", "--status", "closed"]);
-    assert_has(&world.td(&["security"]), &["Marked minor by its implementer"]);
+    assert_has(
+        &world.td(&["security"]),
+        &["Marked minor by its implementer"],
+    );
     world.assert_sound();
 }
 
@@ -71,15 +101,24 @@ fn each_mode_admits_its_own_approvers() {
         ("carol", &[]),
         ("dave", &[]),
     ];
-    let modes =
-        [("trusted", "nyyyyyy"), ("delegated", "nnnyyyy"), ("balanced", "nnnnyny"), ("strict", "nnnnnny")];
+    let modes = [
+        ("trusted", "nyyyyyy"),
+        ("delegated", "nnnyyyy"),
+        ("balanced", "nnnnyny"),
+        ("strict", "nnnnnny"),
+    ];
     let world = World::new();
     for (mode, wanted) in modes {
         world.td(&["feature", "set", "review_policy_mode", mode]);
         let admitted = attempts.iter().map(|(who, flags)| {
             let id = in_review(&world, "bob");
             world.as_agent("carol").td(&["log", &id, "A hint"]);
-            if world.as_agent(who).run(&[&["approve", id.as_str()], *flags].concat()).code == Some(0) {
+            if world
+                .as_agent(who)
+                .run(&[&["approve", id.as_str()], *flags].concat())
+                .code
+                == Some(0)
+            {
                 'y'
             } else {
                 'n'
@@ -96,13 +135,19 @@ fn rejected_work_is_offered_with_the_reason() {
     world.td(&["reject", &id, "-m", "Empty input panics"]);
     let carol = world.as_agent("carol");
     for command in ["next", "ready", "usage"] {
-        assert_has(&carol.td(&[command]), &[&id, "rejected: Empty input panics"]);
+        assert_has(
+            &carol.td(&[command]),
+            &[&id, "rejected: Empty input panics"],
+        );
     }
     assert_eq!(world.ids(&["list", "rework()"]), [id.as_str()]);
     carol.td(&["next", "--start"]);
     assert_has(&carol.td(&["context"]), &["Rejected: Empty input panics"]);
     carol.td(&["review"]);
-    assert_has(&world.as_agent("bob").fails(&["approve", &id]), &["implemented"]);
+    assert_has(
+        &world.as_agent("bob").fails(&["approve", &id]),
+        &["implemented"],
+    );
     assert_eq!(world.ids(&["approve", "--all"]), [id]);
 }
 
@@ -111,10 +156,16 @@ fn a_recorded_approval_lets_anyone_finish_until_the_task_changes() {
     let world = World::new();
     let (id, bob) = (in_review(&world, "bob"), world.as_agent("bob"));
     world.td(&["approve", &id, "--record-only", "-m", "Fine"]);
-    assert_eq!(column(&bob.json(&["reviewable"])["ready_to_close"], "id"), [id.as_str()]);
+    assert_eq!(
+        column(&bob.json(&["reviewable"])["ready_to_close"], "id"),
+        [id.as_str()]
+    );
     bob.td(&["update", &id, "--title", "Something else"]);
     assert_eq!(world.show(&id)["review_history"][0]["superseded"], true);
-    assert_has(&bob.fails(&["approve", &id, "-m", "Closing"]), &["cannot_self_approve"]);
+    assert_has(
+        &bob.fails(&["approve", &id, "-m", "Closing"]),
+        &["cannot_self_approve"],
+    );
     world.td(&["approve", &id, "--record-only"]);
     assert_has(&bob.fails(&["approve", &id]), &["-m REASON"]);
     assert_has(&bob.fails(&["close", &id]), &["in review"]);
@@ -141,6 +192,12 @@ fn review_of_a_parent_takes_its_open_work_along() {
 fn a_mistyped_feature_does_not_change_the_review_mode() {
     let world = World::new();
     world.td(&["feature", "set", "balanced_review_policy", "True"]);
-    assert_has(&world.fails(&["feature", "set", "balanced_review_policy", "ture"]), &["true or false"]);
-    assert_eq!(world.json(&["config", "get", "review.mode"])["value"], "balanced");
+    assert_has(
+        &world.fails(&["feature", "set", "balanced_review_policy", "ture"]),
+        &["true or false"],
+    );
+    assert_eq!(
+        world.json(&["config", "get", "review.mode"])["value"],
+        "balanced"
+    );
 }

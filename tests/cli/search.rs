@@ -4,12 +4,17 @@ use crate::world::{World, assert_has, column};
 
 fn found(world: &World, args: &[&str]) -> Vec<String> {
     let hits = world.json(&[&["search"], args].concat());
-    hits.as_array().unwrap().iter().map(|hit| hit["Issue"]["id"].as_str().unwrap().into()).collect()
+    hits.as_array()
+        .unwrap()
+        .iter()
+        .map(|hit| hit["Issue"]["id"].as_str().unwrap().into())
+        .collect()
 }
 
 /// Adds events that hold no text, which puts the earlier ones beyond a bounded scan.
 fn age(world: &World) {
-    let sql = "WITH RECURSIVE count (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM count WHERE i < 10001)
+    let sql =
+        "WITH RECURSIVE count (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM count WHERE i < 10001)
                INSERT INTO events SELECT NULL, randomblob(16), command, replica, 0, 0, at, session,
                zeroblob(16), 'later', '{}'
                FROM count, (SELECT * FROM events LIMIT 1)";
@@ -23,14 +28,25 @@ fn titles_rank_over_descriptions_over_entries() {
     let partial = world.create("Queueing theory", &[]);
     let body = world.create(
         "Second",
-        &["-d", &format!("{} the QUEUE is full {}", "İ word ".repeat(60), "x ".repeat(99))],
+        &[
+            "-d",
+            &format!(
+                "{} the QUEUE is full {}",
+                "İ word ".repeat(60),
+                "x ".repeat(99)
+            ),
+        ],
     );
-    let [comment, handoff, log] = ["Third", "Fourth", "Fifth"].map(|title| world.create(title, &[]));
+    let [comment, handoff, log] =
+        ["Third", "Fourth", "Fifth"].map(|title| world.create(title, &[]));
     world.td(&["update", &comment, "-m", "which queue?"]);
     world.td(&["handoff", &handoff, "--remaining", "empty the queue"]);
     world.td(&["log", &log, "queue \u{1b}[2J\ntd-000000 forged"]);
     let hits = world.json(&["search", "queue"]);
-    assert_eq!(column(&hits, "MatchField")[..3], ["title", "title", "description"]);
+    assert_eq!(
+        column(&hits, "MatchField")[..3],
+        ["title", "title", "description"]
+    );
     assert_eq!(found(&world, &["queue"])[..3], [&*title, &partial, &body]);
     assert_has(&column(&hits, "Snippet")[2], &["…", "the QUEUE is full"]);
     assert_has(
@@ -44,7 +60,10 @@ fn titles_rank_over_descriptions_over_entries() {
     );
     assert_eq!(found(&world, &["queue", "-t", "bug"]), [&*title]);
     assert_eq!(found(&world, &[&log]), [&*log]);
-    assert_has(&world.run(&["search", "queue", "-n", "2", "--json"]).err, &["2 of 6 matches"]);
+    assert_has(
+        &world.run(&["search", "queue", "-n", "2", "--json"]).err,
+        &["2 of 6 matches"],
+    );
     assert_has(&world.fails(&["search", " "]), &["no text"]);
 }
 
@@ -92,7 +111,13 @@ fn the_index_finds_identifiers_chinese_and_punctuation() {
         assert_has(&ran.err, &["only the newest", "--all"]);
         assert_eq!(found(&world, &[text, "--all"]), [&*id], "{text}");
     }
-    for text in ["github OR nothing", "\"nothing", "words:github", "^github", "%"] {
+    for text in [
+        "github OR nothing",
+        "\"nothing",
+        "words:github",
+        "^github",
+        "%",
+    ] {
         assert_eq!(found(&world, &[text, "--all"]), [""; 0], "{text}");
     }
 }
@@ -114,7 +139,9 @@ fn only_the_present_text_matches() {
 fn a_bounded_search_says_so() {
     let world = World::new();
     let best = world.create("Widget", &[]);
-    world.sh("for n in $(seq 101); do td create \"Polish widget $n\"; done").ok();
+    world
+        .sh("for n in $(seq 101); do td create \"Polish widget $n\"; done")
+        .ok();
     let ran = world.run(&["search", "widget"]).ok();
     assert_has(&ran.out, &["50 of 100 or more matches"]);
     assert_has(&ran.err, &["--all"]);
@@ -141,23 +168,38 @@ fn a_store_from_before_the_index_gets_one() {
 #[test]
 fn notes_are_found_and_what_was_deleted_or_undone_is_not() {
     let world = World::new();
-    let (kept, gone) = (world.create("Kept task", &[]), world.create("A walrus task", &[]));
+    let (kept, gone) = (
+        world.create("Kept task", &[]),
+        world.create("A walrus task", &[]),
+    );
     world.td(&["note", "add", "Animals", "-c", "The walrus sleeps"]);
     world.td(&["delete", &gone]);
     world.td(&["log", &kept, "A walrus by mistake"]);
     world.td(&["undo"]);
     let hits = world.json(&["search", "walrus"]);
-    assert_eq!((hits.as_array().unwrap().len(), &hits[0]["Note"]["title"]), (1, &"Animals".into()));
+    assert_eq!(
+        (hits.as_array().unwrap().len(), &hits[0]["Note"]["title"]),
+        (1, &"Animals".into())
+    );
 }
 
 #[test]
 fn a_beginning_finds_every_word_however_many_there_are() {
     let world = World::new();
-    let ids: Vec<_> =
-        (10..30).map(|number| world.create(&format!("Mend gadget{number}x soon"), &[])).collect();
+    let ids: Vec<_> = (10..30)
+        .map(|number| world.create(&format!("Mend gadget{number}x soon"), &[]))
+        .collect();
     age(&world);
-    for (text, wanted) in [("gadg", 20), ("gadget2", 10), ("soo gadget1", 10), ("mend_gadg", 0)] {
+    for (text, wanted) in [
+        ("gadg", 20),
+        ("gadget2", 10),
+        ("soo gadget1", 10),
+        ("mend_gadg", 0),
+    ] {
         assert_eq!(found(&world, &[text]).len(), wanted, "{text}");
     }
-    assert_eq!(found(&world, &["men gadget29", "--status", "open"]), [&*ids[19]]);
+    assert_eq!(
+        found(&world, &["men gadget29", "--status", "open"]),
+        [&*ids[19]]
+    );
 }

@@ -20,8 +20,9 @@ fn only_a_write_that_succeeds_makes_the_store() {
     let id = world.at("src/deep").create("From below", &[]);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
     assert_eq!(
-        std::os::unix::fs::PermissionsExt::mode(&world.store_path().metadata().unwrap().permissions())
-            & 0o077,
+        std::os::unix::fs::PermissionsExt::mode(
+            &world.store_path().metadata().unwrap().permissions()
+        ) & 0o077,
         0
     );
     for tidy in [&["clean", "-fdx"][..], &["clean", "-fdX"], &["stash", "-a"]] {
@@ -35,7 +36,10 @@ fn only_a_write_that_succeeds_makes_the_store() {
 #[test]
 fn outside_git_init_says_where() {
     let world = World::bare_folder();
-    assert_has(&world.fails(&["create", "Anywhere"]), &["database_error", "td init"]);
+    assert_has(
+        &world.fails(&["create", "Anywhere"]),
+        &["database_error", "td init"],
+    );
     world.td(&["init"]);
     world.write("below/file", "");
     let id = world.at("below").create("Found above", &[]);
@@ -49,12 +53,19 @@ fn outside_git_init_says_where() {
 fn the_worktrees_of_a_bare_repository_share_one_store() {
     let world = World::new();
     for bare in ["bare.git", "nested/.git"] {
-        world.sh(&format!("rm -rf ../one ../two; git clone -q --bare . ../{bare}; cd ../{bare}")).ok();
+        world
+            .sh(&format!(
+                "rm -rf ../one ../two; git clone -q --bare . ../{bare}; cd ../{bare}"
+            ))
+            .ok();
         let repository = world.at(world.outside(bare));
         let (one, two) = (repository.worktree("one"), repository.worktree("two"));
         let id = one.create("Shared work", &[]);
         repository.git(&["worktree", "remove", one.dir.to_str().unwrap()]);
-        assert_eq!((two.ids(&["list"]), repository.ids(&["list"])), (vec![id.clone()], vec![id]));
+        assert_eq!(
+            (two.ids(&["list"]), repository.ids(&["list"])),
+            (vec![id.clone()], vec![id])
+        );
     }
 }
 
@@ -62,8 +73,17 @@ fn the_worktrees_of_a_bare_repository_share_one_store() {
 pub fn unprivileged(world: &World, prepare: &str) -> impl Fn(&[&str]) -> Ran + use<> {
     let root = world.sh("id -u").ok().out == "0\n";
     let (copy, top) = (world.outside("td"), world.outside(""));
-    let give_away = if root { format!("chown -R 65534 {}", top.display()) } else { "true".into() };
-    world.sh(&format!("cp {TD} {}; {give_away}; {prepare}", copy.display())).ok();
+    let give_away = if root {
+        format!("chown -R 65534 {}", top.display())
+    } else {
+        "true".into()
+    };
+    world
+        .sh(&format!(
+            "cp {TD} {}; {give_away}; {prepare}",
+            copy.display()
+        ))
+        .ok();
     let world = world.clone();
     move |args| {
         let mut command = world.command(copy.to_str().unwrap());
@@ -79,7 +99,10 @@ fn a_read_only_git_folder_stops_nothing() {
     let world = World::new();
     world.write("dirty.txt", "x");
     let td = unprivileged(&world, "chmod -R a-w .git");
-    let id = td(&["create", "In a sandbox", "--json"]).ok().json()["id"].as_str().unwrap().to_owned();
+    let id = td(&["create", "In a sandbox", "--json"]).ok().json()["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     td(&["start", &id]).ok();
     td(&["log", "Works"]).ok();
     assert_eq!(
@@ -100,7 +123,10 @@ fn a_read_only_store_can_be_read_and_says_how_to_write() {
     assert_has(&td(&["context", &id]).ok().out, &["The newest entry"]);
     let refused = td(&["log", &id, "More"]);
     assert_eq!(refused.code, Some(1));
-    assert_has(&refused.err, &["read-only", "writable_roots", "/.td/local\""]);
+    assert_has(
+        &refused.err,
+        &["read-only", "writable_roots", "/.td/local\""],
+    );
     world.sh("chmod -R u+w .td").ok();
 }
 
@@ -110,9 +136,11 @@ fn a_damaged_or_newer_store_is_left_as_it_is() {
     world.create("Precious", &[]);
     world.db().pragma_update(None, "user_version", 999).unwrap();
     let newer = fs::read(world.store_path()).unwrap();
-    for (bytes, wanted) in
-        [(newer, "newer td"), (b"not a database".repeat(400), "damaged"), (Vec::new(), "damaged")]
-    {
+    for (bytes, wanted) in [
+        (newer, "newer td"),
+        (b"not a database".repeat(400), "damaged"),
+        (Vec::new(), "damaged"),
+    ] {
         fs::write(world.store_path(), &bytes).unwrap();
         for args in [&["list"][..], &["create", "Another"], &["init"]] {
             assert_has(&world.fails(args), &["database_error", wanted]);
@@ -128,7 +156,10 @@ fn a_write_that_the_disk_refuses_changes_nothing() {
     world.write("long.txt", "word ".repeat(150_000));
     let events = world.event_count();
     let ran = world.sh(&format!("ulimit -f 400; td log {id} --json < long.txt"));
-    assert_eq!((ran.code, &ran.json()["error"]["code"]), (Some(1), &json!("database_error")));
+    assert_eq!(
+        (ran.code, &ran.json()["error"]["code"]),
+        (Some(1), &json!("database_error"))
+    );
     assert_has(&ran.out, &["nothing was written", "free space"]);
     assert_eq!(world.event_count(), events);
     world.assert_sound();
@@ -138,8 +169,15 @@ fn a_write_that_the_disk_refuses_changes_nothing() {
 fn a_go_store_is_not_passed_over_in_silence() {
     let world = World::new();
     world.write(".todos/issues.db", "");
-    for args in [&["list"][..], &["usage", "--new-session"], &["create", "A new task"]] {
-        assert_has(&world.fails(args), &[".todos/issues.db", "td import .todos", "td init"]);
+    for args in [
+        &["list"][..],
+        &["usage", "--new-session"],
+        &["create", "A new task"],
+    ] {
+        assert_has(
+            &world.fails(args),
+            &[".todos/issues.db", "td import .todos", "td init"],
+        );
     }
     world.td(&["init"]);
     world.create("A new task", &[]);
@@ -158,6 +196,9 @@ fn a_rebuild_repairs_the_tables_and_keeps_unknown_events() {
     )
     .unwrap();
     let events = world.event_count();
-    assert_eq!(world.json(&["doctor", "--rebuild"])["rebuilt"], json!(["tasks", "entries"]));
+    assert_eq!(
+        world.json(&["doctor", "--rebuild"])["rebuilt"],
+        json!(["tasks", "entries"])
+    );
     assert_eq!((world.show(&id), world.event_count()), (before, events));
 }

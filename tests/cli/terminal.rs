@@ -13,7 +13,10 @@ fn a_terminal_gets_colour_relative_times_and_rows_that_fit() {
     world.td(&["start", &id]);
     world.td(&["log", "--blocker", "No key"]);
     assert_has(&world.on_terminal(&["list"]).out, &["\u{1b}["]);
-    assert_lacks(&world.with("TERM", "dumb").on_terminal(&["list"]).out, &["\u{1b}"]);
+    assert_lacks(
+        &world.with("TERM", "dumb").on_terminal(&["list"]).out,
+        &["\u{1b}"],
+    );
     for (args, wanted) in [
         (&["list"][..], "…  (1 blocker)"),
         (&["list", "blocked"], &id),
@@ -26,7 +29,12 @@ fn a_terminal_gets_colour_relative_times_and_rows_that_fit() {
         let plain = world.with("NO_COLOR", "1").on_terminal(args).out;
         assert_has(&plain, &[wanted]);
         assert_lacks(&plain, &["\u{1b}"]);
-        assert!(plain.lines().all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80), "{plain}");
+        assert!(
+            plain
+                .lines()
+                .all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80),
+            "{plain}"
+        );
     }
     assert_has(&world.on_terminal(&["context"]).out, &["s ago"]);
 }
@@ -34,10 +42,15 @@ fn a_terminal_gets_colour_relative_times_and_rows_that_fit() {
 #[test]
 fn completions_offer_what_can_stand_there() {
     let world = World::new();
-    let (open, closed) = (world.create("Open one", &[]), world.create("Closed one", &[]));
+    let (open, closed) = (
+        world.create("Open one", &[]),
+        world.create("Closed one", &[]),
+    );
     world.td(&["close", &closed]);
-    let blocker =
-        world.json(&["log", &open, "--blocker", "No key"])["log"]["id"].as_str().unwrap().to_owned();
+    let blocker = world.json(&["log", &open, "--blocker", "No key"])["log"]["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     for (typed, wanted) in [
         ("hand", "handoff"),
         ("start ", &open),
@@ -56,10 +69,15 @@ fn completions_offer_what_can_stand_there() {
         ("report -o ", ":files"),
         ("import ", ":files"),
     ] {
-        let args: Vec<_> =
-            ["completion", "bash", "--after", "--"].into_iter().chain(typed.split(' ')).collect();
+        let args: Vec<_> = ["completion", "bash", "--after", "--"]
+            .into_iter()
+            .chain(typed.split(' '))
+            .collect();
         let offered = world.td(&args);
-        let offered: Vec<_> = offered.lines().filter_map(|line| line.split('\t').next()).collect();
+        let offered: Vec<_> = offered
+            .lines()
+            .filter_map(|line| line.split('\t').next())
+            .collect();
         assert_eq!(offered.join(" "), wanted, "{typed}");
     }
 }
@@ -69,8 +87,7 @@ fn completions_offer_what_can_stand_there() {
 fn each_shell_completes_task_ids() {
     let world = World::new();
     let id = world.create("Complete me", &[]);
-    let bash =
-        "source <(td completion bash); COMP_WORDS=(td start td-); COMP_CWORD=2; _td; echo ${COMPREPLY[*]}";
+    let bash = "source <(td completion bash); COMP_WORDS=(td start td-); COMP_CWORD=2; _td; echo ${COMPREPLY[*]}";
     let zsh = "compdef() { :; }; _describe() { print -l ${(P)3}; }; source <(td completion zsh)
                words=(td start td-); CURRENT=3; _td";
     let fish = "td completion fish | source; complete -C 'td start td-'";

@@ -21,10 +21,20 @@ pub fn real_tokens(text: &str) -> usize {
 
 fn real_tokens_of_each(texts: &[&str]) -> Vec<usize> {
     let mut input = tempfile::tempfile().unwrap();
-    input.write_all(&serde_json::to_vec(texts).unwrap()).unwrap();
+    input
+        .write_all(&serde_json::to_vec(texts).unwrap())
+        .unwrap();
     input.rewind().unwrap();
-    let output = Command::new("node").args(["-e", COUNT]).stdin(input).output().expect("node is on PATH");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new("node")
+        .args(["-e", COUNT])
+        .stdin(input)
+        .output()
+        .expect("node is on PATH");
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -34,7 +44,13 @@ fn the_estimate_is_never_under_on_a_page() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut drawn = |alphabet: Vec<char>, width: usize| -> String {
         (1..=3000)
-            .map(|n| if n % width == 0 { '\n' } else { alphabet[random.usize(..alphabet.len())] })
+            .map(|n| {
+                if n % width == 0 {
+                    '\n'
+                } else {
+                    alphabet[random.usize(..alphabet.len())]
+                }
+            })
             .collect()
     };
     let samples = [
@@ -53,11 +69,20 @@ fn the_estimate_is_never_under_on_a_page() {
     let mut pages = Vec::new();
     for sample in samples {
         let characters: Vec<char> = sample.chars().collect();
-        pages.extend(characters.chunks_exact(1000).take(20).map(String::from_iter));
+        pages.extend(
+            characters
+                .chunks_exact(1000)
+                .take(20)
+                .map(String::from_iter),
+        );
     }
     let pages: Vec<&str> = pages.iter().map(String::as_str).collect();
     for (page, real) in pages.iter().zip(real_tokens_of_each(&pages)) {
-        assert!(tokens::estimate(page) >= real, "{} for {real} tokens:\n{page}", tokens::estimate(page));
+        assert!(
+            tokens::estimate(page) >= real,
+            "{} for {real} tokens:\n{page}",
+            tokens::estimate(page)
+        );
     }
 }
 
@@ -66,5 +91,8 @@ fn the_estimate_is_never_under_on_a_page() {
 fn the_estimate_wastes_little_on_english() {
     let text = include_str!("../../docs/handoffs.md");
     let (estimate, real) = (tokens::estimate(text), real_tokens(text));
-    assert!((real..real * 13 / 10).contains(&estimate), "{estimate} for {real} tokens");
+    assert!(
+        (real..real * 13 / 10).contains(&estimate),
+        "{estimate} for {real} tokens"
+    );
 }

@@ -68,9 +68,12 @@ fn check(tour: &str) {
 
 #[test]
 fn every_tour_is_played() {
-    let paths = fs::read_dir(format!("{ROOT}/tests/tours")).unwrap().map(|entry| entry.unwrap().file_name());
-    let files: BTreeSet<_> =
-        paths.filter_map(|name| Some(name.to_str()?.strip_suffix(".tour")?.to_owned())).collect();
+    let paths = fs::read_dir(format!("{ROOT}/tests/tours"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    let files: BTreeSet<_> = paths
+        .filter_map(|name| Some(name.to_str()?.strip_suffix(".tour")?.to_owned()))
+        .collect();
     assert_eq!(Vec::from_iter(files), WRITTEN);
     assert!(TOURS.iter().all(|tour| !script::read(tour).is_empty()));
 }
@@ -86,7 +89,10 @@ fn every_command_is_in_a_tour() {
     let missing: Vec<_> = promised
         .lines()
         .filter(|name| name.starts_with("td ") && !name.contains(" -") && !name.contains(" =>"))
-        .map(|name| name.split_once(" as ").map_or(format!("{name} "), |(_, alias)| format!("td {alias} ")))
+        .map(|name| {
+            name.split_once(" as ")
+                .map_or(format!("{name} "), |(_, alias)| format!("td {alias} "))
+        })
         .filter(|command| !toured.iter().any(|line| line.starts_with(command)))
         .collect();
     assert!(missing.is_empty(), "add these to a tour: {missing:#?}");

@@ -12,14 +12,25 @@ use crate::world::{Ran, World, assert_has, property};
 #[test]
 fn undo_reverts_a_whole_command_and_then_the_one_before() {
     let world = World::new();
-    let (a, b) = (world.create("First of two", &[]), world.create("Second of two", &[]));
+    let (a, b) = (
+        world.create("First of two", &[]),
+        world.create("Second of two", &[]),
+    );
     world.td(&["log", &a, "--blocker", "Stuck"]);
     world.td(&["update", &a, &b, "-p", "P0", "-l", "x"]);
     world.td(&["close", &a]);
     assert_has(&world.td(&["undo"]), &[&format!("UNDONE close {a}")]);
-    assert_eq!((&world.show(&a)["status"], &world.show(&a)["blocked"]), (&json!("open"), &json!(true)));
+    assert_eq!(
+        (&world.show(&a)["status"], &world.show(&a)["blocked"]),
+        (&json!("open"), &json!(true))
+    );
     world.td(&["undo"]);
-    assert_eq!(world.ids(&["list", "priority = P2 and not has(labels)"]).len(), 2);
+    assert_eq!(
+        world
+            .ids(&["list", "priority = P2 and not has(labels)"])
+            .len(),
+        2
+    );
     assert_eq!(world.json(&["last"])[0]["undone"], true);
     for _ in 0..3 {
         world.td(&["undo"]);
@@ -36,7 +47,10 @@ fn undo_refuses_only_when_the_same_field_has_moved() {
     bob.td(&["update", &id, "--title", "Renamed task"]);
     bob.td(&["update", &id, "-p", "P4"]);
     bob.td(&["update", &id, "-p", "P0"]);
-    assert_has(&alice.fails(&["undo"]), &["conflict", "has since changed the priority"]);
+    assert_has(
+        &alice.fails(&["undo"]),
+        &["conflict", "has since changed the priority"],
+    );
     bob.td(&["undo"]);
     bob.td(&["undo"]);
     alice.td(&["undo"]);
@@ -120,14 +134,31 @@ pub fn any_command() -> impl Strategy<Value = Command> {
 /// All that commands show of the living tasks, less the counters that any edit moves.
 fn state(world: &World) -> Value {
     let ids = world.ids(&["list", "--all"]);
-    let mut tasks =
-        world.json(&[&["show"], &ids.iter().map(String::as_str).collect::<Vec<_>>()[..]].concat());
+    let mut tasks = world.json(
+        &[
+            &["show"],
+            &ids.iter().map(String::as_str).collect::<Vec<_>>()[..],
+        ]
+        .concat(),
+    );
     for task in tasks.as_array_mut().unwrap() {
-        task.as_object_mut().unwrap().retain(|key, _| !["version", "updated_at"].contains(&key.as_str()));
-        task["dependencies"].as_array_mut().unwrap().sort_by_key(Value::to_string);
-        task["waits_for"].as_array_mut().unwrap().sort_by_key(Value::to_string);
+        task.as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["version", "updated_at"].contains(&key.as_str()));
+        task["dependencies"]
+            .as_array_mut()
+            .unwrap()
+            .sort_by_key(Value::to_string);
+        task["waits_for"]
+            .as_array_mut()
+            .unwrap()
+            .sort_by_key(Value::to_string);
     }
-    json!([tasks, world.ids(&["ready"]), world.ids(&["list", "--all", "has(file.path)"])])
+    json!([
+        tasks,
+        world.ids(&["ready"]),
+        world.ids(&["list", "--all", "has(file.path)"])
+    ])
 }
 
 #[derive(Debug)]
@@ -139,19 +170,34 @@ struct Step {
 
 #[test]
 fn any_command_can_be_undone_and_any_history_rebuilt() {
-    let step = (select(&["alice", "bob"]), any_command(), weighted(1.0 / 3.0))
-        .prop_map(|(agent, command, is_undone)| Step { agent, command, is_undone });
+    let step = (
+        select(&["alice", "bob"]),
+        any_command(),
+        weighted(1.0 / 3.0),
+    )
+        .prop_map(|(agent, command, is_undone)| Step {
+            agent,
+            command,
+            is_undone,
+        });
     let undone = Cell::new(0);
     property::check(3, property::steps(step, 120), |steps| {
         let world = World::bare_folder();
         world.td(&["init"]);
         world.write("README.md", "");
-        let mut ids: Vec<_> = (0..5).map(|n| world.create(&format!("Task {n}"), &[])).collect();
+        let mut ids: Vec<_> = (0..5)
+            .map(|n| world.create(&format!("Task {n}"), &[]))
+            .collect();
         for step in steps {
             let agent = world.as_agent(step.agent);
-            let before = step.is_undone.then(|| (state(&world), agent.json(&["last"])));
+            let before = step
+                .is_undone
+                .then(|| (state(&world), agent.json(&["last"])));
             let ran = step.command.run(&agent, &ids);
-            assert!(matches!(ran.code, Some(0 | 1)) && !ran.err.contains("damaged"), "{step:?}: {ran:?}");
+            assert!(
+                matches!(ran.code, Some(0 | 1)) && !ran.err.contains("damaged"),
+                "{step:?}: {ran:?}"
+            );
             match before {
                 Some((before, last)) => {
                     if agent.json(&["last"]) != last {
@@ -160,10 +206,18 @@ fn any_command_can_be_undone_and_any_history_rebuilt() {
                     }
                     assert_eq!(state(&world), before, "{step:?}");
                 }
-                None => ids.extend(ran.out.strip_prefix("CREATED ").map(|id| id.trim().to_owned())),
+                None => ids.extend(
+                    ran.out
+                        .strip_prefix("CREATED ")
+                        .map(|id| id.trim().to_owned()),
+                ),
             }
         }
         world.assert_sound();
     });
-    assert!(undone.get() > 30, "only {} commands were undone", undone.get());
+    assert!(
+        undone.get() > 30,
+        "only {} commands were undone",
+        undone.get()
+    );
 }

@@ -8,7 +8,10 @@ use crate::world::{World, assert_has};
 
 fn since(world: &World, cursor: &str) -> Vec<Value> {
     let lines = world.td(&["watch", "--since", cursor, "--once", "--json"]);
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
@@ -22,14 +25,25 @@ fn each_step_has_a_type_and_a_cursor_to_go_on_from() {
     world.td(&["review", &id]);
     bob.td(&["approve", &id]);
     let all = since(&world, "0");
-    for wanted in ["create", "start", "blocker", "handoff", "review", "verdict", "approve", "close"] {
-        let found: Vec<_> =
-            all.iter().filter(|line| line["type"] == wanted).map(|line| &line["task"]).collect();
+    for wanted in [
+        "create", "start", "blocker", "handoff", "review", "verdict", "approve", "close",
+    ] {
+        let found: Vec<_> = all
+            .iter()
+            .filter(|line| line["type"] == wanted)
+            .map(|line| &line["task"])
+            .collect();
         assert_eq!(found, [&id], "{wanted}");
     }
     assert_eq!(since(&world, &all[3]["cursor"].to_string()), all[4..]);
-    assert_eq!(world.td(&["watch", "--since=0", "--once"]).lines().count(), all.len());
-    assert_has(&world.run(&["watch", "--since=9999"]).err, &["past this store's last event"]);
+    assert_eq!(
+        world.td(&["watch", "--since=0", "--once"]).lines().count(),
+        all.len()
+    );
+    assert_has(
+        &world.run(&["watch", "--since=9999"]).err,
+        &["past this store's last event"],
+    );
 }
 
 #[test]
@@ -41,7 +55,13 @@ fn catching_up_has_no_limit() {
         .into_iter()
         .chain(steps.iter().map(String::as_str))
         .collect::<Vec<_>>());
-    assert_eq!(since(&world, "0").iter().filter(|line| line["type"] == "step").count(), 600);
+    assert_eq!(
+        since(&world, "0")
+            .iter()
+            .filter(|line| line["type"] == "step")
+            .count(),
+        600
+    );
 }
 
 #[test]
@@ -55,7 +75,10 @@ fn it_waits_for_a_store_holds_no_lock_and_ends_with_its_reader() {
     world.td(&["close", &id]);
     let mut lines = BufReader::new(watcher.stdout.take().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap().contains(r#""type":"close""#)));
-    let busy: i64 = world.db().query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).unwrap();
+    let busy: i64 = world
+        .db()
+        .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        .unwrap();
     assert_eq!(busy, 0);
     drop(lines);
     assert!(watcher.wait().unwrap().success());

@@ -32,7 +32,11 @@ pub struct Ran {
 impl Ran {
     pub fn of(output: std::process::Output) -> Ran {
         let text = |bytes| String::from_utf8(bytes).expect("output is UTF-8");
-        Ran { code: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+        Ran {
+            code: output.status.code(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -55,10 +59,14 @@ impl World {
         let dir = temp.path().canonicalize().unwrap().join("project");
         fs::create_dir(&dir).unwrap();
         fs::create_dir(temp.path().join("home")).unwrap();
-        let settings =
-            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
+        let settings = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
         fs::write(temp.path().join("home/.gitconfig"), settings).unwrap();
-        World { temp, dir, env: Vec::new() }.as_agent("alice")
+        World {
+            temp,
+            dir,
+            env: Vec::new(),
+        }
+        .as_agent("alice")
     }
 
     /// A git repository with one commit and no store.
@@ -98,7 +106,10 @@ impl World {
     }
 
     pub fn at(&self, dir: impl AsRef<Path>) -> World {
-        World { dir: self.dir.join(dir), ..self.clone() }
+        World {
+            dir: self.dir.join(dir),
+            ..self.clone()
+        }
     }
 
     /// A new linked worktree on a new branch.
@@ -110,12 +121,23 @@ impl World {
 
     /// Any program, with a clean environment in which `td` is the one under test.
     pub fn command(&self, program: &str) -> Command {
-        let path =
-            format!("{}:{}", Path::new(TD).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(TD).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new(program);
-        command.env_clear().current_dir(&self.dir).stdin(Stdio::null());
-        command.env("PATH", path).env("HOME", self.outside("home")).env("TZ", "UTC");
-        command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CEILING_DIRECTORIES", self.outside(""));
+        command
+            .env_clear()
+            .current_dir(&self.dir)
+            .stdin(Stdio::null());
+        command
+            .env("PATH", path)
+            .env("HOME", self.outside("home"))
+            .env("TZ", "UTC");
+        command
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_CEILING_DIRECTORIES", self.outside(""));
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),
@@ -132,7 +154,11 @@ impl World {
     /// Starts td with a pipe on each of its streams.
     pub fn spawn(&self, args: &[&str]) -> Child {
         let mut command = self.command(TD);
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command.spawn().unwrap()
     }
 
@@ -172,7 +198,10 @@ impl World {
     /// Creates a task, and returns its id.
     #[track_caller]
     pub fn create(&self, title: &str, flags: &[&str]) -> String {
-        self.json(&[&["create", title], flags].concat())["id"].as_str().unwrap().into()
+        self.json(&[&["create", title], flags].concat())["id"]
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     #[track_caller]
@@ -192,7 +221,9 @@ impl World {
 
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        Ran::of(self.command("git").args(args).output().unwrap()).ok().out
+        Ran::of(self.command("git").args(args).output().unwrap())
+            .ok()
+            .out
     }
 
     #[track_caller]
@@ -221,12 +252,17 @@ impl World {
     }
 
     pub fn db(&self) -> rusqlite::Connection {
-        rusqlite::Connection::open_with_flags(self.store_path(), rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)
-            .unwrap()
+        rusqlite::Connection::open_with_flags(
+            self.store_path(),
+            rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE,
+        )
+        .unwrap()
     }
 
     pub fn event_count(&self) -> i64 {
-        self.db().query_row("SELECT count(*) FROM events", [], |row| row.get(0)).unwrap()
+        self.db()
+            .query_row("SELECT count(*) FROM events", [], |row| row.get(0))
+            .unwrap()
     }
 
     /// Asserts that the file is sound and that its tables are what the log gives.
@@ -244,16 +280,24 @@ impl World {
 /// One text key of each object in a JSON array.
 #[track_caller]
 pub fn column(list: &Value, key: &str) -> Vec<String> {
-    let items = list.as_array().unwrap_or_else(|| panic!("not a list: {list}"));
+    let items = list
+        .as_array()
+        .unwrap_or_else(|| panic!("not a list: {list}"));
     items
         .iter()
-        .map(|item| item[key].as_str().unwrap_or_else(|| panic!("no {key} in {item}")).into())
+        .map(|item| {
+            item[key]
+                .as_str()
+                .unwrap_or_else(|| panic!("no {key} in {item}"))
+                .into()
+        })
         .collect()
 }
 
 /// The folder of outside test data, for the tests that are ignored without it.
 pub fn shared(path: &str) -> PathBuf {
-    Path::new(&std::env::var("TD_TEST_SHARED").expect("TD_TEST_SHARED names the shared folder")).join(path)
+    Path::new(&std::env::var("TD_TEST_SHARED").expect("TD_TEST_SHARED names the shared folder"))
+        .join(path)
 }
 
 #[track_caller]
@@ -279,17 +323,32 @@ impl World {
         use std::ptr::{null, null_mut};
 
         let (mut ours, mut theirs) = (0, 0);
-        let size = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+        let size = libc::winsize {
+            ws_row: 24,
+            ws_col: 80,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        };
         // SAFETY: openpty fills in two descriptors, which the files then own.
         let (mut ours, theirs) = unsafe {
-            assert_eq!(libc::openpty(&mut ours, &mut theirs, null_mut(), null(), &size), 0);
+            assert_eq!(
+                libc::openpty(&mut ours, &mut theirs, null_mut(), null(), &size),
+                0
+            );
             for descriptor in [ours, theirs] {
                 libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
             }
             (fs::File::from_raw_fd(ours), fs::File::from_raw_fd(theirs))
         };
         let end = || theirs.try_clone().unwrap();
-        let mut child = self.command(TD).args(args).stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
+        let mut child = self
+            .command(TD)
+            .args(args)
+            .stdin(end())
+            .stdout(end())
+            .stderr(end())
+            .spawn()
+            .unwrap();
         let reader = std::thread::spawn(move || {
             let mut bytes = Vec::new();
             // A terminal reports its far end's closing as an error.
@@ -298,6 +357,10 @@ impl World {
         });
         let code = child.wait().unwrap().code();
         drop(theirs);
-        Ran { code, out: String::from_utf8(reader.join().unwrap()).unwrap(), err: String::new() }
+        Ran {
+            code,
+            out: String::from_utf8(reader.join().unwrap()).unwrap(),
+            err: String::new(),
+        }
     }
 }

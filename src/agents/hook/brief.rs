@@ -15,9 +15,17 @@ const TOKENS: usize = 2300;
 
 /// The briefing, then the context of the caller's task or else of the newest one left in this worktree.
 pub fn brief(client: &Client) -> Result<String> {
-    let Some(state) = client.execute(Usage::default())?.facts else { return Ok(String::new()) };
+    let Some(state) = client.execute(Usage::default())?.facts else {
+        return Ok(String::new());
+    };
     let mut lead = briefing::usage(&state, true);
-    lead.extend(client.take_notices().iter().take(3).map(|notice| format!("{notice}\n")));
+    lead.extend(
+        client
+            .take_notices()
+            .iter()
+            .take(3)
+            .map(|notice| format!("{notice}\n")),
+    );
     match task_to_show(&state.situation) {
         Some(task) => page(client, task.id, &format!("{lead}\n")),
         None => Ok(lead),
@@ -25,7 +33,11 @@ pub fn brief(client: &Client) -> Result<String> {
 }
 
 fn task_to_show(situation: &Situation) -> Option<&Task> {
-    let in_hand = situation.current.as_ref().map(|(task, _)| task).or(situation.others.first());
+    let in_hand = situation
+        .current
+        .as_ref()
+        .map(|(task, _)| task)
+        .or(situation.others.first());
     if in_hand.is_some() || !situation.unfinished.here {
         return in_hand;
     }

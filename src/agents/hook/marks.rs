@@ -21,20 +21,29 @@ fn folder(client: &Client) -> PathBuf {
 impl Mark {
     /// The mark called `name` of this caller in this worktree.
     pub fn of(client: &Client, name: &str) -> Mark {
-        let key = ids::derived(&format!("{} {}", client.caller().key, client.place().root.display()));
+        let key = ids::derived(&format!(
+            "{} {}",
+            client.caller().key,
+            client.place().root.display()
+        ));
         Mark(folder(client).join(format!("{name}-{}", key.simple())))
     }
 
     /// Sets it, to run out after `time`.
     pub fn set(&self, time: Duration) {
         let _ = self.0.parent().map(fs::create_dir_all);
-        let _ = fs::File::create(&self.0).and_then(|file| file.set_modified(SystemTime::now() + time));
+        let _ =
+            fs::File::create(&self.0).and_then(|file| file.set_modified(SystemTime::now() + time));
     }
 
     /// Whether it has yet to run out. One set for longer than `most` comes from another setting or a wrong clock.
     pub fn is_running(&self, most: Duration) -> bool {
         let until = fs::metadata(&self.0).and_then(|file| file.modified());
-        until.is_ok_and(|until| until.duration_since(SystemTime::now()).is_ok_and(|left| left <= most))
+        until.is_ok_and(|until| {
+            until
+                .duration_since(SystemTime::now())
+                .is_ok_and(|left| left <= most)
+        })
     }
 
     /// Removes it, and says whether it was set.
@@ -45,7 +54,11 @@ impl Mark {
 
 pub fn forget_old(client: &Client) {
     for file in fs::read_dir(folder(client)).into_iter().flatten().flatten() {
-        let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        let age = file
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > FORGOTTEN_AFTER) {
             let _ = fs::remove_file(file.path());
         }

@@ -34,7 +34,11 @@ pub fn run(here: Client, named: Harness) -> Option<Answer> {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
     let payload = or_record(&here, read(named))?;
     let moment = payload.moment()?;
-    let folder = payload.folder().map(Path::new).filter(|folder| folder.is_dir()).unwrap_or(here.place().cwd);
+    let folder = payload
+        .folder()
+        .map(Path::new)
+        .filter(|folder| folder.is_dir())
+        .unwrap_or(here.place().cwd);
     let client = or_record(&here, open(folder, named, &payload, None))?;
     if !client.place().has_store() || is_run_twice(&client, named, &payload) {
         return None;
@@ -45,7 +49,9 @@ pub fn run(here: Client, named: Harness) -> Option<Answer> {
 
 /// A hook's failure goes to `td errors`, and nowhere else.
 fn or_record<T>(client: &Client, result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| client.record_failure(error)).ok()
+    result
+        .inspect_err(|error| client.record_failure(error))
+        .ok()
 }
 
 fn read(named: Harness) -> Result<Payload> {
@@ -58,13 +64,21 @@ fn read(named: Harness) -> Result<Payload> {
     Ok(Payload::new(
         named,
         value.map_err(|error| {
-            invalid(format!("the payload is not JSON: {error}"), "check the hook's command")
+            invalid(
+                format!("the payload is not JSON: {error}"),
+                "check the hook's command",
+            )
         })?,
     ))
 }
 
 /// The client that the conversation's own shell commands would get, or those of its `subagent`.
-fn open(folder: &Path, named: Harness, payload: &Payload, subagent: Option<&str>) -> Result<Client> {
+fn open(
+    folder: &Path,
+    named: Harness,
+    payload: &Payload,
+    subagent: Option<&str>,
+) -> Result<Client> {
     let client = Client::open(Some(folder), &["hook", named.as_str()], Form::Text)?;
     let has_own_conversation = matches!(payload.harness, Harness::Codex | Harness::OpenCode);
     let caller = match (payload.agent().zip(payload.conversation()), subagent) {
@@ -77,7 +91,13 @@ fn open(folder: &Path, named: Harness, payload: &Payload, subagent: Option<&str>
         (None, Some(id)) => {
             let parent = open(folder, named, payload, None)?;
             let parent = parent.caller();
-            client.with_caller(Caller::new(parent.agent.clone(), &parent.key, Some(id), None, false))
+            client.with_caller(Caller::new(
+                parent.agent.clone(),
+                &parent.key,
+                Some(id),
+                None,
+                false,
+            ))
         }
         (None, None) => client,
     })
@@ -100,13 +120,27 @@ fn limit_time(client: &Client, limit: Duration) {
     });
 }
 
-fn act(client: &Client, named: Harness, payload: &Payload, moment: Moment) -> Result<Option<String>> {
+fn act(
+    client: &Client,
+    named: Harness,
+    payload: &Payload,
+    moment: Moment,
+) -> Result<Option<String>> {
     let mut turn = Turn::of(client, payload, moment)?;
     if turn.is_idle() {
         return Ok(None);
     }
-    limit_time(client, if moment == Moment::End { TIME_LIMIT_AT_EXIT } else { TIME_LIMIT });
-    turn.child =
-        payload.subagent().map(|id| open(client.place().cwd, named, payload, Some(id))).transpose()?;
+    limit_time(
+        client,
+        if moment == Moment::End {
+            TIME_LIMIT_AT_EXIT
+        } else {
+            TIME_LIMIT
+        },
+    );
+    turn.child = payload
+        .subagent()
+        .map(|id| open(client.place().cwd, named, payload, Some(id)))
+        .transpose()?;
     turn.act()
 }

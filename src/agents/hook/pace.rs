@@ -27,8 +27,14 @@ pub struct Pace {
 
 impl Pace {
     pub fn of(client: &Client) -> Result<Pace> {
-        let interval = client.execute(SaveInterval {})?.map(|interval| interval.min(LONGEST_INTERVAL));
-        Ok(Pace { interval, rest: Mark::of(client, "rest"), was_slow: Mark::of(client, "slow") })
+        let interval = client
+            .execute(SaveInterval {})?
+            .map(|interval| interval.min(LONGEST_INTERVAL));
+        Ok(Pace {
+            interval,
+            rest: Mark::of(client, "rest"),
+            was_slow: Mark::of(client, "slow"),
+        })
     }
 
     /// Saving files that a tool has named is cheap anywhere, so only a set interval holds that back.
@@ -41,7 +47,10 @@ impl Pace {
 
     /// Whether the tools after this look may go unseen.
     pub fn is_spaced(&self) -> bool {
-        self.interval.map_or_else(|| self.was_slow.is_running(MEMORY), |interval| !interval.is_zero())
+        self.interval.map_or_else(
+            || self.was_slow.is_running(MEMORY),
+            |interval| !interval.is_zero(),
+        )
     }
 
     /// `cost` is `None` unless every file was looked at. One slow look may be a busy moment, so it takes two to rest.

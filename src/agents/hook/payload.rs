@@ -42,11 +42,22 @@ const READERS: &[&str] = &[
 ];
 
 /// Tools that change the one file that they name, and nothing else.
-const EDITORS: &[&str] = &["edit", "multiedit", "write", "notebookedit", "write_file", "replace"];
+const EDITORS: &[&str] = &[
+    "edit",
+    "multiedit",
+    "write",
+    "notebookedit",
+    "write_file",
+    "replace",
+];
 const PATH_KEYS: [&str; 3] = ["file_path", "filePath", "notebook_path"];
 /// The lines of an `apply_patch` call that name a file.
-const PATCH_HEADINGS: [&str; 4] =
-    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+const PATCH_HEADINGS: [&str; 4] = [
+    "*** Add File: ",
+    "*** Update File: ",
+    "*** Delete File: ",
+    "*** Move to: ",
+];
 
 /// Context for the agent, in the shape that its harness reads.
 #[derive(Serialize, JsonSchema)]
@@ -68,12 +79,20 @@ pub struct Payload {
 impl Payload {
     /// Cursor also runs Claude Code's hooks, with its own payloads.
     pub fn new(named: Harness, value: Value) -> Payload {
-        Payload { harness: if value["cursor_version"].is_string() { Harness::Cursor } else { named }, value }
+        Payload {
+            harness: if value["cursor_version"].is_string() {
+                Harness::Cursor
+            } else {
+                named
+            },
+            value,
+        }
     }
 
     /// The first of these keys that holds a text.
     pub fn text(&self, keys: &[&str]) -> Option<&str> {
-        keys.iter().find_map(|key| self.value[key].as_str().filter(|text| !text.is_empty()))
+        keys.iter()
+            .find_map(|key| self.value[key].as_str().filter(|text| !text.is_empty()))
     }
 
     pub fn event(&self) -> &str {
@@ -84,7 +103,9 @@ impl Payload {
         Some(match self.event().to_ascii_lowercase().as_str() {
             "sessionstart" => Moment::Start,
             "beforeagent" | "userpromptsubmit" => Moment::Prompt,
-            "posttooluse" | "posttoolusefailure" | "aftertool" | "afterfileedit" => Moment::AfterTool,
+            "posttooluse" | "posttoolusefailure" | "aftertool" | "afterfileedit" => {
+                Moment::AfterTool
+            }
             "stop" | "afteragent" => Moment::TurnEnd,
             "precompact" | "precompress" => Moment::BeforeCompaction,
             "sessionend" => Moment::End,
@@ -99,17 +120,25 @@ impl Payload {
     }
 
     pub fn folder(&self) -> Option<&str> {
-        self.text(&["cwd"]).or(self.value["workspace_roots"][0].as_str())
+        self.text(&["cwd"])
+            .or(self.value["workspace_roots"][0].as_str())
     }
 
     /// Cursor's stop event has no id, so there a subagent goes by what it was asked to do.
     pub fn subagent(&self) -> Option<&str> {
-        self.text(if self.harness == Harness::Cursor { &["task", "subagent_type"] } else { &["agent_id"] })
+        self.text(if self.harness == Harness::Cursor {
+            &["task", "subagent_type"]
+        } else {
+            &["agent_id"]
+        })
     }
 
     pub fn may_change_files(&self) -> bool {
-        self.text(&["tool_name"])
-            .is_none_or(|tool| !READERS.iter().any(|reader| tool.eq_ignore_ascii_case(reader)))
+        self.text(&["tool_name"]).is_none_or(|tool| {
+            !READERS
+                .iter()
+                .any(|reader| tool.eq_ignore_ascii_case(reader))
+        })
     }
 
     /// All the files that the tool changed, if it names them. Otherwise none.
@@ -117,8 +146,15 @@ impl Payload {
         let tool = self.text(&["tool_name"]).unwrap_or("").to_ascii_lowercase();
         let input = &self.value["tool_input"];
         let paths: Vec<_> = if tool == "apply_patch" {
-            let patch = input["command"].as_str().or(input["patchText"].as_str()).unwrap_or("");
-            let named = |line| PATCH_HEADINGS.iter().find_map(|heading| str::strip_prefix(line, heading));
+            let patch = input["command"]
+                .as_str()
+                .or(input["patchText"].as_str())
+                .unwrap_or("");
+            let named = |line| {
+                PATCH_HEADINGS
+                    .iter()
+                    .find_map(|heading| str::strip_prefix(line, heading))
+            };
             patch.lines().filter_map(named).collect()
         } else if EDITORS.contains(&tool.as_str()) {
             Vec::from_iter(PATH_KEYS.iter().find_map(|key| input[key].as_str()))
@@ -144,6 +180,9 @@ impl Payload {
         if self.harness == Harness::Cursor {
             return Answer::AdditionalContext(context);
         }
-        Answer::HookSpecificOutput { hook_event_name: self.event().into(), additional_context: context }
+        Answer::HookSpecificOutput {
+            hook_event_name: self.event().into(),
+            additional_context: context,
+        }
     }
 }

@@ -47,12 +47,24 @@ impl<'a> Turn<'a> {
         let repays = can_repay && owed.take();
         let pace = Pace::of(client)?;
         let edited = if moment == Moment::AfterTool {
-            client.execute(NameFiles { paths: payload.edited() })?
+            client.execute(NameFiles {
+                paths: payload.edited(),
+            })?
         } else {
             Vec::new()
         };
         let is_save_due = payload.may_change_files() && pace.allows(&edited);
-        Ok(Turn { client, child: None, payload, moment, pace, edited, is_save_due, owed, repays })
+        Ok(Turn {
+            client,
+            child: None,
+            payload,
+            moment,
+            pace,
+            edited,
+            is_save_due,
+            owed,
+            repays,
+        })
     }
 
     pub fn is_idle(&self) -> bool {
@@ -83,21 +95,30 @@ impl<'a> Turn<'a> {
         marks::forget_old(self.client);
         self.client.execute(Begin {})?;
         // Gemini drops what a hook says after /clear.
-        if self.payload.harness == Harness::Gemini && self.payload.text(&["source"]) == Some("clear") {
+        if self.payload.harness == Harness::Gemini
+            && self.payload.text(&["source"]) == Some("clear")
+        {
             self.owed.set(Duration::ZERO);
         }
         brief(self.client)
     }
 
     fn save_if_due(&self) -> Result<()> {
-        if self.is_save_due { self.save() } else { Ok(()) }
+        if self.is_save_due {
+            self.save()
+        } else {
+            Ok(())
+        }
     }
 
     fn save(&self) -> Result<()> {
         let is_spaced = self.pace.is_spaced();
         let mut cost = None;
         for client in std::iter::once(self.client).chain(&self.child) {
-            cost = cost.max(client.execute(Autosave { edited: &self.edited, is_spaced })?);
+            cost = cost.max(client.execute(Autosave {
+                edited: &self.edited,
+                is_spaced,
+            })?);
         }
         self.pace.note_look(cost);
         Ok(())
@@ -111,8 +132,9 @@ impl<'a> Turn<'a> {
         if !is_certain && believed.is_running(GEMINI_COMPRESSION_GAP) {
             return self.save_if_due();
         }
-        let has_handed_off =
-            self.client.execute(BeforeCompaction { trigger: is_certain.then(|| trigger.into()) })?;
+        let has_handed_off = self.client.execute(BeforeCompaction {
+            trigger: is_certain.then(|| trigger.into()),
+        })?;
         if has_handed_off && !is_certain {
             believed.set(GEMINI_COMPRESSION_GAP);
         }
@@ -123,23 +145,37 @@ impl<'a> Turn<'a> {
     }
 
     fn role(&self) -> &str {
-        self.payload.text(&["agent_type", "subagent_type"]).unwrap_or("subagent")
+        self.payload
+            .text(&["agent_type", "subagent_type"])
+            .unwrap_or("subagent")
     }
 
     fn begin_subagent(&self) -> Result<Option<String>> {
-        let Some(child) = &self.child else { return Ok(None) };
-        let task = self.client.execute(BeginSubagent { child, role: self.role() })?;
+        let Some(child) = &self.child else {
+            return Ok(None);
+        };
+        let task = self.client.execute(BeginSubagent {
+            child,
+            role: self.role(),
+        })?;
         // Cursor takes no context from this hook.
         if self.payload.harness == Harness::Cursor {
             return Ok(None);
         }
-        task.map(|task| page(self.client, task, SUBAGENT_LEAD)).transpose()
+        task.map(|task| page(self.client, task, SUBAGENT_LEAD))
+            .transpose()
     }
 
     fn finish_subagent(&self) -> Result<()> {
-        let Some(child) = &self.child else { return Ok(()) };
+        let Some(child) = &self.child else {
+            return Ok(());
+        };
         let last_message = self.payload.text(&["last_assistant_message", "summary"]);
-        self.client.execute(FinishSubagent { child, role: self.role(), last_message })?;
+        self.client.execute(FinishSubagent {
+            child,
+            role: self.role(),
+            last_message,
+        })?;
         self.save()
     }
 }

@@ -16,7 +16,9 @@ pub fn real(path: &Path) -> PathBuf {
     let mut path = path.to_path_buf();
     // The bound ends a loop of links, which reading then reports.
     for _ in 0..40 {
-        let Ok(target) = fs::read_link(&path) else { break };
+        let Ok(target) = fs::read_link(&path) else {
+            break;
+        };
         path = path.with_file_name("").join(target);
     }
     match (path.canonicalize(), path.parent().zip(path.file_name())) {
@@ -41,9 +43,10 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     match fs::read_to_string(path) {
         Ok(text) => Ok(Some(text)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-            Err(invalid(format!("{} is not UTF-8", path.display()), "save it as UTF-8, then run this again"))
-        }
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(invalid(
+            format!("{} is not UTF-8", path.display()),
+            "save it as UTF-8, then run this again",
+        )),
         Err(error) => Err(failed("read", path, &error)),
     }
 }
@@ -63,7 +66,8 @@ pub fn write(path: &Path, text: Option<&str>) -> Result<()> {
         draft.persist(path)?;
         Ok(())
     };
-    text.map_or_else(|| fs::remove_file(path), replace).map_err(|error| failed("write", path, &error))
+    text.map_or_else(|| fs::remove_file(path), replace)
+        .map_err(|error| failed("write", path, &error))
 }
 
 /// What an edit cannot be undone without: a file's old layout, and whether it or its folder existed.
@@ -84,12 +88,19 @@ pub struct Edit {
 impl Receipt {
     /// Removal also works without a receipt, as it must in a clone, so a damaged one counts as none.
     pub fn load(path: &Path) -> Receipt {
-        fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        fs::read(path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
         if self.files.is_empty() {
-            return if path.exists() { write(path, None) } else { Ok(()) };
+            return if path.exists() {
+                write(path, None)
+            } else {
+                Ok(())
+            };
         }
         // Settings can hold keys, and a temporary file is readable by its owner only.
         let save = || {

@@ -20,26 +20,57 @@ impl Harness {
             }
         };
         let claude_style = |tools, at_end| {
-            let plain = ["SessionStart", "PreCompact", "Stop", "SubagentStart", "SubagentStop"];
-            let others = [group("PostToolUse", Some(tools), 30), group("SessionEnd", None, at_end)];
-            plain.into_iter().map(|event| group(event, None, 30)).chain(others).collect::<Vec<_>>()
+            let plain = [
+                "SessionStart",
+                "PreCompact",
+                "Stop",
+                "SubagentStart",
+                "SubagentStop",
+            ];
+            let others = [
+                group("PostToolUse", Some(tools), 30),
+                group("SessionEnd", None, at_end),
+            ];
+            plain
+                .into_iter()
+                .map(|event| group(event, None, 30))
+                .chain(others)
+                .collect::<Vec<_>>()
         };
         let (file, entries) = match self {
             Claude => {
                 // A command that fails may have changed files too, and has an event of its own.
                 let failed = group("PostToolUseFailure", Some("Bash|PowerShell"), 30);
-                let mut entries =
-                    claude_style("Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|mcp__.*", 10);
+                let mut entries = claude_style(
+                    "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|mcp__.*",
+                    10,
+                );
                 entries.push(failed);
                 (".claude/settings.json", entries)
             }
             // Codex allows an end hook three seconds at most.
-            Codex => (".codex/hooks.json", claude_style("Bash|apply_patch|Edit|Write", 3)),
+            Codex => (
+                ".codex/hooks.json",
+                claude_style("Bash|apply_patch|Edit|Write", 3),
+            ),
             // Gemini counts in milliseconds.
             Gemini => {
-                let plain = ["SessionStart", "BeforeAgent", "PreCompress", "AfterAgent", "SessionEnd"];
-                let tools = [group("AfterTool", Some("run_shell_command|write_file|replace"), 30_000)];
-                let entries = plain.into_iter().map(|event| group(event, None, 30_000)).chain(tools);
+                let plain = [
+                    "SessionStart",
+                    "BeforeAgent",
+                    "PreCompress",
+                    "AfterAgent",
+                    "SessionEnd",
+                ];
+                let tools = [group(
+                    "AfterTool",
+                    Some("run_shell_command|write_file|replace"),
+                    30_000,
+                )];
+                let entries = plain
+                    .into_iter()
+                    .map(|event| group(event, None, 30_000))
+                    .chain(tools);
                 (".gemini/settings.json", entries.collect())
             }
             // After a compaction only a tool's hook can give context, so that one has no matcher.
@@ -48,13 +79,29 @@ impl Harness {
                 let entry = |event| (event, json!({ "command": command, "timeout": 30 }));
                 (".cursor/hooks.json", events.split(' ').map(entry).collect())
             }
-            OpenCode => return (".opencode/plugins/td.js", Part::File(include_str!("texts/opencode.js"))),
+            OpenCode => {
+                return (
+                    ".opencode/plugins/td.js",
+                    Part::File(include_str!("texts/opencode.js")),
+                );
+            }
         };
-        (file, Part::Hooks { harness: self.as_str(), entries, version: (self == Cursor).then_some(1) })
+        (
+            file,
+            Part::Hooks {
+                harness: self.as_str(),
+                entries,
+                version: (self == Cursor).then_some(1),
+            },
+        )
     }
 
     pub(super) fn skill(self) -> (&'static str, Part) {
-        let file = if self == Claude { ".claude/skills/td/SKILL.md" } else { ".agents/skills/td/SKILL.md" };
+        let file = if self == Claude {
+            ".claude/skills/td/SKILL.md"
+        } else {
+            ".agents/skills/td/SKILL.md"
+        };
         (file, Part::File(include_str!("texts/SKILL.md")))
     }
 
@@ -64,21 +111,43 @@ impl Harness {
         let names: Vec<String> = match self {
             // A new CLAUDE.md would stop Claude Code from reading AGENTS.md.
             Claude => {
-                let imports = text("CLAUDE.md").lines().any(|line| line.trim() == "@AGENTS.md");
-                let names = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/td.md"];
-                names[usize::from(!imports)..].iter().map(|name| name.to_string()).collect()
+                let imports = text("CLAUDE.md")
+                    .lines()
+                    .any(|line| line.trim() == "@AGENTS.md");
+                let names = [
+                    "AGENTS.md",
+                    "CLAUDE.md",
+                    ".claude/CLAUDE.md",
+                    ".claude/rules/td.md",
+                ];
+                names[usize::from(!imports)..]
+                    .iter()
+                    .map(|name| name.to_string())
+                    .collect()
             }
             Gemini => {
-                let settings = Settings::parse(text(".gemini/settings.json").trim_start_matches('\u{feff}'));
-                let named = match settings.ok().and_then(|settings| settings.get(&["context", "fileName"])) {
+                let settings =
+                    Settings::parse(text(".gemini/settings.json").trim_start_matches('\u{feff}'));
+                let named = match settings
+                    .ok()
+                    .and_then(|settings| settings.get(&["context", "fileName"]))
+                {
                     Some(Value::Array(names)) => names,
                     name => name.into_iter().collect(),
                 };
                 // The setting comes with a clone, so it may name only Markdown at the project's top.
                 let plain = |name: &&str| name.ends_with(".md") && !name.contains(['/', '\\']);
-                let names: Vec<_> =
-                    named.iter().filter_map(Value::as_str).filter(plain).map(Into::into).collect();
-                if names.is_empty() { vec!["GEMINI.md".into()] } else { names }
+                let names: Vec<_> = named
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .filter(plain)
+                    .map(Into::into)
+                    .collect();
+                if names.is_empty() {
+                    vec!["GEMINI.md".into()]
+                } else {
+                    names
+                }
             }
             Codex | Cursor | OpenCode => vec!["AGENTS.md".into()],
         };
@@ -89,15 +158,25 @@ impl Harness {
     pub(super) fn server(self) -> (&'static [&'static str], Part) {
         let entry = |value| Part::Key(vec!["mcpServers", "td"], value);
         match self {
-            Claude => (&[".mcp.json"], entry(json!({ "command": "td", "args": ["mcp"] }))),
+            Claude => (
+                &[".mcp.json"],
+                entry(json!({ "command": "td", "args": ["mcp"] })),
+            ),
             Codex => (&[".codex/config.toml"], Part::CodexServer),
-            Gemini => (&[".gemini/settings.json"], entry(json!({ "command": "td", "args": ["mcp"] }))),
-            Cursor => {
-                (&[".cursor/mcp.json"], entry(json!({ "type": "stdio", "command": "td", "args": ["mcp"] })))
-            }
+            Gemini => (
+                &[".gemini/settings.json"],
+                entry(json!({ "command": "td", "args": ["mcp"] })),
+            ),
+            Cursor => (
+                &[".cursor/mcp.json"],
+                entry(json!({ "type": "stdio", "command": "td", "args": ["mcp"] })),
+            ),
             OpenCode => (
                 &["opencode.jsonc", "opencode.json"],
-                Part::Key(vec!["mcp", "td"], json!({ "type": "local", "command": ["td", "mcp"] })),
+                Part::Key(
+                    vec!["mcp", "td"],
+                    json!({ "type": "local", "command": ["td", "mcp"] }),
+                ),
             ),
         }
     }
@@ -117,7 +196,9 @@ impl Harness {
     /// What the user must add so that a sandbox in a linked worktree can write to `store`.
     pub(super) fn sandbox_advice(self, store: &Value) -> Option<String> {
         let setting = match self {
-            Claude => format!("{store} to sandbox.filesystem.allowWrite in ~/.claude/settings.json"),
+            Claude => {
+                format!("{store} to sandbox.filesystem.allowWrite in ~/.claude/settings.json")
+            }
             Codex => format!(
                 "`writable_roots = [{store}]` under [sandbox_workspace_write] in ~/.codex/config.toml"
             ),
@@ -125,6 +206,8 @@ impl Harness {
             Cursor => format!("{store} to additionalReadwritePaths in ~/.cursor/sandbox.json"),
             OpenCode => return None,
         };
-        Some(format!("To use td from a sandbox in a linked worktree, add {setting}."))
+        Some(format!(
+            "To use td from a sandbox in a linked worktree, add {setting}."
+        ))
     }
 }

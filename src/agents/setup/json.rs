@@ -22,7 +22,9 @@ impl Settings {
             ..ParseOptions::default()
         };
         let root = CstRootNode::parse(text, &options)?;
-        let top = root.object_value_or_create().context("it is not a JSON object")?;
+        let top = root
+            .object_value_or_create()
+            .context("it is not a JSON object")?;
         Ok(Settings { root, top })
     }
 
@@ -36,7 +38,9 @@ impl Settings {
 
     fn node(&self, keys: &[&str]) -> Option<CstNode> {
         keys.iter()
-            .try_fold(self.top.clone().into(), |node: CstNode, key| node.as_object()?.get(key)?.value())
+            .try_fold(self.top.clone().into(), |node: CstNode, key| {
+                node.as_object()?.get(key)?.value()
+            })
     }
 
     /// The object that holds the last key, made if it is missing, and that key.
@@ -45,8 +49,9 @@ impl Settings {
         let mut object = self.top.clone();
         for key in above {
             only_once(&object, key)?;
-            object =
-                object.object_value_or_create(key).with_context(|| format!("`{key}` is not an object"))?;
+            object = object
+                .object_value_or_create(key)
+                .with_context(|| format!("`{key}` is not an object"))?;
         }
         only_once(&object, last)?;
         Ok((object, last))
@@ -54,7 +59,9 @@ impl Settings {
 
     fn list(&self, keys: &[&str]) -> Result<CstArray> {
         let (object, key) = self.holder(keys)?;
-        object.array_value_or_create(key).with_context(|| format!("`{key}` is not a list"))
+        object
+            .array_value_or_create(key)
+            .with_context(|| format!("`{key}` is not a list"))
     }
 
     /// A value that is already there is the user's, and stays.
@@ -68,13 +75,18 @@ impl Settings {
 
     pub fn unset(&self, keys: &[&str], value: &Value) {
         if self.get(keys).as_ref() == Some(value) {
-            self.node(keys).and_then(|node| node.parent()).into_iter().for_each(|property| property.remove());
+            self.node(keys)
+                .and_then(|node| node.parent())
+                .into_iter()
+                .for_each(|property| property.remove());
             self.prune(keys);
         }
     }
 
     pub fn items(&self, keys: &[&str]) -> Vec<Value> {
-        self.get(keys).and_then(|list| list.as_array().cloned()).unwrap_or_default()
+        self.get(keys)
+            .and_then(|list| list.as_array().cloned())
+            .unwrap_or_default()
     }
 
     pub fn push(&self, keys: &[&str], item: &Value) -> Result<()> {
@@ -84,7 +96,11 @@ impl Settings {
 
     /// Takes the matching items out of a list, and out of the `hooks` of each group in it.
     pub fn take(&self, keys: &[&str], matches: &dyn Fn(&Value) -> bool) {
-        if self.node(keys).and_then(|node| node.as_array()).is_some_and(|list| take(&list, matches)) {
+        if self
+            .node(keys)
+            .and_then(|node| node.as_array())
+            .is_some_and(|list| take(&list, matches))
+        {
             self.prune(keys);
         }
     }
@@ -92,20 +108,29 @@ impl Settings {
     /// Removes the containers on the way to `keys` that hold nothing, not even a comment.
     fn prune(&self, keys: &[&str]) {
         for depth in (1..=keys.len()).rev() {
-            let hollow = self.node(&keys[..depth]).filter(|node| is_hollow(&node.to_string()));
-            hollow.and_then(|node| node.parent()).into_iter().for_each(|property| property.remove());
+            let hollow = self
+                .node(&keys[..depth])
+                .filter(|node| is_hollow(&node.to_string()));
+            hollow
+                .and_then(|node| node.parent())
+                .into_iter()
+                .for_each(|property| property.remove());
         }
     }
 }
 
 pub fn is_hollow(text: &str) -> bool {
-    text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c))
+    text.chars()
+        .all(|c| c.is_whitespace() || "{}[]".contains(c))
 }
 
 /// Of two equal keys a harness reads the last, and an edit would go to the first.
 fn only_once(object: &CstObject, key: &str) -> Result<()> {
-    let count =
-        object.properties().iter().filter(|found| found.decoded_name().as_deref() == Some(key)).count();
+    let count = object
+        .properties()
+        .iter()
+        .filter(|found| found.decoded_name().as_deref() == Some(key))
+        .count();
     anyhow::ensure!(count < 2, "`{key}` is given twice");
     Ok(())
 }
@@ -113,7 +138,10 @@ fn only_once(object: &CstObject, key: &str) -> Result<()> {
 fn take(list: &CstArray, matches: &dyn Fn(&Value) -> bool) -> bool {
     let mut taken = false;
     for item in list.elements() {
-        let goes = match item.as_object().and_then(|group| group.array_value("hooks")) {
+        let goes = match item
+            .as_object()
+            .and_then(|group| group.array_value("hooks"))
+        {
             Some(handlers) if take(&handlers, matches) => {
                 taken = true;
                 handlers.elements().is_empty()
@@ -135,8 +163,10 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(map) => {
-            CstInputValue::Object(map.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(map) => CstInputValue::Object(
+            map.iter()
+                .map(|(key, value)| (key.clone(), input(value)))
+                .collect(),
+        ),
     }
 }

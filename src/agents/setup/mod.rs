@@ -51,20 +51,40 @@ pub struct Plan<'a> {
 
 pub fn plan(client: &Client, harness: Harness, goal: Goal, mcp: bool) -> Result<Plan<'_>> {
     let place = client.place();
-    let is_in_project = place.git.map_or_else(|| place.local.is_dir(), |git| git.has_worktree);
+    let is_in_project = place
+        .git
+        .map_or_else(|| place.local.is_dir(), |git| git.has_worktree);
     if !is_in_project {
-        let message = format!("{} is not in a git worktree and has no store", place.cwd.display());
-        return Err(invalid(message, "run this in the project, or run `td init` first"));
+        let message = format!(
+            "{} is not in a git worktree and has no store",
+            place.cwd.display()
+        );
+        return Err(invalid(
+            message,
+            "run this in the project, or run `td init` first",
+        ));
     }
     let receipt = Receipt::load(&receipt_path(place));
-    let mut plan = Plan { client, place, goal, receipt, changes: Vec::new(), notes: Vec::new() };
+    let mut plan = Plan {
+        client,
+        place,
+        goal,
+        receipt,
+        changes: Vec::new(),
+        notes: Vec::new(),
+    };
     let root = place.root;
 
     let (file, hooks) = harness.hooks();
     plan.edit(&root.join(file), "hooks", &hooks)?;
     let (file, skill) = harness.skill();
     plan.edit_shared(harness, vec![root.join(file)], "skill", &skill)?;
-    plan.edit_shared(harness, harness.instruction_files(root), "instructions", &Part::Instructions)?;
+    plan.edit_shared(
+        harness,
+        harness.instruction_files(root),
+        "instructions",
+        &Part::Instructions,
+    )?;
     if mcp || goal == Goal::Remove {
         let (names, server) = harness.server();
         for path in plan.choose(names.iter().map(|name| root.join(name)).collect(), &server) {
@@ -74,14 +94,19 @@ pub fn plan(client: &Client, harness: Harness, goal: Goal, mcp: bool) -> Result<
     if goal == Goal::Install {
         plan.notes.push(harness.approval().into());
         if mcp && matches!(harness, Harness::Claude | Harness::Cursor) {
-            plan.notes.push("Approve the MCP server `td` when asked.".into());
+            plan.notes
+                .push("Approve the MCP server `td` when asked.".into());
         }
         if harness == Harness::Codex && root.join("AGENTS.override.md").exists() {
-            plan.notes
-                .push("Codex reads AGENTS.override.md instead of AGENTS.md: copy td's lines there.".into());
+            plan.notes.push(
+                "Codex reads AGENTS.override.md instead of AGENTS.md: copy td's lines there."
+                    .into(),
+            );
         }
         if harness == Harness::Codex && root != place.main_root {
-            plan.notes.push("Codex may read hooks from the main worktree only: run this there too.".into());
+            plan.notes.push(
+                "Codex may read hooks from the main worktree only: run this there too.".into(),
+            );
         }
     }
     if goal != Goal::Check {
@@ -92,7 +117,10 @@ pub fn plan(client: &Client, harness: Harness, goal: Goal, mcp: bool) -> Result<
 }
 
 fn receipt_path(place: Place) -> PathBuf {
-    place.git.map_or(place.local, |git| git.own_folder).join("td-setup.json")
+    place
+        .git
+        .map_or(place.local, |git| git.own_folder)
+        .join("td-setup.json")
 }
 
 fn holds(path: &Path, part: &Part) -> bool {
@@ -103,7 +131,10 @@ fn holds(path: &Path, part: &Part) -> bool {
 
 impl Plan<'_> {
     fn name(&self, path: &Path) -> String {
-        path.strip_prefix(self.place.root).unwrap_or(path).to_string_lossy().into()
+        path.strip_prefix(self.place.root)
+            .unwrap_or(path)
+            .to_string_lossy()
+            .into()
     }
 
     /// A part goes where it already is, else in the first file that exists, else in the last. It leaves all.
@@ -138,10 +169,18 @@ impl Plan<'_> {
                 used.push(root.join(other.skill().0));
                 *other != harness
                     && holds(&root.join(file), &hooks)
-                    && used.iter().any(|used| files::real(used) == files::real(&path))
+                    && used
+                        .iter()
+                        .any(|used| files::real(used) == files::real(&path))
             };
-            match Harness::ALL.iter().copied().find(|other| self.goal == Goal::Remove && needs(other)) {
-                Some(other) => self.notes.push(format!("Kept {}, which {other} uses.", self.name(&path))),
+            match Harness::ALL
+                .iter()
+                .copied()
+                .find(|other| self.goal == Goal::Remove && needs(other))
+            {
+                Some(other) => self
+                    .notes
+                    .push(format!("Kept {}, which {other} uses.", self.name(&path))),
                 None => self.edit(&path, what, part)?,
             }
         }
@@ -150,13 +189,17 @@ impl Plan<'_> {
 
     /// The store's path is absolute, so it goes only into a file that git ignores.
     fn sandbox(&mut self, harness: Harness) -> Result<()> {
-        let Some(git) = self.place.git else { return Ok(()) };
+        let Some(git) = self.place.git else {
+            return Ok(());
+        };
         let store = Value::from(self.place.local.to_string_lossy());
 
         let local = self.place.root.join(CLAUDE_LOCAL);
         let is_private = || -> Result<bool> {
             Ok(files::real(&local) == local
-                && !self.client.execute(IsTracked { path: CLAUDE_LOCAL.into() })?)
+                && !self.client.execute(IsTracked {
+                    path: CLAUDE_LOCAL.into(),
+                })?)
         };
         let can_edit = harness == Harness::Claude && (self.goal == Goal::Remove || is_private()?);
         if !can_edit {
@@ -171,11 +214,16 @@ impl Plan<'_> {
         // Every worktree shares the rule, which stays while another has the store's path to hide.
         let mut others = self.client.execute(ListWorktrees {})?.into_iter();
         if self.goal == Goal::Remove
-            && others.any(|other| other != self.place.root && holds(&other.join(CLAUDE_LOCAL), &setting))
+            && others
+                .any(|other| other != self.place.root && holds(&other.join(CLAUDE_LOCAL), &setting))
         {
             return Ok(());
         }
-        self.edit(&git.shared_folder.join("info/exclude"), "ignore rule", &Part::Ignore(CLAUDE_LOCAL))
+        self.edit(
+            &git.shared_folder.join("info/exclude"),
+            "ignore rule",
+            &Part::Ignore(CLAUDE_LOCAL),
+        )
     }
 
     fn edit(&mut self, path: &Path, what: &'static str, part: &Part) -> Result<()> {
@@ -186,10 +234,18 @@ impl Plan<'_> {
             None => {
                 let before = files::read(&path)?;
                 let after = match self.receipt.files.get(&name) {
-                    Some(edit) if self.goal == Goal::Remove && edit.after == before => edit.before.clone(),
+                    Some(edit) if self.goal == Goal::Remove && edit.after == before => {
+                        edit.before.clone()
+                    }
                     _ => before.clone(),
                 };
-                self.changes.push(Change { path, name: name.clone(), holds: Vec::new(), before, after });
+                self.changes.push(Change {
+                    path,
+                    name: name.clone(),
+                    holds: Vec::new(),
+                    before,
+                    after,
+                });
                 self.changes.len() - 1
             }
         };
@@ -197,9 +253,14 @@ impl Plan<'_> {
         let whole = change.after.as_deref().unwrap_or("");
         let (mark, old) = whole.split_at(if whole.starts_with('\u{feff}') { 3 } else { 0 });
         if part.is_users_own(old) {
-            self.notes.push(format!("Left {name} alone, since it is your own."));
+            self.notes
+                .push(format!("Left {name} alone, since it is your own."));
         }
-        let new = if self.goal == Goal::Remove { part.removed(old) } else { part.added(old) };
+        let new = if self.goal == Goal::Remove {
+            part.removed(old)
+        } else {
+            part.added(old)
+        };
         let new = new.map_err(|error| {
             invalid(
                 format!("cannot edit {name}: {error}"),
@@ -220,7 +281,9 @@ impl Plan<'_> {
         let is_in_project =
             |folder: &&Path| folder.starts_with(self.place.root) && *folder != self.place.root;
         for folder in file.ancestors().skip(1).take_while(is_in_project) {
-            if self.receipt.empty_folders.contains(&self.name(folder)) || fs::remove_dir(folder).is_err() {
+            if self.receipt.empty_folders.contains(&self.name(folder))
+                || fs::remove_dir(folder).is_err()
+            {
                 break;
             }
         }
@@ -242,16 +305,34 @@ impl Plan<'_> {
             return self.receipt.save(&receipt);
         }
         for change in &self.changes {
-            let earlier = self.receipt.files.remove(&change.name).filter(|edit| edit.after == change.before);
+            let earlier = self
+                .receipt
+                .files
+                .remove(&change.name)
+                .filter(|edit| edit.after == change.before);
             let before = earlier.map_or_else(|| change.before.clone(), |edit| edit.before);
-            self.receipt.files.insert(change.name.clone(), Edit { before, after: change.after.clone() });
-            let is_empty =
-                |folder: &&Path| fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
-            let empty = change.path.ancestors().find(is_empty).map(|folder| self.name(folder));
+            self.receipt.files.insert(
+                change.name.clone(),
+                Edit {
+                    before,
+                    after: change.after.clone(),
+                },
+            );
+            let is_empty = |folder: &&Path| {
+                fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
+            };
+            let empty = change
+                .path
+                .ancestors()
+                .find(is_empty)
+                .map(|folder| self.name(folder));
             self.receipt.empty_folders.extend(empty);
         }
         self.receipt.save(&receipt)?;
         // The ignore rule was planned last, and must be in place before the file that it hides.
-        self.changes.iter().rev().try_for_each(|change| files::write(&change.path, change.after.as_deref()))
+        self.changes
+            .iter()
+            .rev()
+            .try_for_each(|change| files::write(&change.path, change.after.as_deref()))
     }
 }

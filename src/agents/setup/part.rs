@@ -55,7 +55,11 @@ impl Part {
                     _ => with_block(text, HASHES, CODEX_SERVER),
                 }
             }
-            Part::Hooks { harness, entries, version } => edited(text, |settings| {
+            Part::Hooks {
+                harness,
+                entries,
+                version,
+            } => edited(text, |settings| {
                 if let Some(version) = version {
                     settings.set_if_absent(&["version"], &(*version).into())?;
                 }
@@ -64,10 +68,16 @@ impl Part {
                     if settings.items(&keys).contains(entry) {
                         continue;
                     }
-                    settings.take(&keys, &|handler| handler["command"] == hook_command(harness));
+                    settings.take(&keys, &|handler| {
+                        handler["command"] == hook_command(harness)
+                    });
                     // The user may call td in a command of their own.
                     let call = format!("td hook {harness}");
-                    if !settings.items(&keys).iter().any(|item| item.to_string().contains(&call)) {
+                    if !settings
+                        .items(&keys)
+                        .iter()
+                        .any(|item| item.to_string().contains(&call))
+                    {
                         settings.push(&keys, entry)?;
                     }
                 }
@@ -75,20 +85,34 @@ impl Part {
             }),
             Part::Key(keys, value) => edited(text, |settings| settings.set_if_absent(keys, value)),
             Part::Item(keys, item) => edited(text, |settings| {
-                if settings.items(keys).contains(item) { Ok(()) } else { settings.push(keys, item) }
+                if settings.items(keys).contains(item) {
+                    Ok(())
+                } else {
+                    settings.push(keys, item)
+                }
             }),
         }
     }
 
     pub fn removed(&self, text: &str) -> Result<String> {
         match self {
-            Part::File(_) => Ok(if self.is_users_own(text) { text.into() } else { String::new() }),
+            Part::File(_) => Ok(if self.is_users_own(text) {
+                text.into()
+            } else {
+                String::new()
+            }),
             Part::Instructions => without_block(text, MARKDOWN),
             Part::Ignore(_) | Part::CodexServer => without_block(text, HASHES),
-            Part::Hooks { harness, entries, version } => edited(text, |settings| {
+            Part::Hooks {
+                harness,
+                entries,
+                version,
+            } => edited(text, |settings| {
                 let before = settings.text();
                 for (event, _) in entries {
-                    settings.take(&["hooks", event], &|handler| handler["command"] == hook_command(harness));
+                    settings.take(&["hooks", event], &|handler| {
+                        handler["command"] == hook_command(harness)
+                    });
                 }
                 let alone = serde_json::json!({ "version": version });
                 if settings.text() != before && settings.get(&[]) == Some(alone) {
@@ -120,7 +144,11 @@ fn edited(text: &str, edit: impl FnOnce(&Settings) -> Result<()>) -> Result<Stri
 }
 
 fn with_endings_of(text: &str, new: &str) -> String {
-    if text.contains("\r\n") { new.replace('\n', "\r\n") } else { new.into() }
+    if text.contains("\r\n") {
+        new.replace('\n', "\r\n")
+    } else {
+        new.into()
+    }
 }
 
 /// The lines from one marker to the other.
@@ -153,10 +181,23 @@ fn with_block(text: &str, markers: [&str; 2], body: &str) -> Result<String> {
 }
 
 fn without_block(text: &str, markers: [&str; 2]) -> Result<String> {
-    let Some(old) = block(text, markers)? else { return Ok(text.into()) };
+    let Some(old) = block(text, markers)? else {
+        return Ok(text.into());
+    };
     let before = &text[..old.start];
     let after = &text[old.end..];
     // The line ending that came with the block stays if it now parts two lines.
-    let shorter = before.strip_suffix("\r\n").or(before.strip_suffix('\n')).unwrap_or(before);
-    Ok([if after.is_empty() || shorter.ends_with('\n') { shorter } else { before }, after].concat())
+    let shorter = before
+        .strip_suffix("\r\n")
+        .or(before.strip_suffix('\n'))
+        .unwrap_or(before);
+    Ok([
+        if after.is_empty() || shorter.ends_with('\n') {
+            shorter
+        } else {
+            before
+        },
+        after,
+    ]
+    .concat())
 }

@@ -19,8 +19,14 @@ impl Operation for IsTracked {
     type Response = bool;
 
     fn run(self, call: &Call) -> Result<bool> {
-        let Some(repo) = &call.app.repo else { return Ok(false) };
-        Ok(repo.git(["ls-files", "--error-unmatch", &self.path]).output()?.status.success())
+        let Some(repo) = &call.app.repo else {
+            return Ok(false);
+        };
+        Ok(repo
+            .git(["ls-files", "--error-unmatch", &self.path])
+            .output()?
+            .status
+            .success())
     }
 }
 
@@ -32,8 +38,14 @@ impl Operation for ListWorktrees {
     type Response = Vec<PathBuf>;
 
     fn run(self, call: &Call) -> Result<Vec<PathBuf>> {
-        let Some(repo) = &call.app.repo else { return Ok(Vec::new()) };
+        let Some(repo) = &call.app.repo else {
+            return Ok(Vec::new());
+        };
         let listing = repo.git(["worktree", "list", "--porcelain"]).text()?;
-        Ok(listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(PathBuf::from).collect())
+        Ok(listing
+            .lines()
+            .filter_map(|line| line.strip_prefix("worktree "))
+            .map(PathBuf::from)
+            .collect())
     }
 }

@@ -53,6 +53,9 @@ impl Operation for Recover {
     type Response = Recovered;
 
     fn run(self, call: &Call) -> Result<Recovered> {
-        Ok(Recovered { recovery: doctor::recover(call.app)?, action: "recovered" })
+        Ok(Recovered {
+            recovery: doctor::recover(call.app)?,
+            action: "recovered",
+        })
     }
 }

@@ -51,7 +51,9 @@ impl Streaming for Export {
     fn run(self, call: &Call, give: &mut dyn FnMut(Item) -> Result<()>) -> Result<usize> {
         call.app.read(|r| {
             let meter = match self.format {
-                Format::Events => Meter::new("Reading events", Some(r.store.last_arrival()? as u64)),
+                Format::Events => {
+                    Meter::new("Reading events", Some(r.store.last_arrival()? as u64))
+                }
                 _ => listing::meter(r, self.all)?,
             };
             let mut count = 0;
@@ -63,14 +65,15 @@ impl Streaming for Export {
                 give(item)
             };
             match self.format {
-                Format::Markdown => {
-                    r.store.each_task(self.all, |task| counted(Item::Task(Box::new(task))))?
-                }
+                Format::Markdown => r
+                    .store
+                    .each_task(self.all, |task| counted(Item::Task(Box::new(task))))?,
                 Format::Json => r.store.each_task(self.all, |task| {
                     counted(Item::Whole(Box::new(ExportedTask::of(r, &task)?)))
                 })?,
                 Format::Events => {
-                    r.store.each_event(|event| counted(Item::Event(Box::new(event))))?;
+                    r.store
+                        .each_event(|event| counted(Item::Event(Box::new(event))))?;
                     give_blobs(r, give)?;
                 }
             }
@@ -84,7 +87,8 @@ fn give_blobs(r: &Reader, give: &mut dyn FnMut(Item) -> Result<()>) -> Result<()
         if blob.unpack().is_some() {
             return give(Item::Blob(blob.to_line()));
         }
-        r.app.notice(format!("blob {} is damaged, and was left out", blob.hash));
+        r.app
+            .notice(format!("blob {} is damaged, and was left out", blob.hash));
         Ok(())
     })
 }

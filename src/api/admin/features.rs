@@ -53,7 +53,9 @@ impl Operation for Features {
         }
         let set = |mode| settings::set(call.app.root(), REVIEW_MODE, mode).map(drop);
         match &self {
-            Features::Set { name, value } if name == BALANCED => set(Some(mode_for(value)?.as_str()))?,
+            Features::Set { name, value } if name == BALANCED => {
+                set(Some(mode_for(value)?.as_str()))?
+            }
             Features::Set { value, .. } => set(Some(value))?,
             Features::Unset { .. } => set(None)?,
             Features::List | Features::Get { .. } => {}
@@ -68,7 +70,11 @@ impl Operation for Features {
 fn states(config: &Config) -> Result<[FeatureState; 2]> {
     let mode = config.review()?.mode;
     let is_balanced = mode == Mode::Balanced;
-    let source = if config.is_set(REVIEW_MODE) { "config" } else { "default" };
+    let source = if config.is_set(REVIEW_MODE) {
+        "config"
+    } else {
+        "default"
+    };
     Ok([
         FeatureState {
             name: BALANCED,
@@ -91,6 +97,9 @@ fn mode_for(balanced: &str) -> Result<Mode> {
     match balanced.to_lowercase().as_str() {
         "true" | "on" | "1" | "yes" => Ok(Mode::Balanced),
         "false" | "off" | "0" | "no" => Ok(Mode::Strict),
-        _ => Err(invalid(format!("{BALANCED} is on or off, not {balanced:?}"), "give true or false")),
+        _ => Err(invalid(
+            format!("{BALANCED} is on or off, not {balanced:?}"),
+            "give true or false",
+        )),
     }
 }

@@ -58,15 +58,28 @@ impl Operation for Import {
     type Response = Imported;
 
     fn run(self, call: &Call) -> Result<Imported> {
-        let Import { path, format, dry_run, force, archived } = self;
+        let Import {
+            path,
+            format,
+            dry_run,
+            force,
+            archived,
+        } = self;
         let app = call.app;
-        let imported = |format, what| Imported { action: "imported", format, dry_run, what };
+        let imported = |format, what| Imported {
+            action: "imported",
+            format,
+            dry_run,
+            what,
+        };
         if format.is_none()
             && let Some(changes) = source::find(&app.cwd.join(&path), archived)?
         {
             return Ok(imported(
                 "openspec",
-                Brought::Changes { changes: import_openspec::run(app, &changes, dry_run)? },
+                Brought::Changes {
+                    changes: import_openspec::run(app, &changes, dry_run)?,
+                },
             ));
         }
         let source = Source::open(&app.cwd, &path, format)?;
@@ -76,7 +89,11 @@ impl Operation for Import {
         }
         Ok(imported(
             source.format.as_str(),
-            Brought::Records { summary, source: source.format, was_forced: force },
+            Brought::Records {
+                summary,
+                source: source.format,
+                was_forced: force,
+            },
         ))
     }
 }

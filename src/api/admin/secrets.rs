@@ -44,7 +44,11 @@ impl Operation for Convert {
             changed: done.changed,
             key_id: done.key_id,
             key_file: key_file.map(|file| file.display().to_string()),
-            backups: done.backups.iter().map(|file| file.display().to_string()).collect(),
+            backups: done
+                .backups
+                .iter()
+                .map(|file| file.display().to_string())
+                .collect(),
         })
     }
 }
@@ -81,7 +85,12 @@ impl Operation for Redact {
         };
         let redacted = call.app.write(|w| {
             let (subject, count) = erase::redact(w, &self.id, &target)?;
-            Ok(Redacted { action: "redacted", id: w.name(subject), count, advice: ADVICE })
+            Ok(Redacted {
+                action: "redacted",
+                id: w.name(subject),
+                count,
+                advice: ADVICE,
+            })
         })?;
         erasure::scrub(call.app)?;
         Ok(redacted)

@@ -35,7 +35,11 @@ impl Operation for ListSettings {
             unless_refused(config.value(setting), &[Reason::InvalidSetting])
                 .map(|value| (setting, value.unwrap_or_default()))
         };
-        SETTINGS.iter().map(value).collect::<Result<_>>().map(AllSettings)
+        SETTINGS
+            .iter()
+            .map(value)
+            .collect::<Result<_>>()
+            .map(AllSettings)
     }
 }
 
@@ -55,7 +59,10 @@ impl Operation for GetSetting {
     type Response = SettingValue;
 
     fn run(self, call: &Call) -> Result<SettingValue> {
-        Ok(SettingValue { value: call.app.config()?.value(Setting::named(&self.key)?)?, key: self.key })
+        Ok(SettingValue {
+            value: call.app.config()?.value(Setting::named(&self.key)?)?,
+            key: self.key,
+        })
     }
 }
 
@@ -72,6 +79,12 @@ impl Operation for SetSetting {
 
     fn run(self, call: &Call) -> Result<Self::Response> {
         let value = settings::set(call.app.root(), &self.key, self.value.as_deref())?;
-        Ok(Done { action: "set", what: SettingValue { key: self.key, value } })
+        Ok(Done {
+            action: "set",
+            what: SettingValue {
+                key: self.key,
+                value,
+            },
+        })
     }
 }

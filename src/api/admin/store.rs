@@ -32,7 +32,11 @@ impl Operation for Init {
     fn run(self, call: &Call) -> Result<Initialized> {
         let created = call.app.store()?.is_none();
         call.app.write_or_start(|_| Ok(()))?;
-        Ok(Initialized { action: "initialized", store: file(call.app).display().to_string(), created })
+        Ok(Initialized {
+            action: "initialized",
+            store: file(call.app).display().to_string(),
+            created,
+        })
     }
 }
 
@@ -77,11 +81,28 @@ impl Operation for Describe {
 
     fn run(self, call: &Call) -> Result<Description> {
         call.app.read(|r| {
-            let mut issues = counts(r, TextField::Status, Status::ALL.iter().map(|status| status.as_str()))?;
-            issues.0.insert(0, ("total", r.store.count_tasks(&!Expr::Is(Flag::Deleted), &r.now)?));
+            let mut issues = counts(
+                r,
+                TextField::Status,
+                Status::ALL.iter().map(|status| status.as_str()),
+            )?;
+            issues.0.insert(
+                0,
+                (
+                    "total",
+                    r.store.count_tasks(&!Expr::Is(Flag::Deleted), &r.now)?,
+                ),
+            );
             let queue = verdicts::queue(r)?;
             Ok(Description {
-                project: r.app.home.root.file_name().unwrap_or_default().to_string_lossy().into(),
+                project: r
+                    .app
+                    .home
+                    .root
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
                 database: file(r.app).display().to_string(),
                 current_session: session::own(r)?.name,
                 issues,
@@ -100,11 +121,17 @@ impl Operation for Describe {
     }
 }
 
-fn counts(r: &Reader, field: TextField, values: impl Iterator<Item = &'static str>) -> Result<Counts> {
+fn counts(
+    r: &Reader,
+    field: TextField,
+    values: impl Iterator<Item = &'static str>,
+) -> Result<Counts> {
     let mut counts = Vec::new();
     for value in values {
-        let filter =
-            Expr::all([Expr::Text(field.clone(), Op::Equal, value.into()), !Expr::Is(Flag::Deleted)]);
+        let filter = Expr::all([
+            Expr::Text(field.clone(), Op::Equal, value.into()),
+            !Expr::Is(Flag::Deleted),
+        ]);
         counts.push((value, r.store.count_tasks(&filter, &r.now)?));
     }
     Ok(Counts(counts))
@@ -125,7 +152,10 @@ impl Operation for Upgrade {
     type Response = Upgraded;
 
     fn run(self, call: &Call) -> Result<Upgraded> {
-        Ok(Upgraded { action: "upgraded", format: call.app.read(|r| r.store.version())? })
+        Ok(Upgraded {
+            action: "upgraded",
+            format: call.app.read(|r| r.store.version())?,
+        })
     }
 }
 
@@ -145,7 +175,13 @@ impl Operation for Measure {
 
     fn run(self, call: &Call) -> Result<Size> {
         let bytes = file(call.app).metadata().map_or(0, |file| file.len());
-        call.app.read(|r| Ok(Size { format: r.store.version()?, events: r.store.event_count()?, bytes }))
+        call.app.read(|r| {
+            Ok(Size {
+                format: r.store.version()?,
+                events: r.store.event_count()?,
+                bytes,
+            })
+        })
     }
 }
 
@@ -169,6 +205,10 @@ impl Operation for BackUp {
 
     fn run(self, call: &Call) -> Result<BackedUp> {
         let events = backup::to_file(call.app, &self.file, self.force)?;
-        Ok(BackedUp { action: "backed_up", path: self.file.display().to_string(), events })
+        Ok(BackedUp {
+            action: "backed_up",
+            path: self.file.display().to_string(),
+            events,
+        })
     }
 }

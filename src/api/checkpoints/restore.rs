@@ -37,7 +37,11 @@ impl Operation for RestoreCheckpoint {
     fn run(self, call: &Call) -> Result<Restoration> {
         let app = call.app;
         let checkpoint = app.read(|r| checkpoints::find(r, self.id.as_deref()))?;
-        let mode = if self.force { Mode::Force } else { Mode::Restore };
+        let mode = if self.force {
+            Mode::Force
+        } else {
+            Mode::Restore
+        };
         let restored = if self.dry_run {
             checkpoints::preview(app, &checkpoint, mode)?.report()
         } else {

@@ -36,7 +36,9 @@ impl Operation for TakeCheckpoint {
     type Response = Taken;
 
     fn run(self, call: &Call) -> Result<Taken> {
-        let task = call.app.read(|r| focus::task_or_current(r, self.id.as_deref()))?;
+        let task = call
+            .app
+            .read(|r| focus::task_or_current(r, self.id.as_deref()))?;
         let saved = checkpoints::save(call.app, task.id, Occasion::Manual, &self.message)?;
         let mut taken = Taken {
             action: "unchanged",
@@ -78,7 +80,10 @@ impl Operation for ListCheckpoints {
         call.app.read(|r| {
             let task = focus::task_or_current(r, self.id.as_deref())?;
             Ok(Checkpoints {
-                kept: kept(&r.story(task.id)?).rev().map(|entry| CheckpointData::of(r, entry)).collect(),
+                kept: kept(&r.story(task.id)?)
+                    .rev()
+                    .map(|entry| CheckpointData::of(r, entry))
+                    .collect(),
                 task: task.name.clone(),
             })
         })
@@ -121,7 +126,10 @@ impl Operation for Inspect {
                 Inspect::Patch { staged, .. } => checkpoints::patch(r, &checkpoint, *staged)?,
                 Inspect::File { path, .. } => checkpoints::file(r, &checkpoint, path)?,
             };
-            Ok(SavedBytes { checkpoint_id: checkpoint.alias, bytes })
+            Ok(SavedBytes {
+                checkpoint_id: checkpoint.alias,
+                bytes,
+            })
         })
     }
 }

@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::task::TaskJson;
-use super::{BriefTask, CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, PlanData};
+use super::{
+    BriefTask, CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, PlanData,
+};
 use crate::engine::Reader;
 use crate::model::checkpoint::{State, kept};
 use crate::model::entry::{Entry, EntryBody, EntryKind, Handoff, Verdict};
@@ -145,13 +147,20 @@ struct ReviewData {
 impl ContextData {
     /// It runs git.
     pub(in crate::api) fn of(r: &Reader, context: &Context) -> Result<ContextData> {
-        let Context { task, story, placement, .. } = context;
+        let Context {
+            task,
+            story,
+            placement,
+            ..
+        } = context;
         let tree = match &context.tree_hash {
             Some(tree) => Some(tree.clone()),
             None => evidence::tree_for(r, story)?,
         };
-        let handoffs: Vec<_> =
-            story.handoffs().map(|(entry, handoff)| ContextHandoff::of(r, entry, handoff)).collect();
+        let handoffs: Vec<_> = story
+            .handoffs()
+            .map(|(entry, handoff)| ContextHandoff::of(r, entry, handoff))
+            .collect();
         let briefs = |tasks: &[Task]| tasks.iter().map(BriefTask::of).collect();
         let name_of = |id: Option<TaskId>| id.map(|id| r.name(id)).unwrap_or_default();
         let inherited = |(task, entry): &(String, Entry)| Inherited {
@@ -178,8 +187,13 @@ impl ContextData {
             handoff: handoffs.last().cloned(),
             handoffs,
             logs: EntryData::all(r, story.of_kind(EntryKind::Log)),
-            comments: story.of_kind(EntryKind::Comment).map(|entry| CommentData::of(r, entry)).collect(),
-            checkpoints: kept(story).map(|entry| CheckpointData::of(r, entry)).collect(),
+            comments: story
+                .of_kind(EntryKind::Comment)
+                .map(|entry| CommentData::of(r, entry))
+                .collect(),
+            checkpoints: kept(story)
+                .map(|entry| CheckpointData::of(r, entry))
+                .collect(),
             sessions: stints(context),
             ancestors: briefs(&context.ancestors),
             children: briefs(&r.store.children(task.id)?),
@@ -210,7 +224,15 @@ impl UnsetKeys {
 
 impl ContextHandoff {
     fn of(r: &Reader, entry: &Entry, handoff: &Handoff) -> ContextHandoff {
-        let Handoff { done, remaining, decisions, uncertain, blockers, branch, .. } = handoff.clone();
+        let Handoff {
+            done,
+            remaining,
+            decisions,
+            uncertain,
+            blockers,
+            branch,
+            ..
+        } = handoff.clone();
         ContextHandoff {
             id: entry.alias.clone(),
             session: r.name(entry.session),
@@ -265,7 +287,9 @@ fn reviews(r: &Reader, context: &Context) -> Vec<ReviewData> {
     let mut reviews = Vec::new();
     let mut newest_stands = false;
     for entry in &context.story.0 {
-        let EntryBody::Review(review) = &entry.body else { continue };
+        let EntryBody::Review(review) = &entry.body else {
+            continue;
+        };
         newest_stands = review.verdict != Verdict::Approved || context.task.is_approved();
         reviews.push(ReviewData {
             id: entry.alias.clone(),

@@ -37,7 +37,10 @@ impl LogData {
             message: entry.text.clone(),
             type_word: entry.type_word().into(),
             timestamp: entry.at,
-            work_session_id: entry.log().map(|log| log.work_session.clone()).unwrap_or_default(),
+            work_session_id: entry
+                .log()
+                .map(|log| log.work_session.clone())
+                .unwrap_or_default(),
             state: entry.state.to_string(),
         }
     }
@@ -132,7 +135,10 @@ impl EntryData {
         }
     }
 
-    pub(in crate::api) fn all<'a>(r: &Reader, entries: impl Iterator<Item = &'a Entry>) -> Vec<EntryData> {
+    pub(in crate::api) fn all<'a>(
+        r: &Reader,
+        entries: impl Iterator<Item = &'a Entry>,
+    ) -> Vec<EntryData> {
         entries.map(|entry| EntryData::of(r, entry)).collect()
     }
 }
@@ -226,7 +232,10 @@ impl PlanData {
             status: step.state.to_string(),
             result: step.resolution.clone(),
         };
-        PlanData { plan: story.plan().into_iter().map(step).collect(), next_step: story.next_step() }
+        PlanData {
+            plan: story.plan().into_iter().map(step).collect(),
+            next_step: story.next_step(),
+        }
     }
 }
 
@@ -249,7 +258,12 @@ pub struct EvidenceData {
 
 impl EvidenceData {
     /// `tree` is the worktree's hash.
-    pub(in crate::api) fn of(r: &Reader, entry: &Entry, run: &Evidence, tree: Option<&str>) -> EvidenceData {
+    pub(in crate::api) fn of(
+        r: &Reader,
+        entry: &Entry,
+        run: &Evidence,
+        tree: Option<&str>,
+    ) -> EvidenceData {
         EvidenceData {
             id: entry.alias.clone(),
             command: entry.text.clone(),
@@ -277,6 +291,10 @@ pub struct EphemeralData {
 
 impl EphemeralData {
     pub(in crate::api) fn of(note: &Ephemeral) -> EphemeralData {
-        EphemeralData { message: note.text.clone(), type_word: note.category.clone(), timestamp: note.at }
+        EphemeralData {
+            message: note.text.clone(),
+            type_word: note.category.clone(),
+            timestamp: note.at,
+        }
     }
 }

@@ -22,8 +22,17 @@ pub struct Names(HashMap<Uuid, String>);
 
 impl Names {
     /// Of the records that these stored values refer to.
-    pub(in crate::api) fn within<'a>(r: &Reader, values: impl IntoIterator<Item = &'a Value>) -> Names {
-        Names(values.into_iter().filter_map(reference).map(|id| (id, r.name(id))).collect())
+    pub(in crate::api) fn within<'a>(
+        r: &Reader,
+        values: impl IntoIterator<Item = &'a Value>,
+    ) -> Names {
+        Names(
+            values
+                .into_iter()
+                .filter_map(reference)
+                .map(|id| (id, r.name(id)))
+                .collect(),
+        )
     }
 
     /// A stored value for a reader: a reference by its record's name, and text without JSON's escapes.
@@ -57,7 +66,11 @@ pub struct EventData {
 impl EventData {
     pub(in crate::api) fn of(call: &Call, r: &Reader, event: Event) -> Result<EventData> {
         let previous = history::replaced(r, &event)?;
-        let names = if call.wants_text() { names_in(r, &event, &previous) } else { Names::default() };
+        let names = if call.wants_text() {
+            names_in(r, &event, &previous)
+        } else {
+            Names::default()
+        };
         Ok(EventData {
             session: r.name(event.session),
             subject: r.name(event.subject),
@@ -70,7 +83,9 @@ impl EventData {
 
 fn names_in(r: &Reader, event: &Event, previous: &Value) -> Names {
     match event.decode() {
-        EventBody::Created(created) => Names::within(r, created.fields.iter().map(|(_, value)| value)),
+        EventBody::Created(created) => {
+            Names::within(r, created.fields.iter().map(|(_, value)| value))
+        }
         EventBody::Set(set) => Names::within(r, [&set.value, &set.slot().key().into(), previous]),
         _ => Names::default(),
     }
@@ -93,7 +108,13 @@ struct EventJson<'a> {
 
 impl Serialize for EventData {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let EventData { event, session, subject, previous, .. } = self;
+        let EventData {
+            event,
+            session,
+            subject,
+            previous,
+            ..
+        } = self;
         EventJson {
             id: event.id,
             command: event.command,

@@ -103,16 +103,31 @@ impl ExportedTask {
             depends_on_id: r.name(id),
             relation_type: "depends_on",
         };
-        let links = task
-            .items(Task::LINKS)
-            .flat_map(|(id, kinds)| kinds.into_iter().map(move |kind| Link { kind, target: r.name(id) }));
+        let links = task.items(Task::LINKS).flat_map(|(id, kinds)| {
+            kinds.into_iter().map(move |kind| Link {
+                kind,
+                target: r.name(id),
+            })
+        });
         Ok(ExportedTask {
-            issue: Issue { task: TaskJson::of(r, task), capability: task.text(Task::CAPABILITY).into() },
-            logs: story.of_kind(EntryKind::Log).map(log).collect::<Result<_>>()?,
+            issue: Issue {
+                task: TaskJson::of(r, task),
+                capability: task.text(Task::CAPABILITY).into(),
+            },
+            logs: story
+                .of_kind(EntryKind::Log)
+                .map(log)
+                .collect::<Result<_>>()?,
             handoffs: story.handoffs().map(handoff).collect(),
             dependencies: task.dependencies().into_iter().map(dependency).collect(),
-            files: task.items(Task::FILES).map(|(path, link)| FileData::of(task, path, link)).collect(),
-            comments: story.of_kind(EntryKind::Comment).map(|entry| CommentData::of(r, entry)).collect(),
+            files: task
+                .items(Task::FILES)
+                .map(|(path, link)| FileData::of(task, path, link))
+                .collect(),
+            comments: story
+                .of_kind(EntryKind::Comment)
+                .map(|entry| CommentData::of(r, entry))
+                .collect(),
             links: links.collect(),
             implementers: task
                 .fields
@@ -138,7 +153,8 @@ impl ExportedLog {
 impl<T> Marked<T> {
     fn of(story: &Story, entry: &Entry, data: T) -> Marked<T> {
         let parts = std::iter::once(entry).chain(story.parts_of(entry));
-        let marked = parts.filter(|part| !matches!(part.state, EntryState::Standing | EntryState::Open));
+        let marked =
+            parts.filter(|part| !matches!(part.state, EntryState::Standing | EntryState::Open));
         Marked {
             entry: data,
             marks: marked

@@ -18,7 +18,8 @@ use super::Call;
 
 pub use context::ContextData;
 pub use entry::{
-    CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, HandoffData, LogData, PlanData,
+    CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, HandoffData, LogData,
+    PlanData,
 };
 pub use event::{EventData, Names};
 pub use export::ExportedTask;
@@ -33,7 +34,11 @@ pub struct Paired<Facts, Json> {
 }
 
 impl<Facts, Json> Paired<Facts, Json> {
-    pub(super) fn new(call: &Call, facts: Facts, json: impl FnOnce(&Facts) -> Result<Json>) -> Result<Self> {
+    pub(super) fn new(
+        call: &Call,
+        facts: Facts,
+        json: impl FnOnce(&Facts) -> Result<Json>,
+    ) -> Result<Self> {
         let json = call.wants_json().then(|| json(&facts)).transpose()?;
         Ok(Paired { facts, json })
     }
@@ -54,7 +59,10 @@ impl<Facts, Json> Deref for Paired<Facts, Json> {
 
 impl<Facts, Json: Serialize> Serialize for Paired<Facts, Json> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let json = self.json.as_ref().ok_or_else(|| serde::ser::Error::custom("no JSON was asked for"))?;
+        let json = self
+            .json
+            .as_ref()
+            .ok_or_else(|| serde::ser::Error::custom("no JSON was asked for"))?;
         json.serialize(serializer)
     }
 }
@@ -101,7 +109,11 @@ impl<T> OneOrMany<T> {
 impl<T> FromIterator<T> for OneOrMany<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut all = Vec::from_iter(items);
-        if all.len() == 1 { OneOrMany::One(all.remove(0)) } else { OneOrMany::Many(all) }
+        if all.len() == 1 {
+            OneOrMany::One(all.remove(0))
+        } else {
+            OneOrMany::Many(all)
+        }
     }
 }
 

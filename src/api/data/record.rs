@@ -93,8 +93,15 @@ impl WorkSessionData {
             id: group.name.clone(),
             name: group.text(WorkSession::NAME).into(),
             session_id: r.name_in(group, WorkSession::SESSION),
-            status: if group.has(WorkSession::ENDED_AT) { "ended" } else { "active" },
-            issues: group.keys(WorkSession::TASKS).map(|id| r.name(id)).collect(),
+            status: if group.has(WorkSession::ENDED_AT) {
+                "ended"
+            } else {
+                "active"
+            },
+            issues: group
+                .keys(WorkSession::TASKS)
+                .map(|id| r.name(id))
+                .collect(),
             started_at: group.created_at,
             start_sha: group.text(WorkSession::START_SHA).into(),
             worktree_id: ids::lengthened("wt_", ids::derived(&r.app.worktree_key()), 12),

@@ -16,7 +16,10 @@ pub type TaskData = Paired<Task, TaskJson>;
 
 impl TaskData {
     pub(in crate::api) fn of(call: &Call, r: &Reader, task: Task) -> TaskData {
-        Paired { json: call.wants_json().then(|| TaskJson::of(r, &task)), facts: task }
+        Paired {
+            json: call.wants_json().then(|| TaskJson::of(r, &task)),
+            facts: task,
+        }
     }
 
     pub(in crate::api) fn all(
@@ -24,7 +27,10 @@ impl TaskData {
         r: &Reader,
         tasks: impl IntoIterator<Item = Task>,
     ) -> Vec<TaskData> {
-        tasks.into_iter().map(|task| TaskData::of(call, r, task)).collect()
+        tasks
+            .into_iter()
+            .map(|task| TaskData::of(call, r, task))
+            .collect()
     }
 }
 
@@ -123,7 +129,11 @@ impl TaskJson {
             labels: task.labels().into_iter().map(String::from).collect(),
             parent_id: r.name_in(task, Task::PARENT),
             sprint: task.text(Task::SPRINT).into(),
-            holder_session: task.state().holder().map(|holder| r.name(holder)).unwrap_or_default(),
+            holder_session: task
+                .state()
+                .holder()
+                .map(|holder| r.name(holder))
+                .unwrap_or_default(),
             review_requested_by_session: r.name_in(task, Task::REVIEW_REQUESTED_BY),
             closed_by_session: r.name_in(task, Task::CLOSED_BY),
             reviewed_at: task.get(Task::REVIEWED_AT),

@@ -25,7 +25,11 @@ impl Operation for SaveInterval {
     type Response = Option<Duration>;
 
     fn run(self, call: &Call) -> Result<Option<Duration>> {
-        Ok(call.app.config()?.checkpoint_interval_seconds.map(Duration::from_secs))
+        Ok(call
+            .app
+            .config()?
+            .checkpoint_interval_seconds
+            .map(Duration::from_secs))
     }
 }
 
@@ -66,7 +70,13 @@ impl Operation for Autosave<'_> {
     const RENDERS_LIVE: bool = false;
 
     fn run(self, call: &Call) -> Result<Option<Duration>> {
-        autosave::checkpoint(call.app, Occasion::Hook { edited: self.edited, spaced: self.is_spaced })
+        autosave::checkpoint(
+            call.app,
+            Occasion::Hook {
+                edited: self.edited,
+                spaced: self.is_spaced,
+            },
+        )
     }
 }
 

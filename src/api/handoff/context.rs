@@ -52,11 +52,22 @@ impl Operation for Show {
 }
 
 pub fn budget_is_for_one_page() -> anyhow::Error {
-    invalid("--budget is for the page of one task", "give one id, and no --format pr")
+    invalid(
+        "--budget is for the page of one task",
+        "give one id, and no --format pr",
+    )
 }
 
-pub(super) fn page(call: &Call, r: &Reader, context: Context, budget: Option<usize>) -> Result<TaskPage> {
-    let page = Page { context, now: r.now };
+pub(super) fn page(
+    call: &Call,
+    r: &Reader,
+    context: Context,
+    budget: Option<usize>,
+) -> Result<TaskPage> {
+    let page = Page {
+        context,
+        now: r.now,
+    };
     if budget.is_some() {
         return Ok(Paired::without_json(page));
     }
@@ -74,7 +85,10 @@ fn each_to_read<T>(
             Some(id) => r.load(r.find(id)?),
             None => focus::task_to_read(r),
         };
-        ids.or_current().into_iter().map(|id| read(r, task(id)?)).collect()
+        ids.or_current()
+            .into_iter()
+            .map(|id| read(r, task(id)?))
+            .collect()
     })
 }
 
@@ -96,7 +110,11 @@ impl Operation for Glance {
 
     fn run(self, call: &Call) -> Result<Self::Response> {
         each_to_read(call, &self.id, |r, task| {
-            let children = if self.children { r.store.children(task.id)? } else { Vec::new() };
+            let children = if self.children {
+                r.store.children(task.id)?
+            } else {
+                Vec::new()
+            };
             Ok(Glimpse { task, children })
         })
     }
@@ -130,7 +148,9 @@ impl Operation for ShowShared {
 
     fn run(self, call: &Call) -> Result<Self::Response> {
         let with_children = self.children || call.wants_json();
-        each_to_read(call, &self.id, |r, task| context::gather(r, task, with_children)?.against_tree(r))
+        each_to_read(call, &self.id, |r, task| {
+            context::gather(r, task, with_children)?.against_tree(r)
+        })
     }
 }
 
@@ -164,6 +184,9 @@ impl Operation for ShowPlain {
 
 impl Page {
     pub(in crate::api) fn plain(r: &Reader, task: TaskId) -> Result<Page> {
-        Ok(Page { context: context::gather(r, r.load(task)?, false)?, now: r.now })
+        Ok(Page {
+            context: context::gather(r, r.load(task)?, false)?,
+            now: r.now,
+        })
     }
 }

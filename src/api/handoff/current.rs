@@ -96,19 +96,30 @@ impl CurrentData {
         let queue = verdicts::queue(r)?;
         let focused = situation.current.map(|(task, story)| Focused {
             issue: TaskData::of(call, r, task),
-            last_log: story.of_kind(EntryKind::Log).next_back().map(|entry| entry.at),
+            last_log: story
+                .of_kind(EntryKind::Log)
+                .next_back()
+                .map(|entry| entry.at),
             log_count: story.of_kind(EntryKind::Log).count(),
             remaining: story.remaining().items,
             blockers: EntryData::all(r, story.open_blockers()),
         });
         let blocked = |task: Task| Blocked {
-            depends_on: task.dependencies().into_iter().map(|id| r.name(id)).collect(),
+            depends_on: task
+                .dependencies()
+                .into_iter()
+                .map(|id| r.name(id))
+                .collect(),
             issue: TaskData::of(call, r, task),
         };
         Ok(CurrentData {
             focused,
             in_progress: TaskData::all(call, r, r.store.claims(situation.session.id)?),
-            unfinished: TaskData::all(call, r, situation.unfinished.tasks.into_iter().map(|(task, _)| task)),
+            unfinished: TaskData::all(
+                call,
+                r,
+                situation.unfinished.tasks.into_iter().map(|(task, _)| task),
+            ),
             in_review: InReview {
                 implemented_by_you: TaskData::all(call, r, queue.own),
                 reviewable_by_you: TaskData::all(call, r, queue.awaiting),
@@ -120,7 +131,11 @@ impl CurrentData {
                 .into_iter()
                 .map(blocked)
                 .collect(),
-            ready_to_start: TaskData::all(call, r, listing::ready(r, &Expr::all([]), None)?.tasks(r)?),
+            ready_to_start: TaskData::all(
+                call,
+                r,
+                listing::ready(r, &Expr::all([]), None)?.tasks(r)?,
+            ),
             session: situation.session.name,
         })
     }
@@ -146,11 +161,18 @@ impl Operation for CheckHandoff {
     fn run(self, call: &Call) -> Result<HandoffNeed> {
         call.app.read(|r| {
             let session = session::own(r)?;
-            let held: Vec<_> = r.store.claims(session.id)?.iter().map(|task| task.name.clone()).collect();
+            let held: Vec<_> = r
+                .store
+                .claims(session.id)?
+                .iter()
+                .map(|task| task.name.clone())
+                .collect();
             Ok(HandoffNeed {
                 needs_handoff: !held.is_empty(),
                 focused_issue: r.name_in(&session, Session::FOCUS),
-                active_work_session: work_sessions::active(r)?.map(|group| group.name).unwrap_or_default(),
+                active_work_session: work_sessions::active(r)?
+                    .map(|group| group.name)
+                    .unwrap_or_default(),
                 in_progress_count: held.len(),
                 in_progress_issues: held,
                 session: session.name,

@@ -47,15 +47,25 @@ impl Operation for HandOff {
     fn run(self, call: &Call) -> Result<HandedOff> {
         let app = call.app;
         // If no task is meant, the write below says so, and the failure is then on record.
-        let task = unless_refused(app.read(|r| focus::task_or_current(r, self.id.as_deref())), NO_SUCH_TASK)?;
+        let task = unless_refused(
+            app.read(|r| focus::task_or_current(r, self.id.as_deref())),
+            NO_SUCH_TASK,
+        )?;
         let work = Uncommitted::read(app, task.as_slice());
         let mut done = app.write(|w| {
             let task = focus::task_or_current(w, self.id.as_deref())?;
-            let Recorded { handoff: entry, checkpoint } = handoffs::hand_off(w, &task, &self.report, &work)?;
+            let Recorded {
+                handoff: entry,
+                checkpoint,
+            } = handoffs::hand_off(w, &task, &self.report, &work)?;
             Ok(HandedOff {
                 action: "handoff_recorded",
                 id: task.name.clone(),
-                handoff: HandoffData::of(w, &entry, entry.handoff().expect("it was written as one")),
+                handoff: HandoffData::of(
+                    w,
+                    &entry,
+                    entry.handoff().expect("it was written as one"),
+                ),
                 checkpoint: checkpoint.map(|saved| CheckpointData::of(w, &saved)),
                 synced: None,
                 sync: None,
@@ -63,7 +73,13 @@ impl Operation for HandOff {
             })
         })?;
         if self.sync {
-            match sync::sync(app, sync::Options { checkpoints: true, ..Default::default() }) {
+            match sync::sync(
+                app,
+                sync::Options {
+                    checkpoints: true,
+                    ..Default::default()
+                },
+            ) {
                 Ok(outcome) => done.sync = Some(outcome),
                 // The handoff is stored by now. Failing would invite the caller to write it again.
                 Err(error) => app.notice(format!("the handoff was not sent: {error}")),

@@ -59,7 +59,10 @@ impl Operation for Log {
             let task = focus::task_or_current(w, self.id.as_deref())?;
             let entry = if self.ephemeral {
                 let note = ephemeral::add(w, &task, category, &self.text)?;
-                LoggedEntry::Ephemeral { ephemeral: true, log: EphemeralData::of(&note) }
+                LoggedEntry::Ephemeral {
+                    ephemeral: true,
+                    log: EphemeralData::of(&note),
+                }
             } else {
                 let entry = log::note(
                     w,
@@ -75,7 +78,11 @@ impl Operation for Log {
                     is_open: entry.is_open(),
                 }
             };
-            Ok(Logged { action: "logged", id: task.name.clone(), entry })
+            Ok(Logged {
+                action: "logged",
+                id: task.name.clone(),
+                entry,
+            })
         })
     }
 }

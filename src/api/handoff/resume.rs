@@ -63,7 +63,11 @@ pub struct Resumed {
 impl Resumed {
     /// The task is claimed all the same.
     pub fn has_failed(&self) -> bool {
-        self.summary.has_conflicts || self.restored.as_ref().is_some_and(|restored| restored.failed)
+        self.summary.has_conflicts
+            || self
+                .restored
+                .as_ref()
+                .is_some_and(|restored| restored.failed)
     }
 }
 
@@ -77,12 +81,23 @@ impl Operation for Resume {
                 format!("give {LEAST_BUDGET} or more"),
             ));
         }
-        let options = Options { force: self.force, restore: !self.no_restore, sync: self.sync };
-        let resume::Resumed { task, state, restored, missing, since } =
-            resume::resume(call.app, self.id.as_deref(), options)?;
+        let options = Options {
+            force: self.force,
+            restore: !self.no_restore,
+            sync: self.sync,
+        };
+        let resume::Resumed {
+            task,
+            state,
+            restored,
+            missing,
+            since,
+        } = resume::resume(call.app, self.id.as_deref(), options)?;
         let summary = Summary {
             action: "resumed",
-            has_conflicts: restored.as_ref().is_some_and(|restored| !restored.conflicts.is_empty()),
+            has_conflicts: restored
+                .as_ref()
+                .is_some_and(|restored| !restored.conflicts.is_empty()),
             complete: missing.is_empty(),
         };
         call.app.read(|r| {

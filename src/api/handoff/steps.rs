@@ -34,7 +34,10 @@ impl Operation for ShowPlan {
     fn run(self, call: &Call) -> Result<Plan> {
         call.app.read(|r| {
             let task = focus::task_or_current(r, self.id.as_deref())?;
-            Ok(Plan { id: task.name.clone(), steps: plan_of(call, r, &task)? })
+            Ok(Plan {
+                id: task.name.clone(),
+                steps: plan_of(call, r, &task)?,
+            })
         })
     }
 }
@@ -84,9 +87,14 @@ impl Operation for EditPlan {
         call.app.write(|w| {
             let task = focus::task_or_current(w, self.id.as_deref())?;
             let (action, steps) = match self.action {
-                PlanAction::Add => {
-                    ("added", self.add(w, &task, self.after.as_deref().map_or(Place::Last, Place::After))?)
-                }
+                PlanAction::Add => (
+                    "added",
+                    self.add(
+                        w,
+                        &task,
+                        self.after.as_deref().map_or(Place::Last, Place::After),
+                    )?,
+                ),
                 PlanAction::Push => ("added", self.add(w, &task, Place::Top)?),
                 PlanAction::Done => ("done", self.settle(w, &task, EntryState::Done)?),
                 PlanAction::Fail => ("failed", self.settle(w, &task, EntryState::Failed)?),
@@ -105,7 +113,10 @@ impl Operation for EditPlan {
 impl EditPlan {
     fn add(&self, w: &Writer, task: &Task, place: Place) -> Result<Vec<Entry>> {
         if self.steps.is_empty() {
-            return Err(invalid("no step was given", "write `td plan add \"the step\"`"));
+            return Err(invalid(
+                "no step was given",
+                "write `td plan add \"the step\"`",
+            ));
         }
         if given(&self.reason).is_some() {
             return Err(invalid(
@@ -119,7 +130,10 @@ impl EditPlan {
     fn settle(&self, w: &Writer, task: &Task, state: EntryState) -> Result<Vec<Entry>> {
         let found = match &self.steps[..] {
             [] => vec![steps::find(w, task, None)?],
-            named => named.iter().map(|typed| steps::find(w, task, Some(typed))).collect::<Result<_>>()?,
+            named => named
+                .iter()
+                .map(|typed| steps::find(w, task, Some(typed)))
+                .collect::<Result<_>>()?,
         };
         for step in &found {
             steps::settle(w, step, state.clone(), given(&self.reason))?;

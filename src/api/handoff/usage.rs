@@ -56,7 +56,10 @@ impl Operation for Usage {
             call.app.write(succession::renew)?;
         }
         call.app.read(|r| {
-            let briefing = call.wants_text().then(|| briefing::gather(r, MOST_ROWS)).transpose()?;
+            let briefing = call
+                .wants_text()
+                .then(|| briefing::gather(r, MOST_ROWS))
+                .transpose()?;
             Paired::new(call, briefing, |_| UsageData::of(call, r, self.limit))
         })
     }
@@ -69,13 +72,18 @@ impl UsageData {
         let ready = listing::ready(r, &Expr::all([]), limit)?;
         let work_session = work_sessions::active(r)?.map(|group| WorkSessionData::of(r, &group));
         Ok(UsageData {
-            focused: focus::hand(r)?.current.map(|task| TaskData::of(call, r, task)),
+            focused: focus::hand(r)?
+                .current
+                .map(|task| TaskData::of(call, r, task)),
             in_progress: TaskData::all(call, r, r.store.claims(session.id)?),
             ready: TaskData::all(call, r, ready.tasks(r)?),
             ready_total: (ready.total > ready.ids.len()).then_some(ready.total),
             reviewable: TaskData::all(call, r, queue.awaiting),
             ready_to_close: TaskData::all(call, r, queue.ready_to_close),
-            ws_issues: work_session.as_ref().map(|group| group.issues.clone()).unwrap_or_default(),
+            ws_issues: work_session
+                .as_ref()
+                .map(|group| group.issues.clone())
+                .unwrap_or_default(),
             work_session,
             session: session.name,
         })

@@ -74,14 +74,21 @@ impl Operation for ShowOverview {
     fn run(self, call: &Call) -> Result<Overview> {
         call.app.read(|r| {
             let cursor = r.store.last_arrival()?;
-            let recent: Vec<_> =
-                r.store.arrived_after(cursor - EVENTS, EVENTS)?.into_iter().map(|(_, event)| event).collect();
+            let recent: Vec<_> = r
+                .store
+                .arrived_after(cursor - EVENTS, EVENTS)?
+                .into_iter()
+                .map(|(_, event)| event)
+                .collect();
             let reviews = listing::with_status(r, Status::InReview, Some(ROWS))?;
             Ok(Overview {
                 cursor,
                 now: r.now.time,
                 open: open_entries(r)?,
-                in_review: Listing { first: reviews.tasks(r)?, total: reviews.total },
+                in_review: Listing {
+                    first: reviews.tasks(r)?,
+                    total: reviews.total,
+                },
                 sessions: active_sessions(r, &recent)?,
                 feed: feed(call, r, &recent)?,
                 page: self.page.map(|task| Page::plain(r, task)).transpose()?,
@@ -101,8 +108,12 @@ fn open_entries(r: &Reader) -> Result<Listing<(Entry, Task)>> {
 
 /// A session's label, or else the name that it was given in the environment, or else its id.
 fn who(r: &Reader, session: SessionId) -> Result<String> {
-    let Some(record) = r.store.record(session)? else { return Ok(r.name(session)) };
-    let name = record.text_if_set(Session::NAME).or(chosen_name(record.text(Session::AGENT)));
+    let Some(record) = r.store.record(session)? else {
+        return Ok(r.name(session));
+    };
+    let name = record
+        .text_if_set(Session::NAME)
+        .or(chosen_name(record.text(Session::AGENT)));
     Ok(name.unwrap_or(&record.name).into())
 }
 
@@ -113,7 +124,9 @@ fn active_sessions(r: &Reader, recent: &[Event]) -> Result<Listing<ActiveSession
     ids.extend(recent.iter().map(|event| event.session));
     let mut active = Vec::new();
     for id in ids {
-        let Some(session) = r.store.record(id)? else { continue };
+        let Some(session) = r.store.record(id)? else {
+            continue;
+        };
         let last_activity = session::last_activity(r, &session)?;
         let is_gone = session::is_gone(r, &session)?;
         let holds = holders.contains(&id);
@@ -124,23 +137,37 @@ fn active_sessions(r: &Reader, recent: &[Event]) -> Result<Listing<ActiveSession
     active.sort_unstable_by(|a, b| b.cmp(a));
     let mut first = Vec::new();
     for &(_, last_activity, id, is_gone) in active.iter().take(ROWS) {
-        let latest = Sort { field: SortField::Updated, descending: true };
+        let latest = Sort {
+            field: SortField::Updated,
+            descending: true,
+        };
         let held = listing::page(r, Expr::Refers(Reference::Holder, id.0), latest, Some(1))?;
         first.push(ActiveSession {
             id,
             name: who(r, id)?,
             last_activity,
             is_gone,
-            held: Listing { first: held.tasks(r)?, total: held.total },
+            held: Listing {
+                first: held.tasks(r)?,
+                total: held.total,
+            },
         });
     }
-    Ok(Listing { first, total: active.len() })
+    Ok(Listing {
+        first,
+        total: active.len(),
+    })
 }
 
 fn feed(call: &Call, r: &Reader, recent: &[Event]) -> Result<Vec<Happened>> {
     let mut feed = Vec::new();
-    for events in recent.chunk_by(|a, b| a.command == b.command && a.subject == b.subject).rev() {
-        let Some(task) = r.store.task(TaskId(events[0].subject))? else { continue };
+    for events in recent
+        .chunk_by(|a, b| a.command == b.command && a.subject == b.subject)
+        .rev()
+    {
+        let Some(task) = r.store.task(TaskId(events[0].subject))? else {
+            continue;
+        };
         let (event, action) = history::gist(events);
         feed.push(Happened {
             task,
@@ -172,9 +199,15 @@ impl Operation for ShowColumn {
     fn run(self, call: &Call) -> Result<Column> {
         call.app.read(|r| {
             let query = query::parse(&self.filter, r)?;
-            let newest = Sort { field: SortField::Closed, descending: true };
-            let sort =
-                query.sort.unwrap_or(if self.status == Status::Closed { newest } else { Sort::PRIORITY });
+            let newest = Sort {
+                field: SortField::Closed,
+                descending: true,
+            };
+            let sort = query.sort.unwrap_or(if self.status == Status::Closed {
+                newest
+            } else {
+                Sort::PRIORITY
+            });
             let page = |status: &Status| {
                 listing::page(
                     r,
@@ -189,13 +222,20 @@ impl Operation for ShowColumn {
                 listing::by_status(r, query.filter, sort, ROWS)?
             };
             let mut tasks = Vec::new();
-            for (_, page) in Status::ALL.iter().zip(&pages).filter(|(status, _)| **status == self.status) {
+            for (_, page) in Status::ALL
+                .iter()
+                .zip(&pages)
+                .filter(|(status, _)| **status == self.status)
+            {
                 for task in page.tasks(r)? {
                     let holder = task.holder().map(|holder| who(r, holder)).transpose()?;
                     tasks.push((task, holder));
                 }
             }
-            Ok(Column { tasks, counts: pages.iter().map(|page| page.total).collect() })
+            Ok(Column {
+                tasks,
+                counts: pages.iter().map(|page| page.total).collect(),
+            })
         })
     }
 }

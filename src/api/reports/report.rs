@@ -37,7 +37,13 @@ impl Operation for GatherReport {
             let (findings, diagram) = report::gather(r, root.as_ref())?;
             Ok(ReportFacts {
                 root,
-                project: r.app.root().file_name().unwrap_or_default().to_string_lossy().into(),
+                project: r
+                    .app
+                    .root()
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
                 now: r.now.time,
                 findings,
                 diagram,

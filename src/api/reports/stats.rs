@@ -62,10 +62,16 @@ impl Operation for ShowStats {
 
     fn run(self, call: &Call) -> Result<Self::Response> {
         call.app.read(|r| {
-            let since = self.since.as_deref().map(|typed| stats::since(r, typed)).transpose()?;
-            Paired::new(call, stats::gather(r, self.by.unwrap_or(By::Week), since)?, |stats| {
-                Ok(StatsData::of(stats))
-            })
+            let since = self
+                .since
+                .as_deref()
+                .map(|typed| stats::since(r, typed))
+                .transpose()?;
+            Paired::new(
+                call,
+                stats::gather(r, self.by.unwrap_or(By::Week), since)?,
+                |stats| Ok(StatsData::of(stats)),
+            )
         })
     }
 }

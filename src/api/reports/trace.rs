@@ -28,7 +28,8 @@ impl Streaming for Trace {
                 give(spans.to_vec())
             })?;
             if is_empty {
-                r.app.notice("there are no spans: no work has been recorded");
+                r.app
+                    .notice("there are no spans: no work has been recorded");
             }
             Ok(())
         })

@@ -72,7 +72,10 @@ impl Operation for EventsAfter {
                     event: EventData::of(call, r, arrival.event)?,
                 });
             }
-            Ok(Arrivals { cursor: self.cursor, events })
+            Ok(Arrivals {
+                cursor: self.cursor,
+                events,
+            })
         })
     }
 }

@@ -86,9 +86,14 @@ impl Operation for CleanUpSessions {
         } else {
             call.app.read(|r| succession::idle(r, seconds))?
         };
-        let names = |sessions: Vec<Session>| sessions.into_iter().map(|session| session.name).collect();
+        let names =
+            |sessions: Vec<Session>| sessions.into_iter().map(|session| session.name).collect();
         Ok(CleanedUp {
-            action: if self.force { "cleaned_sessions" } else { "would_cleanup_sessions" },
+            action: if self.force {
+                "cleaned_sessions"
+            } else {
+                "would_cleanup_sessions"
+            },
             older_than: self.older_than,
             forced: self.force,
             count: free.len(),

@@ -30,7 +30,12 @@ pub struct OwnSession {
 
 impl OwnSession {
     fn of(action: &'static str, record: Session) -> OwnSession {
-        OwnSession { action, session: record.name.clone(), name: record.text(Session::NAME).into(), record }
+        OwnSession {
+            action,
+            session: record.name.clone(),
+            name: record.text(Session::NAME).into(),
+            record,
+        }
     }
 }
 
@@ -43,7 +48,9 @@ impl Operation for SetSession {
                 if self.new {
                     succession::renew(w)?;
                 }
-                self.label.as_ref().map_or(Ok(()), |label| succession::label(w, label))
+                self.label
+                    .as_ref()
+                    .map_or(Ok(()), |label| succession::label(w, label))
             })?;
         }
         Ok(OwnSession::of("session", call.app.read(session::own)?))
@@ -122,7 +129,10 @@ impl Operation for Unfocus {
         call.app.write(|w| {
             let previous_issue = w.name_in(&session::own(w)?, Session::FOCUS);
             focus::set(w, None)?;
-            Ok(Unfocused { action: "unfocused", previous_issue })
+            Ok(Unfocused {
+                action: "unfocused",
+                previous_issue,
+            })
         })
     }
 }

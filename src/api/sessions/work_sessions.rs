@@ -84,10 +84,14 @@ impl Operation for InWorkSession {
             InWorkSession::Tag { ids, start } => write(call, "tagged", |w, group| {
                 each(w, &ids, |task| work_sessions::tag(w, group, task, start))
             }),
-            InWorkSession::Untag { ids } => {
-                write(call, "untagged", |w, group| each(w, &ids, |task| work_sessions::untag(w, group, task)))
-            }
-            InWorkSession::Log { text, category, only } => write(call, "logged", |w, group| {
+            InWorkSession::Untag { ids } => write(call, "untagged", |w, group| {
+                each(w, &ids, |task| work_sessions::untag(w, group, task))
+            }),
+            InWorkSession::Log {
+                text,
+                category,
+                only,
+            } => write(call, "logged", |w, group| {
                 let tasks = match &only {
                     Some(id) => vec![w.task(id)?],
                     None => work_sessions::tasks(w, group)?,
@@ -95,16 +99,20 @@ impl Operation for InWorkSession {
                 work_sessions::log(w, group, &tasks, category, &text)?;
                 Ok(tasks)
             }),
-            InWorkSession::HandOff { report, carry_on, review } => {
+            InWorkSession::HandOff {
+                report,
+                carry_on,
+                review,
+            } => {
                 let work = Uncommitted::read(call.app, &call.app.read(tagged)?);
                 let then = work_sessions::Then { carry_on, review };
                 write(call, "handoff_recorded", |w, group| {
                     work_sessions::hand_off(w, group, &report, &work, then)
                 })
             }
-            InWorkSession::End => {
-                write(call, "ended", |w, group| work_sessions::end(w, group).map(|()| Vec::new()))
-            }
+            InWorkSession::End => write(call, "ended", |w, group| {
+                work_sessions::end(w, group).map(|()| Vec::new())
+            }),
         }
     }
 }
@@ -116,8 +124,15 @@ fn write(
 ) -> Result<Worked> {
     call.app.write(|w| {
         let group = work_sessions::required(w)?;
-        let issues = act(w, &group)?.iter().map(|task| task.name.clone()).collect();
-        Ok(Worked { action, id: group.name, issues })
+        let issues = act(w, &group)?
+            .iter()
+            .map(|task| task.name.clone())
+            .collect();
+        Ok(Worked {
+            action,
+            id: group.name,
+            issues,
+        })
     })
 }
 
@@ -178,8 +193,12 @@ impl Operation for ListWorkSessions {
     type Response = Vec<WorkSessionData>;
 
     fn run(self, call: &Call) -> Result<Self::Response> {
-        call.app
-            .read(|r| Ok(work_sessions::all(r)?.iter().map(|group| WorkSessionData::of(r, group)).collect()))
+        call.app.read(|r| {
+            Ok(work_sessions::all(r)?
+                .iter()
+                .map(|group| WorkSessionData::of(r, group))
+                .collect())
+        })
     }
 }
 

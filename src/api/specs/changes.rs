@@ -35,7 +35,11 @@ impl Operation for NewChange {
     type Response = Changed<Folder>;
 
     fn run(self, call: &Call) -> Result<Self::Response> {
-        let action = if self.from.is_some() { "adopted" } else { "created" };
+        let action = if self.from.is_some() {
+            "adopted"
+        } else {
+            "created"
+        };
         call.app.write(|w| {
             let task = changes::new(
                 w,
@@ -52,7 +56,10 @@ impl Operation for NewChange {
                 w,
                 action,
                 &task,
-                Folder { change: self.name.clone(), path: change_path(&self.name) },
+                Folder {
+                    change: self.name.clone(),
+                    path: change_path(&self.name),
+                },
             )
         })
     }
@@ -83,7 +90,8 @@ impl Operation for ShowChange {
     type Response = Standing;
 
     fn run(self, call: &Call) -> Result<Standing> {
-        call.app.read(|r| status::standing(r, &catalog::find(r, self.name.as_deref())?))
+        call.app
+            .read(|r| status::standing(r, &catalog::find(r, self.name.as_deref())?))
     }
 }
 
@@ -107,7 +115,11 @@ impl Operation for ValidateChange {
         call.app.read(|r| {
             let change = catalog::find(r, self.name.as_deref())?;
             let problems = status::problems(r, &change)?;
-            Ok(Validated { change: change.name, valid: validate::is_valid(&problems), problems })
+            Ok(Validated {
+                change: change.name,
+                valid: validate::is_valid(&problems),
+                problems,
+            })
         })
     }
 }
@@ -124,6 +136,9 @@ impl Operation for ArchiveChange {
     type Response = Done<Archived>;
 
     fn run(self, call: &Call) -> Result<Self::Response> {
-        Ok(Done { action: "archived", what: archive::archive(call.app, &self.name, self.force)? })
+        Ok(Done {
+            action: "archived",
+            what: archive::archive(call.app, &self.name, self.force)?,
+        })
     }
 }

@@ -34,7 +34,14 @@ impl Operation for Render {
             [] => Which::Here,
             names => Which::Named(names),
         };
-        render::render(call.app, &which, render::Options { check: self.check, force: self.force })
+        render::render(
+            call.app,
+            &which,
+            render::Options {
+                check: self.check,
+                force: self.force,
+            },
+        )
     }
 }
 

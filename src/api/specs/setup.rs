@@ -60,7 +60,11 @@ impl Operation for SetUpGit {
         Ok(GitSetup {
             action: action(self.remove),
             hook: setup.hook.to_string_lossy().into(),
-            changed: setup.changed.iter().map(|path| path.to_string_lossy().into()).collect(),
+            changed: setup
+                .changed
+                .iter()
+                .map(|path| path.to_string_lossy().into())
+                .collect(),
             is_removal: self.remove,
         })
     }
@@ -83,6 +87,8 @@ impl Operation for StageDocuments {
     const RENDERS_LIVE: bool = false;
 
     fn run(self, call: &Call) -> Result<Staged> {
-        Ok(Staged { staged: commit_hook::run(call.app, self.after_commit) })
+        Ok(Staged {
+            staged: commit_hook::run(call.app, self.after_commit),
+        })
     }
 }

@@ -22,7 +22,9 @@ impl Operation for ShowKey {
     type Response = PublicKey;
 
     fn run(self, call: &Call) -> Result<PublicKey> {
-        Ok(PublicKey { key: membership::own_identity(call.app)?.public() })
+        Ok(PublicKey {
+            key: membership::own_identity(call.app)?.public(),
+        })
     }
 }
 
@@ -45,9 +47,18 @@ pub struct Member {
 }
 
 impl From<Roll> for Members {
-    fn from(Roll { members, you, fingerprint }: Roll) -> Members {
+    fn from(
+        Roll {
+            members,
+            you,
+            fingerprint,
+        }: Roll,
+    ) -> Members {
         Members {
-            members: members.into_iter().map(|(key, name)| Member { key, name }).collect(),
+            members: members
+                .into_iter()
+                .map(|(key, name)| Member { key, name })
+                .collect(),
             you,
             fingerprint,
         }
@@ -75,7 +86,10 @@ impl Operation for Trust {
 
     fn run(self, call: &Call) -> Result<Self::Response> {
         let chain = access::trust(call.app, self.remote.as_deref(), self.fingerprint.trim())?;
-        Ok(Done { action: "trusted", what: Roll::of(&chain)?.into() })
+        Ok(Done {
+            action: "trusted",
+            what: Roll::of(&chain)?.into(),
+        })
     }
 }
 
@@ -118,10 +132,21 @@ impl Operation for ChangeMembers {
     fn run(self, call: &Call) -> Result<ChangedMembers> {
         let (action, change) = match &self.change {
             MemberChange::Init { name } => ("encrypted", Change::Init { name }),
-            MemberChange::Add { key, name } => ("added", Change::Add { key: key.trim(), name }),
+            MemberChange::Add { key, name } => (
+                "added",
+                Change::Add {
+                    key: key.trim(),
+                    name,
+                },
+            ),
             MemberChange::Remove { member } => ("removed", Change::Remove(member.trim())),
         };
         let (roll, changed) = membership::change(call.app, self.remote.as_deref(), &change)?;
-        Ok(ChangedMembers { action, changed, members: roll.into(), change: self.change })
+        Ok(ChangedMembers {
+            action,
+            changed,
+            members: roll.into(),
+            change: self.change,
+        })
     }
 }

@@ -72,7 +72,10 @@ impl Operation for ListConflicts {
 
     fn run(self, call: &Call) -> Result<Self::Response> {
         call.app.read(|r| {
-            conflicts::all(r, true)?.into_iter().map(|conflict| ConflictData::of(r, conflict)).collect()
+            conflicts::all(r, true)?
+                .into_iter()
+                .map(|conflict| ConflictData::of(r, conflict))
+                .collect()
         })
     }
 }
@@ -80,14 +83,21 @@ impl Operation for ListConflicts {
 impl ConflictData {
     fn of(r: &Reader, conflict: Conflict) -> Result<ConflictData> {
         Ok(match conflict {
-            Conflict::Field { record, winner, losers } => {
+            Conflict::Field {
+                record,
+                winner,
+                losers,
+            } => {
                 let slot = set_of(&winner)?.slot();
                 let rivals = Rivals {
                     id: record.name,
                     field: slot.field().into(),
                     key: slot.key().map(String::from),
                     winner: RivalEdit::of(r, &winner)?,
-                    losers: losers.iter().map(|loser| RivalEdit::of(r, loser)).collect::<Result<_>>()?,
+                    losers: losers
+                        .iter()
+                        .map(|loser| RivalEdit::of(r, loser))
+                        .collect::<Result<_>>()?,
                     shown_key: slot.key().map(|key| shown(r, &key.into())),
                 };
                 if slot.is_in(Task::HOLDER) {
@@ -96,15 +106,25 @@ impl ConflictData {
                     ConflictData::Field(rivals)
                 }
             }
-            Conflict::Cycle { of, tasks } => {
-                ConflictData::Cycle { of, ids: tasks.into_iter().map(|id| r.name(id)).collect() }
-            }
+            Conflict::Cycle { of, tasks } => ConflictData::Cycle {
+                of,
+                ids: tasks.into_iter().map(|id| r.name(id)).collect(),
+            },
             Conflict::Heads(heads) => ConflictData::Heads {
                 id: r.name(heads[0].subject),
-                descriptions: heads.iter().map(|head| checkpoints::describe(r, head)).collect(),
-                heads: heads.iter().map(|head| CheckpointData::of(r, head)).collect(),
+                descriptions: heads
+                    .iter()
+                    .map(|head| checkpoints::describe(r, head))
+                    .collect(),
+                heads: heads
+                    .iter()
+                    .map(|head| CheckpointData::of(r, head))
+                    .collect(),
             },
-            Conflict::Clash { alias, names } => ConflictData::Clash { id: alias, ids: names },
+            Conflict::Clash { alias, names } => ConflictData::Clash {
+                id: alias,
+                ids: names,
+            },
         })
     }
 }
@@ -114,7 +134,11 @@ impl RivalEdit {
         let value = set_of(edit)?.value;
         Ok(RivalEdit {
             id: conflicts::handle(edit),
-            value: if value.is_string() { shown(r, &value).into() } else { value },
+            value: if value.is_string() {
+                shown(r, &value).into()
+            } else {
+                value
+            },
             session: r.name(edit.session),
             timestamp: edit.at,
         })

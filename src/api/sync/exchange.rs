@@ -40,7 +40,10 @@ impl Operation for Sync {
             allow_secrets: self.allow_secrets,
             may_only_receive: true,
         };
-        Ok(Done { action: "synced", what: sync::sync(call.app, options)? })
+        Ok(Done {
+            action: "synced",
+            what: sync::sync(call.app, options)?,
+        })
     }
 }
 

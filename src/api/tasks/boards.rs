@@ -37,7 +37,10 @@ impl BoardData {
             name: board.text(Board::NAME).into(),
             query: board.text(Board::QUERY).into(),
             is_builtin: boards::is_built_in(board),
-            view_mode: board.text_if_set(Board::VIEW_MODE).unwrap_or("swimlanes").into(),
+            view_mode: board
+                .text_if_set(Board::VIEW_MODE)
+                .unwrap_or("swimlanes")
+                .into(),
             created_at: board.created_at,
             updated_at: board.updated_at,
         }
@@ -52,7 +55,8 @@ impl Operation for ListBoards {
     type Response = Vec<BoardData>;
 
     fn run(self, call: &Call) -> Result<Vec<BoardData>> {
-        call.app.read(|r| Ok(boards::all(r)?.iter().map(BoardData::of).collect()))
+        call.app
+            .read(|r| Ok(boards::all(r)?.iter().map(BoardData::of).collect()))
     }
 }
 
@@ -72,14 +76,19 @@ pub struct ChangedBoard {
 
 fn changed(r: &Reader, action: &'static str, board: BoardId) -> Result<ChangedBoard> {
     let board = r.record(board)?;
-    Ok(ChangedBoard { action, board: BoardData::of(&board), id: board.name })
+    Ok(ChangedBoard {
+        action,
+        board: BoardData::of(&board),
+        id: board.name,
+    })
 }
 
 impl Operation for CreateBoard {
     type Response = ChangedBoard;
 
     fn run(self, call: &Call) -> Result<ChangedBoard> {
-        call.app.write(|w| changed(w, "created", boards::create(w, &self.name, &self.query)?))
+        call.app
+            .write(|w| changed(w, "created", boards::create(w, &self.name, &self.query)?))
     }
 }
 
@@ -184,9 +193,16 @@ pub struct OnBoard {
 impl OnBoard {
     fn cards(&self, r: &Reader, board: &Board) -> Result<Vec<boards::Card>> {
         let test = |status: &String| {
-            if status == "all" { Ok(Expr::all([])) } else { comparison("status", "=", status, r) }
+            if status == "all" {
+                Ok(Expr::all([]))
+            } else {
+                comparison("status", "=", status, r)
+            }
         };
-        let tests = split_commas(&self.statuses).iter().map(test).collect::<Result<Vec<_>>>()?;
+        let tests = split_commas(&self.statuses)
+            .iter()
+            .map(test)
+            .collect::<Result<Vec<_>>>()?;
         boards::cards(r, board, (!tests.is_empty()).then(|| Expr::any(tests)))
     }
 }
@@ -194,7 +210,10 @@ impl OnBoard {
 impl Selects for OnBoard {
     fn page(&self, r: &Reader, limit: Option<usize>) -> Result<Page> {
         let cards = self.cards(r, &boards::find(r, &self.board)?)?;
-        Ok(Page::of(cards.into_iter().map(|(id, _)| id).collect(), limit))
+        Ok(Page::of(
+            cards.into_iter().map(|(id, _)| id).collect(),
+            limit,
+        ))
     }
 }
 
@@ -236,7 +255,10 @@ impl Streaming for ListCards {
                     category: "",
                 })?;
             }
-            Ok(Count { shown: cards.len(), total })
+            Ok(Count {
+                shown: cards.len(),
+                total,
+            })
         })
     }
 }

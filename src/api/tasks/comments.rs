@@ -52,7 +52,10 @@ impl Operation for ListComments {
     fn run(self, call: &Call) -> Result<Vec<CommentData>> {
         call.app.read(|r| {
             let story = r.story(focus::task_or_current(r, self.id.as_deref())?.id)?;
-            Ok(story.of_kind(EntryKind::Comment).map(|entry| CommentData::of(r, entry)).collect())
+            Ok(story
+                .of_kind(EntryKind::Comment)
+                .map(|entry| CommentData::of(r, entry))
+                .collect())
         })
     }
 }

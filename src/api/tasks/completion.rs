@@ -37,7 +37,10 @@ impl Operation for Suggest {
         call.app.read(|r| {
             let Suggest::Tasks { typed, usual } = self else {
                 let (open, _) = r.store.open_entries(MOST)?;
-                return Ok(open.into_iter().map(|entry| (entry.alias, entry.text)).collect());
+                return Ok(open
+                    .into_iter()
+                    .map(|entry| (entry.alias, entry.text))
+                    .collect());
             };
             let usual = match usual {
                 Usual::Unfinished => Expr::Is(Flag::Unfinished),
@@ -46,7 +49,10 @@ impl Operation for Suggest {
                 Usual::Deleted => Expr::Is(Flag::Deleted),
             };
             let tasks = listing::beginning(r, &typed, usual, MOST)?;
-            Ok(tasks.iter().map(|task| (task.name.clone(), task.title().into())).collect())
+            Ok(tasks
+                .iter()
+                .map(|task| (task.name.clone(), task.title().into()))
+                .collect())
         })
     }
 }

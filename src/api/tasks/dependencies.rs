@@ -50,15 +50,31 @@ impl Operation for SetDependencies {
     fn run(self, call: &Call) -> Result<Rewired> {
         let needed = split_commas(&self.needed);
         if needed.is_empty() {
-            return Err(invalid("two tasks are needed", "write `td dep add A B`, where A waits for B"));
+            return Err(invalid(
+                "two tasks are needed",
+                "write `td dep add A B`, where A waits for B",
+            ));
         }
-        let action = if self.remove { "dependency_removed" } else { "dependency_added" };
+        let action = if self.remove {
+            "dependency_removed"
+        } else {
+            "dependency_added"
+        };
         let change = if self.remove { remove } else { add };
         call.app.write(|w| {
             let waiter = w.task(&self.id)?;
-            let effects = needed.iter().map(|id| change(w, &waiter, id)).collect::<Result<Vec<_>>>()?;
+            let effects = needed
+                .iter()
+                .map(|id| change(w, &waiter, id))
+                .collect::<Result<Vec<_>>>()?;
             let depends_on = effects.iter().map(|(task, _)| task.name.clone()).collect();
-            Ok(Rewired { action, id: waiter.name.clone(), depends_on, waiter, effects })
+            Ok(Rewired {
+                action,
+                id: waiter.name.clone(),
+                depends_on,
+                waiter,
+                effects,
+            })
         })
     }
 }
@@ -66,7 +82,14 @@ impl Operation for SetDependencies {
 fn add(w: &Writer, waiter: &Task, id: &str) -> Result<(Task, Effect)> {
     let needed = w.task(id)?;
     let is_new = dependencies::add(w, waiter, &needed)?;
-    Ok((needed, if is_new { Effect::Added } else { Effect::Unchanged }))
+    Ok((
+        needed,
+        if is_new {
+            Effect::Added
+        } else {
+            Effect::Unchanged
+        },
+    ))
 }
 
 /// The task that was needed may be deleted.
@@ -133,7 +156,10 @@ pub struct DirectWaiters {
 
 impl From<Waiters> for DirectWaiters {
     fn from(waiters: Waiters) -> DirectWaiters {
-        DirectWaiters { issue: waiters.issue, blocked: waiters.direct }
+        DirectWaiters {
+            issue: waiters.issue,
+            blocked: waiters.direct,
+        }
     }
 }
 
@@ -191,13 +217,21 @@ impl Operation for ShowWorkingOrder {
         let mut ranking: Vec<_> = order
             .iter()
             .filter(|step| step.unblocks > 0)
-            .map(|step| Bottleneck { id: id(step), unblocks: step.unblocks })
+            .map(|step| Bottleneck {
+                id: id(step),
+                unblocks: step.unblocks,
+            })
             .collect();
         ranking.sort_by_key(|task| Reverse(task.unblocks));
         ranking.truncate(limit);
         Ok(WorkingOrder {
             critical_path: order.iter().take(limit).map(id).collect(),
-            ready_to_start: order.iter().filter(|step| step.ready).take(limit).map(id).collect(),
+            ready_to_start: order
+                .iter()
+                .filter(|step| step.ready)
+                .take(limit)
+                .map(id)
+                .collect(),
             bottleneck_ranking: ranking,
             total: order.len(),
             steps: order.into_iter().take(limit).collect(),

@@ -119,8 +119,14 @@ impl Operation for SetDate {
         };
         let date = Some(self.date.unwrap_or_default());
         let fields = match self.kind {
-            DateKind::Due => Edit { due: date, ..Edit::default() },
-            DateKind::Defer => Edit { defer: date, ..Edit::default() },
+            DateKind::Due => Edit {
+                due: date,
+                ..Edit::default()
+            },
+            DateKind::Defer => Edit {
+                defer: date,
+                ..Edit::default()
+            },
         };
         each_task(call, &self.id, |w, task| {
             let task = edit::update(w, task, &fields)?;

@@ -33,7 +33,12 @@ pub struct ChangedLinks {
 
 impl ChangedLinks {
     fn of(action: &'static str, task: &Task, files: Vec<String>) -> ChangedLinks {
-        ChangedLinks { action, issue: task.name.clone(), count: files.len(), files }
+        ChangedLinks {
+            action,
+            issue: task.name.clone(),
+            count: files.len(),
+            files,
+        }
     }
 }
 
@@ -45,7 +50,11 @@ impl Operation for LinkFiles {
         call.app.write(|w| {
             let task = w.task(&self.id)?;
             files::link(w, &task, &hashed, self.role)?;
-            Ok(ChangedLinks::of("linked", &task, hashed.iter().map(|(path, _)| path.clone()).collect()))
+            Ok(ChangedLinks::of(
+                "linked",
+                &task,
+                hashed.iter().map(|(path, _)| path.clone()).collect(),
+            ))
         })
     }
 }
@@ -93,17 +102,25 @@ impl Operation for ListFiles {
     type Response = Vec<ListedFile>;
 
     fn run(self, call: &Call) -> Result<Vec<ListedFile>> {
-        let task = call.app.read(|r| focus::task_or_current(r, self.id.as_deref()))?;
+        let task = call
+            .app
+            .read(|r| focus::task_or_current(r, self.id.as_deref()))?;
         let mut listed = Vec::new();
         for (path, link) in task.items(Task::FILES) {
             let drift = files::drift(call.app, path, &link);
             if !self.changed || drift != Drift::Unchanged {
-                listed.push(ListedFile { file: FileData::of(&task, path, link), state: drift.as_str() });
+                listed.push(ListedFile {
+                    file: FileData::of(&task, path, link),
+                    state: drift.as_str(),
+                });
             }
         }
         if self.untracked {
             let dirty = handoffs::dirty_files(call.app).unwrap_or_default();
-            for path in dirty.iter().filter(|path| task.item(Task::FILES, path).is_none()) {
+            for path in dirty
+                .iter()
+                .filter(|path| task.item(Task::FILES, path).is_none())
+            {
                 listed.push(ListedFile {
                     file: FileData::of(&task, path, FileLink::default()),
                     state: "not linked",

@@ -25,7 +25,9 @@ pub struct Narrow {
 
 impl Narrow {
     fn wants_every_status(&self) -> bool {
-        split_commas(&self.status).iter().any(|status| status == "all")
+        split_commas(&self.status)
+            .iter()
+            .any(|status| status == "all")
     }
 
     pub(in crate::api) fn filter(&self, r: &Reader) -> Result<Expr> {
@@ -35,7 +37,12 @@ impl Narrow {
         }
         tests.extend(one_of(r, "type", &self.types)?);
         tests.extend(split_commas(&self.labels).into_iter().map(Expr::Label));
-        tests.extend(self.priority.as_ref().map(|typed| bounded(r, "priority", typed)).transpose()?);
+        tests.extend(
+            self.priority
+                .as_ref()
+                .map(|typed| bounded(r, "priority", typed))
+                .transpose()?,
+        );
         Ok(Expr::all(tests))
     }
 }
@@ -54,11 +61,21 @@ pub struct Among {
 
 impl Among {
     pub(in crate::api) fn filter(&self, r: &Reader) -> Result<Expr> {
-        let under =
-            self.parent.as_ref().map(|id| comparison("epic", "=", &r.task(id)?.name, r)).transpose()?;
-        let query = self.filter.as_ref().map(|text| query::parse(text, r)).transpose()?;
+        let under = self
+            .parent
+            .as_ref()
+            .map(|id| comparison("epic", "=", &r.task(id)?.name, r))
+            .transpose()?;
+        let query = self
+            .filter
+            .as_ref()
+            .map(|text| query::parse(text, r))
+            .transpose()?;
         Ok(Expr::all(
-            [self.narrow.filter(r)?].into_iter().chain(under).chain(query.map(|query| query.filter)),
+            [self.narrow.filter(r)?]
+                .into_iter()
+                .chain(under)
+                .chain(query.map(|query| query.filter)),
         ))
     }
 }
@@ -117,15 +134,24 @@ impl Matching {
         }
         tests.extend(self.shorthands(r)?);
         let wants_everything = self.all || self.narrow.wants_every_status() || !self.id.is_empty();
-        tests.push(Expr::listed(wants_everything || tests.iter().any(Expr::names_status)));
-        let may_be_deferred = wants_everything || !self.filter.is_empty() || self.overdue || self.due_soon;
+        tests.push(Expr::listed(
+            wants_everything || tests.iter().any(Expr::names_status),
+        ));
+        let may_be_deferred =
+            wants_everything || !self.filter.is_empty() || self.overdue || self.due_soon;
         if self.deferred {
             tests.push(Expr::Is(Flag::Deferred));
         } else if !may_be_deferred {
             tests.push(!Expr::Is(Flag::Deferred));
         }
         let sort = sort.unwrap_or(Sort::PRIORITY);
-        Ok((Expr::all(tests), Sort { descending: sort.descending != self.reverse, ..sort }))
+        Ok((
+            Expr::all(tests),
+            Sort {
+                descending: sort.descending != self.reverse,
+                ..sort
+            },
+        ))
     }
 
     /// The tests of the members that each stand for a small query.
@@ -139,7 +165,10 @@ impl Matching {
         ] {
             match id.as_deref() {
                 Some("") => {
-                    return Err(invalid(format!("--{term} is empty"), "give an id, or leave the flag out"));
+                    return Err(invalid(
+                        format!("--{term} is empty"),
+                        "give an id, or leave the flag out",
+                    ));
                 }
                 Some(id) => tests.push(comparison(term, "=", id, r)?),
                 None => {}
@@ -151,7 +180,12 @@ impl Matching {
             ("closed", &self.closed),
             ("points", &self.points),
         ] {
-            tests.extend(value.as_ref().map(|typed| bounded(r, term, typed)).transpose()?);
+            tests.extend(
+                value
+                    .as_ref()
+                    .map(|typed| bounded(r, term, typed))
+                    .transpose()?,
+            );
         }
         for (is_given, query) in [
             (self.mine, "implementer = @me"),
@@ -180,17 +214,34 @@ fn one_of(r: &Reader, field: &str, values: &[String]) -> Result<Option<Expr>> {
 
 /// A value, a bound (`<=P1`, `after:DATE`) or a range (`3-8`, `DATE..DATE`).
 fn bounded(r: &Reader, field: &str, typed: &str) -> Result<Expr> {
-    let signs = [("<=", "<="), (">=", ">="), ("<", "<"), (">", ">"), ("after:", ">="), ("before:", "<")];
-    if let Some((value, sign)) =
-        signs.iter().find_map(|(prefix, sign)| Some((typed.strip_prefix(prefix)?, sign)))
+    let signs = [
+        ("<=", "<="),
+        (">=", ">="),
+        ("<", "<"),
+        (">", ">"),
+        ("after:", ">="),
+        ("before:", "<"),
+    ];
+    if let Some((value, sign)) = signs
+        .iter()
+        .find_map(|(prefix, sign)| Some((typed.strip_prefix(prefix)?, sign)))
     {
         return comparison(field, sign, value.trim(), r);
     }
     // A date has hyphens of its own.
-    let hyphenated = if field == "points" { typed.split_once('-') } else { None };
+    let hyphenated = if field == "points" {
+        typed.split_once('-')
+    } else {
+        None
+    };
     let Some((low, high)) = typed.split_once("..").or(hyphenated) else {
         return comparison(field, "=", typed, r);
     };
-    let ends = [(">=", low), ("<=", high)].into_iter().filter(|(_, value)| !value.is_empty());
-    Ok(Expr::all(ends.map(|(sign, value)| comparison(field, sign, value, r)).collect::<Result<Vec<_>>>()?))
+    let ends = [(">=", low), ("<=", high)]
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty());
+    Ok(Expr::all(
+        ends.map(|(sign, value)| comparison(field, sign, value, r))
+            .collect::<Result<Vec<_>>>()?,
+    ))
 }

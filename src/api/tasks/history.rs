@@ -31,25 +31,36 @@ impl Streaming for History {
 
     fn run(self, call: &Call, give: &mut dyn FnMut(EventData) -> Result<()>) -> Result<Count> {
         call.app.read(|r| {
-            let subject = self.id.as_deref().map(|typed| find_subject(r, typed)).transpose()?;
+            let subject = self
+                .id
+                .as_deref()
+                .map(|typed| find_subject(r, typed))
+                .transpose()?;
             let (ids, total) = r.store.latest_events(subject, self.limit)?;
             for id in &ids {
                 if let Some(event) = r.store.event(*id)? {
                     give(EventData::of(call, r, event)?)?;
                 }
             }
-            Ok(Count { shown: ids.len(), total })
+            Ok(Count {
+                shown: ids.len(),
+                total,
+            })
         })
     }
 }
 
 /// Tasks are tried first, since an imported one may have the prefix of another kind.
 fn find_subject(r: &Reader, typed: &str) -> Result<Uuid> {
-    let by_prefix = Kind::ALL.iter().copied().filter(|kind| typed.starts_with(kind.prefix()));
+    let by_prefix = Kind::ALL
+        .iter()
+        .copied()
+        .filter(|kind| typed.starts_with(kind.prefix()));
     for kind in [Kind::Task].into_iter().chain(by_prefix) {
-        if let Some(id) =
-            unless_refused(r.find_of_kind(kind, typed), &[Reason::NotFound, Reason::AmbiguousId])?
-        {
+        if let Some(id) = unless_refused(
+            r.find_of_kind(kind, typed),
+            &[Reason::NotFound, Reason::AmbiguousId],
+        )? {
             return Ok(id);
         }
     }
@@ -89,7 +100,11 @@ impl PastCommand {
             action_type,
             entity_type,
             entity_id: gist.subject.clone(),
-            previous_data: if gist.previous.is_null() { String::new() } else { gist.previous.to_string() },
+            previous_data: if gist.previous.is_null() {
+                String::new()
+            } else {
+                gist.previous.to_string()
+            },
             new_data: event.body.to_string(),
             timestamp: event.at,
             undone: action.undone,
@@ -134,14 +149,21 @@ impl Operation for Undo {
 
     fn run(self, call: &Call) -> Result<Undone> {
         call.app.write(|w| {
-            let action = undo::Action { undone: true, ..undo::undo(w)? };
+            let action = undo::Action {
+                undone: true,
+                ..undo::undo(w)?
+            };
             for entry in action.events.iter().rev().filter_map(Event::entry) {
                 if entry.checkpoint().is_some() {
                     carriers::note_undone(w, &entry)?;
                 }
             }
             let undone = PastCommand::of(call, w, &action)?;
-            Ok(Undone { action: "undone", id: undone.entity_id.clone(), undone })
+            Ok(Undone {
+                action: "undone",
+                id: undone.entity_id.clone(),
+                undone,
+            })
         })
     }
 }

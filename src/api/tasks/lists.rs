@@ -60,7 +60,10 @@ impl<S: Selects + Default> Streaming for List<S> {
                     Listed::Task(Box::new(TaskData::of(call, r, r.load(*id)?)))
                 })?;
             }
-            Ok(Count { shown: page.ids.len(), total: page.total })
+            Ok(Count {
+                shown: page.ids.len(),
+                total: page.total,
+            })
         })
     }
 }
@@ -69,7 +72,10 @@ impl Selects for Matching {
     fn page(&self, r: &Reader, limit: Option<usize>) -> Result<Page> {
         let (filter, sort) = self.selection(r)?;
         if self.reviewable {
-            return Ok(Page::of(verdicts::reviewable(r, filter, sort, self.include_approved)?, limit));
+            return Ok(Page::of(
+                verdicts::reviewable(r, filter, sort, self.include_approved)?,
+                limit,
+            ));
         }
         listing::page(r, filter, sort, limit)
     }
@@ -97,8 +103,10 @@ pub struct Blocked {}
 impl Selects for Blocked {
     fn page(&self, r: &Reader, limit: Option<usize>) -> Result<Page> {
         let page = listing::with_status(r, Status::Blocked, limit)?;
-        let held_up =
-            r.store.count_tasks(&Expr::all([Expr::Is(Flag::Unfinished), Expr::Is(Flag::Blocked)]), &r.now)?;
+        let held_up = r.store.count_tasks(
+            &Expr::all([Expr::Is(Flag::Unfinished), Expr::Is(Flag::Blocked)]),
+            &r.now,
+        )?;
         if held_up > page.total {
             r.app.notice(format!(
                 "{} more wait for a blocker or a dependency; see `td list blocked`",
@@ -126,7 +134,15 @@ pub struct Deleted {}
 
 impl Selects for Deleted {
     fn page(&self, r: &Reader, limit: Option<usize>) -> Result<Page> {
-        listing::page(r, Expr::Is(Flag::Deleted), Sort { field: SortField::Deleted, descending: true }, limit)
+        listing::page(
+            r,
+            Expr::Is(Flag::Deleted),
+            Sort {
+                field: SortField::Deleted,
+                descending: true,
+            },
+            limit,
+        )
     }
 }
 
@@ -143,7 +159,15 @@ impl Operation for IdOf {
     fn run(self, call: &Call) -> Result<Option<String>> {
         let id = call.app.read(|r| Ok(r.name(r.find::<TaskId>(&self.word)?)));
         // Whatever is wrong with having no store is for the command itself to say.
-        unless_refused(id, &[Reason::NotFound, Reason::AmbiguousId, Reason::NoStore, Reason::NotImported])
+        unless_refused(
+            id,
+            &[
+                Reason::NotFound,
+                Reason::AmbiguousId,
+                Reason::NoStore,
+                Reason::NotImported,
+            ],
+        )
     }
 }
 

@@ -32,14 +32,20 @@ fn write(
     change: impl FnMut(&Writer) -> Result<Note>,
 ) -> Result<ChangedNote> {
     let note = call.app.write(change)?;
-    Ok(ChangedNote { action, note: NoteData::of(&note), id: note.name })
+    Ok(ChangedNote {
+        action,
+        note: NoteData::of(&note),
+        id: note.name,
+    })
 }
 
 impl Operation for AddNote {
     type Response = ChangedNote;
 
     fn run(self, call: &Call) -> Result<ChangedNote> {
-        write(call, "note_created", |w| notes::add(w, &self.title, &self.content))
+        write(call, "note_created", |w| {
+            notes::add(w, &self.title, &self.content)
+        })
     }
 }
 
@@ -56,7 +62,10 @@ impl Operation for EditNote {
 
     fn run(self, call: &Call) -> Result<ChangedNote> {
         if self.title.is_none() && self.content.is_none() {
-            return Err(invalid("nothing to change was given", "add --title or --content"));
+            return Err(invalid(
+                "nothing to change was given",
+                "add --title or --content",
+            ));
         }
         write(call, "note_updated", |w| {
             notes::edit(w, &self.id, self.title.as_deref(), self.content.as_deref())
@@ -85,7 +94,8 @@ impl Operation for MarkNote {
     type Response = ChangedNote;
 
     fn run(self, call: &Call) -> Result<ChangedNote> {
-        let set = |action, flag, on| write(call, action, |w| notes::set_flag(w, &self.id, flag, on));
+        let set =
+            |action, flag, on| write(call, action, |w| notes::set_flag(w, &self.id, flag, on));
         match self.mark {
             Mark::Deleted => write(call, "note_deleted", |w| notes::delete(w, &self.id)),
             Mark::Restored => write(call, "note_restored", |w| notes::restore(w, &self.id)),
@@ -107,7 +117,8 @@ impl Operation for ShowNote {
     type Response = NoteData;
 
     fn run(self, call: &Call) -> Result<NoteData> {
-        call.app.read(|r| Ok(NoteData::of(&r.record(r.find::<NoteId>(&self.id)?)?)))
+        call.app
+            .read(|r| Ok(NoteData::of(&r.record(r.find::<NoteId>(&self.id)?)?)))
     }
 }
 
@@ -117,6 +128,7 @@ impl Operation for ListNotes {
     type Response = Vec<NoteData>;
 
     fn run(self, call: &Call) -> Result<Vec<NoteData>> {
-        call.app.read(|r| Ok(notes::list(r, &self)?.iter().map(NoteData::of).collect()))
+        call.app
+            .read(|r| Ok(notes::list(r, &self)?.iter().map(NoteData::of).collect()))
     }
 }

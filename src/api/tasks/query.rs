@@ -25,7 +25,10 @@ pub struct Query {
 impl Query {
     fn read(&self, r: &Reader) -> Result<(Expr, Sort)> {
         let query = query::parse(&self.query, r)?;
-        Ok((query.filter, self.sort.or(query.sort).unwrap_or(Sort::PRIORITY)))
+        Ok((
+            query.filter,
+            self.sort.or(query.sort).unwrap_or(Sort::PRIORITY),
+        ))
     }
 }
 
@@ -47,7 +50,8 @@ impl Operation for CountMatches {
     type Response = usize;
 
     fn run(self, call: &Call) -> Result<usize> {
-        call.app.read(|r| r.store.count_tasks(&not_deleted(self.0.read(r)?.0), &r.now))
+        call.app
+            .read(|r| r.store.count_tasks(&not_deleted(self.0.read(r)?.0), &r.now))
     }
 }
 
@@ -89,6 +93,9 @@ impl Operation for ListTerms {
     type Response = Terms;
 
     fn run(self, _: &Call) -> Result<Terms> {
-        Ok(Terms { fields: query::FIELDS, functions: query::FUNCTIONS })
+        Ok(Terms {
+            fields: query::FIELDS,
+            functions: query::FUNCTIONS,
+        })
     }
 }

@@ -76,8 +76,17 @@ impl Hit {
         self.match_field == "id" || self.match_field == Task::TITLE.name()
     }
     fn of(call: &Call, r: &Reader, search::Hit { record, found }: search::Hit) -> Result<Hit> {
-        let issue = r.store.task(TaskId(record.id))?.map(|task| TaskData::of(call, r, task));
+        let issue = r
+            .store
+            .task(TaskId(record.id))?
+            .map(|task| TaskData::of(call, r, task));
         let note = record.of_kind().as_ref().map(NoteData::of);
-        Ok(Hit { issue, note, score: found.score, match_field: found.field, snippet: found.snippet })
+        Ok(Hit {
+            issue,
+            note,
+            score: found.score,
+            match_field: found.field,
+            snippet: found.snippet,
+        })
     }
 }

@@ -35,18 +35,35 @@ impl Operation for Tree {
     type Response = Outline;
 
     fn run(self, call: &Call) -> Result<Outline> {
-        call.app.read(|r| outline(call, r, &focus::task_or_current(r, self.id.as_deref())?, self.depth))
+        call.app.read(|r| {
+            outline(
+                call,
+                r,
+                &focus::task_or_current(r, self.id.as_deref())?,
+                self.depth,
+            )
+        })
     }
 }
 
-pub(in crate::api) fn outline(call: &Call, r: &Reader, root: &Task, depth: usize) -> Result<Outline> {
-    Paired::new(call, tasks_under(r, root, depth)?, |tasks| Ok(nested(tasks)))
+pub(in crate::api) fn outline(
+    call: &Call,
+    r: &Reader,
+    root: &Task,
+    depth: usize,
+) -> Result<Outline> {
+    Paired::new(call, tasks_under(r, root, depth)?, |tasks| {
+        Ok(nested(tasks))
+    })
 }
 
 fn tasks_under(r: &Reader, root: &Task, depth: usize) -> Result<Vec<(usize, Task)>> {
     let outline = graph::outline(r, root, (depth > 0).then_some(depth))?;
     if outline.hidden > 0 {
-        r.app.notice(format!("{} deeper tasks are left out; --depth 0 shows all", outline.hidden));
+        r.app.notice(format!(
+            "{} deeper tasks are left out; --depth 0 shows all",
+            outline.hidden
+        ));
     }
     Ok(outline.tasks)
 }
@@ -57,7 +74,13 @@ fn nested(tasks: &[(usize, Task)]) -> Branch {
     for (level, task) in tasks.iter().rev() {
         let children = std::iter::from_fn(|| built.pop_if(|(deeper, _)| *deeper > *level));
         let children = children.map(|(_, child)| child).collect();
-        built.push((*level, Branch { task: BriefTask::of(task), children }));
+        built.push((
+            *level,
+            Branch {
+                task: BriefTask::of(task),
+                children,
+            },
+        ));
     }
     built.pop().expect("an outline has its root").1
 }

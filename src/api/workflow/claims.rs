@@ -55,17 +55,31 @@ impl Operation for Start {
     type Response = OneOrMany<Changed<Claimed>>;
 
     fn run(self, call: &Call) -> Result<Self::Response> {
-        let git = if call.wants_json() { worktree(call.app) } else { None };
-        let how = claims::Start { force: self.force, reason: given(&self.reason) };
+        let git = if call.wants_json() {
+            worktree(call.app)
+        } else {
+            None
+        };
+        let how = claims::Start {
+            force: self.force,
+            reason: given(&self.reason),
+        };
         if self.sync {
             let [id] = &self.id.0[..] else {
                 return Err(invalid("--sync claims one task", "run it once for each"));
             };
             let task = sync::claim(call.app, id, how)?;
-            return call.app.write(|w| claimed(call, w, &w.load(task)?, git.clone())).map(OneOrMany::One);
+            return call
+                .app
+                .write(|w| claimed(call, w, &w.load(task)?, git.clone()))
+                .map(OneOrMany::One);
         }
         // Of several tasks, none becomes the current one.
-        let claim = if self.id.0.len() == 1 { claims::take_up } else { claims::start };
+        let claim = if self.id.0.len() == 1 {
+            claims::take_up
+        } else {
+            claims::start
+        };
         each_task(call, &self.id, |w, task| {
             claim(w, task, how)?;
             claimed(call, w, task, git.clone())
@@ -86,13 +100,26 @@ fn worktree(app: &App) -> Option<Worktree> {
     })
 }
 
-fn claimed(call: &Call, w: &Writer, task: &Task, git: Option<Worktree>) -> Result<Changed<Claimed>> {
-    let story = if task.blockers > 0 { w.story(task.id)? } else { Story::default() };
+fn claimed(
+    call: &Call,
+    w: &Writer,
+    task: &Task,
+    git: Option<Worktree>,
+) -> Result<Changed<Claimed>> {
+    let story = if task.blockers > 0 {
+        w.story(task.id)?
+    } else {
+        Story::default()
+    };
     let more = Claimed {
         session: w.name(w.session()?),
         git,
         blockers: EntryData::all(w, story.open_blockers()),
-        waits_for: if task.waiting { w.store.waits_for(task)? } else { Vec::new() },
+        waits_for: if task.waiting {
+            w.store.waits_for(task)?
+        } else {
+            Vec::new()
+        },
     };
     Changed::of(call, w, "started", task, more)
 }
@@ -125,11 +152,17 @@ impl Operation for Next {
 
     fn run(self, call: &Call) -> Result<Option<Offer>> {
         let pick = |r: &Reader| -> Result<Option<Task>> {
-            Ok(listing::ready(r, &self.among.filter(r)?, Some(1))?.tasks(r)?.pop())
+            Ok(listing::ready(r, &self.among.filter(r)?, Some(1))?
+                .tasks(r)?
+                .pop())
         };
         let taken = |w: &Writer, task: &Task, reason| -> Result<Offer> {
             let claim = claimed(call, w, task, None)?;
-            Ok(Offer { task: claim.issue.clone(), reason, claim: Some(claim) })
+            Ok(Offer {
+                task: claim.issue.clone(),
+                reason,
+                claim: Some(claim),
+            })
         };
         if !self.start {
             return call.app.read(|r| {
@@ -142,10 +175,14 @@ impl Operation for Next {
         }
         if self.sync {
             let won = sync::claim_next(call.app, |r| self.among.filter(r))?;
-            return call.app.write(|w| won.map(|task| taken(w, &w.load(task)?, None)).transpose());
+            return call
+                .app
+                .write(|w| won.map(|task| taken(w, &w.load(task)?, None)).transpose());
         }
         call.app.write(|w| {
-            let Some(task) = pick(w)? else { return Ok(None) };
+            let Some(task) = pick(w)? else {
+                return Ok(None);
+            };
             claims::take_up(w, &task, claims::Start::default())?;
             taken(w, &task, task.offer_reason()).map(Some)
         })
@@ -208,9 +245,19 @@ impl Operation for UnstartHeld {
                 })?,
             )
         } else {
-            ("would_unstart", call.app.read(|r| claims::held(r, session(r)?, self.idle_seconds))?)
+            (
+                "would_unstart",
+                call.app
+                    .read(|r| claims::held(r, session(r)?, self.idle_seconds))?,
+            )
         };
         let issues = claims.iter().map(|(task, _)| task.name.clone()).collect();
-        Ok(Unstarted { action, count: claims.len(), forced: self.force, issues, claims })
+        Ok(Unstarted {
+            action,
+            count: claims.len(),
+            forced: self.force,
+            issues,
+            claims,
+        })
     }
 }

@@ -30,7 +30,10 @@ impl Operation for Run {
     /// Where stdout is for JSON, the program's goes to stderr.
     fn run(self, call: &Call) -> Result<Ran> {
         if self.words.is_empty() {
-            return Err(invalid("no command was given", "write `td run -- cargo test`"));
+            return Err(invalid(
+                "no command was given",
+                "write `td run -- cargo test`",
+            ));
         }
         let evidence::Ran { task, entry, tree } =
             evidence::run(call.app, self.id.as_deref(), &self.words, call.wants_json())?;

@@ -49,7 +49,15 @@ impl Operation for Submit {
                 edit::set_minor(w, task, true)?;
             }
             closing::submit(w, task, given(&self.reason), self.skip_check.as_deref())?;
-            Changed::of(call, w, "review_requested", task, Submitted { session: w.name(w.session()?) })
+            Changed::of(
+                call,
+                w,
+                "review_requested",
+                task,
+                Submitted {
+                    session: w.name(w.session()?),
+                },
+            )
         })
     }
 }
@@ -106,22 +114,40 @@ impl Operation for Approve {
             let me = w.name(w.session()?);
             if self.record_only {
                 verdicts::record(w, task, !self.request_changes, &says)?;
-                let verdict =
-                    if self.request_changes { Verdict::ChangesRequested } else { Verdict::Approved };
+                let verdict = if self.request_changes {
+                    Verdict::ChangesRequested
+                } else {
+                    Verdict::Approved
+                };
                 return Changed::of(
                     call,
                     w,
                     "review_recorded",
                     task,
-                    Judged::Recorded { reviewer: me, decision: verdict.to_string() },
+                    Judged::Recorded {
+                        reviewer: me,
+                        decision: verdict.to_string(),
+                    },
                 );
             }
             let moved = verdicts::approve(w, task, &says)?.into();
             let reviewer = w.name_in(&w.record(task.id)?, Task::REVIEWER);
-            Changed::of(call, w, "approved", task, Judged::Approved { reviewer, closer: me, moved })
+            Changed::of(
+                call,
+                w,
+                "approved",
+                task,
+                Judged::Approved {
+                    reviewer,
+                    closer: me,
+                    moved,
+                },
+            )
         };
         if self.all {
-            call.app.write(|w| verdicts::each_awaiting(w, judge)).map(OneOrMany::Many)
+            call.app
+                .write(|w| verdicts::each_awaiting(w, judge))
+                .map(OneOrMany::Many)
         } else {
             each_task(call, &self.id, judge)
         }
@@ -154,7 +180,10 @@ impl Operation for Reject {
                 w,
                 "rejected",
                 task,
-                Rejected { session: w.name(w.session()?), because: Because::of(&self.reason) },
+                Rejected {
+                    session: w.name(w.session()?),
+                    because: Because::of(&self.reason),
+                },
             )
         })
     }
@@ -196,6 +225,9 @@ pub struct Reviewable {
 
 impl Selects for Reviewable {
     fn page(&self, r: &Reader, limit: Option<usize>) -> Result<Page> {
-        Ok(Page::of(verdicts::queue(r)?.ids(self.include_approved), limit))
+        Ok(Page::of(
+            verdicts::queue(r)?.ids(self.include_approved),
+            limit,
+        ))
     }
 }

@@ -8,10 +8,14 @@ use crate::api::{Call, Operation};
 use crate::model::review::Mode;
 use crate::model::values::Status::{self, Blocked, Closed, InProgress, InReview, Open};
 
-const BLOCKED_GUARD: Rule =
-    Rule { name: "BlockedGuard", description: "Starting a task whose status is blocked needs --force" };
-const REVIEWER_GUARD: Rule =
-    Rule { name: "DifferentReviewerGuard", description: "The review mode decides who may approve" };
+const BLOCKED_GUARD: Rule = Rule {
+    name: "BlockedGuard",
+    description: "Starting a task whose status is blocked needs --force",
+};
+const REVIEWER_GUARD: Rule = Rule {
+    name: "DifferentReviewerGuard",
+    description: "The review mode decides who may approve",
+};
 
 const MOVES: &[(Status, &str, Status)] = &[
     (Open, "start", InProgress),
@@ -66,12 +70,20 @@ impl Operation for ShowRules {
             statuses: Status::ALL,
             transitions: MOVES
                 .iter()
-                .map(|&(from, name, to)| Move { from, name, to, guards: guards(from, name) })
+                .map(|&(from, name, to)| Move {
+                    from,
+                    name,
+                    to,
+                    guards: guards(from, name),
+                })
                 .collect(),
             guards: vec![BLOCKED_GUARD, REVIEWER_GUARD],
             modes: Mode::ALL
                 .iter()
-                .map(|mode| Rule { name: mode.as_str(), description: who_may_approve(*mode) })
+                .map(|mode| Rule {
+                    name: mode.as_str(),
+                    description: who_may_approve(*mode),
+                })
                 .collect(),
         })
     }

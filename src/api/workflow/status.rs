@@ -29,7 +29,9 @@ pub struct Because {
 
 impl Because {
     pub(super) fn of(reason: &Option<String>) -> Because {
-        Because { reason: given(reason).unwrap_or("").into() }
+        Because {
+            reason: given(reason).unwrap_or("").into(),
+        }
     }
 }
 
@@ -96,7 +98,10 @@ pub struct Moved {
 
 impl From<Consequences> for Moved {
     fn from(moved: Consequences) -> Moved {
-        Moved { cascaded_parents: moved.parents, unblocked_dependents: moved.unblocked }
+        Moved {
+            cascaded_parents: moved.parents,
+            unblocked_dependents: moved.unblocked,
+        }
     }
 }
 
@@ -116,7 +121,16 @@ impl Operation for Close {
         };
         each_task(call, &self.id, |w, task| {
             let moved = closing::close(w, task, how)?.into();
-            Changed::of(call, w, "closed", task, Closed { session: session::own(w)?.name, moved })
+            Changed::of(
+                call,
+                w,
+                "closed",
+                task,
+                Closed {
+                    session: session::own(w)?.name,
+                    moved,
+                },
+            )
         })
     }
 }

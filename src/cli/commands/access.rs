@@ -54,7 +54,12 @@ pub fn run(ctx: &Ctx, Access { action, remote }: Access) -> Result<Reply> {
     let change = match action {
         Action::Key => return ctx.answer(ShowKey {}),
         Action::List => return ctx.answer(ListMembers {}),
-        Action::Trust { fingerprint } => return ctx.answer(Trust { remote, fingerprint }),
+        Action::Trust { fingerprint } => {
+            return ctx.answer(Trust {
+                remote,
+                fingerprint,
+            });
+        }
         Action::Init { name } => MemberChange::Init { name },
         Action::Add { key, name } => MemberChange::Add { key, name },
         Action::Remove { member } => MemberChange::Remove { member },

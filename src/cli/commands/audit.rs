@@ -34,7 +34,9 @@ pub struct Errors {
 pub fn errors(ctx: &Ctx, args: Errors) -> Result<Reply> {
     let mut all = ctx.execute(ListFailures { clear: args.clear })?;
     let total = truncate(ctx, &mut all, args.limit, "errors");
-    ctx.show(&all, |all| table(all, total, "errors", view::admin::failure))
+    ctx.show(&all, |all| {
+        table(all, total, "errors", view::admin::failure)
+    })
 }
 
 answers!(Errors: Vec<Failure>);

@@ -18,7 +18,10 @@ pub struct Backup {
 }
 
 pub fn run(ctx: &Ctx, args: Backup) -> Result<Reply> {
-    ctx.answer(BackUp { file: args.file, force: args.force })
+    ctx.answer(BackUp {
+        file: args.file,
+        force: args.force,
+    })
 }
 
 answers!(Backup: BackedUp);

@@ -21,7 +21,10 @@ pub struct Block {
 answers!(Block: OneOrMany<Changed<status::Because>>);
 
 pub fn run(ctx: &Ctx, args: Block) -> Result<Reply> {
-    ctx.answer(status::Block { id: args.ids.into(), reason: args.reason.text })
+    ctx.answer(status::Block {
+        id: args.ids.into(),
+        reason: args.reason.text,
+    })
 }
 
 /// Resolve all of a task's blockers, and lift the status blocked
@@ -38,5 +41,8 @@ pub struct Unblock {
 answers!(Unblock: OneOrMany<Changed>);
 
 pub fn unblock(ctx: &Ctx, args: Unblock) -> Result<Reply> {
-    ctx.answer(status::Unblock { id: args.ids.into(), reason: args.reason.text })
+    ctx.answer(status::Unblock {
+        id: args.ids.into(),
+        reason: args.reason.text,
+    })
 }

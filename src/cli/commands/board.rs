@@ -3,8 +3,8 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 
 use crate::api::tasks::boards::{
-    BoardData, Card, ChangedBoard, CreateBoard, DeleteBoard, EditBoard, ListBoards, ListCards, OnBoard,
-    PlaceTask, Placed,
+    BoardData, Card, ChangedBoard, CreateBoard, DeleteBoard, EditBoard, ListBoards, ListCards,
+    OnBoard, PlaceTask, Placed,
 };
 use crate::cli::answers::answers;
 use crate::cli::layout::{Layout, say_if_cut};
@@ -58,7 +58,11 @@ enum Action {
         view_mode: Option<String>,
     },
     /// Put a task in a row; 1 is the top
-    Move { board: String, id: String, row: NonZeroUsize },
+    Move {
+        board: String,
+        id: String,
+        row: NonZeroUsize,
+    },
     /// Return a task to the query's order
     Unposition { board: String, id: String },
     /// Delete a board. Its tasks stay
@@ -69,14 +73,44 @@ enum Action {
 pub fn run(ctx: &Ctx, args: Board) -> Result<Reply> {
     match args.action.unwrap_or(Action::List) {
         Action::List => ctx.answer(ListBoards {}),
-        Action::Show { board, status, layout } => show(ctx, OnBoard { board, statuses: status }, &layout),
-        Action::Create { name, query } => ctx.answer(CreateBoard { name, query: query.unwrap_or_default() }),
-        Action::Edit { board, name, query, view_mode } => {
-            ctx.answer(EditBoard { board, name, query, view_mode })
-        }
+        Action::Show {
+            board,
+            status,
+            layout,
+        } => show(
+            ctx,
+            OnBoard {
+                board,
+                statuses: status,
+            },
+            &layout,
+        ),
+        Action::Create { name, query } => ctx.answer(CreateBoard {
+            name,
+            query: query.unwrap_or_default(),
+        }),
+        Action::Edit {
+            board,
+            name,
+            query,
+            view_mode,
+        } => ctx.answer(EditBoard {
+            board,
+            name,
+            query,
+            view_mode,
+        }),
         Action::Delete { board } => ctx.answer(DeleteBoard { board }),
-        Action::Move { board, id, row } => ctx.answer(PlaceTask { board, id, row: Some(row) }),
-        Action::Unposition { board, id } => ctx.answer(PlaceTask { board, id, row: None }),
+        Action::Move { board, id, row } => ctx.answer(PlaceTask {
+            board,
+            id,
+            row: Some(row),
+        }),
+        Action::Unposition { board, id } => ctx.answer(PlaceTask {
+            board,
+            id,
+            row: None,
+        }),
     }
 }
 
@@ -84,7 +118,10 @@ fn show(ctx: &Ctx, select: OnBoard, layout: &Layout) -> Result<Reply> {
     if !ctx.json || layout.is_ids() {
         return layout.print(ctx, select, rows::remark);
     }
-    let count = ctx.stream_json(ListCards { select, limit: layout.rows(ctx) })?;
+    let count = ctx.stream_json(ListCards {
+        select,
+        limit: layout.rows(ctx),
+    })?;
     say_if_cut(ctx, count.shown, count.total, "tasks");
     Ok(Reply::Printed)
 }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use crate::api::Changed;
 use crate::api::data::Done;
 use crate::api::specs::changes::{
-    ArchiveChange, Archived, Folder, ListChanges, NewChange, ShowChange, Standing, Summary, ValidateChange,
-    Validated,
+    ArchiveChange, Archived, Folder, ListChanges, NewChange, ShowChange, Standing, Summary,
+    ValidateChange, Validated,
 };
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
@@ -15,7 +15,9 @@ use crate::view::AsText;
 
 /// Make, check and archive OpenSpec changes
 #[derive(clap::Args)]
-#[command(after_help = "Example: td change new add-export -d \"People cannot take their notes along.\"")]
+#[command(
+    after_help = "Example: td change new add-export -d \"People cannot take their notes along.\""
+)]
 pub struct Change {
     #[command(subcommand)]
     action: Action,
@@ -83,16 +85,31 @@ pub fn run(ctx: &Ctx, args: Change) -> Result<Reply> {
         Action::Status { name } => ctx.answer(ShowChange { name }),
         Action::Validate { name, .. } => {
             let validated = ctx.execute(ValidateChange { name })?;
-            Ok(ctx.show(&validated, AsText::text)?.failing_if(!validated.valid))
+            Ok(ctx
+                .show(&validated, AsText::text)?
+                .failing_if(!validated.valid))
         }
         Action::Archive { name, force, .. } => ctx.answer(ArchiveChange { name, force }),
     }
 }
 
 fn new(ctx: &Ctx, args: New) -> Result<Reply> {
-    let New { name, description, description_file, parent, from } = args;
-    let in_file = description_file.map(|path| input::file_or_stdin(ctx.place().cwd, &path)).transpose()?;
-    ctx.answer(NewChange { name, from, description: in_file.or(description), parent })
+    let New {
+        name,
+        description,
+        description_file,
+        parent,
+        from,
+    } = args;
+    let in_file = description_file
+        .map(|path| input::file_or_stdin(ctx.place().cwd, &path))
+        .transpose()?;
+    ctx.answer(NewChange {
+        name,
+        from,
+        description: in_file.or(description),
+        parent,
+    })
 }
 
 answers!(Change { "new" => Changed<Folder>, "list" => Vec<Summary>, "status" => Standing, "validate" => Validated, "archive" => Done<Archived> });

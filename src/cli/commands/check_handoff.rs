@@ -7,8 +7,10 @@ use crate::view::AsText;
 
 /// Exit 1 while your session holds a task that it has not handed off
 #[derive(clap::Args)]
-#[command(after_help = "With --json the exit code is 0, and the answer is `needs_handoff`.\n\n\
-                  Example: td check-handoff --quiet")]
+#[command(
+    after_help = "With --json the exit code is 0, and the answer is `needs_handoff`.\n\n\
+                  Example: td check-handoff --quiet"
+)]
 pub struct CheckHandoff {
     /// Print nothing
     #[arg(short, long)]
@@ -20,7 +22,11 @@ pub fn run(ctx: &Ctx, args: CheckHandoff) -> Result<Reply> {
     if ctx.json {
         return Reply::json(&need);
     }
-    let text = if args.quiet { String::new() } else { need.text() };
+    let text = if args.quiet {
+        String::new()
+    } else {
+        need.text()
+    };
     Ok(Reply::Text(text).failing_if(need.needs_handoff))
 }
 

@@ -76,23 +76,34 @@ struct Content {
 
 pub fn run(ctx: &Ctx, args: Checkpoint) -> Result<Reply> {
     match args.action {
-        None => ctx.answer(TakeCheckpoint { id: args.id, message: args.message.unwrap_or_default() }),
+        None => ctx.answer(TakeCheckpoint {
+            id: args.id,
+            message: args.message.unwrap_or_default(),
+        }),
         Some(Action::List { id }) => ctx.answer(ListCheckpoints { id }),
-        Some(Action::Diff { id, staged }) => {
-            print(ctx, Inspect::Patch { id, staged }, "patch", |checkpoint_id, patch| Patch {
+        Some(Action::Diff { id, staged }) => print(
+            ctx,
+            Inspect::Patch { id, staged },
+            "patch",
+            |checkpoint_id, patch| Patch {
                 checkpoint_id,
                 patch,
-            })
-        }
-        Some(Action::Cat { id, path }) => {
-            print(ctx, Inspect::File { id, path }, "content", |checkpoint_id, content| Content {
+            },
+        ),
+        Some(Action::Cat { id, path }) => print(
+            ctx,
+            Inspect::File { id, path },
+            "content",
+            |checkpoint_id, content| Content {
                 checkpoint_id,
                 content,
-            })
-        }
+            },
+        ),
         Some(Action::Restore { id, force, dry_run }) => {
             let restoration = ctx.execute(RestoreCheckpoint { id, force, dry_run })?;
-            Ok(ctx.show(&restoration, AsText::text)?.failing_if(restoration.has_failed))
+            Ok(ctx
+                .show(&restoration, AsText::text)?
+                .failing_if(restoration.has_failed))
         }
     }
 }
@@ -104,7 +115,10 @@ fn print<T: Serialize>(
     what: &str,
     as_json: impl FnOnce(String, String) -> T,
 ) -> Result<Reply> {
-    let SavedBytes { checkpoint_id, bytes } = ctx.execute(request)?;
+    let SavedBytes {
+        checkpoint_id,
+        bytes,
+    } = ctx.execute(request)?;
     if ctx.json {
         let text = String::from_utf8(bytes)
             .map_err(|_| invalid(format!("the {what} is not UTF-8"), "leave out --json"))?;

@@ -30,8 +30,20 @@ pub struct Close {
 answers!(Close: OneOrMany<Changed<status::Closed>>);
 
 pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
-    let Close { ids, reason, self_close_exception, skip_check, admin } = args;
-    ctx.answer(status::Close { id: ids.into(), reason: reason.text, self_close_exception, skip_check, admin })
+    let Close {
+        ids,
+        reason,
+        self_close_exception,
+        skip_check,
+        admin,
+    } = args;
+    ctx.answer(status::Close {
+        id: ids.into(),
+        reason: reason.text,
+        self_close_exception,
+        skip_check,
+        admin,
+    })
 }
 
 /// Open a closed task again
@@ -48,5 +60,8 @@ pub struct Reopen {
 answers!(Reopen: OneOrMany<Changed>);
 
 pub fn reopen(ctx: &Ctx, args: Reopen) -> Result<Reply> {
-    ctx.answer(status::Reopen { id: args.ids.into(), reason: args.reason.text })
+    ctx.answer(status::Reopen {
+        id: args.ids.into(),
+        reason: args.reason.text,
+    })
 }

@@ -17,12 +17,18 @@ pub struct Comment {
 
 pub fn run(ctx: &Ctx, args: Comment) -> Result<Reply> {
     let (id, text) = id_and_text(ctx, &args.words)?;
-    ctx.answer(AddComment { id, text: text_or_stdin(text, "write `td comment ID \"the text\"`")? })
+    ctx.answer(AddComment {
+        id,
+        text: text_or_stdin(text, "write `td comment ID \"the text\"`")?,
+    })
 }
 
 /// Show a task's comments
 #[derive(clap::Args)]
-#[command(after_help = "Example: td comments td-1a2b3c", args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "Example: td comments td-1a2b3c",
+    args_conflicts_with_subcommands = true
+)]
 pub struct Comments {
     #[command(subcommand)]
     action: Option<Action>,

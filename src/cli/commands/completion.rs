@@ -39,7 +39,11 @@ pub fn run(ctx: &Ctx, args: Completion) -> Result<Reply> {
             String::from_utf8(script)?
         }
     };
-    if ctx.json { Reply::json(&Script { script }) } else { Ok(Reply::Raw(script)) }
+    if ctx.json {
+        Reply::json(&Script { script })
+    } else {
+        Ok(Reply::Raw(script))
+    }
 }
 
 answers!(Completion: Script);

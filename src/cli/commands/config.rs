@@ -1,6 +1,8 @@
 use anyhow::Result;
 
-use crate::api::admin::settings::{AllSettings, GetSetting, ListSettings, SetSetting, SettingValue};
+use crate::api::admin::settings::{
+    AllSettings, GetSetting, ListSettings, SetSetting, SettingValue,
+};
 use crate::api::data::Done;
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
@@ -30,7 +32,10 @@ pub fn run(ctx: &Ctx, args: Config) -> Result<Reply> {
     match args.action.unwrap_or(Action::List) {
         Action::List => ctx.answer(ListSettings {}),
         Action::Get { key } => ctx.answer(GetSetting { key }),
-        Action::Set { key, value } => ctx.answer(SetSetting { key, value: Some(value) }),
+        Action::Set { key, value } => ctx.answer(SetSetting {
+            key,
+            value: Some(value),
+        }),
         Action::Unset { key } => ctx.answer(SetSetting { key, value: None }),
     }
 }

@@ -48,7 +48,12 @@ pub struct Context {
 answers!(Context: OneOrMany<TaskPage>, OneOrMany<Outline>, OneOrMany<Description>, Fitted<NoMore>);
 
 pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
-    let Context { ids, children, budget, .. } = args;
+    let Context {
+        ids,
+        children,
+        budget,
+        ..
+    } = args;
     let id = Ids(ids);
     let format = args.format.as_deref().unwrap_or("");
     if budget.is_some() && format == "pr" {
@@ -58,17 +63,31 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
         return trees(ctx, id);
     }
     if (args.short || format == "short") && !ctx.json {
-        return Ok(Reply::Text(ctx.execute(context::Glance { id, children })?.text()));
+        return Ok(Reply::Text(
+            ctx.execute(context::Glance { id, children })?.text(),
+        ));
     }
     if format == "pr" {
         let contexts = ctx.execute(context::ShowShared { id, children })?;
-        return ctx
-            .show(&contexts.as_slice().iter().map(Description::of).collect::<OneOrMany<_>>(), AsText::text);
+        return ctx.show(
+            &contexts
+                .as_slice()
+                .iter()
+                .map(Description::of)
+                .collect::<OneOrMany<_>>(),
+            AsText::text,
+        );
     }
-    let pages = ctx.execute(context::Show { id, children, budget })?;
+    let pages = ctx.execute(context::Show {
+        id,
+        children,
+        budget,
+    })?;
     if let (Some(budget), [only]) = (budget, pages.as_slice()) {
         let fitted = budget::fit(only, "", NoMore {}, budget, ctx.json)?;
-        fitted.cut(only, budget).map_or(Ok(()), |cut| ctx.execute(cut))?;
+        fitted
+            .cut(only, budget)
+            .map_or(Ok(()), |cut| ctx.execute(cut))?;
         return ctx.show(&fitted, |fitted| fitted.page.text.clone());
     }
     if ctx.json {
@@ -79,8 +98,17 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
         markdown: args.render_markdown,
         colour: args.render_markdown && ctx.colour(),
     };
-    let text = joined(pages.as_slice().iter().map(|each| page::page(&each.context, &each.now, &options)));
-    Ok(if options.colour { Reply::Raw(text) } else { Reply::Text(text) })
+    let text = joined(
+        pages
+            .as_slice()
+            .iter()
+            .map(|each| page::page(&each.context, &each.now, &options)),
+    );
+    Ok(if options.colour {
+        Reply::Raw(text)
+    } else {
+        Reply::Text(text)
+    })
 }
 
 fn trees(ctx: &Ctx, id: Ids) -> Result<Reply> {
@@ -88,5 +116,10 @@ fn trees(ctx: &Ctx, id: Ids) -> Result<Reply> {
     if ctx.json {
         return Reply::json(&outlines);
     }
-    Ok(ctx.table(joined(outlines.as_slice().iter().map(|outline| lists::outline(outline, ctx.terminal())))))
+    Ok(ctx.table(joined(
+        outlines
+            .as_slice()
+            .iter()
+            .map(|outline| lists::outline(outline, ctx.terminal())),
+    )))
 }

@@ -25,14 +25,25 @@ answers!(Create: Changed);
 
 pub fn run(ctx: &Ctx, args: Create) -> Result<Reply> {
     let mut fields = args.fields.into_edit(ctx)?;
-    let leading_type = |word: &str| if fields.task_type.is_none() { TaskType::named(word) } else { None };
+    let leading_type = |word: &str| {
+        if fields.task_type.is_none() {
+            TaskType::named(word)
+        } else {
+            None
+        }
+    };
     let (task_type, title) = match (&args.words[..], fields.title.clone()) {
         ([], title) => (None, title),
         ([word], Some(title)) if leading_type(word).is_some() => (leading_type(word), Some(title)),
         (_, Some(_)) => {
-            return Err(invalid("the title was given twice", "drop --title, or the words after `create`"));
+            return Err(invalid(
+                "the title was given twice",
+                "drop --title, or the words after `create`",
+            ));
         }
-        ([word, title], None) if leading_type(word).is_some() => (leading_type(word), Some(title.clone())),
+        ([word, title], None) if leading_type(word).is_some() => {
+            (leading_type(word), Some(title.clone()))
+        }
         (words, None) => {
             let title = words.join(" ");
             match title.split_once(": ") {

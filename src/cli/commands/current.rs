@@ -14,7 +14,9 @@ pub fn run(ctx: &Ctx, _: Current) -> Result<Reply> {
     let text = |standing: &Standing| {
         view::briefing::current(&standing.situation, standing.in_review, standing.ready)
     };
-    ctx.show(&ctx.execute(ShowCurrent {})?, |current| current.iter().map(text).collect())
+    ctx.show(&ctx.execute(ShowCurrent {})?, |current| {
+        current.iter().map(text).collect()
+    })
 }
 
 answers!(Current: current::Current);

@@ -46,5 +46,9 @@ pub fn due(ctx: &Ctx, args: Due) -> Result<Reply> {
 }
 
 fn set(ctx: &Ctx, dated: Dated, kind: DateKind) -> Result<Reply> {
-    ctx.answer(SetDate { id: vec![dated.id].into(), kind, date: dated.date })
+    ctx.answer(SetDate {
+        id: vec![dated.id].into(),
+        kind,
+        date: dated.date,
+    })
 }

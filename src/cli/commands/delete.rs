@@ -22,7 +22,10 @@ pub struct Delete {
 answers!(Delete: OneOrMany<Changed>);
 
 pub fn run(ctx: &Ctx, args: Delete) -> Result<Reply> {
-    ctx.answer(SetDeleted { id: args.ids.into(), deleted: true })
+    ctx.answer(SetDeleted {
+        id: args.ids.into(),
+        deleted: true,
+    })
 }
 
 /// Bring a deleted task back, with all that it had
@@ -37,7 +40,10 @@ pub struct Restore {
 answers!(Restore: OneOrMany<Changed>);
 
 pub fn restore(ctx: &Ctx, args: Restore) -> Result<Reply> {
-    ctx.answer(SetDeleted { id: args.ids.into(), deleted: false })
+    ctx.answer(SetDeleted {
+        id: args.ids.into(),
+        deleted: false,
+    })
 }
 
 /// List the deleted tasks, the latest first

@@ -47,18 +47,25 @@ struct Pair {
 
 pub fn run(ctx: &Ctx, args: Dep) -> Result<Reply> {
     let set = |pair: Pair, remove| {
-        ctx.answer(SetDependencies { id: pair.id, needed: [pair.needed, pair.depends_on].concat(), remove })
+        ctx.answer(SetDependencies {
+            id: pair.id,
+            needed: [pair.needed, pair.depends_on].concat(),
+            remove,
+        })
     };
     let id = args.ids.first().cloned();
     match (args.action, &args.ids[..]) {
         (Some(Action::Add(pair)), _) => set(pair, false),
         (Some(Action::Rm(pair)), _) => set(pair, true),
-        (None, [id, needed @ ..]) if !needed.is_empty() => {
-            ctx.answer(SetDependencies { id: id.clone(), needed: needed.into(), remove: false })
-        }
-        (None, _) if args.blocking => {
-            ctx.show(&DirectWaiters::from(ctx.execute(ShowWaiters { id, direct: true })?), AsText::text)
-        }
+        (None, [id, needed @ ..]) if !needed.is_empty() => ctx.answer(SetDependencies {
+            id: id.clone(),
+            needed: needed.into(),
+            remove: false,
+        }),
+        (None, _) if args.blocking => ctx.show(
+            &DirectWaiters::from(ctx.execute(ShowWaiters { id, direct: true })?),
+            AsText::text,
+        ),
         (None, _) => ctx.answer(ShowNeeds { id }),
     }
 }
@@ -87,7 +94,10 @@ pub struct BlockedBy {
 }
 
 pub fn blocked_by(ctx: &Ctx, args: BlockedBy) -> Result<Reply> {
-    ctx.answer(ShowWaiters { id: args.id, direct: args.direct })
+    ctx.answer(ShowWaiters {
+        id: args.id,
+        direct: args.direct,
+    })
 }
 
 answers!(DependsOn: Needs);

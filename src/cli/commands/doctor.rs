@@ -21,8 +21,12 @@ pub fn run(ctx: &Ctx, args: Doctor) -> Result<Reply> {
     if args.recover {
         return ctx.answer(Recover {});
     }
-    let checked = ctx.execute(Check { rebuild: args.rebuild })?;
-    Ok(ctx.show(&checked, AsText::text)?.failing_if(!checked.checkup.ok))
+    let checked = ctx.execute(Check {
+        rebuild: args.rebuild,
+    })?;
+    Ok(ctx
+        .show(&checked, AsText::text)?
+        .failing_if(!checked.checkup.ok))
 }
 
 answers!(Doctor: Checked, Recovered);

@@ -19,7 +19,11 @@ pub struct Encrypt {
 pub struct Decrypt {}
 
 pub fn encrypt(ctx: &Ctx, args: Encrypt) -> Result<Reply> {
-    ctx.answer(if args.rotate { Convert::Rotate } else { Convert::Encrypt })
+    ctx.answer(if args.rotate {
+        Convert::Rotate
+    } else {
+        Convert::Encrypt
+    })
 }
 
 pub fn decrypt(ctx: &Ctx, _: Decrypt) -> Result<Reply> {

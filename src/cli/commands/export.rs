@@ -41,22 +41,49 @@ struct Exported {
 }
 
 pub fn run(ctx: &Ctx, args: Export) -> Result<Reply> {
-    let default = if args.render_markdown { Format::Markdown } else { Format::Json };
+    let default = if args.render_markdown {
+        Format::Markdown
+    } else {
+        Format::Json
+    };
     let format = args.format.as_deref().map_or(Ok(default), str::parse)?;
-    let path = args.output.as_deref().filter(|path| path.as_os_str() != "-");
+    let path = args
+        .output
+        .as_deref()
+        .filter(|path| path.as_os_str() != "-");
     // A bar would be drawn through the text.
     let with_meter = path.is_some() || !io::stdout().is_terminal();
     let write = |out: &mut dyn Write| {
         let mut exporter = Exporter::new(format, out);
-        let count =
-            ctx.stream(export::Export { format, all: args.all, with_meter }, |item| exporter.add(item))?;
+        let count = ctx.stream(
+            export::Export {
+                format,
+                all: args.all,
+                with_meter,
+            },
+            |item| exporter.add(item),
+        )?;
         exporter.finish().map(|()| count)
     };
     if let Some(path) = path {
         let count = ctx.execute(WriteFile { path, fill: &write })?;
-        let what = counted(count, if format == Format::Events { "event" } else { "task" });
-        let exported = Exported { action: "exported", format, path: path.display().to_string(), count };
-        return ctx.show(&exported, |exported| format!("EXPORTED {what} to {}", exported.path));
+        let what = counted(
+            count,
+            if format == Format::Events {
+                "event"
+            } else {
+                "task"
+            },
+        );
+        let exported = Exported {
+            action: "exported",
+            format,
+            path: path.display().to_string(),
+            count,
+        };
+        return ctx.show(&exported, |exported| {
+            format!("EXPORTED {what} to {}", exported.path)
+        });
     }
     if ctx.json && format != Format::Json {
         return Err(invalid(
@@ -69,7 +96,11 @@ pub fn run(ctx: &Ctx, args: Export) -> Result<Reply> {
         write(&mut bytes)?;
         let text = safe(&String::from_utf8_lossy(&bytes)).into_owned();
         let is_styled = args.render_markdown && ctx.colour();
-        return Ok(Reply::Raw(if is_styled { view::styled::markdown(&text, true) } else { text }));
+        return Ok(Reply::Raw(if is_styled {
+            view::styled::markdown(&text, true)
+        } else {
+            text
+        }));
     }
     let mut out = BufWriter::new(io::stdout().lock());
     write(&mut out)?;

@@ -27,11 +27,26 @@ pub struct Link {
 }
 
 pub fn link(ctx: &Ctx, args: Link) -> Result<Reply> {
-    let Link { id, paths, role, recursive, depends_on } = args;
+    let Link {
+        id,
+        paths,
+        role,
+        recursive,
+        depends_on,
+    } = args;
     if !depends_on.is_empty() {
-        return ctx.answer(SetDependencies { id, needed: depends_on, remove: false });
+        return ctx.answer(SetDependencies {
+            id,
+            needed: depends_on,
+            remove: false,
+        });
     }
-    ctx.answer(LinkFiles { id, paths, role, recursive })
+    ctx.answer(LinkFiles {
+        id,
+        paths,
+        role,
+        recursive,
+    })
 }
 
 /// Remove links to files
@@ -46,7 +61,10 @@ pub struct Unlink {
 }
 
 pub fn unlink(ctx: &Ctx, args: Unlink) -> Result<Reply> {
-    ctx.answer(UnlinkFiles { id: args.id, patterns: args.patterns })
+    ctx.answer(UnlinkFiles {
+        id: args.id,
+        patterns: args.patterns,
+    })
 }
 
 /// Show a task's linked files, and which have changed since
@@ -64,7 +82,11 @@ pub struct Files {
 }
 
 pub fn run(ctx: &Ctx, args: Files) -> Result<Reply> {
-    ctx.answer(ListFiles { id: args.id, changed: args.changed, untracked: args.untracked })
+    ctx.answer(ListFiles {
+        id: args.id,
+        changed: args.changed,
+        untracked: args.untracked,
+    })
 }
 
 answers!(Unlink: ChangedLinks);

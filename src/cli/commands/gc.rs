@@ -14,7 +14,9 @@ pub struct Gc {
 }
 
 pub fn run(ctx: &Ctx, args: Gc) -> Result<Reply> {
-    ctx.answer(Collect { dry_run: args.dry_run })
+    ctx.answer(Collect {
+        dry_run: args.dry_run,
+    })
 }
 
 answers!(Gc: Collection);

@@ -43,7 +43,11 @@ pub fn run(ctx: &Ctx, args: Handoff) -> Result<Reply> {
     if let Some(id) = id.clone() {
         ctx.execute(RequireTask { id })?;
     }
-    ctx.answer(HandOff { id, report: args.content.read(ctx, sentence)?, sync: args.sync })
+    ctx.answer(HandOff {
+        id,
+        report: args.content.read(ctx, sentence)?,
+        sync: args.sync,
+    })
 }
 
 /// `Finished.` or `完成`, but not `1a2b`, `bd-12`, or the `null` that a failed `jq` prints.

@@ -20,7 +20,10 @@ pub struct History {
 }
 
 pub fn run(ctx: &Ctx, args: History) -> Result<Reply> {
-    let request = history::History { limit: limit(args.limit, ctx.json || args.id.is_some()), id: args.id };
+    let request = history::History {
+        limit: limit(args.limit, ctx.json || args.id.is_some()),
+        id: args.id,
+    };
     if ctx.json {
         let count = ctx.stream_json(request)?;
         say_if_cut(ctx, count.shown, count.total, "events");
@@ -31,7 +34,9 @@ pub fn run(ctx: &Ctx, args: History) -> Result<Reply> {
         trail.add(&event);
         Ok(())
     })?;
-    Ok(Reply::Text(trail.text + &footer(count.shown, count.total, "events")))
+    Ok(Reply::Text(
+        trail.text + &footer(count.shown, count.total, "events"),
+    ))
 }
 
 answers!(History: Vec<EventData>);

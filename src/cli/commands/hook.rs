@@ -42,7 +42,9 @@ enum Stage {
 pub fn run(ctx: &Ctx, args: Hook) -> Result<Reply> {
     let harness = match args.caller {
         Caller::Git { stage } => {
-            let staged = ctx.execute(StageDocuments { after_commit: stage == Stage::PostCommit })?;
+            let staged = ctx.execute(StageDocuments {
+                after_commit: stage == Stage::PostCommit,
+            })?;
             return ctx.show(&staged, |_| String::new());
         }
         Caller::Claude => Harness::Claude,

@@ -27,7 +27,13 @@ pub struct Import {
 }
 
 pub fn run(ctx: &Ctx, args: Import) -> Result<Reply> {
-    let Import { path, format, dry_run, force, archived } = args;
+    let Import {
+        path,
+        format,
+        dry_run,
+        force,
+        archived,
+    } = args;
     ctx.answer(import::Import {
         path,
         format: format.as_deref().map(str::parse).transpose()?,

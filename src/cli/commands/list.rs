@@ -105,8 +105,20 @@ pub struct Narrow {
 }
 
 impl From<Narrow> for filter::Narrow {
-    fn from(Narrow { status, types, labels, priority }: Narrow) -> filter::Narrow {
-        filter::Narrow { status, types, labels, priority }
+    fn from(
+        Narrow {
+            status,
+            types,
+            labels,
+            priority,
+        }: Narrow,
+    ) -> filter::Narrow {
+        filter::Narrow {
+            status,
+            types,
+            labels,
+            priority,
+        }
     }
 }
 

@@ -16,7 +16,13 @@ pub struct Log {
     #[arg(value_name = "[ID] TEXT")]
     words: Vec<String>,
     /// The task
-    #[arg(short = 'i', long = "issue", alias = "task", short_alias = 'T', value_name = "ID")]
+    #[arg(
+        short = 'i',
+        long = "issue",
+        alias = "task",
+        short_alias = 'T',
+        value_name = "ID"
+    )]
     task: Option<String>,
     /// The text, as a flag
     #[arg(short, long, hide = true)]
@@ -99,7 +105,12 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
         (Some(id), None, [text]) => (Some(id), Some(text.clone())),
         (None, Some(text), [id]) => (Some(id.clone()), Some(text)),
         (id, text, []) => (id, text),
-        _ => return Err(invalid("more than one id or text was given", "write `td log ID \"the text\"`")),
+        _ => {
+            return Err(invalid(
+                "more than one id or text was given",
+                "write `td log ID \"the text\"`",
+            ));
+        }
     };
     let text = text_or_stdin(text, "write `td log \"the text\"`")?;
     ctx.answer(log::Log {

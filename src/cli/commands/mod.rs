@@ -213,18 +213,27 @@ pub const COMMANDS: &[Command] = table! {
 const EXAMPLES: &str = include_str!("examples.txt");
 
 pub fn named(word: &str) -> Option<&'static Command> {
-    COMMANDS.iter().find(|command| command.name == word || command.aliases.contains(&word))
+    COMMANDS
+        .iter()
+        .find(|command| command.name == word || command.aliases.contains(&word))
 }
 
 impl Command {
     pub fn describe(&self) -> clap::Command {
-        let command =
-            clap::Command::new(self.name).bin_name(format!("td {}", self.name)).no_binary_name(true);
-        (self.arguments)(command.disable_help_subcommand(true).max_term_width(100)).mut_subcommands(|inner| {
-            let words = ["td", self.name, inner.get_name()];
-            let example = EXAMPLES.lines().find(|line| line.split(' ').take(3).eq(words));
-            example.into_iter().fold(inner, |inner, example| inner.after_help(format!("Example: {example}")))
-        })
+        let command = clap::Command::new(self.name)
+            .bin_name(format!("td {}", self.name))
+            .no_binary_name(true);
+        (self.arguments)(command.disable_help_subcommand(true).max_term_width(100)).mut_subcommands(
+            |inner| {
+                let words = ["td", self.name, inner.get_name()];
+                let example = EXAMPLES
+                    .lines()
+                    .find(|line| line.split(' ').take(3).eq(words));
+                example.into_iter().fold(inner, |inner, example| {
+                    inner.after_help(format!("Example: {example}"))
+                })
+            },
+        )
     }
 
     /// Whether the arranged words ask for JSON by one of the other spellings of `--json`.
@@ -234,27 +243,48 @@ impl Command {
             "show" | "context" => "-f=json",
             _ => "--format=json",
         };
-        let spellings = [short, &short.replace('=', ""), "--format=json", "--output=json"];
+        let spellings = [
+            short,
+            &short.replace('=', ""),
+            "--format=json",
+            "--output=json",
+        ];
         let has_own_formats = matches!(self.name, "export" | "import");
         !has_own_formats
-            && words.iter().take_while(|word| *word != "--").any(|word| spellings.contains(&word.as_str()))
+            && words
+                .iter()
+                .take_while(|word| *word != "--")
+                .any(|word| spellings.contains(&word.as_str()))
     }
 }
 
 /// Every listed command under one root, for generating completions.
 pub fn whole() -> clap::Command {
-    let listed = COMMANDS.iter().filter(|command| command.group != Group::Unlisted);
-    let global =
-        |name: &'static str, help: &'static str| clap::Arg::new(name).long(name).help(help).global(true);
+    let listed = COMMANDS
+        .iter()
+        .filter(|command| command.group != Group::Unlisted);
+    let global = |name: &'static str, help: &'static str| {
+        clap::Arg::new(name).long(name).help(help).global(true)
+    };
     clap::Command::new("td")
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .disable_help_subcommand(true)
         .arg(global("json", "Print one JSON value").action(clap::ArgAction::SetTrue))
-        .arg(global("work-dir", "Run as if in this folder").short('w').value_name("FOLDER"))
-        .arg(global("no-redact", "Store texts with any secrets in them").action(clap::ArgAction::SetTrue))
-        .subcommands(
-            listed.map(|command| command.describe().no_binary_name(false).visible_aliases(command.aliases)),
+        .arg(
+            global("work-dir", "Run as if in this folder")
+                .short('w')
+                .value_name("FOLDER"),
         )
+        .arg(
+            global("no-redact", "Store texts with any secrets in them")
+                .action(clap::ArgAction::SetTrue),
+        )
+        .subcommands(listed.map(|command| {
+            command
+                .describe()
+                .no_binary_name(false)
+                .visible_aliases(command.aliases)
+        }))
 }
 
 /// The help for `td` itself, which fits one screen.
@@ -263,13 +293,21 @@ pub fn overview() -> String {
         "{}\nUsage: td COMMAND [--json] [-w FOLDER]. `td COMMAND --help` has an example.\nThe handoff cycle:\n",
         env!("CARGO_PKG_DESCRIPTION")
     );
-    let of = |group| COMMANDS.iter().filter(move |command| command.group == group);
+    let of = |group| {
+        COMMANDS
+            .iter()
+            .filter(move |command| command.group == group)
+    };
     for command in of(Group::Cycle) {
         say!(
             out,
             "  {:<9} {}",
             command.name,
-            command.describe().get_about().map(ToString::to_string).unwrap_or_default()
+            command
+                .describe()
+                .get_about()
+                .map(ToString::to_string)
+                .unwrap_or_default()
         );
     }
     let groups = [
@@ -281,7 +319,10 @@ pub fn overview() -> String {
         ("Sessions", Group::Sessions),
         ("Store", Group::Store),
     ];
-    for (title, group) in groups.into_iter().filter(|(_, group)| of(*group).next().is_some()) {
+    for (title, group) in groups
+        .into_iter()
+        .filter(|(_, group)| of(*group).next().is_some())
+    {
         let mut line = format!("{:<11}", format!("{title}:"));
         for command in of(group) {
             if line.len() + command.name.len() >= 80 {

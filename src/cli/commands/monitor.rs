@@ -22,10 +22,15 @@ pub fn run(ctx: &Ctx, args: Monitor) -> Result<Reply> {
         return Err(invalid("the monitor has no JSON form", hint));
     }
     if !io::stdout().is_terminal() || !io::stdin().is_terminal() {
-        return Err(invalid("the monitor needs a terminal for its input and output", hint));
+        return Err(invalid(
+            "the monitor needs a terminal for its input and output",
+            hint,
+        ));
     }
     let signal = monitor::run(ctx, &args.words.join(" "), ctx.colour())?;
-    Ok(signal.map_or(Reply::Printed, |signal| Reply::Exit(128 + signal, Box::new(Reply::Printed))))
+    Ok(signal.map_or(Reply::Printed, |signal| {
+        Reply::Exit(128 + signal, Box::new(Reply::Printed))
+    }))
 }
 
 // It has no JSON form.

@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::api::data::NoteData;
-use crate::api::tasks::notes::{AddNote, ChangedNote, EditNote, ListNotes, Mark, MarkNote, ShowNote};
+use crate::api::tasks::notes::{
+    AddNote, ChangedNote, EditNote, ListNotes, Mark, MarkNote, ShowNote,
+};
 use crate::cli::answers::answers;
 use crate::cli::layout::truncate;
 use crate::cli::{Ctx, Reply};
@@ -68,8 +70,9 @@ struct Content {
 
 impl Content {
     fn read(self, ctx: &Ctx) -> Result<Option<String>> {
-        self.content_file
-            .map_or(Ok(self.content), |path| input::file_or_stdin(ctx.place().cwd, &path).map(Some))
+        self.content_file.map_or(Ok(self.content), |path| {
+            input::file_or_stdin(ctx.place().cwd, &path).map(Some)
+        })
     }
 }
 
@@ -101,12 +104,15 @@ struct Filter {
 pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
     let mark = |id, mark| ctx.answer(MarkNote { id, mark });
     match args.action {
-        Action::Add { title, content } => {
-            ctx.answer(AddNote { title, content: content.read(ctx)?.unwrap_or_default() })
-        }
-        Action::Edit { id, title, content } => {
-            ctx.answer(EditNote { id, title, content: content.read(ctx)? })
-        }
+        Action::Add { title, content } => ctx.answer(AddNote {
+            title,
+            content: content.read(ctx)?.unwrap_or_default(),
+        }),
+        Action::Edit { id, title, content } => ctx.answer(EditNote {
+            id,
+            title,
+            content: content.read(ctx)?,
+        }),
         Action::Delete { id } => mark(id, Mark::Deleted),
         Action::Restore { id } => mark(id, Mark::Restored),
         Action::Pin { id } => mark(id, Mark::Pinned),
@@ -114,10 +120,26 @@ pub fn run(ctx: &Ctx, args: Note) -> Result<Reply> {
         Action::Archive { id } => mark(id, Mark::Archived),
         Action::Unarchive { id } => mark(id, Mark::Unarchived),
         Action::Show { id } => ctx.answer(ShowNote { id }),
-        Action::List(Filter { all, archived, deleted, pinned, search, limit, .. }) => {
-            let mut notes = ctx.execute(ListNotes { all, archived, deleted, pinned, search })?;
+        Action::List(Filter {
+            all,
+            archived,
+            deleted,
+            pinned,
+            search,
+            limit,
+            ..
+        }) => {
+            let mut notes = ctx.execute(ListNotes {
+                all,
+                archived,
+                deleted,
+                pinned,
+                search,
+            })?;
             let total = truncate(ctx, &mut notes, limit, "notes");
-            ctx.show(&notes, |notes| table(notes, total, "notes", view::notes::row))
+            ctx.show(&notes, |notes| {
+                table(notes, total, "notes", view::notes::row)
+            })
         }
     }
 }

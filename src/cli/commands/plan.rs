@@ -63,10 +63,17 @@ pub fn run(ctx: &Ctx, args: Plan) -> Result<Reply> {
     };
     let mut request = match args.action {
         None => return ctx.answer(steps::ShowPlan { id }),
-        Some(Action::Add { steps, after }) => {
-            EditPlan { action: PlanAction::Add, steps, after, ..EditPlan::default() }
-        }
-        Some(Action::Push { steps }) => EditPlan { action: PlanAction::Push, steps, ..EditPlan::default() },
+        Some(Action::Add { steps, after }) => EditPlan {
+            action: PlanAction::Add,
+            steps,
+            after,
+            ..EditPlan::default()
+        },
+        Some(Action::Push { steps }) => EditPlan {
+            action: PlanAction::Push,
+            steps,
+            ..EditPlan::default()
+        },
         Some(Action::Done(which)) => settle(PlanAction::Done, which),
         Some(Action::Fail(which)) => settle(PlanAction::Fail, which),
         Some(Action::Drop(which)) => settle(PlanAction::Drop, which),

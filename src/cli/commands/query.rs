@@ -23,14 +23,38 @@ struct Example {
 }
 
 const EXAMPLES: &[Example] = &[
-    Example { query: "type = bug and priority <= P1", description: "urgent bugs" },
-    Example { query: "status in (open, in_progress) and not blocked", description: "work that can move" },
-    Example { query: "ready and label(backend)", description: "backend work to take up" },
-    Example { query: "implementer = @me and is(in_review)", description: "your work in review" },
-    Example { query: "closed >= -7d sort:-closed", description: "closed in the last week" },
-    Example { query: "due <= +3d and status != closed", description: "due soon, or overdue" },
-    Example { query: "log.message ~ \"timed out\"", description: "a log mentions it" },
-    Example { query: "rework()", description: "rejected, and not yet submitted again" },
+    Example {
+        query: "type = bug and priority <= P1",
+        description: "urgent bugs",
+    },
+    Example {
+        query: "status in (open, in_progress) and not blocked",
+        description: "work that can move",
+    },
+    Example {
+        query: "ready and label(backend)",
+        description: "backend work to take up",
+    },
+    Example {
+        query: "implementer = @me and is(in_review)",
+        description: "your work in review",
+    },
+    Example {
+        query: "closed >= -7d sort:-closed",
+        description: "closed in the last week",
+    },
+    Example {
+        query: "due <= +3d and status != closed",
+        description: "due soon, or overdue",
+    },
+    Example {
+        query: "log.message ~ \"timed out\"",
+        description: "a log mentions it",
+    },
+    Example {
+        query: "rework()",
+        description: "rejected, and not yet submitted again",
+    },
 ];
 
 /// List the tasks that match a query, closed and deferred ones too
@@ -74,10 +98,15 @@ pub fn run(ctx: &Ctx, mut args: Query) -> Result<Reply> {
         return ctx.answer(query::ListTerms {});
     }
     if args.examples {
-        let row = |example: &Example| format!("td query '{}'  # {}\n", example.query, example.description);
+        let row = |example: &Example| {
+            format!("td query '{}'  # {}\n", example.query, example.description)
+        };
         return ctx.show(&EXAMPLES, |examples| examples.iter().map(row).collect());
     }
-    let select = query::Query { query: args.words.join(" "), sort: args.sort };
+    let select = query::Query {
+        query: args.words.join(" "),
+        sort: args.sort,
+    };
     if args.explain {
         return ctx.answer(query::Explain(select));
     }

@@ -24,8 +24,18 @@ struct Among {
 }
 
 impl From<Among> for filter::Among {
-    fn from(Among { narrow, parent, filter }: Among) -> filter::Among {
-        filter::Among { narrow: narrow.into(), parent, filter }
+    fn from(
+        Among {
+            narrow,
+            parent,
+            filter,
+        }: Among,
+    ) -> filter::Among {
+        filter::Among {
+            narrow: narrow.into(),
+            parent,
+            filter,
+        }
     }
 }
 
@@ -42,7 +52,13 @@ pub struct Ready {
 answers!(Ready: Vec<Listed>);
 
 pub fn run(ctx: &Ctx, args: Ready) -> Result<Reply> {
-    args.layout.print(ctx, lists::Ready { among: args.among.into() }, Task::offer_reason)
+    args.layout.print(
+        ctx,
+        lists::Ready {
+            among: args.among.into(),
+        },
+        Task::offer_reason,
+    )
 }
 
 /// Show the most urgent ready task
@@ -62,7 +78,11 @@ pub struct Next {
 answers!(Next: Option<claims::Offer>);
 
 pub fn next(ctx: &Ctx, args: Next) -> Result<Reply> {
-    ctx.answer(claims::Next { among: args.among.into(), start: args.start, sync: args.sync })
+    ctx.answer(claims::Next {
+        among: args.among.into(),
+        start: args.start,
+        sync: args.sync,
+    })
 }
 
 /// List the tasks whose status is blocked

@@ -21,8 +21,15 @@ pub struct Redact {
 }
 
 pub fn run(ctx: &Ctx, args: Redact) -> Result<Reply> {
-    let text = args.text.map(|text| text_or_stdin(Some(text), "write `--text WORDS`")).transpose()?;
-    ctx.answer(secrets::Redact { id: args.id, text, field: args.field })
+    let text = args
+        .text
+        .map(|text| text_or_stdin(Some(text), "write `--text WORDS`"))
+        .transpose()?;
+    ctx.answer(secrets::Redact {
+        id: args.id,
+        text,
+        field: args.field,
+    })
 }
 
 answers!(Redact: secrets::Redacted);

@@ -6,8 +6,17 @@ use crate::cli::{Ctx, Reply};
 use crate::model::error::invalid;
 use crate::view::{self, AsText};
 
-const DOCUMENTS: [&str; 9] =
-    ["spec", "tasks", "proposal", "design", "plan", "findings", "progress", "changelog", "features"];
+const DOCUMENTS: [&str; 9] = [
+    "spec",
+    "tasks",
+    "proposal",
+    "design",
+    "plan",
+    "findings",
+    "progress",
+    "changelog",
+    "features",
+];
 
 /// Write the OpenSpec documents of this worktree's changes
 #[derive(clap::Args)]
@@ -32,15 +41,36 @@ pub struct Render {
 }
 
 pub fn run(ctx: &Ctx, args: Render) -> Result<Reply> {
-    let Render { mut names, all, check, force, doc } = args;
+    let Render {
+        mut names,
+        all,
+        check,
+        force,
+        doc,
+    } = args;
     if let Some(doc) = doc {
         if names.len() > 1 {
-            return Err(invalid("--doc prints the document of one task", "give one id"));
+            return Err(invalid(
+                "--doc prints the document of one task",
+                "give one id",
+            ));
         }
-        let document = ctx.execute(ShowDocument { id: names.pop(), doc })?;
-        return if ctx.json { Reply::json(&document) } else { Ok(Reply::Raw(document.text)) };
+        let document = ctx.execute(ShowDocument {
+            id: names.pop(),
+            doc,
+        })?;
+        return if ctx.json {
+            Reply::json(&document)
+        } else {
+            Ok(Reply::Raw(document.text))
+        };
     }
-    let outcome = ctx.execute(render::Render { names, all, check, force })?;
+    let outcome = ctx.execute(render::Render {
+        names,
+        all,
+        check,
+        force,
+    })?;
     if !check {
         for notice in view::changes::filler_notices(&outcome.filler) {
             ctx.notice(notice);

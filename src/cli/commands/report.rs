@@ -40,11 +40,24 @@ pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
     let html = view::report::page(&facts)?;
     let count = facts.findings.work.len();
     let Some(path) = args.output.filter(|path| path.as_os_str() != "-") else {
-        return if ctx.json { Reply::json(&Page { html, count }) } else { Ok(Reply::Raw(html)) };
+        return if ctx.json {
+            Reply::json(&Page { html, count })
+        } else {
+            Ok(Reply::Raw(html))
+        };
     };
-    ctx.execute(WriteFile { path: &path, fill: &|out| Ok(out.write_all(html.as_bytes())?) })?;
-    let reported = Reported { action: "reported", path: path.display().to_string(), count };
-    ctx.show(&reported, |reported| format!("REPORTED {} to {}", counted(count, "task"), reported.path))
+    ctx.execute(WriteFile {
+        path: &path,
+        fill: &|out| Ok(out.write_all(html.as_bytes())?),
+    })?;
+    let reported = Reported {
+        action: "reported",
+        path: path.display().to_string(),
+        count,
+    };
+    ctx.show(&reported, |reported| {
+        format!("REPORTED {} to {}", counted(count, "task"), reported.path)
+    })
 }
 
 answers!(Report: Page, Reported);

@@ -19,5 +19,8 @@ pub struct Resolve {
 answers!(Resolve: log::Resolved);
 
 pub fn run(ctx: &Ctx, args: Resolve) -> Result<Reply> {
-    ctx.answer(log::Resolve { entry: args.entry, text: args.text.or(args.message).unwrap_or_default() })
+    ctx.answer(log::Resolve {
+        entry: args.entry,
+        text: args.text.or(args.message).unwrap_or_default(),
+    })
 }

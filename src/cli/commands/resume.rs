@@ -34,9 +34,25 @@ pub struct Resume {
 answers!(Resume: resume::Resumed, Fitted<Keys>);
 
 pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
-    let Resume { id, force, sync, no_restore, budget } = args;
-    let budget = if ctx.json { budget } else { budget.or(Some(DEFAULT_BUDGET)) };
-    let resumed = ctx.execute(resume::Resume { id, force, sync, no_restore, budget })?;
+    let Resume {
+        id,
+        force,
+        sync,
+        no_restore,
+        budget,
+    } = args;
+    let budget = if ctx.json {
+        budget
+    } else {
+        budget.or(Some(DEFAULT_BUDGET))
+    };
+    let resumed = ctx.execute(resume::Resume {
+        id,
+        force,
+        sync,
+        no_restore,
+        budget,
+    })?;
     let reply = match budget {
         None => Reply::json(&resumed)?,
         Some(budget) => {
@@ -44,7 +60,9 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
             for notice in notices {
                 ctx.notice(notice);
             }
-            fitted.cut(&resumed.page, budget).map_or(Ok(()), |cut| ctx.execute(cut))?;
+            fitted
+                .cut(&resumed.page, budget)
+                .map_or(Ok(()), |cut| ctx.execute(cut))?;
             ctx.show(&fitted, |fitted| fitted.page.text.clone())?
         }
     };

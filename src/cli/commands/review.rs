@@ -29,8 +29,18 @@ pub struct Review {
 answers!(Review: OneOrMany<Changed<review::Submitted>>);
 
 pub fn run(ctx: &Ctx, args: Review) -> Result<Reply> {
-    let Review { ids, reason, skip_check, minor } = args;
-    ctx.answer(review::Submit { id: ids.into(), reason: reason.text, skip_check, minor })
+    let Review {
+        ids,
+        reason,
+        skip_check,
+        minor,
+    } = args;
+    ctx.answer(review::Submit {
+        id: ids.into(),
+        reason: reason.text,
+        skip_check,
+        minor,
+    })
 }
 
 /// Accept work that is in review, and close it
@@ -62,7 +72,15 @@ pub struct Approve {
 answers!(Approve: OneOrMany<Changed<review::Judged>>);
 
 pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
-    let Approve { ids, all, reason, self_review, reviewed_by, record_only, decision } = args;
+    let Approve {
+        ids,
+        all,
+        reason,
+        self_review,
+        reviewed_by,
+        record_only,
+        decision,
+    } = args;
     let request_changes =
         decision.is_some_and(|word| Verdict::from(word.as_str()) == Verdict::ChangesRequested);
     ctx.answer(review::Approve {
@@ -90,7 +108,10 @@ pub struct Reject {
 answers!(Reject: OneOrMany<Changed<review::Rejected>>);
 
 pub fn reject(ctx: &Ctx, args: Reject) -> Result<Reply> {
-    ctx.answer(review::Reject { id: args.ids.into(), reason: args.reason.text })
+    ctx.answer(review::Reject {
+        id: args.ids.into(),
+        reason: args.reason.text,
+    })
 }
 
 /// List the tasks that you may approve
@@ -108,8 +129,12 @@ answers!(Reviewable: review::Queue);
 
 pub fn reviewable(ctx: &Ctx, args: Reviewable) -> Result<Reply> {
     if !ctx.json {
-        let select = review::Reviewable { include_approved: args.include_approved };
-        return args.layout.print(ctx, select, |task| task.is_approved().then(|| "approved".into()));
+        let select = review::Reviewable {
+            include_approved: args.include_approved,
+        };
+        return args.layout.print(ctx, select, |task| {
+            task.is_approved().then(|| "approved".into())
+        });
     }
     let mut queue = ctx.execute(review::ShowQueue {})?;
     for tasks in [&mut queue.awaiting, &mut queue.ready_to_close] {

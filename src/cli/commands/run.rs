@@ -22,14 +22,22 @@ pub struct Run {
 
 pub fn run(ctx: &Ctx, args: Run) -> Result<Reply> {
     let (id, words) = match &args.words[..] {
-        [id, dashes, words @ ..] if dashes == "--" && args.task.is_none() && is_whole_id(ctx, id)? => {
+        [id, dashes, words @ ..]
+            if dashes == "--" && args.task.is_none() && is_whole_id(ctx, id)? =>
+        {
             (Some(id.clone()), words)
         }
         words => (args.task, words),
     };
-    let ran = ctx.execute(evidence::Run { id, words: words.into() })?;
+    let ran = ctx.execute(evidence::Run {
+        id,
+        words: words.into(),
+    })?;
     let code = u8::try_from(ran.evidence.exit_code).unwrap_or(1);
-    Ok(Reply::Exit(code, Box::new(ctx.show(&ran, |_| String::new())?)))
+    Ok(Reply::Exit(
+        code,
+        Box::new(ctx.show(&ran, |_| String::new())?),
+    ))
 }
 
 answers!(Run: Ran);

@@ -34,7 +34,9 @@ pub fn run(_: &Ctx, mut args: Schema) -> Result<Reply> {
     let all = all_answers();
     let Some((first, rest)) = args.words.split_first_mut() else {
         return Reply::json(
-            &all.iter().map(|(name, answers)| (name, document(name, answers))).collect::<BTreeMap<_, _>>(),
+            &all.iter()
+                .map(|(name, answers)| (name, document(name, answers)))
+                .collect::<BTreeMap<_, _>>(),
         );
     };
     if let Some(command) = super::named(first) {
@@ -60,13 +62,17 @@ pub fn run(_: &Ctx, mut args: Schema) -> Result<Reply> {
 
 /// By each command's name, with its subcommand's.
 fn all_answers() -> BTreeMap<String, Vec<Describe>> {
-    let mut all =
-        BTreeMap::from([(FAILURE.to_owned(), vec![SchemaGenerator::subschema_for::<Failure> as Describe])]);
+    let mut all = BTreeMap::from([(
+        FAILURE.to_owned(),
+        vec![SchemaGenerator::subschema_for::<Failure> as Describe],
+    )]);
     for command in COMMANDS {
         for answer in command.answers {
             for subcommand in answer.subcommands {
                 let name = format!("{} {subcommand}", command.name);
-                all.entry(name.trim_end().into()).or_default().push(answer.schema);
+                all.entry(name.trim_end().into())
+                    .or_default()
+                    .push(answer.schema);
             }
         }
     }
@@ -76,9 +82,13 @@ fn all_answers() -> BTreeMap<String, Vec<Describe>> {
 /// A schema that stands alone.
 fn document(name: &str, answers: &[Describe]) -> schemars::Schema {
     let settings = SchemaSettings::draft2020_12().for_serialize();
-    let mut document = json_schema!({ "$schema": settings.meta_schema, "title": format!("td {name}") });
+    let mut document =
+        json_schema!({ "$schema": settings.meta_schema, "title": format!("td {name}") });
     let mut generator = settings.into_generator();
-    let shapes: Vec<Value> = answers.iter().map(|describe| describe(&mut generator).into()).collect();
+    let shapes: Vec<Value> = answers
+        .iter()
+        .map(|describe| describe(&mut generator).into())
+        .collect();
     document.insert("anyOf".into(), shapes.into());
     document.insert("$defs".into(), generator.take_definitions(true).into());
     document

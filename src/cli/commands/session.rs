@@ -9,7 +9,10 @@ use crate::view;
 
 /// Show, label or renew your session, or list them all
 #[derive(clap::Args)]
-#[command(after_help = "Example: td session \"Parser rewrite\"", args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "Example: td session \"Parser rewrite\"",
+    args_conflicts_with_subcommands = true
+)]
 pub struct Session {
     #[command(subcommand)]
     action: Option<Action>,
@@ -42,9 +45,14 @@ enum Action {
 
 pub fn run(ctx: &Ctx, args: Session) -> Result<Reply> {
     match args.action {
-        None => ctx.answer(SetSession { new: args.new, label: args.label }),
+        None => ctx.answer(SetSession {
+            new: args.new,
+            label: args.label,
+        }),
         Some(Action::List { limit }) => list(ctx, limit),
-        Some(Action::Cleanup { older_than, force }) => ctx.answer(CleanUpSessions { older_than, force }),
+        Some(Action::Cleanup { older_than, force }) => {
+            ctx.answer(CleanUpSessions { older_than, force })
+        }
     }
 }
 
@@ -54,7 +62,11 @@ fn list(ctx: &Ctx, limit: Option<usize>) -> Result<Reply> {
     if ctx.json {
         return Reply::json_rows(&sessions);
     }
-    Ok(Reply::Text(view::sessions::list(&sessions, total, ctx.width())))
+    Ok(Reply::Text(view::sessions::list(
+        &sessions,
+        total,
+        ctx.width(),
+    )))
 }
 
 answers!(Session { "" => OwnSession, "list" => Vec<ListedSession>, "cleanup" => CleanedUp });

@@ -50,7 +50,11 @@ impl From<Change> for ChangedFile {
             (_, None) => "delete",
             _ => "update",
         };
-        ChangedFile { change: verb, path: change.name, parts: change.holds }
+        ChangedFile {
+            change: verb,
+            path: change.name,
+            parts: change.holds,
+        }
     }
 }
 
@@ -78,13 +82,24 @@ pub fn run(ctx: &Ctx, harness: Harness, options: &Options) -> Result<Reply> {
         files: plan.changes.into_iter().map(ChangedFile::from).collect(),
         notes: plan.notes,
     };
-    Ok(ctx.show(&done, |done| text(done, when_unchanged))?.failing_if(is_stale))
+    Ok(ctx
+        .show(&done, |done| text(done, when_unchanged))?
+        .failing_if(is_stale))
 }
 
 fn text(done: &HarnessSetup, when_unchanged: &str) -> String {
     let mut out = String::new();
-    for ChangedFile { change, path, parts } in &done.files {
-        let verb = if done.dry_run { format!("would {change}") } else { format!("{change}d") };
+    for ChangedFile {
+        change,
+        path,
+        parts,
+    } in &done.files
+    {
+        let verb = if done.dry_run {
+            format!("would {change}")
+        } else {
+            format!("{change}d")
+        };
         say!(out, "{} {path} ({})", verb.to_uppercase(), parts.join(", "));
     }
     if done.files.is_empty() {

@@ -28,8 +28,18 @@ pub struct Start {
 answers!(Start: OneOrMany<Changed<claims::Claimed>>);
 
 pub fn run(ctx: &Ctx, args: Start) -> Result<Reply> {
-    let Start { ids, force, sync, reason } = args;
-    ctx.answer(claims::Start { id: ids.into(), force, sync, reason: reason.text })
+    let Start {
+        ids,
+        force,
+        sync,
+        reason,
+    } = args;
+    ctx.answer(claims::Start {
+        id: ids.into(),
+        force,
+        sync,
+        reason: reason.text,
+    })
 }
 
 /// Give a task back: it is open again, and nobody's
@@ -55,9 +65,18 @@ pub struct Unstart {
 answers!(Unstart: OneOrMany<Changed>, claims::Unstarted);
 
 pub fn unstart(ctx: &Ctx, args: Unstart) -> Result<Reply> {
-    let Unstart { ids, session, stale, force, reason } = args;
+    let Unstart {
+        ids,
+        session,
+        stale,
+        force,
+        reason,
+    } = args;
     if session.is_none() && stale.is_none() {
-        return ctx.answer(claims::Unstart { id: ids.into(), reason: reason.text });
+        return ctx.answer(claims::Unstart {
+            id: ids.into(),
+            reason: reason.text,
+        });
     }
     ctx.answer(claims::UnstartHeld {
         session,

@@ -10,7 +10,10 @@ use crate::view;
 
 /// Show throughput, time to completion, handoffs, interruptions and time blocked
 #[derive(clap::Args)]
-#[command(after_help = "Example: td stats --by agent --since 30d", args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "Example: td stats --by agent --since 30d",
+    args_conflicts_with_subcommands = true
+)]
 pub struct Stats {
     /// week (the default), day, month, epic or agent
     #[arg(long, value_name = "GROUPING")]
@@ -34,8 +37,13 @@ pub fn run(ctx: &Ctx, args: Stats) -> Result<Reply> {
         Some(List::Security(args)) => audit::security(ctx, args),
         None => {
             let by = args.by.as_deref().map(str::parse).transpose()?;
-            let stats = ctx.execute(ShowStats { by, since: args.since })?;
-            ctx.show(&stats, |stats| view::stats::text(stats, ctx.width().map(usize::from)))
+            let stats = ctx.execute(ShowStats {
+                by,
+                since: args.since,
+            })?;
+            ctx.show(&stats, |stats| {
+                view::stats::text(stats, ctx.width().map(usize::from))
+            })
         }
     }
 }

@@ -7,7 +7,10 @@ use crate::cli::{Ctx, Reply};
 
 /// Exchange events with a git remote. It touches no branch, index or worktree
 #[derive(clap::Args)]
-#[command(after_help = "Example: td sync --checkpoints", args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "Example: td sync --checkpoints",
+    args_conflicts_with_subcommands = true
+)]
 pub struct Sync {
     #[command(subcommand)]
     action: Option<Action>,
@@ -31,10 +34,21 @@ enum Action {
 }
 
 pub fn run(ctx: &Ctx, args: Sync) -> Result<Reply> {
-    let Sync { action, remote, checkpoints, allow_secrets, rewrite } = args;
+    let Sync {
+        action,
+        remote,
+        checkpoints,
+        allow_secrets,
+        rewrite,
+    } = args;
     match action {
         Some(Action::Status { remote }) => ctx.answer(ShowStatus { remote }),
-        None => ctx.answer(exchange::Sync { remote, checkpoints, allow_secrets, rewrite }),
+        None => ctx.answer(exchange::Sync {
+            remote,
+            checkpoints,
+            allow_secrets,
+            rewrite,
+        }),
     }
 }
 

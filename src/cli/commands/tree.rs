@@ -39,8 +39,14 @@ struct Drawing {
 answers!(Tree: tree::Outline, Drawing);
 
 pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
-    let format = args.format.as_deref().map_or(Ok(Format::Text), str::parse)?;
-    let request = tree::Tree { id: args.id, depth: args.depth.unwrap_or(0) };
+    let format = args
+        .format
+        .as_deref()
+        .map_or(Ok(Format::Text), str::parse)?;
+    let request = tree::Tree {
+        id: args.id,
+        depth: args.depth.unwrap_or(0),
+    };
     let draw = match format {
         Format::Mermaid => diagram::mermaid,
         Format::Dot => diagram::dot,
@@ -62,7 +68,15 @@ pub fn run(ctx: &Ctx, args: Tree) -> Result<Reply> {
     }
     let text = draw(&linked.diagram);
     if format == Format::Mermaid && diagram::is_beyond_mermaid(&linked.diagram, &text) {
-        ctx.notice("Mermaid refuses a diagram this large by default; name an epic, or use --format dot");
+        ctx.notice(
+            "Mermaid refuses a diagram this large by default; name an epic, or use --format dot",
+        );
     }
-    ctx.show(&Drawing { format, diagram: text }, |drawing| drawing.diagram.clone())
+    ctx.show(
+        &Drawing {
+            format,
+            diagram: text,
+        },
+        |drawing| drawing.diagram.clone(),
+    )
 }

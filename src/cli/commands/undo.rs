@@ -31,7 +31,9 @@ pub struct Last {
 }
 
 pub fn last(ctx: &Ctx, args: Last) -> Result<Reply> {
-    ctx.answer(LastCommands { limit: limit(Some(args.limit), true) })
+    ctx.answer(LastCommands {
+        limit: limit(Some(args.limit), true),
+    })
 }
 
 answers!(Undo: Undone, Vec<PastCommand>);

@@ -10,7 +10,9 @@ use crate::model::values::Status;
 
 /// Change a task's fields; an empty string clears one
 #[derive(clap::Args)]
-#[command(after_help = "Example: td update td-1a2b3c -p P0 --append -d \"It also fails on Windows\"")]
+#[command(
+    after_help = "Example: td update td-1a2b3c -p P0 --append -d \"It also fails on Windows\""
+)]
 pub struct Update {
     /// The tasks
     #[arg(required = true, value_name = "ID")]
@@ -37,7 +39,25 @@ pub struct Update {
 answers!(Update: OneOrMany<Changed>);
 
 pub fn run(ctx: &Ctx, args: Update) -> Result<Reply> {
-    let Update { ids, fields, status, append, comment, if_version, skip_check } = args;
-    let fields = Edit { append, comment, if_version, ..fields.into_edit(ctx)? };
-    ctx.answer(edit::Update { id: ids.into(), fields, status, skip_check })
+    let Update {
+        ids,
+        fields,
+        status,
+        append,
+        comment,
+        if_version,
+        skip_check,
+    } = args;
+    let fields = Edit {
+        append,
+        comment,
+        if_version,
+        ..fields.into_edit(ctx)?
+    };
+    ctx.answer(edit::Update {
+        id: ids.into(),
+        fields,
+        status,
+        skip_check,
+    })
 }

@@ -19,6 +19,9 @@ pub struct Usage {
 answers!(Usage: usage::Briefed);
 
 pub fn run(ctx: &Ctx, args: Usage) -> Result<Reply> {
-    let briefed = ctx.execute(usage::Usage { new_session: args.new_session, limit: None })?;
+    let briefed = ctx.execute(usage::Usage {
+        new_session: args.new_session,
+        limit: None,
+    })?;
     ctx.show(&briefed, |briefed| briefed.text(!args.quiet))
 }

@@ -38,10 +38,22 @@ pub fn run(ctx: &Ctx, args: Version) -> Result<Reply> {
         features: Vec::from_iter(cfg!(feature = "encryption").then_some("encryption")),
         ..Build::default()
     };
-    ctx.show(&build, |Build { version, features, .. }| {
-        let extras: String = features.iter().map(|feature| format!(" +{feature}")).collect();
-        if args.short { version.to_string() } else { format!("td {version}{extras}") }
-    })
+    ctx.show(
+        &build,
+        |Build {
+             version, features, ..
+         }| {
+            let extras: String = features
+                .iter()
+                .map(|feature| format!(" +{feature}"))
+                .collect();
+            if args.short {
+                version.to_string()
+            } else {
+                format!("td {version}{extras}")
+            }
+        },
+    )
 }
 
 answers!(Version: Build);

@@ -30,7 +30,10 @@ pub fn run(ctx: &Ctx, args: Watch) -> Result<Reply> {
         None => ctx.execute(LastCursor {})?,
     };
     if !args.once && !ctx.place().has_store() {
-        let _ = writeln!(io::stderr(), "note: there is no store here yet; waiting for one");
+        let _ = writeln!(
+            io::stderr(),
+            "note: there is no store here yet; waiting for one"
+        );
     }
     let open = ctx.opener();
     loop {
@@ -52,7 +55,15 @@ pub fn run(ctx: &Ctx, args: Watch) -> Result<Reply> {
 fn print(ctx: &Ctx, events: &[Arrival]) -> Result<()> {
     let mut lines = String::new();
     for event in events {
-        say!(lines, "{}", if ctx.json { json_text(event)? } else { history::arrival(event) });
+        say!(
+            lines,
+            "{}",
+            if ctx.json {
+                json_text(event)?
+            } else {
+                history::arrival(event)
+            }
+        );
     }
     Ok(io::stdout().write_all(lines.as_bytes())?)
 }

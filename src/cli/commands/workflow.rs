@@ -11,7 +11,9 @@ pub struct Workflow {}
 
 pub fn run(ctx: &Ctx, _: Workflow) -> Result<Reply> {
     let row = |Move { from, name, to, .. }: &Move| format!("{from:<11} {name:<7} -> {to}\n");
-    ctx.show(&ctx.execute(ShowRules {})?, |rules| rules.transitions.iter().map(row).collect())
+    ctx.show(&ctx.execute(ShowRules {})?, |rules| {
+        rules.transitions.iter().map(row).collect()
+    })
 }
 
 answers!(Workflow: Rules);

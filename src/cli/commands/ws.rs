@@ -77,22 +77,37 @@ pub fn run(ctx: &Ctx, args: Ws) -> Result<Reply> {
     match args.action {
         Action::Current => ctx.answer(ShowActiveWorkSession {}),
         Action::Start { name } => ctx.answer(StartWorkSession { name }),
-        Action::Tag { ids, no_start } => ctx.answer(InWorkSession::Tag { ids, start: !no_start }),
+        Action::Tag { ids, no_start } => ctx.answer(InWorkSession::Tag {
+            ids,
+            start: !no_start,
+        }),
         Action::Untag { ids } => ctx.answer(InWorkSession::Untag { ids }),
-        Action::Log { text, only, category } => {
+        Action::Log {
+            text,
+            only,
+            category,
+        } => {
             let text = text_or_stdin(text, "write `td ws log \"the text\"`")?;
-            ctx.answer(InWorkSession::Log { text, category: category.get(), only })
+            ctx.answer(InWorkSession::Log {
+                text,
+                category: category.get(),
+                only,
+            })
         }
-        Action::Handoff { content, carry_on, review } => ctx.answer(InWorkSession::HandOff {
+        Action::Handoff {
+            content,
+            carry_on,
+            review,
+        } => ctx.answer(InWorkSession::HandOff {
             report: Box::new(content.read(ctx, None)?),
             carry_on,
             review,
         }),
         Action::End => ctx.answer(InWorkSession::End),
         Action::List => ctx.answer(ListWorkSessions {}),
-        Action::Show { id, full } => {
-            ctx.show(&ctx.execute(ShowWorkSession { id })?, |shown| view::sessions::work_session(shown, full))
-        }
+        Action::Show { id, full } => ctx.show(&ctx.execute(ShowWorkSession { id })?, |shown| {
+            view::sessions::work_session(shown, full)
+        }),
     }
 }
 

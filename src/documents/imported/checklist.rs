@@ -63,21 +63,34 @@ impl<'a> Item<'a> {
     pub fn details(&self) -> String {
         let text = plain(self.rest);
         let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-        let common = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
-        text.lines().map(|line| &line[common.min(indent(line))..]).collect::<Vec<_>>().join("\n")
+        let common = text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(indent)
+            .min()
+            .unwrap_or(0);
+        text.lines()
+            .map(|line| &line[common.min(indent(line))..])
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
 /// `1.`, `1.2`, `3.6a`; but not the `3` of "3 retries".
 fn is_number(word: &str) -> bool {
-    let digits = word.strip_suffix(|c: char| c.is_ascii_lowercase()).unwrap_or(word);
+    let digits = word
+        .strip_suffix(|c: char| c.is_ascii_lowercase())
+        .unwrap_or(word);
     word.starts_with(|c: char| c.is_ascii_digit())
         && word.contains('.')
         && digits.bytes().all(|b| b.is_ascii_digit() || b == b'.')
 }
 
 fn indentation(line: &str) -> usize {
-    line.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum()
+    line.chars()
+        .take_while(|c| c.is_whitespace())
+        .map(|c| if c == '\t' { 4 } else { 1 })
+        .sum()
 }
 
 #[derive(Debug, Default)]
@@ -128,7 +141,9 @@ impl Survey {
 
     fn is_hidden(&self, offset: usize) -> bool {
         let next = self.hidden.partition_point(|range| range.end <= offset);
-        self.hidden.get(next).is_some_and(|range| range.contains(&offset))
+        self.hidden
+            .get(next)
+            .is_some_and(|range| range.contains(&offset))
     }
 
     /// What `line` is, if it is a group or a box. `start` is the offset of its first visible character.
@@ -139,14 +154,24 @@ impl Survey {
             let is_group = level > 1 && self.headings.contains(&start);
             return is_group.then_some((Role::Group, Rank::Heading { level }));
         }
-        let role = if self.is_hidden(start) { Role::HiddenBox } else { Role::Box };
-        Some((role, Rank::Box { indent: indentation(line) }))
+        let role = if self.is_hidden(start) {
+            Role::HiddenBox
+        } else {
+            Role::Box
+        };
+        Some((
+            role,
+            Rank::Box {
+                indent: indentation(line),
+            },
+        ))
     }
 }
 
 /// Whether `line` is indented below a box, and so one of its details.
 fn continues(block: &Block, line: &str) -> bool {
-    matches!(block.role, Role::Box | Role::HiddenBox) && indentation(line) > indentation(&block.text)
+    matches!(block.role, Role::Box | Role::HiddenBox)
+        && indentation(line) > indentation(&block.text)
 }
 
 /// `generated` says whether td's ids are to be expected.
@@ -176,7 +201,12 @@ pub fn parse(text: &str, generated: bool) -> Checklist {
         list.push_text(&std::mem::take(&mut gap));
         let Some((role, rank)) = found else {
             // A nested box under a plain bullet is not part of the box before that bullet.
-            open.retain(|(above, _)| *above < Rank::Box { indent: indentation(line) });
+            open.retain(|(above, _)| {
+                *above
+                    < Rank::Box {
+                        indent: indentation(line),
+                    }
+            });
             list.push_text(line);
             continue;
         };

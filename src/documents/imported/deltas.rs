@@ -12,13 +12,23 @@ use crate::model::values::Delta;
 
 /// The name in a `FROM:` or `TO:` line.
 pub(super) fn renaming<'a>(line: &'a str, side: &str) -> Option<&'a str> {
-    let rest = line.trim().trim_start_matches(['-', '*', '+']).trim_start().strip_prefix(side)?.trim_start();
-    requirement_name(rest.strip_prefix('`').map_or(rest, |rest| rest.strip_suffix('`').unwrap_or(rest)))
+    let rest = line
+        .trim()
+        .trim_start_matches(['-', '*', '+'])
+        .trim_start()
+        .strip_prefix(side)?
+        .trim_start();
+    requirement_name(
+        rest.strip_prefix('`')
+            .map_or(rest, |rest| rest.strip_suffix('`').unwrap_or(rest)),
+    )
 }
 
 /// What a `## ` heading does to the requirements below it.
 pub fn section(heading: &str) -> Option<Delta> {
-    let (word, rest) = markdown::heading(heading)?.1.split_once(char::is_whitespace)?;
+    let (word, rest) = markdown::heading(heading)?
+        .1
+        .split_once(char::is_whitespace)?;
     if !rest.trim().eq_ignore_ascii_case("requirements") {
         return None;
     }
@@ -31,7 +41,8 @@ pub fn parse(text: &str) -> Vec<Block> {
     let mut delta = None;
     for line in text.split_inclusive('\n') {
         let visible = fences.read(line) == Line::Text;
-        let side = |side| visible && delta == Some(Delta::Renamed) && renaming(line, side).is_some();
+        let side =
+            |side| visible && delta == Some(Delta::Renamed) && renaming(line, side).is_some();
         if visible && matches!(markdown::heading(line), Some((2, title)) if !title.is_empty()) {
             delta = section(line);
             blocks.push(Block::new(Role::Section, line));
@@ -74,7 +85,11 @@ impl<'a> Parts<'a> {
     pub fn of(block: &'a Block) -> Self {
         let text = block.text.as_str();
         if block.role == Role::Rename {
-            let side = |side| text.lines().find_map(|line| renaming(line, side)).unwrap_or("");
+            let side = |side| {
+                text.lines()
+                    .find_map(|line| renaming(line, side))
+                    .unwrap_or("")
+            };
             return Parts {
                 name: side("TO:"),
                 renamed_from: side("FROM:"),
@@ -83,7 +98,8 @@ impl<'a> Parts<'a> {
             };
         }
         let (heading, rest) = text.split_at(text.find('\n').map_or(text.len(), |at| at + 1));
-        let (body, scenarios) = rest.split_at(scenario_starts(rest).first().copied().unwrap_or(rest.len()));
+        let (body, scenarios) =
+            rest.split_at(scenario_starts(rest).first().copied().unwrap_or(rest.len()));
         Parts {
             name: requirement_name(first_line(heading).0).unwrap_or(""),
             renamed_from: "",
@@ -119,9 +135,13 @@ fn scenario_starts(text: &str) -> Vec<usize> {
 pub fn purpose(blocks: &[Block]) -> Option<usize> {
     let is_purpose = |block: &Block| {
         block.role == Role::Section
-            && markdown::heading(&block.text).is_some_and(|(_, title)| title.eq_ignore_ascii_case("purpose"))
+            && markdown::heading(&block.text)
+                .is_some_and(|(_, title)| title.eq_ignore_ascii_case("purpose"))
     };
-    blocks.windows(2).position(|pair| is_purpose(&pair[0]) && pair[1].role == Role::Text).map(|at| at + 1)
+    blocks
+        .windows(2)
+        .position(|pair| is_purpose(&pair[0]) && pair[1].role == Role::Text)
+        .map(|at| at + 1)
 }
 
 /// The scenarios of `main`, with each of `given` in place of its namesake or else at the end.
@@ -130,7 +150,11 @@ pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
     let split = |text: &str| -> Vec<String> {
         let starts = scenario_starts(text);
         let ends = starts.iter().skip(1).copied().chain([text.len()]);
-        starts.iter().zip(ends).map(|(&start, end)| plain(&text[start..end])).collect()
+        starts
+            .iter()
+            .zip(ends)
+            .map(|(&start, end)| plain(&text[start..end]))
+            .collect()
     };
     let name = |scenario: &str| {
         let title = markdown::heading(first_line(scenario).0).map_or("", |(_, title)| title);
@@ -139,7 +163,10 @@ pub fn merge_scenarios(main: &str, given: &str) -> (String, usize) {
     let mut all = split(main);
     let mut lacking: Vec<_> = (0..all.len()).collect();
     for scenario in split(&scenario_blocks(given, true)) {
-        match lacking.iter().position(|at| name(&all[*at]) == name(&scenario)) {
+        match lacking
+            .iter()
+            .position(|at| name(&all[*at]) == name(&scenario))
+        {
             Some(found) => all[lacking.remove(found)] = scenario,
             None => all.push(scenario),
         }

@@ -31,8 +31,12 @@ pub(super) fn notice(kind: Kind, id: &str) -> String {
 /// Tasks from other trackers keep their ids, so any one word with a hyphen can be one.
 pub(super) fn is_id(word: &str) -> bool {
     word.len() <= 100
-        && word.split_once('-').is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty())
-        && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+        && word
+            .split_once('-')
+            .is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty())
+        && word
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
 }
 
 fn front_matter_length(text: &str) -> usize {
@@ -70,18 +74,27 @@ pub(super) fn is_likely_id(word: &str) -> bool {
 /// The id in a line that is td's notice.
 fn owner_in(line: &str) -> Option<&str> {
     let comment = line.trim_end().strip_suffix(" -->")?;
-    let (id, _) = comment.strip_prefix(NOTICE)?.strip_prefix(" from ")?.split_once(". ")?;
+    let (id, _) = comment
+        .strip_prefix(NOTICE)?
+        .strip_prefix(" from ")?
+        .split_once(". ")?;
     is_id(id).then_some(id)
 }
 
 /// The id and the name in a line such as `<!-- td-1a2b3c: Export as CSV -->`.
 fn requirement_in(line: &str) -> Option<(&str, &str)> {
-    let comment = line.trim_end().strip_suffix(" -->")?.strip_prefix("<!-- ")?;
+    let comment = line
+        .trim_end()
+        .strip_suffix(" -->")?
+        .strip_prefix("<!-- ")?;
     comment.split_once(": ").filter(|(id, _)| is_likely_id(id))
 }
 
 pub fn take(text: &str, kind: Kind) -> Unframed {
-    let mut out = Unframed { bom: text.starts_with(BOM), ..Unframed::default() };
+    let mut out = Unframed {
+        bom: text.starts_with(BOM),
+        ..Unframed::default()
+    };
     let mut fences = Fences::default();
     let mut at_top = true;
     // Only a spec has ids, and they come right after its notice.

@@ -18,14 +18,24 @@ pub fn render(tree: &Tree, outline: &Outline, kind: Kind) -> Option<String> {
         Kind::Design => with_decisions(prose(layout, &root.design), outline, layout.line_ending()),
         _ => prose(layout, &root.description),
     };
-    Some(frame::put(layout, &frame::notice(kind, &root.id), &[], &text))
+    Some(frame::put(
+        layout,
+        &frame::notice(kind, &root.id),
+        &[],
+        &text,
+    ))
 }
 
 /// `None` once every requirement that it had is gone.
 pub fn render_spec(tree: &Tree, capability: &Node, filler: &mut Vec<Filler>) -> Option<String> {
     let layout = capability.documents.get(Kind::Spec.file_name())?;
     let (text, ids) = patch_deltas::render(tree, capability, layout, filler)?;
-    Some(frame::put(layout, &frame::notice(Kind::Spec, &capability.id), &ids, &text))
+    Some(frame::put(
+        layout,
+        &frame::notice(Kind::Spec, &capability.id),
+        &ids,
+        &text,
+    ))
 }
 
 fn prose(layout: &Layout, now: &str) -> String {
@@ -39,7 +49,9 @@ fn prose(layout: &Layout, now: &str) -> String {
 /// Adds the logged decisions that the design lacks, at the end of its Decisions section.
 fn with_decisions(mut text: String, outline: &Outline, eol: &str) -> String {
     let known = format!("\n{}\n", plain(&text));
-    let lacking = outline.decision_items().filter(|item| !known.contains(&format!("\n{item}\n")));
+    let lacking = outline
+        .decision_items()
+        .filter(|item| !known.contains(&format!("\n{item}\n")));
     let items = lacking.collect::<Vec<_>>().join("\n").replace('\n', eol);
     if items.is_empty() {
         return text;
@@ -61,6 +73,11 @@ fn with_decisions(mut text: String, outline: &Outline, eol: &str) -> String {
     if !inside {
         text.extend(["## Decisions", eol, eol]);
     }
-    text.extend([items.as_str(), eol, if rest.is_empty() { "" } else { eol }, &rest]);
+    text.extend([
+        items.as_str(),
+        eol,
+        if rest.is_empty() { "" } else { eol },
+        &rest,
+    ]);
     text
 }

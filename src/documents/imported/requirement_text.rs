@@ -13,9 +13,12 @@ pub(super) fn requirement_name(line: &str) -> Option<&str> {
 pub fn fits(text: &str, level: usize) -> bool {
     let mut fences = Fences::default();
     let breaks_out = |line: &str| {
-        requirement_name(line).is_some() || markdown::heading(line).is_some_and(|(found, _)| found < level)
+        requirement_name(line).is_some()
+            || markdown::heading(line).is_some_and(|(found, _)| found < level)
     };
-    !text.lines().any(|line| fences.read(line) == Line::Text && breaks_out(line))
+    !text
+        .lines()
+        .any(|line| fences.read(line) == Line::Text && breaks_out(line))
         && fences.read("") == Line::Text
         && markdown::printable(text) == text
 }

@@ -34,7 +34,12 @@ pub struct File {
 impl File {
     pub fn new(path: &str, text: String) -> Option<File> {
         let kind = kind_of(path)?;
-        Some(File { path: path.into(), kind, content: frame::take(&text, kind), text })
+        Some(File {
+            path: path.into(),
+            kind,
+            content: frame::take(&text, kind),
+            text,
+        })
     }
 
     /// The folder of a spec, from `specs/`.
@@ -48,7 +53,9 @@ fn capability_of(path: &str) -> Option<&str> {
 }
 
 fn kind_of(path: &str) -> Option<Kind> {
-    let own = [Kind::Proposal, Kind::Design, Kind::Tasks].into_iter().find(|kind| kind.file_name() == path);
+    let own = [Kind::Proposal, Kind::Design, Kind::Tasks]
+        .into_iter()
+        .find(|kind| kind.file_name() == path);
     own.or(capability_of(path).map(|_| Kind::Spec))
 }
 
@@ -58,24 +65,37 @@ fn is_named(path: &Path, name: &str) -> bool {
 
 fn is_change(folder: &Path) -> bool {
     let within = |parent: &Path| is_named(parent, "changes") || is_named(parent, "archive");
-    ["proposal.md", "tasks.md", METADATA].iter().any(|file| folder.join(file).is_file())
+    ["proposal.md", "tasks.md", METADATA]
+        .iter()
+        .any(|file| folder.join(file).is_file())
         || (folder.is_dir() && folder.parent().is_some_and(within) && !is_named(folder, "archive"))
 }
 
 /// The changes at `path`: an `openspec` folder, its `changes` or `archive`, one change or one of its documents.
 /// `None` when it is none of these.
 pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
-    let Ok(path) = path.canonicalize() else { return Ok(None) };
+    let Ok(path) = path.canonicalize() else {
+        return Ok(None);
+    };
     if path.is_file() {
-        let Some(folder) = change_of_document(&path) else { return Ok(None) };
+        let Some(folder) = change_of_document(&path) else {
+            return Ok(None);
+        };
         return Ok(Some(vec![read(folder)?]));
     }
     let mut parents = if path.join("changes").is_dir() {
         vec![path.join("changes")]
     } else if is_change(&path) {
         return Ok(Some(vec![read(&path)?]));
-    } else if ["openspec", "changes", "archive"].iter().any(|name| is_named(&path, name)) {
-        vec![if is_named(&path, "openspec") { path.join("changes") } else { path }]
+    } else if ["openspec", "changes", "archive"]
+        .iter()
+        .any(|name| is_named(&path, name))
+    {
+        vec![if is_named(&path, "openspec") {
+            path.join("changes")
+        } else {
+            path
+        }]
     } else {
         return Ok(None);
     };
@@ -95,20 +115,35 @@ pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
 fn change_of_document(file: &Path) -> Option<&Path> {
     let holds = |folder: &&Path| {
         file.strip_prefix(folder).is_ok_and(|inside| {
-            kind_of(&inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).is_some()
+            kind_of(
+                &inside
+                    .to_string_lossy()
+                    .replace(std::path::MAIN_SEPARATOR, "/"),
+            )
+            .is_some()
         })
     };
     let folder = file.ancestors().find(holds)?;
-    folder.ancestors().any(|above| is_named(above, "changes")).then_some(folder)
+    folder
+        .ancestors()
+        .any(|above| is_named(above, "changes"))
+        .then_some(folder)
 }
 
 /// The folders in `parent`, sorted, less the archive and hidden ones.
 fn change_folders(parent: &Path) -> Result<Vec<PathBuf>> {
     let failed = |error| unreadable(&parent.display().to_string(), &error);
-    let entries = fs::read_dir(parent).map_err(failed)?.map(|entry| Ok(entry?.path()));
-    let mut folders = entries.collect::<std::io::Result<Vec<_>>>().map_err(failed)?;
-    let is_hidden =
-        |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let entries = fs::read_dir(parent)
+        .map_err(failed)?
+        .map(|entry| Ok(entry?.path()));
+    let mut folders = entries
+        .collect::<std::io::Result<Vec<_>>>()
+        .map_err(failed)?;
+    let is_hidden = |folder: &Path| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
     folders.retain(|folder| folder.is_dir() && !is_named(folder, "archive") && !is_hidden(folder));
     folders.sort();
     Ok(folders)
@@ -116,11 +151,24 @@ fn change_folders(parent: &Path) -> Result<Vec<PathBuf>> {
 
 fn read(folder: &Path) -> Result<Change> {
     let refuse = |path: &Path, why: &str, hint: &str| {
-        invalid(format!("{} {why}; nothing was imported", path.display()), hint)
+        invalid(
+            format!("{} {why}; nothing was imported", path.display()),
+            hint,
+        )
     };
-    let own = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let archived = folder.parent().is_some_and(|parent| is_named(parent, "archive")).then(|| own.clone());
-    let name = archived.as_deref().and_then(names::after_date).map_or(own, String::from);
+    let own = folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    let archived = folder
+        .parent()
+        .is_some_and(|parent| is_named(parent, "archive"))
+        .then(|| own.clone());
+    let name = archived
+        .as_deref()
+        .and_then(names::after_date)
+        .map_or(own, String::from);
     if !names::is_change(&name) {
         return Err(refuse(
             folder,
@@ -129,15 +177,27 @@ fn read(folder: &Path) -> Result<Change> {
         ));
     }
     let mut files = Vec::new();
-    for file in folder::files_below(folder).iter().filter(|file| kind_of(file).is_some()) {
+    for file in folder::files_below(folder)
+        .iter()
+        .filter(|file| kind_of(file).is_some())
+    {
         let path = folder.join(file);
         if path.is_symlink() || !path.is_file() {
-            return Err(refuse(&path, "is a link or a device", "replace it with a file"));
+            return Err(refuse(
+                &path,
+                "is a link or a device",
+                "replace it with a file",
+            ));
         }
-        let bytes = fs::read(&path).map_err(|error| unreadable(&path.display().to_string(), &error))?;
-        let text = String::from_utf8(bytes).map_err(|_| refuse(&path, "is not UTF-8", "save it as UTF-8"))?;
+        let bytes =
+            fs::read(&path).map_err(|error| unreadable(&path.display().to_string(), &error))?;
+        let text = String::from_utf8(bytes)
+            .map_err(|_| refuse(&path, "is not UTF-8", "save it as UTF-8"))?;
         let mut fences = Fences::default();
-        if text.lines().any(|line| fences.read(line) == Line::Text && line.starts_with("<<<<<<< ")) {
+        if text
+            .lines()
+            .any(|line| fences.read(line) == Line::Text && line.starts_with("<<<<<<< "))
+        {
             return Err(refuse(
                 &path,
                 "has an unresolved merge",
@@ -146,5 +206,9 @@ fn read(folder: &Path) -> Result<Change> {
         }
         files.extend(File::new(file, text));
     }
-    Ok(Change { name, archived, files })
+    Ok(Change {
+        name,
+        archived,
+        files,
+    })
 }

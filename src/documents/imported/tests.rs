@@ -11,10 +11,21 @@ use crate::model::layout::{Block, Layout, Role};
 
 #[test]
 fn boxes_are_counted_as_openspec_counts_them() {
-    let count =
-        |text| checklist::parse(text, false).blocks.iter().filter(|block| block.role != Role::Text).count();
-    assert_eq!(count("- [ ] a\n\t* [X] b\n+[~] c\n1) [] d\n```\n- [ ] e\n```\n<!--\n2. [1] f\n-->"), 6);
-    assert_eq!(count("> - [ ] a\n- [xx] b\n- [td-87cb57]\n[ ] c\n- [x](link)\n- [x][ref]\n"), 0);
+    let count = |text| {
+        checklist::parse(text, false)
+            .blocks
+            .iter()
+            .filter(|block| block.role != Role::Text)
+            .count()
+    };
+    assert_eq!(
+        count("- [ ] a\n\t* [X] b\n+[~] c\n1) [] d\n```\n- [ ] e\n```\n<!--\n2. [1] f\n-->"),
+        6
+    );
+    assert_eq!(
+        count("> - [ ] a\n- [xx] b\n- [td-87cb57]\n[ ] c\n- [x](link)\n- [x][ref]\n"),
+        0
+    );
 }
 
 /// Text made of the pieces that the parsers react to. The plainest come first, as a failure shrinks towards them.

@@ -12,23 +12,36 @@ pub(super) fn push_text(blocks: &mut Vec<Block>, line: &str) {
 
 /// The first line, and all from its line ending on.
 pub(super) fn first_line(text: &str) -> (&str, &str) {
-    let end = text.find('\n').map_or(text.len(), |at| at - usize::from(text[..at].ends_with('\r')));
+    let end = text.find('\n').map_or(text.len(), |at| {
+        at - usize::from(text[..at].ends_with('\r'))
+    });
     text.split_at(end)
 }
 
 /// Text as a task's field holds it: `\n` between lines, and no blank lines around.
 pub fn plain(text: &str) -> String {
-    let lines: Vec<_> = text.trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
+    let lines: Vec<_> = text
+        .trim_end()
+        .lines()
+        .skip_while(|line| line.trim().is_empty())
+        .collect();
     lines.join("\n")
 }
 
 /// `original` with `new` in place of what lies between its blank first and last lines.
 pub(super) fn refill(original: &str, new: &str, eol: &str) -> String {
     let end = original.trim_end().len();
-    let blank = original[..end].split_inclusive('\n').take_while(|line| line.trim().is_empty());
+    let blank = original[..end]
+        .split_inclusive('\n')
+        .take_while(|line| line.trim().is_empty());
     let start: usize = blank.map(str::len).sum();
     let tail = if end == 0 { eol } else { "" };
-    format!("{}{}{tail}{}", &original[..start], new.replace('\n', eol), &original[end..])
+    format!(
+        "{}{}{tail}{}",
+        &original[..start],
+        new.replace('\n', eol),
+        &original[end..]
+    )
 }
 
 /// Ends `text` with a blank line, so that a new block can follow.

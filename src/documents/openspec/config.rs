@@ -42,14 +42,21 @@ fn place_in(lines: &[String]) -> Option<Place> {
         return None;
     }
     let end_of_file = lines.len() - usize::from(lines.last().is_some_and(String::is_empty));
-    let mut place = Place { at: end_of_file, depth: 0, known: 0 };
+    let mut place = Place {
+        at: end_of_file,
+        depth: 0,
+        known: 0,
+    };
     // The lines below the last key that was found.
     let mut scope = lines;
     let mut scope_start = 0;
     for key in KEYS {
         let depth = place.depth;
-        let has_key = |line: &String| indent(line) == depth && value_of(line.trim_start(), key).is_some();
-        let Some(found) = scope.iter().position(has_key) else { break };
+        let has_key =
+            |line: &String| indent(line) == depth && value_of(line.trim_start(), key).is_some();
+        let Some(found) = scope.iter().position(has_key) else {
+            break;
+        };
         let has_inline_value = value_of(scope[found].trim_start(), key) != Some("");
         if has_inline_value {
             return None;
@@ -58,10 +65,16 @@ fn place_in(lines: &[String]) -> Option<Place> {
             indent(line) > depth || (indent(line) == depth && line.trim_start().starts_with("- "))
         };
         let below = &scope[found + 1..];
-        let end = below.iter().position(|line| has_content(line) && !is_inside(line));
+        let end = below
+            .iter()
+            .position(|line| has_content(line) && !is_inside(line));
         scope = &below[..end.unwrap_or(below.len())];
         scope_start += found + 1;
-        place = Place { at: scope_start, depth: depth + 2, known: place.known + 1 };
+        place = Place {
+            at: scope_start,
+            depth: depth + 2,
+            known: place.known + 1,
+        };
         if let Some(child) = scope.iter().find(|line| has_content(line)) {
             // The last key holds a list, and the others hold keys.
             let expects_list = place.known == KEYS.len();
@@ -84,10 +97,14 @@ pub fn with_guidance(old: Option<&str>) -> Option<String> {
     let mut lines: Vec<String> = text.split('\n').map(String::from).collect();
     let Place { at, depth, known } = place_in(&lines)?;
     let ending = if text.contains("\r\n") { "\r" } else { "" };
-    let new = KEYS[known..].iter().map(|key| format!("{key}:")).chain([format!("- \"{GUIDANCE}\"")]);
+    let new = KEYS[known..]
+        .iter()
+        .map(|key| format!("{key}:"))
+        .chain([format!("- \"{GUIDANCE}\"")]);
     lines.splice(
         at..at,
-        new.enumerate().map(|(step, line)| format!("{}{line}{MARK}{ending}", " ".repeat(depth + 2 * step))),
+        new.enumerate()
+            .map(|(step, line)| format!("{}{line}{MARK}{ending}", " ".repeat(depth + 2 * step))),
     );
     Some(lines.join("\n"))
 }

@@ -35,6 +35,8 @@ pub(super) fn is_hidden(path: &str) -> bool {
 /// Whether the change's metadata sets `key` to true.
 pub fn declares(files: &Texts, key: &str) -> bool {
     let lines = lines::read(files.get(METADATA).map_or("", String::as_str));
-    let mut values = lines.iter().filter_map(|line| config::value_of(line.text, key));
+    let mut values = lines
+        .iter()
+        .filter_map(|line| config::value_of(line.text, key));
     values.any(|value| matches!(value, "true" | "True" | "TRUE"))
 }

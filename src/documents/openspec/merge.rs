@@ -35,7 +35,9 @@ pub struct Merged {
 }
 
 pub(super) fn requirements(main: &str) -> Vec<Block> {
-    lines::section(&lines::read(main), "Requirements").map(lines::blocks).unwrap_or_default()
+    lines::section(&lines::read(main), "Requirements")
+        .map(lines::blocks)
+        .unwrap_or_default()
 }
 
 /// A main spec, cut around its `## Requirements` section.
@@ -48,11 +50,17 @@ struct MainSpec<'a> {
 
 impl<'a> MainSpec<'a> {
     fn of(lines: &'a [Line<'a>]) -> Self {
-        let is_start =
-            |line: &Line| line.title(2).is_some_and(|title| title.eq_ignore_ascii_case("Requirements"));
+        let is_start = |line: &Line| {
+            line.title(2)
+                .is_some_and(|title| title.eq_ignore_ascii_case("Requirements"))
+        };
         let (before, rest) = lines.split_at(lines.iter().position(is_start).unwrap_or(lines.len()));
         let (section, after) = rest.split_at(lines::sections(rest).next().map_or(0, <[Line]>::len));
-        MainSpec { before, section, after }
+        MainSpec {
+            before,
+            section,
+            after,
+        }
     }
 
     fn outside(&self) -> impl Iterator<Item = &Line<'a>> {
@@ -61,20 +69,29 @@ impl<'a> MainSpec<'a> {
 
     /// The text between the section's heading and its first requirement.
     fn intro(&self) -> String {
-        let intro = self.section.iter().skip(1).take_while(|line| line.requirement().is_none());
+        let intro = self
+            .section
+            .iter()
+            .skip(1)
+            .take_while(|line| line.requirement().is_none());
         lines::join(&intro.copied().collect::<Vec<_>>())
     }
 
     /// Whether it has text besides its Purpose and its requirements.
     fn has_other_text(&self) -> bool {
-        let is_other_section =
-            |line: &Line| line.title(2).is_some_and(|title| !title.eq_ignore_ascii_case("Purpose"));
+        let is_other_section = |line: &Line| {
+            line.title(2)
+                .is_some_and(|title| !title.eq_ignore_ascii_case("Purpose"))
+        };
         self.outside().any(is_other_section) || !self.intro().is_empty()
     }
 
     /// Its text with `blocks` in the place of its requirements.
     fn with(&self, blocks: Vec<Block>) -> String {
-        let heading = self.section.first().map_or("## Requirements", |line| line.text);
+        let heading = self
+            .section
+            .first()
+            .map_or("## Requirements", |line| line.text);
         let mut parts = vec![lines::join(self.before), heading.into(), self.intro()];
         parts.extend(blocks.into_iter().map(|block| block.text));
         parts.push(lines::join(self.after));
@@ -83,7 +100,12 @@ impl<'a> MainSpec<'a> {
     }
 }
 
-pub fn merge(change: &str, files: &Texts, delta: &Delta, main: Option<&str>) -> Result<Merged, Problem> {
+pub fn merge(
+    change: &str,
+    files: &Texts,
+    delta: &Delta,
+    main: Option<&str>,
+) -> Result<Merged, Problem> {
     let refuse = |message: &str| delta.problem(Level::Merge, "", None, message.into());
     let mut merged = Merged::default();
     let old = main.map_or_else(|| skeleton(change, delta, &mut merged.notes), String::from);
@@ -97,10 +119,18 @@ pub fn merge(change: &str, files: &Texts, delta: &Delta, main: Option<&str>) -> 
         )));
     }
     if Delta::parse("", &old).has_sections {
-        return Err(refuse("the main spec has a delta section, such as `## ADDED Requirements`"));
+        return Err(refuse(
+            "the main spec has a delta section, such as `## ADDED Requirements`",
+        ));
     }
-    if let Some(twice) = blocks.iter().find(|a| blocks.iter().any(|b| a.name == b.name && a.line > b.line)) {
-        return Err(refuse(&format!("the main spec has \"{}\" twice", twice.name)));
+    if let Some(twice) = blocks
+        .iter()
+        .find(|a| blocks.iter().any(|b| a.name == b.name && a.line > b.line))
+    {
+        return Err(refuse(&format!(
+            "the main spec has \"{}\" twice",
+            twice.name
+        )));
     }
     // Each step passes over what the main spec shows as done already.
     rename(delta, &mut blocks, &mut merged)?;
@@ -126,41 +156,71 @@ pub fn merge(change: &str, files: &Texts, delta: &Delta, main: Option<&str>) -> 
     check(delta, &lines)?;
     let ending = usual_line_ending(&old);
     let unchanged = merged.totals == Totals::default();
-    merged.text =
-        Some(if unchanged { old } else { lines.iter().flat_map(|line| [line.text, ending]).collect() });
+    merged.text = Some(if unchanged {
+        old
+    } else {
+        lines.iter().flat_map(|line| [line.text, ending]).collect()
+    });
     Ok(merged)
 }
 
 fn usual_line_ending(text: &str) -> &'static str {
     let crlf = text.matches("\r\n").count();
-    if crlf > 0 && crlf * 2 >= text.matches('\n').count() { "\r\n" } else { "\n" }
+    if crlf > 0 && crlf * 2 >= text.matches('\n').count() {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 fn skeleton(change: &str, delta: &Delta, notes: &mut Vec<String>) -> String {
     let breaks_out = |line: &Line| line.title(1).is_some() || line.requirement().is_some();
     let mut purpose = delta.purpose.clone();
-    if purpose.is_empty() || purpose.contains("<!--") || lines::read(&purpose).iter().any(breaks_out) {
-        purpose = format!("TBD - created by archiving change {change}. Update Purpose after archive.");
+    if purpose.is_empty()
+        || purpose.contains("<!--")
+        || lines::read(&purpose).iter().any(breaks_out)
+    {
+        purpose =
+            format!("TBD - created by archiving change {change}. Update Purpose after archive.");
         if !delta.added.is_empty() {
-            notes.push(format!("{} got a placeholder Purpose: write one in its main spec", delta.capability));
+            notes.push(format!(
+                "{} got a placeholder Purpose: write one in its main spec",
+                delta.capability
+            ));
         }
     }
-    format!("# {} Specification\n\n## Purpose\n{purpose}\n\n## Requirements\n", delta.capability)
+    format!(
+        "# {} Specification\n\n## Purpose\n{purpose}\n\n## Requirements\n",
+        delta.capability
+    )
 }
 
 fn refusal(delta: &Delta, name: &str, line: usize, fault: &str) -> Problem {
-    delta.problem(Level::Merge, name, Some(line), format!("\"{name}\" {fault}"))
+    delta.problem(
+        Level::Merge,
+        name,
+        Some(line),
+        format!("\"{name}\" {fault}"),
+    )
 }
 
 /// Where the requirement `name` is. A name that differs only in case or spacing is refused.
-fn find(delta: &Delta, blocks: &[Block], name: &str, line: usize) -> Result<Option<usize>, Problem> {
+fn find(
+    delta: &Delta,
+    blocks: &[Block],
+    name: &str,
+    line: usize,
+) -> Result<Option<usize>, Problem> {
     if let Some(exact) = blocks.iter().position(|block| block.name == name) {
         return Ok(Some(exact));
     }
     match blocks.iter().find(|block| lines::alike(&block.name, name)) {
-        Some(near) => {
-            Err(refusal(delta, name, line, &format!("is spelled \"{}\" in the main spec", near.name)))
-        }
+        Some(near) => Err(refusal(
+            delta,
+            name,
+            line,
+            &format!("is spelled \"{}\" in the main spec", near.name),
+        )),
         None => Ok(None),
     }
 }
@@ -175,13 +235,24 @@ fn rename(delta: &Delta, blocks: &mut Vec<Block>, merged: &mut Merged) -> Result
             .ok_or_else(|| refusal(delta, &from.name, from.line, "is not in the main spec"))?;
         let mut block = blocks.remove(at);
         if from.name == to.name || find(delta, blocks, &to.name, to.line)?.is_some() {
-            return Err(refusal(delta, &to.name, to.line, "is in the main spec already"));
+            return Err(refusal(
+                delta,
+                &to.name,
+                to.line,
+                "is in the main spec already",
+            ));
         }
         block.text.replace_range(
             ..block.text.find('\n').unwrap_or(block.text.len()),
             &format!("### Requirement: {}", to.name),
         );
-        blocks.insert(at, Block { name: to.name.clone(), ..block });
+        blocks.insert(
+            at,
+            Block {
+                name: to.name.clone(),
+                ..block
+            },
+        );
         merged.totals.renamed += 1;
     }
     Ok(())
@@ -193,9 +264,10 @@ fn remove(delta: &Delta, blocks: &mut Vec<Block>, merged: &mut Merged) -> Result
             blocks.remove(at);
             merged.totals.removed += 1;
         } else {
-            merged
-                .notes
-                .push(format!("\"{}\" was not in {}, so it was not removed", each.name, delta.capability));
+            merged.notes.push(format!(
+                "\"{}\" was not in {}, so it was not removed",
+                each.name, delta.capability
+            ));
         }
     }
     Ok(())
@@ -238,16 +310,24 @@ fn add(delta: &Delta, blocks: &mut Vec<Block>, merged: &mut Merged) -> Result<()
 /// The merged spec must be one that OpenSpec accepts. It reads every `### ` heading there as a requirement.
 fn check(delta: &Delta, lines: &[Line]) -> Result<(), Problem> {
     if lines::section(lines, "Purpose").is_none_or(|purpose| lines::join(purpose).is_empty()) {
-        return Err(delta.problem(Level::Merge, "", None, "the main spec has no Purpose".into()));
+        return Err(delta.problem(
+            Level::Merge,
+            "",
+            None,
+            "the main spec has no Purpose".into(),
+        ));
     }
     let mut owner = "";
-    for part in
-        lines::section(lines, "Requirements").unwrap_or_default().chunk_by(|_, next| next.title(3).is_none())
+    for part in lines::section(lines, "Requirements")
+        .unwrap_or_default()
+        .chunk_by(|_, next| next.title(3).is_none())
     {
         owner = part[0].requirement().unwrap_or(owner);
         if part[0].title(3).is_some() && !lines::has_scenario(part) {
-            let message =
-                format!("`{}` would be a requirement with no scenario in the main spec", part[0].text);
+            let message = format!(
+                "`{}` would be a requirement with no scenario in the main spec",
+                part[0].text
+            );
             return Err(delta.problem(Level::Merge, owner, None, message));
         }
     }

@@ -28,7 +28,11 @@ pub struct Problem {
 impl std::fmt::Display for Problem {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let id = self.id.as_ref().map(|id| format!("{id} ")).unwrap_or_default();
+        let id = self
+            .id
+            .as_ref()
+            .map(|id| format!("{id} "))
+            .unwrap_or_default();
         write!(f, "{id}{}{line}: {}", self.path, self.message)
     }
 }

@@ -19,7 +19,12 @@ pub fn problems(change: &str, files: &Texts, main_specs: &Texts) -> Vec<Problem>
         }
         found.extend(own);
     }
-    found.extend(files.get("tasks.md").into_iter().flat_map(|text| checklist::problems(text)));
+    found.extend(
+        files
+            .get("tasks.md")
+            .into_iter()
+            .flat_map(|text| checklist::problems(text)),
+    );
     found.sort_by_key(|problem| problem.level);
     found
 }
@@ -43,12 +48,22 @@ fn layout(files: &Texts, deltas: &[Delta]) -> Vec<Problem> {
         id: None,
         message: message.into(),
     };
-    let below: Vec<_> =
-        files.iter().filter(|(path, _)| path.starts_with("specs/") && !is_hidden(path)).collect();
+    let below: Vec<_> = files
+        .iter()
+        .filter(|(path, _)| path.starts_with("specs/") && !is_hidden(path))
+        .collect();
     let mut found = Vec::new();
-    for (path, text) in below.iter().filter(|(path, _)| capability_of(path).is_none()) {
-        if *path == "specs/spec.md" || (path.ends_with(".md") && Delta::parse("", text).has_sections) {
-            found.push(error(path, "a delta is read only from specs/CAPABILITY/spec.md"));
+    for (path, text) in below
+        .iter()
+        .filter(|(path, _)| capability_of(path).is_none())
+    {
+        if *path == "specs/spec.md"
+            || (path.ends_with(".md") && Delta::parse("", text).has_sections)
+        {
+            found.push(error(
+                path,
+                "a delta is read only from specs/CAPABILITY/spec.md",
+            ));
         }
     }
     if declares(files, "skip_specs") {
@@ -64,17 +79,28 @@ fn layout(files: &Texts, deltas: &[Delta]) -> Vec<Problem> {
 fn of_delta(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
     let mut found = Vec::new();
     if delta.count() == 0 {
-        let message = "no requirement is under `## ADDED Requirements`, or MODIFIED, REMOVED or RENAMED";
+        let message =
+            "no requirement is under `## ADDED Requirements`, or MODIFIED, REMOVED or RENAMED";
         found.push(delta.problem(Level::Error, "", None, message.into()));
     }
     let mut report = |level, name: &str, line, fault: &str| {
         found.push(delta.problem(level, name, Some(line), format!("\"{name}\" {fault}")))
     };
     for each in &delta.unpaired {
-        report(Level::Error, &each.name, each.line, "needs a FROM line and then a TO line");
+        report(
+            Level::Error,
+            &each.name,
+            each.line,
+            "needs a FROM line and then a TO line",
+        );
     }
     for each in &delta.strays {
-        report(Level::Warning, &each.name, each.line, "is outside the delta sections, so it is ignored");
+        report(
+            Level::Warning,
+            &each.name,
+            each.line,
+            "is outside the delta sections, so it is ignored",
+        );
     }
     let blocks = || delta.added.iter().chain(&delta.modified);
     for block in blocks() {
@@ -82,7 +108,12 @@ fn of_delta(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
         if statement.is_empty() {
             report(Level::Error, &block.name, block.line, "has no text");
         } else if !lines::has_keyword(&statement) {
-            report(Level::Warning, &block.name, block.line, "has no SHALL or MUST in its text");
+            report(
+                Level::Warning,
+                &block.name,
+                block.line,
+                "has no SHALL or MUST in its text",
+            );
         }
         if !lines::has_scenario(&lines::read(&block.text)) {
             report(Level::Error, &block.name, block.line, "has no scenario");
@@ -90,9 +121,17 @@ fn of_delta(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
     }
     let mut seen = HashSet::new();
     let removed = delta.removed.iter().map(|each| (&each.name, each.line));
-    for (name, line) in blocks().map(|block| (&block.name, block.line)).chain(removed) {
+    for (name, line) in blocks()
+        .map(|block| (&block.name, block.line))
+        .chain(removed)
+    {
         if !seen.insert(name) {
-            report(Level::Error, name, line, "is added, modified or removed more than once");
+            report(
+                Level::Error,
+                name,
+                line,
+                "is added, modified or removed more than once",
+            );
         }
     }
     for (each, fault) in rename_faults(delta) {
@@ -120,7 +159,11 @@ fn rename_faults(delta: &Delta) -> Vec<(&Mention, &'static str)> {
         if delta.added.iter().any(|block| block.name == to.name) {
             faults.push((to, "is both added and a new name"));
         }
-        if delta.removed.iter().any(|each| lines::alike(&each.name, &from.name)) {
+        if delta
+            .removed
+            .iter()
+            .any(|each| lines::alike(&each.name, &from.name))
+        {
             faults.push((from, "is both renamed and removed"));
         }
     }
@@ -132,7 +175,11 @@ fn lost_scenarios(delta: &Delta, main: Option<&str>) -> Vec<Problem> {
     let current = main.map(merge::requirements).unwrap_or_default();
     let mut found = Vec::new();
     for block in &delta.modified {
-        let former = delta.renamed.iter().filter(|(_, to)| to.name == block.name).map(|(from, _)| &from.name);
+        let former = delta
+            .renamed
+            .iter()
+            .filter(|(_, to)| to.name == block.name)
+            .map(|(from, _)| &from.name);
         let mut names = std::iter::once(&block.name).chain(former);
         if let Some(old) = names.find_map(|name| current.iter().find(|old| old.name == *name)) {
             found.extend(delta.loss(Level::Error, block, old));

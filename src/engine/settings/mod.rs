@@ -48,7 +48,11 @@ fn path_in(root: &Path) -> PathBuf {
 }
 
 fn document(path: &Path) -> Result<DocumentMut> {
-    let text = if path.exists() { input::file(path)? } else { String::new() };
+    let text = if path.exists() {
+        input::file(path)?
+    } else {
+        String::new()
+    };
     text.parse().map_err(|error: toml_edit::TomlError| {
         let line = text.as_bytes()[..error.span().map_or(0, |span| span.start)]
             .iter()
@@ -76,15 +80,26 @@ impl Config {
     }
 
     fn take(&mut self, path: &Path, key: &str, item: &Item) {
-        match (SETTINGS.iter().find(|setting| setting.key == key), item.as_table_like()) {
+        match (
+            SETTINGS.iter().find(|setting| setting.key == key),
+            item.as_table_like(),
+        ) {
             (Some(setting), _) => {
                 let mut value = item.as_value().cloned();
                 if let Some(value) = &mut value {
-                    self.unknown.extend(setting.sift(value).iter().map(|word| format!("{key}: {word}")));
+                    self.unknown.extend(
+                        setting
+                            .sift(value)
+                            .iter()
+                            .map(|word| format!("{key}: {word}")),
+                    );
                 }
                 match setting.read(value.as_ref()) {
                     Ok(value) => drop(self.given.insert(setting.key.into(), value)),
-                    Err(why) => drop(self.faults.insert(setting.key, format!("{}: {why}", path.display()))),
+                    Err(why) => drop(
+                        self.faults
+                            .insert(setting.key, format!("{}: {why}", path.display())),
+                    ),
                 }
             }
             (None, Some(table)) => {
@@ -99,9 +114,11 @@ impl Config {
     /// Fails if the value of a key that is `needed` could not be read.
     pub fn check(&self, needed: impl Fn(&str) -> bool) -> Result<&Config> {
         match self.faults.iter().find(|(key, _)| needed(key)) {
-            Some((_, why)) => {
-                Err(refuse(Reason::InvalidSetting, why, "correct it with `td config set KEY VALUE`"))
-            }
+            Some((_, why)) => Err(refuse(
+                Reason::InvalidSetting,
+                why,
+                "correct it with `td config set KEY VALUE`",
+            )),
             None => Ok(self),
         }
     }
@@ -121,7 +138,10 @@ impl Config {
         self.check(|key| key == REVIEW_MODE)?;
         let from_env = caller::variable("TD_FEATURE_REVIEW_POLICY_MODE");
         let mode = from_env.map_or(Ok(self.review_mode), |mode| mode.parse())?;
-        Ok(Policy { required: self.review_required, mode })
+        Ok(Policy {
+            required: self.review_required,
+            mode,
+        })
     }
 }
 
@@ -131,7 +151,10 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
     let path = path_in(root);
     let mut document = document(&path)?;
     let (section, name) = key.split_once('.').expect("every key has a section");
-    let table = document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
+    let table = document
+        .entry(section)
+        .or_insert_with(toml_edit::table)
+        .as_table_like_mut();
     let table = table.ok_or_else(|| {
         refuse(
             Reason::InvalidSetting,
@@ -150,7 +173,10 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
         std::fs::create_dir_all(root.join(".td"))?;
         let mut draft = tempfile::NamedTempFile::new_in(root.join(".td"))?;
         draft.write_all(document.to_string().as_bytes())?;
-        draft.persist(path.canonicalize().unwrap_or(path.clone())).map(drop).map_err(std::io::Error::from)
+        draft
+            .persist(path.canonicalize().unwrap_or(path.clone()))
+            .map(drop)
+            .map_err(std::io::Error::from)
     };
     write().with_context(|| format!("cannot write {}", path.display()))?;
     Ok(value)
@@ -160,10 +186,19 @@ pub fn set(root: &Path, key: &str, typed: Option<&str>) -> Result<Value> {
 fn put(section: &mut dyn TableLike, name: &str, setting: &Setting, typed: &str) -> Result<Value> {
     let parsed = setting.parse(typed);
     let value = setting.read(parsed.as_ref()).map_err(|why| {
-        refuse(Reason::InvalidSetting, why, format!("{typed:?} was not stored; give another"))
+        refuse(
+            Reason::InvalidSetting,
+            why,
+            format!("{typed:?} was not stored; give another"),
+        )
     })?;
     if setting.key == "redact.patterns" {
-        for pattern in value.as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for pattern in value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+        {
             redactor::compile(pattern)?;
         }
     }

@@ -24,14 +24,19 @@ pub(super) enum Shape {
 
 impl Setting {
     pub fn named(key: &str) -> Result<&'static Setting> {
-        SETTINGS.iter().find(|setting| setting.key == key).ok_or_else(|| {
-            let near = nearest(key, SETTINGS.iter().map(|setting| setting.key));
-            refuse(
-                Reason::InvalidSetting,
-                format!("there is no setting {key:?}"),
-                near.map_or("see `td config list`".into(), |near| format!("did you mean {near}?")),
-            )
-        })
+        SETTINGS
+            .iter()
+            .find(|setting| setting.key == key)
+            .ok_or_else(|| {
+                let near = nearest(key, SETTINGS.iter().map(|setting| setting.key));
+                refuse(
+                    Reason::InvalidSetting,
+                    format!("there is no setting {key:?}"),
+                    near.map_or("see `td config list`".into(), |near| {
+                        format!("did you mean {near}?")
+                    }),
+                )
+            })
     }
 
     /// A value as typed on the command line, in the form it takes in the file.
@@ -45,7 +50,10 @@ impl Setting {
             Shape::Number => typed.parse::<i64>().ok().map(Into::into),
             Shape::Word(_) | Shape::Text => Some(typed.into()),
             Shape::List(words) => {
-                let written = typed.parse::<toml_edit::Value>().ok().filter(toml_edit::Value::is_array);
+                let written = typed
+                    .parse::<toml_edit::Value>()
+                    .ok()
+                    .filter(toml_edit::Value::is_array);
                 // A free text may hold commas of its own.
                 let items = typed
                     .split(|c| c == ',' && !words.is_empty())
@@ -80,13 +88,25 @@ impl Shape {
     fn read(&self, value: &toml_edit::Value) -> Option<Value> {
         match self {
             Shape::Flag => value.as_bool().map(Value::from),
-            Shape::Number => value.as_integer().filter(|number| *number >= 0).map(Value::from),
-            Shape::Word(words) => value.as_str().filter(|word| words.contains(word)).map(Value::from),
+            Shape::Number => value
+                .as_integer()
+                .filter(|number| *number >= 0)
+                .map(Value::from),
+            Shape::Word(words) => value
+                .as_str()
+                .filter(|word| words.contains(word))
+                .map(Value::from),
             Shape::Text => value.as_str().map(Value::from),
-            Shape::List([]) => value.as_array()?.iter().map(|item| Shape::Text.read(item)).collect(),
-            Shape::List(words) => {
-                value.as_array()?.iter().map(|item| Shape::Word(words).read(item)).collect()
-            }
+            Shape::List([]) => value
+                .as_array()?
+                .iter()
+                .map(|item| Shape::Text.read(item))
+                .collect(),
+            Shape::List(words) => value
+                .as_array()?
+                .iter()
+                .map(|item| Shape::Word(words).read(item))
+                .collect(),
         }
     }
 

@@ -23,8 +23,17 @@ macro_rules! settings {
 }
 
 const REVIEW_MODES: &[&str] = &["trusted", "delegated", "balanced", "strict"];
-const DOCUMENTS: &[&str] =
-    &["plan", "findings", "progress", "changelog", "features", "spec", "tasks", "proposal", "design"];
+const DOCUMENTS: &[&str] = &[
+    "plan",
+    "findings",
+    "progress",
+    "changelog",
+    "features",
+    "spec",
+    "tasks",
+    "proposal",
+    "design",
+];
 
 settings! {
     "title.max_length" => title_max_length: u64 = 200, Number,

@@ -33,8 +33,13 @@ impl Reading<'_> {
             }
         }
         let mut files = self.db.rows("issue_files", &of_issue)?;
-        for path in files.iter_mut().filter_map(|file| file.get_mut("file_path")) {
-            if let Some(inside) = self.root.and_then(|root| Path::new(path.as_str()?).strip_prefix(root).ok())
+        for path in files
+            .iter_mut()
+            .filter_map(|file| file.get_mut("file_path"))
+        {
+            if let Some(inside) = self
+                .root
+                .and_then(|root| Path::new(path.as_str()?).strip_prefix(root).ok())
             {
                 *path = inside.to_string_lossy().into();
             }
@@ -45,9 +50,16 @@ impl Reading<'_> {
             ("handoffs", handoffs.into()),
             ("files", files.into()),
             ("comments", self.db.rows("comments", &of_issue)?.into()),
-            ("dependencies", self.db.rows("issue_dependencies", &of_issue)?.into()),
+            (
+                "dependencies",
+                self.db.rows("issue_dependencies", &of_issue)?.into(),
+            ),
         ])))?;
-        for (_, holder) in task.people.iter_mut().filter(|(field, _)| field.is_in(Task::HOLDER)) {
+        for (_, holder) in task
+            .people
+            .iter_mut()
+            .filter(|(field, _)| field.is_in(Task::HOLDER))
+        {
             *holder = self.successors.get(holder).unwrap_or(holder).clone();
         }
         for snapshot in self.rows("git_snapshots", &of_issue)? {
@@ -59,7 +71,8 @@ impl Reading<'_> {
         }
         for row in self.rows("issue_session_history", &of_issue)? {
             if row.peek("action") == "started" {
-                task.implementers.push(Who::session(row.peek("session_id").into()));
+                task.implementers
+                    .push(Who::session(row.peek("session_id").into()));
             }
             task.history.push(trace("issue_session_history", row)?);
         }

@@ -57,7 +57,10 @@ pub enum StartKind {
 
 impl Log {
     pub fn of(category: LogType) -> Log {
-        Log { category: Some(category), ..Log::default() }
+        Log {
+            category: Some(category),
+            ..Log::default()
+        }
     }
 }
 
@@ -112,7 +115,9 @@ impl Handoff {
     }
 
     pub fn lists(&self) -> impl Iterator<Item = (HandoffList, &[String])> {
-        HandoffList::ALL.iter().map(|list| (*list, self.list(*list)))
+        HandoffList::ALL
+            .iter()
+            .map(|list| (*list, self.list(*list)))
     }
 
     pub fn dirty_files(&self) -> &[String] {

@@ -116,11 +116,18 @@ impl EntryBody {
 
     /// The state that a new entry has.
     fn first_state(&self) -> EntryState {
-        let open_if = |is_open| if is_open { EntryState::Open } else { EntryState::Standing };
-        match self {
-            EntryBody::Log(log) => {
-                open_if(matches!(log.category, Some(LogType::Blocker | LogType::Question)))
+        let open_if = |is_open| {
+            if is_open {
+                EntryState::Open
+            } else {
+                EntryState::Standing
             }
+        };
+        match self {
+            EntryBody::Log(log) => open_if(matches!(
+                log.category,
+                Some(LogType::Blocker | LogType::Question)
+            )),
             EntryBody::Item(item) => open_if(*item != Item::Decision),
             // A failure is open, so that `td resolve` can retire a run that was a mistake.
             EntryBody::Evidence(run) => open_if(!run.passed()),
@@ -200,12 +207,14 @@ impl Entry {
     }
 
     pub fn is_checkpoint(&self, kind: CheckpointKind) -> bool {
-        self.checkpoint().is_some_and(|checkpoint| checkpoint.kind == kind)
+        self.checkpoint()
+            .is_some_and(|checkpoint| checkpoint.kind == kind)
     }
 
     /// Whether td wrote it unasked, from what the record already held.
     pub fn is_automatic(&self) -> bool {
-        self.log().is_some_and(|log| log.automatic) || self.handoff().is_some_and(|handoff| handoff.automatic)
+        self.log().is_some_and(|log| log.automatic)
+            || self.handoff().is_some_and(|handoff| handoff.automatic)
     }
 
     /// Progress that someone logged, and not that which comes with a change of status.

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::{Entry, EntryBody, EntryKind, EntryState, HandoffList, Item, Log, Review, StartKind, Transition};
+use super::{
+    Entry, EntryBody, EntryKind, EntryState, HandoffList, Item, Log, Review, StartKind, Transition,
+};
 use crate::model::checkpoint::Checkpoint;
 use crate::model::event::Event;
 use crate::model::ids::{self, EntryId, SessionId};
@@ -57,8 +59,9 @@ fn encode(details: impl Serialize) -> Details {
 fn decode<T: DeserializeOwned + Default>(details: &Details) -> T {
     T::deserialize(details).unwrap_or_else(|_| {
         let mut readable = details.clone();
-        readable
-            .retain(|key, value| T::deserialize(Details::from_iter([(key.clone(), value.clone())])).is_ok());
+        readable.retain(|key, value| {
+            T::deserialize(Details::from_iter([(key.clone(), value.clone())])).is_ok()
+        });
         T::deserialize(readable).unwrap_or_default()
     })
 }
@@ -80,8 +83,12 @@ impl StoredEntry {
             EntryBody::Item(item) => (item.as_str(), Details::new()),
             EntryBody::Review(review) => (review.verdict.as_str(), encode(review)),
             EntryBody::Step(step) => ("", encode(step)),
-            EntryBody::Evidence(run) => (if run.passed() { "passed" } else { "failed" }, encode(run)),
-            EntryBody::Checkpoint(checkpoint) => (checkpoint.kind.as_str(), encode(&checkpoint.state)),
+            EntryBody::Evidence(run) => {
+                (if run.passed() { "passed" } else { "failed" }, encode(run))
+            }
+            EntryBody::Checkpoint(checkpoint) => {
+                (checkpoint.kind.as_str(), encode(&checkpoint.state))
+            }
             EntryBody::Comment | EntryBody::Unknown(_) => ("", Details::new()),
         };
         StoredEntry {
@@ -112,24 +119,40 @@ impl StoredEntry {
         match kind {
             EntryKind::Log => {
                 let log: Log = decode(details);
-                let start = (log.transition == Some(Transition::Start)).then(|| start_kind(&self.text));
-                EntryBody::Log(Log { category: LogType::named(word), start, ..log })
+                let start =
+                    (log.transition == Some(Transition::Start)).then(|| start_kind(&self.text));
+                EntryBody::Log(Log {
+                    category: LogType::named(word),
+                    start,
+                    ..log
+                })
             }
             EntryKind::Handoff => EntryBody::Handoff(decode(details)),
             EntryKind::Item => EntryBody::Item(word.into()),
             EntryKind::Comment => EntryBody::Comment,
-            EntryKind::Review => EntryBody::Review(Review { verdict: word.into(), ..decode(details) }),
+            EntryKind::Review => EntryBody::Review(Review {
+                verdict: word.into(),
+                ..decode(details)
+            }),
             EntryKind::Step => EntryBody::Step(decode(details)),
             EntryKind::Evidence => EntryBody::Evidence(decode(details)),
-            EntryKind::Checkpoint => {
-                EntryBody::Checkpoint(Box::new(Checkpoint { kind: word.into(), state: decode(details) }))
-            }
+            EntryKind::Checkpoint => EntryBody::Checkpoint(Box::new(Checkpoint {
+                kind: word.into(),
+                state: decode(details),
+            })),
             EntryKind::Other(name) => EntryBody::Unknown(name.clone()),
         }
     }
 
     pub fn into_entry(self, kind: &EntryKind, origin: Origin) -> Entry {
-        let Origin { subject, lamport, event, part, session, at } = origin;
+        let Origin {
+            subject,
+            lamport,
+            event,
+            part,
+            session,
+            at,
+        } = origin;
         Entry {
             subject,
             lamport,
@@ -138,7 +161,12 @@ impl StoredEntry {
             session,
             at,
             body: self.body(kind),
-            commit: self.details.get(COMMIT).and_then(Value::as_str).unwrap_or("").into(),
+            commit: self
+                .details
+                .get(COMMIT)
+                .and_then(Value::as_str)
+                .unwrap_or("")
+                .into(),
             alias: self.alias,
             text: self.text,
             state: self.state,
@@ -154,7 +182,11 @@ impl Event {
     pub fn entry(&self) -> Option<Entry> {
         let kind = EntryKind::from(self.kind.as_str());
         kind.prefix()?;
-        Some(StoredEntry::deserialize(&self.body).ok()?.into_entry(&kind, self.origin(0)))
+        Some(
+            StoredEntry::deserialize(&self.body)
+                .ok()?
+                .into_entry(&kind, self.origin(0)),
+        )
     }
 
     fn origin(&self, part: i64) -> Origin {
@@ -172,8 +204,12 @@ impl Event {
 impl Entry {
     /// The entries that an event stands for: none, one, or a handoff and its items.
     pub fn of(event: &Event) -> Vec<Entry> {
-        let Some(entry) = event.entry() else { return Vec::new() };
-        let Some(handoff) = entry.handoff() else { return vec![entry] };
+        let Some(entry) = event.entry() else {
+            return Vec::new();
+        };
+        let Some(handoff) = entry.handoff() else {
+            return vec![entry];
+        };
         let mut items = Vec::new();
         for (list, item) in [
             (HandoffList::Decisions, Item::Decision),
@@ -183,7 +219,10 @@ impl Entry {
             for text in handoff.list(list) {
                 let part = items.len() as i64 + 1;
                 let alias = ids::entry_alias("lg-", Uuid::new_v5(&event.id, &part.to_be_bytes()));
-                let stored = StoredEntry { alias, ..StoredEntry::new(text, &EntryBody::Item(item.clone())) };
+                let stored = StoredEntry {
+                    alias,
+                    ..StoredEntry::new(text, &EntryBody::Item(item.clone()))
+                };
                 items.push(stored.into_entry(&EntryKind::Item, event.origin(part)));
             }
         }

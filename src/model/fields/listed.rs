@@ -38,7 +38,12 @@ impl<'de> Deserialize<'de> for SettableFields {
             match given.at(&field.slot()) {
                 Value::Null => {}
                 value if (shape.admits)(value) => values.insert_at(&field.slot(), value),
-                _ => return Err(serde::de::Error::custom(format!("`{}` has the wrong form", field.name))),
+                _ => {
+                    return Err(serde::de::Error::custom(format!(
+                        "`{}` has the wrong form",
+                        field.name
+                    )));
+                }
             }
         }
         Ok(SettableFields(values))

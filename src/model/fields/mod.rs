@@ -67,7 +67,11 @@ impl Definition {
         properties: &'static [Property],
         shape: Option<Shape>,
     ) -> Definition {
-        Definition { name, properties, shape }
+        Definition {
+            name,
+            properties,
+            shape,
+        }
     }
 
     pub fn is(&self, property: Property) -> bool {
@@ -75,7 +79,10 @@ impl Definition {
     }
 
     pub fn slot(&self) -> Slot {
-        Slot { field: self.name.into(), key: None }
+        Slot {
+            field: self.name.into(),
+            key: None,
+        }
     }
 }
 
@@ -95,7 +102,10 @@ impl<Id, T> Copy for Field<Id, T> {}
 
 impl<Id, T> Field<Id, T> {
     pub(super) const fn named(name: &'static str) -> Self {
-        Field { name, types: PhantomData }
+        Field {
+            name,
+            types: PhantomData,
+        }
     }
 
     /// For SQL, and for telling users which field is meant.
@@ -104,7 +114,10 @@ impl<Id, T> Field<Id, T> {
     }
 
     pub fn slot(self) -> Slot {
-        Slot { field: self.name.into(), key: None }
+        Slot {
+            field: self.name.into(),
+            key: None,
+        }
     }
 }
 
@@ -167,7 +180,10 @@ impl Slot {
     }
 
     pub fn item(&self, key: impl Into<String>) -> Slot {
-        Slot { field: self.field.clone(), key: Some(key.into()) }
+        Slot {
+            field: self.field.clone(),
+            key: Some(key.into()),
+        }
     }
 
     pub fn is_in<Id, T>(&self, field: Field<Id, T>) -> bool {
@@ -180,7 +196,15 @@ impl Slot {
 }
 
 fn all() -> impl Iterator<Item = &'static Definition> {
-    [Task::FIELDS, Note::FIELDS, Session::FIELDS, Board::FIELDS, WorkSession::FIELDS].into_iter().flatten()
+    [
+        Task::FIELDS,
+        Note::FIELDS,
+        Session::FIELDS,
+        Board::FIELDS,
+        WorkSession::FIELDS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// An edit does not say what kind of record it is about, so a name has the properties of every field that bears it.

@@ -25,7 +25,11 @@ fn encoded(value: impl Serialize) -> Value {
 
 /// A value of another type, as a newer td or another tracker may have stored, reads as unset.
 fn decoded<T: DeserializeOwned>(value: &Value) -> Option<T> {
-    if value.is_null() { None } else { T::deserialize(value).ok() }
+    if value.is_null() {
+        None
+    } else {
+        T::deserialize(value).ok()
+    }
 }
 
 impl Values {
@@ -48,8 +52,11 @@ impl Values {
         field: Field<Id, Items<K, V>>,
         items: impl IntoIterator<Item = (impl ToString, V)>,
     ) -> Values {
-        let items = items.into_iter().map(|(key, value)| (key.to_string(), encoded(value)));
-        self.0.insert(field.name.into(), Value::Object(items.collect()));
+        let items = items
+            .into_iter()
+            .map(|(key, value)| (key.to_string(), encoded(value)));
+        self.0
+            .insert(field.name.into(), Value::Object(items.collect()));
         self
     }
 
@@ -90,7 +97,11 @@ impl Values {
         &self,
         field: Field<Id, Items<K, V>>,
     ) -> impl Iterator<Item = K::Ref<'_>> {
-        self.raw(field.name).as_object().into_iter().flat_map(Map::keys).filter_map(|key| K::read(key))
+        self.raw(field.name)
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .filter_map(|key| K::read(key))
     }
 
     pub fn items<Id, K: Key + ?Sized, V: DeserializeOwned>(
@@ -116,13 +127,24 @@ impl Values {
     }
 
     /// The items of a field, whatever its type.
-    pub fn items_at<'a>(&'a self, field: &Slot) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+    pub fn items_at<'a>(
+        &'a self,
+        field: &Slot,
+    ) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
         let items = self.raw(&field.field).as_object().into_iter().flatten();
         items.map(|(key, value)| (key.as_str(), value))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Slot, &Value)> {
-        self.0.iter().map(|(name, value)| (Slot { field: name.clone().into(), key: None }, value))
+        self.0.iter().map(|(name, value)| {
+            (
+                Slot {
+                    field: name.clone().into(),
+                    key: None,
+                },
+                value,
+            )
+        })
     }
 
     /// As `insert`, for a field or an item of any type.

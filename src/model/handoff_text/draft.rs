@@ -10,7 +10,9 @@ const NOTHING: &str = "none|n/a|nothing|null|nil|none currently|currently none|n
 fn says_nothing(list: &[String]) -> bool {
     let [only] = list else { return false };
     let only = only.trim_matches(|c| " .()*_\"'".contains(c));
-    NOTHING.split('|').any(|phrase| phrase.eq_ignore_ascii_case(only))
+    NOTHING
+        .split('|')
+        .any(|phrase| phrase.eq_ignore_ascii_case(only))
 }
 
 /// A report being filled.
@@ -29,7 +31,13 @@ impl Draft {
 
     pub fn finish(mut self) -> Report {
         self.note.retain(|part| !part.trim().is_empty());
-        let [done, mut remaining, mut decisions, mut uncertain, mut blockers] = self.lists;
+        let [
+            done,
+            mut remaining,
+            mut decisions,
+            mut uncertain,
+            mut blockers,
+        ] = self.lists;
         if says_nothing(&remaining) || (self.nothing_remains && remaining.is_empty()) {
             remaining = vec!["none".into()];
         }
@@ -38,6 +46,13 @@ impl Draft {
                 list.clear();
             }
         }
-        Report { note: self.note.join("\n\n"), done, remaining, decisions, uncertain, blockers }
+        Report {
+            note: self.note.join("\n\n"),
+            done,
+            remaining,
+            decisions,
+            uncertain,
+            blockers,
+        }
     }
 }

@@ -2,13 +2,21 @@
 
 /// The elements of `[a, "b, c"]`. Quotes around a whole element are syntax.
 pub fn flow_list(text: &str) -> Option<Vec<String>> {
-    let mut rest = text.trim().strip_prefix('[')?.strip_suffix(']')?.trim_start();
+    let mut rest = text
+        .trim()
+        .strip_prefix('[')?
+        .strip_suffix(']')?
+        .trim_start();
     let mut list = Vec::new();
     while !rest.is_empty() {
         let quoted = quoted_length(rest)?;
         let end = quoted + element_length(&rest[quoted..])?;
         let element = rest[..end].trim_end();
-        list.push(if quoted > 0 && quoted == element.len() { unquote(element) } else { element.to_string() });
+        list.push(if quoted > 0 && quoted == element.len() {
+            unquote(element)
+        } else {
+            element.to_string()
+        });
         rest = rest.get(end + 1..).unwrap_or("").trim_start();
     }
     list.retain(|element| !element.trim().is_empty());
@@ -18,11 +26,15 @@ pub fn flow_list(text: &str) -> Option<Vec<String>> {
 /// The length of the quoted string that starts `text`: 0 if there is none, `None` if it never closes.
 fn quoted_length(text: &str) -> Option<usize> {
     let mut bytes = text.bytes().enumerate().peekable();
-    let Some((_, quote @ (b'"' | b'\''))) = bytes.next() else { return Some(0) };
+    let Some((_, quote @ (b'"' | b'\''))) = bytes.next() else {
+        return Some(0);
+    };
     while let Some((at, byte)) = bytes.next() {
         if quote == b'"' && byte == b'\\' {
             bytes.next();
-        } else if byte == quote && (quote == b'"' || bytes.next_if(|&(_, next)| next == quote).is_none()) {
+        } else if byte == quote
+            && (quote == b'"' || bytes.next_if(|&(_, next)| next == quote).is_none())
+        {
             return Some(at + 1);
         }
     }

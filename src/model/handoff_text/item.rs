@@ -20,7 +20,11 @@ pub fn items(text: &str) -> Vec<String> {
             _ => found.push(Item::new(line)),
         }
     }
-    found.iter().map(Item::text).filter(|text| !text.is_empty()).collect()
+    found
+        .iter()
+        .map(Item::text)
+        .filter(|text| !text.is_empty())
+        .collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,11 +48,21 @@ impl<'a> Item<'a> {
         let (style, first, column) = match bullet(line.text) {
             Some(first) => {
                 let marker = &line.text[..line.text.len() - first.len()];
-                (Style::Bullet, first, line.indent + marker.chars().map(width).sum::<usize>())
+                (
+                    Style::Bullet,
+                    first,
+                    line.indent + marker.chars().map(width).sum::<usize>(),
+                )
             }
             None => (Style::Plain, line.text, usize::MAX),
         };
-        Item { style, indent: line.indent, column, first, rest: Vec::new() }
+        Item {
+            style,
+            indent: line.indent,
+            column,
+            first,
+            rest: Vec::new(),
+        }
     }
 
     pub fn after_blank(&self) -> bool {

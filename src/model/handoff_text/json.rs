@@ -29,7 +29,9 @@ pub fn read(text: &str) -> Option<Report> {
         let &[key, value] = member else { return None };
         let key = string(key)?;
         let Some(list) = list_named(&key) else {
-            let own = ["note", "notes", "summary"].iter().any(|name| name.eq_ignore_ascii_case(&key));
+            let own = ["note", "notes", "summary"]
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(&key));
             draft.note.push(match string(value) {
                 Some(text) if own => text,
                 text => format!("{key}: {}", text.as_deref().unwrap_or(value)),

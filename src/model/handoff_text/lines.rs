@@ -14,7 +14,11 @@ pub struct Line<'a> {
 
 pub fn normalize(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}');
-    if text.contains('\n') { text.replace("\r\n", "\n") } else { text.replace('\r', "\n") }
+    if text.contains('\n') {
+        text.replace("\r\n", "\n")
+    } else {
+        text.replace('\r', "\n")
+    }
 }
 
 pub fn width(c: char) -> usize {
@@ -23,12 +27,24 @@ pub fn width(c: char) -> usize {
 
 /// The lines of `text`, without blank ones at either end.
 pub fn lines(text: &str) -> Vec<Line<'_>> {
-    let mut lines: Vec<Line> = (text.trim_end().lines().skip_while(|raw| raw.trim().is_empty()))
-        .map(|raw| {
-            let indent = raw.chars().take_while(|c| c.is_whitespace()).map(width).sum();
-            Line { raw, text: raw.trim(), indent, code: false }
-        })
-        .collect();
+    let mut lines: Vec<Line> = (text
+        .trim_end()
+        .lines()
+        .skip_while(|raw| raw.trim().is_empty()))
+    .map(|raw| {
+        let indent = raw
+            .chars()
+            .take_while(|c| c.is_whitespace())
+            .map(width)
+            .sum();
+        Line {
+            raw,
+            text: raw.trim(),
+            indent,
+            code: false,
+        }
+    })
+    .collect();
     mark_code(&mut lines);
     lines
 }
@@ -52,7 +68,9 @@ fn mark_code(lines: &mut [Line]) {
                 open = None;
             }
         } else {
-            let text = bullet(line.text).or(heading(line.text).map(|h| h.inline)).unwrap_or(line.text);
+            let text = bullet(line.text)
+                .or(heading(line.text).map(|h| h.inline))
+                .unwrap_or(line.text);
             open = fence(text).filter(|&(kind, length, _)| longest_closer[at + 1][kind] >= length);
         }
     }
@@ -60,23 +78,39 @@ fn mark_code(lines: &mut [Line]) {
 
 /// What is inside a fence that wraps the whole input.
 pub fn unfenced<'a, 'b>(lines: &'b [Line<'a>]) -> Option<&'b [Line<'a>]> {
-    let [first, inner @ .., last] = lines else { return None };
+    let [first, inner @ .., last] = lines else {
+        return None;
+    };
     let (kind, length, language) = fence(first.text)?;
-    let same = |line: &Line<'a>| fence(line.text).filter(|&(k, l, _)| k == kind && l >= length).map(|f| f.2);
+    let same = |line: &Line<'a>| {
+        fence(line.text)
+            .filter(|&(k, l, _)| k == kind && l >= length)
+            .map(|f| f.2)
+    };
     // A bare fence at the margin ends the wrapper early, unless it closes a block opened inside.
     let mut nested = false;
-    for language in inner.iter().filter(|line| line.indent <= first.indent).filter_map(same) {
+    for language in inner
+        .iter()
+        .filter(|line| line.indent <= first.indent)
+        .filter_map(same)
+    {
         if language.is_empty() && !nested {
             return None;
         }
         nested = !language.is_empty();
     }
     let wrapper = ["", "yaml", "yml", "json", "markdown", "md", "text", "txt"];
-    (same(last) == Some("") && wrapper.iter().any(|w| w.eq_ignore_ascii_case(language))).then_some(inner)
+    (same(last) == Some("") && wrapper.iter().any(|w| w.eq_ignore_ascii_case(language)))
+        .then_some(inner)
 }
 
 fn margin(lines: &[Line]) -> usize {
-    lines.iter().filter(|line| !line.text.is_empty()).map(|line| line.indent).min().unwrap_or(0)
+    lines
+        .iter()
+        .filter(|line| !line.text.is_empty())
+        .map(|line| line.indent)
+        .min()
+        .unwrap_or(0)
 }
 
 /// The lines as typed, less their common indentation or `limit` columns, whichever is smaller.

@@ -17,7 +17,9 @@ pub fn bullet(text: &str) -> Option<&str> {
     let rest = match text.len() - after_digits.len() {
         0 => text.strip_prefix(['-', '*', '+', '•', '◦', '–'])?,
         // A longer number is a year or a count. So is one with nothing after it.
-        1..=3 => after_digits.strip_prefix(['.', ')']).filter(|rest| !rest.is_empty())?,
+        1..=3 => after_digits
+            .strip_prefix(['.', ')'])
+            .filter(|rest| !rest.is_empty())?,
         _ => return None,
     };
     (rest.is_empty() || rest.starts_with(char::is_whitespace) || text.starts_with('•'))
@@ -32,7 +34,10 @@ pub fn hashes(text: &str) -> Option<(usize, &str)> {
 }
 
 pub fn is_rule(text: &str) -> bool {
-    text.len() >= 3 && ['-', '=', '*', '_'].iter().any(|&mark| text.chars().all(|c| c == mark))
+    text.len() >= 3
+        && ['-', '=', '*', '_']
+            .iter()
+            .any(|&mark| text.chars().all(|c| c == mark))
 }
 
 pub fn is_block_marker(text: &str) -> bool {
@@ -54,7 +59,11 @@ pub fn heading(text: &str) -> Option<Heading<'_>> {
     let title = hashes(text).map_or(text, |(_, title)| title);
     let Some((name, mut inline)) = title.split_once(':') else {
         let list = list_named(title.trim_end_matches('#'))?;
-        return Some(Heading { list, inline: "", marked: text.starts_with(['#', '*', '_']) });
+        return Some(Heading {
+            list,
+            inline: "",
+            marked: text.starts_with(['#', '*', '_']),
+        });
     };
     // `todo::run` and `next://host` are not headings.
     if inline.starts_with([':', '/']) {
@@ -62,7 +71,14 @@ pub fn heading(text: &str) -> Option<Heading<'_>> {
     }
     let emphasis = &name[..name.len() - name.trim_start_matches(['*', '_']).len()];
     if !name.ends_with(emphasis) {
-        inline = inline.strip_prefix(emphasis).or(inline.strip_suffix(emphasis)).unwrap_or(inline);
+        inline = inline
+            .strip_prefix(emphasis)
+            .or(inline.strip_suffix(emphasis))
+            .unwrap_or(inline);
     }
-    Some(Heading { list: list_named(name)?, inline: inline.trim(), marked: true })
+    Some(Heading {
+        list: list_named(name)?,
+        inline: inline.trim(),
+        marked: true,
+    })
 }

@@ -20,14 +20,22 @@ struct Section<'a> {
 
 impl<'a> Section<'a> {
     fn open(line: &Line<'a>, heading: &Heading<'a>) -> Self {
-        let inline =
-            Item { style: Style::Inline, first: heading.inline, column: usize::MAX, ..Item::new(line) };
+        let inline = Item {
+            style: Style::Inline,
+            first: heading.inline,
+            column: usize::MAX,
+            ..Item::new(line)
+        };
         Section {
             list: heading.list,
             indent: line.indent,
             level: hashes(line.text).map(|(level, _)| level),
             outline: bullet(line.text).is_some(),
-            items: if heading.inline.is_empty() { Vec::new() } else { vec![inline] },
+            items: if heading.inline.is_empty() {
+                Vec::new()
+            } else {
+                vec![inline]
+            },
         }
     }
 
@@ -49,7 +57,10 @@ impl<'a> Section<'a> {
         } else {
             let label = text.trim_end_matches(['*', '_']).ends_with(':')
                 || (text.starts_with("**") && text.ends_with("**"));
-            let key = text.split(' ').next().is_some_and(|word| word.ends_with(':'));
+            let key = text
+                .split(' ')
+                .next()
+                .is_some_and(|word| word.ends_with(':'));
             let words = text.split_whitespace().count();
             match self.items.last_mut() {
                 None => !(label && words <= 2),
@@ -88,7 +99,10 @@ pub fn read(text: &str) -> Option<Report> {
     let mut owner: Option<usize> = None;
     let mut marked = false;
     for line in &lines {
-        if let Some(item) = section.as_mut().and_then(|s| s.items.last_mut()).filter(|item| item.takes(line))
+        if let Some(item) = section
+            .as_mut()
+            .and_then(|s| s.items.last_mut())
+            .filter(|item| item.takes(line))
         {
             item.rest.push(*line);
             continue;
@@ -106,7 +120,10 @@ pub fn read(text: &str) -> Option<Report> {
             if let Some(ended) = section.take() {
                 ended.close(&mut draft);
             }
-            let scalar = line.text.rsplit_once(": ").is_some_and(|(_, value)| is_block_marker(value));
+            let scalar = line
+                .text
+                .rsplit_once(": ")
+                .is_some_and(|(_, value)| is_block_marker(value));
             if scalar || bullet(line.text).is_some() {
                 owner = owner.or(Some(line.indent));
             }
@@ -118,7 +135,8 @@ pub fn read(text: &str) -> Option<Report> {
     }
     draft.note.push(paragraphs(&prose));
     // "Done" with nothing under it is a remark.
-    let is_report = marked || draft.nothing_remains || draft.lists.iter().any(|list| !list.is_empty());
+    let is_report =
+        marked || draft.nothing_remains || draft.lists.iter().any(|list| !list.is_empty());
     is_report.then(|| draft.finish())
 }
 
@@ -139,7 +157,10 @@ fn heading_at<'a>(line: &Line<'a>, section: Option<&Section>) -> Option<Heading<
 /// Prose between lists, less the rules that only separate it from them.
 fn paragraphs(lines: &[Line]) -> String {
     let content = |line: &Line| !line.text.is_empty() && !is_rule(line.text);
-    match (lines.iter().position(content), lines.iter().rposition(content)) {
+    match (
+        lines.iter().position(content),
+        lines.iter().rposition(content),
+    ) {
         (Some(first), Some(last)) => join(&lines[first..=last]),
         _ => String::new(),
     }

@@ -8,7 +8,11 @@ use crate::model::property;
 
 #[track_caller]
 fn check(text: &str, expected: Value) {
-    assert_eq!(parse(text), serde_json::from_value::<Report>(expected).unwrap(), "{text:?}");
+    assert_eq!(
+        parse(text),
+        serde_json::from_value::<Report>(expected).unwrap(),
+        "{text:?}"
+    );
 }
 
 #[test]
@@ -57,7 +61,10 @@ fn items_are_kept_as_typed() {
             check(&format!("{before}{item}"), json!({"done": [item]}));
         }
     }
-    check("todo:\n- Done: the lexer\n- Blockers:", json!({"remaining": ["Done: the lexer", "Blockers:"]}));
+    check(
+        "todo:\n- Done: the lexer\n- Blockers:",
+        json!({"remaining": ["Done: the lexer", "Blockers:"]}),
+    );
 }
 
 #[test]
@@ -66,8 +73,14 @@ fn continuations_stay_in_their_item() {
         "done:\n  - a\n    todo: more\n      - nested\n\n    again\n  - |\n    x\n     y\n",
         json!({"done": ["a\ntodo: more\n  - nested\n\nagain", "x\n y"]}),
     );
-    check("done:\n- a long\nline\n- b", json!({"done": ["a long\nline", "b"]}));
-    check("decision: |\n  one\n  done: two", json!({"decisions": ["one\ndone: two"]}));
+    check(
+        "done:\n- a long\nline\n- b",
+        json!({"done": ["a long\nline", "b"]}),
+    );
+    check(
+        "decision: |\n  one\n  done: two",
+        json!({"decisions": ["one\ndone: two"]}),
+    );
 }
 
 #[test]
@@ -76,8 +89,14 @@ fn fenced_code_is_text() {
         "done:\n- a\n```\nremaining:\n- b\n```\ntodo: c",
         json!({"done": ["a\n```\nremaining:\n- b\n```"], "remaining": ["c"]}),
     );
-    check("```md\n## Done\n- a\n  ```\n  ## Todo\n  ```\n```", json!({"done": ["a\n```\n## Todo\n```"]}));
-    check("done:\n- a\n  ```\ntodo: b", json!({"done": ["a\n```"], "remaining": ["b"]}));
+    check(
+        "```md\n## Done\n- a\n  ```\n  ## Todo\n  ```\n```",
+        json!({"done": ["a\n```\n## Todo\n```"]}),
+    );
+    check(
+        "done:\n- a\n  ```\ntodo: b",
+        json!({"done": ["a\n```"], "remaining": ["b"]}),
+    );
 }
 
 #[test]
@@ -104,9 +123,18 @@ fn everything_else_is_the_note() {
         "Hello.\ndone:\n  - a\nfiles:\n  - x.rs\ntodo:\n- b\n\nGood luck.",
         json!({"note": "Hello.\n\nfiles:\n  - x.rs\n\nGood luck.", "done": ["a"], "remaining": ["b"]}),
     );
-    check("## Done\n- a\n## Files\n- x", json!({"done": ["a"], "note": "## Files\n- x"}));
-    check("done: a\nbranch: main", json!({"done": ["a"], "note": "branch: main"}));
-    check("handoff:\n  done: a\n  todo: b", json!({"note": "handoff:", "done": ["a"], "remaining": ["b"]}));
+    check(
+        "## Done\n- a\n## Files\n- x",
+        json!({"done": ["a"], "note": "## Files\n- x"}),
+    );
+    check(
+        "done: a\nbranch: main",
+        json!({"done": ["a"], "note": "branch: main"}),
+    );
+    check(
+        "handoff:\n  done: a\n  todo: b",
+        json!({"note": "handoff:", "done": ["a"], "remaining": ["b"]}),
+    );
 }
 
 #[test]
@@ -119,21 +147,36 @@ fn json_keeps_unknown_keys_repeated_keys_and_other_values() {
 
 #[test]
 fn none_clears_remaining_and_is_never_a_blocker() {
-    for text in ["remaining: none", "remaining: []", "## Remaining\n- None.", r#"{"remaining":[]}"#] {
+    for text in [
+        "remaining: none",
+        "remaining: []",
+        "## Remaining\n- None.",
+        r#"{"remaining":[]}"#,
+    ] {
         check(text, json!({"remaining": ["none"]}));
     }
     check("remaining: []\ntodo: a", json!({"remaining": ["a"]}));
-    check("blockers: none of it builds", json!({"blockers": ["none of it builds"]}));
-    for text in
-        ["", " \n", "{}", "done:\nremaining:\n", "blockers: None currently\nuncertain: N/A\ndecisions: []"]
-    {
+    check(
+        "blockers: none of it builds",
+        json!({"blockers": ["none of it builds"]}),
+    );
+    for text in [
+        "",
+        " \n",
+        "{}",
+        "done:\nremaining:\n",
+        "blockers: None currently\nuncertain: N/A\ndecisions: []",
+    ] {
         assert!(parse(text).is_empty(), "{text:?}");
     }
 }
 
 #[test]
 fn a_list_on_its_own() {
-    assert_eq!(items("\u{feff}- a\r\n  more\r\n\r\n2. b\r\nDone: c\r\n"), ["a\nmore", "b", "Done: c"]);
+    assert_eq!(
+        items("\u{feff}- a\r\n  more\r\n\r\n2. b\r\nDone: c\r\n"),
+        ["a\nmore", "b", "Done: c"]
+    );
     assert_eq!(items("  a\n  b\n"), ["a", "b"]);
     assert_eq!(items("```json\n[\"a\", \"b, c\"]\n```"), ["a", "b, c"]);
     assert_eq!(items("[x] a\n[ ] b [c]"), ["[x] a", "[ ] b [c]"]);
@@ -143,19 +186,30 @@ fn a_list_on_its_own() {
 #[test]
 fn deep_and_long_input_is_read() {
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
-    assert_eq!(parse(&format!("{{\"k\":{deep}}}")).note, format!("k: {deep}"));
-    assert_eq!(parse(&format!("done: {deep}")).done, [&deep[1..deep.len() - 1]]);
-    assert_eq!(parse(&format!("done:\n{}", "- ```x\n".repeat(20_000))).done.len(), 20_000);
+    assert_eq!(
+        parse(&format!("{{\"k\":{deep}}}")).note,
+        format!("k: {deep}")
+    );
+    assert_eq!(
+        parse(&format!("done: {deep}")).done,
+        [&deep[1..deep.len() - 1]]
+    );
+    assert_eq!(
+        parse(&format!("done:\n{}", "- ```x\n".repeat(20_000)))
+            .done
+            .len(),
+        20_000
+    );
 }
 
 /// Pieces of input; each `@` becomes a word that occurs nowhere else.
 const STARTS: &str = "¦¦¦- ¦- ¦* ¦•¦1. ¦12) ¦## ¦### ¦**¦done:¦done: ¦DONE¦\
     Remaining: ¦## Blockers¦**Decisions:** ¦uncertain: [¦- Todo:¦@:¦@: ¦```¦```yaml¦~~~¦---¦]¦done: |¦- >";
-const PIECES: &str =
-    "@¦@¦@¦ @ ¦ ¦:¦,¦, ¦[¦]¦[]¦(¦)¦{¦}¦\"¦'¦\"@\"¦`¦```¦**¦_¦#¦|¦\\ ¦none¦done¦é¦🎉¦\u{a0}¦\u{feff}¦\r¦\0";
+const PIECES: &str = "@¦@¦@¦ @ ¦ ¦:¦,¦, ¦[¦]¦[]¦(¦)¦{¦}¦\"¦'¦\"@\"¦`¦```¦**¦_¦#¦|¦\\ ¦none¦done¦é¦🎉¦\u{a0}¦\u{feff}¦\r¦\0";
 const INDENTS: &str = "¦¦¦¦ ¦  ¦  ¦    ¦\t¦\u{3000}";
 const KEYS: &str = "done¦done¦remaining¦Blockers¦note¦@¦done @";
-const VALUES: &str = r#""@"¦["@","@"]¦[]¦null¦["@",1e999,{"@":"@"}]¦{"k":"@","k":"@"}¦"\ud800 @"¦"none""#;
+const VALUES: &str =
+    r#""@"¦["@","@"]¦[]¦null¦["@",1e999,{"@":"@"}]¦{"k":"@","k":"@"}¦"\ud800 @"¦"none""#;
 
 fn one_of(choices: &'static str) -> impl Strategy<Value = &'static str> {
     select(choices.split('¦').collect::<Vec<_>>())
@@ -163,33 +217,66 @@ fn one_of(choices: &'static str) -> impl Strategy<Value = &'static str> {
 
 fn any_line() -> impl Strategy<Value = String> {
     let pieces = prop_oneof![5 => vec(one_of(PIECES), 0..3), 1 => vec(one_of(PIECES), 3..9)];
-    (one_of(INDENTS), one_of(STARTS), pieces, one_of("\n¦\n¦\n¦\r\n¦\n\n¦]\n"))
+    (
+        one_of(INDENTS),
+        one_of(STARTS),
+        pieces,
+        one_of("\n¦\n¦\n¦\r\n¦\n\n¦]\n"),
+    )
         .prop_map(|(indent, start, pieces, end)| [indent, start, &pieces.concat(), end].concat())
 }
 
 fn any_text() -> impl Strategy<Value = String> {
     let lines = vec(any_line(), 0..10).prop_map(|lines| lines.concat());
-    let member = (one_of(KEYS), one_of(VALUES)).prop_map(|(key, value)| format!("\"{key}\": {value}"));
+    let member =
+        (one_of(KEYS), one_of(VALUES)).prop_map(|(key, value)| format!("\"{key}\": {value}"));
     let object = vec(member, 0..5).prop_map(|members| format!("{{{}}}\n", members.join(",\n")));
-    (prop_oneof![7 => lines, 1 => object], proptest::bool::weighted(1.0 / 8.0))
-        .prop_map(|(text, is_fenced)| if is_fenced { format!("```\n{text}```") } else { text })
+    (
+        prop_oneof![7 => lines, 1 => object],
+        proptest::bool::weighted(1.0 / 8.0),
+    )
+        .prop_map(|(text, is_fenced)| {
+            if is_fenced {
+                format!("```\n{text}```")
+            } else {
+                text
+            }
+        })
 }
 
 #[test]
 fn no_word_is_lost_or_repeated() {
     property::check(property::rounds(3000), any_text(), |mut text| {
-        let words: Vec<_> =
-            (0..text.matches('@').count()).map(|n| format!("{}{n}q", ["w", "W", "ж"][n % 3])).collect();
+        let words: Vec<_> = (0..text.matches('@').count())
+            .map(|n| format!("{}{n}q", ["w", "W", "ж"][n % 3]))
+            .collect();
         for word in &words {
             text = text.replacen('@', word, 1);
         }
-        let Report { note, done, remaining, decisions, uncertain, blockers } = parse(&text);
+        let Report {
+            note,
+            done,
+            remaining,
+            decisions,
+            uncertain,
+            blockers,
+        } = parse(&text);
         let listed = [done, remaining, decisions, uncertain, blockers].concat();
         let alone = items(&text);
-        assert!(listed.iter().chain(&alone).all(|item| !item.trim().is_empty()), "{text:?}");
+        assert!(
+            listed
+                .iter()
+                .chain(&alone)
+                .all(|item| !item.trim().is_empty()),
+            "{text:?}"
+        );
         for output in [format!("{note}\n{}", listed.join("\n")), alone.join("\n")] {
             for word in &words {
-                assert_eq!(output.matches(word).count(), 1, "{word} in {text:?} gave {output:?}");
+                assert_eq!(
+                    output.matches(word).count(),
+                    1,
+                    "{word} in {text:?} gave {output:?}"
+                );
             }
         }
     });
@@ -200,18 +287,23 @@ fn well_formed_lists_read_back_exactly() {
     let names = ["done", "remaining", "decisions", "uncertain", "blockers"];
     let heading = one_of("@:\n¦## @\n\n¦**@:**\n¦\n@\n");
     let marker = one_of("- ¦  * ¦1. ¦    10) ");
-    let item = one_of("Done: x¦see #12¦a\nremaining:\n  - b¦\"q\", `c`¦a\n```\n## Todo\n\n```¦[a, b]");
-    property::check(500, vec((heading, marker, vec(item, 0..4)), names.len()), |sections| {
-        let mut text = String::new();
-        let mut expected = json!({});
-        for (name, (heading, marker, list)) in names.into_iter().zip(sections) {
-            text += &heading.replace('@', name);
-            let indented_break = format!("\n{}", " ".repeat(marker.len()));
-            for item in &list {
-                text += &format!("{marker}{}\n", item.replace('\n', &indented_break));
+    let item =
+        one_of("Done: x¦see #12¦a\nremaining:\n  - b¦\"q\", `c`¦a\n```\n## Todo\n\n```¦[a, b]");
+    property::check(
+        500,
+        vec((heading, marker, vec(item, 0..4)), names.len()),
+        |sections| {
+            let mut text = String::new();
+            let mut expected = json!({});
+            for (name, (heading, marker, list)) in names.into_iter().zip(sections) {
+                text += &heading.replace('@', name);
+                let indented_break = format!("\n{}", " ".repeat(marker.len()));
+                for item in &list {
+                    text += &format!("{marker}{}\n", item.replace('\n', &indented_break));
+                }
+                expected[name] = json!(list);
             }
-            expected[name] = json!(list);
-        }
-        check(&text, expected);
-    });
+            check(&text, expected);
+        },
+    );
 }

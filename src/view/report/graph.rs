@@ -20,7 +20,12 @@ pub fn draw(diagram: &Diagram) -> Value {
     links.sort_by_key(|(from, to)| [to, from].map(|end| !diagram.tasks[*end].is_unfinished()));
     let mut shown = BTreeSet::new();
     links.retain(|(from, to)| {
-        let fits = shown.len() + [from, to].iter().filter(|end| !shown.contains(**end)).count() <= MOST_NODES;
+        let fits = shown.len()
+            + [from, to]
+                .iter()
+                .filter(|end| !shown.contains(**end))
+                .count()
+            <= MOST_NODES;
         if fits {
             shown.extend([*from, *to]);
         }
@@ -52,11 +57,19 @@ pub fn draw(diagram: &Diagram) -> Value {
         // A longer arrow keeps to the gaps between boxes, so that it cannot seem to come from one that it passes.
         // Each column has its own track in a gap, so that arrows from different columns do not merge.
         let track = 5 + cells[from].0 % 3 * 5;
-        let gap = if end_top > top { top + BOX.1 + track } else { top - track };
+        let gap = if end_top > top {
+            top + BOX.1 + track
+        } else {
+            top - track
+        };
         let leave = if gap < y1 { top + 8 } else { top + BOX.1 - 8 };
         let turn = x2.saturating_sub(34);
         let arrive = if gap < y2 { y2 - 13 } else { y2 + 13 };
-        format!("M{x1} {leave}L{} {gap}H{turn}L{} {arrive}H{x2}", x1 + 14, x2.saturating_sub(14))
+        format!(
+            "M{x1} {leave}L{} {gap}H{turn}L{} {arrive}H{x2}",
+            x1 + 14,
+            x2.saturating_sub(14)
+        )
     });
     json!({
         "total": total,
@@ -83,13 +96,23 @@ fn cells(nodes: &BTreeSet<usize>, links: &[Link]) -> BTreeMap<usize, (usize, usi
     for this in BTreeSet::from_iter(band.values()) {
         let top = cells.values().map(|(_, row)| row + 1).max().unwrap_or(0);
         let members = || nodes.iter().filter(|node| band[*node] == *this);
-        for (x, depth) in BTreeSet::from_iter(members().map(|node| column[node])).into_iter().enumerate() {
+        for (x, depth) in BTreeSet::from_iter(members().map(|node| column[node]))
+            .into_iter()
+            .enumerate()
+        {
             let mut stack: Vec<_> = members().filter(|node| column[*node] == depth).collect();
             stack.sort_by_key(|node| {
                 let before = links.iter().filter(|(_, to)| to == *node);
-                before.filter_map(|(from, _)| Some(cells.get(from)?.1)).min()
+                before
+                    .filter_map(|(from, _)| Some(cells.get(from)?.1))
+                    .min()
             });
-            cells.extend(stack.into_iter().enumerate().map(|(y, node)| (*node, (x, top + y))));
+            cells.extend(
+                stack
+                    .into_iter()
+                    .enumerate()
+                    .map(|(y, node)| (*node, (x, top + y))),
+            );
         }
     }
     cells
@@ -103,6 +126,9 @@ mod tests {
     fn a_waiter_is_to_the_right_and_a_cycle_still_gets_a_cell_for_each() {
         let cells = super::cells(&(0..5).collect(), &[(1, 2), (0, 2), (0, 1), (3, 4), (4, 3)]);
         assert_eq!([cells[&0], cells[&1], cells[&2]], [(0, 0), (1, 0), (2, 0)]);
-        assert_eq!(BTreeSet::from([cells[&3], cells[&4]]), BTreeSet::from([(0, 1), (1, 1)]));
+        assert_eq!(
+            BTreeSet::from([cells[&3], cells[&4]]),
+            BTreeSet::from([(0, 1), (1, 1)])
+        );
     }
 }

@@ -24,8 +24,13 @@ const MOST_TASKS: usize = 100;
 const MOST_EPICS: usize = 25;
 const MOST_ENTRIES: usize = 50;
 /// What needs a person comes first.
-const ORDER: [Status; 5] =
-    [Status::Blocked, Status::InReview, Status::InProgress, Status::Open, Status::Closed];
+const ORDER: [Status; 5] = [
+    Status::Blocked,
+    Status::InReview,
+    Status::InProgress,
+    Status::Open,
+    Status::Closed,
+];
 
 type Tasks<'a> = HashMap<TaskId, &'a Task>;
 
@@ -34,12 +39,22 @@ fn name_of<'a>(tasks: &Tasks<'a>, id: TaskId) -> &'a str {
 }
 
 pub fn page(facts: &ReportFacts) -> Result<String> {
-    let ReportFacts { root, project, now, findings: found, diagram } = facts;
+    let ReportFacts {
+        root,
+        project,
+        now,
+        findings: found,
+        diagram,
+    } = facts;
     let root = root.as_ref();
     let by_id: Tasks = diagram.tasks.iter().map(|task| (task.id, task)).collect();
     let entries = |entries, tag| entry_rows(entries, tag, found, &by_id);
     let tally = &found.tally;
-    let rate = |count| tally.per_task(count).map_or("–".into(), |rate| rate.to_string());
+    let rate = |count| {
+        tally
+            .per_task(count)
+            .map_or("–".into(), |rate| rate.to_string())
+    };
 
     let variables = json!({ "title": line(root.map_or(project.as_str(), Task::title)),
         "root": root.map(|task| json!({
@@ -75,7 +90,12 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
     Ok(environment.render_str(template, variables)? + "\n")
 }
 
-fn entry_rows(entries: &[Entry], tag: fn(&Entry) -> String, found: &Findings, by_id: &Tasks) -> Value {
+fn entry_rows(
+    entries: &[Entry],
+    tag: fn(&Entry) -> String,
+    found: &Findings,
+    by_id: &Tasks,
+) -> Value {
     let mut newest: Vec<_> = entries.iter().collect();
     newest.sort_by_key(|entry| Reverse(entry.at));
     let rows = newest.into_iter().take(MOST_ENTRIES).map(|entry| {
@@ -105,7 +125,11 @@ fn outcome(entry: &Entry) -> String {
 fn task_rows(found: &Findings) -> Value {
     let mut work: Vec<_> = found.work.iter().collect();
     work.sort_by_key(|task| {
-        (ORDER.iter().position(|status| *status == task.status()), task.priority(), Reverse(task.updated_at))
+        (
+            ORDER.iter().position(|status| *status == task.status()),
+            task.priority(),
+            Reverse(task.updated_at),
+        )
     });
     let tasks = work.iter().take(MOST_TASKS).map(|task| {
         json!({
@@ -120,8 +144,11 @@ fn task_rows(found: &Findings) -> Value {
 }
 
 fn epic_rows(found: &Findings, root: Option<&Task>) -> Value {
-    let mut epics: Vec<_> =
-        found.epics.iter().filter(|(epic, _)| Some(epic.id) != root.map(|root| root.id)).collect();
+    let mut epics: Vec<_> = found
+        .epics
+        .iter()
+        .filter(|(epic, _)| Some(epic.id) != root.map(|root| root.id))
+        .collect();
     epics.sort_by_key(|(epic, _)| (!epic.is_unfinished(), epic.priority()));
     let rows = epics.iter().take(MOST_EPICS).map(|(epic, work)| {
         json!({
@@ -137,8 +164,13 @@ fn epic_rows(found: &Findings, root: Option<&Task>) -> Value {
 
 /// The parts of a progress bar.
 fn shares(work: &[Status]) -> Value {
-    let order = [Status::Closed, Status::InReview, Status::InProgress, Status::Blocked, Status::Open];
-    let share =
-        |status| json!({ "status": status, "count": work.iter().filter(|its| **its == status).count() });
+    let order = [
+        Status::Closed,
+        Status::InReview,
+        Status::InProgress,
+        Status::Blocked,
+        Status::Open,
+    ];
+    let share = |status| json!({ "status": status, "count": work.iter().filter(|its| **its == status).count() });
     order.into_iter().map(share).collect()
 }

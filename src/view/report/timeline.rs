@@ -17,22 +17,38 @@ const WIDTH: f64 = 690.0;
 const LANE_HEIGHT: usize = 28;
 
 fn times(lane: &Lane) -> impl Iterator<Item = Time> {
-    lane.spells.iter().flat_map(|spell| [spell.from, spell.to]).chain(lane.marks.iter().map(|mark| mark.at))
+    lane.spells
+        .iter()
+        .flat_map(|spell| [spell.from, spell.to])
+        .chain(lane.marks.iter().map(|mark| mark.at))
 }
 
 pub fn draw(found: &Findings, tasks: &Tasks) -> Value {
     let first = |lane: &Lane| times(lane).min();
     let last = |lane: &Lane| times(lane).max();
-    let mut lanes: Vec<&Lane> = found.lanes.values().filter(|lane| times(lane).next().is_some()).collect();
+    let mut lanes: Vec<&Lane> = found
+        .lanes
+        .values()
+        .filter(|lane| times(lane).next().is_some())
+        .collect();
     let total = lanes.len();
     lanes.sort_by_cached_key(|lane| (last(lane), lane.session.clone()));
     lanes.drain(..lanes.len().saturating_sub(MOST_LANES));
     lanes.sort_by_cached_key(|lane| first(lane));
-    let start = lanes.iter().filter_map(|lane| first(lane)).min().unwrap_or_default();
-    let end = lanes.iter().filter_map(|lane| last(lane)).max().unwrap_or_default();
+    let start = lanes
+        .iter()
+        .filter_map(|lane| first(lane))
+        .min()
+        .unwrap_or_default();
+    let end = lanes
+        .iter()
+        .filter_map(|lane| last(lane))
+        .max()
+        .unwrap_or_default();
     // Four seconds at least, so that no two ticks read the same.
     let length = end.0.saturating_sub(start.0).max(4_000_000_000);
-    let x = |time: Time| (LEFT + WIDTH * time.0.saturating_sub(start.0) as f64 / length as f64) as i64;
+    let x =
+        |time: Time| (LEFT + WIDTH * time.0.saturating_sub(start.0) as f64 / length as f64) as i64;
     let format = match end.seconds_since(start) {
         ..3600 => "%H:%M:%S",
         3600..432_000 => "%b %-d %H:%M",
@@ -49,7 +65,8 @@ pub fn draw(found: &Findings, tasks: &Tasks) -> Value {
         let mut marks = Vec::from_iter(&lane.marks);
         spells.sort_by_key(|spell| spell.to);
         marks.sort_by_key(|mark| mark.at);
-        left_out += spells.len().saturating_sub(MOST_PER_LANE) + marks.len().saturating_sub(MOST_PER_LANE);
+        left_out +=
+            spells.len().saturating_sub(MOST_PER_LANE) + marks.len().saturating_sub(MOST_PER_LANE);
         let bars = spells.iter().rev().take(MOST_PER_LANE).map(|spell| {
             let took = span(spell.to.seconds_since(spell.from));
             let tip = format!("{}: {took} from {}", name_of(tasks, spell.task), minute(spell.from));

@@ -15,11 +15,15 @@ pub fn to_file(app: &App, file: &Path, force: bool) -> Result<i64> {
     let path = export::destination(app, file)?;
     let shown = file.display();
     if path.exists() && !path.is_file() {
-        return Err(invalid(format!("{shown} is not a regular file"), "name a file, such as backup.db"));
+        return Err(invalid(
+            format!("{shown} is not a regular file"),
+            "name a file, such as backup.db",
+        ));
     }
     // SQLite would apply that log to the copy.
     if beside(&path, "-wal").exists() {
-        let message = format!("{shown} has a write-ahead log beside it, so it may be a database in use");
+        let message =
+            format!("{shown} has a write-ahead log beside it, so it may be a database in use");
         return Err(conflict(message, "name another file"));
     }
     if !force && path.symlink_metadata().is_ok() {

@@ -31,7 +31,10 @@ pub fn require_store(app: &App) -> Result<()> {
         app.read(|_| Ok(()))?;
         return Err(refuse(
             Reason::NoStore,
-            format!("there is no store at {}", app.home.local.join(FILE_NAME).display()),
+            format!(
+                "there is no store at {}",
+                app.home.local.join(FILE_NAME).display()
+            ),
             "run `td init`, or create a task",
         ));
     }
@@ -50,7 +53,9 @@ fn damage(app: &App) -> Result<Vec<String>> {
         }
     };
     match look().map_err(|error| app.explain(error)) {
-        Err(error) if reason_of(&error) == Some(Reason::StoreDamaged) => Ok(vec![error.to_string()]),
+        Err(error) if reason_of(&error) == Some(Reason::StoreDamaged) => {
+            Ok(vec![error.to_string()])
+        }
         other => other,
     }
 }
@@ -58,7 +63,10 @@ fn damage(app: &App) -> Result<Vec<String>> {
 pub fn recover(app: &App) -> Result<Recovery> {
     if damage(app)?.is_empty() {
         let hint = "run `td doctor --rebuild` if its tables look wrong";
-        return Err(conflict("the store is not damaged, and was left as it is", hint));
+        return Err(conflict(
+            "the store is not damaged, and was left as it is",
+            hint,
+        ));
     }
     let recovery =
         Store::recover(&app.home.local, app.env.random_id()).map_err(|error| app.explain(error))?;
@@ -81,15 +89,22 @@ pub fn check(app: &App, rebuild: bool) -> Result<Checkup> {
             rebuilt: None,
         });
     }
-    let rebuilt = if rebuild { Some(app.write(rebuild_tables)?) } else { None };
+    let rebuilt = if rebuild {
+        Some(app.write(rebuild_tables)?)
+    } else {
+        None
+    };
     app.read(|r| {
         let mut problems = Vec::new();
         let mut warnings = Vec::from_iter(changes::hook_notice(r)?);
         warnings.extend(hook_failures(app));
         match app.config().and_then(|config| config.check(|_| true)) {
-            Ok(config) => {
-                warnings.extend(config.unknown.iter().map(|key| format!("this td ignores the setting {key}")))
-            }
+            Ok(config) => warnings.extend(
+                config
+                    .unknown
+                    .iter()
+                    .map(|key| format!("this td ignores the setting {key}")),
+            ),
             Err(error) => problems.push(error.to_string()),
         }
         Ok(Checkup {
@@ -110,7 +125,11 @@ fn rebuild_tables(w: &Writer) -> Result<Vec<&'static str>> {
     let before = w.store.projection_digests()?;
     w.store.rebuild()?;
     let after = w.store.projection_digests()?;
-    Ok(after.into_iter().filter(|table| !before.contains(table)).map(|(name, _)| name).collect())
+    Ok(after
+        .into_iter()
+        .filter(|table| !before.contains(table))
+        .map(|(name, _)| name)
+        .collect())
 }
 
 /// A warning for each of a few failures of `td hook`, which nobody sees when they happen.

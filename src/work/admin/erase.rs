@@ -22,7 +22,9 @@ pub enum Target<'a> {
 /// Erases the target and its quotes. Returns the record that they were on, and how many texts went.
 pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)> {
     let record = || match unless_refused(w.find::<NoteId>(typed), &[Reason::NotFound])? {
-        Some(note) if unless_refused(w.find::<TaskId>(typed), &[Reason::NotFound])?.is_none() => Ok(note.0),
+        Some(note) if unless_refused(w.find::<TaskId>(typed), &[Reason::NotFound])?.is_none() => {
+            Ok(note.0)
+        }
         _ => w.find_of_kind(Kind::Task, typed),
     };
     let (subjects, secrets) = match *target {
@@ -30,8 +32,14 @@ pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)>
         Target::Field(field) => {
             let subject = record()?;
             let events = w.store.events_of(subject)?;
-            let values = events.iter().flat_map(written).filter(|text| text.field == field);
-            (vec![subject], values.map(|value| value.text.to_owned()).collect())
+            let values = events
+                .iter()
+                .flat_map(written)
+                .filter(|text| text.field == field);
+            (
+                vec![subject],
+                values.map(|value| value.text.to_owned()).collect(),
+            )
         }
         Target::Text(text) if text.len() < LEAST_QUOTE_BYTES => {
             let message = format!("--text needs at least {LEAST_QUOTE_BYTES} bytes");
@@ -44,7 +52,10 @@ pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)>
         count += erase_quotes(w, *subject, &secrets, |_| Ok(true))?;
     }
     if count == 0 && matches!(target, Target::Text(_)) {
-        return Err(not_found(format!("nothing on {typed} holds that text"), "check its spelling and case"));
+        return Err(not_found(
+            format!("nothing on {typed} holds that text"),
+            "check its spelling and case",
+        ));
     }
     Ok((subjects[0], count))
 }
@@ -54,15 +65,25 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
     let mut subjects = Vec::new();
     let mut texts: Vec<Vec<String>> = Vec::new();
     for (subject, id, part) in r.store.entries_with_alias(&typed.trim().to_lowercase())? {
-        let Some(event) = r.store.event(id)? else { continue };
+        let Some(event) = r.store.event(id)? else {
+            continue;
+        };
         if event.writes(EntryKind::Checkpoint) && prose(&event).is_empty() {
             let message = format!("{typed} is a checkpoint, whose files are never altered");
-            return Err(invalid(message, "rotate the secret; `td gc` drops old checkpoints"));
+            return Err(invalid(
+                message,
+                "rotate the secret; `td gc` drops old checkpoints",
+            ));
         }
-        let items = Entry::of(&event).into_iter().filter(|entry| entry.part == part);
+        let items = Entry::of(&event)
+            .into_iter()
+            .filter(|entry| entry.part == part);
         subjects.push(subject);
         texts.push(match part {
-            0 => prose(&event).iter().map(|text| text.text.to_owned()).collect(),
+            0 => prose(&event)
+                .iter()
+                .map(|text| text.text.to_owned())
+                .collect(),
             _ => items.map(|entry| entry.text).collect(),
         });
     }
@@ -83,5 +104,8 @@ fn entry_texts(r: &Reader, typed: &str) -> Result<(Vec<Uuid>, Vec<String>)> {
 }
 
 fn prose(event: &Event) -> Vec<Written<'_>> {
-    written(event).into_iter().filter(Written::is_prose).collect()
+    written(event)
+        .into_iter()
+        .filter(Written::is_prose)
+        .collect()
 }

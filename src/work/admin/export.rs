@@ -15,16 +15,29 @@ pub fn destination(app: &App, file: &Path) -> Result<PathBuf> {
     let path = app.cwd.join(file);
     let path = path.canonicalize().unwrap_or(path);
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_own = name.strip_prefix(FILE_NAME).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_own = name
+        .strip_prefix(FILE_NAME)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
     if is_own && folder.is_some() && folder == app.home.local.canonicalize().ok() {
-        return Err(invalid(format!("{} is part of the store itself", file.display()), "name another file"));
+        return Err(invalid(
+            format!("{} is part of the store itself", file.display()),
+            "name another file",
+        ));
     }
     Ok(path)
 }
 
 /// Lets `write` fill `path`. A file that was there is replaced only when the new one is complete.
-pub fn to_file<T>(app: &App, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+pub fn to_file<T>(
+    app: &App,
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
     let failed = || format!("cannot write {}", path.display());
     let path = destination(app, path)?;
     let fill = |file: &File| {
@@ -35,11 +48,18 @@ pub fn to_file<T>(app: &App, path: &Path, write: impl FnOnce(&mut dyn Write) -> 
     };
     // A device or a pipe cannot be replaced.
     if path.exists() && !path.is_file() {
-        return fill(&File::options().write(true).open(&path).with_context(failed)?);
+        return fill(
+            &File::options()
+                .write(true)
+                .open(&path)
+                .with_context(failed)?,
+        );
     }
     // The error would name the draft, which means nothing to the user.
     let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&app.cwd));
-    let draft = draft.map_err(|error| std::io::Error::from(error.kind())).with_context(failed)?;
+    let draft = draft
+        .map_err(|error| std::io::Error::from(error.kind()))
+        .with_context(failed)?;
     let value = fill(draft.as_file())?;
     draft.as_file().sync_all().with_context(failed)?;
     draft.persist(&path).with_context(failed)?;

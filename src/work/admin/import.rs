@@ -51,11 +51,17 @@ pub struct Summary {
 pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
     let config = app.config()?;
     let write = |w: &Writer| {
-        let summary = take_in(w, |foreign| Importer::run(w, foreign, source, options.force))?;
+        let summary = take_in(w, |foreign| {
+            Importer::run(w, foreign, source, options.force)
+        })?;
         stand_ins::merge(w)?;
         Ok(summary)
     };
-    let mut summary = if options.dry_run { app.rehearse(write)? } else { app.write_or_start(write)? };
+    let mut summary = if options.dry_run {
+        app.rehearse(write)?
+    } else {
+        app.write_or_start(write)?
+    };
     summary.settings.retain(|key, _| !config.is_set(key));
     if !options.dry_run {
         erasure::scrub(app)?;
@@ -63,7 +69,9 @@ pub fn run(app: &App, source: &Source, options: Options) -> Result<Summary> {
         for (key, value) in summary.settings.clone() {
             if let Err(error) = settings::set(&app.home.root, key, Some(&value)) {
                 summary.settings.remove(key);
-                summary.warnings.push(format!("{key} was not set: {error:#}"));
+                summary
+                    .warnings
+                    .push(format!("{key} was not set: {error:#}"));
             }
         }
     }
@@ -98,12 +106,21 @@ struct Stamp {
 impl Stamp {
     /// Its place is by the source's time, and before every edit made in td.
     fn new(at: Time, session: SessionId) -> Stamp {
-        Stamp { at, lamport: (at.0 / 1000 - (1 << 53)).min(-(1 << 32)), session }
+        Stamp {
+            at,
+            lamport: (at.0 / 1000 - (1 << 53)).min(-(1 << 32)),
+            session,
+        }
     }
 }
 
 impl Importer<'_, '_> {
-    fn run(w: &Writer, foreign: &mut ForeignEvents, source: &Source, force: bool) -> Result<Summary> {
+    fn run(
+        w: &Writer,
+        foreign: &mut ForeignEvents,
+        source: &Source,
+        force: bool,
+    ) -> Result<Summary> {
         let mut importer = Importer {
             w,
             foreign,
@@ -122,14 +139,16 @@ impl Importer<'_, '_> {
         })?;
         importer.link_all()?;
         for (status, count) in &importer.odd_statuses {
-            importer
-                .summary
-                .warnings
-                .push(format!("td has no status {status:?}; tasks that had it are open: {count}"));
+            importer.summary.warnings.push(format!(
+                "td has no status {status:?}; tasks that had it are open: {count}"
+            ));
         }
         importer.summary.updated = importer.forced.len();
         if source.format != Format::Events {
-            let forced = w.store.tasks(importer.forced.into_iter().map(TaskId))?.len();
+            let forced = w
+                .store
+                .tasks(importer.forced.into_iter().map(TaskId))?
+                .len();
             importer.summary.skipped = importer.summary.skipped.saturating_sub(forced);
         }
         Ok(importer.summary)
@@ -142,7 +161,11 @@ impl Importer<'_, '_> {
             Item::Stray(happening) => self.stray(happening)?,
             Item::Event(mut event) => {
                 self.w.app.redactor()?.body(&event.kind, &mut event.body);
-                if self.foreign.add(&event)? { self.count("event") } else { self.summary.skipped += 1 }
+                if self.foreign.add(&event)? {
+                    self.count("event")
+                } else {
+                    self.summary.skipped += 1
+                }
             }
             Item::Blob(blob) if self.w.store.put_blob(&blob)? => self.count("blob"),
             Item::Blob(_) => {}
@@ -157,9 +180,20 @@ impl Importer<'_, '_> {
     }
 
     /// Writes the event that `id` stands for, and says whether it was new.
-    fn write(&mut self, id: Uuid, subject: Uuid, kind: &str, stamp: Stamp, mut body: Value) -> Result<bool> {
+    fn write(
+        &mut self,
+        id: Uuid,
+        subject: Uuid,
+        kind: &str,
+        stamp: Stamp,
+        mut body: Value,
+    ) -> Result<bool> {
         self.w.app.redactor()?.body(kind, &mut body);
-        let Stamp { at, lamport, session } = stamp;
+        let Stamp {
+            at,
+            lamport,
+            session,
+        } = stamp;
         self.foreign.add_as_own(Event {
             id,
             command: id,
@@ -179,7 +213,10 @@ impl Importer<'_, '_> {
     fn state<B: Body>(&mut self, subject: Uuid, stamp: Stamp, body: B) -> Result<bool> {
         let kind = B::KIND;
         let body = serde_json::to_value(body)?;
-        let id = ids::derived(&format!("import {subject} {kind} {} {} {body}", stamp.lamport, stamp.session));
+        let id = ids::derived(&format!(
+            "import {subject} {kind} {} {} {body}",
+            stamp.lamport, stamp.session
+        ));
         self.write(id, subject, kind, stamp, body)
     }
 

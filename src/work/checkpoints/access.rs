@@ -30,7 +30,9 @@ pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Acce
         None => false,
     };
     // Whoever hands off or submits a task that nobody has begun counts as its holder.
-    let begins = matches!(occasion, Occasion::Handoff | Occasion::Review) && !holds && is_untouched(r, task)?;
+    let begins = matches!(occasion, Occasion::Handoff | Occasion::Review)
+        && !holds
+        && is_untouched(r, task)?;
     let holds = holds || begins;
     let may_save = match &carrier {
         _ if occasion == Occasion::Manual => true,
@@ -45,11 +47,18 @@ pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Acce
         None => holds,
     };
     let is_displaced = held_here && !holds && is_started_by_another(r, task)?;
-    Ok(may_save.then_some(Access { carrier, holds, is_worker: holds || held_here, is_displaced }))
+    Ok(may_save.then_some(Access {
+        carrier,
+        holds,
+        is_worker: holds || held_here,
+        is_displaced,
+    }))
 }
 
 fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {
-    let Some(starter) = task.get(Task::IMPLEMENTER) else { return Ok(false) };
+    let Some(starter) = task.get(Task::IMPLEMENTER) else {
+        return Ok(false);
+    };
     Ok(!session::lineage(r)?.contains(&starter))
 }
 
@@ -64,7 +73,9 @@ fn is_untouched(r: &Reader, task: &Task) -> Result<bool> {
 
 /// The tasks that a hook may have to save: the caller's, and the last one that was taken up here.
 pub fn watched(r: &Reader) -> Result<Vec<TaskId>> {
-    let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
+    let Some(session) = session::current(r)? else {
+        return Ok(Vec::new());
+    };
     let mut tasks = r.store.claims(session.id)?;
     let latest = r.store.tasks(latest_here(r)?)?.pop();
     tasks.extend(latest.filter(|latest| latest.is_unfinished() && !tasks.contains(latest)));

@@ -14,7 +14,9 @@ use crate::model::task::Task;
 
 /// `None` unless this worktree has begun or restored the task.
 pub fn of(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
-    let Some(repo) = r.app.worktree() else { return Ok(None) };
+    let Some(repo) = r.app.worktree() else {
+        return Ok(None);
+    };
     match r.store.carrier(&r.app.worktree_key(), task)? {
         Some(carrier) if carrier.is_from_upgrade => from_upgrade(r, task),
         Some(carrier) if carrier.worktree_made_at == repo.made_at() => Ok(Some(carrier)),
@@ -29,8 +31,11 @@ fn from_upgrade(r: &Reader, task: TaskId) -> Result<Option<Carrier>> {
     let last = Lineage::of(&story).up_to_upgrade();
     let carrier = fresh(r.app);
     // A newer worktree has that state only if it was restored, which left a safety checkpoint.
-    let last_seen_at =
-        last.into_iter().chain(story.of_kind(EntryKind::Checkpoint)).map(|entry| entry.at).max();
+    let last_seen_at = last
+        .into_iter()
+        .chain(story.of_kind(EntryKind::Checkpoint))
+        .map(|entry| entry.at)
+        .max();
     if last.is_some() && carrier.worktree_made_at > last_seen_at {
         return Ok(None);
     }
@@ -56,7 +61,8 @@ pub fn fresh(app: &App) -> Carrier {
 }
 
 pub fn put(w: &Writer, task: TaskId, carrier: &Carrier) -> Result<()> {
-    w.store.put_carrier(&w.app.worktree_key(), task, carrier, w.now.time)
+    w.store
+        .put_carrier(&w.app.worktree_key(), task, carrier, w.now.time)
 }
 
 /// The caller has claimed the task in this worktree. It runs no git; `arrive` does, once the lock is free.
@@ -64,12 +70,20 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
     if w.app.worktree().is_none() {
         return Ok(());
     }
-    let carrier = of(w, task.id)?.unwrap_or_else(|| Carrier { claimed_at: Some(w.now.time), ..fresh(w.app) });
+    let carrier = of(w, task.id)?.unwrap_or_else(|| Carrier {
+        claimed_at: Some(w.now.time),
+        ..fresh(w.app)
+    });
     w.store.forget_carrier(&w.app.worktree_key(), task.id)?;
     put(
         w,
         task.id,
-        &Carrier { session: Some(w.session()?), is_visit: false, is_given_back: false, ..carrier },
+        &Carrier {
+            session: Some(w.session()?),
+            is_visit: false,
+            is_given_back: false,
+            ..carrier
+        },
     )?;
     w.app.note_claimed(task.id);
     sharing::note_claim(w, task.id)
@@ -77,7 +91,15 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
 
 pub fn note_given_back(w: &Writer, task: TaskId) -> Result<()> {
     for (worktree, carrier) in w.store.carriers_of(task)? {
-        w.store.put_carrier(&worktree, task, &Carrier { is_given_back: true, ..carrier }, w.now.time)?;
+        w.store.put_carrier(
+            &worktree,
+            task,
+            &Carrier {
+                is_given_back: true,
+                ..carrier
+            },
+            w.now.time,
+        )?;
     }
     Ok(())
 }
@@ -87,8 +109,21 @@ pub fn note_undone(w: &Writer, checkpoint: &Entry) -> Result<()> {
     let task = checkpoint.task();
     for (worktree, carrier) in w.store.carriers_of(task)? {
         if carrier.parents == [checkpoint.event] && carrier.source == Source::Taken {
-            let parents = carrier.seen.as_ref().and_then(|seen| seen.parents.clone()).unwrap_or_default();
-            w.store.put_carrier(&worktree, task, &Carrier { parents, seen: None, ..carrier }, w.now.time)?;
+            let parents = carrier
+                .seen
+                .as_ref()
+                .and_then(|seen| seen.parents.clone())
+                .unwrap_or_default();
+            w.store.put_carrier(
+                &worktree,
+                task,
+                &Carrier {
+                    parents,
+                    seen: None,
+                    ..carrier
+                },
+                w.now.time,
+            )?;
         }
     }
     Ok(())
@@ -97,8 +132,9 @@ pub fn note_undone(w: &Writer, checkpoint: &Entry) -> Result<()> {
 /// The head that this worktree carries, or else the task's first.
 pub fn head_for<'a>(lineage: &Lineage<'a>, carrier: Option<&Carrier>) -> Option<&'a Entry> {
     let heads = lineage.heads();
-    let carried =
-        heads.iter().find(|head| carrier.is_some_and(|carrier| carrier.parents.contains(&head.event)));
+    let carried = heads
+        .iter()
+        .find(|head| carrier.is_some_and(|carrier| carrier.parents.contains(&head.event)));
     carried.or(heads.first()).copied()
 }
 
@@ -108,11 +144,17 @@ pub fn head_for<'a>(lineage: &Lineage<'a>, carrier: Option<&Carrier>) -> Option<
 pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
     let (story, carrier) = app.read(|r| Ok((r.story(task)?, of(r, task)?)))?;
     let lineage = Lineage::of(&story);
-    let Some(mut carrier) = carrier else { return Ok(None) };
-    let Some(head) = head_for(&lineage, Some(&carrier)) else { return Ok(None) };
+    let Some(mut carrier) = carrier else {
+        return Ok(None);
+    };
+    let Some(head) = head_for(&lineage, Some(&carrier)) else {
+        return Ok(None);
+    };
     // The claim is made already, and must not fail because a checkpoint is damaged or git cannot compare it.
     // Whatever the error, the code counts as not being here, and `td resume` reports the cause.
-    let plan = app.read(|r| restore_plan::plan(r, &story, head, Mode::Resume)).ok();
+    let plan = app
+        .read(|r| restore_plan::plan(r, &story, head, Mode::Resume))
+        .ok();
     let is_here = plan.as_ref().is_some_and(|plan| plan.has_the_code());
     let carries_head = carrier.parents.contains(&head.event);
     let state = State::of(head);
@@ -120,7 +162,10 @@ pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
     let is_behind = !carrier.parents.is_empty() && !carries_head;
     if is_here || has_nothing_to_lose {
         if !carries_head {
-            let lacking = plan.and_then(|plan| plan.work).map(|work| work.owed).unwrap_or_default();
+            let lacking = plan
+                .and_then(|plan| plan.work)
+                .map(|work| work.owed)
+                .unwrap_or_default();
             carrier.parents = vec![head.event];
             carrier.owed = owed::marked(app, lacking)?;
             carrier.seen = None;
@@ -133,10 +178,20 @@ pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
         return Ok(None);
     }
     // A worktree that is behind the head or in the middle of a restore keeps what it remembers.
-    let needs_a_look = !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none());
+    let needs_a_look =
+        !is_behind && carrier.restoring.is_none() && (carries_head || carrier.seen.is_none());
     if needs_a_look {
         let look = look(app, &carrier, Care::Whole, &Brought::default())?;
-        remember(app, task, Carrier { parents: Vec::new(), source: Source::Found, ..carrier }, look)?;
+        remember(
+            app,
+            task,
+            Carrier {
+                parents: Vec::new(),
+                source: Source::Found,
+                ..carrier
+            },
+            look,
+        )?;
     }
     Ok(Some(head.clone()))
 }
@@ -144,9 +199,16 @@ pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
 /// Notes what the worktree holds, without a checkpoint, so that a later look can tell whether it has changed.
 pub fn remember(app: &App, task: TaskId, carrier: Carrier, look: Look) -> Result<()> {
     let repo = repo(app)?;
-    let mut state = State { began: carrier.began.clone(), ..look.state };
+    let mut state = State {
+        began: carrier.began.clone(),
+        ..look.state
+    };
     commits::count(repo, &mut state)?;
-    let carrier = Carrier { seen: Some(state), seen_at: Some(look.at), ..carrier };
+    let carrier = Carrier {
+        seen: Some(state),
+        seen_at: Some(look.at),
+        ..carrier
+    };
     app.write(|w| {
         look.snapshot.store(w, task)?;
         put(w, task, &carrier)

@@ -25,16 +25,28 @@ impl Finished<'_> {
     /// Updates the carrier. Returns true when the worktree needs a checkpoint of its own: it has newer edits,
     /// has gone back to an earlier state, or has joined two heads.
     pub fn remember(&self, app: &App, mut carrier: Carrier, report: &mut Restored) -> Result<bool> {
-        let Finished { entry, lineage, sources, .. } = self;
+        let Finished {
+            entry,
+            lineage,
+            sources,
+            ..
+        } = self;
         let task = self.entry.task();
         let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).collect();
-        let carried: Vec<_> =
-            carrier.parents.iter().copied().filter(|parent| heads.contains(parent)).collect();
+        let carried: Vec<_> = carrier
+            .parents
+            .iter()
+            .copied()
+            .filter(|parent| heads.contains(parent))
+            .collect();
         let was_cut_off = carrier.restoring.take().is_some();
 
-        let has_had_it = sources.has_had_it() && (heads.is_empty() || carried.contains(&entry.event));
+        let has_had_it =
+            sources.has_had_it() && (heads.is_empty() || carried.contains(&entry.event));
         let steps_back = !carried.contains(&entry.event)
-            && carried.iter().any(|head| lineage.leads_to(entry.event, *head));
+            && carried
+                .iter()
+                .any(|head| lineage.leads_to(entry.event, *head));
         if has_had_it || steps_back {
             if report.applied || was_cut_off {
                 app.write(|w| carriers::put(w, task, &carrier))?;
@@ -46,10 +58,15 @@ impl Finished<'_> {
         if report.fast_forward.is_some() && !sources.state.began.is_empty() {
             carrier.began = sources.state.began.clone();
         }
-        let brought = Brought { new: self.new_files(report), written: self.work.steps.clone() };
+        let brought = Brought {
+            new: self.new_files(report),
+            written: self.work.steps.clone(),
+        };
         let look = look(app, &carrier, Care::Whole, &brought)?;
         let files = &look.snapshot.manifest.files;
-        let ignored = files.iter().filter(|file| file.forced && self.work.steps.contains_key(&file.path));
+        let ignored = files
+            .iter()
+            .filter(|file| file.forced && self.work.steps.contains_key(&file.path));
         report.ignored = ignored.map(|file| file.path.to_string()).collect();
         let joins_heads = carrier.parents.len() > 1;
         let mut lacking = self.work.owed.clone();
@@ -79,7 +96,10 @@ impl Finished<'_> {
         if self.entry.is_checkpoint(CheckpointKind::Safety) {
             Vec::new()
         } else if self.sources.is_whole() && self.lineage.get(restored).is_some() {
-            [restored].into_iter().chain(carried_heads.into_iter().filter(|head| *head != restored)).collect()
+            [restored]
+                .into_iter()
+                .chain(carried_heads.into_iter().filter(|head| *head != restored))
+                .collect()
         } else {
             old
         }
@@ -87,18 +107,33 @@ impl Finished<'_> {
 
     /// Whether the file is here as part of the restored work, rather than as a local edit.
     fn has_brought(&self, path: &Name) -> bool {
-        let Work { target, decided, .. } = self.work;
-        let is_of_the_work = target.files.get(path) != target.head.get(path) || target.own.contains(path);
-        !self.entry.is_checkpoint(CheckpointKind::Safety) && is_of_the_work && !decided.newer.contains(path)
+        let Work {
+            target, decided, ..
+        } = self.work;
+        let is_of_the_work =
+            target.files.get(path) != target.head.get(path) || target.own.contains(path);
+        !self.entry.is_checkpoint(CheckpointKind::Safety)
+            && is_of_the_work
+            && !decided.newer.contains(path)
     }
 
     /// The work's files that HEAD lacks, and that git may therefore ignore.
     fn new_files(&self, report: &Restored) -> Vec<Name> {
         let target = &self.work.target;
         let is_new = |path: &&Name| match report.fast_forward {
-            Some(_) => self.sources.manifest.file(path).is_some_and(|file| file.base.is_none()),
+            Some(_) => self
+                .sources
+                .manifest
+                .file(path)
+                .is_some_and(|file| file.base.is_none()),
             None => !target.head.contains_key(path),
         };
-        target.files.keys().filter(is_new).filter(|path| self.has_brought(path)).cloned().collect()
+        target
+            .files
+            .keys()
+            .filter(is_new)
+            .filter(|path| self.has_brought(path))
+            .cloned()
+            .collect()
     }
 }

@@ -26,12 +26,19 @@ pub struct NewPack {
 
 /// The commits that the state names. It may come from another machine, so each is checked before git sees it.
 pub fn tips(state: &State) -> Vec<String> {
-    state.tips().into_iter().filter(|commit| is_commit_id(commit)).collect()
+    state
+        .tips()
+        .into_iter()
+        .filter(|commit| is_commit_id(commit))
+        .collect()
 }
 
 /// The last checkpoint that this worktree took, if it knows its commits.
 fn last_taken(carrier: &Carrier) -> Option<&State> {
-    carrier.seen.as_ref().filter(|seen| carrier.source == Source::Taken && seen.parents.is_some())
+    carrier
+        .seen
+        .as_ref()
+        .filter(|seen| carrier.source == Source::Taken && seen.parents.is_some())
 }
 
 /// Fills in the state's `began`, `base` and `commits`. Returns true when its commits are those of the last
@@ -71,7 +78,10 @@ pub fn count(repo: &Repo, state: &mut State) -> Result<()> {
         state.base = state.commit.clone();
         return Ok(());
     }
-    state.commits = repo.count(&Range { tips: std::slice::from_ref(&state.commit), without: &landed })?;
+    state.commits = repo.count(&Range {
+        tips: std::slice::from_ref(&state.commit),
+        without: &landed,
+    })?;
     state.base = match state.commits {
         0 => state.commit.clone(),
         _ => repo.merge_base(&state.commit, &landed)?.unwrap_or_default(),
@@ -104,12 +114,22 @@ pub fn pack(app: &App, carrier: &Carrier, state: &mut State) -> Result<Option<Ne
     let mut without = kept_by_git(repo, state)?;
     without.extend(packs.last().map(|newest| newest.tip.clone()));
     let most_bytes = Room::of(app)?.left.min(blob::MAX_BYTES);
-    let Some(bytes) = repo.pack(&Range { tips: &tips, without: &without }, most_bytes)? else {
+    let Some(bytes) = repo.pack(
+        &Range {
+            tips: &tips,
+            without: &without,
+        },
+        most_bytes,
+    )?
+    else {
         app.notice("not in the checkpoint: its commits (over checkpoint.max_total_mb); keep their branch, or push it");
         return Ok(None);
     };
     let hash = blob::hash(&bytes);
-    packs.push(Pack { tip: state.commit.clone(), blob: hash.clone() });
+    packs.push(Pack {
+        tip: state.commit.clone(),
+        blob: hash.clone(),
+    });
     state.packs = packs;
     Ok(Some(NewPack { hash, bytes }))
 }
@@ -122,7 +142,11 @@ fn kept_by_git(repo: &Repo, state: &State) -> Result<Vec<String>> {
         Some(published) => vec![published.to_owned()],
         None => landed(repo, &trunk, state)?,
     };
-    if repo.count(&Range { tips: &tips(state), without: &kept })? > MOST_KEPT {
+    if repo.count(&Range {
+        tips: &tips(state),
+        without: &kept,
+    })? > MOST_KEPT
+    {
         kept.extend(trunk.tips_for(&state.branch));
         kept.extend(repo.held(&[&state.began])?.into_iter().map(String::from));
     }

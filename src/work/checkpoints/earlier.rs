@@ -43,14 +43,21 @@ impl Earlier {
         let given_up = given_up(lineage, entry, carrier);
         let states = states_up_to(lineage, &[&given_up[..], &[entry.event]].concat());
         let mut earlier = Earlier::default();
-        for state in states.iter().filter(|state| state.state != EntryState::Dropped) {
+        for state in states
+            .iter()
+            .filter(|state| state.state != EntryState::Dropped)
+        {
             if let Some(manifest) = listing(r, &State::of(state))? {
                 earlier.add(&manifest);
             }
         }
         if let Some(carrier) = carrier {
             if given_up.is_empty() && !carrier.was_left {
-                let had: BTreeSet<_> = lineage.up_to(&carrier.parents).iter().map(|had| had.event).collect();
+                let had: BTreeSet<_> = lineage
+                    .up_to(&carrier.parents)
+                    .iter()
+                    .map(|had| had.event)
+                    .collect();
                 if let Some(shared) = states.iter().find(|state| had.contains(&state.event)) {
                     earlier.shared = listing(r, &State::of(shared))?;
                 }
@@ -63,19 +70,26 @@ impl Earlier {
 
     /// Adds the task's files as this worktree last had them, and those of a restore that was cut off here.
     fn add_carried(&mut self, r: &Reader, carrier: &Carrier, states: &[&Entry]) -> Result<()> {
-        let leads_here =
-            carrier.parents.iter().all(|parent| states.iter().any(|state| state.event == *parent));
+        let leads_here = carrier
+            .parents
+            .iter()
+            .all(|parent| states.iter().any(|state| state.event == *parent));
         if let Some(seen) = &carrier.seen
             && let Some(mut manifest) = listing(r, seen)?
             && leads_here
             && carrier.source != Source::Found
         {
-            manifest.files.retain(|file| !carrier.foreign.contains(&file.path));
+            manifest
+                .files
+                .retain(|file| !carrier.foreign.contains(&file.path));
             self.add(&manifest);
             self.carried = Some((seen.clone(), manifest));
         }
         for (path, hash) in carrier.restoring.iter().flatten() {
-            self.saved.entry(path.clone()).or_default().insert(hash.clone());
+            self.saved
+                .entry(path.clone())
+                .or_default()
+                .insert(hash.clone());
         }
         Ok(())
     }
@@ -83,22 +97,38 @@ impl Earlier {
     /// Fills in `by_commit` and `bases`.
     fn add_commits(&mut self, repo: &Repo, states: &[&Entry]) -> Result<()> {
         let mut commits = BTreeSet::new();
-        let distinct = states.iter().filter(|state| commits.insert(state.commit.as_str()));
-        let latest: Vec<_> = distinct.take(MOST_COMMITS).map(|state| State::of(state)).collect();
-        let named = latest.iter().flat_map(|state| [state.commit.as_str(), &state.base]);
+        let distinct = states
+            .iter()
+            .filter(|state| commits.insert(state.commit.as_str()));
+        let latest: Vec<_> = distinct
+            .take(MOST_COMMITS)
+            .map(|state| State::of(state))
+            .collect();
+        let named = latest
+            .iter()
+            .flat_map(|state| [state.commit.as_str(), &state.base]);
         let held = repo.held(&Vec::from_iter(named.filter(|commit| is_commit_id(commit))))?;
-        let bases: BTreeSet<_> =
-            latest.iter().map(|state| &state.base).filter(|base| held.contains(&base.as_str())).collect();
+        let bases: BTreeSet<_> = latest
+            .iter()
+            .map(|state| &state.base)
+            .filter(|base| held.contains(&base.as_str()))
+            .collect();
         self.bases = bases.into_iter().cloned().collect();
-        self.by_commit =
-            latest.iter().filter(|state| held.contains(&state.commit.as_str())).cloned().collect();
+        self.by_commit = latest
+            .iter()
+            .filter(|state| held.contains(&state.commit.as_str()))
+            .cloned()
+            .collect();
         Ok(())
     }
 
     fn add(&mut self, manifest: &Manifest) {
         for file in &manifest.files {
             let hash = file.work.as_ref().map(|work| work.blob.clone());
-            self.saved.entry(file.path.clone()).or_default().insert(hash);
+            self.saved
+                .entry(file.path.clone())
+                .or_default()
+                .insert(hash);
         }
     }
 
@@ -128,10 +158,22 @@ impl Earlier {
 /// The states that this worktree goes on from and that lead to no head, because a rival was chosen over them.
 /// They count as earlier than the one that was kept.
 fn given_up(lineage: &Lineage, entry: &Entry, carrier: Option<&Carrier>) -> Vec<EntryId> {
-    let Some(carrier) = carrier else { return Vec::new() };
-    let heads: Vec<_> = lineage.heads().iter().map(|head| head.event).chain([entry.event]).collect();
+    let Some(carrier) = carrier else {
+        return Vec::new();
+    };
+    let heads: Vec<_> = lineage
+        .heads()
+        .iter()
+        .map(|head| head.event)
+        .chain([entry.event])
+        .collect();
     let standing = lineage.up_to(&heads);
-    carrier.parents.iter().copied().filter(|id| standing.iter().all(|state| state.event != *id)).collect()
+    carrier
+        .parents
+        .iter()
+        .copied()
+        .filter(|id| standing.iter().all(|state| state.event != *id))
+        .collect()
 }
 
 /// These states and those before them, newest first, back to where the work last began anew.

@@ -47,20 +47,42 @@ pub fn decide(
     changes: &Changes,
     mode: Mode,
 ) -> Result<Decided> {
-    let committed =
-        if changes.is_empty() { BTreeMap::new() } else { sources.earlier.committed(&sources.scratch)? };
+    let committed = if changes.is_empty() {
+        BTreeMap::new()
+    } else {
+        sources.earlier.committed(&sources.scratch)?
+    };
     let paths = paths_to_decide(sources, target, changes, &committed);
     let on_disk = on_disk(r, sources, target, changes, &paths)?;
     let moved = moved_with_head(r, entry, sources)?;
-    let unwatched = repo(r.app)?.unwatched()?.into_iter().filter(|file| file.may_be_absent);
+    let unwatched = repo(r.app)?
+        .unwatched()?
+        .into_iter()
+        .filter(|file| file.may_be_absent);
     let may_be_absent = unwatched.map(|file| file.path).collect();
-    let comparison = Comparison { entry, sources, target, mode, committed, on_disk, moved, may_be_absent };
+    let comparison = Comparison {
+        entry,
+        sources,
+        target,
+        mode,
+        committed,
+        on_disk,
+        moved,
+        may_be_absent,
+    };
 
     let mut decided = Decided::default();
     for path in paths {
         comparison.decide_file(r, path, &mut decided)?;
     }
-    clear_the_way(Disk(r.app.root()), sources, target, changes, &mut decided, mode)?;
+    clear_the_way(
+        Disk(r.app.root()),
+        sources,
+        target,
+        changes,
+        &mut decided,
+        mode,
+    )?;
     Ok(decided)
 }
 
@@ -75,11 +97,19 @@ fn paths_to_decide(
     let mut paths: BTreeSet<_> = differing(&target.head, &target.files).cloned().collect();
     paths.extend(target.own.iter().chain(&target.merged.conflicts).cloned());
     paths.extend(
-        changes.keys().filter(|path| earlier.has_saved(path) || committed.contains_key(path)).cloned(),
+        changes
+            .keys()
+            .filter(|path| earlier.has_saved(path) || committed.contains_key(path))
+            .cloned(),
     );
     // An ignored file that an earlier state brought is not among the changes.
     if let Some((_, had)) = &earlier.carried {
-        paths.extend(had.files.iter().filter(|file| file.forced).map(|file| file.path.clone()));
+        paths.extend(
+            had.files
+                .iter()
+                .filter(|file| file.forced)
+                .map(|file| file.path.clone()),
+        );
     }
     paths.retain(|path| !is_submodule(target.files.get(path).or(target.head.get(path))));
     paths
@@ -104,7 +134,9 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn decide_file(&self, r: &Reader, path: Name, decided: &mut Decided) -> Result<()> {
-        let Comparison { sources, target, .. } = self;
+        let Comparison {
+            sources, target, ..
+        } = self;
         let base = target.head.get(&path);
         let ours = self.on_disk.get(&path);
         let saved = target.files.get(&path);
@@ -122,7 +154,11 @@ impl Comparison<'_> {
             return Ok(());
         }
         let has_other_content = is_dirty && ours != saved;
-        let here = if has_other_content { read(r, &path)? } else { None };
+        let here = if has_other_content {
+            read(r, &path)?
+        } else {
+            None
+        };
         let is_our_document = is_rendered(r, &path, here.as_ref())?;
         let was_merged = saved != target.work.get(&path);
         if (is_our_document || was_merged)
@@ -133,7 +169,13 @@ impl Comparison<'_> {
         }
 
         // The versions that are no local edit, and so may be replaced.
-        let mut known: Vec<_> = self.committed.get(&path).into_iter().flatten().map(Option::as_ref).collect();
+        let mut known: Vec<_> = self
+            .committed
+            .get(&path)
+            .into_iter()
+            .flatten()
+            .map(Option::as_ref)
+            .collect();
         known.extend(self.moved.as_ref().map(|tree| tree.get(&path)));
         if has_other_content
             && (sources.earlier.had(&path, here.as_ref()) || (is_our_document && saved != base))
@@ -141,7 +183,12 @@ impl Comparison<'_> {
             known.push(ours);
         }
         let standing = standing(sources, target, &path, is_dirty, self.mode);
-        let versions = Versions { base, ours, saved, earlier: &known };
+        let versions = Versions {
+            base,
+            ours,
+            saved,
+            earlier: &known,
+        };
         decided.add(path, &versions, standing, target);
         Ok(())
     }
@@ -149,7 +196,13 @@ impl Comparison<'_> {
 
 impl Decided {
     /// Chooses among the versions of one file, and notes the outcome.
-    fn add(&mut self, path: Name, versions: &Versions<Option<&Object>>, standing: Standing, target: &Target) {
+    fn add(
+        &mut self,
+        path: Name,
+        versions: &Versions<Option<&Object>>,
+        standing: Standing,
+        target: &Target,
+    ) {
         let Versions { ours, saved, .. } = versions;
         let choice = choose(versions, standing);
         // An exact restore writes the file even so: git may see no difference where the bytes have one.
@@ -179,7 +232,13 @@ fn is_conflict(target: &Target, path: &Name) -> bool {
     target.merged.conflicts.contains(path) || target.unresolved.contains(path)
 }
 
-fn standing(sources: &Sources, target: &Target, path: &Name, is_dirty: bool, mode: Mode) -> Standing {
+fn standing(
+    sources: &Sources,
+    target: &Target,
+    path: &Name,
+    is_dirty: bool,
+    mode: Mode,
+) -> Standing {
     if sources.is_exact && target.own.contains(path) {
         return Standing::Exact;
     }
@@ -187,21 +246,35 @@ fn standing(sources: &Sources, target: &Target, path: &Name, is_dirty: bool, mod
         if moves.committed.contains(path) {
             return Standing::Committed;
         }
-        return if mode == Mode::Resume { Standing::Carrier } else { Standing::Behind };
+        return if mode == Mode::Resume {
+            Standing::Carrier
+        } else {
+            Standing::Behind
+        };
     }
     // If the work has not changed this file since this worktree had it, an edit here is the newer one.
     let version = |manifest: &manifest::Manifest| manifest.file(path).map(|file| file.work.clone());
     let shared = sources.earlier.shared.as_ref().and_then(version);
     let has_had_it = is_dirty && shared.is_some() && shared == version(&sources.manifest);
-    let was_seen_so =
-        sources.earlier.carried.as_ref().is_none_or(|(seen, _)| seen.commit == sources.state.commit);
-    if has_had_it && was_seen_so && mode == Mode::Resume { Standing::Carrier } else { Standing::Behind }
+    let was_seen_so = sources
+        .earlier
+        .carried
+        .as_ref()
+        .is_none_or(|(seen, _)| seen.commit == sources.state.commit);
+    if has_had_it && was_seen_so && mode == Mode::Resume {
+        Standing::Carrier
+    } else {
+        Standing::Behind
+    }
 }
 
 /// Whether the saved file is a document as td rendered it. `td render` can make that again, so it is never
 /// merged and never replaces another rendering.
 fn saves_a_document(r: &Reader, entry: &Entry, sources: &Sources, path: &Name) -> Result<bool> {
-    let saved = sources.manifest.file(path).and_then(|file| file.work.as_ref());
+    let saved = sources
+        .manifest
+        .file(path)
+        .and_then(|file| file.work.as_ref());
     match saved {
         Some(saved) if path.0.starts_with(b"openspec/") => {
             is_rendered(r, path, Some(&content(r, entry, saved)?))
@@ -223,7 +296,9 @@ fn on_disk(
     let mut unknown = Vec::new();
     for path in paths {
         match target.head.get(path) {
-            Some(clean) if !changes.contains_key(path) => _ = files.insert(path.clone(), clean.clone()),
+            Some(clean) if !changes.contains_key(path) => {
+                _ = files.insert(path.clone(), clean.clone())
+            }
             _ if disk.file(path)?.is_some() => unknown.push(path.clone()),
             _ => {}
         }
@@ -237,13 +312,25 @@ fn on_disk(
 /// with that content was only taken along by a pull or a rebase, and is no local edit.
 fn moved_with_head(r: &Reader, entry: &Entry, sources: &Sources) -> Result<Option<Tree>> {
     let Sources { scratch, at, .. } = sources;
-    let Some((seen, had)) = &sources.earlier.carried else { return Ok(None) };
+    let Some((seen, had)) = &sources.earlier.carried else {
+        return Ok(None);
+    };
     let has_moved = seen.commit != at.commit && !at.commit.is_empty();
-    if !has_moved || had.files.is_empty() || sources.has_had_it() || !scratch.holds_whole(&seen.commit)? {
+    if !has_moved
+        || had.files.is_empty()
+        || sources.has_had_it()
+        || !scratch.holds_whole(&seen.commit)?
+    {
         return Ok(None);
     }
     let built = trees::build(r, scratch, entry, had, &seen.commit)?;
-    Ok(Some(scratch.tree(&scratch.merge_from(&seen.commit, &at.commit, &built.tree)?.tree)?))
+    Ok(Some(
+        scratch.tree(
+            &scratch
+                .merge_from(&seen.commit, &at.commit, &built.tree)?
+                .tree,
+        )?,
+    ))
 }
 
 /// Deals with whatever lies where a file, or one of its folders, is to be.
@@ -257,7 +344,8 @@ fn clear_the_way(
 ) -> Result<()> {
     for path in decided.writes.clone() {
         let mut obstacles = disk.obstacles(&path)?;
-        obstacles.retain(|other| !decided.removals.contains(other) || decided.edited.contains(other));
+        obstacles
+            .retain(|other| !decided.removals.contains(other) || decided.edited.contains(other));
         if !obstacles.is_empty() && sources.has_had_it() && mode == Mode::Resume {
             decided.writes.remove(&path);
             decided.newer.insert(path);

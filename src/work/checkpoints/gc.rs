@@ -35,10 +35,23 @@ pub fn gc(app: &App, dry_run: bool) -> Result<Collected> {
         return app.read(|r| Ok(survey(r)?.report));
     }
     app.write(|w| {
-        let Survey { report, checkpoints, carriers, blobs } = survey(w)?;
-        w.as_nobody(|| checkpoints.iter().try_for_each(|entry| w.mark(entry, EntryState::Dropped, "")))?;
-        carriers.iter().try_for_each(|(worktree, task)| w.store.forget_carrier(worktree, *task))?;
-        blobs.iter().try_for_each(|hash| w.store.delete_blob(hash))?;
+        let Survey {
+            report,
+            checkpoints,
+            carriers,
+            blobs,
+        } = survey(w)?;
+        w.as_nobody(|| {
+            checkpoints
+                .iter()
+                .try_for_each(|entry| w.mark(entry, EntryState::Dropped, ""))
+        })?;
+        carriers
+            .iter()
+            .try_for_each(|(worktree, task)| w.store.forget_carrier(worktree, *task))?;
+        blobs
+            .iter()
+            .try_for_each(|hash| w.store.delete_blob(hash))?;
         Ok(report)
     })
 }
@@ -52,7 +65,12 @@ fn survey(r: &Reader) -> Result<Survey> {
     let config = r.app.config()?;
     let keep = config.checkpoint_keep as i64;
     let days = config.checkpoint_keep_days as i64;
-    let tasks: BTreeSet<_> = r.store.checkpoints_named("")?.iter().map(|entry| entry.task()).collect();
+    let tasks: BTreeSet<_> = r
+        .store
+        .checkpoints_named("")?
+        .iter()
+        .map(|entry| entry.task())
+        .collect();
     let mut survey = Survey::default();
     let mut staying = Vec::new();
     let mut with_code = HashSet::new();
@@ -60,10 +78,15 @@ fn survey(r: &Reader) -> Result<Survey> {
         let story = r.story(task)?;
         let is_unfinished = is_unfinished(r, task)?;
         let needed = Lineage::of(&story).needed();
-        let (safeties, states): (Vec<_>, Vec<_>) =
-            kept(&story).rev().partition(|entry| entry.is_checkpoint(CheckpointKind::Safety));
+        let (safeties, states): (Vec<_>, Vec<_>) = kept(&story)
+            .rev()
+            .partition(|entry| entry.is_checkpoint(CheckpointKind::Safety));
         // Safety checkpoints are counted apart, so that restores cannot push out the task's states.
-        for (newer, entry) in states.into_iter().enumerate().chain(safeties.into_iter().enumerate()) {
+        for (newer, entry) in states
+            .into_iter()
+            .enumerate()
+            .chain(safeties.into_iter().enumerate())
+        {
             let is_aged = r.now.time.seconds_since(entry.at) / 86_400 >= days;
             let is_expired = if needed.contains(&entry.event) {
                 is_aged && !is_unfinished
@@ -89,12 +112,18 @@ fn survey(r: &Reader) -> Result<Survey> {
     }
     match needed_blobs(r, staying)? {
         Ok(needed) => {
-            let unneeded = r.store.blob_sizes()?.into_iter().filter(|(hash, _)| !needed.contains(hash));
+            let unneeded = r
+                .store
+                .blob_sizes()?
+                .into_iter()
+                .filter(|(hash, _)| !needed.contains(hash));
             let (blobs, sizes): (_, Vec<_>) = unneeded.unzip();
             survey.blobs = blobs;
             survey.report.freed_bytes = sizes.iter().sum();
         }
-        Err(why) => r.app.notice(format!("no content was deleted, since a checkpoint cannot be used: {why}")),
+        Err(why) => r.app.notice(format!(
+            "no content was deleted, since a checkpoint cannot be used: {why}"
+        )),
     }
     Ok(survey)
 }

@@ -21,14 +21,28 @@ use crate::repo::status::is_commit_id;
 pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
     let changes = repo(app)?.changes()?;
     app.read(|r| {
-        let carrier =
-            carriers::of(r, checkpoint.task())?.filter(|here| here.parents.contains(&checkpoint.event));
-        let foreign = carrier.as_ref().map(|here| here.foreign.clone()).unwrap_or_default();
-        let state = carrier.and_then(|here| here.seen).unwrap_or_else(|| State::of(checkpoint));
+        let carrier = carriers::of(r, checkpoint.task())?
+            .filter(|here| here.parents.contains(&checkpoint.event));
+        let foreign = carrier
+            .as_ref()
+            .map(|here| here.foreign.clone())
+            .unwrap_or_default();
+        let state = carrier
+            .and_then(|here| here.seen)
+            .unwrap_or_else(|| State::of(checkpoint));
         let mut manifest = listing(r, &state)?.unwrap_or_default();
         manifest.files.retain(|file| !foreign.contains(&file.path));
-        let mut saved: BTreeMap<_, _> = manifest.skipped.iter().map(|file| (&file.path, None)).collect();
-        saved.extend(manifest.files.iter().map(|file| (&file.path, Some(&file.work))));
+        let mut saved: BTreeMap<_, _> = manifest
+            .skipped
+            .iter()
+            .map(|file| (&file.path, None))
+            .collect();
+        saved.extend(
+            manifest
+                .files
+                .iter()
+                .map(|file| (&file.path, Some(&file.work))),
+        );
         let mut paths = Vec::new();
         for path in changes.keys() {
             // A file that cannot be read counts as different.
@@ -50,7 +64,9 @@ pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
 
 /// The paths that were dirty when this worktree was last looked at for the task. It runs no git.
 pub fn last_seen_dirty(r: &Reader, task: TaskId) -> Result<Option<Vec<String>>> {
-    let Some(seen) = carriers::of(r, task)?.and_then(|carrier| carrier.seen) else { return Ok(None) };
+    let Some(seen) = carriers::of(r, task)?.and_then(|carrier| carrier.seen) else {
+        return Ok(None);
+    };
     Ok(listing(r, &seen)?.map(|manifest| manifest.paths()))
 }
 
@@ -63,11 +79,16 @@ pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
     let new = folder.path().join("b");
     std::fs::create_dir(&old)?;
     std::fs::create_dir(&new)?;
-    for file in manifest.files.iter().filter(|file| !staged || file.staged.is_some()) {
+    for file in manifest
+        .files
+        .iter()
+        .filter(|file| !staged || file.staged.is_some())
+    {
         match &file.base {
-            Some(base) if !repo.holds(&base.id)? => {
-                r.app.notice(format!("{} is shown whole: its base is missing here", file.path))
-            }
+            Some(base) if !repo.holds(&base.id)? => r.app.notice(format!(
+                "{} is shown whole: its base is missing here",
+                file.path
+            )),
             Some(base) if staged => Disk(&old).write(&file.path, &repo.stored(base)?)?,
             Some(base) => Disk(&old).write(&file.path, &repo.checked_out(base, &file.path)?)?,
             None => {}
@@ -77,7 +98,8 @@ pub fn patch(r: &Reader, checkpoint: &Entry, staged: bool) -> Result<Vec<u8>> {
         }
     }
     for file in manifest.skipped {
-        r.app.notice(format!("never saved: {} ({})", file.path, file.reason));
+        r.app
+            .notice(format!("never saved: {} ({})", file.path, file.reason));
     }
     repo.patch_within(folder.path())
 }
@@ -93,17 +115,25 @@ pub fn file(r: &Reader, checkpoint: &Entry, path: &str) -> Result<Vec<u8>> {
         )
     };
     let manifest = manifest(r, checkpoint)?;
-    if let Some(file) = manifest.files.iter().find(|file| file.path.to_string() == path) {
+    if let Some(file) = manifest
+        .files
+        .iter()
+        .find(|file| file.path.to_string() == path)
+    {
         return Ok(content(r, checkpoint, file.work.as_ref().ok_or_else(none)?)?.bytes);
     }
     let name = Name(path.into());
-    if !name.is_safe() || !is_commit_id(commit) || manifest.skipped.iter().any(|file| file.path == name) {
+    if !name.is_safe()
+        || !is_commit_id(commit)
+        || manifest.skipped.iter().any(|file| file.path == name)
+    {
         return Err(none());
     }
     let repo = with_commits(r, checkpoint)?;
     // Git fails when the commit is not here, which leaves no content to give.
-    let object =
-        unless_refused(repo.object_at(commit, &name), &[Reason::GitFailed])?.flatten().ok_or_else(none)?;
+    let object = unless_refused(repo.object_at(commit, &name), &[Reason::GitFailed])?
+        .flatten()
+        .ok_or_else(none)?;
     Ok(repo.stored(&object).map_err(|_| none())?.bytes)
 }
 

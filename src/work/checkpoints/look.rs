@@ -56,8 +56,16 @@ pub struct Brought {
 
 pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Result<Look> {
     let repo = repo(app)?;
-    let known = carrier.seen.as_ref().map(|seen| app.read(|r| listing(r, seen))).transpose()?.flatten();
-    let earlier = known.as_ref().zip(carrier.seen_at).map(|(manifest, at)| LastLook { manifest, at });
+    let known = carrier
+        .seen
+        .as_ref()
+        .map(|seen| app.read(|r| listing(r, seen)))
+        .transpose()?
+        .flatten();
+    let earlier = known
+        .as_ref()
+        .zip(carrier.seen_at)
+        .map(|(manifest, at)| LastLook { manifest, at });
     let mut attempt = 0;
     let mut plain_index = carrier.plain_index.clone();
     loop {
@@ -85,7 +93,11 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
                 let (mut changes, stamp) = repo.changes_knowing(plain_index.as_deref())?;
                 plain_index = stamp;
                 add_known_work(app, &head.commit, known.as_ref(), brought, &mut changes)?;
-                let earlier = if matches!(care, Care::Whole) { None } else { earlier };
+                let earlier = if matches!(care, Care::Whole) {
+                    None
+                } else {
+                    earlier
+                };
                 (Snapshot::of(app, changes, earlier)?, Some(began.elapsed()))
             }
         };
@@ -93,10 +105,25 @@ pub fn look(app: &App, carrier: &Carrier, care: Care, brought: &Brought) -> Resu
         if repo.head() != head && attempt < ATTEMPTS {
             continue;
         }
-        let branch =
-            if head.branch.is_empty() { repo.suspended_branch().unwrap_or_default() } else { head.branch };
-        let state = State { branch, commit: head.commit, operation, ..snapshot.state()? };
-        let mut look = Look { state, snapshot, before: known.unwrap_or_default(), at, cost, plain_index };
+        let branch = if head.branch.is_empty() {
+            repo.suspended_branch().unwrap_or_default()
+        } else {
+            head.branch
+        };
+        let state = State {
+            branch,
+            commit: head.commit,
+            operation,
+            ..snapshot.state()?
+        };
+        let mut look = Look {
+            state,
+            snapshot,
+            before: known.unwrap_or_default(),
+            at,
+            cost,
+            plain_index,
+        };
         look.see_past_bisect(repo)?;
         return Ok(look);
     }
@@ -111,7 +138,10 @@ fn add_known_work(
     brought: &Brought,
     changes: &mut Changes,
 ) -> Result<()> {
-    let was_forced = known.iter().flat_map(|known| &known.files).filter(|file| file.forced);
+    let was_forced = known
+        .iter()
+        .flat_map(|known| &known.files)
+        .filter(|file| file.forced);
     for path in was_forced.map(|file| &file.path).chain(&brought.new) {
         add_forced(app, head, path, changes)?;
     }
@@ -128,7 +158,13 @@ fn add_forced(app: &App, head: &str, path: &Name, changes: &mut Changes) -> Resu
         && Disk(app.root()).file(path)?.is_some()
         && repo(app)?.object_at(head, path)?.is_none()
     {
-        changes.insert(path.clone(), Change { is_forced: true, ..Change::default() });
+        changes.insert(
+            path.clone(),
+            Change {
+                is_forced: true,
+                ..Change::default()
+            },
+        );
     }
     Ok(())
 }
@@ -154,7 +190,11 @@ fn edits(app: &App, head: &str, paths: &[Name], before: &Manifest) -> Result<Opt
             None if before.skipped.iter().any(is_skipped) => continue,
             None => match repo.object_at(head, path)? {
                 None if repo.ignores(path)? => continue,
-                head => Change { head, is_in_index: true, ..Change::default() },
+                head => Change {
+                    head,
+                    is_in_index: true,
+                    ..Change::default()
+                },
             },
         };
         changes.insert(path.clone(), change);
@@ -166,12 +206,18 @@ impl Look {
     /// The files that are not as they were at the last look.
     pub fn changed_files(&self) -> impl Iterator<Item = &File> {
         let was = |file: &File| self.before.file(&file.path).map(|old| &old.work);
-        self.snapshot.manifest.files.iter().filter(move |file| was(file) != Some(&file.work))
+        self.snapshot
+            .manifest
+            .files
+            .iter()
+            .filter(move |file| was(file) != Some(&file.work))
     }
 
     /// A bisect visits old commits, while the work stays on the commit that it began from.
     fn see_past_bisect(&mut self, repo: &Repo) -> Result<()> {
-        let Some(operation) = self.state.operation.clone() else { return Ok(()) };
+        let Some(operation) = self.state.operation.clone() else {
+            return Ok(());
+        };
         if operation.kind == OperationKind::Bisect && !operation.tip.is_empty() {
             self.move_to(repo, &self.state.branch.clone(), &operation.tip)?;
         }
@@ -183,12 +229,24 @@ impl Look {
     pub fn move_to(&mut self, repo: &Repo, branch: &str, tip: &str) -> Result<()> {
         let files = repo.tree(tip)?;
         let manifest = &mut self.snapshot.manifest;
-        for file in manifest.files.extract_if(.., |file| file.base.as_ref() != files.get(&file.path)) {
+        for file in manifest
+            .files
+            .extract_if(.., |file| file.base.as_ref() != files.get(&file.path))
+        {
             let reason = "edited on another commit".into();
-            manifest.skipped.push(Skipped { path: file.path, reason, outline: None });
+            manifest.skipped.push(Skipped {
+                path: file.path,
+                reason,
+                outline: None,
+            });
         }
         let operation = self.state.operation.take();
-        self.state = State { branch: branch.into(), commit: tip.into(), operation, ..self.snapshot.state()? };
+        self.state = State {
+            branch: branch.into(),
+            commit: tip.into(),
+            operation,
+            ..self.snapshot.state()?
+        };
         Ok(())
     }
 }

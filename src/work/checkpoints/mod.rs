@@ -72,16 +72,22 @@ const REPOSITORY: &str = "another repository";
 
 /// The checkpoint with that id, or the head of the task with that id, or of the current task.
 pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
-    let Some(alias) = typed.map(str::to_lowercase).filter(|typed| typed.starts_with("cp-")) else {
+    let Some(alias) = typed
+        .map(str::to_lowercase)
+        .filter(|typed| typed.starts_with("cp-"))
+    else {
         let task = focus::task_or_current(r, typed)?;
         let story = r.story(task.id)?;
         let head = carriers::head_for(&Lineage::of(&story), carriers::of(r, task.id)?.as_ref());
-        return head.filter(|head| State::of(head).has_work()).cloned().ok_or_else(|| {
-            not_found(
-                format!("{} has no checkpoint of unfinished work", task.name),
-                format!("`td checkpoint list {}` shows any earlier ones", task.name),
-            )
-        });
+        return head
+            .filter(|head| State::of(head).has_work())
+            .cloned()
+            .ok_or_else(|| {
+                not_found(
+                    format!("{} has no checkpoint of unfinished work", task.name),
+                    format!("`td checkpoint list {}` shows any earlier ones", task.name),
+                )
+            });
     };
     let mut found = r.store.checkpoints_named(&alias)?;
     if found.len() > 1 || alias.len() < "cp-1234".len() {
@@ -91,17 +97,28 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Entry> {
             "give more of the id",
         ));
     }
-    found
-        .pop()
-        .ok_or_else(|| not_found(format!("checkpoint not found: {alias}"), "see `td checkpoint list ID`"))
+    found.pop().ok_or_else(|| {
+        not_found(
+            format!("checkpoint not found: {alias}"),
+            "see `td checkpoint list ID`",
+        )
+    })
 }
 
 fn repo(app: &App) -> Result<&Repo> {
-    app.worktree().ok_or_else(|| invalid("checkpoints need a git worktree", "run the command inside one"))
+    app.worktree().ok_or_else(|| {
+        invalid(
+            "checkpoints need a git worktree",
+            "run the command inside one",
+        )
+    })
 }
 
 fn unusable(checkpoint: &Entry, why: &str) -> anyhow::Error {
-    invalid(format!("{} cannot be used: {why}", checkpoint.alias), "choose another from `td checkpoint list`")
+    invalid(
+        format!("{} cannot be used: {why}", checkpoint.alias),
+        "choose another from `td checkpoint list`",
+    )
 }
 
 fn blob(r: &Reader, checkpoint: &Entry, hash: &str) -> Result<Vec<u8>> {
@@ -123,7 +140,8 @@ fn manifest(r: &Reader, checkpoint: &Entry) -> Result<Manifest> {
     {
         return Ok(Manifest::default());
     }
-    Manifest::parse(&blob(r, checkpoint, &state.manifest)?).map_err(|why| unusable(checkpoint, &why))
+    Manifest::parse(&blob(r, checkpoint, &state.manifest)?)
+        .map_err(|why| unusable(checkpoint, &why))
 }
 
 /// A state's manifest, if it is here and can be read.
@@ -131,7 +149,9 @@ pub fn listing(r: &Reader, state: &State) -> Result<Option<Manifest>> {
     if !state.is_dirty() {
         return Ok(Some(Manifest::default()));
     }
-    Ok(r.store.blob(&state.manifest)?.and_then(|blob| Manifest::parse(&blob.unpack()?).ok()))
+    Ok(r.store
+        .blob(&state.manifest)?
+        .and_then(|blob| Manifest::parse(&blob.unpack()?).ok()))
 }
 
 /// `None` when the manifest, or a file in it, stayed on the machine that took the checkpoint.
@@ -160,7 +180,9 @@ fn needed_blobs(
         if needed.insert(state.manifest.clone())
             && let Some(blob) = r.store.blob(&state.manifest)?
         {
-            let Some(bytes) = blob.unpack() else { return Ok(Err("its manifest is damaged".into())) };
+            let Some(bytes) = blob.unpack() else {
+                return Ok(Err("its manifest is damaged".into()));
+            };
             match Manifest::parse(&bytes) {
                 Ok(manifest) => needed.extend(manifest.contents().map(|saved| saved.blob.clone())),
                 Err(why) => return Ok(Err(why)),
@@ -172,19 +194,29 @@ fn needed_blobs(
 
 fn content(r: &Reader, checkpoint: &Entry, saved: &manifest::Saved) -> Result<Content> {
     let bytes = blob(r, checkpoint, &saved.blob)?;
-    let is_bad_link = saved.mode == manifest::Mode::Link && (bytes.is_empty() || bytes.contains(&0));
+    let is_bad_link =
+        saved.mode == manifest::Mode::Link && (bytes.is_empty() || bytes.contains(&0));
     if bytes.len() as u64 != saved.size || is_bad_link {
         return Err(unusable(checkpoint, "a file is not what its manifest says"));
     }
-    Ok(Content { mode: saved.mode, bytes })
+    Ok(Content {
+        mode: saved.mode,
+        bytes,
+    })
 }
 
 /// Whether this is a document exactly as td rendered it, which `td render` can make again.
 fn is_rendered(r: &Reader, path: &Name, content: Option<&Content>) -> Result<bool> {
     let path = path.to_string();
-    let in_change = path.strip_prefix("openspec/changes/").and_then(|rest| rest.split_once('/'));
-    let Some((name, _)) = in_change else { return Ok(false) };
-    let Some(Ok(text)) = content.map(|content| str::from_utf8(&content.bytes)) else { return Ok(false) };
+    let in_change = path
+        .strip_prefix("openspec/changes/")
+        .and_then(|rest| rest.split_once('/'));
+    let Some((name, _)) = in_change else {
+        return Ok(false);
+    };
+    let Some(Ok(text)) = content.map(|content| str::from_utf8(&content.bytes)) else {
+        return Ok(false);
+    };
     for change in r.store.changes_named(name)? {
         let known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
         if matches!(known.origin(text), Origin::Rendered) {

@@ -52,13 +52,19 @@ struct Footing {
 
 impl Placing<'_> {
     pub fn decide(mut self) -> Result<Verdict> {
-        let is_unchanged =
-            self.carrier.seen.as_ref().is_some_and(|seen| seen.has_same_code(&self.look.state));
+        let is_unchanged = self
+            .carrier
+            .seen
+            .as_ref()
+            .is_some_and(|seen| seen.has_same_code(&self.look.state));
         if self.occasion.is_hook() && is_unchanged {
             return Ok(Verdict::Skip);
         }
-        let Some(whereabouts) = self.follow_the_worktree()? else { return Ok(Verdict::Skip) };
-        let has_same_commits = commits::describe(repo(self.app)?, self.carrier, &mut self.look.state)?;
+        let Some(whereabouts) = self.follow_the_worktree()? else {
+            return Ok(Verdict::Skip);
+        };
+        let has_same_commits =
+            commits::describe(repo(self.app)?, self.carrier, &mut self.look.state)?;
         let is_at_home = self.is_where_the_holder_works();
         let was_aside = self.carrier.seen.as_ref().is_some_and(|seen| seen.aside);
         self.look.state.aside = was_aside && !is_at_home;
@@ -66,31 +72,55 @@ impl Placing<'_> {
         let is_displaced = self.access.is_displaced && !was_aside;
 
         // Most saves only go on from the last one, and need not read the task's whole record.
-        if self.occasion.is_hook() && has_same_commits && !is_displaced && self.follows_the_newest()? {
+        if self.occasion.is_hook()
+            && has_same_commits
+            && !is_displaced
+            && self.follows_the_newest()?
+        {
             let is_new = self.is_new_state(Place::AtHead { differs: true })?;
-            return Ok(if is_new { Verdict::Record } else { Verdict::Skip });
+            return Ok(if is_new {
+                Verdict::Record
+            } else {
+                Verdict::Skip
+            });
         }
-        self.decide_among_heads(Footing { whereabouts, is_at_home, is_displaced })
+        self.decide_among_heads(Footing {
+            whereabouts,
+            is_at_home,
+            is_displaced,
+        })
     }
 
     fn decide_among_heads(&mut self, footing: Footing) -> Result<Verdict> {
-        let Footing { whereabouts, is_at_home, is_displaced } = footing;
+        let Footing {
+            whereabouts,
+            is_at_home,
+            is_displaced,
+        } = footing;
         let story = self.app.read(|r| r.story(self.task))?;
         let heads = Lineage::of(&story).heads();
         self.note_beginning(&heads)?;
-        let (carried, rivals): (Vec<&Entry>, Vec<&Entry>) =
-            heads.iter().partition(|head| self.carrier.parents.contains(&head.event));
+        let (carried, rivals): (Vec<&Entry>, Vec<&Entry>) = heads
+            .iter()
+            .partition(|head| self.carrier.parents.contains(&head.event));
         let is_new_here = self.access.carrier.is_none() && carried.is_empty();
         let place = if heads.is_empty() {
-            Place::First { has_moved: self.look.state.commit != self.look.state.began }
+            Place::First {
+                has_moved: self.look.state.commit != self.look.state.began,
+            }
         } else if is_new_here && self.occasion.is_blind_hook() {
             return Ok(Verdict::NoteVisit);
         } else if carried.is_empty() || is_displaced {
-            Place::Behind { has_news: self.has_news()?, is_unproven: self.carrier.source == Source::Found }
+            Place::Behind {
+                has_news: self.has_news()?,
+                is_unproven: self.carrier.source == Source::Found,
+            }
         } else {
             let is_as_saved =
                 matches!(carried[..], [head] if State::of(head).has_same_code(&self.look.state));
-            Place::AtHead { differs: !is_as_saved || whereabouts == Whereabouts::Returned }
+            Place::AtHead {
+                differs: !is_as_saved || whereabouts == Whereabouts::Returned,
+            }
         };
         if !self.is_new_state(place)? {
             if matches!(place, Place::Behind { .. }) && self.look.state.has_work() {
@@ -102,8 +132,11 @@ impl Placing<'_> {
             return Ok(Verdict::Skip);
         }
         if is_displaced && !carried.is_empty() {
-            self.carrier.parents =
-                carried.iter().flat_map(|head| State::of(head).parents).flatten().collect();
+            self.carrier.parents = carried
+                .iter()
+                .flat_map(|head| State::of(head).parents)
+                .flatten()
+                .collect();
         }
         let joined = self.may_join() && self.join(&story, &rivals);
         if let Place::Behind { has_news, .. } = place
@@ -111,7 +144,10 @@ impl Placing<'_> {
         {
             // Of two heads, the one that the holder is at work on comes first.
             self.look.state.aside = !(is_at_home && has_news);
-            self.app.notice(format!("this is a second head, beside {}; see `td conflicts`", heads[0].alias));
+            self.app.notice(format!(
+                "this is a second head, beside {}; see `td conflicts`",
+                heads[0].alias
+            ));
         }
         Ok(Verdict::Record)
     }
@@ -147,26 +183,40 @@ impl Placing<'_> {
         let may_discard = self.access.is_worker && self.occasion != Occasion::Exit { held: false };
         let has_work = self.look.state.has_work();
         let is_tidied_by_another = !may_discard && (!has_work || self.has_lost_the_work()?);
-        Ok(is_new_state(Facts { urge: self.occasion.urge(), place, has_work, is_tidied_by_another }))
+        Ok(is_new_state(Facts {
+            urge: self.occasion.urge(),
+            place,
+            has_work,
+            is_tidied_by_another,
+        }))
     }
 
     /// Whether the last look's commits are gone, or all of its dirty files are gone without being committed.
     fn has_lost_the_work(&self) -> Result<bool> {
-        let Some(seen) = &self.carrier.seen else { return Ok(false) };
-        let moves = repo(self.app)?.moves_since(&seen.commit)?.unwrap_or_default();
-        let is_still_here = |file: &File| {
-            self.look.snapshot.manifest.file(&file.path).is_some() || moves.committed.contains(&file.path)
+        let Some(seen) = &self.carrier.seen else {
+            return Ok(false);
         };
-        let has_lost_commits = seen.commits > 0 && seen.commit != self.look.state.commit && !moves.went_on;
-        Ok(has_lost_commits || (seen.files > 0 && !self.look.before.files.iter().any(is_still_here)))
+        let moves = repo(self.app)?
+            .moves_since(&seen.commit)?
+            .unwrap_or_default();
+        let is_still_here = |file: &File| {
+            self.look.snapshot.manifest.file(&file.path).is_some()
+                || moves.committed.contains(&file.path)
+        };
+        let has_lost_commits =
+            seen.commits > 0 && seen.commit != self.look.state.commit && !moves.went_on;
+        Ok(has_lost_commits
+            || (seen.files > 0 && !self.look.before.files.iter().any(is_still_here)))
     }
 
     /// Whether nothing here has been touched since the claim.
     fn is_as_claimed(&self) -> bool {
         let manifest = &self.look.snapshot.manifest;
         let is_older = |path: &Name| {
-            let written_at =
-                Disk(self.app.root()).path(path).symlink_metadata().and_then(|file| file.modified());
+            let written_at = Disk(self.app.root())
+                .path(path)
+                .symlink_metadata()
+                .and_then(|file| file.modified());
             written_at.is_ok_and(|at| Some(Time::from(at)) < self.carrier.claimed_at)
         };
         self.look.state.commit == self.carrier.began
@@ -179,7 +229,8 @@ impl Placing<'_> {
     fn begins_anew(&self, heads: &[&Entry]) -> Result<bool> {
         let [head] = heads else { return Ok(false) };
         let is_own = self.app.read(|r| Ok(session::own(r)?.id == head.session))?;
-        let is_made_for_it = self.carrier.worktree_made_at > Some(head.at) || self.occasion.is_deliberate();
+        let is_made_for_it =
+            self.carrier.worktree_made_at > Some(head.at) || self.occasion.is_deliberate();
         Ok(State::of(head).found
             && is_own
             && self.access.holds
@@ -209,9 +260,12 @@ impl Placing<'_> {
         let found = whereabouts(self.app, self.carrier, self.look, is_deliberate)?;
         match &found {
             Whereabouts::Home => {}
-            Whereabouts::LeftUnseen { branch, tip } => self.look.move_to(repo(self.app)?, branch, tip)?,
+            Whereabouts::LeftUnseen { branch, tip } => {
+                self.look.move_to(repo(self.app)?, branch, tip)?
+            }
             Whereabouts::Returned => {
-                let Home { parents, seen } = self.carrier.home.take().expect("it has returned to one");
+                let Home { parents, seen } =
+                    self.carrier.home.take().expect("it has returned to one");
                 self.carrier.parents = parents;
                 self.carrier.began = seen.began.clone();
                 self.carrier.seen = Some(seen);
@@ -223,7 +277,9 @@ impl Placing<'_> {
                 self.carrier.began = self.look.state.commit.clone();
             }
             Whereabouts::Working | Whereabouts::Looking => {
-                self.say_unsaved("this worktree has left the work's branch, whose last checkpoint stands");
+                self.say_unsaved(
+                    "this worktree has left the work's branch, whose last checkpoint stands",
+                );
                 return Ok(None);
             }
         }
@@ -232,7 +288,9 @@ impl Placing<'_> {
 
     fn follows_the_newest(&self) -> Result<bool> {
         let kept = self.app.read(|r| r.store.kept_checkpoints(self.task))?;
-        let newest = kept.iter().rfind(|entry| !entry.is_checkpoint(CheckpointKind::Safety));
+        let newest = kept
+            .iter()
+            .rfind(|entry| !entry.is_checkpoint(CheckpointKind::Safety));
         Ok(newest.is_some_and(|newest| {
             newest.state != EntryState::Superseded && self.carrier.parents == [newest.event]
         }))
@@ -242,35 +300,59 @@ impl Placing<'_> {
     fn join(&mut self, story: &Story, rivals: &[&Entry]) -> bool {
         // A rival that cannot be compared, for whatever reason, stays a head. That must not stop the save.
         let is_here = |rival: &Entry| {
-            let plan = self.app.read(|r| restore_plan::plan(r, story, rival, Mode::Resume));
+            let plan = self
+                .app
+                .read(|r| restore_plan::plan(r, story, rival, Mode::Resume));
             plan.is_ok_and(|plan| plan.has_the_code())
         };
-        let joined: Vec<_> = rivals.iter().filter(|rival| is_here(rival)).map(|rival| rival.event).collect();
+        let joined: Vec<_> = rivals
+            .iter()
+            .filter(|rival| is_here(rival))
+            .map(|rival| rival.event)
+            .collect();
         self.carrier.parents.extend(&joined);
         !joined.is_empty()
     }
 
     /// Whether someone has worked here since the last look. Pulling, tidying and rendering are not work.
     fn has_news(&self) -> Result<bool> {
-        let Some(seen) = &self.carrier.seen else { return Ok(true) };
+        let Some(seen) = &self.carrier.seen else {
+            return Ok(true);
+        };
         let state = &self.look.state;
         for file in self.look.changed_files() {
             // A file that cannot be read is no rendering, and so counts as work.
-            let content = Disk(self.app.root()).read(&file.path, blob::MAX_BYTES).ok().flatten();
-            if !self.app.read(|r| is_rendered(r, &file.path, content.as_ref()))? {
+            let content = Disk(self.app.root())
+                .read(&file.path, blob::MAX_BYTES)
+                .ok()
+                .flatten();
+            if !self
+                .app
+                .read(|r| is_rendered(r, &file.path, content.as_ref()))?
+            {
                 return Ok(true);
             }
         }
         if state.commit == seen.commit || state.commits == 0 {
-            return Ok(state.skipped.iter().any(|path| !seen.skipped.contains(path)));
+            return Ok(state
+                .skipped
+                .iter()
+                .any(|path| !seen.skipped.contains(path)));
         }
-        Ok(repo(self.app)?.moves_since(&seen.commit)?.is_none_or(|moves| !moves.committed.is_empty()))
+        Ok(repo(self.app)?
+            .moves_since(&seen.commit)?
+            .is_none_or(|moves| !moves.committed.is_empty()))
     }
 
     /// Whether someone has edited a file since a restore was cut off: it is neither as before, nor as
     /// restored.
     fn goes_beyond_restore(&self) -> bool {
-        let meant = self.carrier.restoring.iter().flatten().map(|(path, hash)| (path, hash.as_ref()));
+        let meant = self
+            .carrier
+            .restoring
+            .iter()
+            .flatten()
+            .map(|(path, hash)| (path, hash.as_ref()));
         let meant: BTreeMap<_, _> = meant.collect();
         self.look
             .changed_files()

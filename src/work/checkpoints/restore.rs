@@ -35,7 +35,11 @@ pub struct Prepared {
 pub fn preview(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
     app.read(|r| {
         let story = r.story(entry.task())?;
-        Ok(Prepared { plan: plan(r, &story, entry, mode)?, entry: entry.clone(), story })
+        Ok(Prepared {
+            plan: plan(r, &story, entry, mode)?,
+            entry: entry.clone(),
+            story,
+        })
     })
 }
 
@@ -52,7 +56,10 @@ pub fn prepare(app: &App, entry: &Entry, mode: Mode) -> Result<Prepared> {
         };
         return Err(refuse(
             Reason::LocalEdits,
-            format!("local edits are in the way of {id}: {}; no file was changed", some_of(edits)),
+            format!(
+                "local edits are in the way of {id}: {}; no file was changed",
+                some_of(edits)
+            ),
             format!("commit them, keep them with `td resume --no-restore`{replace}"),
         ));
     }
@@ -69,17 +76,28 @@ impl Prepared {
     }
 
     pub fn carry_out(self, app: &App) -> Result<Restored> {
-        let Prepared { entry, story, plan: Plan { mut report, sources, work } } = self;
+        let Prepared {
+            entry,
+            story,
+            plan:
+                Plan {
+                    mut report,
+                    sources,
+                    work,
+                },
+        } = self;
         let Some(work) = work else { return Ok(report) };
-        let carrier = app.read(|r| carriers::of(r, entry.task()))?.unwrap_or_else(|| carriers::fresh(app));
+        let carrier = app
+            .read(|r| carriers::of(r, entry.task()))?
+            .unwrap_or_else(|| carriers::fresh(app));
         sweep_drafts(app, &carrier);
         if !work.steps.is_empty() || report.fast_forward.is_some() {
             let safety = begin(app, &entry, &sources, &work, &carrier)?;
             if let Err(error) = apply(app, &work) {
                 app.write(|w| carriers::put(w, entry.task(), &carrier))?;
-                return Err(
-                    error.context(format!("the restore was undone; {safety} also holds what was here"))
-                );
+                return Err(error.context(format!(
+                    "the restore was undone; {safety} also holds what was here"
+                )));
             }
             report.safety = Some(safety);
             report.applied = true;
@@ -93,7 +111,12 @@ impl Prepared {
         }
         let lineage = Lineage::of(&story);
         revive_owed_commits(app, &lineage, &work);
-        let finished = Finished { entry: &entry, lineage: &lineage, sources: &sources, work: &work };
+        let finished = Finished {
+            entry: &entry,
+            lineage: &lineage,
+            sources: &sources,
+            work: &work,
+        };
         if finished.remember(app, carrier, &mut report)? {
             save(app, entry.task(), Occasion::Stop, "")?;
         }
@@ -103,7 +126,12 @@ impl Prepared {
 
 /// Gives git the commits of an unfinished rebase or the like, which the report tells the user to apply.
 fn revive_owed_commits(app: &App, lineage: &Lineage, work: &Work) {
-    for state in work.owed.iter().filter_map(|part| lineage.get(part.from)).map(State::of) {
+    for state in work
+        .owed
+        .iter()
+        .filter_map(|part| lineage.get(part.from))
+        .map(State::of)
+    {
         if state.operation.is_some() {
             // The files are restored by now, so no error may fail the command. `.git` may be read-only.
             let _ = app.read(|r| commits::revive(r, repo(app)?, &state));
@@ -113,8 +141,14 @@ fn revive_owed_commits(app: &App, lineage: &Lineage, work: &Work) {
 
 /// Removes the half-written file that a killed restore may have left.
 fn sweep_drafts(app: &App, carrier: &Carrier) {
-    let paths = carrier.restoring.iter().flatten().map(|(path, _)| Disk(app.root()).path(path));
-    let folders: BTreeSet<_> = paths.filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    let paths = carrier
+        .restoring
+        .iter()
+        .flatten()
+        .map(|(path, _)| Disk(app.root()).path(path));
+    let folders: BTreeSet<_> = paths
+        .filter_map(|path| Some(path.parent()?.to_owned()))
+        .collect();
     for folder in &folders {
         drafts::sweep(folder);
     }
@@ -123,28 +157,47 @@ fn sweep_drafts(app: &App, carrier: &Carrier) {
 /// The plan knows nothing of an edit that was made while it was being worked out.
 fn refuse_if_edited(app: &App, work: &Work) -> Result<()> {
     let is_edited = |path: &&Name| {
-        let written_at = Disk(app.root()).file(path).ok().flatten().and_then(|file| file.modified().ok());
+        let written_at = Disk(app.root())
+            .file(path)
+            .ok()
+            .flatten()
+            .and_then(|file| file.modified().ok());
         written_at.is_some_and(|at| (work.read_at..SystemTime::now()).contains(&at))
     };
-    let edited: Vec<_> = work.steps.keys().filter(is_edited).map(Name::to_string).collect();
+    let edited: Vec<_> = work
+        .steps
+        .keys()
+        .filter(is_edited)
+        .map(Name::to_string)
+        .collect();
     if edited.is_empty() {
         return Ok(());
     }
     Err(refuse(
         Reason::LocalEdits,
-        format!("{} changed during the restore; no file was written", some_of(&edited)),
+        format!(
+            "{} changed during the restore; no file was written",
+            some_of(&edited)
+        ),
         "run the command again",
     ))
 }
 
 /// Takes the safety checkpoint, and notes what is about to be written. Returns that checkpoint's id.
-fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Carrier) -> Result<String> {
+fn begin(
+    app: &App,
+    entry: &Entry,
+    sources: &Sources,
+    work: &Work,
+    carrier: &Carrier,
+) -> Result<String> {
     refuse_if_edited(app, work)?;
     let mut changes = work.changes.clone();
     let target = &work.target;
     // Clean and ignored paths are saved too, so that restoring the safety checkpoint undoes the work's steps.
-    let undoable =
-        |path: &&Name| !target.is_behind || target.own.contains(path) || work.decided.edited.contains(path);
+    let undoable = |path: &&Name| {
+        !target.is_behind || target.own.contains(path) || work.decided.edited.contains(path)
+    };
     for path in work.steps.keys().filter(undoable) {
         let head = target.head.get(path).cloned();
         changes.entry(path.clone()).or_insert(Change {
@@ -154,18 +207,32 @@ fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Car
         });
     }
     let snapshot = Snapshot::of(app, changes, None)?;
-    let unsaved = work.decided.edited.iter().filter(|path| snapshot.manifest.file(path).is_none());
+    let unsaved = work
+        .decided
+        .edited
+        .iter()
+        .filter(|path| snapshot.manifest.file(path).is_none());
     let unsaved: Vec<_> = unsaved.map(Name::to_string).collect();
     if !unsaved.is_empty() {
         return Err(refuse(
             Reason::LocalEdits,
-            format!("a safety checkpoint cannot hold {}; no file was changed", some_of(&unsaved)),
+            format!(
+                "a safety checkpoint cannot hold {}; no file was changed",
+                some_of(&unsaved)
+            ),
             "move that away, and restore again",
         ));
     }
-    let state =
-        State { branch: sources.at.branch.clone(), commit: sources.at.commit.clone(), ..snapshot.state()? };
-    let earlier_steps = carrier.restoring.iter().flatten().filter(|(path, _)| !work.steps.contains_key(path));
+    let state = State {
+        branch: sources.at.branch.clone(),
+        commit: sources.at.commit.clone(),
+        ..snapshot.state()?
+    };
+    let earlier_steps = carrier
+        .restoring
+        .iter()
+        .flatten()
+        .filter(|(path, _)| !work.steps.contains_key(path));
     let restoring = Some(earlier_steps.cloned().chain(work.steps.clone()).collect());
     let (seen, seen_at) = match &carrier.seen {
         Some(_) => (carrier.seen.clone(), carrier.seen_at),
@@ -180,7 +247,12 @@ fn begin(app: &App, entry: &Entry, sources: &Sources, work: &Work, carrier: &Car
         carriers::put(
             w,
             entry.task(),
-            &Carrier { restoring: restoring.clone(), seen: seen.clone(), seen_at, ..carrier.clone() },
+            &Carrier {
+                restoring: restoring.clone(),
+                seen: seen.clone(),
+                seen_at,
+                ..carrier.clone()
+            },
         )?;
         w.as_nobody(|| Ok(w.enter(entry.task(), &text, body.clone())?.alias))
     })
@@ -191,20 +263,37 @@ fn apply(app: &App, work: &Work) -> Result<()> {
     let disk = Disk(app.root());
     let mut replaced = Vec::new();
     let put = |path: &Name, content: Option<&Content>| match content {
-        Some(content) => disk.write(path, content).with_context(|| format!("cannot write {path}")),
-        None => disk.remove(path).with_context(|| format!("cannot remove {path}")),
+        Some(content) => disk
+            .write(path, content)
+            .with_context(|| format!("cannot write {path}")),
+        None => disk
+            .remove(path)
+            .with_context(|| format!("cannot remove {path}")),
     };
     // Removals come first: they make room where a file and a folder change places.
-    let (removals, writes): (Vec<_>, Vec<_>) = work.steps.iter().partition(|(_, step)| step.is_none());
-    let done = removals.into_iter().chain(writes).try_for_each(|(path, step)| {
-        let old = disk.read(path, u64::MAX - 1).with_context(|| format!("cannot read {path}"))?;
-        let new = if step.is_some() { Disk(&work.drafts).read(path, u64::MAX - 1)? } else { None };
-        put(path, new.as_ref())?;
-        replaced.push((path, old));
-        Ok(())
-    });
+    let (removals, writes): (Vec<_>, Vec<_>) =
+        work.steps.iter().partition(|(_, step)| step.is_none());
+    let done = removals
+        .into_iter()
+        .chain(writes)
+        .try_for_each(|(path, step)| {
+            let old = disk
+                .read(path, u64::MAX - 1)
+                .with_context(|| format!("cannot read {path}"))?;
+            let new = if step.is_some() {
+                Disk(&work.drafts).read(path, u64::MAX - 1)?
+            } else {
+                None
+            };
+            put(path, new.as_ref())?;
+            replaced.push((path, old));
+            Ok(())
+        });
     if done.is_err() {
-        replaced.iter().rev().try_for_each(|(path, old)| put(path, old.as_ref()))?;
+        replaced
+            .iter()
+            .rev()
+            .try_for_each(|(path, old)| put(path, old.as_ref()))?;
     }
     done
 }
@@ -218,14 +307,23 @@ fn update_git(app: &App, sources: &Sources, work: &Work, report: &Restored) -> R
         return Ok(());
     }
     let ahead = repo.tree(&state.commit)?;
-    let changes: Vec<_> =
-        differing(&work.target.head, &ahead).map(|path| (path.clone(), ahead.get(path).cloned())).collect();
-    let absent: Vec<_> =
-        work.decided.absent.iter().filter(|path| ahead.contains_key(path)).cloned().collect();
+    let changes: Vec<_> = differing(&work.target.head, &ahead)
+        .map(|path| (path.clone(), ahead.get(path).cloned()))
+        .collect();
+    let absent: Vec<_> = work
+        .decided
+        .absent
+        .iter()
+        .filter(|path| ahead.contains_key(path))
+        .cloned()
+        .collect();
     repo.fast_forward((&at.commit, &state.commit), &changes, &absent)?;
     app.note_head_moved();
     for (path, object) in &changes {
-        if object.as_ref().is_some_and(|new| new.mode == manifest::Mode::Submodule) {
+        if object
+            .as_ref()
+            .is_some_and(|new| new.mode == manifest::Mode::Submodule)
+        {
             // A checkout leaves an empty folder for a submodule. HEAD has moved, whether or not that works.
             let _ = std::fs::create_dir_all(Disk(app.root()).path(path));
         }

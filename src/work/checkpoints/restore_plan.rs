@@ -65,22 +65,41 @@ impl Plan {
 
 pub fn plan(r: &Reader, story: &Story, entry: &Entry, mode: Mode) -> Result<Plan> {
     let sources = Sources::of(r, story, entry, mode)?;
-    refuse_reserved(r, entry, sources.manifest.files.iter().map(|file| &file.path))?;
+    refuse_reserved(
+        r,
+        entry,
+        sources.manifest.files.iter().map(|file| &file.path),
+    )?;
     let mut work = match work(r, entry, &sources, mode) {
         Ok(work) => work,
         Err(error) if mode == Mode::Resume && is_from_git(&error) => {
             let missing = vec![Missing::checkout(r, entry, &error)];
-            let report =
-                Restored { checkpoint: entry.alias.clone(), failed: true, missing, ..Restored::default() };
-            return Ok(Plan { report, sources, work: None });
+            let report = Restored {
+                checkpoint: entry.alias.clone(),
+                failed: true,
+                missing,
+                ..Restored::default()
+            };
+            return Ok(Plan {
+                report,
+                sources,
+                work: None,
+            });
         }
         Err(error) => return Err(error),
     };
     let lineage = Lineage::of(story);
     work.owed = owed::after_restore(r, &lineage, entry, &sources, &work)?;
     let missing = missing::of_state(r, &lineage, entry, &sources, &work)?;
-    let report = Restored { missing, ..report(r, entry, &sources, &work)? };
-    Ok(Plan { report, sources, work: Some(work) })
+    let report = Restored {
+        missing,
+        ..report(r, entry, &sources, &work)?
+    };
+    Ok(Plan {
+        report,
+        sources,
+        work: Some(work),
+    })
 }
 
 fn is_from_git(error: &anyhow::Error) -> bool {
@@ -97,7 +116,15 @@ fn work(r: &Reader, entry: &Entry, sources: &Sources, mode: Mode) -> Result<Work
     let mut steps = draft(r, entry, sources, &target, &decided.writes, &drafts)?;
     steps.extend(decided.removals.iter().map(|path| (path.clone(), None)));
     decided.edited.retain(|path| steps.contains_key(path));
-    Ok(Work { target, changes, decided, steps, owed: Vec::new(), read_at, drafts })
+    Ok(Work {
+        target,
+        changes,
+        decided,
+        steps,
+        owed: Vec::new(),
+        read_at,
+        drafts,
+    })
 }
 
 /// Makes the files to be written. Those that would change nothing are left out.
@@ -111,7 +138,11 @@ fn draft(
 ) -> Result<Steps> {
     let drafts = Disk(folder);
     let manifest = &sources.manifest;
-    let endings = if paths.is_empty() { Default::default() } else { sources.scratch.endings()? };
+    let endings = if paths.is_empty() {
+        Default::default()
+    } else {
+        sources.scratch.endings()?
+    };
     let mut from_git = Vec::new();
     for path in paths {
         let is_unmerged = target.files.get(path) == target.work.get(path);
@@ -128,13 +159,17 @@ fn draft(
             }
         };
         match saved {
-            Some(saved) if sources.is_exact || sources.has_had_it() || suits_this_checkout(&saved) => {
+            Some(saved)
+                if sources.is_exact || sources.has_had_it() || suits_this_checkout(&saved) =>
+            {
                 drafts.write(path, &saved)?
             }
             _ => from_git.push(path.clone()),
         }
     }
-    sources.scratch.check_out(&target.merged.tree, &from_git, folder)?;
+    sources
+        .scratch
+        .check_out(&target.merged.tree, &from_git, folder)?;
     let mut steps = Steps::new();
     for path in paths {
         let Some(mut content) = drafts.read(path, u64::MAX - 1)? else {
@@ -146,7 +181,10 @@ fn draft(
             drafts.write(&name, &content)?;
         }
         // A file that cannot be read counts as different.
-        let here = Disk(r.app.root()).read(&name, content.bytes.len() as u64).ok().flatten();
+        let here = Disk(r.app.root())
+            .read(&name, content.bytes.len() as u64)
+            .ok()
+            .flatten();
         if here.as_ref() != Some(&content) {
             steps.insert(name, Some(blob::hash(&content.bytes)));
         }
@@ -155,27 +193,55 @@ fn draft(
 }
 
 fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<Restored> {
-    let Sources { state, manifest, .. } = sources;
-    let Work { target, decided, steps, .. } = work;
+    let Sources {
+        state, manifest, ..
+    } = sources;
+    let Work {
+        target,
+        decided,
+        steps,
+        ..
+    } = work;
     let names = |paths: &mut dyn Iterator<Item = &Name>| -> Vec<String> {
-        paths.map(|path| Name(trees::relabelled(&path.0, &target.merged.labels)).to_string()).collect()
+        paths
+            .map(|path| Name(trees::relabelled(&path.0, &target.merged.labels)).to_string())
+            .collect()
     };
-    let stepped =
-        |written: bool| steps.iter().filter(move |(_, step)| step.is_some() == written).map(|(path, _)| path);
+    let stepped = |written: bool| {
+        steps
+            .iter()
+            .filter(move |(_, step)| step.is_some() == written)
+            .map(|(path, _)| path)
+    };
     let listed = |wanted: &dyn Fn(&File) -> bool| {
-        names(&mut manifest.files.iter().filter(|file| wanted(file)).map(|file| &file.path))
+        names(
+            &mut manifest
+                .files
+                .iter()
+                .filter(|file| wanted(file))
+                .map(|file| &file.path),
+        )
     };
-    let stays_because = if target.is_behind { reason_to_stay(sources) } else { None };
+    let stays_because = if target.is_behind {
+        reason_to_stay(sources)
+    } else {
+        None
+    };
     let forward = target.is_behind && stays_because.is_none();
-    let has_commits =
-        sources.has_commit && !state.commit.is_empty() && !entry.is_checkpoint(CheckpointKind::Safety);
+    let has_commits = sources.has_commit
+        && !state.commit.is_empty()
+        && !entry.is_checkpoint(CheckpointKind::Safety);
     let brings_commits = has_commits
         && (target.is_behind || !steps.is_empty())
         && !sources.moves.as_ref().is_some_and(|moves| moves.went_on);
-    let (commits, base_commits) =
-        if brings_commits { commits_that_head_lacks(sources)? } else { (Vec::new(), 0) };
-    let is_merged =
-        |path: &&Name| target.files.get(path) != target.work.get(path) && !decided.conflicts.contains(path);
+    let (commits, base_commits) = if brings_commits {
+        commits_that_head_lacks(sources)?
+    } else {
+        (Vec::new(), 0)
+    };
+    let is_merged = |path: &&Name| {
+        target.files.get(path) != target.work.get(path) && !decided.conflicts.contains(path)
+    };
     Ok(Restored {
         checkpoint: entry.alias.clone(),
         present: steps.is_empty() && decided.conflicts.is_empty() && !forward && sources.has_files,
@@ -187,13 +253,21 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
         stays_because,
         written: names(&mut stepped(true)),
         removed: names(&mut stepped(false)),
-        merged: names(&mut stepped(true).filter(|path| target.own.contains(path)).filter(is_merged)),
+        merged: names(
+            &mut stepped(true)
+                .filter(|path| target.own.contains(path))
+                .filter(is_merged),
+        ),
         conflicts: names(&mut decided.conflicts.iter()),
         in_the_way: names(&mut decided.edited.iter()),
         newer: names(&mut decided.newer.iter()),
         staged: listed(&|file| file.staged.is_some()),
         untracked: listed(&|file| {
-            file.untracked && work.changes.get(&file.path).is_none_or(|here| here.is_in_index)
+            file.untracked
+                && work
+                    .changes
+                    .get(&file.path)
+                    .is_none_or(|here| here.is_in_index)
         }),
         skipped: listing(r, &State::of(entry))?.map_or_else(
             || State::of(entry).skipped,
@@ -205,9 +279,14 @@ fn report(r: &Reader, entry: &Entry, sources: &Sources, work: &Work) -> Result<R
 
 /// `Restored::commits` and `Restored::base_commits`.
 fn commits_that_head_lacks(sources: &Sources) -> Result<(Vec<String>, usize)> {
-    let Sources { state, at, scratch, .. } = sources;
-    let head_and_base: Vec<_> =
-        scratch.held(&[&at.commit, &state.base])?.into_iter().map(String::from).collect();
+    let Sources {
+        state, at, scratch, ..
+    } = sources;
+    let head_and_base: Vec<_> = scratch
+        .held(&[&at.commit, &state.base])?
+        .into_iter()
+        .map(String::from)
+        .collect();
     let own = scratch.log(&state.commit, &head_and_base, "%h %s")?;
     let has_both = head_and_base.len() == 2;
     let head = std::slice::from_ref(&at.commit);
@@ -219,7 +298,13 @@ fn commits_that_head_lacks(sources: &Sources) -> Result<(Vec<String>, usize)> {
 
 /// Why HEAD may not move on to the state's commit.
 fn reason_to_stay(sources: &Sources) -> Option<String> {
-    let Sources { at, state, trunk, scratch, .. } = sources;
+    let Sources {
+        at,
+        state,
+        trunk,
+        scratch,
+        ..
+    } = sources;
     if let Some(operation) = scratch.operation() {
         return Some(format!("a {} is under way here", operation.kind));
     }
@@ -232,12 +317,16 @@ fn reason_to_stay(sources: &Sources) -> Option<String> {
 
 /// Git's folder and the store may lie in the worktree under any name, which a manifest's own check cannot
 /// know.
-fn refuse_reserved<'a>(r: &Reader, entry: &Entry, paths: impl Iterator<Item = &'a Name>) -> Result<()> {
+fn refuse_reserved<'a>(
+    r: &Reader,
+    entry: &Entry,
+    paths: impl Iterator<Item = &'a Name>,
+) -> Result<()> {
     let repo = repo(r.app)?;
     let disk = Disk(r.app.root());
     let fold = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-    let reserved =
-        [&repo.git_dir, &repo.common_dir, &r.app.home.local].map(|folder| folder.canonicalize().ok());
+    let reserved = [&repo.git_dir, &repo.common_dir, &r.app.home.local]
+        .map(|folder| folder.canonicalize().ok());
     let reserved: Vec<_> = reserved
         .iter()
         .flatten()
@@ -245,8 +334,15 @@ fn refuse_reserved<'a>(r: &Reader, entry: &Entry, paths: impl Iterator<Item = &'
         .map(|folder| fold(folder))
         .collect();
     for path in paths {
-        if !path.is_safe() || reserved.iter().any(|folder| fold(&disk.path(path)).starts_with(folder)) {
-            return Err(unusable(entry, &format!("{:?} is in git's folder or the store", path.to_string())));
+        if !path.is_safe()
+            || reserved
+                .iter()
+                .any(|folder| fold(&disk.path(path)).starts_with(folder))
+        {
+            return Err(unusable(
+                entry,
+                &format!("{:?} is in git's folder or the store", path.to_string()),
+            ));
         }
     }
     Ok(())

@@ -41,7 +41,10 @@ pub enum Occasion<'a> {
 }
 
 impl Occasion<'_> {
-    pub const TURN: Occasion<'static> = Occasion::Hook { edited: &[], spaced: false };
+    pub const TURN: Occasion<'static> = Occasion::Hook {
+        edited: &[],
+        spaced: false,
+    };
 
     pub(super) fn is_hook(self) -> bool {
         matches!(self, Occasion::Hook { .. } | Occasion::Exit { .. })
@@ -49,7 +52,10 @@ impl Occasion<'_> {
 
     /// A hook that does not know which files the agent changed.
     pub(super) fn is_blind_hook(self) -> bool {
-        matches!(self, Occasion::Hook { edited: [], .. } | Occasion::Exit { .. })
+        matches!(
+            self,
+            Occasion::Hook { edited: [], .. } | Occasion::Exit { .. }
+        )
     }
 
     pub(super) fn urge(self) -> Urge {
@@ -99,7 +105,9 @@ pub struct Outcome {
 pub fn save(app: &App, task: TaskId, occasion: Occasion, message: &str) -> Result<Outcome> {
     check_size("message", message)?;
     for _ in 0..ATTEMPTS {
-        let Some(pending) = Pending::look(app, task, occasion)? else { return Ok(Outcome::default()) };
+        let Some(pending) = Pending::look(app, task, occasion)? else {
+            return Ok(Outcome::default());
+        };
         let saved = Outcome {
             checkpoint: None,
             cost: pending.look.cost,
@@ -118,7 +126,10 @@ pub fn save(app: &App, task: TaskId, occasion: Occasion, message: &str) -> Resul
             pending.record(w, message).map(Some)
         })?;
         if let Some(checkpoint) = written {
-            return Ok(Outcome { checkpoint, ..saved });
+            return Ok(Outcome {
+                checkpoint,
+                ..saved
+            });
         }
     }
     anyhow::bail!("other commands kept saving this worktree first; run this one again")
@@ -128,8 +139,13 @@ impl Pending {
     /// `None` when this worktree is not the caller's to save on that task.
     pub fn look(app: &App, task: TaskId, occasion: Occasion) -> Result<Option<Pending>> {
         repo(app)?;
-        let Some(access) = app.read(|r| access(r, &r.load(task)?, occasion))? else { return Ok(None) };
-        let visit = || Carrier { is_visit: true, ..carriers::fresh(app) };
+        let Some(access) = app.read(|r| access(r, &r.load(task)?, occasion))? else {
+            return Ok(None);
+        };
+        let visit = || Carrier {
+            is_visit: true,
+            ..carriers::fresh(app)
+        };
         let mut carrier = access.carrier.clone().unwrap_or_else(visit);
         let care = match occasion {
             _ if occasion.is_blind_hook() => Care::Quick,
@@ -137,15 +153,28 @@ impl Pending {
             _ => Care::Whole,
         };
         let mut look = look(app, &carrier, care, &Brought::default())?;
-        let placing =
-            Placing { app, task, occasion, access: &access, carrier: &mut carrier, look: &mut look };
+        let placing = Placing {
+            app,
+            task,
+            occasion,
+            access: &access,
+            carrier: &mut carrier,
+            look: &mut look,
+        };
         let verdict = placing.decide()?;
         let mut pack = None;
         match verdict {
             Verdict::Skip => {}
             Verdict::NoteVisit => {
                 app.write(|w| {
-                    carriers::put(w, task, &Carrier { session: Some(w.session()?), ..carrier.clone() })
+                    carriers::put(
+                        w,
+                        task,
+                        &Carrier {
+                            session: Some(w.session()?),
+                            ..carrier.clone()
+                        },
+                    )
                 })?;
                 carriers::arrive(app, task)?;
             }
@@ -156,7 +185,15 @@ impl Pending {
             }
         }
         let is_due = matches!(verdict, Verdict::Record);
-        Ok(Some(Pending { task, kind: occasion.kind(), access, carrier, look, is_due, pack }))
+        Ok(Some(Pending {
+            task,
+            kind: occasion.kind(),
+            access,
+            carrier,
+            look,
+            is_due,
+            pack,
+        }))
     }
 
     pub fn is_due(&self) -> bool {
@@ -183,7 +220,9 @@ impl Pending {
         let mut parents = self.carrier.parents.clone();
         if !self.is_current(w)? {
             // A hook has saved this worktree since the look, and this state takes the place of that one.
-            let meanwhile = carriers::of(w, task)?.into_iter().flat_map(|now| now.parents);
+            let meanwhile = carriers::of(w, task)?
+                .into_iter()
+                .flat_map(|now| now.parents);
             parents.extend(meanwhile.filter(|parent| !self.carrier.parents.contains(parent)));
         }
         state.parents = Some(parents);
@@ -197,7 +236,11 @@ impl Pending {
         let entry = w.enter(task, message, state.clone().into_body(self.kind.clone()))?;
         let is_mine = self.access.is_worker || self.carrier.session.is_none();
         let carrier = Carrier {
-            session: if is_mine { Some(w.session()?) } else { self.carrier.session },
+            session: if is_mine {
+                Some(w.session()?)
+            } else {
+                self.carrier.session
+            },
             parents: vec![entry.event],
             owed: state.owed.clone(),
             seen: Some(state),

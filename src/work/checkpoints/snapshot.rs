@@ -59,7 +59,9 @@ impl Snapshot {
         }
         // What git tracks goes first and then the smallest, so that build output cannot crowd out source.
         let mut changes: Vec<_> = changes.into_iter().collect();
-        changes.sort_by_cached_key(|(path, change)| (!limits::is_tracked(change), limits::size(disk, path)));
+        changes.sort_by_cached_key(|(path, change)| {
+            (!limits::is_tracked(change), limits::size(disk, path))
+        });
         for (path, change) in changes {
             snapshot.add(app, path, change, &mut room, earlier)?;
         }
@@ -69,10 +71,17 @@ impl Snapshot {
     /// `earlier` with only these paths read again.
     pub fn after_edits(app: &App, changes: Changes, earlier: LastLook) -> Result<Snapshot> {
         let mut manifest = earlier.manifest.clone();
-        manifest.files.retain(|file| !changes.contains_key(&file.path));
-        manifest.skipped.retain(|skipped| !changes.contains_key(&skipped.path));
+        manifest
+            .files
+            .retain(|file| !changes.contains_key(&file.path));
+        manifest
+            .skipped
+            .retain(|skipped| !changes.contains_key(&skipped.path));
         let mut room = Room::of(app)?.less(manifest.contents().map(|saved| saved.size).sum());
-        let mut snapshot = Snapshot { manifest, ..Snapshot::default() };
+        let mut snapshot = Snapshot {
+            manifest,
+            ..Snapshot::default()
+        };
         for (path, change) in changes {
             snapshot.add(app, path, change, &mut room, None)?;
         }
@@ -135,7 +144,9 @@ impl Snapshot {
         if !path.is_safe() {
             return Err("a reserved name".into());
         }
-        let Some(found) = disk.file(path).map_err(|error| error.to_string())? else { return Ok(None) };
+        let Some(found) = disk.file(path).map_err(|error| error.to_string())? else {
+            return Ok(None);
+        };
         let untouched = earlier.and_then(|earlier| earlier.untouched(path, &found));
         if let Some(saved) = untouched {
             *room = room.less(saved.size);
@@ -143,12 +154,19 @@ impl Snapshot {
             return Ok(Some(saved));
         }
         let may_hold_credentials = path.looks_like_credentials() && found.len() > 0;
-        let admitted = if may_hold_credentials { Err(CREDENTIALS) } else { room.admit(found.len()) };
+        let admitted = if may_hold_credentials {
+            Err(CREDENTIALS)
+        } else {
+            room.admit(found.len())
+        };
         // A file that is not admitted is still saved if it proves to be a version that the work already had.
         if change.vouched.is_none() || found.len() > blob::MAX_BYTES {
             admitted?;
         }
-        let Some(content) = disk.read(path, found.len()).map_err(|error| error.to_string())? else {
+        let Some(content) = disk
+            .read(path, found.len())
+            .map_err(|error| error.to_string())?
+        else {
             return Ok(None);
         };
         if content.mode != Mode::Link && content.bytes.len() as u64 > found.len() {
@@ -168,7 +186,11 @@ impl Snapshot {
     }
 
     fn skip(&mut self, disk: Disk, path: Name, reason: String) {
-        self.manifest.skipped.push(Skipped { outline: disk.outline(&path), path, reason });
+        self.manifest.skipped.push(Skipped {
+            outline: disk.outline(&path),
+            path,
+            reason,
+        });
     }
 
     fn finish(mut self, app: &App, earlier: Option<LastLook>) -> Result<Snapshot> {
@@ -187,21 +209,30 @@ impl Snapshot {
         Ok(State {
             manifest: blob::hash(&serde_json::to_vec(&self.manifest)?),
             files: files.len(),
-            skipped: skipped.iter().take(NAMED).map(|file| file.path.to_string()).collect(),
+            skipped: skipped
+                .iter()
+                .take(NAMED)
+                .map(|file| file.path.to_string())
+                .collect(),
             skipped_count: skipped.len(),
             ..State::default()
         })
     }
 
     pub fn store(&self, w: &Writer, task: TaskId) -> Result<()> {
-        self.contents.iter().try_for_each(|(hash, content)| w.store.keep_content(task, hash, content))?;
+        self.contents
+            .iter()
+            .try_for_each(|(hash, content)| w.store.keep_content(task, hash, content))?;
         let manifest = serde_json::to_vec(&self.manifest)?;
-        w.store.keep_content(task, &blob::hash(&manifest), &manifest)
+        w.store
+            .keep_content(task, &blob::hash(&manifest), &manifest)
     }
 
     pub fn say_skipped(&self, app: &App) {
         let skipped = self.manifest.skipped.iter();
-        let reasons: Vec<_> = skipped.map(|file| format!("{} ({})", file.path, file.reason)).collect();
+        let reasons: Vec<_> = skipped
+            .map(|file| format!("{} ({})", file.path, file.reason))
+            .collect();
         if !reasons.is_empty() {
             app.notice(format!("not in the checkpoint: {}", some_of(&reasons)));
         }
@@ -209,6 +240,10 @@ impl Snapshot {
 }
 
 fn is_draft(path: &Name) -> bool {
-    let name = path.0.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+    let name = path
+        .0
+        .rsplit(|byte| *byte == b'/')
+        .next()
+        .unwrap_or_default();
     str::from_utf8(name).is_ok_and(drafts::is_draft)
 }

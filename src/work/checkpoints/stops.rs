@@ -20,14 +20,25 @@ pub fn before_move(app: &App, tasks: &[Task], status: Status) {
 }
 
 fn stop(app: &App, task: &Task, status: Status) -> Result<()> {
-    let occasion = if status == Status::InReview { Occasion::Review } else { Occasion::Stop };
+    let occasion = if status == Status::InReview {
+        Occasion::Review
+    } else {
+        Occasion::Stop
+    };
     let saved = save(app, task.id, occasion, "")?;
     if !matches!(status, Status::InReview | Status::Closed) || saved.uncommitted == Some(0) {
         return Ok(());
     }
     let story = app.read(|r| r.story(task.id))?;
-    if let Some(head) = Lineage::of(&story).head().filter(|head| State::of(head).is_dirty()) {
-        let when = if saved.uncommitted.is_some() { "has" } else { "was last seen with" };
+    if let Some(head) = Lineage::of(&story)
+        .head()
+        .filter(|head| State::of(head).is_dirty())
+    {
+        let when = if saved.uncommitted.is_some() {
+            "has"
+        } else {
+            "was last seen with"
+        };
         app.notice(format!(
             "{} {when} uncommitted work; {} holds it ({})",
             task.name,

@@ -77,8 +77,12 @@ impl Sources {
         let carrier = carriers::of(r, entry.task())?;
         let earlier = Earlier::of(r, &scratch, &lineage, entry, carrier.as_ref())?;
 
-        let had_it =
-            |carrier: &Carrier| carrier.parents.iter().any(|parent| lineage.leads_to(entry.event, *parent));
+        let had_it = |carrier: &Carrier| {
+            carrier
+                .parents
+                .iter()
+                .any(|parent| lineage.leads_to(entry.event, *parent))
+        };
         let is_exact = entry.is_checkpoint(CheckpointKind::Safety)
             || (mode == Mode::Force && carrier.as_ref().is_some_and(had_it));
         let mut moves = None;
@@ -92,7 +96,9 @@ impl Sources {
                 && let Some(mut listed) = listing(r, seen)?
                 && (seen.commit.is_empty() || scratch.holds_whole(&seen.commit)?)
             {
-                listed.files.retain(|file| !carrier.foreign.contains(&file.path));
+                listed
+                    .files
+                    .retain(|file| !carrier.foreign.contains(&file.path));
                 state = seen.clone();
                 manifest = listed;
                 has_commit = true;
@@ -125,7 +131,13 @@ impl Sources {
     }
 
     pub fn target(&self, r: &Reader, entry: &Entry, mode: Mode) -> Result<Target> {
-        let Sources { scratch, state, manifest, at, .. } = self;
+        let Sources {
+            scratch,
+            state,
+            manifest,
+            at,
+            ..
+        } = self;
         let is_safety = entry.is_checkpoint(CheckpointKind::Safety);
         let base = if is_safety {
             scratch.with_objects(&at.commit, &[])?
@@ -152,12 +164,20 @@ impl Sources {
             && !went_on
             && state.commit != at.commit
             && (at.commit.is_empty() || scratch.descends_from(&state.commit, &at.commit)?);
-        let needs_no_merge = is_behind || at.commit.is_empty() || state.commit == at.commit || is_safety;
+        let needs_no_merge =
+            is_behind || at.commit.is_empty() || state.commit == at.commit || is_safety;
         let mut merged = if needs_no_merge {
-            Merged { tree: built.tree.clone(), conflicts: BTreeSet::new(), labels: Default::default() }
+            Merged {
+                tree: built.tree.clone(),
+                conflicts: BTreeSet::new(),
+                labels: Default::default(),
+            }
         } else if has_history {
-            let merged =
-                if went_on { scratch.merge_from(&base, &at.commit, &built.tree)? } else { sides.merge()? };
+            let merged = if went_on {
+                scratch.merge_from(&base, &at.commit, &built.tree)?
+            } else {
+                sides.merge()?
+            };
             sides.settle(merged, &format!("^{}", state.commit))?
         } else {
             let merged = scratch.merge_from(&base, &at.commit, &built.tree)?;
@@ -168,13 +188,30 @@ impl Sources {
         if mode == Mode::Force || self.is_exact {
             self.take_as_saved(&mut merged, &work, &own)?;
         }
-        let files = if merged.tree == built.tree { work.clone() } else { scratch.tree(&merged.tree)? };
-        Ok(Target { merged, files, head, work, own, unresolved: built.unresolved, is_behind })
+        let files = if merged.tree == built.tree {
+            work.clone()
+        } else {
+            scratch.tree(&merged.tree)?
+        };
+        Ok(Target {
+            merged,
+            files,
+            head,
+            work,
+            own,
+            unresolved: built.unresolved,
+            is_behind,
+        })
     }
 
     /// The state's dirty files and, if its commits are here, the paths that those changed.
     fn own_paths(&self, has_history: bool) -> Result<BTreeSet<Name>> {
-        let mut own: BTreeSet<_> = self.manifest.files.iter().map(|file| file.path.clone()).collect();
+        let mut own: BTreeSet<_> = self
+            .manifest
+            .files
+            .iter()
+            .map(|file| file.path.clone())
+            .collect();
         if has_history && let Some(fork) = self.fork()? {
             let committed = self.scratch.changed_between(&fork, &self.state.commit)?;
             own.extend(committed.into_iter().map(|(path, _)| path));
@@ -189,7 +226,10 @@ impl Sources {
         if self.is_exact {
             paths.extend(own.iter().cloned());
         }
-        let as_saved: Vec<_> = paths.iter().map(|path| (path.clone(), work.get(path).cloned())).collect();
+        let as_saved: Vec<_> = paths
+            .iter()
+            .map(|path| (path.clone(), work.get(path).cloned()))
+            .collect();
         merged.tree = self.scratch.with_objects(&merged.tree, &as_saved)?;
         Ok(())
     }
@@ -198,16 +238,27 @@ impl Sources {
     fn fork(&self) -> Result<Option<String>> {
         let state = &self.state;
         let known = match state.parents {
-            Some(_) => self.scratch.held(&[&state.base])?.into_iter().map(String::from).collect(),
+            Some(_) => self
+                .scratch
+                .held(&[&state.base])?
+                .into_iter()
+                .map(String::from)
+                .collect(),
             None => self.trunk.tips(),
         };
-        Ok(self.scratch.merge_base(&state.commit, &known)?.filter(|fork| *fork != state.commit))
+        Ok(self
+            .scratch
+            .merge_base(&state.commit, &known)?
+            .filter(|fork| *fork != state.commit))
     }
 }
 
 /// A state may come from another machine, so the commits that it names are checked before git sees them.
 fn refuse_bad_commits(entry: &Entry, state: &State) -> Result<()> {
-    let mut named = state.tips().into_iter().chain([state.began.clone(), state.base.clone()]);
+    let mut named = state
+        .tips()
+        .into_iter()
+        .chain([state.began.clone(), state.base.clone()]);
     if named.any(|id| !id.is_empty() && !is_commit_id(&id)) {
         return Err(unusable(entry, "its commit is not a commit id"));
     }
@@ -227,13 +278,21 @@ fn carries(repo: &Repo, carrier: &Carrier, lineage: &Lineage, entry: &Entry) -> 
     if carrier.source != Source::Found {
         return Ok(false);
     }
-    let moves = unless_refused(repo.moves_since(&State::of(entry).commit), &[Reason::GitFailed])?;
+    let moves = unless_refused(
+        repo.moves_since(&State::of(entry).commit),
+        &[Reason::GitFailed],
+    )?;
     Ok(moves.flatten().is_some())
 }
 
 /// What a worktree that had `state` has done since. `None` when it has switched to a branch without that
 /// work.
-fn moves_since(scratch: &Scratch, trunk: &Trunk, at: &Head, state: &State) -> Result<Option<Moves>> {
+fn moves_since(
+    scratch: &Scratch,
+    trunk: &Trunk,
+    at: &Head,
+    state: &State,
+) -> Result<Option<Moves>> {
     // A rebase or bisect of the state's own branch comes back to it.
     let is_suspended = match scratch.operation() {
         Some(operation) if scratch.suspended_branch().is_some() => {
@@ -242,7 +301,10 @@ fn moves_since(scratch: &Scratch, trunk: &Trunk, at: &Head, state: &State) -> Re
         _ => false,
     };
     if at.commit == state.commit || is_suspended {
-        return Ok(Some(Moves { went_on: true, ..Moves::default() }));
+        return Ok(Some(Moves {
+            went_on: true,
+            ..Moves::default()
+        }));
     }
     let descends = state.commit.is_empty() || scratch.descends_from(&at.commit, &state.commit)?;
     if at.branch != state.branch && !descends {

@@ -21,7 +21,13 @@ pub struct Built {
 }
 
 /// The manifest's files on top of `base`, as `git add` would have taken them where they were saved.
-pub fn build(r: &Reader, scratch: &Scratch, entry: &Entry, manifest: &Manifest, base: &str) -> Result<Built> {
+pub fn build(
+    r: &Reader,
+    scratch: &Scratch,
+    entry: &Entry,
+    manifest: &Manifest,
+    base: &str,
+) -> Result<Built> {
     let folder = scratch.new_folder()?;
     let mut unresolved = BTreeSet::new();
     let mut present = Vec::new();
@@ -38,20 +44,36 @@ pub fn build(r: &Reader, scratch: &Scratch, entry: &Entry, manifest: &Manifest, 
         Disk(&folder).write(&file.path, &content)?;
         present.push(file.path.clone());
     }
-    let autocrlf = |normalises| format!("core.autocrlf={}", if normalises { "input" } else { "false" });
+    let autocrlf = |normalises| {
+        format!(
+            "core.autocrlf={}",
+            if normalises { "input" } else { "false" }
+        )
+    };
     let settings = Vec::from_iter(manifest.endings.map(|endings| autocrlf(endings.normalises)));
-    let tree = scratch.with_files(&scratch.with_objects(base, &deleted)?, &folder, &present, &settings)?;
+    let tree = scratch.with_files(
+        &scratch.with_objects(base, &deleted)?,
+        &folder,
+        &present,
+        &settings,
+    )?;
     Ok(Built { tree, unresolved })
 }
 
 /// A base for a state whose commit is not here: `head`, with each of the manifest's paths as that commit had
 /// it, as far as git has those versions.
 pub fn stand_in_base(scratch: &Scratch, manifest: &Manifest, head: &str) -> Result<String> {
-    let ids: Vec<_> =
-        manifest.files.iter().filter_map(|file| Some(file.base.as_ref()?.id.as_str())).collect();
+    let ids: Vec<_> = manifest
+        .files
+        .iter()
+        .filter_map(|file| Some(file.base.as_ref()?.id.as_str()))
+        .collect();
     let held = BTreeSet::from_iter(scratch.held(&ids)?);
     let bases = manifest.files.iter().map(|file| {
-        let base = file.base.clone().filter(|base| held.contains(base.id.as_str()));
+        let base = file
+            .base
+            .clone()
+            .filter(|base| held.contains(base.id.as_str()));
         (file.path.clone(), base)
     });
     scratch.with_objects(head, &Vec::from_iter(bases))
@@ -60,7 +82,8 @@ pub fn stand_in_base(scratch: &Scratch, manifest: &Manifest, head: &str) -> Resu
 fn has_markers(text: &[u8]) -> bool {
     let has_line = |marker: &str, label: &str| {
         let wanted = format!("{marker} {label}");
-        text.split(|byte| *byte == b'\n').any(|line| line.trim_ascii_end() == wanted.as_bytes())
+        text.split(|byte| *byte == b'\n')
+            .any(|line| line.trim_ascii_end() == wanted.as_bytes())
     };
     has_line(">>>>>>>", LABELS[1]) && has_line("<<<<<<<", LABELS[0])
 }
@@ -69,7 +92,10 @@ fn has_markers(text: &[u8]) -> bool {
 pub fn relabelled(text: &[u8], used: &[String; 2]) -> Vec<u8> {
     let mut text = text.to_vec();
     for (old, new) in used.iter().zip(LABELS).filter(|(old, _)| !old.is_empty()) {
-        while let Some(at) = text.windows(old.len()).position(|part| part == old.as_bytes()) {
+        while let Some(at) = text
+            .windows(old.len())
+            .position(|part| part == old.as_bytes())
+        {
             text.splice(at..at + old.len(), new.bytes());
         }
     }

@@ -53,7 +53,11 @@ pub fn checkpoint(app: &App, occasion: Occasion) -> Result<Option<Duration>> {
 }
 
 fn watched(app: &App) -> Result<Vec<TaskId>> {
-    if app.worktree().is_none() { Ok(Vec::new()) } else { app.read(checkpoints::watched) }
+    if app.worktree().is_none() {
+        Ok(Vec::new())
+    } else {
+        app.read(checkpoints::watched)
+    }
 }
 
 /// A conversation that is resumed runs in a new process, which its claims must follow.
@@ -99,7 +103,9 @@ pub fn exit(app: &App) -> Result<()> {
         return Ok(());
     }
     let watched = watched(app)?;
-    let Some(left) = app.write(leave)? else { return Ok(()) };
+    let Some(left) = app.write(leave)? else {
+        return Ok(());
+    };
     for task in watched {
         save_after_exit(app, task, &left)?;
     }
@@ -136,8 +142,12 @@ fn leave(w: &Writer) -> Result<Option<Left>> {
 }
 
 fn save_after_exit(app: &App, task: TaskId, left: &Left) -> Result<()> {
-    let occasion = Occasion::Exit { held: left.held.contains(&task) };
-    let Some(look) = Pending::look(app, task, occasion)?.filter(Pending::is_due) else { return Ok(()) };
+    let occasion = Occasion::Exit {
+        held: left.held.contains(&task),
+    };
+    let Some(look) = Pending::look(app, task, occasion)?.filter(Pending::is_due) else {
+        return Ok(());
+    };
     app.write(|w| {
         w.exempt_from_undo();
         // A successor in this worktree may have got further already.
@@ -158,11 +168,16 @@ fn end_session(w: &Writer) -> Result<()> {
 }
 
 fn is_work(event: &Event) -> bool {
-    let Some(entry) = event.entry() else { return event.is::<Marked>() };
+    let Some(entry) = event.entry() else {
+        return event.is::<Marked>();
+    };
     match entry.body {
         EntryBody::Log(log) => log.transition.is_none(),
         EntryBody::Checkpoint(checkpoint) => {
-            matches!(checkpoint.kind, CheckpointKind::Automatic | CheckpointKind::Manual)
+            matches!(
+                checkpoint.kind,
+                CheckpointKind::Automatic | CheckpointKind::Manual
+            )
         }
         EntryBody::Step(_) | EntryBody::Evidence(_) => true,
         EntryBody::Handoff(_)
@@ -175,7 +190,10 @@ fn is_work(event: &Event) -> bool {
 
 /// The events after the last one that `is_boundary`, or all of them.
 fn after_last(events: &[Event], is_boundary: impl Fn(&Event) -> bool) -> &[Event] {
-    &events[events.iter().rposition(is_boundary).map_or(0, |place| place + 1)..]
+    &events[events
+        .iter()
+        .rposition(is_boundary)
+        .map_or(0, |place| place + 1)..]
 }
 
 /// Says whether there was work to hand off.
@@ -185,7 +203,10 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
     let me = w.session()?;
     let since = after_last(&events, |event| event.writes(EntryKind::Handoff));
     let holds = task.holder() == Some(me);
-    let left_at = story.0.iter().rfind(|entry| entry.kind() == EntryKind::Handoff || entry.is_start());
+    let left_at = story
+        .0
+        .iter()
+        .rfind(|entry| entry.kind() == EntryKind::Handoff || entry.is_start());
     let has_committed = holds && left_at.is_some_and(|entry| entry.commit != w.app.head().commit);
     // The holder reports what others did too, except for checkpoints: the one that an exit takes comes
     // after that exit's handoff, and would look like new work.
@@ -202,9 +223,12 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
             .any(|event| is_work(event) || event.writes(EntryKind::Log))
     };
     match why {
-        Pause::Compaction(Some(trigger)) if has_gone_on() => {
-            w.append(task.id, Compacted { trigger: trigger.chars().take(40).collect() })?
-        }
+        Pause::Compaction(Some(trigger)) if has_gone_on() => w.append(
+            task.id,
+            Compacted {
+                trigger: trigger.chars().take(40).collect(),
+            },
+        )?,
         Pause::Exit if holds => claims::release(w, task, "handed off")?,
         _ => {}
     }
@@ -212,16 +236,30 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
 }
 
 fn report(story: &Story, since: &[Event], why: Pause) -> Report {
-    let settled: Vec<_> =
-        since.iter().filter_map(|event| event.body_as::<Marked>()).map(|mark| mark.entry).collect();
+    let settled: Vec<_> = since
+        .iter()
+        .filter_map(|event| event.body_as::<Marked>())
+        .map(|mark| mark.entry)
+        .collect();
     let plan = story.plan();
-    let done = plan.iter().filter(|step| step.state == EntryState::Done && settled.contains(&step.event));
-    let mut remaining: Vec<_> =
-        plan.iter().filter(|step| is_pending(step)).map(|step| step.text.clone()).collect();
+    let done = plan
+        .iter()
+        .filter(|step| step.state == EntryState::Done && settled.contains(&step.event));
+    let mut remaining: Vec<_> = plan
+        .iter()
+        .filter(|step| is_pending(step))
+        .map(|step| step.text.clone())
+        .collect();
     // Naming what remains replaces the earlier list, so what a written handoff left is named again.
     if !remaining.is_empty() {
         let named: Vec<_> = remaining.iter().map(|item| words_of(item)).collect();
-        remaining.extend(story.remaining().items.into_iter().filter(|item| !named.contains(&words_of(item))));
+        remaining.extend(
+            story
+                .remaining()
+                .items
+                .into_iter()
+                .filter(|item| !named.contains(&words_of(item))),
+        );
     }
     Report {
         note: note(story, since, why),
@@ -233,17 +271,39 @@ fn report(story: &Story, since: &[Event], why: Pause) -> Report {
 
 /// Says why td wrote the handoff, and quotes the latest log entries and runs.
 fn note(story: &Story, since: &[Event], why: Pause) -> String {
-    let is_new = |entry: &&Entry| since.first().is_some_and(|first| entry.lamport >= first.lamport);
-    let when = if why == Pause::Exit { "at exit" } else { "before a compaction" };
+    let is_new = |entry: &&Entry| {
+        since
+            .first()
+            .is_some_and(|first| entry.lamport >= first.lamport)
+    };
+    let when = if why == Pause::Exit {
+        "at exit"
+    } else {
+        "before a compaction"
+    };
     let mut lines = vec![format!("Written by td {when}.")];
 
-    let logs = story.of_kind(EntryKind::Log).filter(is_new).filter(|entry| entry.is_logged_progress());
+    let logs = story
+        .of_kind(EntryKind::Log)
+        .filter(is_new)
+        .filter(|entry| entry.is_logged_progress());
     let latest_logs: Vec<_> = logs.rev().take(MOST_QUOTED).collect();
-    lines.extend(latest_logs.iter().rev().map(|entry| format!("Logged: {}", quote(&entry.text))));
-
-    let runs = story.latest_runs().into_iter().map(|(entry, _)| entry).filter(is_new);
     lines.extend(
-        runs.rev().take(MOST_QUOTED).map(|run| format!("`{}` {}.", quote(&run.text), run.type_word())),
+        latest_logs
+            .iter()
+            .rev()
+            .map(|entry| format!("Logged: {}", quote(&entry.text))),
+    );
+
+    let runs = story
+        .latest_runs()
+        .into_iter()
+        .map(|(entry, _)| entry)
+        .filter(is_new);
+    lines.extend(
+        runs.rev()
+            .take(MOST_QUOTED)
+            .map(|run| format!("`{}` {}.", quote(&run.text), run.type_word())),
     );
     lines.join("\n")
 }
@@ -252,5 +312,8 @@ fn quote(text: &str) -> String {
     if text.len() <= MOST_BYTES_IN_QUOTE {
         return text.into();
     }
-    format!("{}…", &text[..text.floor_char_boundary(MOST_BYTES_IN_QUOTE)])
+    format!(
+        "{}…",
+        &text[..text.floor_char_boundary(MOST_BYTES_IN_QUOTE)]
+    )
 }

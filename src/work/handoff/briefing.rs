@@ -33,21 +33,44 @@ pub struct Unfinished {
 }
 
 pub fn situation(r: &Reader, limit: Option<usize>) -> Result<Situation> {
-    let focus::Hand { current, tasks: mut others } = focus::hand(r)?;
+    let focus::Hand {
+        current,
+        tasks: mut others,
+    } = focus::hand(r)?;
     others.retain(|task| current.as_ref().is_none_or(|current| current.id != task.id));
-    let unfinished =
-        if current.is_none() && others.is_empty() { unfinished(r, limit)? } else { Unfinished::default() };
-    let current = current.map(|task| r.story(task.id).map(|story| (task, story))).transpose()?;
-    Ok(Situation { session: session::own(r)?, current, others, unfinished })
+    let unfinished = if current.is_none() && others.is_empty() {
+        unfinished(r, limit)?
+    } else {
+        Unfinished::default()
+    };
+    let current = current
+        .map(|task| r.story(task.id).map(|story| (task, story)))
+        .transpose()?;
+    Ok(Situation {
+        session: session::own(r)?,
+        current,
+        others,
+        unfinished,
+    })
 }
 
 pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {
     let worked = r.store.worked_in(&r.app.worktree_key())?;
     let here = !worked.is_empty();
-    let page =
-        if here { Page::of(worked, limit) } else { listing::with_status(r, Status::InProgress, limit)? };
-    let tasks = page.tasks(r)?.into_iter().map(|task| claims::holder(r, &task).map(|holder| (task, holder)));
-    Ok(Unfinished { tasks: tasks.collect::<Result<_>>()?, total: page.total, here })
+    let page = if here {
+        Page::of(worked, limit)
+    } else {
+        listing::with_status(r, Status::InProgress, limit)?
+    };
+    let tasks = page
+        .tasks(r)?
+        .into_iter()
+        .map(|task| claims::holder(r, &task).map(|holder| (task, holder)));
+    Ok(Unfinished {
+        tasks: tasks.collect::<Result<_>>()?,
+        total: page.total,
+        here,
+    })
 }
 
 /// Each list is its first tasks, and how many there are.
@@ -66,6 +89,9 @@ pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
         situation: situation(r, limit)?,
         in_review: (in_review.tasks(r)?, in_review.total),
         ready: (ready.tasks(r)?, ready.total),
-        notices: [sync::unsent_notice(r)?, changes::hook_notice(r)?].into_iter().flatten().collect(),
+        notices: [sync::unsent_notice(r)?, changes::hook_notice(r)?]
+            .into_iter()
+            .flatten()
+            .collect(),
     })
 }

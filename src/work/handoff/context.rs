@@ -44,19 +44,26 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
     let mut sessions = HashMap::new();
     for entry in &story.0 {
         if let hash_map::Entry::Vacant(slot) = sessions.entry(entry.session) {
-            slot.insert(
-                r.store
-                    .record(entry.session)?
-                    .unwrap_or_else(|| Session { name: r.name(entry.session), ..Session::default() }),
-            );
+            slot.insert(r.store.record(entry.session)?.unwrap_or_else(|| Session {
+                name: r.name(entry.session),
+                ..Session::default()
+            }));
         }
     }
     let mut dependents = r.store.tasks(r.store.dependents(task.id)?)?;
     dependents.retain(Task::is_unfinished);
     Ok(Context {
-        children: if with_children { r.store.children(task.id)? } else { Vec::new() },
+        children: if with_children {
+            r.store.children(task.id)?
+        } else {
+            Vec::new()
+        },
         holder: claims::holder(r, &task)?,
-        waits_for: if task.waiting && task.is_unfinished() { r.store.waits_for(&task)? } else { Vec::new() },
+        waits_for: if task.waiting && task.is_unfinished() {
+            r.store.waits_for(&task)?
+        } else {
+            Vec::new()
+        },
         placement: changes::placement(r, &task, &ancestors)?,
         inherited: related::inherited(r, &task, &ancestors)?,
         tree_hash: None,
@@ -73,7 +80,10 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
 /// It is part of a read, so a store that is missing, busy or read-only is passed over.
 pub fn note_truncation(app: &App, task: TaskId, budget: usize) {
     app.write_in_passing(|w| {
-        let body = Truncated { budget, reader: session::own(w)?.id };
+        let body = Truncated {
+            budget,
+            reader: session::own(w)?.id,
+        };
         w.as_nobody(|| w.append(task, body))
     });
 }
@@ -87,23 +97,33 @@ pub struct Tree<'a> {
 
 impl Context {
     pub fn with_ephemeral(self, r: &Reader) -> Result<Context> {
-        Ok(Context { ephemeral: ephemeral::own(r, &self.task)?, ..self })
+        Ok(Context {
+            ephemeral: ephemeral::own(r, &self.task)?,
+            ..self
+        })
     }
 
     /// Looks at the worktree, so that evidence can be called fresh or stale. It runs git.
     pub fn against_tree(self, r: &Reader) -> Result<Context> {
-        Ok(Context { tree_hash: evidence::tree_for(r, &self.story)?, ..self })
+        Ok(Context {
+            tree_hash: evidence::tree_for(r, &self.story)?,
+            ..self
+        })
     }
 
     pub fn tree(&self, app: &App) -> Option<Tree<'_>> {
         let start = self.story.last_start()?;
         let repo = app.repo.as_ref()?;
-        let dirty =
-            repo.dirty().inspect_err(|error| app.notice(format!("`git` is left out: {error}"))).ok()?;
+        let dirty = repo
+            .dirty()
+            .inspect_err(|error| app.notice(format!("`git` is left out: {error}")))
+            .ok()?;
         Some(Tree {
             start,
             dirty_files: dirty.len(),
-            progress: repo.progress_since(start.commit.as_str()).unwrap_or_default(),
+            progress: repo
+                .progress_since(start.commit.as_str())
+                .unwrap_or_default(),
         })
     }
 }

@@ -14,18 +14,25 @@ pub fn add(w: &Writer, task: &Task, category: LogType, text: &str) -> Result<Eph
         category: category.to_string(),
         text: w.app.redactor()?.text(text).into(),
     };
-    w.store.add_ephemeral(w.session()?, task.id, &note).map(|()| note)
+    w.store
+        .add_ephemeral(w.session()?, task.id, &note)
+        .map(|()| note)
 }
 
 /// The caller's notes on a task.
 pub fn own(r: &Reader, task: &Task) -> Result<Vec<Ephemeral>> {
-    session::current(r)?.map_or(Ok(Vec::new()), |session| r.store.ephemeral(session.id, task.id))
+    session::current(r)?.map_or(Ok(Vec::new()), |session| {
+        r.store.ephemeral(session.id, task.id)
+    })
 }
 
 /// Erases the notes of sessions that have ended or whose process is gone. Every write ends with this.
 pub fn sweep(w: &Writer) -> Result<()> {
     for id in w.store.sessions_with_ephemeral()? {
-        if w.store.record(id)?.map_or(Ok(true), |session| session::is_gone(w, &session))? {
+        if w.store
+            .record(id)?
+            .map_or(Ok(true), |session| session::is_gone(w, &session))?
+        {
             w.store.erase_ephemeral(id)?;
             w.app.note_erased();
         }

@@ -37,7 +37,11 @@ impl Uncommitted {
                 Err(error) => app.notice(format!("no checkpoint was taken: {error:#}")),
             }
         }
-        let paths = looks.values().next().map(Pending::dirty_paths).or_else(|| dirty_files(app));
+        let paths = looks
+            .values()
+            .next()
+            .map(Pending::dirty_paths)
+            .or_else(|| dirty_files(app));
         if paths.as_ref().is_some_and(|paths| !paths.is_empty()) {
             for id in not_held_here {
                 app.notice(format!(
@@ -52,11 +56,18 @@ impl Uncommitted {
 /// The uncommitted paths, without their content.
 pub fn dirty_files(app: &App) -> Option<Vec<String>> {
     let dirty = or_say(app, app.repo.as_ref()?.dirty())?;
-    Some(dirty.iter().map(|file| file.path.to_string_lossy().into()).collect())
+    Some(
+        dirty
+            .iter()
+            .map(|file| file.path.to_string_lossy().into())
+            .collect(),
+    )
 }
 
 fn or_say<T>(app: &App, dirty: Result<T>) -> Option<T> {
-    dirty.inspect_err(|error| app.notice(format!("the dirty files were not recorded: {error}"))).ok()
+    dirty
+        .inspect_err(|error| app.notice(format!("the dirty files were not recorded: {error}")))
+        .ok()
 }
 
 pub struct Recorded {
@@ -69,7 +80,10 @@ pub fn record(w: &Writer, task: &Task, report: &Report, work: &Uncommitted) -> R
     let look = work.looks.get(&task.id);
     let handoff = handoff_entry::written(w, task, report, work.paths.as_deref())?;
     let checkpoint = look.map(|look| look.record(w, "")).transpose()?.flatten();
-    Ok(Recorded { handoff, checkpoint: checkpoint.filter(|saved| State::of(saved).has_work()) })
+    Ok(Recorded {
+        handoff,
+        checkpoint: checkpoint.filter(|saved| State::of(saved).has_work()),
+    })
 }
 
 /// Records a handoff and its checkpoint, and frees the caller's claim.
@@ -77,12 +91,17 @@ pub fn hand_off(w: &Writer, task: &Task, report: &Report, work: &Uncommitted) ->
     let recorded = record(w, task, report, work)?;
     match claims::holder(w, task)? {
         Some(holder) if holder.session.id != w.session()? && !holder.gone => {
-            w.app.notice(format!("{} stays with its holder, {}", task.name, holder.describe()));
+            w.app.notice(format!(
+                "{} stays with its holder, {}",
+                task.name,
+                holder.describe()
+            ));
         }
         _ => claims::release(w, task, "handed off")?,
     }
     if task.is_unfinished() {
-        w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+        w.store
+            .note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
         if focus::hand(w)?.current.is_none() && w.store.claims(w.session()?)?.is_empty() {
             focus::set(w, Some(task))?;
         }

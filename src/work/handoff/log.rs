@@ -21,16 +21,21 @@ pub fn note(
     supersedes: Option<&str>,
 ) -> Result<Entry> {
     if owner.is_some() && !matches!(category, LogType::Question | LogType::Blocker) {
-        return Err(invalid("only a question or a blocker has an owner", "add --question"));
+        return Err(invalid(
+            "only a question or a blocker has an owner",
+            "add --question",
+        ));
     }
     let old = supersedes.map(|typed| find_entry(w, typed)).transpose()?;
     if let Some(old) = &old
         && (category != LogType::Decision || !old.is_standing_decision())
     {
-        let hint =
-            "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
+        let hint = "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
         return Err(invalid(
-            format!("{} cannot be superseded: that takes a standing decision and a new one", old.alias),
+            format!(
+                "{} cannot be superseded: that takes a standing decision and a new one",
+                old.alias
+            ),
             hint,
         ));
     }
@@ -39,7 +44,10 @@ pub fn note(
     }
     let log = Log {
         owner: owner.unwrap_or("").into(),
-        supersedes: old.as_ref().map(|old| old.alias.clone()).unwrap_or_default(),
+        supersedes: old
+            .as_ref()
+            .map(|old| old.alias.clone())
+            .unwrap_or_default(),
         ..Log::of(category)
     };
     let entry = entries::log(w, task, text, log)?;
@@ -52,7 +60,11 @@ pub fn note(
 /// The entry that `typed` names, among those that can be resolved or superseded.
 fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
     let wanted = typed.trim().to_lowercase();
-    let prefix = if wanted.starts_with("ev-") { "ev-" } else { "lg-" };
+    let prefix = if wanted.starts_with("ev-") {
+        "ev-"
+    } else {
+        "lg-"
+    };
     let digits = wanted.strip_prefix(prefix).unwrap_or(&wanted);
     let mut found = Vec::new();
     if ids::is_abbreviation(digits) {
@@ -80,10 +92,14 @@ fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
 pub fn settle(w: &Writer, typed: &str, text: &str) -> Result<Entry> {
     let entry = find_entry(w, typed)?;
     resolve(w, &entry, text)?;
-    if w.store.task(entry.task())?.is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
+    if w.store
+        .task(entry.task())?
+        .is_some_and(|task| task.status() == Status::Blocked && task.blockers == 0)
     {
         let id = w.name(entry.task());
-        w.app.notice(format!("the status of {id} is still blocked; `td unblock {id}` lifts it"));
+        w.app.notice(format!(
+            "the status of {id} is still blocked; `td unblock {id}` lifts it"
+        ));
     }
     Ok(entry)
 }

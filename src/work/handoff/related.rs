@@ -16,15 +16,26 @@ const MOST_KIN: usize = 200;
 /// The ancestors, and the tasks joined to it by a dependency or a link.
 fn related(task: &Task, ancestors: &[Task], dependents: Vec<TaskId>) -> Vec<TaskId> {
     let mut seen = HashSet::from([task.id]);
-    let ids = ancestors.iter().map(|above| above.id).chain(task.dependencies()).chain(task.keys(Task::LINKS));
-    ids.chain(dependents).filter(|id| seen.insert(*id)).collect()
+    let ids = ancestors
+        .iter()
+        .map(|above| above.id)
+        .chain(task.dependencies())
+        .chain(task.keys(Task::LINKS));
+    ids.chain(dependents)
+        .filter(|id| seen.insert(*id))
+        .collect()
 }
 
 /// The standing decisions and dead ends of related tasks, each with its task's id.
 pub fn inherited(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Vec<(String, Entry)>> {
     let mut found = Vec::new();
     for id in related(task, ancestors, r.store.dependents(task.id)?) {
-        found.extend(r.store.decisions_and_dead_ends(id)?.into_iter().map(|entry| (r.name(id), entry)));
+        found.extend(
+            r.store
+                .decisions_and_dead_ends(id)?
+                .into_iter()
+                .map(|entry| (r.name(id), entry)),
+        );
     }
     Ok(found)
 }
@@ -32,15 +43,31 @@ pub fn inherited(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Vec<(Str
 /// Says so when `idea` resembles a dead end of this task or of one near it.
 pub fn warn_if_tried(r: &Reader, task: &Task, idea: &str) -> Result<()> {
     let mut subjects = vec![task.id];
-    subjects.extend(related(task, &r.store.ancestors(task)?, r.store.dependents(task.id)?));
+    subjects.extend(related(
+        task,
+        &r.store.ancestors(task)?,
+        r.store.dependents(task.id)?,
+    ));
     for parent in task.parent().into_iter().chain([task.id]) {
-        subjects.extend(r.store.child_ids(parent, MOST_KIN)?.into_iter().filter(|id| *id != task.id));
+        subjects.extend(
+            r.store
+                .child_ids(parent, MOST_KIN)?
+                .into_iter()
+                .filter(|id| *id != task.id),
+        );
     }
     let mut dead_ends = Vec::new();
     for id in subjects {
-        dead_ends.extend(r.store.decisions_and_dead_ends(id)?.into_iter().filter(Entry::is_dead_end));
+        dead_ends.extend(
+            r.store
+                .decisions_and_dead_ends(id)?
+                .into_iter()
+                .filter(Entry::is_dead_end),
+        );
     }
-    if let Some(place) = resemblance::most_like(idea, dead_ends.iter().map(|entry| entry.text.as_str())) {
+    if let Some(place) =
+        resemblance::most_like(idea, dead_ends.iter().map(|entry| entry.text.as_str()))
+    {
         let entry = &dead_ends[place];
         r.app.notice(format!(
             "stored, but it resembles a dead end, {} on {}: {}",

@@ -43,7 +43,14 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     if options.sync {
         sync::sync(app, sync::Options::default())?;
     }
-    let (task, story, Heads { state, missing: elsewhere }) = app.read(|r| {
+    let (
+        task,
+        story,
+        Heads {
+            state,
+            missing: elsewhere,
+        },
+    ) = app.read(|r| {
         let task = id.map_or_else(|| choose(r), |id| r.task(id))?;
         claims::may_start(r, &task, options.force)?;
         let story = r.story(task.id)?;
@@ -58,7 +65,9 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
         _ => None,
     };
     claim(app, task.id, options)?;
-    let restored = prepared.map(|prepared| prepared.carry_out(app)).transpose()?;
+    let restored = prepared
+        .map(|prepared| prepared.carry_out(app))
+        .transpose()?;
     if restored.as_ref().is_none_or(|restored| restored.failed) {
         carriers::arrive(app, task.id)?;
     }
@@ -69,7 +78,9 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
     };
     missing.extend(elsewhere);
     let since = committed_since_handoff(app, &story, state.as_ref());
-    let has_work = state.as_ref().is_some_and(|state| State::of(state).has_work());
+    let has_work = state
+        .as_ref()
+        .is_some_and(|state| State::of(state).has_work());
     Ok(Resumed {
         task: task.id,
         state,
@@ -83,15 +94,25 @@ pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> 
 /// none.
 fn committed_since_handoff(app: &App, story: &Story, state: Option<&Entry>) -> Option<Since> {
     let left_at = story.last_handoff().or(state).or(story.last_placed())?;
-    let states = state.map(|state| Lineage::of(story).up_to(&[state.event])).unwrap_or_default();
-    let with_commits = states.into_iter().filter(|state| State::of(state).commits > 0);
+    let states = state
+        .map(|state| Lineage::of(story).up_to(&[state.event]))
+        .unwrap_or_default();
+    let with_commits = states
+        .into_iter()
+        .filter(|state| State::of(state).commits > 0);
     let own_commits: BTreeSet<_> = with_commits.map(|state| state.commit.as_str()).collect();
-    let since = app.repo.as_ref()?.since(&left_at.commit, &Vec::from_iter(own_commits))?;
+    let since = app
+        .repo
+        .as_ref()?
+        .since(&left_at.commit, &Vec::from_iter(own_commits))?;
     (!since.commits.is_empty()).then_some(since)
 }
 
 fn claim(app: &App, task: TaskId, options: Options) -> Result<()> {
-    let how = claims::Start { force: options.force, reason: None };
+    let how = claims::Start {
+        force: options.force,
+        reason: None,
+    };
     if options.sync {
         sync::claim_after_sync(app, task, how)?;
     } else {
@@ -112,12 +133,28 @@ fn claim(app: &App, task: TaskId, options: Options) -> Result<()> {
 
 /// What is lacking when the files are left alone.
 fn left_unrestored(app: &App, task: &Task, state: &Entry) -> Result<Vec<Missing>> {
-    let preview = app.worktree().map(|_| checkpoints::preview(app, state, Mode::Resume)).transpose()?;
-    let is_here = preview.as_ref().map_or(!State::of(state).has_work(), |preview| preview.has_the_code());
-    let mut missing = preview.map(|preview| preview.report().missing).unwrap_or_default();
+    let preview = app
+        .worktree()
+        .map(|_| checkpoints::preview(app, state, Mode::Resume))
+        .transpose()?;
+    let is_here = preview
+        .as_ref()
+        .map_or(!State::of(state).has_work(), |preview| {
+            preview.has_the_code()
+        });
+    let mut missing = preview
+        .map(|preview| preview.report().missing)
+        .unwrap_or_default();
     if !is_here {
         let message = format!("the work of {} was not restored here", state.alias);
-        missing.insert(0, Missing::new(Kind::NotRestored, message, format!("td resume {}", task.name)));
+        missing.insert(
+            0,
+            Missing::new(
+                Kind::NotRestored,
+                message,
+                format!("td resume {}", task.name),
+            ),
+        );
     }
     Ok(missing)
 }
@@ -137,14 +174,17 @@ fn choose(r: &Reader) -> Result<Task> {
     }
     // Finding these visits every open task, which a briefing cannot afford.
     let left_open = r.store.tasks(r.store.left_open()?)?;
-    unfinished.tasks.extend(left_open.into_iter().map(|task| (task, None)));
+    unfinished
+        .tasks
+        .extend(left_open.into_iter().map(|task| (task, None)));
     only_one(prefer_free(unfinished.tasks))
 }
 
 /// The tasks that nobody is at work on. If there are none, the others, which need `--force`.
 fn prefer_free(tasks: Vec<(Task, Option<Holder>)>) -> Vec<Task> {
-    let (free, held): (Vec<_>, Vec<_>) =
-        tasks.into_iter().partition(|(_, holder)| holder.as_ref().is_none_or(|holder| holder.gone));
+    let (free, held): (Vec<_>, Vec<_>) = tasks
+        .into_iter()
+        .partition(|(_, holder)| holder.as_ref().is_none_or(|holder| holder.gone));
     let preferred = if free.is_empty() { held } else { free };
     preferred.into_iter().map(|(task, _)| task).collect()
 }
@@ -156,7 +196,10 @@ fn newest_here(r: &Reader, mut tasks: Vec<Task>) -> Result<Task> {
     }
     let newest = tasks.remove(0);
     if !tasks.is_empty() {
-        r.app.notice(format!("took this worktree's newest task{}", listed(&tasks, "; also unfinished: ")));
+        r.app.notice(format!(
+            "took this worktree's newest task{}",
+            listed(&tasks, "; also unfinished: ")
+        ));
     }
     Ok(newest)
 }
@@ -166,7 +209,11 @@ fn only_one(mut tasks: Vec<Task>) -> Result<Task> {
         tasks.sort_by_key(|task| Reverse(task.updated_at));
         return Err(refuse(
             Reason::AmbiguousTask,
-            format!("{} tasks could be resumed, newest first:{}", tasks.len(), listed(&tasks, "\n")),
+            format!(
+                "{} tasks could be resumed, newest first:{}",
+                tasks.len(),
+                listed(&tasks, "\n")
+            ),
             "run `td resume ID`",
         ));
     }
@@ -186,10 +233,17 @@ fn listed(tasks: &[Task], lead: &str) -> String {
     const SHOWN: usize = 10;
     let mut text = String::new();
     for task in tasks.iter().take(SHOWN) {
-        text += &format!("{lead}{} {}", task.name, task.title().lines().next().unwrap_or(""));
+        text += &format!(
+            "{lead}{} {}",
+            task.name,
+            task.title().lines().next().unwrap_or("")
+        );
     }
     if tasks.len() > SHOWN {
-        text += &format!("{lead}and {} more; see `td list -s in_progress`", tasks.len() - SHOWN);
+        text += &format!(
+            "{lead}and {} more; see `td list -s in_progress`",
+            tasks.len() - SHOWN
+        );
     }
     text
 }

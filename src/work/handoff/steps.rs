@@ -24,7 +24,10 @@ pub enum Place<'a> {
 pub fn add(w: &Writer, task: &Task, texts: &[String], place: Place) -> Result<Vec<Entry>> {
     let mut anchor = match place {
         Place::Last => None,
-        Place::Top => w.story(task.id)?.top_step().map(|top| Anchor::Before(top.event)),
+        Place::Top => w
+            .story(task.id)?
+            .top_step()
+            .map(|top| Anchor::Before(top.event)),
         Place::After(typed) => Some(Anchor::After(find(w, task, Some(typed))?.event)),
     };
     let mut added = Vec::new();
@@ -49,14 +52,21 @@ pub fn find(r: &Reader, task: &Task, typed: Option<&str>) -> Result<Entry> {
             .ok_or_else(|| not_found(format!("{} has no pending step", task.name), see));
     };
     let plan = story.plan();
-    if let Some(step) = typed.parse::<usize>().ok().and_then(|number| plan.get(number.checked_sub(1)?)) {
+    if let Some(step) = typed
+        .parse::<usize>()
+        .ok()
+        .and_then(|number| plan.get(number.checked_sub(1)?))
+    {
         return Ok((*step).clone());
     }
     let wanted = words_of(typed);
     let digits = wanted.strip_prefix("st-").unwrap_or(&wanted);
-    let by_id = |step: &Entry| is_abbreviation(digits) && step.alias.starts_with(&format!("st-{digits}"));
-    let mut found: Vec<_> =
-        plan.into_iter().filter(|step| by_id(step) || words_of(&step.text) == wanted).collect();
+    let by_id =
+        |step: &Entry| is_abbreviation(digits) && step.alias.starts_with(&format!("st-{digits}"));
+    let mut found: Vec<_> = plan
+        .into_iter()
+        .filter(|step| by_id(step) || words_of(&step.text) == wanted)
+        .collect();
     if found.len() > 1 {
         found.retain(|step| is_pending(step));
     }

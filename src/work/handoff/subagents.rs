@@ -24,7 +24,10 @@ fn assignment(parent: &App) -> Result<Option<Assignment>> {
         let hand = focus::hand(r)?;
         let parent = session::own(r)?.id;
         let task = hand.current.as_ref().or(hand.tasks.first());
-        Ok(task.map(|task| Assignment { parent, task: task.id }))
+        Ok(task.map(|task| Assignment {
+            parent,
+            task: task.id,
+        }))
     })
 }
 
@@ -32,7 +35,11 @@ fn adopt(w: &Writer, Assignment { parent, task }: Assignment, role: &str) -> Res
     let own = w.session()?;
     if !w.record(own)?.has(Session::PARENT) {
         w.set(own, Session::PARENT, parent)?;
-        w.set(own, Session::NAME, role.chars().take(80).collect::<String>())?;
+        w.set(
+            own,
+            Session::NAME,
+            role.chars().take(80).collect::<String>(),
+        )?;
         w.set(own, Session::TASK, task)?;
         w.set(own, Session::FOCUS, task)?;
     }
@@ -41,7 +48,9 @@ fn adopt(w: &Writer, Assignment { parent, task }: Assignment, role: &str) -> Res
 
 /// Returns the task whose context the subagent should get.
 pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<TaskId>> {
-    let Some(given) = assignment(parent)? else { return Ok(None) };
+    let Some(given) = assignment(parent)? else {
+        return Ok(None);
+    };
     child.write(|w| adopt(w, given, role))?;
     Ok(Some(given.task))
 }
@@ -49,16 +58,26 @@ pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<TaskId>> {
 /// Keeps the subagent's last message on its task, and ends its session.
 pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> Result<()> {
     let session = child.read(session::own)?;
-    let own_task = child.read(focus::hand)?.current.map(|task| task.id).or(session.get(Session::TASK));
+    let own_task = child
+        .read(focus::hand)?
+        .current
+        .map(|task| task.id)
+        .or(session.get(Session::TASK));
     let given = assignment(parent)?;
-    let Some(task) = own_task.or(given.map(|given| given.task)) else { return Ok(()) };
-    let text = message.filter(|text| !text.trim().is_empty()).map(cut_to_fit);
+    let Some(task) = own_task.or(given.map(|given| given.task)) else {
+        return Ok(());
+    };
+    let text = message
+        .filter(|text| !text.trim().is_empty())
+        .map(cut_to_fit);
     child.write(|w| {
         w.exempt_from_undo();
         let stored = text.as_deref().map(|text| child.redacted(text));
         let story = w.story(task)?;
-        let is_logged =
-            story.0.iter().any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref());
+        let is_logged = story
+            .0
+            .iter()
+            .any(|entry| entry.session == session.id && Some(&entry.text) == stored.as_ref());
         let text = if is_logged { None } else { text.as_ref() };
         if text.is_none() && session::own(w)?.get(Session::ENDED_AT).is_some() {
             return Ok(());
@@ -67,7 +86,15 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
             adopt(w, given, role)?;
         }
         if let Some(text) = text {
-            entries::log(w, &w.load(task)?, text, Log { automatic: true, ..Log::of(LogType::Result) })?;
+            entries::log(
+                w,
+                &w.load(task)?,
+                text,
+                Log {
+                    automatic: true,
+                    ..Log::of(LogType::Result)
+                },
+            )?;
         }
         for held in w.store.claims(w.session()?)? {
             claims::release(w, &held, "handed off")?;
@@ -78,5 +105,9 @@ pub fn finish(parent: &App, child: &App, role: &str, message: Option<&str>) -> R
 
 fn cut_to_fit(text: &str) -> String {
     let end = text.floor_char_boundary(MAX_TEXT_BYTES - 64);
-    if end < text.len() { format!("{}\n[cut at the limit of 1 MiB]", &text[..end]) } else { text.into() }
+    if end < text.len() {
+        format!("{}\n[cut at the limit of 1 MiB]", &text[..end])
+    } else {
+        text.into()
+    }
 }

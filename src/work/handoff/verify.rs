@@ -73,11 +73,20 @@ impl Record {
         let story = r.story(task.id)?;
         let change = r.store.tasks(changes::containing(r, [task.id])?)?.pop();
         let tree_hash = evidence::tree_for(r, &story)?.unwrap_or_default();
-        Ok(Record { task, story, tree_hash, change, generated: evidence::generated(r)? })
+        Ok(Record {
+            task,
+            story,
+            tree_hash,
+            change,
+            generated: evidence::generated(r)?,
+        })
     }
 
     fn has_fresh_evidence(&self) -> bool {
-        self.story.latest_runs().iter().any(|(_, run)| !run.is_stale(&self.tree_hash))
+        self.story
+            .latest_runs()
+            .iter()
+            .any(|(_, run)| !run.is_stale(&self.tree_hash))
     }
 }
 
@@ -113,9 +122,10 @@ fn changed_links(app: &App, task: &Task) -> Vec<Finding> {
     for (path, link) in task.items(Task::FILES) {
         match files::drift(app, path, &link) {
             Drift::Unchanged => {}
-            drift => {
-                findings.push(Finding::new("file_changed", format!("the linked file {path} is {drift}")))
-            }
+            drift => findings.push(Finding::new(
+                "file_changed",
+                format!("the linked file {path} is {drift}"),
+            )),
         }
     }
     findings
@@ -131,7 +141,10 @@ fn bad_evidence(record: &Record) -> Vec<Finding> {
             );
             findings.push(Finding::new("evidence_failing", message));
         } else if run.is_stale(&record.tree_hash) {
-            let message = format!("`{}` passed, but is stale: the files have changed since", entry.text);
+            let message = format!(
+                "`{}` passed, but is stale: the files have changed since",
+                entry.text
+            );
             findings.push(Finding::new("evidence_stale", message));
         }
     }
@@ -139,16 +152,24 @@ fn bad_evidence(record: &Record) -> Vec<Finding> {
 }
 
 fn document_drift(app: &App, record: &Record) -> Result<Option<Finding>> {
-    let Some(name) = record.change.as_ref().and_then(Task::change) else { return Ok(None) };
+    let Some(name) = record.change.as_ref().and_then(Task::change) else {
+        return Ok(None);
+    };
     if !app.root().join(CHANGES).join(name).exists() {
         return Ok(None);
     }
-    let only_check = render::Options { check: true, force: false };
+    let only_check = render::Options {
+        check: true,
+        force: false,
+    };
     let Err(error) = render::render(app, &render::Which::Named(&[name.into()]), only_check) else {
         return Ok(None);
     };
     let drift = error.downcast::<Refusal>()?;
-    Ok(Some(Finding::new("document_drift", format!("{}; {}", drift.message, drift.hint))))
+    Ok(Some(Finding::new(
+        "document_drift",
+        format!("{}; {}", drift.message, drift.hint),
+    )))
 }
 
 /// What resuming the task here would come to.
@@ -162,31 +183,53 @@ struct Code {
 impl Code {
     /// The state, unless it is only the commit that some other entry was written on.
     fn checkpoint(&self) -> Option<&Entry> {
-        self.state.as_ref().filter(|state| state.kind() == EntryKind::Checkpoint)
+        self.state
+            .as_ref()
+            .filter(|state| state.kind() == EntryKind::Checkpoint)
     }
 
     /// Whether the worktree has the state, and has changed none of its files since.
     fn is_here_as_saved(&self) -> bool {
-        self.preview.as_ref().is_some_and(|preview| preview.present && preview.newer.is_empty())
+        self.preview
+            .as_ref()
+            .is_some_and(|preview| preview.present && preview.newer.is_empty())
     }
 }
 
 fn code(app: &App, task: &Task, story: &Story) -> Result<Code> {
     let Heads { state, missing } = app.read(|r| checkpoints::heads(r, task.id, story))?;
     if !task.is_unfinished() {
-        return Ok(Code { state, preview: None, lacking: Vec::new() });
+        return Ok(Code {
+            state,
+            preview: None,
+            lacking: Vec::new(),
+        });
     }
-    let preview = state.as_ref().map(|state| checkpoints::preview(app, state, Mode::Resume)).transpose()?;
+    let preview = state
+        .as_ref()
+        .map(|state| checkpoints::preview(app, state, Mode::Resume))
+        .transpose()?;
     let preview = preview.map(|preview| preview.report());
-    let lacking = preview.iter().flat_map(|preview| preview.missing.clone()).chain(missing).collect();
-    Ok(Code { state, preview, lacking })
+    let lacking = preview
+        .iter()
+        .flat_map(|preview| preview.missing.clone())
+        .chain(missing)
+        .collect();
+    Ok(Code {
+        state,
+        preview,
+        lacking,
+    })
 }
 
 fn missing_parts(repo: &Repo, story: &Story, code: &Code) -> Vec<Finding> {
     let mut findings = Vec::new();
     let lost = entries_on_lost_commits(repo, story, code);
     for entry in &lost {
-        let message = format!("commit {} of {} is on no branch here", entry.commit, entry.alias);
+        let message = format!(
+            "commit {} of {} is on no branch here",
+            entry.commit, entry.alias
+        );
         findings.push(Finding::new("commit_missing", message));
     }
     for part in &code.lacking {
@@ -196,7 +239,10 @@ fn missing_parts(repo: &Repo, story: &Story, code: &Code) -> Vec<Finding> {
             Kind::OtherHead => "two_heads",
             _ => "incomplete",
         };
-        findings.push(Finding::new(kind, format!("{}; run `{}`", part.message, part.command)));
+        findings.push(Finding::new(
+            kind,
+            format!("{}; run `{}`", part.message, part.command),
+        ));
     }
     findings
 }
@@ -204,10 +250,20 @@ fn missing_parts(repo: &Repo, story: &Story, code: &Code) -> Vec<Finding> {
 fn entries_on_lost_commits<'a>(repo: &Repo, story: &'a Story, code: &'a Code) -> Vec<&'a Entry> {
     // A checkpoint keeps its own commits, so once there is one the commits of other entries do not matter.
     if let Some(checkpoint) = code.checkpoint() {
-        let is_lost = code.preview.as_ref().is_some_and(|preview| preview.missing_commit.is_some());
-        return if is_lost { vec![checkpoint] } else { Vec::new() };
+        let is_lost = code
+            .preview
+            .as_ref()
+            .is_some_and(|preview| preview.missing_commit.is_some());
+        return if is_lost {
+            vec![checkpoint]
+        } else {
+            Vec::new()
+        };
     }
-    let mut entries: Vec<_> = [story.last_handoff(), story.last_placed()].into_iter().flatten().collect();
+    let mut entries: Vec<_> = [story.last_handoff(), story.last_placed()]
+        .into_iter()
+        .flatten()
+        .collect();
     entries.retain(|entry| !entry.commit.is_empty() && !repo.reaches(&entry.commit));
     entries.dedup_by(|next, entry| next.commit == entry.commit);
     entries
@@ -215,15 +271,24 @@ fn entries_on_lost_commits<'a>(repo: &Repo, story: &'a Story, code: &'a Code) ->
 
 /// What someone who resumed the task here would have to sort out.
 fn restore_trouble(code: &Code) -> Vec<Finding> {
-    let (Some(saved), Some(preview)) = (&code.state, &code.preview) else { return Vec::new() };
+    let (Some(saved), Some(preview)) = (&code.state, &code.preview) else {
+        return Vec::new();
+    };
     let mut findings = Vec::new();
     let clashing = [&preview.conflicts[..], &preview.in_the_way].concat();
     if !clashing.is_empty() {
-        let message = format!("checkpoint {} would conflict in {}", saved.alias, clashing.join(", "));
+        let message = format!(
+            "checkpoint {} would conflict in {}",
+            saved.alias,
+            clashing.join(", ")
+        );
         findings.push(Finding::new("checkpoint_conflict", message));
     }
     if let Some(operation) = State::of(saved).operation {
-        let message = format!("{} was taken in the middle of a {}", saved.alias, operation.kind);
+        let message = format!(
+            "{} was taken in the middle of a {}",
+            saved.alias, operation.kind
+        );
         findings.push(Finding::new("operation_under_way", message));
     }
     findings
@@ -231,21 +296,39 @@ fn restore_trouble(code: &Code) -> Vec<Finding> {
 
 /// The commits and edits that came after the last entry or checkpoint.
 fn unrecorded_work(app: &App, repo: &Repo, record: &Record, code: &Code) -> Result<Vec<Finding>> {
-    let Record { story, generated, .. } = record;
+    let Record {
+        story, generated, ..
+    } = record;
     let checkpoint = code.checkpoint();
-    let Some(last) = story.last_placed().or(checkpoint) else { return Ok(Vec::new()) };
-    let is_work = |path: &String| !generated.iter().any(|ours| Path::new(path).starts_with(ours));
+    let Some(last) = story.last_placed().or(checkpoint) else {
+        return Ok(Vec::new());
+    };
+    let is_work = |path: &String| {
+        !generated
+            .iter()
+            .any(|ours| Path::new(path).starts_with(ours))
+    };
     let mut findings = Vec::new();
 
     let saved_commit = checkpoint.map(|checkpoint| checkpoint.commit.as_str());
-    let since = repo.since(last.commit.as_str(), saved_commit.as_slice()).unwrap_or_default();
+    let since = repo
+        .since(last.commit.as_str(), saved_commit.as_slice())
+        .unwrap_or_default();
     // Committing just what a handoff saved is no new work.
     let saved = match story.handoffs().next_back() {
         Some((_, handoff)) if code.is_here_as_saved() => handoff.dirty_files(),
         _ => &[],
     };
-    if since.files.iter().any(|path| is_work(path) && !saved.contains(path)) {
-        let message = format!("commits after the last entry ({}): {}", since.commits.len(), since.commits[0]);
+    if since
+        .files
+        .iter()
+        .any(|path| is_work(path) && !saved.contains(path))
+    {
+        let message = format!(
+            "commits after the last entry ({}): {}",
+            since.commits.len(),
+            since.commits[0]
+        );
         findings.push(Finding::new("unrecorded_work", message));
     }
 
@@ -255,7 +338,10 @@ fn unrecorded_work(app: &App, repo: &Repo, record: &Record, code: &Code) -> Resu
     };
     dirty.retain(is_work);
     if !dirty.is_empty() {
-        let message = format!("no checkpoint holds the edits to {}; run `td checkpoint`", some_of(&dirty));
+        let message = format!(
+            "no checkpoint holds the edits to {}; run `td checkpoint`",
+            some_of(&dirty)
+        );
         findings.push(Finding::new("unrecorded_work", message));
     }
     Ok(findings)
@@ -277,7 +363,10 @@ fn cold_read(task: &Task, story: &Story) -> ColdRead {
         "(",
         "因为",
     ];
-    let decision = story.decisions().next_back().map(|entry| entry.text.to_lowercase());
+    let decision = story
+        .decisions()
+        .next_back()
+        .map(|entry| entry.text.to_lowercase());
     let is_account = |entry: &Entry| entry.kind() == EntryKind::Log && entry.transition().is_none();
     ColdRead {
         state: story.written_handoffs().next().is_some()

@@ -23,8 +23,13 @@ pub fn active(r: &Reader) -> Result<Option<WorkSession>> {
 }
 
 pub fn required(r: &Reader) -> Result<WorkSession> {
-    active(r)?
-        .ok_or_else(|| refuse(Reason::NoWorkSession, "no work session is active", "run `td ws start NAME`"))
+    active(r)?.ok_or_else(|| {
+        refuse(
+            Reason::NoWorkSession,
+            "no work session is active",
+            "run `td ws start NAME`",
+        )
+    })
 }
 
 pub fn tasks(r: &Reader, group: &WorkSession) -> Result<Vec<Task>> {
@@ -35,7 +40,12 @@ pub fn tasks(r: &Reader, group: &WorkSession) -> Result<Vec<Task>> {
 
 /// Newest first.
 pub fn all(r: &Reader) -> Result<Vec<WorkSession>> {
-    Ok(r.store.records::<WorkSessionId>()?.into_iter().rev().filter(|group| !group.is_deleted()).collect())
+    Ok(r.store
+        .records::<WorkSessionId>()?
+        .into_iter()
+        .rev()
+        .filter(|group| !group.is_deleted())
+        .collect())
 }
 
 /// What was logged through the group, oldest first. An entry that went on several tasks counts once.
@@ -44,7 +54,11 @@ pub fn logs(r: &Reader, group: &WorkSession, tasks: &[Task]) -> Result<Vec<Entry
     for subject in tasks.iter().map(|task| task.id.0).chain([group.id.0]) {
         logs.extend(r.store.entries(subject)?);
     }
-    logs.retain(|entry| entry.log().is_some_and(|log| log.work_session == group.alias));
+    logs.retain(|entry| {
+        entry
+            .log()
+            .is_some_and(|log| log.work_session == group.alias)
+    });
     logs.sort_by_key(|entry| entry.at);
     logs.dedup_by(|copy, entry| (copy.at, &copy.text) == (entry.at, &entry.text));
     Ok(logs)
@@ -81,19 +95,33 @@ pub fn tag(w: &Writer, group: &WorkSession, task: &Task, start: bool) -> Result<
 
 pub fn untag(w: &Writer, group: &WorkSession, task: &Task) -> Result<()> {
     if !w.remove_item(group.id, WorkSession::TASKS, task.id)? {
-        return Err(not_found(format!("{} is not in {}", task.name, group.name), "see `td ws current`"));
+        return Err(not_found(
+            format!("{} is not in {}", task.name, group.name),
+            "see `td ws current`",
+        ));
     }
     w.unset(task.id, Task::APPROVAL).map(drop)
 }
 
 /// Logs on each task, so that each one's context is whole. With no task, on the group itself.
-pub fn log(w: &Writer, group: &WorkSession, tasks: &[Task], category: LogType, text: &str) -> Result<()> {
-    let log = Log { work_session: group.name.clone(), ..Log::of(category) };
+pub fn log(
+    w: &Writer,
+    group: &WorkSession,
+    tasks: &[Task],
+    category: LogType,
+    text: &str,
+) -> Result<()> {
+    let log = Log {
+        work_session: group.name.clone(),
+        ..Log::of(category)
+    };
     if tasks.is_empty() {
         check_text("log text", text)?;
         return w.enter(group.id, text, EntryBody::Log(log)).map(drop);
     }
-    tasks.iter().try_for_each(|task| entries::log(w, task, text, log.clone()).map(drop))
+    tasks
+        .iter()
+        .try_for_each(|task| entries::log(w, task, text, log.clone()).map(drop))
 }
 
 /// What follows a group's handoff.
@@ -120,7 +148,11 @@ pub fn hand_off(
             "run `td ws tag ID`, or `td ws end`",
         ));
     }
-    let record = if then.carry_on { handoffs::record } else { handoffs::hand_off };
+    let record = if then.carry_on {
+        handoffs::record
+    } else {
+        handoffs::hand_off
+    };
     for task in &tasks {
         record(w, task, report, work)?;
     }

@@ -67,17 +67,29 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
         }
         let runs = story.latest_runs();
         if task.is_unfinished() {
-            found.open.extend(story.open_blockers().chain(story.open_questions()).cloned());
+            found
+                .open
+                .extend(story.open_blockers().chain(story.open_questions()).cloned());
             if tree.is_none() {
                 tree = evidence::tree_for(r, &story)?;
             }
-            let is_stale =
-                |(_, run): &(&Entry, &Evidence)| tree.as_ref().is_some_and(|tree| run.is_stale(tree));
-            found.stale.extend(runs.iter().copied().filter(is_stale).map(|(entry, _)| entry.event));
+            let is_stale = |(_, run): &(&Entry, &Evidence)| {
+                tree.as_ref().is_some_and(|tree| run.is_stale(tree))
+            };
+            found.stale.extend(
+                runs.iter()
+                    .copied()
+                    .filter(is_stale)
+                    .map(|(entry, _)| entry.event),
+            );
         }
         found.decisions.extend(story.decisions().cloned());
-        found.dead_ends.extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());
-        found.evidence.extend(runs.into_iter().map(|(entry, _)| entry.clone()));
+        found
+            .dead_ends
+            .extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());
+        found
+            .evidence
+            .extend(runs.into_iter().map(|(entry, _)| entry.clone()));
         add_to_lanes(r, task, &story, &mut found.lanes)?;
     }
     found.epics = epics(r, &tasks, &found.work)?;
@@ -89,15 +101,24 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
 }
 
 /// Adds what each session did on one task to that session's lane.
-fn add_to_lanes(r: &Reader, task: &Task, story: &Story, lanes: &mut HashMap<SessionId, Lane>) -> Result<()> {
-    let holder = claims::holder(r, task)?.filter(|holder| !holder.gone).map(|holder| holder.session.id);
-    let is_mark =
-        |entry: &&Entry| entry.kind() == EntryKind::Handoff || entry.is_interruption() || entry.is_verdict();
+fn add_to_lanes(
+    r: &Reader,
+    task: &Task,
+    story: &Story,
+    lanes: &mut HashMap<SessionId, Lane>,
+) -> Result<()> {
+    let holder = claims::holder(r, task)?
+        .filter(|holder| !holder.gone)
+        .map(|holder| holder.session.id);
+    let is_mark = |entry: &&Entry| {
+        entry.kind() == EntryKind::Handoff || entry.is_interruption() || entry.is_verdict()
+    };
     for stint in story.stints() {
         let lane = lanes.entry(stint.session).or_default();
         let held_until = (holder == Some(stint.session)).then_some(r.now.time);
         lane.spells.extend(spells(task, &stint.entries, held_until));
-        lane.marks.extend(stint.entries.into_iter().filter(is_mark).cloned());
+        lane.marks
+            .extend(stint.entries.into_iter().filter(is_mark).cloned());
     }
     Ok(())
 }
@@ -113,7 +134,11 @@ fn spells(task: &Task, entries: &[&Entry], held_until: Option<Time>) -> Vec<Spel
         if is_remark || (changes_status && open.is_none()) {
             continue;
         }
-        let spell = open.get_or_insert(Spell { task: task.id, from: entry.at, to: entry.at });
+        let spell = open.get_or_insert(Spell {
+            task: task.id,
+            from: entry.at,
+            to: entry.at,
+        });
         spell.to = spell.to.max(entry.at);
         let hands_off = entry.kind() == EntryKind::Handoff && !entry.is_interruption();
         if changes_status || hands_off {

@@ -46,7 +46,12 @@ pub struct Stats {
 /// Reads a date of the query language, or a length of time to go back by.
 pub fn since(r: &Reader, typed: &str) -> Result<Time> {
     match typed.parse::<Span>() {
-        Ok(Span(seconds)) => Ok(Time(r.now.time.0.saturating_sub(seconds.saturating_mul(1_000_000_000)))),
+        Ok(Span(seconds)) => Ok(Time(
+            r.now
+                .time
+                .0
+                .saturating_sub(seconds.saturating_mul(1_000_000_000)),
+        )),
         Err(_) => Ok(Period::parse(typed, r)?.bounds(Op::AtLeast)?.0),
     }
 }
@@ -64,14 +69,29 @@ pub fn epic_of(r: &Reader, task: &Task) -> Result<Option<Task>> {
 
 pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happening>> {
     let mut found = figures::happenings(task, story, r.now.time);
-    let steps: Vec<_> = story.0.iter().filter(|entry| entry.is_deviation()).collect();
-    let events = if steps.is_empty() { Vec::new() } else { r.store.events_of(task.id)? };
+    let steps: Vec<_> = story
+        .0
+        .iter()
+        .filter(|entry| entry.is_deviation())
+        .collect();
+    let events = if steps.is_empty() {
+        Vec::new()
+    } else {
+        r.store.events_of(task.id)?
+    };
     for step in steps {
-        let settled = events
-            .iter()
-            .rfind(|event| event.body_as::<Marked>().is_some_and(|mark| mark.entry == step.event));
-        let (at, session) = settled.map_or((step.at, step.session), |event| (event.at, event.session));
-        found.push(Happening { at, session, what: What::Deviation });
+        let settled = events.iter().rfind(|event| {
+            event
+                .body_as::<Marked>()
+                .is_some_and(|mark| mark.entry == step.event)
+        });
+        let (at, session) =
+            settled.map_or((step.at, step.session), |event| (event.at, event.session));
+        found.push(Happening {
+            at,
+            session,
+            what: What::Deviation,
+        });
     }
     Ok(found)
 }
@@ -80,7 +100,12 @@ pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happenin
 pub fn agent(r: &Reader, session: SessionId) -> Result<String> {
     let record = r.store.record(session)?.unwrap_or_default();
     let name = record.text(Session::AGENT);
-    Ok(if name.is_empty() { "unknown" } else { chosen_name(name).unwrap_or(name) }.into())
+    Ok(if name.is_empty() {
+        "unknown"
+    } else {
+        chosen_name(name).unwrap_or(name)
+    }
+    .into())
 }
 
 pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
@@ -93,20 +118,32 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
         if !is_counted(r, &task)? {
             return Ok(());
         }
-        let epic = if by == By::Epic { epic_of(r, &task)? } else { None };
+        let epic = if by == By::Epic {
+            epic_of(r, &task)?
+        } else {
+            None
+        };
         let epic = epic.as_ref();
         let all = happenings(r, &task, &r.story(task.id)?)?;
-        for happening in all.into_iter().flat_map(|happening| within(r, happening, since)) {
+        for happening in all
+            .into_iter()
+            .flat_map(|happening| within(r, happening, since))
+        {
             let key = match by {
                 By::Epic => epic.map(|epic| epic.name.clone()).unwrap_or_default(),
                 By::Agent => match agents.get(&happening.session) {
                     Some(name) => name.clone(),
-                    None => agents.entry(happening.session).or_insert(agent(r, happening.session)?).clone(),
+                    None => agents
+                        .entry(happening.session)
+                        .or_insert(agent(r, happening.session)?)
+                        .clone(),
                 },
                 _ => period(by, day_of(happening.at)),
             };
             let title = || epic.map_or("", Task::title).to_owned();
-            let (_, tally) = groups.entry(key).or_insert_with(|| (title(), Tally::default()));
+            let (_, tally) = groups
+                .entry(key)
+                .or_insert_with(|| (title(), Tally::default()));
             tally.add(task.id, &happening);
             total.add(task.id, &happening);
         }
@@ -116,18 +153,28 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
     if is_period {
         add_empty_periods(by, &mut groups);
     }
-    let mut groups: Vec<_> =
-        groups.into_iter().map(|(key, (title, tally))| Group { key, title, tally }).collect();
+    let mut groups: Vec<_> = groups
+        .into_iter()
+        .map(|(key, (title, tally))| Group { key, title, tally })
+        .collect();
     if !is_period {
         groups.sort_by_key(|group| (group.key.is_empty(), Reverse(group.tally.completed)));
     }
-    Ok(Stats { by, since, groups, total })
+    Ok(Stats {
+        by,
+        since,
+        groups,
+        total,
+    })
 }
 
 /// Gives a group to each period without work that lies between two with some.
 fn add_empty_periods(by: By, groups: &mut BTreeMap<String, (String, Tally)>) {
     let starts: Vec<NaiveDate> = groups.keys().filter_map(|key| key.parse().ok()).collect();
-    for pair in starts.windows(2).filter(|pair| (pair[1] - pair[0]).num_days() <= LONGEST_GAP_DAYS) {
+    for pair in starts
+        .windows(2)
+        .filter(|pair| (pair[1] - pair[0]).num_days() <= LONGEST_GAP_DAYS)
+    {
         for day in pair[0].iter_days().take_while(|day| *day < pair[1]) {
             groups.entry(period(by, day)).or_default();
         }
@@ -151,13 +198,23 @@ fn period(by: By, day: NaiveDate) -> String {
 fn within(r: &Reader, happening: Happening, since: Option<Time>) -> Vec<Happening> {
     let mut at = happening.at.max(since.unwrap_or(happening.at));
     let What::BlockedUntil(end) = happening.what else {
-        return if at == happening.at { vec![happening] } else { Vec::new() };
+        return if at == happening.at {
+            vec![happening]
+        } else {
+            Vec::new()
+        };
     };
     let mut pieces = Vec::new();
     while at < end {
         let midnight = day_of(at).succ_opt().map(|day| r.midnight(day));
-        let until = midnight.filter(|midnight| *midnight > at).map_or(end, |midnight| midnight.min(end));
-        pieces.push(Happening { at, what: What::BlockedUntil(until), ..happening });
+        let until = midnight
+            .filter(|midnight| *midnight > at)
+            .map_or(end, |midnight| midnight.min(end));
+        pieces.push(Happening {
+            at,
+            what: What::BlockedUntil(until),
+            ..happening
+        });
         at = until;
     }
     pieces

@@ -18,20 +18,42 @@ use crate::model::trace::{Attribute, Span, span_id, trace_id, traceparent};
 const DEPTH: usize = 16;
 
 /// Gives `visit` the spans of one task, or of each in turn and then the spawns that belong to none.
-pub fn each(r: &Reader, only: Option<TaskId>, mut visit: impl FnMut(&[Span]) -> Result<()>) -> Result<()> {
+pub fn each(
+    r: &Reader,
+    only: Option<TaskId>,
+    mut visit: impl FnMut(&[Span]) -> Result<()>,
+) -> Result<()> {
     let fallback = session::from_environment();
     if caller::variable("TRACEPARENT").is_some() && !fallback.has(Session::TRACEPARENT) {
-        r.app.notice("TRACEPARENT is ignored: it is not 00-<32 hex digits>-<16 hex digits>-<2 hex digits>");
+        r.app.notice(
+            "TRACEPARENT is ignored: it is not 00-<32 hex digits>-<16 hex digits>-<2 hex digits>",
+        );
     }
     let sessions = r.store.records::<SessionId>()?;
     let mut spawns: HashMap<_, Vec<_>> = HashMap::new();
-    for child in sessions.iter().filter(|session| session.get(Session::PARENT).is_some()) {
-        spawns.entry(child.get(Session::TASK)).or_default().push(child);
+    for child in sessions
+        .iter()
+        .filter(|session| session.get(Session::PARENT).is_some())
+    {
+        spawns
+            .entry(child.get(Session::TASK))
+            .or_default()
+            .push(child);
     }
-    let tracer = Tracer { r, fallback, sessions: sessions.iter().map(|it| (it.id, it)).collect() };
+    let tracer = Tracer {
+        r,
+        fallback,
+        sessions: sessions.iter().map(|it| (it.id, it)).collect(),
+    };
     let tasks = match only {
         Some(_) => vec![only],
-        None => r.store.records::<TaskId>()?.iter().map(|task| Some(task.id)).chain([None]).collect(),
+        None => r
+            .store
+            .records::<TaskId>()?
+            .iter()
+            .map(|task| Some(task.id))
+            .chain([None])
+            .collect(),
     };
     for task in tasks {
         let spans = tracer.spans(task, &spawns.remove(&task).unwrap_or_default())?;
@@ -57,15 +79,26 @@ fn moment(event: &Event) -> Option<Moment> {
         }
         EventBody::Entry(entry) if entry.kind() == EntryKind::Review => (
             "verdict",
-            vec![("td.entry", entry.alias.as_str().into()), ("td.verdict", entry.type_word().into())],
+            vec![
+                ("td.entry", entry.alias.as_str().into()),
+                ("td.verdict", entry.type_word().into()),
+            ],
         ),
-        EventBody::Truncated(cut) => {
-            ("truncation", vec![("td.budget", Attribute::Number(cut.budget as i64))])
+        EventBody::Truncated(cut) => (
+            "truncation",
+            vec![("td.budget", Attribute::Number(cut.budget as i64))],
+        ),
+        EventBody::Compacted(compacted) => {
+            ("compaction", vec![("td.trigger", compacted.trigger.into())])
         }
-        EventBody::Compacted(compacted) => ("compaction", vec![("td.trigger", compacted.trigger.into())]),
         _ => return None,
     };
-    Some(Moment { name, source: event.id, at: event.at, detail })
+    Some(Moment {
+        name,
+        source: event.id,
+        at: event.at,
+        detail,
+    })
 }
 
 /// One session's work on one task.
@@ -82,10 +115,18 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    fn work_on(&self, task: Option<TaskId>, children: &[&Session]) -> Result<BTreeMap<SessionId, Work>> {
+    fn work_on(
+        &self,
+        task: Option<TaskId>,
+        children: &[&Session],
+    ) -> Result<BTreeMap<SessionId, Work>> {
         let mut all = BTreeMap::new();
         let mut note = |session: SessionId, at: Time, moment: Option<Moment>| {
-            let work = all.entry(session).or_insert(Work { start: at, end: at, moments: Vec::new() });
+            let work = all.entry(session).or_insert(Work {
+                start: at,
+                end: at,
+                moments: Vec::new(),
+            });
             work.start = work.start.min(at);
             work.end = work.end.max(at);
             work.moments.extend(moment);
@@ -95,7 +136,9 @@ impl Tracer<'_> {
             None => Vec::new(),
         };
         for event in events {
-            let session = event.body_as::<Truncated>().map_or(event.session, |cut| cut.reader);
+            let session = event
+                .body_as::<Truncated>()
+                .map_or(event.session, |cut| cut.reader);
             let moment = moment(&event);
             if moment.is_some() || event.entry().is_some() {
                 note(session, event.at, moment);
@@ -104,8 +147,17 @@ impl Tracer<'_> {
         for child in children {
             let at = child.created_at;
             let detail = vec![("td.child", child.name.as_str().into())];
-            let spawn = Moment { name: "spawn", source: child.id.0, at, detail };
-            note(child.get(Session::PARENT).unwrap_or_default(), at, Some(spawn));
+            let spawn = Moment {
+                name: "spawn",
+                source: child.id.0,
+                at,
+                detail,
+            };
+            note(
+                child.get(Session::PARENT).unwrap_or_default(),
+                at,
+                Some(spawn),
+            );
             note(child.id, child.get(Session::ENDED_AT).unwrap_or(at), None);
             note(child.id, at, None);
         }
@@ -140,7 +192,9 @@ impl Tracer<'_> {
             let (trace, outside) = self.place(session, key);
             let spawned = children.iter().any(|child| {
                 child.id == session
-                    && child.get(Session::PARENT).is_some_and(|by| self.place(by, key).0 == trace)
+                    && child
+                        .get(Session::PARENT)
+                        .is_some_and(|by| self.place(by, key).0 == trace)
             });
             let mut shared: Vec<(_, Attribute)> = vec![
                 ("run_id", self.inherited(session, Session::RUN_ID).into()),
@@ -152,18 +206,37 @@ impl Tracer<'_> {
                 shared.push(("gen_ai.agent.name", session.text(Session::AGENT).into()));
             }
             let id = span_id(&format!("session {session} {key}"));
-            spans.extend(work.moments.into_iter().map(|Moment { name, source, at, detail }| Span {
-                name,
-                trace: trace.clone(),
-                id: span_id(&format!("{name} {source}")),
-                parent: Some(id.clone()),
-                start: at,
-                end: at,
-                attributes: shared.clone().into_iter().chain(detail).collect(),
-            }));
-            let parent = if spawned { Some(span_id(&format!("spawn {session}"))) } else { outside };
+            spans.extend(work.moments.into_iter().map(
+                |Moment {
+                     name,
+                     source,
+                     at,
+                     detail,
+                 }| Span {
+                    name,
+                    trace: trace.clone(),
+                    id: span_id(&format!("{name} {source}")),
+                    parent: Some(id.clone()),
+                    start: at,
+                    end: at,
+                    attributes: shared.clone().into_iter().chain(detail).collect(),
+                },
+            ));
+            let parent = if spawned {
+                Some(span_id(&format!("spawn {session}")))
+            } else {
+                outside
+            };
             let Work { start, end, .. } = work;
-            spans.push(Span { name: "session", trace, id, parent, start, end, attributes: shared });
+            spans.push(Span {
+                name: "session",
+                trace,
+                id,
+                parent,
+                start,
+                end,
+                attributes: shared,
+            });
         }
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
         Ok(spans)

@@ -31,7 +31,9 @@ impl Arrival {
             EventBody::Created(_) if self.on_task => "create",
             EventBody::Created(created) if created.record == Kind::Session.as_str() => "session",
             // Every route to completion sets the status, so that event is the `close`, and not its log entry.
-            EventBody::Set(set) if self.on_task && set.value_of(Task::STATUS) == Some(Status::Closed) => {
+            EventBody::Set(set)
+                if self.on_task && set.value_of(Task::STATUS) == Some(Status::Closed) =>
+            {
                 "close"
             }
             EventBody::Set(_) | EventBody::Appended(_) if self.on_task => "update",
@@ -73,8 +75,15 @@ pub fn after(r: &Reader, cursor: &mut i64) -> Result<Vec<Arrival>> {
     for (place, event) in r.store.arrived_after(*cursor, BATCH)? {
         *cursor = place;
         if !event.is::<Rendered>() {
-            let on_task = r.store.record(event.subject)?.is_some_and(|it| it.is(Kind::Task));
-            arrivals.push(Arrival { cursor: place, event, on_task });
+            let on_task = r
+                .store
+                .record(event.subject)?
+                .is_some_and(|it| it.is(Kind::Task));
+            arrivals.push(Arrival {
+                cursor: place,
+                event,
+                on_task,
+            });
         }
     }
     Ok(arrivals)
@@ -86,6 +95,8 @@ pub fn was_written_since(app: &App, time: SystemTime) -> bool {
     const MARGIN: Duration = Duration::from_secs(5);
     let file = app.home.local.join(FILE_NAME);
     [beside(&file, "-wal"), file].iter().any(|file| {
-        file.metadata().and_then(|file| file.modified()).map_or(true, |written| written + MARGIN >= time)
+        file.metadata()
+            .and_then(|file| file.modified())
+            .map_or(true, |written| written + MARGIN >= time)
     })
 }

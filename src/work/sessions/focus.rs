@@ -11,9 +11,11 @@ use crate::work::tasks::listing;
 
 pub fn set(w: &Writer, task: Option<&Task>) -> Result<()> {
     if let Some(task) = task {
-        w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+        w.store
+            .note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
     }
-    w.set(w.session()?, Session::FOCUS, task.map(|task| task.id)).map(drop)
+    w.set(w.session()?, Session::FOCUS, task.map(|task| task.id))
+        .map(drop)
 }
 
 /// As `set`, and says so when commands will need an id all the same.
@@ -46,15 +48,23 @@ pub struct Hand {
 }
 
 pub fn hand(r: &Reader) -> Result<Hand> {
-    let Some(session) = session::current(r)? else { return Ok(Hand::default()) };
+    let Some(session) = session::current(r)? else {
+        return Ok(Hand::default());
+    };
     let mut tasks = r.store.claims(session.id)?;
-    let focus = r.store.tasks(session.get(Session::FOCUS))?.pop().filter(Task::is_unfinished);
+    let focus = r
+        .store
+        .tasks(session.get(Session::FOCUS))?
+        .pop()
+        .filter(Task::is_unfinished);
     let current = match focus {
         None if tasks.len() == 1 => Some(tasks[0].clone()),
         None => None,
         Some(focus) if !r.app.caller().shared || tasks.is_empty() => Some(focus),
         // Several agents may be behind this caller, and the focus is only the last one's.
-        Some(focus) if tasks.len() == 1 && (tasks[0].id == focus.id || focus.status() == Status::Open) => {
+        Some(focus)
+            if tasks.len() == 1 && (tasks[0].id == focus.id || focus.status() == Status::Open) =>
+        {
             Some(focus)
         }
         Some(focus) => {
@@ -76,11 +86,18 @@ pub fn current_task(r: &Reader) -> Result<Task> {
             "give its id, or run `td start ID`",
         ),
         count => {
-            let names: Vec<_> = tasks.iter().take(5).map(|task| task.name.as_str()).collect();
+            let names: Vec<_> = tasks
+                .iter()
+                .take(5)
+                .map(|task| task.name.as_str())
+                .collect();
             let more = if count > 5 { ", …" } else { "" };
             refuse(
                 Reason::AmbiguousTask,
-                format!("this session has {count} tasks in hand ({}{more})", names.join(", ")),
+                format!(
+                    "this session has {count} tasks in hand ({}{more})",
+                    names.join(", ")
+                ),
                 "give the id of the one you mean",
             )
         }
@@ -90,7 +107,12 @@ pub fn current_task(r: &Reader) -> Result<Task> {
 /// Reading does no harm, so a caller with no task gets the only one in progress.
 pub fn task_to_read(r: &Reader) -> Result<Task> {
     let no_task = match current_task(r) {
-        Err(error) if matches!(reason_of(&error), Some(Reason::NoCurrentTask | Reason::AmbiguousTask)) => {
+        Err(error)
+            if matches!(
+                reason_of(&error),
+                Some(Reason::NoCurrentTask | Reason::AmbiguousTask)
+            ) =>
+        {
             error
         }
         current => return current,

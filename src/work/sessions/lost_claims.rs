@@ -8,7 +8,9 @@ use crate::model::session::Session;
 
 /// Says which claims the caller has lost, and returns them.
 pub fn announce(r: &Reader) -> Result<Vec<TaskId>> {
-    let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
+    let Some(session) = session::current(r)? else {
+        return Ok(Vec::new());
+    };
     let mut lost = Vec::new();
     for (task, loss) in session.items(Session::LOST) {
         r.app.notice(format!(

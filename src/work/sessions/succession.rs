@@ -13,19 +13,30 @@ use crate::model::values::check_text;
 /// This is the one that wrote last from the same process, if the caller is such a server.
 pub fn latest_conversation(app: &App) -> Result<Option<Caller>> {
     let own = app.caller();
-    let process = if own.agent == "claude-code" { caller::process_of(own) } else { None };
-    let Some(store) = app.store()? else { return Ok(None) };
-    let Some(process) = process else { return Ok(None) };
+    let process = if own.agent == "claude-code" {
+        caller::process_of(own)
+    } else {
+        None
+    };
+    let Some(store) = app.store()? else {
+        return Ok(None);
+    };
+    let Some(process) = process else {
+        return Ok(None);
+    };
     let keys = store.callers_in(&process)?;
     // A subagent's key differs in more than the id, so it does not come out the same.
-    let rebuilt =
-        |key: &String| Caller::in_conversation(&own.agent, key.lines().nth(1)?).filter(|it| it.key == *key);
+    let rebuilt = |key: &String| {
+        Caller::in_conversation(&own.agent, key.lines().nth(1)?).filter(|it| it.key == *key)
+    };
     Ok(keys.iter().find_map(rebuilt))
 }
 
 /// Ends the caller's session and starts its successor, which inherits the claims and the current task.
 pub fn renew(w: &Writer) -> Result<()> {
-    let Some(old) = session::current(w)? else { return w.session().map(drop) };
+    let Some(old) = session::current(w)? else {
+        return w.session().map(drop);
+    };
     let caller = w.app.caller();
     let claims = w.store.claims(old.id)?;
     if caller.shared && !claims.is_empty() {
@@ -44,7 +55,8 @@ pub fn renew(w: &Writer) -> Result<()> {
         .with(Session::FOCUS, old.get(Session::FOCUS))
         .with(Session::WORK_SESSION, old.get(Session::WORK_SESSION));
     let new = w.create(fields)?;
-    w.store.bind_caller(&caller.key, new, caller::process_of(caller).as_ref())?;
+    w.store
+        .bind_caller(&caller.key, new, caller::process_of(caller).as_ref())?;
     w.continue_as(new);
     for task in claims {
         w.set(task.id, Task::HOLDER, new)?;
@@ -66,8 +78,11 @@ pub fn all(r: &Reader) -> Result<Vec<(Session, Time)>> {
         sessions.push((session, active));
     }
     // A session that was cleaned up is listed again if it comes back.
-    sessions
-        .retain(|(session, active)| session.get(Session::DELETED_AT).is_none_or(|hidden| hidden < *active));
+    sessions.retain(|(session, active)| {
+        session
+            .get(Session::DELETED_AT)
+            .is_none_or(|hidden| hidden < *active)
+    });
     sessions.sort_by_key(|(session, at)| std::cmp::Reverse((*at, session.created_at)));
     Ok(sessions)
 }
@@ -79,7 +94,9 @@ pub fn idle(r: &Reader, seconds: i64) -> Result<(Vec<Session>, Vec<Session>)> {
     let idle = all(r)?
         .into_iter()
         .filter(|(session, at)| session.id != own && r.now.time.seconds_since(*at) >= seconds);
-    Ok(idle.map(|(session, _)| session).partition(|session| !holders.contains(&session.id)))
+    Ok(idle
+        .map(|(session, _)| session)
+        .partition(|session| !holders.contains(&session.id)))
 }
 
 /// Takes the idle sessions that hold nothing off the list. Returns what `idle` found.

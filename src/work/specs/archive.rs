@@ -35,8 +35,15 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
     // Two archives must not merge into one main spec at once.
     let _alone = Drafts::alone_within(&root.join("openspec"));
     let found = app.read(|r| find(r, Some(typed)));
-    let name = found.as_ref().map_or(typed, |change| &change.name).to_owned();
-    let interrupted = if names::is_change(&name) { Transfer::interrupted(root, &name)? } else { None };
+    let name = found
+        .as_ref()
+        .map_or(typed, |change| &change.name)
+        .to_owned();
+    let interrupted = if names::is_change(&name) {
+        Transfer::interrupted(root, &name)?
+    } else {
+        None
+    };
     match interrupted {
         // The files are all in place, so the archive ends even if the change cannot be looked up.
         Some(transfer) if transfer.has_moved(root) => return complete(app, found.ok(), &transfer),
@@ -55,13 +62,18 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
             }
             begun.insert(transfer).carry_out(root)?;
         } else if let Some(w) = w {
-            app.notice(format!("{name} was in the archive already, so no file changed"));
+            app.notice(format!(
+                "{name} was in the archive already, so no file changed"
+            ));
             close(w, &change, &archived)?;
         }
         Ok(archived)
     };
-    let result =
-        if change.task.is_some() { app.write(|w| run(w, Some(w))) } else { app.read(|r| run(r, None)) };
+    let result = if change.task.is_some() {
+        app.write(|w| run(w, Some(w)))
+    } else {
+        app.read(|r| run(r, None))
+    };
     match (&result, begun) {
         (Ok(_), Some(transfer)) => transfer.forget(root)?,
         (Err(error), Some(transfer)) => transfer.undo(root).map_err(|also| {
@@ -77,8 +89,11 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
 
 /// Ends an archive that was killed after its last file had changed.
 fn complete(app: &App, change: Option<Change>, transfer: &Transfer) -> Result<Archived> {
-    let mut archived =
-        Archived { change: transfer.change.clone(), path: transfer.target(), ..Archived::default() };
+    let mut archived = Archived {
+        change: transfer.change.clone(),
+        path: transfer.target(),
+        ..Archived::default()
+    };
     if let Some(change) = change.filter(|change| change.task.is_some()) {
         archived = app.write(|w| {
             let archived = outcome(w, &change, transfer.target(), transfer.forced)?;
@@ -86,7 +101,11 @@ fn complete(app: &App, change: Option<Change>, transfer: &Transfer) -> Result<Ar
             Ok(archived)
         })?;
     }
-    archived.specs = transfer.edits.iter().map(|edit| main_spec(&edit.capability)).collect();
+    archived.specs = transfer
+        .edits
+        .iter()
+        .map(|edit| main_spec(&edit.capability))
+        .collect();
     app.notice("completed an archive that was interrupted after its merge");
     transfer.forget(app.root())?;
     Ok(archived)
@@ -100,16 +119,29 @@ fn folder_name(path: &str) -> &str {
 fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Archived> {
     let name = &change.name;
     let (total, open) = change.progress(r)?;
-    let on_record = change.task.as_ref().is_some_and(|task| task.text(Task::ARCHIVED) == folder_name(&path));
+    let on_record = change
+        .task
+        .as_ref()
+        .is_some_and(|task| task.text(Task::ARCHIVED) == folder_name(&path));
     if !open.is_empty() && !force && !on_record {
-        let message = format!("{name} has open work, {} of {total} tasks: {}", open.len(), some_of(&open));
+        let message = format!(
+            "{name} has open work, {} of {total} tasks: {}",
+            open.len(),
+            some_of(&open)
+        );
         return Err(conflict(
             message,
             format!("finish it (see `td change status {name}`), or archive with --force"),
         ));
     }
     let id = change.task.as_ref().map(|task| task.name.clone());
-    Ok(Archived { change: name.clone(), id, path, open, ..Archived::default() })
+    Ok(Archived {
+        change: name.clone(),
+        id,
+        path,
+        open,
+        ..Archived::default()
+    })
 }
 
 fn require_rendered(r: &Reader, change: &Change) -> Result<()> {
@@ -120,7 +152,11 @@ fn require_rendered(r: &Reader, change: &Change) -> Result<()> {
             "take the edits in with `td import openspec {}`, or drop them with `td render {name} --force`",
             change.path()
         );
-        return Err(refuse(Reason::EditedByHand, format!("edited by hand: {}", some_of(&edited)), hint));
+        return Err(refuse(
+            Reason::EditedByHand,
+            format!("edited by hand: {}", some_of(&edited)),
+            hint,
+        ));
     }
     if !stale.is_empty() {
         return Err(refuse(
@@ -150,8 +186,17 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
         return Err(cannot_archive(&problems));
     }
     let is_dated = names::after_date(name).is_some();
-    let folder = if is_dated { name.clone() } else { format!("{}-{name}", r.now.today) };
-    let mut transfer = Transfer { change: name.clone(), folder, forced, edits: Vec::new() };
+    let folder = if is_dated {
+        name.clone()
+    } else {
+        format!("{}-{name}", r.now.today)
+    };
+    let mut transfer = Transfer {
+        change: name.clone(),
+        folder,
+        forced,
+        edits: Vec::new(),
+    };
     archived.path = transfer.target();
     if r.app.root().join(&archived.path).symlink_metadata().is_ok() {
         return Err(refuse(
@@ -170,7 +215,11 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
         archived.totals += merged.totals;
         if merged.text != before {
             archived.specs.push(main_spec(&delta.capability));
-            transfer.edits.push(Edit { capability: delta.capability, before, after: merged.text });
+            transfer.edits.push(Edit {
+                capability: delta.capability,
+                before,
+                after: merged.text,
+            });
         }
     }
     Ok(transfer)
@@ -178,7 +227,9 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
 
 /// Closes the change and what in it is not work. Open work stays open.
 fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
-    let Some(root) = &change.task else { return Ok(()) };
+    let Some(root) = &change.task else {
+        return Ok(());
+    };
     if !w.set(root.id, Task::ARCHIVED, folder_name(&archived.path))? {
         return Ok(());
     }
@@ -187,7 +238,10 @@ fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
         entries::exception(
             w,
             root,
-            &format!("Archived with --force while work was open: {}", archived.open.join(", ")),
+            &format!(
+                "Archived with --force while work was open: {}",
+                archived.open.join(", ")
+            ),
         )?;
     }
     for task in change.tasks(w)?.iter().rev().chain([root]) {
@@ -196,7 +250,14 @@ fn close(w: &Writer, change: &Change, archived: &Archived) -> Result<()> {
             continue;
         }
         if archived.open.is_empty() {
-            closing::close(w, &task, Close { reason: Some(&reason), ..Close::default() })?;
+            closing::close(
+                w,
+                &task,
+                Close {
+                    reason: Some(&reason),
+                    ..Close::default()
+                },
+            )?;
         } else {
             closing::finish(w, &task, Transition::Close, "Closed", Some(&reason))?;
         }

@@ -34,7 +34,11 @@ pub struct Summary {
 }
 
 fn of_task(r: &Reader, name: &str, task: Task) -> Result<Change> {
-    Ok(Change { name: name.into(), archived: changes::archived(r, &task)?, task: Some(task) })
+    Ok(Change {
+        name: name.into(),
+        archived: changes::archived(r, &task)?,
+        task: Some(task),
+    })
 }
 
 fn has_folder(r: &Reader, name: &str) -> bool {
@@ -49,17 +53,30 @@ fn named(r: &Reader, name: &str) -> Result<Option<Change>> {
         .into_iter()
         .map(|task| of_task(r, name, task))
         .collect::<Result<Vec<_>>>()?;
-    Ok(match known.iter().position(|change| change.archived.is_none()) {
-        Some(active) => Some(known.swap_remove(active)),
-        None if has_folder(r, name) => Some(Change { name: name.into(), task: None, archived: None }),
-        None => known.pop(),
-    })
+    Ok(
+        match known.iter().position(|change| change.archived.is_none()) {
+            Some(active) => Some(known.swap_remove(active)),
+            None if has_folder(r, name) => Some(Change {
+                name: name.into(),
+                task: None,
+                archived: None,
+            }),
+            None => known.pop(),
+        },
+    )
 }
 
 pub(super) fn all(r: &Reader) -> Result<Vec<Change>> {
-    let names: BTreeSet<_> =
-        r.store.change_names()?.into_iter().chain(folder::present(r.app.root())).collect();
-    names.iter().filter_map(|name| named(r, name).transpose()).collect()
+    let names: BTreeSet<_> = r
+        .store
+        .change_names()?
+        .into_iter()
+        .chain(folder::present(r.app.root()))
+        .collect();
+    names
+        .iter()
+        .filter_map(|name| named(r, name).transpose())
+        .collect()
 }
 
 /// By name, or by the id of a task in it. With neither, the change of the current task or the only active one.
@@ -79,35 +96,52 @@ pub fn find(r: &Reader, typed: Option<&str>) -> Result<Change> {
     active.retain(|change| change.archived.is_none());
     let Some(typed) = typed else {
         if active.len() != 1 {
-            return Err(not_found("no change was named", "give one from `td change list`"));
+            return Err(not_found(
+                "no change was named",
+                "give one from `td change list`",
+            ));
         }
         return Ok(active.remove(0));
     };
-    let hint = nearest(typed, active.iter().map(|change| change.name.as_str()))
-        .map_or_else(|| "see `td change list`".into(), |name| format!("did you mean {name}?"));
+    let hint = nearest(typed, active.iter().map(|change| change.name.as_str())).map_or_else(
+        || "see `td change list`".into(),
+        |name| format!("did you mean {name}?"),
+    );
     Err(changes::unknown(typed, hint))
 }
 
 impl Change {
     pub(super) fn path(&self) -> String {
-        self.archived.clone().unwrap_or_else(|| change_path(&self.name))
+        self.archived
+            .clone()
+            .unwrap_or_else(|| change_path(&self.name))
     }
 
     /// The tasks of this change, parents first, without the change itself.
     pub(super) fn tasks(&self, r: &Reader) -> Result<Vec<Task>> {
-        let Some(root) = &self.task else { return Ok(Vec::new()) };
-        Ok(changes::members(r, root)?.into_iter().skip(1).map(|(task, _)| task).collect())
+        let Some(root) = &self.task else {
+            return Ok(Vec::new());
+        };
+        Ok(changes::members(r, root)?
+            .into_iter()
+            .skip(1)
+            .map(|(task, _)| task)
+            .collect())
     }
 
     /// How much work there is, and what is open: ids, or the text of boxes in a folder.
     pub(super) fn progress(&self, r: &Reader) -> Result<(usize, Vec<String>)> {
         if self.task.is_none() {
-            let text =
-                project_files::read(r.app.root(), &format!("{}/tasks.md", self.path()))?.unwrap_or_default();
+            let text = project_files::read(r.app.root(), &format!("{}/tasks.md", self.path()))?
+                .unwrap_or_default();
             let boxes = checklist::boxes(&text);
             return Ok((
                 boxes.len(),
-                boxes.iter().filter(|each| !each.done).map(|each| each.text.into()).collect(),
+                boxes
+                    .iter()
+                    .filter(|each| !each.done)
+                    .map(|each| each.text.into())
+                    .collect(),
             ));
         }
         let mut total = 0;

@@ -47,7 +47,10 @@ pub fn new(
     for other in w.store.changes_named(name)? {
         let is_adopted = adopted.as_ref().is_some_and(|task| task.id == other.id);
         if !is_adopted && archived(w, &other)?.is_none() {
-            let hint = format!("see it with `td context {}`, or choose another name", other.name);
+            let hint = format!(
+                "see it with `td context {}`, or choose another name",
+                other.name
+            );
             return Err(refuse(
                 Reason::AlreadyExists,
                 format!("the change {name} exists already: {}", other.name),
@@ -55,19 +58,34 @@ pub fn new(
             ));
         }
     }
-    let edit = Edit { task_type: Some(TaskType::Feature), description, parent, ..Edit::default() };
+    let edit = Edit {
+        task_type: Some(TaskType::Feature),
+        description,
+        parent,
+        ..Edit::default()
+    };
     let task = match adopted {
         Some(task) => match task.change().filter(|old| *old != name) {
             Some(old) => {
                 let hint = format!("run `td render {old}`, or leave out --from to make a new task");
-                return Err(conflict(format!("{} is the change {old} already", task.name), hint));
+                return Err(conflict(
+                    format!("{} is the change {old} already", task.name),
+                    hint,
+                ));
             }
             None => edit::update(w, &task, &edit)?,
         },
-        None => edit::create(w, &Edit { title: Some(name.into()), ..edit })?,
+        None => edit::create(
+            w,
+            &Edit {
+                title: Some(name.into()),
+                ..edit
+            },
+        )?,
     };
     let path = change_path(name);
-    if w.set(task.id, Task::CHANGE, name)? && w.app.root().join(&path).join("proposal.md").exists() {
+    if w.set(task.id, Task::CHANGE, name)? && w.app.root().join(&path).join("proposal.md").exists()
+    {
         w.app.notice(format!(
             "{path}/ has documents already; take them in with `td import {path}`, \
              as only `td render --force` replaces them"
@@ -100,7 +118,13 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
     let mut decisions = Vec::new();
     for (task, depth) in members(r, root)? {
         for (order, text) in r.store.standing_decisions(task.id)? {
-            decisions.push((order, Decision { task: task.name.clone(), text }));
+            decisions.push((
+                order,
+                Decision {
+                    task: task.name.clone(),
+                    text,
+                },
+            ));
         }
         nodes.push(Node {
             id: task.name.clone(),
@@ -126,7 +150,13 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
         });
     }
     decisions.sort_by_key(|(order, _)| *order);
-    Ok(Tree { nodes, decisions: decisions.into_iter().map(|(_, decision)| decision).collect() })
+    Ok(Tree {
+        nodes,
+        decisions: decisions
+            .into_iter()
+            .map(|(_, decision)| decision)
+            .collect(),
+    })
 }
 
 fn chosen_name(capability: &Task) -> Option<&str> {
@@ -135,12 +165,18 @@ fn chosen_name(capability: &Task) -> Option<&str> {
 
 /// The folder of a capability's spec. Ask for a change's capabilities oldest first.
 pub fn folder_of(folders: &mut names::Folders, capability: &Task) -> String {
-    folders.assign(&capability.name, chosen_name(capability), capability.first_title())
+    folders.assign(
+        &capability.name,
+        chosen_name(capability),
+        capability.first_title(),
+    )
 }
 
 /// The documents that were imported onto a change or a capability.
 pub fn layouts(task: &Task) -> BTreeMap<String, Layout> {
-    task.items(Task::DOCUMENTS).map(|(file, layout)| (file.into(), layout)).collect()
+    task.items(Task::DOCUMENTS)
+        .map(|(file, layout)| (file.into(), layout))
+        .collect()
 }
 
 /// The digests of all that any replica rendered or imported for a change.
@@ -149,7 +185,13 @@ pub fn known(r: &Reader, change: TaskId) -> Result<Known> {
 }
 
 pub fn unknown(typed: &str, hint: String) -> anyhow::Error {
-    not_found(format!("change not found: {}", typed.chars().take(100).collect::<String>()), hint)
+    not_found(
+        format!(
+            "change not found: {}",
+            typed.chars().take(100).collect::<String>()
+        ),
+        hint,
+    )
 }
 
 /// Where a change is archived, from the root of the worktree.
@@ -165,16 +207,26 @@ pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
     }
     // It may have no proposal, or have been moved before any id was rendered into it.
     let known = known(r, change.id)?;
-    Ok(folder::archived_with(root, name, |text| known.has_file(text)))
+    Ok(folder::archived_with(root, name, |text| {
+        known.has_file(text)
+    }))
 }
 
 /// `ancestors` runs from the parent up.
 pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placement> {
     let line: Vec<&Task> = std::iter::once(task).chain(ancestors).collect();
-    let found = line.iter().enumerate().find_map(|(height, task)| Some((height, task.change()?)));
-    let Some((height, name)) = found else { return Ok(Placement::default()) };
+    let found = line
+        .iter()
+        .enumerate()
+        .find_map(|(height, task)| Some((height, task.change()?)));
+    let Some((height, name)) = found else {
+        return Ok(Placement::default());
+    };
     let change = line[height];
-    let capability = line[..height].last().filter(|below| below.is_capability_of(change)).map(|task| task.id);
+    let capability = line[..height]
+        .last()
+        .filter(|below| below.is_capability_of(change))
+        .map(|task| task.id);
     let mut files = Vec::new();
     if height == 0 || capability.is_some() {
         let mut folders = names::Folders::default();
@@ -187,7 +239,9 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
     }
     let has = |file: &&str| {
         !change.flag(Task::IMPORTED)
-            || change.keys(Task::DOCUMENTS).any(|imported| imported == *file)
+            || change
+                .keys(Task::DOCUMENTS)
+                .any(|imported| imported == *file)
             || r.app.root().join(change_path(name)).join(file).exists()
     };
     files.extend(
@@ -198,12 +252,22 @@ pub fn placement(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Placemen
             .map(String::from),
     );
     let folder = archived(r, change)?.unwrap_or_else(|| change_path(name));
-    let documents = files.iter().map(|file| format!("{folder}/{file}")).collect();
-    Ok(Placement { change: Some(change.id), capability, documents })
+    let documents = files
+        .iter()
+        .map(|file| format!("{folder}/{file}"))
+        .collect();
+    Ok(Placement {
+        change: Some(change.id),
+        capability,
+        documents,
+    })
 }
 
 /// The changes whose documents hold these subjects.
-pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = TaskId>) -> Result<BTreeSet<TaskId>> {
+pub fn containing(
+    r: &Reader,
+    subjects: impl IntoIterator<Item = TaskId>,
+) -> Result<BTreeSet<TaskId>> {
     let mut changes = BTreeSet::new();
     let mut visited = HashSet::new();
     for subject in subjects {
@@ -222,22 +286,25 @@ pub fn containing(r: &Reader, subjects: impl IntoIterator<Item = TaskId>) -> Res
 /// Runs before each commit, with the subjects that the command wrote to.
 pub fn note_touched(w: &Writer, subjects: impl IntoIterator<Item = TaskId>) -> Result<()> {
     for change in containing(w, subjects)? {
-        w.store.note_change_written(&w.app.worktree_key(), change, &w.app.head().branch)?;
+        w.store
+            .note_change_written(&w.app.worktree_key(), change, &w.app.head().branch)?;
     }
     Ok(())
 }
 
 /// One line for the briefing when a change exists and the git hook does not.
 pub fn hook_notice(r: &Reader) -> Result<Option<String>> {
-    let Some(repo) = r.app.worktree() else { return Ok(None) };
+    let Some(repo) = r.app.worktree() else {
+        return Ok(None);
+    };
     if !r.store.has_changes()? {
         return Ok(None);
     }
     Ok(match repo.hooks() {
         Ok(hooks) if hooks.installed(r.app.root()) => None,
         Ok(_) => Some("The git hook that renders documents is missing: run `td setup git`.".into()),
-        Err(error) => {
-            Some(format!("Cannot tell whether the git hook that renders documents is there: {error}"))
-        }
+        Err(error) => Some(format!(
+            "Cannot tell whether the git hook that renders documents is there: {error}"
+        )),
     })
 }

@@ -37,7 +37,11 @@ pub fn setup(app: &App, remove: bool) -> Result<Setup> {
     let changed = changed.map_err(|error| {
         let hint = "check core.hooksPath and the folder's permissions; \
             an agent's sandbox may forbid this, so run it outside";
-        refuse(Reason::IoFailed, format!("cannot change the hooks beside {}: {error}", hook.display()), hint)
+        refuse(
+            Reason::IoFailed,
+            format!("cannot change the hooks beside {}: {error}", hook.display()),
+            hint,
+        )
     })?;
     if !remove && hooks.run_by_lefthook() {
         app.notice(LEFTHOOK);
@@ -53,14 +57,20 @@ pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
         let Some(repo) = app.worktree() else {
             return Ok(Vec::new());
         };
-        let staged = if after_commit { repo.settle_index() } else { pre_commit(&app, repo) };
+        let staged = if after_commit {
+            repo.settle_index()
+        } else {
+            pre_commit(&app, repo)
+        };
         for notice in app.take_notices() {
             caller.notice(notice);
         }
         staged
     };
     // No failure of td may stop a commit.
-    staged().inspect_err(|error| warn(caller, error)).unwrap_or_default()
+    staged()
+        .inspect_err(|error| warn(caller, error))
+        .unwrap_or_default()
 }
 
 /// Renders this worktree's changes and stages their files. Returns the paths given to git.

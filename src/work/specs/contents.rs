@@ -17,8 +17,10 @@ impl Change {
         let path = self.path();
         let specs = folder::files_below(&project_files::locate(root, &format!("{path}/specs"))?);
         let mut files = Texts::new();
-        for file in
-            specs.iter().map(|file| format!("specs/{file}")).chain(["tasks.md".into(), METADATA.into()])
+        for file in specs
+            .iter()
+            .map(|file| format!("specs/{file}"))
+            .chain(["tasks.md".into(), METADATA.into()])
         {
             let is_text = file.ends_with(".md") || file == METADATA;
             let text = if is_text {
@@ -34,12 +36,23 @@ impl Change {
     /// The files as they would be after `td render`.
     pub(super) fn contents(&self, r: &Reader) -> Result<(Texts, Vec<Filler>)> {
         let mut files = self.on_disk(r)?;
-        let Some(task) = &self.task else { return Ok((files, Vec::new())) };
-        let rendering = documents::render_change(&changes::tree(r, task)?, &Templates::new(r.app.root())?)?;
+        let Some(task) = &self.task else {
+            return Ok((files, Vec::new()));
+        };
+        let rendering =
+            documents::render_change(&changes::tree(r, task)?, &Templates::new(r.app.root())?)?;
         files.retain(|_, text| !text.contains(documents::NOTICE));
-        files.extend(rendering.documents.into_iter().map(|document| (document.path, document.text)));
-        let is_default =
-            |text: &String| [true, false].iter().any(|specs| documents::metadata(*specs).text == *text);
+        files.extend(
+            rendering
+                .documents
+                .into_iter()
+                .map(|document| (document.path, document.text)),
+        );
+        let is_default = |text: &String| {
+            [true, false]
+                .iter()
+                .any(|specs| documents::metadata(*specs).text == *text)
+        };
         if !task.flag(Task::IMPORTED) && files.get(METADATA).is_none_or(is_default) {
             let has_specs = files.keys().any(|path| path.starts_with("specs/"));
             files.insert(METADATA.into(), documents::metadata(has_specs).text);
@@ -49,7 +62,9 @@ impl Change {
 
     /// The documents that `td render` would change, and those that it would refuse to.
     pub(super) fn drift(&self, r: &Reader) -> Result<(Vec<String>, Vec<String>)> {
-        let Some(task) = &self.task else { return Ok((Vec::new(), Vec::new())) };
+        let Some(task) = &self.task else {
+            return Ok((Vec::new(), Vec::new()));
+        };
         let outcome = render::foresee(r, task)?;
         Ok((outcome.stale(), outcome.kept))
     }

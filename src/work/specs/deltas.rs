@@ -16,7 +16,10 @@ use crate::work::tasks::edit::Edit;
 
 /// Applies an edit's `delta` and `renamed_from` to a task that has the rest of that edit already.
 pub fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
-    let Some(delta) = edit.delta.or(edit.renamed_from.as_ref().map(|_| Delta::Renamed)) else {
+    let Some(delta) = edit
+        .delta
+        .or(edit.renamed_from.as_ref().map(|_| Delta::Renamed))
+    else {
         return Ok(());
     };
     let task = w.load(task.id)?;
@@ -31,8 +34,12 @@ pub fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
         }
     };
     if delta == Delta::Renamed {
-        check_text("old name", old_name)
-            .map_err(|_| invalid("a renamed requirement needs its old name", "add --renamed-from NAME"))?;
+        check_text("old name", old_name).map_err(|_| {
+            invalid(
+                "a renamed requirement needs its old name",
+                "add --renamed-from NAME",
+            )
+        })?;
     }
     if delta != Delta::Added {
         let block = in_main_spec(w, &task, delta, old_name)?;
@@ -40,7 +47,11 @@ pub fn apply(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
             start_from(w, &task, &Parts::of(&block))?;
         }
     }
-    w.set(task.id, Task::DELTA, Some(delta).filter(|delta| *delta != Delta::Added))?;
+    w.set(
+        task.id,
+        Task::DELTA,
+        Some(delta).filter(|delta| *delta != Delta::Added),
+    )?;
     w.set(task.id, Task::RENAMED_FROM, old_name).map(drop)
 }
 
@@ -49,15 +60,24 @@ fn in_main_spec(w: &Writer, task: &Task, delta: Delta, old_name: &str) -> Result
     let (path, main) = main_spec(w, task)?;
     let mut blocks = deltas::parse(&main);
     blocks.retain(|block| block.role == Role::Requirement);
-    let name = if delta == Delta::Renamed { old_name.into() } else { name_in_main(w, task)? };
+    let name = if delta == Delta::Renamed {
+        old_name.into()
+    } else {
+        name_in_main(w, task)?
+    };
     if let Some(found) = blocks.iter().find(|block| Parts::of(block).name == name) {
         return Ok(found.clone());
     }
     let hint = match nearest(&name, blocks.iter().map(|block| Parts::of(block).name)) {
         Some(near) => format!("did you mean {near:?}?"),
-        None => "give the name exactly as it is there, or leave out --delta to add a requirement".into(),
+        None => {
+            "give the name exactly as it is there, or leave out --delta to add a requirement".into()
+        }
     };
-    Err(not_found(format!("{path} has no requirement {name:?}"), hint))
+    Err(not_found(
+        format!("{path} has no requirement {name:?}"),
+        hint,
+    ))
 }
 
 /// A modified requirement replaces the main spec's whole, so its task gets the text and scenarios that it lacks.
@@ -66,7 +86,8 @@ fn start_from(w: &Writer, task: &Task, main: &Parts) -> Result<()> {
     if is_new && task.text(Task::DESCRIPTION).is_empty() {
         w.set(task.id, Task::DESCRIPTION, main.description())?;
     }
-    let (merged, restored) = deltas::merge_scenarios(&main.acceptance(), task.text(Task::ACCEPTANCE));
+    let (merged, restored) =
+        deltas::merge_scenarios(&main.acceptance(), task.text(Task::ACCEPTANCE));
     // A second `--delta modified` brings back dropped scenarios. With none dropped, the author's order stays.
     if is_new || restored > 0 {
         w.set(task.id, Task::ACCEPTANCE, merged)?;
@@ -76,12 +97,18 @@ fn start_from(w: &Writer, task: &Task, main: &Parts) -> Result<()> {
 
 /// OpenSpec renames before it modifies, so a task may use a name that only its sibling gives.
 fn name_in_main(w: &Writer, task: &Task) -> Result<String> {
-    let Some(parent) = task.parent() else { return Ok(task.title().into()) };
+    let Some(parent) = task.parent() else {
+        return Ok(task.title().into());
+    };
     let siblings = w.store.children(parent)?;
     let renames = |other: &&Task| {
         other.id != task.id && other.delta() == Delta::Renamed && other.title() == task.title()
     };
-    Ok(siblings.iter().find(renames).map_or(task.title(), |other| other.text(Task::RENAMED_FROM)).into())
+    Ok(siblings
+        .iter()
+        .find(renames)
+        .map_or(task.title(), |other| other.text(Task::RENAMED_FROM))
+        .into())
 }
 
 /// The path and the text of the main spec of a task's capability.

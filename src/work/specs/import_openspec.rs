@@ -56,9 +56,16 @@ pub fn run(app: &App, changes: &[Change], dry_run: bool) -> Result<Vec<Report>> 
     };
     let write = |w: &Writer| {
         let mut made = 0;
-        changes.iter().map(|change| Importer::run(w, change, &origins, &mut made)).collect()
+        changes
+            .iter()
+            .map(|change| Importer::run(w, change, &origins, &mut made))
+            .collect()
     };
-    if dry_run { app.rehearse(write) } else { app.write_or_start(write) }
+    if dry_run {
+        app.rehearse(write)
+    } else {
+        app.write_or_start(write)
+    }
 }
 
 struct Importer<'a> {
@@ -77,7 +84,12 @@ struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    fn run(w: &'a Writer<'a>, source: &'a Change, origins: &'a Origins, made: &'a mut i64) -> Result<Report> {
+    fn run(
+        w: &'a Writer<'a>,
+        source: &'a Change,
+        origins: &'a Origins,
+        made: &'a mut i64,
+    ) -> Result<Report> {
         let mut importer = Importer {
             w,
             source,
@@ -92,18 +104,25 @@ impl<'a> Importer<'a> {
         let root = importer.root;
         importer.known = changes::known(w, root)?;
         let baselines = Baselines::of(w, root, source, origins)?;
-        let edited: Vec<_> =
-            source.files.iter().filter(|file| !baselines.of_file(file).known.has_file(&file.text)).collect();
+        let edited: Vec<_> = source
+            .files
+            .iter()
+            .filter(|file| !baselines.of_file(file).known.has_file(&file.text))
+            .collect();
         let of_kind = |kind| edited.iter().copied().filter(move |file| file.kind == kind);
-        for (kind, field) in [(Kind::Proposal, Task::DESCRIPTION), (Kind::Design, Task::DESIGN)] {
+        for (kind, field) in [
+            (Kind::Proposal, Task::DESCRIPTION),
+            (Kind::Design, Task::DESIGN),
+        ] {
             for file in of_kind(kind) {
                 importer.take(root, field, plain(&file.content.text))?;
                 importer.keep(root, file, vec![Block::new(Role::Text, &file.content.text)])?;
             }
         }
         // In td's own documents the capabilities are the groups of tasks.md, whose nesting gives the parents.
-        let capabilities =
-            of_kind(Kind::Spec).map(|file| importer.capability(file)).collect::<Result<Vec<_>>>()?;
+        let capabilities = of_kind(Kind::Spec)
+            .map(|file| importer.capability(file))
+            .collect::<Result<Vec<_>>>()?;
         let ticked = match of_kind(Kind::Tasks).next() {
             Some(file) => importer.checklist(file, baselines.of_file(file))?,
             None => Vec::new(),
@@ -112,17 +131,28 @@ impl<'a> Importer<'a> {
             importer.spec(file, baselines.of_file(file).known, capability)?;
         }
         importer.close(ticked)?;
-        let digests: Vec<_> = edited.iter().flat_map(|file| importer.known.learn(&file.text)).collect();
+        let digests: Vec<_> = edited
+            .iter()
+            .flat_map(|file| importer.known.learn(&file.text))
+            .collect();
         if !digests.is_empty() {
             w.append(rendered::subject(root), Rendered::new(root, &digests))?;
         }
         baselines.settle()?;
-        Ok(Report { name: source.name.clone(), id: w.load(root)?.name.clone(), ..importer.report })
+        Ok(Report {
+            name: source.name.clone(),
+            id: w.load(root)?.name.clone(),
+            ..importer.report
+        })
     }
 
     /// The change is the task that its documents name, or else its namesake in the same place, or else a new one.
     fn find_root(&mut self) -> Result<()> {
-        let mut own = self.source.files.iter().filter(|file| file.kind != Kind::Spec);
+        let mut own = self
+            .source
+            .files
+            .iter()
+            .filter(|file| file.kind != Kind::Spec);
         let mut alias = own.find_map(|file| file.content.owner.as_deref());
         if let Some(id) = alias
             && let Some(task) = self.named(id)?
@@ -135,7 +165,11 @@ impl<'a> Importer<'a> {
             alias = None;
             self.trusts_ids = false;
         }
-        let place = self.source.archived.as_ref().map(|folder| archive_path(folder));
+        let place = self
+            .source
+            .archived
+            .as_ref()
+            .map(|folder| archive_path(folder));
         for other in self.w.store.changes_named(&self.source.name)? {
             if changes::archived(self.w, &other)? == place {
                 self.root = other.id;
@@ -153,7 +187,12 @@ impl<'a> Importer<'a> {
             .and_then(|file| title_of(&file.content.text))
             .map(|title| title.trim_start_matches("Change: "));
         let mut values = Values::new()
-            .with(Task::TITLE, title.filter(|title| *title != "Proposal").unwrap_or(&source.name))
+            .with(
+                Task::TITLE,
+                title
+                    .filter(|title| *title != "Proposal")
+                    .unwrap_or(&source.name),
+            )
             .with(Task::TYPE, TaskType::Feature)
             .with(Task::CHANGE, &source.name)
             .with(Task::ARCHIVED, source.archived.as_deref())
@@ -163,20 +202,30 @@ impl<'a> Importer<'a> {
         }
         self.root = self.create(
             alias,
-            &format!("change {}", source.archived.as_ref().unwrap_or(&source.name)),
+            &format!(
+                "change {}",
+                source.archived.as_ref().unwrap_or(&source.name)
+            ),
             values,
         )?;
         Ok(())
     }
 
     fn closed(&self) -> Values {
-        Values::new().with(Task::STATUS, Status::Closed).with(Task::CLOSED_AT, self.w.now.time)
+        Values::new()
+            .with(Task::STATUS, Status::Closed)
+            .with(Task::CLOSED_AT, self.w.now.time)
     }
 
     /// The task with exactly this id, deleted or not.
     fn named(&self, id: &str) -> Result<Option<Task>> {
         let store = self.w.store;
-        let mut tasks = store.tasks(store.records_named(ids::Kind::Task, id)?.into_iter().map(TaskId))?;
+        let mut tasks = store.tasks(
+            store
+                .records_named(ids::Kind::Task, id)?
+                .into_iter()
+                .map(TaskId),
+        )?;
         for at in 0..tasks.len() {
             if self.is_inside(&tasks[at])? {
                 return Ok(Some(tasks.swap_remove(at)));
@@ -186,7 +235,12 @@ impl<'a> Importer<'a> {
     }
 
     fn is_inside(&self, task: &Task) -> Result<bool> {
-        Ok(self.w.store.ancestors(task)?.iter().any(|above| above.id == self.root))
+        Ok(self
+            .w
+            .store
+            .ancestors(task)?
+            .iter()
+            .any(|above| above.id == self.root))
     }
 
     /// What an id in a file stands for. One that was copied from another tree stands for nothing.
@@ -194,7 +248,9 @@ impl<'a> Importer<'a> {
         if !self.trusts_ids {
             return Ok(Identity::None);
         }
-        let Some(id) = id else { return Ok(Identity::None) };
+        let Some(id) = id else {
+            return Ok(Identity::None);
+        };
         Ok(match self.named(id)? {
             Some(task) if was_rendered || self.is_inside(&task)? => Identity::Task(task.id),
             Some(_) => Identity::None,
@@ -204,8 +260,10 @@ impl<'a> Importer<'a> {
 
     /// Makes a stand-in for the task with `alias`, or else a task whose UUID follows from the change and `key`.
     fn create(&mut self, alias: Option<&str>, key: &str, values: Values) -> Result<TaskId> {
-        let name = alias
-            .map_or_else(|| format!("openspec {} {key}", self.root), |alias| format!("stand-in {alias}"));
+        let name = alias.map_or_else(
+            || format!("openspec {} {key}", self.root),
+            |alias| format!("stand-in {alias}"),
+        );
         let mut id = ids::derived(&name);
         let mut repeat = 1;
         while self.w.store.record(id)?.is_some() {
@@ -213,7 +271,9 @@ impl<'a> Importer<'a> {
             id = ids::derived(&format!("{name} {repeat}"));
         }
         let id = TaskId(id);
-        let values = Task::first_values().with(Task::STAND_IN, alias.is_some()).and(values);
+        let values = Task::first_values()
+            .with(Task::STAND_IN, alias.is_some())
+            .and(values);
         *self.made += 1;
         self.w.create_as(
             id,
@@ -229,12 +289,21 @@ impl<'a> Importer<'a> {
     fn note(&mut self, task: TaskId, what: &'static str) -> Result<()> {
         if !self.report.new {
             let task = self.w.load(task)?;
-            self.report.taken.push(Taken { id: task.name.clone(), what, title: task.title().into() });
+            self.report.taken.push(Taken {
+                id: task.name.clone(),
+                what,
+                title: task.title().into(),
+            });
         }
         Ok(())
     }
 
-    fn take<T>(&mut self, task: TaskId, field: Field<TaskId, T>, value: impl Fits<T>) -> Result<()> {
+    fn take<T>(
+        &mut self,
+        task: TaskId,
+        field: Field<TaskId, T>,
+        value: impl Fits<T>,
+    ) -> Result<()> {
         if self.w.set(task, field, value)? && !self.fresh.contains(&task) {
             self.note(task, field.name())?;
         }
@@ -242,13 +311,21 @@ impl<'a> Importer<'a> {
     }
 
     fn keep(&self, owner: TaskId, file: &File, blocks: Vec<Block>) -> Result<()> {
-        let layout = Layout { bom: file.content.bom, blocks };
-        self.w.set_item(owner, Task::DOCUMENTS, file.kind.file_name(), layout).map(drop)
+        let layout = Layout {
+            bom: file.content.bom,
+            blocks,
+        };
+        self.w
+            .set_item(owner, Task::DOCUMENTS, file.kind.file_name(), layout)
+            .map(drop)
     }
 
     /// The blocks of a document as it was last imported.
     fn former(&self, owner: TaskId, file: &File) -> Result<Vec<Block>> {
-        Ok(changes::layouts(&self.w.load(owner)?).remove(file.kind.file_name()).unwrap_or_default().blocks)
+        Ok(changes::layouts(&self.w.load(owner)?)
+            .remove(file.kind.file_name())
+            .unwrap_or_default()
+            .blocks)
     }
 
     /// Says which of `before` an edited file no longer has. A file deletes nothing: it may only be old.
@@ -260,8 +337,11 @@ impl<'a> Importer<'a> {
     ) -> Result<()> {
         let now: HashSet<_> = now.iter().filter_map(|block| block.task).collect();
         let missing = self.w.store.tasks(before.filter(|id| !now.contains(id)))?;
-        let names: Vec<_> =
-            missing.iter().filter(|task| !task.is_deleted()).map(|task| task.name.as_str()).collect();
+        let names: Vec<_> = missing
+            .iter()
+            .filter(|task| !task.is_deleted())
+            .map(|task| task.name.as_str())
+            .collect();
         if !names.is_empty() {
             self.w.app.notice(format!(
                 "{}/{} lacks tasks that td keeps and will render; to drop them: td delete {}",
@@ -305,5 +385,7 @@ fn pair(
 /// The `# ` heading above the first section.
 fn title_of(text: &str) -> Option<&str> {
     let mut top = text.lines().take_while(|line| !line.starts_with("##"));
-    top.find_map(|line| line.strip_prefix("# ")).map(str::trim).filter(|title| !title.is_empty())
+    top.find_map(|line| line.strip_prefix("# "))
+        .map(str::trim)
+        .filter(|title| !title.is_empty())
 }

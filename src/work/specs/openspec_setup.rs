@@ -42,17 +42,36 @@ If it refuses, report why and follow its hint. Use `--force` only when the user 
 ];
 
 /// Each harness's folder, with what stands for the user's words in a prompt. Cursor appends them itself.
-const HARNESSES: [(&str, &str); 4] =
-    [(".claude", "$ARGUMENTS"), (".cursor", ""), (".gemini", "{{args}}"), (".opencode", "$ARGUMENTS")];
+const HARNESSES: [(&str, &str); 4] = [
+    (".claude", "$ARGUMENTS"),
+    (".cursor", ""),
+    (".gemini", "{{args}}"),
+    (".opencode", "$ARGUMENTS"),
+];
 
-fn command(harness: &str, words: &str, (name, description, prompt): (&str, &str, &str)) -> (String, String) {
-    let prompt = if words.is_empty() { prompt.into() } else { format!("{prompt}\n\nRequest: {words}") };
+fn command(
+    harness: &str,
+    words: &str,
+    (name, description, prompt): (&str, &str, &str),
+) -> (String, String) {
+    let prompt = if words.is_empty() {
+        prompt.into()
+    } else {
+        format!("{prompt}\n\nRequest: {words}")
+    };
     let (extension, text) = match harness {
-        ".gemini" => {
-            ("toml", format!("# {MARK}\ndescription = \"{description}\"\nprompt = '''\n{prompt}\n'''\n"))
-        }
-        ".cursor" => ("md", format!("# {description}\n\n{prompt}\n\n<!-- {MARK} -->\n")),
-        _ => ("md", format!("---\n# {MARK}\ndescription: {description}\n---\n{prompt}\n")),
+        ".gemini" => (
+            "toml",
+            format!("# {MARK}\ndescription = \"{description}\"\nprompt = '''\n{prompt}\n'''\n"),
+        ),
+        ".cursor" => (
+            "md",
+            format!("# {description}\n\n{prompt}\n\n<!-- {MARK} -->\n"),
+        ),
+        _ => (
+            "md",
+            format!("---\n# {MARK}\ndescription: {description}\n---\n{prompt}\n"),
+        ),
     };
     (format!("{harness}/commands/opsx-{name}.{extension}"), text)
 }
@@ -68,8 +87,9 @@ pub fn setup(app: &App, remove: bool) -> Result<Vec<String>> {
         harnesses.push(HARNESSES[0]);
     }
     let mut edits = Vec::new();
-    for (path, text) in
-        harnesses.iter().flat_map(|(folder, words)| COMMANDS.map(|each| command(folder, words, each)))
+    for (path, text) in harnesses
+        .iter()
+        .flat_map(|(folder, words)| COMMANDS.map(|each| command(folder, words, each)))
     {
         let old = project_files::read(root, &path)?;
         let new = if remove { None } else { Some(text) };
@@ -80,7 +100,10 @@ pub fn setup(app: &App, remove: bool) -> Result<Vec<String>> {
         }
     }
     let names = ["openspec/config.yaml", "openspec/config.yml"];
-    let path = names.into_iter().find(|path| root.join(path).exists()).unwrap_or(names[0]);
+    let path = names
+        .into_iter()
+        .find(|path| root.join(path).exists())
+        .unwrap_or(names[0]);
     let old = project_files::read(root, path)?;
     let new = if remove {
         old.as_deref().and_then(config::without_guidance)

@@ -19,16 +19,28 @@ use crate::work::workflow::evidence;
 /// The files that `render.documents` asks for.
 pub fn chosen(app: &App) -> Result<Vec<Sheet>> {
     let names = &app.config()?.render_documents;
-    Ok(Sheet::ALL.iter().copied().filter(|sheet| names.iter().any(|name| name == sheet.as_str())).collect())
+    Ok(Sheet::ALL
+        .iter()
+        .copied()
+        .filter(|sheet| names.iter().any(|name| name == sheet.as_str()))
+        .collect())
 }
 
 /// The text of each of `sheets` for the tree under `root`.
-pub fn render(r: &Reader, root: &Task, sheets: &[Sheet], templates: &Templates) -> Result<Vec<String>> {
+pub fn render(
+    r: &Reader,
+    root: &Task,
+    sheets: &[Sheet],
+    templates: &Templates,
+) -> Result<Vec<String>> {
     if sheets.is_empty() {
         return Ok(Vec::new());
     }
     let progress = gather(r, root, sheets)?;
-    sheets.iter().map(|sheet| templates.render_progress(*sheet, &progress)).collect()
+    sheets
+        .iter()
+        .map(|sheet| templates.render_progress(*sheet, &progress))
+        .collect()
 }
 
 fn remark(task: &Task, at: Time, text: &str, note: &str) -> Remark {
@@ -51,7 +63,13 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
         if tree.is_none() {
             tree = evidence::tree_for(r, &story)?;
         }
-        progress.tasks.push(item(r, &task, depth, &story, tree.as_deref().unwrap_or(""))?);
+        progress.tasks.push(item(
+            r,
+            &task,
+            depth,
+            &story,
+            tree.as_deref().unwrap_or(""),
+        )?);
         entries.extend(
             story
                 .0
@@ -63,13 +81,21 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
     entries.sort_by_key(|(_, entry)| (entry.lamport, entry.event, entry.part));
     let remarks = |wanted: &dyn Fn(&Entry) -> bool| {
         let one = |(task, entry): &(Task, Entry)| {
-            let text = if entry.is_dead_end() { entry.dead_end() } else { entry.text.clone() };
+            let text = if entry.is_dead_end() {
+                entry.dead_end()
+            } else {
+                entry.text.clone()
+            };
             Remark {
                 superseded: entry.is(LogType::Decision) && !entry.is_standing_decision(),
                 ..remark(task, entry.at, &text, "")
             }
         };
-        entries.iter().filter(|(_, entry)| wanted(entry)).map(one).collect()
+        entries
+            .iter()
+            .filter(|(_, entry)| wanted(entry))
+            .map(one)
+            .collect()
     };
     progress.decisions = remarks(&|entry| entry.is(LogType::Decision));
     progress.findings = remarks(&|entry| entry.is(LogType::Finding) || entry.is(LogType::Result));
@@ -111,24 +137,50 @@ fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Res
             "passed"
         }
     };
-    let outcome = |entry: &Entry, status: &str| Outcome { text: inline(&entry.text), status: inline(status) };
-    let tests: Vec<_> =
-        story.latest_runs().into_iter().map(|(entry, run)| outcome(entry, standing(run))).collect();
-    let closes = |entry: &&Entry| matches!(entry.transition(), Some(Transition::Close | Transition::Approve));
-    let closing = if task.is_unfinished() { None } else { story.0.iter().rfind(closes) };
-    let commit = closing.or(story.last_placed()).map(|entry| entry.commit.as_str());
+    let outcome = |entry: &Entry, status: &str| Outcome {
+        text: inline(&entry.text),
+        status: inline(status),
+    };
+    let tests: Vec<_> = story
+        .latest_runs()
+        .into_iter()
+        .map(|(entry, run)| outcome(entry, standing(run)))
+        .collect();
+    let closes = |entry: &&Entry| {
+        matches!(
+            entry.transition(),
+            Some(Transition::Close | Transition::Approve)
+        )
+    };
+    let closing = if task.is_unfinished() {
+        None
+    } else {
+        story.0.iter().rfind(closes)
+    };
+    let commit = closing
+        .or(story.last_placed())
+        .map(|entry| entry.commit.as_str());
     Ok(Item {
         id: inline(&task.name),
         title: inline(task.title()),
         depth,
         status: task.status().to_string(),
         work: !r.store.is_container(task)?,
-        commit: commit.filter(|commit| is_commit_id(commit)).map(String::from),
+        commit: commit
+            .filter(|commit| is_commit_id(commit))
+            .map(String::from),
         tested: !tests.is_empty()
-            && story.latest_runs().iter().all(|(_, run)| run.passed() && !run.is_stale(tree))
+            && story
+                .latest_runs()
+                .iter()
+                .all(|(_, run)| run.passed() && !run.is_stale(tree))
             && evidence::unmet(task, story, tree).is_empty(),
         next_step: story.next_step().as_deref().map(inline),
-        steps: story.plan().into_iter().map(|step| outcome(step, step.state.as_str())).collect(),
+        steps: story
+            .plan()
+            .into_iter()
+            .map(|step| outcome(step, step.state.as_str()))
+            .collect(),
         tests,
     })
 }
@@ -140,12 +192,20 @@ fn spec_changes(r: &Reader, root: &Task) -> Result<Vec<Remark>> {
         let events = r.store.events_of(task.id)?;
         for command in events.chunk_by(|one, next| one.command == next.command) {
             let what: Vec<_> = command.iter().filter_map(spec_change).collect();
-            let why = command.iter().filter_map(Event::entry).find(|entry| entry.body == EntryBody::Comment);
+            let why = command
+                .iter()
+                .filter_map(Event::entry)
+                .find(|entry| entry.body == EntryBody::Comment);
             if !what.is_empty() {
                 let text = format!("{}: {}", task.title(), what.join(", "));
                 changes.push((
                     (command[0].lamport, command[0].id),
-                    remark(&task, command[0].at, &text, why.as_ref().map_or("", |comment| &comment.text)),
+                    remark(
+                        &task,
+                        command[0].at,
+                        &text,
+                        why.as_ref().map_or("", |comment| &comment.text),
+                    ),
                 ));
             }
         }
@@ -158,10 +218,20 @@ fn spec_change(event: &Event) -> Option<String> {
     let slot = match event.decode() {
         EventBody::Created(_) => return Some("added".into()),
         EventBody::Set(set) if set.slot().is_in(Task::DELETED_AT) => {
-            return Some(if set.value.is_null() { "restored" } else { "removed" }.into());
+            return Some(
+                if set.value.is_null() {
+                    "restored"
+                } else {
+                    "removed"
+                }
+                .into(),
+            );
         }
         EventBody::Set(set) if set.slot().is_in(Task::DELTA) => {
-            return Some(format!("marked {}", set.value_of(Task::DELTA).unwrap_or_default()));
+            return Some(format!(
+                "marked {}",
+                set.value_of(Task::DELTA).unwrap_or_default()
+            ));
         }
         _ => event.slot()?,
     };
@@ -171,5 +241,8 @@ fn spec_change(event: &Event) -> Option<String> {
         (Task::DESCRIPTION, "description changed"),
         (Task::DESIGN, "design changed"),
     ];
-    words.into_iter().find(|(field, _)| slot.is_in(*field)).map(|(_, words)| words.into())
+    words
+        .into_iter()
+        .find(|(field, _)| slot.is_in(*field))
+        .map(|(_, words)| words.into())
 }

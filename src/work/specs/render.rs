@@ -53,7 +53,8 @@ impl Outcome {
     }
 }
 
-const KEPT_HINT: &str = "take that work in with `td import openspec`, or drop it with `td render --force`";
+const KEPT_HINT: &str =
+    "take that work in with `td import openspec`, or drop it with `td render --force`";
 
 /// The change of that name, or else the task with that id, or else the caller's current task.
 pub fn root(r: &Reader, typed: Option<&str>) -> Result<Task> {
@@ -71,12 +72,18 @@ pub fn document(r: &Reader, name: &str, task: &Task) -> Result<String> {
     let Some(kind) = Kind::named(name) else {
         return Ok(progress_files::render(r, task, &[name.parse()?], &templates)?.concat());
     };
-    let is_capability = r.store.tasks(task.parent())?.iter().any(|parent| task.is_capability_of(parent));
+    let is_capability = r
+        .store
+        .tasks(task.parent())?
+        .iter()
+        .any(|parent| task.is_capability_of(parent));
     let text = documents::render_one(&changes::tree(r, task)?, &templates, kind, is_capability)?;
     if text.is_empty() && kind == Kind::Spec {
-        let hint =
-            "a requirement is a task under a capability: add one with `td create TITLE --parent CAPABILITY`";
-        return Err(not_found(format!("{} has no requirements, so it has no spec", task.name), hint));
+        let hint = "a requirement is a task under a capability: add one with `td create TITLE --parent CAPABILITY`";
+        return Err(not_found(
+            format!("{} has no requirements, so it has no spec", task.name),
+            hint,
+        ));
     }
     Ok(text)
 }
@@ -96,7 +103,11 @@ fn take_turn(app: &App) -> Drafts {
 }
 
 pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
-    let _turn = if options.check { None } else { Some(take_turn(app)) };
+    let _turn = if options.check {
+        None
+    } else {
+        Some(take_turn(app))
+    };
     let plans = app.read(|r| plan_all(r, which, options.force))?;
     if !options.check {
         carry_out(app, &plans)?;
@@ -108,8 +119,10 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
     if options.check {
         require_up_to_date(&outcome)?;
     } else if !outcome.kept.is_empty() {
-        let message =
-            format!("did not replace {}; the other documents are up to date", kept_and_why(&outcome));
+        let message = format!(
+            "did not replace {}; the other documents are up to date",
+            kept_and_why(&outcome)
+        );
         return Err(refuse(Reason::EditedByHand, message, KEPT_HINT));
     }
     Ok(outcome)
@@ -121,7 +134,8 @@ fn plan_all(r: &Reader, which: &Which, force: bool) -> Result<Vec<Plan>> {
     let is_named = matches!(which, Which::Named(_));
     if is_named || chosen.active.is_empty() {
         for (change, place) in &chosen.archived {
-            r.app.notice(format!("{} is archived in {place}", name_of(change)));
+            r.app
+                .notice(format!("{} is archived in {place}", name_of(change)));
         }
     }
     let mut plans = Vec::new();
@@ -129,7 +143,8 @@ fn plan_all(r: &Reader, which: &Which, force: bool) -> Result<Vec<Plan>> {
         plans.push(Plan::of(r, change, &templates, force)?);
     }
     for (change, _) in &chosen.archived {
-        let can_be_restored = change.flag(Task::IMPORTED) && !change.text(Task::ARCHIVED).is_empty();
+        let can_be_restored =
+            change.flag(Task::IMPORTED) && !change.text(Task::ARCHIVED).is_empty();
         if is_named && can_be_restored {
             plans.push(Plan::restoration(r, change, &templates)?);
         }
@@ -160,13 +175,20 @@ fn require_up_to_date(outcome: &Outcome) -> Result<()> {
         return Err(refuse(Reason::EditedByHand, faults.join("; "), KEPT_HINT));
     }
     if !faults.is_empty() {
-        return Err(refuse(Reason::OutOfDate, faults.join("; "), "run `td render`"));
+        return Err(refuse(
+            Reason::OutOfDate,
+            faults.join("; "),
+            "run `td render`",
+        ));
     }
     Ok(())
 }
 
 fn kept_and_why(outcome: &Outcome) -> String {
-    format!("{}: edited by hand, or rendered from work that this store has not seen", outcome.kept.join(", "))
+    format!(
+        "{}: edited by hand, or rendered from work that this store has not seen",
+        outcome.kept.join(", ")
+    )
 }
 
 fn name_of(change: &Task) -> &str {

@@ -25,7 +25,11 @@ pub fn merge(w: &Writer) -> Result<()> {
         redirect_links(w, stand_in, real, &real_of)?;
         w.set(stand_in, Task::MERGED_INTO, real)?;
     }
-    take_in(w, |foreign| entries.into_iter().try_for_each(|entry| foreign.add_as_own(entry).map(drop)))?;
+    take_in(w, |foreign| {
+        entries
+            .into_iter()
+            .try_for_each(|entry| foreign.add_as_own(entry).map(drop))
+    })?;
     w.app.notice(format!(
         "{} tasks that were recovered from documents have merged into the real ones",
         real_of.len()
@@ -37,10 +41,15 @@ pub fn merge(w: &Writer) -> Result<()> {
 fn real_tasks(w: &Writer) -> Result<RealTasks> {
     let mut real_of = HashMap::new();
     for (alias, _) in w.store.clashes()? {
-        let sharing =
-            w.store.tasks(w.store.with_alias(Kind::Task.as_str(), &alias)?.into_iter().map(TaskId))?;
-        let (stand_ins, real): (Vec<Task>, Vec<Task>) =
-            sharing.into_iter().partition(|task| task.flag(Task::STAND_IN));
+        let sharing = w.store.tasks(
+            w.store
+                .with_alias(Kind::Task.as_str(), &alias)?
+                .into_iter()
+                .map(TaskId),
+        )?;
+        let (stand_ins, real): (Vec<Task>, Vec<Task>) = sharing
+            .into_iter()
+            .partition(|task| task.flag(Task::STAND_IN));
         if let ([stand_in], [real]) = (&stand_ins[..], &real[..]) {
             real_of.insert(stand_in.id, real.id);
         }
@@ -49,21 +58,43 @@ fn real_tasks(w: &Writer) -> Result<RealTasks> {
 }
 
 /// Makes on the real task the edits that the stand-in had after its recovery. Returns the entries to copy there.
-fn repeat_work(w: &Writer, stand_in: TaskId, real: TaskId, real_of: &RealTasks) -> Result<Vec<Event>> {
+fn repeat_work(
+    w: &Writer,
+    stand_in: TaskId,
+    real: TaskId,
+    real_of: &RealTasks,
+) -> Result<Vec<Event>> {
     // A key or a value may be the id of another stand-in.
     let real_text = |text: &str| {
-        text.parse().ok().and_then(|id| real_of.get(&TaskId(id))).map_or(text.into(), TaskId::to_string)
+        text.parse()
+            .ok()
+            .and_then(|id| real_of.get(&TaskId(id)))
+            .map_or(text.into(), TaskId::to_string)
     };
     let mut entries = Vec::new();
     let events = w.store.events_of(stand_in)?;
-    let recoveries: Vec<_> =
-        events.iter().filter(|event| event.is::<Created>()).map(|event| event.command).collect();
-    for event in events.into_iter().filter(|event| !recoveries.contains(&event.command)) {
+    let recoveries: Vec<_> = events
+        .iter()
+        .filter(|event| event.is::<Created>())
+        .map(|event| event.command)
+        .collect();
+    for event in events
+        .into_iter()
+        .filter(|event| !recoveries.contains(&event.command))
+    {
         // Edits are made again, so that they come after all that the real task had been through.
         if let Some(set) = event.body_as::<Set>() {
             let slot = set.slot();
-            let slot = slot.key().map_or(slot.clone(), |key| slot.item(real_text(key)));
-            w.put(real, &slot, set.value.as_str().map_or(set.value.clone(), |text| real_text(text).into()))?;
+            let slot = slot
+                .key()
+                .map_or(slot.clone(), |key| slot.item(real_text(key)));
+            w.put(
+                real,
+                &slot,
+                set.value
+                    .as_str()
+                    .map_or(set.value.clone(), |text| real_text(text).into()),
+            )?;
         } else if let Some(added) = event.body_as::<Appended>() {
             w.extend(real, &added.slot(), &added.text)?;
         } else {
@@ -76,10 +107,20 @@ fn repeat_work(w: &Writer, stand_in: TaskId, real: TaskId, real_of: &RealTasks) 
 
 /// Points the stand-in's children, the tasks that wait for it and the caller's focus at the real task.
 fn redirect_links(w: &Writer, stand_in: TaskId, real: TaskId, real_of: &RealTasks) -> Result<()> {
-    for child in w.store.children(stand_in)?.iter().filter(|child| !real_of.contains_key(&child.id)) {
+    for child in w
+        .store
+        .children(stand_in)?
+        .iter()
+        .filter(|child| !real_of.contains_key(&child.id))
+    {
         w.set(child.id, Task::PARENT, real)?;
     }
-    for waiter in w.store.dependents(stand_in)?.into_iter().filter(|id| !real_of.contains_key(id)) {
+    for waiter in w
+        .store
+        .dependents(stand_in)?
+        .into_iter()
+        .filter(|id| !real_of.contains_key(id))
+    {
         w.remove_item(waiter, Task::DEPENDS, stand_in)?;
         w.set_item(waiter, Task::DEPENDS, real, true)?;
     }

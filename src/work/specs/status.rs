@@ -45,7 +45,11 @@ pub fn problems(r: &Reader, change: &Change) -> Result<Vec<Problem>> {
         ));
     }
     let (files, _) = change.contents(r)?;
-    Ok(validate::problems(&change.name, &files, &main_specs(r, &files)?))
+    Ok(validate::problems(
+        &change.name,
+        &files,
+        &main_specs(r, &files)?,
+    ))
 }
 
 pub fn standing(r: &Reader, change: &Change) -> Result<Standing> {
@@ -77,19 +81,30 @@ fn overlaps(r: &Reader, change: &Change, files: &Texts) -> Result<Vec<Overlap>> 
         let deltas = openspec::deltas(files);
         deltas
             .iter()
-            .flat_map(|delta| delta.names().map(|name| (delta.capability.clone(), name.into())))
+            .flat_map(|delta| {
+                delta
+                    .names()
+                    .map(|name| (delta.capability.clone(), name.into()))
+            })
             .collect()
     };
     let own = touched(files);
     let mut found = Vec::new();
-    for other in all(r)?.iter().filter(|other| other.archived.is_none() && other.name != change.name) {
+    for other in all(r)?
+        .iter()
+        .filter(|other| other.archived.is_none() && other.name != change.name)
+    {
         match other.contents(r) {
-            Ok((files, _)) => {
-                found.extend(touched(&files).intersection(&own).cloned().map(|(capability, requirement)| {
-                    Overlap { change: other.name.clone(), capability, requirement }
-                }))
-            }
-            Err(error) => r.app.notice(format!("{} was not compared: {error}", other.name)),
+            Ok((files, _)) => found.extend(touched(&files).intersection(&own).cloned().map(
+                |(capability, requirement)| Overlap {
+                    change: other.name.clone(),
+                    capability,
+                    requirement,
+                },
+            )),
+            Err(error) => r
+                .app
+                .notice(format!("{} was not compared: {error}", other.name)),
         }
     }
     Ok(found)
@@ -103,8 +118,12 @@ fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
         _ => return Ok(format!("td import openspec {}", change.path())),
     };
     let tasks = change.tasks(r)?;
-    let open: Vec<_> = tasks.iter().filter(|task| standing.open.contains(&task.name)).collect();
-    let has_begun = standing.summary.done > 0 || open.iter().any(|task| task.status() == Status::InProgress);
+    let open: Vec<_> = tasks
+        .iter()
+        .filter(|task| standing.open.contains(&task.name))
+        .collect();
+    let has_begun =
+        standing.summary.done > 0 || open.iter().any(|task| task.status() == Status::InProgress);
     if !has_begun
         && let Some(gap) = standing.filler.first()
         && gap.missing != Gap::Capability
@@ -112,7 +131,10 @@ fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
         return Ok(gap.missing.remedy(&gap.id));
     }
     if tasks.is_empty() {
-        return Ok(format!("td create TITLE --type feature --parent {}", root.name));
+        return Ok(format!(
+            "td create TITLE --type feature --parent {}",
+            root.name
+        ));
     }
     if standing.problems.iter().any(validate::stops_archive) {
         return Ok(format!("td change validate {name}"));
@@ -120,7 +142,10 @@ fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
     if let [empty_capability] = &tasks[..]
         && standing.summary.total == 0
     {
-        return Ok(format!("td create TITLE --parent {}", empty_capability.name));
+        return Ok(format!(
+            "td create TITLE --parent {}",
+            empty_capability.name
+        ));
     }
     if let Some(command) = next_on_open_work(&open) {
         return Ok(command);
@@ -138,7 +163,10 @@ fn next_on_open_work(open: &[&Task]) -> Option<String> {
         return Some(format!("td context {}", task.name));
     }
     let is_leaf = |task: &Task| !open.iter().any(|other| other.parent() == Some(task.id));
-    if let Some(task) = open.iter().find(|task| task.is_available() && is_leaf(task)) {
+    if let Some(task) = open
+        .iter()
+        .find(|task| task.is_available() && is_leaf(task))
+    {
         return Some(format!("td start {}", task.name));
     }
     let waiting = with(Status::InReview).or(open.first())?;

@@ -37,14 +37,19 @@ fn note(change: &str) -> String {
 
 impl Transfer {
     pub fn interrupted(root: &Path, change: &str) -> Result<Option<Transfer>> {
-        let Some(text) = project_files::read(root, &note(change))? else { return Ok(None) };
+        let Some(text) = project_files::read(root, &note(change))? else {
+            return Ok(None);
+        };
         let transfer: Transfer = serde_json::from_str(&text).map_err(|error| {
             conflict(
                 format!("{} is damaged: {error}", note(change)),
                 "check the main specs with `git diff`, then delete that file",
             )
         })?;
-        Ok(Some(Transfer { change: change.into(), ..transfer }))
+        Ok(Some(Transfer {
+            change: change.into(),
+            ..transfer
+        }))
     }
 
     fn source(&self) -> String {
@@ -62,7 +67,11 @@ impl Transfer {
     pub fn carry_out(&self, root: &Path) -> Result<()> {
         let source = locate(root, &self.source())?;
         let target = locate(root, &self.target())?;
-        project_files::put(root, &note(&self.change), Some(&serde_json::to_string(self)?))?;
+        project_files::put(
+            root,
+            &note(&self.change),
+            Some(&serde_json::to_string(self)?),
+        )?;
         for edit in &self.edits {
             project_files::put(root, &main_spec(&edit.capability), edit.after.as_deref())?;
         }
@@ -89,6 +98,10 @@ impl Transfer {
 
     pub fn forget(&self, root: &Path) -> Result<()> {
         let note = note(&self.change);
-        if root.join(&note).exists() { project_files::put(root, &note, None) } else { Ok(()) }
+        if root.join(&note).exists() {
+            project_files::put(root, &note, None)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -18,9 +18,15 @@ use crate::transport::seal::Keyring;
 pub(super) const SETTING: &str = "sync.access";
 
 pub fn pinned(r: &Reader) -> Result<Option<Chain>> {
-    let damaged = |why| invalid(format!("the store's member list is unusable: {why}"), "restore a backup");
+    let damaged = |why| {
+        invalid(
+            format!("the store's member list is unusable: {why}"),
+            "restore a backup",
+        )
+    };
     let text = r.store.member_list()?;
-    text.map(|text| Chain::parse(text.as_bytes()).map_err(damaged)).transpose()
+    text.map(|text| Chain::parse(text.as_bytes()).map_err(damaged))
+        .transpose()
 }
 
 pub(super) fn pin(app: &App, chain: &Chain) -> Result<()> {
@@ -38,7 +44,9 @@ pub(super) fn key_id(r: &Reader) -> Result<Option<String>> {
 
 /// `None` in a project that is not encrypted, and an error for one who is not a member.
 pub(super) fn keyring(r: &Reader) -> Result<Option<Keyring>> {
-    let Some(chain) = pinned(r)? else { return Ok(None) };
+    let Some(chain) = pinned(r)? else {
+        return Ok(None);
+    };
     let problem = match Identity::load()? {
         Some(me) => match chain.keyring(&me) {
             Some(keyring) => return Ok(Some(keyring)),
@@ -76,7 +84,11 @@ fn refused(remote: &Remote, why: &str) -> anyhow::Error {
 fn read_list(remote: &Remote, tip: Option<&String>) -> Result<Option<Chain>> {
     let mut chain = None;
     chains::read(remote.repo, tip.cloned().as_slice(), |_, bytes| {
-        chain = Some(bytes.and_then(|bytes| Chain::parse(&bytes)).map_err(|why| refused(remote, &why))?);
+        chain = Some(
+            bytes
+                .and_then(|bytes| Chain::parse(&bytes))
+                .map_err(|why| refused(remote, &why))?,
+        );
         Ok(())
     })?;
     Ok(chain)
@@ -91,7 +103,13 @@ pub(super) fn fetch(app: &App, remote: &Remote) -> Result<Fetched> {
     let wanted = &app.config()?.sync_access;
     let newest = newest_trusted(remote, ours.as_ref(), theirs.as_ref(), wanted)?;
     check_includes(remote, newest, theirs.is_some(), wanted)?;
-    let Some(newest) = newest else { return Ok(Fetched { tips, list_tip, lacking: None }) };
+    let Some(newest) = newest else {
+        return Ok(Fetched {
+            tips,
+            list_tip,
+            lacking: None,
+        });
+    };
 
     let is_newest = |chain: &Chain| chain.fingerprint() == newest.fingerprint();
     if !ours.as_ref().is_some_and(is_newest) {
@@ -99,16 +117,26 @@ pub(super) fn fetch(app: &App, remote: &Remote) -> Result<Fetched> {
         announce(app, ours.as_ref(), newest)?;
     }
     if theirs.as_ref().is_some_and(is_newest) {
-        return Ok(Fetched { tips, list_tip, lacking: None });
+        return Ok(Fetched {
+            tips,
+            list_tip,
+            lacking: None,
+        });
     }
-    let has_synced_before = app.read(|r| r.store.fact(&remote.key(), Fact::Progress, "synced_at"))?.is_some();
+    let has_synced_before = app
+        .read(|r| r.store.fact(&remote.key(), Fact::Progress, "synced_at"))?
+        .is_some();
     if has_synced_before {
         app.notice(format!(
             "{}'s member list is missing or rolled back; this replica keeps its own",
             remote.name
         ));
     }
-    Ok(Fetched { tips, list_tip, lacking: Some(newest.clone()) })
+    Ok(Fetched {
+        tips,
+        list_tip,
+        lacking: Some(newest.clone()),
+    })
 }
 
 /// The longer of the pinned chain and the remote's, one of which must continue the other.
@@ -121,13 +149,17 @@ fn newest_trusted<'a>(
 ) -> Result<Option<&'a Chain>> {
     match (ours, theirs) {
         (Some(ours), Some(theirs)) if theirs.includes(ours.fingerprint()) => Ok(Some(theirs)),
-        (Some(ours), Some(theirs)) if !ours.includes(theirs.fingerprint()) => {
-            Err(refused(remote, "it does not continue the one that this replica knows"))
-        }
+        (Some(ours), Some(theirs)) if !ours.includes(theirs.fingerprint()) => Err(refused(
+            remote,
+            "it does not continue the one that this replica knows",
+        )),
         (Some(ours), _) => Ok(Some(ours)),
         (None, Some(_)) if wanted.is_empty() => Err(refuse(
             Reason::UntrustedMembers,
-            format!("{} has a member list, but .td/config.toml does not name it", remote.name),
+            format!(
+                "{} has a member list, but .td/config.toml does not name it",
+                remote.name
+            ),
             "nothing was exchanged; pull the commit that sets sync.access, \
              or run `td access trust FINGERPRINT` with a member's from `td access list`",
         )),
@@ -136,16 +168,27 @@ fn newest_trusted<'a>(
 }
 
 /// Refuses a chain without the record that `sync.access` names, if that is set.
-fn check_includes(remote: &Remote, chain: Option<&Chain>, remote_has_list: bool, wanted: &str) -> Result<()> {
+fn check_includes(
+    remote: &Remote,
+    chain: Option<&Chain>,
+    remote_has_list: bool,
+    wanted: &str,
+) -> Result<()> {
     if wanted.is_empty() || chain.is_some_and(|chain| chain.includes(wanted)) {
         return Ok(());
     }
     if remote_has_list {
-        return Err(refused(remote, "it lacks the record that sync.access names in .td/config.toml"));
+        return Err(refused(
+            remote,
+            "it lacks the record that sync.access names in .td/config.toml",
+        ));
     }
     Err(refuse(
         Reason::UntrustedMembers,
-        format!("sync.access says that this project is encrypted, but {} has no member list", remote.name),
+        format!(
+            "sync.access says that this project is encrypted, but {} has no member list",
+            remote.name
+        ),
         "nothing was exchanged; have an up-to-date member sync with it first",
     ))
 }
@@ -157,8 +200,9 @@ fn announce(app: &App, old: Option<&Chain>, new: &Chain) -> Result<()> {
     let new = new.members(me.as_ref());
     for (verb, these, others) in [("added", &new, &old), ("removed", &old, &new)] {
         let only = these.iter().filter(|(key, _)| !others.contains_key(*key));
-        let shown: Vec<_> =
-            only.map(|(key, name)| format!("{key:.12}… {name}").trim_end().to_owned()).collect();
+        let shown: Vec<_> = only
+            .map(|(key, name)| format!("{key:.12}… {name}").trim_end().to_owned())
+            .collect();
         if !shown.is_empty() {
             app.notice(format!("members {verb}: {}", shown.join(", ")));
         }
@@ -171,12 +215,14 @@ pub fn trust(app: &App, named: Option<&str>, fingerprint: &str) -> Result<Chain>
     let remote = super::remote(app, named)?;
     let (_, list_tip) = remote.fetch_replicas()?;
     let chain = read_list(&remote, list_tip.as_ref())?;
-    let chain = chain.filter(|chain| chain.includes(fingerprint)).ok_or_else(|| {
-        invalid(
-            format!("no member list on {} has that fingerprint", remote.name),
-            "have the member sync, and give you the whole fingerprint from `td access list`",
-        )
-    })?;
+    let chain = chain
+        .filter(|chain| chain.includes(fingerprint))
+        .ok_or_else(|| {
+            invalid(
+                format!("no member list on {} has that fingerprint", remote.name),
+                "have the member sync, and give you the whole fingerprint from `td access list`",
+            )
+        })?;
     app.write(|w| w.store.pin_member_list(&chain.text()))?;
     if !chain.includes(&app.config()?.sync_access) {
         settings::set(app.root(), SETTING, Some(fingerprint))?;
@@ -194,6 +240,8 @@ impl Fetched {
 
     /// Gives the remote the records that it lacks. False when that lost a race.
     pub(super) fn restore_list(&self, remote: &Remote) -> Result<bool> {
-        self.lacking.as_ref().map_or(Ok(true), |chain| self.publish(remote, chain))
+        self.lacking
+            .as_ref()
+            .map_or(Ok(true), |chain| self.publish(remote, chain))
     }
 }

@@ -37,7 +37,9 @@ pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result
     let mut lost = Vec::new();
     loop {
         let ready = app.read(|r| listing::ready(r, &filter(r)?, Some(lost.len() + 1)))?;
-        let Some(task) = ready.ids.into_iter().find(|id| !lost.contains(id)) else { return Ok(None) };
+        let Some(task) = ready.ids.into_iter().find(|id| !lost.contains(id)) else {
+            return Ok(None);
+        };
         let won = win(app, &remote, task, Start::default());
         match unless_refused(won, &[Reason::Held, Reason::WrongStatus])? {
             Some(()) => return Ok(Some(task)),
@@ -56,17 +58,21 @@ fn check_no_bid(r: &Reader, remote: &Remote, task: &Task, force: bool) -> Result
     if force {
         return Ok(());
     }
-    let has_come = r
-        .store
-        .events_of(task.id)?
-        .iter()
-        .any(|event| event.body_as::<Set>().and_then(|set| set.value_of(Task::WON_WITH)) == Some(bid.id));
+    let has_come = r.store.events_of(task.id)?.iter().any(|event| {
+        event
+            .body_as::<Set>()
+            .and_then(|set| set.value_of(Task::WON_WITH))
+            == Some(bid.id)
+    });
     if has_come || bid.session == session::own(r)?.id {
         return Ok(());
     }
     Err(refuse(
         Reason::Held,
-        format!("cannot start {}: {} has just claimed it on another machine", task.name, bid.name),
+        format!(
+            "cannot start {}: {} has just claimed it on another machine",
+            task.name, bid.name
+        ),
         "take another with `td next --start --sync`, or add --force to take this one over",
     ))
 }
@@ -77,7 +83,9 @@ fn receive_bids(app: &App, remote: &Remote, target: &str) -> Result<Option<Strin
     if remote.branch.is_some() {
         return Ok(receive::receive(app, remote, &mut Outcome::default())?.remove(target));
     }
-    let Some(tip) = remote.fetch(target)?.remove(target) else { return Ok(None) };
+    let Some(tip) = remote.fetch(target)?.remove(target) else {
+        return Ok(None);
+    };
     let bids = receive::spool(app, remote, std::slice::from_ref(&tip))?;
     app.write(|w| receive::take(w, remote, &bids))?;
     Ok(Some(tip))
@@ -92,8 +100,12 @@ fn win(app: &App, remote: &Remote, task: TaskId, how: Start) -> Result<()> {
             let session = session::own(r)?;
             claims::may_start(r, &task, how.force)?;
             check_no_bid(r, remote, &task, how.force)?;
-            let bid =
-                Claim { id: app.env.random_id(), task: task.id, session: session.id, name: session.name };
+            let bid = Claim {
+                id: app.env.random_id(),
+                task: task.id,
+                session: session.id,
+                name: session.name,
+            };
             Ok((bid, Parcel::after(r, tip.as_ref())?))
         })?;
         parcel.add(&Line::Claim(bid.clone()))?;

@@ -15,9 +15,16 @@ use crate::work::checkpoints;
 
 pub enum Conflict {
     /// Edits of one field made without knowledge of each other. Two claims are such edits of `holder`.
-    Field { record: Record, winner: Box<Event>, losers: Vec<Event> },
+    Field {
+        record: Record,
+        winner: Box<Event>,
+        losers: Vec<Event>,
+    },
     /// Each task's parent, or a task that it waits for, is the next.
-    Cycle { of: &'static str, tasks: Vec<TaskId> },
+    Cycle {
+        of: &'static str,
+        tasks: Vec<TaskId>,
+    },
     /// States of one task's code, none of which came from another.
     Heads(Vec<Entry>),
     /// Tasks that were made with the same short id, and the longer ids that they go by.
@@ -36,7 +43,11 @@ pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
     if with_cycles {
         let [parents, dependencies] = r.store.edges()?;
         for (of, edges) in [("parents", parents), ("dependencies", dependencies)] {
-            found.extend(cycles(&edges).into_iter().map(|tasks| Conflict::Cycle { of, tasks }));
+            found.extend(
+                cycles(&edges)
+                    .into_iter()
+                    .map(|tasks| Conflict::Cycle { of, tasks }),
+            );
         }
     }
     found.extend(clashing_ids(r)?);
@@ -56,7 +67,11 @@ fn disputed_fields(r: &Reader) -> Result<Vec<Conflict>> {
                 losers.extend(r.store.event(loser)?);
             }
             if let Some(winner) = r.store.event(winner)? {
-                found.push(Conflict::Field { record: record.clone(), winner: Box::new(winner), losers });
+                found.push(Conflict::Field {
+                    record: record.clone(),
+                    winner: Box::new(winner),
+                    losers,
+                });
             }
         }
     }
@@ -68,7 +83,10 @@ fn clashing_ids(r: &Reader) -> Result<Vec<Conflict>> {
     for (alias, name) in r.store.clashes()? {
         names_by_alias.entry(alias).or_default().push(name);
     }
-    Ok(names_by_alias.into_iter().map(|(alias, names)| Conflict::Clash { alias, names }).collect())
+    Ok(names_by_alias
+        .into_iter()
+        .map(|(alias, names)| Conflict::Clash { alias, names })
+        .collect())
 }
 
 /// At least one cycle from each group of tasks that lead to one another, by a depth-first walk.
@@ -84,7 +102,9 @@ fn cycles(edges: &[(TaskId, TaskId)]) -> Vec<Vec<TaskId>> {
         while let Some(here) = path.last() {
             match unwalked.get_mut(here).and_then(Vec::pop) {
                 Some(next) if on_path.insert(next) => path.push(next),
-                Some(next) => found.push(path.iter().copied().skip_while(|id| *id != next).collect()),
+                Some(next) => {
+                    found.push(path.iter().copied().skip_while(|id| *id != next).collect())
+                }
                 None => {
                     on_path.remove(here);
                     path.pop();
@@ -97,15 +117,28 @@ fn cycles(edges: &[(TaskId, TaskId)]) -> Vec<Vec<TaskId>> {
 
 /// Settles a conflict in favour of one of its values, by an edit that has seen them all.
 pub fn choose(w: &Writer, typed: &str) -> Result<Event> {
-    let mut edits = all(w, false)?.into_iter().flat_map(|conflict| match conflict {
-        Conflict::Field { winner, losers, .. } => losers.into_iter().chain([*winner]).collect(),
-        _ => Vec::new(),
-    });
-    let wanted = format!("ed-{}", typed.trim().to_lowercase().trim_start_matches("ed-"));
+    let mut edits = all(w, false)?
+        .into_iter()
+        .flat_map(|conflict| match conflict {
+            Conflict::Field { winner, losers, .. } => losers.into_iter().chain([*winner]).collect(),
+            _ => Vec::new(),
+        });
+    let wanted = format!(
+        "ed-{}",
+        typed.trim().to_lowercase().trim_start_matches("ed-")
+    );
     let edit = edits.find(|edit| handle(edit) == wanted);
-    let (set, edit) = edit.and_then(|edit| Some((edit.body_as::<Set>()?, edit))).ok_or_else(|| {
-        not_found(format!("no conflict has the value {typed}"), "see `td conflicts` for the ids, as ed-…")
-    })?;
-    w.append(edit.subject, Set::over(&w.record(edit.subject)?, &set.slot(), set.value))?;
+    let (set, edit) = edit
+        .and_then(|edit| Some((edit.body_as::<Set>()?, edit)))
+        .ok_or_else(|| {
+            not_found(
+                format!("no conflict has the value {typed}"),
+                "see `td conflicts` for the ids, as ed-…",
+            )
+        })?;
+    w.append(
+        edit.subject,
+        Set::over(&w.record(edit.subject)?, &set.slot(), set.value),
+    )?;
     Ok(edit)
 }

@@ -34,7 +34,11 @@ impl Roll {
         let me = Identity::load()?;
         let members = chain.members(me.as_ref());
         let you = me.map(|me| me.public());
-        Ok(Roll { members, you, fingerprint: chain.fingerprint().into() })
+        Ok(Roll {
+            members,
+            you,
+            fingerprint: chain.fingerprint().into(),
+        })
     }
 }
 
@@ -44,7 +48,10 @@ pub fn list(app: &App) -> Result<Roll> {
 }
 
 fn not_encrypted() -> anyhow::Error {
-    invalid("this replica knows of no members", "run `td sync` to learn them, or `td access init` to encrypt")
+    invalid(
+        "this replica knows of no members",
+        "run `td sync` to learn them, or `td access init` to encrypt",
+    )
 }
 
 /// This user's keys, made if need be.
@@ -64,20 +71,31 @@ pub fn change(app: &App, named: Option<&str>, change: &Change) -> Result<(Roll, 
         && PublicKey::parse(key).is_none()
     {
         let hint = "give the whole line that `td access key` prints";
-        return Err(invalid("that is not a member's key, or it is mistyped", hint));
+        return Err(invalid(
+            "that is not a member's key, or it is mistyped",
+            hint,
+        ));
     }
     for attempt in 0..ATTEMPTS {
         let fetched = receive::receive_all(app, &remote, &mut Outcome::default())?;
         let me = own_identity(app)?;
         // The batches up to these commits stay valid under the key, or the plain text, that a new key retires.
         let last_commits = || -> Result<Vec<String>> {
-            Ok(fetched.tips.values().cloned().chain(remote.fetch_claims()?.into_values()).collect())
+            Ok(fetched
+                .tips
+                .values()
+                .cloned()
+                .chain(remote.fetch_claims()?.into_values())
+                .collect())
         };
         let chain = match (app.read(access::pinned)?, change) {
             (None, Change::Init { name }) => Chain::begin(&me, name, last_commits()?)?,
             (None, _) => return Err(not_encrypted()),
             (Some(_), Change::Init { .. }) => {
-                return Err(invalid("this project's sync is already encrypted", "see `td access list`"));
+                return Err(invalid(
+                    "this project's sync is already encrypted",
+                    "see `td access list`",
+                ));
             }
             (Some(chain), Change::Add { key, name }) => {
                 let mut members = chain.members(Some(&me));
@@ -112,7 +130,10 @@ fn without(mut members: Names, typed: &str, me: &Identity) -> Result<Names> {
     let count = members.len();
     members.retain(|key, name| key != typed && (name != typed || name.is_empty()));
     if members.len() == count {
-        return Err(not_found("no member has that key or name", "see `td access list`"));
+        return Err(not_found(
+            "no member has that key or name",
+            "see `td access list`",
+        ));
     }
     if !members.contains_key(&me.public()) {
         let message = "you cannot remove yourself, since you would know the new key";

@@ -69,31 +69,44 @@ pub struct SetAside {
 }
 
 fn remote<'a>(app: &'a App, named: Option<&str>) -> Result<Remote<'a>> {
-    let repo = app
-        .repo
-        .as_ref()
-        .ok_or_else(|| invalid("sync needs a git repository", "run it inside one that has a remote"))?;
+    let repo = app.repo.as_ref().ok_or_else(|| {
+        invalid(
+            "sync needs a git repository",
+            "run it inside one that has a remote",
+        )
+    })?;
     Remote::choose(repo, named, &app.config()?.sync_branch)
 }
 
 /// Waits a random time that grows with each lost race, so that the racers spread out.
 fn back_off(attempt: u32) {
     let most = 40 * u128::from(attempt.min(25) + 1);
-    std::thread::sleep(Duration::from_millis((uuid::Uuid::new_v4().as_u128() % most) as u64));
+    std::thread::sleep(Duration::from_millis(
+        (uuid::Uuid::new_v4().as_u128() % most) as u64,
+    ));
 }
 
 fn never_won(remote: &Remote) -> anyhow::Error {
     refuse(
         Reason::RemoteBusy,
-        format!("{} was changed by others {ATTEMPTS} times in a row", remote.name),
+        format!(
+            "{} was changed by others {ATTEMPTS} times in a row",
+            remote.name
+        ),
         "run the command again; nothing was lost",
     )
 }
 
 pub fn sync(app: &App, options: Options) -> Result<Outcome> {
     let remote = remote(app, options.remote)?;
-    let options = Options { checkpoints: options.checkpoints || app.config()?.sync_checkpoints, ..options };
-    let mut outcome = Outcome { remote: remote.name.clone(), ..Outcome::default() };
+    let options = Options {
+        checkpoints: options.checkpoints || app.config()?.sync_checkpoints,
+        ..options
+    };
+    let mut outcome = Outcome {
+        remote: remote.name.clone(),
+        ..Outcome::default()
+    };
     for attempt in 0..ATTEMPTS {
         let fetched = receive::receive_all(app, &remote, &mut outcome)?;
         if !try_to_send(app, &remote, &fetched, options, &mut outcome)? {
@@ -123,7 +136,9 @@ fn try_to_send(
         lost_or_failed => lost_or_failed,
     };
     match sent {
-        Err(error) if options.may_only_receive && reason_of(&error) == Some(Reason::RemoteDenied) => {
+        Err(error)
+            if options.may_only_receive && reason_of(&error) == Some(Reason::RemoteDenied) =>
+        {
             outcome.not_sent = Some(error.to_string());
             Ok(true)
         }
@@ -162,7 +177,10 @@ pub fn status(app: &App, named: Option<&str>) -> Result<Status> {
                 .iter()
                 .filter(|entry| State::of(entry).has_work())
                 .count(),
-            last_sync: r.store.fact(&key, Fact::Progress, "synced_at")?.and_then(|time| Time::parse(&time)),
+            last_sync: r
+                .store
+                .fact(&key, Fact::Progress, "synced_at")?
+                .and_then(|time| Time::parse(&time)),
             set_aside: set_aside(r, &key)?,
         })
     })
@@ -171,5 +189,7 @@ pub fn status(app: &App, named: Option<&str>) -> Result<Status> {
 /// One line for the briefing, when a remote that has been synced with lacks something.
 pub fn unsent_notice(r: &Reader) -> Result<Option<String>> {
     let least = r.store.unsent()?.into_iter().map(|(_, count)| count).min();
-    Ok(least.filter(|count| *count > 0).map(|count| format!("Unsent events: {count} (td sync status).")))
+    Ok(least
+        .filter(|count| *count > 0)
+        .map(|count| format!("Unsent events: {count} (td sync status).")))
 }

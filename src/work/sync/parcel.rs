@@ -31,7 +31,11 @@ impl Parcel {
         let batch = self.batch.get_or_insert_with(|| batch::begin(self.sender));
         batch.extend(line.encode().as_bytes());
         batch.push(b'\n');
-        if batch.len() > batch::FULL_BYTES { self.close() } else { Ok(()) }
+        if batch.len() > batch::FULL_BYTES {
+            self.close()
+        } else {
+            Ok(())
+        }
     }
 
     fn close(&mut self) -> Result<()> {

@@ -59,7 +59,11 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
     let key = remote.key();
     // Read before the fetch, so that another sync of this store cannot make the remote seem rewound.
     let (seen, set_aside, last_arrival) = app.read(|r| {
-        Ok((r.store.facts(&key, Fact::Tip)?, r.store.facts(&key, Fact::SetAside)?, r.store.last_arrival()?))
+        Ok((
+            r.store.facts(&key, Fact::Tip)?,
+            r.store.facts(&key, Fact::SetAside)?,
+            r.store.last_arrival()?,
+        ))
     })?;
     let fetched = access::fetch(app, remote)?;
     let mut unread = find_unread(app, remote, &fetched.tips, seen)?;
@@ -86,7 +90,10 @@ fn find_unread(app: &App, remote: &Remote, tips: &Tips, mut seen: Tips) -> Resul
     let (key_id, last_key_id) = app.read(|r| {
         // This refuses a user who is not a member, even when there is nothing to read.
         access::keyring(r)?;
-        Ok((access::key_id(r)?, r.store.fact(&remote.key(), Fact::Progress, "key")?))
+        Ok((
+            access::key_id(r)?,
+            r.store.fact(&remote.key(), Fact::Progress, "key")?,
+        ))
     })?;
     let mut knowledge = Knowledge::Valid;
     if key_id != last_key_id {
@@ -103,7 +110,12 @@ fn find_unread(app: &App, remote: &Remote, tips: &Tips, mut seen: Tips) -> Resul
     } else {
         chains::between(remote.repo, tips.values(), seen.values())?
     };
-    Ok(Unread { knowledge, seen, commits, key_id })
+    Ok(Unread {
+        knowledge,
+        seen,
+        commits,
+        key_id,
+    })
 }
 
 /// Refuses a `sync.branch` that holds anything but batches, such as the project's code.
@@ -111,7 +123,9 @@ fn check_branch_is_ours(remote: &Remote, tips: &Tips, seen: &Tips) -> Result<()>
     if remote.branch.is_none() {
         return Ok(());
     }
-    let Some((name, tip)) = tips.first_key_value() else { return Ok(()) };
+    let Some((name, tip)) = tips.first_key_value() else {
+        return Ok(());
+    };
     if seen.get(name) == Some(tip) || chains::is_batch(remote.repo, tip) {
         return Ok(());
     }
@@ -142,12 +156,15 @@ fn take_and_record(
 ) -> Result<Arrival> {
     let key = remote.key();
     if unread.knowledge == Knowledge::Rewound {
-        w.app
-            .notice(format!("{} was rewritten or rewound; whatever it now lacks is sent again", remote.name));
+        w.app.notice(format!(
+            "{} was rewritten or rewound; whatever it now lacks is sent again",
+            remote.name
+        ));
     }
     if unread.knowledge != Knowledge::Valid {
         w.store.forget_remote(&key)?;
-        w.store.set_fact(&key, Fact::Progress, "key", unread.key_id.as_deref())?;
+        w.store
+            .set_fact(&key, Fact::Progress, "key", unread.key_id.as_deref())?;
     }
     let arrival = take(w, remote, batches)?;
     stand_ins::merge(w)?;
@@ -156,7 +173,12 @@ fn take_and_record(
             w.store.set_fact(&key, Fact::Tip, name, Some(tip))?;
         }
     }
-    w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))?;
+    w.store.set_fact(
+        &key,
+        Fact::Progress,
+        "synced_at",
+        Some(&w.now.time.to_string()),
+    )?;
     Ok(arrival)
 }
 
@@ -193,7 +215,8 @@ pub(super) fn take(w: &Writer, remote: &Remote, batches: &Spool) -> Result<Arriv
             if problem.is_none() && arrival.bundles.last().is_some_and(|last| last == commit) {
                 problem = Some(UNPACKING.to_owned());
             }
-            w.store.set_fact(&key, Fact::SetAside, commit, problem.as_deref())
+            w.store
+                .set_fact(&key, Fact::SetAside, commit, problem.as_deref())
         })
     })?;
     w.store.add_remote_events(&key, &arrival.held)?;
@@ -230,7 +253,9 @@ fn take_batch(
         };
         match Line::decode(line) {
             Err(why) => unreadable(&why),
-            Ok(Line::Event(event)) if has_absurd_clock(w, &event) => unreadable("its clock is absurd"),
+            Ok(Line::Event(event)) if has_absurd_clock(w, &event) => {
+                unreadable("its clock is absurd")
+            }
             Ok(Line::Event(event)) => {
                 take_event(w, foreign, header.sender, &event, arrival)?;
                 meter.step();
@@ -293,10 +318,15 @@ fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
                 problem = Some(format!("its commits cannot be unpacked: {error}"));
             }
         }
-        app.write(|w| match w.store.fact(&key, Fact::SetAside, batch)?.as_deref() {
-            Some(UNPACKING) => w.store.set_fact(&key, Fact::SetAside, batch, problem.as_deref()),
-            _ => Ok(()),
-        })
+        app.write(
+            |w| match w.store.fact(&key, Fact::SetAside, batch)?.as_deref() {
+                Some(UNPACKING) => {
+                    w.store
+                        .set_fact(&key, Fact::SetAside, batch, problem.as_deref())
+                }
+                _ => Ok(()),
+            },
+        )
     })
 }
 
@@ -304,9 +334,20 @@ fn unbundle(app: &App, remote: &Remote, batches: &[String]) -> Result<()> {
 fn fetch_bases(app: &App, remote: &Remote, arrived_after: i64) -> Result<()> {
     let bases = app.read(|r| {
         let mut bases: BTreeSet<Vec<String>> = BTreeSet::new();
-        for task in r.store.left_since(arrived_after)?.into_iter().rev().take(MOST_COMMITS) {
+        for task in r
+            .store
+            .left_since(arrived_after)?
+            .into_iter()
+            .rev()
+            .take(MOST_COMMITS)
+        {
             let story = r.story(task)?;
-            bases.insert(saved_work::latest(&story).iter().map(|entry| entry.commit.clone()).collect());
+            bases.insert(
+                saved_work::latest(&story)
+                    .iter()
+                    .map(|entry| entry.commit.clone())
+                    .collect(),
+            );
         }
         Ok(bases)
     })?;

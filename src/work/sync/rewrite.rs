@@ -20,11 +20,16 @@ pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
         let (target, parcel) = app.read(|r| {
             let replica = r.store.clock()?.replica;
             let mut parcel = Parcel::after(r, None)?;
-            r.store.each_arrival((1, r.store.last_arrival()?), |event| parcel.add(&Line::Event(event)))?;
+            r.store
+                .each_arrival((1, r.store.last_arrival()?), |event| {
+                    parcel.add(&Line::Event(event))
+                })?;
             add_published_work(r, &remote, &mut parcel)?;
             Ok((remote.replica_ref(replica), parcel))
         })?;
-        let Some(commit) = parcel.seal(&remote)? else { return Ok(()) };
+        let Some(commit) = parcel.seal(&remote)? else {
+            return Ok(());
+        };
         if remote.replace(&tips, &commit, &target)? {
             // The sync that follows reads the new batches back, and so learns what the remote holds.
             return app.write(|w| w.store.forget_remote(&key));
@@ -44,7 +49,10 @@ fn add_published_work(r: &Reader, remote: &Remote, parcel: &mut Parcel) -> Resul
             && let Some(bytes) = remote.bundle(&name)?
             && bytes.len() <= batch::MOST_ITEM_BYTES
         {
-            parcel.add(&Line::Bundle { commit: name, bytes })?;
+            parcel.add(&Line::Bundle {
+                commit: name,
+                bytes,
+            })?;
         }
     }
     Ok(())

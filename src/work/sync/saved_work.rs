@@ -22,13 +22,21 @@ use crate::work::checkpoints;
 /// What a successor would go on from: the heads, or else the last handoff.
 pub(super) fn latest(story: &Story) -> Vec<&Entry> {
     let heads = Lineage::of(story).heads();
-    if heads.is_empty() { Vec::from_iter(story.last_handoff()) } else { heads }
+    if heads.is_empty() {
+        Vec::from_iter(story.last_handoff())
+    } else {
+        heads
+    }
 }
 
 /// `None` for a clean tree, and for a checkpoint whose listing is not here or cannot be read.
 fn manifest_of(r: &Reader, entry: &Entry) -> Result<Option<Manifest>> {
     let state = State::of(entry);
-    if state.is_dirty() { checkpoints::listing(r, &state) } else { Ok(None) }
+    if state.is_dirty() {
+        checkpoints::listing(r, &state)
+    } else {
+        Ok(None)
+    }
 }
 
 /// The hash of a checkpoint's listing. Empty for any other entry.
@@ -43,8 +51,11 @@ fn remote_holds(r: &Reader, remote: &str, name: &str) -> Result<bool> {
 
 /// The `latest` of each unfinished task, unless the remote has what that needs.
 pub(super) fn unsent_work(r: &Reader, remote: &str) -> Result<Vec<Entry>> {
-    let seen =
-        r.store.fact(remote, Fact::Progress, "work_seen")?.and_then(|seen| seen.parse().ok()).unwrap_or(0);
+    let seen = r
+        .store
+        .fact(remote, Fact::Progress, "work_seen")?
+        .and_then(|seen| seen.parse().ok())
+        .unwrap_or(0);
     let mut work = Vec::new();
     for task in r.store.left_since(seen)? {
         let story = r.story(task)?;
@@ -69,7 +80,9 @@ pub(super) fn is_fit_to_publish(r: &Reader, remote: &Remote, entry: &Entry) -> R
     if access::pinned(r)?.is_some() {
         return Ok(true);
     }
-    let Some((place, kind)) = first_secret(r, remote, entry)? else { return Ok(true) };
+    let Some((place, kind)) = first_secret(r, remote, entry)? else {
+        return Ok(true);
+    };
     r.app.notice(format!(
         "{} was not sent: {place} holds a likely secret ({kind}); \
          remove it from there and checkpoint again, or run `td sync --allow-secrets`",
@@ -79,7 +92,11 @@ pub(super) fn is_fit_to_publish(r: &Reader, remote: &Remote, entry: &Entry) -> R
 }
 
 /// Where in an entry's files or the unpushed commits under it a secret is, and its kind.
-fn first_secret(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Option<(String, &'static str)>> {
+fn first_secret(
+    r: &Reader,
+    remote: &Remote,
+    entry: &Entry,
+) -> Result<Option<(String, &'static str)>> {
     let redactor = r.app.redactor()?;
     let kind_in = |bytes: &[u8]| redactor.kind_in(&String::from_utf8_lossy(bytes));
     let manifest = manifest_of(r, entry)?;
@@ -109,7 +126,12 @@ fn commits(r: &Reader, remote: &Remote, entry: &Entry) -> Result<Vec<String>> {
         tips.extend(operation.stash.iter().map(String::as_str));
     }
     tips.retain(|tip| is_commit_id(tip));
-    Ok(remote.repo.held(&tips)?.into_iter().map(String::from).collect())
+    Ok(remote
+        .repo
+        .held(&tips)?
+        .into_iter()
+        .map(String::from)
+        .collect())
 }
 
 /// Adds an entry's files and unpushed commits. False, with a notice, when something was held back.
@@ -152,17 +174,28 @@ fn add_files(
     parcel: &mut Parcel,
     cargo: &mut Cargo,
 ) -> Result<bool> {
-    let Some(manifest) = manifest_of(r, entry)? else { return Ok(true) };
+    let Some(manifest) = manifest_of(r, entry)? else {
+        return Ok(true);
+    };
     if !is_new(r, remote, cargo, manifest_hash(entry))? {
         return Ok(true);
     }
     let mut blobs = Vec::new();
     // The manifest goes last, so that a replica that has it has the files too.
-    for hash in manifest.contents().map(|saved| saved.blob.as_str()).chain([manifest_hash(entry)]) {
-        let Some(blob) = r.store.blob(hash)? else { return Ok(false) };
+    for hash in manifest
+        .contents()
+        .map(|saved| saved.blob.as_str())
+        .chain([manifest_hash(entry)])
+    {
+        let Some(blob) = r.store.blob(hash)? else {
+            return Ok(false);
+        };
         blobs.push(blob);
     }
-    if blobs.iter().any(|blob| blob.data.len() > batch::MOST_ITEM_BYTES) {
+    if blobs
+        .iter()
+        .any(|blob| blob.data.len() > batch::MOST_ITEM_BYTES)
+    {
         return Ok(false);
     }
     for blob in blobs {
@@ -193,7 +226,10 @@ fn add_commits(
             if bytes.len() > most_bytes {
                 return Ok(false);
             }
-            parcel.add(&Line::Bundle { commit: commit.clone(), bytes })?;
+            parcel.add(&Line::Bundle {
+                commit: commit.clone(),
+                bytes,
+            })?;
         }
         cargo.blobs_and_commits.push(commit);
     }
@@ -206,7 +242,10 @@ fn dropped_blobs(r: &Reader, remote: &Remote) -> Result<HashSet<String>> {
     for task in r.store.unfinished_with_checkpoints(1)? {
         for head in Lineage::of(&r.story(task)?).heads() {
             let manifest = manifest_of(r, head)?;
-            let files = manifest.iter().flat_map(Manifest::contents).map(|saved| saved.blob.as_str());
+            let files = manifest
+                .iter()
+                .flat_map(Manifest::contents)
+                .map(|saved| saved.blob.as_str());
             for hash in files.chain([manifest_hash(head)]) {
                 if !r.store.has_blob(hash)? && remote_holds(r, &remote.key(), hash)? {
                     dropped.insert(hash.to_owned());
@@ -236,5 +275,9 @@ pub(super) fn take_again(app: &App, remote: &Remote, tips: &Tips) -> Result<()> 
         Ok(())
     })?;
     // A manifest that came back may name more.
-    if found > 0 { take_again(app, remote, tips) } else { Ok(()) }
+    if found > 0 {
+        take_again(app, remote, tips)
+    } else {
+        Ok(())
+    }
 }

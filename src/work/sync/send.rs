@@ -49,11 +49,19 @@ pub(super) fn send(
 }
 
 /// Puts all that the remote lacks into batches that follow the commit `parent`.
-fn pack(r: &Reader, remote: &Remote, parent: Option<&String>, options: Options) -> Result<(Parcel, Cargo)> {
+fn pack(
+    r: &Reader,
+    remote: &Remote,
+    parent: Option<&String>,
+    options: Options,
+) -> Result<(Parcel, Cargo)> {
     let key = remote.key();
     let last_arrival = r.store.last_arrival()?;
     let mut parcel = Parcel::after(r, parent)?;
-    let mut cargo = Cargo { key_id: access::key_id(r)?, ..Cargo::default() };
+    let mut cargo = Cargo {
+        key_id: access::key_id(r)?,
+        ..Cargo::default()
+    };
     for (first, last) in r.store.remote_events(&key)?.gaps(last_arrival) {
         r.store.each_arrival((first, last), |event| {
             cargo.event_count += 1;
@@ -76,7 +84,13 @@ fn pack(r: &Reader, remote: &Remote, parent: Option<&String>, options: Options) 
 }
 
 /// Records what the remote holds after a push of `commit` to the ref `target`.
-fn record_sent(w: &Writer, remote: &Remote, target: &str, commit: Option<&str>, cargo: &Cargo) -> Result<()> {
+fn record_sent(
+    w: &Writer,
+    remote: &Remote,
+    target: &str,
+    commit: Option<&str>,
+    cargo: &Cargo,
+) -> Result<()> {
     // If the key was retired meanwhile, only reading the batches back tells whether they came in time.
     if access::key_id(w)? != cargo.key_id {
         return Ok(());
@@ -90,7 +104,13 @@ fn record_sent(w: &Writer, remote: &Remote, target: &str, commit: Option<&str>, 
         w.store.set_fact(&key, Fact::Holds, name, Some(""))?;
     }
     if let Some(seen) = cargo.work_seen {
-        w.store.set_fact(&key, Fact::Progress, "work_seen", Some(&seen.to_string()))?;
+        w.store
+            .set_fact(&key, Fact::Progress, "work_seen", Some(&seen.to_string()))?;
     }
-    w.store.set_fact(&key, Fact::Progress, "synced_at", Some(&w.now.time.to_string()))
+    w.store.set_fact(
+        &key,
+        Fact::Progress,
+        "synced_at",
+        Some(&w.now.time.to_string()),
+    )
 }

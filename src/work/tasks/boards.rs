@@ -39,7 +39,11 @@ pub fn all(r: &Reader) -> Result<Vec<Board>> {
         fields: Values::new().with(Board::NAME, "All Issues"),
         ..Board::default()
     };
-    let stored = r.store.records::<BoardId>()?.into_iter().filter(|board| !board.is_deleted());
+    let stored = r
+        .store
+        .records::<BoardId>()?
+        .into_iter()
+        .filter(|board| !board.is_deleted());
     Ok([built_in].into_iter().chain(stored).collect())
 }
 
@@ -47,13 +51,19 @@ pub fn all(r: &Reader) -> Result<Vec<Board>> {
 pub fn find(r: &Reader, typed: &str) -> Result<Board> {
     let boards = all(r)?;
     let wanted = fold(typed.trim());
-    let has_id = |board: &&Board| board.name == wanted || board.name.strip_prefix("bd-") == Some(&wanted);
-    let named: Vec<_> = boards.iter().filter(|board| fold(board.text(Board::NAME)) == wanted).collect();
+    let has_id =
+        |board: &&Board| board.name == wanted || board.name.strip_prefix("bd-") == Some(&wanted);
+    let named: Vec<_> = boards
+        .iter()
+        .filter(|board| fold(board.text(Board::NAME)) == wanted)
+        .collect();
     match (boards.iter().find(has_id), &named[..]) {
         (Some(board), _) | (None, &[board]) => Ok(board.clone()),
         (None, []) => {
             let near = nearest(typed, boards.iter().map(|board| board.text(Board::NAME)));
-            let hint = near.map_or("see `td board list`".into(), |near| format!("did you mean {near:?}?"));
+            let hint = near.map_or("see `td board list`".into(), |near| {
+                format!("did you mean {near:?}?")
+            });
             Err(not_found(format!("board not found: {typed}"), hint))
         }
         (None, several) => {
@@ -82,7 +92,11 @@ pub fn find_stored(r: &Reader, typed: &str) -> Result<Board> {
 pub fn create(w: &Writer, name: &str, query: &str) -> Result<BoardId> {
     let name = free_name(w, name, None)?;
     query::parse(query, &**w)?;
-    w.create(Values::new().with(Board::NAME, name).with(Board::QUERY, query))
+    w.create(
+        Values::new()
+            .with(Board::NAME, name)
+            .with(Board::QUERY, query),
+    )
 }
 
 pub fn edit(w: &Writer, board: &Board, edit: &Edit) -> Result<()> {
@@ -106,11 +120,16 @@ pub fn delete(w: &Writer, board: &Board) -> Result<()> {
 fn free_name<'a>(r: &Reader, name: &'a str, own: Option<BoardId>) -> Result<&'a str> {
     let name = name.trim();
     if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
-        return Err(invalid("a board's name has 1 to 200 characters", "give it a short name"));
+        return Err(invalid(
+            "a board's name has 1 to 200 characters",
+            "give it a short name",
+        ));
     }
     let clashes = |board: &&Board| {
         Some(board.id) != own
-            && [board.text(Board::NAME), &board.name].into_iter().any(|taken| fold(taken) == fold(name))
+            && [board.text(Board::NAME), &board.name]
+                .into_iter()
+                .any(|taken| fold(taken) == fold(name))
     };
     match all(r)?.iter().find(clashes) {
         Some(board) => Err(refuse(
@@ -127,7 +146,10 @@ fn free_name<'a>(r: &Reader, name: &'a str, own: Option<BoardId>) -> Result<&'a 
 pub fn cards(r: &Reader, board: &Board, statuses: Option<Expr>) -> Result<Vec<Card>> {
     let query = query::parse(board.text(Board::QUERY), r).map_err(|error| {
         reword(error, |refusal| {
-            refusal.hint += &format!("; change it with `td board edit {} --query QUERY`", board.name)
+            refusal.hint += &format!(
+                "; change it with `td board edit {} --query QUERY`",
+                board.name
+            )
         })
     })?;
     let with_closed = statuses.is_some() || query.filter.names_status();
@@ -135,7 +157,10 @@ pub fn cards(r: &Reader, board: &Board, statuses: Option<Expr>) -> Result<Vec<Ca
     let filter = Expr::all([query.filter, living].into_iter().chain(statuses));
     let positions: HashMap<_, _> = board.items(Board::POSITIONS).collect();
     let ids = listing::page(r, filter, query.sort.unwrap_or(Sort::PRIORITY), None)?.ids;
-    let mut cards: Vec<_> = ids.into_iter().map(|id| (id, positions.get(&id).copied())).collect();
+    let mut cards: Vec<_> = ids
+        .into_iter()
+        .map(|id| (id, positions.get(&id).copied()))
+        .collect();
     cards.sort_by_key(|(_, position)| (position.is_none(), *position));
     Ok(cards)
 }
@@ -145,7 +170,11 @@ pub fn place(w: &Writer, board: &Board, task: &Task, row: usize) -> Result<usize
     let mut cards = cards(w, board, None)?;
     let Some(from) = cards.iter().position(|(id, _)| *id == task.id) else {
         return Err(invalid(
-            format!("{} is not on the board {:?}", task.name, board.text(Board::NAME)),
+            format!(
+                "{} is not on the board {:?}",
+                task.name,
+                board.text(Board::NAME)
+            ),
             format!("see its tasks with `td board show {}`", board.name),
         ));
     };
@@ -170,14 +199,17 @@ pub fn place(w: &Writer, board: &Board, task: &Task, row: usize) -> Result<usize
 fn free_position(cards: &[Card], to: usize) -> Option<i64> {
     let position_at = |index: usize| cards.get(index).and_then(|(_, position)| *position);
     let before = if to == 0 { 0 } else { position_at(to - 1)? };
-    let Some(after) = position_at(to) else { return before.checked_add(GAP) };
+    let Some(after) = position_at(to) else {
+        return before.checked_add(GAP);
+    };
     let middle = before.midpoint(after);
     (before < middle && middle < after).then_some(middle)
 }
 
 pub fn unplace(w: &Writer, board: &Board, task: TaskId) -> Result<()> {
     if !w.remove_item(board.id, Board::POSITIONS, task)? {
-        w.app.notice(format!("{} had no position on this board", w.name(task)));
+        w.app
+            .notice(format!("{} had no position on this board", w.name(task)));
     }
     Ok(())
 }

@@ -23,7 +23,11 @@ pub fn needs(r: &Reader, task: &Task) -> Result<(Vec<Task>, Vec<Task>)> {
 pub fn add(w: &Writer, waiter: &Task, needed: &Task) -> Result<bool> {
     let added = w.set_item(waiter.id, Task::DEPENDS, needed.id, true)?;
     if added {
-        refuse_cycle(w, waiter.id, &format!("{} cannot wait for {}", waiter.name, needed.name))?;
+        refuse_cycle(
+            w,
+            waiter.id,
+            &format!("{} cannot wait for {}", waiter.name, needed.name),
+        )?;
     }
     Ok(added)
 }
@@ -33,7 +37,10 @@ pub fn remove(w: &Writer, waiter: &Task, needed: &Task) -> Result<()> {
         let message = format!("{} does not depend on {}", waiter.name, needed.name);
         return Err(not_found(
             message,
-            format!("see `td dep {}`; the task that waits comes first", waiter.name),
+            format!(
+                "see `td dep {}`; the task that waits comes first",
+                waiter.name
+            ),
         ));
     }
     Ok(())
@@ -56,11 +63,17 @@ pub fn refuse_cycle(r: &Reader, task: TaskId, attempt: &str) -> Result<()> {
 }
 
 /// The shortest way from `start` back to itself. `cleared` gathers tasks that wait for nothing.
-fn cycle_through(r: &Reader, start: TaskId, cleared: &mut HashSet<TaskId>) -> Result<Option<Vec<TaskId>>> {
+fn cycle_through(
+    r: &Reader,
+    start: TaskId,
+    cleared: &mut HashSet<TaskId>,
+) -> Result<Option<Vec<TaskId>>> {
     let mut came_from = HashMap::new();
     let mut queue = VecDeque::from([start]);
     while let Some(id) = queue.pop_front() {
-        let Some(task) = r.store.task(id)? else { continue };
+        let Some(task) = r.store.task(id)? else {
+            continue;
+        };
         if cleared.contains(&id) {
             continue;
         }

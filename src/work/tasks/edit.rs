@@ -87,11 +87,28 @@ impl Edit {
             .with(Task::CAPABILITY, self.capability.as_deref())
             .without_null();
         if let Some(typed) = &self.parent {
-            values.insert(Task::PARENT, if typed.is_empty() { None } else { Some(r.task(typed)?.id) });
+            values.insert(
+                Task::PARENT,
+                if typed.is_empty() {
+                    None
+                } else {
+                    Some(r.task(typed)?.id)
+                },
+            );
         }
-        for (field, typed) in [(Task::DUE_DATE, &self.due), (Task::DEFER_UNTIL, &self.defer)] {
+        for (field, typed) in [
+            (Task::DUE_DATE, &self.due),
+            (Task::DEFER_UNTIL, &self.defer),
+        ] {
             if let Some(typed) = typed {
-                values.insert(field, if typed.is_empty() { None } else { Some(r.now.date(typed)?) });
+                values.insert(
+                    field,
+                    if typed.is_empty() {
+                        None
+                    } else {
+                        Some(r.now.date(typed)?)
+                    },
+                );
             }
         }
         for (field, value) in values.iter() {
@@ -110,13 +127,22 @@ impl Edit {
 
 pub fn create(w: &Writer, edit: &Edit) -> Result<Task> {
     if edit.title.is_none() {
-        return Err(invalid("the task has no title", "run `td create \"What has to be done\"`"));
+        return Err(invalid(
+            "the task has no title",
+            "run `td create \"What has to be done\"`",
+        ));
     }
     let metadata = edit.metadata.iter().filter(|(_, value)| !value.is_empty());
     let values = Task::first_values()
         .and(edit.checked_values(w)?)
-        .with_items(Task::LABELS, edit.label_names().into_iter().flatten().zip(0..))
-        .with_items(Task::METADATA, metadata.map(|(key, value)| (key, value.as_str().into())))
+        .with_items(
+            Task::LABELS,
+            edit.label_names().into_iter().flatten().zip(0..),
+        )
+        .with_items(
+            Task::METADATA,
+            metadata.map(|(key, value)| (key, value.as_str().into())),
+        )
         .with(Task::CREATOR, w.session()?)
         .with(Task::CREATED_BRANCH, &w.app.head().branch);
     let task = w.load(w.create(values)?)?;
@@ -135,8 +161,9 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
     }
     let values = edit.checked_values(w)?;
     for (field, value) in values.iter() {
-        let can_grow =
-            [Task::DESCRIPTION, Task::ACCEPTANCE, Task::DESIGN].into_iter().find(|text| field.is_in(*text));
+        let can_grow = [Task::DESCRIPTION, Task::ACCEPTANCE, Task::DESIGN]
+            .into_iter()
+            .find(|text| field.is_in(*text));
         if edit.append
             && let Some(text) = can_grow
         {
@@ -172,20 +199,34 @@ fn append(w: &Writer, task: &Task, field: Field<TaskId, String>, text: &str) -> 
 }
 
 fn defer(w: &Writer, task: &Task, until: &str) -> Result<()> {
-    if task.text_if_set(Task::DEFER_UNTIL).is_some_and(|earlier| until > earlier) {
-        w.set(task.id, Task::DEFER_COUNT, task.number(Task::DEFER_COUNT) + 1)?;
+    if task
+        .text_if_set(Task::DEFER_UNTIL)
+        .is_some_and(|earlier| until > earlier)
+    {
+        w.set(
+            task.id,
+            Task::DEFER_COUNT,
+            task.number(Task::DEFER_COUNT) + 1,
+        )?;
     }
     w.set(task.id, Task::DEFER_UNTIL, until).map(drop)
 }
 
 fn set_labels(w: &Writer, task: &Task, labels: &[String]) -> Result<()> {
-    for gone in task.labels().into_iter().filter(|old| !labels.iter().any(|kept| kept == old)) {
+    for gone in task
+        .labels()
+        .into_iter()
+        .filter(|old| !labels.iter().any(|kept| kept == old))
+    {
         w.remove_item(task.id, Task::LABELS, gone)?;
     }
     // A label that keeps its place is not written again, or it could undo its removal on another replica.
     let mut last = -1;
     for name in labels {
-        last = task.item(Task::LABELS, name).filter(|place| *place > last).unwrap_or(last + 1);
+        last = task
+            .item(Task::LABELS, name)
+            .filter(|place| *place > last)
+            .unwrap_or(last + 1);
         w.set_item(task.id, Task::LABELS, name, last)?;
     }
     Ok(())
@@ -221,14 +262,23 @@ pub fn link_and_comment(w: &Writer, task: &Task, edit: &Edit) -> Result<()> {
 }
 
 pub fn move_under(w: &Writer, task: &Task, parent: Option<TaskId>) -> Result<()> {
-    let Some(parent) = w.store.tasks(parent)?.pop() else { return w.unset(task.id, Task::PARENT).map(drop) };
+    let Some(parent) = w.store.tasks(parent)?.pop() else {
+        return w.unset(task.id, Task::PARENT).map(drop);
+    };
     let attempt = format!("{} cannot go under {}", task.name, parent.name);
     let ancestors = w.store.ancestors(&parent)?;
-    let line: Vec<_> = std::iter::once(&parent).chain(&ancestors).map(|above| above.name.as_str()).collect();
+    let line: Vec<_> = std::iter::once(&parent)
+        .chain(&ancestors)
+        .map(|above| above.name.as_str())
+        .collect();
     if let Some(height) = line.iter().position(|name| *name == task.name) {
         return Err(refuse(
             Reason::Cycle,
-            format!("{attempt}: that makes a cycle, {} -> {}", task.name, line[..=height].join(" -> ")),
+            format!(
+                "{attempt}: that makes a cycle, {} -> {}",
+                task.name,
+                line[..=height].join(" -> ")
+            ),
             "choose a parent outside the task's own tree",
         ));
     }

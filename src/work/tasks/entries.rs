@@ -24,7 +24,11 @@ pub fn exception(w: &Writer, task: &Task, text: &str) -> Result<()> {
 
 /// Says that a command had nothing to change, and still keeps the reason that came with it.
 pub fn no_change(w: &Writer, task: &Task, why: &str, reason: Option<&str>) -> Result<()> {
-    let kept = if reason.is_some() { "; the reason was logged" } else { "" };
+    let kept = if reason.is_some() {
+        "; the reason was logged"
+    } else {
+        ""
+    };
     w.app.notice(format!("{} {why}{kept}", task.name));
     if let Some(reason) = reason {
         log(w, task, reason, Log::of(LogType::Progress))?;

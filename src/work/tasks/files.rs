@@ -64,9 +64,15 @@ pub fn hash_all(app: &App, patterns: &[String], recursive: bool) -> Result<Vec<(
         while let Some((path, look_inside)) = pending.pop() {
             let failed = |error| unreadable(&path.display().to_string(), &error);
             if path.is_file() {
-                hashed.insert(relative_path(app.root(), &app.cwd, &path)?, sha256(&path).map_err(failed)?);
+                hashed.insert(
+                    relative_path(app.root(), &app.cwd, &path)?,
+                    sha256(&path).map_err(failed)?,
+                );
                 any = true;
-            } else if look_inside && path.is_dir() && !path.ends_with(".git") && !path.ends_with(".td/local")
+            } else if look_inside
+                && path.is_dir()
+                && !path.ends_with(".git")
+                && !path.ends_with(".td/local")
             {
                 for inside in std::fs::read_dir(&path).map_err(failed)? {
                     let inside = inside.map_err(failed)?.path();
@@ -86,14 +92,19 @@ pub fn hash_all(app: &App, patterns: &[String], recursive: bool) -> Result<Vec<(
 
 pub fn link(w: &Writer, task: &Task, files: &[(String, String)], role: Role) -> Result<()> {
     for (path, sha) in files {
-        let is_linked =
-            task.item(Task::FILES, path).is_some_and(|old| old.sha == *sha && old.role == role.as_str());
+        let is_linked = task
+            .item(Task::FILES, path)
+            .is_some_and(|old| old.sha == *sha && old.role == role.as_str());
         if !is_linked {
             w.set_item(
                 task.id,
                 Task::FILES,
                 path,
-                FileLink { role: role.to_string(), sha: sha.clone(), linked_at: Some(w.now.time) },
+                FileLink {
+                    role: role.to_string(),
+                    sha: sha.clone(),
+                    linked_at: Some(w.now.time),
+                },
             )?;
         }
     }
@@ -109,7 +120,11 @@ pub fn unlink(w: &Writer, task: &Task, pattern: &str) -> Result<Vec<String>> {
                 || glob::Pattern::new(wanted).is_ok_and(|glob| glob.matches(path))
         })
     };
-    let paths: Vec<String> = task.keys(Task::FILES).filter(|path| matches(path)).map(String::from).collect();
+    let paths: Vec<String> = task
+        .keys(Task::FILES)
+        .filter(|path| matches(path))
+        .map(String::from)
+        .collect();
     if paths.is_empty() {
         return Err(not_found(
             format!("no file linked to {} matches {pattern:?}", task.name),
@@ -125,9 +140,13 @@ pub fn unlink(w: &Writer, task: &Task, pattern: &str) -> Result<Vec<String>> {
 /// A link may have come from another tracker or replica, so its path is checked before it is read.
 pub fn drift(app: &App, path: &str, link: &FileLink) -> Drift {
     // A path that is refused, like a file that cannot be read, counts as missing.
-    let inside =
-        relative_path(app.root(), app.root(), Path::new(path)).ok().map(|path| app.root().join(path));
-    match inside.filter(|path| path.is_file()).and_then(|path| sha256(&path).ok()) {
+    let inside = relative_path(app.root(), app.root(), Path::new(path))
+        .ok()
+        .map(|path| app.root().join(path));
+    match inside
+        .filter(|path| path.is_file())
+        .and_then(|path| sha256(&path).ok())
+    {
         None => Drift::Missing,
         Some(sha) if link.sha == sha => Drift::Unchanged,
         Some(_) => Drift::Modified,

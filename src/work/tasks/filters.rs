@@ -17,10 +17,22 @@ impl Scope for Reader<'_> {
 
     fn midnight(&self, day: NaiveDate) -> Time {
         // Where summer time skips midnight, the day begins an hour later.
-        let at =
-            |hour| day.and_time(NaiveTime::from_hms_opt(hour, 0, 0)?).and_local_timezone(Local).earliest();
-        let beyond = if day > self.now.today { i64::MAX } else { i64::MIN };
-        Time(at(0).or_else(|| at(1)).and_then(|start| start.timestamp_nanos_opt()).unwrap_or(beyond))
+        let at = |hour| {
+            day.and_time(NaiveTime::from_hms_opt(hour, 0, 0)?)
+                .and_local_timezone(Local)
+                .earliest()
+        };
+        let beyond = if day > self.now.today {
+            i64::MAX
+        } else {
+            i64::MIN
+        };
+        Time(
+            at(0)
+                .or_else(|| at(1))
+                .and_then(|start| start.timestamp_nanos_opt())
+                .unwrap_or(beyond),
+        )
     }
 
     fn resolve(&self, kind: Kind, typed: &str) -> Result<Uuid> {

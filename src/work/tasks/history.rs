@@ -9,18 +9,32 @@ use crate::model::task::Task;
 
 /// The value that an edit replaced; null for any other event.
 pub fn replaced(r: &Reader, event: &Event) -> Result<Value> {
-    let Some(set) = event.body_as::<Set>() else { return Ok(Value::Null) };
+    let Some(set) = event.body_as::<Set>() else {
+        return Ok(Value::Null);
+    };
     if let Some(earlier) = set.replaces {
-        let earlier = r.store.event(earlier)?.and_then(|earlier| earlier.body_as::<Set>());
+        let earlier = r
+            .store
+            .event(earlier)?
+            .and_then(|earlier| earlier.body_as::<Set>());
         return Ok(earlier.map(|earlier| earlier.value).unwrap_or_default());
     }
-    let created = r.store.creation_of(event.subject)?.and_then(|birth| birth.body_as::<Created>());
-    Ok(created.map(|created| created.fields.at(&set.slot()).clone()).unwrap_or_default())
+    let created = r
+        .store
+        .creation_of(event.subject)?
+        .and_then(|birth| birth.body_as::<Created>());
+    Ok(created
+        .map(|created| created.fields.at(&set.slot()).clone())
+        .unwrap_or_default())
 }
 
 /// The event that says most about what a command did, and the command's name in the Go td's words.
 pub fn gist(events: &[Event]) -> (&Event, String) {
-    let own = || events.iter().filter(|event| !event.is_about_its_session() && !event.edits(Task::APPROVAL));
+    let own = || {
+        events
+            .iter()
+            .filter(|event| !event.is_about_its_session() && !event.edits(Task::APPROVAL))
+    };
     let transition_of = |event: &Event| event.entry()?.transition().cloned();
     let event = own()
         .find(|event| event.is::<Created>())
@@ -32,7 +46,8 @@ pub fn gist(events: &[Event]) -> (&Event, String) {
         EventBody::Marked(_) => "resolve".into(),
         EventBody::Set(set) => edit_name(&set).into(),
         EventBody::Appended(_) => "update".into(),
-        _ => transition_of(event).map_or_else(|| event.kind.clone(), |transition| transition.to_string()),
+        _ => transition_of(event)
+            .map_or_else(|| event.kind.clone(), |transition| transition.to_string()),
     };
     (event, name)
 }
@@ -48,5 +63,9 @@ fn edit_name(set: &Set) -> &'static str {
     } else {
         return "update";
     };
-    if set.value.is_null() { removing } else { adding }
+    if set.value.is_null() {
+        removing
+    } else {
+        adding
+    }
 }

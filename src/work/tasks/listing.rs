@@ -30,26 +30,55 @@ impl Page {
 }
 
 pub fn page(r: &Reader, filter: Expr, sort: Sort, limit: Option<usize>) -> Result<Page> {
-    let selection = Selection { filter, sort, limit };
+    let selection = Selection {
+        filter,
+        sort,
+        limit,
+    };
     let ids = r.store.select_ids(&selection, &r.now)?;
-    let total =
-        if Some(ids.len()) == limit { r.store.count_tasks(&selection.filter, &r.now)? } else { ids.len() };
+    let total = if Some(ids.len()) == limit {
+        r.store.count_tasks(&selection.filter, &r.now)?
+    } else {
+        ids.len()
+    };
     Ok(Page { ids, total })
 }
 
 /// A page for each of `Status::ALL`, from one pass over the tasks.
 pub fn by_status(r: &Reader, filter: Expr, sort: Sort, limit: usize) -> Result<Vec<Page>> {
     let filter = Expr::all([filter, !Expr::Is(Flag::Deleted)]);
-    let found = r.store.sweep(&Selection { filter, sort, limit: None }, &r.now)?;
-    let ids =
-        |status: &Status| found.iter().filter(|(_, its)| its == status.as_str()).map(|(id, _)| *id).collect();
-    Ok(Status::ALL.iter().map(|status| Page::of(ids(status), Some(limit))).collect())
+    let found = r.store.sweep(
+        &Selection {
+            filter,
+            sort,
+            limit: None,
+        },
+        &r.now,
+    )?;
+    let ids = |status: &Status| {
+        found
+            .iter()
+            .filter(|(_, its)| its == status.as_str())
+            .map(|(id, _)| *id)
+            .collect()
+    };
+    Ok(Status::ALL
+        .iter()
+        .map(|status| Page::of(ids(status), Some(limit)))
+        .collect())
 }
 
 /// A progress bar for a pass over every task.
 pub fn meter(r: &Reader, with_deleted: bool) -> Result<Meter> {
-    let wanted = if with_deleted { Expr::all([]) } else { Expr::all([!Expr::Is(Flag::Deleted)]) };
-    Ok(Meter::new("Reading tasks", Some(r.store.count_tasks(&wanted, &r.now)? as u64)))
+    let wanted = if with_deleted {
+        Expr::all([])
+    } else {
+        Expr::all([!Expr::Is(Flag::Deleted)])
+    };
+    Ok(Meter::new(
+        "Reading tasks",
+        Some(r.store.count_tasks(&wanted, &r.now)? as u64),
+    ))
 }
 
 pub fn with_status(r: &Reader, status: Status, limit: Option<usize>) -> Result<Page> {
@@ -62,14 +91,21 @@ pub fn beginning(r: &Reader, typed: &str, usual: Expr, most: usize) -> Result<Ve
     if Kind::Task.prefix().starts_with(typed) {
         return page(r, usual, Sort::PRIORITY, Some(most))?.tasks(r);
     }
-    r.store
-        .tasks(r.store.names_beginning(Kind::Task, typed, most as u32)?.into_iter().map(|(id, _)| TaskId(id)))
+    r.store.tasks(
+        r.store
+            .names_beginning(Kind::Task, typed, most as u32)?
+            .into_iter()
+            .map(|(id, _)| TaskId(id)),
+    )
 }
 
 /// The ready tasks, as filters that share no task and that each have an index.
 /// The first is what the store knows; the others are the claims of sessions that are gone.
 pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
-    let mut parts = vec![Expr::all([Expr::Is(Flag::Offered), !Expr::Is(Flag::Deferred)])];
+    let mut parts = vec![Expr::all([
+        Expr::Is(Flag::Offered),
+        !Expr::Is(Flag::Deferred),
+    ])];
     let own = r.store.session_of_caller(&r.app.caller().key)?;
     for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
         if let Some(session) = r.store.record(id)?
@@ -101,5 +137,8 @@ pub fn ready(r: &Reader, filter: &Expr, limit: Option<usize>) -> Result<Page> {
     }
     ranked.sort_unstable();
     let ids = Page::of(ranked.into_iter().map(|(.., id)| id).collect(), limit).ids;
-    Ok(Page { ids, total: pages.iter().map(|page| page.total).sum() })
+    Ok(Page {
+        ids,
+        total: pages.iter().map(|page| page.total).sum(),
+    })
 }

@@ -15,7 +15,13 @@ use crate::search::fold;
 pub fn add(w: &Writer, title: &str, content: &str) -> Result<Note> {
     check_text("title", title)?;
     check_size("content", content)?;
-    w.record(w.create(Values::new().with(Note::TITLE, title).with(Note::CONTENT, content))?)
+    w.record(
+        w.create(
+            Values::new()
+                .with(Note::TITLE, title)
+                .with(Note::CONTENT, content),
+        )?,
+    )
 }
 
 /// The note that `typed` names, unless it is deleted.
@@ -78,7 +84,9 @@ pub struct Wanted {
 impl Wanted {
     fn admits(&self, note: &Note) -> bool {
         let holds = |text: &String| {
-            [Note::TITLE, Note::CONTENT].into_iter().any(|field| fold(note.text(field)).contains(&fold(text)))
+            [Note::TITLE, Note::CONTENT]
+                .into_iter()
+                .any(|field| fold(note.text(field)).contains(&fold(text)))
         };
         note.is_deleted() == self.deleted
             && (self.all || self.deleted || note.flag(Note::ARCHIVED) == self.archived)

@@ -62,7 +62,10 @@ pub enum Bound {
 pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>) -> Result<Hits> {
     let wanted = Wanted::new(text);
     let Some(longest) = wanted.terms.iter().max_by_key(|term| term.text.len()) else {
-        return Err(invalid("there is no text to search for", "give some, as in `td search timeout`"));
+        return Err(invalid(
+            "there is no text to search for",
+            "give some, as in `td search timeout`",
+        ));
     };
     let mut search = Search {
         r,
@@ -74,7 +77,11 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
         hits: Vec::new(),
     };
     search.by_id(text)?;
-    let mut terms: Vec<_> = wanted.terms.iter().filter(|term| !term.pieces.is_empty()).collect();
+    let mut terms: Vec<_> = wanted
+        .terms
+        .iter()
+        .filter(|term| !term.pieces.is_empty())
+        .collect();
     terms.sort_by_key(|term| Reverse(term.text.len()));
     terms.truncate(INDEXED_TERMS);
     let rarest = rarest(r, &terms)?;
@@ -85,9 +92,17 @@ pub fn find(r: &Reader, text: &str, filter: Option<Expr>, enough: Option<usize>)
     };
     search.hits.sort_by_key(|Hit { record, found }| {
         let is_closed = record.fields.get(Task::STATUS) == Some(Status::Closed);
-        (Reverse(found.score), is_closed, Reverse(record.updated_at), record.id)
+        (
+            Reverse(found.score),
+            is_closed,
+            Reverse(record.updated_at),
+            record.id,
+        )
     });
-    Ok(Hits { best_first: search.hits, bound })
+    Ok(Hits {
+        best_first: search.hits,
+        bound,
+    })
 }
 
 /// The term that the fewest events have. Every match has it too, so it is the cheapest to look for.
@@ -98,7 +113,11 @@ fn rarest<'a>(r: &Reader, terms: &[&'a Term]) -> Result<Option<&'a Term>> {
     let mut fewest = COUNTED;
     let mut rarest = terms.first().copied();
     for term in terms {
-        let lookup = |band| Lookup { terms: std::slice::from_ref(term), band, ending: Ending::Exact };
+        let lookup = |band| Lookup {
+            terms: std::slice::from_ref(term),
+            band,
+            ending: Ending::Exact,
+        };
         let counts = Band::BEST_FIRST.map(|band| r.store.count_found(lookup(band), fewest));
         let count = counts.into_iter().sum::<Result<u32>>()?;
         if count < fewest {
@@ -119,13 +138,20 @@ enum Allowed {
 
 impl Allowed {
     fn new(r: &Reader, filter: Option<Expr>, is_bounded: bool) -> Result<Allowed> {
-        let Some(filter) = filter else { return Ok(Allowed::All) };
+        let Some(filter) = filter else {
+            return Ok(Allowed::All);
+        };
         // A label or a reference is tested by listing all that have it, which is too slow to repeat for each candidate.
-        if is_bounded && !filter.mentions(&|test| matches!(test, Expr::Label(_) | Expr::Refers(..))) {
+        if is_bounded && !filter.mentions(&|test| matches!(test, Expr::Label(_) | Expr::Refers(..)))
+        {
             return Ok(Allowed::Passing(filter));
         }
         Ok(Allowed::Listed(
-            listing::page(r, filter, Sort::PRIORITY, None)?.ids.into_iter().map(Uuid::from).collect(),
+            listing::page(r, filter, Sort::PRIORITY, None)?
+                .ids
+                .into_iter()
+                .map(Uuid::from)
+                .collect(),
         ))
     }
 }
@@ -145,14 +171,19 @@ impl Search<'_> {
     fn by_id(&mut self, typed: &str) -> Result<()> {
         for kind in [Kind::Task, Kind::Note] {
             let not_an_id = [Reason::NotFound, Reason::AmbiguousId, Reason::InvalidInput];
-            let Some(id) = unless_refused(self.r.find_of_kind(kind, typed), &not_an_id)? else { continue };
+            let Some(id) = unless_refused(self.r.find_of_kind(kind, typed), &not_an_id)? else {
+                continue;
+            };
             if !self.allows(id)? {
                 continue;
             }
             let record = self.r.record(id)?;
             if !record.is_deleted() {
                 self.read.insert(id);
-                self.hits.push(Hit { found: Match::of_id(&record), record });
+                self.hits.push(Hit {
+                    found: Match::of_id(&record),
+                    record,
+                });
             }
         }
         Ok(())
@@ -161,9 +192,15 @@ impl Search<'_> {
     /// Looks for events that hold every term. The terms may also be spread over several events of a record,
     /// so it then looks for the rarest alone.
     fn by_words(&mut self, terms: &[&Term], rarest: Option<&Term>) -> Result<ControlFlow<()>> {
-        let Some(rarest) = rarest else { return Ok(ControlFlow::Continue(())) };
+        let Some(rarest) = rarest else {
+            return Ok(ControlFlow::Continue(()));
+        };
         let flow = self.look_up(terms)?;
-        if flow.is_break() || terms.len() == 1 { Ok(flow) } else { self.look_up(&[rarest]) }
+        if flow.is_break() || terms.len() == 1 {
+            Ok(flow)
+        } else {
+            self.look_up(&[rarest])
+        }
     }
 
     /// Reads the newest events for a term that may stand inside a word. Returns the bound that cut it short, if any.
@@ -176,7 +213,10 @@ impl Search<'_> {
             Some(_) if is_last_resort => SCANNED_EVENTS_AS_LAST_RESORT,
             Some(_) => SCANNED_EVENTS,
         };
-        if store.scan_for(term, newest, |id| self.consider(id))?.is_break() {
+        if store
+            .scan_for(term, newest, |id| self.consider(id))?
+            .is_break()
+        {
             return Ok(Some(Bound::Candidates));
         }
         Ok((is_last_resort && newest < events).then_some(Bound::Scan(newest)))
@@ -196,16 +236,30 @@ impl Search<'_> {
     fn look_in(&mut self, band: Band, terms: &[&Term]) -> Result<ControlFlow<()>> {
         let store = self.r.store;
         let mut is_enough = |ending: Ending<'_>| {
-            store.look_up(Lookup { terms, band, ending }, |id| self.consider(id)).map(|flow| flow.is_break())
+            store
+                .look_up(
+                    Lookup {
+                        terms,
+                        band,
+                        ending,
+                    },
+                    |id| self.consider(id),
+                )
+                .map(|flow| flow.is_break())
         };
         if is_enough(Ending::Exact)? {
             return Ok(ControlFlow::Break(()));
         }
-        let mut ends: Vec<_> =
-            terms.iter().flat_map(|term| [term.pieces.last(), term.words.last()]).flatten().collect();
+        let mut ends: Vec<_> = terms
+            .iter()
+            .flat_map(|term| [term.pieces.last(), term.words.last()])
+            .flatten()
+            .collect();
         ends.dedup();
-        let lists =
-            ends.iter().map(|end| store.completions(band, end, COMPLETIONS)).collect::<Result<Vec<_>>>()?;
+        let lists = ends
+            .iter()
+            .map(|end| store.completions(band, end, COMPLETIONS))
+            .collect::<Result<Vec<_>>>()?;
         let longer = lists.concat();
         if !longer.is_empty() && is_enough(Ending::Among(&longer))? {
             return Ok(ControlFlow::Break(()));
@@ -223,7 +277,11 @@ impl Search<'_> {
             Allowed::Listed(ids) => ids.contains(&id),
             Allowed::Passing(filter) => {
                 let filter = Expr::all([Expr::Refers(Reference::Id, id), filter.clone()]);
-                let selection = Selection { filter, sort: Sort::PRIORITY, limit: None };
+                let selection = Selection {
+                    filter,
+                    sort: Sort::PRIORITY,
+                    limit: None,
+                };
                 !self.r.store.select_ids(&selection, &self.r.now)?.is_empty()
             }
         })
@@ -243,7 +301,8 @@ impl Search<'_> {
     }
 
     fn has_too_many_proposals(&self) -> bool {
-        self.room.is_some_and(|room| self.proposals > PROPOSALS.max(room.saturating_mul(10)))
+        self.room
+            .is_some_and(|room| self.proposals > PROPOSALS.max(room.saturating_mul(10)))
     }
 
     fn has_read_enough(&self) -> bool {
@@ -255,7 +314,9 @@ impl Search<'_> {
     /// Makes it a hit if it is a task or a note that matches as it is now.
     fn read_candidate(&mut self, id: Uuid) -> Result<()> {
         self.read.insert(id);
-        let Some(record) = self.r.store.record(id)? else { return Ok(()) };
+        let Some(record) = self.r.store.record(id)? else {
+            return Ok(());
+        };
         if record.is_deleted() || !matches!(record.kind.parse(), Ok(Kind::Task | Kind::Note)) {
             return Ok(());
         }

@@ -30,8 +30,12 @@ fn has_no_inverse(event: &Event) -> bool {
 /// Whether `undo` can revert the command of these events. It passes over td's own writes, a session's
 /// writes about itself, and other undos.
 fn is_undoable(events: &[Event]) -> bool {
-    let is_tds_own = events.first().is_some_and(|first| ids::is_unasked(first.command));
-    let is_an_undo = events.iter().any(|event| event.body_as::<Undone>().is_some());
+    let is_tds_own = events
+        .first()
+        .is_some_and(|first| ids::is_unasked(first.command));
+    let is_an_undo = events
+        .iter()
+        .any(|event| event.body_as::<Undone>().is_some());
     let changes_only_the_session = events.iter().all(Event::is_about_its_session);
     !is_tds_own && !is_an_undo && !changes_only_the_session && !events.iter().any(has_no_inverse)
 }
@@ -39,7 +43,9 @@ fn is_undoable(events: &[Event]) -> bool {
 /// The caller's last `limit` commands that changed more than a session, newest first.
 /// With `pending`, only those that `undo` has yet to revert.
 pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
-    let Some(session) = session::current(r)? else { return Ok(Vec::new()) };
+    let Some(session) = session::current(r)? else {
+        return Ok(Vec::new());
+    };
     let mut actions = Vec::new();
     let mut undone = HashSet::new();
     let mut before = i64::MAX;
@@ -48,12 +54,20 @@ pub fn actions(r: &Reader, limit: usize, pending: bool) -> Result<Vec<Action>> {
         let Some(first) = events.first() else { break };
         before = first.lamport;
         let was_undone = undone.contains(&first.command);
-        undone.extend(events.iter().filter_map(Event::body_as::<Undone>).map(|body| body.command));
+        undone.extend(
+            events
+                .iter()
+                .filter_map(Event::body_as::<Undone>)
+                .map(|body| body.command),
+        );
         if pending && was_undone {
             continue;
         }
         if is_undoable(&events) {
-            actions.push(Action { events, undone: was_undone });
+            actions.push(Action {
+                events,
+                undone: was_undone,
+            });
         }
     }
     Ok(actions)
@@ -89,7 +103,11 @@ pub fn undo(w: &Writer) -> Result<Action> {
 /// Others may have linked tasks since, so putting a parent or a dependency back can close a cycle.
 fn refuse_cycles(r: &Reader, task: &Task) -> Result<()> {
     let attempt = format!("cannot undo the change to {}", task.name);
-    let is_own_ancestor = r.store.ancestors(task)?.last().is_some_and(|top| top.parent() == Some(task.id));
+    let is_own_ancestor = r
+        .store
+        .ancestors(task)?
+        .last()
+        .is_some_and(|top| top.parent() == Some(task.id));
     if is_own_ancestor {
         return Err(conflict(
             format!("{attempt}: it would be its own ancestor"),
@@ -123,7 +141,10 @@ struct Reversal<'a> {
 
 impl<'a> Reversal<'a> {
     fn of(w: &'a Writer<'a>, subject: Uuid, command: Uuid, all: &'a [Event]) -> Reversal<'a> {
-        let first = all.iter().position(|event| event.command == command).unwrap_or(all.len());
+        let first = all
+            .iter()
+            .position(|event| event.command == command)
+            .unwrap_or(all.len());
         let (earlier, rest) = all.split_at(first);
         // A command and its undoing cancel out, so neither stands in the way.
         let mut cancelled = HashSet::new();
@@ -132,13 +153,21 @@ impl<'a> Reversal<'a> {
                 cancelled.extend([event.command, undone.command]);
             }
         }
-        let later =
-            rest.iter().filter(|event| event.command != command && !cancelled.contains(&event.command));
+        let later = rest
+            .iter()
+            .filter(|event| event.command != command && !cancelled.contains(&event.command));
         let mut before = all.iter().find_map(Record::created).unwrap_or_default();
         for event in earlier {
             before.apply(event);
         }
-        Reversal { w, subject, all, earlier, later: later.collect(), before }
+        Reversal {
+            w,
+            subject,
+            all,
+            earlier,
+            later: later.collect(),
+            before,
+        }
     }
 
     fn revert(&self, event: &Event) -> Result<()> {
@@ -168,7 +197,10 @@ impl<'a> Reversal<'a> {
     }
 
     fn later_edit(&self, slot: &Slot) -> Option<&'a Event> {
-        self.later.iter().copied().find(|other| other.slot().as_ref() == Some(slot))
+        self.later
+            .iter()
+            .copied()
+            .find(|other| other.slot().as_ref() == Some(slot))
     }
 
     fn revert_edit(&self, slot: &Slot) -> Result<()> {
@@ -179,19 +211,30 @@ impl<'a> Reversal<'a> {
             Some(other) => Err(self.overtaken(&format!("the {}", slot.field()), other)),
             // The caller has been told of its lost claims, and need not be again.
             None if slot.is_in(Session::LOST) && self.subject == w.session()?.0 => Ok(()),
-            None => w.put(self.subject, slot, self.before.fields.at(slot).clone()).map(drop),
+            None => w
+                .put(self.subject, slot, self.before.fields.at(slot).clone())
+                .map(drop),
         }
     }
 
     fn revert_mark(&self, mark: &Marked) -> Result<()> {
         let on_same_entry = |other: &Event| {
-            other.body_as::<Marked>().filter(|other| other.entry == mark.entry && other.part == mark.part)
+            other
+                .body_as::<Marked>()
+                .filter(|other| other.entry == mark.entry && other.part == mark.part)
         };
-        if let Some(other) = self.later.iter().find(|other| on_same_entry(other).is_some()) {
+        if let Some(other) = self
+            .later
+            .iter()
+            .find(|other| on_same_entry(other).is_some())
+        {
             return Err(self.overtaken("an entry", other));
         }
         let written = self.all.iter().filter(|other| other.id == mark.entry.0);
-        let Some(entry) = written.flat_map(Entry::of).find(|entry| entry.part == mark.part) else {
+        let Some(entry) = written
+            .flat_map(Entry::of)
+            .find(|entry| entry.part == mark.part)
+        else {
             return Ok(());
         };
         match self.earlier.iter().rev().find_map(on_same_entry) {
@@ -207,7 +250,13 @@ impl<'a> Reversal<'a> {
         if let Some(other) = self.later.first() {
             return Err(self.overtaken("the contents", other));
         }
-        self.w.put(self.subject, &Task::DELETED_AT.slot(), self.w.now.time.to_string().into()).map(drop)
+        self.w
+            .put(
+                self.subject,
+                &Task::DELETED_AT.slot(),
+                self.w.now.time.to_string().into(),
+            )
+            .map(drop)
     }
 
     /// Reverting an edit clears the approval, as any edit does. The task is again as it was approved,
@@ -215,7 +264,8 @@ impl<'a> Reversal<'a> {
     fn restore_approval(&self) -> Result<()> {
         let slot = Task::APPROVAL.slot();
         if self.before.fields.has(Task::APPROVAL) && self.later_edit(&slot).is_none() {
-            self.w.put(self.subject, &slot, self.before.fields.at(&slot).clone())?;
+            self.w
+                .put(self.subject, &slot, self.before.fields.at(&slot).clone())?;
         }
         Ok(())
     }

@@ -36,16 +36,34 @@ impl Holder {
 }
 
 pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
-    let Some(id) = task.holder() else { return Ok(None) };
-    let unknown = || Session { id, name: r.name(id), created_at: task.updated_at, ..Session::default() };
+    let Some(id) = task.holder() else {
+        return Ok(None);
+    };
+    let unknown = || Session {
+        id,
+        name: r.name(id),
+        created_at: task.updated_at,
+        ..Session::default()
+    };
     let session = r.store.record(id)?.unwrap_or_else(unknown);
-    let idle_seconds = r.now.time.seconds_since(session::last_activity(r, &session)?);
+    let idle_seconds = r
+        .now
+        .time
+        .seconds_since(session::last_activity(r, &session)?);
     let own = r.store.session_of_caller(&r.app.caller().key)? == Some(id);
-    Ok(Some(Holder { gone: !own && session::is_gone(r, &session)?, session, idle_seconds }))
+    Ok(Some(Holder {
+        gone: !own && session::is_gone(r, &session)?,
+        session,
+        idle_seconds,
+    }))
 }
 
 /// The claims of one session, or of all, whose holder has been idle for at least so long.
-pub fn held(r: &Reader, session: Option<SessionId>, idle_seconds: i64) -> Result<Vec<(Task, Holder)>> {
+pub fn held(
+    r: &Reader,
+    session: Option<SessionId>,
+    idle_seconds: i64,
+) -> Result<Vec<(Task, Holder)>> {
     let mut held = Vec::new();
     let sessions = match session {
         Some(id) => vec![id],
@@ -105,7 +123,8 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
         }
         Some(holder) => {
             tell_holder(w, task, "taken over")?;
-            w.app.notice(format!("took {id} over from {}", holder.describe()));
+            w.app
+                .notice(format!("took {id} over from {}", holder.describe()));
             format!("{TOOK_OVER} {}", holder.describe())
         }
         None => STARTED.into(),
@@ -114,7 +133,8 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     w.set(task.id, Task::HOLDER, me)?;
     w.set(task.id, Task::IMPLEMENTER, me)?;
     note_implementer(w, task.id)?;
-    w.store.note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
+    w.store
+        .note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
     carriers::note_claim(w, task)?;
     transitions::log(w, task, Transition::Start, &words, how.reason)
 }
@@ -127,7 +147,8 @@ pub fn take_up(w: &Writer, task: &Task, how: Start) -> Result<()> {
 
 /// Remembers the caller, across their sessions, as one who may not review this task.
 pub fn note_implementer(w: &Writer, task: TaskId) -> Result<()> {
-    w.set_item(task, Task::IMPLEMENTERS, &session::actor(w)?, true).map(drop)
+    w.set_item(task, Task::IMPLEMENTERS, &session::actor(w)?, true)
+        .map(drop)
 }
 
 /// Frees the claim, if there is one. `how` tells a holder other than the caller what happened.
@@ -145,11 +166,21 @@ pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
 /// Says whether there was another holder to tell.
 fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
     let me = w.session()?;
-    let Some(holder) = task.holder() else { return Ok(false) };
+    let Some(holder) = task.holder() else {
+        return Ok(false);
+    };
     if holder == me || w.store.record(holder)?.is_none() {
         return Ok(false);
     }
-    w.set_item(holder, Session::LOST, task.id, Loss { how: how.into(), by: me })?;
+    w.set_item(
+        holder,
+        Session::LOST,
+        task.id,
+        Loss {
+            how: how.into(),
+            by: me,
+        },
+    )?;
     Ok(true)
 }
 

@@ -38,10 +38,17 @@ pub struct Consequences {
 pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
     let actor = session::actor(r)?;
     let is_mine = |id: SessionId| -> Result<bool> {
-        Ok(r.store.record(id)?.is_some_and(|session| session.text(Session::ACTOR) == actor))
+        Ok(r.store
+            .record(id)?
+            .is_some_and(|session| session.text(Session::ACTOR) == actor))
     };
-    let workers: HashSet<_> =
-        r.story(task.id)?.0.iter().filter(|entry| is_work(entry)).map(|entry| entry.session).collect();
+    let workers: HashSet<_> = r
+        .story(task.id)?
+        .0
+        .iter()
+        .filter(|entry| is_work(entry))
+        .map(|entry| entry.session)
+        .collect();
     let mut touched = false;
     for worker in workers {
         touched |= is_mine(worker)?;
@@ -61,7 +68,9 @@ fn is_work(entry: &Entry) -> bool {
 
 /// The unfinished tasks under `task`, parents first.
 pub fn unfinished_under(r: &Reader, task: &Task) -> Result<Vec<Task>> {
-    let mut tasks = r.store.tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;
+    let mut tasks = r
+        .store
+        .tasks(r.store.subtree(task.id)?.into_iter().skip(1))?;
     tasks.retain(|task| task.is_unfinished() && !task.flag(Task::NOT_WORK));
     Ok(tasks)
 }
@@ -72,7 +81,15 @@ fn check_review(r: &Reader, task: &Task, has_exception: bool) -> Result<usize> {
     let policy = r.app.config()?.review()?;
     let check_one = |task: &Task| {
         let implemented = task.is_implemented_by(&session::actor(r)?);
-        review::may_close(task, policy, Involvement { implemented, ..Involvement::default() }, has_exception)
+        review::may_close(
+            task,
+            policy,
+            Involvement {
+                implemented,
+                ..Involvement::default()
+            },
+            has_exception,
+        )
     };
     check_one(task)?;
     let below = unfinished_under(r, task)?;
@@ -80,7 +97,10 @@ fn check_review(r: &Reader, task: &Task, has_exception: bool) -> Result<usize> {
         let blame = |refusal: &mut Refusal| {
             refusal.message = format!("{} has unreviewed work under it; {refusal}", task.name)
         };
-        below.iter().try_for_each(check_one).map_err(|error| reword(error, blame))?;
+        below
+            .iter()
+            .try_for_each(check_one)
+            .map_err(|error| reword(error, blame))?;
     }
     Ok(below.len())
 }
@@ -95,7 +115,12 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
         check_text("reason", reason)?;
     }
     if task.status() == Status::Closed {
-        entries::no_change(w, task, "is already closed", how.reason.or(how.exception).or(how.admin))?;
+        entries::no_change(
+            w,
+            task,
+            "is already closed",
+            how.reason.or(how.exception).or(how.admin),
+        )?;
         return Ok(Consequences::default());
     }
     let left = if how.admin.is_some() {
@@ -128,7 +153,10 @@ pub fn finish(
     reason: Option<&str>,
 ) -> Result<Consequences> {
     let unblocked = close_one(w, task, transition, words, reason)?;
-    let mut moved = Consequences { parents: Vec::new(), unblocked };
+    let mut moved = Consequences {
+        parents: Vec::new(),
+        unblocked,
+    };
     let mut child = task.clone();
     while let Some(epic) = epic_above(w, &child, |status| status == Status::Closed)? {
         // An epic that is in review only because its children were has no work of its own to judge.
@@ -138,7 +166,9 @@ pub fn finish(
         }
         moved.parents.push(epic.name.clone());
         let reason = Some("all of its tasks are closed");
-        moved.unblocked.extend(close_one(w, &epic, Transition::Close, "Closed", reason)?);
+        moved
+            .unblocked
+            .extend(close_one(w, &epic, Transition::Close, "Closed", reason)?);
         child = epic;
     }
     Ok(moved)
@@ -179,7 +209,9 @@ fn unblock_waiters(w: &Writer, task: &Task) -> Result<Vec<String>> {
 
 /// The unfinished epic over `task`, if every child of it has `reached` a status.
 fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Result<Option<Task>> {
-    let Some(epic) = r.store.tasks(task.parent())?.pop() else { return Ok(None) };
+    let Some(epic) = r.store.tasks(task.parent())?.pop() else {
+        return Ok(None);
+    };
     if epic.task_type() != TaskType::Epic || !epic.is_unfinished() || epic.is_blocked() {
         return Ok(None);
     }
@@ -187,12 +219,21 @@ fn epic_above(r: &Reader, task: &Task, reached: impl Fn(Status) -> bool) -> Resu
 }
 
 /// Sends a task to review, with the open work under it.
-pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<&str>) -> Result<()> {
+pub fn submit(
+    w: &Writer,
+    task: &Task,
+    reason: Option<&str>,
+    skip_check: Option<&str>,
+) -> Result<()> {
     let id = &task.name;
     match task.status() {
         Status::InReview => return entries::no_change(w, task, "is already in review", reason),
         Status::Blocked | Status::Closed => {
-            let undo = if task.status() == Status::Closed { "reopen" } else { "unblock" };
+            let undo = if task.status() == Status::Closed {
+                "reopen"
+            } else {
+                "unblock"
+            };
             return Err(refuse(
                 Reason::WrongStatus,
                 format!("cannot review {id}: it is {}", task.status()),
@@ -204,7 +245,10 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
     let mut below = unfinished_under(w, task)?;
     below.retain(|child| matches!(child.status(), Status::Open | Status::InProgress));
     if !below.is_empty() {
-        w.app.notice(format!("the {} open under {id} went to review with it", below.len()));
+        w.app.notice(format!(
+            "the {} open under {id} went to review with it",
+            below.len()
+        ));
     }
     let with_parent = format!("with {id}");
     for child in &below {
@@ -214,14 +258,22 @@ pub fn submit(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<
     submit_epics_above(w, task)
 }
 
-fn submit_one(w: &Writer, task: &Task, reason: Option<&str>, skip_check: Option<&str>) -> Result<()> {
+fn submit_one(
+    w: &Writer,
+    task: &Task,
+    reason: Option<&str>,
+    skip_check: Option<&str>,
+) -> Result<()> {
     evidence::require(w, task, skip_check)?;
     // If nobody ever started the task, the one who submits it counts as its implementer.
     if !task.has(Task::IMPLEMENTERS) {
         claims::note_implementer(w, task.id)?;
     }
     if w.story(task.id)?.last_handoff().is_none() {
-        let note = Report { note: "Sent to review with no written handoff".into(), ..Report::default() };
+        let note = Report {
+            note: "Sent to review with no written handoff".into(),
+            ..Report::default()
+        };
         handoff_entry::automatic(w, task, &note, None)?;
     }
     enter_review(w, task, reason, false)
@@ -242,13 +294,23 @@ fn submit_epics_above(w: &Writer, task: &Task) -> Result<()> {
         }
         // An epic that nobody implemented itself is in review only because its children are.
         let follows_children = !epic.has(Task::IMPLEMENTERS);
-        enter_review(w, &epic, Some("all of its tasks are in review or closed"), follows_children)?;
+        enter_review(
+            w,
+            &epic,
+            Some("all of its tasks are in review or closed"),
+            follows_children,
+        )?;
         child = epic;
     }
     Ok(())
 }
 
-fn enter_review(w: &Writer, task: &Task, reason: Option<&str>, follows_children: bool) -> Result<()> {
+fn enter_review(
+    w: &Writer,
+    task: &Task,
+    reason: Option<&str>,
+    follows_children: bool,
+) -> Result<()> {
     claims::release(w, task, "sent to review")?;
     w.set(task.id, Task::STATUS, Status::InReview)?;
     w.set(task.id, Task::REVIEW_REQUESTED_BY, w.session()?)?;

@@ -14,13 +14,27 @@ use crate::model::values::{check_size, check_text};
 const NAMED_FILES: usize = 200;
 
 /// Records a handoff that someone wrote. `dirty` names the uncommitted files, if git could tell.
-pub fn written(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<Entry> {
+pub fn written(
+    w: &Writer,
+    task: &Task,
+    report: &Report,
+    dirty: Option<&[String]>,
+) -> Result<Entry> {
     enter(w, task, report, details(w, task, report, dirty)?)
 }
 
 /// Records a handoff that td wrote, and leaves the claim as it is.
 pub fn automatic(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -> Result<()> {
-    enter(w, task, report, Handoff { automatic: true, ..details(w, task, report, dirty)? }).map(drop)
+    enter(
+        w,
+        task,
+        report,
+        Handoff {
+            automatic: true,
+            ..details(w, task, report, dirty)?
+        },
+    )
+    .map(drop)
 }
 
 fn enter(w: &Writer, task: &Task, report: &Report, handoff: Handoff) -> Result<Entry> {
@@ -40,7 +54,13 @@ fn details(w: &Writer, task: &Task, report: &Report, dirty: Option<&[String]>) -
     }
     // A list whose only item is the word "none" says that there is nothing, and is stored empty.
     let is_none = |items: &[String]| matches!(items, [only] if words_of(only) == "none");
-    let unless_none = |items: &[String]| if is_none(items) { Vec::new() } else { items.to_vec() };
+    let unless_none = |items: &[String]| {
+        if is_none(items) {
+            Vec::new()
+        } else {
+            items.to_vec()
+        }
+    };
     let story = w.story(task.id)?;
     let mine = session::lineage(w)?;
     let began = story

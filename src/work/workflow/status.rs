@@ -17,7 +17,11 @@ pub fn block(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
             return entries::no_change(w, task, "is already blocked", None);
         }
         Status::Closed | Status::InReview => {
-            let undo = if task.status() == Status::Closed { "reopen" } else { "reject" };
+            let undo = if task.status() == Status::Closed {
+                "reopen"
+            } else {
+                "reject"
+            };
             let id = &task.name;
             return Err(refuse(
                 Reason::WrongStatus,
@@ -35,9 +39,18 @@ pub fn block(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
 /// Resolves the task's blockers, and lifts the status `blocked` if it has it.
 pub fn unblock(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     let resolved = transitions::resolve_blockers(w, task, "")?;
-    let needed: Vec<_> = w.store.waits_for(task)?.iter().map(|needed| needed.name.clone()).collect();
+    let needed: Vec<_> = w
+        .store
+        .waits_for(task)?
+        .iter()
+        .map(|needed| needed.name.clone())
+        .collect();
     if !needed.is_empty() {
-        w.app.notice(format!("{} still waits for {}", task.name, needed.join(", ")));
+        w.app.notice(format!(
+            "{} still waits for {}",
+            task.name,
+            needed.join(", ")
+        ));
     }
     if task.status() == Status::Blocked {
         w.set(task.id, Task::STATUS, Status::Open)?;
@@ -52,7 +65,11 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
         Status::Closed | Status::InReview => {}
         Status::Open => return entries::no_change(w, task, "is already open", reason),
         other => {
-            let undo = if other == Status::Blocked { "unblock" } else { "unstart" };
+            let undo = if other == Status::Blocked {
+                "unblock"
+            } else {
+                "unstart"
+            };
             let id = &task.name;
             return Err(refuse(
                 Reason::WrongStatus,
@@ -71,14 +88,22 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
 /// Hides a task, or brings it back. Its claim, entries and links are all kept.
 pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
     if task.is_deleted() == deleted {
-        let why = if deleted { "is already deleted" } else { "is not deleted" };
+        let why = if deleted {
+            "is already deleted"
+        } else {
+            "is not deleted"
+        };
         return entries::no_change(w, task, why, None);
     }
     let children = w.store.children(task.id)?.len();
     if deleted && children > 0 {
-        w.app.notice(format!("the {children} under {} were not deleted", task.name));
+        w.app.notice(format!(
+            "the {children} under {} were not deleted",
+            task.name
+        ));
     }
-    w.set(task.id, Task::DELETED_AT, deleted.then_some(w.now.time)).map(drop)
+    w.set(task.id, Task::DELETED_AT, deleted.then_some(w.now.time))
+        .map(drop)
 }
 
 /// Moves a task to `status` by the same rules as the command for that move.
@@ -92,7 +117,15 @@ pub fn move_to(w: &Writer, task: &Task, status: Status, skip_check: Option<&str>
         (_, Status::Blocked) => block(w, task, None),
         (_, Status::InReview) => closing::submit(w, task, None, skip_check),
         (_, Status::Closed) => {
-            let parents = closing::close(w, task, Close { skip_check, ..Close::default() })?.parents;
+            let parents = closing::close(
+                w,
+                task,
+                Close {
+                    skip_check,
+                    ..Close::default()
+                },
+            )?
+            .parents;
             for epic in parents {
                 w.app.notice(format!("{epic} closed with it"));
             }

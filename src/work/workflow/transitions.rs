@@ -9,14 +9,33 @@ use crate::model::values::LogType;
 use crate::work::tasks::entries;
 
 /// Logs a change of status, in the words that scripts know from the Go td.
-pub fn log(w: &Writer, task: &Task, transition: Transition, words: &str, reason: Option<&str>) -> Result<()> {
+pub fn log(
+    w: &Writer,
+    task: &Task,
+    transition: Transition,
+    words: &str,
+    reason: Option<&str>,
+) -> Result<()> {
     let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));
     let is_blocker = transition == Transition::Block && reason.is_some();
-    let mut log = Log::of(if is_blocker { LogType::Blocker } else { LogType::Progress });
+    let mut log = Log::of(if is_blocker {
+        LogType::Blocker
+    } else {
+        LogType::Progress
+    });
     if transition == Transition::Start {
         log.branch = w.app.head().branch.clone();
     }
-    entries::log(w, task, &text, Log { transition: Some(transition), ..log }).map(drop)
+    entries::log(
+        w,
+        task,
+        &text,
+        Log {
+            transition: Some(transition),
+            ..log
+        },
+    )
+    .map(drop)
 }
 
 /// Resolves every open blocker of a task, and says how many there were.

@@ -39,7 +39,10 @@ impl Queue {
 pub fn queue(r: &Reader) -> Result<Queue> {
     let page = listing::with_status(r, Status::InReview, None)?;
     let mode = r.app.config()?.review()?.mode;
-    let mut queue = Queue { total: page.total, ..Queue::default() };
+    let mut queue = Queue {
+        total: page.total,
+        ..Queue::default()
+    };
     for task in page.tasks(r)? {
         let who = closing::involvement(r, &task)?;
         if who.implemented {
@@ -56,7 +59,10 @@ pub fn queue(r: &Reader) -> Result<Queue> {
 
 /// Whether the caller may approve the task, given that they say why.
 fn could_approve(task: &Task, mode: Mode, who: Involvement) -> Result<bool> {
-    let with_reason = Attestation { reason: Some(String::new()), ..Attestation::default() };
+    let with_reason = Attestation {
+        reason: Some(String::new()),
+        ..Attestation::default()
+    };
     let allowed = review::may_approve(task, mode, who, &with_reason);
     Ok(unless_refused(allowed, &[Reason::OwnWork])?.is_some())
 }
@@ -78,10 +84,24 @@ pub fn each_awaiting<T>(w: &Writer, judge: impl Fn(&Writer, &Task) -> Result<T>)
 }
 
 /// The tasks that pass `filter` and that the caller may approve, or with `with_approved` close.
-pub fn reviewable(r: &Reader, filter: Expr, sort: Sort, with_approved: bool) -> Result<Vec<TaskId>> {
+pub fn reviewable(
+    r: &Reader,
+    filter: Expr,
+    sort: Sort,
+    with_approved: bool,
+) -> Result<Vec<TaskId>> {
     let allowed: HashSet<_> = queue(r)?.ids(with_approved).into_iter().collect();
-    let in_review = listing::page(r, Expr::all([filter, Expr::status(Status::InReview)]), sort, None)?;
-    Ok(in_review.ids.into_iter().filter(|id| allowed.contains(id)).collect())
+    let in_review = listing::page(
+        r,
+        Expr::all([filter, Expr::status(Status::InReview)]),
+        sort,
+        None,
+    )?;
+    Ok(in_review
+        .ids
+        .into_iter()
+        .filter(|id| allowed.contains(id))
+        .collect())
 }
 
 fn require_in_review(task: &Task, verb: &str) -> Result<()> {
@@ -89,7 +109,11 @@ fn require_in_review(task: &Task, verb: &str) -> Result<()> {
         return Ok(());
     }
     let id = &task.name;
-    let next = if task.status() == Status::Closed { "reopen" } else { "review" };
+    let next = if task.status() == Status::Closed {
+        "reopen"
+    } else {
+        "review"
+    };
     Err(refuse(
         Reason::WrongStatus,
         format!("cannot {verb} {id}: it is {}, not in review", task.status()),
@@ -110,7 +134,11 @@ fn enter_verdict(
         reviewed_by: says.reviewed_by.clone().unwrap_or_default(),
         self_review,
     };
-    w.enter(task.id, says.reason.as_deref().unwrap_or(""), EntryBody::Review(review))
+    w.enter(
+        task.id,
+        says.reason.as_deref().unwrap_or(""),
+        EntryBody::Review(review),
+    )
 }
 
 /// What goes on record when someone who had a part in the work approves it.
@@ -130,7 +158,10 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
     if let Some(name) = &says.reviewed_by {
         check_text("reviewer's name", name)?;
         if name.chars().count() > 120 {
-            return Err(invalid("the reviewer's name is over 120 characters", "put the rest in -m"));
+            return Err(invalid(
+                "the reviewer's name is over 120 characters",
+                "put the rest in -m",
+            ));
         }
     }
     let who = closing::involvement(w, task)?;
@@ -142,7 +173,15 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
     let entry = enter_verdict(w, task, Verdict::Approved, says, self_review)?;
     w.set(task.id, Task::REVIEWER, w.session()?)?;
     w.set(task.id, Task::REVIEWED_AT, w.now.time)?;
-    w.set(task.id, Task::APPROVAL, Approval { review: entry.event, session: w.session()? }).map(drop)
+    w.set(
+        task.id,
+        Task::APPROVAL,
+        Approval {
+            review: entry.event,
+            session: w.session()?,
+        },
+    )
+    .map(drop)
 }
 
 pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequences> {
@@ -156,7 +195,11 @@ pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequenc
         record_approval(w, task, says)?;
     } else if reason.is_none() && task.get(Task::REVIEWER) != Some(w.session()?) {
         return Err(invalid(
-            format!("{} was approved by {}", task.name, w.name_in(task, Task::REVIEWER)),
+            format!(
+                "{} was approved by {}",
+                task.name,
+                w.name_in(task, Task::REVIEWER)
+            ),
             "to close it on that approval, say why with -m REASON",
         ));
     }
@@ -176,27 +219,47 @@ pub fn record(w: &Writer, task: &Task, approved: bool, says: &Attestation) -> Re
     let reason = says.reason.as_deref();
     if approved {
         record_approval(w, task, says)?;
-        return transitions::log(w, task, Transition::Approve, "Review recorded, approved", reason);
+        return transitions::log(
+            w,
+            task,
+            Transition::Approve,
+            "Review recorded, approved",
+            reason,
+        );
     }
     enter_verdict(w, task, Verdict::ChangesRequested, says, false)?;
     w.unset(task.id, Task::APPROVAL)?;
-    transitions::log(w, task, Transition::Reject, "Review recorded, changes requested", reason)
+    transitions::log(
+        w,
+        task,
+        Transition::Reject,
+        "Review recorded, changes requested",
+        reason,
+    )
 }
 
 /// Sends a task back. It is offered again with the reason, whether or not its author is still there.
 pub fn reject(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     require_in_review(task, "reject")?;
-    let says = Attestation { reason: reason.map(String::from), ..Attestation::default() };
+    let says = Attestation {
+        reason: reason.map(String::from),
+        ..Attestation::default()
+    };
     enter_verdict(w, task, Verdict::ChangesRequested, &says, false)?;
     w.set(task.id, Task::STATUS, Status::Open)?;
-    w.set(task.id, Task::REJECTION, reason.unwrap_or("no reason was given"))?;
+    w.set(
+        task.id,
+        Task::REJECTION,
+        reason.unwrap_or("no reason was given"),
+    )?;
     w.unset(task.id, Task::IMPLEMENTER)?;
     w.unset(task.id, Task::REVIEWER)?;
     w.unset(task.id, Task::REVIEWED_AT)?;
     w.unset(task.id, Task::REVIEW_REQUESTED_BY)?;
     transitions::log(w, task, Transition::Reject, "Rejected", reason)?;
     // The epics that went to review only because their children did come back with it.
-    let followed = |above: &&Task| above.flag(Task::FOLLOWS_CHILDREN) && above.status() == Status::InReview;
+    let followed =
+        |above: &&Task| above.flag(Task::FOLLOWS_CHILDREN) && above.status() == Status::InReview;
     for epic in w.store.ancestors(task)?.iter().take_while(followed) {
         status::reopen(w, epic, Some(&format!("{} was rejected", task.name)))?;
     }

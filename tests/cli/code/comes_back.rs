@@ -5,11 +5,15 @@ use serde_json::json;
 use super::{at_work, clone, project};
 use crate::world::{World, assert_has, assert_lacks};
 
-const HALF: &str = "echo lib > lib.py; git add -A; git commit -qm 'The library'; echo 'import lib' > use.py";
+const HALF: &str =
+    "echo lib > lib.py; git add -A; git commit -qm 'The library'; echo 'import lib' > use.py";
 
 #[track_caller]
 fn assert_has_both_halves(world: &World) {
-    assert_eq!(world.read("lib.py") + &world.read("use.py"), "lib\nimport lib\n");
+    assert_eq!(
+        world.read("lib.py") + &world.read("use.py"),
+        "lib\nimport lib\n"
+    );
 }
 
 #[test]
@@ -17,14 +21,25 @@ fn commits_and_edits_outlive_their_branch_on_a_moved_base() {
     let (main, first, id) = at_work();
     first.tool(HALF);
     let commit = first.head();
-    main.sh("echo more >> other; git commit -qam 'Main moves'").ok();
+    main.sh("echo more >> other; git commit -qam 'Main moves'")
+        .ok();
     main.remove_without_trace("first");
     assert_ne!(main.sh(&format!("git cat-file -e {commit}")).code, Some(0));
     assert_eq!(main.td(&["checkpoint", "cat", &id, "lib.py"]), "lib\n");
     let (next, page) = main.successor("bob", &id);
     assert_has_both_halves(&next);
-    assert_has(&page, &["1 commit of first came as edits", &commit[..7], "changing 1 file (other)"]);
-    assert_eq!((next.head(), next.read("other")), (main.head(), "base\nmore\n".into()));
+    assert_has(
+        &page,
+        &[
+            "1 commit of first came as edits",
+            &commit[..7],
+            "changing 1 file (other)",
+        ],
+    );
+    assert_eq!(
+        (next.head(), next.read("other")),
+        (main.head(), "base\nmore\n".into())
+    );
     next.git(&["show", &commit]);
     assert_has(&next.td(&["verify"]), &["VERIFIED"]);
     assert_has(&next.td(&["resume"]), &["ALREADY HERE"]);
@@ -35,13 +50,22 @@ fn the_default_branch_is_known_by_any_name_and_in_a_reftable() {
     for format in ["files", "reftable"] {
         let origin = World::new();
         origin.git(&["branch", "-m", "stable"]);
-        if origin.sh(&format!("git clone -q --ref-format={format} . ../copy")).code != Some(0) {
+        if origin
+            .sh(&format!("git clone -q --ref-format={format} . ../copy"))
+            .code
+            != Some(0)
+        {
             continue; // Git before 2.45 has no such option.
         }
         let main = origin.at(origin.outside("copy"));
         let id = main.create("Work", &[]);
-        main.worktree("first").sh(&format!("td start {id}; {HALF}; td handoff Over")).ok();
-        assert_has(&main.td(&["resume", &id]), &["1 commit of first", "stable is the default branch"]);
+        main.worktree("first")
+            .sh(&format!("td start {id}; {HALF}; td handoff Over"))
+            .ok();
+        assert_has(
+            &main.td(&["resume", &id]),
+            &["1 commit of first", "stable is the default branch"],
+        );
         assert_has_both_halves(&main);
     }
 }
@@ -57,7 +81,10 @@ fn pruned_commits_are_fast_forwarded_to_and_still_sync() {
     far.td(&["sync"]);
     for (home, name) in [(&main, "bob"), (&far, "carol")] {
         let (next, _) = home.successor(name, &id);
-        assert_eq!((next.head(), next.status()), (commit.clone(), "?? use.py\n".into()));
+        assert_eq!(
+            (next.head(), next.status()),
+            (commit.clone(), "?? use.py\n".into())
+        );
         next.git(&["fsck"]);
     }
 }
@@ -65,11 +92,19 @@ fn pruned_commits_are_fast_forwarded_to_and_still_sync() {
 #[test]
 fn a_read_only_git_folder_gets_the_commits_as_edits() {
     let (main, id) = project();
-    main.sh(&format!("git checkout -qb work; td start {id}; {HALF}; td handoff --remaining More")).ok();
-    main.sh("rm use.py; git checkout -qb next main; git branch -qD work").ok();
-    main.sh("git reflog expire --expire=now --all; git gc -q --prune=now").ok();
+    main.sh(&format!(
+        "git checkout -qb work; td start {id}; {HALF}; td handoff --remaining More"
+    ))
+    .ok();
+    main.sh("rm use.py; git checkout -qb next main; git branch -qD work")
+        .ok();
+    main.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+        .ok();
     let td = crate::store::unprivileged(&main.as_agent("bob"), "chmod -R a-w .git");
-    assert_has(&td(&["resume", &id]).ok().out, &["came as edits", "The library"]);
+    assert_has(
+        &td(&["resume", &id]).ok().out,
+        &["came as edits", "The library"],
+    );
     assert_has_both_halves(&main);
     assert_has(&td(&["handoff", "Again"]).ok().out, &["2 files"]);
     main.sh("chmod -R u+w .git").ok();
@@ -93,9 +128,13 @@ fn renames_on_either_side_merge_as_in_git() {
 fn work_goes_on_after_its_first_half_was_squashed_into_main() {
     let (main, first, id) = at_work();
     first.tool(HALF);
-    main.sh("git merge -q --squash first; git commit -qm Squashed").ok();
+    main.sh("git merge -q --squash first; git commit -qm Squashed")
+        .ok();
     first.tool("echo better > lib.py");
-    assert_eq!(main.successor("bob", &id).0.status(), " M lib.py\n?? use.py\n");
+    assert_eq!(
+        main.successor("bob", &id).0.status(),
+        " M lib.py\n?? use.py\n"
+    );
 }
 
 #[test]
@@ -119,13 +158,23 @@ fn line_endings_follow_the_clone_that_resumes() {
         let (main, id) = project();
         let far = clone(&main, "far");
         for (world, autocrlf) in [(&main, from), (&far, to)] {
-            world.sh(&format!("git config core.autocrlf {autocrlf}; rm list; git checkout -q list")).ok();
+            world
+                .sh(&format!(
+                    "git config core.autocrlf {autocrlf}; rm list; git checkout -q list"
+                ))
+                .ok();
         }
         main.write("binary", b"\0\r\n");
-        main.sh(&format!("td start {id}; sed -i 's/^line 7/seven/' list; td handoff Over --sync")).ok();
+        main.sh(&format!(
+            "td start {id}; sed -i 's/^line 7/seven/' list; td handoff Over --sync"
+        ))
+        .ok();
         far.td(&["resume", &id, "--sync"]);
         assert_eq!(far.git(&["diff", "--numstat"]), "1\t1\tlist\n");
-        assert_eq!(far.read("list").matches("\r\n").count(), if to == "true" { 40 } else { 0 });
+        assert_eq!(
+            far.read("list").matches("\r\n").count(),
+            if to == "true" { 40 } else { 0 }
+        );
         assert_eq!(far.read("binary"), "\0\r\n");
     }
 }
@@ -142,7 +191,10 @@ fn every_way_of_stopping_saves() {
     for (stop, free) in ways {
         let (main, first, id) = at_work();
         first.tool("echo draft > a.py");
-        let said = first.sh(&format!("echo final > a.py; {stop} {id}")).ok().err;
+        let said = first
+            .sh(&format!("echo final > a.py; {stop} {id}"))
+            .ok()
+            .err;
         assert_eq!(
             said.contains("uncommitted work"),
             matches!(stop, "td review" | "td close"),
@@ -150,7 +202,11 @@ fn every_way_of_stopping_saves() {
         );
         main.remove_without_trace("first");
         main.as_agent("lead").sh(&format!("td {free} {id}")).ok();
-        assert_eq!(main.successor("bob", &id).0.read("a.py"), "final\n", "{stop}");
+        assert_eq!(
+            main.successor("bob", &id).0.read("a.py"),
+            "final\n",
+            "{stop}"
+        );
     }
 }
 
@@ -178,23 +234,41 @@ fn a_task_claimed_in_one_worktree_and_begun_in_another_is_saved() {
 #[test]
 fn what_git_status_hides_is_saved_and_makes_evidence_stale() {
     let (main, id) = project();
-    main.sh("mkdir in out; echo 1 | tee in/f out/f assumed skipped cached; echo '*.log' > .gitignore").ok();
+    main.sh(
+        "mkdir in out; echo 1 | tee in/f out/f assumed skipped cached; echo '*.log' > .gitignore",
+    )
+    .ok();
     main.commit("More files");
     let first = main.worktree("first");
     first
-        .sh(&format!("td start {id}; git sparse-checkout set in; echo 1 > forced.log; git add -f forced.log"))
+        .sh(&format!(
+            "td start {id}; git sparse-checkout set in; echo 1 > forced.log; git add -f forced.log"
+        ))
         .ok();
-    first.sh("git rm -q --cached cached; git update-index --assume-unchanged assumed").ok();
+    first
+        .sh("git rm -q --cached cached; git update-index --assume-unchanged assumed")
+        .ok();
     first.sh("git config --worktree sparse.expectFilesOutsideOfPatterns true; git update-index --skip-worktree skipped").ok();
     let paths = ["assumed", "skipped", "cached", "forced.log", "out/f"];
     for path in paths {
         first.td(&["run", "--", "true"]);
         first.write(path, "edited\n");
-        assert_eq!(first.show(&id)["evidence"].as_array().unwrap().last().unwrap()["stale"], true, "{path}");
+        assert_eq!(
+            first.show(&id)["evidence"]
+                .as_array()
+                .unwrap()
+                .last()
+                .unwrap()["stale"],
+            true,
+            "{path}"
+        );
     }
     first.hook("Stop");
     let (second, page) = main.successor("bob", &id);
-    assert_has(&page, &["git rm --cached -- cached", "git add -f -- forced.log"]);
+    assert_has(
+        &page,
+        &["git rm --cached -- cached", "git add -f -- forced.log"],
+    );
     second.tool("echo more >> list");
     let (third, _) = main.successor("carol", &id);
     assert_eq!(paths.map(|path| third.read(path)), ["edited\n"; 5]);
@@ -203,7 +277,8 @@ fn what_git_status_hides_is_saved_and_makes_evidence_stale() {
 #[test]
 fn an_edit_tool_that_names_its_file_saves_it_without_git_status() {
     let (main, id) = project();
-    main.sh("mkdir many; cd many; seq 1000 | xargs touch; echo '*.log' > ../.gitignore").ok();
+    main.sh("mkdir many; cd many; seq 1000 | xargs touch; echo '*.log' > ../.gitignore")
+        .ok();
     main.commit("Many files");
     main.td(&["start", &id]);
     main.tool("echo 1 > earlier");
@@ -211,25 +286,40 @@ fn an_edit_tool_that_names_its_file_saves_it_without_git_status() {
     for path in ["list", "src/new.rs", "earlier", "build.log"] {
         main.write(path, "edited\n");
         let input = json!({ "file_path": main.dir.join(path) });
-        traced.hook_with("PostToolUse", json!({ "tool_name": "Write", "tool_input": input }));
+        traced.hook_with(
+            "PostToolUse",
+            json!({ "tool_name": "Write", "tool_input": input }),
+        );
     }
     main.write("other", "patched\n");
-    let patch =
-        json!({ "command": "*** Begin Patch\n*** Update File: other\n@@\n-base\n+patched\n*** End Patch" });
-    traced.hook_with("PostToolUse", json!({ "tool_name": "apply_patch", "tool_input": patch }));
+    let patch = json!({ "command": "*** Begin Patch\n*** Update File: other\n@@\n-base\n+patched\n*** End Patch" });
+    traced.hook_with(
+        "PostToolUse",
+        json!({ "tool_name": "apply_patch", "tool_input": patch }),
+    );
     assert_lacks(&main.read("../trace"), &["git status", "ls-files"]);
     let saves = main.json(&["checkpoint", "list"]);
     main.hook("Stop");
-    assert_eq!(main.json(&["checkpoint", "list"]), saves, "a whole look finds the same state");
+    assert_eq!(
+        main.json(&["checkpoint", "list"]),
+        saves,
+        "a whole look finds the same state"
+    );
     assert_eq!(main.successor("bob", &id).0.status(), main.status());
 }
 
 #[test]
 fn a_failed_run_shows_the_end_of_its_output() {
     let (main, first, id) = at_work();
-    first.write("../check", "seq 500; echo 'test empty_input ... FAILED'; exit 1");
+    first.write(
+        "../check",
+        "seq 500; echo 'test empty_input ... FAILED'; exit 1",
+    );
     first.run(&["run", "--", "sh", "../check"]);
-    assert_has(&main.successor("bob", &id).1, &["FAILED with 1", "500 | test empty_input ... FAILED"]);
+    assert_has(
+        &main.successor("bob", &id).1,
+        &["FAILED with 1", "500 | test empty_input ... FAILED"],
+    );
 }
 
 #[test]
@@ -243,7 +333,11 @@ fn what_either_side_made_of_squashed_work_stands() {
 
     first.td(&["start", &id, "--force"]);
     first.tool("git reset -q --hard HEAD~");
-    assert_eq!(main.successor("carol", &id).0.status(), "", "going back to the old main undoes nothing");
+    assert_eq!(
+        main.successor("carol", &id).0.status(),
+        "",
+        "going back to the old main undoes nothing"
+    );
 }
 
 #[test]
@@ -253,8 +347,14 @@ fn a_committed_file_that_came_as_an_edit_is_passed_on_whatever_its_name() {
     main.sh("git commit -q --allow-empty -m Moved").ok();
     let (second, _) = main.successor("bob", &id);
     second.sh("echo x > a.py; td handoff Over").ok();
-    assert_eq!(main.td(&["checkpoint", "cat", &id, "test.pem"]), "fixture\n");
-    assert_has(&second.sh("echo secret > test.pem; td checkpoint").ok().err, &["named like credentials"]);
+    assert_eq!(
+        main.td(&["checkpoint", "cat", &id, "test.pem"]),
+        "fixture\n"
+    );
+    assert_has(
+        &second.sh("echo secret > test.pem; td checkpoint").ok().err,
+        &["named like credentials"],
+    );
 }
 
 #[test]
@@ -266,7 +366,10 @@ fn a_newer_base_that_comes_as_edits_is_named() {
         "echo more >> other; git commit -qam Moved; td start {id}; echo x > a.py; td handoff Over"
     ))
     .ok();
-    assert_has(&old.td(&["resume", &id]), &["base has 1 commit that HEAD lacks"]);
+    assert_has(
+        &old.td(&["resume", &id]),
+        &["base has 1 commit that HEAD lacks"],
+    );
 }
 
 #[test]

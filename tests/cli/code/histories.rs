@@ -25,7 +25,10 @@ const MAIN_LINES: [usize; 2] = [14, 34];
 type Part = BTreeMap<String, String>;
 
 fn shared_name(place: &World) -> &'static str {
-    let names: Vec<_> = SHARED_NAMES.into_iter().filter(|name| place.exists(name)).collect();
+    let names: Vec<_> = SHARED_NAMES
+        .into_iter()
+        .filter(|name| place.exists(name))
+        .collect();
     assert_eq!(names.len(), 1, "the shared file is at {names:?}");
     names[0]
 }
@@ -34,9 +37,13 @@ fn part(place: &World, files: [&str; 3], lines: [usize; 2]) -> Part {
     let shared = place.read(shared_name(place));
     let shared: Vec<_> = shared.lines().collect();
     assert_eq!(shared.len(), 40, "{shared:#?}");
-    let files =
-        files.into_iter().filter(|name| place.exists(name)).map(|name| (name.into(), place.read(name)));
-    files.chain(lines.map(|line| (format!("line {line}"), shared[line].into()))).collect()
+    let files = files
+        .into_iter()
+        .filter(|name| place.exists(name))
+        .map(|name| (name.into(), place.read(name)));
+    files
+        .chain(lines.map(|line| (format!("line {line}"), shared[line].into())))
+        .collect()
 }
 
 fn task_part(place: &World) -> Part {
@@ -52,7 +59,10 @@ fn main_part(place: &World) -> Part {
 fn set_line(place: &World, line: usize, text: &str) -> &'static str {
     let name = shared_name(place);
     let old = place.read(name);
-    let lines = old.lines().enumerate().map(|(at, old)| format!("{}\n", if at == line { text } else { old }));
+    let lines = old
+        .lines()
+        .enumerate()
+        .map(|(at, old)| format!("{}\n", if at == line { text } else { old }));
     place.write(name, lines.collect::<String>());
     name
 }
@@ -92,18 +102,31 @@ struct Plan {
 fn any_plan() -> impl Strategy<Value = Plan> {
     // A smaller seed is no simpler.
     let seed = || any::<Seed>().no_shrink();
-    let stint = (seed(), weighted(0.75), vec(seed(), 1..5), seed(), vec(seed(), 0..3), seed()).prop_map(
-        |(resume, is_watched, work, stop, main_moves, meanwhile)| Stint {
-            resume,
-            is_watched,
-            work,
-            stop,
-            main_moves,
-            meanwhile,
+    let stint = (
+        seed(),
+        weighted(0.75),
+        vec(seed(), 1..5),
+        seed(),
+        vec(seed(), 0..3),
+        seed(),
+    )
+        .prop_map(
+            |(resume, is_watched, work, stop, main_moves, meanwhile)| Stint {
+                resume,
+                is_watched,
+                work,
+                stop,
+                main_moves,
+                meanwhile,
+            },
+        );
+    (property::steps(stint, 3), weighted(1.0 / 3.0), seed()).prop_map(
+        |(stints, has_second_clone, last_resume)| Plan {
+            stints,
+            has_second_clone,
+            last_resume,
         },
-    );
-    (property::steps(stint, 3), weighted(1.0 / 3.0), seed())
-        .prop_map(|(stints, has_second_clone, last_resume)| Plan { stints, has_second_clone, last_resume })
+    )
 }
 
 struct History {
@@ -127,12 +150,22 @@ struct History {
 impl History {
     fn new(has_second_clone: bool) -> History {
         let first = World::new();
-        first
-            .write("shared", (0..40).map(|line| format!("this is line number {line}\n")).collect::<String>());
+        first.write(
+            "shared",
+            (0..40)
+                .map(|line| format!("this is line number {line}\n"))
+                .collect::<String>(),
+        );
         first.write("version", "0");
         // A slow machine must not space the looks. The file is committed, so that every clone has it.
-        first.write(".td/config.toml", "[checkpoint]\ninterval_seconds = 0\nkeep = 1\n");
-        first.write("src/lib.rs", "// It keeps the folder, so that a rename out of it is no rename of it.\n");
+        first.write(
+            ".td/config.toml",
+            "[checkpoint]\ninterval_seconds = 0\nkeep = 1\n",
+        );
+        first.write(
+            "src/lib.rs",
+            "// It keeps the folder, so that a rename out of it is no rename of it.\n",
+        );
         first.commit("Files");
         let id = first.create("Rewrite the tokenizer", &[]);
         let mut clones = vec![first.clone()];
@@ -144,7 +177,11 @@ impl History {
             mover = super::clone(&first, "mover");
             main = "origin/main";
             for (clone, world) in clones.iter().enumerate() {
-                places.push(Place { world: world.clone(), clone, branch: None });
+                places.push(Place {
+                    world: world.clone(),
+                    clone,
+                    branch: None,
+                });
             }
         }
         let left = (task_part(&first), main_part(&first));
@@ -204,13 +241,27 @@ impl History {
     }
 
     fn new_place(&mut self, clone: usize) -> Place {
-        let (name, behind) =
-            (self.fresh_name("w"), self.rng.usize(..self.main_versions.len()).saturating_sub(1));
+        let (name, behind) = (
+            self.fresh_name("w"),
+            self.rng.usize(..self.main_versions.len()).saturating_sub(1),
+        );
         let start = format!("{}~{behind}", self.main);
         self.tell(format!("new worktree {name} of clone {clone} at {start}"));
         let home = &self.clones[clone];
-        home.git(&["worktree", "add", "-q", "-b", &name, &format!("../{name}"), &start]);
-        Place { world: home.at(home.outside(&name)), clone, branch: Some(name) }
+        home.git(&[
+            "worktree",
+            "add",
+            "-q",
+            "-b",
+            &name,
+            &format!("../{name}"),
+            &start,
+        ]);
+        Place {
+            world: home.at(home.outside(&name)),
+            clone,
+            branch: Some(name),
+        }
     }
 
     fn some_place(&mut self) -> Place {
@@ -222,12 +273,20 @@ impl History {
     }
 
     fn forget(&mut self, place: &Place) {
-        self.places.retain(|other| other.world.dir != place.world.dir);
+        self.places
+            .retain(|other| other.world.dir != place.world.dir);
     }
 
     fn resume_as(&mut self, place: &Place) -> Value {
-        let ran = place.world.run(&["resume", &self.id, "--force", "--json"]).ok().json();
-        self.tell(format!("resume in {:?}: {} {}", place.branch, ran["restored"], ran["missing"]));
+        let ran = place
+            .world
+            .run(&["resume", &self.id, "--force", "--json"])
+            .ok()
+            .json();
+        self.tell(format!(
+            "resume in {:?}: {} {}",
+            place.branch, ran["restored"], ran["missing"]
+        ));
         ran
     }
 
@@ -257,9 +316,15 @@ impl History {
                 main_part(&place.world)
             );
             let in_head = place.world.git(&["show", "HEAD:version"]).parse().ok();
-            let has_landed =
-                place.world.sh(&format!("git diff --quiet {}...HEAD -- version", self.main)).code == Some(0);
-            assert!(!has_landed || now >= in_head, "main's files went back from {in_head:?} to {now:?}");
+            let has_landed = place
+                .world
+                .sh(&format!("git diff --quiet {}...HEAD -- version", self.main))
+                .code
+                == Some(0);
+            assert!(
+                !has_landed || now >= in_head,
+                "main's files went back from {in_head:?} to {now:?}"
+            );
         }
     }
 
@@ -270,27 +335,42 @@ impl History {
         self.clones[place.clone].td(&["sync"]);
         let resumed = self.resume_as(place);
         let kinds = column(&resumed["missing"], "kind");
-        assert!(kinds.iter().all(|kind| kind == "files" || kind == "commit"), "{kinds:?}");
+        assert!(
+            kinds.iter().all(|kind| kind == "files" || kind == "commit"),
+            "{kinds:?}"
+        );
         assert!(!kinds.is_empty() || task_part(&place.world) == self.left.0);
     }
 
     /// An earlier agent does something in its own worktree, after the task was taken from it.
     fn in_an_old_window(&mut self, current: &Place) {
-        let is_old = |place: &&Place| place.world.dir != current.world.dir && place.clone == current.clone;
+        let is_old =
+            |place: &&Place| place.world.dir != current.world.dir && place.clone == current.clone;
         let old: Vec<_> = self.places.iter().filter(is_old).cloned().collect();
-        let Some(old) = self.rng.choice(old) else { return };
+        let Some(old) = self.rng.choice(old) else {
+            return;
+        };
         match self.rng.u8(..6) {
             0 => {
                 self.tell(format!("{:?} is tidied", old.branch));
                 old.world.tool("git reset -q --hard; git clean -fdq");
             }
             1 => {
-                self.tell(format!("{:?} makes a second head, which is chosen against", old.branch));
+                self.tell(format!(
+                    "{:?} makes a second head, which is chosen against",
+                    old.branch
+                ));
                 let head = current.world.json(&["checkpoint"])["checkpoint"]["id"].clone();
                 let Some(head) = head.as_str() else { return };
-                old.world.tool(&format!("echo rival {} > {}", self.count, TASK_FILES[0]));
+                old.world
+                    .tool(&format!("echo rival {} > {}", self.count, TASK_FILES[0]));
                 let rivals = current.world.json(&["conflicts"]);
-                if rivals.as_array().unwrap().iter().any(|conflict| conflict["kind"] == "heads") {
+                if rivals
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .any(|conflict| conflict["kind"] == "heads")
+                {
                     let page = current.world.td(&["resume"]);
                     assert!(page.starts_with("INCOMPLETE: two heads"), "{page}");
                     current.world.td(&["conflicts", "choose", head]);
@@ -317,7 +397,10 @@ impl History {
 
     fn work(&mut self, place: &Place, is_watched: bool) {
         let (world, main) = (&place.world, self.main);
-        let commit = format!("git add -A; git commit -q --allow-empty -m {}", self.fresh_name("c"));
+        let commit = format!(
+            "git add -A; git commit -q --allow-empty -m {}",
+            self.fresh_name("c")
+        );
         let if_own_commit =
             |script: &str| format!("if [ -n \"$(git rev-list {main}..HEAD)\" ]; then {script}; fi");
         let script = match self.rng.u8(..16) {
@@ -402,14 +485,19 @@ impl History {
 
     /// What happens between two agents. `spared` is left as it is.
     fn meanwhile(&mut self, spared: Option<&Place>) {
-        let is_other = |place: &&Place| spared.is_none_or(|spared| spared.world.dir != place.world.dir);
+        let is_other =
+            |place: &&Place| spared.is_none_or(|spared| spared.world.dir != place.world.dir);
         let others: Vec<_> = self.places.iter().filter(is_other).cloned().collect();
-        let Some(place) = self.rng.choice(others) else { return };
+        let Some(place) = self.rng.choice(others) else {
+            return;
+        };
         let home = self.clones[place.clone].clone();
         match (self.rng.u8(..7), &place.branch) {
             (0 | 1, _) => {
                 self.tell(format!("late hooks in {:?}", place.branch));
-                ["Stop", "SessionEnd"].into_iter().for_each(|event| place.world.hook(event));
+                ["Stop", "SessionEnd"]
+                    .into_iter()
+                    .for_each(|event| place.world.hook(event));
             }
             (2, _) if place.clone == self.left_in && self.left.0 != task_part(&self.mover) => {
                 let bystander = self.new_place(place.clone).world.as_agent("bystander");
@@ -435,17 +523,29 @@ impl History {
         mover.write("version", &version);
         let file = MAIN_FILES[self.rng.usize(1..3)];
         match self.rng.u8(..6) {
-            0..=2 => _ = set_line(&mover, MAIN_LINES[self.rng.usize(..2)], &format!("main {version}")),
+            0..=2 => {
+                _ = set_line(
+                    &mover,
+                    MAIN_LINES[self.rng.usize(..2)],
+                    &format!("main {version}"),
+                )
+            }
             3 => {
                 let from = shared_name(&mover);
-                mover.git(&["mv", from, SHARED_NAMES[usize::from(from == SHARED_NAMES[0])]]);
+                mover.git(&[
+                    "mv",
+                    from,
+                    SHARED_NAMES[usize::from(from == SHARED_NAMES[0])],
+                ]);
             }
             _ if mover.exists(file) => std::fs::remove_file(mover.dir.join(file)).unwrap(),
             _ => mover.write(file, format!("{file} of main {version}\n")),
         }
         mover.commit(&format!("Main {version}"));
         if self.clones.len() > 1 {
-            mover.sh("git push -q; git -C ../project fetch -q; git -C ../second fetch -q").ok();
+            mover
+                .sh("git push -q; git -C ../project fetch -q; git -C ../second fetch -q")
+                .ok();
         }
         self.main_versions.push(main_part(&mover));
         self.tell(format!("main moves to {:?}", main_part(&mover)));
@@ -456,9 +556,15 @@ impl History {
 fn play(plan: Plan) {
     let mut history = History::new(plan.has_second_clone);
     if let Err(cause) = catch_unwind(AssertUnwindSafe(|| history.play(&plan))) {
-        let cause =
-            cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
-        panic!("{}\nafter:\n  {}", cause.unwrap_or("a panic"), history.told.join("\n  "));
+        let cause = cause
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(cause.downcast_ref::<&str>().copied());
+        panic!(
+            "{}\nafter:\n  {}",
+            cause.unwrap_or("a panic"),
+            history.told.join("\n  ")
+        );
     }
 }
 

@@ -17,8 +17,16 @@ fn lacks(world: &World, id: &str, kind: &str) -> Value {
         (&false.into(), vec![kind.into()])
     );
     let missing = &resumed["missing"][0];
-    assert_has(page.lines().next().unwrap(), &["INCOMPLETE", missing["command"].as_str().unwrap()]);
-    assert!(world.run(&["resume", id, "--budget", "100"]).out.starts_with("INCOMPLETE"));
+    assert_has(
+        page.lines().next().unwrap(),
+        &["INCOMPLETE", missing["command"].as_str().unwrap()],
+    );
+    assert!(
+        world
+            .run(&["resume", id, "--budget", "100"])
+            .out
+            .starts_with("INCOMPLETE")
+    );
     assert!(world.run(&["verify", id]).out.starts_with("NOT VERIFIED"));
     missing.clone()
 }
@@ -26,7 +34,10 @@ fn lacks(world: &World, id: &str, kind: &str) -> Value {
 #[track_caller]
 fn assert_command_completes(world: &World, id: &str, missing: &Value) {
     world.sh(missing["command"].as_str().unwrap()).ok();
-    assert_eq!(world.json(&["resume", id])["missing"], serde_json::json!([]));
+    assert_eq!(
+        world.json(&["resume", id])["missing"],
+        serde_json::json!([])
+    );
 }
 
 #[test]
@@ -60,10 +71,17 @@ fn a_commit_too_large_to_travel() {
 
 #[test]
 fn a_commit_that_no_checkpoint_saw() {
-    for trace in ["td log Committed; git checkout -q --detach; git branch -qD first", "true"] {
+    for trace in [
+        "td log Committed; git checkout -q --detach; git branch -qD first",
+        "true",
+    ] {
         let (main, first, id) = at_work();
-        first.sh("echo 1 > a.py; git add -A; git commit -qm One; td checkpoint").ok();
-        first.sh(&format!("echo 2 > a.py; git commit -qam Two; {trace}")).ok();
+        first
+            .sh("echo 1 > a.py; git add -A; git commit -qm One; td checkpoint")
+            .ok();
+        first
+            .sh(&format!("echo 2 > a.py; git commit -qam Two; {trace}"))
+            .ok();
         let next = main.worktree("next").as_agent("bob");
         assert_command_completes(&next, &id, &lacks(&next, &id, "commit"));
         assert_eq!(next.read("a.py"), "2\n");
@@ -77,13 +95,19 @@ fn a_skipped_file_is_lacking_only_where_it_is_not() {
     assert_eq!(first.json(&["resume"])["complete"], true);
     let next = main.worktree("next").as_agent("bob");
     let missing = lacks(&next, &id, "skipped");
-    assert_eq!((&missing["paths"][0], next.exists("a.py")), (&"big $(file)".into(), true));
+    assert_eq!(
+        (&missing["paths"][0], next.exists("a.py")),
+        (&"big $(file)".into(), true)
+    );
     assert_command_completes(&next, &id, &missing);
 }
 
 #[test]
 fn a_submodules_edits_and_its_commit() {
-    for change in ["echo edit >> inner/f", "git -C inner checkout -q HEAD~; git commit -qam Back"] {
+    for change in [
+        "echo edit >> inner/f",
+        "git -C inner checkout -q HEAD~; git commit -qam Back",
+    ] {
         let (main, id) = project();
         main.sh(
             "git config --global protocol.file.allow always; git init -q ../inner
@@ -108,16 +132,22 @@ fn an_lfs_pointer_without_its_content() {
     let (main, first, id) = at_work();
     first.tool("printf 'version https://git-lfs.github.com/spec/v1\\noid sha256:1\\nsize 1\\n' > model.bin");
     first.tool("git add -A; git commit -qm Model");
-    assert_eq!(lacks(&main.worktree("next").as_agent("bob"), &id, "lfs")["paths"][0], "model.bin");
+    assert_eq!(
+        lacks(&main.worktree("next").as_agent("bob"), &id, "lfs")["paths"][0],
+        "model.bin"
+    );
 }
 
 #[test]
 fn a_rebase_under_way_names_the_commits_to_come() {
     for backend in ["--merge", "--apply"] {
         let (main, first, id) = at_work();
-        first.sh("sed -i 's/^line 5$/mine/' list; git commit -qam One; echo 2 > later.py").ok();
+        first
+            .sh("sed -i 's/^line 5$/mine/' list; git commit -qam One; echo 2 > later.py")
+            .ok();
         first.commit("Two");
-        main.sh("sed -i 's/^line 5$/theirs/' list; git commit -qam Theirs").ok();
+        main.sh("sed -i 's/^line 5$/theirs/' list; git commit -qam Theirs")
+            .ok();
         first.tool(&format!("git rebase {backend} main || true"));
         assert_eq!(first.json(&["resume"])["complete"], true);
         main.remove_without_trace("first");
@@ -135,12 +165,20 @@ fn a_rebase_under_way_names_the_commits_to_come() {
 fn a_merge_under_way_and_a_shared_worktree_are_named() {
     let (main, first, id) = at_work();
     let other = main.create("Another", &[]);
-    assert_has(&first.as_agent("bob").run(&["start", &other]).ok().err, &["shares this worktree", &id]);
-    first.sh("sed -i 's/^line 5$/mine/' list; git commit -qam Mine").ok();
+    assert_has(
+        &first.as_agent("bob").run(&["start", &other]).ok().err,
+        &["shares this worktree", &id],
+    );
+    first
+        .sh("sed -i 's/^line 5$/mine/' list; git commit -qam Mine")
+        .ok();
     main.sh("echo more >> other; git commit -qam Theirs").ok();
     first.tool("git merge -q --no-commit main");
     let (next, page) = main.successor("carol", &id);
-    assert_has(&page, &["a merge of", &format!("worktree shared with {other}")]);
+    assert_has(
+        &page,
+        &["a merge of", &format!("worktree shared with {other}")],
+    );
     assert_eq!(next.status(), " M list\n");
 }
 
@@ -148,7 +186,8 @@ fn a_merge_under_way_and_a_shared_worktree_are_named() {
 fn unresolved_markers_are_still_a_conflict_for_the_next_agent() {
     let (main, first, id) = at_work();
     first.tool("sed -i 's/^line 5$/mine/' list");
-    main.sh("sed -i 's/^line 5$/theirs/' list; git commit -qam Theirs").ok();
+    main.sh("sed -i 's/^line 5$/theirs/' list; git commit -qam Theirs")
+        .ok();
     for agent in ["bob", "carol"] {
         let next = main.worktree(agent).as_agent(agent);
         let ran = next.run(&["resume", &id, "--force"]);
@@ -161,12 +200,18 @@ fn unresolved_markers_are_still_a_conflict_for_the_next_agent() {
 #[test]
 fn slow_looks_are_spaced_and_the_page_says_how_old_the_save_is() {
     let (main, first, id) = at_work();
-    [&main, &first].into_iter().for_each(|world| _ = world.git(&["rm", "-q", ".td/config.toml"]));
+    [&main, &first]
+        .into_iter()
+        .for_each(|world| _ = world.git(&["rm", "-q", ".td/config.toml"]));
     first.tool("echo 0 > a.py");
     assert_lacks(&first.td(&["resume"]), &["later edits"]);
     main.write("../slow", "#!/bin/sh\nsleep 1\nexit 1\n");
     std::fs::set_permissions(main.outside("slow"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    main.git(&["config", "core.fsmonitor", main.outside("slow").to_str().unwrap()]);
+    main.git(&[
+        "config",
+        "core.fsmonitor",
+        main.outside("slow").to_str().unwrap(),
+    ]);
     (1..=3).for_each(|n| first.tool(&format!("echo {n} > a.py")));
     main.git(&["config", "--unset", "core.fsmonitor"]);
     let (next, page) = main.successor("bob", &id);
@@ -179,10 +224,17 @@ fn what_one_agent_lacked_is_lacking_for_the_next_until_it_is_supplied_or_given_u
     let clash = "git -C ../project commit -qam Theirs";
     let kinds = [
         ("skipped", "truncate -s 11M big".to_owned()),
-        ("conflict", format!("printf 'a\\0' > other; printf 'b\\0' > ../project/other; {clash}")),
-        ("stash", "echo edit > other; git rebase -q --autostash --exec false HEAD~ || true".to_owned()),
+        (
+            "conflict",
+            format!("printf 'a\\0' > other; printf 'b\\0' > ../project/other; {clash}"),
+        ),
+        (
+            "stash",
+            "echo edit > other; git rebase -q --autostash --exec false HEAD~ || true".to_owned(),
+        ),
     ];
-    for ((kind, script), is_supplied) in kinds.iter().flat_map(|kind| [(kind, true), (kind, false)]) {
+    for ((kind, script), is_supplied) in kinds.iter().flat_map(|kind| [(kind, true), (kind, false)])
+    {
         let (main, first, id) = at_work();
         first.tool(script);
         let second = main.worktree("second").as_agent("bob");
@@ -193,7 +245,14 @@ fn what_one_agent_lacked_is_lacking_for_the_next_until_it_is_supplied_or_given_u
         if is_supplied {
             third.tool(missing["command"].as_str().unwrap());
         } else {
-            third.sh(missing["message"].as_str().unwrap().split('`').nth(1).unwrap()).ok();
+            third
+                .sh(missing["message"]
+                    .as_str()
+                    .unwrap()
+                    .split('`')
+                    .nth(1)
+                    .unwrap())
+                .ok();
         }
         assert_eq!(third.json(&["resume"])["complete"], true, "{kind}");
     }
@@ -213,7 +272,10 @@ fn a_head_whose_files_are_not_here_leaves_the_earlier_ones_alone() {
     let (main, first, id) = at_work();
     let far = clone(&main, "far");
     first.sh("echo v1 > a.py; td handoff Over --sync").ok();
-    far.sh(&format!("td resume {id} --sync; echo v2 > a.py; td handoff Back; td sync")).ok();
+    far.sh(&format!(
+        "td resume {id} --sync; echo v2 > a.py; td handoff Back; td sync"
+    ))
+    .ok();
     first.td(&["sync"]);
     lacks(&first, &id, "files");
     assert_eq!(first.read("a.py"), "v1\n");

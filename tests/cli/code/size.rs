@@ -6,7 +6,10 @@ use super::{at_work, clone, project};
 use crate::world::{World, assert_has, assert_lacks};
 
 fn blobs(world: &World) -> i64 {
-    world.db().query_row("SELECT count(*) FROM blobs", [], |row| row.get(0)).unwrap()
+    world
+        .db()
+        .query_row("SELECT count(*) FROM blobs", [], |row| row.get(0))
+        .unwrap()
 }
 
 #[test]
@@ -14,18 +17,33 @@ fn automatic_checkpoints_are_thinned_and_spare_what_others_need() {
     let (main, first, id) = at_work();
     first.tool("echo same > same.py");
     let other = main.create("Another", &[]);
-    main.as_agent("bob").sh(&format!("td start {other}; echo same > same.py; td checkpoint")).ok();
+    main.as_agent("bob")
+        .sh(&format!(
+            "td start {other}; echo same > same.py; td checkpoint"
+        ))
+        .ok();
     first.tool("echo precious > a.py");
     first.tool("git clean -fdq");
     (0..50).for_each(|n| first.tool(&format!("echo {n} > a.py")));
     let kept = first.json(&["checkpoint", "list"]);
     let kept = kept.as_array().unwrap();
-    assert!(kept.len() <= 16 && blobs(&main) < 40, "{} checkpoints, {} blobs", kept.len(), blobs(&main));
+    assert!(
+        kept.len() <= 16 && blobs(&main) < 40,
+        "{} checkpoints, {} blobs",
+        kept.len(),
+        blobs(&main)
+    );
     let before_the_wipe = kept.last().unwrap()["id"].as_str().unwrap();
-    assert_eq!(main.td(&["checkpoint", "cat", before_the_wipe, "a.py"]), "precious\n");
+    assert_eq!(
+        main.td(&["checkpoint", "cat", before_the_wipe, "a.py"]),
+        "precious\n"
+    );
     assert_eq!(main.td(&["checkpoint", "cat", &other, "same.py"]), "same\n");
     assert_eq!(
-        (main.successor("carol", &id).0.read("a.py"), main.json(&["conflicts"])),
+        (
+            main.successor("carol", &id).0.read("a.py"),
+            main.json(&["conflicts"])
+        ),
         ("49\n".into(), json!([]))
     );
     main.assert_sound();
@@ -36,10 +54,15 @@ fn gc_frees_space_after_a_plain_sync() {
     let (main, first, _) = at_work();
     let far = clone(&main, "far");
     first.sh("echo work > a.py; td handoff Over; td sync").ok();
-    far.sh(&format!("td sync; td start {}", far.create("Own", &[]))).ok();
-    far.sh("for n in $(seq 12); do echo $n > b.py; td checkpoint; done").ok();
+    far.sh(&format!("td sync; td start {}", far.create("Own", &[])))
+        .ok();
+    far.sh("for n in $(seq 12); do echo $n > b.py; td checkpoint; done")
+        .ok();
     let ran = far.run(&["gc", "--json"]).ok();
-    assert!(ran.json()["freed_bytes"].as_i64() > Some(0) && ran.err.is_empty(), "{ran:?}");
+    assert!(
+        ran.json()["freed_bytes"].as_i64() > Some(0) && ran.err.is_empty(),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -52,7 +75,10 @@ fn a_file_that_was_sent_once_and_dropped_here_comes_again() {
     far.sh("echo two > a.py; td handoff Back --sync").ok();
     main.remove_without_trace("first");
     main.sh("td sync; td gc").ok();
-    far.sh(&format!("td resume {id}; echo one > a.py; td handoff 'As it was' --sync")).ok();
+    far.sh(&format!(
+        "td resume {id}; echo one > a.py; td handoff 'As it was' --sync"
+    ))
+    .ok();
     main.td(&["sync"]);
     assert_eq!(main.successor("bob", &id).0.read("a.py"), "one\n");
 }
@@ -62,7 +88,8 @@ fn over_the_limit_a_bulk_folder_goes_whole_and_tracked_edits_stay() {
     for folder in ["node_modules", "app/cache"] {
         let (main, id) = project();
         main.td(&["config", "set", "checkpoint.max_total_mb", "1"]);
-        (0..300).for_each(|n| main.write(&format!("{folder}/p{}/{n}.js", n % 7), format!("{n:4000}")));
+        (0..300)
+            .for_each(|n| main.write(&format!("{folder}/p{}/{n}.js", n % 7), format!("{n:4000}")));
         main.write("app/main.js", "source");
         main.write("list", "x".repeat(100_000));
         main.td(&["start", &id]);
@@ -91,8 +118,10 @@ fn a_commit_is_stored_once_however_many_follow_it() {
     let (main, first, id) = at_work();
     first.tool("head -c 1000000 /dev/urandom > asset; git add -A; git commit -qm Asset");
     (0..12).for_each(|n| first.tool(&format!("echo {n} > other; git commit -qam {n}")));
-    let bytes: i64 =
-        main.db().query_row("SELECT sum(length(data)) FROM blobs", [], |row| row.get(0)).unwrap();
+    let bytes: i64 = main
+        .db()
+        .query_row("SELECT sum(length(data)) FROM blobs", [], |row| row.get(0))
+        .unwrap();
     assert!(bytes < 1_100_000, "{bytes}");
     let tip = first.head();
     main.remove_without_trace("first");

@@ -36,14 +36,28 @@ fn a_backup_destroys_nothing() {
     world
         .sh("ln -s .td/local/td.db link; ln -s .td/local folder; echo mine > copy.db; touch live.db-wal")
         .ok();
-    for file in [".td/local/td.db", ".td/local/td.db-wal", ".td/local/td.db-journal", "link", "folder/td.db"]
-    {
-        assert_has(&world.fails(&["backup", file, "--force"]), &["the store itself"]);
+    for file in [
+        ".td/local/td.db",
+        ".td/local/td.db-wal",
+        ".td/local/td.db-journal",
+        "link",
+        "folder/td.db",
+    ] {
+        assert_has(
+            &world.fails(&["backup", file, "--force"]),
+            &["the store itself"],
+        );
     }
-    assert_has(&world.fails(&["backup", "folder", "--force"]), &["not a regular file"]);
+    assert_has(
+        &world.fails(&["backup", "folder", "--force"]),
+        &["not a regular file"],
+    );
     assert_has(&world.fails(&["backup", "live.db", "--force"]), &["in use"]);
     assert_has(&world.fails(&["backup", "no/such.db"]), &["cannot write"]);
-    assert_has(&world.fails(&["backup", "copy.db"]), &["conflict", "--force"]);
+    assert_has(
+        &world.fails(&["backup", "copy.db"]),
+        &["conflict", "--force"],
+    );
     assert_eq!(world.read("copy.db"), "mine\n");
     assert_has(&world.td(&["backup", "copy.db", "--force"]), &["BACKED UP"]);
     world.assert_sound();

@@ -18,34 +18,55 @@ pub fn fixture(version: i64, extension: &str) -> PathBuf {
 }
 
 fn content(world: &World) -> Value {
-    let events: Vec<Value> = events(world).lines().map(|line| line.parse().unwrap()).collect();
+    let events: Vec<Value> = events(world)
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect();
     let tasks: Value = world.td(&["export", "--all"]).parse().unwrap();
     let hits = world.json(&["search", "spreadsheets"]);
-    let found: Vec<_> = hits.as_array().unwrap().iter().map(|hit| &hit["Issue"]["id"]).collect();
+    let found: Vec<_> = hits
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|hit| &hit["Issue"]["id"])
+        .collect();
     json!({ "events": events, "tasks": tasks, "found": found })
 }
 
 /// Objects may have gained keys since the fixture was written.
 fn holds(found: &Value, wanted: &Value) -> bool {
     match (found, wanted) {
-        (Value::Object(_), Value::Object(keys)) => keys.iter().all(|(key, value)| holds(&found[key], value)),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| holds(a, b)),
+        (Value::Object(_), Value::Object(keys)) => {
+            keys.iter().all(|(key, value)| holds(&found[key], value))
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| holds(a, b))
+        }
         _ => found == wanted,
     }
 }
 
 #[track_caller]
 pub fn assert_whole(world: &World, version: i64) {
-    let wanted: Value = fs::read_to_string(fixture(version, "json")).unwrap().parse().unwrap();
+    let wanted: Value = fs::read_to_string(fixture(version, "json"))
+        .unwrap()
+        .parse()
+        .unwrap();
     let found = content(world);
-    assert!(holds(&found, &wanted), "format {version} reads as {found:#}");
+    assert!(
+        holds(&found, &wanted),
+        "format {version} reads as {found:#}"
+    );
 }
 
 /// Fills a store, writes it as the fixture if that is asked for and missing, and returns the current format.
 fn current_format() -> i64 {
     let world = project();
     let made = sample(&world);
-    let id = world.create("Write the encoder ✓", &["-l", "csv,io", "--depends-on", &made.requirement]);
+    let id = world.create(
+        "Write the encoder ✓",
+        &["-l", "csv,io", "--depends-on", &made.requirement],
+    );
     world.td(&["start", &made.requirement]);
     world.td(&["log", "--decision", "CSV, since spreadsheets open it"]);
     world.td(&["log", "--blocker", "No sample file"]);
@@ -74,14 +95,24 @@ fn current_format() -> i64 {
         let keep_refs = |name| {
             let file = fixture(version, name);
             let remote = world.at("../remote.git");
-            remote.git(&["bundle", "create", "--quiet", file.to_str().unwrap(), "--glob=refs/td"]);
+            remote.git(&[
+                "bundle",
+                "create",
+                "--quiet",
+                file.to_str().unwrap(),
+                "--glob=refs/td",
+            ]);
         };
         world.td(&["sync", "--checkpoints"]);
         keep_refs("plain.bundle");
         world.sh("td access init; td sync --rewrite").ok();
         keep_refs("sealed.bundle");
         // Backwards, so that no scanner takes this throwaway key for a leak.
-        let identity: String = world.read("../home/.config/td/identity").chars().rev().collect();
+        let identity: String = world
+            .read("../home/.config/td/identity")
+            .chars()
+            .rev()
+            .collect();
         let fingerprint = &world.json(&["access", "list"])["fingerprint"];
         let member = json!({ "identity": identity, "fingerprint": fingerprint });
         fs::write(fixture(version, "member.json"), format!("{member:#}\n")).unwrap();
@@ -93,11 +124,16 @@ fn current_format() -> i64 {
 fn eight_processes_open_each_format_whole() {
     let current = current_format();
     for version in 1..=current {
-        let bytes = fs::read(fixture(version, "db"))
-            .unwrap_or_else(|_| panic!("format {version} has no fixture; run with TD_WRITE_FIXTURE=1"));
+        let bytes = fs::read(fixture(version, "db")).unwrap_or_else(|_| {
+            panic!("format {version} has no fixture; run with TD_WRITE_FIXTURE=1")
+        });
         assert_eq!(bytes[60..64], (version as u32).to_be_bytes());
         let text = String::from_utf8_lossy(&bytes);
-        assert!(!["/tmp", "/home", "/Users", "/var", "pid:["].iter().any(|path| text.contains(path)));
+        assert!(
+            !["/tmp", "/home", "/Users", "/var", "pid:["]
+                .iter()
+                .any(|path| text.contains(path))
+        );
         let world = World::new();
         restore(&world, &fixture(version, "db"));
         together(8, |_| assert_whole(&world, version));
@@ -105,7 +141,10 @@ fn eight_processes_open_each_format_whole() {
         world.assert_sound();
         world.create("Goes on", &[]);
         if version < current {
-            restore(&world, &world.dir.join(format!(".td/local/td.v{version}.backup.db")));
+            restore(
+                &world,
+                &world.dir.join(format!(".td/local/td.v{version}.backup.db")),
+            );
             assert_eq!(number(&world, "PRAGMA user_version"), version);
             assert_whole(&world, version);
         }
@@ -117,21 +156,39 @@ fn each_formats_export_and_sync_refs_give_its_store() {
     let read = |path: PathBuf| fs::read_to_string(path).unwrap().parse::<Value>().unwrap();
     let current = current_format();
     for version in 1..=current {
-        let (world, events) = (World::new(), read(fixture(version, "json"))["events"].clone());
-        let lines: String = events.as_array().unwrap().iter().map(|line| format!("{line}\n")).collect();
+        let (world, events) = (
+            World::new(),
+            read(fixture(version, "json"))["events"].clone(),
+        );
+        let lines: String = events
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect();
         world.piped(&["import", "-"], lines).ok();
         assert_whole(&world, version);
     }
     for version in FIRST_WITH_REFS..=current {
         for name in ["plain.bundle", "sealed.bundle"] {
             let (world, bundle) = (project(), fixture(version, name));
-            world.at("../remote.git").git(&["fetch", "-q", bundle.to_str().unwrap(), "refs/td/*:refs/td/*"]);
+            world.at("../remote.git").git(&[
+                "fetch",
+                "-q",
+                bundle.to_str().unwrap(),
+                "refs/td/*:refs/td/*",
+            ]);
             if name == "sealed.bundle" {
                 let member = read(fixture(version, "member.json"));
                 world.td(&["access", "key"]);
                 let identity: String = member["identity"].as_str().unwrap().chars().rev().collect();
                 world.write("../home/.config/td/identity", identity);
-                world.td(&["config", "set", "sync.access", member["fingerprint"].as_str().unwrap()]);
+                world.td(&[
+                    "config",
+                    "set",
+                    "sync.access",
+                    member["fingerprint"].as_str().unwrap(),
+                ]);
             }
             assert_eq!(world.json(&["sync"])["set_aside"], json!([]));
             assert_whole(&world, version);

@@ -19,7 +19,11 @@ fn whole_or_refused(world: &World, script: &str, make_room: impl Fn()) -> bool {
     if ran.code == Some(0) {
         assert_eq!(events(world).lines().count(), before.lines().count() + 1);
     } else {
-        assert_eq!((ran.code, events(world) == before), (Some(1), true), "{ran:?}");
+        assert_eq!(
+            (ran.code, events(world) == before),
+            (Some(1), true),
+            "{ran:?}"
+        );
         assert_has(&ran.out, &["nothing was written", "space"]);
     }
     world.assert_sound();
@@ -29,7 +33,13 @@ fn whole_or_refused(world: &World, script: &str, make_room: impl Fn()) -> bool {
 #[test]
 fn a_write_is_whole_or_refused_at_any_size_limit() {
     let world = prepared(World::new());
-    let write = |step| whole_or_refused(&world, &format!("ulimit -f {}; {LOG}", step * step * 7), || ());
+    let write = |step| {
+        whole_or_refused(
+            &world,
+            &format!("ulimit -f {}; {LOG}", step * step * 7),
+            || (),
+        )
+    };
     let outcomes: Vec<_> = (0..12).map(write).collect();
     assert!(outcomes.contains(&true) && outcomes.contains(&false));
 }
@@ -45,7 +55,10 @@ fn a_backup_or_migration_without_room_changes_nothing() {
         let ran = world.sh(&format!("ulimit -f 80; td {command}"));
         assert_has(&ran.err, &["cannot write", "free space"]);
         assert_lacks(&ran.err, &["damaged"]);
-        assert_eq!((world.exists("copy.db"), drafts(&world)), (false, "".into()));
+        assert_eq!(
+            (world.exists("copy.db"), drafts(&world)),
+            (false, "".into())
+        );
         assert_whole(&world, 1);
     }
 }
@@ -60,11 +73,16 @@ fn a_write_is_whole_or_refused_on_a_full_disk() {
         }
     }
     let world = World::new();
-    world.sh("mkdir .td; mount -t tmpfs -o size=6m tmpfs .td").ok();
+    world
+        .sh("mkdir .td; mount -t tmpfs -o size=6m tmpfs .td")
+        .ok();
     let _mounted = Mounted(world.clone());
     let world = prepared(world);
     let write = |step| {
-        let fill = format!("cat /dev/zero > .td/fill || truncate -s -{}K .td/fill; {LOG}", step * 32);
+        let fill = format!(
+            "cat /dev/zero > .td/fill || truncate -s -{}K .td/fill; {LOG}",
+            step * 32
+        );
         whole_or_refused(&world, &fill, || drop(world.sh("rm .td/fill").ok()))
     };
     let outcomes: Vec<_> = (0..12).map(write).collect();

@@ -22,9 +22,15 @@ struct Killer {
 impl Killer {
     /// One for each of the five commands.
     fn new() -> Killer {
-        let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+        let setting =
+            |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
         let random = fastrand::Rng::with_seed(setting("TD_KILL_SEED", 9));
-        Killer { random, span: Duration::ZERO, left: setting("TD_KILL_ROUNDS", 100).div_ceil(5), round: 0 }
+        Killer {
+            random,
+            span: Duration::ZERO,
+            left: setting("TD_KILL_ROUNDS", 100).div_ceil(5),
+            round: 0,
+        }
     }
 
     fn next_round(&mut self) -> Option<u64> {
@@ -34,8 +40,13 @@ impl Killer {
 
     /// Says whether the command was acknowledged before the kill. The first run is left to finish.
     fn run(&mut self, world: &World, args: &[&str]) -> bool {
-        let mut child =
-            world.command(TD).args(args).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = world
+            .command(TD)
+            .args(args)
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let started = Instant::now();
         if !self.span.is_zero() {
             std::thread::sleep(self.span.mul_f64(self.random.f64()));
@@ -55,16 +66,27 @@ impl Killer {
 
 /// Kills a command again and again. Each run must add as many rows to each table as the first did, or none.
 fn whole_or_absent(world: &World, tables: &[&str], command: impl Fn(u64) -> Vec<String>) {
-    let counts = || tables.iter().map(|table| number(world, &format!("SELECT count(*) FROM {table}")));
+    let counts = || {
+        tables
+            .iter()
+            .map(|table| number(world, &format!("SELECT count(*) FROM {table}")))
+    };
     let (mut killer, mut whole) = (Killer::new(), None);
     while let Some(round) = killer.next_round() {
         let (before, args) = (counts().collect::<Vec<_>>(), command(round));
         let acknowledged = killer.run(world, &args.iter().map(String::as_str).collect::<Vec<_>>());
         world.td(&["list"]);
-        let added: Vec<_> = counts().zip(before).map(|(after, before)| after - before).collect();
+        let added: Vec<_> = counts()
+            .zip(before)
+            .map(|(after, before)| after - before)
+            .collect();
         let absent = added.iter().all(|rows| *rows == 0);
         assert!(
-            if absent { !acknowledged } else { added == *whole.get_or_insert(added.clone()) },
+            if absent {
+                !acknowledged
+            } else {
+                added == *whole.get_or_insert(added.clone())
+            },
             "{added:?}"
         );
     }
@@ -80,7 +102,14 @@ fn a_killed_create_is_whole_or_absent() {
     let world = World::new();
     let [a, b, c] = ["One", "Two", "Three"].map(|title| world.create(title, &[]));
     whole_or_absent(&world, &["events", "tasks", "items"], |round| {
-        words(&["create", &format!("Task {round}"), "--depends-on", &format!("{a},{b}"), "--blocks", &c])
+        words(&[
+            "create",
+            &format!("Task {round}"),
+            "--depends-on",
+            &format!("{a},{b}"),
+            "--blocks",
+            &c,
+        ])
     });
 }
 
@@ -90,7 +119,14 @@ fn a_killed_handoff_is_whole_or_absent() {
     let id = world.create("Handed on", &[]);
     world.td(&["handoff", &id, "--done", "The start"]);
     whole_or_absent(&world, &["events", "entries"], |round| {
-        words(&["handoff", &id, "--done", &format!("Step {round}"), "--decision", &format!("Choice {round}")])
+        words(&[
+            "handoff",
+            &id,
+            "--done",
+            &format!("Step {round}"),
+            "--decision",
+            &format!("Choice {round}"),
+        ])
     });
 }
 
@@ -125,7 +161,10 @@ fn a_killed_render_leaves_each_document_old_or_new() {
         let left = documents();
         world.td(&["render"]);
         for ((old, left), new) in old.iter().zip(&left).zip(&documents()) {
-            assert!(new.contains(&title) && (left == new || (left == old && !acknowledged)), "{left}");
+            assert!(
+                new.contains(&title) && (left == new || (left == old && !acknowledged)),
+                "{left}"
+            );
         }
     }
     assert_eq!(drafts(&world), "");
@@ -150,14 +189,21 @@ fn a_killed_migration_is_finished_by_the_next_command() {
 fn only_abandoned_drafts_are_removed() {
     let world = World::new();
     let id = world.create("Tidy", &[]);
-    let [left, theirs] = [[".td-aB3dE9.tmp", ".td-aB3dE9.tmp-wal"], ["new-report", ".td-my-own.tmp"]]
-        .map(|names| names.map(|name| format!(".td/local/{name}")));
-    left.iter().chain(&theirs).for_each(|path| world.write(path, "x"));
+    let [left, theirs] = [
+        [".td-aB3dE9.tmp", ".td-aB3dE9.tmp-wal"],
+        ["new-report", ".td-my-own.tmp"],
+    ]
+    .map(|names| names.map(|name| format!(".td/local/{name}")));
+    left.iter()
+        .chain(&theirs)
+        .for_each(|path| world.write(path, "x"));
     let writer = fs::File::open(world.dir.join(".td/local")).unwrap();
     writer.lock_shared().unwrap();
     world.td(&["log", &id, "While a draft is being written"]);
     assert!(left.iter().all(|path| world.exists(path)));
     writer.unlock().unwrap();
     world.td(&["log", &id, "Afterwards"]);
-    assert!(!left.iter().any(|path| world.exists(path)) && theirs.iter().all(|path| world.exists(path)));
+    assert!(
+        !left.iter().any(|path| world.exists(path)) && theirs.iter().all(|path| world.exists(path))
+    );
 }

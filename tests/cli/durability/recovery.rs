@@ -18,16 +18,25 @@ fn filled() -> (World, String) {
     world.td(&["start", &id]);
     world.td(&["log", &"long ".repeat(3000)]);
     for n in 0..12 {
-        let task = world.create(&format!("Task {n}"), &["-d", &"text ".repeat(200), "--depends-on", &id]);
+        let task = world.create(
+            &format!("Task {n}"),
+            &["-d", &"text ".repeat(200), "--depends-on", &id],
+        );
         world.td(&["log", &task, &format!("Entry {n}")]);
     }
     (world, id)
 }
 
 fn recover(world: &World) -> Value {
-    let (damaged, checkup) = (fs::read(world.store_path()).unwrap_or_default(), world.run(&["doctor"]));
+    let (damaged, checkup) = (
+        fs::read(world.store_path()).unwrap_or_default(),
+        world.run(&["doctor"]),
+    );
     assert_eq!(checkup.code, Some(1), "{checkup:?}");
-    assert_has(&checkup.out, &["DAMAGED", "problem: ", "td doctor --recover"]);
+    assert_has(
+        &checkup.out,
+        &["DAMAGED", "problem: ", "td doctor --recover"],
+    );
     let report = world.json(&["doctor", "--recover"]);
     assert!(fs::read(report["kept"].as_str().unwrap()).unwrap() == damaged);
     world.assert_sound();
@@ -44,18 +53,33 @@ fn spoil(world: &World, change: impl FnOnce(&mut Vec<u8>)) {
 fn no_event_is_lost_with_the_header_the_schema_or_the_root_of_the_log() {
     let (world, id) = filled();
     let whole = events(&world);
-    for (range, keeps_callers) in
-        [(PAGE..2 * PAGE, true), (100..PAGE, false), (0..100, false), (0..PAGE, false)]
-    {
-        let replica =
-            || world.db().query_row("SELECT replica FROM clock", [], |row| row.get::<_, Vec<u8>>(0));
+    for (range, keeps_callers) in [
+        (PAGE..2 * PAGE, true),
+        (100..PAGE, false),
+        (0..100, false),
+        (0..PAGE, false),
+    ] {
+        let replica = || {
+            world
+                .db()
+                .query_row("SELECT replica FROM clock", [], |row| {
+                    row.get::<_, Vec<u8>>(0)
+                })
+        };
         let old = replica().unwrap();
         spoil(&world, |bytes| bytes[range].fill(0xAA));
         let report = recover(&world);
-        assert_eq!((events(&world) == whole, &report["lost_events"]), (true, &json!(0)), "{report}");
+        assert_eq!(
+            (events(&world) == whole, &report["lost_events"]),
+            (true, &json!(0)),
+            "{report}"
+        );
         assert_ne!(replica().unwrap(), old);
         assert_eq!(report["lost_local_tables"] == json!([]), keeps_callers);
-        assert_eq!(number(&world, "SELECT count(*) FROM callers"), i64::from(keeps_callers));
+        assert_eq!(
+            number(&world, "SELECT count(*) FROM callers"),
+            i64::from(keeps_callers)
+        );
     }
     world.td(&["log", &id, "Goes on"]);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
@@ -67,7 +91,8 @@ fn each_lost_page_of_the_log_is_counted_and_the_rest_works() {
     let (whole, good) = (events(&world), world.outside("good.db"));
     world.td(&["backup", good.to_str().unwrap()]);
     world.write("events.jsonl", &whole);
-    let sql = "SELECT group_concat(pageno) FROM dbstat WHERE name = 'events' AND pagetype != 'internal'";
+    let sql =
+        "SELECT group_concat(pageno) FROM dbstat WHERE name = 'events' AND pagetype != 'internal'";
     let pages: String = world.db().query_row(sql, [], |row| row.get(0)).unwrap();
     for page in pages.split(',').map(|page| page.parse::<usize>().unwrap()) {
         restore(&world, &good);
@@ -117,9 +142,14 @@ fn random_damage_never_crashes_recovery() {
 fn events_that_are_only_in_the_write_ahead_log_are_saved() {
     let (world, id) = filled();
     let viewer = world.db();
-    viewer.execute_batch("BEGIN; SELECT count(*) FROM events").unwrap();
+    viewer
+        .execute_batch("BEGIN; SELECT count(*) FROM events")
+        .unwrap();
     world.td(&["log", &id, "Only in the log"]);
-    let (other, log) = (World::new(), fs::read(world.dir.join(".td/local/td.db-wal")).unwrap());
+    let (other, log) = (
+        World::new(),
+        fs::read(world.dir.join(".td/local/td.db-wal")).unwrap(),
+    );
     other.write(".td/local/td.db-wal", &log);
     let report = recover(&other);
     assert_has(&events(&other), &["Only in the log"]);
@@ -136,8 +166,14 @@ fn recovery_refuses_a_sound_a_newer_or_an_unreadable_store() {
     assert_has(&world.fails(&["doctor", "--recover"]), &["newer td"]);
     for bytes in [b"not a database".repeat(900), Vec::new()] {
         world.write(".td/local/td.db", &bytes);
-        assert_has(&world.fails(&["doctor", "--recover"]), &["no event can be read", "backup"]);
-        assert_has(&world.fails(&["backup", "copy.db"]), &["td doctor --recover"]);
+        assert_has(
+            &world.fails(&["doctor", "--recover"]),
+            &["no event can be read", "backup"],
+        );
+        assert_has(
+            &world.fails(&["backup", "copy.db"]),
+            &["td doctor --recover"],
+        );
         assert_eq!(fs::read(world.store_path()).unwrap(), bytes);
     }
 }

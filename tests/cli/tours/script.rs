@@ -44,12 +44,18 @@ pub struct Line {
 pub fn read(tour: &str) -> Vec<Line> {
     let text = std::fs::read_to_string(format!("{ROOT}/tests/tours/{tour}.tour")).unwrap();
     let mut lines: Vec<Line> = Vec::new();
-    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in text
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         match first_word(line) {
-            ("<", input) => lines.last_mut().expect("input follows a command").input += &format!("{input}\n"),
-            (name, rest) if rest.starts_with("= ") => {
-                lines.push(Line { keep: Some(name.into()), ..parse(&rest[2..]) })
+            ("<", input) => {
+                lines.last_mut().expect("input follows a command").input += &format!("{input}\n")
             }
+            (name, rest) if rest.starts_with("= ") => lines.push(Line {
+                keep: Some(name.into()),
+                ..parse(&rest[2..])
+            }),
             _ => lines.push(parse(line)),
         }
     }
@@ -74,5 +80,10 @@ fn parse(line: &str) -> Line {
         "wait" => Action::Wait,
         _ => panic!("not a line of a tour: {line}"),
     };
-    Line { keep: None, action, rest: rest.into(), input: String::new() }
+    Line {
+        keep: None,
+        action,
+        rest: rest.into(),
+        input: String::new(),
+    }
 }

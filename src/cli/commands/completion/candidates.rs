@@ -22,22 +22,31 @@ type Candidate = (String, String);
 
 /// A line for each way to finish the last word: the word, a tab and a description.
 pub fn lines(client: &Client, words: &[String]) -> Result<String> {
-    let Some((typed, before)) = words.split_last() else { return Ok(String::new()) };
+    let Some((typed, before)) = words.split_last() else {
+        return Ok(String::new());
+    };
     // The shells other than bash keep `--type=bug` whole.
     if typed.starts_with("--")
         && let Some((flag, value)) = typed.split_once('=')
     {
         let found = lines(client, &[before, &[flag.into(), value.into()]].concat())?;
         let whole = |line| format!("{flag}={line}\n");
-        return Ok(if found == FILES { found } else { found.lines().map(whole).collect() });
+        return Ok(if found == FILES {
+            found
+        } else {
+            found.lines().map(whole).collect()
+        });
     }
     let mut root = whole();
     root.build();
-    let Some(spot) = Spot::after(&root, before) else { return Ok(FILES.into()) };
+    let Some(spot) = Spot::after(&root, before) else {
+        return Ok(FILES.into());
+    };
     let help = |text: Option<&StyledStr>| text.map(ToString::to_string).unwrap_or_default();
     let mut found = Vec::new();
     if spot.option.is_none() && typed.starts_with('-') {
-        let long = flags(spot.command).filter(|(name, arg)| name.starts_with("--") && !arg.is_hide_set());
+        let long =
+            flags(spot.command).filter(|(name, arg)| name.starts_with("--") && !arg.is_hide_set());
         found.extend(long.map(|(name, arg)| (name, help(arg.get_help()))));
     } else {
         if spot.option.is_none() && spot.positionals == 0 {
@@ -55,9 +64,15 @@ pub fn lines(client: &Client, words: &[String]) -> Result<String> {
         }
     }
     // A shell would act on anything else in an imported id.
-    let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    let is_plain = |word: &str| {
+        word.chars()
+            .all(|c| c.is_alphanumeric() || "._-".contains(c))
+    };
     found.retain(|(word, _)| word.starts_with(typed.as_str()) && is_plain(word));
-    Ok(found.iter().map(|(word, about)| format!("{word}\t{}\n", fit(about, 60))).collect())
+    Ok(found
+        .iter()
+        .map(|(word, about)| format!("{word}\t{}\n", fit(about, 60)))
+        .collect())
 }
 
 /// Where a word stands on the command line.
@@ -74,7 +89,12 @@ struct Spot<'a> {
 impl<'a> Spot<'a> {
     /// `None` after `--`, where the words are another program's.
     fn after(root: &'a Command, before: &[String]) -> Option<Spot<'a>> {
-        let mut spot = Spot { command: root, top: "", option: None, positionals: 0 };
+        let mut spot = Spot {
+            command: root,
+            top: "",
+            option: None,
+            positionals: 0,
+        };
         // bash makes a word of the `=` in `--type=bug`.
         for word in before.iter().filter(|word| *word != "=") {
             if word == "--" {
@@ -84,8 +104,8 @@ impl<'a> Spot<'a> {
                 continue;
             }
             if word.starts_with('-') {
-                let flag =
-                    flags(spot.command).find(|(name, arg)| name == word && arg.get_action().takes_values());
+                let flag = flags(spot.command)
+                    .find(|(name, arg)| name == word && arg.get_action().takes_values());
                 spot.option = flag.map(|(_, arg)| arg);
             } else if spot.positionals == 0
                 && let Some(inner) = spot.command.find_subcommand(word)
@@ -102,14 +122,20 @@ impl<'a> Spot<'a> {
     }
 
     fn argument(&self) -> Option<&'a Arg> {
-        let repeats = |arg: &&Arg| arg.get_num_args().is_some_and(|count| count.max_values() > 1);
+        let repeats = |arg: &&Arg| {
+            arg.get_num_args()
+                .is_some_and(|count| count.max_values() > 1)
+        };
         let positionals = || self.command.get_positionals();
-        self.option.or(positionals().nth(self.positionals)).or(positionals().last().filter(repeats))
+        self.option
+            .or(positionals().nth(self.positionals))
+            .or(positionals().last().filter(repeats))
     }
 }
 
 fn takes_a_path(arg: &Arg) -> bool {
-    arg.get_value_hint() == ValueHint::AnyPath || ["PATH", "FILE", "FOLDER"].contains(&value_name(arg))
+    arg.get_value_hint() == ValueHint::AnyPath
+        || ["PATH", "FILE", "FOLDER"].contains(&value_name(arg))
 }
 
 fn flags(command: &Command) -> impl Iterator<Item = (String, &Arg)> {
@@ -123,11 +149,15 @@ fn flags(command: &Command) -> impl Iterator<Item = (String, &Arg)> {
 }
 
 fn value_name(arg: &Arg) -> &str {
-    arg.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str())
+    arg.get_value_names()
+        .and_then(<[_]>::first)
+        .map_or("", |name| name.as_str())
 }
 
 fn words(all: &[impl ToString]) -> Vec<Candidate> {
-    all.iter().map(|word| (word.to_string(), String::new())).collect()
+    all.iter()
+        .map(|word| (word.to_string(), String::new()))
+        .collect()
 }
 
 fn values(client: &Client, command: &str, arg: &Arg, typed: &str) -> Result<Vec<Candidate>> {
@@ -153,8 +183,15 @@ fn values(client: &Client, command: &str, arg: &Arg, typed: &str) -> Result<Vec<
                 "approve" | "reject" => Usual::InReview,
                 _ => Usual::Unfinished,
             };
-            client.execute(Suggest::Tasks { typed: typed.into(), usual })?
+            client.execute(Suggest::Tasks {
+                typed: typed.into(),
+                usual,
+            })?
         }
-        _ => words(&Vec::from_iter(arg.get_possible_values().iter().map(|value| value.get_name()))),
+        _ => words(&Vec::from_iter(
+            arg.get_possible_values()
+                .iter()
+                .map(|value| value.get_name()),
+        )),
     })
 }

@@ -22,9 +22,15 @@ impl Importer<'_, '_> {
         mut history: Vec<Happening>,
     ) -> Result<Option<Approval>> {
         // Entries that were made in td and come back in an export have ids that cannot be derived.
-        let events = if exists { self.w.store.events_of(subject)? } else { Vec::new() };
-        let known: HashMap<_, _> =
-            events.iter().filter_map(|event| Some(((event.entry()?.alias, event.at), event.id))).collect();
+        let events = if exists {
+            self.w.store.events_of(subject)?
+        } else {
+            Vec::new()
+        };
+        let known: HashMap<_, _> = events
+            .iter()
+            .filter_map(|event| Some(((event.entry()?.alias, event.at), event.id)))
+            .collect();
         let marks = events.iter().filter_map(|event| event.body_as::<Marked>());
         let marked: HashSet<_> = marks.map(|mark| (mark.entry, mark.part)).collect();
         history.sort_by_key(|happening| happening.at);
@@ -44,22 +50,41 @@ impl Importer<'_, '_> {
                 .entry((happening.event_kind().to_owned(), happening.key.clone()))
                 .and_modify(|nth| *nth += 1)
                 .or_insert(0);
-            let derived =
-                ids::derived(&format!("import {subject} {} {} {nth}", happening.event_kind(), happening.key));
+            let derived = ids::derived(&format!(
+                "import {subject} {} {} {nth}",
+                happening.event_kind(),
+                happening.key
+            ));
             let found = known.get(&(happening.body.alias.clone(), at)).copied();
             let id = found.unwrap_or(derived);
             let marks = std::mem::take(&mut happening.marks);
             if happening.stands {
-                approval = Some(Approval { review: EntryId(id), session: stamp.session });
+                approval = Some(Approval {
+                    review: EntryId(id),
+                    session: stamp.session,
+                });
             }
             if found.is_none() {
                 self.happening(id, subject, stamp, happening)?;
             }
-            for (part, state, text) in
-                marks.into_iter().filter(|(part, ..)| !marked.contains(&(EntryId(id), *part)))
+            for (part, state, text) in marks
+                .into_iter()
+                .filter(|(part, ..)| !marked.contains(&(EntryId(id), *part)))
             {
-                let after = Stamp { lamport: stamp.lamport + 1, ..stamp };
-                self.state(subject, after, Marked { entry: EntryId(id), part, state, text })?;
+                let after = Stamp {
+                    lamport: stamp.lamport + 1,
+                    ..stamp
+                };
+                self.state(
+                    subject,
+                    after,
+                    Marked {
+                        entry: EntryId(id),
+                        part,
+                        state,
+                        text,
+                    },
+                )?;
             }
         }
         Ok(approval)
@@ -72,11 +97,26 @@ impl Importer<'_, '_> {
         self.happening(id, session.0, Stamp::new(at, session), happening)
     }
 
-    fn happening(&mut self, id: Uuid, subject: Uuid, stamp: Stamp, happening: Happening) -> Result<()> {
+    fn happening(
+        &mut self,
+        id: Uuid,
+        subject: Uuid,
+        stamp: Stamp,
+        happening: Happening,
+    ) -> Result<()> {
         let event_kind = happening.event_kind().to_owned();
-        let Happening { kind, mut body, people, .. } = happening;
+        let Happening {
+            kind,
+            mut body,
+            people,
+            ..
+        } = happening;
         for (detail, who) in people {
-            body = body.with(detail, self.somebody(&who, stamp.at)?.map(|session| session.to_string()));
+            body = body.with(
+                detail,
+                self.somebody(&who, stamp.at)?
+                    .map(|session| session.to_string()),
+            );
         }
         let (body, counted) = match kind.and_then(|kind| kind.prefix()) {
             Some(prefix) => {

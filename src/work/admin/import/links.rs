@@ -40,11 +40,17 @@ pub struct LooseEnd {
 
 impl Importer<'_, '_> {
     pub(super) fn link_all(&mut self) -> Result<()> {
-        std::mem::take(&mut self.unlinked).into_iter().try_for_each(|record| self.link(record))
+        std::mem::take(&mut self.unlinked)
+            .into_iter()
+            .try_for_each(|record| self.link(record))
     }
 
     fn target(&self, link: &Link) -> Result<Option<Uuid>> {
-        let kind = if let Role::Field(_, kind) = link.role { kind } else { Kind::Task };
+        let kind = if let Role::Field(_, kind) = link.role {
+            kind
+        } else {
+            Kind::Task
+        };
         if let Some((id, _)) = self.seen.get(&(kind, link.target.clone())) {
             return Ok(Some(*id));
         }
@@ -54,15 +60,32 @@ impl Importer<'_, '_> {
         })
     }
 
-    fn link(&mut self, Unlinked { id, alias, stamp: created, links }: Unlinked) -> Result<()> {
+    fn link(
+        &mut self,
+        Unlinked {
+            id,
+            alias,
+            stamp: created,
+            links,
+        }: Unlinked,
+    ) -> Result<()> {
         let existing = self.w.store.record(id)?;
-        let forces = self.force && existing.as_ref().is_some_and(|record| !record.is(Kind::Session));
-        let record = existing.unwrap_or(Record { id, ..Record::default() });
+        let forces = self.force
+            && existing
+                .as_ref()
+                .is_some_and(|record| !record.is(Kind::Session));
+        let record = existing.unwrap_or(Record {
+            id,
+            ..Record::default()
+        });
         let mut values = BTreeMap::new();
         let mut loose_ends = Vec::new();
         for link in links {
             let Some(target) = self.target(&link)? else {
-                loose_ends.push(LooseEnd { kind: link.role.name().into(), target: link.target });
+                loose_ends.push(LooseEnd {
+                    kind: link.role.name().into(),
+                    target: link.target,
+                });
                 continue;
             };
             let at = link.at.unwrap_or(created.at).max(created.at);
@@ -87,7 +110,12 @@ impl Importer<'_, '_> {
                 created,
             )?;
         }
-        self.summary.dangling.extend(loose_ends.into_iter().map(|link| Dangling { id: alias.clone(), link }));
+        self.summary
+            .dangling
+            .extend(loose_ends.into_iter().map(|link| Dangling {
+                id: alias.clone(),
+                link,
+            }));
         Ok(())
     }
 }
@@ -95,7 +123,9 @@ impl Importer<'_, '_> {
 /// Where a link is kept, and as what, given the record's `earlier` links.
 fn stored(role: Role, target: Uuid, earlier: &BTreeMap<Slot, (Value, Stamp)>) -> (Slot, Value) {
     let key = target.to_string();
-    let has_other_parent = earlier.get(&Task::PARENT.slot()).is_some_and(|(known, _)| *known != key);
+    let has_other_parent = earlier
+        .get(&Task::PARENT.slot())
+        .is_some_and(|(known, _)| *known != key);
     match role {
         Role::Parent if !has_other_parent => (Task::PARENT.slot(), key.into()),
         Role::Depends => (Task::DEPENDS.item(TaskId(target)), true.into()),

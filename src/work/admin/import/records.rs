@@ -20,10 +20,19 @@ use crate::model::work_session::WorkSession;
 
 impl Importer<'_, '_> {
     pub(super) fn record(&mut self, mut incoming: Incoming) -> Result<()> {
-        let Incoming { kind, created_at, updated_at, .. } = incoming;
+        let Incoming {
+            kind,
+            created_at,
+            updated_at,
+            ..
+        } = incoming;
         let existing = self.existing(&incoming)?;
         let derived = || {
-            ids::derived(&format!("import {kind} {} {}", incoming.alias, created_at.unwrap_or_default().0))
+            ids::derived(&format!(
+                "import {kind} {} {}",
+                incoming.alias,
+                created_at.unwrap_or_default().0
+            ))
         };
         let id = existing.as_ref().map_or_else(derived, |record| record.id);
         if self.is_repeat(&incoming, id)? {
@@ -46,11 +55,14 @@ impl Importer<'_, '_> {
         if let Some(approval) = self.history(id, existing.is_some(), at, incoming.history)? {
             fields.insert(Task::APPROVAL, approval);
         }
-        let creator = fields.get(Task::CREATOR).or(fields.get(WorkSession::SESSION));
+        let creator = fields
+            .get(Task::CREATOR)
+            .or(fields.get(WorkSession::SESSION));
         let stamp = Stamp::new(at, creator.unwrap_or_default());
         match &existing {
             None => {
-                self.summary.deleted += usize::from(kind == Kind::Task && fields.has(Task::DELETED_AT));
+                self.summary.deleted +=
+                    usize::from(kind == Kind::Task && fields.has(Task::DELETED_AT));
                 if !incoming.odd_status.is_empty() {
                     *self.odd_statuses.entry(incoming.odd_status).or_default() += 1;
                 }
@@ -70,7 +82,12 @@ impl Importer<'_, '_> {
         }
         if !incoming.links.is_empty() {
             incoming.links.shrink_to_fit();
-            self.unlinked.push(Unlinked { id, alias: incoming.alias, stamp, links: incoming.links });
+            self.unlinked.push(Unlinked {
+                id,
+                alias: incoming.alias,
+                stamp,
+                links: incoming.links,
+            });
         }
         Ok(())
     }
@@ -102,7 +119,10 @@ impl Importer<'_, '_> {
         for link in &incoming.links {
             (&link.target, link.role.name()).hash(&mut hasher);
         }
-        match self.seen.insert((incoming.kind, incoming.alias.clone()), (id, hasher.finish())) {
+        match self.seen.insert(
+            (incoming.kind, incoming.alias.clone()),
+            (id, hasher.finish()),
+        ) {
             Some((_, digest)) if digest != hasher.finish() => Err(malformed(format!(
                 "an earlier record has the id {} too, with other content",
                 incoming.alias
@@ -132,7 +152,14 @@ impl Importer<'_, '_> {
             updated_at,
         };
         // One step early, so that the creation comes before whatever shares its instant.
-        self.state(id, Stamp { lamport: stamp.lamport - 1, ..stamp }, body)?;
+        self.state(
+            id,
+            Stamp {
+                lamport: stamp.lamport - 1,
+                ..stamp
+            },
+            body,
+        )?;
         self.count(record.as_str());
         Ok(())
     }
@@ -141,17 +168,28 @@ impl Importer<'_, '_> {
     fn supplement(&mut self, record: &Record, fields: &Values, stamp: Stamp) -> Result<()> {
         for field in [Task::FILES.slot(), Task::IMPLEMENTERS.slot()] {
             for (key, value) in fields.items_at(&field) {
-                if self.fill(record, &field.item(key), value.clone(), stamp)? && field.is_in(Task::FILES) {
+                if self.fill(record, &field.item(key), value.clone(), stamp)?
+                    && field.is_in(Task::FILES)
+                {
                     self.count("file");
                 }
             }
         }
         // An export of the Go td has no reviews, so its store may bring the approval later.
-        let judged = [Task::STATUS.slot(), Task::TITLE.slot(), Task::DESCRIPTION.slot()];
+        let judged = [
+            Task::STATUS.slot(),
+            Task::TITLE.slot(),
+            Task::DESCRIPTION.slot(),
+        ];
         let is_unchanged = judged.iter().all(|field| record.head(field).is_none())
             && fields.get(Task::STATUS) == record.fields.get(Task::STATUS);
         if is_unchanged && let Some(approval) = fields.get(Task::APPROVAL) {
-            self.fill(record, &Task::APPROVAL.slot(), serde_json::to_value(approval)?, stamp)?;
+            self.fill(
+                record,
+                &Task::APPROVAL.slot(),
+                serde_json::to_value(approval)?,
+                stamp,
+            )?;
         }
         Ok(())
     }
@@ -162,8 +200,10 @@ impl Importer<'_, '_> {
                 Value::Object(items) if !field.is_in(Task::APPROVAL) => {
                     // Labels are one list. Other keyed fields may hold items that the source never had.
                     if field.is_in(Task::LABELS) {
-                        for gone in
-                            record.fields.keys(Task::LABELS).filter(|label| !items.contains_key(*label))
+                        for gone in record
+                            .fields
+                            .keys(Task::LABELS)
+                            .filter(|label| !items.contains_key(*label))
                         {
                             self.overwrite(record.id, &field.item(gone), Value::Null)?;
                         }

@@ -14,23 +14,39 @@ use crate::model::time::Time;
 
 impl Importer<'_, '_> {
     fn session_id(&self, alias: &str) -> Result<Uuid> {
-        Ok(match self.w.store.records_named(Kind::Session, alias)?[..] {
-            [only] => only,
-            _ => ids::derived(&format!("import session {alias}")),
-        })
+        Ok(
+            match self.w.store.records_named(Kind::Session, alias)?[..] {
+                [only] => only,
+                _ => ids::derived(&format!("import session {alias}")),
+            },
+        )
     }
 
-    pub(super) fn session(&mut self, mut session: Incoming, explicit: Option<Explicit>) -> Result<()> {
+    pub(super) fn session(
+        &mut self,
+        mut session: Incoming,
+        explicit: Option<Explicit>,
+    ) -> Result<()> {
         let id = self.session_id(&session.alias)?;
         let existing: Option<Record> = self.w.store.record(id)?;
         let continues = explicit.as_ref().is_some_and(|explicit| explicit.continues);
-        let caller =
-            explicit.map(|named| Caller::new(named.agent, "", named.context.as_deref(), None, false));
-        let actor = caller.as_ref().map(|caller| caller.actor.clone()).unwrap_or_default();
+        let caller = explicit
+            .map(|named| Caller::new(named.agent, "", named.context.as_deref(), None, false));
+        let actor = caller
+            .as_ref()
+            .map(|caller| caller.actor.clone())
+            .unwrap_or_default();
         session.fields.insert(Session::ACTOR, &actor);
         let stamp = Stamp::new(session.created_at.unwrap_or_default(), SessionId(id));
         match &existing {
-            None => self.create(id, Kind::Session, &session.alias, session.fields, stamp, None)?,
+            None => self.create(
+                id,
+                Kind::Session,
+                &session.alias,
+                session.fields,
+                stamp,
+                None,
+            )?,
             Some(record) => {
                 for (field, value) in session.fields.without_unset().iter() {
                     self.fill(record, &field, value.clone(), stamp)?;
@@ -38,7 +54,8 @@ impl Importer<'_, '_> {
             }
         }
         if continues && let Some(caller) = caller {
-            let is_news = existing.is_none_or(|record| record.fields.text(Session::ACTOR).is_empty());
+            let is_news =
+                existing.is_none_or(|record| record.fields.text(Session::ACTOR).is_empty());
             // A caller who already has work in hand here keeps the session that holds it.
             let is_free = match self.w.store.session_of_caller(&caller.key)? {
                 Some(current) => is_news && self.w.store.claims(current)?.is_empty(),
@@ -48,9 +65,16 @@ impl Importer<'_, '_> {
                 self.w.store.bind_caller(&caller.key, SessionId(id), None)?;
             }
         }
-        self.people.insert(Who::Session(session.alias.clone()), (SessionId(id), actor));
-        self.seen.insert((Kind::Session, session.alias.clone()), (id, 0));
-        self.unlinked.push(Unlinked { id, alias: session.alias, stamp, links: session.links });
+        self.people
+            .insert(Who::Session(session.alias.clone()), (SessionId(id), actor));
+        self.seen
+            .insert((Kind::Session, session.alias.clone()), (id, 0));
+        self.unlinked.push(Unlinked {
+            id,
+            alias: session.alias,
+            stamp,
+            links: session.links,
+        });
         Ok(())
     }
 
@@ -70,9 +94,18 @@ impl Importer<'_, '_> {
         let existing: Option<Record> = self.w.store.record(id)?;
         if existing.is_none() {
             let fields = Values::new().with(Session::NAME, name);
-            self.create(id, Kind::Session, &alias, fields, Stamp::new(at, SessionId(id)), None)?;
+            self.create(
+                id,
+                Kind::Session,
+                &alias,
+                fields,
+                Stamp::new(at, SessionId(id)),
+                None,
+            )?;
         }
-        let actor = existing.map(|record| record.fields.text(Session::ACTOR).into()).unwrap_or_default();
+        let actor = existing
+            .map(|record| record.fields.text(Session::ACTOR).into())
+            .unwrap_or_default();
         self.people.insert(who.clone(), (SessionId(id), actor));
         Ok(SessionId(id))
     }

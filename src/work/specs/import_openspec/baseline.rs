@@ -30,11 +30,15 @@ impl Origins {
     pub fn of(r: &Reader, sources: &[Change]) -> Result<Origins> {
         let mut origins = HashMap::new();
         for source in sources {
-            let Some(folder) = folder_here(r.app, source) else { continue };
+            let Some(folder) = folder_here(r.app, source) else {
+                continue;
+            };
             for change in r.store.changes_named(&source.name)? {
                 let past = Provenance::of(r, change.id, &folder)?;
                 for File { path, text, .. } in files_in(&folder, source)? {
-                    let known = past.last(path)?.and_then(|written| past.origins(path, text, &written));
+                    let known = past
+                        .last(path)?
+                        .and_then(|written| past.origins(path, text, &written));
                     origins.extend(known.map(|known| ((change.id, path.clone()), known)));
                 }
             }
@@ -65,43 +69,75 @@ pub struct Baselines<'a> {
 }
 
 impl<'a> Baselines<'a> {
-    pub fn of(w: &'a Writer<'a>, root: TaskId, source: &'a Change, origins: &'a Origins) -> Result<Self> {
+    pub fn of(
+        w: &'a Writer<'a>,
+        root: TaskId,
+        source: &'a Change,
+        origins: &'a Origins,
+    ) -> Result<Self> {
         let folder = folder_here(w.app, source);
         let mut last = HashMap::new();
         if let Some(folder) = &folder {
             let past = Provenance::of(w, root, folder)?;
             for file in files_in(folder, source)? {
-                last.extend(past.last(&file.path)?.map(|written| (file.path.as_str(), written)));
+                last.extend(
+                    past.last(&file.path)?
+                        .map(|written| (file.path.as_str(), written)),
+                );
             }
         }
-        Ok(Baselines { w, root, source, folder, ever: changes::known(w, root)?, origins, last })
+        Ok(Baselines {
+            w,
+            root,
+            source,
+            folder,
+            ever: changes::known(w, root)?,
+            origins,
+            last,
+        })
     }
 
     pub fn of_file(&self, file: &File) -> Baseline<'_> {
         let exact = self.origins.0.get(&(self.root, file.path.clone()));
-        Baseline { known: exact.unwrap_or(&self.ever), is_exact: exact.is_some() }
+        Baseline {
+            known: exact.unwrap_or(&self.ever),
+            is_exact: exact.is_some(),
+        }
     }
 
     /// After the import: says what was passed over, and makes the files the baselines of the next edits.
     pub fn settle(&self) -> Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
+        let Some(folder) = &self.folder else {
+            return Ok(());
+        };
         self.mention_old_text()?;
         let here = files_in(folder, self.source)?.into_iter();
-        let files: Vec<_> = here.map(|file| (file.path.as_str(), file.text.as_str())).collect();
-        if files.is_empty() { Ok(()) } else { provenance::note(self.w, self.root, folder, &files) }
+        let files: Vec<_> = here
+            .map(|file| (file.path.as_str(), file.text.as_str()))
+            .collect();
+        if files.is_empty() {
+            Ok(())
+        } else {
+            provenance::note(self.w, self.root, folder, &files)
+        }
     }
 
     /// The lines that did not count as edits, although td did not leave them there.
     fn old_lines<'f>(&'f self, file: &'f File) -> impl Iterator<Item = &'f str> {
         let base = self.of_file(file).known;
         let last = self.last.get(file.path.as_str());
-        file.text
-            .lines()
-            .filter(move |line| base.has_line(line) && !last.is_some_and(|last| last.has_line(line)))
+        file.text.lines().filter(move |line| {
+            base.has_line(line) && !last.is_some_and(|last| last.has_line(line))
+        })
     }
 
     fn mention_old_text(&self) -> Result<()> {
-        if self.source.files.iter().all(|file| self.old_lines(file).next().is_none()) {
+        if self
+            .source
+            .files
+            .iter()
+            .all(|file| self.old_lines(file).next().is_none())
+        {
             return Ok(());
         }
         let tree = changes::tree(self.w, &self.w.load(self.root)?)?;
@@ -110,9 +146,12 @@ impl<'a> Baselines<'a> {
             return Ok(());
         };
         for Document { path, text } in now.documents {
-            let Some(file) = self.source.files.iter().find(|file| file.path == path) else { continue };
-            let without_ids =
-                text.lines().map(|line| line.rsplit_once(" <!-- ").map_or(line, |(bare, _)| bare));
+            let Some(file) = self.source.files.iter().find(|file| file.path == path) else {
+                continue;
+            };
+            let without_ids = text
+                .lines()
+                .map(|line| line.rsplit_once(" <!-- ").map_or(line, |(bare, _)| bare));
             let mut current = Known::default();
             current.learn(&text);
             current.learn(&without_ids.collect::<Vec<_>>().join("\n"));
@@ -135,7 +174,10 @@ impl<'a> Baselines<'a> {
 fn files_in<'a>(folder: &Folder, source: &'a Change) -> Result<Vec<&'a File>> {
     let mut files = Vec::new();
     for file in &source.files {
-        let text = unless_refused(folder.read(&file.path), &[Reason::InvalidInput, Reason::IoFailed])?;
+        let text = unless_refused(
+            folder.read(&file.path),
+            &[Reason::InvalidInput, Reason::IoFailed],
+        )?;
         if text.flatten().as_ref() == Some(&file.text) {
             files.push(file);
         }

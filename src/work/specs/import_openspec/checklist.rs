@@ -20,16 +20,27 @@ use crate::work::tasks::edit;
 use crate::work::workflow::closing;
 
 fn item(block: &Block) -> Option<Item<'_>> {
-    if block.role == Role::Text { None } else { Item::of(&block.text) }
+    if block.role == Role::Text {
+        None
+    } else {
+        Item::of(&block.text)
+    }
 }
 
 fn title(item: &Item) -> String {
-    if item.title.is_empty() { UNTITLED.into() } else { item.title.into() }
+    if item.title.is_empty() {
+        UNTITLED.into()
+    } else {
+        item.title.into()
+    }
 }
 
 /// Keeps a group from being matched with a box of the same title or number.
 fn key(role: Role, text: &str) -> String {
-    format!("{} {text}", if role == Role::Group { "group" } else { "box" })
+    format!(
+        "{} {text}",
+        if role == Role::Group { "group" } else { "box" }
+    )
 }
 
 fn title_key(block: &Block) -> Option<String> {
@@ -37,7 +48,9 @@ fn title_key(block: &Block) -> Option<String> {
 }
 
 fn number_key(block: &Block) -> Option<String> {
-    item(block).filter(|item| !item.number().is_empty()).map(|item| key(block.role, item.number()))
+    item(block)
+        .filter(|item| !item.number().is_empty())
+        .map(|item| key(block.role, item.number()))
 }
 
 /// A block's first line as it stood in the file, with its id, which is how renderings know it.
@@ -47,15 +60,26 @@ fn line_of(block: &Block, id: Option<&str>) -> String {
 }
 
 /// The tasks of an earlier import's blocks, each under its key.
-fn keyed(blocks: &[Block], key: fn(&Block) -> Option<String>) -> impl Iterator<Item = (String, TaskId)> {
-    blocks.iter().filter_map(move |block| Some((key(block)?, block.task?)))
+fn keyed(
+    blocks: &[Block],
+    key: fn(&Block) -> Option<String>,
+) -> impl Iterator<Item = (String, TaskId)> {
+    blocks
+        .iter()
+        .filter_map(move |block| Some((key(block)?, block.task?)))
 }
 
 impl Importer<'_> {
     /// Returns the tasks whose boxes were ticked by hand.
     pub(super) fn checklist(&mut self, file: &File, base: Baseline) -> Result<Vec<TaskId>> {
-        let Checklist { mut blocks, ids, parents } =
-            checklist::parse(&file.content.text, file.content.owner.is_some() || !self.report.new);
+        let Checklist {
+            mut blocks,
+            ids,
+            parents,
+        } = checklist::parse(
+            &file.content.text,
+            file.content.owner.is_some() || !self.report.new,
+        );
         let before = self.former(self.root, file)?;
         let tree = changes::tree(self.w, &self.w.load(self.root)?)?;
         let boxed = || tree.nodes[1..].iter().filter(|node| node.has_box());
@@ -63,15 +87,25 @@ impl Importer<'_> {
         // A block finds its task by its id, or else by its title, or else by its number.
         let aliases = self.match_ids(&mut blocks, &ids)?;
         pair(&mut blocks, &aliases, title_key, keyed(&before, title_key));
-        pair(&mut blocks, &aliases, title_key, boxed().map(|node| (key(Role::Box, &node.title), node.uuid)));
+        pair(
+            &mut blocks,
+            &aliases,
+            title_key,
+            boxed().map(|node| (key(Role::Box, &node.title), node.uuid)),
+        );
         if file.content.owner.is_none() {
-            pair(&mut blocks, &aliases, number_key, keyed(&before, number_key));
+            pair(
+                &mut blocks,
+                &aliases,
+                number_key,
+                keyed(&before, number_key),
+            );
         }
 
         let mut ticked = Vec::new();
         for index in 0..blocks.len() {
-            let above =
-                std::iter::successors(parents[index], |at| parents[*at]).find_map(|at| blocks[at].task);
+            let above = std::iter::successors(parents[index], |at| parents[*at])
+                .find_map(|at| blocks[at].task);
             let parent = above.unwrap_or(self.root);
             let block = blocks[index].clone();
             let Some(item) = item(&block) else { continue };
@@ -97,7 +131,11 @@ impl Importer<'_> {
     }
 
     /// Gives each block the task that its id names. Returns, by block, the ids that this store has not seen.
-    fn match_ids<'b>(&self, blocks: &mut [Block], ids: &'b [Option<String>]) -> Result<Vec<Option<&'b str>>> {
+    fn match_ids<'b>(
+        &self,
+        blocks: &mut [Block],
+        ids: &'b [Option<String>],
+    ) -> Result<Vec<Option<&'b str>>> {
         let mut aliases = vec![None; blocks.len()];
         let mut seen = HashSet::new();
         for (index, block) in blocks.iter_mut().enumerate() {
@@ -118,9 +156,9 @@ impl Importer<'_> {
         let is_closed = task.status() == Status::Closed;
         if is_closed && !item.is_ticked() {
             let id = &task.name;
-            self.w
-                .app
-                .notice(format!("{id} stays closed although its box is empty; to undo that: td reopen {id}"));
+            self.w.app.notice(format!(
+                "{id} stays closed although its box is empty; to undo that: td reopen {id}"
+            ));
         }
         Ok(item.is_ticked() && !is_closed)
     }
@@ -129,7 +167,14 @@ impl Importer<'_> {
         let is_group = item.mark.is_empty();
         let mut values = Values::new()
             .with(Task::TITLE, title(item))
-            .with(Task::TYPE, if is_group { TaskType::Epic } else { TaskType::Task })
+            .with(
+                Task::TYPE,
+                if is_group {
+                    TaskType::Epic
+                } else {
+                    TaskType::Task
+                },
+            )
             .with(Task::PARENT, parent)
             .with(Task::DESCRIPTION, item.details())
             .with(Task::NOT_WORK, is_group || self.source.archived.is_some());
@@ -138,7 +183,11 @@ impl Importer<'_> {
             values = values.and(self.closed());
         }
         self.report.tasks += usize::from(!is_group);
-        self.create(alias, &format!("{} {}", if is_group { "group" } else { "box" }, item.title), values)
+        self.create(
+            alias,
+            &format!("{} {}", if is_group { "group" } else { "box" }, item.title),
+            values,
+        )
     }
 
     /// Takes the title, the details and the place of an item, where they are not from `base`.
@@ -156,8 +205,10 @@ impl Importer<'_> {
             return Ok(());
         }
         let old_item = old.and_then(self::item);
-        let with_mark =
-            |mark| base.known.has_line(&line.replacen(item.mark, mark, usize::from(!item.mark.is_empty())));
+        let with_mark = |mark| {
+            base.known
+                .has_line(&line.replacen(item.mark, mark, usize::from(!item.mark.is_empty())))
+        };
         let same_title = [item.mark, "[ ]", "[x]"].into_iter().any(with_mark)
             || (!base.is_exact && old_item.as_ref().is_some_and(|old| old.title == item.title))
             || markdown::inline(task.title()) == item.title;
@@ -187,7 +238,10 @@ impl Importer<'_> {
             if !task.is_unfinished() {
                 continue;
             }
-            let how = closing::Close { reason: Some("Ticked in tasks.md"), ..Default::default() };
+            let how = closing::Close {
+                reason: Some("Ticked in tasks.md"),
+                ..Default::default()
+            };
             closing::close(self.w, &task, how).map_err(|error| {
                 reword(error, |refusal| {
                     refusal.message = format!(

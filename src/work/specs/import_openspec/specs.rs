@@ -40,13 +40,21 @@ impl Importer<'_> {
             }
         }
         let is_rendered = file.content.owner.is_some();
-        let title = if is_rendered { title_of(&file.content.text).unwrap_or(folder) } else { folder };
+        let title = if is_rendered {
+            title_of(&file.content.text).unwrap_or(folder)
+        } else {
+            folder
+        };
         let values = Values::new()
             .with(Task::TITLE, title)
             .with(Task::TYPE, TaskType::Feature)
             .with(Task::PARENT, root.id)
             .with(Task::CAPABILITY, folder);
-        let same_owner = self.source.files.iter().filter(|other| other.content.owner == file.content.owner);
+        let same_owner = self
+            .source
+            .files
+            .iter()
+            .filter(|other| other.content.owner == file.content.owner);
         let is_only_copy = same_owner.count() == 1;
         let alias = match identity {
             Identity::Alias(alias) => Some(alias),
@@ -80,11 +88,20 @@ impl Importer<'_> {
         let before = self.former(capability, file)?;
         let children = self.w.store.children(capability)?;
         for key in KEYS {
-            let former = before.iter().filter_map(|block| Some((key(block)?, block.task?)));
+            let former = before
+                .iter()
+                .filter_map(|block| Some((key(block)?, block.task?)));
             pair(&mut blocks, &aliases, key, former);
         }
         let name = |block: &Block| is_item(block).then(|| Parts::of(block).name.to_owned());
-        pair(&mut blocks, &aliases, name, children.iter().map(|task| (task.title().to_owned(), task.id)));
+        pair(
+            &mut blocks,
+            &aliases,
+            name,
+            children
+                .iter()
+                .map(|task| (task.title().to_owned(), task.id)),
+        );
 
         let mut delta = Delta::Added;
         for (block, alias) in blocks.iter_mut().zip(&aliases) {
@@ -118,7 +135,11 @@ impl Importer<'_> {
                 .with(Task::DELTA, stored)
                 .with(Task::RENAMED_FROM, parts.renamed_from)
                 .with(Task::NOT_WORK, true);
-            return self.create(alias, &format!("requirement {capability} {delta} {}", parts.name), values);
+            return self.create(
+                alias,
+                &format!("requirement {capability} {delta} {}", parts.name),
+                values,
+            );
         };
         let task = self.w.load(id)?;
         let is_new = self.fresh.contains(&id);
@@ -138,9 +159,10 @@ impl Importer<'_> {
             self.take(id, Task::DELTA, stored)?;
             self.take(id, Task::RENAMED_FROM, parts.renamed_from)?;
         }
-        for (field, text) in
-            [(Task::DESCRIPTION, parts.description()), (Task::ACCEPTANCE, parts.acceptance())]
-        {
+        for (field, text) in [
+            (Task::DESCRIPTION, parts.description()),
+            (Task::ACCEPTANCE, parts.acceptance()),
+        ] {
             if block.role == Role::Requirement
                 && !base.has_part(parts.name, &format!("{} {text}", field.name()))
             {
@@ -153,8 +175,13 @@ impl Importer<'_> {
 
 /// Matches the ids at the top to the blocks by name. One left over goes to a renamed block in its place.
 fn ids_by_block<'a>(blocks: &[Block], ids: &'a [(String, String)]) -> Vec<(usize, &'a str)> {
-    let items: Vec<_> = (0..blocks.len()).filter(|at| is_item(&blocks[*at])).collect();
-    let names: Vec<_> = items.iter().map(|at| markdown::comment(Parts::of(&blocks[*at]).name)).collect();
+    let items: Vec<_> = (0..blocks.len())
+        .filter(|at| is_item(&blocks[*at]))
+        .collect();
+    let names: Vec<_> = items
+        .iter()
+        .map(|at| markdown::comment(Parts::of(&blocks[*at]).name))
+        .collect();
     let mut chosen: Vec<Option<usize>> = vec![None; items.len()];
     let mut unused = vec![true; ids.len()];
     for (item, name) in names.iter().enumerate() {
@@ -171,5 +198,9 @@ fn ids_by_block<'a>(blocks: &[Block], ids: &'a [(String, String)]) -> Vec<(usize
         }
         next = choice.map_or(next, |at| at + 1);
     }
-    items.into_iter().zip(chosen).filter_map(|(block, id)| Some((block, ids[id?].0.as_str()))).collect()
+    items
+        .into_iter()
+        .zip(chosen)
+        .filter_map(|(block, id)| Some((block, ids[id?].0.as_str())))
+        .collect()
 }

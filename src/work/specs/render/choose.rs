@@ -52,7 +52,8 @@ pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
         for change in r.store.changes_named(&name)? {
             if let Some(place) = changes::archived(r, &change)? {
                 chosen.archived.push((change, place));
-            } else if let Some(older) = chosen.active.last().filter(|older| name_of(older) == name) {
+            } else if let Some(older) = chosen.active.last().filter(|older| name_of(older) == name)
+            {
                 let id = &change.name;
                 let older = &older.name;
                 r.app.notice(format!(
@@ -70,8 +71,9 @@ pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
 /// The changes that have a folder here, and those written to from here on this branch or never rendered.
 fn names_here(r: &Reader) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::from_iter(folder::present(r.app.root()));
-    for (change, name, on_this_branch) in
-        r.store.changes_written(&r.app.worktree_key(), &r.app.head().branch)?
+    for (change, name, on_this_branch) in r
+        .store
+        .changes_written(&r.app.worktree_key(), &r.app.head().branch)?
     {
         if on_this_branch || !r.store.was_rendered(change)? {
             names.insert(name);
@@ -106,7 +108,8 @@ fn resolve(r: &Reader, typed: &str) -> Result<Named> {
     }
     let hint = match nearest(typed, names.iter().map(String::as_str)) {
         Some(name) => format!("did you mean `td render {name}`?"),
-        None => "make one with `td change new NAME`, or render every change with `td render --all`".into(),
+        None => "make one with `td change new NAME`, or render every change with `td render --all`"
+            .into(),
     };
     Err(changes::unknown(typed, hint))
 }
@@ -117,7 +120,9 @@ fn trees_here(r: &Reader) -> Result<Vec<Task>> {
         .into_iter()
         .flatten()
         .flatten();
-    let mut names: Vec<_> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> = folders
+        .filter_map(|folder| folder.file_name().into_string().ok())
+        .collect();
     names.sort();
     let mut trees = Vec::new();
     for name in names {

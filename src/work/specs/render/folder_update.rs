@@ -41,7 +41,11 @@ pub(super) struct Plan {
 }
 
 /// A digest of what a rendering depends on besides the store.
-pub(super) fn stamp<'a>(templates: u64, folder: &Folder, specs: impl IntoIterator<Item = &'a String>) -> u64 {
+pub(super) fn stamp<'a>(
+    templates: u64,
+    folder: &Folder,
+    specs: impl IntoIterator<Item = &'a String>,
+) -> u64 {
     let specs: BTreeSet<_> = specs.into_iter().collect();
     digest::whole(&format!("{templates} {} {specs:?}", folder.path("")))
 }
@@ -60,7 +64,12 @@ impl Planner<'_> {
     /// Removes td's specs that are not among the `rendered` ones. Returns the others that stay.
     fn remove_other_specs(&mut self, rendered: &[String]) -> Result<Vec<String>> {
         let mut staying = Vec::new();
-        for file in self.folder.specs()?.into_iter().filter(|file| !rendered.contains(file)) {
+        for file in self
+            .folder
+            .specs()?
+            .into_iter()
+            .filter(|file| !rendered.contains(file))
+        {
             let text = self.folder.read(&file)?.unwrap_or_default();
             let generated = text.contains(NOTICE);
             if (self.force && generated) || self.past.is_ours(&file, &text, "") {
@@ -78,7 +87,11 @@ impl Planner<'_> {
 
     /// Removes the progress files that td wrote and that are not among the `chosen` ones.
     fn remove_other_sheets(&mut self, chosen: &[Sheet]) -> Result<()> {
-        for file in Sheet::ALL.iter().filter(|sheet| !chosen.contains(sheet)).map(|sheet| sheet.file_name()) {
+        for file in Sheet::ALL
+            .iter()
+            .filter(|sheet| !chosen.contains(sheet))
+            .map(|sheet| sheet.file_name())
+        {
             if self.past.memory.files.contains_key(&file)
                 && let Some(text) = self.folder.read(&file)?
                 && self.past.is_ours(&file, &text, "")
@@ -117,11 +130,23 @@ impl Plan {
             Folder::of_tree(r.app.root(), name_of(change))?
         };
         let past = Provenance::of(r, change.id, &folder)?;
-        let mut planner = Planner { folder: &folder, past, force, steps: Vec::new(), files: BTreeMap::new() };
-        let Rendering { mut documents, filler } = if is_change {
+        let mut planner = Planner {
+            folder: &folder,
+            past,
+            force,
+            steps: Vec::new(),
+            files: BTreeMap::new(),
+        };
+        let Rendering {
+            mut documents,
+            filler,
+        } = if is_change {
             documents::render_change(&changes::tree(r, change)?, templates)?
         } else {
-            Rendering { documents: Vec::new(), filler: Vec::new() }
+            Rendering {
+                documents: Vec::new(),
+                filler: Vec::new(),
+            }
         };
 
         let paths = documents.iter().map(|document| document.path.clone());
@@ -136,15 +161,27 @@ impl Plan {
             planner.overwrite(document);
         }
         let texts = progress_files::render(r, change, &sheets, templates)?;
-        documents
-            .extend(sheets.iter().zip(texts).map(|(sheet, text)| Document { path: sheet.file_name(), text }));
+        documents.extend(sheets.iter().zip(texts).map(|(sheet, text)| Document {
+            path: sheet.file_name(),
+            text,
+        }));
         for document in documents {
             planner.update(document)?;
         }
 
-        let Planner { past, steps, files, .. } = planner;
-        let Provenance { mut known, memory: before, edited, notices, .. } = past;
-        let complete = !steps.iter().any(|(_, action)| matches!(action, Action::Keep));
+        let Planner {
+            past, steps, files, ..
+        } = planner;
+        let Provenance {
+            mut known,
+            memory: before,
+            edited,
+            notices,
+            ..
+        } = past;
+        let complete = !steps
+            .iter()
+            .any(|(_, action)| matches!(action, Action::Keep));
         let memory = FolderMemory {
             seen: r.store.last_arrival()?,
             stamp: complete.then(|| stamp(templates::fingerprint(r.app.root()), &folder, &specs)),
@@ -205,18 +242,23 @@ impl Plan {
     /// The files that it writes or removes.
     pub fn touched(&self) -> impl Iterator<Item = &String> {
         let touches = |action: &Action| matches!(action, Action::Write(_) | Action::Remove);
-        self.steps.iter().filter(move |(_, action)| touches(action)).map(|(file, _)| file)
+        self.steps
+            .iter()
+            .filter(move |(_, action)| touches(action))
+            .map(|(file, _)| file)
     }
 
     pub fn carry_out(&self, app: &App) -> Result<()> {
         for notice in &self.notices {
             app.notice(notice);
         }
-        self.steps.iter().try_for_each(|(file, action)| match action {
-            Action::Write(text) => self.folder.write(file, text),
-            Action::Remove => self.folder.remove(file),
-            Action::Unchanged(_) | Action::Keep => Ok(()),
-        })
+        self.steps
+            .iter()
+            .try_for_each(|(file, action)| match action {
+                Action::Write(text) => self.folder.write(file, text),
+                Action::Remove => self.folder.remove(file),
+                Action::Unchanged(_) | Action::Keep => Ok(()),
+            })
     }
 
     pub fn report(&self, outcome: &mut Outcome) {
@@ -245,24 +287,49 @@ impl Action {
 }
 
 fn learn(known: &mut Known, steps: &[(String, Action)]) -> Vec<u64> {
-    steps.iter().filter_map(|(_, action)| action.text()).flat_map(|text| known.learn(text)).collect()
+    steps
+        .iter()
+        .filter_map(|(_, action)| action.text())
+        .flat_map(|text| known.learn(text))
+        .collect()
 }
 
 /// An imported change's metadata is amended only for a spec that was made in td.
 fn amended_metadata(r: &Reader, change: &Task, folder: &Folder) -> Result<Option<Document>> {
-    if !r.store.capabilities(change.id)?.iter().any(|each| !each.has(Task::DOCUMENTS)) {
+    if !r
+        .store
+        .capabilities(change.id)?
+        .iter()
+        .any(|each| !each.has(Task::DOCUMENTS))
+    {
         return Ok(None);
     }
-    Ok(folder.read(METADATA)?.and_then(|old| documents::metadata_with_specs(&old)))
+    Ok(folder
+        .read(METADATA)?
+        .and_then(|old| documents::metadata_with_specs(&old)))
 }
 
 /// The files whose removal the hook has yet to stage.
-fn removed(r: &Reader, folder: &Folder, before: &FolderMemory, steps: &[(String, Action)]) -> Vec<String> {
+fn removed(
+    r: &Reader,
+    folder: &Folder,
+    before: &FolderMemory,
+    steps: &[(String, Action)],
+) -> Vec<String> {
     let is_committed = |file: &str| {
-        r.app.repo.as_ref().is_some_and(|repo| repo.text_at("HEAD", &folder.path(file)).is_some())
+        r.app
+            .repo
+            .as_ref()
+            .is_some_and(|repo| repo.text_at("HEAD", &folder.path(file)).is_some())
     };
     let is_planned = |file: &str| steps.iter().any(|(other, _)| other == file);
-    let earlier = before.removed.iter().filter(|file| !is_planned(file) && is_committed(file));
-    let now = steps.iter().filter(|(_, action)| matches!(action, Action::Remove)).map(|(file, _)| file);
+    let earlier = before
+        .removed
+        .iter()
+        .filter(|file| !is_planned(file) && is_committed(file));
+    let now = steps
+        .iter()
+        .filter(|(_, action)| matches!(action, Action::Remove))
+        .map(|(file, _)| file);
     earlier.chain(now).cloned().collect()
 }

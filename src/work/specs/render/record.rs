@@ -18,10 +18,16 @@ pub(super) fn before_writing(app: &App, plans: &[Plan], archived: &[TaskId]) -> 
     let recorded = app.write(|w| {
         // A rendering is nobody's work: a commit must not begin a session or make one look active.
         w.as_nobody(|| plans.iter().try_for_each(|plan| record(w, &worktree, plan)))?;
-        archived.iter().try_for_each(|change| w.store.forget_change_written(&worktree, *change).map(drop))
+        archived
+            .iter()
+            .try_for_each(|change| w.store.forget_change_written(&worktree, *change).map(drop))
     });
     // With nothing essential to record, any failure is ignored, so that a read-only store can render.
-    if plans.iter().any(Plan::must_be_recorded) { recorded } else { Ok(()) }
+    if plans.iter().any(Plan::must_be_recorded) {
+        recorded
+    } else {
+        Ok(())
+    }
 }
 
 fn record(w: &Writer, worktree: &str, plan: &Plan) -> Result<()> {
@@ -31,23 +37,39 @@ fn record(w: &Writer, worktree: &str, plan: &Plan) -> Result<()> {
     }
     // A change is often made before its branch is. Its first rendering settles which branch it is on.
     if plan.is_first && w.store.forget_change_written(worktree, plan.change)? {
-        w.store.note_change_written(worktree, plan.change, &w.app.head().branch)?;
+        w.store
+            .note_change_written(worktree, plan.change, &w.app.head().branch)?;
     }
     // Read again, as an import may have come since the plan was made.
-    let mut last = w.store.folder_memory(worktree, plan.change)?.unwrap_or_default().last;
+    let mut last = w
+        .store
+        .folder_memory(worktree, plan.change)?
+        .unwrap_or_default()
+        .last;
     for file in plan.touched() {
         last.remove(file);
     }
-    w.store.remember_folder(worktree, plan.change, &FolderMemory { last, ..plan.memory.clone() })
+    w.store.remember_folder(
+        worktree,
+        plan.change,
+        &FolderMemory {
+            last,
+            ..plan.memory.clone()
+        },
+    )
 }
 
 /// Notes what the files hold now. A failure loses only the means to tell an edit from an old rendering.
 pub(super) fn after_writing(app: &App, plans: &[Plan]) {
-    let news: Vec<_> =
-        plans.iter().map(|plan| (plan, news(plan))).filter(|(_, new)| !new.is_empty()).collect();
+    let news: Vec<_> = plans
+        .iter()
+        .map(|plan| (plan, news(plan)))
+        .filter(|(_, new)| !new.is_empty())
+        .collect();
     if !news.is_empty() {
         let _ = app.write(|w| {
-            news.iter().try_for_each(|(plan, new)| provenance::note(w, plan.change, &plan.folder, new))
+            news.iter()
+                .try_for_each(|(plan, new)| provenance::note(w, plan.change, &plan.folder, new))
         });
     }
 }
@@ -60,5 +82,7 @@ fn news(plan: &Plan) -> Vec<(&str, &str)> {
             && !plan.touched().any(|other| other == file)
     };
     let unnoted = plan.steps.iter().filter(|(file, _)| !is_noted(file));
-    unnoted.filter_map(|(file, action)| Some((file.as_str(), action.text()?))).collect()
+    unnoted
+        .filter_map(|(file, action)| Some((file.as_str(), action.text()?)))
+        .collect()
 }

@@ -23,26 +23,41 @@ pub fn keep_live(app: &App) {
     if config.render_live
         && let Err(error) = refresh(app)
     {
-        app.notice(format!("the documents were not updated: {error:#}; run `td render`"));
+        app.notice(format!(
+            "the documents were not updated: {error:#}; run `td render`"
+        ));
     }
 }
 
 pub fn warn(app: &App, error: &anyhow::Error) {
-    let hint = error.downcast_ref::<Refusal>().map_or("run `td render`", |refusal| &refusal.hint);
-    app.notice(format!("td's documents may be out of date: {error:#}; {hint}"));
+    let hint = error
+        .downcast_ref::<Refusal>()
+        .map_or("run `td render`", |refusal| &refusal.hint);
+    app.notice(format!(
+        "td's documents may be out of date: {error:#}; {hint}"
+    ));
 }
 
 /// Renders whatever may be out of date here. Returns td's files, and those that it removed.
 pub fn refresh(app: &App) -> Result<(Vec<String>, Vec<String>)> {
     let _turn = take_turn(app);
-    let Survey { current, plans, archived } = app.read(survey)?;
+    let Survey {
+        current,
+        plans,
+        archived,
+    } = app.read(survey)?;
     if !plans.is_empty() || !archived.is_empty() {
         record::before_writing(app, &plans, &archived)?;
     }
     let mut gone = Vec::new();
     let mut outcome = Outcome::default();
     for plan in &plans {
-        gone.extend(plan.memory.removed.iter().map(|file| plan.folder.path(file)));
+        gone.extend(
+            plan.memory
+                .removed
+                .iter()
+                .map(|file| plan.folder.path(file)),
+        );
         match plan.carry_out(app) {
             Ok(()) => plan.report(&mut outcome),
             Err(error) => warn(app, &error),
@@ -50,7 +65,10 @@ pub fn refresh(app: &App) -> Result<(Vec<String>, Vec<String>)> {
     }
     record::after_writing(app, &plans);
     if !outcome.kept.is_empty() {
-        app.notice(format!("td did not replace {}; {KEPT_HINT}", kept_and_why(&outcome)));
+        app.notice(format!(
+            "td did not replace {}; {KEPT_HINT}",
+            kept_and_why(&outcome)
+        ));
     }
     gone.retain(|path| !app.root().join(path).exists());
     Ok(([current, outcome.unchanged, outcome.written].concat(), gone))
@@ -94,13 +112,19 @@ fn survey(r: &Reader) -> Result<Survey> {
 
 /// The change's files, if nothing has happened since they were rendered that could alter them.
 fn up_to_date(r: &Reader, change: &Task, templates: u64) -> Result<Option<Vec<String>>> {
-    let Some(memory) = r.store.folder_memory(&r.app.worktree_key(), change.id)? else { return Ok(None) };
+    let Some(memory) = r.store.folder_memory(&r.app.worktree_key(), change.id)? else {
+        return Ok(None);
+    };
     // Progress files depend on every entry and on the code in the worktree, so they are always rendered again.
-    let has_sheets = Sheet::ALL.iter().any(|sheet| memory.files.contains_key(&sheet.file_name()));
+    let has_sheets = Sheet::ALL
+        .iter()
+        .any(|sheet| memory.files.contains_key(&sheet.file_name()));
     if has_sheets || change.change().is_none() || !progress_files::chosen(r.app)?.is_empty() {
         return Ok(None);
     }
-    let Some(written) = r.store.written_since(memory.seen)? else { return Ok(None) };
+    let Some(written) = r.store.written_since(memory.seen)? else {
+        return Ok(None);
+    };
     let folder = Folder::of(r.app.root(), change.change().unwrap_or_default())?;
     if !memory.removed.is_empty()
         || changes::containing(r, written)?.contains(&change.id)
@@ -109,9 +133,14 @@ fn up_to_date(r: &Reader, change: &Task, templates: u64) -> Result<Option<Vec<St
         return Ok(None);
     }
     for (file, rendered) in &memory.files {
-        if folder.read(file)?.is_none_or(|text| digest::whole(&text) != *rendered) {
+        if folder
+            .read(file)?
+            .is_none_or(|text| digest::whole(&text) != *rendered)
+        {
             return Ok(None);
         }
     }
-    Ok(Some(memory.files.keys().map(|file| folder.path(file)).collect()))
+    Ok(Some(
+        memory.files.keys().map(|file| folder.path(file)).collect(),
+    ))
 }

@@ -23,7 +23,11 @@ pub fn diagram(r: &Reader, mut tasks: Vec<Task>) -> Result<Diagram> {
     let needed = tasks.iter().flat_map(|task| task.dependencies());
     let outside = r.store.tasks(needed.filter(|id| seen.insert(*id)))?;
     tasks.extend(outside.into_iter().filter(|task| !task.is_deleted()));
-    let places: HashMap<TaskId, usize> = tasks.iter().enumerate().map(|(at, task)| (task.id, at)).collect();
+    let places: HashMap<TaskId, usize> = tasks
+        .iter()
+        .enumerate()
+        .map(|(at, task)| (task.id, at))
+        .collect();
     let mut parts = Vec::new();
     let mut needs = Vec::new();
     for (place, task) in tasks.iter().enumerate() {
@@ -31,18 +35,45 @@ pub fn diagram(r: &Reader, mut tasks: Vec<Task>) -> Result<Diagram> {
         parts.extend(task.parent().and_then(link));
         needs.extend(task.dependencies().into_iter().filter_map(link));
     }
-    Ok(Diagram { tasks, parts, needs })
+    Ok(Diagram {
+        tasks,
+        parts,
+        needs,
+    })
 }
 
 impl Diagram {
     /// The diagram of the tasks that have a link, and how many have none.
     pub fn without_loners(self) -> (Diagram, usize) {
-        let linked: BTreeSet<_> =
-            self.parts.iter().chain(&self.needs).flat_map(|(from, to)| [*from, *to]).collect();
-        let places: HashMap<_, _> = linked.iter().enumerate().map(|(new, old)| (*old, new)).collect();
-        let moved = |links: Vec<_>| links.iter().map(|(from, to)| (places[from], places[to])).collect();
-        let tasks = linked.iter().map(|place| self.tasks[*place].clone()).collect();
+        let linked: BTreeSet<_> = self
+            .parts
+            .iter()
+            .chain(&self.needs)
+            .flat_map(|(from, to)| [*from, *to])
+            .collect();
+        let places: HashMap<_, _> = linked
+            .iter()
+            .enumerate()
+            .map(|(new, old)| (*old, new))
+            .collect();
+        let moved = |links: Vec<_>| {
+            links
+                .iter()
+                .map(|(from, to)| (places[from], places[to]))
+                .collect()
+        };
+        let tasks = linked
+            .iter()
+            .map(|place| self.tasks[*place].clone())
+            .collect();
         let loners = self.tasks.len() - linked.len();
-        (Diagram { tasks, parts: moved(self.parts), needs: moved(self.needs) }, loners)
+        (
+            Diagram {
+                tasks,
+                parts: moved(self.parts),
+                needs: moved(self.needs),
+            },
+            loners,
+        )
     }
 }

@@ -27,11 +27,23 @@ pub struct Step {
 pub fn working_order(r: &Reader) -> Result<Vec<Step>> {
     let mut graph = Graph::load(r)?;
     let order = graph.order();
-    let ready: HashSet<_> = listing::ready(r, &Expr::all([]), None)?.ids.into_iter().collect();
+    let ready: HashSet<_> = listing::ready(r, &Expr::all([]), None)?
+        .ids
+        .into_iter()
+        .collect();
     let mut steps = Vec::new();
-    for Rank { unblocks: Reverse(unblocks), id, .. } in order {
+    for Rank {
+        unblocks: Reverse(unblocks),
+        id,
+        ..
+    } in order
+    {
         if let Some(task) = graph.tasks.remove(&id) {
-            steps.push(Step { task, unblocks, ready: ready.contains(&id) });
+            steps.push(Step {
+                task,
+                unblocks,
+                ready: ready.contains(&id),
+            });
         }
     }
     Ok(steps)
@@ -60,11 +72,19 @@ impl Graph {
     fn load(r: &Reader) -> Result<Graph> {
         let mut graph = Graph::default();
         for waiter in r.store.tasks(r.store.waiting_ids()?)? {
-            for needed in r.store.tasks(waiter.dependencies())?.into_iter().filter(Task::is_unfinished) {
+            for needed in r
+                .store
+                .tasks(waiter.dependencies())?
+                .into_iter()
+                .filter(Task::is_unfinished)
+            {
                 graph.waiters.entry(needed.id).or_default().push(waiter.id);
                 *graph.needs.entry(waiter.id).or_default() += 1;
                 graph.tasks.insert(needed.id, needed);
-                graph.tasks.entry(waiter.id).or_insert_with(|| waiter.clone());
+                graph
+                    .tasks
+                    .entry(waiter.id)
+                    .or_insert_with(|| waiter.clone());
             }
         }
         Ok(graph)
@@ -95,10 +115,17 @@ impl Graph {
 
     /// A topological sort that always takes the free task of the least rank.
     fn order(&self) -> Vec<Rank> {
-        let ranks: HashMap<_, _> = self.tasks.values().map(|task| (task.id, self.rank(task))).collect();
+        let ranks: HashMap<_, _> = self
+            .tasks
+            .values()
+            .map(|task| (task.id, self.rank(task)))
+            .collect();
         let mut unmet = self.needs.clone();
-        let mut free: BTreeSet<_> =
-            ranks.values().filter(|rank| !unmet.contains_key(&rank.id)).copied().collect();
+        let mut free: BTreeSet<_> = ranks
+            .values()
+            .filter(|rank| !unmet.contains_key(&rank.id))
+            .copied()
+            .collect();
         let mut order = Vec::new();
         while let Some(next) = free.pop_first() {
             order.push(next);
@@ -110,8 +137,11 @@ impl Graph {
                 }
             }
         }
-        let held_up: BTreeSet<_> =
-            unmet.iter().filter(|(_, count)| **count > 0).map(|(id, _)| ranks[id]).collect();
+        let held_up: BTreeSet<_> = unmet
+            .iter()
+            .filter(|(_, count)| **count > 0)
+            .map(|(id, _)| ranks[id])
+            .collect();
         order.extend(held_up);
         order
     }

@@ -12,10 +12,17 @@ pub struct Outline {
 }
 
 pub fn outline(r: &Reader, root: &Task, depth: Option<usize>) -> Result<Outline> {
-    let mut outline = Outline { tasks: Vec::new(), hidden: 0 };
+    let mut outline = Outline {
+        tasks: Vec::new(),
+        hidden: 0,
+    };
     let mut pending = vec![(0, root.clone())];
     while let Some((level, task)) = pending.pop() {
-        let children = r.store.children(task.id)?.into_iter().filter(|child| child.id != root.id);
+        let children = r
+            .store
+            .children(task.id)?
+            .into_iter()
+            .filter(|child| child.id != root.id);
         pending.extend(children.rev().map(|child| (level + 1, child)));
         match depth {
             Some(depth) if level > depth => outline.hidden += 1,
@@ -29,7 +36,12 @@ pub fn outline(r: &Reader, root: &Task, depth: Option<usize>) -> Result<Outline>
 pub fn scope(r: &Reader, root: Option<&Task>) -> Result<Vec<Task>> {
     let mut tasks = Vec::new();
     match root {
-        Some(root) => tasks.extend(outline(r, root, None)?.tasks.into_iter().map(|(_, task)| task)),
+        Some(root) => tasks.extend(
+            outline(r, root, None)?
+                .tasks
+                .into_iter()
+                .map(|(_, task)| task),
+        ),
         None => r.store.each_task(false, |task| {
             tasks.push(task);
             Ok(())
