@@ -74,8 +74,8 @@ pub struct Client {
 
 impl Client {
     /// With no `folder`, it is `TD_WORK_DIR` or the current one.
-    pub fn open(folder: Option<&Path>, command: &[&str], form: Form) -> Result<Client> {
-        let app = App::at(folder, Env::of_process()?, UPKEEP)?;
+    pub fn open(folder: Option<&Path>, env: Env, command: &[&str], form: Form) -> Result<Client> {
+        let app = App::at(folder, env, UPKEEP)?;
         Ok(Client::new(
             app,
             command.iter().map(ToString::to_string).collect(),
@@ -196,7 +196,13 @@ impl Client {
     /// Adds to the log that `td errors` shows, once for a command. A write that fails is added without this.
     pub fn record_failure(&self, error: &anyhow::Error) {
         if !self.has_recorded_failure.replace(true) {
+            // Recording reads the store, and what that read would say is not this command's.
+            let notices = self.app.take_notices();
             failures::record(&self.app, &self.command, &format!("{error:#}"));
+            self.app.take_notices();
+            for notice in notices {
+                self.app.notice(notice);
+            }
         }
     }
 

@@ -20,6 +20,7 @@ pub mod tasks;
 mod upkeep;
 pub mod workflow;
 
+pub use crate::engine::Env;
 pub use client::{Call, Client, Form, Operation, Streaming};
 pub use each_task::{Changed, NoMore};
 pub use place::Place;

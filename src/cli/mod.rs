@@ -14,10 +14,10 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
-
-use crate::api::{Client, Form};
-use crate::view::text::line;
 use output::{Ctx, Reply};
+
+use crate::api::{Client, Env, Form};
+use crate::view::text::line;
 
 pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
     let words: Vec<_> = words.collect();
@@ -37,7 +37,12 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
         } => (command, matches, globals),
     };
     let form = if *json { Form::Json } else { Form::Text };
-    let client = Client::open(globals.work_dir.as_deref(), &[command.name], form)?;
+    let client = Client::open(
+        globals.work_dir.as_deref(),
+        Env::of_process()?,
+        &[command.name],
+        form,
+    )?;
     let ctx = Ctx {
         client: if globals.no_redact {
             client.without_redaction()

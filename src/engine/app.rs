@@ -98,9 +98,9 @@ impl App {
         })
     }
 
-    /// A fresh `App` for the same caller in another folder.
+    /// A fresh `App` in another folder.
     pub fn in_folder(&self, folder: &Path) -> Result<App> {
-        App::at(Some(folder), Env::of_process()?, self.upkeep)
+        App::at(Some(folder), self.env.without_caller(), self.upkeep)
     }
 
     /// Makes a fresh `App` for this place each time it is called, for a program that outlives one command.
@@ -108,8 +108,9 @@ impl App {
         let cwd = self.cwd.clone();
         let keeps_secrets = self.keeps_secrets;
         let upkeep = self.upkeep;
+        let env = self.env.without_caller();
         move || {
-            App::at(Some(&cwd), Env::of_process()?, upkeep).map(|app| {
+            App::at(Some(&cwd), env.clone(), upkeep).map(|app| {
                 if keeps_secrets {
                     app.without_redaction()
                 } else {
@@ -333,7 +334,9 @@ impl App {
         if let Ok(Some(store)) = self.store() {
             // Reading HEAD may run git, so it is done before the lock is taken.
             self.head();
-            let _ = store.exclusive_if_free(|| Writer::without_upkeep(self, store, write));
+            let _ = store.exclusive_if_free(|| {
+                repo::forbid_git(|| Writer::without_upkeep(self, store, write))
+            });
         }
     }
 

@@ -72,6 +72,14 @@ impl Env {
         }
     }
 
+    /// The same clock and ids, for a caller who has yet to be found.
+    pub fn without_caller(&self) -> Env {
+        Env {
+            frozen: self.frozen.clone(),
+            caller: OnceCell::new(),
+        }
+    }
+
     pub fn caller(&self, worktree: impl FnOnce() -> String) -> &Caller {
         self.caller.get_or_init(|| caller::identify(&worktree()))
     }

@@ -2,32 +2,33 @@
 //!
 //! Some harnesses show the model only the JSON, so it has the same limits and the same notes as the text.
 
-use crate::view::AsText;
 use anyhow::Result;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::api::data::BriefTask;
 use crate::api::handoff::context::Show;
 use crate::api::handoff::handoffs::HandOff;
 use crate::api::handoff::log::{Log, Resolve};
 use crate::api::handoff::resume::Resume;
 use crate::api::handoff::steps::EditPlan;
-use crate::api::handoff::usage::{MOST_ROWS, Usage};
+use crate::api::handoff::usage::Usage;
 use crate::api::tasks::edit::{Create, Update};
 use crate::api::tasks::filter::Matching;
-use crate::api::tasks::lists::List;
-use crate::api::tasks::search::Search;
+use crate::api::tasks::lists::{List, Listed};
+use crate::api::tasks::search::{Hit, Search};
 use crate::api::workflow::claims::Start;
 use crate::api::workflow::review::{Approve, Reject, Submit};
 use crate::api::workflow::status::Close;
-use crate::api::{Client, NoMore};
+use crate::api::{Client, Form, NoMore};
 use crate::model::error::Refusal;
+use crate::model::values::Status;
 use crate::view::lists::{self, PAGE_ROWS, Table};
 use crate::view::resume::{self, DEFAULT_BUDGET, ResumePage};
 use crate::view::text::{error_text, line, safe, say};
-use crate::view::{budget, page, rows};
+use crate::view::{AsText, budget, page, rows};
 
 pub struct Answer {
     text: String,
@@ -85,6 +86,9 @@ impl Answer {
 
 /// A request that a tool can carry.
 pub trait Answerable: DeserializeOwned + JsonSchema {
+    /// `Text` for an answer whose JSON is made here, from the same facts as its text.
+    const FORM: Form = Form::Both;
+
     fn answer(self, client: &Client) -> Result<Answer>;
 }
 
@@ -104,13 +108,38 @@ answered_as_text!(
     Create, Update, Start, Log, EditPlan, Resolve, HandOff, Submit, Approve, Reject, Close
 );
 
+/// The command line's JSON has every task whole, which would cost a model many times the text.
+#[derive(Serialize)]
+struct Briefing {
+    session: String,
+    /// The caller's task.
+    current: Option<String>,
+    text: String,
+}
+
 impl Answerable for Usage {
+    const FORM: Form = Form::Text;
+
     fn answer(self, client: &Client) -> Result<Answer> {
-        let briefed = client.execute(Usage {
-            limit: Some(MOST_ROWS),
-            ..self
-        })?;
-        Answer::new(briefed.text(true), briefed)
+        let briefed = client.execute(self)?;
+        let text = briefed.text(true);
+        let situation = briefed.facts.map(|briefing| briefing.situation);
+        let (session, current) = situation
+            .map(|it| {
+                (
+                    it.session.name,
+                    it.current.map(|(task, _)| task.name.clone()),
+                )
+            })
+            .unwrap_or_default();
+        Answer::new(
+            text.clone(),
+            Briefing {
+                session,
+                current,
+                text,
+            },
+        )
     }
 }
 
@@ -160,12 +189,53 @@ struct Items<T> {
     total: usize,
 }
 
+/// About as much of a task as its line of text has.
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    task: BriefTask,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remark: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Match {
+    id: String,
+    title: String,
+    /// A note has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Status>,
+    match_field: String,
+    snippet: String,
+}
+
+impl Match {
+    fn of(hit: Hit) -> Match {
+        let of_task = hit
+            .issue
+            .as_ref()
+            .map(|task| (task.name.clone(), task.title().into()));
+        let (id, title) = of_task
+            .or(hit.note.map(|note| (note.id, note.title)))
+            .unwrap_or_default();
+        Match {
+            id,
+            title,
+            status: hit.issue.map(|task| task.status()),
+            match_field: hit.match_field,
+            snippet: hit.snippet,
+        }
+    }
+}
+
 /// A page of rows, unless the call gives a limit. Zero is no limit.
 fn rows_wanted(limit: Option<usize>) -> Option<usize> {
     Some(limit.unwrap_or(PAGE_ROWS)).filter(|rows| *rows > 0)
 }
 
 impl Answerable for Search {
+    const FORM: Form = Form::Text;
+
     fn answer(self, client: &Client) -> Result<Answer> {
         let found = client.execute(Search {
             limit: rows_wanted(self.limit),
@@ -174,7 +244,7 @@ impl Answerable for Search {
         Answer::new(
             lists::matches(&found, false),
             Items {
-                items: found.hits,
+                items: found.hits.into_iter().map(Match::of).collect(),
                 total: found.total,
             },
         )
@@ -182,14 +252,23 @@ impl Answerable for Search {
 }
 
 impl Answerable for List<Matching> {
+    const FORM: Form = Form::Text;
+
     fn answer(self, client: &Client) -> Result<Answer> {
-        let (items, count) = client.collect(List {
+        let (listed, count) = client.collect(List {
             limit: rows_wanted(self.limit),
             ..self
         })?;
         let mut table = Table::new(None, false);
-        for item in &items {
-            table.add(item.clone(), rows::remark);
+        let mut items = Vec::new();
+        for item in listed {
+            if let Listed::Task(task) = &item {
+                items.push(Row {
+                    task: BriefTask::of(task),
+                    remark: rows::remark(task),
+                });
+            }
+            table.add(item, rows::remark);
         }
         Answer::new(
             table.into_text() + &lists::footer(count.shown, count.total, "tasks"),

@@ -6,6 +6,7 @@ mod tools;
 
 use std::sync::{Mutex, PoisonError};
 
+use answers::Answer;
 use anyhow::{Context, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject,
@@ -13,12 +14,11 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-
-use crate::api::sessions::callers::LatestConversation;
-use crate::api::{Client, Form};
-use crate::model::session::Caller;
-use answers::Answer;
 use tools::{TOOLS, Tool};
+
+use crate::api::Client;
+use crate::api::sessions::callers::LatestConversation;
+use crate::model::session::Caller;
 
 const INSTRUCTIONS: &str = "Call usage first. Log decisions and dead ends as you go, and hand off before you \
 stop. Where an answer says `td NAME`, call the tool NAME, or run it in a shell if there is no such tool.";
@@ -58,7 +58,7 @@ impl Server {
     /// A client for the conversation that is making this call.
     fn client(&self, tool: &Tool, meta: &JsonObject) -> Result<Client> {
         let client = (self.open.lock().unwrap_or_else(PoisonError::into_inner))()?
-            .for_command(&[tool.name], Form::Both);
+            .for_command(&[tool.name], tool.form);
         let named = CONVERSATIONS.iter().find_map(|(key, agent)| {
             Some((
                 *agent,

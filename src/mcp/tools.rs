@@ -19,12 +19,13 @@ use crate::api::tasks::search::Search;
 use crate::api::workflow::claims::Start;
 use crate::api::workflow::review::{Approve, Reject, Submit};
 use crate::api::workflow::status::Close;
-use crate::api::{self, Client};
+use crate::api::{self, Client, Form};
 
 pub struct Tool {
     pub name: &'static str,
     about: &'static str,
     read_only: bool,
+    pub form: Form,
     /// A name that ends in `!` must be given.
     arguments: &'static [&'static str],
     request: fn() -> Schema,
@@ -40,6 +41,7 @@ const fn writes<R: Answerable>(
         name,
         about,
         read_only: false,
+        form: R::FORM,
         arguments,
         request: arguments::schema_of::<R>,
         run: |client, given| api::decode::<R>(given)?.answer(client),
@@ -101,7 +103,7 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<Update>(
         "update",
-        "Change a task. An empty string clears a field, and labels are replaced.",
+        "Change a task. An empty string clears a text. labels replaces, and depends_on adds.",
         &[
             "id!",
             "title",

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use rusqlite::{Row, params, params_from_iter};
 
 use super::Store;
 use crate::model::ids::TaskId;
@@ -234,8 +234,8 @@ impl Store {
             }
         }
         self.rewait(&self.column(
-            "SELECT subject FROM items WHERE field = 'depends' UNION SELECT id FROM tasks WHERE waiting",
-            [],
+            "SELECT subject FROM items WHERE field = ?1 UNION SELECT id FROM tasks WHERE waiting",
+            [Task::DEPENDS.name()],
         )?)
     }
 
@@ -287,15 +287,17 @@ impl Store {
 
     /// Every task with a parent, and every dependency of an unfinished task: who waits, and for whom.
     pub fn edges(&self) -> Result<[Vec<(TaskId, TaskId)>; 2]> {
-        let pairs = |sql| self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)));
+        let pairs = |sql, values: &[&str]| {
+            self.all(sql, params_from_iter(values), |row| {
+                Ok((row.get(0)?, row.get(1)?))
+            })
+        };
         Ok([
-            pairs("SELECT id, parent FROM tasks WHERE parent IS NOT NULL")?,
+            pairs("SELECT id, parent FROM tasks WHERE parent IS NOT NULL", &[])?,
             pairs(
                 "SELECT i.subject, unhex(i.key, '-') FROM items i CROSS JOIN tasks t ON t.id = i.subject
-                 WHERE i.field = 'depends' AND t.waiting AND t.status != 'closed' AND NOT t.deleted
-                 AND unhex(i.key, '-') IS NOT NULL",
-            )?,
-        ])
+                 WHERE i.field = ?1 AND t.waiting AND t.status != 'closed' AND NOT t.deleted
+                 AND unhex(i.key, '-') IS NOT NULL", &[Task::DEPENDS.name()])?, ])
     }
 
     /// The tasks that name `id` as a dependency.

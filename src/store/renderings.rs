@@ -10,6 +10,7 @@ use crate::model::event::Body;
 use crate::model::ids::TaskId;
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
+use crate::model::values::LogType;
 
 /// What one worktree remembers of a change's folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -134,12 +135,12 @@ impl Store {
         let subjects: Vec<Option<TaskId>> = self.column(
             "SELECT DISTINCT CASE
                 WHEN replica != (SELECT replica FROM clock) THEN NULL
-                WHEN kind = 'set' AND body ->> 'field' IN ('parent', 'change') THEN NULL
+                WHEN kind = 'set' AND body ->> 'field' IN (?2, ?3) THEN NULL
                 WHEN kind IN ('created', 'set', 'appended', 'log', 'handoff', 'marked') THEN subject
              END FROM events
              WHERE n > ?1 AND kind NOT IN ('rendered', 'comment', 'review', 'truncated', 'compacted')
-               AND NOT (kind = 'log' AND body ->> 'type' IS NOT 'decision')",
-            [seen],
+               AND NOT (kind = 'log' AND body ->> 'type' IS NOT ?4)",
+            (seen, Task::PARENT.name(), Task::CHANGE.name(), LogType::Decision.as_str()),
         )?;
         Ok(subjects.into_iter().collect())
     }

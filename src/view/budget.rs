@@ -9,7 +9,7 @@ use super::page::{self, Options};
 use super::rows::mention;
 use super::text::{clip, line, say};
 use crate::api::handoff::context::{Context, NoteCutPage, Page};
-use crate::model::entry::{Entry, EntryKind};
+use crate::model::entry::{Entry, EntryBody};
 use crate::model::error::invalid;
 use crate::model::steps::is_pending;
 use crate::model::task::Task;
@@ -97,10 +97,17 @@ fn parts(context: &Context) -> Vec<Part> {
         .map(|item| fact("done: ", item, ""));
     let settled = facts::plan(context, |step| !is_pending(step)).facts;
     let logged = |entry: &Entry| {
-        if !matches!(entry.kind(), EntryKind::Log | EntryKind::Comment) {
-            return None;
-        }
-        let shown = page::label(entry, false)?;
+        let shown = match entry.body {
+            EntryBody::Log(_) | EntryBody::Comment => page::label(entry, false)?,
+            // These have lists of their own.
+            EntryBody::Handoff(_)
+            | EntryBody::Item(_)
+            | EntryBody::Review(_)
+            | EntryBody::Step(_)
+            | EntryBody::Evidence(_)
+            | EntryBody::Checkpoint(_)
+            | EntryBody::Unknown(_) => return None,
+        };
         Some(fact(
             shown,
             &format!("{}{}", entry.text, page::resolution(entry)),

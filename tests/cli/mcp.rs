@@ -303,13 +303,10 @@ fn structured_content_is_what_the_command_line_prints() {
         client.structured("context", json!({ "id": id })),
         world.show(&id)
     );
-    assert_eq!(
-        client.structured("list", json!({})),
-        json!({ "items": world.json(&["list"]), "total": 2 })
-    );
+    let row = json!({ "id": id, "title": "Parse the labels", "status": "open", "type": "task", "priority": "P0" });
     assert_eq!(
         client.structured("list", json!({ "limit": 1 })),
-        json!({ "items": [updated["issue"]], "total": 2 })
+        json!({ "items": [row], "total": 2 })
     );
     assert_eq!(
         client
@@ -361,4 +358,32 @@ fn a_server_keeps_secrets_only_when_it_is_told_to() {
         );
         client.close();
     }
+}
+
+#[test]
+fn structured_lists_cost_about_as_much_as_their_text() {
+    let (world, other) = World::new().and_agent("other");
+    let ids = [0; 3].map(|_| {
+        world.create(
+            "Parse the labels",
+            &["--description", &"word ".repeat(2000)],
+        )
+    });
+    other.td(&["start", &ids[0]]);
+    let mut client = Client::new(&world);
+    for (tool, arguments) in [
+        ("usage", json!({})),
+        ("list", json!({})),
+        ("search", json!({ "text": "word" })),
+    ] {
+        let json = client.structured(tool, arguments.clone()).to_string();
+        assert_has(&json, &[&ids[0], &ids[1]]);
+        assert!(
+            json.len() < 3 * client.call(tool, arguments).unwrap().len(),
+            "{json}"
+        );
+    }
+    let claim = client.structured("update", json!({ "id": ids[0], "status": "in_progress" }));
+    assert_eq!(claim["error"]["reason"], "held");
+    client.close();
 }

@@ -18,7 +18,7 @@ use payload::{Moment, Payload};
 use turn::Turn;
 
 use super::Harness;
-use crate::api::{Client, Form};
+use crate::api::{Client, Env, Form};
 use crate::input;
 use crate::model::error::invalid;
 use crate::model::session::Caller;
@@ -79,7 +79,12 @@ fn open(
     payload: &Payload,
     subagent: Option<&str>,
 ) -> Result<Client> {
-    let client = Client::open(Some(folder), &["hook", named.as_str()], Form::Text)?;
+    let client = Client::open(
+        Some(folder),
+        Env::of_process()?,
+        &["hook", named.as_str()],
+        Form::Text,
+    )?;
     let has_own_conversation = matches!(payload.harness, Harness::Codex | Harness::OpenCode);
     let caller = match (payload.agent().zip(payload.conversation()), subagent) {
         (Some((agent, _)), Some(id)) if has_own_conversation => Caller::in_conversation(agent, id),

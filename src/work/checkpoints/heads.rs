@@ -9,7 +9,7 @@ use super::{carriers, find};
 use crate::engine::{Reader, Writer};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, State};
-use crate::model::entry::{Entry, EntryKind, EntryState};
+use crate::model::entry::{Entry, EntryBody, EntryState};
 use crate::model::error::invalid;
 use crate::model::ids::TaskId;
 use crate::model::lack::Kind;
@@ -124,8 +124,16 @@ fn unsaved(r: &Reader, story: &Story) -> Result<Heads> {
 
 /// Whether the entry tells which commit its author was working on.
 fn is_placed(entry: &Entry) -> bool {
-    !matches!(entry.kind(), EntryKind::Comment | EntryKind::Checkpoint)
-        && is_commit_id(entry.commit.as_str())
+    match entry.body {
+        EntryBody::Comment | EntryBody::Checkpoint(_) => false,
+        EntryBody::Log(_)
+        | EntryBody::Handoff(_)
+        | EntryBody::Item(_)
+        | EntryBody::Review(_)
+        | EntryBody::Step(_)
+        | EntryBody::Evidence(_)
+        | EntryBody::Unknown(_) => is_commit_id(&entry.commit),
+    }
 }
 
 /// A commit on top of the head that no hook saw: the tip of its branch, or one that its author wrote an entry

@@ -33,7 +33,7 @@ pub struct Edit {
     /// How to tell that it is done
     pub acceptance: Option<String>,
     pub design: Option<String>,
-    /// Add to the description, acceptance or design, instead of replacing it
+    /// Add to the texts given, instead of replacing them
     pub append: bool,
     #[serde(flatten)]
     pub values: SettableFields,

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{claims, evidence, handoff_entry, status, transitions};
 use crate::engine::{Reader, Writer, session};
-use crate::model::entry::{Entry, EntryKind, Transition};
+use crate::model::entry::{Entry, EntryBody, Transition};
 use crate::model::error::{Reason, Refusal, refuse, reword, unless_refused};
 use crate::model::handoff_text::Report;
 use crate::model::ids::SessionId;
@@ -62,8 +62,17 @@ pub fn involvement(r: &Reader, task: &Task) -> Result<Involvement> {
 
 /// A log entry or a handoff, but not one that judges the work.
 fn is_work(entry: &Entry) -> bool {
-    let judges = entry.is_verdict() || entry.transition() == Some(&Transition::Reopen);
-    matches!(entry.kind(), EntryKind::Log | EntryKind::Handoff) && !judges
+    match entry.body {
+        EntryBody::Log(_) => !entry.is_verdict() && entry.transition() != Some(&Transition::Reopen),
+        EntryBody::Handoff(_) => true,
+        EntryBody::Item(_)
+        | EntryBody::Comment
+        | EntryBody::Review(_)
+        | EntryBody::Step(_)
+        | EntryBody::Evidence(_)
+        | EntryBody::Checkpoint(_)
+        | EntryBody::Unknown(_) => false,
+    }
 }
 
 /// The unfinished tasks under `task`, parents first.

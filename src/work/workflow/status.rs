@@ -109,7 +109,11 @@ pub fn set_deleted(w: &Writer, task: &Task, deleted: bool) -> Result<()> {
 /// Moves a task to `status` by the same rules as the command for that move.
 pub fn move_to(w: &Writer, task: &Task, status: Status, skip_check: Option<&str>) -> Result<()> {
     match (task.status(), status) {
-        (from, to) if from == to && !task.is_handed_off() => Ok(()),
+        // It is a claim, which another's must refuse.
+        (Status::InProgress, Status::InProgress) if task.holder() != Some(w.session()?) => {
+            claims::start(w, task, claims::Start::default())
+        }
+        (from, to) if from == to => Ok(()),
         (Status::InProgress, Status::Open) => claims::unstart(w, task, None),
         (Status::Blocked, Status::Open) => unblock(w, task, None),
         (_, Status::Open) => reopen(w, task, None),
