@@ -3,12 +3,4 @@
 pub mod hook;
 pub mod setup;
 
-use crate::model::values::words;
-
-words!(Harness, "harness", {
-    Claude => "claude",
-    Codex => "codex",
-    Gemini => "gemini",
-    Cursor => "cursor",
-    OpenCode => "opencode",
-});
+pub use crate::model::harness::Harness;

@@ -12,11 +12,13 @@ pub mod fields;
 pub mod figures;
 pub mod file_choice;
 pub mod handoff_text;
+pub mod harness;
 pub mod ids;
 pub mod lack;
 pub mod layout;
 pub mod manifest;
 pub mod note;
+pub mod observation;
 #[cfg(test)]
 pub mod property;
 pub mod record;
