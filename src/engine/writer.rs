@@ -119,7 +119,16 @@ impl Writer<'_> {
 
     /// Writes housekeeping: it is no session's work, so `undo` passes over it and it touches no task.
     pub fn as_nobody<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
-        let caller = self.session.replace(Some(SessionId::NOBODY));
+        self.as_session(SessionId::NOBODY, write)
+    }
+
+    /// Writes on behalf of a session that is not the caller's.
+    pub fn as_session<T>(
+        &self,
+        session: SessionId,
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let caller = self.session.replace(Some(session));
         let touched = self.touched.take();
         let result = write();
         self.session.set(caller);

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::model::blob::Blob;
+use crate::model::capture::Capture;
 use crate::model::entry::{EntryKind, EntryState, StoredEntry};
 use crate::model::event::{Body, Event, Imported};
 use crate::model::fields::{Slot, Values};
@@ -20,6 +21,7 @@ pub enum Item {
     Event(Event),
     Blob(Blob),
     /// A setting that the source worked under.
+    Capture(Box<Capture>),
     Setting(&'static str, String),
     Warning(String),
 }

@@ -1,6 +1,7 @@
 //! Reading other trackers' files, and our own exports, one record at a time. Nothing here writes.
 
 mod beads;
+pub mod conversations;
 mod github;
 mod go;
 mod go_store;
@@ -14,15 +15,15 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use item::Item;
+use object::{Fields, Object};
 use serde_json::Value;
 
 use crate::input::{self, unreadable};
-use crate::model::blob::Blob;
+use crate::model::blob::{Blob, BlobLine};
 use crate::model::error::{Reason, invalid, refuse, reword};
 use crate::model::event::Event;
 use crate::model::values::words;
-use item::Item;
-use object::{Fields, Object};
 
 words!(Format, "format to import", {
     GoStore => "go_store",
@@ -188,7 +189,11 @@ fn format_of(record: &Fields) -> Option<Format> {
 
 fn event(object: Object) -> Result<Item> {
     if object.0.contains_key("blob") {
-        let blob = Blob::from_json(&Value::Object(object.0));
+        let line = Value::Object(object.0);
+        if let Some(capture) = BlobLine::capture_in(&line) {
+            return Ok(Item::Capture(Box::new(capture)));
+        }
+        let blob = Blob::from_json(&line);
         return blob
             .map(Item::Blob)
             .ok_or_else(|| malformed("this blob is not what its hash names"));

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::capture::Capture;
+use super::values::is_default;
+
 /// No blob unpacks to more, whatever the settings say.
 pub const MAX_BYTES: u64 = 256 << 20;
 
@@ -53,6 +56,7 @@ impl Blob {
         BlobLine {
             blob: self.hash.clone(),
             zstd: STANDARD.encode(&self.data),
+            capture: false,
         }
     }
 
@@ -72,4 +76,29 @@ impl Blob {
 pub struct BlobLine {
     blob: String,
     zstd: String,
+    /// It holds a capture. An older td takes it for a file that nothing needs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    capture: bool,
+}
+
+impl BlobLine {
+    pub fn of_capture(capture: &Capture) -> anyhow::Result<BlobLine> {
+        let content = serde_json::to_vec(capture)?;
+        Ok(BlobLine {
+            capture: true,
+            ..Blob::pack(&hash(&content), &content)?.to_line()
+        })
+    }
+
+    /// `None` unless the line holds a sound capture.
+    pub fn capture_in(line: &Value) -> Option<Capture> {
+        const MOST_BYTES: usize = 4 << 20;
+        if !BlobLine::deserialize(line).ok()?.capture {
+            return None;
+        }
+        let content = Blob::from_json(line)?
+            .unpack()
+            .filter(|content| content.len() <= MOST_BYTES)?;
+        serde_json::from_slice(&content).ok()
+    }
 }

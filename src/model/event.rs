@@ -76,6 +76,7 @@ bodies! {
     Truncated => "truncated",
     Imported => "imported",
     Rendered => "rendered",
+    Uncaptured => "uncaptured",
 }
 
 /// Body of `created`: a record comes to exist with its first fields.
@@ -195,6 +196,10 @@ pub struct Redacted {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub spans: BTreeMap<String, (usize, usize)>,
 }
+
+/// Body of `uncaptured`: a text was erased from what was captured for the task. Every other copy must go.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Uncaptured {}
 
 /// Body of `compacted`: an agent's context was compacted while it had the task.
 #[derive(Debug, Serialize, Deserialize)]

@@ -2,6 +2,8 @@
 
 pub mod blob;
 pub mod board;
+pub mod capture;
+pub mod captured;
 pub mod carrier;
 pub mod checkpoint;
 pub mod entry;
@@ -11,6 +13,7 @@ pub mod event;
 pub mod fields;
 pub mod figures;
 pub mod file_choice;
+pub mod followed;
 pub mod handoff_text;
 pub mod harness;
 pub mod ids;

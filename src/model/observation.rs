@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::words;
-use crate::api::Call;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
@@ -96,4 +95,15 @@ pub struct Usage {
     pub output: u64,
     /// How many tokens the context holds, if that is known.
     pub window: Option<u64>,
+}
+
+impl Call {
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Call::Command(text) | Call::AddTodo(text) | Call::Plan(text) => vec![text],
+            Call::Edit(paths) => paths.iter_mut().collect(),
+            Call::SetTodos(todos) => todos.iter_mut().map(|todo| &mut todo.text).collect(),
+            Call::PatchTodos(patches) => patches.iter_mut().map(|patch| &mut patch.text).collect(),
+        }
+    }
 }

@@ -166,6 +166,7 @@ mod tests {
             },
             blockers: 0,
             waiting: false,
+            captured_title: None,
         }
     }
 

@@ -28,6 +28,8 @@ fields! {
     WORK_SESSION: WorkSessionId = "work_session";
     /// The claims that others have ended, until it has been told.
     LOST: Items<TaskId, Loss> = "lost";
+    /// The claims that td freed when its conversation stopped, and takes back if that goes on.
+    RELEASED: Items<TaskId, bool> = "released";
     RUN_ID: String = "run_id";
     TEAM_ID: String = "team_id";
     TRACEPARENT: String = "traceparent";

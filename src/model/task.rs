@@ -26,6 +26,8 @@ fields! {
     MINOR: bool = "minor", LapsesApproval;
     /// The sprint that it is planned for.
     SPRINT: String = "sprint", Settable;
+    /// It is the work of a conversation that had no task. Lists leave it out until it is made one.
+    LOOSE: bool = "loose", Indexed, InJson;
     PARENT: TaskId = "parent", Indexed, LapsesApproval;
     /// Each with its place in the list.
     LABELS: Items<str, i64> = "labels", ItemsIndexed, ProseKeys;
@@ -144,6 +146,8 @@ pub struct Task {
     pub blockers: i64,
     /// Whether it, or an ancestor, depends on an unfinished task.
     pub waiting: bool,
+    /// What loose work is called. It is captured text, so it is in no event.
+    pub captured_title: Option<String>,
 }
 
 impl std::ops::Deref for Task {
@@ -165,7 +169,13 @@ impl Task {
     }
 
     pub fn title(&self) -> &str {
-        self.text(Task::TITLE)
+        self.captured_title
+            .as_deref()
+            .unwrap_or(self.text(Task::TITLE))
+    }
+
+    pub fn is_loose(&self) -> bool {
+        self.flag(Task::LOOSE)
     }
 
     /// The title that it was created with.
@@ -311,6 +321,7 @@ mod tests {
             },
             blockers: 0,
             waiting: false,
+            captured_title: None,
         }
     }
 

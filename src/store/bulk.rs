@@ -48,7 +48,7 @@ impl Store {
         with_deleted: bool,
         mut visit: impl FnMut(Task) -> Result<()>,
     ) -> Result<()> {
-        let sql = "SELECT id FROM tasks WHERE ?1 OR NOT deleted ORDER BY created_at, id";
+        let sql = "SELECT id FROM tasks WHERE deleted <= ?1 ORDER BY created_at, id";
         self.each(
             sql,
             [with_deleted],

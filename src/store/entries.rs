@@ -93,7 +93,7 @@ impl Store {
         self.column(
             "SELECT subject FROM entries INDEXED BY checkpoints_kept
              WHERE kind = 'checkpoint' AND state != 'dropped' GROUP BY subject HAVING count(*) >= ?1
-             AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted = 0 AND t.status != 'closed')",
+             AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted != 1 AND t.status != 'closed')",
             [least],
         )
     }

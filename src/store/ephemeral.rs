@@ -8,7 +8,7 @@ use crate::model::ids::{SessionId, TaskId};
 use crate::model::session::Ephemeral;
 
 /// Also needed when adding, since a page that splits would keep copies of the rows that moved.
-const OVERWRITE: &str = "PRAGMA secure_delete = ON";
+pub(super) const OVERWRITE: &str = "PRAGMA secure_delete = ON";
 
 impl Store {
     pub fn add_ephemeral(&self, session: SessionId, task: TaskId, note: &Ephemeral) -> Result<()> {

@@ -55,6 +55,11 @@ impl Store {
             )?;
         }
         self.index_words(n, after)?;
+        self.note_unscrubbed()
+    }
+
+    /// Something was erased, which `scrub` must clear from the files.
+    pub fn note_unscrubbed(&self) -> Result<()> {
         self.set_fact(UNSCRUBBED.0, UNSCRUBBED.1, UNSCRUBBED.2, Some(""))
     }
 

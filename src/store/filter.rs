@@ -203,6 +203,8 @@ impl Compiler<'_> {
             Expr::And(parts) => self.join(parts, Self::expr, "AND", "1"),
             // SQLite drops the tests beside a bare 0, and a partial index that needs them is then refused.
             Expr::Or(parts) => self.join(parts, Self::expr, "OR", "0 = 1"),
+            // Loose work is neither among the deleted tasks nor among the others.
+            Expr::Not(inner) if **inner == Expr::Is(Flag::Deleted) => "NOT t.deleted".into(),
             Expr::Not(inner) => format!("NOT ({})", self.expr(inner)),
             Expr::Is(flag) => self.flag(*flag),
             Expr::Text(field, op, value) => {
@@ -250,7 +252,7 @@ impl Compiler<'_> {
 
     fn flag(&mut self, flag: Flag) -> String {
         match flag {
-            Flag::Deleted => "t.deleted".into(),
+            Flag::Deleted => "t.deleted = 1".into(),
             Flag::Unfinished => "(t.deleted = 0 AND t.status != 'closed')".into(),
             Flag::Blocked => "t.blocked".into(),
             Flag::Offered => "t.offered = 1".into(),

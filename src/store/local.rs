@@ -64,7 +64,7 @@ impl Store {
     pub fn worked_in(&self, worktree: &str) -> Result<Vec<TaskId>> {
         let sql = format!(
             "SELECT w.task FROM worked w CROSS JOIN tasks t ON t.id = w.task
-             WHERE w.worktree = ?1 AND NOT t.deleted AND (t.status IN ('in_progress', 'blocked') OR {LEFT_OPEN})
+             WHERE w.worktree = ?1 AND t.deleted != 1 AND (t.status IN ('in_progress', 'blocked') OR {LEFT_OPEN})
              ORDER BY w.at DESC"
         );
         self.column(&sql, [worktree])

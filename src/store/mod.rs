@@ -2,6 +2,7 @@
 
 mod blobs;
 mod bulk;
+mod captures;
 mod carriers;
 mod cipher;
 mod entries;
@@ -37,6 +38,7 @@ use uuid::Uuid;
 use crate::model::ids::{EntryId, SessionId, TaskId};
 use crate::model::time::Time;
 
+pub use captures::{Spent, Trail};
 pub use errors::explain;
 pub use events::Clock;
 pub use go::GoStore;

@@ -7,7 +7,7 @@ use super::Store;
 use super::relations::Moved;
 use crate::meter::Meter;
 use crate::model::entry::Entry;
-use crate::model::event::{Appended, Event, Marked, Set};
+use crate::model::event::{Appended, Event, Marked, Set, Uncaptured};
 use crate::model::fields::{self, Property, Slot, Values};
 use crate::model::ids::TaskId;
 use crate::model::record::Record;
@@ -46,6 +46,9 @@ impl Store {
         if let Some(mark) = event.body_as::<Marked>() {
             self.mark_entry(event.subject, &mark)?;
             return Ok(true);
+        }
+        if event.is::<Uncaptured>() {
+            self.forget_uncleaned_captures(TaskId(event.subject))?;
         }
         let entries = Entry::of(event);
         for entry in &entries {

@@ -29,6 +29,9 @@ use crate::os;
 
 const LOCAL_TABLES: &[&str] = &[
     "callers",
+    "followed",
+    "captures",
+    "spent",
     "worked",
     "carriers",
     "change_branches",

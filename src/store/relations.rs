@@ -29,13 +29,28 @@ impl Moved {
     };
 }
 
+const DELETED: u8 = 1;
+const LOOSE: u8 = 2;
+
+/// The column `deleted` says why lists leave a task out. It is zero when they do not.
+fn hiding(task: &Task) -> u8 {
+    if task.is_deleted() {
+        DELETED
+    } else if task.is_loose() {
+        LOOSE
+    } else {
+        0
+    }
+}
+
 /// The columns that `task_counts` groups by.
 #[derive(PartialEq)]
 struct Group {
     status: String,
     task_type: String,
     priority: String,
-    deleted: bool,
+    /// See `hiding`.
+    deleted: u8,
     blocked: bool,
     offered: bool,
     defer: String,
@@ -91,14 +106,15 @@ impl Store {
             waiting: waiting
                 .or(before.as_ref().map(|row| row.waiting))
                 .unwrap_or(false),
+            captured_title: None,
         };
         let group = Group {
             status: task.status().to_string(),
             task_type: task.task_type().to_string(),
             priority: task.priority().to_string(),
-            deleted: task.is_deleted(),
+            deleted: hiding(&task),
             blocked: task.is_blocked(),
-            offered: task.is_available() && !self.is_container(&task)?,
+            offered: task.is_available() && !task.is_loose() && !self.is_container(&task)?,
             defer: task.text(Task::DEFER_UNTIL).into(),
         };
         self.write_row(&task, &group)?;
@@ -110,9 +126,12 @@ impl Store {
         }
         let was_unfinished = before
             .as_ref()
-            .is_some_and(|row| !row.group.deleted && row.group.status != "closed");
+            .is_some_and(|row| row.group.deleted != DELETED && row.group.status != "closed");
         if was_unfinished && !task.is_unfinished() {
             self.forget_worked(task.id)?;
+            if task.is_loose() {
+                self.forget_captures_of(task.id)?;
+            }
         }
         Ok(Moved {
             finished: was_unfinished != task.is_unfinished(),

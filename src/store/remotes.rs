@@ -134,7 +134,7 @@ impl Store {
         self.column(
             "SELECT DISTINCT e.subject FROM events e NOT INDEXED CROSS JOIN tasks t ON t.id = e.subject
              WHERE e.n > ?1 AND e.kind IN ('checkpoint', 'handoff') AND e.lamport > 0
-             AND t.status != 'closed' AND NOT t.deleted",
+             AND t.status != 'closed' AND t.deleted != 1",
             [seen],
         )
     }

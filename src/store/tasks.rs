@@ -19,9 +19,12 @@ pub struct Selection {
     pub limit: Option<usize>,
 }
 
+const CAPTURED_TITLE: &str = "iif(t.deleted = 2,
+    (SELECT title FROM captures WHERE task = t.id AND title != '' ORDER BY began_at LIMIT 1), NULL)";
+
 fn select(rest: &str) -> String {
     format!(
-        "SELECT {}, t.blockers, t.waiting FROM {rest}",
+        "SELECT {}, t.blockers, t.waiting, {CAPTURED_TITLE} FROM {rest}",
         records::COLUMNS
     )
 }
@@ -38,6 +41,7 @@ fn read(row: &Row) -> rusqlite::Result<Task> {
         record: records::read(row)?,
         blockers: row.get(9)?,
         waiting: row.get(10)?,
+        captured_title: row.get(11)?,
     })
 }
 
@@ -109,6 +113,15 @@ impl Store {
         self.all(&text, params_from_iter(values), |row| {
             Ok((row.get(0)?, row.get(1)?))
         })
+    }
+
+    /// The unfinished work that is no task, the latest first.
+    pub fn loose_work(&self) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT id FROM tasks INDEXED BY tasks_loose WHERE deleted = 2 AND status != 'closed'
+             ORDER BY updated_at DESC",
+            [],
+        )
     }
 
     /// The unfinished tasks that wait for a dependency.

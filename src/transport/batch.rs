@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::model::blob::Blob;
+use crate::model::blob::{Blob, BlobLine};
+use crate::model::capture::Capture;
 use crate::model::event::Event;
 use crate::model::ids::{SessionId, TaskId};
 use crate::repo::status::is_commit_id;
@@ -39,6 +40,7 @@ pub struct Claim {
 pub enum Line {
     Event(Event),
     Blob(Blob),
+    Capture(Box<Capture>),
     /// A git bundle of the commits up to this one.
     Bundle {
         commit: String,
@@ -55,6 +57,9 @@ impl Line {
             Line::Bundle { commit, bytes } => {
                 json!({ "commit": commit, "bundle": STANDARD.encode(bytes) }).to_string()
             }
+            Line::Capture(capture) => {
+                json!(BlobLine::of_capture(capture).expect("a capture is JSON")).to_string()
+            }
             Line::Claim(claim) => json!({ "claim": claim }).to_string(),
         }
     }
@@ -65,6 +70,9 @@ impl Line {
             Err(error) => error.to_string(),
         };
         let value: Value = serde_json::from_slice(line).map_err(|_| problem.clone())?;
+        if let Some(capture) = BlobLine::capture_in(&value) {
+            return Ok(Line::Capture(Box::new(capture)));
+        }
         let bundle = || {
             let commit = value["commit"]
                 .as_str()

@@ -162,6 +162,7 @@ fn last_log(story: &Story) -> Option<&Entry> {
 /// Where the caller's current task stands, unless they simply hold it.
 fn standing(task: &Task, session: &Session) -> Option<String> {
     match task.holder() {
+        Some(holder) if holder == session.id && task.is_loose() => Some("no task yet".into()),
         Some(holder) if holder == session.id => task
             .text_if_set(Task::REJECTION)
             .map(|why| format!("rejected: {why}")),
@@ -179,6 +180,9 @@ fn unfinished_title(unfinished: &Unfinished) -> &'static str {
 }
 
 fn whereabouts(task: &Task, holder: &Option<Holder>) -> String {
+    if task.is_loose() && holder.as_ref().is_none_or(|holder| holder.gone) {
+        return format!("no task; td resume {}", task.name);
+    }
     match holder {
         Some(holder) => holder.describe(),
         None if task.status() == Status::Blocked => "blocked".into(),

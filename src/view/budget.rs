@@ -4,6 +4,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::captured;
 use super::facts::{self, Fact, List, fact};
 use super::page::{self, Options};
 use super::rows::mention;
@@ -11,6 +12,7 @@ use super::text::{clip, line, say};
 use crate::api::handoff::context::{Context, NoteCutPage, Page};
 use crate::model::entry::{Entry, EntryBody};
 use crate::model::error::invalid;
+use crate::model::observation::TodoStatus;
 use crate::model::steps::is_pending;
 use crate::model::task::Task;
 use crate::model::time::Now;
@@ -42,6 +44,8 @@ struct Part {
     newest_first: bool,
     /// Whether texts are cut shorter to make room for all of it.
     vital: bool,
+    /// Its texts get more room than one entry does.
+    is_wide: bool,
 }
 
 impl Part {
@@ -50,6 +54,7 @@ impl Part {
             list,
             newest_first: false,
             vital: false,
+            is_wide: false,
         }
     }
 
@@ -58,6 +63,14 @@ impl Part {
             list,
             newest_first: true,
             vital: false,
+            is_wide: false,
+        }
+    }
+
+    fn wide(self) -> Part {
+        Part {
+            is_wide: true,
+            ..self
         }
     }
 
@@ -87,6 +100,14 @@ fn parts(context: &Context) -> Vec<Part> {
     };
     let later_steps = later(&mut plan, "PLAN, CONTINUED");
     let later_items = later(&mut remaining, "ALSO REMAINING");
+    let seen = &context.captured.clone().unwrap_or_default();
+    let (earlier_prompts, prompts) =
+        last_apart(captured::prompts(seen), 10, "THE USER HAD ALSO SAID");
+    let (earlier_words, last_words) =
+        last_apart(captured::last_words(seen), 1, "THE AGENT HAD ALSO SAID");
+    let (earlier_commands, commands) =
+        last_apart(captured::commands(seen, 300), 3, "EARLIER FAILED COMMANDS");
+    let (todos, later_todos) = open_todos_first(captured::todos(seen));
     let handoff = story.written_handoffs().next_back().map(|(entry, _)| entry);
     let note = handoff
         .filter(|handoff| !handoff.text.is_empty())
@@ -130,8 +151,13 @@ fn parts(context: &Context) -> Vec<Part> {
             "acceptance text",
             Task::ACCEPTANCE,
         ))
-        .vital(),
-        Part::first_of(text("DESCRIPTION", "description", Task::DESCRIPTION)).vital(),
+        .vital()
+        .wide(),
+        Part::first_of(text("DESCRIPTION", "description", Task::DESCRIPTION))
+            .vital()
+            .wide(),
+        Part::first_of(captured::request(seen)).vital().wide(),
+        Part::newest_of(prompts).vital(),
         Part::first_of(plan).vital(),
         Part::first_of(remaining).vital(),
         Part::first_of(list("LAST HANDOFF", "handoff note", Vec::from_iter(note))).vital(),
@@ -139,8 +165,17 @@ fn parts(context: &Context) -> Vec<Part> {
         Part::newest_of(facts::decisions(context)).vital(),
         Part::newest_of(facts::dead_ends(context)).vital(),
         Part::newest_of(facts::questions(context)).vital(),
+        Part::first_of(captured::plan(seen)).vital().wide(),
+        Part::first_of(todos).vital(),
+        Part::newest_of(last_words).vital().wide(),
+        Part::newest_of(commands).vital(),
+        Part::first_of(captured::files(seen)).vital().wide(),
         Part::newest_of(facts::proof(context)),
         Part::newest_of(facts::ephemeral(context)),
+        Part::newest_of(earlier_prompts),
+        Part::first_of(later_todos),
+        Part::newest_of(earlier_commands),
+        Part::newest_of(earlier_words),
         Part::first_of(later_steps),
         Part::first_of(later_items),
         Part::first_of(facts::inherited(context)),
@@ -161,6 +196,40 @@ fn parts(context: &Context) -> Vec<Part> {
             story.0.iter().filter_map(logged).collect(),
         )),
     ]
+}
+
+/// A list's earlier items under another title, and its last `count`.
+fn last_apart(mut list: List, count: usize, title: &'static str) -> (List, List) {
+    let earlier = list
+        .facts
+        .drain(..list.facts.len().saturating_sub(count))
+        .collect();
+    (
+        List {
+            title,
+            noun: list.noun,
+            facts: earlier,
+        },
+        list,
+    )
+}
+
+/// A short list stays whole. Of a long one, only the first that are not completed are vital.
+fn open_todos_first(mut list: List) -> (List, List) {
+    const MOST: usize = 12;
+    let mut rest = Vec::new();
+    if list.facts.len() > MOST {
+        rest.extend(list.facts.extract_if(.., |todo| {
+            todo.label.contains(TodoStatus::Completed.as_str())
+        }));
+        rest.splice(..0, list.facts.split_off(list.facts.len().min(MOST)));
+    }
+    let rest = List {
+        title: "THE AGENT'S OTHER TODOS",
+        noun: list.noun,
+        facts: rest,
+    };
+    (list, rest)
 }
 
 /// As `page`. In JSON the keys and escapes count too, so the page shrinks until the whole value fits.
@@ -272,13 +341,15 @@ fn fill(
         list,
         newest_first,
         vital,
+        is_wide,
     } in parts
     {
-        // The task's own texts get more room than one entry does, and progress less.
-        let width = match list.title {
-            "ACCEPTANCE CRITERIA" | "DESCRIPTION" => width * 3,
-            _ if *vital => width,
-            _ => width.min(320),
+        let width = if *is_wide {
+            width * 3
+        } else if *vital {
+            width
+        } else {
+            width.min(320)
         };
         let title = format!("{}:\n", list.title);
         let mut lines = Vec::new();

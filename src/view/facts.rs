@@ -239,18 +239,25 @@ pub fn proof(context: &Context) -> List {
 
 /// The last lines that a failed run printed, which mostly name what failed.
 fn failure_end(run: &Evidence) -> String {
-    const MOST_BYTES: usize = 400;
-    let lines: Vec<_> = run
-        .output
+    if run.passed() {
+        String::new()
+    } else {
+        output_end(&run.output, 400)
+    }
+}
+
+/// A remark with the last `most_bytes` of an output, on one line.
+pub fn output_end(output: &str, most_bytes: usize) -> String {
+    let lines: Vec<_> = output
         .lines()
         .map(str::trim)
         .filter(|text| !text.is_empty())
         .collect();
-    if run.passed() || lines.is_empty() {
+    if lines.is_empty() {
         return String::new();
     }
     let whole = lines.join(" | ");
-    let start = whole.ceil_char_boundary(whole.len().saturating_sub(MOST_BYTES));
+    let start = whole.ceil_char_boundary(whole.len().saturating_sub(most_bytes));
     format!(
         "; its output ends: {}{}",
         if start > 0 { "…" } else { "" },

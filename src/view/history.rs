@@ -42,6 +42,7 @@ pub fn describe(told: &EventData) -> String {
         EventBody::Redacted(_)
         | EventBody::Compacted(_)
         | EventBody::Rendered(_)
+        | EventBody::Uncaptured(_)
         | EventBody::Unknown => event.kind.clone(),
     };
     hanging(words.trim_end(), 4).into()

@@ -4,6 +4,7 @@ pub mod admin;
 mod boards;
 pub mod briefing;
 pub mod budget;
+pub mod captured;
 pub mod changed;
 pub mod changes;
 pub mod checkpoints;

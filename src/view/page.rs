@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::facts::{self, Fact};
 use super::rows::{mention, quoted_label, row};
-use super::styled;
 use super::text::{counted, hanging, line, safe, say, short, when};
+use super::{captured, styled};
 use crate::api::handoff::context::Context;
 use crate::model::entry::{Entry, EntryBody, Handoff, Item, StartKind};
 use crate::model::story::{Stint, words_of};
@@ -43,13 +43,21 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
         };
         say!(out, "\n{title}:\n  {shown}");
     }
+    let seen = &context.captured.clone().unwrap_or_default();
     let lists = [
+        captured::request(seen),
+        captured::prompts(seen),
         facts::plan(context, |_| true),
         facts::remaining(context),
         facts::blockers(context),
         facts::decisions(context),
         facts::dead_ends(context),
         facts::questions(context),
+        captured::plan(seen),
+        captured::todos(seen),
+        captured::last_words(seen),
+        captured::commands(seen, usize::MAX),
+        captured::files(seen),
         facts::inherited(context),
         facts::proof(context),
         facts::ephemeral(context),
@@ -119,6 +127,22 @@ pub fn standing(context: &Context, now: &Now) -> String {
         task.status(),
         task.task_type()
     );
+    if task.is_loose() {
+        say!(
+            out,
+            "This work has no task. `td update {} --title TITLE` makes it one, and `td close` drops it.",
+            task.name
+        );
+    }
+    if let Some(captured) = &context.captured
+        && !captured.stopped_by.is_empty()
+    {
+        say!(
+            out,
+            "The agent was stopped by an API error: {}",
+            line(&captured.stopped_by)
+        );
+    }
     if !task.text(Task::REJECTION).is_empty() {
         say!(out, "Rejected: {}", line(task.text(Task::REJECTION)));
     }

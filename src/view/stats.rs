@@ -4,8 +4,8 @@ use comfy_table::{CellAlignment, Table, presets};
 use unicode_width::UnicodeWidthStr;
 
 use super::columns::fit;
-use super::text::minute;
-use crate::api::reports::stats::{By, Stats};
+use super::text::{line, minute, say};
+use crate::api::reports::stats::{By, Spending, Stats};
 use crate::model::figures::Tally;
 use crate::model::time::span;
 
@@ -24,8 +24,41 @@ const HEADINGS: [&str; 9] = [
 /// What those columns usually take.
 const FIGURES_WIDTH: usize = 65;
 
-/// Where `width` cannot hold the table, its columns go into several.
 pub fn text(stats: &Stats, width: Option<usize>) -> String {
+    figures(stats, width) + &stats.tokens.as_ref().map(tokens).unwrap_or_default()
+}
+
+fn tokens(spending: &Spending) -> String {
+    const SHOWN: usize = 5;
+    let Spending {
+        total,
+        by_task,
+        by_session,
+    } = spending;
+    let mut out = format!("\n\nTokens: {} in, {} out\n", total.input, total.output);
+    for (what, shares) in [("tasks", by_task), ("sessions", by_session)] {
+        for share in shares.iter().take(SHOWN) {
+            say!(
+                out,
+                "  {}  {} in, {} out",
+                line(&share.id),
+                share.tokens.input,
+                share.tokens.output
+            );
+        }
+        if shares.len() > SHOWN {
+            say!(
+                out,
+                "  and {} more {what}; --json has all",
+                shares.len() - SHOWN
+            );
+        }
+    }
+    out
+}
+
+/// Where `width` cannot hold the table, its columns go into several.
+fn figures(stats: &Stats, width: Option<usize>) -> String {
     let since = stats
         .since
         .map(|time| format!(" since {}", minute(time)))

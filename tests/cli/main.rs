@@ -4,6 +4,7 @@ mod access;
 mod agent_hooks;
 mod bad_input;
 mod boards;
+mod capture;
 mod checkpoints;
 mod code;
 mod cost;

@@ -41,7 +41,13 @@ fn task_to_show(situation: &Situation) -> Option<&Task> {
     if in_hand.is_some() || !situation.unfinished.here {
         return in_hand;
     }
-    situation.unfinished.tasks.first().map(|(task, _)| task)
+    // Nobody asked for loose work to be kept, so a new conversation is only told that it is there.
+    situation
+        .unfinished
+        .tasks
+        .first()
+        .map(|(task, _)| task)
+        .filter(|task| !task.is_loose())
 }
 
 /// `lead`, then as much of the task's context as fits.

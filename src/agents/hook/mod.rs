@@ -132,9 +132,7 @@ fn act(
     moment: Moment,
 ) -> Result<Option<String>> {
     let mut turn = Turn::of(client, payload, moment)?;
-    if turn.is_idle() {
-        return Ok(None);
-    }
+
     limit_time(
         client,
         if moment == Moment::End {

@@ -11,9 +11,11 @@ use super::payload::{Moment, Payload};
 use crate::agents::Harness;
 use crate::api::Client;
 use crate::api::handoff::autosave::{
-    Autosave, BeforeCompaction, Begin, BeginSubagent, Exit, FinishSubagent, NameFiles,
+    Autosave, BeforeCompaction, BeginSubagent, Exit, Fail, FinishSubagent, GoOn, NameFiles, Sign,
 };
+use crate::api::handoff::capture::{Follow, Glimpse, News, Phase, Tidy};
 use crate::model::manifest::Name;
+use crate::view::captured;
 
 /// Gemini announces a compression before nearly every turn, so it is believed only this often.
 const GEMINI_COMPRESSION_GAP: Duration = Duration::from_secs(600);
@@ -34,6 +36,8 @@ pub struct Turn<'a> {
     owed: Mark,
     /// This call gives the context that was owed.
     repays: bool,
+    /// `None` when the conversation is not followed.
+    news: Option<News>,
 }
 
 impl<'a> Turn<'a> {
@@ -42,7 +46,8 @@ impl<'a> Turn<'a> {
         let owed = Mark::of(client, "owed");
         let can_repay = matches!(
             (payload.harness, moment),
-            (Harness::Gemini, Moment::Prompt) | (Harness::Cursor, Moment::AfterTool)
+            (Harness::Gemini, Moment::Prompt | Moment::AfterTool)
+                | (Harness::Cursor, Moment::AfterTool)
         );
         let repays = can_repay && owed.take();
         let pace = Pace::of(client)?;
@@ -64,36 +69,130 @@ impl<'a> Turn<'a> {
             is_save_due,
             owed,
             repays,
+            news: None,
         })
     }
 
-    pub fn is_idle(&self) -> bool {
-        match self.moment {
-            _ if self.repays => false,
-            Moment::Prompt => true,
-            Moment::AfterTool => !self.is_save_due,
-            _ => false,
-        }
-    }
-
     /// Returns the context to give the agent, if any.
-    pub fn act(&self) -> Result<Option<String>> {
+    pub fn act(&mut self) -> Result<Option<String>> {
+        // The files are worth saving even if the conversation cannot be followed.
+        if let Err(error) = self.follow() {
+            self.client.record_failure(&error);
+        }
+        let stopped_by = self.news.as_ref().and_then(|news| news.stopped_by.clone());
         match self.moment {
             Moment::Start => return self.begin().map(Some),
             Moment::SubagentStart => return self.begin_subagent(),
-            Moment::Prompt => {}
+            Moment::Prompt | Moment::Message => {}
             Moment::AfterTool => self.save_if_due()?,
-            Moment::TurnEnd => self.save()?,
+            Moment::TurnEnd => match stopped_by {
+                Some(cause) => self.client.execute(Fail { cause })?,
+                None => self.save()?,
+            },
+            Moment::Failure => {
+                let named = || {
+                    self.payload
+                        .text(&["error"])
+                        .unwrap_or("unknown")
+                        .chars()
+                        .take(100)
+                        .collect()
+                };
+                self.client.execute(Fail {
+                    cause: stopped_by.unwrap_or_else(named),
+                })?;
+            }
             Moment::BeforeCompaction => self.before_compaction()?,
-            Moment::End => self.client.execute(Exit {})?,
+            Moment::End => {
+                self.client.execute(Exit { stopped_by })?;
+                self.tidy()?;
+            }
             Moment::SubagentStop => self.finish_subagent()?,
         }
-        self.repays.then(|| brief(self.client)).transpose()
+        self.message()
+    }
+
+    /// Takes back the claims of a conversation that goes on, and captures what is new in it.
+    fn follow(&mut self) -> Result<()> {
+        let (sign, phase) = match self.moment {
+            Moment::Start => (Some(Sign::Start), Phase::Beginning),
+            Moment::Prompt if self.child.is_none() => (Some(Sign::Prompt), Phase::Beginning),
+            Moment::AfterTool if !self.edited.is_empty() => {
+                (Some(Sign::Tool), Phase::Edited(&self.edited))
+            }
+            Moment::AfterTool if self.is_save_due => (Some(Sign::Tool), Phase::Acted),
+            Moment::TurnEnd | Moment::Failure => (None, Phase::Acted),
+            _ => (None, Phase::Unchanged),
+        };
+        if let Some(sign) = sign {
+            self.client.execute(GoOn(sign))?;
+        }
+        let Some(conversation) = self.payload.conversation() else {
+            return Ok(());
+        };
+        let glimpse = Glimpse {
+            harness: self.payload.harness,
+            conversation,
+            payload: self.payload.value(),
+            transcript: self.payload.transcript(),
+            phase,
+        };
+        self.news = self.client.execute(Follow {
+            glimpse,
+            can_ask: self.can_tell(),
+        })?;
+        let has_compacted = self.news.as_ref().is_some_and(|news| news.has_compacted);
+        if has_compacted && self.payload.harness == Harness::Gemini {
+            if self.can_tell() {
+                self.repays = true;
+            } else {
+                self.owed.set(Duration::ZERO);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether what this hook says reaches the main agent, in the middle of its conversation.
+    fn can_tell(&self) -> bool {
+        let takes_context = match self.moment {
+            Moment::AfterTool => true,
+            Moment::Prompt => self.payload.harness != Harness::Cursor,
+            _ => false,
+        };
+        takes_context && self.child.is_none()
+    }
+
+    fn message(&self) -> Result<Option<String>> {
+        let mut parts = Vec::from_iter(self.repays.then(|| brief(self.client)).transpose()?);
+        if self.moment == Moment::Prompt && self.can_tell() {
+            parts.extend(self.client.take_notices());
+        }
+        parts.extend(
+            self.news
+                .as_ref()
+                .and_then(|news| news.shortage)
+                .map(captured::shortage),
+        );
+        Ok((!parts.is_empty()).then(|| parts.join("\n")))
+    }
+
+    fn tidy(&self) -> Result<()> {
+        let has_ended = self.moment == Moment::End;
+        let ended = if has_ended {
+            self.payload
+                .conversation()
+                .map(|id| (self.payload.harness, id))
+        } else {
+            None
+        };
+        self.client.execute(Tidy { ended })
     }
 
     fn begin(&self) -> Result<String> {
         marks::forget_old(self.client);
-        self.client.execute(Begin {})?;
+        if let Err(error) = self.tidy() {
+            self.client.record_failure(&error);
+        }
         // Gemini drops what a hook says after /clear.
         if self.payload.harness == Harness::Gemini
             && self.payload.text(&["source"]) == Some("clear")
@@ -113,7 +212,7 @@ impl<'a> Turn<'a> {
 
     fn save(&self) -> Result<()> {
         let is_spaced = self.pace.is_spaced();
-        let mut cost = None;
+        let mut cost = self.news.as_ref().and_then(|news| news.cost);
         for client in std::iter::once(self.client).chain(&self.child) {
             cost = cost.max(client.execute(Autosave {
                 edited: &self.edited,
@@ -138,7 +237,10 @@ impl<'a> Turn<'a> {
         if has_handed_off && !is_certain {
             believed.set(GEMINI_COMPRESSION_GAP);
         }
-        if matches!(harness, Harness::Gemini | Harness::Cursor) {
+        // A transcript that is followed shows whether Gemini then really compressed.
+        let will_be_seen =
+            !is_certain && self.news.is_some() && self.payload.transcript().is_some();
+        if matches!(harness, Harness::Gemini | Harness::Cursor) && !will_be_seen {
             self.owed.set(Duration::ZERO);
         }
         Ok(())

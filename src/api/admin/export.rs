@@ -75,6 +75,13 @@ impl Streaming for Export {
                     r.store
                         .each_event(|event| counted(Item::Event(Box::new(event))))?;
                     give_blobs(r, give)?;
+                    r.store.each_capture(|capture| {
+                        if capture.task.is_some() {
+                            give(Item::Blob(BlobLine::of_capture(&capture)?))
+                        } else {
+                            Ok(())
+                        }
+                    })?;
                 }
             }
             Ok(count)

@@ -57,6 +57,8 @@ const ADVICE: &str = "Rotate the secret: copies may remain on other tasks, and i
 checkpoints, rendered documents and their git history. If it was synced, run `td sync --rewrite`; \
 the host and each clone's git objects may keep it until they are pruned.";
 
+pub use crate::work::admin::erase::CAPTURED;
+
 /// With neither `text` nor `field`, the id is that of an entry, which is erased whole.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]

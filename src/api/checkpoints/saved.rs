@@ -8,6 +8,7 @@ use crate::api::data::CheckpointData;
 use crate::api::{Call, Operation};
 use crate::model::checkpoint::{State, kept};
 use crate::work::checkpoints::{self, Occasion};
+use crate::work::handoff::capture::{self, loose_work};
 use crate::work::sessions::focus;
 
 pub use crate::work::checkpoints::Collected;
@@ -152,6 +153,10 @@ impl Operation for Collect {
     type Response = Collection;
 
     fn run(self, call: &Call) -> Result<Collection> {
+        if !self.dry_run && call.app.store()?.is_some() {
+            loose_work::sweep(call.app)?;
+            capture::collect(call.app)?;
+        }
         Ok(Collection {
             action: "collected",
             dry_run: self.dry_run,

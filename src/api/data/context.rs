@@ -9,6 +9,7 @@ use super::{
     BriefTask, CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, PlanData,
 };
 use crate::engine::Reader;
+use crate::model::captured::Captured;
 use crate::model::checkpoint::{State, kept};
 use crate::model::entry::{Entry, EntryBody, EntryKind, Handoff, Verdict};
 use crate::model::ids::TaskId;
@@ -60,6 +61,8 @@ pub struct ContextData {
     git: Option<SinceStart>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     review_history: Vec<ReviewData>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    captured: Option<Captured>,
 }
 
 /// A context always has these keys. A task gives those that are set, and this gives the rest as empty.
@@ -169,6 +172,7 @@ impl ContextData {
         };
         let remaining = story.remaining();
         Ok(ContextData {
+            captured: context.captured.clone(),
             task: TaskJson::of(r, task),
             plan: PlanData::of(story),
             unset: UnsetKeys::of(r, task),

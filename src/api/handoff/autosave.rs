@@ -16,6 +16,8 @@ use crate::repo::relative_path;
 use crate::work::checkpoints::Occasion;
 use crate::work::handoff::{autosave, subagents};
 
+pub use crate::work::handoff::autosave::Sign;
+
 /// The `checkpoint.interval_seconds` that the user has set.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -80,17 +82,30 @@ impl Operation for Autosave<'_> {
     }
 }
 
-/// A conversation has begun, or goes on in a new process.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Begin {}
+/// A conversation has begun, or goes on.
+pub struct GoOn(pub Sign);
 
-impl Operation for Begin {
+impl Operation for GoOn {
     type Response = ();
     const RENDERS_LIVE: bool = false;
 
     fn run(self, call: &Call) -> Result<()> {
-        autosave::return_to_session(call.app)
+        autosave::go_on(call.app, self.0)
+    }
+}
+
+/// The model's service has failed, as at a rate limit.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Fail {
+    pub cause: String,
+}
+
+impl Operation for Fail {
+    type Response = ();
+
+    fn run(self, call: &Call) -> Result<()> {
+        autosave::pause_after_failure(call.app, &self.cause)
     }
 }
 
@@ -113,13 +128,16 @@ impl Operation for BeforeCompaction {
 /// The conversation has ended.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Exit {}
+pub struct Exit {
+    /// The failure of the model's service that ended it
+    pub stopped_by: Option<String>,
+}
 
 impl Operation for Exit {
     type Response = ();
 
     fn run(self, call: &Call) -> Result<()> {
-        autosave::exit(call.app)
+        autosave::exit(call.app, self.stopped_by.as_deref())
     }
 }
 

@@ -45,7 +45,9 @@ impl Operation for Show {
         }
         let with_children = self.children || (self.budget.is_some() && !call.wants_text());
         each_to_read(call, &self.id, |r, task| {
-            let context = context::gather(r, task, with_children)?.with_ephemeral(r)?;
+            let context = context::gather(r, task, with_children)?
+                .with_ephemeral(r)?
+                .with_captured(r)?;
             page(call, r, context, self.budget)
         })
     }
@@ -185,7 +187,7 @@ impl Operation for ShowPlain {
 impl Page {
     pub(in crate::api) fn plain(r: &Reader, task: TaskId) -> Result<Page> {
         Ok(Page {
-            context: context::gather(r, r.load(task)?, false)?,
+            context: context::gather(r, r.load(task)?, false)?.with_captured(r)?,
             now: r.now,
         })
     }

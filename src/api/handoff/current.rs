@@ -165,6 +165,7 @@ impl Operation for CheckHandoff {
                 .store
                 .claims(session.id)?
                 .iter()
+                .filter(|task| !task.is_loose())
                 .map(|task| task.name.clone())
                 .collect();
             Ok(HandoffNeed {

@@ -1,6 +1,7 @@
 //! What an agent leaves for its successor, and how the successor takes it up.
 
 pub mod autosave;
+pub mod capture;
 pub mod context;
 pub mod current;
 pub mod handoffs;

@@ -9,8 +9,8 @@ use crate::api::{Call, Operation};
 use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::error::invalid;
-use crate::work::handoff::context;
 use crate::work::handoff::resume::{self, Options};
+use crate::work::handoff::{capture, context};
 
 pub use crate::repo::commits::Since;
 pub use crate::work::checkpoints::{Missing, Restored, shell_words};
@@ -20,6 +20,8 @@ pub use crate::work::checkpoints::{Missing, Restored, shell_words};
 pub struct Resume {
     /// Default: the last unfinished task
     pub id: Option<String>,
+    /// A harness, for its newest conversation here, or a transcript's path
+    pub from: Option<String>,
     /// Take it from its holder
     pub force: bool,
     /// Sync first, and win the claim on the remote
@@ -86,13 +88,19 @@ impl Operation for Resume {
             restore: !self.no_restore,
             sync: self.sync,
         };
+        let adopted = self
+            .from
+            .as_deref()
+            .map(|source| capture::adopt(call.app, source, self.id.as_deref()))
+            .transpose()?;
+        let id = adopted.map(|task| task.to_string()).or(self.id);
         let resume::Resumed {
             task,
             state,
             restored,
             missing,
             since,
-        } = resume::resume(call.app, self.id.as_deref(), options)?;
+        } = resume::resume(call.app, id.as_deref(), options)?;
         let summary = Summary {
             action: "resumed",
             has_conflicts: restored
@@ -101,7 +109,9 @@ impl Operation for Resume {
             complete: missing.is_empty(),
         };
         call.app.read(|r| {
-            let context = context::gather(r, r.load(task)?, !call.wants_text())?.against_tree(r)?;
+            let context = context::gather(r, r.load(task)?, !call.wants_text())?
+                .against_tree(r)?
+                .with_captured(r)?;
             let shared_with = state
                 .iter()
                 .flat_map(|state| State::of(state).shared_with)

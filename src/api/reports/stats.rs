@@ -11,6 +11,7 @@ use crate::model::time::Time;
 use crate::model::values::is_default;
 use crate::work::reports::stats;
 
+pub use crate::work::reports::spending::Spending;
 pub use crate::work::reports::stats::{By, Stats};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -29,6 +30,8 @@ pub struct StatsData {
     since: Option<Time>,
     total: Figures,
     groups: Vec<Group>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tokens: Option<Spending>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -86,6 +89,7 @@ impl StatsData {
         StatsData {
             by: stats.by,
             since: stats.since,
+            tokens: stats.tokens.clone(),
             total: Figures::of(&stats.total),
             groups: stats.groups.iter().map(group).collect(),
         }

@@ -13,7 +13,7 @@ pub struct Redact {
     /// The entry, as `td show --long` names it; with --field or --text, a task or note
     id: String,
     /// Erase every value that this field has had
-    #[arg(long, value_parser = fields::definitions_with(Property::Prose).map(|field| field.name).collect::<Vec<_>>())]
+    #[arg(long, value_parser = fields::definitions_with(Property::Prose).map(|field| field.name).chain([secrets::CAPTURED]).collect::<Vec<_>>())]
     field: Option<String>,
     /// Erase every text, label and check that holds these words; - reads them from stdin
     #[arg(long, value_name = "WORDS", conflicts_with = "field")]

@@ -13,6 +13,9 @@ use crate::view::resume::{DEFAULT_BUDGET, Keys, ResumePage};
 pub struct Resume {
     /// The task; by default your last, else the unfinished work of this worktree, else of the store
     id: Option<String>,
+    /// Take up a conversation that td did not follow: the newest here of claude, codex, gemini or opencode, or a transcript
+    #[arg(long, value_name = "HARNESS|PATH")]
+    from: Option<String>,
     /// Take it from its holder, or although its status is blocked
     #[arg(short, long)]
     force: bool,
@@ -36,6 +39,7 @@ answers!(Resume: resume::Resumed, Fitted<Keys>);
 pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
     let Resume {
         id,
+        from,
         force,
         sync,
         no_restore,
@@ -48,6 +52,7 @@ pub fn run(ctx: &Ctx, args: Resume) -> Result<Reply> {
     };
     let resumed = ctx.execute(resume::Resume {
         id,
+        from,
         force,
         sync,
         no_restore,

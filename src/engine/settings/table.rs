@@ -68,4 +68,6 @@ settings! {
         "how many checkpoints of a task are kept";
     "checkpoint.keep_days" => checkpoint_keep_days: u64 = 30, Number,
         "`td gc` drops checkpoints of this age";
+    "capture.enabled" => capture_enabled: bool = true, Flag,
+        "hooks keep an extract of each conversation, and save work that has no task";
 }

@@ -10,6 +10,10 @@ use crate::model::erasure::{Written, written};
 use crate::model::error::{Reason, invalid, not_found, refuse, unless_refused};
 use crate::model::event::Event;
 use crate::model::ids::{Kind, NoteId, TaskId};
+use crate::work::tasks::captures;
+
+/// As a field, it stands for all that was captured of a task's conversations.
+pub const CAPTURED: &str = "captured";
 
 pub enum Target<'a> {
     Entry,
@@ -29,6 +33,10 @@ pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)>
     };
     let (subjects, secrets) = match *target {
         Target::Entry => entry_texts(w, typed)?,
+        Target::Field(CAPTURED) => {
+            let task: TaskId = w.find(typed)?;
+            return Ok((Uuid::from(task), captures::erase_all(w, task)?));
+        }
         Target::Field(field) => {
             let subject = record()?;
             let events = w.store.events_of(subject)?;
@@ -47,7 +55,7 @@ pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)>
         }
         Target::Text(text) => (vec![record()?], vec![text.to_owned()]),
     };
-    let mut count = 0;
+    let mut count = captures::erase_quotes(w, &secrets)?;
     for subject in &subjects {
         count += erase_quotes(w, *subject, &secrets, |_| Ok(true))?;
     }

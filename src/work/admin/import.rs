@@ -168,7 +168,8 @@ impl Importer<'_, '_> {
                 }
             }
             Item::Blob(blob) if self.w.store.put_blob(&blob)? => self.count("blob"),
-            Item::Blob(_) => {}
+            Item::Capture(capture) if self.w.store.take_capture(&capture)? => self.count("capture"),
+            Item::Blob(_) | Item::Capture(_) => {}
             Item::Setting(key, value) => drop(self.summary.settings.insert(key, value)),
             Item::Warning(text) => self.summary.warnings.push(text),
         }

@@ -71,6 +71,16 @@ fn is_untouched(r: &Reader, task: &Task) -> Result<bool> {
     Ok(!is_started_by_another(r, task)? && Lineage::of(&r.story(task.id)?).head().is_none())
 }
 
+/// The task that a hook would save this worktree on, if any.
+pub fn saved_here(r: &Reader) -> Result<Option<TaskId>> {
+    for task in r.store.tasks(watched(r)?)? {
+        if access(r, &task, Occasion::TURN)?.is_some() {
+            return Ok(Some(task.id));
+        }
+    }
+    Ok(None)
+}
+
 /// The tasks that a hook may have to save: the caller's, and the last one that was taken up here.
 pub fn watched(r: &Reader) -> Result<Vec<TaskId>> {
     let Some(session) = session::current(r)? else {

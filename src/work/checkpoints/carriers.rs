@@ -89,6 +89,26 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
     sharing::note_claim(w, task.id)
 }
 
+/// The code of `task` begins where that of the loose work did, unless it has begun already.
+pub fn hand_on(w: &Writer, loose: TaskId, task: TaskId) -> Result<()> {
+    let Some(earlier) = of(w, loose)? else {
+        return Ok(());
+    };
+    if of(w, task)?.is_none() && Lineage::of(&w.story(task)?).head().is_none() {
+        put(
+            w,
+            task,
+            &Carrier {
+                began: earlier.began,
+                branch: earlier.branch,
+                claimed_at: earlier.claimed_at,
+                ..fresh(w.app)
+            },
+        )?;
+    }
+    Ok(())
+}
+
 pub fn note_given_back(w: &Writer, task: TaskId) -> Result<()> {
     for (worktree, carrier) in w.store.carriers_of(task)? {
         w.store.put_carrier(

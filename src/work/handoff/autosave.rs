@@ -30,10 +30,12 @@ enum Pause<'a> {
     /// With what set it off, when it is certain to happen.
     Compaction(Option<&'a str>),
     Exit,
+    /// The model's service failed, for this cause.
+    Failure(&'a str),
 }
 
 /// The tasks that the caller holds, and their current one unless someone else does.
-fn in_hand(r: &Reader) -> Result<Vec<Task>> {
+pub(super) fn in_hand(r: &Reader) -> Result<Vec<Task>> {
     let hand = focus::hand(r)?;
     let own = session::own(r)?.id;
     let mut tasks = hand.tasks;
@@ -60,12 +62,82 @@ fn watched(app: &App) -> Result<Vec<TaskId>> {
     }
 }
 
-/// A conversation that is resumed runs in a new process, which its claims must follow.
-pub fn return_to_session(app: &App) -> Result<()> {
-    if app.read(|r| Ok(session::current(r)?.is_some_and(|session| !session.has(Session::LOST))))? {
-        app.write(|w| w.session().map(drop))?;
+/// What shows that a conversation goes on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Start,
+    Prompt,
+    Tool,
+}
+
+/// A conversation goes on, perhaps in a new process, which its claims must follow. It takes back the claims that
+/// td freed when it stopped, unless someone has taken them up since.
+pub fn go_on(app: &App, sign: Sign) -> Result<()> {
+    let Some(session) = app.read(session::current)? else {
+        return Ok(());
+    };
+    // The hook of a conversation's last tool can come after that of its end.
+    if sign == Sign::Tool && session.has_ended() {
+        return Ok(());
     }
-    Ok(())
+    // A write would count as having heard of the lost claims, which the briefing has yet to tell.
+    let must_follow = sign == Sign::Start && !session.has(Session::LOST);
+    if !must_follow && !session.has(Session::RELEASED) {
+        return Ok(());
+    }
+    app.write(|w| {
+        w.exempt_from_undo();
+        let me = w.session()?;
+        for task in w.store.tasks(w.record(me)?.keys(Session::RELEASED))? {
+            w.remove_item(me, Session::RELEASED, task.id)?;
+            let is_untouched = task.get(Task::IMPLEMENTER) == Some(me);
+            if is_untouched && task.is_handed_off() && !task.is_deleted() {
+                claims::start(
+                    w,
+                    &task,
+                    claims::Start {
+                        force: false,
+                        reason: Some("the conversation went on"),
+                    },
+                )?;
+            } else if !is_untouched && task.has(Task::IMPLEMENTER) {
+                focus::leave(w, &task)?;
+                w.app.notice(format!(
+                    "{} is no longer yours: {} took it up after you stopped",
+                    task.name,
+                    w.name_in(&task, Task::IMPLEMENTER)
+                ));
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The model's service has failed. Saves, hands off and frees the claims, although the window stays open.
+pub fn pause_after_failure(app: &App, cause: &str) -> Result<()> {
+    if !app.read(is_live)? {
+        return Ok(());
+    }
+    // The handoff is worth writing even if git fails.
+    let saved = checkpoint(app, Occasion::TURN);
+    app.write(|w| {
+        w.exempt_from_undo();
+        for task in w.store.claims(session::own(w)?.id)? {
+            let dirty = checkpoints::last_seen_dirty(w, task.id)?;
+            pause_task(w, &task, Pause::Failure(cause), dirty.as_deref())?;
+        }
+        Ok(())
+    })?;
+    saved.map(drop)
+}
+
+/// As `pause_after_failure`, for another session whose harness ran no hook.
+pub(super) fn pause_for_holder(w: &Writer, task: &Task, cause: &str) -> Result<()> {
+    let Some(holder) = task.holder() else {
+        return Ok(());
+    };
+    w.as_session(holder, || pause_task(w, task, Pause::Failure(cause), None))
+        .map(drop)
 }
 
 fn is_live(r: &Reader) -> Result<bool> {
@@ -98,12 +170,12 @@ pub fn before_compaction(app: &App, trigger: Option<&str>) -> Result<bool> {
 
 /// Hands off, frees the claims and ends the session. Only then is git asked, since a harness allows little
 /// time.
-pub fn exit(app: &App) -> Result<()> {
+pub fn exit(app: &App, stopped_by: Option<&str>) -> Result<()> {
     if !app.read(is_live)? {
         return Ok(());
     }
     let watched = watched(app)?;
-    let Some(left) = app.write(leave)? else {
+    let Some(left) = app.write(|w| leave(w, stopped_by))? else {
         return Ok(());
     };
     for task in watched {
@@ -122,18 +194,20 @@ struct Left {
 }
 
 /// `None` when a duplicate of this event has ended the session already.
-fn leave(w: &Writer) -> Result<Option<Left>> {
+fn leave(w: &Writer, stopped_by: Option<&str>) -> Result<Option<Left>> {
     w.exempt_from_undo();
     if !is_live(w)? {
         return Ok(None);
     }
     let mut left = Left::default();
     for task in in_hand(w)? {
+        let mut why = Pause::Exit;
         if task.holder() == Some(w.session()?) {
             left.held.push(task.id);
+            why = stopped_by.map_or(why, Pause::Failure);
         }
         let dirty = checkpoints::last_seen_dirty(w, task.id)?;
-        if !pause_task(w, &task, Pause::Exit, dirty.as_deref())? {
+        if !pause_task(w, &task, why, dirty.as_deref())? {
             left.unreported.push(task.id);
         }
     }
@@ -214,7 +288,7 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
         |event: &Event| !event.writes(EntryKind::Checkpoint) && event.session != SessionId::NOBODY;
     let counts = |event: &Event| event.session == me || (holds && is_news_to_holder(event));
     let has_worked = has_committed || since.iter().any(|event| is_work(event) && counts(event));
-    if has_worked {
+    if has_worked || matches!(why, Pause::Failure(_)) {
         handoff_entry::automatic(w, task, &report(&story, since, why), dirty)?;
     }
     let has_gone_on = || {
@@ -229,7 +303,10 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
                 trigger: trigger.chars().take(40).collect(),
             },
         )?,
-        Pause::Exit if holds => claims::release(w, task, "handed off")?,
+        Pause::Exit | Pause::Failure(_) if holds => {
+            claims::release(w, task, "handed off")?;
+            w.set_item(me, Session::RELEASED, task.id, true)?;
+        }
         _ => {}
     }
     Ok(has_worked)
@@ -276,10 +353,10 @@ fn note(story: &Story, since: &[Event], why: Pause) -> String {
             .first()
             .is_some_and(|first| entry.lamport >= first.lamport)
     };
-    let when = if why == Pause::Exit {
-        "at exit"
-    } else {
-        "before a compaction"
+    let when = match why {
+        Pause::Exit => "at exit".into(),
+        Pause::Compaction(_) => "before a compaction".into(),
+        Pause::Failure(cause) => format!("when the agent was stopped by an API error: {cause}"),
     };
     let mut lines = vec![format!("Written by td {when}.")];
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::capture::loose_work;
 use crate::engine::{Reader, session};
 use crate::model::session::Session;
 use crate::model::story::Story;
@@ -55,12 +56,12 @@ pub fn situation(r: &Reader, limit: Option<usize>) -> Result<Situation> {
 }
 
 pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {
-    let worked = r.store.worked_in(&r.app.worktree_key())?;
+    let worked = loose_work::worth_offering(r, r.store.worked_in(&r.app.worktree_key())?)?;
     let here = !worked.is_empty();
     let page = if here {
         Page::of(worked, limit)
     } else {
-        listing::with_status(r, Status::InProgress, limit)?
+        unfinished_in_store(r, limit)?
     };
     let tasks = page
         .tasks(r)?
@@ -70,6 +71,16 @@ pub fn unfinished(r: &Reader, limit: Option<usize>) -> Result<Unfinished> {
         tasks: tasks.collect::<Result<_>>()?,
         total: page.total,
         here,
+    })
+}
+
+/// Loose work comes first, since no list shows it.
+fn unfinished_in_store(r: &Reader, limit: Option<usize>) -> Result<Page> {
+    let loose = loose_work::worth_offering(r, r.store.loose_work()?)?;
+    let tasks = listing::with_status(r, Status::InProgress, limit)?;
+    Ok(Page {
+        total: loose.len() + tasks.total,
+        ids: Page::of([loose, tasks.ids].concat(), limit).ids,
     })
 }
 

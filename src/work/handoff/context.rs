@@ -4,8 +4,9 @@ use std::collections::{HashMap, hash_map};
 
 use anyhow::Result;
 
-use super::{ephemeral, related};
+use super::{capture, ephemeral, related};
 use crate::engine::{App, Reader, session};
+use crate::model::captured::Captured;
 use crate::model::entry::Entry;
 use crate::model::event::Truncated;
 use crate::model::ids::{SessionId, TaskId};
@@ -36,6 +37,8 @@ pub struct Context {
     pub tree_hash: Option<String>,
     /// The caller's own; set only by `with_ephemeral`, so that nothing shared can show them.
     pub ephemeral: Vec<Ephemeral>,
+    /// Set only by `with_captured`, for the same reason.
+    pub captured: Option<Captured>,
 }
 
 pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
@@ -68,6 +71,7 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
         inherited: related::inherited(r, &task, &ancestors)?,
         tree_hash: None,
         ephemeral: Vec::new(),
+        captured: None,
         task,
         ancestors,
         story,
@@ -99,6 +103,13 @@ impl Context {
     pub fn with_ephemeral(self, r: &Reader) -> Result<Context> {
         Ok(Context {
             ephemeral: ephemeral::own(r, &self.task)?,
+            ..self
+        })
+    }
+
+    pub fn with_captured(self, r: &Reader) -> Result<Context> {
+        Ok(Context {
+            captured: capture::captured(r, self.task.id, &self.story)?,
             ..self
         })
     }

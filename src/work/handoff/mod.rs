@@ -2,6 +2,7 @@
 
 pub mod autosave;
 pub mod briefing;
+pub mod capture;
 pub mod context;
 pub mod ephemeral;
 pub mod handoffs;

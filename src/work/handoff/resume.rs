@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::briefing;
+use super::capture::{self, loose_work};
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
@@ -42,6 +43,10 @@ pub struct Resumed {
 pub fn resume(app: &App, id: Option<&str>, options: Options) -> Result<Resumed> {
     if options.sync {
         sync::sync(app, sync::Options::default())?;
+    }
+    if app.store()?.is_some() {
+        capture::catch_up(app)?;
+        loose_work::sweep(app)?;
     }
     let (
         task,
@@ -162,6 +167,7 @@ fn left_unrestored(app: &App, task: &Task, state: &Entry) -> Result<Vec<Missing>
 /// The caller's own task, else this worktree's newest, else the store's only one.
 fn choose(r: &Reader) -> Result<Task> {
     let hand = focus::hand(r)?;
+
     if let Some(task) = hand.current {
         return Ok(task);
     }
@@ -170,23 +176,27 @@ fn choose(r: &Reader) -> Result<Task> {
     }
     let mut unfinished = briefing::unfinished(r, None)?;
     if unfinished.here {
-        return newest_here(r, prefer_free(unfinished.tasks));
+        return newest_here(r, prefer_free(r, unfinished.tasks)?);
     }
     // Finding these visits every open task, which a briefing cannot afford.
     let left_open = r.store.tasks(r.store.left_open()?)?;
     unfinished
         .tasks
         .extend(left_open.into_iter().map(|task| (task, None)));
-    only_one(prefer_free(unfinished.tasks))
+    only_one(prefer_free(r, unfinished.tasks)?)
 }
 
 /// The tasks that nobody is at work on. If there are none, the others, which need `--force`.
-fn prefer_free(tasks: Vec<(Task, Option<Holder>)>) -> Vec<Task> {
-    let (free, held): (Vec<_>, Vec<_>) = tasks
-        .into_iter()
-        .partition(|(_, holder)| holder.as_ref().is_none_or(|holder| holder.gone));
-    let preferred = if free.is_empty() { held } else { free };
-    preferred.into_iter().map(|(task, _)| task).collect()
+fn prefer_free(r: &Reader, tasks: Vec<(Task, Option<Holder>)>) -> Result<Vec<Task>> {
+    let mut free = Vec::new();
+    let mut held = Vec::new();
+    for (task, holder) in tasks {
+        match holder {
+            Some(holder) if !claims::is_free(r, &task, &holder)? => held.push(task),
+            _ => free.push(task),
+        }
+    }
+    Ok(if free.is_empty() { held } else { free })
 }
 
 /// The first of this worktree's tasks, which come newest first. A notice names the rest.

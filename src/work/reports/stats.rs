@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use chrono::{Datelike, Days, Local, NaiveDate};
 
+use super::spending::{self, Spending};
 use crate::engine::Reader;
 use crate::model::event::Marked;
 use crate::model::figures::{self, Happening, Tally, What};
@@ -41,6 +42,7 @@ pub struct Stats {
     pub since: Option<Time>,
     pub groups: Vec<Group>,
     pub total: Tally,
+    pub tokens: Option<Spending>,
 }
 
 /// Reads a date of the query language, or a length of time to go back by.
@@ -165,6 +167,7 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
         since,
         groups,
         total,
+        tokens: spending::since(r, since)?,
     })
 }
 

@@ -264,6 +264,11 @@ fn take_batch(
                 w.store.put_blob(&blob)?;
                 w.store.set_fact(key, Fact::Holds, &blob.hash, Some(""))?;
             }
+            Ok(Line::Capture(capture)) => {
+                w.store.take_capture(&capture)?;
+                w.store
+                    .set_fact(key, Fact::Holds, &capture.version(), Some(""))?;
+            }
             Ok(Line::Bundle { commit: tip, .. }) => {
                 arrival.bundles.push(commit.into());
                 w.store.set_fact(key, Fact::Holds, &tip, Some(""))?;

@@ -160,6 +160,22 @@ pub(super) fn add_work(
     Ok(true)
 }
 
+/// Adds what was captured for unfinished work. It was redacted when it was captured.
+pub(super) fn add_captures(
+    r: &Reader,
+    remote: &str,
+    parcel: &mut Parcel,
+    cargo: &mut Cargo,
+) -> Result<()> {
+    for capture in r.store.captures_of_unfinished()? {
+        if !remote_holds(r, remote, &capture.version())? {
+            cargo.blobs_and_commits.push(capture.version());
+            parcel.add(&Line::Capture(Box::new(capture)))?;
+        }
+    }
+    Ok(())
+}
+
 /// Whether a blob or commit is neither on the remote nor in this push already.
 fn is_new(r: &Reader, remote: &Remote, cargo: &Cargo, name: &str) -> Result<bool> {
     let is_in_cargo = cargo.blobs_and_commits.iter().any(|sent| sent == name);

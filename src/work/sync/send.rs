@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::parcel::Parcel;
-use super::saved_work::{add_work, is_fit_to_publish, unsent_work};
+use super::saved_work::{add_captures, add_work, is_fit_to_publish, unsent_work};
 use super::{Options, Outcome, access};
 use crate::engine::{App, Reader, Writer};
 use crate::model::spans::Spans;
@@ -71,6 +71,7 @@ fn pack(
     }
     if options.checkpoints {
         cargo.work_seen = Some(last_arrival);
+        add_captures(r, &key, &mut parcel, &mut cargo)?;
         for entry in unsent_work(r, &key)? {
             let may_publish = options.allow_secrets || is_fit_to_publish(r, remote, &entry)?;
             let is_added = may_publish && add_work(r, remote, &entry, &mut parcel, &mut cargo)?;

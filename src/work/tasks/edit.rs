@@ -4,7 +4,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{dependencies, entries};
+use super::{dependencies, entries, loose};
 use crate::documents::names;
 use crate::engine::{Reader, Writer, session};
 use crate::model::error::{Reason, invalid, refuse};
@@ -160,6 +160,7 @@ pub fn update(w: &Writer, task: &Task, edit: &Edit) -> Result<Task> {
         ));
     }
     let values = edit.checked_values(w)?;
+    loose::make_task(w, task, edit.title.as_deref())?;
     for (field, value) in values.iter() {
         let can_grow = [Task::DESCRIPTION, Task::ACCEPTANCE, Task::DESIGN]
             .into_iter()

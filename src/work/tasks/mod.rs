@@ -1,6 +1,7 @@
 //! Tasks, notes and boards: editing, linking, finding and undoing.
 
 pub mod boards;
+pub mod captures;
 pub mod dependencies;
 pub mod edit;
 pub mod entries;
@@ -9,6 +10,7 @@ pub mod filters;
 pub mod graph;
 pub mod history;
 pub mod listing;
+pub mod loose;
 pub mod notes;
 pub mod search;
 pub mod undo;

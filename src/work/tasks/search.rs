@@ -136,6 +136,10 @@ enum Allowed {
     Passing(Expr),
 }
 
+fn is_listed(record: &Record) -> bool {
+    !record.is_deleted() && !record.fields.has(Task::LOOSE)
+}
+
 impl Allowed {
     fn new(r: &Reader, filter: Option<Expr>, is_bounded: bool) -> Result<Allowed> {
         let Some(filter) = filter else {
@@ -178,7 +182,7 @@ impl Search<'_> {
                 continue;
             }
             let record = self.r.record(id)?;
-            if !record.is_deleted() {
+            if is_listed(&record) {
                 self.read.insert(id);
                 self.hits.push(Hit {
                     found: Match::of_id(&record),
@@ -317,7 +321,7 @@ impl Search<'_> {
         let Some(record) = self.r.store.record(id)? else {
             return Ok(());
         };
-        if record.is_deleted() || !matches!(record.kind.parse(), Ok(Kind::Task | Kind::Note)) {
+        if !is_listed(&record) || !matches!(record.kind.parse(), Ok(Kind::Task | Kind::Note)) {
             return Ok(());
         }
         if let Some(found) = self.wanted.judge(&record, || self.r.store.entries(id))? {

@@ -192,6 +192,7 @@ impl<'a> Reversal<'a> {
             | EventBody::Truncated(_)
             | EventBody::Imported(_)
             | EventBody::Rendered(_)
+            | EventBody::Uncaptured(_)
             | EventBody::Unknown => Ok(()),
         }
     }

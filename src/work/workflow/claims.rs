@@ -13,7 +13,7 @@ use crate::model::time::span;
 use crate::model::values::Status;
 use crate::work::checkpoints::carriers;
 use crate::work::sessions::focus;
-use crate::work::tasks::entries;
+use crate::work::tasks::{entries, loose};
 
 /// The session that holds a task, and whether it can still be at work.
 pub struct Holder {
@@ -87,6 +87,12 @@ pub struct Start<'a> {
     pub reason: Option<&'a str>,
 }
 
+/// Whether another may take the task from its holder. Nobody asked for the claim on loose work,
+/// so that stands only while its holder's process is known.
+pub fn is_free(r: &Reader, task: &Task, holder: &Holder) -> Result<bool> {
+    Ok(holder.gone || (task.is_loose() && r.store.process_of(holder.session.id)?.is_none()))
+}
+
 /// Refuses unless the caller may claim the task. Returns whoever holds it now.
 pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>> {
     let id = &task.name;
@@ -101,7 +107,11 @@ pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>>
             format!("cannot start {id}: its status is blocked"),
             format!("see why with `td context {id}`; then `td unblock {id}`, or add --force"),
         )),
-        (_, Some(holder)) if !holder.gone && !force && holder.session.id != session::own(r)?.id => {
+        (_, Some(holder))
+            if !force
+                && !is_free(r, task, &holder)?
+                && holder.session.id != session::own(r)?.id =>
+        {
             Err(refuse(
                 Reason::Held,
                 format!("cannot start {id}: it is held by {}", holder.describe()),
@@ -129,6 +139,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
         }
         None => STARTED.into(),
     };
+    absorb_loose_work(w, task)?;
     w.set(task.id, Task::STATUS, Status::InProgress)?;
     w.set(task.id, Task::HOLDER, me)?;
     w.set(task.id, Task::IMPLEMENTER, me)?;
@@ -137,6 +148,31 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
         .note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
     carriers::note_claim(w, task)?;
     transitions::log(w, task, Transition::Start, &words, how.reason)
+}
+
+/// What the caller has done without a task becomes part of the one that they now claim.
+fn absorb_loose_work(w: &Writer, task: &Task) -> Result<()> {
+    let me = w.session()?;
+    let mut in_hand = w.store.claims(me)?;
+    let focus = w.store.tasks(session::own(w)?.get(Session::FOCUS))?;
+    in_hand.extend(
+        focus
+            .into_iter()
+            .filter(|focus| focus.is_handed_off() && focus.get(Task::IMPLEMENTER) == Some(me)),
+    );
+    for loose in in_hand
+        .iter()
+        .filter(|other| other.is_loose() && other.id != task.id)
+    {
+        carriers::hand_on(w, loose.id, task.id)?;
+        loose::join(w, loose, task)?;
+        focus::leave(w, loose)?;
+        w.app.notice(format!(
+            "the work that you began without a task, {}, is now part of {}",
+            loose.name, task.name
+        ));
+    }
+    Ok(())
 }
 
 /// As `start`, and makes it the caller's current task.

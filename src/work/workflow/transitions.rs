@@ -6,7 +6,7 @@ use crate::engine::Writer;
 use crate::model::entry::{EntryState, Log, Transition};
 use crate::model::task::Task;
 use crate::model::values::LogType;
-use crate::work::tasks::entries;
+use crate::work::tasks::{entries, loose};
 
 /// Logs a change of status, in the words that scripts know from the Go td.
 pub fn log(
@@ -16,6 +16,10 @@ pub fn log(
     words: &str,
     reason: Option<&str>,
 ) -> Result<()> {
+    // Any other status must be seen in the lists.
+    if !matches!(transition, Transition::Start | Transition::Close) {
+        loose::make_task(w, task, None)?;
+    }
     let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));
     let is_blocker = transition == Transition::Block && reason.is_some();
     let mut log = Log::of(if is_blocker {

@@ -1,0 +1,212 @@
+//! Following a conversation through one call of a hook.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::changes::{self, Stamps};
+use super::loose_work;
+use super::reading::{self, Reading};
+use crate::engine::{App, Reader, Writer, caller, session};
+use crate::formats::conversations;
+use crate::model::capture::MOST_FILES;
+use crate::model::followed::{Shortage, Source, Tokens};
+use crate::model::harness::Harness;
+use crate::model::ids::TaskId;
+use crate::model::manifest::Name;
+use crate::store::Spent;
+use crate::work::checkpoints::{self, carriers};
+use crate::work::handoff::autosave;
+use crate::work::sessions::focus;
+use crate::work::workflow::claims;
+
+/// The most of a transcript that a hook reads.
+const MOST_BYTES: u64 = 512 << 10;
+
+/// What a hook was told.
+pub struct Glimpse<'a> {
+    pub harness: Harness,
+    pub conversation: &'a str,
+    pub payload: &'a Value,
+    pub transcript: Option<&'a str>,
+    pub phase: Phase<'a>,
+}
+
+/// What may have happened to the worktree since the last hook.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase<'a> {
+    /// A turn begins, so whatever has changed was someone else's doing.
+    Beginning,
+    /// A tool has changed these files.
+    Edited(&'a [Name]),
+    /// A tool may have changed any file.
+    Acted,
+    Unchanged,
+}
+
+#[derive(Default)]
+pub struct News {
+    /// The agent should be asked to hand off.
+    pub shortage: Option<Shortage>,
+    pub has_compacted: bool,
+    /// Why the model's service ended the last turn, if it did.
+    pub stopped_by: Option<String>,
+    /// What it cost to look at every file, if that was done.
+    pub cost: Option<Duration>,
+}
+
+/// `can_ask` says that the hook can give the agent a message.
+pub fn follow(app: &App, glimpse: &Glimpse, can_ask: bool) -> Result<News> {
+    let began = Instant::now();
+    let needs_a_look = matches!(glimpse.phase, Phase::Beginning | Phase::Acted)
+        && app.worktree().is_some()
+        && app.read(task_in_hand)?.is_none();
+    let stamps = needs_a_look.then(|| changes::stamps(app)).transpose()?;
+    let cost = needs_a_look.then(|| began.elapsed());
+    app.write(|w| {
+        w.exempt_from_undo();
+        let before = Reading::of(w, reading::key(glimpse.harness, glimpse.conversation))?;
+        let mut reading = before.clone();
+        read(w, &mut reading, glimpse)?;
+        let task = task_in_hand(w)?;
+        reading.turn_to(w, task)?;
+        if task.is_none() {
+            notice_changes(w, &mut reading, glimpse.phase, stamps.as_ref())?;
+        }
+        let mut news = News {
+            has_compacted: reading.has_compacted,
+            cost,
+            ..News::default()
+        };
+        if let Some(task) = reading.capture.task {
+            reading.trail.followed.baseline = None;
+            reading.trail.followed.session = Some(session::own(w)?.id);
+            credit(w, &mut reading, task)?;
+            if can_ask {
+                news.shortage = reading.trail.followed.take_shortage(glimpse.harness);
+            }
+            news.stopped_by =
+                Some(reading.capture.extract.stopped_by.clone()).filter(|cause| !cause.is_empty());
+        }
+        reading.store(w, &before)?;
+        Ok(news)
+    })
+}
+
+/// The task that the caller's work goes to. Of several, it is the last that they touched.
+fn task_in_hand(r: &Reader) -> Result<Option<TaskId>> {
+    let current = focus::hand(r)?.current.map(|task| task.id);
+    let in_hand: Vec<_> = autosave::in_hand(r)?.iter().map(|task| task.id).collect();
+    match in_hand
+        .iter()
+        .find(|task| Some(**task) == current)
+        .or(in_hand.first())
+    {
+        Some(task) => Ok(Some(*task)),
+        None => checkpoints::saved_here(r),
+    }
+}
+
+/// The transcript comes first, since the payload is the newest thing that has happened.
+fn read(w: &Writer, reading: &mut Reading, glimpse: &Glimpse) -> Result<()> {
+    let redactor = w.app.redactor()?;
+    let followed = &mut reading.trail.followed;
+    followed.root = w.app.root().into();
+    followed.window =
+        conversations::window_of(glimpse.harness, glimpse.payload).or(followed.window);
+    if glimpse.phase == Phase::Beginning {
+        followed.process = caller::process_of(w.app.caller());
+    }
+    if let Some(path) = glimpse.transcript.map(PathBuf::from)
+        && followed.transcript.as_ref() != Some(&path)
+    {
+        followed.transcript = Some(path);
+        followed.read_to = 0;
+    }
+    reading.read_on(redactor, MOST_BYTES);
+    for observation in conversations::of_payload(glimpse.harness, glimpse.payload) {
+        reading.take(redactor, observation, Source::Payload);
+    }
+    Ok(())
+}
+
+/// Begins loose work if the conversation, which has no task, has changed a file.
+fn notice_changes(
+    w: &Writer,
+    reading: &mut Reading,
+    phase: Phase,
+    stamps: Option<&Stamps>,
+) -> Result<()> {
+    let baseline = &mut reading.trail.followed.baseline;
+    let changed = match (phase, stamps, &*baseline) {
+        (Phase::Edited(paths), ..) if w.app.worktree().is_some() => {
+            paths.iter().map(Name::to_string).collect()
+        }
+        // With another agent at work here, only a tool that names its file proves whose a change is.
+        (Phase::Acted, Some(now), Some(before)) if !is_another_at_work(w)? => {
+            changes::since(before, now)
+        }
+        // No hook saw the worktree before, so only what the transcript names is known to be its own.
+        (Phase::Acted, Some(now), None) => reading
+            .capture
+            .extract
+            .files
+            .iter()
+            .filter(|path| now.contains_key(*path))
+            .cloned()
+            .collect(),
+        _ => Vec::new(),
+    };
+    if changed.is_empty() {
+        if let Some(stamps) = stamps {
+            *baseline = Some(stamps.clone());
+        }
+        return Ok(());
+    }
+    let extract = &mut reading.capture.extract;
+    extract.found_dirty = baseline
+        .iter()
+        .flat_map(Stamps::keys)
+        .take(MOST_FILES)
+        .cloned()
+        .collect();
+    extract.add_files(changed);
+    extract.title = extract.shown_title();
+    let task = loose_work::begin(w)?;
+    reading.turn_to(w, Some(task.id))
+}
+
+fn is_another_at_work(r: &Reader) -> Result<bool> {
+    for task in r
+        .store
+        .tasks(r.store.carried_in(&r.app.worktree_key(), 4)?)?
+    {
+        let Some(holder) = claims::holder(r, &task)? else {
+            continue;
+        };
+        let is_here =
+            carriers::of(r, task.id)?.is_some_and(|carrier| carrier.session == task.holder());
+        if is_here && !claims::is_free(r, &task, &holder)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Puts the tokens that have been spent down to the task.
+fn credit(w: &Writer, reading: &mut Reading, task: TaskId) -> Result<()> {
+    let tokens = std::mem::take(&mut reading.trail.followed.uncredited);
+    if tokens == Tokens::default() {
+        return Ok(());
+    }
+    w.store.add_spent(
+        &Spent {
+            task,
+            session: session::own(w)?.id,
+            tokens,
+        },
+        w.now.time,
+    )
+}

@@ -1,0 +1,8 @@
+//! What hooks keep of a conversation that never calls td.
+
+mod conversation;
+mod loose;
+mod pages;
+mod privacy;
+mod shared;
+mod stops;
