@@ -21,6 +21,7 @@ LONGEST_ANSWER_SHOWN = 4000
 
 
 class Scenario(unittest.TestCase):
+    maxDiff = None
     world: World
 
     def run(self, result: unittest.TestResult | None = None) -> unittest.TestResult:
