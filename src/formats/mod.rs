@@ -1,6 +1,7 @@
-//! Reading other trackers' files, and our own exports, one record at a time. Nothing here writes.
+//! Reading other trackers' files, our own exports and agents' conversations. Nothing here writes.
 
 mod beads;
+pub mod conversations;
 mod github;
 mod go;
 mod go_store;
