@@ -1,4 +1,4 @@
-//! Reading other trackers' files, and our own exports, one record at a time. Nothing here writes.
+//! Reading other trackers' files, our own exports and agents' conversations. Nothing here writes.
 
 mod beads;
 pub mod conversations;
