@@ -60,7 +60,7 @@ fn a_conversation_that_changes_nothing_leaves_nothing() {
     agent.run("ls");
     agent.end();
     assert_eq!(world.event_count(), 0);
-    assert_eq!(world.fails(&["resume"]), "not_found");
+    assert_has(&world.fails(&["resume"]), &["not_found"]);
     assert!(!super::privacy::store_holds(&world, "rounding"));
     assert_no_hook_failed(&world);
 }

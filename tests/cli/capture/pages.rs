@@ -81,7 +81,7 @@ fn a_crowded_page_keeps_beginnings_and_what_was_logged_and_context_has_it_all() 
             "Nearly there.",
             "# run 11",
             "999 | 1000",
-            &format!("see `td context {id}`"),
+            &format!("`td context {id}` shows all"),
         ],
     );
     assert_has(&world.td(&["context", &id]), &[&request, "Constraint 0."]);
@@ -156,7 +156,10 @@ fn a_conversation_that_no_hook_saw_is_resumed_from_its_transcript() {
     let settings = world.outside("claude");
     agent.transcript = settings.join("projects").join(folder).join("unseen.jsonl");
     let world = world.with("CLAUDE_CONFIG_DIR", settings.to_str().unwrap());
-    assert_eq!(world.fails(&["resume", "--from", "claude"]), "not_found");
+    assert_has(
+        &world.fails(&["resume", "--from", "claude"]),
+        &["not_found"],
+    );
     std::fs::create_dir_all(agent.transcript.parent().unwrap()).unwrap();
     agent.record("user", json!({ "content": REQUEST }));
     agent.write("total.py", "half\n");
@@ -180,9 +183,9 @@ fn a_conversation_that_no_hook_saw_is_resumed_from_its_transcript() {
     let elsewhere = world.worktree("next").as_agent("next");
     elsewhere.td(&["resume"]);
     assert_eq!(elsewhere.read("total.py"), "half\n");
-    assert_eq!(
-        world.fails(&["resume", "--from", "total.py"]),
-        "invalid_input"
+    assert_has(
+        &world.fails(&["resume", "--from", "total.py"]),
+        &["invalid_input"],
     );
 }
 

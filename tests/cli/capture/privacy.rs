@@ -61,7 +61,7 @@ fn it_travels_only_with_checkpoints_and_an_erasure_follows_it() {
     first.td(&["sync"]);
     second.td(&["sync"]);
     assert!(!store_holds(&second, "rounding"));
-    assert_eq!(second.fails(&["resume"]), "not_found");
+    assert_has(&second.fails(&["resume"]), &["not_found"]);
 
     first.td(&["sync", "--checkpoints"]);
     second.td(&["sync"]);

@@ -61,7 +61,9 @@ fn find(app: &App, source: &str) -> Result<Conversation> {
         return conversations::at_path(&app.cwd.join(source));
     };
     let is_own = |id: &str| app.caller().key.lines().any(|part| part == id);
-    conversations::newest(harness, &[app.root(), &app.cwd], &is_own)
+    let mut folders = vec![app.root(), &app.cwd];
+    folders.dedup();
+    conversations::newest(harness, &folders, &is_own)
 }
 
 fn read_anew(w: &Writer, before: &Reading, found: &Conversation) -> Result<Reading> {
