@@ -2,6 +2,7 @@
 //!
 //! `TD_BENCH_SIZES` (default `1000,10000,100000`) and `TD_BENCH_ROUNDS` (41) make a run shorter.
 
+mod capture;
 mod checkout;
 mod commands;
 mod hooks;
@@ -20,6 +21,7 @@ const PARTS: &[(&str, Part)] = &[
     ("long-task", commands::long_task),
     ("checkout", checkout::report),
     ("hooks", hooks::report),
+    ("capture", capture::report),
     ("bulk", stores::bulk),
     ("sync", sync::report),
     ("peers", peers::report),

@@ -304,30 +304,36 @@ impl Extract {
     }
 }
 
-/// The first line that says something, without Markdown's marks. A line that only introduces the next does not.
+/// The prompt's first words, without Markdown's marks or a line that only introduces the next.
 fn title_of(prompt: &str) -> String {
-    let lines = || {
-        prompt
-            .lines()
-            .map(|line| {
-                line.trim()
-                    .trim_start_matches(['#', '>', '-', '*', '`', ' '])
-                    .trim_end()
-            })
-            .filter(|line| !line.is_empty())
-    };
-    let is_lead_in = |line: &&str| line.ends_with(':') && line.len() < 40;
-    let line = lines()
-        .find(|line| !is_lead_in(line))
-        .or(lines().next())
-        .unwrap_or("");
-    let words: String = line
-        .chars()
-        .map(|c| if c.is_control() { ' ' } else { c })
+    const ENOUGH_BYTES: usize = 20;
+    let mut lines: Vec<_> = prompt
+        .lines()
+        .map(|line| {
+            line.trim()
+                .trim_start_matches(['#', '>', '-', '*', '`', ' '])
+        })
+        .filter(|line| !line.is_empty())
+        .take(4)
         .collect();
-    match words.char_indices().nth(TITLE_CHARS) {
-        Some((end, _)) => format!("{}…", words[..end].trim_end()),
-        None => words,
+    if let [lead_in, _, ..] = lines[..]
+        && lead_in.ends_with(':')
+        && lead_in.len() < 40
+    {
+        lines.remove(0);
+    }
+    let mut title = String::new();
+    for line in lines {
+        if title.len() >= ENOUGH_BYTES {
+            break;
+        }
+        title = format!("{title} {}", line.replace(char::is_control, " "))
+            .trim()
+            .into();
+    }
+    match title.char_indices().nth(TITLE_CHARS) {
+        Some((end, _)) => format!("{}…", title[..end].trim_end()),
+        None => title,
     }
 }
 
@@ -360,4 +366,64 @@ fn is_only_an_answer(command: &str, output: &str) -> bool {
         && essence(command)
             .first()
             .is_some_and(|program| ASKERS.contains(program))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_is_the_first_words_that_say_something() {
+        for (prompt, title) in [
+            (
+                "Fix the rounding in the total\nIt is off by one cent",
+                "Fix the rounding in the total",
+            ),
+            (
+                "Do this:\n\n# Round the total only once\nWhy",
+                "Round the total only once",
+            ),
+            (
+                "Urgent\n\nThe total is off\tby a cent\nMore",
+                "Urgent The total is off by a cent",
+            ),
+            ("Look:", "Look:"),
+            ("", ""),
+        ] {
+            assert_eq!(title_of(prompt), title);
+        }
+        assert_eq!(title_of(&"界".repeat(200)), "界".repeat(TITLE_CHARS) + "…");
+    }
+
+    #[test]
+    fn an_extract_stays_bounded_and_keeps_the_request() {
+        let mut extract = Extract::default();
+        for turn in 0..1000 {
+            let id = turn.to_string();
+            extract.take(Observation::Prompt(format!(
+                "{turn} {}",
+                "x".repeat(turn * 10)
+            )));
+            extract.take(Observation::Said(id.clone()));
+            extract.take(Observation::Called {
+                id: format!("never returns {turn}"),
+                call: Call::Edit(vec![id.clone()]),
+            });
+            extract.take(Observation::Called {
+                id: id.clone(),
+                call: Call::Command(format!("make {turn}")),
+            });
+            extract.take(Observation::Returned {
+                id,
+                outcome: Outcome::Failed {
+                    exit_code: Some(2),
+                    output: "no rule".into(),
+                },
+            });
+        }
+        assert!(serde_json::to_string(&extract).unwrap().len() < MOST_PROMPT_BYTES + 4000);
+        assert_eq!(extract.request, "0 ");
+        assert_eq!(extract.prompts.len() + extract.prompts_dropped, 999);
+        assert_eq!(extract.failures.last().unwrap().command, "make 999");
+    }
 }

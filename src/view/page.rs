@@ -63,7 +63,7 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
         facts::ephemeral(context),
     ];
     for list in lists {
-        if list.noun == "blocker" && list.facts.is_empty() {
+        if list.noun == "blocker" && list.facts.is_empty() && !task.is_loose() {
             say!(out, "\nBlockers: none");
         }
         let shown = |fact: &Fact| {
@@ -214,6 +214,10 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
 
 fn history(out: &mut String, context: &Context, options: &Options) {
     let story = &context.story;
+    let is_bookkeeping = |entry: &Entry| entry.is_start() || entry.checkpoint().is_some();
+    if context.task.is_loose() && !options.long && story.0.iter().all(is_bookkeeping) {
+        return;
+    }
     if story.0.is_empty() {
         return say!(out, "\nNo handoff was left, and nothing is logged yet.");
     }
