@@ -368,3 +368,43 @@ fn the_skill_is_valid() {
         .sh("agentskills validate .claude/skills/td; agentskills validate .agents/skills/td")
         .ok();
 }
+
+#[test]
+fn the_hooks_hear_of_prompts_todos_and_failures() {
+    let world = World::new();
+    let wanted: [(&str, &str, &[&str]); 4] = [
+        (
+            "claude",
+            ".claude/settings.json",
+            &[
+                "UserPromptSubmit",
+                "StopFailure",
+                "mcp__.*|TodoWrite|TaskCreate",
+                "ExitPlanMode",
+            ],
+        ),
+        (
+            "codex",
+            ".codex/hooks.json",
+            &["UserPromptSubmit", "update_plan"],
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            &["BeforeAgent", "write_todos"],
+        ),
+        (
+            "cursor",
+            ".cursor/hooks.json",
+            &[
+                "beforeSubmitPrompt",
+                "afterAgentResponse",
+                "postToolUseFailure",
+            ],
+        ),
+    ];
+    for (harness, file, words) in wanted {
+        world.td(&["setup", harness]);
+        assert_has(&world.read(file), words);
+    }
+}

@@ -12,7 +12,11 @@ pub enum Moment {
     /// The user has sent a prompt.
     Prompt,
     AfterTool,
+    /// An event that only carries words or usage.
+    Message,
     TurnEnd,
+    /// The model's service failed, and that ended the turn.
+    Failure,
     BeforeCompaction,
     End,
     SubagentStart,
@@ -38,6 +42,13 @@ const READERS: &[&str] = &[
     "web_fetch",
     "google_web_search",
     "update_plan",
+    "taskcreate",
+    "taskupdate",
+    "write_todos",
+    "tracker_create_task",
+    "tracker_update_task",
+    "exitplanmode",
+    "askuserquestion",
     "view_image",
 ];
 
@@ -89,6 +100,10 @@ impl Payload {
         }
     }
 
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
     /// The first of these keys that holds a text.
     pub fn text(&self, keys: &[&str]) -> Option<&str> {
         keys.iter()
@@ -102,11 +117,13 @@ impl Payload {
     pub fn moment(&self) -> Option<Moment> {
         Some(match self.event().to_ascii_lowercase().as_str() {
             "sessionstart" => Moment::Start,
-            "beforeagent" | "userpromptsubmit" => Moment::Prompt,
+            "beforeagent" | "userpromptsubmit" | "beforesubmitprompt" => Moment::Prompt,
             "posttooluse" | "posttoolusefailure" | "aftertool" | "afterfileedit" => {
                 Moment::AfterTool
             }
+            "afteragentresponse" | "assistantmessage" | "postcompact" => Moment::Message,
             "stop" | "afteragent" => Moment::TurnEnd,
+            "stopfailure" => Moment::Failure,
             "precompact" | "precompress" => Moment::BeforeCompaction,
             "sessionend" => Moment::End,
             "subagentstart" => Moment::SubagentStart,
@@ -117,6 +134,18 @@ impl Payload {
 
     pub fn conversation(&self) -> Option<&str> {
         self.text(&["parent_conversation_id", "conversation_id", "session_id"])
+    }
+
+    /// The main conversation's transcript. A subagent's payload may name its own, which has its id in the name.
+    pub fn transcript(&self) -> Option<&str> {
+        let path = self.text(&["transcript_path"])?;
+        let mut parts = path.rsplit(['/', '\\']);
+        let name = parts.next()?;
+        let is_subagents = parts.next() == Some("subagents")
+            || self
+                .text(&["agent_id", "subagent_id"])
+                .is_some_and(|id| name.contains(id));
+        (!is_subagents).then_some(path)
     }
 
     pub fn folder(&self) -> Option<&str> {

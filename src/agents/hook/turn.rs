@@ -81,7 +81,7 @@ impl<'a> Turn<'a> {
         match self.moment {
             Moment::Start => return self.begin().map(Some),
             Moment::SubagentStart => return self.begin_subagent(),
-            Moment::Prompt => {}
+            Moment::Prompt | Moment::Message | Moment::Failure => {}
             Moment::AfterTool => self.save_if_due()?,
             Moment::TurnEnd => self.save()?,
             Moment::BeforeCompaction => self.before_compaction()?,

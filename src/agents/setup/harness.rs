@@ -22,6 +22,7 @@ impl Harness {
         let claude_style = |tools, at_end| {
             let plain = [
                 "SessionStart",
+                "UserPromptSubmit",
                 "PreCompact",
                 "Stop",
                 "SubagentStart",
@@ -42,16 +43,17 @@ impl Harness {
                 // A command that fails may have changed files too, and has an event of its own.
                 let failed = group("PostToolUseFailure", Some("Bash|PowerShell"), 30);
                 let mut entries = claude_style(
-                    "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|mcp__.*",
+                    "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|mcp__.*\
+                     |TodoWrite|TaskCreate|TaskUpdate|ExitPlanMode|AskUserQuestion",
                     10,
                 );
-                entries.push(failed);
+                entries.extend([failed, group("StopFailure", None, 30)]);
                 (".claude/settings.json", entries)
             }
             // Codex allows an end hook three seconds at most.
             Codex => (
                 ".codex/hooks.json",
-                claude_style("Bash|apply_patch|Edit|Write", 3),
+                claude_style("Bash|apply_patch|Edit|Write|update_plan", 3),
             ),
             // Gemini counts in milliseconds.
             Gemini => {
@@ -64,7 +66,9 @@ impl Harness {
                 ];
                 let tools = [group(
                     "AfterTool",
-                    Some("run_shell_command|write_file|replace"),
+                    Some(
+                        "run_shell_command|write_file|replace|write_todos|tracker_create_task|tracker_update_task",
+                    ),
                     30_000,
                 )];
                 let entries = plain
@@ -75,9 +79,20 @@ impl Harness {
             }
             // After a compaction only a tool's hook can give context, so that one has no matcher.
             Cursor => {
-                let events = "sessionStart postToolUse preCompact stop subagentStart subagentStop sessionEnd";
+                let events = [
+                    "sessionStart",
+                    "beforeSubmitPrompt",
+                    "postToolUse",
+                    "postToolUseFailure",
+                    "afterAgentResponse",
+                    "preCompact",
+                    "stop",
+                    "subagentStart",
+                    "subagentStop",
+                    "sessionEnd",
+                ];
                 let entry = |event| (event, json!({ "command": command, "timeout": 30 }));
-                (".cursor/hooks.json", events.split(' ').map(entry).collect())
+                (".cursor/hooks.json", events.map(entry).into())
             }
             OpenCode => {
                 return (
