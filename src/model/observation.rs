@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::words;
-use crate::api::Call;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Observation {
