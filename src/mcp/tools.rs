@@ -181,11 +181,13 @@ impl Tool {
 
     pub fn described(&self) -> rmcp::model::Tool {
         let tool = rmcp::model::Tool::new(self.name, self.about, self.takes().schema());
-        if self.read_only {
-            tool.with_annotations(ToolAnnotations::new().read_only(true))
+        let hints = ToolAnnotations::new();
+        // A write only adds to the project's own log. Unless told so, `codex exec` cancels the call.
+        tool.with_annotations(if self.read_only {
+            hints.read_only(true)
         } else {
-            tool
-        }
+            hints.destructive(false).open_world(false)
+        })
     }
 
     pub fn call(&self, client: &Client, given: JsonObject) -> Result<Answer> {
