@@ -79,6 +79,8 @@ fn lived_in() -> World {
 #[test]
 fn install_is_idempotent_and_removal_restores_every_byte() {
     for world in [World::new(), lived_in()] {
+        // A removal leaves the store that a set-up makes.
+        world.td(&["init"]);
         let before = tree(&world.dir);
         for harness in HARNESSES {
             assert_has(
@@ -129,6 +131,7 @@ fn harnesses_share_files_until_the_last_is_removed() {
 }
 
 fn assert_shared(world: &World, added: &[&str], removed: &[&str]) {
+    world.td(&["init"]);
     let before = tree(&world.dir);
     for harness in added {
         world.td(&["setup", harness, "--mcp"]);

@@ -2,8 +2,10 @@
 //!
 //! Every new text is worked out before any is written, so a file that cannot be understood changes nothing.
 
+mod codex_trust;
 mod files;
 mod harness;
+pub mod health;
 mod json;
 mod part;
 

@@ -5,6 +5,7 @@ pub mod checkout;
 pub mod doctor;
 pub mod export;
 pub mod features;
+pub mod hook_runs;
 pub mod import;
 pub mod secrets;
 pub mod settings;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::api::{Call, Operation};
 use crate::engine::{App, Reader, session};
+use crate::model::error::{Reason, unless_refused};
 use crate::model::values::{Status, TaskType};
 use crate::query::{Expr, Flag, Op, TextField};
 use crate::store::FILE_NAME;
@@ -37,6 +38,23 @@ impl Operation for Init {
             store: file(call.app).display().to_string(),
             created,
         })
+    }
+}
+
+/// Makes the store if there is none, since hooks do nothing without one. Unlike `Init`, it does not start empty
+/// beside a store of the Go td that has yet to be imported.
+pub struct EnsureStore;
+
+impl Operation for EnsureStore {
+    /// False when an import must come first.
+    type Response = bool;
+
+    fn run(self, call: &Call) -> Result<bool> {
+        if call.app.store()?.is_some() {
+            return Ok(true);
+        }
+        let made = call.app.write(|_| Ok(()));
+        Ok(unless_refused(made, &[Reason::NotImported])?.is_some())
     }
 }
 

@@ -3,7 +3,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agents::Harness;
+use crate::agents::setup::health::Health;
 use crate::agents::setup::{self, Change, Goal};
+use crate::api::admin::store::EnsureStore;
 use crate::cli::{Ctx, Reply};
 use crate::view::text::say;
 
@@ -15,7 +17,7 @@ pub struct Options {
     /// Say what would change, and write nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
-    /// Exit 1 if a shared file is missing or out of date, and write nothing
+    /// Exit 1 if a shared file is missing or out of date or the hooks cannot run, and write nothing
     #[arg(long, conflicts_with = "remove")]
     check: bool,
     /// Take it all out again, the MCP server included
@@ -28,11 +30,14 @@ pub struct HarnessSetup {
     action: &'static str,
     harness: Harness,
     dry_run: bool,
-    /// False when a check found a file out of date.
+    /// False when a check found a file out of date, or that the hooks cannot run.
     ok: bool,
     files: Vec<ChangedFile>,
     /// What the user must still do or know.
     notes: Vec<String>,
+    /// Absent after a removal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hooks: Option<Health>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -69,22 +74,36 @@ pub fn run(ctx: &Ctx, harness: Harness, options: &Options) -> Result<Reply> {
     if !dry_run {
         plan.apply()?;
     }
+    if goal == Goal::Install && !dry_run && !ctx.execute(EnsureStore)? {
+        plan.notes.push(
+            "The hooks do nothing until `td import .todos` or `td init` has made a store.".into(),
+        );
+    }
+    let hooks = match goal {
+        Goal::Remove => None,
+        _ => Some(Health::of(ctx, harness)?),
+    };
+    let cannot_run = hooks
+        .as_ref()
+        .is_some_and(|hooks| !hooks.obstacles.is_empty());
     let is_stale = options.check && !plan.changes.is_empty();
     if is_stale {
         let mcp = if options.mcp { " --mcp" } else { "" };
         plan.notes.push(format!("Run `td setup {harness}{mcp}`."));
     }
+    let fails = is_stale || (options.check && cannot_run);
     let done = HarnessSetup {
         action,
         harness,
         dry_run,
-        ok: !is_stale,
+        ok: !fails,
         files: plan.changes.into_iter().map(ChangedFile::from).collect(),
         notes: plan.notes,
+        hooks,
     };
     Ok(ctx
         .show(&done, |done| text(done, when_unchanged))?
-        .failing_if(is_stale))
+        .failing_if(fails))
 }
 
 fn text(done: &HarnessSetup, when_unchanged: &str) -> String {
@@ -105,5 +124,17 @@ fn text(done: &HarnessSetup, when_unchanged: &str) -> String {
     if done.files.is_empty() {
         say!(out, "{when_unchanged} for {}", done.harness);
     }
-    out + &done.notes.join("\n")
+    for note in &done.notes {
+        say!(out, "{note}");
+    }
+    if let Some(hooks) = &done.hooks {
+        for obstacle in &hooks.obstacles {
+            say!(out, "problem: {obstacle}");
+        }
+        for doubt in &hooks.doubts {
+            say!(out, "{doubt}");
+        }
+        say!(out, "{}", hooks.last_run());
+    }
+    out
 }

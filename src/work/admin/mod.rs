@@ -5,4 +5,5 @@ pub mod doctor;
 pub mod encryption;
 pub mod erase;
 pub mod export;
+pub mod hook_runs;
 pub mod import;
