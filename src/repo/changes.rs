@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Repo;
 use super::disk::Disk;
 use super::objects::{object, quoted, records, words};
+use super::status::is_agents_worktree;
 use crate::model::manifest::{Mode, Name, Object};
 use crate::os::path_from_bytes;
 
@@ -104,6 +105,7 @@ impl Repo {
                 [b"u", _, submodule, _, mode, _, _, _, id, _, path] => {
                     (path, tracked(object(mode, id), submodule))
                 }
+                [b"?", path] if is_agents_worktree(path) => continue,
                 [b"?", path] => {
                     let folder = path.strip_suffix(b"/");
                     let change = changes

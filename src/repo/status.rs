@@ -30,7 +30,8 @@ impl Repo {
             .bytes()?;
         let entries = listing
             .split(|byte| *byte == 0)
-            .filter_map(|entry| entry.split_at_checked(3));
+            .filter_map(|entry| entry.split_at_checked(3))
+            .filter(|(_, path)| !is_agents_worktree(path));
         Ok(entries
             .map(|(code, path)| Dirty {
                 path: path_from_bytes(path),
@@ -38,6 +39,12 @@ impl Repo {
             })
             .collect())
     }
+}
+
+/// Whether this path from `git status` is a worktree that Claude Code has made inside this one, and so no
+/// change to it. Git ends the path of another repository with a slash.
+pub(super) fn is_agents_worktree(path: &[u8]) -> bool {
+    path.starts_with(b".claude/worktrees/") && path.ends_with(b"/")
 }
 
 /// Stored commits come from imports and other replicas too, so each is checked before git sees it.

@@ -69,6 +69,13 @@ pub enum Answer {
         hook_event_name: String,
         additional_context: String,
     },
+    /// Gemini lets a hook change the arguments of the tool that starts a subagent.
+    #[serde(rename = "hookSpecificOutput")]
+    ToolInput {
+        hook_event_name: String,
+        #[serde(rename = "tool_input")]
+        tool_input: Value,
+    },
 }
 
 pub struct Payload {
@@ -110,6 +117,7 @@ impl Payload {
             "precompact" | "precompress" => Moment::BeforeCompaction,
             "sessionend" => Moment::End,
             "subagentstart" => Moment::SubagentStart,
+            "beforetool" if self.subagent_prompt().is_some() => Moment::SubagentStart,
             "subagentstop" => Moment::SubagentStop,
             _ => return None,
         })
@@ -131,6 +139,19 @@ impl Payload {
         } else {
             &["agent_id"]
         })
+    }
+
+    /// One of the tool's arguments, if it is a text.
+    pub fn tool_input(&self, key: &str) -> Option<&str> {
+        self.value["tool_input"][key].as_str()
+    }
+
+    /// What Gemini is about to ask of a subagent. It has no other event for one.
+    fn subagent_prompt(&self) -> Option<&str> {
+        if self.event() != "BeforeTool" || self.text(&["tool_name"]) != Some("invoke_agent") {
+            return None;
+        }
+        self.tool_input("prompt")
     }
 
     pub fn may_change_files(&self) -> bool {
@@ -179,6 +200,16 @@ impl Payload {
     pub fn answer(&self, context: String) -> Answer {
         if self.harness == Harness::Cursor {
             return Answer::AdditionalContext(context);
+        }
+        if let Some(prompt) = self.subagent_prompt() {
+            // Gemini checks these arguments on their own, so the unchanged ones must be there too.
+            let mut tool_input = self.value["tool_input"].clone();
+            tool_input["prompt"] =
+                format!("{}\n\nYOUR ASSIGNMENT:\n{prompt}", context.trim_end()).into();
+            return Answer::ToolInput {
+                hook_event_name: self.event().into(),
+                tool_input,
+            };
         }
         Answer::HookSpecificOutput {
             hook_event_name: self.event().into(),

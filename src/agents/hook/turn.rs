@@ -151,11 +151,8 @@ impl<'a> Turn<'a> {
     }
 
     fn begin_subagent(&self) -> Result<Option<String>> {
-        let Some(child) = &self.child else {
-            return Ok(None);
-        };
         let task = self.client.execute(BeginSubagent {
-            child,
+            child: self.child.as_ref(),
             role: self.role(),
         })?;
         // Cursor takes no context from this hook.
@@ -170,6 +167,10 @@ impl<'a> Turn<'a> {
         let Some(child) = &self.child else {
             return Ok(());
         };
+        // Claude Code's own helpers, such as the one that summarises for a compaction, have no type.
+        if self.payload.harness == Harness::Claude && self.payload.text(&["agent_type"]).is_none() {
+            return Ok(());
+        }
         let last_message = self.payload.text(&["last_assistant_message", "summary"]);
         self.client.execute(FinishSubagent {
             child,

@@ -70,7 +70,9 @@ impl Harness {
                 let entries = plain
                     .into_iter()
                     .map(|event| group(event, None, 30_000))
-                    .chain(tools);
+                    .chain(tools)
+                    // A subagent can be given context only in the arguments of the tool that starts it.
+                    .chain([group("BeforeTool", Some("invoke_agent"), 30_000)]);
                 (".gemini/settings.json", entries.collect())
             }
             // After a compaction only a tool's hook can give context, so that one has no matcher.

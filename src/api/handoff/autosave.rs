@@ -125,7 +125,8 @@ impl Operation for Exit {
 
 /// The caller is the parent.
 pub struct BeginSubagent<'a> {
-    pub child: &'a Client,
+    /// `None` where the harness gives a subagent no id, and so it has no session.
+    pub child: Option<&'a Client>,
     pub role: &'a str,
 }
 
@@ -135,7 +136,7 @@ impl Operation for BeginSubagent<'_> {
     const RENDERS_LIVE: bool = false;
 
     fn run(self, call: &Call) -> Result<Option<TaskId>> {
-        subagents::begin(call.app, &self.child.app, self.role)
+        subagents::begin(call.app, self.child.map(|child| &child.app), self.role)
     }
 }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::look::{Brought, Care, Look, look};
 use super::restore_plan::{self, Mode};
 use super::{commits, owed, repo, sharing};
-use crate::engine::{App, Reader, Writer};
+use crate::engine::{App, Reader, Writer, session};
 use crate::model::carrier::{Carrier, Source};
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::{Entry, EntryKind};
@@ -194,6 +194,28 @@ pub fn arrive(app: &App, task: TaskId) -> Result<Option<Entry>> {
         )?;
     }
     Ok(Some(head.clone()))
+}
+
+/// The holder has sent a subagent into a worktree of its own. What changes here from now on is saved as a head
+/// that comes after the holder's. It does nothing in a worktree that carries the task already.
+pub fn begin_aside(app: &App, task: TaskId) -> Result<()> {
+    if app.worktree().is_none() {
+        return Ok(());
+    }
+    let me = app.read(session::own)?.id;
+    let is_new_to_holder =
+        |r: &Reader| Ok(r.load(task)?.holder() == Some(me) && of(r, task)?.is_none());
+    if !app.read(is_new_to_holder)? {
+        return Ok(());
+    }
+    let carrier = Carrier {
+        session: Some(me),
+        is_visit: true,
+        ..fresh(app)
+    };
+    let mut look = look(app, &carrier, Care::Whole, &Brought::default())?;
+    look.state.aside = true;
+    remember(app, task, carrier, look)
 }
 
 /// Notes what the worktree holds, without a checkpoint, so that a later look can tell whether it has changed.

@@ -72,11 +72,7 @@ impl Placing<'_> {
         let is_displaced = self.access.is_displaced && !was_aside;
 
         // Most saves only go on from the last one, and need not read the task's whole record.
-        if self.occasion.is_hook()
-            && has_same_commits
-            && !is_displaced
-            && self.follows_the_newest()?
-        {
+        if self.occasion.is_hook() && has_same_commits && !is_displaced && self.only_goes_on()? {
             let is_new = self.is_new_state(Place::AtHead { differs: true })?;
             return Ok(if is_new {
                 Verdict::Record
@@ -232,6 +228,7 @@ impl Placing<'_> {
         let is_made_for_it =
             self.carrier.worktree_made_at > Some(head.at) || self.occasion.is_deliberate();
         Ok(State::of(head).found
+            && !self.look.state.aside
             && is_own
             && self.access.holds
             && is_made_for_it
@@ -286,8 +283,13 @@ impl Placing<'_> {
         Ok(Some(found))
     }
 
-    fn follows_the_newest(&self) -> Result<bool> {
+    /// Whether it follows the newest checkpoint, and can have taken in no other head.
+    fn only_goes_on(&self) -> Result<bool> {
         let kept = self.app.read(|r| r.store.kept_checkpoints(self.task))?;
+        // A command, unlike an edit, may have brought in what a subagent did in its own worktree.
+        if self.occasion.is_blind_hook() && self.may_join() && has_head_aside(&kept) {
+            return Ok(false);
+        }
         let newest = kept
             .iter()
             .rfind(|entry| !entry.is_checkpoint(CheckpointKind::Safety));
@@ -358,4 +360,19 @@ impl Placing<'_> {
             .changed_files()
             .any(|file| meant.get(&file.path) != Some(&file.work.as_ref().map(|work| &work.blob)))
     }
+}
+
+/// Whether one of these checkpoints was made away from the holder, and none of them follows it.
+fn has_head_aside(kept: &[Entry]) -> bool {
+    let state_of = |entry| Entry::checkpoint(entry).map(|checkpoint| &checkpoint.state);
+    let is_followed = |entry: &Entry| {
+        kept.iter()
+            .filter_map(|other| state_of(other)?.parents.as_ref())
+            .any(|parents| parents.contains(&entry.event))
+    };
+    kept.iter().any(|entry| {
+        entry.state != EntryState::Superseded
+            && state_of(entry).is_some_and(|state| state.aside)
+            && !is_followed(entry)
+    })
 }

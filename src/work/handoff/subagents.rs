@@ -7,6 +7,7 @@ use crate::model::entry::Log;
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::session::Session;
 use crate::model::values::{LogType, MAX_TEXT_BYTES};
+use crate::work::checkpoints::carriers;
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 use crate::work::workflow::claims;
@@ -47,11 +48,14 @@ fn adopt(w: &Writer, Assignment { parent, task }: Assignment, role: &str) -> Res
 }
 
 /// Returns the task whose context the subagent should get.
-pub fn begin(parent: &App, child: &App, role: &str) -> Result<Option<TaskId>> {
+pub fn begin(parent: &App, child: Option<&App>, role: &str) -> Result<Option<TaskId>> {
     let Some(given) = assignment(parent)? else {
         return Ok(None);
     };
-    child.write(|w| adopt(w, given, role))?;
+    if let Some(child) = child {
+        child.write(|w| adopt(w, given, role))?;
+    }
+    carriers::begin_aside(parent, given.task)?;
     Ok(Some(given.task))
 }
 
