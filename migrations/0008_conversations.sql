@@ -1,9 +1,13 @@
--- Local. Each conversation that a hook has seen: who it calls td as, and the process that runs it.
+-- Local. Each conversation that a hook has seen: who it calls td as, and the process that runs it, until it ends.
 CREATE TABLE windows (
-    conversation TEXT PRIMARY KEY, caller TEXT NOT NULL, process TEXT, at INTEGER NOT NULL
+    conversation TEXT PRIMARY KEY, caller TEXT NOT NULL, process TEXT, is_subagent INTEGER NOT NULL,
+    at INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX windows_caller ON windows (caller, at);
 CREATE INDEX windows_process ON windows (process, at);
+
+-- Local. The holders' processes that a hook has found dead, which a command in a sandbox cannot see for itself.
+CREATE TABLE dead_processes (process TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- Local. How far each conversation has been followed, as JSON.
 CREATE TABLE followed (

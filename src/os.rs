@@ -213,7 +213,7 @@ pub fn stdout_closes_within(wait: std::time::Duration) -> bool {
     false
 }
 
-pub use processes::{ancestors, is_gone, terminal};
+pub use processes::{ancestors, began_with, is_gone, terminal};
 
 #[cfg(target_os = "linux")]
 mod processes {
@@ -304,6 +304,15 @@ mod processes {
         std::iter::from_fn(move || running(next).inspect(|found| next = found.parent)).take(15)
     }
 
+    /// Whether a process was started with this variable. False when its environment is hidden from us.
+    pub fn began_with(process: &Process, name: &str, value: &str) -> bool {
+        let wanted = format!("{name}={value}");
+        fs::read(format!("/proc/{}/environ", process.pid)).is_ok_and(|all| {
+            all.split(|byte| *byte == 0)
+                .any(|pair| pair == wanted.as_bytes())
+        })
+    }
+
     /// A name for the controlling terminal, and the process that leads it.
     pub fn terminal() -> Option<(String, Option<Process>)> {
         let own = stat("self").ok().filter(|own| own.has_terminal)?;
@@ -347,6 +356,10 @@ mod processes {
             .map(|_| (unsafe { libc::getsid(0) }.to_string(), None));
         #[cfg(not(unix))]
         return std::env::var("WT_SESSION").ok().map(|id| (id, None));
+    }
+
+    pub fn began_with(_: &Process, _: &str, _: &str) -> bool {
+        false
     }
 
     pub fn is_gone(_: &Process) -> bool {

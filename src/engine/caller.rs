@@ -1,5 +1,7 @@
 //! Who is calling. Agents run each command in a new shell, so the parent process says nothing.
 
+use std::sync::OnceLock;
+
 use crate::model::ids;
 use crate::model::session::{Caller, Process};
 use crate::os;
@@ -27,10 +29,7 @@ pub fn identify(worktree: &str) -> Caller {
     if let Some(id) = variable("TD_SESSION_ID") {
         return Caller::new(format!("explicit_{id}"), "", context, None, false);
     }
-    if let Some((agent, id)) = CONVERSATIONS
-        .iter()
-        .find_map(|(name, agent)| Some((*agent, variable(name)?)))
-    {
+    if let Some((agent, id)) = conversation() {
         return Caller::new(agent.into(), &id, context, None, true);
     }
     // The remaining callers have no id of their own, so each worktree counts as another caller.
@@ -43,6 +42,28 @@ pub fn identify(worktree: &str) -> Caller {
         return Caller::new("terminal".into(), &terminal, context, worktree, false);
     }
     Caller::new("unknown".into(), "", context, worktree, true)
+}
+
+/// The agent and the id of the conversation that the environment names.
+fn conversation() -> Option<(&'static str, String)> {
+    CONVERSATIONS.iter().find_map(|(name, agent)| {
+        let id = variable(name)?;
+        // A harness that was started from another maker's conversation only passes that one's id on.
+        let is_inherited = agent_process().is_some_and(|(nearest, process)| {
+            nearest != *agent && os::began_with(&process, name, &id)
+        });
+        (!is_inherited).then_some((*agent, id))
+    })
+}
+
+/// Whether `process` is an agent that started the caller's own, and passed its `TD_SESSION_ID` on to it.
+pub fn is_outer_agent(process: &Process) -> bool {
+    let Some(id) = variable("TD_SESSION_ID") else {
+        return false;
+    };
+    agent_process().is_some_and(|(_, nearest)| nearest != *process)
+        && os::ancestors().any(|running| running.process == *process)
+        && os::began_with(process, "TD_SESSION_ID", &id)
 }
 
 impl Caller {
@@ -90,7 +111,13 @@ pub fn process_of(caller: &Caller) -> Option<Process> {
     }
 }
 
+/// The nearest agent among the ancestors.
 fn agent_process() -> Option<(&'static str, Process)> {
+    static NEAREST: OnceLock<Option<(&str, Process)>> = OnceLock::new();
+    NEAREST.get_or_init(find_agent_process).clone()
+}
+
+fn find_agent_process() -> Option<(&'static str, Process)> {
     os::ancestors().find_map(|running| {
         let name = running.name.to_lowercase();
         // A sandbox's launcher lives for one command. The kernel cuts names at 15 bytes.

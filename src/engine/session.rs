@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Reader, Writer, caller};
 use crate::model::fields::Values;
 use crate::model::ids::{self, Kind, SessionId};
-use crate::model::session::Session;
+use crate::model::session::{Process, Session};
 use crate::model::time::Time;
 use crate::model::trace::traceparent;
 use crate::os;
@@ -93,11 +93,33 @@ pub(super) fn enter(w: &Writer) -> Result<SessionId> {
     {
         w.unset(id, Session::ENDED_AT)?;
     }
-    let process = caller::process_of(caller);
-    if known.is_none() || w.store.process_of(id)? != process {
+    let recorded = w.store.process_of(id)?;
+    let process = own_process(w, recorded.as_ref())?;
+    if known.is_none() || recorded != process {
         w.store.bind_caller(&caller.key, id, process.as_ref())?;
     }
     Ok(id)
+}
+
+/// The process whose end would end the caller's session, which was last seen in `recorded`.
+/// A sandbox shows a command no process, or one that ends with it, so there the hooks' word counts.
+pub fn own_process(r: &Reader, recorded: Option<&Process>) -> Result<Option<Process>> {
+    if recorded.is_some_and(caller::is_outer_agent) {
+        return Ok(recorded.cloned());
+    }
+    let caller = r.app.caller();
+    let seen = caller::process_of(caller);
+    if seen.is_some() && seen.as_ref() == recorded {
+        return Ok(seen);
+    }
+    let Some(hooked) = r.store.process_of_window(&caller.key)? else {
+        return Ok(seen);
+    };
+    let is_in_sight = seen.as_ref().is_some_and(|seen| seen.realm == hooked.realm);
+    if is_in_sight || os::is_gone(&hooked) {
+        return Ok(seen);
+    }
+    Ok(Some(hooked))
 }
 
 /// The caller's session and those that it succeeded, newest first.
@@ -125,10 +147,13 @@ pub fn last_activity(r: &Reader, session: &Session) -> Result<Time> {
 
 /// Only an ended session or a process known to be dead counts. Silence proves nothing.
 pub fn is_gone(r: &Reader, session: &Session) -> Result<bool> {
-    Ok(session.has_ended()
-        || r.store
-            .process_of(session.id)?
-            .is_some_and(|process| os::is_gone(&process)))
+    if session.has_ended() {
+        return Ok(true);
+    }
+    let Some(process) = r.store.process_of(session.id)? else {
+        return Ok(false);
+    };
+    Ok(os::is_gone(&process) || r.store.is_known_dead(&process)?)
 }
 
 /// The fields that tie a new session to its run.

@@ -84,6 +84,18 @@ pub struct Process {
     pub realm: String,
 }
 
+/// A conversation, as its hooks see it.
+#[derive(PartialEq)]
+pub struct Window {
+    /// The harness, a space, and the id that it gives the conversation.
+    pub conversation: String,
+    /// See `Caller::key`.
+    pub caller: String,
+    /// `None` once it has ended, and where processes cannot be seen.
+    pub process: Option<Process>,
+    pub is_subagent: bool,
+}
+
 /// A log entry that only its session sees.
 pub struct Ephemeral {
     pub at: Time,

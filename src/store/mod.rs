@@ -28,6 +28,7 @@ mod renderings;
 mod search;
 mod tasks;
 mod trace;
+mod windows;
 
 use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};

@@ -4,6 +4,8 @@ mod access;
 mod agent_hooks;
 mod bad_input;
 mod boards;
+#[cfg(target_os = "linux")]
+mod callers;
 mod checkpoints;
 mod code;
 mod cost;
@@ -19,6 +21,7 @@ mod go_contract;
 mod hand_edits;
 mod harness_replay;
 mod harness_setup;
+mod hook_health;
 mod import;
 mod import_samples;
 mod interface;

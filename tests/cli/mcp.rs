@@ -13,7 +13,7 @@ pub struct Client {
 }
 
 impl Client {
-    fn of(command: &mut Command) -> Client {
+    pub fn of(command: &mut Command) -> Client {
         let mut server = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -6,6 +6,7 @@ mod brief;
 mod marks;
 mod pace;
 mod payload;
+mod presence;
 mod turn;
 
 pub use payload::Answer;
@@ -18,6 +19,7 @@ use payload::{Moment, Payload};
 use turn::Turn;
 
 use super::Harness;
+use crate::api::sessions::callers::IsInnerHarness;
 use crate::api::{Client, Env, Form};
 use crate::input;
 use crate::model::error::invalid;
@@ -131,10 +133,6 @@ fn act(
     payload: &Payload,
     moment: Moment,
 ) -> Result<Option<String>> {
-    let mut turn = Turn::of(client, payload, moment)?;
-    if turn.is_idle() {
-        return Ok(None);
-    }
     limit_time(
         client,
         if moment == Moment::End {
@@ -143,9 +141,25 @@ fn act(
             TIME_LIMIT
         },
     );
-    turn.child = payload
+    let child = payload
         .subagent()
         .map(|id| open(client.place().cwd, named, payload, Some(id)))
         .transpose()?;
+    // The work is worth saving even if this fails.
+    or_record(
+        client,
+        presence::note(client, child.as_ref(), payload, moment),
+    );
+    // The session goes on in the harness that started this one.
+    let moment = if moment == Moment::End && client.execute(IsInnerHarness)? {
+        Moment::TurnEnd
+    } else {
+        moment
+    };
+    let mut turn = Turn::of(client, payload, moment)?;
+    if turn.is_idle() {
+        return Ok(None);
+    }
+    turn.child = child;
     turn.act()
 }

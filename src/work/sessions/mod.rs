@@ -3,3 +3,4 @@
 pub mod focus;
 pub mod lost_claims;
 pub mod succession;
+pub mod windows;

@@ -9,22 +9,21 @@ use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::check_text;
 
-/// Claude Code gives a server its conversation's id once, and may then begin another conversation.
-/// This is the one that wrote last from the same process, if the caller is such a server.
+/// The latest conversation in the process that runs the caller, a server: the last that hooks saw there.
+/// Claude Code gives a server its first conversation's id, so without hooks it is the last that wrote.
 pub fn latest_conversation(app: &App) -> Result<Option<Caller>> {
     let own = app.caller();
-    let process = if own.agent == "claude-code" {
-        caller::process_of(own)
-    } else {
-        None
-    };
     let Some(store) = app.store()? else {
         return Ok(None);
     };
-    let Some(process) = process else {
+    let Some(process) = caller::process_of(own) else {
         return Ok(None);
     };
-    let keys = store.callers_in(&process)?;
+    let keys = match store.latest_caller_in(&process)? {
+        Some(key) => vec![key],
+        None if own.agent == "claude-code" => store.callers_in(&process)?,
+        None => Vec::new(),
+    };
     // A subagent's key differs in more than the id, so it does not come out the same.
     let rebuilt = |key: &String| {
         Caller::in_conversation(&own.agent, key.lines().nth(1)?).filter(|it| it.key == *key)
@@ -55,8 +54,8 @@ pub fn renew(w: &Writer) -> Result<()> {
         .with(Session::FOCUS, old.get(Session::FOCUS))
         .with(Session::WORK_SESSION, old.get(Session::WORK_SESSION));
     let new = w.create(fields)?;
-    w.store
-        .bind_caller(&caller.key, new, caller::process_of(caller).as_ref())?;
+    let process = session::own_process(w, w.store.process_of(old.id)?.as_ref())?;
+    w.store.bind_caller(&caller.key, new, process.as_ref())?;
     w.continue_as(new);
     for task in claims {
         w.set(task.id, Task::HOLDER, new)?;
