@@ -172,6 +172,8 @@ fn scans(db: &Connection, Traced { sql, scanned, .. }: &Traced) -> Vec<String> {
         };
         let is_small = SMALL.iter().any(|small| table.ends_with(small))
             || sql.contains(&format!("task_counts {table} "));
+        // That index holds only the unfinished work that has no task.
+        let is_small = is_small || step.ends_with("USING INDEX tasks_loose");
         !(is_small || stops_early || table.starts_with('(') || step.contains("VIRTUAL TABLE"))
     };
     plan.into_iter()

@@ -159,7 +159,8 @@ fn a_store_from_before_the_index_gets_one() {
         .execute_batch(
             "DROP TABLE search; DROP TABLE blobs; DROP INDEX checkpoints_by_alias; DROP TABLE remote_events;
              DROP TABLE remote_facts; DROP TABLE ephemeral; DROP INDEX entries_open; DROP TABLE change_texts;
-             DROP TABLE windows; DROP TABLE followed; DROP TABLE captures; DROP TABLE spent; DROP INDEX tasks_loose;
+             DROP TABLE windows; DROP TABLE dead_processes;
+             DROP TABLE followed; DROP TABLE captures; DROP TABLE spent; DROP INDEX tasks_loose;
              DROP TABLE carriers; DROP TABLE sole_blobs; DROP INDEX checkpoints_kept; PRAGMA user_version = 1",
         )
         .unwrap();

@@ -71,6 +71,8 @@ fn current_format() -> i64 {
     world.td(&["log", "--decision", "CSV, since spreadsheets open it"]);
     world.td(&["log", "--blocker", "No sample file"]);
     world.write("encoder.rs", "// Half written\n");
+    let prompt = json!({ "hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "Leave the header alone" });
+    world.piped(&["hook", "claude"], prompt.to_string()).ok();
     world.td(&["handoff", "--done", "Header row", "--remaining", "Quoting"]);
     world.td(&["comment", &id, "Mind the commas"]);
     world.td(&["update", &id, "-p", "P1"]);
@@ -88,7 +90,8 @@ fn current_format() -> i64 {
         // The local tables hold this machine's paths.
         let tidy =
             "DELETE FROM callers; DELETE FROM worked; DELETE FROM carriers; DELETE FROM change_branches;
-                    DELETE FROM change_folders; DELETE FROM change_texts; VACUUM";
+                    DELETE FROM change_folders; DELETE FROM change_texts; DELETE FROM windows;
+                    DELETE FROM followed; VACUUM";
         world.db().execute_batch(tidy).unwrap();
         fs::write(fixture(version, "json"), format!("{:#}\n", content(&world))).unwrap();
         world.td(&["backup", fixture(version, "db").to_str().unwrap()]);
