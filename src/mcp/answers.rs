@@ -214,7 +214,7 @@ impl Match {
         let of_task = hit
             .issue
             .as_ref()
-            .map(|task| (task.name.clone(), task.title().into()));
+            .map(|task| (task.name.clone(), task.shown_title().into()));
         let (id, title) = of_task
             .or(hit.note.map(|note| (note.id, note.title)))
             .unwrap_or_default();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::ids::TaskId;
-use super::observation::{Call, Observation, Outcome, Todo, TodoPatch};
+use super::observation::{Call, Observation, Outcome, Todo, TodoPatch, TodoStatus};
 use super::time::Time;
 
 /// The most that is kept of one prompt, plan or answer.
@@ -40,7 +40,9 @@ pub struct Extract {
     pub title: String,
     /// The conversation's first prompt.
     pub request: String,
-    /// The latest of those after it, oldest first.
+    /// The conversation had other work in hand before, and brought its texts from there.
+    pub follows_other_work: bool,
+    /// The latest prompts after the first, oldest first.
     pub prompts: Vec<String>,
     pub prompts_dropped: usize,
     /// The last plan that the user approved.
@@ -83,7 +85,16 @@ fn keep_last<T>(items: &mut Vec<T>, most: usize) -> usize {
 impl Capture {
     /// Names this form of it, among what a remote holds.
     pub fn version(&self) -> String {
-        format!("capture {} {} {}", self.id, self.erasures, self.at.0)
+        self.version_after(self.erasures)
+    }
+
+    /// This form's name, and those of the forms that it was made from by erasing alone.
+    pub fn versions_with_its_texts(&self) -> impl Iterator<Item = String> {
+        (0..=self.erasures).map(|erasures| self.version_after(erasures))
+    }
+
+    fn version_after(&self, erasures: i64) -> String {
+        format!("capture {} {erasures} {}", self.id, self.at.0)
     }
 }
 
@@ -232,10 +243,20 @@ impl Extract {
         }
     }
 
-    /// What the conversation takes with it to its next piece of work.
+    /// What the conversation takes with it to its next piece of work. The user's prompts and plan still bind it.
     pub fn for_other_work(&self) -> Extract {
+        let is_open =
+            |todo: &Todo| !matches!(todo.status, TodoStatus::Completed | TodoStatus::Cancelled);
+        let has_open_todos = self.todos.iter().any(is_open);
         Extract {
             title: String::new(),
+            follows_other_work: true,
+            todos: if has_open_todos {
+                self.todos.clone()
+            } else {
+                Vec::new()
+            },
+            words: Vec::new(),
             files: Vec::new(),
             found_dirty: Vec::new(),
             ..self.clone()

@@ -11,7 +11,9 @@ use super::observation::Todo;
 pub struct Captured {
     /// The first prompt.
     pub request: String,
-    /// The latest of those after it, oldest first.
+    /// Its conversation did other work first.
+    pub follows_other_work: bool,
+    /// The latest prompts after the first, oldest first.
     pub prompts: Vec<String>,
     /// How many between those two were not kept.
     pub prompts_dropped: usize,
@@ -43,7 +45,9 @@ impl Captured {
             }
             all.add_files(extract.files.clone());
         }
-        all.add_files(captures.first()?.extract.own_among(dirty));
+        let first = &captures.first()?.extract;
+        all.follows_other_work = first.follows_other_work;
+        all.add_files(first.own_among(dirty));
         let mut by_last_word: Vec<_> = captures.iter().collect();
         by_last_word.sort_by_key(|capture| capture.at);
         for capture in by_last_word {

@@ -10,6 +10,7 @@ use super::harness::Harness;
 use super::ids::{self, SessionId};
 use super::observation::{Observation, Usage};
 use super::session::Process;
+use super::time::Time;
 
 /// How full the context is, in percent, when the agent is asked to hand off. Claude Code compacts soon after.
 const FULL_CONTEXT: u64 = 80;
@@ -33,6 +34,9 @@ pub struct Followed {
     /// What it has spent since it last had work in hand to put that down to.
     pub uncredited: Tokens,
     pub window: Option<u64>,
+    pub turn_began_at: Time,
+    /// A tool has run since the last turn ended.
+    pub is_mid_turn: bool,
     last_answer: Usage,
     allowance: u8,
     has_asked_about_context: bool,

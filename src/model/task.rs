@@ -169,9 +169,12 @@ impl Task {
     }
 
     pub fn title(&self) -> &str {
-        self.captured_title
-            .as_deref()
-            .unwrap_or(self.text(Task::TITLE))
+        self.text(Task::TITLE)
+    }
+
+    /// For whoever may take it up. That of loose work is captured text, which must reach no document.
+    pub fn shown_title(&self) -> &str {
+        self.captured_title.as_deref().unwrap_or(self.title())
     }
 
     pub fn is_loose(&self) -> bool {

@@ -60,12 +60,12 @@ pub fn row(task: &Task) -> Row {
         task: task.id,
         name: task.name.clone(),
         entry: None,
-        title: task.title().into(),
+        title: task.shown_title().into(),
     };
     Row {
         key: task.id.to_string(),
         target: Some(target),
-        text: task.title().into(),
+        text: task.shown_title().into(),
         ..Row::default()
     }
 }
@@ -162,7 +162,7 @@ fn feed_row(happened: &Happened, now: Time) -> Row {
         gist,
     } = happened;
     let text = match gist.event.decode() {
-        EventBody::Created(_) => format!("Created: {}", task.title()),
+        EventBody::Created(_) => format!("Created: {}", task.shown_title()),
         EventBody::Marked(mark) => format!("{}: {}", mark.state, mark.text),
         EventBody::Entry(entry) if entry.transition().is_some() => entry.text,
         EventBody::Entry(entry) if !entry.text.is_empty() => {

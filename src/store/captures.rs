@@ -154,7 +154,8 @@ impl Store {
             .map(drop)
     }
 
-    pub(super) fn forget_captures_of(&self, task: TaskId) -> Result<()> {
+    pub fn forget_captures_of(&self, task: TaskId) -> Result<()> {
+        self.conn.execute_batch(OVERWRITE)?;
         self.run("DELETE FROM captures WHERE task = ?1", [task])
             .map(drop)
     }

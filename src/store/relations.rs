@@ -129,9 +129,6 @@ impl Store {
             .is_some_and(|row| row.group.deleted != DELETED && row.group.status != "closed");
         if was_unfinished && !task.is_unfinished() {
             self.forget_worked(task.id)?;
-            if task.is_loose() {
-                self.forget_captures_of(task.id)?;
-            }
         }
         Ok(Moved {
             finished: was_unfinished != task.is_unfinished(),

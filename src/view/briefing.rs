@@ -74,7 +74,7 @@ impl Size {
         let reason = reason
             .map(|reason| format!(" ({})", clip(&reason, self.width / 2 - 6)))
             .unwrap_or_default();
-        let named = format!("{} [{}] {}", task.name, task.priority(), task.title());
+        let named = format!("{} [{}] {}", task.name, task.priority(), task.shown_title());
         clip(&named, self.width - reason.len()) + &reason
     }
 }

@@ -296,7 +296,7 @@ pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<B
     let name = &context.task.name;
     let title = format!(
         "{lead}{name} {}\nLeft out: the rest; see `td context {name}`\n",
-        clip(context.task.title(), 80)
+        clip(context.task.shown_title(), 80)
     );
     if best.is_none() && fits(&title) {
         return Ok(Budgeted {

@@ -20,11 +20,12 @@ fn quote(text: &str) -> Option<Fact> {
 }
 
 pub fn request(captured: &Captured) -> List {
-    list(
-        "REQUEST (the user's words)",
-        "request",
-        quote(&captured.request),
-    )
+    let title = if captured.follows_other_work {
+        "REQUEST (the user's first words; the conversation did other work before this)"
+    } else {
+        "REQUEST (the user's words)"
+    };
+    list(title, "request", quote(&captured.request))
 }
 
 pub fn prompts(captured: &Captured) -> List {

@@ -109,7 +109,7 @@ pub fn standing(context: &Context, now: &Now) -> String {
         "{} [{}] {}\n",
         line(&task.name),
         task.priority(),
-        line(task.title())
+        line(task.shown_title())
     );
     let state = match (&context.holder, context.story.last_handoff()) {
         (Some(holder), _) => format!(", held by {}", line(&holder.describe())),
@@ -127,7 +127,7 @@ pub fn standing(context: &Context, now: &Now) -> String {
         task.status(),
         task.task_type()
     );
-    if task.is_loose() {
+    if task.is_loose() && task.is_unfinished() {
         say!(
             out,
             "This work has no task. `td update {} --title TITLE` makes it one, and `td close` drops it.",

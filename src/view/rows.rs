@@ -17,7 +17,7 @@ pub fn row(task: &Task) -> String {
     let status = task.status();
     format!(
         "{name}  [{priority}]  {}  {task_type}  [{status}]",
-        line(task.title())
+        line(task.shown_title())
     )
 }
 
@@ -28,7 +28,11 @@ pub fn mention(task: &Task) -> String {
     } else {
         task.status().as_str()
     };
-    format!("{} {} [{status}]", line(&task.name), line(task.title()))
+    format!(
+        "{} {} [{status}]",
+        line(&task.name),
+        line(task.shown_title())
+    )
 }
 
 /// ` "Parser rewrite"`, to follow a session's name; nothing when it has no label.
@@ -124,7 +128,7 @@ pub fn led_table(
             .zip(fixed)
             .map(|((task, note), [name, priority, task_type, status])| {
                 let spare = room
-                    .saturating_sub(line(task.title()).width())
+                    .saturating_sub(line(task.shown_title()).width())
                     .max(room / 2)
                     .saturating_sub(4);
                 let remark = if spare < 8 {
@@ -132,7 +136,7 @@ pub fn led_table(
                 } else {
                     remark(note, spare)
                 };
-                let title = fit(task.title(), room.saturating_sub(remark.width())) + &remark;
+                let title = fit(task.shown_title(), room.saturating_sub(remark.width())) + &remark;
                 let urgent = (task.priority() <= Priority::P1).then_some(Color::Red);
                 let tint = |text, tint: Option<Color>| match tint {
                     Some(tint) if colour => Cell::new(text).fg(tint),

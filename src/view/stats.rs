@@ -64,7 +64,12 @@ fn figures(stats: &Stats, width: Option<usize>) -> String {
         .map(|time| format!(" since {}", minute(time)))
         .unwrap_or_default();
     if stats.groups.is_empty() {
-        return format!("No work has been recorded{since}");
+        let what = if stats.tokens.is_some() {
+            "work on a task"
+        } else {
+            "work"
+        };
+        return format!("No {what} has been recorded{since}");
     }
     let most = stats
         .groups

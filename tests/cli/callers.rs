@@ -11,13 +11,13 @@ use crate::world::{World, assert_has, assert_lacks, column};
 const SANDBOX: &str = "unshare --user --map-root-user --pid --fork --mount-proc";
 
 /// A shell under a harness's name, which lives until it is dropped.
-struct Agent {
+pub struct Agent {
     process: Child,
     output: BufReader<ChildStdout>,
 }
 
 impl Agent {
-    fn start(world: &World, harness: &str) -> Agent {
+    pub fn start(world: &World, harness: &str) -> Agent {
         let mut process = world
             .command(&program(world, harness))
             .stdin(Stdio::piped())
@@ -29,7 +29,7 @@ impl Agent {
     }
 
     /// All that the script printed.
-    fn run(&mut self, script: &str) -> String {
+    pub fn run(&mut self, script: &str) -> String {
         let mut input = self.process.stdin.as_ref().unwrap();
         writeln!(input, "{{ {script}\n}} </dev/null 2>&1; echo; echo DONE").unwrap();
         let lines = (&mut self.output).lines().map(Result::unwrap);
@@ -58,7 +58,7 @@ fn hook(harness: &str, conversation: &str, event: &str) -> String {
     hook_with(harness, conversation, event, json!({}))
 }
 
-fn hook_with(harness: &str, conversation: &str, event: &str, mut payload: Value) -> String {
+pub fn hook_with(harness: &str, conversation: &str, event: &str, mut payload: Value) -> String {
     payload["hook_event_name"] = event.into();
     payload["session_id"] = conversation.into();
     format!("echo '{payload}' | td hook {harness}")

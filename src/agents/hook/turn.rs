@@ -88,6 +88,8 @@ impl<'a> Turn<'a> {
                 Some(cause) => self.client.execute(Fail { cause })?,
                 None => self.save()?,
             },
+            // The parent is told of its subagent's failure, and goes on.
+            Moment::Failure if self.child.is_some() => self.save()?,
             Moment::Failure => {
                 let named = || {
                     self.payload
@@ -135,6 +137,7 @@ impl<'a> Turn<'a> {
             payload: self.payload.value(),
             transcript: self.payload.transcript(),
             phase,
+            ends_turn: self.moment == Moment::TurnEnd,
         };
         self.news = self.client.execute(Follow {
             glimpse,

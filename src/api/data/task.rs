@@ -49,7 +49,7 @@ impl BriefTask {
     pub fn of(task: &Task) -> BriefTask {
         BriefTask {
             id: task.name.clone(),
-            title: task.title().into(),
+            title: task.shown_title().into(),
             status: task.status(),
             task_type: task.task_type(),
             priority: task.priority(),

@@ -51,7 +51,7 @@ impl Operation for Suggest {
             let tasks = listing::beginning(r, &typed, usual, MOST)?;
             Ok(tasks
                 .iter()
-                .map(|task| (task.name.clone(), task.title().into()))
+                .map(|task| (task.name.clone(), task.shown_title().into()))
                 .collect())
         })
     }

@@ -12,7 +12,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::lines::Lines;
 use super::{Conversation, See, gemini, opencode};
-use crate::input::unreadable;
+use crate::input::{decoded, unreadable};
 use crate::model::error::invalid;
 use crate::model::harness::Harness;
 use crate::model::observation::{Call, Observation};
@@ -127,7 +127,7 @@ pub fn open(path: &Path) -> io::Result<impl BufRead + use<>> {
     } else {
         Box::new(file)
     };
-    Ok(BufReader::with_capacity(BUFFER_BYTES, source))
+    Ok(BufReader::with_capacity(BUFFER_BYTES, decoded(source)))
 }
 
 /// The whole conversation in a transcript of any harness, or in the output of `opencode export`.
@@ -161,7 +161,9 @@ fn of_lines(path: &Path, source: impl BufRead) -> Option<Conversation> {
     if observations.is_empty() {
         return None;
     }
-    let can_follow = !is_compressed(path);
+    // A place in a text that was unpacked or decoded is no place in its file.
+    let text_bytes = read.complete_bytes + read.rest.len() as u64;
+    let can_follow = !is_compressed(path) && length_of(path).ok() == Some(text_bytes);
     Some(Conversation {
         harness: lines.harness?,
         id: lines.id.unwrap_or_else(|| stem(path)),

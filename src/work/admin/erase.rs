@@ -10,6 +10,7 @@ use crate::model::erasure::{Written, written};
 use crate::model::error::{Reason, invalid, not_found, refuse, unless_refused};
 use crate::model::event::Event;
 use crate::model::ids::{Kind, NoteId, TaskId};
+use crate::work::handoff::capture;
 use crate::work::tasks::captures;
 
 /// As a field, it stands for all that was captured of a task's conversations.
@@ -25,6 +26,7 @@ pub enum Target<'a> {
 
 /// Erases the target and its quotes. Returns the record that they were on, and how many texts went.
 pub fn redact(w: &Writer, typed: &str, target: &Target) -> Result<(Uuid, usize)> {
+    capture::read_all_to_end(w)?;
     let record = || match unless_refused(w.find::<NoteId>(typed), &[Reason::NotFound])? {
         Some(note) if unless_refused(w.find::<TaskId>(typed), &[Reason::NotFound])?.is_none() => {
             Ok(note.0)

@@ -89,6 +89,14 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
     sharing::note_claim(w, task.id)
 }
 
+/// Whether this worktree goes on from all that was saved of the task.
+pub fn has_all_code(r: &Reader, task: TaskId) -> Result<bool> {
+    let parents = of(r, task)?.unwrap_or_default().parents;
+    let story = r.story(task)?;
+    let heads = Lineage::of(&story).heads();
+    Ok(heads.iter().all(|head| parents.contains(&head.event)))
+}
+
 /// The code of `task` begins where that of the loose work did, unless it has begun already.
 pub fn hand_on(w: &Writer, loose: TaskId, task: TaskId) -> Result<()> {
     let Some(earlier) = of(w, loose)? else {

@@ -246,7 +246,7 @@ fn listed(tasks: &[Task], lead: &str) -> String {
         text += &format!(
             "{lead}{} {}",
             task.name,
-            task.title().lines().next().unwrap_or("")
+            task.shown_title().lines().next().unwrap_or("")
         );
     }
     if tasks.len() > SHOWN {

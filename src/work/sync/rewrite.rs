@@ -25,6 +25,7 @@ pub fn rewrite(app: &App, named: Option<&str>) -> Result<()> {
                     parcel.add(&Line::Event(event))
                 })?;
             add_published_work(r, &remote, &mut parcel)?;
+            add_published_captures(r, &key, &mut parcel)?;
             Ok((remote.replica_ref(replica), parcel))
         })?;
         let Some(commit) = parcel.seal(&remote)? else {
@@ -56,4 +57,18 @@ fn add_published_work(r: &Reader, remote: &Remote, parcel: &mut Parcel) -> Resul
         }
     }
     Ok(())
+}
+
+/// Adds the captures that the remote is known to hold, without what has been erased from them since.
+fn add_published_captures(r: &Reader, remote: &str, parcel: &mut Parcel) -> Result<()> {
+    let held = r.store.facts(remote, Fact::Holds)?;
+    r.store.each_capture(|capture| {
+        if capture
+            .versions_with_its_texts()
+            .any(|version| held.contains_key(&version))
+        {
+            parcel.add(&Line::Capture(Box::new(capture)))?;
+        }
+        Ok(())
+    })
 }

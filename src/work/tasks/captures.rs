@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::engine::Writer;
 use crate::engine::erasure::LEAST_QUOTE_BYTES;
-use crate::model::capture::Capture;
+use crate::model::capture::{Capture, Extract};
 use crate::model::erasure::ERASED;
 use crate::model::event::Uncaptured;
 use crate::model::ids::TaskId;
@@ -42,19 +42,26 @@ pub fn erase_quotes(w: &Writer, secrets: &[String]) -> Result<usize> {
         .iter()
         .filter(|secret| secret.len() >= LEAST_QUOTE_BYTES && *secret != ERASED)
         .collect();
+    clean_each(w, |extract| {
+        let mut holders = extract.texts_mut();
+        holders.retain(|text| secrets.iter().any(|secret| text.contains(*secret)));
+        for text in &mut holders {
+            for secret in &secrets {
+                **text = text.replace(*secret, ERASED);
+            }
+        }
+        holders.len()
+    })
+}
+
+/// `clean` erases texts of an extract, and says how many. Returns the sum.
+fn clean_each(w: &Writer, clean: impl Fn(&mut Extract) -> usize) -> Result<usize> {
     let mut count = 0;
     let mut cleaned = Vec::new();
     w.store.each_capture(|mut capture| {
-        let before = count;
-        for text in capture.extract.texts_mut() {
-            if secrets.iter().any(|secret| text.contains(*secret)) {
-                *text = secrets
-                    .iter()
-                    .fold(text.clone(), |text, secret| text.replace(*secret, ERASED));
-                count += 1;
-            }
-        }
-        if count > before {
+        let erased = clean(&mut capture.extract);
+        count += erased;
+        if erased > 0 {
             // A title is cut short, and may hold a part of the secret.
             capture.extract.title = ERASED.into();
             cleaned.push(capture);
@@ -75,12 +82,31 @@ pub fn erase_quotes(w: &Writer, secrets: &[String]) -> Result<usize> {
     Ok(count)
 }
 
-/// Erases all that was captured for a task. Says of how many conversations that was.
+/// Erases all that was captured for a task, and what its conversations took of that to later work.
+/// Says of how many conversations that was.
 pub fn erase_all(w: &Writer, task: TaskId) -> Result<usize> {
-    let count = w.store.captures(Some(task))?.len();
+    let mut captures = w.store.captures(Some(task))?;
     // Applying the event deletes the captures here, as it will on every replica.
     w.append(task, Uncaptured {})?;
-    Ok(count)
+    let mut erased = BTreeSet::new();
+    for Capture { extract, .. } in &mut captures {
+        // A path is the worktree's, and other work may have changed the same file.
+        extract.files.clear();
+        erased.extend(extract.texts_mut().into_iter().map(std::mem::take));
+    }
+    erased.retain(|text| !text.is_empty() && text != ERASED);
+    clean_each(w, |extract| {
+        if !extract.follows_other_work {
+            return 0;
+        }
+        let mut copies = extract.texts_mut();
+        copies.retain(|text| erased.contains(*text));
+        for copy in &mut copies {
+            **copy = ERASED.into();
+        }
+        copies.len()
+    })?;
+    Ok(captures.len())
 }
 
 /// Has other replicas delete their copies, and marks those here as clean.

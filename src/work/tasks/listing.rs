@@ -113,6 +113,7 @@ pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
         {
             parts.push(Expr::all([
                 Expr::Refers(Reference::Holder, id.0),
+                !Expr::Is(Flag::Deleted),
                 !Expr::Is(Flag::Blocked),
                 !Expr::Is(Flag::Deferred),
             ]));

@@ -23,15 +23,20 @@ pub fn create(w: &Writer) -> Result<Task> {
 /// Makes it a task like any other, with the title that was shown for it unless it is given one.
 pub fn make_task(w: &Writer, task: &Task, title: Option<&str>) -> Result<()> {
     if task.is_loose() {
-        w.set(task.id, Task::TITLE, title.unwrap_or(task.title()))?;
+        w.set(task.id, Task::TITLE, title.unwrap_or(task.shown_title()))?;
         w.unset(task.id, Task::LOOSE)?;
-        w.app.notice(format!("{} is now a task", task.name));
+        let origin = match title {
+            None => "; its title is from the request, and is now shared like any other",
+            Some(_) => "",
+        };
+        w.app.notice(format!("{} is now a task{origin}", task.name));
     }
     Ok(())
 }
 
-/// Closes it, which deletes what was captured for it. Its checkpoints stay until `td gc` finds them old.
+/// Closes it, and deletes what was captured for it. Its checkpoints stay until `td gc` finds them old.
 pub fn end(w: &Writer, task: &Task) -> Result<()> {
+    w.store.forget_captures_of(task.id)?;
     w.set(task.id, Task::STATUS, Status::Closed)?;
     w.set(task.id, Task::CLOSED_AT, w.now.time)?;
     w.unset(task.id, Task::HOLDER).map(drop)

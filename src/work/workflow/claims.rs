@@ -150,8 +150,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     transitions::log(w, task, Transition::Start, &words, how.reason)
 }
 
-/// What the caller has done without a task becomes part of the one that they now claim.
-fn absorb_loose_work(w: &Writer, task: &Task) -> Result<()> {
+fn loose_work_in_hand(w: &Writer) -> Result<Vec<Task>> {
     let me = w.session()?;
     let mut in_hand = w.store.claims(me)?;
     let focus = w.store.tasks(session::own(w)?.get(Session::FOCUS))?;
@@ -160,10 +159,36 @@ fn absorb_loose_work(w: &Writer, task: &Task) -> Result<()> {
             .into_iter()
             .filter(|focus| focus.is_handed_off() && focus.get(Task::IMPLEMENTER) == Some(me)),
     );
-    for loose in in_hand
+    in_hand.retain(Task::is_loose);
+    Ok(in_hand)
+}
+
+/// Leaves the caller's loose work for anyone to resume.
+pub fn put_down_loose_work(w: &Writer) -> Result<()> {
+    loose_work_in_hand(w)?
         .iter()
-        .filter(|other| other.is_loose() && other.id != task.id)
+        .try_for_each(|loose| put_down(w, loose))
+}
+
+fn put_down(w: &Writer, loose: &Task) -> Result<()> {
+    release(w, loose, "handed off")?;
+    focus::leave(w, loose)
+}
+
+/// What the caller has done here without a task becomes part of the one that they now claim.
+fn absorb_loose_work(w: &Writer, task: &Task) -> Result<()> {
+    for loose in loose_work_in_hand(w)?
+        .iter()
+        .filter(|loose| loose.id != task.id)
     {
+        if !carriers::has_all_code(w, loose.id)? {
+            put_down(w, loose)?;
+            w.app.notice(format!(
+                "the work that you began without a task is not in this worktree; `td resume {}` brings it back",
+                loose.name
+            ));
+            continue;
+        }
         carriers::hand_on(w, loose.id, task.id)?;
         loose::join(w, loose, task)?;
         focus::leave(w, loose)?;

@@ -17,7 +17,10 @@ pub fn log(
     reason: Option<&str>,
 ) -> Result<()> {
     // Any other status must be seen in the lists.
-    if !matches!(transition, Transition::Start | Transition::Close) {
+    if !matches!(
+        transition,
+        Transition::Start | Transition::Unstart | Transition::Close
+    ) {
         loose::make_task(w, task, None)?;
     }
     let text = reason.map_or_else(|| words.into(), |reason| format!("{words}: {reason}"));

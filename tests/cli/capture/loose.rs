@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::conversation::{Conversation, REQUEST, assert_no_hook_failed, project};
+use crate::callers::{Agent, hook_with};
 use crate::world::{World, assert_has, assert_lacks, column};
 
 fn is_offered(world: &World) -> bool {
@@ -145,12 +146,137 @@ fn what_is_done_after_a_task_is_closed_is_new_work() {
     let agent = Conversation::begin(&world, "first", REQUEST);
     agent.run(&format!("td start {id}"));
     agent.write("total.py", "whole\n");
+    agent.say("Rounding is done.");
     agent.run("td close");
     agent.run("ls");
     assert_eq!(agent.shell.json(&["current"])["focused"], json!(null));
     agent.prompt("Now print the currency");
     agent.write("currency.py", "EUR\n");
     let page = world.td(&["context", &agent.work()]);
-    assert_has(&page, &["] Now print the currency", REQUEST, "currency.py"]);
+    assert_has(
+        &page,
+        &[
+            "] Now print the currency",
+            "did other work before",
+            REQUEST,
+            "currency.py",
+        ],
+    );
+    assert_lacks(&page, &["Rounding is done"]);
     assert_lacks(&world.td(&["context", &id]), &["currency"]);
+}
+
+/// Runs these commands as a harness's tools, and then kills it.
+fn kill_after(world: &World, commands: &[&str], ends_turn: bool) {
+    let mut agent = Agent::start(world, "claude");
+    let hook = |event, payload| hook_with("claude", "first", event, payload);
+    agent.run(&hook("SessionStart", json!({})));
+    agent.run(&hook("UserPromptSubmit", json!({ "prompt": REQUEST })));
+    for command in commands {
+        agent.run(command);
+        let payload = json!({ "tool_name": "Bash", "tool_input": { "command": command } });
+        agent.run(&hook("PostToolUse", payload));
+    }
+    if ends_turn {
+        agent.run(&hook("Stop", json!({})));
+    }
+}
+
+const EDIT: &str = "echo half > total.py; echo new > new.py";
+const COMMIT: &str = "git add total.py new.py; git commit -qm Half";
+
+#[test]
+fn a_killed_agents_work_is_offered_once_and_is_not_ready() {
+    let world = project();
+    kill_after(&world, &[EDIT], false);
+    let next = world.as_agent("next");
+    assert_eq!(next.json(&["ready"]), json!([]));
+    assert_eq!(next.td(&["usage"]).matches("Fix the rounding").count(), 1);
+    assert_has(&next.td(&["resume"]), &[REQUEST]);
+}
+
+#[test]
+fn after_a_kill_it_goes_only_when_the_work_was_finished() {
+    // The agent's commands, whether its turn ended, what was done afterwards, and whether the work is still wanted.
+    for (commands, ends_turn, afterwards, stays) in [
+        (&[EDIT, COMMIT][..], false, "true", true),
+        (&[EDIT, COMMIT], true, "true", false),
+        (&[EDIT], false, COMMIT, false),
+        (&[EDIT], false, "git commit -qam Half; rm new.py", true),
+    ] {
+        let world = project();
+        kill_after(&world, commands, ends_turn);
+        world.sh(afterwards).ok();
+        assert_eq!(is_offered(&world), stays, "{commands:?} {afterwards}");
+    }
+}
+
+#[test]
+fn committed_work_stays_after_a_limit_or_a_handoff_until_someone_finishes_it() {
+    for is_limited in [true, false] {
+        let world = project();
+        let agent = Conversation::begin(&world, "first", REQUEST);
+        agent.run(EDIT);
+        agent.run(COMMIT);
+        if is_limited {
+            agent.hook("StopFailure", json!({ "error": "rate_limit" }));
+        } else {
+            agent.run("td handoff --remaining Refunds");
+        }
+        agent.end();
+        assert!(is_offered(&world));
+        let next = Conversation::begin(&world, "second", "Go on");
+        next.run("td resume; td handoff --done Refunds");
+        next.end();
+        assert!(!is_offered(&world));
+    }
+}
+
+#[test]
+fn a_new_request_after_a_review_is_new_work() {
+    let world = project();
+    let id = world.create("Round the totals", &[]);
+    let agent = Conversation::begin(&world, "first", REQUEST);
+    agent.run(&format!("td start {id}; echo whole > total.py; td review"));
+    agent.write("total.py", "whole, and tidy\n");
+    assert_eq!(
+        world.td(&["checkpoint", "cat", &id, "total.py"]),
+        "whole, and tidy\n"
+    );
+    agent.prompt("Now print the currency");
+    agent.run("echo EUR > currency.py");
+    agent.end();
+    assert_lacks(&world.td(&["context", &id]), &["currency"]);
+    let next = world.worktree("next").as_agent("next");
+    assert_has(&next.td(&["resume"]), &["] Now print the currency"]);
+    assert_eq!(next.read("currency.py"), "EUR\n");
+}
+
+#[test]
+fn it_does_not_join_a_task_that_is_started_where_its_files_are_not() {
+    let world = project();
+    let id = world.create("Round the totals", &[]);
+    let agent = Conversation::begin(&world, "first", REQUEST);
+    agent.write("total.py", "half\n");
+    let loose = agent.work();
+    let said = agent.shell.worktree("side").run(&["start", &id]).ok().err;
+    assert_has(&said, &[&format!("td resume {loose}")]);
+    let next = world.worktree("next").as_agent("next");
+    assert_has(&next.td(&["resume", &loose]), &[REQUEST]);
+    assert_eq!(next.read("total.py"), "half\n");
+}
+
+#[test]
+fn dropping_it_can_be_undone() {
+    let world = project();
+    let agent = Conversation::begin(&world, "first", REQUEST);
+    agent.write("total.py", "half\n");
+    let id = agent.work();
+    agent.end();
+    let lead = world.as_agent("lead");
+    lead.sh(&format!(
+        "td close {id} && td undo && td delete {id} && td restore {id}"
+    ))
+    .ok();
+    assert_has(&lead.td(&["resume"]), &[REQUEST]);
 }

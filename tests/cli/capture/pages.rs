@@ -190,6 +190,29 @@ fn a_conversation_that_no_hook_saw_is_resumed_from_its_transcript() {
 }
 
 #[test]
+fn each_transcript_gives_its_own_page_however_it_was_saved() {
+    let world = project().as_agent("next");
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let ways: [(&str, &dyn Fn(&str) -> Vec<u8>); 3] = [
+        ("plain", &|text| text.into()),
+        ("marked", &|text| format!("\u{feff}{text}").into()),
+        ("wide", &|text| utf16(&format!("\u{feff}{text}"))),
+    ];
+    for (name, save) in ways {
+        let agent = Conversation::unhooked(&world, name);
+        let request = format!("Round the {name} totals");
+        agent.record("user", json!({ "content": request }));
+        agent.say("Half is done.");
+        let text = std::fs::read_to_string(&agent.transcript).unwrap();
+        std::fs::write(&agent.transcript, save(&text)).unwrap();
+        let resumed = world.json(&["resume", "--from", agent.transcript.to_str().unwrap()]);
+        assert_eq!(resumed["captured"]["request"], request);
+        assert_eq!(resumed["captured"]["prompts"], json!([]));
+        assert_eq!(resumed["captured"]["last_words"], json!(["Half is done."]));
+    }
+}
+
+#[test]
 fn stats_count_each_answers_tokens_once() {
     let world = project();
     let id = world.create("Round the totals", &[]);

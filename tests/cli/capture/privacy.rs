@@ -114,3 +114,77 @@ fn it_can_be_turned_off() {
         &["capture.enabled"],
     );
 }
+
+#[test]
+fn the_title_of_work_without_a_task_is_in_no_document_or_event() {
+    let world = project();
+    let agent = Conversation::begin(&world, "first", REQUEST);
+    agent.write("total.py", "half\n");
+    let id = agent.work();
+    agent.run("td unstart");
+    for words in [
+        &["context", &id, "--format", "pr"][..],
+        &["render", "--doc", "tasks", &id],
+        &["render", "--doc", "progress", &id],
+        &["report", &id],
+        &["history", "--json"],
+        &["list", "--all"],
+    ] {
+        assert_lacks(&world.td(words), &["rounding"]);
+    }
+    agent.end();
+    assert_has(&world.as_agent("next").td(&["resume"]), &[REQUEST]);
+}
+
+#[test]
+fn an_erased_text_does_not_come_back_from_lines_that_were_still_unread() {
+    for how in [["--text", "quokka-4471"], ["--field", "captured"]] {
+        let world = project();
+        let id = world.create("Round the totals", &[]);
+        let agent = Conversation::begin(&world, "first", "The door code is quokka-4471.");
+        agent.run(&format!("td start {id}"));
+        agent.say("I will try quokka-4471.");
+        world.td(&["redact", &id, how[0], how[1]]);
+        agent.run("true");
+        assert_lacks(&world.td(&["context", &id]), &["quokka"]);
+        assert!(!store_holds(&world, "quokka"), "{how:?}");
+    }
+}
+
+#[test]
+fn erasing_a_tasks_capture_reaches_what_its_conversation_took_to_later_work() {
+    let world = project();
+    let id = world.create("Round the totals", &[]);
+    let agent = Conversation::begin(&world, "first", "The door code is quokka-4471.");
+    agent.run(&format!("td start {id}"));
+    agent.run("td close");
+    agent.prompt("Now print the currency");
+    world.td(&["redact", &id, "--field", "captured"]);
+    agent.write("currency.py", "EUR\n");
+    assert_has(
+        &world.td(&["context", &agent.work()]),
+        &["Now print the currency"],
+    );
+    assert!(!store_holds(&world, "quokka"));
+}
+
+#[test]
+fn rewriting_the_remote_keeps_what_it_held_and_publishes_nothing_new() {
+    let (first, second) = clones();
+    let [sent, kept] =
+        ["Round the totals", "Print the currency"].map(|title| first.create(title, &[]));
+    let agent = Conversation::begin(
+        &first,
+        "first",
+        &format!("{REQUEST}\nThe door code is quokka-4471."),
+    );
+    agent.run(&format!("td start {sent}"));
+    agent.end();
+    first.td(&["sync", "--checkpoints"]);
+    Conversation::begin(&first, "other", "Use the wombat sign").run(&format!("td start {kept}"));
+    first.td(&["redact", &sent, "--text", "quokka-4471"]);
+    first.td(&["sync", "--rewrite"]);
+    second.td(&["sync"]);
+    assert_has(&second.td(&["context", &sent]), &[REQUEST]);
+    assert!(!store_holds(&second, "quokka") && !store_holds(&second, "wombat"));
+}

@@ -92,3 +92,15 @@ fn a_full_context_is_asked_once_to_hand_off() {
     agent.answer("And more.", 190_000);
     assert_eq!(agent.run("true"), "");
 }
+
+#[test]
+fn a_subagents_failure_does_not_stop_its_parent() {
+    let (world, agent, id) = at_work();
+    agent.hook(
+        "StopFailure",
+        json!({ "error": "overloaded", "agent_id": "a1", "agent_type": "Explore" }),
+    );
+    agent.hook("Stop", json!({}));
+    assert!(is_held(&world, &id));
+    assert_eq!(world.show(&id)["handoff"], json!(null));
+}

@@ -12,10 +12,12 @@ use super::reading::{self, Reading};
 use crate::engine::{App, Reader, Writer, caller, session};
 use crate::formats::conversations;
 use crate::model::capture::MOST_FILES;
+use crate::model::entry::{Entry, Transition};
 use crate::model::followed::{Shortage, Source, Tokens};
 use crate::model::harness::Harness;
 use crate::model::ids::TaskId;
 use crate::model::manifest::Name;
+use crate::model::values::Status;
 use crate::store::Spent;
 use crate::work::checkpoints::{self, carriers};
 use crate::work::handoff::autosave;
@@ -32,6 +34,7 @@ pub struct Glimpse<'a> {
     pub payload: &'a Value,
     pub transcript: Option<&'a str>,
     pub phase: Phase<'a>,
+    pub ends_turn: bool,
 }
 
 /// What may have happened to the worktree since the last hook.
@@ -62,15 +65,22 @@ pub fn follow(app: &App, glimpse: &Glimpse, can_ask: bool) -> Result<News> {
     let began = Instant::now();
     let needs_a_look = matches!(glimpse.phase, Phase::Beginning | Phase::Acted)
         && app.worktree().is_some()
-        && app.read(task_in_hand)?.is_none();
+        && app.read(|r| task_in_hand(r, glimpse))?.is_none();
     let stamps = needs_a_look.then(|| changes::stamps(app)).transpose()?;
     let cost = needs_a_look.then(|| began.elapsed());
     app.write(|w| {
         w.exempt_from_undo();
         let before = Reading::of(w, reading::key(glimpse.harness, glimpse.conversation))?;
         let mut reading = before.clone();
-        read(w, &mut reading, glimpse)?;
-        let task = task_in_hand(w)?;
+        let task = task_in_hand(w, glimpse)?;
+        read_transcript(w, &mut reading, glimpse)?;
+        // A prompt belongs to the work that follows it, and a tool's result to the work that it was part of.
+        if glimpse.phase == Phase::Beginning {
+            reading.turn_to(w, task)?;
+        }
+        for observation in conversations::of_payload(glimpse.harness, glimpse.payload) {
+            reading.take(w.app.redactor()?, observation, Source::Payload);
+        }
         reading.turn_to(w, task)?;
         if task.is_none() {
             notice_changes(w, &mut reading, glimpse.phase, stamps.as_ref())?;
@@ -96,7 +106,7 @@ pub fn follow(app: &App, glimpse: &Glimpse, can_ask: bool) -> Result<News> {
 }
 
 /// The task that the caller's work goes to. Of several, it is the last that they touched.
-fn task_in_hand(r: &Reader) -> Result<Option<TaskId>> {
+fn task_in_hand(r: &Reader, glimpse: &Glimpse) -> Result<Option<TaskId>> {
     let current = focus::hand(r)?.current.map(|task| task.id);
     let in_hand: Vec<_> = autosave::in_hand(r)?.iter().map(|task| task.id).collect();
     match in_hand
@@ -105,19 +115,41 @@ fn task_in_hand(r: &Reader) -> Result<Option<TaskId>> {
         .or(in_hand.first())
     {
         Some(task) => Ok(Some(*task)),
-        None => checkpoints::saved_here(r),
+        None => left_here(r, glimpse),
     }
 }
 
-/// The transcript comes first, since the payload is the newest thing that has happened.
-fn read(w: &Writer, reading: &mut Reading, glimpse: &Glimpse) -> Result<()> {
-    let redactor = w.app.redactor()?;
+/// The task that hooks still save although the caller has let go of it. One in review is that only until the turn
+/// ends, since nothing would offer the work of a new request that was saved there.
+fn left_here(r: &Reader, glimpse: &Glimpse) -> Result<Option<TaskId>> {
+    let Some(task) = checkpoints::saved_here(r)? else {
+        return Ok(None);
+    };
+    if r.load(task)?.status() != Status::InReview {
+        return Ok(Some(task));
+    }
+    let reading = Reading::of(r, reading::key(glimpse.harness, glimpse.conversation))?;
+    let submitted_this_turn = |entry: &Entry| {
+        entry.transition() == Some(&Transition::Review)
+            && entry.at >= reading.trail.followed.turn_began_at
+    };
+    let is_same_turn =
+        glimpse.phase != Phase::Beginning && r.story(task)?.0.iter().any(submitted_this_turn);
+    Ok(is_same_turn.then_some(task))
+}
+
+/// It is read before the payload, which is the newest thing that has happened.
+fn read_transcript(w: &Writer, reading: &mut Reading, glimpse: &Glimpse) -> Result<()> {
     let followed = &mut reading.trail.followed;
     followed.root = w.app.root().into();
     followed.window =
         conversations::window_of(glimpse.harness, glimpse.payload).or(followed.window);
     if glimpse.phase == Phase::Beginning {
+        followed.turn_began_at = w.now.time;
         followed.process = caller::process_of(w.app.caller());
+    }
+    if matches!(glimpse.phase, Phase::Edited(_) | Phase::Acted) {
+        followed.is_mid_turn = !glimpse.ends_turn;
     }
     if let Some(path) = glimpse.transcript.map(PathBuf::from)
         && followed.transcript.as_ref() != Some(&path)
@@ -125,10 +157,7 @@ fn read(w: &Writer, reading: &mut Reading, glimpse: &Glimpse) -> Result<()> {
         followed.transcript = Some(path);
         followed.read_to = 0;
     }
-    reading.read_on(redactor, MOST_BYTES);
-    for observation in conversations::of_payload(glimpse.harness, glimpse.payload) {
-        reading.take(redactor, observation, Source::Payload);
-    }
+    reading.read_on(w.app.redactor()?, MOST_BYTES);
     Ok(())
 }
 

@@ -5,12 +5,14 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::engine::{App, Reader, Writer, session};
+use crate::model::capture::Capture;
 use crate::model::carrier::Carrier;
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::entry::Entry;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::repo::Repo;
+use crate::store::Trail;
 use crate::work::checkpoints::{self, carriers};
 use crate::work::tasks::loose;
 use crate::work::workflow::claims;
@@ -20,6 +22,7 @@ const MOST_CHECKED: usize = 8;
 
 /// Makes a record for the caller's work, and claims it.
 pub(super) fn begin(w: &Writer) -> Result<Task> {
+    claims::put_down_loose_work(w)?;
     let task = loose::create(w)?;
     claims::start(w, &task, claims::Start::default())?;
     // What is dirty here is the work, and was not merely found at the claim.
@@ -101,23 +104,52 @@ fn is_abandoned(r: &Reader, task: &Task) -> Result<bool> {
     Ok(days > r.app.config()?.checkpoint_keep_days as i64)
 }
 
+#[derive(PartialEq)]
+enum Ending {
+    NotYet,
+    /// It exited, or gave the work back.
+    Orderly,
+    /// It was killed while it waited for a prompt.
+    KilledAtRest,
+    /// It was killed in the middle of a turn, or stopped by the model's service.
+    CutShort,
+}
+
+/// How the last conversation that worked on it ended.
+fn ending(r: &Reader, task: &Task, captures: &[Capture]) -> Result<Ending> {
+    let Some(worker) = task.get(Task::IMPLEMENTER) else {
+        return Ok(Ending::Orderly);
+    };
+    match r.store.record(worker)? {
+        Some(worker) if session::is_gone(r, &worker)? => {}
+        _ => return Ok(Ending::NotYet),
+    }
+    let was_killed = task.holder().is_some();
+    for capture in captures {
+        if let Some(Trail { followed, .. }) = r.store.trail_of(capture.id)?
+            && followed.session == Some(worker)
+            && (!capture.extract.stopped_by.is_empty() || (was_killed && followed.is_mid_turn))
+        {
+            return Ok(Ending::CutShort);
+        }
+    }
+    Ok(if was_killed {
+        Ending::KilledAtRest
+    } else {
+        Ending::Orderly
+    })
+}
+
 /// Whether its conversation is over, and its work was committed or discarded.
 fn is_done(r: &Reader, task: &Task) -> Result<bool> {
-    let worker = task
-        .get(Task::IMPLEMENTER)
-        .map(|id| r.store.record(id))
-        .transpose()?
-        .flatten();
-    let Some(worker) = worker else {
-        return Ok(false);
-    };
+    let captures = r.store.captures(Some(task.id))?;
+    let ending = ending(r, task, &captures)?;
     let carriers = r.store.carriers_of(task.id)?;
-    if carriers.is_empty() || !session::is_gone(r, &worker)? {
+    if carriers.is_empty() || ending == Ending::NotYet {
         return Ok(false);
     }
     let story = r.story(task.id)?;
     let lineage = Lineage::of(&story);
-    let captures = r.store.captures(Some(task.id))?;
     // With no checkpoint, it was stopped before its first save or has changed only what git ignores.
     let Some(head) = lineage.head() else {
         return Ok(task.holder().is_none());
@@ -132,21 +164,18 @@ fn is_done(r: &Reader, task: &Task) -> Result<bool> {
     if lineage.heads().len() > 1 || state.operation.is_some() {
         return Ok(false);
     }
+    // An agent that commits as it goes has a clean tree long before it has finished.
     if own.is_empty() {
-        return Ok(true);
+        return Ok(ending != Ending::CutShort && story.remaining().items.is_empty());
     }
-    // What a killed agent left may have been wiped by anything, and is what td is there to bring back.
-    let has_ended_well = task.holder().is_none()
-        && captures
-            .iter()
-            .all(|capture| capture.extract.stopped_by.is_empty());
     for (worktree, _) in carriers
         .iter()
         .filter(|(_, carrier)| carrier.parents.contains(&head.event))
     {
         match fate(Path::new(worktree), head, &own) {
             Fate::Committed => return Ok(true),
-            Fate::Discarded if has_ended_well => return Ok(true),
+            // What a killed agent left may have been wiped by anything, and is what td is there to bring back.
+            Fate::Discarded if ending == Ending::Orderly => return Ok(true),
             Fate::Discarded | Fate::Unfinished => {}
         }
     }
@@ -156,6 +185,7 @@ fn is_done(r: &Reader, task: &Task) -> Result<bool> {
 enum Fate {
     Unfinished,
     Committed,
+    /// Some may have been committed.
     Discarded,
 }
 
@@ -182,16 +212,10 @@ fn fate(worktree: &Path, head: &Entry, paths: &[String]) -> Fate {
         .and_then(|seconds| seconds.parse::<i64>().ok());
     let may_be_stashed = stashed_at.is_some_and(|seconds| seconds >= head.at.utc().timestamp());
     let committed = repo.since(&head.commit, &[]).unwrap_or_default().files;
-    let is_committed = |path: &String| committed.contains(path);
-    if may_be_stashed {
-        return if paths.iter().all(is_committed) {
-            Fate::Committed
-        } else {
-            Fate::Unfinished
-        };
-    }
-    if paths.iter().any(is_committed) {
+    if paths.iter().all(|path| committed.contains(path)) {
         Fate::Committed
+    } else if may_be_stashed {
+        Fate::Unfinished
     } else {
         Fate::Discarded
     }

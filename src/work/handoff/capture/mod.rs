@@ -11,4 +11,4 @@ mod recall;
 pub use adopt::adopt;
 pub use follow::{Glimpse, News, Phase, follow};
 pub use forget::{collect, forget_idle, forget_if_idle};
-pub use recall::{captured, catch_up};
+pub use recall::{captured, catch_up, read_all_to_end};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::reading::Reading;
-use crate::engine::{App, Reader};
+use crate::engine::{App, Reader, Writer};
 use crate::model::capture::MOST_FILES;
 use crate::model::captured::Captured;
 use crate::model::checkpoint::{Lineage, State};
@@ -47,20 +47,12 @@ fn read_on(r: &Reader, trail: Trail) -> Result<(Reading, Reading)> {
     Ok((before, reading))
 }
 
-/// Stores what the transcripts of unfinished work have gained. Where one ends with a failure of the model's
-/// service that no hook reported, the work is handed off as that hook would have done.
+/// Stores what the transcripts of unfinished work have gained.
 pub fn catch_up(app: &App) -> Result<()> {
     let behind = app.read(|r| {
         let mut behind = Vec::new();
         for trail in r.store.latest_trails(MOST_CAUGHT_UP)? {
-            let length = trail
-                .followed
-                .transcript
-                .as_ref()
-                .and_then(|path| path.metadata().ok())
-                .map(|file| file.len());
-            let has_grown = length.is_some_and(|length| length != trail.followed.read_to);
-            if has_grown && unfinished_task(r, trail.capture)?.is_some() {
+            if has_grown(&trail) && unfinished_task(r, trail.capture)?.is_some() {
                 behind.push(trail.conversation);
             }
         }
@@ -72,23 +64,47 @@ pub fn catch_up(app: &App) -> Result<()> {
     app.write(|w| {
         w.exempt_from_undo();
         for conversation in &behind {
-            let Some(trail) = w.store.trail(conversation)? else {
-                continue;
-            };
-            let Some(task) = unfinished_task(w, trail.capture)? else {
-                continue;
-            };
-            let (before, mut reading) = read_on(w, trail)?;
-            let is_holder =
-                task.holder().is_some() && task.holder() == reading.trail.followed.session;
-            let cause = reading.capture.extract.stopped_by.clone();
-            if is_holder && !cause.is_empty() && before.capture.extract.stopped_by.is_empty() {
-                autosave::pause_for_holder(w, &task, &cause)?;
+            if let Some(trail) = w.store.trail(conversation)? {
+                store_gains(w, trail)?;
             }
-            reading.store_as_of_last_hook(w, &before)?;
         }
         Ok(())
     })
+}
+
+/// Reads every transcript to its end, so that a text that is then erased is not read again.
+pub fn read_all_to_end(w: &Writer) -> Result<()> {
+    let trails = w.store.latest_trails(i64::MAX)?;
+    for trail in trails.into_iter().filter(has_grown) {
+        if w.store.capture(trail.capture)?.is_some() {
+            store_gains(w, trail)?;
+        } else {
+            w.store.put_trail(&read_on(w, trail)?.1.trail)?;
+        }
+    }
+    Ok(())
+}
+
+fn has_grown(Trail { followed, .. }: &Trail) -> bool {
+    let file = followed.transcript.as_ref().map(|path| path.metadata());
+    matches!(file, Some(Ok(file)) if file.len() != followed.read_to)
+}
+
+/// Where the transcript ends with a failure of the model's service that no hook reported, the work is handed off
+/// as that hook would have done.
+fn store_gains(w: &Writer, trail: Trail) -> Result<()> {
+    let task = unfinished_task(w, trail.capture)?;
+    let (before, mut reading) = read_on(w, trail)?;
+    let cause = &reading.capture.extract.stopped_by;
+    if let Some(task) = task
+        && task.holder().is_some()
+        && task.holder() == reading.trail.followed.session
+        && !cause.is_empty()
+        && before.capture.extract.stopped_by.is_empty()
+    {
+        autosave::pause_for_holder(w, &task, cause)?;
+    }
+    reading.store_as_of_last_hook(w, &before)
 }
 
 fn unfinished_task(r: &Reader, capture: Uuid) -> Result<Option<Task>> {
