@@ -38,6 +38,7 @@ struct Message<'a> {
     id: Option<&'a str>,
     model: Option<&'a str>,
     content: Option<&'a RawValue>,
+    #[serde(default, deserialize_with = "super::if_understood")]
     usage: Option<Tokens>,
 }
 

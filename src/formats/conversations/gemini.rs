@@ -30,6 +30,7 @@ pub struct Message {
     r#type: String,
     content: Value,
     model: Option<IgnoredAny>,
+    #[serde(default, deserialize_with = "super::if_understood")]
     tokens: Option<Tokens>,
     tool_calls: Vec<ToolCall>,
     #[serde(rename = "$patch")]

@@ -18,6 +18,8 @@ mod transcript;
 
 use std::path::PathBuf;
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::model::harness::Harness;
@@ -40,6 +42,15 @@ pub struct Conversation {
 
 /// Takes each observation, in the conversation's order.
 type See<'a> = &'a mut dyn FnMut(Observation);
+
+/// For a key whose change of shape must not cost the rest of its line.
+fn if_understood<'de, D, T>(source: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: DeserializeOwned,
+{
+    Ok(T::deserialize(Value::deserialize(source)?).ok())
+}
 
 /// The first of these keys that holds a text.
 fn text_at<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a str> {

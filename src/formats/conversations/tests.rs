@@ -196,6 +196,17 @@ fn claude_code_gives_words_calls_and_failures() {
 }
 
 #[test]
+fn counts_of_tokens_in_an_unknown_shape_do_not_cost_the_words() {
+    let content = json!([{ "type": "text", "text": "Half is done." }]);
+    let message = json!({ "id": "m", "content": content, "usage": { "input_tokens": "12" } });
+    let claude = json!({ "type": "assistant", "message": message });
+    let gemini = json!({ "type": "gemini", "id": "m", "model": "pro", "content": "Half is done.", "tokens": { "input": 1.5 } });
+    for line in [claude, gemini] {
+        assert_eq!(read(&[line]), ["< Half is done."]);
+    }
+}
+
+#[test]
 fn a_queued_prompt_is_given_once() {
     let enqueue =
         |text| json!({ "type": "queue-operation", "operation": "enqueue", "content": text });
