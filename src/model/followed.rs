@@ -29,8 +29,9 @@ pub struct Followed {
     pub process: Option<Process>,
     /// The session that it last had work in hand as.
     pub session: Option<SessionId>,
-    /// The dirty files before it changed anything, each with a stamp of its size and time.
-    pub baseline: Option<BTreeMap<String, String>>,
+    pub baseline: Option<Baseline>,
+    /// A text has been erased since it was first followed, so nothing before `read_to` is read again.
+    pub is_sealed: bool,
     /// What it has spent since it last had work in hand to put that down to.
     pub uncredited: Tokens,
     pub window: Option<u64>,
@@ -45,6 +46,14 @@ pub struct Followed {
     returned: Vec<u64>,
     /// Digests of the texts that a payload gave, and the transcript has yet to.
     unconfirmed: Vec<u64>,
+}
+
+/// The worktree before a conversation changed anything.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub commit: String,
+    /// Each with a stamp of its size and time.
+    pub dirty: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

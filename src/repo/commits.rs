@@ -178,6 +178,29 @@ impl Repo {
         })
     }
 
+    /// Where HEAD was before the commits that were last made in this worktree, going back no further than `seen`.
+    /// `None` if anything else moved it last, such as a checkout or a pull.
+    pub fn base_of_new_commits(&self, seen: &str) -> Option<String> {
+        let moves = self
+            .git([
+                "log",
+                "--walk-reflogs",
+                "--no-show-signature",
+                "--max-count=100",
+                "--format=%H %gs",
+                "HEAD",
+                "--",
+            ])
+            .text()
+            .ok()?;
+        let (place, (base, _)) = moves
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .enumerate()
+            .find(|(_, (commit, how))| *commit == seen || !how.starts_with("commit"))?;
+        (place > 0).then(|| base.into())
+    }
+
     /// `None` when git fails, as when it does not have `commit`.
     pub fn progress_since(&self, commit: &str) -> Option<Progress> {
         if !is_commit_id(commit) {

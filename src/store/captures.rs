@@ -138,6 +138,7 @@ impl Store {
     }
 
     pub(super) fn forget_uncleaned_captures(&self, task: TaskId) -> Result<()> {
+        self.seal_trails()?;
         if self.run(
             "DELETE FROM captures WHERE task = ?1 AND erasures < ?2",
             (task, self.erasures_of(task)?),
@@ -193,6 +194,15 @@ impl Store {
         );
         self.run("REPLACE INTO followed VALUES (?, ?, ?, ?)", row)
             .map(drop)
+    }
+
+    /// Sets `Followed::is_sealed` of each.
+    pub fn seal_trails(&self) -> Result<()> {
+        self.run(
+            "UPDATE followed SET memory = json_set(memory, '$.is_sealed', json('true'))",
+            [],
+        )
+        .map(drop)
     }
 
     pub fn forget_trail(&self, conversation: &str) -> Result<()> {

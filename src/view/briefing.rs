@@ -184,6 +184,7 @@ fn whereabouts(task: &Task, holder: &Option<Holder>) -> String {
         return format!("no task; td resume {}", task.name);
     }
     match holder {
+        Some(holder) if task.is_loose() => format!("no task; {}", holder.describe()),
         Some(holder) => holder.describe(),
         None if task.status() == Status::Blocked => "blocked".into(),
         None => "handed off".into(),

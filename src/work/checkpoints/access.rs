@@ -55,7 +55,7 @@ pub fn access(r: &Reader, task: &Task, occasion: Occasion) -> Result<Option<Acce
     }))
 }
 
-fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {
+pub fn is_started_by_another(r: &Reader, task: &Task) -> Result<bool> {
     let Some(starter) = task.get(Task::IMPLEMENTER) else {
         return Ok(false);
     };

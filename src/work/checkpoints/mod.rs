@@ -55,7 +55,7 @@ use crate::model::manifest::{self, Content, Manifest, Name};
 use crate::repo::Repo;
 use crate::work::sessions::focus;
 
-pub use access::{saved_here, watched};
+pub use access::{is_started_by_another, saved_here, watched};
 pub use commits::revive;
 pub use gc::{Collected, gc};
 pub use heads::{Heads, choose, describe, heads, rivals};

@@ -201,6 +201,12 @@ fn after_a_kill_it_goes_only_when_the_work_was_finished() {
     for (commands, ends_turn, afterwards, stays) in [
         (&[EDIT, COMMIT][..], false, "true", true),
         (&[EDIT, COMMIT], true, "true", false),
+        (
+            &["echo half > total.py; git commit -qam Half"],
+            false,
+            "true",
+            true,
+        ),
         (&[EDIT], false, COMMIT, false),
         (&[EDIT], false, "git commit -qam Half; rm new.py", true),
     ] {
@@ -279,4 +285,82 @@ fn dropping_it_can_be_undone() {
     ))
     .ok();
     assert_has(&lead.td(&["resume"]), &[REQUEST]);
+}
+
+#[test]
+fn a_change_that_is_committed_by_the_same_command_is_work() {
+    let world = project();
+    world.git(&["worktree", "add", "-q", "--detach", "../next"]);
+    let agent = Conversation::begin(&world, "first", REQUEST);
+    agent.run(&format!("git checkout -qb side; {EDIT}; {COMMIT}"));
+    agent.hook("StopFailure", json!({ "error": "rate_limit" }));
+    let next = world.at(world.outside("next")).as_agent("next");
+    assert_has(&next.td(&["resume"]), &[REQUEST, "new.py"]);
+    assert_eq!(next.read("total.py"), "half\n");
+}
+
+#[test]
+fn moving_head_or_committing_what_was_found_is_no_work() {
+    let world = project();
+    world
+        .sh(&format!(
+            "git checkout -qb side; {EDIT}; {COMMIT}; git checkout -q -"
+        ))
+        .ok();
+    world.write("mine.txt", "the user's own\n");
+    let agent = Conversation::begin(&world, "first", REQUEST);
+    agent.run("git merge -q side");
+    agent.run("git add mine.txt; git commit -qm Mine");
+    agent.run("git checkout -q side");
+    assert_eq!(world.event_count(), 0);
+    assert_no_hook_failed(&world);
+}
+
+#[test]
+fn a_conversation_that_goes_on_after_its_record_went_has_its_request_unless_that_was_erased() {
+    for is_erased in [false, true] {
+        let world = project();
+        let agent = Conversation::begin(&world, "first", REQUEST);
+        agent.run(EDIT);
+        agent.run(COMMIT);
+        if is_erased {
+            world.td(&["redact", &agent.work(), "--text", "the rounding"]);
+        }
+        agent.end();
+        assert!(!is_offered(&world));
+        agent.hook("SessionStart", json!({ "source": "resume" }));
+        agent.prompt("Now the refunds");
+        agent.write("refunds.py", "half\n");
+        let page = world.td(&["context", &agent.work()]);
+        assert_has(&page, &["] Now the refunds"]);
+        assert_eq!(page.contains("the rounding"), !is_erased, "{page}");
+    }
+}
+
+#[test]
+fn a_new_request_is_not_filed_under_a_task_that_was_rejected_or_taken_over() {
+    for (own, others) in [
+        ("td review", "td reject ID -m 'No test'"),
+        ("td handoff --remaining Refunds", "td resume ID"),
+    ] {
+        let world = project();
+        let id = world.create("Round the totals", &[]);
+        let agent = Conversation::begin(&world, "first", REQUEST);
+        agent.run(&format!("td start {id}"));
+        agent.write("total.py", "half\n");
+        agent.run(own);
+        world
+            .worktree("other")
+            .as_agent("other")
+            .sh(&others.replace("ID", &id))
+            .ok();
+        agent.prompt("Now print the currency");
+        agent.write("currency.py", "EUR\n");
+        agent.end();
+        assert_lacks(&world.td(&["context", &id]), &["currency", "heads"]);
+        assert_has(
+            &world.as_agent("next").td(&["resume"]),
+            &["] Now print the currency"],
+        );
+    }
 }

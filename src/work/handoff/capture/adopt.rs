@@ -44,7 +44,7 @@ pub fn adopt(app: &App, source: &str, id: Option<&str>) -> Result<TaskId> {
         let mut reading = read_anew(w, &before, &found)?;
         let (task, is_new) = match named.or(had) {
             Some(task) => (task, false),
-            None => (loose_work::begin(w)?, true),
+            None => (loose_work::begin(w, None)?, true),
         };
         reading.turn_to(w, Some(task.id))?;
         reading.store(w, &before)?;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::changes::{self, Stamps};
+use super::changes::Look;
 use super::loose_work;
 use super::reading::{self, Reading};
 use crate::engine::{App, Reader, Writer, caller, session};
@@ -17,6 +17,7 @@ use crate::model::followed::{Shortage, Source, Tokens};
 use crate::model::harness::Harness;
 use crate::model::ids::TaskId;
 use crate::model::manifest::Name;
+use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::store::Spent;
 use crate::work::checkpoints::{self, carriers};
@@ -35,6 +36,12 @@ pub struct Glimpse<'a> {
     pub transcript: Option<&'a str>,
     pub phase: Phase<'a>,
     pub ends_turn: bool,
+}
+
+impl Glimpse<'_> {
+    fn key(&self) -> String {
+        reading::key(self.harness, self.conversation)
+    }
 }
 
 /// What may have happened to the worktree since the last hook.
@@ -66,13 +73,16 @@ pub fn follow(app: &App, glimpse: &Glimpse, can_ask: bool) -> Result<News> {
     let needs_a_look = matches!(glimpse.phase, Phase::Beginning | Phase::Acted)
         && app.worktree().is_some()
         && app.read(|r| task_in_hand(r, glimpse))?.is_none();
-    let stamps = needs_a_look.then(|| changes::stamps(app)).transpose()?;
+    let look = needs_a_look.then(|| look(app, glimpse)).transpose()?;
     let cost = needs_a_look.then(|| began.elapsed());
     app.write(|w| {
         w.exempt_from_undo();
-        let before = Reading::of(w, reading::key(glimpse.harness, glimpse.conversation))?;
+        let before = Reading::of(w, glimpse.key())?;
         let mut reading = before.clone();
         let task = task_in_hand(w, glimpse)?;
+        if w.store.capture(reading.capture.id)?.is_none() {
+            reading.recover_prompts(w.app.redactor()?, MOST_BYTES);
+        }
         read_transcript(w, &mut reading, glimpse)?;
         // A prompt belongs to the work that follows it, and a tool's result to the work that it was part of.
         if glimpse.phase == Phase::Beginning {
@@ -83,7 +93,7 @@ pub fn follow(app: &App, glimpse: &Glimpse, can_ask: bool) -> Result<News> {
         }
         reading.turn_to(w, task)?;
         if task.is_none() {
-            notice_changes(w, &mut reading, glimpse.phase, stamps.as_ref())?;
+            notice_changes(w, &mut reading, glimpse.phase, look.as_ref())?;
         }
         let mut news = News {
             has_compacted: reading.has_compacted,
@@ -105,6 +115,15 @@ pub fn follow(app: &App, glimpse: &Glimpse, can_ask: bool) -> Result<News> {
     })
 }
 
+fn look(app: &App, glimpse: &Glimpse) -> Result<Look> {
+    let trail = app.read(|r| r.store.trail(&glimpse.key()))?;
+    let before = trail.and_then(|trail| trail.followed.baseline);
+    Look::at(
+        app,
+        before.as_ref().filter(|_| glimpse.phase == Phase::Acted),
+    )
+}
+
 /// The task that the caller's work goes to. Of several, it is the last that they touched.
 fn task_in_hand(r: &Reader, glimpse: &Glimpse) -> Result<Option<TaskId>> {
     let current = focus::hand(r)?.current.map(|task| task.id);
@@ -119,23 +138,33 @@ fn task_in_hand(r: &Reader, glimpse: &Glimpse) -> Result<Option<TaskId>> {
     }
 }
 
-/// The task that hooks still save although the caller has let go of it. One in review is that only until the turn
-/// ends, since nothing would offer the work of a new request that was saved there.
+/// The task that hooks still save although the caller has let go of it. One that was submitted or taken over is
+/// that only until the turn ends, since the work of a new request would be lost in it.
 fn left_here(r: &Reader, glimpse: &Glimpse) -> Result<Option<TaskId>> {
-    let Some(task) = checkpoints::saved_here(r)? else {
+    let Some(task) = r.store.tasks(checkpoints::saved_here(r)?)?.pop() else {
         return Ok(None);
     };
-    if r.load(task)?.status() != Status::InReview {
-        return Ok(Some(task));
+    let was_submitted = task.status() == Status::InReview
+        || (task.status() == Status::Open && task.has(Task::REJECTION));
+    if !was_submitted && !checkpoints::is_started_by_another(r, &task)? {
+        return Ok(Some(task.id));
     }
-    let reading = Reading::of(r, reading::key(glimpse.harness, glimpse.conversation))?;
-    let submitted_this_turn = |entry: &Entry| {
-        entry.transition() == Some(&Transition::Review)
-            && entry.at >= reading.trail.followed.turn_began_at
+    if glimpse.phase == Phase::Beginning {
+        return Ok(None);
+    }
+    let turn_began_at = Reading::of(r, glimpse.key())?.trail.followed.turn_began_at;
+    let left_it_this_turn = |entry: &Entry| {
+        entry.at >= turn_began_at
+            && matches!(
+                entry.transition(),
+                Some(Transition::Review | Transition::Start)
+            )
     };
-    let is_same_turn =
-        glimpse.phase != Phase::Beginning && r.story(task)?.0.iter().any(submitted_this_turn);
-    Ok(is_same_turn.then_some(task))
+    Ok(r.story(task.id)?
+        .0
+        .iter()
+        .any(left_it_this_turn)
+        .then_some(task.id))
 }
 
 /// It is read before the payload, which is the newest thing that has happened.
@@ -145,7 +174,10 @@ fn read_transcript(w: &Writer, reading: &mut Reading, glimpse: &Glimpse) -> Resu
     followed.window =
         conversations::window_of(glimpse.harness, glimpse.payload).or(followed.window);
     if glimpse.phase == Phase::Beginning {
-        followed.turn_began_at = w.now.time;
+        // Until there is work it tells nothing, and would cost a write.
+        if followed.session.is_some() {
+            followed.turn_began_at = w.now.time;
+        }
         followed.process = caller::process_of(w.app.caller());
     }
     if matches!(glimpse.phase, Phase::Edited(_) | Phase::Acted) {
@@ -166,44 +198,44 @@ fn notice_changes(
     w: &Writer,
     reading: &mut Reading,
     phase: Phase,
-    stamps: Option<&Stamps>,
+    look: Option<&Look>,
 ) -> Result<()> {
     let baseline = &mut reading.trail.followed.baseline;
-    let changed = match (phase, stamps, &*baseline) {
+    let changed = match (phase, look, &*baseline) {
         (Phase::Edited(paths), ..) if w.app.worktree().is_some() => {
             paths.iter().map(Name::to_string).collect()
         }
         // With another agent at work here, only a tool that names its file proves whose a change is.
-        (Phase::Acted, Some(now), Some(before)) if !is_another_at_work(w)? => {
-            changes::since(before, now)
+        (Phase::Acted, Some(look), Some(before)) if !is_another_at_work(w)? => {
+            look.changed_since(before)
         }
         // No hook saw the worktree before, so only what the transcript names is known to be its own.
-        (Phase::Acted, Some(now), None) => reading
+        (Phase::Acted, Some(look), None) => reading
             .capture
             .extract
             .files
             .iter()
-            .filter(|path| now.contains_key(*path))
+            .filter(|path| look.now.dirty.contains_key(*path))
             .cloned()
             .collect(),
         _ => Vec::new(),
     };
     if changed.is_empty() {
-        if let Some(stamps) = stamps {
-            *baseline = Some(stamps.clone());
+        if let Some(look) = look {
+            *baseline = Some(look.now.clone());
         }
         return Ok(());
     }
     let extract = &mut reading.capture.extract;
     extract.found_dirty = baseline
         .iter()
-        .flat_map(Stamps::keys)
+        .flat_map(|baseline| baseline.dirty.keys())
         .take(MOST_FILES)
         .cloned()
         .collect();
     extract.add_files(changed);
     extract.title = extract.shown_title();
-    let task = loose_work::begin(w)?;
+    let task = loose_work::begin(w, look.and_then(|look| look.committed_on.as_deref()))?;
     reading.turn_to(w, Some(task.id))
 }
 

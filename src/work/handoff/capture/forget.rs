@@ -48,9 +48,10 @@ pub fn forget_idle(app: &App) -> Result<()> {
 }
 
 fn forget(w: &Writer, capture: Uuid) -> Result<()> {
-    // One that had a task keeps its place in the transcript, so that nothing erased is read again.
+    // It keeps its place in the transcript if its tokens have been counted, or if a text was erased.
     if let Some(trail) = w.store.trail_of(capture)?
         && trail.followed.session.is_none()
+        && !trail.followed.is_sealed
     {
         w.store.forget_trail(&trail.conversation)?;
     }

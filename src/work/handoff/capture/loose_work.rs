@@ -20,8 +20,8 @@ use crate::work::workflow::claims;
 /// Only so many records are checked against their worktrees at a time, the latest first.
 const MOST_CHECKED: usize = 8;
 
-/// Makes a record for the caller's work, and claims it.
-pub(super) fn begin(w: &Writer) -> Result<Task> {
+/// Makes a record for the caller's work, and claims it. `committed_on` is where the work began, if that is not HEAD.
+pub(super) fn begin(w: &Writer, committed_on: Option<&str>) -> Result<Task> {
     claims::put_down_loose_work(w)?;
     let task = loose::create(w)?;
     claims::start(w, &task, claims::Start::default())?;
@@ -32,6 +32,7 @@ pub(super) fn begin(w: &Writer) -> Result<Task> {
             task.id,
             &Carrier {
                 claimed_at: None,
+                began: committed_on.map_or(carrier.began.clone(), String::from),
                 ..carrier
             },
         )?;

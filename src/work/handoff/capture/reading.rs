@@ -72,6 +72,22 @@ impl Reading {
             });
     }
 
+    /// For a conversation that goes on after its earlier work ended, and its capture with it.
+    pub fn recover_prompts(&mut self, redactor: &Redactor, most_bytes: u64) {
+        let followed = &self.trail.followed;
+        let can_recover = followed.session.is_some() && !followed.is_sealed;
+        let Some(path) = followed.transcript.clone().filter(|_| can_recover) else {
+            return;
+        };
+        conversations::read_on(&path, 0, most_bytes, &mut |observation| {
+            if matches!(observation, Observation::Prompt(_)) {
+                let prompt = self.cleaned(redactor, observation);
+                self.capture.extract.take(prompt);
+            }
+        });
+        self.capture.extract = self.capture.extract.for_other_work();
+    }
+
     pub fn take(&mut self, redactor: &Redactor, observation: Observation, source: Source) {
         let observation = self.cleaned(redactor, observation);
         if self.trail.followed.admit(&observation, source) {

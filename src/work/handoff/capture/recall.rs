@@ -82,7 +82,7 @@ pub fn read_all_to_end(w: &Writer) -> Result<()> {
             w.store.put_trail(&read_on(w, trail)?.1.trail)?;
         }
     }
-    Ok(())
+    w.store.seal_trails()
 }
 
 fn has_grown(Trail { followed, .. }: &Trail) -> bool {
