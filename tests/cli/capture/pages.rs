@@ -192,19 +192,21 @@ fn a_conversation_that_no_hook_saw_is_resumed_from_its_transcript() {
 #[test]
 fn each_transcript_gives_its_own_page_however_it_was_saved() {
     let world = project().as_agent("next");
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let ways: [(&str, &dyn Fn(&str) -> Vec<u8>); 3] = [
-        ("plain", &|text| text.into()),
-        ("marked", &|text| format!("\u{feff}{text}").into()),
-        ("wide", &|text| utf16(&format!("\u{feff}{text}"))),
-    ];
-    for (name, save) in ways {
+    let save = |name, text: String| match name {
+        "plain" => text.into_bytes(),
+        "marked" => format!("\u{feff}{text}").into_bytes(),
+        _ => format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
+    };
+    for name in ["plain", "marked", "wide"] {
         let agent = Conversation::unhooked(&world, name);
         let request = format!("Round the {name} totals");
         agent.record("user", json!({ "content": request }));
         agent.say("Half is done.");
         let text = std::fs::read_to_string(&agent.transcript).unwrap();
-        std::fs::write(&agent.transcript, save(&text)).unwrap();
+        std::fs::write(&agent.transcript, save(name, text)).unwrap();
         let resumed = world.json(&["resume", "--from", agent.transcript.to_str().unwrap()]);
         assert_eq!(resumed["captured"]["request"], request);
         assert_eq!(resumed["captured"]["prompts"], json!([]));
