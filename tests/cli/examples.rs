@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde_json::json;
+
 use crate::manual::ROOT;
 use crate::sync::project;
 use crate::world::{Ran, World};
@@ -61,6 +63,9 @@ fn stage(example: &str) -> (World, String) {
         .unwrap()
         .to_owned();
     world.td(&["log", "The password is hunter2-staging"]);
+    if example.contains("resume --from claude") {
+        leave_a_conversation(&world);
+    }
     let key = world
         .with("HOME", world.outside("colleague").to_str().unwrap())
         .td(&["access", "key"]);
@@ -81,6 +86,20 @@ fn stage(example: &str) -> (World, String) {
             script.replace(made_up, real)
         }),
     )
+}
+
+/// Puts a transcript where Claude Code keeps those of the project's folder.
+fn leave_a_conversation(world: &World) {
+    let project = world.dir.to_str().unwrap();
+    let folder = project.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let message = json!({ "role": "user", "content": "Finish the parser" });
+    world.write(
+        &format!("../home/.claude/projects/{folder}/earlier.jsonl"),
+        format!(
+            "{}\n",
+            json!({ "type": "user", "sessionId": "earlier", "cwd": project, "message": message })
+        ),
+    );
 }
 
 #[test]
