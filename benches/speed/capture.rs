@@ -29,14 +29,14 @@ fn step(number: usize) -> String {
 fn conversation(bench: &Bench, name: &str, bytes: usize) -> Place {
     let place = checkout(bench, name, 10);
     let prompt = json!({ "type": "user", "message": { "role": "user", "content": "Make it build. ".repeat(50) } });
-    let steps: String = (0..=bytes / step(0).len())
-        .map(|number| step(1000 + number))
-        .collect();
-    fs::write(
-        place.0.with_extension("jsonl"),
-        format!("{prompt}\n{steps}"),
-    )
-    .unwrap();
+    // Written a step at a time: a child's peak memory counts that of the benchmark which started it.
+    let mut transcript = File::create(place.0.with_extension("jsonl")).unwrap();
+    writeln!(transcript, "{prompt}").unwrap();
+    for number in 0..=bytes / step(0).len() {
+        transcript
+            .write_all(step(1000 + number).as_bytes())
+            .unwrap();
+    }
     place
 }
 
