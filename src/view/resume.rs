@@ -35,22 +35,39 @@ pub struct ResumePage {
     pub notices: Vec<String>,
 }
 
+/// What goes at the top of the page. The rest goes to stderr.
+#[derive(Clone, Copy, Default)]
+struct Room {
+    for_lacks: bool,
+    for_news: bool,
+}
+
 pub fn page(resumed: &Resumed, budget: usize, as_json: bool) -> Result<ResumePage> {
+    // JSON has each part twice, in `missing` and in the text.
+    let share_of_lacks = budget / if as_json { 6 } else { 2 };
+    let room = Room {
+        for_lacks: estimate(&checkpoints::incomplete(&resumed.missing)) <= share_of_lacks,
+        for_news: estimate(&news(resumed)) <= budget / 3,
+    };
+    // Each may be within its share, and the two together still leave no room for the task's name.
+    arrange(resumed, room, budget, as_json)
+        .or_else(|_| arrange(resumed, Room::default(), budget, as_json))
+}
+
+fn arrange(resumed: &Resumed, room: Room, budget: usize, as_json: bool) -> Result<ResumePage> {
     let mut notices = Vec::new();
     let mut lacking = checkpoints::incomplete(&resumed.missing);
-    // JSON has each part twice, in `missing` and in the text.
-    let has_room_for_lacks = estimate(&lacking) <= budget / if as_json { 6 } else { 2 };
-    if !has_room_for_lacks {
+    if !room.for_lacks && !lacking.is_empty() {
         notices.extend(lacking.lines().map(String::from));
         lacking = "INCOMPLETE: see stderr\n".into();
     }
     let mut news = news(resumed);
-    if estimate(&news) > budget / 3 {
+    if !room.for_news {
         notices.extend(news.lines().map(String::from));
         news.clear();
     }
     let lack = |part: &Missing| {
-        if has_room_for_lacks {
+        if room.for_lacks {
             Lack::Whole(part.clone())
         } else {
             Lack::Kind { kind: part.kind }

@@ -89,6 +89,30 @@ fn a_commit_that_no_checkpoint_saw() {
 }
 
 #[test]
+fn what_is_lacking_and_the_news_together_never_outgrow_a_budget() {
+    let (main, _) = project();
+    // An imported id can be long, and leaves less room.
+    let id = "customer-billing-frontend-a1b2";
+    let task =
+        serde_json::json!({ "id": id, "title": "Parse", "status": "open", "issue_type": "task" });
+    main.write("../issues.jsonl", task.to_string());
+    main.td(&["import", "../issues.jsonl"]);
+    main.worktree("first")
+        .sh(&format!(
+            "td start {id}; echo 1 > a.py; git add -A; git commit -qm One; td checkpoint
+             echo 2 > a.py; git commit -qam Two; td log Committed"
+        ))
+        .ok();
+    let next = main.worktree("next").as_agent("bob");
+    next.run(&["resume", id, "--force"]);
+    for budget in (100..130).step_by(2) {
+        let ran = next.run(&["resume", id, "--budget", &budget.to_string()]);
+        assert!(ran.out.starts_with("INCOMPLETE"), "{budget}: {ran:?}");
+        assert_has(&(ran.out + &ran.err), &["To get it", "ALREADY HERE"]);
+    }
+}
+
+#[test]
 fn a_skipped_file_is_lacking_only_where_it_is_not() {
     let (main, first, id) = at_work();
     first.tool("truncate -s 11M 'big $(file)'; echo x > a.py");
