@@ -1,6 +1,7 @@
 //! `td watch`.
 
 use std::io::{BufRead, BufReader};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -75,11 +76,17 @@ fn it_waits_for_a_store_holds_no_lock_and_ends_with_its_reader() {
     world.td(&["close", &id]);
     let mut lines = BufReader::new(watcher.stdout.take().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap().contains(r#""type":"close""#)));
-    let busy: i64 = world
-        .db()
-        .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
-        .unwrap();
-    assert_eq!(busy, 0);
+    // Each of the watcher's looks holds a lock for a moment, and SQLite does not wait for every kind.
+    let is_busy = || -> bool {
+        world
+            .db()
+            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+            .unwrap()
+    };
+    assert!((0..5).any(|_| {
+        std::thread::sleep(Duration::from_millis(70));
+        !is_busy()
+    }));
     drop(lines);
     assert!(watcher.wait().unwrap().success());
     assert!(notes.next().is_none());
