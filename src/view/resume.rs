@@ -43,28 +43,35 @@ struct Room {
 }
 
 pub fn page(resumed: &Resumed, budget: usize, as_json: bool) -> Result<ResumePage> {
+    let lacking = checkpoints::incomplete(&resumed.missing);
+    let news = news(resumed);
     // JSON has each part twice, in `missing` and in the text.
     let share_of_lacks = budget / if as_json { 6 } else { 2 };
     let room = Room {
-        for_lacks: estimate(&checkpoints::incomplete(&resumed.missing)) <= share_of_lacks,
-        for_news: estimate(&news(resumed)) <= budget / 3,
+        for_lacks: estimate(&lacking) <= share_of_lacks,
+        for_news: estimate(&news) <= budget / 3,
     };
+    let within = |room| arrange(resumed, &lacking, &news, room, budget, as_json);
     // Each may be within its share, and the two together still leave no room for the task's name.
-    arrange(resumed, room, budget, as_json)
-        .or_else(|_| arrange(resumed, Room::default(), budget, as_json))
+    within(room).or_else(|_| within(Room::default()))
 }
 
-fn arrange(resumed: &Resumed, room: Room, budget: usize, as_json: bool) -> Result<ResumePage> {
+fn arrange(
+    resumed: &Resumed,
+    mut lacking: &str,
+    mut news: &str,
+    room: Room,
+    budget: usize,
+    as_json: bool,
+) -> Result<ResumePage> {
     let mut notices = Vec::new();
-    let mut lacking = checkpoints::incomplete(&resumed.missing);
     if !room.for_lacks && !lacking.is_empty() {
         notices.extend(lacking.lines().map(String::from));
-        lacking = "INCOMPLETE: see stderr\n".into();
+        lacking = "INCOMPLETE: see stderr\n";
     }
-    let mut news = news(resumed);
     if !room.for_news {
         notices.extend(news.lines().map(String::from));
-        news.clear();
+        news = "";
     }
     let lack = |part: &Missing| {
         if room.for_lacks {
