@@ -1,6 +1,6 @@
 //! What hooks keep of a conversation that never calls td.
 
-mod conversation;
+pub mod conversation;
 mod loose;
 mod pages;
 mod privacy;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::capture::conversation::Conversation;
 use crate::manual::ROOT;
 use crate::sync::project;
 use crate::world::{Ran, World};
@@ -64,7 +65,10 @@ fn stage(example: &str) -> (World, String) {
         .to_owned();
     world.td(&["log", "The password is hunter2-staging"]);
     if example.contains("resume --from claude") {
-        leave_a_conversation(&world);
+        let earlier =
+            Conversation::unhooked(&world, "earlier").filed_under(&world.outside("home/.claude"));
+        std::fs::create_dir_all(earlier.transcript.parent().unwrap()).unwrap();
+        earlier.record("user", json!({ "content": "Finish the parser" }));
     }
     let key = world
         .with("HOME", world.outside("colleague").to_str().unwrap())
@@ -86,20 +90,6 @@ fn stage(example: &str) -> (World, String) {
             script.replace(made_up, real)
         }),
     )
-}
-
-/// Puts a transcript where Claude Code keeps those of the project's folder.
-fn leave_a_conversation(world: &World) {
-    let project = world.dir.to_str().unwrap();
-    let folder = project.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let message = json!({ "role": "user", "content": "Finish the parser" });
-    world.write(
-        &format!("../home/.claude/projects/{folder}/earlier.jsonl"),
-        format!(
-            "{}\n",
-            json!({ "type": "user", "sessionId": "earlier", "cwd": project, "message": message })
-        ),
-    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -36,6 +36,14 @@ impl Conversation {
             transcript: world.outside(&format!("{id}.jsonl")),
             calls: Cell::new(0),
         }
+    }
+
+    /// Its transcript goes where Claude Code, with these settings, keeps those of the project's folder.
+    pub fn filed_under(mut self, settings: &Path) -> Conversation {
+        let project = self.shell.dir.to_str().unwrap();
+        let folder = project.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.transcript = settings.join(format!("projects/{folder}/{}.jsonl", self.id));
+        self
     }
 
     pub fn begin(world: &World, id: &str, request: &str) -> Conversation {

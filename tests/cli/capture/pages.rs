@@ -147,14 +147,8 @@ fn a_broken_or_huge_transcript_costs_only_what_it_would_have_added() {
 fn a_conversation_that_no_hook_saw_is_resumed_from_its_transcript() {
     let world = crate::world::World::new();
     world.commit("Begin");
-    let mut agent = Conversation::unhooked(&world, "unseen");
-    let folder = world
-        .dir
-        .to_str()
-        .unwrap()
-        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let settings = world.outside("claude");
-    agent.transcript = settings.join("projects").join(folder).join("unseen.jsonl");
+    let agent = Conversation::unhooked(&world, "unseen").filed_under(&settings);
     let world = world.with("CLAUDE_CONFIG_DIR", settings.to_str().unwrap());
     assert_has(
         &world.fails(&["resume", "--from", "claude"]),
