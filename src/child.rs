@@ -23,6 +23,8 @@ pub struct Finished {
     pub duration: Duration,
     /// The end of stdout and stderr together.
     pub tail: String,
+    /// A process that the command left running writes to a stream that td cannot keep open for it.
+    pub drops_later_output: bool,
 }
 
 /// The last `TAIL_BYTES` of the output.
@@ -88,13 +90,15 @@ impl Relay {
 /// With `keep_stdout_clear` the command's stdout goes to stderr.
 pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<Finished> {
     let began = Instant::now();
-    let mut command = Command::new(&words[0]);
-    command
+    let (out, out_end) = io::pipe()?;
+    let (err, err_end) = io::pipe()?;
+    let spawned = Command::new(&words[0])
         .args(&words[1..])
         .current_dir(folder)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|error| {
+        .stdout(out_end)
+        .stderr(err_end)
+        .spawn();
+    let mut child = spawned.map_err(|error| {
         invalid(
             format!("cannot run {:?}: {error}", words[0]),
             "check its name; for a shell line write `td run -- sh -c '…'`",
@@ -107,13 +111,18 @@ pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<F
     } else {
         Box::new(io::stdout())
     };
-    let out = child.stdout.take().expect("it is piped");
-    let err = child.stderr.take().expect("it is piped");
+    let out = Arc::new(out);
+    let err = Arc::new(err);
+    // Each stream closes when its thread ends, which is how the command learns that its reader has gone.
+    let streams = [
+        (Arc::downgrade(&out), keep_stdout_clear),
+        (Arc::downgrade(&err), true),
+    ];
     let out_relay = Arc::clone(&relay);
     let err_relay = Arc::clone(&relay);
     let threads = [
-        std::thread::spawn(move || out_relay.pass(out, stdout)),
-        std::thread::spawn(move || err_relay.pass(err, io::stderr())),
+        std::thread::spawn(move || out_relay.pass(&*out, stdout)),
+        std::thread::spawn(move || err_relay.pass(&*err, io::stderr())),
     ];
     let status = child.wait()?;
     os::forward_signals(0);
@@ -132,9 +141,36 @@ pub fn run(words: &[String], folder: &Path, keep_stdout_clear: bool) -> Result<F
         .lock()
         .map(|tail| tail.text())
         .unwrap_or_default();
+    let mut drops_later_output = false;
+    for (stream, to_stderr) in streams {
+        if let Some(stream) = stream.upgrade() {
+            drops_later_output |= !keep_reading(&stream, to_stderr);
+        }
+    }
     Ok(Finished {
+        drops_later_output,
         exit_code: os::exit_code(status),
         duration,
         tail,
     })
+}
+
+/// Leaves a reader on a stream that is still open, since its writer would die at the next line without one.
+/// Says whether the output is passed on. A pipe of our own is not kept open, or td's caller would wait for it.
+fn keep_reading(stream: &io::PipeReader, to_stderr: bool) -> bool {
+    let onward: Option<Stdio> = if to_stderr {
+        os::is_file_or_terminal(&io::stderr()).then(|| io::stderr().into())
+    } else {
+        os::is_file_or_terminal(&io::stdout()).then(|| io::stdout().into())
+    };
+    let is_passed_on = onward.is_some();
+    let mut reader = Command::new("cat");
+    reader
+        .stdout(onward.unwrap_or_else(Stdio::null))
+        .stderr(Stdio::null());
+    os::detach_from_terminal(&mut reader);
+    let started = stream
+        .try_clone()
+        .and_then(|stream| reader.stdin(stream).spawn());
+    is_passed_on && started.is_ok()
 }

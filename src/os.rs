@@ -112,6 +112,21 @@ pub fn detach_from_terminal(command: &mut std::process::Command) {
     let _ = command;
 }
 
+/// Whether nobody waits for the stream's end, as the reader of a pipe or a socket does.
+#[cfg(unix)]
+pub fn is_file_or_terminal(stream: &(impl std::os::fd::AsFd + io::IsTerminal)) -> bool {
+    let file = stream.as_fd().try_clone_to_owned().map(std::fs::File::from);
+    stream.is_terminal()
+        || file
+            .and_then(|file| file.metadata())
+            .is_ok_and(|found| found.is_file())
+}
+
+#[cfg(not(unix))]
+pub fn is_file_or_terminal(stream: &impl io::IsTerminal) -> bool {
+    stream.is_terminal()
+}
+
 /// The exit code as a shell gives it.
 pub fn exit_code(status: std::process::ExitStatus) -> i32 {
     #[cfg(unix)]

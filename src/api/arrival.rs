@@ -1,27 +1,48 @@
-//! Telling whoever claims a task that its code is somewhere else.
+//! Telling whoever claims a task that its code, or that of a dependency, is somewhere else.
 
 use anyhow::Result;
 
 use crate::engine::App;
 use crate::model::ids::TaskId;
 use crate::work::checkpoints::{self, carriers};
+use crate::work::code::dependencies;
 
-/// A warning for each task just claimed whose code is not here.
-pub fn work_elsewhere(app: &App) -> Vec<String> {
+/// For the tasks that were just claimed.
+pub fn warnings(app: &App) -> Vec<String> {
     let mut warnings = Vec::new();
     for task in app.take_claimed() {
-        match warning(app, task) {
+        match work_elsewhere(app, task) {
             Ok(warning) => warnings.extend(warning),
             // The claim stands whatever git says.
             Err(error) => app.notice(format!(
                 "cannot tell whether the task's code is here: {error}"
             )),
         }
+        warnings.extend(absent_dependencies(app, task));
     }
     warnings
 }
 
-fn warning(app: &App, task: TaskId) -> Result<Option<String>> {
+pub fn absent_dependencies(app: &App, task: TaskId) -> Vec<String> {
+    const MOST_NAMED: usize = 5;
+    let mut warnings = app
+        .read(|r| dependencies::warnings(r, &r.load(task)?))
+        .unwrap_or_else(|error| {
+            app.notice(format!(
+                "cannot tell whether the code of its dependencies is here: {error}"
+            ));
+            Vec::new()
+        });
+    if warnings.len() > MOST_NAMED {
+        let more = warnings.split_off(MOST_NAMED).len();
+        warnings.push(format!(
+            "DEPENDENCY NOT HERE: {more} more; `td inbox` lists what has not landed"
+        ));
+    }
+    warnings
+}
+
+fn work_elsewhere(app: &App, task: TaskId) -> Result<Option<String>> {
     let Some(head) = carriers::arrive(app, task)? else {
         return Ok(None);
     };

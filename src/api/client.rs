@@ -10,9 +10,12 @@ use super::upkeep::UPKEEP;
 use super::{Ids, Place, arrival};
 use crate::engine::{App, Env, failures};
 use crate::model::error::unless_refused;
+use crate::model::ids::TaskId;
 use crate::model::session::Caller;
 use crate::model::values::Status;
 use crate::work::checkpoints;
+use crate::work::code::recording;
+use crate::work::sessions::news::{self, News};
 use crate::work::specs::render;
 
 pub trait Operation {
@@ -150,19 +153,20 @@ impl Client {
     /// Runs an operation, with all that goes before and after it. What goes inside its transactions is in `upkeep`.
     pub fn execute<O: Operation>(&self, request: O) -> Result<O::Response> {
         let app = &self.app;
-        if let Some((tasks, status)) = request.stops() {
-            save_before_stop(app, tasks, status)?;
-        }
+        let stopping = match request.stops() {
+            Some((tasks, status)) => save_before_stop(app, tasks, status)?,
+            None => Vec::new(),
+        };
         let response = request.run(&Call {
             app,
             form: self.form,
         });
         let has_tried_to_write = app.take_tried_to_write();
+        recording::after_sightings(app);
         match &response {
             Ok(_) => {
-                self.warnings
-                    .borrow_mut()
-                    .extend(arrival::work_elsewhere(app));
+                self.warnings.borrow_mut().extend(arrival::warnings(app));
+                recording::after_close(app, &stopping);
                 if has_tried_to_write && O::RENDERS_LIVE {
                     render::keep_live(app);
                 }
@@ -170,6 +174,8 @@ impl Client {
             Err(error) if has_tried_to_write => self.record_failure(error),
             Err(_) => {}
         }
+        app.take_tried_to_write();
+        app.keep_memos();
         response
     }
 
@@ -196,13 +202,7 @@ impl Client {
     /// Adds to the log that `td errors` shows, once for a command. A write that fails is added without this.
     pub fn record_failure(&self, error: &anyhow::Error) {
         if !self.has_recorded_failure.replace(true) {
-            // Recording reads the store, and what that read would say is not this command's.
-            let notices = self.app.take_notices();
             failures::record(&self.app, &self.command, &format!("{error:#}"));
-            self.app.take_notices();
-            for notice in notices {
-                self.app.notice(notice);
-            }
         }
     }
 
@@ -224,6 +224,15 @@ impl Client {
         self.app.take_notices()
     }
 
+    /// What others have done to the caller's tasks. It is given once, so ask only where the caller will see it.
+    pub fn take_news(&self) -> Vec<News> {
+        if !self.app.has_opened_store() {
+            return Vec::new();
+        }
+        // The command has its own answer, and what cannot be read now is kept for the next.
+        news::take(&self.app).unwrap_or_default()
+    }
+
     /// What the caller must read before the answer.
     pub fn take_warnings(&self) -> Vec<String> {
         self.warnings.take()
@@ -243,13 +252,14 @@ impl<S: Streaming> Operation for Streamed<'_, S> {
     }
 }
 
-fn save_before_stop(app: &App, ids: &Ids, status: Status) -> Result<()> {
+/// Returns the tasks.
+fn save_before_stop(app: &App, ids: &Ids, status: Status) -> Result<Vec<TaskId>> {
     if app.worktree().is_none() || status == Status::InProgress {
-        return Ok(());
+        return Ok(Vec::new());
     }
     // A wrong id is for the operation itself to report, so that the failure is on record.
-    if let Some(tasks) = unless_refused(app.read(|r| ids.tasks(r)), NO_SUCH_TASK)? {
-        checkpoints::before_move(app, &tasks, status);
-    }
-    Ok(())
+    let tasks = unless_refused(app.read(|r| ids.tasks(r)), NO_SUCH_TASK)?.unwrap_or_default();
+    checkpoints::before_move(app, &tasks, status);
+    recording::before_stop(app, &tasks, status);
+    Ok(tasks.iter().map(|task| task.id).collect())
 }

@@ -1,26 +1,19 @@
-//! What goes with every transaction.
+//! What goes with every write.
 //!
 //! It runs inside the transaction, so it is never lost to a kill and costs no second commit.
 
 use anyhow::Result;
 
-use crate::engine::{Reader, Upkeep, Writer};
+use crate::engine::{Upkeep, Writer};
 use crate::model::ids::TaskId;
+use crate::work::code::tracks;
 use crate::work::handoff::ephemeral;
-use crate::work::sessions::lost_claims;
 use crate::work::specs::changes;
 
-pub const UPKEEP: Upkeep = Upkeep {
-    before_read,
-    around_write,
-};
+pub const UPKEEP: Upkeep = after_write;
 
-fn before_read(r: &Reader) -> Result<()> {
-    lost_claims::announce(r).map(drop)
-}
-
-fn around_write(w: &Writer, write: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-    lost_claims::announce_around(w, write)?;
+fn after_write(w: &Writer) -> Result<()> {
     ephemeral::sweep(w)?;
+    tracks::note_sightings(w)?;
     changes::note_touched(w, w.touched().into_iter().map(TaskId))
 }

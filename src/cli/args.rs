@@ -101,6 +101,9 @@ pub struct Fields {
     /// The sprint that it is planned for
     #[arg(long, value_name = "NAME")]
     sprint: Option<String>,
+    /// Reserve it for the sessions with this label; "" frees it
+    #[arg(long, alias = "assignee", value_name = "NAME")]
+    assign: Option<String>,
     /// A command that needs fresh passing evidence (`td run`) before review or close; "" removes all
     #[arg(long, value_name = "COMMAND")]
     check: Vec<String>,
@@ -137,7 +140,11 @@ impl Fields {
             description: text(self.description, self.description_file)?,
             acceptance: text(self.acceptance, self.acceptance_file)?,
             design: text(self.design, self.design_file)?,
-            values: SettableFields(Values::new().with(Task::SPRINT, self.sprint)),
+            values: SettableFields(
+                Values::new()
+                    .with(Task::SPRINT, self.sprint)
+                    .with(Task::ASSIGNED_TO, self.assign.as_deref().map(str::trim)),
+            ),
             capability: self.name,
             delta: self.delta,
             renamed_from: self.renamed_from,

@@ -17,7 +17,11 @@ use anyhow::Result;
 use output::{Ctx, Reply};
 
 use crate::api::{Client, Env, Form};
+use crate::view::news;
 use crate::view::text::line;
+
+/// The commands whose stderr nobody is sure to read, so that news would be lost on it.
+const UNATTENDED: &[&str] = &["hook", "completion", "mcp", "monitor", "watch"];
 
 pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
     let words: Vec<_> = words.collect();
@@ -53,6 +57,9 @@ fn run(words: &[OsString], json: &mut bool, notices: &mut Vec<String>) -> Result
     };
     let reply = (command.run)(&ctx, &matches).map(|reply| after_warnings(&ctx, reply));
     *notices = ctx.take_notices();
+    if !UNATTENDED.contains(&command.name) {
+        notices.extend(news::lines(&ctx.take_news()));
+    }
     reply
 }
 

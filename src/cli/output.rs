@@ -53,6 +53,17 @@ impl Reply {
         Ok(Reply::Raw(format!("[{}]", rows.join(",\n"))))
     }
 
+    /// A file or a patch. A pipe gets it exactly, and a terminal as text that is safe.
+    pub fn bytes(bytes: &[u8]) -> Result<Reply> {
+        if io::stdout().is_terminal() {
+            return Ok(Reply::Text(String::from_utf8_lossy(bytes).into()));
+        }
+        let mut out = io::stdout().lock();
+        out.write_all(bytes)?;
+        out.flush()?;
+        Ok(Reply::Printed)
+    }
+
     pub fn failing_if(self, failed: bool) -> Reply {
         if failed {
             Reply::Exit(1, Box::new(self))

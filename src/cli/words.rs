@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Ctx;
-use crate::api::tasks::lists::IdOf;
+use crate::api::tasks::lists::IsWholeId;
 use crate::input;
 use crate::model::error::invalid;
 
@@ -23,10 +23,7 @@ pub fn is_whole_id(ctx: &Ctx, word: &str) -> Result<bool> {
     {
         return Ok(true);
     }
-    let id = ctx
-        .execute(IdOf { word: word.into() })?
-        .map(|id| id.to_lowercase());
-    Ok(id.is_some_and(|id| id == lower || id.strip_prefix("td-") == Some(&lower)))
+    ctx.execute(IsWholeId { word: word.into() })
 }
 
 /// Tells a task's id from a text among up to two words, in either order.

@@ -1,5 +1,6 @@
 //! One command's surroundings: the repository, the store, the settings and the caller.
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,23 +14,29 @@ use crate::drafts;
 use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids::TaskId;
 use crate::model::session::Caller;
+use crate::model::track::Sighting;
 use crate::repo::home::{Home, access_hint};
 use crate::repo::{self, Head, Repo};
 use crate::store::{self, Store};
 
-/// The work that goes with every transaction, inside it. The engine only runs it; `api` says what it is.
-#[derive(Clone, Copy)]
-pub struct Upkeep {
-    pub before_read: fn(&Reader) -> Result<()>,
-    /// It must run the write that it is given, once.
-    pub around_write: fn(&Writer, &mut dyn FnMut() -> Result<()>) -> Result<()>,
+/// The work that goes with every write, inside its transaction. The engine only runs it; `api` says what it is.
+pub type Upkeep = fn(&Writer) -> Result<()>;
+
+type Question = Box<dyn Fn(&Reader) -> Result<Box<dyn Any>> + Send + Sync>;
+type Memo = Box<dyn FnOnce(&Writer) -> Result<()>>;
+
+/// Ends a write that needs an answer from git, so that git can be asked with the lock free.
+#[derive(thiserror::Error)]
+#[error("git has not been asked for {topic}")]
+pub(super) struct GitNeeded {
+    pub topic: String,
+    pub question: Question,
 }
 
-/// Ends a write that needs the worktree's hash, so that git can be asked with the lock free.
-#[derive(Debug, thiserror::Error)]
-#[error("the worktree has not been looked at")]
-pub(super) struct HashNeeded {
-    pub left_out: Vec<String>,
+impl std::fmt::Debug for GitNeeded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }
 
 pub struct App {
@@ -49,8 +56,10 @@ pub struct App {
     claimed: RefCell<Vec<TaskId>>,
     tried_to_write: Cell<bool>,
     erased: Cell<bool>,
-    /// By the paths left out, what git said for the write under way.
-    pub(super) content_hashes: RefCell<HashMap<Vec<String>, String>>,
+    /// By topic, what git said for the write under way.
+    pub(super) git_answers: RefCell<HashMap<String, Box<dyn Any>>>,
+    memos: RefCell<Vec<Memo>>,
+    sightings: RefCell<Vec<Sighting>>,
 }
 
 impl App {
@@ -94,7 +103,9 @@ impl App {
             claimed: RefCell::default(),
             tried_to_write: Cell::new(false),
             erased: Cell::new(false),
-            content_hashes: RefCell::default(),
+            git_answers: RefCell::default(),
+            memos: RefCell::default(),
+            sightings: RefCell::default(),
         })
     }
 
@@ -235,6 +246,26 @@ impl App {
         claimed
     }
 
+    pub fn note_sighting(&self, sighting: Sighting) {
+        let mut sightings = self.sightings.borrow_mut();
+        sightings.retain(|earlier| earlier.task != sighting.task);
+        sightings.push(sighting);
+    }
+
+    /// The tasks on which this command has looked at the worktree for the one who works on them.
+    pub fn sightings(&self) -> Vec<Sighting> {
+        self.sightings.borrow().clone()
+    }
+
+    pub fn take_sightings(&self) -> Vec<Sighting> {
+        self.sightings.take()
+    }
+
+    /// Whether this command has had any need of the store.
+    pub fn has_opened_store(&self) -> bool {
+        self.store.get().is_some()
+    }
+
     /// Whether a write was begun since this was last asked.
     pub fn take_tried_to_write(&self) -> bool {
         self.tried_to_write.take()
@@ -268,7 +299,7 @@ impl App {
     }
 
     /// Runs `write` as one transaction, making the store if there is none.
-    /// It runs again if another process made the store first, or if it needed `Writer::content_hash`.
+    /// It runs again if another process made the store first, or if it needed `Reader::ask_git`.
     pub fn write<T>(&self, write: impl FnMut(&Writer) -> Result<T>) -> Result<T> {
         if self.store()?.is_none() {
             self.check_may_start()?;
@@ -340,11 +371,24 @@ impl App {
         }
     }
 
+    /// Queues something that is worth storing and that no command depends on, such as what git has just said.
+    pub fn memo(&self, write: impl FnOnce(&Writer) -> Result<()> + 'static) {
+        self.memos.borrow_mut().push(Box::new(write));
+    }
+
+    /// Stores the memos in passing. Call it outside any transaction.
+    pub fn keep_memos(&self) {
+        let memos = self.memos.take();
+        if !memos.is_empty() {
+            self.write_in_passing(|w| memos.into_iter().try_for_each(|memo| memo(w)));
+        }
+    }
+
     /// Runs a transaction in which git may not run, and again whenever it turns out to need an answer from git.
     fn with_git_outside<T>(&self, mut transaction: impl FnMut() -> Result<T>) -> Result<T> {
         // HEAD is read beforehand, since where the refs are not files that takes git.
         self.head();
-        self.content_hashes.take();
+        self.git_answers.take();
         let earlier_notices = self.notices.borrow().len();
         let ids = self.env.ids_drawn();
         loop {
@@ -353,9 +397,9 @@ impl App {
                 Err(error) => error,
             };
             self.notices.borrow_mut().truncate(earlier_notices);
-            let HashNeeded { left_out } = error.downcast()?;
-            let hash = self.content_hash(&left_out)?;
-            self.content_hashes.borrow_mut().insert(left_out, hash);
+            let GitNeeded { topic, question } = error.downcast()?;
+            let answer = self.read(question)?;
+            self.git_answers.borrow_mut().insert(topic, answer);
             self.env.rewind_ids(ids);
         }
     }

@@ -7,7 +7,8 @@ use uuid::Uuid;
 
 use super::{Writer, erasure};
 use crate::meter::Meter;
-use crate::model::event::{Created, Event, Redacted, Set};
+use crate::model::entry::Entry;
+use crate::model::event::{Created, Event, Marked, Redacted, Set};
 
 /// Up to this many edited records, readiness is derived around each and not across the store.
 const FEW: usize = 200;
@@ -16,7 +17,7 @@ const FEW: usize = 200;
 pub struct ForeignEvents<'a> {
     w: &'a Writer<'a>,
     subjects: BTreeSet<Uuid>,
-    /// The subjects whose records changed, and not just their entries.
+    /// The subjects whose records or blockers may have changed, on which other tasks' readiness depends.
     edited: BTreeSet<Uuid>,
     redactions: Vec<(Uuid, Redacted)>,
     /// How many of the events were new.
@@ -60,6 +61,11 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut ForeignEvents) -> Result<T>
     Ok(value)
 }
 
+/// Whether the event may open a blocker, or end one.
+fn may_block(event: &Event) -> bool {
+    event.is::<Marked>() || Entry::of(event).iter().any(Entry::is_open_blocker)
+}
+
 impl ForeignEvents<'_> {
     /// Adds an event as it is, and says whether it was new.
     pub fn add(&mut self, event: &Event) -> Result<bool> {
@@ -74,7 +80,10 @@ impl ForeignEvents<'_> {
         }
         self.w.clock.set(clock);
         self.subjects.insert(event.subject);
-        if event.is::<Created>() || event.is::<Set>() {
+        if event.is::<Created>()
+            || event.is::<Set>()
+            || (self.edited.len() <= FEW && may_block(event))
+        {
             self.edited.insert(event.subject);
         }
         self.redactions.extend(

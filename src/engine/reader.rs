@@ -8,13 +8,15 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::App;
+use super::app::GitNeeded;
 use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::fields::Field;
-use crate::model::ids::{self, Kind, KindOfId, RecordId, TaskId};
+use crate::model::ids::{self, Kind, KindOfId, RecordId, SessionId, TaskId};
 use crate::model::record::Record;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Now;
+use crate::repo;
 use crate::store::Store;
 
 pub struct Reader<'a> {
@@ -40,12 +42,34 @@ impl<'a> Reader<'a> {
 
     pub fn run<T>(app: &App, store: &Store, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         let reader = Reader::new(app, store);
-        (app.upkeep.before_read)(&reader)?;
         reader.finish(read(&reader)?)
     }
 
     pub fn finish<T>(&self, value: T) -> Result<T> {
         self.failure.take().map_or(Ok(value), Err)
+    }
+
+    /// The answer to a `question` that may run git. `topic` tells it from the others of one command.
+    ///
+    /// git never runs under the write lock. There the first call fails, and `App::write` asks with the lock free
+    /// and writes again. So the question sees the store as it was before the write.
+    pub fn ask_git<T: Clone + 'static>(
+        &self,
+        topic: String,
+        question: impl Fn(&Reader) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
+        if !repo::is_git_forbidden() {
+            return question(self);
+        }
+        let answers = self.app.git_answers.borrow();
+        if let Some(answer) = answers.get(&topic).and_then(|any| any.downcast_ref::<T>()) {
+            return Ok(answer.clone());
+        }
+        Err(GitNeeded {
+            topic,
+            question: Box::new(move |r| Ok(Box::new(question(r)?))),
+        }
+        .into())
     }
 
     /// The id that a record is shown by. One that has not reached this store goes by its UUID.
@@ -69,6 +93,18 @@ impl<'a> Reader<'a> {
             .entry(id)
             .or_insert_with(look_up)
             .clone()
+    }
+
+    /// A session for a reader: its id, and its label if it has one.
+    pub fn who(&self, session: impl Into<Option<SessionId>>) -> String {
+        let Some(id) = session.into() else {
+            return String::new();
+        };
+        match self.store.record(id) {
+            Ok(Some(session)) => session.labelled(),
+            // The same failure meets `name`, which reports it.
+            Ok(None) | Err(_) => self.name(id),
+        }
     }
 
     /// The name of the record that a field points at; empty when it is unset.
@@ -106,6 +142,11 @@ impl<'a> Reader<'a> {
                 return Ok(*id);
             }
         }
+        if kind == Kind::Task
+            && let Some(change) = self.change_named(typed.trim())?
+        {
+            return Ok(change.0);
+        }
         if !ids::is_abbreviation(digits) {
             let sharing = self.store.with_alias(kind.as_str(), &wanted)?;
             found = sharing.into_iter().map(|id| (id, self.name(id))).collect();
@@ -129,6 +170,15 @@ impl<'a> Reader<'a> {
                 ))
             }
         }
+    }
+
+    /// The change that is rendered under this name, or else the last that was.
+    fn change_named(&self, name: &str) -> Result<Option<TaskId>> {
+        let changes = self.store.changes_named(name)?;
+        let active = changes
+            .iter()
+            .find(|change| !change.has(Task::ARCHIVED) && change.is_unfinished());
+        Ok(active.or(changes.last()).map(|change| change.id))
     }
 
     fn find_by_uuid(&self, kind: Kind, typed: &str) -> Result<Option<Uuid>> {

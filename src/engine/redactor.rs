@@ -16,6 +16,7 @@ use crate::model::erasure::is_structure;
 use crate::model::error::{Reason, refuse};
 use crate::model::event::{Body, Set};
 use crate::model::fields::{self, Property};
+use crate::model::footprint::Coded;
 use crate::model::rendered::Rendered;
 use crate::model::secrets::{self, MARK};
 
@@ -143,12 +144,12 @@ impl Redactor {
         (clean + &text[done..]).into()
     }
 
-    /// Cleans the body of an event. What describes a checkpoint's files or a document's digests stays exact.
+    /// Cleans the body of an event. What describes a task's files or a document's digests stays exact.
     ///
     /// It works on the raw JSON, so that an imported body that cannot be decoded is cleaned too.
     pub fn body(&self, event_kind: &str, body: &mut Value) {
         match event_kind {
-            Rendered::KIND => {}
+            Rendered::KIND | Coded::KIND => {}
             _ if EntryKind::from(event_kind) == EntryKind::Checkpoint => {
                 if let Some(text) = body.get_mut("text") {
                     self.value("text", text);

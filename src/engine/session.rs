@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Reader, Writer, caller};
 use crate::model::fields::Values;
 use crate::model::ids::{self, Kind, SessionId};
-use crate::model::session::{Process, Session};
+use crate::model::session::{Process, Session, chosen_name, label_key};
 use crate::model::time::Time;
 use crate::model::trace::traceparent;
 use crate::os;
@@ -137,6 +137,20 @@ pub fn lineage(r: &Reader) -> Result<Vec<SessionId>> {
         next = r.store.record(previous)?;
     }
     Ok(lineage)
+}
+
+/// What the caller goes by when a task is reserved, each as `label_key` gives it: their latest session label,
+/// their session's id, and their `TD_SESSION_ID`.
+pub fn labels(r: &Reader) -> Result<Vec<String>> {
+    let mut labels = Vec::from_iter(chosen_name(&r.app.caller().agent).map(label_key));
+    labels.extend(current(r)?.map(|session| label_key(&session.name)));
+    for id in lineage(r)? {
+        if let Some(label) = r.record(id)?.text_if_set(Session::NAME) {
+            labels.push(label_key(label));
+            break;
+        }
+    }
+    Ok(labels)
 }
 
 pub fn last_activity(r: &Reader, session: &Session) -> Result<Time> {

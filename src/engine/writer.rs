@@ -8,7 +8,6 @@ use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::app::HashNeeded;
 use super::{App, Reader, session};
 use crate::model::entry::{Entry, EntryBody, EntryKind, EntryState, StoredEntry};
 use crate::model::event::{Appended, Body, Created, Event, Marked, Set};
@@ -46,9 +45,9 @@ impl Writer<'_> {
         mut write: impl FnMut(&Writer) -> Result<T>,
     ) -> Result<T> {
         Writer::without_upkeep(app, store, |w| {
-            let mut value = None;
-            (app.upkeep.around_write)(w, &mut || write(w).map(|written| value = Some(written)))?;
-            Ok(value.expect("the upkeep runs the write"))
+            let value = write(w)?;
+            (app.upkeep)(w)?;
+            Ok(value)
         })
     }
 
@@ -87,12 +86,6 @@ impl Writer<'_> {
         self.session.get().map_or_else(|| session::enter(self), Ok)
     }
 
-    pub fn has_written_as_caller(&self) -> bool {
-        self.session
-            .get()
-            .is_some_and(|own| own != SessionId::NOBODY)
-    }
-
     /// The records that this transaction has written to so far, but for housekeeping and the caller's session.
     pub fn touched(&self) -> BTreeSet<Uuid> {
         self.touched.borrow().clone()
@@ -107,14 +100,6 @@ impl Writer<'_> {
     /// it stays in the caller's session, as a hook's handoff must.
     pub fn exempt_from_undo(&self) {
         self.unasked.set(true);
-    }
-
-    /// The hash of the worktree's content, less the paths that are `left_out`. Empty outside git.
-    ///
-    /// git never runs under the write lock, so the first call fails, and `App::write` asks git and writes again.
-    pub fn content_hash(&self, left_out: Vec<String>) -> Result<String> {
-        let known = self.app.content_hashes.borrow().get(&left_out).cloned();
-        known.ok_or_else(|| HashNeeded { left_out }.into())
     }
 
     /// Writes housekeeping: it is no session's work, so `undo` passes over it and it touches no task.

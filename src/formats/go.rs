@@ -129,6 +129,7 @@ fn take_own_keys(task: &mut Incoming, issue: &mut Object, element: &mut Object) 
         Task::CHANGE.slot(),
         Task::CAPABILITY.slot(),
         Task::REJECTION.slot(),
+        Task::WONT_DO.slot(),
         Task::DELTA.slot(),
         Task::RENAMED_FROM.slot(),
     ];

@@ -19,6 +19,7 @@ use tools::{TOOLS, Tool};
 use crate::api::Client;
 use crate::api::sessions::callers::LatestConversation;
 use crate::model::session::Caller;
+use crate::view::news;
 
 const INSTRUCTIONS: &str = "Call usage first. Log decisions and dead ends as you go, and hand off before you \
 stop. Where an answer says `td NAME`, call the tool NAME, or run it in a shell if there is no such tool.";
@@ -77,10 +78,13 @@ impl Server {
 
     fn call(&self, tool: &Tool, arguments: JsonObject, meta: &JsonObject) -> CallToolResult {
         match self.client(tool, meta) {
-            Ok(client) => tool
-                .call(&client, arguments)
-                .unwrap_or_else(|error| Answer::failure(&error))
-                .into_result(client.take_warnings(), client.take_notices()),
+            Ok(client) => {
+                let answer = tool
+                    .call(&client, arguments)
+                    .unwrap_or_else(|error| Answer::failure(&error));
+                let notes = [client.take_notices(), news::lines(&client.take_news())].concat();
+                answer.into_result(client.take_warnings(), notes)
+            }
             Err(error) => Answer::failure(&error).into_result(Vec::new(), Vec::new()),
         }
     }

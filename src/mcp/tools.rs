@@ -170,7 +170,7 @@ pub const TOOLS: &[Tool] = &[
     writes::<Close>(
         "close",
         "Close a task that needs no review.",
-        &["id", "reason"],
+        &["id", "reason", "wont_do"],
     ),
 ];
 

@@ -6,6 +6,7 @@ use uuid::Uuid;
 use super::entry::HandoffList;
 use super::event::{Body, Created, Event, Redacted};
 use super::fields::{self, Property};
+use super::footprint::Coded;
 use super::rendered::Rendered;
 
 /// What stands where a text was erased.
@@ -21,6 +22,7 @@ const STRUCTURE: &[&str] = &[
     "transition",
     "commit",
     "tree",
+    "code",
     "sha",
     "manifest",
 ];
@@ -59,7 +61,7 @@ pub fn written(event: &Event) -> Vec<Written<'_>> {
     let body = &event.body;
     let mut found = Vec::new();
     match (event.kind.as_str(), body["field"].as_str()) {
-        (Redacted::KIND | Rendered::KIND, _) => {}
+        (Redacted::KIND | Rendered::KIND | Coded::KIND, _) => {}
         (Created::KIND, _) => {
             for (field, value) in body["fields"].as_object().into_iter().flatten() {
                 let path = pointer("/fields", field);

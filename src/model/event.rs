@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::entry::{Entry, EntryKind, EntryState};
 use super::fields::{Field, Slot, Values};
+use super::footprint::Coded;
 use super::ids::{EntryId, RecordId, SessionId};
 use super::record::Record;
 use super::rendered::Rendered;
@@ -77,6 +78,7 @@ bodies! {
     Imported => "imported",
     Rendered => "rendered",
     Uncaptured => "uncaptured",
+    Coded => "coded",
 }
 
 /// Body of `created`: a record comes to exist with its first fields.

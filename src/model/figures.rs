@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::entry::{Anchor, Entry, EntryBody, EntryKind, EntryState, StartKind, Transition};
+use super::entry::{
+    Anchor, Entry, EntryBody, EntryKind, EntryState, SENT_TO_REVIEW, StartKind, Transition,
+};
 use super::ids::{SessionId, TaskId};
 use super::story::Story;
 use super::task::{Task, TaskState};
@@ -31,11 +33,11 @@ pub struct Happening {
 }
 
 impl Entry {
-    /// A takeover, an automatic handoff, or a step pushed ahead of a pending one.
+    /// A takeover, a handoff that a hook wrote, or a step pushed ahead of a pending one.
     pub fn is_interruption(&self) -> bool {
         match &self.body {
             EntryBody::Log(log) => log.start == Some(StartKind::Takeover),
-            EntryBody::Handoff(handoff) => handoff.automatic,
+            EntryBody::Handoff(handoff) => handoff.automatic && self.text != SENT_TO_REVIEW,
             EntryBody::Step(step) => matches!(step.anchor, Some(Anchor::Before(_))),
             _ => false,
         }
@@ -75,7 +77,7 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
                 },
                 What::Interruption,
             );
-        } else if entry.kind() == EntryKind::Handoff {
+        } else if entry.kind() == EntryKind::Handoff && !entry.is_automatic() {
             add(at, entry.session, What::Handoff);
         } else if transition == Some(&Transition::Reject) {
             add(at, affected, What::Rejection);
@@ -101,7 +103,9 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
         };
         add(since, session, What::BlockedUntil(until));
     }
-    if let TaskState::Closed { at } = task.state() {
+    if let TaskState::Closed { at } = task.state()
+        && !task.is_given_up()
+    {
         let at = at.unwrap_or(task.updated_at);
         let session = worker
             .or(task.get(Task::IMPLEMENTER))

@@ -159,15 +159,10 @@ mod tests {
     use Answer::{Exception, No, Yes};
 
     fn task(fields: Values) -> Task {
-        Task {
-            record: Record {
-                fields,
-                ..Record::default()
-            },
-            blockers: 0,
-            waiting: false,
-            captured_title: None,
-        }
+        Task::from(Record {
+            fields,
+            ..Record::default()
+        })
     }
 
     fn started() -> Values {

@@ -26,7 +26,7 @@ fields! {
     TASK: TaskId = "task";
     FOCUS: TaskId = "focus";
     WORK_SESSION: WorkSessionId = "work_session";
-    /// The claims that others have ended, until it has been told.
+    /// The claims that others have ended.
     LOST: Items<TaskId, Loss> = "lost";
     /// The claims that td freed when its conversation stopped, and takes back if that goes on.
     RELEASED: Items<TaskId, bool> = "released";
@@ -52,10 +52,19 @@ impl Session {
 
     /// `ses_1a2b3c "label"`
     pub fn labelled(&self) -> String {
-        match self.text(Session::NAME) {
-            "" => self.name.clone(),
-            label => format!("{} \"{label}\"", self.name),
-        }
+        labelled(&self.name, self.text(Session::NAME))
+    }
+}
+
+/// A label as it is compared: case, and spaces around it, do not matter.
+pub fn label_key(label: &str) -> String {
+    label.trim().to_lowercase()
+}
+
+pub fn labelled(id: &str, label: &str) -> String {
+    match label {
+        "" => id.into(),
+        label => format!("{id} \"{label}\""),
     }
 }
 

@@ -47,13 +47,14 @@ impl Story {
             .filter_map(|entry| Some((entry, entry.evidence()?)))
     }
 
-    /// The newest run of each command in each folder, oldest first, less those that were resolved.
+    /// The newest run of each command in each folder, oldest first, less those that were resolved
+    /// or were not of the task's code.
     pub fn latest_runs(&self) -> Vec<(&Entry, &Evidence)> {
         let mut seen = HashSet::new();
         let newest = self
             .runs()
             .rev()
-            .filter(|(entry, run)| seen.insert((&entry.text, &run.folder)));
+            .filter(|(entry, run)| !run.elsewhere && seen.insert((&entry.text, &run.folder)));
         let mut runs: Vec<_> = newest
             .filter(|(entry, _)| entry.state != EntryState::Resolved)
             .collect();
@@ -95,6 +96,11 @@ impl Story {
     /// The decisions that no later one has superseded.
     pub fn decisions(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.0.iter().filter(|entry| entry.is_standing_decision())
+    }
+
+    /// Those decisions, and the answers to questions.
+    pub fn binding(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.0.iter().filter(|entry| entry.is_binding())
     }
 
     /// The newest entry, other than a comment, that records the commit it was written on.

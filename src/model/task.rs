@@ -26,6 +26,8 @@ fields! {
     MINOR: bool = "minor", LapsesApproval;
     /// The sprint that it is planned for.
     SPRINT: String = "sprint", Settable;
+    /// The label of the sessions that it is reserved for.
+    ASSIGNED_TO: String = "assigned_to", Settable, Indexed;
     /// It is the work of a conversation that had no task. Lists leave it out until it is made one.
     LOOSE: bool = "loose", Indexed, InJson;
     PARENT: TaskId = "parent", Indexed, LapsesApproval;
@@ -59,6 +61,8 @@ fields! {
     CLOSED_BY: SessionId = "closed_by", Bookkeeping;
     /// Read it through `state`.
     CLOSED_AT: Time = "closed_at", Indexed, Bookkeeping;
+    /// Why it was closed without being done.
+    WONT_DO: String = "wont_do", Prose, InJson;
 
     DELETED_AT: Time = "deleted_at", Indexed, Bookkeeping, InJson;
     CREATED_BRANCH: String = "created_branch", InJson;
@@ -148,6 +152,21 @@ pub struct Task {
     pub waiting: bool,
     /// What loose work is called. It is captured text, so it is in no event.
     pub captured_title: Option<String>,
+    /// Its holder's session, as `Session::labelled` names it.
+    pub held_by: Option<String>,
+}
+
+impl From<Record<TaskId>> for Task {
+    /// With nothing that follows from other records.
+    fn from(record: Record<TaskId>) -> Task {
+        Task {
+            record,
+            blockers: 0,
+            waiting: false,
+            captured_title: None,
+            held_by: None,
+        }
+    }
 }
 
 impl std::ops::Deref for Task {
@@ -271,6 +290,30 @@ impl Task {
         !self.is_deleted() && self.status() != Status::Closed
     }
 
+    /// Closed without being done.
+    pub fn is_given_up(&self) -> bool {
+        self.status() == Status::Closed && self.has(Task::WONT_DO)
+    }
+
+    /// Someone has said that it cannot go on. Waiting for a dependency does not count.
+    pub fn is_stuck(&self) -> bool {
+        self.is_unfinished() && (self.status() == Status::Blocked || self.blockers > 0)
+    }
+
+    /// Nobody has left work on it for another to continue.
+    pub fn is_unbegun(&self) -> bool {
+        self.status() == Status::Open && !self.has(Task::REJECTION)
+    }
+
+    /// Whether the unfinished tasks under it are offered in its place.
+    pub fn yields_to_children(&self) -> bool {
+        match self.task_type() {
+            TaskType::Epic => true,
+            TaskType::Feature => self.is_unbegun(),
+            TaskType::Task | TaskType::Bug | TaskType::Chore => false,
+        }
+    }
+
     pub fn is_blocked(&self) -> bool {
         self.status() == Status::Blocked
             || self.blockers > 0
@@ -317,15 +360,10 @@ mod tests {
             .with(Task::CLOSED_AT, closed_at)
             .with(Task::HOLDER, holder);
         fields.insert_at(&Task::STATUS.slot(), status);
-        Task {
-            record: Record {
-                fields,
-                ..Record::default()
-            },
-            blockers: 0,
-            waiting: false,
-            captured_title: None,
-        }
+        Task::from(Record {
+            fields,
+            ..Record::default()
+        })
     }
 
     #[test]

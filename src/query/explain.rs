@@ -30,6 +30,7 @@ pub fn explain(expr: &Expr, name: Names) -> String {
         Expr::Between(TimeField::Created, from, to) => between("created", *from, *to),
         Expr::Between(TimeField::Updated, from, to) => between("updated", *from, *to),
         Expr::Between(TimeField::Closed, from, to) => between("closed", *from, *to),
+        Expr::Among(term, _) => term.clone(),
         Expr::Label(label) => format!("label({label:?})"),
         Expr::Refers(reference, id) => {
             let field = match reference {
@@ -100,7 +101,11 @@ fn flag_name(flag: Flag) -> &'static str {
         Flag::Unfinished => "unfinished",
         Flag::Blocked => "blocked",
         Flag::Offered => "free to take up",
+        Flag::Restricted => "free for some to take up",
         Flag::Deferred => "deferred",
+        Flag::Parked => "under a deferred or blocked task",
+        Flag::Blocker => "has an open blocker",
+        Flag::OpenEpic => "an epic with unfinished tasks",
         Flag::Minor => "minor",
         Flag::Rework => "rework()",
         Flag::OpenDependency => "has_open_deps()",
@@ -116,6 +121,7 @@ fn field_name(field: &TextField) -> String {
         TextField::Labels => "labels",
         TextField::Due => "due",
         TextField::Defer => "defer",
+        TextField::Assignee => "assignee",
         TextField::NameIn(field) | TextField::Stored(field) => field,
         TextField::Metadata(key) => return format!("meta.{key}"),
     }

@@ -44,6 +44,14 @@ impl Scope for Fixed {
         Ok(Vec::new())
     }
 
+    fn landed(&self) -> Result<Vec<ids::TaskId>> {
+        Ok(vec![Uuid::max().into()])
+    }
+
+    fn touching(&self, _: &str) -> Result<Vec<ids::TaskId>> {
+        Ok(Vec::new())
+    }
+
     fn ready(&self) -> Result<Expr> {
         Ok(Expr::any([
             Expr::all([Expr::Is(Flag::Offered), !Expr::Is(Flag::Deferred)]),

@@ -12,7 +12,7 @@ use chrono::NaiveDate;
 use uuid::Uuid;
 
 use crate::model::entry::HandoffList;
-use crate::model::ids::{Kind, SessionId};
+use crate::model::ids::{Kind, SessionId, TaskId};
 use crate::model::task::Task;
 use crate::model::time::{Now, Time};
 use crate::model::values::{Status, words};
@@ -22,6 +22,8 @@ pub use explain::explain;
 pub use parse::parse;
 pub use terms::{FIELDS, FUNCTIONS, comparison};
 
+const LANDED: &str = "landed";
+
 /// What a query needs to know of the store and the caller.
 pub trait Scope {
     fn now(&self) -> Now;
@@ -30,6 +32,10 @@ pub trait Scope {
     /// The caller's sessions, for `@me`.
     fn me(&self) -> Result<Vec<SessionId>>;
     fn ready(&self) -> Result<Expr>;
+    /// The tasks whose code is in the default branch.
+    fn landed(&self) -> Result<Vec<TaskId>>;
+    /// The tasks that change a file, or any in a folder.
+    fn touching(&self, path: &str) -> Result<Vec<TaskId>>;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +52,8 @@ pub enum Expr {
     Between(TimeField, Time, Time),
     Refers(Reference, Uuid),
     Label(String),
+    /// One of these tasks, which git was asked for. The text is the term that they stand for.
+    Among(String, Vec<TaskId>),
     /// Some row that belongs to the task passes the test.
     Related(Relation, RowTest),
 }
@@ -58,7 +66,15 @@ pub enum Flag {
     Blocked,
     /// Ready, deferral aside.
     Offered,
+    /// As `Offered`, but it has an assignee, or an ancestor that is or was deferred.
+    Restricted,
     Deferred,
+    /// An ancestor is deferred or blocked.
+    Parked,
+    /// It has an open blocker.
+    Blocker,
+    /// An epic that has unfinished children.
+    OpenEpic,
     Minor,
     Rework,
     OpenDependency,
@@ -84,6 +100,8 @@ pub enum TextField {
     /// The day of a due or defer date; empty when there is none.
     Due,
     Defer,
+    /// As `label_key` gives it.
+    Assignee,
     /// The id of the record that a field points at.
     NameIn(&'static str),
     Stored(&'static str),
@@ -259,7 +277,7 @@ impl Expr {
             matches!(
                 test,
                 Expr::Text(TextField::Status, ..) | Expr::Between(TimeField::Closed, ..)
-            )
+            ) || matches!(test, Expr::Among(term, _) if term == LANDED)
         })
     }
 }

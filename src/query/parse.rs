@@ -123,6 +123,7 @@ impl<'a> Parser<'a> {
             match name.as_str() {
                 "blocked" => Ok(Expr::Is(Flag::Blocked)),
                 "ready" => self.scope.ready(),
+                super::LANDED => terms::landed(self.scope),
                 _ => Ok(Expr::search(word)),
             }
         };

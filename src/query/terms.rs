@@ -6,10 +6,13 @@ use std::str::FromStr;
 use anyhow::Result;
 
 use super::dates::Period;
-use super::{Column, Expr, Flag, Op, Reference, Relation, RowTest, Scope, TextField, TimeField};
+use super::{
+    Column, Expr, Flag, LANDED, Op, Reference, Relation, RowTest, Scope, TextField, TimeField,
+};
 use crate::model::entry::HandoffList;
 use crate::model::error::{invalid, nearest};
 use crate::model::ids::{Kind, SessionId};
+use crate::model::session::label_key;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::{Priority, Status, TaskType};
@@ -26,6 +29,7 @@ pub const FIELDS: &[&str] = &[
     "labels",
     "parent",
     "epic",
+    "assignee",
     "implementer",
     "reviewer",
     "creator",
@@ -39,6 +43,7 @@ pub const FIELDS: &[&str] = &[
     "defer",
     "blocked",
     "ready",
+    "landed",
     "meta.KEY",
     "log.message",
     "log.type",
@@ -72,6 +77,7 @@ pub const FUNCTIONS: &[&str] = &[
     "blocks(id)",
     "blocked_by(id)",
     "linked_to(path)",
+    "touches(path)",
     "rework()",
     "is_ready()",
     "has_open_deps()",
@@ -177,12 +183,17 @@ fn test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Result<Expr>
         "parent" if asked.is_exact() => asked.task(Reference::Parent),
         "epic" if asked.is_exact() => asked.task(Reference::Ancestor),
         "parent" | "epic" => asked.text(TextField::NameIn(Task::PARENT.name())),
+        "assignee" if asked.is_exact() => {
+            Ok(Expr::Text(TextField::Assignee, op, label_key(&value.text)))
+        }
+        "assignee" => asked.text(TextField::Assignee),
         "implementer" => asked.session(Task::IMPLEMENTER.name()),
         "reviewer" => asked.session(Task::REVIEWER.name()),
         "creator" => asked.session(Task::CREATOR.name()),
         "minor" => asked.flag(Expr::Is(Flag::Minor)),
         "blocked" => asked.flag(Expr::Is(Flag::Blocked)),
         "ready" => asked.flag(scope.ready()?),
+        LANDED => asked.flag(landed(scope)?),
         "created" => asked.time(TimeField::Created),
         "updated" => asked.time(TimeField::Updated),
         "closed" => asked.time(TimeField::Closed),
@@ -398,6 +409,10 @@ fn related_test(field: &str, op: Op, value: &Literal, scope: &dyn Scope) -> Resu
     Ok(Expr::Related(relation, row))
 }
 
+pub(super) fn landed(scope: &dyn Scope) -> Result<Expr> {
+    Ok(Expr::Among(LANDED.into(), scope.landed()?))
+}
+
 fn sessions(value: &Literal, scope: &dyn Scope) -> Result<Vec<SessionId>> {
     if value.is_word("@me") {
         scope.me()
@@ -441,6 +456,11 @@ pub(super) fn function(name: &str, arguments: &[Literal], scope: &dyn Scope) -> 
             Relation::File,
             RowTest::Text(Column::Text, Op::Contains, path.text.clone()),
         )),
+        ("touches", [path]) => Ok(Expr::Among(
+            format!("touches({:?})", path.text),
+            scope.touching(&path.text)?,
+        )),
+        (LANDED, []) => landed(scope),
         ("rework", []) => Ok(Expr::Is(Flag::Rework)),
         ("is_ready", []) => Ok(!Expr::Is(Flag::OpenDependency)),
         ("has_open_deps", []) => Ok(Expr::Is(Flag::OpenDependency)),

@@ -35,6 +35,10 @@ pub fn forbid_git<T>(work: impl FnOnce() -> T) -> T {
     value
 }
 
+pub fn is_git_forbidden() -> bool {
+    IS_FORBIDDEN.get()
+}
+
 /// One git command, not yet run. `command` is open for setting its environment.
 pub struct Git {
     pub command: Command,

@@ -35,6 +35,14 @@ impl Repo {
         }
     }
 
+    /// As `head`, where that takes no git. Otherwise it is empty.
+    pub fn head_in_files(&self) -> Head {
+        if self.has_reftable() {
+            return Head::default();
+        }
+        self.head()
+    }
+
     pub(super) fn resolve_ref(&self, name: &str, hops: u8) -> Option<String> {
         if let Ok(loose) = fs::read_to_string(self.common_dir.join(name)) {
             return match loose.trim().strip_prefix("ref: ") {

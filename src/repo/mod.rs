@@ -9,6 +9,8 @@ mod discover;
 pub mod disk;
 pub mod git;
 mod head;
+mod head_log;
+pub mod history;
 pub mod home;
 mod hooks;
 pub mod objects;
@@ -25,7 +27,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 
-pub use git::forbid_git;
+pub use git::{forbid_git, is_git_forbidden};
 pub use head::Head;
 
 use crate::model::error::invalid;

@@ -28,6 +28,14 @@ impl Repo {
         MERGING.iter().any(|name| self.git_dir.join(name).exists())
     }
 
+    /// The commits that are being merged into HEAD. To a merge driver, git names them only in the environment.
+    pub fn merge_heads(&self) -> Vec<String> {
+        let listed = fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default();
+        let variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let named = variables.filter_map(|name| name.strip_prefix("GITHEAD_").map(String::from));
+        listed.lines().map(String::from).chain(named).collect()
+    }
+
     fn partial_commit_note(&self) -> PathBuf {
         self.git_dir.join("td-staged")
     }

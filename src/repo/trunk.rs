@@ -5,6 +5,7 @@ use std::fs;
 use anyhow::Result;
 
 use super::Repo;
+use super::status::is_commit_id;
 
 const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -44,21 +45,36 @@ impl Trunk {
 impl Repo {
     /// The branch that a remote's HEAD names, else the first usual name, else `init.defaultBranch`.
     pub fn trunk(&self) -> Result<Trunk> {
+        if let Some(trunk) = self.usual_trunk()? {
+            return Ok(trunk);
+        }
+        Ok(self
+            .trunk_named(&self.setting("init.defaultBranch")?, "origin")?
+            .unwrap_or_default())
+    }
+
+    /// As `trunk`, where that takes no git.
+    pub fn trunk_in_files(&self) -> Option<Trunk> {
+        if self.has_reftable() {
+            return None;
+        }
+        self.usual_trunk().ok().flatten()
+    }
+
+    fn usual_trunk(&self) -> Result<Option<Trunk>> {
         if let Some((remote, name)) = self
             .remote_head()?
             .as_ref()
             .and_then(|name| name.split_once('/'))
         {
-            return Ok(self.trunk_named(name, remote)?.unwrap_or_default());
+            return Ok(Some(self.trunk_named(name, remote)?.unwrap_or_default()));
         }
         for name in USUAL_NAMES {
             if let Some(trunk) = self.trunk_named(name, "origin")? {
-                return Ok(trunk);
+                return Ok(Some(trunk));
             }
         }
-        Ok(self
-            .trunk_named(&self.setting("init.defaultBranch")?, "origin")?
-            .unwrap_or_default())
+        Ok(None)
     }
 
     /// Such as `origin/main`. Origin's comes before any other remote's.
@@ -105,8 +121,37 @@ impl Repo {
     }
 
     /// Only git can read such refs.
-    fn has_reftable(&self) -> bool {
+    pub(super) fn has_reftable(&self) -> bool {
         self.common_dir.join("reftable").is_dir()
+    }
+
+    pub fn has_branch(&self, name: &str) -> bool {
+        !name.is_empty()
+            && self
+                .commit_named(&format!("refs/heads/{name}"))
+                .is_ok_and(|tip| tip.is_some())
+    }
+
+    /// The branches that have a commit, the local ones first. There are none when git lacks it.
+    pub fn branches_with(&self, commit: &str) -> Result<Vec<String>> {
+        if !is_commit_id(commit) {
+            return Ok(Vec::new());
+        }
+        let args = [
+            "for-each-ref",
+            "--format=%(refname:lstrip=2)",
+            "--contains",
+            commit,
+            "refs/heads",
+            "refs/remotes",
+        ];
+        let listing = self.git(args).output()?.stdout;
+        let names = String::from_utf8_lossy(&listing);
+        Ok(names
+            .lines()
+            .filter(|name| !name.ends_with("/HEAD"))
+            .map(String::from)
+            .collect())
     }
 
     /// One of git's settings; empty when it is not set.

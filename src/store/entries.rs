@@ -98,12 +98,21 @@ impl Store {
         )
     }
 
-    /// A subject's standing decisions and its dead ends.
+    /// A subject's standing decisions, its rulings and its dead ends.
     pub fn decisions_and_dead_ends(&self, subject: TaskId) -> Result<Vec<Entry>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM entries WHERE subject = ?1
              AND ((+type IN ('decision', 'tried', 'excluded') AND +state = '')
+                  OR (+type IN ('question', 'uncertain') AND +state = 'resolved' AND resolution != '')
                   OR (kind = 'step' AND +state = 'failed'))"
+        );
+        self.all(&sql, [subject], read)
+    }
+
+    /// A task's questions and doubts that have no answer, oldest first.
+    pub fn open_questions(&self, subject: TaskId) -> Result<Vec<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM entries WHERE subject = ?1 AND +type IN ('question', 'uncertain') AND +state = 'open'"
         );
         self.all(&sql, [subject], read)
     }

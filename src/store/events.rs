@@ -81,7 +81,9 @@ impl Store {
             params![id, command, replica, seq, lamport, at, session, subject, kind, body.to_string()],
         )?;
         if added == 1 {
-            self.index_words(self.conn.last_insert_rowid(), event)?;
+            let place = self.conn.last_insert_rowid();
+            self.index_words(place, event)?;
+            self.queue_news(place, event)?;
         }
         Ok(added == 1)
     }

@@ -148,8 +148,11 @@ fn index_for(filter: &Expr) -> &'static str {
             Reference::Id | Reference::Ancestor | Reference::Dependency | Reference::Dependent,
             _,
         )
+        | Expr::Among(..)
         | Expr::Label(_) => Some((1, "INDEXED BY sqlite_autoindex_tasks_1")),
         Expr::Is(Flag::Offered) => Some((2, "INDEXED BY tasks_offered")),
+        Expr::Is(Flag::Restricted) => Some((2, "INDEXED BY tasks_restricted")),
+        Expr::Is(Flag::Blocker) => Some((2, "INDEXED BY tasks_blockers")),
         Expr::Text(TextField::Status, Op::Equal, _) => Some((3, "INDEXED BY tasks_status")),
         Expr::Is(Flag::Unfinished) => Some((4, "INDEXED BY tasks_live")),
         _ => None,
@@ -224,6 +227,15 @@ impl Compiler<'_> {
             },
             Expr::Refers(reference, id) => self.refers(*reference, *id),
             Expr::Label(name) => self.having(Task::LABELS.name(), name.clone()),
+            Expr::Among(_, ids) => {
+                let ids =
+                    serde_json::Value::from_iter(ids.iter().map(TaskId::to_string)).to_string();
+                format!(
+                    "t.id IN (SELECT {} FROM json_each({}))",
+                    as_id("value"),
+                    self.bind(ids)
+                )
+            }
             Expr::Related(relation, test) => self.related(*relation, test),
         }
     }
@@ -256,10 +268,14 @@ impl Compiler<'_> {
             Flag::Unfinished => "(t.deleted = 0 AND t.status != 'closed')".into(),
             Flag::Blocked => "t.blocked".into(),
             Flag::Offered => "t.offered = 1".into(),
-            Flag::Deferred => {
-                let day = self.bind(self.now.today.to_string());
-                let instant = self.bind(self.now.time.to_second());
-                format!("t.defer > CASE length(t.defer) WHEN 10 THEN {day} ELSE {instant} END")
+            Flag::Restricted => "t.offered = 2".into(),
+            Flag::Deferred => self.is_ahead("t.defer"),
+            Flag::Parked => self.is_ahead("t.parked_until"),
+            Flag::Blocker => "t.blockers > 0".into(),
+            Flag::OpenEpic => {
+                "(t.type = 'epic' AND EXISTS (SELECT 1 FROM tasks c INDEXED BY tasks_open_children
+                 WHERE c.parent = t.id AND c.deleted = 0 AND c.status != 'closed'))"
+                    .into()
             }
             Flag::Minor => format!("{} = 1", stored(Task::MINOR.name())),
             Flag::Rework => {
@@ -277,6 +293,13 @@ impl Compiler<'_> {
         }
     }
 
+    /// Whether the day or the instant in a column has yet to come.
+    fn is_ahead(&mut self, column: &str) -> String {
+        let day = self.bind(self.now.today.to_string());
+        let instant = self.bind(self.now.time.to_second());
+        format!("{column} > CASE length({column}) WHEN 10 THEN {day} ELSE {instant} END")
+    }
+
     fn text_field(&mut self, field: &TextField) -> String {
         let day =
             |column| format!("iif(length({column}) > 10, date({column}, 'localtime'), {column})");
@@ -287,6 +310,7 @@ impl Compiler<'_> {
             TextField::Priority => "t.priority".into(),
             TextField::Due => day("t.due"),
             TextField::Defer => day("t.defer"),
+            TextField::Assignee => "t.assignee".into(),
             TextField::Labels => {
                 format!(
                     "ifnull((SELECT group_concat(key, ',' ORDER BY value, key)

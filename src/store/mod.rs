@@ -12,6 +12,7 @@ mod errors;
 mod events;
 mod file;
 mod filter;
+mod footprints;
 mod go;
 mod health;
 mod keys;
@@ -30,6 +31,8 @@ mod renderings;
 mod search;
 mod tasks;
 mod trace;
+mod tracks;
+mod unheard;
 mod windows;
 
 use anyhow::Result;
@@ -43,6 +46,7 @@ use crate::model::time::Time;
 pub use captures::{Spent, Trail};
 pub use errors::explain;
 pub use events::Clock;
+pub use footprints::Landing;
 pub use go::GoStore;
 pub use keys::{Keys, require_feature};
 pub use open::{FILE_NAME, exists};
@@ -53,6 +57,7 @@ pub use remotes::Fact;
 pub use renderings::{FolderMemory, LastText};
 pub use search::{Ending, Lookup};
 pub use tasks::Selection;
+pub use unheard::{Overlap, Unheard};
 
 pub struct Store {
     conn: Connection,

@@ -9,12 +9,20 @@ use crate::meter::Meter;
 use crate::model::entry::Entry;
 use crate::model::event::{Appended, Event, Marked, Set, Uncaptured};
 use crate::model::fields::{self, Property, Slot, Values};
+use crate::model::footprint::{Coded, Footprint};
 use crate::model::ids::TaskId;
 use crate::model::record::Record;
 use crate::model::task::Task;
 
 /// Every table that `rebuild` fills from the log.
-pub(super) const PROJECTIONS: &[&str] = &["records", "tasks", "task_counts", "items", "entries"];
+pub(super) const PROJECTIONS: &[&str] = &[
+    "records",
+    "tasks",
+    "task_counts",
+    "items",
+    "entries",
+    "footprints",
+];
 
 impl Store {
     /// Applies an event that is later than every other event about its subject.
@@ -23,6 +31,11 @@ impl Store {
         if let Some(record) = Record::created(event) {
             self.save_record(None, &record)?;
             return self.settle(None, record);
+        }
+        if let Some(coded) = event.body_as::<Coded>() {
+            let mut footprint = self.footprint(TaskId(subject))?;
+            footprint.apply(coded);
+            return self.save_footprint(TaskId(subject), &footprint);
         }
         if event.is::<Set>() || event.is::<Appended>() {
             let Some(before) = self.record(subject)? else {
@@ -36,7 +49,8 @@ impl Store {
         } else if self.project_entries(event)?
             && let Some(task) = self.record(subject)?.and_then(Record::of_kind)
         {
-            self.index_task(&task, Some(self.count_blockers(subject)?))?;
+            let moved = self.index_task(&task, Some(self.count_blockers(subject)?))?;
+            self.spread(task.id, moved, false)?;
         }
         Ok(())
     }
@@ -91,6 +105,13 @@ impl Store {
             if !was_an_edit {
                 any_blocker |= self.project_entries(event)?;
             }
+        }
+        if events.iter().any(Event::is::<Coded>) {
+            let mut footprint = Footprint::default();
+            for coded in events.iter().filter_map(Event::body_as) {
+                footprint.apply(coded);
+            }
+            self.save_footprint(TaskId(subject), &footprint)?;
         }
         if let Some(record) = record {
             self.save_record(self.record(subject)?.as_ref(), &record)?;

@@ -34,6 +34,8 @@ const LOCAL_TABLES: &[&str] = &[
     "spent",
     "worked",
     "carriers",
+    "tracks",
+    "dirty_paths",
     "change_branches",
     "change_folders",
     "change_texts",

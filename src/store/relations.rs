@@ -10,6 +10,7 @@ use rusqlite::{Row, params, params_from_iter};
 use super::Store;
 use crate::model::ids::TaskId;
 use crate::model::record::Record;
+use crate::model::session::label_key;
 use crate::model::task::Task;
 use crate::model::values::TaskType;
 
@@ -20,12 +21,15 @@ pub(super) struct Moved {
     finished: bool,
     /// It became an OpenSpec change, or ceased to be one.
     change: bool,
+    /// It was blocked or deferred, or freed from that.
+    parking: bool,
 }
 
 impl Moved {
     pub(super) const EVERYTHING: Moved = Moved {
         finished: true,
         change: true,
+        parking: true,
     };
 }
 
@@ -43,6 +47,47 @@ fn hiding(task: &Task) -> u8 {
     }
 }
 
+// The column `offered`.
+const WITHHELD: u8 = 0;
+const OFFERED: u8 = 1;
+/// Only to its assignee, or only once an ancestor's deferral has ended.
+const RESTRICTED: u8 = 2;
+
+/// As a time to wait until, it comes after every date.
+const UNTIL_UNBLOCKED: &str = "unblocked";
+
+/// Until when a task keeps those under it out of the queue. Empty when it does not.
+fn parking(task: &Task) -> &str {
+    if task.is_stuck() {
+        UNTIL_UNBLOCKED
+    } else if task.is_unfinished() {
+        task.text(Task::DEFER_UNTIL)
+    } else {
+        ""
+    }
+}
+
+/// Until when `ancestors` keep a task out of the queue. One that waits for the task itself does not.
+fn parked_until(task: &Task, ancestors: &[Task]) -> String {
+    let mut below = HashSet::from([task.id]);
+    let mut until = "";
+    for above in ancestors {
+        let waits_for_it = above.keys(Task::DEPENDS).any(|id| below.contains(&id));
+        if !waits_for_it {
+            until = until.max(parking(above));
+        }
+        below.insert(above.id);
+    }
+    until.into()
+}
+
+/// What a task's readiness owes to its dependencies and its ancestors.
+#[derive(Clone, Default, PartialEq)]
+struct Restraints {
+    waiting: bool,
+    parked_until: String,
+}
+
 /// The columns that `task_counts` groups by.
 #[derive(PartialEq)]
 struct Group {
@@ -52,15 +97,39 @@ struct Group {
     /// See `hiding`.
     deleted: u8,
     blocked: bool,
-    offered: bool,
+    offered: u8,
     defer: String,
 }
 
 struct Indexed {
     group: Group,
     blockers: i64,
-    waiting: bool,
+    restraints: Restraints,
     is_change: bool,
+    parent: Option<TaskId>,
+}
+
+impl Indexed {
+    fn is_unfinished(&self) -> bool {
+        self.group.deleted != DELETED && self.group.status != "closed"
+    }
+
+    /// As `parking` was when the row was written.
+    fn parking(&self) -> &str {
+        if !self.is_unfinished() {
+            ""
+        } else if self.group.status == "blocked" || self.blockers > 0 {
+            UNTIL_UNBLOCKED
+        } else {
+            &self.group.defer
+        }
+    }
+
+    /// The parent, if this is one of its unfinished children.
+    fn open_under(&self) -> Option<TaskId> {
+        self.parent
+            .filter(|_| self.group.deleted == 0 && self.is_unfinished())
+    }
 }
 
 fn read_indexed(row: &Row) -> rusqlite::Result<Indexed> {
@@ -76,8 +145,12 @@ fn read_indexed(row: &Row) -> rusqlite::Result<Indexed> {
     Ok(Indexed {
         group,
         blockers: row.get(7)?,
-        waiting: row.get(8)?,
-        is_change: row.get(9)?,
+        restraints: Restraints {
+            waiting: row.get(8)?,
+            parked_until: row.get(9)?,
+        },
+        is_change: row.get(10)?,
+        parent: row.get(11)?,
     })
 }
 
@@ -95,18 +168,18 @@ impl Store {
         &self,
         record: &Record<TaskId>,
         blockers: Option<i64>,
-        waiting: Option<bool>,
+        restraints: Option<Restraints>,
     ) -> Result<Moved> {
         let before = self.indexed(record.id)?;
+        let restraints = restraints
+            .or(before.as_ref().map(|row| row.restraints.clone()))
+            .unwrap_or_default();
         let task = Task {
-            record: record.clone(),
             blockers: blockers
                 .or(before.as_ref().map(|row| row.blockers))
                 .unwrap_or(0),
-            waiting: waiting
-                .or(before.as_ref().map(|row| row.waiting))
-                .unwrap_or(false),
-            captured_title: None,
+            waiting: restraints.waiting,
+            ..Task::from(record.clone())
         };
         let group = Group {
             status: task.status().to_string(),
@@ -114,31 +187,65 @@ impl Store {
             priority: task.priority().to_string(),
             deleted: hiding(&task),
             blocked: task.is_blocked(),
-            offered: task.is_available() && !task.is_loose() && !self.is_container(&task)?,
+            offered: self.offer(&task, &restraints.parked_until)?,
             defer: task.text(Task::DEFER_UNTIL).into(),
         };
-        self.write_row(&task, &group)?;
+        self.write_row(&task, &group, &restraints.parked_until)?;
         if before.as_ref().is_none_or(|row| row.group != group) {
             self.count(&group, 1)?;
             if let Some(row) = &before {
                 self.count(&row.group, -1)?;
             }
         }
-        let was_unfinished = before
-            .as_ref()
-            .is_some_and(|row| row.group.deleted != DELETED && row.group.status != "closed");
+        let was_unfinished = before.as_ref().is_some_and(Indexed::is_unfinished);
         if was_unfinished && !task.is_unfinished() {
             self.forget_worked(task.id)?;
         }
+        let was_open_under = before.as_ref().and_then(Indexed::open_under);
+        let is_open_under = task
+            .parent()
+            .filter(|_| group.deleted == 0 && task.is_unfinished());
+        if was_open_under != is_open_under {
+            self.note_child(was_open_under, false)?;
+            self.note_child(is_open_under, true)?;
+        }
         Ok(Moved {
             finished: was_unfinished != task.is_unfinished(),
+            parking: before.as_ref().map_or("", Indexed::parking) != parking(&task),
             change: before.is_some_and(|row| row.is_change) != task.change().is_some(),
         })
     }
 
-    fn write_row(&self, task: &Task, group: &Group) -> Result<()> {
+    fn offer(&self, task: &Task, parked_until: &str) -> Result<u8> {
+        let is_withheld = !task.is_available()
+            || task.is_loose()
+            || parked_until == UNTIL_UNBLOCKED
+            || self.is_container(task)?
+            || (task.yields_to_children() && self.has_unfinished_children(task.id)?);
+        Ok(if is_withheld {
+            WITHHELD
+        } else if task.has(Task::ASSIGNED_TO) || !parked_until.is_empty() {
+            RESTRICTED
+        } else {
+            OFFERED
+        })
+    }
+
+    /// A parent has gained an unfinished child, or lost one, which may decide whether it is offered.
+    fn note_child(&self, parent: Option<TaskId>, has_gained: bool) -> Result<()> {
+        let Some(id) = parent else { return Ok(()) };
+        let may_change = self.indexed(id)?.is_some_and(|row| {
+            row.is_unfinished() && has_gained == (row.group.offered != WITHHELD)
+        });
+        if may_change && let Some(parent) = self.task(id)? {
+            self.index_task(&parent, None)?;
+        }
+        Ok(())
+    }
+
+    fn write_row(&self, task: &Task, group: &Group, parked_until: &str) -> Result<()> {
         self.run(
-            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 task.id,
                 group.status,
@@ -156,7 +263,9 @@ impl Store {
                 task.waiting,
                 task.created_at,
                 task.updated_at,
-                task.state().closed_at()
+                task.state().closed_at(),
+                label_key(task.text(Task::ASSIGNED_TO)),
+                parked_until
             ],
         )?;
         Ok(())
@@ -164,18 +273,20 @@ impl Store {
 
     fn indexed(&self, id: TaskId) -> Result<Option<Indexed>> {
         self.one(
-            "SELECT status, type, priority, deleted, blocked, offered, defer, blockers, waiting, change IS NOT NULL
-             FROM tasks WHERE id = ?1",
+            "SELECT status, type, priority, deleted, blocked, offered, defer, blockers, waiting, parked_until,
+             change IS NOT NULL, parent FROM tasks WHERE id = ?1",
             [id],
             read_indexed,
         )
     }
 
     pub(super) fn unindex_task(&self, id: TaskId) -> Result<()> {
-        if let Some(row) = self.indexed(id)? {
-            self.count(&row.group, -1)?;
-        }
-        self.run("DELETE FROM tasks WHERE id = ?1", [id]).map(drop)
+        let Some(row) = self.indexed(id)? else {
+            return Ok(());
+        };
+        self.count(&row.group, -1)?;
+        self.run("DELETE FROM tasks WHERE id = ?1", [id])?;
+        self.note_child(row.open_under(), false)
     }
 
     fn count(&self, group: &Group, by: i64) -> Result<()> {
@@ -235,9 +346,11 @@ impl Store {
             for id in self.subtree(edited)? {
                 roots.extend(self.dependents(id)?);
             }
-            roots.push(edited);
         } else if moved.finished {
             roots = self.dependents(edited)?;
+        }
+        if rewired || moved.parking {
+            roots.push(edited);
         }
         self.rewait(&roots)
     }
@@ -250,12 +363,14 @@ impl Store {
             }
         }
         self.rewait(&self.column(
-            "SELECT subject FROM items WHERE field = ?1 UNION SELECT id FROM tasks WHERE waiting",
+            "SELECT subject FROM items WHERE field = ?1 UNION SELECT id FROM tasks t
+             WHERE waiting OR parked_until != '' OR (status != 'closed' AND (blocked OR defer != '')
+                AND EXISTS (SELECT 1 FROM tasks WHERE parent = t.id))",
             [Task::DEPENDS.name()],
         )?)
     }
 
-    /// Recomputes `waiting` in the trees under `roots`.
+    /// Recomputes the `Restraints` in the trees under `roots`.
     fn rewait(&self, roots: &[TaskId]) -> Result<()> {
         let mut seen = HashSet::new();
         for root in roots {
@@ -267,9 +382,16 @@ impl Store {
                     continue;
                 }
                 let Some(task) = self.task(id)? else { continue };
-                let waiting = !self.waits_for(&task)?.is_empty();
-                if waiting != task.waiting {
-                    self.index_with(&task, None, Some(waiting))?;
+                let ancestors = self.ancestors(&task)?;
+                let restraints = Restraints {
+                    waiting: !self.waits_below(&task, &ancestors)?.is_empty(),
+                    parked_until: parked_until(&task, &ancestors),
+                };
+                if self
+                    .indexed(id)?
+                    .is_some_and(|row| row.restraints != restraints)
+                {
+                    self.index_with(&task, None, Some(restraints))?;
                 }
             }
         }
@@ -279,11 +401,12 @@ impl Store {
     /// The unfinished tasks that `task` waits for: its own dependencies, then its ancestors'.
     /// An ancestor that depends on part of its own tree does not hold that tree up.
     pub fn waits_for(&self, task: &Task) -> Result<Vec<Task>> {
+        self.waits_below(task, &self.ancestors(task)?)
+    }
+
+    fn waits_below(&self, task: &Task, ancestors: &[Task]) -> Result<Vec<Task>> {
         let mut found: Vec<Task> = Vec::new();
-        for (height, holder) in std::iter::once(task)
-            .chain(&self.ancestors(task)?)
-            .enumerate()
-        {
+        for (height, holder) in std::iter::once(task).chain(ancestors).enumerate() {
             for id in holder.dependencies() {
                 let Some(needed) = self.task(id)?.filter(Task::is_unfinished) else {
                     continue;

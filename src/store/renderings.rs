@@ -43,9 +43,6 @@ pub struct LastText {
 /// A worktree, a change, and a path in its folder.
 type FileKey<'a> = (&'a str, TaskId, &'a str);
 
-/// A decision's place in the order of replay, and its text.
-pub type LoggedDecision = ((i64, TaskId, i64), String);
-
 impl Store {
     pub fn has_changes(&self) -> Result<bool> {
         let sql = "SELECT 1 FROM tasks INDEXED BY tasks_change
@@ -93,15 +90,6 @@ impl Store {
         )
     }
 
-    pub fn standing_decisions(&self, task: TaskId) -> Result<Vec<LoggedDecision>> {
-        self.all(
-            "SELECT lamport, event, part, text FROM entries
-             WHERE subject = ?1 AND +type = 'decision' AND +state NOT IN ('retracted', 'superseded')",
-            [task],
-            |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?), row.get(3)?)),
-        )
-    }
-
     /// Every digest that any replica recorded for a change.
     pub fn rendered_digests(&self, change: TaskId) -> Result<Vec<u64>> {
         let sql = "SELECT body FROM events WHERE subject = ?1 AND kind = ?2";
@@ -136,7 +124,7 @@ impl Store {
             "SELECT DISTINCT CASE
                 WHEN replica != (SELECT replica FROM clock) THEN NULL
                 WHEN kind = 'set' AND body ->> 'field' IN (?2, ?3) THEN NULL
-                WHEN kind IN ('created', 'set', 'appended', 'log', 'handoff', 'marked') THEN subject
+                WHEN kind IN ('created', 'set', 'appended', 'log', 'handoff', 'marked', 'coded') THEN subject
              END FROM events
              WHERE n > ?1 AND kind NOT IN ('rendered', 'comment', 'review', 'truncated', 'compacted')
                AND NOT (kind = 'log' AND body ->> 'type' IS NOT ?4)",

@@ -6,6 +6,7 @@ use rusqlite::{Row, params_from_iter};
 use super::filter::{self, Sql};
 use super::{Store, records};
 use crate::model::ids::{SessionId, TaskId};
+use crate::model::session;
 use crate::model::task::Task;
 use crate::model::time::Now;
 use crate::model::values::Status;
@@ -22,9 +23,13 @@ pub struct Selection {
 const CAPTURED_TITLE: &str = "iif(t.deleted = 2,
     (SELECT title FROM captures WHERE task = t.id AND title != '' ORDER BY began_at LIMIT 1), NULL)";
 
+/// The id and the label of its holder, with a space between them.
+const HOLDER: &str = "iif(t.holder IS NULL, NULL,
+    (SELECT name || ' ' || ifnull(fields ->> 'name', '') FROM records WHERE id = t.holder))";
+
 fn select(rest: &str) -> String {
     format!(
-        "SELECT {}, t.blockers, t.waiting, {CAPTURED_TITLE} FROM {rest}",
+        "SELECT {}, t.blockers, t.waiting, {CAPTURED_TITLE}, {HOLDER} FROM {rest}",
         records::COLUMNS
     )
 }
@@ -37,7 +42,11 @@ fn from_tasks(condition: &str) -> String {
 }
 
 fn read(row: &Row) -> rusqlite::Result<Task> {
+    let holder = row.get_ref(12)?.as_str_or_null()?;
     Ok(Task {
+        held_by: holder
+            .and_then(|holder| holder.split_once(' '))
+            .map(|(id, label)| session::labelled(id, label)),
         record: records::read(row)?,
         blockers: row.get(9)?,
         waiting: row.get(10)?,
@@ -78,6 +87,18 @@ impl Store {
             "SELECT id FROM tasks WHERE parent = ?1 AND +deleted = 0 LIMIT ?2",
             (parent, most as i64),
         )
+    }
+
+    pub fn has_unfinished_children(&self, parent: TaskId) -> Result<bool> {
+        let sql = "SELECT 1 FROM tasks INDEXED BY tasks_open_children
+                   WHERE parent = ?1 AND deleted = 0 AND status != 'closed' LIMIT 1";
+        Ok(self.value::<i64>(sql, [parent])?.is_some())
+    }
+
+    /// Whether some task would be ready but for its assignee, or for an ancestor's deferral.
+    pub fn has_restricted_offers(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM tasks INDEXED BY tasks_restricted WHERE offered = 2 LIMIT 1";
+        Ok(self.value::<i64>(sql, [])?.is_some())
     }
 
     /// The unfinished tasks that a session holds, last changed first.

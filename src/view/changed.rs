@@ -1,13 +1,14 @@
 //! What was done to a task, in a line or a few.
 
+use super::AsText;
 use super::rows::{self, mention};
-use super::text::{line, say, shout};
-use super::{AsText, joined};
+use super::text::{clip, hanging, line, say, shout};
 use crate::api::Changed;
 use crate::api::tasks::edit::Date;
 use crate::api::workflow::claims::{Claimed, Offer, Unstarted};
 use crate::api::workflow::review::{Judged, Rejected, Submitted};
 use crate::api::workflow::status::{Because, Closed, Moved};
+use crate::model::task::Task;
 
 /// `DUE SET td-1a2b3c`
 fn headline<More>(changed: &Changed<More>) -> String {
@@ -63,8 +64,40 @@ impl AsText for Option<Offer> {
             return "Nothing is ready to start.".into();
         };
         let row = rows::table(&[(offer.task.facts.clone(), offer.reason.clone())], None);
-        joined(offer.claim.iter().map(AsText::text).chain([row]))
+        let Some(claim) = &offer.claim else {
+            return row;
+        };
+        format!("{}{row}{}", claim.text(), first_facts(offer))
     }
+}
+
+/// What someone who has just claimed a task must know, before anything that its page has.
+fn first_facts(offer: &Offer) -> String {
+    const MOST_DEAD_ENDS: usize = 8;
+    const MOST_BYTES: usize = 2000;
+    let mut out = String::new();
+    let criteria = offer.task.text(Task::ACCEPTANCE);
+    let shown = &criteria[..criteria.floor_char_boundary(MOST_BYTES)];
+    if !shown.is_empty() {
+        say!(out, "ACCEPTANCE CRITERIA:\n  {}", hanging(shown, 2));
+    }
+    for check in offer.task.keys(Task::CHECKS) {
+        say!(out, "Required check: {}", line(check));
+    }
+    if !offer.dead_ends.is_empty() {
+        say!(out, "DEAD ENDS (do not repeat):");
+    }
+    for dead_end in offer.dead_ends.iter().take(MOST_DEAD_ENDS) {
+        say!(out, "  - {}", clip(dead_end, 300));
+    }
+    if shown.len() < criteria.len() || offer.dead_ends.len() > MOST_DEAD_ENDS {
+        say!(
+            out,
+            "Some of this is cut; `td context {}` has it all.",
+            offer.task.name
+        );
+    }
+    out
 }
 
 impl AsText for Unstarted {
@@ -91,7 +124,12 @@ impl AsText for Unstarted {
 
 impl AsText for Changed<Closed> {
     fn text(&self) -> String {
-        headline(self) + &consequences(&self.more.moved)
+        let how = if self.issue.is_given_up() {
+            " (won't do)"
+        } else {
+            ""
+        };
+        headline(self) + how + &consequences(&self.more.moved)
     }
 }
 

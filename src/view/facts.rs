@@ -122,8 +122,8 @@ pub fn blockers(context: &Context) -> List {
 pub fn decisions(context: &Context) -> List {
     let facts = context
         .story
-        .decisions()
-        .map(|entry| fact("", &entry.text, format!(" ({})", entry.alias)));
+        .binding()
+        .map(|entry| fact("", &entry.as_decision(), format!(" ({})", entry.alias)));
     List {
         title: "DECISIONS",
         noun: "decision",
@@ -150,7 +150,7 @@ pub fn inherited(context: &Context) -> List {
         if entry.is_dead_end() {
             fact(format!("{task} dead end: "), &entry.dead_end(), "")
         } else {
-            fact(format!("{task} decision: "), &entry.text, "")
+            fact(format!("{task} decision: "), &entry.as_decision(), "")
         }
     };
     List {
@@ -185,8 +185,8 @@ pub fn proof(context: &Context) -> List {
         .keys(Task::CHECKS)
         .map(|check| fact("required before review or close: ", check, ""));
     let run = |(entry, run): (&Entry, &Evidence)| {
-        let fresh = context.tree_hash.as_ref().map_or("", |tree| {
-            if run.is_stale(tree) {
+        let fresh = context.freshness.as_ref().map_or("", |freshness| {
+            if freshness.is_stale(run) {
                 ", STALE"
             } else {
                 ", fresh"

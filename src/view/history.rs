@@ -4,12 +4,13 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::AsText;
-use super::text::{clip, hanging, line, say, when};
+use super::text::{clip, counted, hanging, line, say, short, when};
 use crate::api::data::{EventData, Names};
 use crate::api::reports::watch::Arrival;
 use crate::api::tasks::history::{PastCommand, Undone};
 use crate::model::entry::{Entry, Handoff};
 use crate::model::event::{EventBody, Set};
+use crate::model::footprint::Coded;
 use crate::model::task::Task;
 use crate::model::time::Time;
 
@@ -38,6 +39,7 @@ pub fn describe(told: &EventData) -> String {
         EventBody::Truncated(cut) => format!("context cut to {} tokens", cut.budget),
         EventBody::Undone(_) => "undid an earlier command".into(),
         EventBody::Imported(row) => format!("{} {}", event.kind, row.action),
+        EventBody::Coded(coded) => describe_code(&coded),
         EventBody::Entry(entry) => describe_entry(&entry),
         EventBody::Redacted(_)
         | EventBody::Compacted(_)
@@ -46,6 +48,23 @@ pub fn describe(told: &EventData) -> String {
         | EventBody::Unknown => event.kind.clone(),
     };
     hanging(words.trim_end(), 4).into()
+}
+
+fn describe_code(Coded { now, dropped }: &Coded) -> String {
+    let mut parts: Vec<_> = now
+        .shas()
+        .map(|sha| format!("added commit {}", short(sha)))
+        .collect();
+    parts.extend(
+        dropped
+            .iter()
+            .map(|sha| format!("dropped commit {}", short(sha))),
+    );
+    parts.push(format!(
+        "{} uncommitted",
+        counted(now.uncommitted.len(), "file")
+    ));
+    format!("code: {}", parts.join(", "))
 }
 
 fn describe_edit(names: &Names, set: &Set, previous: &Value) -> String {
@@ -98,7 +117,7 @@ impl Trail {
                 self.text,
                 "{} {} {}",
                 when(told.event.at),
-                told.session,
+                line(&told.author),
                 told.subject
             );
         }

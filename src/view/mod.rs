@@ -18,6 +18,7 @@ pub mod history;
 mod import;
 pub mod links;
 pub mod lists;
+pub mod news;
 pub mod notes;
 pub mod otlp;
 pub mod page;

@@ -143,6 +143,9 @@ pub fn standing(context: &Context, now: &Now) -> String {
             line(&captured.stopped_by)
         );
     }
+    if task.is_given_up() {
+        say!(out, "Won't do: {}", line(task.text(Task::WONT_DO)));
+    }
     if !task.text(Task::REJECTION).is_empty() {
         say!(out, "Rejected: {}", line(task.text(Task::REJECTION)));
     }
@@ -160,6 +163,7 @@ fn heading(context: &Context, now: &Now, options: &Options) -> String {
             "Deleted",
             task.get(Task::DELETED_AT).map(when).unwrap_or_default(),
         ),
+        ("Reserved for", task.text(Task::ASSIGNED_TO).into()),
         ("Labels", task.labels().join(", ")),
         ("Points", points.unwrap_or_default()),
         ("Sprint", task.text(Task::SPRINT).into()),
@@ -304,7 +308,7 @@ pub fn label(entry: &Entry, long: bool) -> Option<String> {
 }
 
 fn is_left_out_of_history(entry: &Entry) -> bool {
-    let has_own_list = entry.is_open() || entry.is_dead_end() || entry.is_standing_decision();
+    let has_own_list = entry.is_open() || entry.is_dead_end() || entry.is_binding();
     match &entry.body {
         EntryBody::Step(_) | EntryBody::Evidence(_) => true,
         // The verdict is in the log entry that goes with it.

@@ -54,7 +54,7 @@ fn markdown(context: &Context) -> String {
     section(
         &mut out,
         "Decisions",
-        story.decisions().map(|entry| entry.text.clone()),
+        story.binding().map(|entry| entry.as_decision()),
     );
     section(
         &mut out,
@@ -67,9 +67,9 @@ fn markdown(context: &Context) -> String {
     );
     let runs = story.latest_runs().into_iter().map(|(entry, run)| {
         let stale = context
-            .tree_hash
+            .freshness
             .as_ref()
-            .is_some_and(|tree| run.is_stale(tree));
+            .is_some_and(|freshness| freshness.is_stale(run));
         let outcome = if run.passed() {
             "Passed".into()
         } else {

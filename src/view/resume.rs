@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::budget::{self, Fitted};
 use super::checkpoints;
-use super::text::{clip, counted, say};
+use super::text::{clip, counted, line, say};
 use crate::api::handoff::context::Page;
 use crate::api::handoff::resume::{Missing, Resumed, Summary};
 use crate::model::lack;
@@ -96,6 +96,9 @@ fn arrange(
 
 fn news(resumed: &Resumed) -> String {
     let mut out = String::new();
+    for warning in &resumed.absent_dependencies {
+        say!(out, "{}", line(warning));
+    }
     if let Some(restored) = resumed
         .restored
         .as_ref()

@@ -25,6 +25,8 @@ pub fn row(task: &Task) -> String {
 pub fn mention(task: &Task) -> String {
     let status = if task.is_deleted() {
         "deleted"
+    } else if task.is_given_up() {
+        "won't do"
     } else {
         task.status().as_str()
     };
@@ -46,9 +48,17 @@ pub fn quoted_label(session: &Session) -> String {
 /// What a row's status does not tell.
 pub fn remark(task: &Task) -> Option<String> {
     let mut remarks = Vec::new();
+    if task.is_given_up() {
+        remarks.push(format!("won't do: {}", task.text(Task::WONT_DO)));
+    }
     if task.blockers > 0 {
         remarks.push(super::text::counted(task.blockers as usize, "blocker"));
     }
+    remarks.extend(
+        task.held_by
+            .as_ref()
+            .map(|holder| format!("held by {holder}")),
+    );
     if task.waiting && task.is_unfinished() {
         remarks.push("waits for a dependency".into());
     }
@@ -56,6 +66,7 @@ pub fn remark(task: &Task) -> Option<String> {
         remarks.extend(task.offer_reason());
     }
     for (field, word) in [
+        (Task::ASSIGNED_TO, "reserved for"),
         (Task::DUE_DATE, "due"),
         (Task::DEFER_UNTIL, "deferred until"),
     ] {

@@ -2,6 +2,7 @@
 
 pub mod admin;
 pub mod checkpoints;
+pub mod code;
 pub mod handoff;
 pub mod reports;
 pub mod sessions;

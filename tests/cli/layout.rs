@@ -26,6 +26,7 @@ const ORDER: &[&str] = &[
     "work/sync",
     "work/specs",
     "work/workflow",
+    "work/code",
     "work/checkpoints",
     "work/sessions",
     "work/tasks",

@@ -8,10 +8,12 @@ use crate::api::handoff::usage::{Situation, Usage};
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::tokens::estimate;
-use crate::view::{briefing, budget};
+use crate::view::{briefing, budget, news};
 
 /// Under Codex's 2,500 tokens, and at four bytes each under the 10,000 characters of Claude Code and Cursor.
 const TOKENS: usize = 2300;
+/// Enough to name the task, however much comes before its page.
+const LEAST_ROOM: usize = 100;
 
 /// The briefing, then the context of the caller's task or else of the newest one left in this worktree.
 pub fn brief(client: &Client) -> Result<String> {
@@ -26,10 +28,21 @@ pub fn brief(client: &Client) -> Result<String> {
             .take(3)
             .map(|notice| format!("{notice}\n")),
     );
+    lead.extend(
+        news_from_others(client)
+            .iter()
+            .map(|news| format!("{news}\n")),
+    );
     match task_to_show(&state.situation) {
         Some(task) => page(client, task.id, &format!("{lead}\n")),
         None => Ok(lead),
     }
+}
+
+/// Each line says that it is from td, since it comes in the middle of something else.
+pub fn news_from_others(client: &Client) -> Vec<String> {
+    let lines = news::lines(&client.take_news());
+    lines.iter().map(|line| format!("[td] {line}")).collect()
 }
 
 fn task_to_show(situation: &Situation) -> Option<&Task> {
@@ -52,7 +65,7 @@ fn task_to_show(situation: &Situation) -> Option<&Task> {
 
 /// `lead`, then as much of the task's context as fits.
 pub fn page(client: &Client, task: TaskId, lead: &str) -> Result<String> {
-    let room = TOKENS.saturating_sub(estimate(lead));
+    let room = TOKENS.saturating_sub(estimate(lead)).max(LEAST_ROOM);
     let Page { context, now } = client.execute(ShowPlain { task })?;
     let page = budget::page(&context, &now, "", room)?;
     if !page.left_out.is_empty() {

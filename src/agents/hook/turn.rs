@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::brief::{brief, page};
+use super::brief::{brief, news_from_others, page};
 use super::marks::{self, Mark};
 use super::pace::Pace;
 use super::payload::{Moment, Payload};
@@ -168,6 +168,9 @@ impl<'a> Turn<'a> {
         let mut parts = Vec::from_iter(self.repays.then(|| brief(self.client)).transpose()?);
         if self.moment == Moment::Prompt && self.can_tell() {
             parts.extend(self.client.take_notices());
+        }
+        if self.can_tell() {
+            parts.extend(news_from_others(self.client));
         }
         parts.extend(
             self.news

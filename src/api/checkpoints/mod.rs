@@ -1,4 +1,5 @@
 //! A task's saved code.
 
+pub mod diff;
 pub mod restore;
 pub mod saved;

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::task::TaskJson;
 use super::{
-    BriefTask, CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, PlanData,
+    BriefTask, CheckpointData, CodeData, CommentData, EntryData, EphemeralData, EvidenceData,
+    PlanData,
 };
 use crate::engine::Reader;
 use crate::model::captured::Captured;
@@ -29,12 +30,16 @@ pub struct ContextData {
     plan: PlanData,
     #[serde(flatten)]
     unset: UnsetKeys,
+    #[serde(flatten)]
+    code: CodeData,
     remaining: Vec<String>,
     /// The newest handoff did not name what remains, so that may be done.
     remaining_carried_over: bool,
     blockers: Vec<EntryData>,
     questions: Vec<EntryData>,
     decisions: Vec<EntryData>,
+    /// The questions that were answered. Each answer is its `resolution`.
+    rulings: Vec<EntryData>,
     dead_ends: Vec<EntryData>,
     /// The decisions and dead ends of related tasks.
     inherited: Vec<Inherited>,
@@ -156,9 +161,9 @@ impl ContextData {
             placement,
             ..
         } = context;
-        let tree = match &context.tree_hash {
-            Some(tree) => Some(tree.clone()),
-            None => evidence::tree_for(r, story)?,
+        let freshness = match &context.freshness {
+            Some(freshness) => Some(freshness.clone()),
+            None => evidence::freshness(r, task, story)?,
         };
         let handoffs: Vec<_> = story
             .handoffs()
@@ -176,16 +181,18 @@ impl ContextData {
             task: TaskJson::of(r, task),
             plan: PlanData::of(story),
             unset: UnsetKeys::of(r, task),
+            code: CodeData::or_nothing(r, task),
             remaining: remaining.items,
             remaining_carried_over: remaining.carried_over,
             blockers: EntryData::all(r, story.open_blockers()),
             questions: EntryData::all(r, story.open_questions()),
             decisions: EntryData::all(r, story.decisions()),
+            rulings: EntryData::all(r, story.0.iter().filter(|entry| entry.is_ruling())),
             dead_ends: EntryData::all(r, story.0.iter().filter(|entry| entry.is_dead_end())),
             inherited: context.inherited.iter().map(inherited).collect(),
             evidence: story
                 .runs()
-                .map(|(entry, run)| EvidenceData::of(r, entry, run, tree.as_deref()))
+                .map(|(entry, run)| EvidenceData::of(r, entry, run, freshness.as_ref()))
                 .collect(),
             ephemeral: context.ephemeral.iter().map(EphemeralData::of).collect(),
             handoff: handoffs.last().cloned(),

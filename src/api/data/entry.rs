@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::engine::Reader;
 use crate::model::checkpoint::State;
 use crate::model::entry::{Entry, Evidence, Handoff};
+use crate::model::freshness::Freshness;
 use crate::model::session::Ephemeral;
 use crate::model::story::Story;
 use crate::model::time::Time;
@@ -257,18 +258,17 @@ pub struct EvidenceData {
 }
 
 impl EvidenceData {
-    /// `tree` is the worktree's hash.
     pub(in crate::api) fn of(
         r: &Reader,
         entry: &Entry,
         run: &Evidence,
-        tree: Option<&str>,
+        freshness: Option<&Freshness>,
     ) -> EvidenceData {
         EvidenceData {
             id: entry.alias.clone(),
             command: entry.text.clone(),
             exit_code: run.exit_code,
-            stale: tree.map(|tree| run.is_stale(tree)),
+            stale: freshness.map(|freshness| run.elsewhere || freshness.is_stale(run)),
             duration_ms: run.duration_ms,
             folder: run.folder.clone(),
             output: run.output.clone(),

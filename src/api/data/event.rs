@@ -13,6 +13,7 @@ use uuid::fmt::Hyphenated;
 use crate::api::Call;
 use crate::engine::Reader;
 use crate::model::event::{Event, EventBody};
+use crate::model::ids::{Kind, SessionId};
 use crate::model::time::Time;
 use crate::work::tasks::history;
 
@@ -30,7 +31,7 @@ impl Names {
             values
                 .into_iter()
                 .filter_map(reference)
-                .map(|id| (id, r.name(id)))
+                .map(|id| (id, shown_name(r, id)))
                 .collect(),
         )
     }
@@ -48,6 +49,15 @@ impl Names {
     }
 }
 
+fn shown_name(r: &Reader, id: Uuid) -> String {
+    let name = r.name(id);
+    if name.starts_with(Kind::Session.prefix()) {
+        r.who(SessionId(id))
+    } else {
+        name
+    }
+}
+
 /// A reference is stored as a UUID with its hyphens.
 fn reference(value: &Value) -> Option<Uuid> {
     value.as_str()?.parse().ok().map(Hyphenated::into_uuid)
@@ -57,6 +67,8 @@ fn reference(value: &Value) -> Option<Uuid> {
 pub struct EventData {
     pub event: Event,
     pub session: String,
+    /// That session with its label. Empty unless text was asked for.
+    pub author: String,
     pub subject: String,
     /// The value that an edit replaced; null for any other event.
     pub previous: Value,
@@ -73,6 +85,11 @@ impl EventData {
         };
         Ok(EventData {
             session: r.name(event.session),
+            author: if call.wants_text() {
+                r.who(event.session)
+            } else {
+                String::new()
+            },
             subject: r.name(event.subject),
             event,
             previous,

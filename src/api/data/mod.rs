@@ -1,5 +1,6 @@
 //! The parts that many responses share.
 
+mod code;
 mod context;
 mod entry;
 mod event;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::Call;
 
+pub use code::CodeData;
 pub use context::ContextData;
 pub use entry::{
     CheckpointData, CommentData, EntryData, EphemeralData, EvidenceData, HandoffData, LogData,

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::context::{TaskPage, page};
-use crate::api::{Call, Operation};
+use crate::api::{Call, Operation, arrival};
 use crate::model::checkpoint::State;
 use crate::model::entry::Entry;
 use crate::model::error::invalid;
@@ -52,6 +52,8 @@ pub struct Resumed {
     /// Null when there was no work to restore.
     pub restored: Option<Restored>,
     pub since_handoff: Option<Since>,
+    /// A sentence for each dependency whose code this worktree lacks.
+    pub absent_dependencies: Vec<String>,
     #[serde(flatten)]
     pub page: TaskPage,
     /// The state that is the task's work, if it has one.
@@ -108,6 +110,7 @@ impl Operation for Resume {
                 .is_some_and(|restored| !restored.conflicts.is_empty()),
             complete: missing.is_empty(),
         };
+        let absent_dependencies = arrival::absent_dependencies(call.app, task);
         call.app.read(|r| {
             let context = context::gather(r, r.load(task)?, !call.wants_text())?
                 .against_tree(r)?
@@ -122,6 +125,7 @@ impl Operation for Resume {
                 missing,
                 restored,
                 since_handoff: since,
+                absent_dependencies,
                 page: page(call, r, context, self.budget)?,
                 state,
                 shared_with,

@@ -11,6 +11,8 @@ use crate::model::time::Time;
 use crate::work::sessions::{focus, succession};
 
 /// Gives the caller's session, after any change that is asked for.
+pub use crate::work::sessions::news::News;
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SetSession {

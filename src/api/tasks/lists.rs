@@ -95,21 +95,21 @@ impl Selects for Ready {
     }
 }
 
-/// The tasks whose status is blocked.
+/// The tasks whose status is blocked, or that have an open blocker.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Blocked {}
 
 impl Selects for Blocked {
     fn page(&self, r: &Reader, limit: Option<usize>) -> Result<Page> {
-        let page = listing::with_status(r, Status::Blocked, limit)?;
+        let page = listing::stuck(r, limit)?;
         let held_up = r.store.count_tasks(
             &Expr::all([Expr::Is(Flag::Unfinished), Expr::Is(Flag::Blocked)]),
             &r.now,
         )?;
         if held_up > page.total {
             r.app.notice(format!(
-                "{} more wait for a blocker or a dependency; see `td list blocked`",
+                "{} more wait for a dependency; see `td list blocked`",
                 held_up - page.total
             ));
         }
@@ -146,28 +146,37 @@ impl Selects for Deleted {
     }
 }
 
-/// The id of the task that a word names, if it names exactly one.
+/// Whether a word is all of a task's id, with or without its prefix, or the name of a change.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct IdOf {
+pub struct IsWholeId {
     pub word: String,
 }
 
-impl Operation for IdOf {
-    type Response = Option<String>;
+impl Operation for IsWholeId {
+    type Response = bool;
 
-    fn run(self, call: &Call) -> Result<Option<String>> {
-        let id = call.app.read(|r| Ok(r.name(r.find::<TaskId>(&self.word)?)));
+    fn run(self, call: &Call) -> Result<bool> {
+        let is_whole = call.app.read(|r| {
+            let task = r.load(r.find::<TaskId>(&self.word)?)?;
+            let names = [
+                Some(task.name.as_str()),
+                task.name.strip_prefix("td-"),
+                task.change(),
+            ];
+            Ok(names
+                .into_iter()
+                .flatten()
+                .any(|name| name.eq_ignore_ascii_case(&self.word)))
+        });
         // Whatever is wrong with having no store is for the command itself to say.
-        unless_refused(
-            id,
-            &[
-                Reason::NotFound,
-                Reason::AmbiguousId,
-                Reason::NoStore,
-                Reason::NotImported,
-            ],
-        )
+        let no_task = [
+            Reason::NotFound,
+            Reason::AmbiguousId,
+            Reason::NoStore,
+            Reason::NotImported,
+        ];
+        Ok(unless_refused(is_whole, &no_task)?.unwrap_or(false))
     }
 }
 

@@ -14,9 +14,9 @@ use crate::model::error::invalid;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::{Status, is_default};
+use crate::work::handoff::related;
 use crate::work::sync;
-use crate::work::tasks::listing;
-use crate::work::workflow::claims;
+use crate::work::workflow::{claims, next};
 
 pub use crate::work::workflow::claims::Holder;
 
@@ -143,6 +143,9 @@ pub struct Offer {
     /// Why it is offered although work on it has begun.
     #[serde(skip_serializing_if = "is_default")]
     pub reason: Option<String>,
+    /// With a claim: what was tried or ruled out, on it and on the tasks around it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dead_ends: Vec<String>,
     #[serde(skip)]
     pub claim: Option<Changed<Claimed>>,
 }
@@ -151,16 +154,13 @@ impl Operation for Next {
     type Response = Option<Offer>;
 
     fn run(self, call: &Call) -> Result<Option<Offer>> {
-        let pick = |r: &Reader| -> Result<Option<Task>> {
-            Ok(listing::ready(r, &self.among.filter(r)?, Some(1))?
-                .tasks(r)?
-                .pop())
-        };
+        let pick = |r: &Reader| next::pick(r, &self.among.filter(r)?, &[]);
         let taken = |w: &Writer, task: &Task, reason| -> Result<Offer> {
             let claim = claimed(call, w, task, None)?;
             Ok(Offer {
                 task: claim.issue.clone(),
                 reason,
+                dead_ends: related::dead_ends(w, task)?,
                 claim: Some(claim),
             })
         };
@@ -169,6 +169,7 @@ impl Operation for Next {
                 Ok(pick(r)?.map(|task| Offer {
                     reason: task.offer_reason(),
                     task: TaskData::of(call, r, task),
+                    dead_ends: Vec::new(),
                     claim: None,
                 }))
             });

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::api::data::EvidenceData;
 use crate::api::{Call, Operation};
 use crate::model::error::invalid;
+use crate::model::freshness::Freshness;
 use crate::work::workflow::evidence;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -42,7 +43,7 @@ impl Operation for Run {
             Ok(Ran {
                 action: "ran",
                 id: task.name.clone(),
-                evidence: EvidenceData::of(r, &entry, run, Some(&tree)),
+                evidence: EvidenceData::of(r, &entry, run, Some(&Freshness::of_tree(tree))),
             })
         })
     }

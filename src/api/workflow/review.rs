@@ -77,6 +77,8 @@ pub struct Approve {
     pub record_only: bool,
     /// With `record_only`, the verdict is that changes are needed
     pub request_changes: bool,
+    /// Why it goes on without the evidence that it requires
+    pub skip_check: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -98,6 +100,10 @@ impl Operation for Approve {
     /// Always an array for `all`.
     type Response = OneOrMany<Changed<Judged>>;
 
+    fn stops(&self) -> Option<(&Ids, Status)> {
+        (!self.all && !self.record_only).then_some((&self.id, Status::Closed))
+    }
+
     fn run(self, call: &Call) -> Result<Self::Response> {
         if self.request_changes && !self.record_only {
             return Err(invalid(
@@ -113,7 +119,13 @@ impl Operation for Approve {
         let judge = |w: &Writer, task: &Task| {
             let me = w.name(w.session()?);
             if self.record_only {
-                verdicts::record(w, task, !self.request_changes, &says)?;
+                verdicts::record(
+                    w,
+                    task,
+                    !self.request_changes,
+                    &says,
+                    self.skip_check.as_deref(),
+                )?;
                 let verdict = if self.request_changes {
                     Verdict::ChangesRequested
                 } else {
@@ -130,7 +142,7 @@ impl Operation for Approve {
                     },
                 );
             }
-            let moved = verdicts::approve(w, task, &says)?.into();
+            let moved = verdicts::approve(w, task, &says, self.skip_check.as_deref())?.into();
             let reviewer = w.name_in(&w.record(task.id)?, Task::REVIEWER);
             Changed::of(
                 call,

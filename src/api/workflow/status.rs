@@ -10,6 +10,7 @@ use crate::api::request::given;
 use crate::api::{Call, Ids, NoMore, Operation};
 use crate::engine::session;
 use crate::model::values::Status;
+use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Consequences};
 use crate::work::workflow::status;
 
@@ -79,6 +80,8 @@ pub struct Close {
     pub skip_check: Option<String>,
     /// Why every review rule is set aside
     pub admin: Option<String>,
+    /// Why it will not be done
+    pub wont_do: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -120,7 +123,15 @@ impl Operation for Close {
             skip_check: self.skip_check.as_deref(),
         };
         each_task(call, &self.id, |w, task| {
-            let moved = closing::close(w, task, how)?.into();
+            let moved = match &self.wont_do {
+                Some(why) => {
+                    if let Some(reason) = how.reason {
+                        entries::comment(w, task, reason)?;
+                    }
+                    closing::give_up(w, task, why)?.into()
+                }
+                None => closing::close(w, task, how)?.into(),
+            };
             Changed::of(
                 call,
                 w,

@@ -1,5 +1,3 @@
-use std::io::{self, IsTerminal, Write};
-
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -124,13 +122,7 @@ fn print<T: Serialize>(
             .map_err(|_| invalid(format!("the {what} is not UTF-8"), "leave out --json"))?;
         return Reply::json(&as_json(checkpoint_id, text));
     }
-    if io::stdout().is_terminal() {
-        return Ok(Reply::Text(String::from_utf8_lossy(&bytes).into()));
-    }
-    let mut out = io::stdout().lock();
-    out.write_all(&bytes)?;
-    out.flush()?;
-    Ok(Reply::Printed)
+    Reply::bytes(&bytes)
 }
 
 answers!(Checkpoint { "" => Taken, "list" => Checkpoints, "diff" => Patch, "cat" => Content, "restore" => Restoration });

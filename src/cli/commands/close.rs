@@ -16,6 +16,9 @@ pub struct Close {
     ids: Vec<String>,
     #[command(flatten)]
     reason: Reason,
+    /// Give it up, from any status: it leaves the spec, and does not count as done
+    #[arg(long, alias = "wontfix", value_name = "REASON")]
+    wont_do: Option<String>,
     /// Close your own work although review is required; the reason is recorded
     #[arg(long, value_name = "REASON")]
     self_close_exception: Option<String>,
@@ -36,6 +39,7 @@ pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
         self_close_exception,
         skip_check,
         admin,
+        wont_do,
     } = args;
     ctx.answer(status::Close {
         id: ids.into(),
@@ -43,6 +47,7 @@ pub fn run(ctx: &Ctx, args: Close) -> Result<Reply> {
         self_close_exception,
         skip_check,
         admin,
+        wont_do,
     })
 }
 

@@ -20,6 +20,7 @@ mod current;
 mod dates;
 mod delete;
 mod dep;
+mod diff;
 mod doctor;
 mod encrypt;
 mod export;
@@ -150,6 +151,7 @@ pub const COMMANDS: &[Command] = table! {
     Review: "review" | "submit" | "finish" => review::run(Review);
     Review: "approve" => review::approve(Approve);
     Review: "reject" => review::reject(Reject);
+    Review: "diff" => diff::run(Diff);
     Review: "reviewable" => review::reviewable(Reviewable);
     Review: "in-review" | "ir" => ready::in_review(InReview);
     Review: "security" => audit::security(Security);

@@ -85,7 +85,7 @@ pub fn next(ctx: &Ctx, args: Next) -> Result<Reply> {
     })
 }
 
-/// List the tasks whose status is blocked
+/// List the tasks whose status is blocked, or that have an open blocker
 #[derive(clap::Args)]
 #[command(after_help = "Example: td blocked")]
 pub struct Blocked {

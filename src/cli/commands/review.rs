@@ -67,6 +67,9 @@ pub struct Approve {
     /// The verdict to record
     #[arg(long, value_parser = ["approved", "changes_requested"])]
     decision: Option<String>,
+    /// Approve without the evidence that the task requires; the reason is recorded
+    #[arg(long, value_name = "REASON")]
+    skip_check: Option<String>,
 }
 
 answers!(Approve: OneOrMany<Changed<review::Judged>>);
@@ -80,6 +83,7 @@ pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
         reviewed_by,
         record_only,
         decision,
+        skip_check,
     } = args;
     let request_changes =
         decision.is_some_and(|word| Verdict::from(word.as_str()) == Verdict::ChangesRequested);
@@ -91,6 +95,7 @@ pub fn approve(ctx: &Ctx, args: Approve) -> Result<Reply> {
         reviewed_by,
         record_only,
         request_changes,
+        skip_check,
     })
 }
 

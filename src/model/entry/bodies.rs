@@ -180,6 +180,12 @@ pub struct Evidence {
     /// The hash of the worktree as it was before.
     #[serde(skip_serializing_if = "is_default")]
     pub tree: String,
+    /// The digest of the task's footprint then, if the worktree had that code.
+    #[serde(skip_serializing_if = "is_default")]
+    pub code: String,
+    /// The worktree lacked the task's code, so the run says nothing of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub elsewhere: bool,
     /// The end of what it printed.
     #[serde(skip_serializing_if = "is_default")]
     pub output: String,
@@ -188,10 +194,5 @@ pub struct Evidence {
 impl Evidence {
     pub fn passed(&self) -> bool {
         self.exit_code == 0
-    }
-
-    /// Whether it was of other content than that whose hash is `tree`.
-    pub fn is_stale(&self, tree: &str) -> bool {
-        self.tree != tree
     }
 }

@@ -8,7 +8,7 @@ use uuid::Uuid;
 pub use bodies::{
     Anchor, Evidence, Handoff, HandoffList, Item, Log, Review, StartKind, Step, Transition, Verdict,
 };
-pub use stored::{Details, Origin, STARTED, StoredEntry, TOOK_OVER};
+pub use stored::{Details, Origin, SENT_TO_REVIEW, STARTED, StoredEntry, TOOK_OVER};
 
 use super::checkpoint::{Checkpoint, CheckpointKind};
 use super::ids::{EntryId, SessionId, TaskId};
@@ -238,6 +238,31 @@ impl Entry {
     /// A decision that no later one has superseded.
     pub fn is_standing_decision(&self) -> bool {
         self.is(LogType::Decision) && self.state == EntryState::Standing
+    }
+
+    /// A question that has its answer.
+    pub fn is_ruling(&self) -> bool {
+        self.is_question()
+            && self.state == EntryState::Resolved
+            && !self.resolution.trim().is_empty()
+    }
+
+    /// A decision or a ruling that nothing has superseded.
+    pub fn is_binding(&self) -> bool {
+        self.is_standing_decision() || self.is_ruling()
+    }
+
+    /// A decision's text, or a ruling's answer with its question.
+    pub fn as_decision(&self) -> String {
+        if self.is_ruling() {
+            format!(
+                "Ruling: {} (asked: {})",
+                self.resolution.trim(),
+                self.text.trim()
+            )
+        } else {
+            self.text.clone()
+        }
     }
 
     /// Who is to answer it. Empty when nobody was named.

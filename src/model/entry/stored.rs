@@ -17,6 +17,8 @@ use crate::model::values::{LogType, is_default};
 /// How the text of a start begins. The stored format has no other sign of which kind it was.
 pub const STARTED: &str = "Started work";
 pub const TOOK_OVER: &str = "Took over from";
+/// The text of the handoff that td writes for work that goes to review without one.
+pub const SENT_TO_REVIEW: &str = "Sent to review with no written handoff";
 const COMMIT: &str = "commit";
 
 /// All that an entry holds beside its alias, type, text and state, with whatever a newer td has added.

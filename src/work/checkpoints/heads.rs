@@ -74,7 +74,7 @@ pub fn describe(r: &Reader, entry: &Entry) -> String {
     format!(
         "{}{commits}{branch}, by {}",
         count(state.files, "file"),
-        r.name(entry.session)
+        r.who(entry.session)
     )
 }
 

@@ -60,12 +60,14 @@ pub use commits::revive;
 pub use gc::{Collected, gc};
 pub use heads::{Heads, choose, describe, heads, rivals};
 pub use inspect::{differs, file, last_seen_dirty, patch};
+pub use limits::{Room, take_out_bulk};
 pub use missing::{Missing, shell_words};
 pub use report::Restored;
 pub use restore::{prepare, preview};
 pub use restore_plan::Mode;
 pub use save::{Occasion, Pending, save};
 pub use stops::before_move;
+pub use trees::saved_files;
 
 /// Why a submodule or a repository inside this one is skipped.
 const REPOSITORY: &str = "another repository";

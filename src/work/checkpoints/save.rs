@@ -16,6 +16,7 @@ use crate::model::entry::Entry;
 use crate::model::ids::TaskId;
 use crate::model::manifest::Name;
 use crate::model::save_choice::Urge;
+use crate::model::track::Sighting;
 use crate::model::values::check_size;
 
 /// Hooks of parallel tools race, and in each round at least one of them wins.
@@ -254,6 +255,18 @@ impl Pending {
         };
         carriers::put(w, task, &carrier)?;
         thin::thin(w, task)?;
+        if self.access.is_worker && !self.access.is_displaced {
+            w.app.note_sighting(Sighting {
+                task,
+                dirty: snapshot
+                    .manifest
+                    .files
+                    .iter()
+                    .map(|file| file.path.clone())
+                    .collect(),
+                is_aside: self.look.state.aside,
+            });
+        }
         Ok(Some(entry))
     }
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::content;
+use super::{content, whole_listing};
 use crate::engine::Reader;
-use crate::model::entry::Entry;
-use crate::model::manifest::{Manifest, Name};
+use crate::model::entry::{Entry, EntryState};
+use crate::model::manifest::{File, Manifest, Name};
 use crate::repo::disk::Disk;
+use crate::repo::history::Edit;
 use crate::repo::scratch::Scratch;
 
 /// What conflict markers call HEAD's side and the work's.
@@ -58,6 +59,24 @@ pub fn build(
         &settings,
     )?;
     Ok(Built { tree, unresolved })
+}
+
+/// The uncommitted files of a checkpoint. `None` when their content is not in this store.
+pub fn saved_files(r: &Reader, scratch: &Scratch, entry: &Entry) -> Result<Option<Vec<Edit>>> {
+    if entry.state == EntryState::Dropped {
+        return Ok(None);
+    }
+    let Some(manifest) = whole_listing(r, entry)? else {
+        return Ok(None);
+    };
+    let nothing = scratch.with_objects("", &[])?;
+    let saved = scratch.tree(&build(r, scratch, entry, &manifest, &nothing)?.tree)?;
+    let edit = |file: &File| Edit {
+        path: file.path.clone(),
+        old: file.base.clone(),
+        new: saved.get(&file.path).cloned(),
+    };
+    Ok(Some(manifest.files.iter().map(edit).collect()))
 }
 
 /// A base for a state whose commit is not here: `head`, with each of the manifest's paths as that commit had

@@ -80,9 +80,7 @@ pub fn go_on(app: &App, sign: Sign) -> Result<()> {
     if sign == Sign::Tool && session.has_ended() {
         return Ok(());
     }
-    // A write would count as having heard of the lost claims, which the briefing has yet to tell.
-    let must_follow = sign == Sign::Start && !session.has(Session::LOST);
-    if !must_follow && !session.has(Session::RELEASED) {
+    if sign != Sign::Start && !session.has(Session::RELEASED) {
         return Ok(());
     }
     app.write(|w| {
@@ -105,7 +103,7 @@ pub fn go_on(app: &App, sign: Sign) -> Result<()> {
                 w.app.notice(format!(
                     "{} is no longer yours: {} took it up after you stopped",
                     task.name,
-                    w.name_in(&task, Task::IMPLEMENTER)
+                    w.who(task.get(Task::IMPLEMENTER))
                 ));
             }
         }

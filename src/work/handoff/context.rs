@@ -9,6 +9,7 @@ use crate::engine::{App, Reader, session};
 use crate::model::captured::Captured;
 use crate::model::entry::Entry;
 use crate::model::event::Truncated;
+use crate::model::freshness::Freshness;
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::session::{Ephemeral, Session};
 use crate::model::story::Story;
@@ -34,7 +35,7 @@ pub struct Context {
     /// The decisions and dead ends of related tasks, each with its task's id.
     pub inherited: Vec<(String, Entry)>,
     /// What evidence is compared with; set only by `against_tree`.
-    pub tree_hash: Option<String>,
+    pub freshness: Option<Freshness>,
     /// The caller's own; set only by `with_ephemeral`, so that nothing shared can show them.
     pub ephemeral: Vec<Ephemeral>,
     /// Set only by `with_captured`, for the same reason.
@@ -69,7 +70,7 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
         },
         placement: changes::placement(r, &task, &ancestors)?,
         inherited: related::inherited(r, &task, &ancestors)?,
-        tree_hash: None,
+        freshness: None,
         ephemeral: Vec::new(),
         captured: None,
         task,
@@ -117,7 +118,7 @@ impl Context {
     /// Looks at the worktree, so that evidence can be called fresh or stale. It runs git.
     pub fn against_tree(self, r: &Reader) -> Result<Context> {
         Ok(Context {
-            tree_hash: evidence::tree_for(r, &self.story)?,
+            freshness: evidence::freshness(r, &self.task, &self.story)?,
             ..self
         })
     }

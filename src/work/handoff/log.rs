@@ -28,7 +28,7 @@ pub fn note(
     }
     let old = supersedes.map(|typed| find_entry(w, typed)).transpose()?;
     if let Some(old) = &old
-        && (category != LogType::Decision || !old.is_standing_decision())
+        && (category != LogType::Decision || !old.is_binding())
     {
         let hint = "write `td log --decision --supersedes ENTRY TEXT`, with an id from DECISIONS in `td context`";
         return Err(invalid(
@@ -58,7 +58,7 @@ pub fn note(
 }
 
 /// The entry that `typed` names, among those that can be resolved or superseded.
-fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
+pub fn find_entry(r: &Reader, typed: &str) -> Result<Entry> {
     let wanted = typed.trim().to_lowercase();
     let prefix = if wanted.starts_with("ev-") {
         "ev-"

@@ -40,6 +40,20 @@ pub fn inherited(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Vec<(Str
     Ok(found)
 }
 
+/// The dead ends of a task, and then those of related tasks, which begin with their task's id.
+pub fn dead_ends(r: &Reader, task: &Task) -> Result<Vec<String>> {
+    let own = r.store.decisions_and_dead_ends(task.id)?;
+    let own = own
+        .iter()
+        .filter(|entry| entry.is_dead_end())
+        .map(Entry::dead_end);
+    let others = inherited(r, task, &r.store.ancestors(task)?)?;
+    let others = others.iter().filter(|(_, entry)| entry.is_dead_end());
+    Ok(own
+        .chain(others.map(|(id, entry)| format!("{id}: {}", entry.dead_end())))
+        .collect())
+}
+
 /// Says so when `idea` resembles a dead end of this task or of one near it.
 pub fn warn_if_tried(r: &Reader, task: &Task, idea: &str) -> Result<()> {
     let mut subjects = vec![task.id];

@@ -124,7 +124,7 @@ fn claim(app: &App, task: TaskId, options: Options) -> Result<()> {
         app.write(|w| {
             let task = w.load(task)?;
             if task.holder() == Some(w.session()?) {
-                carriers::note_claim(w, &task)?;
+                claims::note_claim(w, &task)?;
             } else {
                 claims::start(w, &task, how)?;
             }

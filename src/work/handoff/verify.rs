@@ -11,11 +11,13 @@ use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
 use crate::model::entry::{Entry, EntryKind};
 use crate::model::error::{Refusal, some_of};
+use crate::model::freshness::Freshness;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::Repo;
-use crate::work::checkpoints::{self, Heads, Missing, Mode, Restored};
+use crate::work::checkpoints::{self, Heads, Missing, Mode, Restored, carriers};
+use crate::work::code::{self, landed, tracks};
 use crate::work::sessions::focus;
 use crate::work::specs::{changes, render};
 use crate::work::tasks::files::{self, Drift};
@@ -30,6 +32,10 @@ pub struct Finding {
 impl Finding {
     fn new(kind: &'static str, message: String) -> Finding {
         Finding { kind, message }
+    }
+
+    fn about(self, task: &Task) -> Finding {
+        Finding::new(self.kind, format!("{}: {}", task.name, self.message))
     }
 }
 
@@ -59,8 +65,11 @@ pub struct Verdict {
 struct Record {
     task: Task,
     story: Story,
-    /// The hash of the worktree's content, which says whether evidence is stale.
-    tree_hash: String,
+    freshness: Freshness,
+    /// The worktree in which it is worked on, if that is another.
+    elsewhere: Option<App>,
+    /// Its work was last in a worktree that is gone, or was left for another task, or is on another machine.
+    is_out_of_sight: bool,
     /// The OpenSpec change that the task is part of.
     change: Option<Task>,
     /// The paths that td writes itself, whose changes are not work.
@@ -68,17 +77,27 @@ struct Record {
 }
 
 impl Record {
-    fn read(r: &Reader, id: Option<&str>) -> Result<Record> {
-        let task = focus::task_or_current(r, id)?;
+    fn read(r: &Reader, task: Task) -> Result<Record> {
         let story = r.story(task.id)?;
-        let change = r.store.tasks(changes::containing(r, [task.id])?)?.pop();
-        let tree_hash = evidence::tree_for(r, &story)?.unwrap_or_default();
+        let track = tracks::of(r, &task)?;
+        let worktree = track
+            .as_ref()
+            .and_then(|track| tracks::worktree(r.app, track));
+        let other_folder = worktree
+            .as_ref()
+            .and_then(|repo| repo.worktree.as_deref())
+            .filter(|folder| *folder != r.app.root());
+        let is_carried_here = carriers::of(r, task.id)?.is_some_and(|carrier| !carrier.was_left);
         Ok(Record {
+            freshness: evidence::freshness(r, &task, &story)?.unwrap_or_default(),
+            elsewhere: other_folder
+                .map(|folder| r.app.in_folder(folder))
+                .transpose()?,
+            is_out_of_sight: worktree.is_none() && task.has(Task::IMPLEMENTERS) && !is_carried_here,
+            change: r.store.tasks(changes::containing(r, [task.id])?)?.pop(),
+            generated: code::generated(r)?,
             task,
             story,
-            tree_hash,
-            change,
-            generated: evidence::generated(r)?,
         })
     }
 
@@ -86,35 +105,95 @@ impl Record {
         self.story
             .latest_runs()
             .iter()
-            .any(|(_, run)| !run.is_stale(&self.tree_hash))
+            .any(|(_, run)| !self.freshness.is_stale(run))
     }
 }
 
+/// Covers the task and all that is under it.
 pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
-    let record = app.read(|r| Record::read(r, id))?;
-    let Record { task, story, .. } = &record;
-    let mut findings = changed_links(app, task);
-    findings.extend(bad_evidence(&record));
-    findings.extend(document_drift(app, &record)?);
-
-    let mut missing = Vec::new();
-    if let Some(repo) = app.worktree() {
-        let code = code(app, task, story)?;
-        findings.extend(missing_parts(repo, story, &code));
-        findings.extend(restore_trouble(&code));
-        if task.is_unfinished() && !record.has_fresh_evidence() {
-            findings.extend(unrecorded_work(app, repo, &record, &code)?);
-        }
-        missing = code.lacking;
+    let tree = app.read(|r| code::tree_of(r, &focus::task_or_current(r, id)?))?;
+    let root = app.read(|r| Record::read(r, tree[0].clone()))?;
+    let (mut findings, mut missing) = check(app, &root)?;
+    // The documents of work that has ended are brought up to date by the next commit.
+    if root.task.is_unfinished() {
+        findings.extend(document_drift(app, &root)?);
     }
+    for task in tree.iter().skip(1) {
+        let (found, lacking) = check(app, &app.read(|r| Record::read(r, task.clone()))?)?;
+        findings.extend(found.into_iter().map(|finding| finding.about(task)));
+        missing.extend(lacking);
+    }
+    findings.extend(app.read(|r| not_landed(r, &tree))?);
     Ok(Verdict {
-        id: task.name.clone(),
+        id: root.task.name.clone(),
         ok: findings.is_empty(),
         complete: missing.is_empty(),
         missing,
         findings,
-        cold_read: cold_read(task, story),
+        cold_read: cold_read(&root.task, &root.story),
     })
+}
+
+/// Of one task. A closed one is judged by what has landed, so the worktrees do not count.
+fn check(app: &App, record: &Record) -> Result<(Vec<Finding>, Vec<Missing>)> {
+    let Record { task, story, .. } = record;
+    if task.is_given_up() {
+        return Ok(Default::default());
+    }
+    let mut findings = bad_evidence(record);
+    if !task.is_unfinished() {
+        return Ok((findings, Vec::new()));
+    }
+    let its_place = record.elsewhere.as_ref().unwrap_or(app);
+    if !record.is_out_of_sight {
+        findings.splice(..0, changed_links(its_place, task));
+    }
+    let Some(repo) = app.worktree().filter(|_| !story.0.is_empty()) else {
+        return Ok((findings, Vec::new()));
+    };
+    let here = code(app, task, story)?;
+    findings.extend(missing_parts(repo, story, &here));
+    findings.extend(restore_trouble(&here, record.elsewhere.is_none()));
+    if !record.is_out_of_sight && !record.has_fresh_evidence() {
+        let there = record
+            .elsewhere
+            .as_ref()
+            .map(|app| code(app, task, story))
+            .transpose()?;
+        findings.extend(unrecorded_work(
+            its_place,
+            record,
+            there.as_ref().unwrap_or(&here),
+        )?);
+    }
+    Ok((findings, here.lacking))
+}
+
+fn not_landed(r: &Reader, tree: &[Task]) -> Result<Vec<Finding>> {
+    let mut closed = tree.to_vec();
+    closed.retain(|task| !task.is_unfinished() && !task.is_given_up());
+    if closed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let codes = code::of(r, &closed)?;
+    let mut findings = Vec::new();
+    for (code, verdict) in codes.iter().zip(landed::judge(r, &codes)?) {
+        if !verdict.is_there {
+            let lacking: Vec<_> = verdict.lacking.iter().map(ToString::to_string).collect();
+            let files = if lacking.is_empty() {
+                String::new()
+            } else {
+                format!(" to {}", some_of(&lacking))
+            };
+            let message = format!(
+                "{} is closed, and the default branch lacks its change{files}: it {}",
+                code.task.name,
+                landed::whereabouts(r, code)?
+            );
+            findings.push(Finding::new("not_landed", message));
+        }
+    }
+    Ok(findings)
 }
 
 fn changed_links(app: &App, task: &Task) -> Vec<Finding> {
@@ -140,7 +219,7 @@ fn bad_evidence(record: &Record) -> Vec<Finding> {
                 entry.text, run.exit_code, entry.alias
             );
             findings.push(Finding::new("evidence_failing", message));
-        } else if run.is_stale(&record.tree_hash) {
+        } else if record.task.is_unfinished() && record.freshness.is_stale(run) {
             let message = format!(
                 "`{}` passed, but is stale: the files have changed since",
                 entry.text
@@ -175,7 +254,6 @@ fn document_drift(app: &App, record: &Record) -> Result<Option<Finding>> {
 /// What resuming the task here would come to.
 struct Code {
     state: Option<Entry>,
-    /// `None` for a finished task, which nobody resumes.
     preview: Option<Restored>,
     lacking: Vec<Missing>,
 }
@@ -198,13 +276,6 @@ impl Code {
 
 fn code(app: &App, task: &Task, story: &Story) -> Result<Code> {
     let Heads { state, missing } = app.read(|r| checkpoints::heads(r, task.id, story))?;
-    if !task.is_unfinished() {
-        return Ok(Code {
-            state,
-            preview: None,
-            lacking: Vec::new(),
-        });
-    }
     let preview = state
         .as_ref()
         .map(|state| checkpoints::preview(app, state, Mode::Resume))
@@ -270,12 +341,16 @@ fn entries_on_lost_commits<'a>(repo: &Repo, story: &'a Story, code: &'a Code) ->
 }
 
 /// What someone who resumed the task here would have to sort out.
-fn restore_trouble(code: &Code) -> Vec<Finding> {
+/// Where the task has a worktree of its own, the edits in this one are no fault of its.
+fn restore_trouble(code: &Code, local_edits_count: bool) -> Vec<Finding> {
     let (Some(saved), Some(preview)) = (&code.state, &code.preview) else {
         return Vec::new();
     };
     let mut findings = Vec::new();
-    let clashing = [&preview.conflicts[..], &preview.in_the_way].concat();
+    let mut clashing = preview.conflicts.clone();
+    if local_edits_count {
+        clashing.extend(preview.in_the_way.iter().cloned());
+    }
     if !clashing.is_empty() {
         let message = format!(
             "checkpoint {} would conflict in {}",
@@ -295,12 +370,12 @@ fn restore_trouble(code: &Code) -> Vec<Finding> {
 }
 
 /// The commits and edits that came after the last entry or checkpoint.
-fn unrecorded_work(app: &App, repo: &Repo, record: &Record, code: &Code) -> Result<Vec<Finding>> {
+fn unrecorded_work(app: &App, record: &Record, code: &Code) -> Result<Vec<Finding>> {
     let Record {
         story, generated, ..
     } = record;
     let checkpoint = code.checkpoint();
-    let Some(last) = story.last_placed().or(checkpoint) else {
+    let (Some(repo), Some(last)) = (app.worktree(), story.last_placed().or(checkpoint)) else {
         return Ok(Vec::new());
     };
     let is_work = |path: &String| {

@@ -11,6 +11,7 @@ use crate::meter::Meter;
 use crate::model::entry::{Entry, EntryKind, Evidence};
 use crate::model::figures::Tally;
 use crate::model::ids::{EntryId, SessionId, TaskId};
+use crate::model::session::Session;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Time;
@@ -47,14 +48,13 @@ pub struct Findings {
     pub decisions: Vec<Entry>,
     pub dead_ends: Vec<Entry>,
     pub evidence: Vec<Entry>,
-    /// The runs on unfinished tasks that were of other content than this worktree's.
+    /// The runs on unfinished tasks whose code has changed since.
     pub stale: HashSet<EntryId>,
 }
 
 pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
     let tasks = graph::scope(r, root)?;
     let mut found = Findings::default();
-    let mut tree = None;
     let meter = Meter::new("Reading tasks", Some(tasks.len() as u64));
     for task in &tasks {
         meter.step();
@@ -63,19 +63,17 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
             for happening in stats::happenings(r, task, &story)? {
                 found.tally.add(task.id, &happening);
             }
-            found.work.push(task.clone());
+            if !task.is_given_up() {
+                found.work.push(task.clone());
+            }
         }
         let runs = story.latest_runs();
         if task.is_unfinished() {
             found
                 .open
                 .extend(story.open_blockers().chain(story.open_questions()).cloned());
-            if tree.is_none() {
-                tree = evidence::tree_for(r, &story)?;
-            }
-            let is_stale = |(_, run): &(&Entry, &Evidence)| {
-                tree.as_ref().is_some_and(|tree| run.is_stale(tree))
-            };
+            let freshness = evidence::freshness(r, task, &story)?.unwrap_or_default();
+            let is_stale = |(_, run): &(&Entry, &Evidence)| freshness.is_stale(run);
             found.stale.extend(
                 runs.iter()
                     .copied()
@@ -83,7 +81,7 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
                     .map(|(entry, _)| entry.event),
             );
         }
-        found.decisions.extend(story.decisions().cloned());
+        found.decisions.extend(story.binding().cloned());
         found
             .dead_ends
             .extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());
@@ -94,7 +92,11 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
     }
     found.epics = epics(r, &tasks, &found.work)?;
     for (session, lane) in &mut found.lanes {
-        lane.session = r.name(*session);
+        let record = r.store.record(*session)?;
+        let label = record
+            .as_ref()
+            .and_then(|record| record.text_if_set(Session::NAME));
+        lane.session = label.map_or_else(|| r.name(*session), String::from);
         lane.agent = stats::agent(r, *session)?;
     }
     Ok((found, graph::diagram(r, tasks)?))

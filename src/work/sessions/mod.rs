@@ -1,6 +1,6 @@
 //! Who is calling, and which task they are on.
 
 pub mod focus;
-pub mod lost_claims;
+pub mod news;
 pub mod succession;
 pub mod windows;

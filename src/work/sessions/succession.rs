@@ -57,6 +57,7 @@ pub fn renew(w: &Writer) -> Result<()> {
     let process = session::own_process(w, w.store.process_of(old.id)?.as_ref())?;
     w.store.bind_caller(&caller.key, new, process.as_ref())?;
     w.continue_as(new);
+    w.store.pass_on_to_successor(old.id, new)?;
     for task in claims {
         w.set(task.id, Task::HOLDER, new)?;
         w.set(task.id, Task::IMPLEMENTER, new)?;

@@ -94,18 +94,16 @@ pub fn new(
     w.load(task.id)
 }
 
-/// `root` and the tasks under it, less deleted ones and the trees of other changes.
+/// `root` and the tasks under it, less those that were deleted or given up, and the trees of other changes.
 /// Each comes before its children, with its depth.
 pub fn members(r: &Reader, root: &Task) -> Result<Vec<(Task, usize)>> {
     let mut members = Vec::new();
     let mut pending = vec![(root.clone(), 0)];
     while let Some((task, depth)) = pending.pop() {
         // With one parent each, a cycle from a merged history can only lead back through the root.
-        let children = r
-            .store
-            .children(task.id)?
-            .into_iter()
-            .filter(|child| child.change().is_none() && child.id != root.id);
+        let children = r.store.children(task.id)?.into_iter().filter(|child| {
+            child.change().is_none() && !child.is_given_up() && child.id != root.id
+        });
         pending.extend(children.rev().map(|child| (child, depth + 1)));
         members.push((task, depth));
     }
@@ -117,12 +115,13 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
     let mut nodes = Vec::new();
     let mut decisions = Vec::new();
     for (task, depth) in members(r, root)? {
-        for (order, text) in r.store.standing_decisions(task.id)? {
+        let entries = r.store.decisions_and_dead_ends(task.id)?;
+        for entry in entries.iter().filter(|entry| entry.is_binding()) {
             decisions.push((
-                order,
+                (entry.lamport, entry.event, entry.part),
                 Decision {
                     task: task.name.clone(),
-                    text,
+                    text: entry.as_decision(),
                 },
             ));
         }

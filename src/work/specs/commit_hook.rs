@@ -8,6 +8,7 @@ use super::render::{refresh, warn};
 use crate::engine::App;
 use crate::model::error::{Reason, refuse};
 use crate::repo::Repo;
+use crate::work::code::recording;
 
 const LEFTHOOK: &str = "lefthook rewrites its scripts, so add these lines to lefthook-local.yml or lefthook.yml: \
     `pre-commit: {commands: {td: {run: td hook git || true}}}` and \
@@ -58,6 +59,7 @@ pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
             return Ok(Vec::new());
         };
         let staged = if after_commit {
+            recording::after_commit(&app);
             repo.settle_index()
         } else {
             pre_commit(&app, repo)

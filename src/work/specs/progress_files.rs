@@ -8,6 +8,7 @@ use crate::documents::templates::Templates;
 use crate::engine::{App, Reader};
 use crate::model::entry::{Entry, EntryBody, Evidence, Transition};
 use crate::model::event::{Event, EventBody};
+use crate::model::freshness::Freshness;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Time;
@@ -63,13 +64,15 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
         if tree.is_none() {
             tree = evidence::tree_for(r, &story)?;
         }
-        progress.tasks.push(item(
-            r,
-            &task,
-            depth,
-            &story,
-            tree.as_deref().unwrap_or(""),
-        )?);
+        if depth == 0 || !task.is_given_up() {
+            progress.tasks.push(item(
+                r,
+                &task,
+                depth,
+                &story,
+                &Freshness::of_tree(tree.clone().unwrap_or_default()),
+            )?);
+        }
         entries.extend(
             story
                 .0
@@ -84,7 +87,7 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
             let text = if entry.is_dead_end() {
                 entry.dead_end()
             } else {
-                entry.text.clone()
+                entry.as_decision()
             };
             Remark {
                 superseded: entry.is(LogType::Decision) && !entry.is_standing_decision(),
@@ -97,7 +100,7 @@ fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
             .map(one)
             .collect()
     };
-    progress.decisions = remarks(&|entry| entry.is(LogType::Decision));
+    progress.decisions = remarks(&|entry| entry.is(LogType::Decision) || entry.is_ruling());
     progress.findings = remarks(&|entry| entry.is(LogType::Finding) || entry.is(LogType::Result));
     progress.dead_ends = remarks(&Entry::is_dead_end);
     progress.errors = remarks(&|entry| entry.is(LogType::Error));
@@ -127,11 +130,11 @@ fn phase(tasks: &[Item]) -> &'static str {
     }
 }
 
-fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Result<Item> {
+fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &Freshness) -> Result<Item> {
     let standing = |run: &Evidence| {
         if !run.passed() {
             "failed"
-        } else if run.is_stale(tree) {
+        } else if tree.is_stale(run) {
             "stale"
         } else {
             "passed"
@@ -173,7 +176,7 @@ fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &str) -> Res
             && story
                 .latest_runs()
                 .iter()
-                .all(|(_, run)| run.passed() && !run.is_stale(tree))
+                .all(|(_, run)| run.passed() && !tree.is_stale(run))
             && evidence::unmet(task, story, tree).is_empty(),
         next_step: story.next_step().as_deref().map(inline),
         steps: story

@@ -14,8 +14,8 @@ use crate::store::Fact;
 use crate::transport::batch::{Claim, Line};
 use crate::transport::remote::Remote;
 use crate::work::sessions::focus;
-use crate::work::tasks::listing;
 use crate::work::workflow::claims::{self, Start};
+use crate::work::workflow::next;
 
 pub fn claim(app: &App, typed: &str, how: Start) -> Result<TaskId> {
     let remote = super::remote(app, None)?;
@@ -36,8 +36,8 @@ pub fn claim_next(app: &App, filter: impl Fn(&Reader) -> Result<Expr>) -> Result
     receive::receive(app, &remote, &mut Outcome::default())?;
     let mut lost = Vec::new();
     loop {
-        let ready = app.read(|r| listing::ready(r, &filter(r)?, Some(lost.len() + 1)))?;
-        let Some(task) = ready.ids.into_iter().find(|id| !lost.contains(id)) else {
+        let picked = app.read(|r| next::pick(r, &filter(r)?, &lost))?;
+        let Some(task) = picked.map(|task| task.id) else {
             return Ok(None);
         };
         let won = win(app, &remote, task, Start::default());
@@ -104,7 +104,7 @@ fn win(app: &App, remote: &Remote, task: TaskId, how: Start) -> Result<()> {
                 id: app.env.random_id(),
                 task: task.id,
                 session: session.id,
-                name: session.name,
+                name: session.labelled(),
             };
             Ok((bid, Parcel::after(r, tip.as_ref())?))
         })?;

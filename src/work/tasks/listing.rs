@@ -7,7 +7,7 @@ use crate::meter::Meter;
 use crate::model::ids::{Kind, TaskId};
 use crate::model::task::Task;
 use crate::model::values::Status;
-use crate::query::{Expr, Flag, Reference, Sort};
+use crate::query::{Expr, Flag, Op, Reference, Sort, TextField};
 use crate::store::Selection;
 
 /// Some of the tasks that matched, and how many did.
@@ -99,13 +99,19 @@ pub fn beginning(r: &Reader, typed: &str, usual: Expr, most: usize) -> Result<Ve
     )
 }
 
-/// The ready tasks, as filters that share no task and that each have an index.
-/// The first is what the store knows; the others are the claims of sessions that are gone.
+/// The tasks that are ready for the caller, as filters that share no task and that each have an index:
+/// those for anyone, those with a restriction that does not apply, and the claims of sessions that are gone.
 pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
     let mut parts = vec![Expr::all([
         Expr::Is(Flag::Offered),
         !Expr::Is(Flag::Deferred),
     ])];
+    if r.store.has_restricted_offers()? {
+        parts.push(Expr::all([
+            Expr::Is(Flag::Restricted),
+            is_for_caller_now(r)?,
+        ]));
+    }
     let own = r.store.session_of_caller(&r.app.caller().key)?;
     for id in r.store.holders()?.into_iter().filter(|id| Some(*id) != own) {
         if let Some(session) = r.store.record(id)?
@@ -115,31 +121,81 @@ pub fn ready_parts(r: &Reader) -> Result<Vec<Expr>> {
                 Expr::Refers(Reference::Holder, id.0),
                 !Expr::Is(Flag::Deleted),
                 !Expr::Is(Flag::Blocked),
-                !Expr::Is(Flag::Deferred),
+                !Expr::Is(Flag::OpenEpic),
+                is_for_caller_now(r)?,
             ]));
         }
     }
     Ok(parts)
 }
 
-/// What anyone could take up now and that passes `filter`, most urgent first.
+/// It is not reserved for others, and not put off by itself or by an ancestor.
+fn is_for_caller_now(r: &Reader) -> Result<Expr> {
+    let assignees = session::labels(r)?.into_iter().chain([String::new()]);
+    Ok(Expr::all([
+        Expr::any(assignees.map(|label| Expr::Text(TextField::Assignee, Op::Equal, label))),
+        !Expr::Is(Flag::Deferred),
+        !Expr::Is(Flag::Parked),
+    ]))
+}
+
+/// What the caller could take up now and that passes `filter`, most urgent first.
 pub fn ready(r: &Reader, filter: &Expr, limit: Option<usize>) -> Result<Page> {
-    let pages = ready_parts(r)?
+    joined(r, ready_parts(r)?, filter, limit)
+}
+
+/// As `ready`, without counting the rest.
+pub fn first_ready(r: &Reader, filter: &Expr, limit: usize) -> Result<Vec<TaskId>> {
+    let mut lists = Vec::new();
+    for part in ready_parts(r)? {
+        let selection = Selection {
+            filter: Expr::all([part, filter.clone()]),
+            sort: Sort::PRIORITY,
+            limit: Some(limit),
+        };
+        lists.push(r.store.select_ids(&selection, &r.now)?);
+    }
+    most_urgent(r, lists, Some(limit))
+}
+
+/// The tasks whose status is blocked, and the other unfinished ones that have an open blocker.
+pub fn stuck(r: &Reader, limit: Option<usize>) -> Result<Page> {
+    let with_blocker = Expr::all([
+        Expr::Is(Flag::Blocker),
+        Expr::Is(Flag::Unfinished),
+        !Expr::status(Status::Blocked),
+    ]);
+    joined(
+        r,
+        vec![Expr::living(Status::Blocked), with_blocker],
+        &Expr::all([]),
+        limit,
+    )
+}
+
+/// The tasks of some `parts` that share none, most urgent first.
+fn joined(r: &Reader, parts: Vec<Expr>, filter: &Expr, limit: Option<usize>) -> Result<Page> {
+    let pages = parts
         .into_iter()
         .map(|part| page(r, Expr::all([part, filter.clone()]), Sort::PRIORITY, limit));
-    let mut pages = pages.collect::<Result<Vec<_>>>()?;
-    if pages.len() == 1 {
-        return Ok(pages.remove(0));
-    }
-    let mut ranked = Vec::new();
-    for id in pages.iter().flat_map(|page| &page.ids) {
-        let task = r.load(*id)?;
-        ranked.push((task.priority(), task.created_at, task.id));
-    }
-    ranked.sort_unstable();
-    let ids = Page::of(ranked.into_iter().map(|(.., id)| id).collect(), limit).ids;
+    let pages = pages.collect::<Result<Vec<_>>>()?;
     Ok(Page {
-        ids,
         total: pages.iter().map(|page| page.total).sum(),
+        ids: most_urgent(r, pages.into_iter().map(|page| page.ids).collect(), limit)?,
     })
+}
+
+/// Merges lists that each have the most urgent first.
+fn most_urgent(
+    r: &Reader,
+    mut lists: Vec<Vec<TaskId>>,
+    limit: Option<usize>,
+) -> Result<Vec<TaskId>> {
+    lists.retain(|ids| !ids.is_empty());
+    if lists.len() <= 1 {
+        return Ok(lists.pop().unwrap_or_default());
+    }
+    let mut tasks = r.store.tasks(lists.concat())?;
+    tasks.sort_unstable_by_key(|task| (task.priority(), task.created_at, task.id));
+    Ok(Page::of(tasks.iter().map(|task| task.id).collect(), limit).ids)
 }

@@ -6,7 +6,6 @@ pub mod dependencies;
 pub mod edit;
 pub mod entries;
 pub mod files;
-pub mod filters;
 pub mod graph;
 pub mod history;
 pub mod listing;

@@ -13,7 +13,6 @@ use crate::model::event::{Event, EventBody, Marked, Redacted, Undone};
 use crate::model::fields::Slot;
 use crate::model::ids::{self, Kind, TaskId};
 use crate::model::record::Record;
-use crate::model::session::Session;
 use crate::model::task::Task;
 
 /// The events of one command, oldest first.
@@ -193,6 +192,7 @@ impl<'a> Reversal<'a> {
             | EventBody::Imported(_)
             | EventBody::Rendered(_)
             | EventBody::Uncaptured(_)
+            | EventBody::Coded(_)
             | EventBody::Unknown => Ok(()),
         }
     }
@@ -210,8 +210,6 @@ impl<'a> Reversal<'a> {
             // A session that has changed since, as by taking up another task, stays as it is.
             Some(_) if self.before.is(Kind::Session) => Ok(()),
             Some(other) => Err(self.overtaken(&format!("the {}", slot.field()), other)),
-            // The caller has been told of its lost claims, and need not be again.
-            None if slot.is_in(Session::LOST) && self.subject == w.session()?.0 => Ok(()),
             None => w
                 .put(self.subject, slot, self.before.fields.at(slot).clone())
                 .map(drop),
@@ -273,7 +271,7 @@ impl<'a> Reversal<'a> {
 
     /// The refusal for a change that `by`, a later event, stands in the way of reverting.
     fn overtaken(&self, what: &str, by: &Event) -> anyhow::Error {
-        let author = self.w.name(by.session);
+        let author = self.w.who(by.session);
         let id = self.w.name(self.subject);
         refuse(
             Reason::ChangedSince,

@@ -7,11 +7,12 @@ use crate::engine::{Reader, Writer, session};
 use crate::model::entry::{STARTED, TOOK_OVER, Transition};
 use crate::model::error::{Reason, refuse};
 use crate::model::ids::{SessionId, TaskId};
-use crate::model::session::{Loss, Session};
+use crate::model::session::{Loss, Session, label_key};
 use crate::model::task::Task;
 use crate::model::time::span;
 use crate::model::values::Status;
 use crate::work::checkpoints::carriers;
+use crate::work::code::tracks;
 use crate::work::sessions::focus;
 use crate::work::tasks::{entries, loose};
 
@@ -118,8 +119,25 @@ pub fn may_start(r: &Reader, task: &Task, force: bool) -> Result<Option<Holder>>
                 "take another from `td ready`, or add --force to take this one over",
             ))
         }
-        (_, holder) => Ok(holder),
+        (_, holder) if force || !is_reserved_for_others(r, task)? => Ok(holder),
+        (_, _) => Err(refuse(
+            Reason::Held,
+            format!(
+                "cannot start {id}: it is reserved for {}",
+                task.text(Task::ASSIGNED_TO)
+            ),
+            "if that is you, say so with `td session LABEL`; or take another from `td ready`, or add --force",
+        )),
     }
+}
+
+/// A reservation does not bind whoever has the task already.
+fn is_reserved_for_others(r: &Reader, task: &Task) -> Result<bool> {
+    let Some(assignee) = task.text_if_set(Task::ASSIGNED_TO) else {
+        return Ok(false);
+    };
+    let is_own = task.holder() == Some(session::own(r)?.id);
+    Ok(!is_own && !session::labels(r)?.contains(&label_key(assignee)))
 }
 
 /// Claims a task for the caller. The write lock makes the check and the claim one step.
@@ -128,7 +146,7 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     let me = w.session()?;
     let words = match may_start(w, task, how.force)? {
         Some(holder) if holder.session.id == me => {
-            carriers::note_claim(w, task)?;
+            note_claim(w, task)?;
             return entries::no_change(w, task, "is already yours", how.reason);
         }
         Some(holder) => {
@@ -146,8 +164,14 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
     note_implementer(w, task.id)?;
     w.store
         .note_worked(task.id, &w.app.worktree_key(), w.now.time)?;
-    carriers::note_claim(w, task)?;
+    note_claim(w, task)?;
     transitions::log(w, task, Transition::Start, &words, how.reason)
+}
+
+/// The caller holds the task, and works on it in this worktree from now on.
+pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
+    carriers::note_claim(w, task)?;
+    tracks::note_claim(w, task)
 }
 
 fn loose_work_in_hand(w: &Writer) -> Result<Vec<Task>> {
@@ -190,6 +214,7 @@ fn absorb_loose_work(w: &Writer, task: &Task) -> Result<()> {
             continue;
         }
         carriers::hand_on(w, loose.id, task.id)?;
+        tracks::hand_on(w, loose.id, task.id)?;
         loose::join(w, loose, task)?;
         focus::leave(w, loose)?;
         w.app.notice(format!(
@@ -218,9 +243,10 @@ pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
         w.app.notice(format!(
             "{} was held by {}, who will be told",
             task.name,
-            w.name_in(task, Task::HOLDER)
+            w.who(task.holder())
         ));
     }
+    tracks::note_release(w, task)?;
     w.unset(task.id, Task::HOLDER).map(drop)
 }
 
@@ -233,6 +259,8 @@ fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
     if holder == me || w.store.record(holder)?.is_none() {
         return Ok(false);
     }
+    // The event is what tells them, so there must be one even if the same has happened before.
+    w.remove_item(holder, Session::LOST, task.id)?;
     w.set_item(
         holder,
         Session::LOST,
@@ -262,6 +290,7 @@ pub fn unstart(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     w.unset(task.id, Task::IMPLEMENTER)?;
     focus::leave(w, task)?;
     carriers::note_given_back(w, task.id)?;
+    tracks::end(w, task.id)?;
     transitions::log(w, task, Transition::Unstart, "Stopped work", reason)
 }
 

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::{claims, evidence, handoff_entry, status, transitions};
 use crate::engine::{Reader, Writer, session};
-use crate::model::entry::{Entry, EntryBody, Transition};
-use crate::model::error::{Reason, Refusal, refuse, reword, unless_refused};
+use crate::model::entry::{Entry, EntryBody, SENT_TO_REVIEW, Transition};
+use crate::model::error::{Reason, Refusal, refuse, reword, some_of, unless_refused};
 use crate::model::handoff_text::Report;
 use crate::model::ids::SessionId;
 use crate::model::review::{self, Involvement};
@@ -16,6 +16,8 @@ use crate::model::task::Task;
 use crate::model::values::{Status, TaskType, check_text};
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
+
+const WONT_DO: &str = "Won't do";
 
 #[derive(Clone, Copy, Default)]
 pub struct Close<'a> {
@@ -138,6 +140,8 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
         check_review(w, task, how.exception.is_some())?
     };
     evidence::require(w, task, how.skip_check.or(how.admin))?;
+    // A start on another machine may have won over an earlier giving up, and left its reason behind.
+    w.unset(task.id, Task::WONT_DO)?;
     if left > 0 {
         w.app.notice(format!(
             "{left} unfinished under {0}, left as they are; see `td list --epic {0}`",
@@ -153,6 +157,48 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
     finish(w, task, Transition::Close, "Closed", how.reason)
 }
 
+/// Closes a task, and the unfinished ones under it, as work that will not be done. No review or check applies.
+pub fn give_up(w: &Writer, task: &Task, why: &str) -> Result<Consequences> {
+    check_text("reason", why)?;
+    let below = unfinished_under(w, task)?;
+    if !below.is_empty() {
+        let names: Vec<_> = below.iter().map(|child| child.name.clone()).collect();
+        w.app
+            .notice(format!("given up with it: {}", some_of(&names)));
+    }
+    let with_parent = format!("given up with {}", task.name);
+    let mut unblocked = Vec::new();
+    for child in below.iter().rev() {
+        let child = w.load(child.id)?;
+        mark_given_up(w, &child, &with_parent)?;
+        unblocked.extend(close_one(
+            w,
+            &child,
+            Transition::Close,
+            WONT_DO,
+            Some(&with_parent),
+        )?);
+    }
+    let task = &w.load(task.id)?;
+    mark_given_up(w, task, why)?;
+    let mut moved = finish(w, task, Transition::Close, WONT_DO, Some(why))?;
+    unblocked.retain(|id| *id != task.name && below.iter().all(|child| child.name != *id));
+    moved.unblocked.extend(unblocked);
+    Ok(moved)
+}
+
+fn mark_given_up(w: &Writer, task: &Task, why: &str) -> Result<()> {
+    let is_guarded = w.app.config()?.review()?.required || task.has(Task::CHECKS);
+    if is_guarded && task.is_unfinished() && task.has(Task::IMPLEMENTERS) {
+        entries::exception(
+            w,
+            task,
+            &format!("Given up without review or checks: {why}"),
+        )?;
+    }
+    w.set(task.id, Task::WONT_DO, why).map(drop)
+}
+
 /// Closes a task whose rules have been checked, and each epic above it that has nothing else left.
 pub fn finish(
     w: &Writer,
@@ -162,6 +208,7 @@ pub fn finish(
     reason: Option<&str>,
 ) -> Result<Consequences> {
     let unblocked = close_one(w, task, transition, words, reason)?;
+    let task = &w.load(task.id)?;
     let mut moved = Consequences {
         parents: Vec::new(),
         unblocked,
@@ -174,6 +221,9 @@ pub fn finish(
             break;
         }
         moved.parents.push(epic.name.clone());
+        if task.is_given_up() && w.store.children(epic.id)?.iter().all(Task::is_given_up) {
+            w.set(epic.id, Task::WONT_DO, "all of its tasks were given up")?;
+        }
         let reason = Some("all of its tasks are closed");
         moved
             .unblocked
@@ -192,6 +242,9 @@ fn close_one(
     reason: Option<&str>,
 ) -> Result<Vec<String>> {
     transitions::resolve_blockers(w, task, "")?;
+    if words != WONT_DO {
+        mention_open_questions(w, task)?;
+    }
     claims::release(w, task, "closed")?;
     w.set(task.id, Task::STATUS, Status::Closed)?;
     w.set(task.id, Task::CLOSED_AT, w.now.time)?;
@@ -200,6 +253,32 @@ fn close_one(
     transitions::log(w, task, transition, words, reason)?;
     focus::leave(w, task)?;
     unblock_waiters(w, task)
+}
+
+/// An open question stops nothing, but whoever finishes the task should know of it.
+pub fn mention_open_questions(r: &Reader, task: &Task) -> Result<()> {
+    const MOST_NAMED: usize = 3;
+    const MOST_CHARACTERS: usize = 200;
+    let open = r.store.open_questions(task.id)?;
+    for question in open.iter().take(MOST_NAMED) {
+        let cut = if question.text.chars().count() > MOST_CHARACTERS {
+            "…"
+        } else {
+            ""
+        };
+        r.app.notice(format!(
+            "{} has an open question, {}: {:.MOST_CHARACTERS$}{cut}",
+            task.name, question.alias, question.text
+        ));
+    }
+    if open.len() > MOST_NAMED {
+        r.app.notice(format!(
+            "`td context {}` has {} more",
+            task.name,
+            open.len() - MOST_NAMED
+        ));
+    }
+    Ok(())
 }
 
 /// Frees the tasks that waited only for `task`, which has closed, and returns their ids.
@@ -274,13 +353,14 @@ fn submit_one(
     skip_check: Option<&str>,
 ) -> Result<()> {
     evidence::require(w, task, skip_check)?;
+    mention_open_questions(w, task)?;
     // If nobody ever started the task, the one who submits it counts as its implementer.
     if !task.has(Task::IMPLEMENTERS) {
         claims::note_implementer(w, task.id)?;
     }
     if w.story(task.id)?.last_handoff().is_none() {
         let note = Report {
-            note: "Sent to review with no written handoff".into(),
+            note: SENT_TO_REVIEW.into(),
             ..Report::default()
         };
         handoff_entry::automatic(w, task, &note, None)?;

@@ -5,30 +5,43 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::child::{self, Finished};
-use crate::documents::{self, change_path};
-use crate::engine::{App, Reader, Writer};
+use crate::engine::{App, Reader, Writer, session};
 use crate::model::entry::{Entry, EntryBody, EntryKind, Evidence};
 use crate::model::error::{Reason, refuse, unless_refused};
+use crate::model::freshness::Freshness;
 use crate::model::secrets;
 use crate::model::story::Story;
 use crate::model::task::Task;
+use crate::model::values::Status;
 use crate::repo::relative_path;
+use crate::work::code::{self, Code, Depth, Pending, dependencies, recording, tracks};
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 
 /// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
 fn tree_hash(r: &Reader) -> Result<String> {
-    r.app.content_hash(&generated(r)?)
+    r.app.content_hash(&code::generated(r)?)
+}
+
+/// The commands that a shell carries out itself, and that no program stands in for.
+const SHELL_WORDS: &[&str] = &[
+    ".", ":", "cd", "command", "eval", "exec", "exit", "export", "hash", "set", "source", "time",
+    "type", "ulimit", "umask", "unset", "wait",
+];
+
+/// Whether a shell gives the sign no meaning.
+fn is_plain(c: char) -> bool {
+    c.is_alphanumeric() || "-_./=:,+@%".contains(c)
+}
+
+fn is_on_path(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
 /// The words of a command as one would type them. `sh -c LINE` is the line itself.
 fn command_line(words: &[String]) -> String {
-    let plain = |word: &str| {
-        !word.is_empty()
-            && word
-                .chars()
-                .all(|c| c.is_alphanumeric() || "-_./=:,+@%".contains(c))
-    };
+    let plain = |word: &str| !word.is_empty() && word.chars().all(is_plain);
     let quote = |word: &String| {
         if plain(word) {
             word.clone()
@@ -67,10 +80,16 @@ pub struct Ran {
 /// Runs a command outside any transaction, and records its result against the tree as it was before.
 pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool) -> Result<Ran> {
     let (task, before) = app.read(|r| Ok((focus::task_or_current(r, id)?, tree_hash(r)?)))?;
+    let subject = subject_of_run(app, &task, before.clone())?;
     let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
-    let entry = app.write(|w| record(w, &task, &command_line(words), &before, &finished))?;
+    if finished.drops_later_output {
+        app.notice("it left a process running, whose later output is dropped; redirect that to a file to keep it");
+    }
+    let entry = app.write(|w| record(w, &task, &command_line(words), &subject, &finished))?;
     let tree = app.read(tree_hash)?;
-    let stale = if tree == before {
+    let stale = if subject.elsewhere {
+        "; it does not count, since this worktree lacks the task's code"
+    } else if tree == before {
         ""
     } else {
         "; it is already stale, since files changed while it ran"
@@ -83,11 +102,39 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
     Ok(Ran { task, entry, tree })
 }
 
+/// Evidence that says only what content a run is of.
+fn subject_of_run(app: &App, task: &Task, tree: String) -> Result<Evidence> {
+    let mut subject = Evidence {
+        tree,
+        ..Evidence::default()
+    };
+    if app.worktree().is_none() {
+        return Ok(subject);
+    }
+    let footprint = recording::before_run(app, task.id)?;
+    app.read(|r| {
+        let is_here = tracks::of(r, task)?.is_some_and(|track| tracks::is_here(app, &track));
+        // The holder's work is where they are, although no save may have shown that yet.
+        let is_holder = task.holder() == Some(session::own(r)?.id);
+        if !is_here && (is_holder || footprint.is_empty()) {
+            return Ok(subject);
+        }
+        subject.code = footprint.digest();
+        let code = Code {
+            task: task.clone(),
+            footprint,
+        };
+        subject.elsewhere =
+            !is_here && !dependencies::absent(r, vec![code], Pending::OnDisk)?.is_empty();
+        Ok(subject)
+    })
+}
+
 fn record(
     w: &Writer,
     task: &Task,
     command: &str,
-    tree: &str,
+    subject: &Evidence,
     finished: &Finished,
 ) -> Result<Entry> {
     // A folder outside the worktree is recorded as its root.
@@ -96,8 +143,8 @@ fn record(
         folder: unless_refused(folder, &[Reason::InvalidInput])?.unwrap_or_default(),
         exit_code: finished.exit_code.into(),
         duration_ms: finished.duration.as_millis() as i64,
-        tree: tree.into(),
         output: finished.tail.clone(),
+        ..subject.clone()
     };
     w.enter(task.id, command, EntryBody::Evidence(run))
 }
@@ -111,20 +158,49 @@ pub fn tree_for(r: &Reader, story: &Story) -> Result<Option<String>> {
     }
 }
 
+/// What a task's runs are compared with: this worktree while the task is worked on in it, and else its own code.
+/// `None` when it has no runs.
+pub fn freshness(r: &Reader, task: &Task, story: &Story) -> Result<Option<Freshness>> {
+    if !has_runs(story) {
+        return Ok(None);
+    }
+    let id = task.id;
+    r.ask_git(format!("the code of {id}"), move |r| {
+        let task = r.load(id)?;
+        let is_submitted = matches!(task.status(), Status::InReview | Status::Closed);
+        let is_here = tracks::of(r, &task)?.is_some_and(|track| tracks::is_here(r.app, &track));
+        let code = match r.app.worktree() {
+            None => None,
+            Some(_) if is_here && !is_submitted => None,
+            // A rebase on the way to landing may change what its files end as.
+            Some(_) if !task.is_unfinished() => Some(r.store.footprint(id)?),
+            Some(_) => Some(code::current(r, &task, Depth::Everything)?),
+        };
+        Ok(Some(Freshness {
+            tree: (!is_submitted).then(|| tree_hash(r)).transpose()?,
+            code: code.map(|footprint| footprint.digest()),
+        }))
+    })
+}
+
 fn has_runs(story: &Story) -> bool {
     story.of_kind(EntryKind::Evidence).next().is_some()
 }
 
 /// Each required check that has no fresh passing run, with why: `has not been run`, `is failing` or `is stale`.
-pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'static str)> {
+pub fn unmet<'a>(
+    task: &'a Task,
+    story: &Story,
+    freshness: &Freshness,
+) -> Vec<(&'a str, &'static str)> {
     let why = |check: &str| {
-        let last_run = story
-            .runs()
-            .rfind(|(entry, run)| is_same(&entry.text, check) && run.folder.is_empty());
+        let last_run = story.runs().rfind(|(entry, run)| {
+            is_same(&entry.text, check) && run.folder.is_empty() && !run.elsewhere
+        });
         match last_run {
             None => Some("has not been run at the root of the worktree"),
             Some((_, run)) if !run.passed() => Some("is failing"),
-            Some((_, run)) if run.is_stale(tree) => {
+            Some((_, run)) if freshness.is_stale(run) => {
                 Some("is stale: the files have changed since it passed")
             }
             Some(_) => None,
@@ -137,35 +213,47 @@ pub fn unmet<'a>(task: &'a Task, story: &Story, tree: &str) -> Vec<(&'a str, &'s
 
 /// The command that would give evidence for a check.
 fn how_to_run(task: &Task, check: &str) -> String {
-    let needs_shell = check.contains(|c| "|&;<>$*`(\n".contains(c))
-        || check
-            .split(' ')
-            .next()
-            .is_some_and(|word| word.contains('='));
+    // A shell would expand any other sign before td saw it, and run its own words without a program.
+    let is_literal = |c: char| is_plain(c) || c == ' ';
+    let first = check.split(' ').next().unwrap_or("");
+    let needs_shell =
+        !check.chars().all(is_literal) || first.contains('=') || SHELL_WORDS.contains(&first);
     let line = if needs_shell {
-        format!("sh -c {}", shlex::try_quote(check).unwrap_or_default())
+        // Only bash is sure to know braces and `[[`.
+        let is_for_bash = check.contains(['{', '[']) || check.contains("<(") || first == "source";
+        let shell = if is_for_bash && is_on_path("bash") {
+            "bash"
+        } else {
+            "sh"
+        };
+        format!("{shell} -c '{}'", check.replace('\'', r"'\''"))
     } else {
         check.into()
     };
     format!("td run --task {} -- {line}", task.name)
 }
 
-/// Refuses to let a task go to review or be closed while a check is unmet, unless `skip` says why.
+fn place_to_run(r: &Reader, task: &Task) -> Result<String> {
+    let elsewhere = tracks::of(r, task)?.filter(|track| !tracks::is_here(r.app, track));
+    let worktree = elsewhere.filter(|track| tracks::worktree(r.app, track).is_some());
+    Ok(worktree
+        .map(|track| format!(". Its code is in {}", track.worktree))
+        .unwrap_or_default())
+}
+
+/// Refuses to let a task go to review, be approved or be closed while a check is unmet, unless `skip` says why.
 pub fn require(w: &Writer, task: &Task, skip: Option<&str>) -> Result<()> {
     if !task.has(Task::CHECKS) {
         return Ok(());
     }
     let story = w.story(task.id)?;
-    let tree = if has_runs(&story) {
-        w.content_hash(generated(w)?)?
-    } else {
-        String::new()
-    };
-    for (check, why) in unmet(task, &story, &tree) {
+    let freshness = freshness(w, task, &story)?.unwrap_or_default();
+    for (check, why) in unmet(task, &story, &freshness) {
         let Some(reason) = skip.filter(|reason| !reason.trim().is_empty()) else {
             let hint = format!(
-                "run `{}`; or give --skip-check REASON",
-                how_to_run(task, check)
+                "run `{}`; or give --skip-check REASON{}",
+                how_to_run(task, check),
+                place_to_run(w, task)?
             );
             return Err(refuse(
                 Reason::CheckFailed,
@@ -176,18 +264,6 @@ pub fn require(w: &Writer, task: &Task, skip: Option<&str>) -> Result<()> {
         entries::exception(w, task, &format!("Skipped the check `{check}`: {reason}"))?;
     }
     Ok(())
-}
-
-/// The files and folders that td renders, from the root of a worktree.
-pub fn generated(r: &Reader) -> Result<Vec<String>> {
-    let changes = r
-        .store
-        .change_names()?
-        .into_iter()
-        .map(|name| change_path(&name));
-    Ok(changes
-        .chain([documents::progress_files::FOLDER.into()])
-        .collect())
 }
 
 pub fn is_met(w: &Writer, task: &Task) -> Result<bool> {

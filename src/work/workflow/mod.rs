@@ -4,6 +4,7 @@ pub mod claims;
 pub mod closing;
 pub mod evidence;
 pub mod handoff_entry;
+pub mod next;
 pub mod status;
 pub mod transitions;
 pub mod verdicts;

@@ -81,6 +81,7 @@ pub fn reopen(w: &Writer, task: &Task, reason: Option<&str>) -> Result<()> {
     w.set(task.id, Task::STATUS, Status::Open)?;
     // Who closed it and asked for its review stay, as the last to have done so.
     w.unset(task.id, Task::CLOSED_AT)?;
+    w.unset(task.id, Task::WONT_DO)?;
     w.unset(task.id, Task::REVIEWER)?;
     transitions::log(w, task, Transition::Reopen, "Reopened", reason)
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::closing::{self, Consequences};
-use super::{status, transitions};
+use super::{evidence, status, transitions};
 use crate::engine::{Reader, Writer};
 use crate::model::entry::{Entry, EntryBody, Review, Transition, Verdict};
 use crate::model::error::{Reason, invalid, refuse, unless_refused};
@@ -184,7 +184,12 @@ fn record_approval(w: &Writer, task: &Task, says: &Attestation) -> Result<()> {
     .map(drop)
 }
 
-pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequences> {
+pub fn approve(
+    w: &Writer,
+    task: &Task,
+    says: &Attestation,
+    skip_check: Option<&str>,
+) -> Result<Consequences> {
     let reason = says.reason.as_deref();
     if task.status() == Status::Closed {
         entries::no_change(w, task, "is already closed", reason)?;
@@ -198,16 +203,24 @@ pub fn approve(w: &Writer, task: &Task, says: &Attestation) -> Result<Consequenc
             format!(
                 "{} was approved by {}",
                 task.name,
-                w.name_in(task, Task::REVIEWER)
+                w.who(task.get(Task::REVIEWER))
             ),
             "to close it on that approval, say why with -m REASON",
         ));
     }
+    evidence::require(w, task, skip_check)?;
+    w.unset(task.id, Task::WONT_DO)?;
     closing::finish(w, task, Transition::Approve, "Approved", reason)
 }
 
 /// Records a verdict and leaves the task in review.
-pub fn record(w: &Writer, task: &Task, approved: bool, says: &Attestation) -> Result<()> {
+pub fn record(
+    w: &Writer,
+    task: &Task,
+    approved: bool,
+    says: &Attestation,
+    skip_check: Option<&str>,
+) -> Result<()> {
     require_in_review(task, "review")?;
     let mode = w.app.config()?.review()?.mode;
     if !matches!(mode, Mode::Trusted | Mode::Delegated) {
@@ -219,6 +232,8 @@ pub fn record(w: &Writer, task: &Task, approved: bool, says: &Attestation) -> Re
     let reason = says.reason.as_deref();
     if approved {
         record_approval(w, task, says)?;
+        evidence::require(w, task, skip_check)?;
+        closing::mention_open_questions(w, task)?;
         return transitions::log(
             w,
             task,

@@ -4,11 +4,12 @@ use anyhow::Result;
 use chrono::{Local, NaiveDate, NaiveTime};
 use uuid::Uuid;
 
-use super::listing;
+use super::search;
 use crate::engine::{Reader, session};
-use crate::model::ids::{Kind, SessionId};
+use crate::model::ids::{Kind, SessionId, TaskId};
 use crate::model::time::{Now, Time};
 use crate::query::{Expr, Scope};
+use crate::work::tasks::listing;
 
 impl Scope for Reader<'_> {
     fn now(&self) -> Now {
@@ -41,6 +42,17 @@ impl Scope for Reader<'_> {
 
     fn me(&self) -> Result<Vec<SessionId>> {
         session::lineage(self)
+    }
+
+    fn landed(&self) -> Result<Vec<TaskId>> {
+        self.ask_git("what has landed".into(), search::landed)
+    }
+
+    fn touching(&self, path: &str) -> Result<Vec<TaskId>> {
+        let path = path.to_owned();
+        self.ask_git(format!("what touches {path}"), move |r| {
+            search::touching(r, &path)
+        })
     }
 
     fn ready(&self) -> Result<Expr> {
