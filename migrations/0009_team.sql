@@ -38,3 +38,12 @@ CREATE INDEX unheard_task ON unheard (task);
 INSERT INTO unheard (session, event)
 SELECT c.session, e.n FROM callers c CROSS JOIN events e ON e.subject = c.session
 WHERE e.kind = 'set' AND e.body ->> 'field' = 'lost' AND e.body ->> 'value' IS NOT NULL;
+
+-- What unfinished tasks need of a person, so that counting it reads no task. `event` and `part` name an entry.
+CREATE TABLE needs (
+    kind TEXT, at INTEGER, task BLOB, event BLOB, part INTEGER, PRIMARY KEY (kind, at, task, event, part)
+) WITHOUT ROWID;
+CREATE INDEX needs_task ON needs (task);
+
+DROP INDEX tasks_holder;
+CREATE INDEX tasks_holder ON tasks (holder, deleted, updated_at) WHERE holder IS NOT NULL;

@@ -6,6 +6,7 @@ pub mod folder;
 pub mod imported;
 mod kind;
 pub mod markdown;
+pub mod merge;
 pub mod names;
 pub mod openspec;
 mod outline;

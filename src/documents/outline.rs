@@ -218,7 +218,7 @@ impl Group {
                     .join("."),
                 depth,
                 title: markdown::inline(&node.title),
-                done: node.status == "closed",
+                done: node.done,
                 status: node.status.clone(),
                 kind: node.kind.clone(),
                 priority: node.priority.clone(),

@@ -48,6 +48,8 @@ pub struct Item {
     pub title: String,
     pub depth: usize,
     pub status: String,
+    /// It is closed, and this branch has its code.
+    pub done: bool,
     /// False for a task that only groups or describes work.
     pub work: bool,
     pub commit: Option<String>,

@@ -17,6 +17,7 @@ pub struct Document {
     pub text: String,
 }
 
+#[derive(Default)]
 pub struct Rendering {
     pub documents: Vec<Document>,
     pub filler: Vec<Filler>,

@@ -19,6 +19,8 @@ pub struct Node {
     pub design: String,
     pub kind: String,
     pub status: String,
+    /// Whether its box is ticked.
+    pub done: bool,
     pub priority: String,
     pub labels: Vec<String>,
     pub change: Option<String>,

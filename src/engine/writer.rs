@@ -181,6 +181,11 @@ impl Writer<'_> {
 
     /// Makes a record under an alias that no other has. Fields that are not set are left out.
     pub fn create<Id: KindOfId>(&self, fields: Values) -> Result<Id> {
+        self.create_nth(fields, 0)
+    }
+
+    /// As `create`, for one of many that are to keep their order.
+    pub fn create_nth<Id: KindOfId>(&self, fields: Values, place: i64) -> Result<Id> {
         let id = loop {
             let id = self.app.env.random_id();
             if self
@@ -191,7 +196,7 @@ impl Writer<'_> {
                 break Id::from(id);
             }
         };
-        self.create_as(id, Id::KIND.alias(id.into()), fields, 0)
+        self.create_as(id, Id::KIND.alias(id.into()), fields, place)
             .map(|()| id)
     }
 

@@ -1,4 +1,4 @@
-//! Reading other trackers' files, our own exports and agents' conversations. Nothing here writes.
+//! Reading other trackers' files, our own exports, plans and agents' conversations. Nothing here writes.
 
 mod beads;
 pub mod conversations;
@@ -9,6 +9,7 @@ pub mod item;
 mod json;
 pub mod markdown;
 mod object;
+pub mod plan;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -38,6 +39,8 @@ words!(Format, "format to import", {
 const STDIN_LIMIT: usize = 64 << 20;
 /// Counters beyond this are no replica's, and would leave a clock no room to advance.
 const COUNTER_LIMIT: i64 = 1 << 60;
+
+const RECORDS_TO_RECOGNISE: usize = 50;
 
 /// Takes each item of a source.
 pub type Sink<'a> = &'a mut dyn FnMut(Item) -> Result<()>;
@@ -125,20 +128,44 @@ impl Source {
                 "give a .todos folder, a td export, a beads issues.jsonl or the output of `gh issue list --json`",
             )
         };
+        let is_a_plan = || {
+            invalid(
+                format!(
+                    "{} is a plan, not a tracker's export; nothing was imported",
+                    self.name
+                ),
+                format!(
+                    "run `td apply {}`",
+                    if self.name == "stdin" {
+                        "-"
+                    } else {
+                        &self.name
+                    }
+                ),
+            )
+        };
         match head.trim_ascii_start().first() {
             None => return Err(unknown("is empty")),
             Some(b'[' | b'{') => {}
             Some(_) if markdown::is_export(&String::from_utf8_lossy(&head)) => {
                 return Ok(Format::Markdown);
             }
+            Some(_) if plan::has_items(&String::from_utf8_lossy(&head)) => return Err(is_a_plan()),
             Some(_) => return Err(unknown("line 1: this is not a format that td reads")),
         }
-        let Some((line, first)) = json::Objects::new(self.text()?)
-            .next()
-            .map_err(|error| self.blame(error))?
-        else {
+        let mut objects = json::Objects::new(self.text()?);
+        let Some((line, first)) = objects.next().map_err(|error| self.blame(error))? else {
             return Ok(Format::Export);
         };
+        // A plan's first tasks may have only titles. What is wrong further on, reading it will say.
+        let later = std::iter::from_fn(|| objects.next().ok().flatten()).take(RECORDS_TO_RECOGNISE);
+        let mut records = [first.clone()]
+            .into_iter()
+            .chain(later.map(|(_, record)| record));
+        if format_of(&first) == Some(Format::Beads) && records.any(|record| plan::is_item(&record))
+        {
+            return Err(is_a_plan());
+        }
         format_of(&first)
             .ok_or_else(|| unknown(&format!("line {line}: this is not a record that td knows")))
     }

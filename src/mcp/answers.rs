@@ -15,6 +15,7 @@ use crate::api::handoff::log::{Log, Resolve};
 use crate::api::handoff::resume::Resume;
 use crate::api::handoff::steps::EditPlan;
 use crate::api::handoff::usage::Usage;
+use crate::api::tasks::apply::Apply;
 use crate::api::tasks::edit::{Create, Update};
 use crate::api::tasks::filter::Matching;
 use crate::api::tasks::lists::{List, Listed};
@@ -105,7 +106,7 @@ macro_rules! answered_as_text {
 }
 
 answered_as_text!(
-    Create, Update, Start, Log, EditPlan, Resolve, HandOff, Submit, Approve, Reject, Close
+    Create, Apply, Update, Start, Log, EditPlan, Resolve, HandOff, Submit, Approve, Reject, Close
 );
 
 /// The command line's JSON has every task whole, which would cost a model many times the text.

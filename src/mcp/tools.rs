@@ -12,6 +12,7 @@ use crate::api::handoff::log::{Log, Resolve};
 use crate::api::handoff::resume::Resume;
 use crate::api::handoff::steps::EditPlan;
 use crate::api::handoff::usage::Usage;
+use crate::api::tasks::apply::Apply;
 use crate::api::tasks::edit::{Create, Update};
 use crate::api::tasks::filter::Matching;
 use crate::api::tasks::lists::List;
@@ -100,6 +101,11 @@ pub const TOOLS: &[Tool] = &[
             "depends_on",
             "labels",
         ],
+    ),
+    writes::<Apply>(
+        "apply",
+        "Create a tree of tasks in one call. Send the edited plan again to update it.",
+        &["plan!", "parent", "dry_run"],
     ),
     writes::<Update>(
         "update",

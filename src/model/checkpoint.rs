@@ -280,7 +280,7 @@ fn named_parents(entry: &Entry) -> Option<&Vec<EntryId>> {
     entry.checkpoint()?.state.parents.as_ref()
 }
 
-fn is_state(entry: &Entry) -> bool {
+pub fn is_state(entry: &Entry) -> bool {
     match &entry.body {
         EntryBody::Checkpoint(checkpoint) => checkpoint.kind != CheckpointKind::Safety,
         // Store format 6 took no checkpoint of a clean tree.

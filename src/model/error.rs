@@ -83,6 +83,8 @@ reasons! {
         RemoteBusy,
         /// The remote's member list is not the one that this project trusts.
         UntrustedMembers,
+        /// What was waited for did not happen in the time given.
+        TimedOut,
     }
     CannotSelfApprove {
         /// The caller had a part in the work, and may not approve it.

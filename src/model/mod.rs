@@ -26,6 +26,7 @@ pub mod line_marks;
 pub mod manifest;
 pub mod note;
 pub mod observation;
+pub mod plan;
 #[cfg(test)]
 pub mod property;
 pub mod record;

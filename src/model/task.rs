@@ -7,6 +7,7 @@ use uuid::Uuid;
 use super::fields::{Items, Values, fields};
 use super::ids::{EntryId, SessionId, TaskId};
 use super::layout::Layout;
+use super::plan::Planned;
 use super::record::Record;
 use super::time::Time;
 use super::values::{Delta, Priority, Status, TaskType};
@@ -40,6 +41,9 @@ fields! {
     /// Imported links that hold nothing up, each with its kinds.
     LINKS: Items<TaskId, Vec<String>> = "links";
     FILES: Items<str, FileLink> = "files", ItemsIndexed, LapsesApproval;
+    PLANNED: Planned = "planned", Bookkeeping;
+    /// See `Planned::marks`.
+    PLAN_MARKS: Items<str, bool> = "plan_marks", ItemsIndexed, Bookkeeping;
 
     CREATOR: SessionId = "creator";
     /// The claim. Read it through `state`.

@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use super::Repo;
 use crate::os;
 
-/// Each hook, and the arguments that it gives td.
-const HOOKS: [(&str, &str); 2] = [
-    ("pre-commit", "hook git"),
-    ("post-commit", "hook git post-commit"),
-];
+/// A hook, and the arguments that it gives td.
+pub type Hook = (&'static str, &'static str);
+
+const PRE_COMMIT: Hook = ("pre-commit", "hook git");
+pub const FOR_DOCUMENTS: [Hook; 2] = [PRE_COMMIT, ("post-commit", "hook git post-commit")];
+pub const FOR_TRAILER: Hook = ("commit-msg", "hook trailer \"$1\"");
 const MADE_FILE: &str = "#!/bin/sh\n# `td setup git` made this file.\n";
 const MADE_FOLDER: &str = "#!/bin/sh\n# `td setup git` made this file and its folder.\n";
 const ASIDE: &str = ".before-td";
@@ -53,16 +54,18 @@ fn markers(hook: &str) -> (String, String) {
     (format!("# td {hook} begin"), format!("# td {hook} end\n"))
 }
 
+/// A path as one word of a shell's line, if it can be that.
+pub(super) fn quoted(path: &Path) -> Option<String> {
+    let path = path.to_str().filter(|path| !path.contains('\n'))?;
+    Some(format!("'{}'", path.replace('\'', r"'\''")))
+}
+
 /// The test of `$0` is for one script that is linked under the names of several hooks.
 fn block(hook: &str, arguments: &str, fallback: Option<&Path>) -> String {
     let (begin, end) = markers(hook);
     let fallback = fallback
-        .and_then(Path::to_str)
-        .filter(|path| !path.contains('\n'))
-        .map(|path| {
-            let quoted = format!("'{}'", path.replace('\'', r"'\''"));
-            format!("  elif [ -x {quoted} ]; then {quoted} {arguments} || true\n")
-        });
+        .and_then(quoted)
+        .map(|path| format!("  elif [ -x {path} ]; then {path} {arguments} || true\n"));
     format!(
         "{begin} (`td setup git --remove` takes this out)\n\
          case \"${{0##*/}}\" in {hook}*)\n  \
@@ -177,7 +180,7 @@ impl Hooks {
     }
 
     pub fn pre_commit(&self) -> PathBuf {
-        self.script(HOOKS[0].0)
+        self.script(PRE_COMMIT.0)
     }
 
     /// lefthook rewrites its scripts when its configuration changes.
@@ -194,13 +197,18 @@ impl Hooks {
             ".pre-commit-config.yaml",
         ];
         let calls_td = |path: &Path| mentions(path, "td hook git");
-        (self.husky || is_executable(&self.folder.join(HOOKS[0].0)))
+        (self.husky || is_executable(&self.folder.join(PRE_COMMIT.0)))
             && (calls_td(&script) || managers.iter().any(|file| calls_td(&worktree.join(file))))
     }
 
     /// Returns the files that changed. `binary` is run when `td` is not on the PATH, as under many git
     /// GUIs; it is named only in scripts inside `git_folder`, which are never committed.
-    pub fn install(&self, binary: Option<&Path>, git_folder: &Path) -> io::Result<Vec<PathBuf>> {
+    pub fn install(
+        &self,
+        hooks: &[Hook],
+        binary: Option<&Path>,
+        git_folder: &Path,
+    ) -> io::Result<Vec<PathBuf>> {
         let header = if self.folder.exists() {
             MADE_FILE
         } else {
@@ -209,7 +217,7 @@ impl Hooks {
         fs::create_dir_all(&self.folder)?;
         let git_folder = git_folder.canonicalize()?;
         let mut changed = Vec::new();
-        for (hook, arguments) in HOOKS {
+        for (hook, arguments) in hooks {
             let path = self.script(hook);
             let private = path
                 .canonicalize()
@@ -252,10 +260,10 @@ impl Hooks {
 
     /// Returns the files that changed.
     /// Hook managers installed after td rename its script, so those names are tried too.
-    pub fn remove(&self) -> io::Result<Vec<PathBuf>> {
+    pub fn remove(&self, hooks: &[Hook]) -> io::Result<Vec<PathBuf>> {
         let mut changed = Vec::new();
         let mut made_folder = false;
-        for (hook, _) in HOOKS {
+        for (hook, _) in hooks {
             for suffix in ["", ".legacy", ".old"] {
                 let path = self.folder.join(format!("{hook}{suffix}"));
                 let Some(mut script) = read(&path)? else {

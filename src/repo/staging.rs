@@ -1,6 +1,7 @@
 //! The index and the last commit, as a commit hook meets them.
 
 use std::fs;
+use std::path::Path;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -26,6 +27,30 @@ fn listed<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
 impl Repo {
     pub fn is_merging(&self) -> bool {
         MERGING.iter().any(|name| self.git_dir.join(name).exists())
+    }
+
+    /// Whether a commit message has more than comments and a diff. An empty one is how a commit is called off.
+    pub fn says_anything(&self, message: Vec<u8>) -> Result<bool> {
+        const SCISSORS: &str = " >8 ---";
+        let message = String::from_utf8_lossy(&message);
+        let above = message.split(SCISSORS).next().unwrap_or("");
+        Ok(!self
+            .git(["stripspace", "--strip-comments"])
+            .input(above)
+            .text()?
+            .is_empty())
+    }
+
+    pub fn add_trailer(&self, message: &Path, trailer: &str) -> Result<()> {
+        let mut git = self.git([
+            "interpret-trailers",
+            "--in-place",
+            "--if-exists=doNothing",
+            "--trailer",
+            trailer,
+        ]);
+        git.command.arg(message);
+        git.bytes().map(drop)
     }
 
     /// The commits that are being merged into HEAD. To a merge driver, git names them only in the environment.

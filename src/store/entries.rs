@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::{Store, json};
 use crate::model::entry::{Entry, Origin, StoredEntry};
 use crate::model::event::Marked;
-use crate::model::ids::TaskId;
+use crate::model::ids::{EntryId, TaskId};
 use crate::model::values::LogType;
 
 const COLUMNS: &str = "subject, lamport, event, part, kind, type, state, alias, session, at, resolution, detail, text";
@@ -42,6 +42,13 @@ impl Store {
             "SELECT {COLUMNS} FROM entries WHERE subject = ?1 AND state != 'retracted' ORDER BY lamport, event, part"
         );
         self.all(&sql, [subject], read)
+    }
+
+    pub fn entry(&self, task: TaskId, event: EntryId, part: i64) -> Result<Option<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM entries WHERE subject = ?1 AND event = ?2 AND part = ?3"
+        );
+        self.one(&sql, (task, event, part), read)
     }
 
     /// The entries that can be resolved or superseded and whose alias begins so.
@@ -88,13 +95,13 @@ impl Store {
         self.all(&sql, [task], read)
     }
 
-    /// The unfinished tasks that have at least so many such checkpoints.
-    pub fn unfinished_with_checkpoints(&self, least: i64) -> Result<Vec<TaskId>> {
+    /// The unfinished tasks that have such a checkpoint.
+    pub fn unfinished_with_checkpoints(&self) -> Result<Vec<TaskId>> {
         self.column(
             "SELECT subject FROM entries INDEXED BY checkpoints_kept
-             WHERE kind = 'checkpoint' AND state != 'dropped' GROUP BY subject HAVING count(*) >= ?1
-             AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted != 1 AND t.status != 'closed')",
-            [least],
+             WHERE kind = 'checkpoint' AND state != 'dropped' GROUP BY subject
+             HAVING EXISTS (SELECT 1 FROM tasks t WHERE t.id = subject AND t.deleted != 1 AND t.status != 'closed')",
+            [],
         )
     }
 

@@ -6,6 +6,7 @@ use uuid::Uuid;
 use super::Store;
 use super::relations::Moved;
 use crate::meter::Meter;
+use crate::model::checkpoint;
 use crate::model::entry::Entry;
 use crate::model::event::{Appended, Event, Marked, Set, Uncaptured};
 use crate::model::fields::{self, Property, Slot, Values};
@@ -22,7 +23,18 @@ pub(super) const PROJECTIONS: &[&str] = &[
     "items",
     "entries",
     "footprints",
+    "needs",
 ];
+
+/// What an event may have changed among its subject's entries.
+#[derive(Default)]
+struct Touched {
+    blockers: bool,
+    /// Those that are open, of any type.
+    open: bool,
+    /// The states of its code.
+    states: bool,
+}
 
 impl Store {
     /// Applies an event that is later than every other event about its subject.
@@ -46,20 +58,32 @@ impl Store {
                 self.save_record(Some(&before), &record)?;
                 self.settle(Some(&before), record)?;
             }
-        } else if self.project_entries(event)?
+            return Ok(());
+        }
+        let touched = self.project_entries(event)?;
+        if touched.blockers
             && let Some(task) = self.record(subject)?.and_then(Record::of_kind)
         {
             let moved = self.index_task(&task, Some(self.count_blockers(subject)?))?;
             self.spread(task.id, moved, false)?;
         }
+        if touched.open {
+            self.index_open_entries(TaskId(subject))?;
+        }
+        if touched.states {
+            self.index_heads(TaskId(subject))?;
+        }
         Ok(())
     }
 
-    /// Says whether the number of open blockers may have changed.
-    fn project_entries(&self, event: &Event) -> Result<bool> {
+    fn project_entries(&self, event: &Event) -> Result<Touched> {
         if let Some(mark) = event.body_as::<Marked>() {
             self.mark_entry(event.subject, &mark)?;
-            return Ok(true);
+            return Ok(Touched {
+                blockers: true,
+                open: true,
+                states: true,
+            });
         }
         if event.is::<Uncaptured>() {
             self.forget_uncleaned_captures(TaskId(event.subject))?;
@@ -68,7 +92,11 @@ impl Store {
         for entry in &entries {
             self.insert_entry(entry)?;
         }
-        Ok(entries.iter().any(Entry::is_open_blocker))
+        Ok(Touched {
+            blockers: entries.iter().any(Entry::is_open_blocker),
+            open: entries.iter().any(Entry::is_open),
+            states: entries.iter().any(checkpoint::is_state),
+        })
     }
 
     /// Indexes a record that changed, and updates the tasks whose readiness follows from it.
@@ -103,7 +131,7 @@ impl Store {
         for event in &events {
             let was_an_edit = record.as_mut().is_some_and(|record| record.apply(event));
             if !was_an_edit {
-                any_blocker |= self.project_entries(event)?;
+                any_blocker |= self.project_entries(event)?.blockers;
             }
         }
         if events.iter().any(Event::is::<Coded>) {
@@ -122,6 +150,7 @@ impl Store {
                     0
                 };
                 self.index_task(&task, Some(blockers))?;
+                self.index_needs(task.id)?;
             }
         }
         Ok(())

@@ -197,6 +197,19 @@ impl Store {
                 self.count(&row.group, -1)?;
             }
         }
+        let decides_needs = |group: &Group| {
+            (
+                group.deleted,
+                group.status == "closed",
+                group.status == "blocked",
+            )
+        };
+        let was = before
+            .as_ref()
+            .map_or((0, false, false), |row| decides_needs(&row.group));
+        if was != decides_needs(&group) {
+            self.index_needs(task.id)?;
+        }
         let was_unfinished = before.as_ref().is_some_and(Indexed::is_unfinished);
         if was_unfinished && !task.is_unfinished() {
             self.forget_worked(task.id)?;
@@ -286,6 +299,7 @@ impl Store {
         };
         self.count(&row.group, -1)?;
         self.run("DELETE FROM tasks WHERE id = ?1", [id])?;
+        self.index_needs(id)?;
         self.note_child(row.open_under(), false)
     }
 

@@ -26,6 +26,8 @@ words!(
     Progress => "progress",
     // The newest membership chain that has been seen.
     Access => "access",
+    // Under no remote's name: the cycles that merging has left.
+    Cycles => "cycles",
 });
 
 impl Store {

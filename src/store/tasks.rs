@@ -110,6 +110,14 @@ impl Store {
         )
     }
 
+    /// The tasks, deleted ones too, that have one of `Planned::marks`.
+    pub fn planned_with(&self, mark: &str) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT subject FROM items WHERE field = ?1 AND key = ?2",
+            (Task::PLAN_MARKS.name(), mark),
+        )
+    }
+
     /// Every session that holds a task. It steps from one to the next, so many claims cost no more than few.
     pub fn holders(&self) -> Result<Vec<SessionId>> {
         self.column(

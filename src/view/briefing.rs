@@ -1,6 +1,7 @@
 //! The briefing, and the answer to "what was I doing?".
 
 use super::facts::remaining_title;
+use super::inbox;
 use super::page::section;
 use super::rows::{quoted_label, row};
 use super::text::{clip, hanging, line, say};
@@ -118,6 +119,7 @@ fn live_state(briefing: &Briefing, size: Size) -> String {
     if *total == 0 {
         say!(out, "Nothing is ready to start.");
     }
+    out += &inbox::summary(&briefing.inbox);
     for notice in &briefing.notices {
         say!(out, "{}", clip(notice, 160));
     }

@@ -130,6 +130,7 @@ impl AsText for Done<Archived> {
             path,
             specs,
             open,
+            filler,
             ..
         } = &self.what;
         let mut out = format!("ARCHIVED {change} in {path}/\n");
@@ -138,6 +139,18 @@ impl AsText for Done<Archived> {
         }
         if !open.is_empty() {
             say!(out, "  tasks left open: {}", open.len());
+        }
+        for filler in filler {
+            let text = match filler.missing {
+                Gap::Shall => "SHALL sentence",
+                Gap::Scenario => "scenario",
+                _ => "purpose",
+            };
+            say!(
+                out,
+                "  filler is now permanent: the {text} of {}; edit it in the main spec",
+                filler.id
+            );
         }
         out
     }

@@ -1,5 +1,7 @@
 //! Conflicts, each with the command that settles it.
 
+use serde_json::Value;
+
 use super::AsText;
 use super::text::{hanging, line, say, when};
 use crate::api::data::Names;
@@ -15,28 +17,58 @@ impl AsText for Vec<ConflictData> {
     }
 }
 
-fn in_words(conflict: &ConflictData) -> String {
+/// What is wrong, to follow the id of what it is wrong with.
+pub(super) fn gist(conflict: &ConflictData) -> String {
     match conflict {
-        ConflictData::Claim(rivals) => choice("two claims", rivals),
+        ConflictData::Claim(_) => "two sessions claimed it".into(),
         ConflictData::Field(rivals) => {
-            let key = rivals
-                .shown_key
-                .as_ref()
-                .map(|key| format!(" {key}"))
-                .unwrap_or_default();
-            choice(&format!("rival edits of {}{key}", rivals.field), rivals)
+            let key = rivals.shown_key.as_ref().map(|key| format!(" {key}"));
+            let field = format!(
+                "{}{}",
+                rivals.field.replace('_', " "),
+                key.unwrap_or_default()
+            );
+            format!(
+                "its {} was edited in {} places at once",
+                line(&field),
+                rivals.losers.len() + 1
+            )
         }
         ConflictData::Cycle { of, ids } => {
             let circle: Vec<_> = ids.iter().chain(ids.first()).map(String::as_str).collect();
+            format!("it is in a cycle of {of}: {}", circle.join(" -> "))
+        }
+        ConflictData::Heads { heads, .. } => {
+            format!(
+                "its code has {} heads, and none came from another",
+                heads.len()
+            )
+        }
+        ConflictData::Clash { ids, .. } => format!(
+            "several tasks were given this id; they are now {}",
+            ids.join(", ")
+        ),
+    }
+}
+
+fn in_words(conflict: &ConflictData) -> String {
+    let gist = gist(conflict);
+    match conflict {
+        ConflictData::Claim(rivals) => choice(&gist, rivals, |edit| match edit.value.as_str() {
+            Some(_) => "claimed it".into(),
+            None => "released it".into(),
+        }),
+        ConflictData::Field(rivals) => choice(&gist, rivals, |edit| match &edit.value {
+            Value::Null => "removed it".into(),
+            value => format!("set it to: {}", hanging(&Names::default().shown(value), 6)),
+        }),
+        ConflictData::Cycle { of, ids } => {
             let remedy = if *of == "parents" {
                 "td update ID --parent \"\""
             } else {
                 "td dep rm A B"
             };
-            format!(
-                "A cycle of {of}: {}; break it with `{remedy}`\n",
-                circle.join(" -> ")
-            )
+            format!("{}: {gist}. Break it with `{remedy}`.\n", ids[0])
         }
         ConflictData::Heads {
             id,
@@ -44,8 +76,7 @@ fn in_words(conflict: &ConflictData) -> String {
             descriptions,
         } => {
             let mut out = format!(
-                "{id}: two heads; keep one with `td conflicts choose ID`, \
-                 or join them with `td checkpoint restore ID`\n"
+                "{id}: {gist}. Keep one with `td conflicts choose ID`, or join them with `td checkpoint restore ID`.\n"
             );
             for (head, description) in heads.iter().zip(descriptions) {
                 say!(
@@ -58,30 +89,23 @@ fn in_words(conflict: &ConflictData) -> String {
             }
             out
         }
-        ConflictData::Clash { id, ids } => {
-            format!(
-                "{id} is a clash of ids; its tasks are now {}\n",
-                ids.join(", ")
-            )
-        }
+        ConflictData::Clash { id, .. } => format!("{id}: {gist}.\n"),
     }
 }
 
-fn choice(what: &str, rivals: &Rivals) -> String {
+fn choice(gist: &str, rivals: &Rivals, deed: impl Fn(&RivalEdit) -> String) -> String {
     let row = |state: &str, edit: &RivalEdit| {
-        let value = Names::default().shown(&edit.value);
         format!(
-            "  {} {state}, by {} at {}: {}\n",
+            "  {} {state}: at {}, {} {}\n",
             edit.id,
-            edit.session,
             when(edit.timestamp),
-            hanging(&value, 6)
+            line(&edit.by),
+            deed(edit)
         )
     };
     let mut out = format!(
-        "{}: {}; keep one with `td conflicts choose ID`\n",
-        rivals.id,
-        line(what)
+        "{}: {gist}. Keep one with `td conflicts choose ID`.\n",
+        line(&rivals.id)
     );
     out += &row("won", &rivals.winner);
     out.extend(rivals.losers.iter().map(|loser| row("lost", loser)));

@@ -7,6 +7,7 @@ use crate::api::handoff::handoffs::HandedOff;
 use crate::api::handoff::log::{Logged, LoggedEntry, Resolved};
 use crate::api::handoff::steps::{Plan, PlanEdited};
 use crate::api::handoff::verify::{ColdRead, Verdict};
+use crate::api::handoff::wait::{Ending, Outcome};
 use crate::model::entry::{Entry, Handoff, HandoffList};
 use crate::model::steps::is_pending;
 use crate::model::values::LogType;
@@ -20,6 +21,14 @@ impl AsText for Logged {
                 category: LogType::Progress,
                 ..
             } => format!("LOGGED {id}"),
+            LoggedEntry::Kept {
+                category: LogType::Question,
+                log,
+                ..
+            } => format!(
+                "LOGGED {id} [question] (open until: td resolve {entry}; td wait {entry} gives the answer)",
+                entry = log.id
+            ),
             LoggedEntry::Kept {
                 category,
                 log,
@@ -38,6 +47,23 @@ impl AsText for Logged {
 impl AsText for Resolved {
     fn text(&self) -> String {
         format!("RESOLVED {} on {}", self.entry, self.id)
+    }
+}
+
+impl AsText for Outcome {
+    fn text(&self) -> String {
+        let mut out = match self.action {
+            Ending::Answered => format!("ANSWERED {}", self.entry.as_deref().unwrap_or("")),
+            Ending::Closed => format!("CLOSED {}", self.id),
+            Ending::WontDo => format!("WON'T DO {}", self.id),
+        };
+        if !self.by.is_empty() {
+            out += &format!(" by {}", line(&self.by));
+        }
+        if !self.answer.is_empty() {
+            out += &format!(": {}", hanging(&self.answer, 2));
+        }
+        out
     }
 }
 

@@ -1,6 +1,7 @@
 //! A response as text, Markdown or HTML.
 
 pub mod admin;
+mod apply;
 mod boards;
 pub mod briefing;
 pub mod budget;
@@ -16,6 +17,7 @@ pub mod facts;
 pub mod handoff;
 pub mod history;
 mod import;
+mod inbox;
 pub mod links;
 pub mod lists;
 pub mod news;

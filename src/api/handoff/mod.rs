@@ -10,3 +10,4 @@ pub mod resume;
 pub mod steps;
 pub mod usage;
 pub mod verify;
+pub mod wait;

@@ -9,7 +9,7 @@ use crate::api::{Call, Operation};
 use crate::engine::{Reader, session};
 use crate::model::values::is_default;
 use crate::query::Expr;
-use crate::work::handoff::{briefing, work_sessions};
+use crate::work::handoff::{briefing, inbox, work_sessions};
 use crate::work::sessions::{focus, succession};
 use crate::work::tasks::listing;
 use crate::work::workflow::verdicts;
@@ -46,6 +46,7 @@ pub struct UsageData {
     ready_to_close: Vec<TaskData>,
     work_session: Option<WorkSessionData>,
     ws_issues: Vec<String>,
+    inbox: inbox::Counts,
 }
 
 impl Operation for Usage {
@@ -86,6 +87,7 @@ impl UsageData {
                 .unwrap_or_default(),
             work_session,
             session: session.name,
+            inbox: inbox::count(r)?,
         })
     }
 }

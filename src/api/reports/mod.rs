@@ -1,5 +1,6 @@
 //! Accounts of the whole record.
 
+pub mod inbox;
 pub mod overview;
 pub mod report;
 pub mod stats;

@@ -1,10 +1,14 @@
 //! Connecting the documents to git's hooks and to OpenSpec's own tools.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Call, Operation};
+use crate::api::{Call, NoMore, Operation};
+use crate::work::code::trailer;
+use crate::work::specs::render::merge;
 use crate::work::specs::{commit_hook, openspec_setup};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -41,6 +45,8 @@ impl Operation for SetUpOpenSpec {
 #[serde(default)]
 pub struct SetUpGit {
     pub remove: bool,
+    /// Also the hook that names each commit's task; with `remove`, only that
+    pub trailer: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -56,7 +62,7 @@ impl Operation for SetUpGit {
     type Response = GitSetup;
 
     fn run(self, call: &Call) -> Result<GitSetup> {
-        let setup = commit_hook::setup(call.app, self.remove)?;
+        let setup = commit_hook::setup(call.app, self.remove, self.trailer)?;
         Ok(GitSetup {
             action: action(self.remove),
             hook: setup.hook.to_string_lossy().into(),
@@ -90,5 +96,42 @@ impl Operation for StageDocuments {
         Ok(Staged {
             staged: commit_hook::run(call.app, self.after_commit),
         })
+    }
+}
+
+/// What git's commit-msg hook runs.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AddTrailer {
+    pub message_file: PathBuf,
+}
+
+impl Operation for AddTrailer {
+    type Response = NoMore;
+    const RENDERS_LIVE: bool = false;
+
+    fn run(self, call: &Call) -> Result<NoMore> {
+        trailer::add(call.app, &self.message_file).map(|()| NoMore {})
+    }
+}
+
+/// What git runs to merge a document. The result is written over `ours`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct MergeDocument {
+    pub base: PathBuf,
+    pub ours: PathBuf,
+    pub theirs: PathBuf,
+    /// From the root of the worktree
+    pub path: String,
+}
+
+impl Operation for MergeDocument {
+    type Response = NoMore;
+    const RENDERS_LIVE: bool = false;
+
+    fn run(self, call: &Call) -> Result<NoMore> {
+        let files = [&self.base, &self.ours, &self.theirs].map(PathBuf::as_path);
+        merge::run(call.app, files, &self.path).map(|()| NoMore {})
     }
 }

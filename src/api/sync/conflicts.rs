@@ -65,6 +65,9 @@ pub struct RivalEdit {
     pub value: Value,
     pub session: String,
     pub timestamp: Time,
+    /// The session, with its label.
+    #[serde(skip)]
+    pub by: String,
 }
 
 impl Operation for ListConflicts {
@@ -81,7 +84,7 @@ impl Operation for ListConflicts {
 }
 
 impl ConflictData {
-    fn of(r: &Reader, conflict: Conflict) -> Result<ConflictData> {
+    pub fn of(r: &Reader, conflict: Conflict) -> Result<ConflictData> {
         Ok(match conflict {
             Conflict::Field {
                 record,
@@ -141,6 +144,7 @@ impl RivalEdit {
             },
             session: r.name(edit.session),
             timestamp: edit.at,
+            by: r.who(edit.session),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Tasks, notes and boards: editing, linking, finding and undoing.
 
+pub mod apply;
 pub mod boards;
 pub mod comments;
 pub mod completion;

@@ -1,7 +1,9 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use crate::agents::{Harness, hook};
-use crate::api::specs::setup::{StageDocuments, Staged};
+use crate::api::specs::setup::{AddTrailer, MergeDocument, StageDocuments, Staged};
 use crate::api::{Form, NoMore};
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
@@ -20,6 +22,22 @@ enum Caller {
     Git {
         #[arg(default_value = "pre-commit")]
         stage: Stage,
+    },
+    /// Add `Task: ID` to a commit's message
+    Trailer {
+        /// The file that git gives to its commit-msg hook
+        message_file: PathBuf,
+    },
+    /// Merge two versions of a document into OURS, as git's merge driver
+    Merge {
+        /// The file that git gives as %O
+        base: PathBuf,
+        /// As %A
+        ours: PathBuf,
+        /// As %B
+        theirs: PathBuf,
+        /// As %P
+        path: String,
     },
     /// Read one of Claude Code's hook events on stdin. Like the others below, it always exits 0
     Claude,
@@ -47,6 +65,27 @@ pub fn run(ctx: &Ctx, args: Hook) -> Result<Reply> {
             })?;
             return ctx.show(&staged, |_| String::new());
         }
+        Caller::Trailer { message_file } => {
+            return ctx.show(&ctx.execute(AddTrailer { message_file })?, |_| {
+                String::new()
+            });
+        }
+        Caller::Merge {
+            base,
+            ours,
+            theirs,
+            path,
+        } => {
+            return ctx.show(
+                &ctx.execute(MergeDocument {
+                    base,
+                    ours,
+                    theirs,
+                    path,
+                })?,
+                |_| String::new(),
+            );
+        }
         Caller::Claude => Harness::Claude,
         Caller::Codex => Harness::Codex,
         Caller::Gemini => Harness::Gemini,
@@ -60,4 +99,4 @@ pub fn run(ctx: &Ctx, args: Hook) -> Result<Reply> {
     }
 }
 
-answers!(Hook { "git" => Staged, "claude" | "codex" | "gemini" | "cursor" | "opencode" => hook::Answer, "claude" | "codex" | "gemini" | "cursor" | "opencode" => NoMore });
+answers!(Hook { "git" => Staged, "trailer" | "merge" => NoMore, "claude" | "codex" | "gemini" | "cursor" | "opencode" => hook::Answer, "claude" | "codex" | "gemini" | "cursor" | "opencode" => NoMore });

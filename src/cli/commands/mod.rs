@@ -1,6 +1,7 @@
 //! The table of commands. Each has a file with its arguments and a function that runs it.
 
 mod access;
+mod apply;
 mod audit;
 mod backup;
 mod block;
@@ -32,6 +33,7 @@ mod handoff;
 mod history;
 mod hook;
 mod import;
+mod inbox;
 mod info;
 mod init;
 mod list;
@@ -66,6 +68,7 @@ mod update;
 mod usage;
 mod verify;
 mod version;
+mod wait;
 mod watch;
 mod whoami;
 mod workflow;
@@ -123,6 +126,7 @@ pub const COMMANDS: &[Command] = table! {
     Cycle: "handoff" => handoff::run(Handoff);
     Cycle: "close" | "done" | "complete" => close::run(Close);
     Tasks: "create" | "add" | "new" => create::run(Create);
+    Tasks: "apply" => apply::run(Apply);
     Tasks: "update" | "edit" => update::run(Update);
     Tasks: "show" | "view" | "get" => context::run(Context);
     Tasks: "unstart" | "stop" => start::unstart(Unstart);
@@ -142,6 +146,7 @@ pub const COMMANDS: &[Command] = table! {
     Queues: "board" => board::run(Board);
     Queues: "ready" => ready::run(Ready);
     Queues: "next" => ready::next(Next);
+    Queues: "inbox" => inbox::run(Inbox);
     Queues: "tree" => tree::run(Tree);
     Queues: "blocked" => ready::blocked(Blocked);
     Queues: "deleted" => delete::deleted(Deleted);
@@ -170,6 +175,7 @@ pub const COMMANDS: &[Command] = table! {
     Records: "undo" => undo::undo(Undo);
     Records: "last" => undo::last(Last);
     Records: "resolve" => resolve::run(Resolve);
+    Records: "wait" => wait::run(Wait);
     Documents: "change" => change::run(Change);
     Documents: "render" => render::run(Render);
     Documents: "stats" => stats::run(Stats);

@@ -3,7 +3,7 @@ use anyhow::Result;
 use crate::api::specs::render::{self, Document, Outcome, ShowDocument};
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
-use crate::model::error::invalid;
+use crate::model::error::{invalid, some_of};
 use crate::view::{self, AsText};
 
 const DOCUMENTS: [&str; 9] = [
@@ -74,6 +74,12 @@ pub fn run(ctx: &Ctx, args: Render) -> Result<Reply> {
     if !check {
         for notice in view::changes::filler_notices(&outcome.filler) {
             ctx.notice(notice);
+        }
+        if !outcome.unticked.is_empty() {
+            ctx.notice(format!(
+                "closed, but not ticked, as this branch lacks the code: {}",
+                some_of(&outcome.unticked)
+            ));
         }
     }
     ctx.show(&outcome, AsText::text)

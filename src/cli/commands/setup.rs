@@ -27,8 +27,11 @@ enum Tool {
     Cursor(Options),
     /// Add OpenCode's plugin, a skill and instructions
     Opencode(Options),
-    /// Install the hook that renders and stages documents at each commit
+    /// Render documents at each commit, and merge them without conflicts
     Git {
+        /// Also end each commit's message with `Task: ID`
+        #[arg(long)]
+        trailer: bool,
         /// Take it out again
         #[arg(long, alias = "uninstall")]
         remove: bool,
@@ -48,9 +51,10 @@ pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
         Tool::Gemini(options) => setup_harness::run(ctx, Harness::Gemini, &options),
         Tool::Cursor(options) => setup_harness::run(ctx, Harness::Cursor, &options),
         Tool::Opencode(options) => setup_harness::run(ctx, Harness::OpenCode, &options),
-        Tool::Git { remove } => ctx.show(&ctx.execute(SetUpGit { remove })?, |setup| {
-            view::changes::git_setup(setup, ctx.place().cwd)
-        }),
+        Tool::Git { remove, trailer } => ctx
+            .show(&ctx.execute(SetUpGit { remove, trailer })?, |setup| {
+                view::changes::git_setup(setup, ctx.place().cwd)
+            }),
         Tool::Openspec { remove } => ctx.answer(SetUpOpenSpec { remove }),
     }
 }

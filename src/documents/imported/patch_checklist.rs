@@ -69,18 +69,14 @@ pub(super) fn render(tree: &Tree, layout: &Layout) -> String {
 }
 
 fn mark(node: &Node) -> &'static str {
-    if node.status == "closed" {
-        "[x]"
-    } else {
-        "[ ]"
-    }
+    if node.done { "[x]" } else { "[ ]" }
 }
 
 fn patch(block: &Block, node: &Node) -> String {
     let Some(item) = Item::of(&block.text) else {
         return block.text.clone();
     };
-    let flips = !item.mark.is_empty() && item.is_ticked() != (node.status == "closed");
+    let flips = !item.mark.is_empty() && item.is_ticked() != node.done;
     let retitled = item.title != node.title && !(item.title.is_empty() && node.title == UNTITLED);
     let title = if retitled {
         markdown::inline(&node.title)

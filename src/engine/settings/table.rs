@@ -56,6 +56,8 @@ settings! {
         "regular expressions for more secrets to remove";
     "render.live" => render_live: bool = false, Flag,
         "every write updates the documents";
+    "render.only_default_branch" => render_only_default_branch: bool = false, Flag,
+        "no document is written on other branches";
     "review.required" => review_required: bool = false, Flag,
         "implementers cannot close their own work";
     "review.mode" => review_mode: Mode = Mode::Trusted, Word(REVIEW_MODES),

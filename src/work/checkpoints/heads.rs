@@ -15,6 +15,7 @@ use crate::model::ids::TaskId;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::repo::status::is_commit_id;
+use crate::store::Need;
 
 /// A task's work, as this worktree would take it up.
 #[derive(Default)]
@@ -209,15 +210,14 @@ fn committed_since(
 /// Each unfinished task that has several heads, with them.
 pub fn rivals(r: &Reader) -> Result<Vec<Vec<Entry>>> {
     let mut rivals = Vec::new();
-    for task in r.store.unfinished_with_checkpoints(2)? {
-        let heads: Vec<_> = Lineage::of(&r.story(task)?)
-            .heads()
-            .into_iter()
-            .cloned()
-            .collect();
-        if heads.len() > 1 {
-            rivals.push(heads);
-        }
+    for (task, _) in r.store.needs(Need::OneHead, None)? {
+        rivals.push(
+            Lineage::of(&r.story(task)?)
+                .heads()
+                .into_iter()
+                .cloned()
+                .collect(),
+        );
     }
     Ok(rivals)
 }

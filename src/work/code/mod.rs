@@ -10,12 +10,13 @@ pub mod diff;
 pub mod landed;
 mod mentions;
 mod overlap;
-mod presence;
+pub mod presence;
 pub mod recording;
 mod scope;
 mod search;
 mod survey;
 pub mod tracks;
+pub mod trailer;
 mod uncommitted;
 
 use anyhow::Result;

@@ -18,7 +18,7 @@ fn codes(r: &Reader, recorded_too: bool) -> Result<Vec<Code>> {
     };
     let mut named = mentions::all(r, repo, None)?;
     let mut under_way = BTreeSet::from_iter(r.store.tracks_under_way()?);
-    under_way.extend(r.store.unfinished_with_checkpoints(1)?);
+    under_way.extend(r.store.unfinished_with_checkpoints()?);
     let mut ids: BTreeSet<_> = named.keys().chain(&under_way).copied().collect();
     if recorded_too {
         ids.extend(r.store.tasks_with_footprints()?);

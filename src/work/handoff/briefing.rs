@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::capture::loose_work;
+use super::inbox;
 use crate::engine::{Reader, session};
 use crate::model::session::Session;
 use crate::model::story::Story;
@@ -89,6 +90,7 @@ pub struct Briefing {
     pub situation: Situation,
     pub in_review: (Vec<Task>, usize),
     pub ready: (Vec<Task>, usize),
+    pub inbox: inbox::Counts,
     pub notices: Vec<String>,
 }
 
@@ -100,6 +102,7 @@ pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
         situation: situation(r, limit)?,
         in_review: (in_review.tasks(r)?, in_review.total),
         ready: (ready.tasks(r)?, ready.total),
+        inbox: inbox::count(r)?,
         notices: [sync::unsent_notice(r)?, changes::hook_notice(r)?]
             .into_iter()
             .flatten()

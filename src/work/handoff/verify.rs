@@ -10,7 +10,7 @@ use crate::documents::CHANGES;
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
 use crate::model::entry::{Entry, EntryKind};
-use crate::model::error::{Refusal, some_of};
+use crate::model::error::{Reason, Refusal, some_of};
 use crate::model::freshness::Freshness;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
@@ -245,6 +245,11 @@ fn document_drift(app: &App, record: &Record) -> Result<Option<Finding>> {
         return Ok(None);
     };
     let drift = error.downcast::<Refusal>()?;
+    // Other tasks outdate the documents all the time, and the hook mends that at the next commit.
+    let has_hook = |repo: &Repo| repo.hooks().is_ok_and(|hooks| hooks.installed(app.root()));
+    if drift.reason == Reason::OutOfDate && app.worktree().is_some_and(has_hook) {
+        return Ok(None);
+    }
     Ok(Some(Finding::new(
         "document_drift",
         format!("{}; {}", drift.message, drift.hint),

@@ -6,15 +6,18 @@ use serde::Serialize;
 
 use super::catalog::{Change, find, is_work};
 use super::contents::main_specs;
+use super::render;
 use super::transfer::{Edit, Transfer};
-use crate::documents::names;
 use crate::documents::openspec::merge::{self, Totals};
 use crate::documents::openspec::{self, Problem, main_spec, validate};
+use crate::documents::{Filler, Gap, names};
 use crate::drafts::Drafts;
 use crate::engine::{App, Reader, Writer};
 use crate::model::entry::Transition;
 use crate::model::error::{Reason, conflict, invalid, refuse, some_of};
 use crate::model::task::Task;
+use crate::work::code::presence::Pending;
+use crate::work::code::{dependencies, landed};
 use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};
 
@@ -28,6 +31,10 @@ pub struct Archived {
     pub totals: Totals,
     /// The work that `--force` left open.
     pub open: Vec<String>,
+    /// The closed tasks whose code is not in the default branch.
+    pub not_landed: Vec<String>,
+    /// The stock text that is now in the main specs.
+    pub filler: Vec<Filler>,
 }
 
 pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
@@ -51,10 +58,15 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
         None => {}
     }
     let change = found?;
+    let not_landed = app.read(|r| not_landed(r, &change))?;
     // Set once files begin to change, so that they can be put back if anything fails, the commit included.
     let mut begun = None;
     let mut run = |r: &Reader, w: Option<&Writer>| {
         let mut archived = outcome(r, &change, change.path(), force)?;
+        for (id, whereabouts) in &not_landed {
+            app.notice(format!("{id} has not landed: its code {whereabouts}"));
+            archived.not_landed.push(id.clone());
+        }
         if change.archived.is_none() {
             let transfer = plan(r, &change, force, &mut archived)?;
             if let Some(w) = w {
@@ -85,6 +97,27 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
         (_, None) => {}
     }
     result
+}
+
+/// Each closed task whose code the default branch lacks, and where that code is.
+fn not_landed(r: &Reader, change: &Change) -> Result<Vec<(String, String)>> {
+    let mut closed = change.tasks(r)?;
+    closed.retain(|task| !task.is_unfinished());
+    let codes = dependencies::settled_code(r, closed)?;
+    let mut found = Vec::new();
+    for (code, verdict) in codes.iter().zip(landed::judge(r, &codes)?) {
+        if verdict.is_there {
+            continue;
+        }
+        let is_here = dependencies::absent(r, vec![code.clone()], Pending::OnDisk)?.is_empty();
+        let whereabouts = if is_here {
+            "is here, and lands with this branch".into()
+        } else {
+            landed::whereabouts(r, code)?
+        };
+        found.push((code.task.name.clone(), whereabouts));
+    }
+    Ok(found)
 }
 
 /// Ends an archive that was killed after its last file had changed.
@@ -146,6 +179,14 @@ fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Arc
 
 fn require_rendered(r: &Reader, change: &Change) -> Result<()> {
     let name = &change.name;
+    if change.task.is_some()
+        && let Some(branch) = render::only_elsewhere(r)?
+    {
+        return Err(conflict(
+            format!("{name} is rendered only on {branch} (render.only_default_branch)"),
+            format!("archive it on {branch}"),
+        ));
+    }
     let (stale, edited) = change.drift(r)?;
     if !edited.is_empty() {
         let hint = format!(
@@ -185,6 +226,10 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     if !problems.is_empty() {
         return Err(cannot_archive(&problems));
     }
+    (_, archived.filler) = change.contents(r)?;
+    archived
+        .filler
+        .retain(|filler| matches!(filler.missing, Gap::Purpose | Gap::Shall | Gap::Scenario));
     let is_dated = names::after_date(name).is_some();
     let folder = if is_dated {
         name.clone()

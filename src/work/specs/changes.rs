@@ -12,7 +12,7 @@ use crate::model::error::{Reason, conflict, not_found, refuse};
 use crate::model::ids::TaskId;
 use crate::model::layout::Layout;
 use crate::model::task::Task;
-use crate::model::values::TaskType;
+use crate::model::values::{Status, TaskType};
 use crate::work::tasks::edit::{self, Edit};
 
 /// The refusals that mean only that no one live task answers to what was typed.
@@ -135,6 +135,7 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
             design: task.text(Task::DESIGN).into(),
             kind: task.task_type().to_string(),
             status: task.status().to_string(),
+            done: task.status() == Status::Closed,
             priority: task.priority().to_string(),
             labels: task.labels().into_iter().map(String::from).collect(),
             change: task.change().map(String::from),
@@ -300,7 +301,8 @@ pub fn hook_notice(r: &Reader) -> Result<Option<String>> {
         return Ok(None);
     }
     Ok(match repo.hooks() {
-        Ok(hooks) if hooks.installed(r.app.root()) => None,
+        Ok(hooks) if hooks.installed(r.app.root()) => (!repo.has_merge_driver())
+            .then(|| "Documents may conflict in merges: run `td setup git`.".into()),
         Ok(_) => Some("The git hook that renders documents is missing: run `td setup git`.".into()),
         Err(error) => Some(format!(
             "Cannot tell whether the git hook that renders documents is there: {error}"

@@ -5,9 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::render::{refresh, warn};
+use crate::documents::CHANGES;
+use crate::documents::openspec::METADATA;
+use crate::documents::progress_files::{self, Sheet};
 use crate::engine::App;
 use crate::model::error::{Reason, refuse};
 use crate::repo::Repo;
+use crate::repo::hooks::{FOR_DOCUMENTS, FOR_TRAILER};
+use crate::work::code::presence::Pending;
 use crate::work::code::recording;
 
 const LEFTHOOK: &str = "lefthook rewrites its scripts, so add these lines to lefthook-local.yml or lefthook.yml: \
@@ -20,7 +25,18 @@ pub struct Setup {
     pub changed: Vec<PathBuf>,
 }
 
-pub fn setup(app: &App, remove: bool) -> Result<Setup> {
+/// What td merges in git's place.
+fn document_patterns() -> Vec<String> {
+    vec![
+        format!("/{CHANGES}/**/*.md"),
+        format!("/{CHANGES}/*/{METADATA}"),
+        format!("/{CHANGES}/*/{}", Sheet::Features.file_name()),
+        format!("/{}/**", progress_files::FOLDER),
+    ]
+}
+
+/// With `remove`, `trailer` takes out only the hook that adds it.
+pub fn setup(app: &App, remove: bool, trailer: bool) -> Result<Setup> {
     let repo = app.repo.as_ref().ok_or_else(|| {
         refuse(
             Reason::GitFailed,
@@ -29,13 +45,16 @@ pub fn setup(app: &App, remove: bool) -> Result<Setup> {
         )
     })?;
     let hooks = repo.hooks()?;
-    let changed = if remove {
-        hooks.remove()
-    } else {
-        hooks.install(std::env::current_exe().ok().as_deref(), &repo.common_dir)
+    let binary = std::env::current_exe().ok();
+    let all = [&FOR_DOCUMENTS[..], &[FOR_TRAILER]].concat();
+    let changed = match (remove, trailer) {
+        (true, true) => hooks.remove(&[FOR_TRAILER]),
+        (true, false) => hooks.remove(&all),
+        (false, true) => hooks.install(&all, binary.as_deref(), &repo.common_dir),
+        (false, false) => hooks.install(&FOR_DOCUMENTS, binary.as_deref(), &repo.common_dir),
     };
     let hook = hooks.pre_commit();
-    let changed = changed.map_err(|error| {
+    let mut changed = changed.map_err(|error| {
         let hint = "check core.hooksPath and the folder's permissions; \
             an agent's sandbox may forbid this, so run it outside";
         refuse(
@@ -44,6 +63,11 @@ pub fn setup(app: &App, remove: bool) -> Result<Setup> {
             hint,
         )
     })?;
+    if !remove {
+        changed.extend(repo.install_merge_driver(&document_patterns(), binary.as_deref())?);
+    } else if !trailer {
+        changed.extend(repo.remove_merge_driver()?);
+    }
     if !remove && hooks.run_by_lefthook() {
         app.notice(LEFTHOOK);
     }
@@ -80,7 +104,7 @@ fn pre_commit(app: &App, repo: &Repo) -> Result<Vec<String>> {
     if app.store()?.is_none() {
         return Ok(Vec::new());
     }
-    let (ours, gone) = refresh(app)?;
+    let (ours, gone) = refresh(app, Pending::Staged)?;
     repo.stage(&ours, &gone)?;
     Ok([ours, gone].concat())
 }

@@ -12,4 +12,5 @@ pub mod progress_files;
 pub mod render;
 pub mod stand_ins;
 pub mod status;
+mod ticks;
 mod transfer;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::ticks::{self, Ticks};
 use crate::documents::markdown::inline;
 use crate::documents::progress_files::{Item, Outcome, Progress, Remark, Sheet};
 use crate::documents::templates::Templates;
@@ -33,11 +34,12 @@ pub fn render(
     root: &Task,
     sheets: &[Sheet],
     templates: &Templates,
+    ticks: Ticks,
 ) -> Result<Vec<String>> {
     if sheets.is_empty() {
         return Ok(Vec::new());
     }
-    let progress = gather(r, root, sheets)?;
+    let progress = gather(r, root, sheets, ticks)?;
     sheets
         .iter()
         .map(|sheet| templates.render_progress(*sheet, &progress))
@@ -54,24 +56,28 @@ fn remark(task: &Task, at: Time, text: &str, note: &str) -> Remark {
     }
 }
 
-fn gather(r: &Reader, root: &Task, sheets: &[Sheet]) -> Result<Progress> {
+fn gather(r: &Reader, root: &Task, sheets: &[Sheet], ticks: Ticks) -> Result<Progress> {
     let mut progress = Progress::default();
     let mut entries: Vec<(Task, Entry)> = Vec::new();
     // The git tree that test runs are compared with, looked up once.
     let mut tree = None;
-    for (depth, task) in graph::outline(r, root, None)?.tasks {
+    let tasks = graph::outline(r, root, None)?.tasks;
+    let is_done = |task: &Task| task.status() == Status::Closed && !task.is_given_up();
+    let closed = tasks
+        .iter()
+        .filter(|(_, task)| is_done(task))
+        .map(|(_, task)| task.id);
+    let withheld = ticks::withheld(r, closed, ticks)?;
+    for (depth, task) in tasks {
         let story = r.story(task.id)?;
         if tree.is_none() {
             tree = evidence::tree_for(r, &story)?;
         }
         if depth == 0 || !task.is_given_up() {
-            progress.tasks.push(item(
-                r,
-                &task,
-                depth,
-                &story,
-                &Freshness::of_tree(tree.clone().unwrap_or_default()),
-            )?);
+            let freshness = Freshness::of_tree(tree.clone().unwrap_or_default());
+            let mut item = item(r, &task, depth, &story, &freshness)?;
+            item.done &= !withheld.tasks.contains(&task.id);
+            progress.tasks.push(item);
         }
         entries.extend(
             story
@@ -168,6 +174,7 @@ fn item(r: &Reader, task: &Task, depth: usize, story: &Story, tree: &Freshness) 
         title: inline(task.title()),
         depth,
         status: task.status().to_string(),
+        done: task.status() == Status::Closed,
         work: !r.store.is_container(task)?,
         commit: commit
             .filter(|commit| is_commit_id(commit))

@@ -4,6 +4,7 @@
 
 mod choose;
 mod folder_update;
+pub mod merge;
 pub mod provenance;
 mod record;
 mod refresh;
@@ -13,6 +14,7 @@ use folder_update::Plan;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::ticks::{self, Ticks};
 use super::{changes, progress_files};
 use crate::documents::templates::Templates;
 use crate::documents::{self, Filler, Kind};
@@ -41,6 +43,8 @@ pub struct Outcome {
     pub removed: Vec<String>,
     pub unchanged: Vec<String>,
     pub filler: Vec<Filler>,
+    /// The closed tasks whose boxes are empty, since this branch lacks their code.
+    pub unticked: Vec<String>,
     /// Files that are not td's to replace.
     #[serde(skip)]
     pub kept: Vec<String>,
@@ -70,14 +74,20 @@ pub fn root(r: &Reader, typed: Option<&str>) -> Result<Task> {
 pub fn document(r: &Reader, name: &str, task: &Task) -> Result<String> {
     let templates = Templates::new(r.app.root())?;
     let Some(kind) = Kind::named(name) else {
-        return Ok(progress_files::render(r, task, &[name.parse()?], &templates)?.concat());
+        return Ok(
+            progress_files::render(r, task, &[name.parse()?], &templates, Ticks::ON_DISK)?.concat(),
+        );
     };
     let is_capability = r
         .store
         .tasks(task.parent())?
         .iter()
         .any(|parent| task.is_capability_of(parent));
-    let text = documents::render_one(&changes::tree(r, task)?, &templates, kind, is_capability)?;
+    let mut tree = changes::tree(r, task)?;
+    if kind == Kind::Tasks {
+        ticks::apply(r, &mut tree, Ticks::ON_DISK)?;
+    }
+    let text = documents::render_one(&tree, &templates, kind, is_capability)?;
     if text.is_empty() && kind == Kind::Spec {
         let hint = "a requirement is a task under a capability: add one with `td create TITLE --parent CAPABILITY`";
         return Err(not_found(
@@ -91,8 +101,32 @@ pub fn document(r: &Reader, name: &str, task: &Task) -> Result<String> {
 /// What rendering one change would do.
 pub fn foresee(r: &Reader, change: &Task) -> Result<Outcome> {
     let mut outcome = Outcome::default();
-    Plan::of(r, change, &Templates::new(r.app.root())?, false)?.report(&mut outcome);
+    if only_elsewhere(r)?.is_none() {
+        Plan::of(
+            r,
+            change,
+            &Templates::new(r.app.root())?,
+            false,
+            Ticks::ON_DISK,
+        )?
+        .report(&mut outcome);
+    }
     Ok(outcome)
+}
+
+/// The default branch, if documents are rendered only there and this is another.
+pub fn only_elsewhere(r: &Reader) -> Result<Option<String>> {
+    if !r.app.config()?.render_only_default_branch {
+        return Ok(None);
+    }
+    let default_branch = r.ask_git("the default branch".into(), |r| {
+        r.app
+            .repo
+            .as_ref()
+            .map(|repo| Ok(repo.trunk()?.name))
+            .transpose()
+    })?;
+    Ok(default_branch.filter(|name| !name.is_empty() && *name != r.app.head().branch))
 }
 
 /// Waits for other renderings of this worktree. Of two at once, one would find a file that it does not know
@@ -131,6 +165,13 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
 fn plan_all(r: &Reader, which: &Which, force: bool) -> Result<Vec<Plan>> {
     let templates = Templates::new(r.app.root())?;
     let chosen = choose::choose(r, which)?;
+    if let Some(branch) = only_elsewhere(r)? {
+        r.app.notice(format!(
+            "documents are rendered only on {branch} (render.only_default_branch); \
+             `td render --doc tasks ID` prints one"
+        ));
+        return Ok(Vec::new());
+    }
     let is_named = matches!(which, Which::Named(_));
     if is_named || chosen.active.is_empty() {
         for (change, place) in &chosen.archived {
@@ -140,7 +181,7 @@ fn plan_all(r: &Reader, which: &Which, force: bool) -> Result<Vec<Plan>> {
     }
     let mut plans = Vec::new();
     for change in &chosen.active {
-        plans.push(Plan::of(r, change, &templates, force)?);
+        plans.push(Plan::of(r, change, &templates, force, Ticks::ON_DISK)?);
     }
     for (change, _) in &chosen.archived {
         let can_be_restored =

@@ -11,6 +11,8 @@ use crate::model::event::{Event, Set};
 use crate::model::ids::{self, TaskId};
 use crate::model::record::Record;
 use crate::model::task::Task;
+use crate::model::time::Time;
+use crate::store::Cycles;
 use crate::work::checkpoints;
 
 pub enum Conflict {
@@ -31,27 +33,72 @@ pub enum Conflict {
     Clash { alias: String, names: Vec<String> },
 }
 
+impl Conflict {
+    /// The record that it is listed under, and when it arose if that is known.
+    pub fn subject_and_time(&self) -> (TaskId, Option<Time>) {
+        match self {
+            Conflict::Field { record, winner, .. } => (TaskId(record.id), Some(winner.at)),
+            Conflict::Cycle { tasks, .. } => (tasks[0], None),
+            Conflict::Heads(heads) => (heads[0].task(), Some(heads[0].at)),
+            Conflict::Clash { .. } => (TaskId::default(), None),
+        }
+    }
+}
+
 /// What `td conflicts choose` calls one of the values.
 pub fn handle(edit: &Event) -> String {
     ids::entry_alias("ed-", edit.id)
 }
 
-/// Finding cycles reads every link, so it can be left out.
-pub fn all(r: &Reader, with_cycles: bool) -> Result<Vec<Conflict>> {
-    let mut found = disputed_fields(r)?;
-    found.extend(checkpoints::rivals(r)?.into_iter().map(Conflict::Heads));
-    if with_cycles {
-        let [parents, dependencies] = r.store.edges()?;
-        for (of, edges) in [("parents", parents), ("dependencies", dependencies)] {
-            found.extend(
-                cycles(&edges)
-                    .into_iter()
-                    .map(|tasks| Conflict::Cycle { of, tasks }),
-            );
-        }
-    }
+const PARENTS: &str = "parents";
+const DEPENDENCIES: &str = "dependencies";
+
+/// Looking for new cycles reads every link. Without it, those that were found before are given while they stand.
+pub fn all(r: &Reader, look_for_cycles: bool) -> Result<Vec<Conflict>> {
+    let mut found = to_settle(r, look_for_cycles)?;
     found.extend(clashing_ids(r)?);
     Ok(found)
+}
+
+/// All but the clashes of ids, which have settled themselves.
+pub fn to_settle(r: &Reader, look_for_cycles: bool) -> Result<Vec<Conflict>> {
+    let mut found = disputed_fields(r)?;
+    found.extend(checkpoints::rivals(r)?.into_iter().map(Conflict::Heads));
+    let cycles = if look_for_cycles {
+        all_cycles(r)?
+    } else {
+        r.store.last_cycles()?
+    };
+    for (of, tasks) in cycles {
+        let of = if of == PARENTS { PARENTS } else { DEPENDENCIES };
+        if look_for_cycles || still_stands(r, of, &tasks)? {
+            found.push(Conflict::Cycle { of, tasks });
+        }
+    }
+    Ok(found)
+}
+
+fn all_cycles(r: &Reader) -> Result<Cycles> {
+    let [parents, dependencies] = r.store.edges()?;
+    let mut found = Cycles::new();
+    for (of, edges) in [(PARENTS, parents), (DEPENDENCIES, dependencies)] {
+        found.extend(cycles(&edges).into_iter().map(|tasks| (of.into(), tasks)));
+    }
+    if found != r.store.last_cycles()? {
+        let found = found.clone();
+        r.app.memo(move |w| w.store.note_cycles(&found));
+    }
+    Ok(found)
+}
+
+fn still_stands(r: &Reader, of: &str, cycle: &[TaskId]) -> Result<bool> {
+    let tasks = r.store.tasks(cycle.iter().copied())?;
+    let mut links = tasks.iter().zip(cycle.iter().cycle().skip(1));
+    Ok(tasks.len() == cycle.len()
+        && links.all(|(task, next)| match of {
+            PARENTS => task.parent() == Some(*next),
+            _ => task.is_unfinished() && task.dependencies().contains(next),
+        }))
 }
 
 fn disputed_fields(r: &Reader) -> Result<Vec<Conflict>> {

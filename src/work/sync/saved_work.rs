@@ -255,7 +255,7 @@ fn add_commits(
 /// The blobs that the heads of unfinished tasks need, and that the remote has but this store does not.
 fn dropped_blobs(r: &Reader, remote: &Remote) -> Result<HashSet<String>> {
     let mut dropped = HashSet::new();
-    for task in r.store.unfinished_with_checkpoints(1)? {
+    for task in r.store.unfinished_with_checkpoints()? {
         for head in Lineage::of(&r.story(task)?).heads() {
             let manifest = manifest_of(r, head)?;
             let files = manifest

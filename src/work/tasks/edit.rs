@@ -126,6 +126,11 @@ impl Edit {
 }
 
 pub fn create(w: &Writer, edit: &Edit) -> Result<Task> {
+    create_nth(w, edit, 0)
+}
+
+/// Tasks that one command makes are in the order of their `place`.
+pub fn create_nth(w: &Writer, edit: &Edit, place: i64) -> Result<Task> {
     if edit.title.is_none() {
         return Err(invalid(
             "the task has no title",
@@ -145,7 +150,7 @@ pub fn create(w: &Writer, edit: &Edit) -> Result<Task> {
         )
         .with(Task::CREATOR, w.session()?)
         .with(Task::CREATED_BRANCH, &w.app.head().branch);
-    let task = w.load(w.create(values)?)?;
+    let task = w.load(w.create_nth(values, place)?)?;
     set_checks(w, &task, &edit.checks)?;
     w.load(task.id)
 }
@@ -238,14 +243,19 @@ fn set_checks(w: &Writer, task: &Task, checks: &[String]) -> Result<()> {
         check_size("check", check)?;
         if check.is_empty() {
             for old in task.keys(Task::CHECKS) {
-                w.remove_item(task.id, Task::CHECKS, old)?;
-                entries::exception(w, task, &format!("Removed the check `{old}`"))?;
+                remove_check(w, task, old)?;
             }
         } else {
             w.set_item(task.id, Task::CHECKS, check, true)?;
         }
     }
     Ok(())
+}
+
+/// It frees the task from a demand, so it is put on record.
+pub fn remove_check(w: &Writer, task: &Task, check: &str) -> Result<()> {
+    w.remove_item(task.id, Task::CHECKS, check)?;
+    entries::exception(w, task, &format!("Removed the check `{check}`")).map(drop)
 }
 
 /// Adds the edit's dependencies and its comment.

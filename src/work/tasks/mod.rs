@@ -11,5 +11,6 @@ pub mod history;
 pub mod listing;
 pub mod loose;
 pub mod notes;
+pub mod plan;
 pub mod search;
 pub mod undo;

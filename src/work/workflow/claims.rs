@@ -9,6 +9,7 @@ use crate::model::error::{Reason, refuse};
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::session::{Loss, Session, label_key};
 use crate::model::task::Task;
+use crate::model::time::Time;
 use crate::model::time::span;
 use crate::model::values::Status;
 use crate::work::checkpoints::carriers;
@@ -19,6 +20,7 @@ use crate::work::tasks::{entries, loose};
 /// The session that holds a task, and whether it can still be at work.
 pub struct Holder {
     pub session: Session,
+    pub last_seen: Time,
     pub idle_seconds: i64,
     pub gone: bool,
 }
@@ -47,15 +49,13 @@ pub fn holder(r: &Reader, task: &Task) -> Result<Option<Holder>> {
         ..Session::default()
     };
     let session = r.store.record(id)?.unwrap_or_else(unknown);
-    let idle_seconds = r
-        .now
-        .time
-        .seconds_since(session::last_activity(r, &session)?);
+    let last_seen = session::last_activity(r, &session)?;
     let own = r.store.session_of_caller(&r.app.caller().key)? == Some(id);
     Ok(Some(Holder {
         gone: !own && session::is_gone(r, &session)?,
         session,
-        idle_seconds,
+        last_seen,
+        idle_seconds: r.now.time.seconds_since(last_seen),
     }))
 }
 

@@ -15,7 +15,9 @@ use crate::documents::{self, Document, Filler, NOTICE, Rendering};
 use crate::engine::{App, Reader};
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
+use crate::model::values::Status;
 use crate::store::FolderMemory;
+use crate::work::specs::ticks::{self, Ticks, Withheld};
 use crate::work::specs::{changes, progress_files};
 
 pub(super) enum Action {
@@ -32,6 +34,7 @@ pub(super) struct Plan {
     pub folder: Folder,
     pub steps: Vec<(String, Action)>,
     filler: Vec<Filler>,
+    unticked: Vec<String>,
     notices: Vec<String>,
     pub new_digests: Vec<u64>,
     /// Whether this worktree has never rendered the change.
@@ -122,7 +125,13 @@ impl Planner<'_> {
 }
 
 impl Plan {
-    pub fn of(r: &Reader, change: &Task, templates: &Templates, force: bool) -> Result<Plan> {
+    pub fn of(
+        r: &Reader,
+        change: &Task,
+        templates: &Templates,
+        force: bool,
+        ticks: Ticks,
+    ) -> Result<Plan> {
         let is_change = change.change().is_some();
         let folder = if is_change {
             Folder::of(r.app.root(), name_of(change))?
@@ -137,17 +146,21 @@ impl Plan {
             steps: Vec::new(),
             files: BTreeMap::new(),
         };
+        let mut rendering = Rendering::default();
+        let mut withheld = Withheld::default();
+        let mut unticked = Vec::new();
+        if is_change {
+            let mut tree = changes::tree(r, change)?;
+            withheld = ticks::apply(r, &mut tree, ticks)?;
+            let boxes = tree.nodes[1..].iter().filter(|node| node.has_box());
+            let emptied = boxes.filter(|node| node.status == Status::Closed.as_str() && !node.done);
+            unticked.extend(emptied.map(|node| node.id.clone()));
+            rendering = documents::render_change(&tree, templates)?;
+        }
         let Rendering {
             mut documents,
             filler,
-        } = if is_change {
-            documents::render_change(&changes::tree(r, change)?, templates)?
-        } else {
-            Rendering {
-                documents: Vec::new(),
-                filler: Vec::new(),
-            }
-        };
+        } = rendering;
 
         let paths = documents.iter().map(|document| document.path.clone());
         let mut specs: Vec<_> = paths.filter(|path| path.starts_with("specs/")).collect();
@@ -160,7 +173,7 @@ impl Plan {
         } else if renders_specs && let Some(document) = amended_metadata(r, change, &folder)? {
             planner.overwrite(document);
         }
-        let texts = progress_files::render(r, change, &sheets, templates)?;
+        let texts = progress_files::render(r, change, &sheets, templates, ticks)?;
         documents.extend(sheets.iter().zip(texts).map(|(sheet, text)| Document {
             path: sheet.file_name(),
             text,
@@ -184,7 +197,8 @@ impl Plan {
             .any(|(_, action)| matches!(action, Action::Keep));
         let memory = FolderMemory {
             seen: r.store.last_arrival()?,
-            stamp: complete.then(|| stamp(templates::fingerprint(r.app.root()), &folder, &specs)),
+            stamp: (complete && !withheld.depends_on_git)
+                .then(|| stamp(templates::fingerprint(r.app.root()), &folder, &specs)),
             files,
             removed: removed(r, &folder, &before, &steps),
             edited,
@@ -198,6 +212,7 @@ impl Plan {
             folder,
             steps,
             filler,
+            unticked,
             notices,
             before,
             memory,
@@ -221,10 +236,17 @@ impl Plan {
             folder,
             steps,
             filler: Vec::new(),
+            unticked: Vec::new(),
             notices: Vec::new(),
             before: FolderMemory::default(),
             memory: FolderMemory::default(),
         })
+    }
+
+    /// The rendering of one of its files.
+    pub fn text_of(&self, file: &str) -> Option<&str> {
+        let (_, action) = self.steps.iter().find(|(planned, _)| planned == file)?;
+        action.text()
     }
 
     /// False when only this worktree's memory would gain, so that a read-only store can render.
@@ -272,6 +294,7 @@ impl Plan {
             list.push(self.folder.path(file));
         }
         outcome.changes.push(self.name.clone());
+        outcome.unticked.extend(self.unticked.iter().cloned());
         outcome.filler.extend(self.filler.iter().cloned());
     }
 }

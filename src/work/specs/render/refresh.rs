@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::choose::{Which, choose};
 use super::folder_update::{Plan, stamp};
-use super::{KEPT_HINT, Outcome, kept_and_why, record, take_turn};
+use super::{KEPT_HINT, Outcome, kept_and_why, only_elsewhere, record, take_turn};
 use crate::documents::digest;
 use crate::documents::folder::Folder;
 use crate::documents::progress_files::Sheet;
@@ -13,6 +13,8 @@ use crate::engine::{App, Reader};
 use crate::model::error::Refusal;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
+use crate::work::code::presence::Pending;
+use crate::work::specs::ticks::Ticks;
 use crate::work::specs::{changes, progress_files};
 
 /// With `render.live`, brings this worktree's documents up to date after a write.
@@ -21,7 +23,7 @@ pub fn keep_live(app: &App) {
     // Settings that cannot be read, for whatever reason, turn nothing on. `td doctor` reports them.
     let Ok(config) = app.config() else { return };
     if config.render_live
-        && let Err(error) = refresh(app)
+        && let Err(error) = refresh(app, Pending::OnDisk)
     {
         app.notice(format!(
             "the documents were not updated: {error:#}; run `td render`"
@@ -39,13 +41,13 @@ pub fn warn(app: &App, error: &anyhow::Error) {
 }
 
 /// Renders whatever may be out of date here. Returns td's files, and those that it removed.
-pub fn refresh(app: &App) -> Result<(Vec<String>, Vec<String>)> {
+pub fn refresh(app: &App, pending: Pending) -> Result<(Vec<String>, Vec<String>)> {
     let _turn = take_turn(app);
     let Survey {
         current,
         plans,
         archived,
-    } = app.read(survey)?;
+    } = app.read(|r| survey(r, Ticks::CodeIn(pending)))?;
     if !plans.is_empty() || !archived.is_empty() {
         record::before_writing(app, &plans, &archived)?;
     }
@@ -85,7 +87,10 @@ struct Survey {
 }
 
 /// A change that cannot be planned gets a warning, and does not hold up the others.
-fn survey(r: &Reader) -> Result<Survey> {
+fn survey(r: &Reader, ticks: Ticks) -> Result<Survey> {
+    if only_elsewhere(r)?.is_some() {
+        return Ok(Survey::default());
+    }
     let chosen = choose(r, &Which::Here)?;
     let fingerprint = templates::fingerprint(r.app.root());
     let templates = Templates::new(r.app.root())?;
@@ -94,7 +99,9 @@ fn survey(r: &Reader) -> Result<Survey> {
         let mut attempt = || -> Result<()> {
             match up_to_date(r, change, fingerprint)? {
                 Some(files) => survey.current.extend(files),
-                None => survey.plans.push(Plan::of(r, change, &templates, false)?),
+                None => survey
+                    .plans
+                    .push(Plan::of(r, change, &templates, false, ticks)?),
             }
             Ok(())
         };
