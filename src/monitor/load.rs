@@ -6,11 +6,10 @@ use super::state::{Pane, Row, State, Target, Tone};
 use crate::api::Client;
 use crate::api::reports::overview::{ActiveSession, Happened, Overview, ShowOverview};
 use crate::model::entry::Entry;
-use crate::model::event::EventBody;
 use crate::model::task::Task;
 use crate::model::time::{Time, span};
 use crate::model::values::LogType;
-use crate::view::{history, page};
+use crate::view::{feed, page};
 
 type Rows = (Vec<Row>, usize);
 
@@ -155,36 +154,11 @@ fn session_row(session: &ActiveSession, now: Time) -> Row {
 }
 
 fn feed_row(happened: &Happened, now: Time) -> Row {
-    let Happened {
-        task,
-        by,
-        action,
-        gist,
-    } = happened;
-    let text = match gist.event.decode() {
-        EventBody::Created(_) => format!("Created: {}", task.shown_title()),
-        EventBody::Marked(mark) => format!("{}: {}", mark.state, mark.text),
-        EventBody::Entry(entry) if entry.transition().is_some() => entry.text,
-        EventBody::Entry(entry) if !entry.text.is_empty() => {
-            let label = if entry.type_word().is_empty() {
-                action
-            } else {
-                entry.type_word()
-            };
-            format!("{label}: {}", entry.text)
-        }
-        EventBody::Entry(ref entry) if let Some(handoff) = entry.handoff() => {
-            match handoff.remaining.first() {
-                Some(next) => format!("Handed off; next: {next}"),
-                None => "Handed off".into(),
-            }
-        }
-        _ => history::describe(gist),
-    };
+    let Happened { task, by, gist } = happened;
     Row {
         key: gist.event.id.to_string(),
         tag: by.clone(),
-        text,
+        text: feed::sentence(task, gist),
         note: age(gist.event.at, now),
         ..row(task)
     }

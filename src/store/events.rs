@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 use uuid::Uuid;
 
 use super::{Store, json};
+use crate::model::entry::Entry;
 use crate::model::event::Event;
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::time::Time;
@@ -120,16 +121,34 @@ impl Store {
         )
     }
 
+    /// The event that last changed an entry's state.
+    pub fn last_mark(&self, entry: &Entry) -> Result<Option<Event>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM events WHERE subject = ?1 AND kind = 'marked' AND body ->> 'entry' = ?2
+             AND ifnull(body ->> 'part', 0) = ?3 ORDER BY lamport DESC, id DESC"
+        );
+        self.one(
+            &sql,
+            (entry.subject, entry.event.to_string(), entry.part),
+            read,
+        )
+    }
+
     /// The last `limit` events about a subject or in the store, oldest first, and how many there are.
     pub fn latest_events(
         &self,
         subject: Option<Uuid>,
+        since: Option<Time>,
         limit: Option<usize>,
     ) -> Result<(Vec<Uuid>, usize)> {
         let limit = limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(-1));
         let (among, order) = match subject {
             Some(_) => ("subject = ?1", "lamport DESC, id DESC"),
             None => ("?1 IS NULL AND kind != 'rendered'", "n DESC"),
+        };
+        let among = match since {
+            Some(Time(since)) => format!("{among} AND at >= {since}"),
+            None => among.into(),
         };
         let mut ids = self.column(
             &format!("SELECT id FROM events WHERE {among} ORDER BY {order} LIMIT ?2"),

@@ -111,6 +111,9 @@ pub struct Trail {
 
 impl Trail {
     pub fn add(&mut self, told: &EventData) {
+        if told.event.edits(Task::PLANNED) || told.event.edits(Task::PLAN_MARKS) {
+            return;
+        }
         let heading = Some((told.event.command, told.event.subject, told.event.at));
         if self.heading != heading {
             say!(

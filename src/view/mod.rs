@@ -14,6 +14,7 @@ mod conflicts;
 pub mod diagram;
 pub mod export;
 pub mod facts;
+pub mod feed;
 pub mod handoff;
 pub mod history;
 mod import;

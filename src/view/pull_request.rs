@@ -1,4 +1,6 @@
-//! A task as the text of a pull request.
+//! A task, with all that is under it, as the text of a pull request.
+
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -7,105 +9,161 @@ use super::AsText;
 use super::text::say;
 use crate::api::handoff::context::Context;
 use crate::api::specs::render::{block, inline};
-use crate::model::entry::{EntryKind, EntryState};
+use crate::model::entry::{Entry, EntryKind, EntryState};
 use crate::model::steps::is_pending;
 use crate::model::story::words_of;
 use crate::model::task::Task;
-use crate::model::values::LogType;
+use crate::model::values::{LogType, Status};
 
-fn section(out: &mut String, title: &str, items: impl IntoIterator<Item = String>) {
-    let mut seen = std::collections::HashSet::new();
-    for (place, item) in items
-        .into_iter()
-        .filter(|item| seen.insert(words_of(item)))
-        .enumerate()
-    {
-        if place == 0 {
-            say!(out, "\n## {title}\n");
-        }
-        say!(out, "- {}", inline(&item));
-    }
-}
+/// What a section says of one task.
+type Items = fn(&Context) -> Vec<String>;
 
-fn markdown(context: &Context) -> String {
-    let Context { task, story, .. } = context;
-    let mut out = format!("# {} ({})\n", inline(task.title()), inline(&task.name));
-    if !task.text(Task::DESCRIPTION).is_empty() {
-        say!(out, "\n{}", block(task.text(Task::DESCRIPTION)).trim_end());
-    }
-    let plan = story.plan();
+const SECTIONS: [(&str, Items); 6] = [
+    ("What was done", done),
+    ("Decisions", decisions),
+    ("Ruled out", dead_ends),
+    ("Evidence", evidence),
+    ("Not done", not_done),
+    ("Open questions", open_questions),
+];
+
+fn done(Context { story, .. }: &Context) -> Vec<String> {
     let mut done: Vec<_> = story
         .written_handoffs()
         .flat_map(|(_, handoff)| handoff.done.clone())
         .collect();
-    done.extend(
-        plan.iter()
-            .filter(|step| step.state == EntryState::Done)
-            .map(|step| step.text.clone()),
-    );
-    if done.is_empty() {
-        let told = story.0.iter().filter(|entry| match entry.kind() {
-            EntryKind::Handoff => !entry.is_automatic() && !entry.text.is_empty(),
-            _ => entry.is_logged_progress(),
-        });
-        done = told.map(|entry| entry.text.clone()).collect();
+    let steps = story
+        .plan()
+        .into_iter()
+        .filter(|step| step.state == EntryState::Done);
+    done.extend(steps.map(|step| step.text.clone()));
+    if !done.is_empty() {
+        return done;
     }
-    section(&mut out, "What was done", done);
-    section(
-        &mut out,
-        "Decisions",
-        story.binding().map(|entry| entry.as_decision()),
-    );
-    section(
-        &mut out,
-        "Ruled out",
-        story
-            .0
-            .iter()
-            .filter(|entry| entry.is_dead_end())
-            .map(|entry| entry.dead_end()),
-    );
+    let told = story.0.iter().filter(|entry| match entry.kind() {
+        EntryKind::Handoff => !entry.is_automatic() && !entry.text.is_empty(),
+        _ => entry.is_logged_progress(),
+    });
+    told.map(|entry| entry.text.clone()).collect()
+}
+
+fn decisions(Context { story, .. }: &Context) -> Vec<String> {
+    story.binding().map(Entry::as_decision).collect()
+}
+
+fn dead_ends(Context { story, .. }: &Context) -> Vec<String> {
+    story
+        .0
+        .iter()
+        .filter(|entry| entry.is_dead_end())
+        .map(Entry::dead_end)
+        .collect()
+}
+
+fn evidence(
+    Context {
+        story, freshness, ..
+    }: &Context,
+) -> Vec<String> {
     let runs = story.latest_runs().into_iter().map(|(entry, run)| {
-        let stale = context
-            .freshness
-            .as_ref()
-            .is_some_and(|freshness| freshness.is_stale(run));
         let outcome = if run.passed() {
             "Passed".into()
         } else {
             format!("Failed with exit code {}", run.exit_code)
         };
-        format!(
-            "{outcome}{}: {}",
-            if stale {
-                " on earlier content (stale)"
-            } else {
-                ""
-            },
-            entry.text
-        )
+        let is_stale = freshness
+            .as_ref()
+            .is_some_and(|freshness| freshness.is_stale(run));
+        let caveat = if is_stale {
+            " on earlier content (stale)"
+        } else {
+            ""
+        };
+        format!("{outcome}{caveat}: {}", entry.text)
     });
-    let exceptions = story
-        .0
-        .iter()
-        .filter(|entry| entry.is(LogType::Security))
-        .map(|entry| entry.text.clone());
-    section(&mut out, "Evidence", runs.chain(exceptions));
-    if task.is_unfinished() {
-        let pending = plan
-            .iter()
-            .filter(|step| is_pending(step))
-            .map(|step| step.text.clone());
-        section(&mut out, "Not done", pending.chain(story.remaining().items));
+    let exceptions = story.0.iter().filter(|entry| entry.is(LogType::Security));
+    runs.chain(exceptions.map(|entry| entry.text.clone()))
+        .collect()
+}
+
+fn not_done(Context { task, story, .. }: &Context) -> Vec<String> {
+    if !task.is_unfinished() {
+        return Vec::new();
     }
-    section(
-        &mut out,
-        "Open questions",
-        story
-            .open_questions()
-            .chain(story.open_blockers())
-            .map(|entry| entry.text.clone()),
+    let pending = story.plan().into_iter().filter(|step| is_pending(step));
+    pending
+        .map(|step| step.text.clone())
+        .chain(story.remaining().items)
+        .collect()
+}
+
+fn open_questions(Context { story, .. }: &Context) -> Vec<String> {
+    story
+        .open_questions()
+        .chain(story.open_blockers())
+        .map(|entry| entry.text.clone())
+        .collect()
+}
+
+fn checklist_row(
+    Context {
+        task, ancestors, ..
+    }: &Context,
+    root: &Context,
+) -> String {
+    let indent = "  ".repeat(ancestors.len().saturating_sub(root.ancestors.len() + 1));
+    let named = format!("{} ({})", inline(task.title()), inline(&task.name));
+    match task.status() {
+        _ if task.is_given_up() => format!(
+            "{indent}- Not done: {named}: {}",
+            inline(task.text(Task::WONT_DO))
+        ),
+        Status::Closed => format!("{indent}- [x] {named}"),
+        status => format!(
+            "{indent}- [ ] {named}, {}",
+            status.as_str().replace('_', " ")
+        ),
+    }
+}
+
+/// `tree` has the root first. What comes from a task under it names that task.
+fn markdown(tree: &[Context]) -> String {
+    let [root, below @ ..] = tree else {
+        return String::new();
+    };
+    let mut out = format!(
+        "# {} ({})\n",
+        inline(root.task.title()),
+        inline(&root.task.name)
     );
+    if let Some(description) = root.task.text_if_set(Task::DESCRIPTION) {
+        say!(out, "\n{}", block(description).trim_end());
+    }
+    if !below.is_empty() {
+        say!(out, "\n## Tasks\n");
+    }
+    for context in below {
+        say!(out, "{}", checklist_row(context, root));
+    }
+    for (title, items) in SECTIONS {
+        let mut seen = HashSet::new();
+        for context in tree {
+            let is_root = context.task.id == root.task.id;
+            let source = if is_root {
+                String::new()
+            } else {
+                format!(" ({})", inline(&context.task.name))
+            };
+            for item in items(context) {
+                if seen.is_empty() {
+                    say!(out, "\n## {title}\n");
+                }
+                if seen.insert(words_of(&item)) {
+                    say!(out, "- {}{source}", inline(&item));
+                }
+            }
+        }
+    }
     out
 }
 
@@ -116,10 +174,10 @@ pub struct Description {
 }
 
 impl Description {
-    pub fn of(context: &Context) -> Description {
+    pub fn of(tree: &[Context]) -> Description {
         Description {
-            id: context.task.name.clone(),
-            markdown: markdown(context),
+            id: tree[0].task.name.clone(),
+            markdown: markdown(tree),
         }
     }
 }

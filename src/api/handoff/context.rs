@@ -14,6 +14,7 @@ use crate::model::task::Task;
 use crate::model::time::Now;
 use crate::work::handoff::context;
 use crate::work::sessions::focus;
+use crate::work::tasks::graph;
 
 pub use crate::work::handoff::context::Context;
 
@@ -137,21 +138,22 @@ impl Operation for ShowTrees {
     }
 }
 
-/// A context for others to read: it has nothing ephemeral, and knows which evidence is stale.
+/// The contexts of a task's tree for others to read: they have nothing ephemeral, and know which evidence is stale.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ShowShared {
     pub id: Ids,
-    pub children: bool,
 }
 
 impl Operation for ShowShared {
-    type Response = OneOrMany<Context>;
+    /// In each tree, a task comes before those under it.
+    type Response = OneOrMany<Vec<Context>>;
 
     fn run(self, call: &Call) -> Result<Self::Response> {
-        let with_children = self.children || call.wants_json();
-        each_to_read(call, &self.id, |r, task| {
-            context::gather(r, task, with_children)?.against_tree(r)
+        each_to_read(call, &self.id, |r, root| {
+            let tree = graph::scope(r, Some(&root))?.into_iter();
+            tree.map(|task| context::gather(r, task, false)?.against_tree(r))
+                .collect()
         })
     }
 }

@@ -62,8 +62,6 @@ pub struct ActiveSession {
 pub struct Happened {
     pub task: Task,
     pub by: String,
-    /// The command's name.
-    pub action: String,
     /// The event that says most about it.
     pub gist: EventData,
 }
@@ -168,11 +166,10 @@ fn feed(call: &Call, r: &Reader, recent: &[Event]) -> Result<Vec<Happened>> {
         let Some(task) = r.store.task(TaskId(events[0].subject))? else {
             continue;
         };
-        let (event, action) = history::gist(events);
+        let (event, _) = history::gist(events);
         feed.push(Happened {
             task,
             by: who(r, event.session)?,
-            action,
             gist: EventData::of(call, r, event.clone())?,
         });
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::api::{Call, Operation};
 use crate::model::task::Task;
 use crate::model::time::Time;
-use crate::work::reports::report;
+use crate::work::reports::{report, stats};
 use crate::work::tasks::graph::Diagram;
 
 pub use crate::work::reports::report::{Findings, Lane};
@@ -16,6 +16,8 @@ pub use crate::work::reports::report::{Findings, Lane};
 #[serde(default)]
 pub struct GatherReport {
     pub id: Option<String>,
+    /// A length of time such as 2h, or a date
+    pub since: Option<String>,
 }
 
 pub struct ReportFacts {
@@ -23,6 +25,7 @@ pub struct ReportFacts {
     /// The name of the project's folder.
     pub project: String,
     pub now: Time,
+    pub since: Option<Time>,
     pub findings: Findings,
     /// It has every task that the findings mention.
     pub diagram: Diagram,
@@ -34,7 +37,12 @@ impl Operation for GatherReport {
     fn run(self, call: &Call) -> Result<ReportFacts> {
         call.app.read(|r| {
             let root = self.id.as_deref().map(|id| r.task(id)).transpose()?;
-            let (findings, diagram) = report::gather(r, root.as_ref())?;
+            let since = self
+                .since
+                .as_deref()
+                .map(|typed| stats::since(r, typed))
+                .transpose()?;
+            let (findings, diagram) = report::gather(r, root.as_ref(), since)?;
             Ok(ReportFacts {
                 root,
                 project: r
@@ -45,6 +53,7 @@ impl Operation for GatherReport {
                     .to_string_lossy()
                     .into(),
                 now: r.now.time,
+                since,
                 findings,
                 diagram,
             })

@@ -14,6 +14,7 @@ use crate::model::event::Event;
 use crate::model::ids::{self, Kind};
 use crate::model::time::Time;
 use crate::work::checkpoints::carriers;
+use crate::work::reports::stats;
 use crate::work::tasks::{history, undo};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -21,6 +22,8 @@ use crate::work::tasks::{history, undo};
 pub struct History {
     /// A task, a session, a note or a board. With none, the whole store
     pub id: Option<String>,
+    /// A length of time such as 2h, or a date
+    pub since: Option<String>,
     /// Only the newest so many
     pub limit: Option<usize>,
 }
@@ -36,7 +39,12 @@ impl Streaming for History {
                 .as_deref()
                 .map(|typed| find_subject(r, typed))
                 .transpose()?;
-            let (ids, total) = r.store.latest_events(subject, self.limit)?;
+            let since = self
+                .since
+                .as_deref()
+                .map(|typed| stats::since(r, typed))
+                .transpose()?;
+            let (ids, total) = r.store.latest_events(subject, since, self.limit)?;
             for id in &ids {
                 if let Some(event) = r.store.event(*id)? {
                     give(EventData::of(call, r, event)?)?;

@@ -68,12 +68,12 @@ pub fn run(ctx: &Ctx, args: Context) -> Result<Reply> {
         ));
     }
     if format == "pr" {
-        let contexts = ctx.execute(context::ShowShared { id, children })?;
+        let contexts = ctx.execute(context::ShowShared { id })?;
         return ctx.show(
             &contexts
                 .as_slice()
                 .iter()
-                .map(Description::of)
+                .map(|tree| Description::of(tree))
                 .collect::<OneOrMany<_>>(),
             AsText::text,
         );

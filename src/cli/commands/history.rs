@@ -14,6 +14,9 @@ use crate::view::lists::footer;
 pub struct History {
     /// A task, note, board or session; by default the whole store
     id: Option<String>,
+    /// Only what happened in this time, as 2h or 7d, or from this date on
+    #[arg(long, value_name = "WHEN", allow_hyphen_values = true)]
+    since: Option<String>,
     /// How many of the latest events; 0 is all. By default 50, and all in JSON or for one task
     #[arg(short = 'n', long)]
     limit: Option<usize>,
@@ -23,6 +26,7 @@ pub fn run(ctx: &Ctx, args: History) -> Result<Reply> {
     let request = history::History {
         limit: limit(args.limit, ctx.json || args.id.is_some()),
         id: args.id,
+        since: args.since,
     };
     if ctx.json {
         let count = ctx.stream_json(request)?;

@@ -11,12 +11,18 @@ use crate::cli::{Ctx, Reply};
 use crate::view;
 use crate::view::text::counted;
 
-/// Write one HTML page of progress, sessions, dependencies, decisions and evidence
+/// Write one HTML page of progress, sessions, decisions and evidence, or a stand-up digest
 #[derive(clap::Args)]
 #[command(after_help = "Example: td report td-1a2b3c -o report.html")]
 pub struct Report {
     /// The task, with all under it; by default the whole store
     id: Option<String>,
+    /// Leave out what ended or was written before: 2h, 7d or a date. For md it is 1d by default
+    #[arg(long, value_name = "WHEN", allow_hyphen_values = true)]
+    since: Option<String>,
+    /// md is a stand-up digest
+    #[arg(long, value_enum, default_value = "html")]
+    format: Format,
     /// Write to this file, and not to stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -29,6 +35,19 @@ struct Page {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Digest {
+    markdown: String,
+    count: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Html,
+    #[value(alias = "markdown")]
+    Md,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Reported {
     action: &'static str,
     path: String,
@@ -36,19 +55,30 @@ struct Reported {
 }
 
 pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
-    let facts = ctx.execute(GatherReport { id: args.id })?;
-    let html = view::report::page(&facts)?;
+    let is_digest = args.format == Format::Md;
+    let facts = ctx.execute(GatherReport {
+        id: args.id,
+        since: args.since.or(is_digest.then(|| "1d".into())),
+    })?;
+    let text = if is_digest {
+        view::report::digest::markdown(&facts)
+    } else {
+        view::report::page(&facts)?
+    };
     let count = facts.findings.work.len();
     let Some(path) = args.output.filter(|path| path.as_os_str() != "-") else {
-        return if ctx.json {
-            Reply::json(&Page { html, count })
-        } else {
-            Ok(Reply::Raw(html))
+        return match (ctx.json, is_digest) {
+            (false, _) => Ok(Reply::Raw(text)),
+            (true, true) => Reply::json(&Digest {
+                markdown: text,
+                count,
+            }),
+            (true, false) => Reply::json(&Page { html: text, count }),
         };
     };
     ctx.execute(WriteFile {
         path: &path,
-        fill: &|out| Ok(out.write_all(html.as_bytes())?),
+        fill: &|out| Ok(out.write_all(text.as_bytes())?),
     })?;
     let reported = Reported {
         action: "reported",
@@ -60,4 +90,4 @@ pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
     })
 }
 
-answers!(Report: Page, Reported);
+answers!(Report: Page, Digest, Reported);

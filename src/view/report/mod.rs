@@ -1,5 +1,6 @@
 //! The report: one HTML page that needs nothing else. Only the template writes markup, and it escapes every value.
 
+pub mod digest;
 mod graph;
 mod timeline;
 
@@ -43,6 +44,7 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
         root,
         project,
         now,
+        since,
         findings: found,
         diagram,
     } = facts;
@@ -63,6 +65,7 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
             "description": safe(task.text(Task::DESCRIPTION)),
         })),
         "made": minute(*now),
+        "since": since.map(minute),
         "zone": now.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
         "shares": shares(&Vec::from_iter(found.work.iter().map(Task::status))),
         "epics": epic_rows(found, root),
@@ -79,7 +82,7 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
         "timeline": timeline::draw(found, &by_id),
         "graph": graph::draw(diagram),
         "open": entries(&found.open, |entry| entry.type_word().into()),
-        "decisions": entries(&found.decisions, |_| String::new()),
+        "decisions": entries(&found.decisions, |entry| if entry.is_ruling() { "ruling" } else { "" }.into()),
         "dead_ends": entries(&found.dead_ends, |_| String::new()),
         "evidence": entries(&found.evidence, outcome),
     });

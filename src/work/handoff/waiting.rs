@@ -6,7 +6,7 @@ use super::log::find_entry;
 use crate::engine::{Reader, session};
 use crate::model::entry::{Entry, EntryState};
 use crate::model::error::{Reason, invalid, refuse, unless_refused};
-use crate::model::event::{Event, Marked};
+use crate::model::event::Event;
 use crate::model::task::Task;
 use crate::model::values::Status;
 
@@ -49,16 +49,7 @@ fn task(r: &Reader, task: Task) -> Result<Awaited> {
 fn entry(r: &Reader, entry: Entry) -> Result<Awaited> {
     let task = r.load(entry.task())?;
     if entry.state == EntryState::Resolved {
-        let settles_it = |event: &Event| {
-            event
-                .body_as::<Marked>()
-                .is_some_and(|mark| (mark.entry, mark.part) == (entry.event, entry.part))
-        };
-        let answer = r
-            .store
-            .events_of(entry.subject)?
-            .into_iter()
-            .rfind(settles_it);
+        let answer = r.store.last_mark(&entry)?;
         let listener = session::own(r)?.id;
         let told = entry.clone();
         r.app.memo(move |w| w.store.forget_answer(listener, &told));

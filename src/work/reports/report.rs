@@ -16,6 +16,7 @@ use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::values::Status;
+use crate::work::code::landed;
 use crate::work::tasks::graph::{self, Diagram};
 use crate::work::workflow::{claims, evidence};
 
@@ -50,22 +51,39 @@ pub struct Findings {
     pub evidence: Vec<Entry>,
     /// The runs on unfinished tasks whose code has changed since.
     pub stale: HashSet<EntryId>,
+    pub given_up: Vec<Task>,
+    /// Of the tasks in progress.
+    pub next_steps: HashMap<TaskId, String>,
+    pub not_landed: HashSet<TaskId>,
 }
 
-pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
-    let tasks = graph::scope(r, root)?;
+/// With `since`, what ended or was written earlier is left out. What is still open is not.
+pub fn gather(r: &Reader, root: Option<&Task>, since: Option<Time>) -> Result<(Findings, Diagram)> {
+    let mut tasks = graph::scope(r, root)?;
+    let is_recent = |at: Time| since.is_none_or(|since| at >= since);
+    let is_current = |task: &Task| {
+        task.is_unfinished() || is_recent(task.state().closed_at().unwrap_or(task.updated_at))
+    };
     let mut found = Findings::default();
     let meter = Meter::new("Reading tasks", Some(tasks.len() as u64));
     for task in &tasks {
         meter.step();
         let story = r.story(task.id)?;
         if stats::is_counted(r, task)? {
-            for happening in stats::happenings(r, task, &story)? {
+            let happenings = stats::happenings(r, task, &story)?.into_iter();
+            for happening in happenings.flat_map(|happening| stats::within(r, happening, since)) {
                 found.tally.add(task.id, &happening);
             }
             if !task.is_given_up() {
                 found.work.push(task.clone());
+            } else if is_current(task) {
+                found.given_up.push(task.clone());
             }
+        }
+        if task.status() == Status::InProgress {
+            found
+                .next_steps
+                .extend(story.next_step().map(|step| (task.id, step)));
         }
         let runs = story.latest_runs();
         if task.is_unfinished() {
@@ -81,7 +99,9 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
                     .map(|(entry, _)| entry.event),
             );
         }
-        found.decisions.extend(story.binding().cloned());
+        for entry in story.binding() {
+            found.decisions.push(as_of_its_answer(r, entry)?);
+        }
         found
             .dead_ends
             .extend(story.0.iter().filter(|entry| entry.is_dead_end()).cloned());
@@ -91,6 +111,21 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
         add_to_lanes(r, task, &story, &mut found.lanes)?;
     }
     found.epics = epics(r, &tasks, &found.work)?;
+    found.not_landed.extend(landed::closed_and_not_landed(r)?);
+    found.epics.retain(|(epic, _)| is_current(epic));
+    found.work.retain(is_current);
+    for entries in [
+        &mut found.decisions,
+        &mut found.dead_ends,
+        &mut found.evidence,
+    ] {
+        entries.retain(|entry| is_recent(entry.at));
+    }
+    if let Some(since) = since {
+        cut_lanes(&mut found.lanes, since);
+        let mentioned = found.mentioned();
+        tasks.retain(|task| is_current(task) || mentioned.contains(&task.id));
+    }
     for (session, lane) in &mut found.lanes {
         let record = r.store.record(*session)?;
         let label = record
@@ -100,6 +135,43 @@ pub fn gather(r: &Reader, root: Option<&Task>) -> Result<(Findings, Diagram)> {
         lane.agent = stats::agent(r, *session)?;
     }
     Ok((found, graph::diagram(r, tasks)?))
+}
+
+impl Findings {
+    /// The tasks that its entries and spells are on.
+    fn mentioned(&self) -> HashSet<TaskId> {
+        let marks = self.lanes.values().flat_map(|lane| &lane.marks);
+        let entries = [&self.decisions, &self.dead_ends, &self.evidence]
+            .into_iter()
+            .flatten()
+            .chain(marks);
+        let spells = self.lanes.values().flat_map(|lane| &lane.spells);
+        entries
+            .map(Entry::task)
+            .chain(spells.map(|spell| spell.task))
+            .collect()
+    }
+}
+
+/// A ruling dates from its answer, not from its question.
+fn as_of_its_answer(r: &Reader, entry: &Entry) -> Result<Entry> {
+    let mut entry = entry.clone();
+    if entry.is_ruling()
+        && let Some(answer) = r.store.last_mark(&entry)?
+    {
+        entry.at = answer.at;
+    }
+    Ok(entry)
+}
+
+fn cut_lanes(lanes: &mut HashMap<SessionId, Lane>, since: Time) {
+    for lane in lanes.values_mut() {
+        lane.marks.retain(|mark| mark.at >= since);
+        lane.spells.retain(|spell| spell.to >= since);
+        for spell in &mut lane.spells {
+            spell.from = spell.from.max(since);
+        }
+    }
 }
 
 /// Adds what each session did on one task to that session's lane.

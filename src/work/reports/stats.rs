@@ -8,7 +8,6 @@ use chrono::{Datelike, Days, Local, NaiveDate};
 
 use super::spending::{self, Spending};
 use crate::engine::Reader;
-use crate::model::event::Marked;
 use crate::model::figures::{self, Happening, Tally, What};
 use crate::model::ids::SessionId;
 use crate::model::session::{Session, chosen_name};
@@ -71,22 +70,8 @@ pub fn epic_of(r: &Reader, task: &Task) -> Result<Option<Task>> {
 
 pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happening>> {
     let mut found = figures::happenings(task, story, r.now.time);
-    let steps: Vec<_> = story
-        .0
-        .iter()
-        .filter(|entry| entry.is_deviation())
-        .collect();
-    let events = if steps.is_empty() {
-        Vec::new()
-    } else {
-        r.store.events_of(task.id)?
-    };
-    for step in steps {
-        let settled = events.iter().rfind(|event| {
-            event
-                .body_as::<Marked>()
-                .is_some_and(|mark| mark.entry == step.event)
-        });
+    for step in story.0.iter().filter(|entry| entry.is_deviation()) {
+        let settled = r.store.last_mark(step)?;
         let (at, session) =
             settled.map_or((step.at, step.session), |event| (event.at, event.session));
         found.push(Happening {
@@ -198,7 +183,7 @@ fn period(by: By, day: NaiveDate) -> String {
 }
 
 /// What falls at or after `since`. Time blocked is cut at each midnight, so every period gets its own share.
-fn within(r: &Reader, happening: Happening, since: Option<Time>) -> Vec<Happening> {
+pub fn within(r: &Reader, happening: Happening, since: Option<Time>) -> Vec<Happening> {
     let mut at = happening.at.max(since.unwrap_or(happening.at));
     let What::BlockedUntil(end) = happening.what else {
         return if at == happening.at {
