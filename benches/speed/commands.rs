@@ -61,6 +61,9 @@ const COMMANDS: &[(&str, Target, Prepare)] = &[
     ("usage", Target(2.0, 0.0, 0.0), |place, _| {
         td(place, &["usage"])
     }),
+    ("inbox", Target(3.0, 0.0, 0.0), |place, _| {
+        td(place, &["inbox"])
+    }),
     ("next", Target(2.0, 0.0, 0.0), |place, _| {
         td(place, &["next"])
     }),

@@ -159,14 +159,14 @@ impl Source {
         };
         // A plan's first tasks may have only titles. What is wrong further on, reading it will say.
         let later = std::iter::from_fn(|| objects.next().ok().flatten()).take(RECORDS_TO_RECOGNISE);
-        let mut records = [first.clone()]
+        let records: Vec<_> = [first]
             .into_iter()
-            .chain(later.map(|(_, record)| record));
-        if format_of(&first) == Some(Format::Beads) && records.any(|record| plan::is_item(&record))
-        {
+            .chain(later.map(|(_, record)| record))
+            .collect();
+        if format_of(&records[0]) == Some(Format::Beads) && plan::are_items(&records) {
             return Err(is_a_plan());
         }
-        format_of(&first)
+        format_of(&records[0])
             .ok_or_else(|| unknown(&format!("line {line}: this is not a record that td knows")))
     }
 

@@ -104,7 +104,7 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<Apply>(
         "apply",
-        "Create a tree of tasks in one call. Send the edited plan again to update it.",
+        "Create a tree of tasks. Send it again, edited, to update them.",
         &["plan!", "parent", "dry_run"],
     ),
     writes::<Update>(

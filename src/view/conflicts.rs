@@ -20,7 +20,7 @@ impl AsText for Vec<ConflictData> {
 /// What is wrong, to follow the id of what it is wrong with.
 pub(super) fn gist(conflict: &ConflictData) -> String {
     match conflict {
-        ConflictData::Claim(_) => "two sessions claimed it".into(),
+        ConflictData::Claim(_) => "there are two claims on it".into(),
         ConflictData::Field(rivals) => {
             let key = rivals.shown_key.as_ref().map(|key| format!(" {key}"));
             let field = format!(
@@ -28,24 +28,17 @@ pub(super) fn gist(conflict: &ConflictData) -> String {
                 rivals.field.replace('_', " "),
                 key.unwrap_or_default()
             );
-            format!(
-                "its {} was edited in {} places at once",
-                line(&field),
-                rivals.losers.len() + 1
-            )
+            format!("there are rival edits of its {}", line(&field))
         }
         ConflictData::Cycle { of, ids } => {
             let circle: Vec<_> = ids.iter().chain(ids.first()).map(String::as_str).collect();
             format!("it is in a cycle of {of}: {}", circle.join(" -> "))
         }
-        ConflictData::Heads { heads, .. } => {
-            format!(
-                "its code has {} heads, and none came from another",
-                heads.len()
-            )
+        ConflictData::Heads { .. } => {
+            "its code has two heads, and neither came from the other".into()
         }
         ConflictData::Clash { ids, .. } => format!(
-            "several tasks were given this id; they are now {}",
+            "there was a clash of ids, and its tasks are now {}",
             ids.join(", ")
         ),
     }

@@ -22,14 +22,6 @@ impl AsText for Logged {
                 ..
             } => format!("LOGGED {id}"),
             LoggedEntry::Kept {
-                category: LogType::Question,
-                log,
-                ..
-            } => format!(
-                "LOGGED {id} [question] (open until: td resolve {entry}; td wait {entry} gives the answer)",
-                entry = log.id
-            ),
-            LoggedEntry::Kept {
                 category,
                 log,
                 is_open: true,

@@ -105,12 +105,14 @@ fn open_questions(Context { story, .. }: &Context) -> Vec<String> {
         .collect()
 }
 
+/// A task that only groups others has no box.
 fn checklist_row(
     Context {
         task, ancestors, ..
     }: &Context,
-    root: &Context,
+    tree: &[Context],
 ) -> String {
+    let root = &tree[0];
     let indent = "  ".repeat(ancestors.len().saturating_sub(root.ancestors.len() + 1));
     let named = format!("{} ({})", inline(task.title()), inline(&task.name));
     match task.status() {
@@ -118,6 +120,12 @@ fn checklist_row(
             "{indent}- Not done: {named}: {}",
             inline(task.text(Task::WONT_DO))
         ),
+        _ if tree
+            .iter()
+            .any(|other| other.task.parent() == Some(task.id)) =>
+        {
+            format!("{indent}- {named}")
+        }
         Status::Closed => format!("{indent}- [x] {named}"),
         status => format!(
             "{indent}- [ ] {named}, {}",
@@ -143,7 +151,7 @@ fn markdown(tree: &[Context]) -> String {
         say!(out, "\n## Tasks\n");
     }
     for context in below {
-        say!(out, "{}", checklist_row(context, root));
+        say!(out, "{}", checklist_row(context, tree));
     }
     for (title, items) in SECTIONS {
         let mut seen = HashSet::new();

@@ -49,7 +49,13 @@ impl World {
     fn hook_with(&self, event: &str, mut payload: Value) {
         payload["hook_event_name"] = event.into();
         let ran = self.piped(&["hook", "claude"], payload.to_string()).ok();
-        assert_eq!((ran.out.as_str(), ran.err.as_str()), ("", ""));
+        let is_news = ["overlap: ", "is no longer yours"]
+            .iter()
+            .any(|news| ran.out.contains(news));
+        assert!(
+            ran.err.is_empty() && (ran.out.is_empty() || is_news),
+            "{ran:#?}"
+        );
     }
 
     #[track_caller]

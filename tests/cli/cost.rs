@@ -26,6 +26,7 @@ const HOT: &[(&str, &str)] = &[
     ("alice", "usage"),
     ("newcomer", "current"),
     ("newcomer", "usage"),
+    ("alice", "inbox"),
     ("alice", "next"),
     ("alice", "ready"),
     ("alice", "list"),
@@ -172,8 +173,11 @@ fn scans(db: &Connection, Traced { sql, scanned, .. }: &Traced) -> Vec<String> {
         };
         let is_small = SMALL.iter().any(|small| table.ends_with(small))
             || sql.contains(&format!("task_counts {table} "));
-        // That index holds only the unfinished work that has no task.
-        let is_small = is_small || step.ends_with("USING INDEX tasks_loose");
+        // These hold only the unfinished work that has no task, and the code that has yet to land.
+        let is_small = is_small
+            || ["tasks_loose", "landings_open"]
+                .iter()
+                .any(|index| step.ends_with(index));
         !(is_small || stops_early || table.starts_with('(') || step.contains("VIRTUAL TABLE"))
     };
     plan.into_iter()

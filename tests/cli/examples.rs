@@ -138,6 +138,7 @@ const BEFORE: &[(&str, &str)] = &[
         "td approve",
         "TD_SESSION_ID=bob td start td-4d5e6f; td review td-1a2b3c; export TD_SESSION_ID=bob",
     ),
+    ("td apply", "echo '- A task' > plan.md"),
     ("td board create", "td board delete Bugs"),
     ("td board unposition", "td board move Bugs td-1a2b3c 1"),
     ("td change new add-export", "td change archive add-export"),
@@ -145,6 +146,10 @@ const BEFORE: &[(&str, &str)] = &[
     ("td checkpoint ", "td checkpoint"),
     ("td conflicts choose", RIVAL_EDITS),
     ("td dep rm", "td dep add td-1a2b3c td-4d5e6f"),
+    (
+        "td hook merge",
+        "td render --doc tasks add-export | tee base.md ours.md > theirs.md",
+    ),
     (
         "td import .todos",
         "mkdir .todos; sqlite3 .todos/issues.db 'CREATE TABLE issues (id, title, status)'",
@@ -161,6 +166,7 @@ const BEFORE: &[(&str, &str)] = &[
         "mkdir tests; touch tests/a.rs; td link td-1a2b3c tests/a.rs",
     ),
     ("td verify", "td handoff Done"),
+    ("td wait", "td resolve lg-1a2b3c4d Yes"),
     ("td ws start", "td ws end"),
 ];
 const RIVAL_EDITS: &str = "td sync; git clone -q ../remote.git ../bob; td -w ../bob sync

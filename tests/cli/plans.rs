@@ -105,7 +105,7 @@ fn questions_are_answered_and_decisions_retired() {
         &world.td(&["context"]),
         &[
             "superseded: Flat files",
-            "-> Ten gigabytes",
+            "Ruling: Ten gigabytes (asked: How large may it grow?)",
             "finding: Text",
             "error: Text",
             "- Text of --excluded",

@@ -161,7 +161,11 @@ fn a_store_from_before_the_index_gets_one() {
              DROP TABLE remote_facts; DROP TABLE ephemeral; DROP INDEX entries_open; DROP TABLE change_texts;
              DROP TABLE windows; DROP TABLE dead_processes;
              DROP TABLE followed; DROP TABLE captures; DROP TABLE spent; DROP INDEX tasks_loose;
-             DROP TABLE carriers; DROP TABLE sole_blobs; DROP INDEX checkpoints_kept; PRAGMA user_version = 1",
+             DROP TABLE carriers; DROP TABLE sole_blobs; DROP INDEX checkpoints_kept;
+             DROP INDEX tasks_restricted; DROP INDEX tasks_open_children; DROP INDEX tasks_blockers;
+             ALTER TABLE tasks DROP COLUMN assignee; ALTER TABLE tasks DROP COLUMN parked_until;
+             DROP TABLE footprints; DROP TABLE tracks; DROP TABLE dirty_paths; DROP TABLE overlaps;
+             DROP TABLE landings; DROP TABLE unheard; DROP TABLE needs; PRAGMA user_version = 1",
         )
         .unwrap();
     assert_eq!(found(&world, &["older"]), [id]);

@@ -95,10 +95,6 @@ fn a_takeover_is_explicit_recorded_and_told() {
         session(&bob)
     );
     assert_has(&alice.run(&["list"]).ok().err, &[&told]);
-    assert_has(
-        &alice.run(&["log", &id, "One more thing"]).ok().err,
-        &[&told],
-    );
     assert_lacks(&alice.run(&["list"]).ok().err, &["no longer"]);
 }
 

@@ -218,7 +218,7 @@ fn edits_merge_and_what_cannot_is_shown_and_chosen() {
     );
     assert_has(
         &one.td(&["conflicts"]),
-        &["two claims", "A cycle of dependencies", "Ours", "Theirs"],
+        &["two claims", "a cycle of dependencies", "Ours", "Theirs"],
     );
 
     let conflicts = one.json(&["conflicts"]);

@@ -18,7 +18,7 @@ fn a_terminal_gets_colour_relative_times_and_rows_that_fit() {
         &["\u{1b}"],
     );
     for (args, wanted) in [
-        (&["list"][..], "…  (1 blocker)"),
+        (&["list"][..], "…  (1 blocker; held"),
         (&["list", "blocked"], &id),
         (&["tree", &epic], &id),
         (&["critical-path"], "unblocks 1"),

@@ -16,11 +16,10 @@ pub use crate::work::tasks::plan::{Applied, Effect};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Apply {
-    /// A nested Markdown list, or a JSON array of {key, title, parent, depends_on, acceptance, check}
+    /// A nested Markdown list, or JSON: [{key,title,parent,depends_on,acceptance,check}]
     pub plan: String,
     /// The file that it was read from
     pub file: Option<String>,
-    /// Task id
     pub parent: Option<String>,
     pub dry_run: bool,
 }

@@ -111,7 +111,7 @@ pub(super) fn drafts(text: &str, notices: &mut Vec<String>) -> Vec<Draft> {
     }
     if !reader.outside.is_empty() {
         notices.push(format!(
-            "these lines are in no list item, and were not taken: {}",
+            "left out, as it is in no list item: line {}",
             some_of(&reader.outside)
         ));
     }

@@ -83,10 +83,14 @@ fn is_json(text: &str) -> bool {
     inner.starts_with(['{', '"', ']']) || (text.starts_with('[') && inner.is_empty())
 }
 
-/// Whether a record is a plan's task, as no tracker exports one.
-pub(super) fn is_item(record: &Fields) -> bool {
-    let has_any = |keys: &[&str]| keys.iter().any(|key| record.contains_key(*key));
-    has_any(&["key", "parent", "depends_on", "acceptance", "check"]) && !has_any(&["id", "status"])
+/// Whether these are a plan's tasks. A tracker's records have ids.
+pub(super) fn are_items(records: &[Fields]) -> bool {
+    let has_any = |keys: &[&str]| {
+        records
+            .iter()
+            .any(|record| keys.iter().any(|key| record.contains_key(*key)))
+    };
+    has_any(&["key", "parent", "depends_on", "acceptance", "check"]) && !has_any(&["id", "_type"])
 }
 
 fn json_drafts(text: &str) -> Result<Vec<Draft>> {

@@ -10,7 +10,7 @@ pub mod diff;
 pub mod landed;
 mod mentions;
 mod overlap;
-pub mod presence;
+mod presence;
 pub mod recording;
 mod scope;
 mod search;

@@ -118,8 +118,11 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
     if root.task.is_unfinished() {
         findings.extend(document_drift(app, &root)?);
     }
+    let mut entries = root.story.0.clone();
     for task in tree.iter().skip(1) {
-        let (found, lacking) = check(app, &app.read(|r| Record::read(r, task.clone()))?)?;
+        let record = app.read(|r| Record::read(r, task.clone()))?;
+        let (found, lacking) = check(app, &record)?;
+        entries.extend(record.story.0);
         findings.extend(found.into_iter().map(|finding| finding.about(task)));
         missing.extend(lacking);
     }
@@ -130,7 +133,7 @@ pub fn verify(app: &App, id: Option<&str>) -> Result<Verdict> {
         complete: missing.is_empty(),
         missing,
         findings,
-        cold_read: cold_read(&root.task, &root.story),
+        cold_read: cold_read(&root.task, &Story(entries), tree.len() > 1),
     })
 }
 
@@ -427,7 +430,8 @@ fn unrecorded_work(app: &App, record: &Record, code: &Code) -> Result<Vec<Findin
     Ok(findings)
 }
 
-fn cold_read(task: &Task, story: &Story) -> ColdRead {
+/// A parent's state and next step are told by the tasks under it.
+fn cold_read(task: &Task, story: &Story, is_parent: bool) -> ColdRead {
     const REASONS: &[&str] = &[
         "because",
         "since",
@@ -449,12 +453,13 @@ fn cold_read(task: &Task, story: &Story) -> ColdRead {
         .map(|entry| entry.text.to_lowercase());
     let is_account = |entry: &Entry| entry.kind() == EntryKind::Log && entry.transition().is_none();
     ColdRead {
-        state: story.written_handoffs().next().is_some()
+        state: is_parent
+            || story.written_handoffs().next().is_some()
             || story.0.iter().any(is_account)
             || !story.plan().is_empty(),
         last_decision: decision.is_some(),
         reason: decision.is_some_and(|text| REASONS.iter().any(|word| text.contains(word))),
         ruled_out: story.0.iter().any(Entry::is_dead_end),
-        next_step: story.next_step().is_some() || !task.is_unfinished(),
+        next_step: is_parent || story.next_step().is_some() || !task.is_unfinished(),
     }
 }

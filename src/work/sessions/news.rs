@@ -182,15 +182,11 @@ impl Listener<'_> {
         if !task.is_unfinished() || !self.still_has(&task) {
             return Ok(None);
         }
-        let holder = other
-            .held_by
-            .as_ref()
-            .map(|holder| format!(", held by {holder},"));
         Ok(Some(News {
             what: format!(
-                "{}: overlap: {id}{} also changes {}; `td diff {id}` shows how. It is: ",
+                "{}: overlap: {} also changes {} (see `td diff {id}`), for {id} ",
                 task.name,
-                holder.unwrap_or_default(),
+                other.held_by.as_deref().unwrap_or("another session"),
                 some_of(&overlap.paths),
                 id = other.name,
             ),

@@ -16,7 +16,7 @@ use crate::engine::{App, Reader, Writer};
 use crate::model::entry::Transition;
 use crate::model::error::{Reason, conflict, invalid, refuse, some_of};
 use crate::model::task::Task;
-use crate::work::code::presence::Pending;
+use crate::work::code::Pending;
 use crate::work::code::{dependencies, landed};
 use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};

@@ -12,7 +12,7 @@ use crate::engine::App;
 use crate::model::error::{Reason, refuse};
 use crate::repo::Repo;
 use crate::repo::hooks::{FOR_DOCUMENTS, FOR_TRAILER};
-use crate::work::code::presence::Pending;
+use crate::work::code::Pending;
 use crate::work::code::recording;
 
 const LEFTHOOK: &str = "lefthook rewrites its scripts, so add these lines to lefthook-local.yml or lefthook.yml: \

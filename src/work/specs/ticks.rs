@@ -7,8 +7,8 @@ use anyhow::Result;
 use crate::documents::tree::Tree;
 use crate::engine::Reader;
 use crate::model::ids::TaskId;
+use crate::work::code::Pending;
 use crate::work::code::dependencies;
-use crate::work::code::presence::Pending;
 
 #[derive(Clone, Copy)]
 pub enum Ticks {

@@ -46,7 +46,7 @@ pub struct Edit {
     pub parent: Option<String>,
     pub due: Option<String>,
     pub defer: Option<String>,
-    /// Each text may hold several, with commas between them
+    /// Commas separate them too
     pub labels: Option<Vec<String>>,
     /// Pairs of a key and a value
     pub metadata: Vec<(String, String)>,

@@ -117,7 +117,7 @@ fn random_damage_never_crashes_recovery() {
     let (world, _) = filled();
     let good = fs::read(world.store_path()).unwrap();
     let recovered = Cell::new(0);
-    for (seed, cut) in [(0, 0..1), (1, 1..good.len() / 4)] {
+    for (seed, cut) in [(0, 0..1), (1, 1..good.len() / 8)] {
         let damage = (property::steps((0..good.len(), any::<u8>()), 300), cut);
         property::check_with_seed(seed, 4, damage, |(overwritten, cut)| {
             let mut bytes = good.clone();

@@ -15,7 +15,7 @@ use crate::model::ids::TaskId;
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
 use crate::repo::merge_driver::Sides;
-use crate::work::code::presence::Pending;
+use crate::work::code::Pending;
 use crate::work::specs::changes::{self, NO_SUCH_TASK};
 use crate::work::specs::ticks::Ticks;
 

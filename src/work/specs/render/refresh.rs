@@ -13,7 +13,7 @@ use crate::engine::{App, Reader};
 use crate::model::error::Refusal;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
-use crate::work::code::presence::Pending;
+use crate::work::code::Pending;
 use crate::work::specs::ticks::Ticks;
 use crate::work::specs::{changes, progress_files};
 
