@@ -23,7 +23,19 @@ pub fn is_whole_id(ctx: &Ctx, word: &str) -> Result<bool> {
     {
         return Ok(true);
     }
-    ctx.execute(IsWholeId { word: word.into() })
+    ctx.execute(IsWholeId {
+        word: word.into(),
+        or_change: false,
+    })
+}
+
+/// Beside a text, a change's name stands for its id. Alone it is an ordinary word, and so a text.
+fn names_a_task(ctx: &Ctx, word: &str) -> Result<bool> {
+    let or_change = IsWholeId {
+        word: word.into(),
+        or_change: true,
+    };
+    Ok(is_whole_id(ctx, word)? || (one_word(word) && ctx.execute(or_change)?))
 }
 
 /// Tells a task's id from a text among up to two words, in either order.
@@ -57,7 +69,7 @@ fn is_id_before(ctx: &Ctx, id: &str, text: &str) -> Result<bool> {
         return Ok(id.is_empty());
     }
     let looks_like_one = id.contains(|c: char| c.is_ascii_digit() || c == '-');
-    Ok(!one_word(text) || looks_like_one || is_whole_id(ctx, id)?)
+    Ok(!one_word(text) || looks_like_one || names_a_task(ctx, id)?)
 }
 
 /// The text that was given, or else that on stdin, less the line break that `echo` and heredocs add.

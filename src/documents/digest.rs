@@ -31,7 +31,7 @@ pub fn whole(text: &str) -> u64 {
 }
 
 /// Of one line, without the number of a task or a group: adding a task renumbers its neighbours.
-fn line(line: &str) -> u64 {
+pub fn line(line: &str) -> u64 {
     let body = line.trim_start();
     let Some(rest) = ["- [ ] ", "- [x] ", "## "]
         .iter()

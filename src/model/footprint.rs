@@ -56,6 +56,9 @@ pub struct FileChange {
     pub added: Vec<Mark>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub removed: Vec<Mark>,
+    /// It changes only the order of a text's lines, or their white space.
+    #[serde(default, rename = "reflow", skip_serializing_if = "is_default")]
+    pub is_reflow: bool,
 }
 
 /// Body of `coded`: how a task's footprint has changed. A commit is in one such event, however many follow.
@@ -79,19 +82,40 @@ pub fn version(object: Option<&Object>) -> String {
     format!("{id:.ID_DIGITS$}{executable}")
 }
 
+impl Commit {
+    pub fn shares_a_change(&self, other: &Commit) -> bool {
+        self.files
+            .iter()
+            .any(|ours| other.files.iter().any(|theirs| ours.overlaps(theirs)))
+    }
+}
+
 impl FileChange {
+    /// Whether both make the same version of one file, or add or remove the same line of it.
+    pub fn overlaps(&self, other: &FileChange) -> bool {
+        let share = |ours: &[Mark], theirs: &[Mark]| ours.iter().any(|mark| theirs.contains(mark));
+        self.path == other.path
+            && (self.to == other.to
+                || (self.is_reflow && other.is_reflow)
+                || share(&self.added, &other.added)
+                || share(&self.removed, &other.removed))
+    }
+
     /// With every line that differs.
     pub fn between(
         path: Name,
         versions: [Option<&Object>; 2],
         [before, after]: [&Lines; 2],
     ) -> FileChange {
+        let (added, removed) = (after.beyond(before), before.beyond(after));
+        let is_edit = versions[0].map(|old| &old.id) != versions[1].map(|new| &new.id);
         FileChange {
             path,
             from: version(versions[0]),
             to: version(versions[1]),
-            added: after.beyond(before),
-            removed: before.beyond(after),
+            is_reflow: is_edit && !after.is_empty() && added.is_empty() && removed.is_empty(),
+            added,
+            removed,
         }
     }
 
@@ -105,6 +129,15 @@ impl FileChange {
         self.path == sampled.path && (self.to == sampled.to || (has_lines && has_its_lines))
     }
 
+    /// As `is_like`, and its longest line is among them, so it is not another change with some common lines.
+    pub fn repeats(&self, sampled: &FileChange) -> bool {
+        let has_longest = self
+            .added
+            .first()
+            .is_none_or(|longest| sampled.added.contains(longest));
+        self.is_like(sampled) && has_longest
+    }
+
     /// A change of which only the path is known.
     pub fn unseen(path: Name) -> FileChange {
         FileChange {
@@ -113,6 +146,7 @@ impl FileChange {
             to: "unseen".into(),
             added: Vec::new(),
             removed: Vec::new(),
+            is_reflow: false,
         }
     }
 }
@@ -123,6 +157,13 @@ pub type Part<'a> = (Option<&'a Commit>, &'a FileChange);
 impl Footprint {
     pub fn is_empty(&self) -> bool {
         self.commits.is_empty() && self.uncommitted.is_empty()
+    }
+
+    /// A new file that was never added, beside work that was committed, is more likely a leftover than a part of it.
+    pub fn drop_leftovers(&mut self) {
+        if !self.commits.is_empty() {
+            self.uncommitted.retain(|file| !file.from.is_empty());
+        }
     }
 
     pub fn has_commit(&self, sha: &str) -> bool {

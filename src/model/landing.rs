@@ -6,6 +6,9 @@ use super::footprint::{Commit, FileChange, Footprint, Part};
 use super::line_marks::Mark;
 use super::manifest::Name;
 
+/// Fewer lines than this may be such as any change has, like `}`. So the longest must be among them.
+const LINES_BEYOND_CHANCE: usize = 4;
+
 /// A commit of the history that is searched, with every line that it changed in the task's files.
 pub struct Candidate {
     pub commit: Commit,
@@ -86,20 +89,27 @@ impl Search<'_> {
     ) -> Option<Vec<String>> {
         let outcome = &files[files.len() - 1].to;
         if let Some((past, _)) = changes.iter().find(|(_, file)| file.to == *outcome) {
-            return Some(vec![past.commit.sha.clone()]);
+            let copies = parts
+                .iter()
+                .filter_map(|(commit, _)| self.find_commit((*commit)?));
+            return Some(copies.chain([past.commit.sha.clone()]).collect());
         }
         let mut proof = Vec::new();
         for place in 0..files.len() {
             let commit = parts.get(place).and_then(|(commit, _)| *commit);
             let as_commit = commit.and_then(|commit| {
                 self.find_commit(commit)
-                    .or_else(|| voucher(commit, changes))
+                    .or_else(|| voucher(commit, files[place], changes))
             });
             proof.extend(
                 as_commit
                     .map(|sha| vec![sha])
                     .or_else(|| find_lines(files, place, changes))?,
             );
+        }
+        if proof.is_empty() && files.iter().all(|file| file.is_reflow) {
+            let reflows = changes.iter().filter(|(_, file)| file.is_reflow);
+            proof.extend(reflows.map(|(past, _)| past.commit.sha.clone()));
         }
         Some(proof).filter(|proof| !proof.is_empty())
     }
@@ -117,32 +127,22 @@ impl Search<'_> {
         let earlier_alike = alike.take_while(|other| other.sha != commit.sha).count();
         let is_copy = |past: &&Candidate| {
             past.commit.origin == commit.origin
-                && (commit.files.is_empty() || shares_a_line(commit, &past.commit))
+                && (commit.files.is_empty() || commit.shares_a_change(&past.commit))
         };
         let copy = self.past.iter().filter(is_copy).nth(earlier_alike)?;
         Some(copy.commit.sha.clone())
     }
 }
 
-fn shares_a_line(commit: &Commit, other: &Commit) -> bool {
-    let is_shared = |ours: &FileChange, theirs: &FileChange| {
-        let has = |ours: &[Mark], theirs: &[Mark]| ours.iter().any(|mark| theirs.contains(mark));
-        ours.path == theirs.path
-            && (has(&ours.added, &theirs.added) || has(&ours.removed, &theirs.removed))
-    };
-    commit
-        .files
-        .iter()
-        .any(|ours| other.files.iter().any(|theirs| is_shared(ours, theirs)))
-}
-
 /// A change of the file whose message says that it holds this commit, as that of a squash does.
-fn voucher(commit: &Commit, changes: &Changes) -> Option<String> {
-    let vouches = |past: &&Candidate| {
+/// The task's id alone does not say so, unless some of the change is there too.
+fn voucher(commit: &Commit, file: &FileChange, changes: &Changes) -> Option<String> {
+    let vouches = |(past, change): &&(&Candidate, &FileChange)| {
         let is_later = past.commit.origin.authored > commit.origin.authored;
-        past.message.contains(&commit.sha) || (past.names_the_task && is_later)
+        past.message.contains(&commit.sha)
+            || (past.names_the_task && is_later && file.overlaps(change))
     };
-    let past = changes.iter().map(|(past, _)| *past).find(vouches)?;
+    let (past, _) = changes.iter().find(vouches)?;
     Some(past.commit.sha.clone())
 }
 
@@ -174,7 +174,9 @@ fn find_lines(files: &[&FileChange], place: usize, changes: &Changes) -> Option<
                 .iter()
                 .filter_map(|mark| first_with(side, mark))
                 .collect();
-            return (found.len() * 2 > wanted.len()).then_some(found);
+            let is_telling =
+                found.len() >= LINES_BEYOND_CHANCE || first_with(side, wanted[0]).is_some();
+            return (is_telling && found.len() * 2 > wanted.len()).then_some(found);
         }
     }
     // It only took back the task's own lines, which must not have been left standing.
@@ -188,10 +190,15 @@ mod tests {
     use super::*;
     use crate::model::footprint::Origin;
     use crate::model::line_marks::{Lines, of_text};
+    use crate::model::manifest::{Mode, Object};
 
     /// Each version of the file is its lines, with spaces between them.
     fn commits(name: &str, versions: &[&str]) -> Vec<Commit> {
         let lines = |version: &str| Lines::of(version.replace(' ', "\n").as_bytes());
+        let object = |version: &str| Object {
+            mode: Mode::File,
+            id: version.into(),
+        };
         let commit = |(place, pair): (usize, &[&str])| Commit {
             sha: format!("{name}{place}"),
             origin: Origin {
@@ -199,11 +206,13 @@ mod tests {
                 subject: of_text(&format!("{name}{place}")),
             },
             files: vec![FileChange {
-                path: Name("f".into()),
                 from: pair[0].into(),
                 to: pair[1].into(),
-                added: lines(pair[1]).beyond(&lines(pair[0])),
-                removed: lines(pair[0]).beyond(&lines(pair[1])),
+                ..FileChange::between(
+                    Name("f".into()),
+                    [Some(&object(pair[0])), Some(&object(pair[1]))],
+                    [&lines(pair[0]), &lines(pair[1])],
+                )
             }],
         };
         versions.windows(2).enumerate().map(commit).collect()
@@ -258,8 +267,20 @@ mod tests {
             ),
             (
                 "a line fixed on the way",
-                &["a", "a b c d"],
-                &["a", "a b c e"],
+                &["a", "a longest c d"],
+                &["a", "a longest c e"],
+                true,
+            ),
+            (
+                "only common lines",
+                &["a", "a if(admin){ return; }"],
+                &["a", "a if(other){ return; }"],
+                false,
+            ),
+            (
+                "a reordering",
+                &["a b", "b a"],
+                &["a b", "z a b", "z b a"],
                 true,
             ),
             ("a removal", &["a b", "a"], &["a b", "z a b", "z a"], true),

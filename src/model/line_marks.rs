@@ -38,6 +38,10 @@ impl Lines {
         lines
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The lines that it has more often than `other`. The longest come first, as the least likely to be anyone's.
     pub fn beyond(&self, other: &Lines) -> Vec<Mark> {
         let is_more =

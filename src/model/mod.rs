@@ -33,6 +33,7 @@ pub mod record;
 pub mod rendered;
 pub mod resemblance;
 pub mod review;
+pub mod rewrites;
 pub mod save_choice;
 pub mod secrets;
 pub mod session;

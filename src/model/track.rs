@@ -36,6 +36,12 @@ pub struct Move {
     pub to: String,
 }
 
+impl Move {
+    pub fn makes(&self, commit: &str) -> bool {
+        self.to == commit && !matches!(self.kind, MoveKind::Discard | MoveKind::Checkout)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MoveKind {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Store, json};
+use super::{Fact, Store, json};
 use crate::model::footprint::Footprint;
 use crate::model::ids::TaskId;
 
@@ -52,6 +52,23 @@ impl Store {
     pub fn may_have_code(&self, task: TaskId) -> Result<bool> {
         let sql = "SELECT 1 FROM footprints WHERE task = ?1 UNION ALL SELECT 1 FROM tracks WHERE task = ?1";
         Ok(self.value::<i64>(sql, [task])?.is_some())
+    }
+
+    pub fn has_footprints(&self) -> Result<bool> {
+        Ok(self
+            .value::<i64>("SELECT 1 FROM footprints LIMIT 1", [])?
+            .is_some())
+    }
+
+    /// The tips of the default branch when it was last searched for reverts.
+    pub fn searched_for_reverts(&self) -> Result<String> {
+        Ok(self
+            .fact("", Fact::Progress, "reverts")?
+            .unwrap_or_default())
+    }
+
+    pub fn note_searched_for_reverts(&self, tips: &str) -> Result<()> {
+        self.set_fact("", Fact::Progress, "reverts", Some(tips))
     }
 
     pub fn tasks_with_footprints(&self) -> Result<Vec<TaskId>> {

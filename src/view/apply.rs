@@ -3,6 +3,7 @@
 use super::AsText;
 use super::text::{line, say};
 use crate::api::tasks::apply::{Effect, PlanApplied};
+use crate::model::task::Task;
 
 impl AsText for PlanApplied {
     fn text(&self) -> String {
@@ -26,7 +27,11 @@ impl AsText for PlanApplied {
             } else {
                 &row.task.name
             };
-            let remark = if is_new { "" } else { " (updated)" };
+            let remark = row
+                .earlier
+                .as_ref()
+                .map(|earlier| what_changed(earlier, &row.task))
+                .unwrap_or_default();
             say!(
                 out,
                 "{}{id} {}{remark}",
@@ -36,4 +41,19 @@ impl AsText for PlanApplied {
         }
         out
     }
+}
+
+/// What shows that an item was taken for the wrong task.
+fn what_changed(earlier: &Task, task: &Task) -> String {
+    let mut remarks = vec!["updated".to_owned()];
+    if !task.is_unfinished() {
+        remarks.push("closed".into());
+    }
+    if earlier.parent() != task.parent() {
+        remarks.push("moved".into());
+    }
+    if earlier.title() != task.title() {
+        remarks.push(format!("was: {}", line(earlier.title())));
+    }
+    format!(" ({})", remarks.join("; "))
 }

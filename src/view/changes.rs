@@ -94,6 +94,13 @@ impl AsText for Standing {
             };
             say!(out, "  missing: {} has no {lacking}", filler.id);
         }
+        if !self.not_landed.is_empty() {
+            say!(
+                out,
+                "  closed, not landed: {}; see `td inbox`",
+                self.not_landed.join(", ")
+            );
+        }
         let folder = format!("{}/", self.summary.path);
         for (what, files) in [
             ("edited by hand", &self.edited),

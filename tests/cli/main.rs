@@ -50,6 +50,7 @@ mod search;
 mod sessions;
 mod store;
 mod sync;
+mod team;
 mod terminal;
 mod tokenizer;
 mod tours;

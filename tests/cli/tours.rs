@@ -46,6 +46,7 @@ tours! {
     store
     sync
     tasks
+    team
     undo
     #[cfg(not(feature = "encryption"))]
     without_encryption

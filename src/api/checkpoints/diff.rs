@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::api::data::CodeData;
 use crate::api::{Call, Operation};
 use crate::model::error::invalid;
-use crate::work::code::{self, diff, landed};
+use crate::work::code::{self, diff, landed, recording};
 use crate::work::sessions::focus;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -43,6 +43,8 @@ impl Operation for ShowDiff {
                 "run the command inside one",
             ));
         };
+        // It only adds to what is shown, and a store that cannot be written must still show the rest.
+        let _ = recording::follow_holder(call.app);
         call.app.read(|r| {
             let task = self
                 .id

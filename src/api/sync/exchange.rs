@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::api::data::Done;
 use crate::api::{Call, Operation};
+use crate::work::code::recording;
 use crate::work::sync;
 
 pub use crate::work::sync::{Outcome, SetAside, Status};
@@ -34,6 +35,7 @@ impl Operation for Sync {
                  the old objects stay on the host and in each clone until git prunes them",
             );
         }
+        recording::before_sync(call.app);
         let options = sync::Options {
             remote,
             checkpoints: self.checkpoints || self.allow_secrets,

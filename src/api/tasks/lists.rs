@@ -151,6 +151,8 @@ impl Selects for Deleted {
 #[serde(default)]
 pub struct IsWholeId {
     pub word: String,
+    /// A change's name counts too
+    pub or_change: bool,
 }
 
 impl Operation for IsWholeId {
@@ -162,7 +164,7 @@ impl Operation for IsWholeId {
             let names = [
                 Some(task.name.as_str()),
                 task.name.strip_prefix("td-"),
-                task.change(),
+                task.change().filter(|_| self.or_change),
             ];
             Ok(names
                 .into_iter()

@@ -45,6 +45,14 @@ impl<'a> Line<'a> {
         self.text.starts_with("```") || self.text.starts_with("~~~")
     }
 
+    fn is_note(&self) -> bool {
+        let lead = self
+            .item
+            .and_then(|item| item.split_once(": "))
+            .map(|(lead, _)| lead.trim_matches('*').to_lowercase());
+        matches!(lead.as_deref(), Some("note" | "notes"))
+    }
+
     /// `name: value`. Prose and titles have colons too, so an unknown name must look like a field's.
     fn field(&self) -> Option<(&'a str, &'a str)> {
         let (name, value) = self.item.unwrap_or(self.text).split_once(':')?;
@@ -59,13 +67,10 @@ impl<'a> Line<'a> {
             && name
                 .chars()
                 .all(|c| c.is_ascii_lowercase() || c == '_' || c == '-');
-        let is_slip = || {
-            FIELDS
-                .iter()
-                .any(|field| strsim::jaro_winkler(name, field) > SLIP)
-        };
-        let is_field =
-            field_named(name).is_some() || (is_word && (self.item.is_none() || is_slip()));
+        let is_slip = |field: &&str| strsim::jaro_winkler(&name.to_lowercase(), field) > SLIP;
+        let is_field = field_named(name).is_some()
+            || (is_word && (self.item.is_none() || name.contains('_')))
+            || (!name.contains(' ') && FIELDS.iter().any(is_slip));
         (is_field && (value.is_empty() || value.starts_with(char::is_whitespace)))
             .then_some((name, value.trim()))
     }
@@ -80,6 +85,14 @@ struct Field {
     name: String,
     line: usize,
     values: Vec<String>,
+    /// The indentation of its first line below the name.
+    margin: Option<usize>,
+}
+
+impl Field {
+    fn is_prose(&self) -> bool {
+        matches!(field_named(&self.name), Some("description" | "acceptance"))
+    }
 }
 
 struct Task {
@@ -130,11 +143,11 @@ impl Reader {
             self.fence = self.fence.filter(|_| !line.is_fence());
             return self.describe(line, line.indent.saturating_sub(fence));
         }
-        if line.text.is_empty() {
-            return self.describe(line, 0);
-        }
         if self.continues_field(line) {
             return;
+        }
+        if line.text.is_empty() {
+            return self.describe(line, 0);
         }
         self.open.retain(|at| self.tasks[*at].indent < line.indent);
         match (self.open.last(), line.field(), line.item) {
@@ -148,8 +161,10 @@ impl Reader {
                     name: name.into(),
                     line: line.number,
                     values,
+                    margin: None,
                 });
             }
+            (Some(_), None, _) if line.is_note() => self.describe(line, 0),
             (_, _, Some(title)) => self.begin_task(line, title),
             _ => {
                 self.fence = line.is_fence().then_some(line.indent);
@@ -162,7 +177,7 @@ impl Reader {
         let least = |(item, text)| if line.item.is_some() { item } else { text };
         self.field_goes_on = self
             .field_goes_on
-            .filter(|indents| line.indent >= least(*indents));
+            .filter(|indents| line.text.is_empty() || line.indent >= least(*indents));
         let task = self
             .field_goes_on
             .and(self.open.last())
@@ -170,10 +185,16 @@ impl Reader {
         let Some(field) = task.and_then(|task| task.fields.last_mut()) else {
             return false;
         };
-        let is_prose = matches!(field_named(&field.name), Some("description" | "acceptance"));
-        field
-            .values
-            .push(line.item.filter(|_| !is_prose).unwrap_or(line.text).into());
+        if field.is_prose() && line.text.is_empty() {
+            field.values.push(String::new());
+        } else if field.is_prose() {
+            let margin = *field.margin.get_or_insert(line.indent);
+            field
+                .values
+                .push(" ".repeat(line.indent.saturating_sub(margin)) + line.text);
+        } else if !line.text.is_empty() {
+            field.values.push(line.item.unwrap_or(line.text).into());
+        }
         true
     }
 
@@ -216,6 +237,7 @@ impl Task {
             name: "description".into(),
             line: self.line,
             values: vec![prose],
+            margin: None,
         });
         for field in self.fields.into_iter().chain(description) {
             let is_same =
@@ -238,12 +260,14 @@ impl Task {
 }
 
 fn value_of(field: &Field) -> Value {
-    let is_prose = matches!(field_named(&field.name), Some("description" | "acceptance"));
+    if field.is_prose() {
+        return field.values.join("\n").trim().into();
+    }
     let bare = |value: &String| {
         let code = value
             .strip_prefix('`')
             .and_then(|rest| rest.strip_suffix('`'));
-        code.filter(|code| !is_prose && !code.contains('`'))
+        code.filter(|code| !code.contains('`'))
             .unwrap_or(value)
             .to_owned()
     };

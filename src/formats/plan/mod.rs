@@ -17,7 +17,9 @@ pub use list::has_items;
 /// Each dependency is checked for cycles under the write lock.
 const MOST_TASKS: usize = 1000;
 /// Other spellings of the fields.
-const ALIASES: [(&str, &str); 7] = [
+const ALIASES: [(&str, &str); 9] = [
+    ("dependencies", "depends_on"),
+    ("blocked_by", "depends_on"),
     ("depends", "depends_on"),
     ("after", "depends_on"),
     ("checks", "check"),

@@ -5,23 +5,18 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::presence::{Judge, Pending, Target};
-use super::{Code, landed, tree_of};
+use super::{Code, landed, tree_of, uncommitted};
 use crate::engine::Reader;
+use crate::model::footprint::FileChange;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
 
 /// Those of these tasks that have code on record, as far as others can build on it. It runs no git.
-///
-/// A new file that was never added, beside work that was committed, is more likely a leftover than a part of it.
 pub fn settled_code(r: &Reader, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Code>> {
     let mut codes = Vec::new();
     for task in tasks {
         let mut code = Code::recorded(r, task)?;
-        if !code.footprint.commits.is_empty() {
-            code.footprint
-                .uncommitted
-                .retain(|file| !file.from.is_empty());
-        }
+        code.footprint.drop_leftovers();
         if !code.footprint.is_empty() {
             codes.push(code);
         }
@@ -40,6 +35,23 @@ pub fn absent(r: &Reader, codes: Vec<Code>, pending: Pending) -> Result<Vec<Code
         .filter(|(_, verdict)| !verdict.is_there)
         .map(|(code, _)| code)
         .collect())
+}
+
+/// Whether this worktree has the code, and no uncommitted edit of its files but the task's own.
+pub fn is_here_unedited(r: &Reader, code: Code) -> Result<bool> {
+    let Some(repo) = r.app.worktree() else {
+        return Ok(true);
+    };
+    let by_path = code.footprint.by_path();
+    let is_own = |edit: &FileChange| {
+        by_path[&edit.path]
+            .last()
+            .is_some_and(|(_, outcome)| edit.repeats(outcome))
+    };
+    let is_unedited = uncommitted::among(r, repo, &code.footprint.paths(), false)?
+        .iter()
+        .all(is_own);
+    Ok(is_unedited && absent(r, vec![code], Pending::OnDisk)?.is_empty())
 }
 
 /// The code of what a task depends on, itself or through an ancestor, and of all that is under those.

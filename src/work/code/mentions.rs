@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
+use super::presence::REVERTS;
 use super::{generated, is_among};
 use crate::engine::Reader;
 use crate::model::footprint::{Commit, Footprint};
@@ -58,7 +59,11 @@ pub fn all(r: &Reader, repo: &Repo, since: Option<Time>) -> Result<HashMap<TaskI
     }
     let mut tasks_by_id = HashMap::new();
     let mut named = HashMap::<_, Vec<_>>::new();
-    for commit in commits.into_iter().rev() {
+    for commit in commits
+        .into_iter()
+        .rev()
+        .filter(|commit| !commit.message.contains(REVERTS))
+    {
         for id in possible_ids(&commit.message) {
             if !tasks_by_id.contains_key(&id) {
                 tasks_by_id.insert(id.clone(), r.store.records_named(Kind::Task, &id)?);

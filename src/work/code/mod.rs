@@ -9,6 +9,7 @@ pub mod dependencies;
 pub mod diff;
 pub mod landed;
 mod mentions;
+mod others;
 mod overlap;
 mod presence;
 pub mod recording;

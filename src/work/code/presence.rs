@@ -17,7 +17,7 @@ use crate::repo::history::{Logged, revisions};
 const MOST_COMMITS: &str = "--max-count=2000";
 /// So many tasks that went on from one's version of a file are followed.
 const MOST_SEQUELS: usize = 20;
-const REVERTS: &str = "This reverts commit ";
+pub(super) const REVERTS: &str = "This reverts commit ";
 const DECLARES: &str = "Landed: ";
 
 #[derive(Clone)]

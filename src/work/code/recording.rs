@@ -9,10 +9,11 @@ use anyhow::Result;
 use super::{Code, Depth, current, landed, mentions, overlap, tracks};
 use crate::engine::{App, Reader, session};
 use crate::model::footprint::Footprint;
-use crate::model::ids::TaskId;
+use crate::model::ids::{Kind, TaskId};
 use crate::model::task::Task;
-use crate::model::track::MoveKind;
+use crate::model::track::{MoveKind, Track};
 use crate::model::values::Status;
+use crate::work::sessions::focus;
 
 fn or_say(app: &App, result: Result<()>) {
     if let Err(error) = result {
@@ -33,12 +34,84 @@ pub fn after_commit(app: &App) {
         if app.store()?.is_none() || app.worktree().is_none_or(|repo| repo.operation().is_some()) {
             return Ok(());
         }
-        let tasks = app.read(|r| r.store.tracks_in(&app.worktree_key()))?;
-        tasks
-            .into_iter()
-            .try_for_each(|task| record_commits(app, task))
+        follow_holder(app)?;
+        record_here(app)?;
+        record_first_mentions(app)
     };
     or_say(app, record_all());
+}
+
+/// A rebase runs no hook at its end, so what it made may not be on record yet.
+pub fn before_sync(app: &App) {
+    let has_store = app.store().is_ok_and(|store| store.is_some());
+    if has_store
+        && app
+            .worktree()
+            .is_some_and(|repo| repo.operation().is_none())
+    {
+        or_say(app, record_here(app));
+    }
+}
+
+fn record_here(app: &App) -> Result<()> {
+    let tasks = app.read(|r| r.store.tracks_in(&app.worktree_key()))?;
+    tasks
+        .into_iter()
+        .try_for_each(|task| record_commits(app, task))
+}
+
+/// The caller may have claimed their task elsewhere, and then made this worktree for it.
+pub fn follow_holder(app: &App) -> Result<()> {
+    let moved = app.read(|r| {
+        let Some(task) = focus::hand(r)?.current else {
+            return Ok(None);
+        };
+        let is_free = r.store.tracks_in(&app.worktree_key())?.is_empty();
+        Ok((is_free && new_worktree_of_holder(r, &task)?.is_some()).then_some(task.id))
+    })?;
+    moved.map_or(Ok(()), |task| app.write(|w| tracks::move_here(w, task)))
+}
+
+/// The task's track, if the caller holds the task and this is another worktree, made since the claim.
+fn new_worktree_of_holder(r: &Reader, task: &Task) -> Result<Option<Track>> {
+    let made_at = r.app.worktree().and_then(|repo| repo.made_at());
+    let is_holder = task.holder() == Some(session::own(r)?.id);
+    let track = tracks::of(r, task)?;
+    Ok(track.filter(|track| {
+        is_holder && made_at >= Some(track.since) && !tracks::is_here(r.app, track)
+    }))
+}
+
+/// A task that was closed without code gets it from the commit that names it.
+fn record_first_mentions(app: &App) -> Result<()> {
+    let Some(repo) = app.worktree() else {
+        return Ok(());
+    };
+    let head = app.head().commit.as_str();
+    let Some(commit) = repo.commits_named([head])?.remove(head) else {
+        return Ok(());
+    };
+    for id in mentions::possible_ids(&commit.message) {
+        for task in app.read(|r| closed_without_code(r, &id))? {
+            record(app, task, |r, task| as_submitted(r, task, Status::Closed))?;
+        }
+    }
+    Ok(())
+}
+
+fn closed_without_code(r: &Reader, id: &str) -> Result<Vec<TaskId>> {
+    let mut found = Vec::new();
+    for task in r.store.tasks(
+        r.store
+            .records_named(Kind::Task, id)?
+            .into_iter()
+            .map(TaskId),
+    )? {
+        if task.status() == Status::Closed && r.store.footprint(task.id)?.is_empty() {
+            found.push(task.id);
+        }
+    }
+    Ok(found)
 }
 
 fn record_commits(app: &App, task: TaskId) -> Result<()> {
@@ -87,15 +160,11 @@ fn under_way(r: &Reader, root: &Task) -> Result<Vec<TaskId>> {
 /// The holder may have claimed the task in one worktree, and committed its work in this one.
 fn note_visit(app: &App, task: &Task) -> Result<()> {
     let has_committed_here = app.read(|r| {
-        let Some(track) = tracks::of(r, task)?.filter(|track| !tracks::is_here(app, track)) else {
-            return Ok(false);
-        };
-        let is_new_here = app.worktree().and_then(|repo| repo.made_at()) >= Some(track.since);
-        Ok(task.holder() == Some(session::own(r)?.id)
-            && is_new_here
-            && tracks::moves_here(app, &track)
-                .iter()
-                .any(|step| step.kind == MoveKind::Commit))
+        let moves = new_worktree_of_holder(r, task)?.map(|track| tracks::moves_here(app, &track));
+        Ok(moves
+            .iter()
+            .flatten()
+            .any(|step| step.kind == MoveKind::Commit))
     })?;
     if has_committed_here {
         app.write(|w| tracks::note_visit(w, task.id))?;

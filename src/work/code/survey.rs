@@ -5,11 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 
 use super::presence::{Judge, Target};
-use super::{Code, generated, is_among, tracks, uncommitted};
+use super::{Code, generated, is_among, others, tracks, uncommitted};
 use crate::engine::Reader;
 use crate::model::checkpoint::{Lineage, State};
 use crate::model::footprint::{Commit, FileChange, Footprint};
 use crate::model::manifest::Name;
+use crate::model::rewrites::{self, Fate, Places};
 use crate::model::task::Task;
 use crate::model::track::{Move, MoveKind, Track, parked_tips};
 use crate::repo::Repo;
@@ -61,7 +62,7 @@ pub fn current(r: &Reader, task: &Task, depth: Depth) -> Result<Footprint> {
                     .map(FileChange::unseen),
             );
         }
-        (None, Depth::Everything) => {}
+        (None, Depth::Everything) => footprint.drop_leftovers(),
     }
     if footprint.commits != recorded.commits || footprint.uncommitted != recorded.uncommitted {
         survey.place(&mut footprint)?;
@@ -82,6 +83,7 @@ fn tip_of(here: &Repo, worktree: Option<&Repo>, track: &Track) -> Result<String>
 /// Of work that goes on elsewhere, only the last checkpoint knows the uncommitted files.
 fn with_saved_paths(r: &Reader, task: &Task, mut footprint: Footprint) -> Result<Footprint> {
     if !task.is_unfinished() {
+        footprint.drop_leftovers();
         return Ok(footprint);
     }
     let story = r.story(task.id)?;
@@ -167,11 +169,14 @@ impl Survey<'_> {
         if !moves.iter().any(is_news) {
             return Ok(self.recorded.clone());
         }
+        let discarded = self.discarded(&moves)?;
         let mut commits = self.recorded.commits.clone();
-        let new = self.made(&moves)?;
+        let new = self.made(&moves, &discarded)?;
         let new_shas: HashSet<_> = new.iter().map(|commit| commit.sha.clone()).collect();
         commits.extend(new);
-        let dropped = self.taken_back(&moves, &commits)?;
+        // A commit that has left the record is read again, and must come before what took its place.
+        commits.sort_by_cached_key(|commit| moves.iter().position(|step| step.makes(&commit.sha)));
+        let dropped = self.taken_back(&moves, &commits, discarded)?;
         let mut footprint = Footprint {
             commits: Vec::new(),
             uncommitted: Vec::new(),
@@ -198,11 +203,12 @@ impl Survey<'_> {
     }
 
     /// The task's commits that are not on record, in the order in which they were made.
-    fn made(&self, moves: &[Move]) -> Result<Vec<Commit>> {
+    fn made(&self, moves: &[Move], discarded: &HashSet<String>) -> Result<Vec<Commit>> {
         let awaits_commit = self.task.is_unfinished() || !self.recorded.uncommitted.is_empty();
+        let may_be_rewriting = self.recorded.shas().any(|sha| discarded.contains(sha));
         let may_be_own = |(place, step): &(usize, &Move)| match step.kind {
             _ if self.recorded.has_commit(&step.to) || step.to == self.track.began => false,
-            MoveKind::Commit => *place < self.trusted_moves() || awaits_commit,
+            MoveKind::Commit => *place < self.trusted_moves() || awaits_commit || may_be_rewriting,
             MoveKind::Amend | MoveKind::Replay => true,
             MoveKind::Discard | MoveKind::Checkout => false,
         };
@@ -212,7 +218,7 @@ impl Survey<'_> {
         let mut awaited = self.awaited_paths()?;
         let mut made: Vec<Commit> = Vec::new();
         for (place, step) in steps {
-            let Some(commit) = read.remove(&step.to) else {
+            let Some((logged, commit)) = read.remove(&step.to) else {
                 continue;
             };
             let mut own = self.recorded.commits.iter().chain(&made);
@@ -220,7 +226,17 @@ impl Survey<'_> {
             let is_own = match step.kind {
                 MoveKind::Replay => own.any(|earlier| earlier.origin == commit.origin),
                 MoveKind::Amend if own.any(|earlier| earlier.sha == step.from) => true,
-                _ => is_trusted || commit.files.iter().any(|file| awaited.contains(&file.path)),
+                _ => {
+                    let mut earlier = self.recorded.commits.iter().chain(&made);
+                    let is_squash = earlier
+                        .any(|own| discarded.contains(&own.sha) && own.shares_a_change(&commit));
+                    let is_awaited = commit.files.iter().any(|file| awaited.contains(&file.path));
+                    is_squash
+                        || ((is_trusted || is_awaited)
+                            && !others::is_anothers(
+                                self.r, self.task, self.track, &logged, &commit,
+                            )?)
+                }
             };
             if !is_own {
                 continue;
@@ -258,7 +274,10 @@ impl Survey<'_> {
         Ok(paths)
     }
 
-    fn read<'a>(&self, shas: impl Iterator<Item = &'a str>) -> Result<HashMap<String, Commit>> {
+    fn read<'a>(
+        &self,
+        shas: impl Iterator<Item = &'a str>,
+    ) -> Result<HashMap<String, (Logged, Commit)>> {
         let logged = self.repo.commits_named(shas)?;
         let mut wanted: Vec<&Logged> = logged
             .values()
@@ -278,71 +297,74 @@ impl Survey<'_> {
             .read_commits(&wanted, &[], &|path| !is_among(&generated, path))?;
         Ok(commits
             .into_iter()
-            .map(|commit| (commit.sha.clone(), commit))
+            .zip(wanted)
+            .map(|(commit, logged)| (commit.sha.clone(), (logged.clone(), commit)))
             .collect())
     }
 
-    /// Those of the commits that were amended, rebased or thrown away. One that has landed was not thrown away.
-    fn taken_back(&self, moves: &[Move], commits: &[Commit]) -> Result<HashSet<String>> {
-        let shas = || commits.iter().map(|commit| commit.sha.as_str());
-        let tip = [self.tip.as_str()];
-        if commits.is_empty() {
+    /// The commits that an amend, a reset or a rebase has left behind.
+    fn discarded(&self, moves: &[Move]) -> Result<HashSet<String>> {
+        let rewrites = moves
+            .iter()
+            .filter(|step| matches!(step.kind, MoveKind::Amend | MoveKind::Discard));
+        let left: Vec<_> = rewrites.map(|step| step.from.as_str()).collect();
+        if left.is_empty() {
             return Ok(HashSet::new());
         }
-        let mut away = self.repo.ids_of_walk(&[], revisions(shas(), tip))?;
-        let here = self.repo.held(&Vec::from_iter(shas()))?;
-        away.extend(shas().filter(|sha| !here.contains(sha)).map(String::from));
-        if shas().all(|sha| !away.contains(sha)) {
-            return Ok(HashSet::new());
-        }
-        let left_by = |kinds: &[MoveKind]| -> Vec<&str> {
-            let steps = moves.iter().filter(|step| kinds.contains(&step.kind));
-            steps.map(|step| step.from.as_str()).collect()
-        };
         let parked = parked_tips(moves);
-        let standing = || parked.iter().map(String::as_str).chain(tip);
-        let rewritten = left_by(&[MoveKind::Amend, MoveKind::Discard]);
-        let discarded = self
+        let standing = parked.iter().chain([&self.tip]).map(String::as_str);
+        self.repo.ids_of_walk(&[], revisions(left, standing))
+    }
+
+    /// Those of the commits that are the task's no more. One that has landed was not thrown away, and a closed
+    /// task keeps what nothing has replaced.
+    fn taken_back(
+        &self,
+        moves: &[Move],
+        commits: &[Commit],
+        discarded: HashSet<String>,
+    ) -> Result<HashSet<String>> {
+        let shas = Vec::from_iter(commits.iter().map(|commit| commit.sha.as_str()));
+        if shas.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let beyond_tip = || revisions(shas.iter().copied(), [self.tip.as_str()]);
+        let here = self.repo.held(&shas)?;
+        let pruned = || {
+            shas.iter()
+                .filter(|sha| !here.contains(sha))
+                .map(|sha| sha.to_string())
+        };
+        let mut away = self.repo.ids_of_walk(&[], beyond_tip())?;
+        away.extend(pruned());
+        if away.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let mut lost = self
             .repo
-            .ids_of_walk(&[], revisions(rewritten, standing()))?;
-        let on_no_branch = self.repo.ids_of_walk(
-            &["--not", "--branches", "--remotes"],
-            revisions(shas(), tip),
-        )?;
-        let amended = left_by(&[MoveKind::Amend]);
-        let is_copy = |commit: &Commit| {
-            moves
-                .iter()
-                .any(|step| step.kind == MoveKind::Replay && step.to == commit.sha)
+            .ids_of_walk(&["--not", "--branches", "--remotes"], beyond_tip())?;
+        lost.extend(pruned());
+        let places = Places {
+            away,
+            discarded,
+            lost,
         };
 
         let mut dropped = HashSet::new();
-        for (place, commit) in commits
-            .iter()
+        for (place, fate) in rewrites::fates(commits, moves, &places)
+            .into_iter()
             .enumerate()
-            .filter(|(_, commit)| away.contains(&commit.sha))
         {
-            let later = &commits[place + 1..];
-            let stands = |other: &&Commit| !discarded.contains(&other.sha);
-            let is_rebased = later
-                .iter()
-                .filter(stands)
-                .any(|other| other.origin == commit.origin && is_copy(other));
-            let is_stale_copy = is_copy(commit) && discarded.contains(&commit.sha);
-            let is_lost =
-                on_no_branch.contains(&commit.sha) || !here.contains(&commit.sha.as_str());
-            let is_replaced = is_lost && later.iter().any(|other| !away.contains(&other.sha));
-            let is_thrown_away = discarded.contains(&commit.sha) || is_replaced;
-            if amended.contains(&commit.sha.as_str())
-                || is_rebased
-                || (is_stale_copy
-                    && commits
-                        .iter()
-                        .filter(stands)
-                        .any(|other| other.origin == commit.origin))
-                || (is_thrown_away && !self.has_landed(&commits[place..], &away)?)
-            {
-                dropped.insert(commit.sha.clone());
+            let is_dropped = match fate {
+                Fate::Stands => false,
+                Fate::Rewritten => true,
+                Fate::Abandoned if !self.task.is_unfinished() => false,
+                Fate::Replaced | Fate::Abandoned => {
+                    !self.has_landed(&commits[place..], &places.away)?
+                }
+            };
+            if is_dropped {
+                dropped.insert(commits[place].sha.clone());
             }
         }
         Ok(dropped)

@@ -185,6 +185,14 @@ pub fn hand_on(w: &Writer, loose: TaskId, task: TaskId) -> Result<()> {
     Ok(())
 }
 
+/// The task is worked on in this worktree from now on, and was since that was made.
+pub(super) fn move_here(w: &Writer, task: TaskId) -> Result<()> {
+    let Some(repo) = w.app.worktree() else {
+        return Ok(());
+    };
+    change(w, task, |track| going_on_here(w.app, repo, track))
+}
+
 /// The holder has come by this worktree without claiming the task in it. What they committed here is the task's.
 pub(super) fn note_visit(w: &Writer, task: TaskId) -> Result<()> {
     change(w, task, |track| Track {

@@ -10,7 +10,7 @@ use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::{Expr, Flag, Reference, Sort, SortField};
 use crate::store::Need;
-use crate::work::code::{Code, landed};
+use crate::work::code::{self, Code, Depth, landed};
 use crate::work::sync::conflicts::{self, Conflict};
 use crate::work::tasks::listing::{self, Page};
 use crate::work::workflow::claims::{self, Holder};
@@ -157,7 +157,10 @@ fn not_landed(r: &Reader, limit: Option<usize>) -> Result<Part<(Task, String)>> 
     let page = Page::of(landed::closed_and_not_landed(r)?, limit);
     let mut first = Vec::new();
     for task in page.tasks(r)? {
-        let code = Code::recorded(r, task)?;
+        let code = Code {
+            footprint: code::current(r, &task, Depth::Everything)?,
+            task,
+        };
         let whereabouts = landed::whereabouts(r, &code)?;
         first.push((code.task, whereabouts));
     }

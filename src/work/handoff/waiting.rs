@@ -32,10 +32,9 @@ pub fn look(r: &Reader, typed: &str) -> Result<Awaited> {
 }
 
 fn task(r: &Reader, task: Task) -> Result<Awaited> {
-    let is_callers = |starter| session::lineage(r).map(|lineage| lineage.contains(&starter));
     if task.status() == Status::Open
         && let Some(why) = task.text_if_set(Task::REJECTION)
-        && task.get(Task::IMPLEMENTER).map_or(Ok(false), is_callers)?
+        && task.is_implemented_by(&session::actor(r)?)
     {
         return Err(refuse(
             Reason::WrongStatus,

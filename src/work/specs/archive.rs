@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::catalog::{Change, find, is_work};
 use super::contents::main_specs;
 use super::render;
+use super::status::not_landed;
 use super::transfer::{Edit, Transfer};
 use crate::documents::openspec::merge::{self, Totals};
 use crate::documents::openspec::{self, Problem, main_spec, validate};
@@ -16,8 +17,6 @@ use crate::engine::{App, Reader, Writer};
 use crate::model::entry::Transition;
 use crate::model::error::{Reason, conflict, invalid, refuse, some_of};
 use crate::model::task::Task;
-use crate::work::code::Pending;
-use crate::work::code::{dependencies, landed};
 use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};
 
@@ -97,27 +96,6 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
         (_, None) => {}
     }
     result
-}
-
-/// Each closed task whose code the default branch lacks, and where that code is.
-fn not_landed(r: &Reader, change: &Change) -> Result<Vec<(String, String)>> {
-    let mut closed = change.tasks(r)?;
-    closed.retain(|task| !task.is_unfinished());
-    let codes = dependencies::settled_code(r, closed)?;
-    let mut found = Vec::new();
-    for (code, verdict) in codes.iter().zip(landed::judge(r, &codes)?) {
-        if verdict.is_there {
-            continue;
-        }
-        let is_here = dependencies::absent(r, vec![code.clone()], Pending::OnDisk)?.is_empty();
-        let whereabouts = if is_here {
-            "is here, and lands with this branch".into()
-        } else {
-            landed::whereabouts(r, code)?
-        };
-        found.push((code.task.name.clone(), whereabouts));
-    }
-    Ok(found)
 }
 
 /// Ends an archive that was killed after its last file had changed.

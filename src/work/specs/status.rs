@@ -14,6 +14,7 @@ use crate::engine::Reader;
 use crate::model::error::conflict;
 use crate::model::task::Task;
 use crate::model::values::Status;
+use crate::work::code::{dependencies, landed};
 
 /// Another active change that touches the same requirement.
 #[derive(Serialize, JsonSchema)]
@@ -29,6 +30,8 @@ pub struct Standing {
     #[serde(flatten)]
     pub summary: Summary,
     pub open: Vec<String>,
+    /// The closed tasks whose code is not in the default branch.
+    pub not_landed: Vec<String>,
     pub filler: Vec<Filler>,
     pub problems: Vec<Problem>,
     pub stale: Vec<String>,
@@ -58,6 +61,7 @@ pub fn standing(r: &Reader, change: &Change) -> Result<Standing> {
     let mut standing = Standing {
         summary,
         open,
+        not_landed: vec![],
         filler: vec![],
         problems: vec![],
         stale: vec![],
@@ -68,12 +72,30 @@ pub fn standing(r: &Reader, change: &Change) -> Result<Standing> {
     if change.archived.is_none() {
         let (files, filler) = change.contents(r)?;
         standing.filler = filler;
+        standing.not_landed = not_landed(r, change)?
+            .into_iter()
+            .map(|(id, _)| id)
+            .collect();
         standing.problems = validate::problems(&change.name, &files, &main_specs(r, &files)?);
         (standing.stale, standing.edited) = change.drift(r)?;
         standing.overlaps = overlaps(r, change, &files)?;
         standing.next = Some(next(r, change, &standing)?);
     }
     Ok(standing)
+}
+
+/// Each closed task whose code the default branch lacks, and where that code is.
+pub(super) fn not_landed(r: &Reader, change: &Change) -> Result<Vec<(String, String)>> {
+    let mut closed = change.tasks(r)?;
+    closed.retain(|task| !task.is_unfinished());
+    let codes = dependencies::settled_code(r, closed)?;
+    let mut found = Vec::new();
+    for (code, verdict) in codes.iter().zip(landed::judge(r, &codes)?) {
+        if !verdict.is_there {
+            found.push((code.task.name.clone(), landed::whereabouts(r, code)?));
+        }
+    }
+    Ok(found)
 }
 
 fn overlaps(r: &Reader, change: &Change, files: &Texts) -> Result<Vec<Overlap>> {

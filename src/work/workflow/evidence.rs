@@ -4,70 +4,23 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::shell_lines::{command_line, how_to_run, is_same};
 use crate::child::{self, Finished};
 use crate::engine::{App, Reader, Writer, session};
 use crate::model::entry::{Entry, EntryBody, EntryKind, Evidence};
 use crate::model::error::{Reason, refuse, unless_refused};
 use crate::model::freshness::Freshness;
-use crate::model::secrets;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::repo::relative_path;
-use crate::work::code::{self, Code, Depth, Pending, dependencies, recording, tracks};
+use crate::work::code::{self, Code, Depth, dependencies, recording, tracks};
 use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 
 /// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
 fn tree_hash(r: &Reader) -> Result<String> {
     r.app.content_hash(&code::generated(r)?)
-}
-
-/// The commands that a shell carries out itself, and that no program stands in for.
-const SHELL_WORDS: &[&str] = &[
-    ".", ":", "cd", "command", "eval", "exec", "exit", "export", "hash", "set", "source", "time",
-    "type", "ulimit", "umask", "unset", "wait",
-];
-
-/// Whether a shell gives the sign no meaning.
-fn is_plain(c: char) -> bool {
-    c.is_alphanumeric() || "-_./=:,+@%".contains(c)
-}
-
-fn is_on_path(program: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
-}
-
-/// The words of a command as one would type them. `sh -c LINE` is the line itself.
-fn command_line(words: &[String]) -> String {
-    let plain = |word: &str| !word.is_empty() && word.chars().all(is_plain);
-    let quote = |word: &String| {
-        if plain(word) {
-            word.clone()
-        } else {
-            shlex::try_quote(word).map_or(word.clone(), Into::into)
-        }
-    };
-    match words {
-        [shell, flag, line] if ["sh", "bash"].contains(&shell.as_str()) && flag == "-c" => {
-            line.clone()
-        }
-        _ => words.iter().map(quote).collect::<Vec<_>>().join(" "),
-    }
-}
-
-/// Whether a command that was run is the one that a check names, however either was quoted.
-fn is_same(run: &str, check: &str) -> bool {
-    if run == check {
-        return true;
-    }
-    let words = |line: &str| {
-        // The mark of a redacted secret holds a space, but stands for one word.
-        let typed = shlex::split(&line.replace(secrets::MARK, "[redacted-"))?;
-        shlex::split(&command_line(&typed))
-    };
-    words(run).is_some_and(|run| Some(run) == words(check))
 }
 
 pub struct Ran {
@@ -88,7 +41,7 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
     let entry = app.write(|w| record(w, &task, &command_line(words), &subject, &finished))?;
     let tree = app.read(tree_hash)?;
     let stale = if subject.elsewhere {
-        "; it does not count, since this worktree lacks the task's code"
+        "; it does not count, since this worktree lacks the task's code, or has edited it"
     } else if tree == before {
         ""
     } else {
@@ -124,8 +77,7 @@ fn subject_of_run(app: &App, task: &Task, tree: String) -> Result<Evidence> {
             task: task.clone(),
             footprint,
         };
-        subject.elsewhere =
-            !is_here && !dependencies::absent(r, vec![code], Pending::OnDisk)?.is_empty();
+        subject.elsewhere = !is_here && !dependencies::is_here_unedited(r, code)?;
         Ok(subject)
     })
 }
@@ -209,28 +161,6 @@ pub fn unmet<'a>(
     task.keys(Task::CHECKS)
         .filter_map(|check| Some((check, why(check)?)))
         .collect()
-}
-
-/// The command that would give evidence for a check.
-fn how_to_run(task: &Task, check: &str) -> String {
-    // A shell would expand any other sign before td saw it, and run its own words without a program.
-    let is_literal = |c: char| is_plain(c) || c == ' ';
-    let first = check.split(' ').next().unwrap_or("");
-    let needs_shell =
-        !check.chars().all(is_literal) || first.contains('=') || SHELL_WORDS.contains(&first);
-    let line = if needs_shell {
-        // Only bash is sure to know braces and `[[`.
-        let is_for_bash = check.contains(['{', '[']) || check.contains("<(") || first == "source";
-        let shell = if is_for_bash && is_on_path("bash") {
-            "bash"
-        } else {
-            "sh"
-        };
-        format!("{shell} -c '{}'", check.replace('\'', r"'\''"))
-    } else {
-        check.into()
-    };
-    format!("td run --task {} -- {line}", task.name)
 }
 
 fn place_to_run(r: &Reader, task: &Task) -> Result<String> {

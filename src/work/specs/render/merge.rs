@@ -10,10 +10,12 @@ use crate::documents::digest::Origin;
 use crate::documents::templates::Templates;
 use crate::documents::{CHANGES, NOTICE, merge, progress_files, project_files};
 use crate::engine::{App, Reader};
+use crate::model::checkpoint::OperationKind;
 use crate::model::error::{conflict, unless_refused};
 use crate::model::ids::TaskId;
 use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
+use crate::repo::Repo;
 use crate::repo::merge_driver::Sides;
 use crate::work::code::Pending;
 use crate::work::specs::changes::{self, NO_SUCH_TASK};
@@ -90,14 +92,23 @@ fn render(r: &Reader, texts: &Sides<String>, path: &str) -> Result<Option<(TaskI
         true,
         Ticks::CodeIn(Pending::Nothing),
     )?;
+    let Some(sure) = sure.text_of(file) else {
+        return Ok(None);
+    };
+    // A merge names its other side, so `sure` has its code. A picked commit may tick what it does not bring.
+    // Only a rebase is known to bring all that its commit's branch had.
+    let operation = r.app.repo.as_ref().and_then(Repo::operation);
+    if operation.is_none_or(|operation| operation.kind != OperationKind::Rebase) {
+        return Ok(Some((change.id, sure.into())));
+    }
     let closed = Plan::of(r, &change, &templates, true, Ticks::AllClosed)?;
-    let both = sure.text_of(file).zip(closed.text_of(file));
-    Ok(both.map(|(sure, closed)| {
-        (
-            change.id,
-            merge::with_their_ticks(sure, closed, &texts.base, &texts.theirs),
-        )
-    }))
+    let text = merge::with_their_ticks(
+        sure,
+        closed.text_of(file).unwrap_or(sure),
+        &texts.base,
+        &texts.theirs,
+    );
+    Ok(Some((change.id, text)))
 }
 
 /// The change or tree whose folder has this path, and the path within that folder.

@@ -15,9 +15,6 @@ use crate::model::ids::TaskId;
 use crate::model::plan::{Item, Planned, key_of};
 use crate::model::task::Task;
 
-/// Of two titles under one parent, one is a rewording of the other from this likeness on.
-const REWORDED: f64 = 0.6;
-
 pub struct Earlier {
     /// What its first task keeps of it.
     pub common: Planned,
@@ -57,6 +54,7 @@ pub fn find(
         );
     }
     let mut fitting = Vec::new();
+    let mut passed_over = None;
     for plan in plans {
         let mut members = r.store.tasks(r.store.planned_with(&plan.to_string())?)?;
         members.sort_by_key(|task| (task.is_deleted(), task.created_at));
@@ -77,7 +75,15 @@ pub fn find(
         let pairing = Pairing::of(items, links, members);
         if let Some(fit) = pairing.fit(items, file, &common.file) {
             fitting.push(((fit, common.under == under), pairing.into_earlier(common)));
+        } else if !file.is_empty() && file == common.file {
+            passed_over = pairing.first_unfinished().or(passed_over);
         }
+    }
+    if let Some(id) = passed_over.filter(|_| fitting.is_empty()) {
+        r.app.notice(format!(
+            "this is a new plan, as it keeps none of the top tasks or keys that this file had, such as {id}; \
+             to update those, run `td undo` and keep a title"
+        ));
     }
     fitting.sort_by_key(|(fit, _)| *fit);
     if let [.., (next_best, one), (best, other)] = &fitting[..]
@@ -100,13 +106,48 @@ pub fn find(
 }
 
 struct Pairing {
-    /// By item.
-    paired: Vec<Option<Task>>,
+    /// By item, each with the sign by which it was found.
+    paired: Vec<Option<(Task, Sign)>>,
     unpaired: Vec<Task>,
 }
 
+/// What shows that an item stands for a task. The surest come first.
+#[derive(Clone, Copy, PartialEq)]
+enum Sign {
+    Key,
+    /// Under the same parent, as are the next two.
+    Title,
+    /// The title that it had when the plan was last applied, case and punctuation aside.
+    EarlierTitle,
+    Rewording,
+    TitleElsewhere,
+}
+
+impl Sign {
+    const ALL: [Sign; 5] = [
+        Sign::Key,
+        Sign::Title,
+        Sign::EarlierTitle,
+        Sign::Rewording,
+        Sign::TitleElsewhere,
+    ];
+
+    /// Finished work is not moved or retitled on a guess.
+    fn shows(self, task: &Task, item: &Item, is_in_place: bool) -> bool {
+        match self {
+            Sign::Key => item.has_own_key && has_key(task, &item.key),
+            Sign::Title => is_in_place && has_title(task, item),
+            Sign::EarlierTitle => is_in_place && has_key(task, &key_of(&item.title)),
+            Sign::Rewording => {
+                is_in_place && !item.has_own_key && task.is_unfinished() && is_reworded(task, item)
+            }
+            Sign::TitleElsewhere => task.is_unfinished() && has_title(task, item),
+        }
+    }
+}
+
 fn has_title(task: &Task, item: &Item) -> bool {
-    task.title() == item.title.trim() || has_key(task, &key_of(&item.title))
+    task.title() == item.title.trim()
 }
 
 fn has_key(task: &Task, key: &str) -> bool {
@@ -114,82 +155,119 @@ fn has_key(task: &Task, key: &str) -> bool {
         .is_some_and(|planned| planned.key == digest("key", key))
 }
 
+/// Words were added or taken out, or a slip was mended.
 fn is_reworded(task: &Task, item: &Item) -> bool {
     let [old, new] = [task.title(), &item.title].map(key_of);
-    old.contains(&new) || new.contains(&old) || strsim::sorensen_dice(&old, &new) >= REWORDED
+    let has_words_of = |longer: &str, shorter: &str| {
+        shorter
+            .split('-')
+            .all(|word| longer.split('-').any(|its| its == word))
+    };
+    let digits = |title: &str| String::from_iter(title.chars().filter(char::is_ascii_digit));
+    let is_slip = strsim::damerau_levenshtein(&old, &new) <= (old.len() / 5).min(2)
+        && digits(&old) == digits(&new);
+    has_words_of(&old, &new) || has_words_of(&new, &old) || is_slip
 }
 
 impl Pairing {
-    /// The surest signs are tried first: a key, then a title in its place, a title, and a rewording.
     fn of(items: &[Item], links: &Links, members: Vec<Task>) -> Pairing {
+        let ids: Vec<_> = members.iter().map(|task| task.id).collect();
         let mut pairing = Pairing {
             paired: vec![None; items.len()],
             unpaired: members,
         };
-        let signs: [fn(&Task, &Item, bool) -> bool; 4] = [
-            |task, item, _| item.has_own_key && has_key(task, &item.key),
-            |task, item, is_in_place| is_in_place && has_title(task, item),
-            |task, item, _| has_title(task, item),
-            |task, item, is_in_place| {
-                is_in_place && !item.has_own_key && task.is_unfinished() && is_reworded(task, item)
-            },
-        ];
-        let members: Vec<_> = pairing.unpaired.iter().map(|task| task.id).collect();
-        let order = links.parents_first();
-        for sign in signs {
-            for at in order.iter().copied() {
-                if pairing.paired[at].is_some() {
-                    continue;
-                }
-                let parent = links
-                    .parent_item(at)
-                    .map(|parent| pairing.paired[parent].as_ref().map(|task| task.id));
-                let is_in_place = |task: &Task| match parent {
-                    Some(parent) => parent.is_some() && task.parent() == parent,
-                    None => task
-                        .parent()
-                        .is_none_or(|parent| !members.contains(&parent)),
-                };
-                let found = pairing
-                    .unpaired
-                    .iter()
-                    .position(|task| sign(task, &items[at], is_in_place(task)));
-                pairing.paired[at] = found.map(|place| pairing.unpaired.remove(place));
+        // A parent that is found puts its children in their place, so the surer signs are then tried again.
+        while Sign::ALL
+            .into_iter()
+            .any(|sign| pairing.pair_by(sign, items, links, &ids))
+        {}
+        pairing
+    }
+
+    /// Says whether it found any.
+    fn pair_by(&mut self, sign: Sign, items: &[Item], links: &Links, members: &[TaskId]) -> bool {
+        let before = self.unpaired.len();
+        for at in links.parents_first() {
+            if self.paired[at].is_some() {
+                continue;
+            }
+            let parent = links
+                .parent_item(at)
+                .map(|parent| self.paired[parent].as_ref().map(|(task, _)| task.id));
+            let is_in_place = |task: &Task| match parent {
+                Some(parent) => parent.is_some() && task.parent() == parent,
+                None => task
+                    .parent()
+                    .is_none_or(|parent| !members.contains(&parent)),
+            };
+            let found = self
+                .unpaired
+                .iter()
+                .position(|task| sign.shows(task, &items[at], is_in_place(task)));
+            self.paired[at] = found.map(|place| (self.unpaired.remove(place), sign));
+            if sign == Sign::Rewording && found.is_some() && links.has_children(at) {
+                break;
             }
         }
-        pairing
+        self.unpaired.len() < before
     }
 
     /// `None` for another plan. Otherwise, whether it is from the same file, and how many titles it keeps.
     fn fit(&self, items: &[Item], file: &str, earlier_file: &str) -> Option<(bool, usize)> {
-        let pairs = || {
-            self.paired
-                .iter()
-                .zip(items)
-                .filter_map(|(task, item)| Some((task.as_ref()?, item)))
-        };
-        let paired = pairs().count();
-        let same_titles = pairs()
-            .filter(|(task, item)| task.title() == item.title.trim())
+        let pairs = self
+            .paired
+            .iter()
+            .zip(items)
+            .filter_map(|(pair, item)| Some((pair.as_ref()?, item)));
+        // Titles such as "Write tests" are in every plan, and tell nothing unless their place does.
+        let telling: Vec<_> = pairs
+            .filter(|((_, sign), _)| *sign != Sign::TitleElsewhere)
+            .collect();
+        let same_titles = telling
+            .iter()
+            .filter(|((task, _), item)| has_title(task, item))
             .count();
-        let sizes = [items.len(), paired + self.unpaired.len()];
+        // Nor does a key that is only a number.
+        let is_convincing = |((task, sign), item): &&(&(Task, Sign), &Item)| {
+            let is_named = task.is_unfinished() && item.key.parse::<f64>().is_err();
+            *sign != Sign::Key || is_named || has_title(task, item) || is_reworded(task, item)
+        };
+        let convincing = telling.iter().filter(is_convincing).count();
+        let sizes = [
+            items.len(),
+            self.paired.iter().flatten().count() + self.unpaired.len(),
+        ];
         let (smaller, larger) = (sizes[0].min(sizes[1]), sizes[0].max(sizes[1]));
         let is_same_file = !file.is_empty() && file == earlier_file;
         let is_same_plan = if is_same_file {
-            same_titles > 0 || pairs().any(|(task, _)| task.is_unfinished())
+            convincing > 0
         } else if file.is_empty() || earlier_file.is_empty() {
-            paired * 2 > smaller && same_titles * 2 >= smaller
+            telling.len() * 2 > smaller && same_titles * 2 >= smaller
         } else {
             same_titles * 2 > larger
         };
         is_same_plan.then_some((is_same_file, same_titles))
     }
 
+    fn first_unfinished(&self) -> Option<String> {
+        let mut tasks = self
+            .unpaired
+            .iter()
+            .chain(self.paired.iter().flatten().map(|(task, _)| task));
+        tasks
+            .find(|task| task.is_unfinished())
+            .map(|task| task.name.clone())
+    }
+
     fn into_earlier(self, common: Planned) -> Earlier {
         let left_out = self.unpaired.into_iter().filter(Task::is_unfinished);
         Earlier {
             common,
-            tasks: self.paired,
+            tasks: self
+                .paired
+                .into_iter()
+                .map(|pair| pair.map(|(task, _)| task))
+                .collect(),
             left_out: left_out.map(|task| task.name.clone()).collect(),
         }
     }

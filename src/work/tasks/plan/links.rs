@@ -60,21 +60,38 @@ impl Names<'_> {
         })
     }
 
-    /// A text may name several, with commas between them, unless it is one title.
+    /// What the first parts name together, since a title may have commas, and how many they are.
+    fn longest_name(&self, parts: &[&str]) -> Result<(Option<Target>, usize)> {
+        const MOST_COMMAS: usize = 8;
+        let name = |length: usize| {
+            parts[..length]
+                .join(",")
+                .trim_matches([' ', '`', '[', ']'])
+                .to_owned()
+        };
+        for length in (2..=parts.len().min(MOST_COMMAS)).rev() {
+            if let Some(target) = self.in_plan(&name(length))? {
+                return Ok((Some(target), length));
+            }
+        }
+        let first = name(1);
+        Ok((
+            (!first.is_empty())
+                .then(|| self.target(&first))
+                .transpose()?,
+            1,
+        ))
+    }
+
+    /// A text may name several, with commas between them.
     fn targets(&self, texts: &[String]) -> Result<Vec<Target>> {
         let mut targets = Vec::new();
         for text in texts {
-            if let Some(target) = self.in_plan(text.trim())? {
-                targets.push(target);
-                continue;
-            }
-            for typed in text
-                .split(',')
-                .map(|typed| typed.trim_matches([' ', '`', '[', ']']))
-            {
-                if !typed.is_empty() {
-                    targets.push(self.target(typed)?);
-                }
+            let mut parts: &[&str] = &Vec::from_iter(text.split(','));
+            while !parts.is_empty() {
+                let (target, length) = self.longest_name(parts)?;
+                targets.extend(target);
+                parts = &parts[length..];
             }
         }
         Ok(targets)

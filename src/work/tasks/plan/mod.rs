@@ -27,6 +27,8 @@ pub enum Effect {
 /// What became of one item.
 pub struct Applied {
     pub task: Task,
+    /// As it was before.
+    pub earlier: Option<Task>,
     pub effect: Effect,
     pub depth: usize,
 }
@@ -98,6 +100,7 @@ pub fn apply(
         };
         applied.push(Applied {
             task,
+            earlier: before.clone(),
             effect,
             depth: application.links.depth(at),
         });
