@@ -27,24 +27,25 @@ answers!(Wait: Outcome);
 
 pub fn run(ctx: &Ctx, args: Wait) -> Result<Reply> {
     let began = Instant::now();
+    let look = || LookAt {
+        id: args.id.clone(),
+    };
     let open = ctx.opener();
-    loop {
-        // The store is opened anew each time, since a repair replaces its file.
-        let so_far = match open()?.execute(LookAt {
-            id: args.id.clone(),
-        })? {
-            Standing::Over(outcome) => return ctx.show(&outcome, AsText::text),
-            Standing::Pending(so_far) => so_far,
-        };
-        if began.elapsed().as_secs() as i64 >= args.timeout.0 {
-            return Err(refuse(
-                Reason::TimedOut,
-                format!("{so_far} after {}", span(args.timeout.0)),
-                "wait again, or go on with other work",
-            ));
-        }
+    // The store is opened anew each time, since a repair replaces its file.
+    while (began.elapsed().as_secs() as i64) < args.timeout.0
+        && matches!(open()?.execute(look())?, Standing::Pending(_))
+    {
         if os::stdout_closes_within(PAUSE) {
             return Ok(Reply::Printed);
         }
+    }
+    // The last look is the command's own, so that the caller also hears what else has been written.
+    match ctx.execute(look())? {
+        Standing::Over(outcome) => ctx.show(&outcome, AsText::text),
+        Standing::Pending(so_far) => Err(refuse(
+            Reason::TimedOut,
+            format!("{so_far} after {}", span(args.timeout.0)),
+            "wait again, or go on with other work",
+        )),
     }
 }

@@ -165,13 +165,15 @@ fn waiting_ends_with_the_answer_or_the_close() {
 
     let for_answer = ada.spawn(&["--json", "wait", &question]);
     let for_close = lead.spawn(&["wait", &id]);
+    lead.td(&["comment", &id, "Meanwhile"]);
     lead.td(&["resolve", &question, "Commas only"]);
     let answered = Ran::of(for_answer.wait_with_output().unwrap()).ok();
     assert_eq!(
         (&answered.json()["action"], &answered.json()["answer"]),
         (&json!("answered"), &json!("Commas only"))
     );
-    assert_eq!(answered.err + &ada.hears(), "");
+    assert_has(&answered.err, &["Meanwhile"]);
+    assert_lacks(&(answered.err + &ada.hears()), &["Commas only"]);
     ada.td(&["close", "--wont-do", "Not needed"]);
     assert_has(
         &Ran::of(for_close.wait_with_output().unwrap()).ok().out,
