@@ -48,6 +48,7 @@ struct Draft {
 }
 
 pub fn read(text: &str) -> Result<Plan> {
+    let text = &unfenced(&text.replace("\r\n", "\n").replace('\r', "\n"));
     let mut plan = Plan::default();
     let drafts = if is_json(text) {
         json_drafts(text)?
@@ -56,7 +57,7 @@ pub fn read(text: &str) -> Result<Plan> {
     };
     if drafts.is_empty() {
         return Err(invalid(
-            "has no tasks",
+            "has no tasks: no line is a list item, and it does not begin with a JSON object",
             "write a Markdown list or a JSON array, as `td apply --help` shows",
         ));
     }
@@ -76,6 +77,25 @@ pub fn read(text: &str) -> Result<Plan> {
         }
     }
     Ok(plan)
+}
+
+/// A model often gives its plan inside one code fence. Each line keeps its number.
+fn unfenced(text: &str) -> String {
+    let fenced = text
+        .trim()
+        .strip_prefix("```")
+        .and_then(|rest| rest.strip_suffix("```"));
+    match fenced.and_then(|fenced| fenced.split_once('\n')) {
+        Some((_, inner)) => {
+            "\n".repeat(
+                text.lines()
+                    .take_while(|line| line.trim().is_empty())
+                    .count()
+                    + 1,
+            ) + inner
+        }
+        None => text.into(),
+    }
 }
 
 /// A Markdown file may begin with a link.

@@ -82,7 +82,8 @@ fn current_format() -> i64 {
         "td start {id}; td plan add Quote Escape; td plan fail -m 'Too slow'; td run -- true; td update {id} --append -d More
          td redact $(td log 'A password' --json | sed 's/.*\"\\(lg-[0-9a-f]*\\)\".*/\\1/'); td log Mistaken; td undo
          td link {id} encoder.rs; td note add Steps -c Tag; td board create Bugs --query 'type = bug'; td ws start Fixes
-         td review {id}; TD_SESSION_ID=bob td reject {id} -m 'No test'; td render"
+         td review {id}; TD_SESSION_ID=bob td reject {id} -m 'No test'; td render
+         printf -- '- Planned\\n  assign: bob\\n- Given up\\n' | td apply; td close $(td query 'title = \"Given up\"' -o ids) --wont-do No"
     );
     world.sh(&every_other_kind).ok();
     let version = number(&world, "PRAGMA user_version");
@@ -91,7 +92,7 @@ fn current_format() -> i64 {
         let tidy =
             "DELETE FROM callers; DELETE FROM worked; DELETE FROM carriers; DELETE FROM change_branches;
                     DELETE FROM change_folders; DELETE FROM change_texts; DELETE FROM windows;
-                    DELETE FROM followed; VACUUM";
+                    DELETE FROM followed; DELETE FROM tracks; DELETE FROM dirty_paths; VACUUM";
         world.db().execute_batch(tidy).unwrap();
         fs::write(fixture(version, "json"), format!("{:#}\n", content(&world))).unwrap();
         world.td(&["backup", fixture(version, "db").to_str().unwrap()]);

@@ -123,6 +123,8 @@ fn every_way_of_writing_a_plan_gives_one_tree() {
         LIST.replace("- Export", "1. [ ] Export")
             .replace("  - Lexer", "  * Lexer")
             .into(),
+        LIST.replace('\n', "\r").into(),
+        format!("```json\n{}\n```\n", records()).into(),
         utf16(LIST),
         format!("{:#}", records()).into(),
         lines.into(),
