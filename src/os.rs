@@ -174,6 +174,57 @@ pub fn forward_signals(child: u32) {
     }
 }
 
+/// While it lives, a signal that ends this process first ends a child's whole process group.
+pub struct GroupGuard {
+    /// The signals that it has taken over. One that is ignored or caught does not end this process.
+    taken: Vec<i32>,
+}
+
+impl GroupGuard {
+    pub fn of(leader: u32) -> GroupGuard {
+        let mut guard = GroupGuard { taken: Vec::new() };
+        #[cfg(unix)]
+        {
+            static GROUP: std::sync::atomic::AtomicI32 = std::sync::atomic::AtomicI32::new(0);
+            extern "C" fn end_both(signal: libc::c_int) {
+                // SAFETY: all three may be called in a handler.
+                unsafe {
+                    libc::kill(-GROUP.load(Ordering::SeqCst), libc::SIGTERM);
+                    libc::signal(signal, libc::SIG_DFL);
+                    libc::raise(signal);
+                }
+            }
+            GROUP.store(leader as i32, Ordering::SeqCst);
+            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+                // SAFETY: a zeroed sigaction is valid, and the handler has the signature of a plain one.
+                unsafe {
+                    let mut now: libc::sigaction = std::mem::zeroed();
+                    libc::sigaction(signal, std::ptr::null(), &mut now);
+                    if now.sa_sigaction == libc::SIG_DFL {
+                        libc::signal(signal, end_both as *const () as usize);
+                        guard.taken.push(signal);
+                    }
+                }
+            }
+        }
+        #[cfg(not(unix))]
+        let _ = (leader, &mut guard);
+        guard
+    }
+}
+
+impl Drop for GroupGuard {
+    fn drop(&mut self) {
+        for _signal in &self.taken {
+            // SAFETY: the default action installs no handler.
+            #[cfg(unix)]
+            unsafe {
+                libc::signal(*_signal, libc::SIG_DFL);
+            }
+        }
+    }
+}
+
 static STOP_SIGNAL: AtomicU8 = AtomicU8::new(0);
 
 /// From now on the signals that would end this process are only noted, for `stop_signal`.

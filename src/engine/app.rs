@@ -43,6 +43,8 @@ pub struct App {
     /// Where the command runs, with links resolved.
     pub cwd: PathBuf,
     pub repo: Option<Repo>,
+    /// The repository that the command runs in, when `repo` is its superproject.
+    submodule: Option<Repo>,
     pub home: Home,
     pub env: Env,
     pub(super) upkeep: Upkeep,
@@ -60,6 +62,20 @@ pub struct App {
     pub(super) git_answers: RefCell<HashMap<String, Box<dyn Any>>>,
     memos: RefCell<Vec<Memo>>,
     sightings: RefCell<Vec<Sighting>>,
+}
+
+/// A submodule with no store of its own is a folder of the nearest superproject that has one.
+fn superproject_with_store(cwd: &Path, own: &Repo) -> Option<Repo> {
+    let has_store = |repo: &Repo| {
+        Home::find(cwd, Some(repo))
+            .local
+            .join(store::FILE_NAME)
+            .exists()
+    };
+    if has_store(own) {
+        return None;
+    }
+    std::iter::successors(own.superproject(), Repo::superproject).find(has_store)
 }
 
 impl App {
@@ -84,13 +100,44 @@ impl App {
         if cwd.ends_with(".todos") {
             cwd.pop();
         }
-        let repo = Repo::discover(&cwd);
-        let home = Home::find(&cwd, repo.as_ref());
+        let own = Repo::discover(&cwd);
+        Ok(
+            match own
+                .as_ref()
+                .and_then(|own| superproject_with_store(&cwd, own))
+            {
+                Some(outer) => App {
+                    submodule: own,
+                    ..App::new(cwd, Some(outer), env, upkeep)
+                },
+                None => App::new(cwd, own, env, upkeep),
+            },
+        )
+    }
 
-        Ok(App {
+    /// In a submodule that uses its superproject's store, an `App` for the submodule alone.
+    pub fn in_submodule(&self) -> Option<App> {
+        let repo = self.submodule.clone()?;
+        Some(App::new(
+            self.cwd.clone(),
+            Some(repo),
+            self.env.without_caller(),
+            self.upkeep,
+        ))
+    }
+
+    /// A fresh `App` where git runs a hook or a driver: the worktree that it works on, wherever TD_WORK_DIR points.
+    pub fn for_git(&self) -> Result<App> {
+        let app = self.in_folder(Path::new("."))?;
+        Ok(app.in_submodule().unwrap_or(app))
+    }
+
+    fn new(cwd: PathBuf, repo: Option<Repo>, env: Env, upkeep: Upkeep) -> App {
+        App {
+            home: Home::find(&cwd, repo.as_ref()),
             cwd,
             repo,
-            home,
+            submodule: None,
             env,
             upkeep,
             store: OnceCell::new(),
@@ -106,7 +153,7 @@ impl App {
             git_answers: RefCell::default(),
             memos: RefCell::default(),
             sightings: RefCell::default(),
-        })
+        }
     }
 
     /// A fresh `App` in another folder.
@@ -187,7 +234,7 @@ impl App {
             return Ok(redactor);
         }
         let redactor = match self
-            .settings()
+            .unchecked_config()
             .and_then(|config| config.check(|key| key.starts_with("redact.")))
         {
             Ok(config) => Redactor::new(config)?,
@@ -211,10 +258,11 @@ impl App {
     }
 
     pub fn config(&self) -> Result<&Config> {
-        self.settings()?.check(|key| key != REVIEW_MODE)
+        self.unchecked_config()?.check(|key| key != REVIEW_MODE)
     }
 
-    fn settings(&self) -> Result<&Config> {
+    /// A value that could not be read has its default. See `Config::check`.
+    pub fn unchecked_config(&self) -> Result<&Config> {
         if let Some(config) = self.config.get() {
             return Ok(config);
         }

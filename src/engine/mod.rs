@@ -7,6 +7,7 @@ pub mod erasure;
 pub mod failures;
 pub mod foreign_events;
 pub mod key_files;
+mod patterns;
 mod reader;
 pub mod redactor;
 pub mod session;

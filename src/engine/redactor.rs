@@ -6,14 +6,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::Result;
-use regex_lite::Regex;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::patterns::Pattern;
 use super::settings::Config;
 use crate::model::entry::EntryKind;
 use crate::model::erasure::is_structure;
-use crate::model::error::{Reason, refuse};
 use crate::model::event::{Body, Set};
 use crate::model::fields::{self, Property};
 use crate::model::footprint::Coded;
@@ -26,18 +25,10 @@ const CUSTOM: &str = "custom";
 #[derive(Default)]
 pub struct Redactor {
     off: bool,
-    patterns: Vec<Regex>,
+    patterns: Vec<Pattern>,
+    /// A pattern that ran out of time. From then on every text counts as a secret.
+    too_slow: RefCell<Option<Pattern>>,
     removed: RefCell<BTreeSet<&'static str>>,
-}
-
-pub fn compile(pattern: &str) -> Result<Regex> {
-    Regex::new(pattern).map_err(|error| {
-        refuse(
-            Reason::InvalidSetting,
-            format!("{pattern:?} in redact.patterns is not a regular expression: {error}"),
-            "correct it with `td config set redact.patterns PATTERN`",
-        )
-    })
 }
 
 impl Redactor {
@@ -55,7 +46,7 @@ impl Redactor {
         let patterns = config
             .redact_patterns
             .iter()
-            .map(|pattern| compile(pattern))
+            .map(|pattern| Pattern::new(pattern))
             .collect::<Result<_>>()?;
         Ok(Redactor {
             patterns,
@@ -74,12 +65,28 @@ impl Redactor {
 
     /// The kind of a secret in `text`. The built-in formats count even when redaction is off.
     pub fn kind_in(&self, text: &str) -> Option<&'static str> {
-        let is_custom = || {
-            self.patterns
-                .iter()
-                .any(|pattern| pattern.find_iter(text).any(|hit| !hit.is_empty()))
-        };
+        let is_custom = || !self.custom_matches(text).is_empty();
         secrets::find_kind(text).or_else(|| is_custom().then_some(CUSTOM))
+    }
+
+    fn custom_matches(&self, text: &str) -> Vec<Range<usize>> {
+        let mut hits = Vec::new();
+        for pattern in &self.patterns {
+            let has_given_up = self.too_slow.borrow().is_some();
+            let Some(found) = (!has_given_up).then(|| pattern.matches(text)).flatten() else {
+                self.too_slow.borrow_mut().get_or_insert(pattern.clone());
+                return Vec::from_iter(Some(0..text.len()));
+            };
+            hits.extend(found);
+        }
+        hits
+    }
+
+    /// Fails if a text was taken for a secret only because a pattern was too slow. That must not be stored.
+    pub fn finish(&self) -> Result<()> {
+        self.too_slow
+            .take()
+            .map_or(Ok(()), |pattern| Err(pattern.too_slow()))
     }
 
     /// For a text that is about to be split into lines, none of which would look like a key.
@@ -109,17 +116,12 @@ impl Redactor {
                     Some(at..at + text[at..].bytes().take(40).position(|byte| byte == b']')? + 1)
                 })
                 .collect();
-            let hits = self
-                .patterns
-                .iter()
-                .flat_map(|pattern| pattern.find_iter(text))
-                .map(|hit| hit.range());
+            let hits = self.custom_matches(text).into_iter();
             // A match inside an earlier mark is left, so that a text that is stored again comes out the same.
             let is_new = |hit: &Range<usize>| {
-                !hit.is_empty()
-                    && !marks
-                        .iter()
-                        .any(|mark| mark.start <= hit.start && hit.end <= mark.end)
+                !marks
+                    .iter()
+                    .any(|mark| mark.start <= hit.start && hit.end <= mark.end)
             };
             found.extend(hits.filter(is_new).map(|hit| (hit, CUSTOM)));
             found.sort_by_key(|(hit, _)| hit.start);

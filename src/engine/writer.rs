@@ -66,7 +66,9 @@ impl Writer<'_> {
             unasked: Cell::default(),
         };
         let redactor = app.redactor()?;
-        let value = write(&writer)?;
+        let value = write(&writer);
+        redactor.finish()?;
+        let value = value?;
         let removed = Vec::from_iter(redactor.take_removed());
         if !removed.is_empty() {
             app.notice(format!(

@@ -57,7 +57,7 @@ fn task(mut record: Object) -> Result<Incoming> {
     }
     let status = status.unwrap_or(match own_status.as_str() {
         "hooked" => Status::InProgress,
-        "tombstone" => Status::Closed,
+        "tombstone" | "completed" => Status::Closed,
         _ => Status::Open,
     });
     let task_type = task_type(&mut record)?;

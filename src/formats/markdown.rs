@@ -1,10 +1,11 @@
 //! Reading the Markdown export: `## ID: title`, a list of fields, the description, and a rule.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 
 use anyhow::Result;
 
 use super::item::{Incoming, Item, alias_for, labels};
+use super::json::Limits;
 use super::{Sink, malformed, within};
 use crate::model::fields::Values;
 use crate::model::ids::Kind;
@@ -45,13 +46,16 @@ fn heading(text: &str) -> Option<(Option<&str>, &str)> {
     )
 }
 
-pub fn is_export(beginning: &str) -> bool {
-    beginning.trim_start().starts_with(HEADING.trim_end())
-        || (beginning.lines().any(|text| heading(text).is_some())
-            && beginning.lines().any(|text| field(text).is_some()))
+pub fn has_headings(beginning: &str) -> bool {
+    beginning.lines().any(|text| heading(text).is_some())
 }
 
-pub fn read(text: impl BufRead, sink: Sink) -> Result<()> {
+pub fn is_export(beginning: &str) -> bool {
+    beginning.trim_start().starts_with(HEADING.trim_end())
+        || (has_headings(beginning) && beginning.lines().any(|text| field(text).is_some()))
+}
+
+pub fn read(mut text: impl BufRead, sink: Sink) -> Result<()> {
     let mut section: Option<(usize, Vec<String>)> = None;
     // Whether the heading of the current section has an id.
     let mut has_id = false;
@@ -63,19 +67,40 @@ pub fn read(text: impl BufRead, sink: Sink) -> Result<()> {
             taken.map_err(|error| within(&format!("line {number}"), error))
         })
     };
+    let most = Limits::RECORD.bytes;
+    let next_line = || {
+        let mut line = String::new();
+        let count = (&mut text).take(most as u64 + 1).read_line(&mut line);
+        count.map(|count| (count > 0).then_some(line)).transpose()
+    };
     // A lone carriage return ends a line too.
-    let lines = text.lines().flat_map(|text| match text {
-        Ok(text) => text.split('\r').map(|part| Ok(part.to_owned())).collect(),
+    let lines = std::iter::from_fn(next_line).flat_map(|text| match text {
+        Ok(text) => {
+            let text = text
+                .strip_suffix('\n')
+                .map_or(&*text, |text| text.strip_suffix('\r').unwrap_or(text));
+            text.split('\r').map(|part| Ok(part.to_owned())).collect()
+        }
         Err(error) => vec![Err(error)],
     });
+    // Of the current section.
+    let mut bytes = 0;
     for (number, text) in (1..).zip(lines) {
         let text = text.map_err(|error| malformed(format!("line {number}: {error}")))?;
+        bytes += text.len() + 1;
+        if bytes > most {
+            return Err(within(
+                &format!("line {number}"),
+                Limits::RECORD.too_large(),
+            ));
+        }
         let is_rule = text.trim_end() == RULE;
         let is_blank = text.trim().is_empty();
         match (heading(&text), &mut section) {
             // The Go td does not escape a heading inside a description.
             (Some((id, _)), _) if id.is_some() || !has_id || after_rule => {
                 has_id = id.is_some();
+                bytes = 0;
                 finish(section.replace((number, vec![text])))?;
             }
             (_, Some((_, lines))) => lines.push(text),

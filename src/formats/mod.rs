@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use item::Item;
+use json::{Limits, Objects};
 use object::{Fields, Object};
 use serde_json::Value;
 
@@ -151,23 +152,30 @@ impl Source {
                 return Ok(Format::Markdown);
             }
             Some(_) if plan::has_items(&String::from_utf8_lossy(&head)) => return Err(is_a_plan()),
+            Some(_) if markdown::has_headings(&String::from_utf8_lossy(&head)) => {
+                return Err(invalid(
+                    format!(
+                        "{} has headings, but no fields of a task; nothing was imported",
+                        self.name
+                    ),
+                    "add `--format md` to make a task of each `## heading`",
+                ));
+            }
             Some(_) => return Err(unknown("line 1: this is not a format that td reads")),
         }
-        let mut objects = json::Objects::new(self.text()?);
+        let mut objects = Objects::new(self.text()?, Limits::EVENT);
         let Some((line, first)) = objects.next().map_err(|error| self.blame(error))? else {
             return Ok(Format::Export);
         };
+        let format = format_of(&first);
         // A plan's first tasks may have only titles. What is wrong further on, reading it will say.
-        let later = std::iter::from_fn(|| objects.next().ok().flatten()).take(RECORDS_TO_RECOGNISE);
-        let records: Vec<_> = [first]
-            .into_iter()
-            .chain(later.map(|(_, record)| record))
-            .collect();
-        if format_of(&records[0]) == Some(Format::Beads) && plan::are_items(&records) {
+        let later = std::iter::from_fn(|| objects.next().ok().flatten().map(|(_, record)| record));
+        if format == Some(Format::Beads)
+            && plan::are_items([first].into_iter().chain(later).take(RECORDS_TO_RECOGNISE))
+        {
             return Err(is_a_plan());
         }
-        format_of(&records[0])
-            .ok_or_else(|| unknown(&format!("line {line}: this is not a record that td knows")))
+        format.ok_or_else(|| unknown(&format!("line {line}: this is not a record that td knows")))
     }
 
     /// Gives `sink` every item, and stops at the first that is malformed.
@@ -184,7 +192,12 @@ impl Source {
             Format::Beads => beads::line,
             Format::Github => github::issue,
         };
-        let mut objects = json::Objects::new(self.text()?);
+        let limits = if self.format == Format::Events {
+            Limits::EVENT
+        } else {
+            Limits::RECORD
+        };
+        let mut objects = Objects::new(self.text()?, limits);
         while let Some((line, object)) = objects.next().map_err(|error| self.blame(error))? {
             let taken = convert(Object(object)).and_then(&mut *sink);
             taken.map_err(|error| self.blame(within(&format!("line {line}"), error)))?;

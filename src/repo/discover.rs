@@ -8,8 +8,52 @@ use crate::model::time::Time;
 use crate::os::path_from_bytes;
 
 impl Repo {
-    /// The nearest repository at or above `start`, which must be canonical.
+    /// The repository that git would work on in `start`, which must be canonical.
     pub fn discover(start: &Path) -> Option<Repo> {
+        let nearest = Repo::nearest(start);
+        Repo::named_for(start, nearest.as_ref()).or(nearest)
+    }
+
+    /// The one that `GIT_DIR` and `GIT_WORK_TREE` give, unless `start` is plainly in another.
+    /// git sets `GIT_DIR` for its hooks, so that alone does not overrule a repository that is found without it.
+    fn named_for(start: &Path, nearest: Option<&Repo>) -> Option<Repo> {
+        let named = |name| PathBuf::from(std::env::var_os(name)?).canonicalize().ok();
+        let (git_dir, worktree) = (named("GIT_DIR"), named("GIT_WORK_TREE"));
+        if worktree.is_none() && (git_dir.is_none() || nearest.is_some()) {
+            return None;
+        }
+        let here = std::env::current_dir().ok()?;
+        let worktree = worktree.unwrap_or(here.clone());
+        let is_nested = |repo: &Repo| {
+            repo.worktree
+                .as_ref()
+                .is_some_and(|inner| *inner != worktree && inner.starts_with(&worktree))
+        };
+        if start != here && (!start.starts_with(&worktree) || nearest.is_some_and(is_nested)) {
+            return None;
+        }
+        let git_dir = git_dir.or_else(|| Some(Repo::nearest(&here)?.git_dir))?;
+        Some(Repo {
+            is_named: true,
+            ..Repo::with(git_dir, Some(worktree))?
+        })
+    }
+
+    /// The repository of which this one is a submodule.
+    pub fn superproject(&self) -> Option<Repo> {
+        let worktree = self.worktree.as_deref()?;
+        let outer = Repo::discover(worktree.parent()?)?;
+        let root = outer.worktree.as_deref()?;
+        let path = worktree.strip_prefix(root).ok()?;
+        let modules = fs::read_to_string(root.join(".gitmodules")).ok()?;
+        let mut settings = modules.lines().filter_map(|line| line.split_once('='));
+        let is_listed = settings.any(|(key, value)| {
+            key.trim() == "path" && Path::new(value.trim().trim_matches('"')) == path
+        });
+        is_listed.then_some(outer)
+    }
+
+    fn nearest(start: &Path) -> Option<Repo> {
         let ceilings: Vec<PathBuf> = std::env::var_os("GIT_CEILING_DIRECTORIES")
             .iter()
             .flat_map(std::env::split_paths)
@@ -34,11 +78,16 @@ impl Repo {
             }
             Err(_) => return None,
         };
+        Repo::with(git_dir, worktree.then(|| folder.into()))
+    }
+
+    fn with(git_dir: PathBuf, worktree: Option<PathBuf>) -> Option<Repo> {
         git_dir.join("HEAD").symlink_metadata().ok()?;
         let common_dir =
             pointed_at(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
         Some(Repo {
-            worktree: worktree.then(|| folder.into()),
+            worktree,
+            is_named: false,
             git_dir,
             common_dir,
             scratch_objects: None,

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::Repo;
 use crate::model::error::{Reason, refuse};
+use crate::os;
 
 /// Set by git for its hooks. Left in place they would aim a command at the wrong index or folder.
 const INHERITED: &[&str] = &[
@@ -43,6 +44,7 @@ pub fn is_git_forbidden() -> bool {
 pub struct Git {
     pub command: Command,
     input: Option<Vec<u8>>,
+    is_detached: bool,
 }
 
 impl Repo {
@@ -60,6 +62,10 @@ impl Repo {
             .env("GIT_OPTIONAL_LOCKS", "0")
             .env("GIT_LITERAL_PATHSPECS", "1")
             .env("GIT_TERMINAL_PROMPT", "0");
+        if self.is_named {
+            command.env("GIT_DIR", &self.git_dir);
+            command.envs(self.worktree.iter().map(|folder| ("GIT_WORK_TREE", folder)));
+        }
         command.envs(
             self.scratch_objects
                 .iter()
@@ -68,6 +74,7 @@ impl Repo {
         Git {
             command,
             input: None,
+            is_detached: false,
         }
     }
 }
@@ -75,6 +82,13 @@ impl Repo {
 impl Git {
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Git {
         self.input = Some(bytes.into());
+        self
+    }
+
+    /// It cannot open the terminal. Nor does Ctrl-C reach it from there, so td passes that on.
+    pub fn detached(mut self) -> Git {
+        os::detach_from_terminal(&mut self.command);
+        self.is_detached = true;
         self
     }
 
@@ -99,6 +113,7 @@ impl Git {
             .stderr(Stdio::piped())
             .spawn()
             .map_err(cannot_run)?;
+        let _ends_with_td = self.is_detached.then(|| os::GroupGuard::of(child.id()));
         std::thread::scope(|scope| {
             if let Some((mut pipe, input)) = child.stdin.take().zip(self.input.as_ref()) {
                 // If git stops reading, its exit code says why.

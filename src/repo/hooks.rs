@@ -179,6 +179,25 @@ impl Hooks {
         }
     }
 
+    /// The folder, if it is outside the repository, where others may use it too.
+    pub fn shared_folder(&self, repo: &Repo) -> Option<PathBuf> {
+        let folder = self
+            .folder
+            .ancestors()
+            .find_map(|part| part.canonicalize().ok())?;
+        let own = [
+            Some(repo.common_dir.as_path()),
+            repo.worktree.as_deref(),
+            repo.main_worktree(),
+        ];
+        let is_inside = own
+            .into_iter()
+            .flatten()
+            .flat_map(Path::canonicalize)
+            .any(|top| folder.starts_with(top));
+        (!is_inside).then(|| self.folder.canonicalize().unwrap_or(self.folder.clone()))
+    }
+
     pub fn pre_commit(&self) -> PathBuf {
         self.script(PRE_COMMIT.0)
     }

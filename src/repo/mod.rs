@@ -10,6 +10,7 @@ pub mod disk;
 pub mod git;
 mod head;
 mod head_log;
+pub mod health;
 pub mod history;
 pub mod home;
 pub mod hooks;
@@ -41,6 +42,8 @@ pub struct Repo {
     pub git_dir: PathBuf,
     /// The git folder that all worktrees share.
     pub common_dir: PathBuf,
+    /// Only `GIT_DIR` or `GIT_WORK_TREE` leads to it, so git must be told too.
+    is_named: bool,
     /// Where git writes objects in place of the repository; see `Scratch`.
     scratch_objects: Option<PathBuf>,
 }

@@ -3,6 +3,7 @@
 pub mod batch;
 mod bundles;
 pub mod chains;
+mod destination;
 pub mod identity;
 pub mod members;
 pub mod remote;

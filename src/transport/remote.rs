@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 use uuid::Uuid;
 
+use super::destination::Remotes;
 use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids::{self, TaskId};
-use crate::os;
 use crate::repo::Repo;
 use crate::repo::git::Git;
 use crate::repo::status::is_commit_id;
@@ -20,11 +20,24 @@ pub struct Remote<'a> {
     pub repo: &'a Repo,
     pub name: String,
     pub branch: Option<String>,
+    /// What to fetch from, so that it is the repository that is pushed to: the name, or a push URL.
+    source: String,
 }
 
+/// A ref that another push has locked is free again within moments. One that a killed push locked never is.
+const LOCK_ATTEMPTS: u32 = 8;
+const LOCK_PAUSE: Duration = Duration::from_millis(250);
+const BRANCH_HINT: &str = "if the host accepts only branches, run `td config set sync.branch td-sync` and commit .td/config.toml";
+
 impl<'a> Remote<'a> {
-    /// The remote that was `named`, else origin, else the only one. It reads no network.
-    pub fn choose(repo: &'a Repo, named: Option<&str>, branch: &str) -> Result<Remote<'a>> {
+    /// The remote that was `named`, else that of the `setting`, else where `git push` goes. It reads no network.
+    pub fn choose(
+        repo: &'a Repo,
+        named: Option<&str>,
+        setting: &str,
+        branch: &str,
+    ) -> Result<Remote<'a>> {
+        let remotes = Remotes::of(repo)?;
         let name = match named {
             Some(name) if name.is_empty() || name.starts_with('-') => {
                 return Err(invalid(
@@ -33,7 +46,7 @@ impl<'a> Remote<'a> {
                 ));
             }
             Some(name) => name.into(),
-            None => default_remote(repo)?,
+            None => remotes.for_sync(setting, &repo.head().branch)?,
         };
         if !branch.is_empty() && !is_plain_branch(branch) {
             return Err(invalid(
@@ -43,6 +56,7 @@ impl<'a> Remote<'a> {
         }
         Ok(Remote {
             repo,
+            source: remotes.pushed_to(&name),
             name,
             branch: Some(branch.to_owned()).filter(|branch| !branch.is_empty()),
         })
@@ -89,21 +103,29 @@ impl<'a> Remote<'a> {
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS_REQUIRE", "never")
             .env("LC_ALL", "C");
-        os::detach_from_terminal(&mut git.command);
-        git
+        git.detached()
     }
 
     fn failed(&self, verb: &str, said: &[u8]) -> anyhow::Error {
         let said = String::from_utf8_lossy(said);
         let is_read_only =
             said.contains("Read-only file system") || said.contains("unable to create");
-        let hint = if is_read_only {
+        let hint = if said.contains(".lock") && said.contains("File exists") {
+            "a killed git has left that lock file; remove it, then sync again".into()
+        } else if is_read_only {
             "sync needs to write to .git; run it outside the agent's sandbox".into()
+        } else if verb == "push" && self.branch.is_none() && is_denial(&said) {
+            format!("check that you may push to {}; {BRANCH_HINT}", self.name)
         } else {
             format!(
                 "check that `git {verb} {}` works without asking for anything, then sync again",
                 self.name
             )
+        };
+        let by = if self.source == self.name {
+            ""
+        } else {
+            " by its push URL"
         };
         let reason = if is_denial(&said) {
             Reason::RemoteDenied
@@ -112,7 +134,7 @@ impl<'a> Remote<'a> {
         };
         refuse(
             reason,
-            format!("cannot {verb} with {}: {}", self.name, said.trim()),
+            format!("cannot {verb} with {}{by}: {}", self.name, said.trim()),
             hint,
         )
     }
@@ -143,7 +165,7 @@ impl<'a> Remote<'a> {
         let local = beginning.replacen("refs/", &mirror, 1);
         let refspec = format!("+{beginning}*:{local}*");
         for attempt in 0.. {
-            let output = self.fetch_with(&["--prune", "--refmap="], &[&refspec])?;
+            let output = self.fetch_with(&self.source, &["--prune", "--refmap="], &[&refspec])?;
             if output.status.success() {
                 break;
             }
@@ -173,7 +195,12 @@ impl<'a> Remote<'a> {
             .collect())
     }
 
-    fn fetch_with(&self, options: &[&str], wanted: &[&str]) -> Result<std::process::Output> {
+    fn fetch_with(
+        &self,
+        from: &str,
+        options: &[&str],
+        wanted: &[&str],
+    ) -> Result<std::process::Output> {
         let plain = [
             "fetch",
             "--quiet",
@@ -182,7 +209,7 @@ impl<'a> Remote<'a> {
             "--no-recurse-submodules",
             "--no-auto-gc",
         ];
-        self.quiet_git(&[&plain[..], options, &["--", &self.name], wanted].concat())
+        self.quiet_git(&[&plain[..], options, &["--", from], wanted].concat())
             .output()
     }
 
@@ -193,8 +220,12 @@ impl<'a> Remote<'a> {
             .copied()
             .filter(|commit| is_commit_id(commit))
             .collect();
-        if !wanted.is_empty() {
-            let _ = self.fetch_with(&["--refmap="], &wanted);
+        let fetches = |from: &str| {
+            self.fetch_with(from, &["--refmap="], &wanted)
+                .is_ok_and(|ran| ran.status.success())
+        };
+        if !wanted.is_empty() && !fetches(&self.source) && self.source != self.name {
+            fetches(&self.name);
         }
     }
 
@@ -222,64 +253,48 @@ impl<'a> Remote<'a> {
     }
 
     fn push_with(&self, options: &[String], refspecs: &[String], target: &str) -> Result<bool> {
-        let mut git = self.quiet_git(&[
-            "push",
-            "--porcelain",
-            "--no-verify",
-            "--no-follow-tags",
-            "--no-recurse-submodules",
-        ]);
-        git.command
-            .args(options)
-            .args(["--", &self.name])
-            .args(refspecs);
-        let output = git.output()?;
-        if output.status.success() {
-            return Ok(true);
+        let mut said = String::new();
+        for _ in 0..LOCK_ATTEMPTS {
+            let plain = [
+                "push",
+                "--porcelain",
+                "--no-verify",
+                "--no-signed",
+                "--no-follow-tags",
+                "--no-recurse-submodules",
+            ];
+            let mut git = self.quiet_git(&plain);
+            git.command
+                .args(options)
+                .args(["--", &self.name])
+                .args(refspecs);
+            let output = git.output()?;
+            if output.status.success() {
+                return Ok(true);
+            }
+            said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
+            let says_any = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
+            if says_any(&[
+                "[rejected]",
+                "already exists",
+                "incorrect old value",
+                "but expected",
+            ]) {
+                return Ok(false);
+            }
+            // A host may say no more of a lost race than this. The next push then finds that the ref has moved.
+            if !says_any(&["cannot lock ref", "failed to update ref", "failed to lock"])
+                || is_denial(&said)
+            {
+                break;
+            }
+            std::thread::sleep(LOCK_PAUSE);
         }
-        let said = [&output.stdout[..], &output.stderr].concat();
-        let text = String::from_utf8_lossy(&said);
-        let races = [
-            "[rejected]",
-            "cannot lock ref",
-            "failed to update ref",
-            "failed to lock",
-            "already exists",
-            "incorrect old value",
-            "but expected",
-        ];
-        if races.iter().any(|sign| text.contains(sign)) && !text.contains("Permission denied") {
-            return Ok(false);
+        if said.contains("[remote rejected]") && !said.contains(".lock") && self.branch.is_none() {
+            let message = format!("{} refused {target}: {}", self.name, said.trim());
+            return Err(refuse(Reason::GitFailed, message, BRANCH_HINT));
         }
-        if text.contains("[remote rejected]") && self.branch.is_none() {
-            let hint = "if the host accepts only branches, \
-                        run `td config set sync.branch td-sync` and commit .td/config.toml";
-            return Err(refuse(
-                Reason::GitFailed,
-                format!("{} refused {target}: {}", self.name, text.trim()),
-                hint,
-            ));
-        }
-        Err(self.failed("push", &said))
-    }
-}
-
-fn default_remote(repo: &Repo) -> Result<String> {
-    let listing = repo.git(["remote"]).text()?;
-    let names: Vec<_> = listing.lines().collect();
-    if names.contains(&"origin") {
-        return Ok("origin".into());
-    }
-    match names[..] {
-        [only] => Ok(only.into()),
-        [] => Err(invalid(
-            "this repository has no remote",
-            "add one with `git remote add origin URL`",
-        )),
-        _ => Err(invalid(
-            "there are several remotes, and none is origin",
-            "name one: `td sync REMOTE`",
-        )),
+        Err(self.failed("push", said.as_bytes()))
     }
 }
 

@@ -9,7 +9,12 @@ use crate::api::sync::exchange::{Outcome, SetAside, Status};
 impl AsText for Outcome {
     fn text(&self) -> String {
         let mut out = format!(
-            "SYNCED {}: received {}, sent {}",
+            "{} {}: received {}, sent {}",
+            if self.not_sent.is_some() {
+                "NOT SENT to"
+            } else {
+                "SYNCED"
+            },
             line(&self.remote),
             counted(self.received, "event"),
             self.sent

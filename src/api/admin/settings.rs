@@ -29,11 +29,16 @@ impl Operation for ListSettings {
     type Response = AllSettings;
 
     fn run(self, call: &Call) -> Result<AllSettings> {
-        let config = call.app.config()?;
-        // A wrong review mode is listed as null, so that the others can still be seen.
+        let config = call.app.unchecked_config()?;
+        // A wrong value is listed as null, so that the others can still be seen.
         let value = |setting| {
-            unless_refused(config.value(setting), &[Reason::InvalidSetting])
-                .map(|value| (setting, value.unwrap_or_default()))
+            let value = config
+                .value(setting)
+                .inspect_err(|error| call.app.notice(error.to_string()));
+            Ok((
+                setting,
+                unless_refused(value, &[Reason::InvalidSetting])?.unwrap_or_default(),
+            ))
         };
         SETTINGS
             .iter()
@@ -60,7 +65,10 @@ impl Operation for GetSetting {
 
     fn run(self, call: &Call) -> Result<SettingValue> {
         Ok(SettingValue {
-            value: call.app.config()?.value(Setting::named(&self.key)?)?,
+            value: call
+                .app
+                .unchecked_config()?
+                .value(Setting::named(&self.key)?)?,
             key: self.key,
         })
     }

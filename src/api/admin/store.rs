@@ -31,11 +31,19 @@ impl Operation for Init {
     type Response = Initialized;
 
     fn run(self, call: &Call) -> Result<Initialized> {
-        let created = call.app.store()?.is_none();
-        call.app.write_or_start(|_| Ok(()))?;
+        let submodule = call.app.in_submodule();
+        let app = submodule.as_ref().unwrap_or(call.app);
+        if submodule.is_some() {
+            call.app.notice(format!(
+                "this submodule now has its own store, apart from that of {}",
+                call.app.root().display()
+            ));
+        }
+        let created = app.store()?.is_none();
+        app.write_or_start(|_| Ok(()))?;
         Ok(Initialized {
             action: "initialized",
-            store: file(call.app).display().to_string(),
+            store: file(app).display().to_string(),
             created,
         })
     }

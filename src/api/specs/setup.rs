@@ -11,6 +11,8 @@ use crate::work::code::trailer;
 use crate::work::specs::render::merge;
 use crate::work::specs::{commit_hook, openspec_setup};
 
+pub use crate::work::specs::commit_hook::Options as GitOptions;
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SetUpOpenSpec {
@@ -42,12 +44,7 @@ impl Operation for SetUpOpenSpec {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct SetUpGit {
-    pub remove: bool,
-    /// Also the hook that names each commit's task; with `remove`, only that
-    pub trailer: bool,
-}
+pub struct SetUpGit(pub GitOptions);
 
 #[derive(Serialize, JsonSchema)]
 pub struct GitSetup {
@@ -62,16 +59,16 @@ impl Operation for SetUpGit {
     type Response = GitSetup;
 
     fn run(self, call: &Call) -> Result<GitSetup> {
-        let setup = commit_hook::setup(call.app, self.remove, self.trailer)?;
+        let setup = commit_hook::setup(call.app, self.0)?;
         Ok(GitSetup {
-            action: action(self.remove),
+            action: action(self.0.remove),
             hook: setup.hook.to_string_lossy().into(),
             changed: setup
                 .changed
                 .iter()
                 .map(|path| path.to_string_lossy().into())
                 .collect(),
-            is_removal: self.remove,
+            is_removal: self.0.remove,
         })
     }
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::setup_harness::{self, HarnessSetup, Options};
 use crate::agents::Harness;
-use crate::api::specs::setup::{GitSetup, OpenSpecSetup, SetUpGit, SetUpOpenSpec};
+use crate::api::specs::setup::{GitOptions, GitSetup, OpenSpecSetup, SetUpGit, SetUpOpenSpec};
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 use crate::view;
@@ -32,6 +32,9 @@ enum Tool {
         /// Also end each commit's message with `Task: ID`
         #[arg(long)]
         trailer: bool,
+        /// Edit the hooks even in a folder that other repositories may share
+        #[arg(long)]
+        force: bool,
         /// Take it out again
         #[arg(long, alias = "uninstall")]
         remove: bool,
@@ -51,10 +54,18 @@ pub fn run(ctx: &Ctx, args: Setup) -> Result<Reply> {
         Tool::Gemini(options) => setup_harness::run(ctx, Harness::Gemini, &options),
         Tool::Cursor(options) => setup_harness::run(ctx, Harness::Cursor, &options),
         Tool::Opencode(options) => setup_harness::run(ctx, Harness::OpenCode, &options),
-        Tool::Git { remove, trailer } => ctx
-            .show(&ctx.execute(SetUpGit { remove, trailer })?, |setup| {
-                view::changes::git_setup(setup, ctx.place().cwd)
-            }),
+        Tool::Git {
+            remove,
+            trailer,
+            force,
+        } => ctx.show(
+            &ctx.execute(SetUpGit(GitOptions {
+                remove,
+                trailer,
+                force,
+            }))?,
+            |setup| view::changes::git_setup(setup, ctx.place().cwd),
+        ),
         Tool::Openspec { remove } => ctx.answer(SetUpOpenSpec { remove }),
     }
 }

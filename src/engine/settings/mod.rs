@@ -12,7 +12,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::{caller, redactor};
+use super::caller;
+use super::patterns::Pattern;
 use crate::input;
 use crate::model::error::{Reason, refuse};
 use crate::model::review::Policy;
@@ -125,6 +126,7 @@ impl Config {
 
     /// A setting that a user has named, as `td config` shows it.
     pub fn value(&self, setting: &Setting) -> Result<Value> {
+        self.check(|key| key == setting.key)?;
         let value = serde_json::to_value(&self.settings)?[setting.key].take();
         // A number with no default is shown as zero.
         Ok(if value.is_null() { 0.into() } else { value })
@@ -199,7 +201,7 @@ fn put(section: &mut dyn TableLike, name: &str, setting: &Setting, typed: &str) 
             .flatten()
             .filter_map(Value::as_str)
         {
-            redactor::compile(pattern)?;
+            Pattern::new(pattern)?;
         }
     }
     if let Some(mut parsed) = parsed {

@@ -44,6 +44,8 @@ settings! {
         "the progress files to write beside a change's four documents";
     "sync.access" => sync_access: String = String::new(), Text,
         "the fingerprint that the member list must include; `td access` writes it";
+    "sync.remote" => sync_remote: String = String::new(), Text,
+        "the remote to sync with, in place of the one that `git push` uses";
     "sync.branch" => sync_branch: String = String::new(), Text,
         "sync through this branch, for hosts that take no other refs";
     "sync.checkpoints" => sync_checkpoints: bool = false, Flag,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::json::Objects;
+use super::json::{Limits, Objects};
 use super::object::Fields;
 use crate::model::error::{Reason, invalid, nearest, refuse, reword};
 use crate::model::plan::{FIELDS, Item, key_of, on_line};
@@ -106,18 +106,21 @@ fn is_json(text: &str) -> bool {
 }
 
 /// Whether these are a plan's tasks. A tracker's records have ids.
-pub(super) fn are_items(records: &[Fields]) -> bool {
-    let has_any = |keys: &[&str]| {
-        records
-            .iter()
-            .any(|record| keys.iter().any(|key| record.contains_key(*key)))
-    };
-    has_any(&["key", "parent", "depends_on", "acceptance", "check"]) && !has_any(&["id", "_type"])
+pub(super) fn are_items(records: impl Iterator<Item = Fields>) -> bool {
+    let mut has_plan_fields = false;
+    for record in records {
+        let has_any = |keys: &[&str]| keys.iter().any(|key| record.contains_key(*key));
+        if has_any(&["id", "_type"]) {
+            return false;
+        }
+        has_plan_fields |= has_any(&["key", "parent", "depends_on", "acceptance", "check"]);
+    }
+    has_plan_fields
 }
 
 fn json_drafts(text: &str) -> Result<Vec<Draft>> {
     let lines: Vec<_> = text.lines().collect();
-    let mut objects = Objects::new(text.as_bytes());
+    let mut objects = Objects::new(text.as_bytes(), Limits::RECORD);
     let mut drafts = Vec::new();
     let malformed = |error| {
         reword(error, |refusal| {

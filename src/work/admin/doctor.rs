@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::engine::{App, Writer, failures};
 use crate::model::error::{Reason, conflict, reason_of, refuse};
+use crate::repo::Repo;
 use crate::store::{self, FILE_NAME, Recovery, Store};
 use crate::work::specs::changes;
 
@@ -95,9 +96,16 @@ pub fn check(app: &App, rebuild: bool) -> Result<Checkup> {
         None
     };
     app.read(|r| {
-        let mut problems = Vec::new();
+        let mut problems = Vec::from_iter(app.repo.as_ref().and_then(Repo::git_trouble));
         let mut warnings = Vec::from_iter(changes::hook_notice(r)?);
         warnings.extend(hook_failures(app));
+        warnings.extend(app.repo.iter().flat_map(Repo::git_shortcomings));
+        warnings.extend(store::network_file_system(&app.home.local).map(|kind| {
+            format!(
+                "the store is on a network file system ({kind}), where writers on two machines can damage it; \
+                 set TD_DIR to a local folder, and share tasks with `td sync`"
+            )
+        }));
         match app.config().and_then(|config| config.check(|_| true)) {
             Ok(config) => warnings.extend(
                 config

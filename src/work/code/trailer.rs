@@ -11,8 +11,7 @@ use crate::work::sessions::focus;
 
 /// A merge gets none, and a message that has the trailer keeps its own.
 pub fn add(caller: &App, message: &Path) -> Result<()> {
-    // git runs a hook in the worktree that it commits from, wherever TD_WORK_DIR points.
-    let app = caller.in_folder(Path::new("."))?;
+    let app = caller.for_git()?;
     let Some(repo) = app.worktree().filter(|repo| repo.operation().is_none()) else {
         return Ok(());
     };

@@ -1,6 +1,5 @@
 //! What a report says of a task and those under it, or of the whole store.
 
-use std::collections::hash_map::Entry::Vacant;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
@@ -230,13 +229,9 @@ fn spells(task: &Task, entries: &[&Entry], held_until: Option<Time>) -> Vec<Spel
 
 fn epics(r: &Reader, scope: &[Task], work: &[Task]) -> Result<Vec<(Task, Vec<Status>)>> {
     let mut under: HashMap<TaskId, Vec<Status>> = HashMap::new();
-    // Siblings share their nearest epic, so it is looked up once for each parent.
-    let mut nearest = HashMap::new();
+    let mut epics = stats::Epics::default();
     for task in work {
-        if let Vacant(slot) = nearest.entry(task.parent()) {
-            slot.insert(stats::epic_of(r, task)?.map(|epic| epic.id));
-        }
-        if let Some(epic) = nearest[&task.parent()] {
+        if let Some(epic) = epics.above(r, task)? {
             under.entry(epic).or_default().push(task.status());
         }
     }

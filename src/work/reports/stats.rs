@@ -1,7 +1,7 @@
 //! The figures of the store, grouped by period, epic or agent.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, hash_map};
 
 use anyhow::Result;
 use chrono::{Datelike, Days, Local, NaiveDate};
@@ -9,7 +9,7 @@ use chrono::{Datelike, Days, Local, NaiveDate};
 use super::spending::{self, Spending};
 use crate::engine::Reader;
 use crate::model::figures::{self, Happening, Tally, What};
-use crate::model::ids::SessionId;
+use crate::model::ids::{SessionId, TaskId};
 use crate::model::session::{Session, chosen_name};
 use crate::model::story::Story;
 use crate::model::task::Task;
@@ -62,10 +62,32 @@ pub fn is_counted(r: &Reader, task: &Task) -> Result<bool> {
     Ok(task.task_type() != TaskType::Epic && !r.store.is_container(task)?)
 }
 
-/// The nearest epic above a task.
-pub fn epic_of(r: &Reader, task: &Task) -> Result<Option<Task>> {
-    let mut above = r.store.ancestors(task)?.into_iter();
-    Ok(above.find(|above| above.task_type() == TaskType::Epic && !above.is_deleted()))
+/// Finds the nearest epic above each task, and walks no part of a chain of parents twice.
+#[derive(Default)]
+pub struct Epics(HashMap<TaskId, Option<TaskId>>);
+
+impl Epics {
+    pub fn above(&mut self, r: &Reader, task: &Task) -> Result<Option<TaskId>> {
+        let mut walked = Vec::new();
+        let mut next = task.parent();
+        let epic = loop {
+            let Some(id) = next else { break None };
+            // A task is entered before its answer is known, which ends the walk round a cycle.
+            match self.0.entry(id) {
+                hash_map::Entry::Occupied(known) => break *known.get(),
+                hash_map::Entry::Vacant(slot) => slot.insert(None),
+            };
+            walked.push(id);
+            match r.store.task(id)? {
+                Some(parent) if parent.task_type() == TaskType::Epic && !parent.is_deleted() => {
+                    break Some(id);
+                }
+                parent => next = parent.and_then(|parent| parent.parent()),
+            }
+        };
+        self.0.extend(walked.into_iter().map(|id| (id, epic)));
+        Ok(epic)
+    }
 }
 
 pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happening>> {
@@ -99,6 +121,7 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
     let mut groups: BTreeMap<String, (String, Tally)> = BTreeMap::new();
     let mut agents: HashMap<SessionId, String> = HashMap::new();
     let mut total = Tally::default();
+    let mut epics = Epics::default();
     let meter = listing::meter(r, false)?;
     r.store.each_task(false, |task| {
         meter.step();
@@ -106,7 +129,7 @@ pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
             return Ok(());
         }
         let epic = if by == By::Epic {
-            epic_of(r, &task)?
+            r.store.tasks(epics.above(r, &task)?)?.pop()
         } else {
             None
         };

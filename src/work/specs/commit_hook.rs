@@ -1,15 +1,17 @@
 //! What git's hooks do, and installing them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::render::{refresh, warn};
 use crate::documents::CHANGES;
 use crate::documents::openspec::METADATA;
 use crate::documents::progress_files::{self, Sheet};
 use crate::engine::App;
-use crate::model::error::{Reason, refuse};
+use crate::model::error::{Reason, conflict, refuse};
 use crate::repo::Repo;
 use crate::repo::hooks::{FOR_DOCUMENTS, FOR_TRAILER};
 use crate::work::code::Pending;
@@ -35,8 +37,24 @@ fn document_patterns() -> Vec<String> {
     ]
 }
 
-/// With `remove`, `trailer` takes out only the hook that adds it.
-pub fn setup(app: &App, remove: bool, trailer: bool) -> Result<Setup> {
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Options {
+    pub remove: bool,
+    /// Also the hook that names each commit's task; with `remove`, only that
+    pub trailer: bool,
+    /// Edit a folder of hooks that other repositories may share
+    pub force: bool,
+}
+
+pub fn setup(
+    app: &App,
+    Options {
+        remove,
+        trailer,
+        force,
+    }: Options,
+) -> Result<Setup> {
     let repo = app.repo.as_ref().ok_or_else(|| {
         refuse(
             Reason::GitFailed,
@@ -45,6 +63,18 @@ pub fn setup(app: &App, remove: bool, trailer: bool) -> Result<Setup> {
         )
     })?;
     let hooks = repo.hooks()?;
+    if let Some(folder) = hooks.shared_folder(repo)
+        && !(remove || force || hooks.installed(app.root()))
+    {
+        return Err(conflict(
+            format!(
+                "the hooks are in {}, which other repositories may share; nothing was changed",
+                folder.display()
+            ),
+            "add --force to put td's lines there, where they do nothing in a repository without a store; \
+             or give this one its own with `git config core.hooksPath .git/hooks`",
+        ));
+    }
     let binary = std::env::current_exe().ok();
     let all = [&FOR_DOCUMENTS[..], &[FOR_TRAILER]].concat();
     let changed = match (remove, trailer) {
@@ -77,8 +107,7 @@ pub fn setup(app: &App, remove: bool, trailer: bool) -> Result<Setup> {
 /// Runs one of git's hooks, and returns the paths that it staged. Failures become notices on `caller`.
 pub fn run(caller: &App, after_commit: bool) -> Vec<String> {
     let staged = || {
-        // Git runs a hook in the worktree that it commits from, wherever TD_WORK_DIR points.
-        let app = caller.in_folder(Path::new("."))?;
+        let app = caller.for_git()?;
         let Some(repo) = app.worktree() else {
             return Ok(Vec::new());
         };

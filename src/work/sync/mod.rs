@@ -22,7 +22,7 @@ use serde::Serialize;
 use self::access::Fetched;
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
-use crate::model::error::{Reason, invalid, reason_of, refuse};
+use crate::model::error::{Reason, Refusal, invalid, reason_of, refuse};
 use crate::model::time::Time;
 use crate::store::Fact;
 use crate::transport::remote::Remote;
@@ -75,7 +75,8 @@ fn remote<'a>(app: &'a App, named: Option<&str>) -> Result<Remote<'a>> {
             "run it inside one that has a remote",
         )
     })?;
-    Remote::choose(repo, named, &app.config()?.sync_branch)
+    let config = app.config()?;
+    Remote::choose(repo, named, &config.sync_remote, &config.sync_branch)
 }
 
 /// Waits a random time that grows with each lost race, so that the racers spread out.
@@ -139,7 +140,8 @@ fn try_to_send(
         Err(error)
             if options.may_only_receive && reason_of(&error) == Some(Reason::RemoteDenied) =>
         {
-            outcome.not_sent = Some(error.to_string());
+            let Refusal { message, hint, .. } = Refusal::of(&error);
+            outcome.not_sent = Some(format!("{message}; {hint}"));
             Ok(true)
         }
         sent => sent,

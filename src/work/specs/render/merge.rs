@@ -24,8 +24,7 @@ use crate::work::specs::ticks::Ticks;
 /// Writes the result over our side. A file that is not td's to merge is refused, and then git merges it.
 pub fn run(caller: &App, [base, ours, theirs]: [&Path; 3], path: &str) -> Result<()> {
     let files = &Sides { base, ours, theirs };
-    // git runs a driver in the worktree that it merges in, wherever TD_WORK_DIR points.
-    let app = caller.in_folder(Path::new("."))?;
+    let app = caller.for_git()?;
     let read = |file| {
         fs::read_to_string(file).map_err(|error| project_files::failed("read", path, &error))
     };

@@ -20,11 +20,15 @@ use crate::work::specs::{changes, progress_files};
 /// With `render.live`, brings this worktree's documents up to date after a write.
 /// The write has succeeded, so a failure here is only a notice.
 pub fn keep_live(app: &App) {
-    // Settings that cannot be read, for whatever reason, turn nothing on. `td doctor` reports them.
-    let Ok(config) = app.config() else { return };
-    if config.render_live
-        && let Err(error) = refresh(app, Pending::OnDisk)
-    {
+    // A file that cannot be read at all has been reported by the write.
+    let Ok(config) = app.unchecked_config() else {
+        return;
+    };
+    let updated = match config.check(|key| key == "render.live") {
+        Ok(config) if !config.render_live => return,
+        checked => checked.and_then(|_| refresh(app, Pending::OnDisk)),
+    };
+    if let Err(error) = updated {
         app.notice(format!(
             "the documents were not updated: {error:#}; run `td render`"
         ));

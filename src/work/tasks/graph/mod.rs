@@ -3,6 +3,7 @@
 mod diagram;
 mod order;
 mod outline;
+mod reach;
 
 use std::collections::HashSet;
 

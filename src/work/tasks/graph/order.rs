@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::reach;
 use crate::engine::Reader;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
@@ -94,32 +95,32 @@ impl Graph {
         self.waiters.get(&id).into_iter().flatten().copied()
     }
 
-    /// How many tasks wait for this one, directly or not.
-    fn count_waiting_for(&self, start: TaskId) -> usize {
-        let mut seen = HashSet::from([start]);
-        let mut pending = vec![start];
-        while let Some(id) = pending.pop() {
-            pending.extend(self.waiters_of(id).filter(|waiter| seen.insert(*waiter)));
-        }
-        seen.len() - 1
-    }
-
-    fn rank(&self, task: &Task) -> Rank {
-        Rank {
-            unblocks: Reverse(self.count_waiting_for(task.id)),
+    fn ranks(&self) -> HashMap<TaskId, Rank> {
+        let tasks: Vec<_> = self.tasks.values().collect();
+        let places: HashMap<_, _> = tasks.iter().map(|task| task.id).zip(0..).collect();
+        let waiters = |task: &&Task| {
+            self.waiters_of(task.id)
+                .map(|waiter| places[&waiter])
+                .collect()
+        };
+        let counts = reach::counts(&Vec::from_iter(tasks.iter().map(waiters)));
+        let rank = |(task, unblocks): (&Task, usize)| Rank {
+            unblocks: Reverse(unblocks),
             priority: task.priority(),
             created_at: task.created_at,
             id: task.id,
-        }
+        };
+        tasks
+            .into_iter()
+            .zip(counts)
+            .map(rank)
+            .map(|rank| (rank.id, rank))
+            .collect()
     }
 
     /// A topological sort that always takes the free task of the least rank.
     fn order(&self) -> Vec<Rank> {
-        let ranks: HashMap<_, _> = self
-            .tasks
-            .values()
-            .map(|task| (task.id, self.rank(task)))
-            .collect();
+        let ranks = self.ranks();
         let mut unmet = self.needs.clone();
         let mut free: BTreeSet<_> = ranks
             .values()
