@@ -30,6 +30,11 @@ pub fn whole(text: &str) -> u64 {
     }
 }
 
+/// Of a whole file without its white space, which a formatter may change.
+pub fn signs(text: &str) -> u64 {
+    hash("signs:", &[&String::from_iter(text.split_whitespace())])
+}
+
 /// Of one line, without the number of a task or a group: adding a task renumbers its neighbours.
 pub fn line(line: &str) -> u64 {
     let body = line.trim_start();
@@ -148,6 +153,11 @@ impl Known {
         self.0.contains(&whole(text))
     }
 
+    /// Whether it is no rendering, but differs from one only in white space.
+    pub fn has_reformatted(&self, text: &str) -> bool {
+        !self.has_file(text) && self.0.contains(&signs(text))
+    }
+
     pub fn has_line(&self, text: &str) -> bool {
         self.0.contains(&line(text))
     }
@@ -157,7 +167,7 @@ impl Known {
     }
 
     pub fn origin(&self, text: &str) -> Origin {
-        if self.0.contains(&whole(text)) {
+        if self.has_file(text) || self.has_reformatted(text) {
             return Origin::Rendered;
         }
         let mut origin = Origin::Rearranged;
@@ -178,7 +188,7 @@ impl Known {
         if self.0.contains(&file) {
             return Vec::new();
         }
-        [file]
+        [file, signs(text)]
             .into_iter()
             .chain(lines(text).map(line))
             .chain(parts(text))
@@ -201,7 +211,7 @@ mod tests {
     fn origins() {
         let mut known = Known::default();
         known.learn("## 1. G\n- [ ] 1.1 a\n");
-        assert_eq!(known.learn("## 2. G\n- [ ] 2.1 b\n").len(), 2);
+        assert_eq!(known.learn("## 2. G\n- [ ] 2.1 b\n").len(), 3);
         assert_eq!(known.origin("## 1. G\r\n- [ ] 1.1 a\r\n"), Origin::Rendered);
         assert_eq!(
             known.origin("<<<<<<< HEAD\n- [ ] 1.1 a\n=======\n- [ ] 1.1 b\n>>>>>>> x\n"),

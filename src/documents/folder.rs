@@ -6,10 +6,10 @@ use std::{fs, io};
 use anyhow::Result;
 
 use super::kind::NOTICE;
-use super::paths::{CHANGES, TEMPLATES, archive_path, change_path};
+use super::paths::{CHANGES, TEMPLATES, archive_path, change_path, split_key};
 use super::{names, progress_files, project_files};
 use crate::drafts;
-use crate::model::error::{Reason, invalid, refuse};
+use crate::model::error::{Reason, invalid, refuse, some_of};
 
 pub struct Folder {
     worktree: PathBuf,
@@ -19,18 +19,20 @@ pub struct Folder {
 
 impl Folder {
     pub fn of(worktree: &Path, change: &str) -> Result<Self> {
-        names::check_change(change)?;
+        if !names::is_change(change) {
+            names::check_change(change)?;
+        }
         Self::at(worktree, &change_path(change))
     }
 
-    pub fn of_archived(worktree: &Path, folder: &str) -> Result<Self> {
+    pub fn of_archived(worktree: &Path, change: &str, folder: &str) -> Result<Self> {
         if folder.contains('/') || !names::is_safe_folder(folder) {
             return Err(invalid(
                 format!("{folder:?} cannot name an archived change"),
                 "print its documents with `td render --doc`",
             ));
         }
-        Self::at(worktree, &archive_path(folder))
+        Self::at(worktree, &archive_path(change, folder))
     }
 
     fn at(worktree: &Path, folder: &str) -> Result<Self> {
@@ -173,12 +175,63 @@ pub fn files_below(folder: &Path) -> Vec<String> {
     files
 }
 
-/// The names in the worktree's folder of changes.
-pub fn present(worktree: &Path) -> Vec<String> {
-    entries(&worktree.join(CHANGES))
-        .map(|(name, _)| name)
-        .filter(|name| names::is_change(name))
+/// The keys of the folders in a package's folder of changes. Some may only wrap changes.
+pub fn present(worktree: &Path, package: &str) -> Vec<String> {
+    let folder = worktree.join(package).join(CHANGES);
+    let folders =
+        entries(&folder).filter(|(name, is_folder)| *is_folder || folder.join(name).is_dir());
+    folders
+        .map(|(name, _)| format!("{package}{name}"))
+        .filter(|key| names::is_change(key))
         .collect()
+}
+
+/// The nearest package at or above `folder` that has an `openspec` of its own. Empty for the root.
+pub fn package_around(worktree: &Path, folder: &Path) -> String {
+    let inner = folder.strip_prefix(worktree).unwrap_or(Path::new(""));
+    let package = inner
+        .ancestors()
+        .find(|part| worktree.join(part).join("openspec").is_dir());
+    let parts = package.into_iter().flat_map(Path::iter);
+    parts
+        .map(|part| format!("{}/", part.to_string_lossy()))
+        .collect()
+}
+
+/// The changes that a folder only wraps, as paths from it. OpenSpec takes neither them nor it for a change.
+pub fn wrapped_changes(folder: &Path) -> Vec<String> {
+    const DEEPEST: usize = 3;
+    let files = files_below(folder);
+    let is_marker = |file: &str| {
+        file.starts_with("specs/")
+            || [".openspec.yaml", "proposal.md", "tasks.md", "design.md"].contains(&file)
+    };
+    if files
+        .iter()
+        .any(|file| is_marker(file) || !(file.contains('/') || file.starts_with('.')))
+    {
+        return Vec::new();
+    }
+    let change_of = |file: &String| {
+        let mut splits = file
+            .match_indices('/')
+            .take(DEEPEST)
+            .map(|(at, _)| (&file[..at], &file[at + 1..]));
+        splits
+            .find(|(inner, rest)| !inner.starts_with('.') && is_marker(rest))
+            .map(|(inner, _)| inner.to_owned())
+    };
+    let mut wrapped: Vec<_> = files.iter().filter_map(change_of).collect();
+    wrapped.dedup();
+    wrapped
+}
+
+/// What to say of a folder that has `wrapped_changes`.
+pub fn only_wraps(path: &str, wrapped: &[String]) -> String {
+    format!(
+        "{path} is no change: it only wraps {}, which OpenSpec cannot see there",
+        some_of(wrapped)
+    )
 }
 
 /// Where `openspec archive` moved a change, from the worktree. An older change of the same name does not count.
@@ -215,9 +268,10 @@ pub fn archived_with(
     namesakes(worktree, change).filter(holds_one).max()
 }
 
-fn namesakes(worktree: &Path, change: &str) -> impl Iterator<Item = String> {
-    let folders = entries(&worktree.join(archive_path(""))).map(|(name, _)| name);
+fn namesakes(worktree: &Path, key: &str) -> impl Iterator<Item = String> {
+    let (_, change) = split_key(key);
+    let folders = entries(&worktree.join(archive_path(key, ""))).map(|(name, _)| name);
     let named =
         folders.filter(move |name| name == change || names::after_date(name) == Some(change));
-    named.map(|name| archive_path(&name))
+    named.map(|name| archive_path(key, &name))
 }

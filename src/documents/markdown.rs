@@ -1,44 +1,15 @@
 //! Keeps users' text from being read as structure, by OpenSpec's line parsers or by a Markdown viewer.
 
-use super::openspec::checklist::{after_box, after_marker};
+mod html;
+mod layout;
+mod signs;
+mod table;
 
-/// Tags that run code, load something, hide what follows or make a heading.
-const ACTIVE_TAGS: &[&str] = &[
-    "audio",
-    "base",
-    "details",
-    "dialog",
-    "embed",
-    "form",
-    "frame",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "iframe",
-    "img",
-    "input",
-    "link",
-    "math",
-    "meta",
-    "noembed",
-    "noframes",
-    "noscript",
-    "object",
-    "plaintext",
-    "pre",
-    "script",
-    "select",
-    "style",
-    "svg",
-    "template",
-    "textarea",
-    "title",
-    "video",
-    "xmp",
-];
+use super::openspec::checklist::{after_box, after_marker};
+use html::push_without_html;
+
+pub use layout::without_comments;
+pub use signs::{as_typed, inline};
 
 /// `text` with `\n` for every kind of line break and a visible sign for every other control code.
 pub fn printable(text: &str) -> String {
@@ -110,37 +81,26 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
     (level > 0 && rest.chars().next().is_none_or(char::is_whitespace)).then(|| (level, rest.trim()))
 }
 
-/// One line that is safe after other text: in a heading, a list item or a sentence.
-pub fn inline(text: &str) -> String {
-    let line = printable(text)
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ");
-    let mut out = String::with_capacity(line.len());
-    push_without_html(&mut out, &line, &mut true);
-    // A run of `#` at the end of a heading is not part of its name.
-    let kept = out.trim_end_matches('#').len();
-    if kept < out.len() && (kept == 0 || out[..kept].ends_with(' ')) {
-        out.insert(kept, '\\');
-    }
-    out
+fn one_line(text: &str) -> String {
+    Vec::from_iter(printable(text).split_whitespace()).join(" ")
 }
 
 /// One line that is safe inside an HTML comment.
 pub fn comment(text: &str) -> String {
-    inline(text)
+    one_line(text)
+        .replace("<!--", "&lt;!--")
         .replace("-->", "--&gt;")
         .replace("--!>", "--!&gt;")
 }
 
 /// Lines that add no heading, checkbox or comment to a document, and leave no fence open.
 pub fn block(text: &str) -> String {
-    escape(text, false)
+    layout::tidy(&escape(text, false))
 }
 
 /// Like `block`, for text that is a document of its own and so keeps its headings.
 pub fn prose(text: &str) -> String {
-    escape(text, true)
+    layout::tidy(&escape(text, true))
 }
 
 fn escape(text: &str, keep_headings: bool) -> String {
@@ -210,7 +170,11 @@ fn structure_at(line: &str, keep_headings: bool, after_text: bool) -> Option<usi
                 .any(|&mark| rest.chars().all(|c| c == mark));
         let is_heading =
             !keep_headings && (underline || heading(rest).is_some() || rest.starts_with("##"));
-        if is_heading || fence_run(rest).is_some() || (listed && after_box(rest).is_some()) {
+        let is_definition = rest.starts_with('[') && rest.contains("]:");
+        if is_heading
+            || fence_run(rest).is_some()
+            || (listed && (after_box(rest).is_some() || is_definition))
+        {
             return Some(line.len() - rest.len());
         }
         let item = after_marker(rest)
@@ -218,67 +182,6 @@ fn structure_at(line: &str, keep_headings: bool, after_text: bool) -> Option<usi
         listed = item.is_some();
         rest = item.or_else(|| rest.strip_prefix('>'))?.trim_start();
     }
-}
-
-/// Tags in inline code stay as typed, until a stray backtick makes it uncertain what is code.
-fn push_without_html(out: &mut String, line: &str, spans_pair_up: &mut bool) {
-    let mut code_until = 0;
-    let mut at = 0;
-    while let Some(found) = line[at..].find(['<', '`']) {
-        out.push_str(&line[at..at + found]);
-        at += found;
-        let rest = &line[at..];
-        if let Some(tag) = rest.strip_prefix('<') {
-            let in_code = *spans_pair_up && at < code_until;
-            out.push_str(if tag.starts_with("!--") || (!in_code && is_active(tag)) {
-                "&lt;"
-            } else {
-                "<"
-            });
-            at += 1;
-            continue;
-        }
-        let run = rest.len() - rest.trim_start_matches('`').len();
-        if at >= code_until && *spans_pair_up {
-            let is_escaped = line[..at].ends_with('\\');
-            match span_end(&rest[run..], run) {
-                Some(end) if !is_escaped => code_until = at + run + end,
-                _ => *spans_pair_up = false,
-            }
-        }
-        out.push_str(&rest[..run]);
-        at += run;
-    }
-    out.push_str(&line[at..]);
-}
-
-/// The end of the first run of exactly `length` backticks.
-fn span_end(text: &str, length: usize) -> Option<usize> {
-    let mut at = 0;
-    loop {
-        at += text[at..].find('`')?;
-        let run = text[at..].bytes().take_while(|&b| b == b'`').count();
-        at += run;
-        if run == length {
-            return Some(at);
-        }
-    }
-}
-
-/// Whether the text after a `<` does something in a viewer. `Vec<String>` and `<https://…>` do not.
-fn is_active(tag: &str) -> bool {
-    let tag = tag.strip_prefix('/').unwrap_or(tag);
-    let rest = tag.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
-    let name = &tag[..tag.len() - rest.len()];
-    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        return tag.starts_with(['!', '?']);
-    }
-    let may_have_attributes =
-        rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '/');
-    may_have_attributes
-        || ACTIVE_TAGS
-            .iter()
-            .any(|active| active.eq_ignore_ascii_case(name))
 }
 
 #[cfg(test)]
@@ -293,7 +196,7 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_unchanged() {
-        let text = "See #12, `<script>` and Vec<String> if a < b.\n\n- [a](b)\n- **bold**\n\n```sh\n# code\n```";
+        let text = "See #12, `<script>` and parse_url if a < b.\n\n- [a](b)\n- **bold**\n\n```sh\n# code\n```";
         assert_eq!(block(text), text);
     }
 
@@ -301,10 +204,13 @@ mod tests {
     fn structure_is_escaped() {
         assert_eq!(
             block("## A\r\n- [x] b\n<!-- c -->\x1b"),
-            "\\## A\n- \\[x] b\n&lt;!-- c -->␛"
+            "\\## A\n\n- \\[x] b\n  &lt;!-- c -->␛"
         );
-        assert_eq!(block("````\n```\n## A"), "````\n```\n## A\n````");
-        assert_eq!(prose("## A\n1. [ ] b"), "## A\n1. \\[ ] b");
+        assert_eq!(
+            block("````\n```\n## A"),
+            format!("{}````\n```\n## A\n````", layout::LEAVE_ALONE)
+        );
+        assert_eq!(prose("## A\n1. [ ] b"), "## A\n\n1. \\[ ] b");
         assert_eq!(inline("a\nb ##"), "a b \\##");
     }
 
@@ -317,6 +223,35 @@ mod tests {
         vec(select(PIECES), 1..14).prop_map(|pieces| pieces.concat())
     }
 
+    fn shown(markdown: &str) -> String {
+        let text = |event| match event {
+            Event::Text(text) => text.into_string(),
+            Event::Start(Tag::List(_) | Tag::Item | Tag::Paragraph) | Event::End(_) => {
+                String::new()
+            }
+            other => format!("{other:?}"),
+        };
+        Parser::new_ext(markdown, Options::all())
+            .map(text)
+            .collect()
+    }
+
+    #[test]
+    fn code_in_a_text_is_shown_as_typed() {
+        for text in [
+            "Vec<String> from __init__.py",
+            "a*b*c or *args",
+            "# of retries",
+            "``` fences",
+            "[ref]: gone",
+        ] {
+            assert_eq!(shown(&format!("- {}", inline(text))), text);
+            assert_eq!(as_typed(&inline(text)), text);
+        }
+        let text = "Vec<String> from __init__.py, a*b*c";
+        assert_eq!(shown(&block(text)), text);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             cases: 20_000,
@@ -327,7 +262,7 @@ mod tests {
 
         #[test]
         fn a_viewer_finds_no_structure_in_any_text(text in any_text()) {
-            let page = format!("{}\n\n# End\n", block(&text));
+            let page = format!("{}\n\n# End\n", block(&text).replace(layout::LEAVE_ALONE, ""));
             let mut headings = 0;
             for event in Parser::new_ext(&page, Options::ENABLE_TASKLISTS) {
                 headings += usize::from(matches!(event, Event::Start(Tag::Heading { .. })));

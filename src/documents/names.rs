@@ -4,9 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::paths::split_key;
 use crate::model::error::invalid;
 
+/// Of a name that is made from a title.
 const LONGEST: usize = 100;
+const LONGEST_NAME: usize = 200;
 
 fn is_kebab(name: &str) -> bool {
     let word = |word: &str| {
@@ -15,11 +18,18 @@ fn is_kebab(name: &str) -> bool {
                 .bytes()
                 .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
     };
-    name.len() <= LONGEST && name.split('-').all(word)
+    name.len() <= LONGEST_NAME && name.split('-').all(word)
 }
 
-pub fn is_change(name: &str) -> bool {
-    is_kebab(name) && name != "archive"
+/// Whether a change can have this key. OpenSpec works with nearly any folder, though it makes only kebab names.
+pub fn is_change(key: &str) -> bool {
+    let (package, name) = split_key(key);
+    let is_folder = |part: &str| {
+        !["", ".", ".."].contains(&part) && !part.contains(|c: char| c.is_control() || c == '\\')
+    };
+    package.split_terminator('/').chain([name]).all(is_folder)
+        && !name.starts_with('.')
+        && name != "archive"
 }
 
 /// What follows the `2026-01-02-` that begins the name of an archived change's folder.
@@ -45,21 +55,23 @@ pub fn is_safe_folder(name: &str) -> bool {
 
 fn suggestion(name: &str, fallback: &str) -> String {
     Some(slug(name))
-        .filter(|slug| is_change(slug))
+        .filter(|slug| is_kebab(slug) && is_change(slug))
         .unwrap_or_else(|| fallback.into())
 }
 
-pub fn check_change(name: &str) -> Result<()> {
+/// For a new change.
+pub fn check_change(key: &str) -> Result<()> {
+    let (_, name) = split_key(key);
     match name {
         "archive" => Err(invalid(
             "`archive` is the folder of finished changes",
             "choose another name",
         )),
-        _ if is_change(name) => Ok(()),
+        _ if is_kebab(name) && is_change(key) => Ok(()),
         _ => Err(invalid(
-            format!("{name:?} cannot name a change"),
+            format!("{key:?} cannot name a change"),
             format!(
-                "use up to {LONGEST} lower-case letters, digits and single hyphens, such as `{}`",
+                "use up to {LONGEST_NAME} lower-case letters, digits and single hyphens, such as `{}`",
                 suggestion(name, "add-export")
             ),
         )),

@@ -270,12 +270,8 @@ impl Proposal {
             if titles.is_empty() {
                 titles.push(&own);
             }
-            what_changes = markdown::block(
-                &titles
-                    .iter()
-                    .map(|title| format!("- {title}\n"))
-                    .collect::<String>(),
-            );
+            what_changes =
+                Vec::from_iter(titles.iter().map(|title| format!("- {title}"))).join("\n");
         }
         Proposal {
             why,
@@ -302,10 +298,22 @@ fn decisions(tree: &Tree) -> Vec<Decision> {
             text.replace('\n', "\n  ")
         ))
     };
-    fresh
+    let mut decisions: Vec<_> = fresh
         .map(|decision| Decision {
             task: decision.task.clone(),
             text: item(&decision.text),
         })
-        .collect()
+        .collect();
+    // They follow one another as one list, which a formatter spaces out once an item has a gap.
+    if decisions
+        .iter()
+        .any(|decision| decision.text.contains("\n\n") || !decision.text.starts_with('-'))
+    {
+        decisions
+            .iter_mut()
+            .rev()
+            .skip(1)
+            .for_each(|decision| decision.text.push('\n'));
+    }
+    decisions
 }

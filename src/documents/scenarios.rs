@@ -56,7 +56,7 @@ impl Draft {
         let text = markdown::block(&self.text);
         // OpenSpec does not count a scenario with nothing below its heading.
         let text = if text.is_empty() {
-            markdown::block(&format!("- {name}"))
+            format!("- {name}")
         } else {
             text
         };
@@ -198,7 +198,7 @@ mod tests {
         );
         assert_eq!(
             parsed("- one\nwrapped\n```\n- two"),
-            ["one|- one\n  wrapped\n```\n- two\n```"]
+            ["one|- one\n  wrapped\n\n```\n- two\n```"]
         );
         assert!(parsed(" \n").is_empty());
     }

@@ -62,7 +62,8 @@ impl Capability {
             .collect();
         let title = markdown::inline(&node.title);
         // Archiving drops a Purpose that holds a comment opener, even in fenced code.
-        let mut purpose = markdown::block(&node.description).replace("<!--", "&lt;!--");
+        let mut purpose = markdown::without_comments(&markdown::block(&node.description))
+            .replace("<!--", "&lt;!--");
         if !is_enough_purpose(&purpose) {
             purpose = paragraphs(
                 format!("This specification holds the requirements for the capability: {title}"),
@@ -117,7 +118,8 @@ impl Requirement {
         };
         let title = Some(markdown::inline(&node.title)).filter(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| node.id.clone());
-        let renamed_from = markdown::inline(&node.renamed_from);
+        // It stands in a code span, and must be the name that the main spec has.
+        let renamed_from = markdown::comment(&node.renamed_from);
         // Text from a spec is Markdown that OpenSpec reads already, and must not be completed or escaped.
         let verbatim = node.not_work || node.delta == Delta::Modified;
         let completes = !verbatim && node.delta == Delta::Added;
@@ -128,7 +130,7 @@ impl Requirement {
             markdown::block(&node.description)
         };
         if completes && !is_normative(&text) {
-            let mut sentence = markdown::block(&title);
+            let mut sentence = title.clone();
             if !is_normative(&sentence) {
                 sentence = format!("The system SHALL satisfy: {title}");
                 lacks(Gap::Shall);

@@ -14,6 +14,7 @@ use crate::drafts;
 use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids::TaskId;
 use crate::model::session::Caller;
+use crate::model::shell;
 use crate::model::track::Sighting;
 use crate::repo::home::{Home, access_hint};
 use crate::repo::{self, Head, Repo};
@@ -189,6 +190,19 @@ impl App {
     /// The repository, when the command runs in one of its worktrees.
     pub fn worktree(&self) -> Option<&Repo> {
         self.repo.as_ref().filter(|repo| repo.worktree.is_some())
+    }
+
+    /// The path of a canonical `folder` from the root of whichever of the project's worktrees it is in.
+    pub fn path_in_project(&self, folder: &Path) -> Option<String> {
+        let inner = Repo::discover(folder);
+        let is_same_project = inner.as_ref().map(|repo| &repo.common_dir)
+            == self.repo.as_ref().map(|repo| &repo.common_dir);
+        let root = inner
+            .as_ref()
+            .and_then(|repo| repo.worktree.as_deref())
+            .unwrap_or(self.root());
+        let path = folder.strip_prefix(root).ok().filter(|_| is_same_project)?;
+        Some(path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
     /// How local tables name this worktree.
@@ -477,7 +491,8 @@ impl App {
                 Reason::NotImported,
                 format!("{shown}/issues.db is a store of the Go td, and has not been imported"),
                 format!(
-                    "run `td import {shown}` to bring its tasks in, or `td init` to start empty"
+                    "run `td import {}` to bring its tasks in, or `td init` to start empty",
+                    shell::word(&shown.to_string())
                 ),
             ));
         }

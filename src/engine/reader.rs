@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::App;
 use super::app::GitNeeded;
+use crate::documents::{folder, split_key};
 use crate::model::error::{Reason, invalid, not_found, refuse};
 use crate::model::fields::Field;
 use crate::model::ids::{self, Kind, KindOfId, RecordId, SessionId, TaskId};
@@ -174,7 +175,15 @@ impl<'a> Reader<'a> {
 
     /// The change that is rendered under this name, or else the last that was.
     fn change_named(&self, name: &str) -> Result<Option<TaskId>> {
-        let changes = self.store.changes_named(name)?;
+        let in_package = folder::package_around(self.app.root(), &self.app.cwd) + name;
+        let keys = self.store.change_names()?;
+        let namesakes: Vec<_> = keys.iter().filter(|key| split_key(key).1 == name).collect();
+        let key = match &namesakes[..] {
+            _ if keys.contains(&in_package) => in_package.as_str(),
+            [only] => only.as_str(),
+            _ => name,
+        };
+        let changes = self.store.changes_named(key)?;
         let active = changes
             .iter()
             .find(|change| !change.has(Task::ARCHIVED) && change.is_unfinished());

@@ -25,6 +25,7 @@ use crate::input::{self, unreadable};
 use crate::model::blob::{Blob, BlobLine};
 use crate::model::error::{Reason, invalid, refuse, reword};
 use crate::model::event::Event;
+use crate::model::shell;
 use crate::model::values::words;
 
 words!(Format, "format to import", {
@@ -138,9 +139,9 @@ impl Source {
                 format!(
                     "run `td apply {}`",
                     if self.name == "stdin" {
-                        "-"
+                        "-".into()
                     } else {
-                        &self.name
+                        shell::word(&self.name)
                     }
                 ),
             )

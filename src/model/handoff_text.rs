@@ -3,6 +3,8 @@
 //! Only known headings and list syntax are consumed; whatever is not clearly an item goes to the note.
 //! Reading never fails, takes linear time and does not recurse.
 
+mod boxes;
+mod document;
 mod draft;
 mod flow;
 mod item;
@@ -11,15 +13,18 @@ mod lines;
 mod marks;
 mod names;
 mod sections;
+mod table;
 #[cfg(test)]
 mod tests;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use draft::Draft;
 use lines::{Line, join, lines, normalize, unfenced};
 
 pub use item::items;
+pub use names::what_remains;
 
 /// What a handoff says. A lone `"none"` in `remaining` means that nothing remains.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,16 +39,19 @@ pub struct Report {
     /// Open questions
     pub uncertain: Vec<String>,
     pub blockers: Vec<String>,
+    /// What was tried and failed
+    pub dead_ends: Vec<String>,
 }
 
 impl Report {
-    pub fn lists(&self) -> [&Vec<String>; 5] {
+    pub fn lists(&self) -> [&Vec<String>; 6] {
         [
             &self.done,
             &self.remaining,
             &self.decisions,
             &self.uncertain,
             &self.blockers,
+            &self.dead_ends,
         ]
     }
 
@@ -69,5 +77,8 @@ pub fn parse(text: &str) -> Report {
 /// The report in `lines`, or `None` if they are only prose.
 fn read(lines: &[Line]) -> Option<Report> {
     let text = join(lines);
-    json::read(text.trim()).or_else(|| sections::read(&text))
+    json::read(text.trim()).or_else(|| {
+        let mut draft = Draft::default();
+        document::read(&text, &mut draft).then(|| draft.finish())
+    })
 }

@@ -1,5 +1,7 @@
 //! The id of each kind of thing, and the short names that people use for them.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -105,6 +107,21 @@ impl Kind {
             Kind::WorkSession => "td ws list",
         }
     }
+}
+
+/// An imported id as td shows it. One that a shell or a document would misread gets plain signs, and digits that keep
+/// it apart from others.
+pub fn plain_alias(alias: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.:/+@".contains(c);
+    if alias.is_empty() || (alias.starts_with(char::is_alphanumeric) && alias.chars().all(is_plain))
+    {
+        return alias.into();
+    }
+    let digits = derived(&alias.to_lowercase()).simple().to_string();
+    let words = alias
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    Vec::from_iter(words.chain([&digits[..6]])).join("-").into()
 }
 
 /// The name of a record whose alias another record has too: the alias, then more of its UUID.

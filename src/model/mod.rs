@@ -37,6 +37,7 @@ pub mod rewrites;
 pub mod save_choice;
 pub mod secrets;
 pub mod session;
+pub mod shell;
 pub mod spans;
 pub mod steps;
 pub mod story;

@@ -37,11 +37,12 @@ pub struct Record<Id = Uuid> {
 impl Record {
     pub fn created(event: &Event) -> Option<Record> {
         let body: Created = event.body_as()?;
+        let alias = super::ids::plain_alias(&body.alias).into_owned();
         Some(Record {
             id: event.subject,
             kind: body.record,
-            name: body.alias.clone(),
-            alias: body.alias,
+            name: alias.clone(),
+            alias,
             created_at: event.at,
             updated_at: body.updated_at.unwrap_or(event.at),
             version: 1,

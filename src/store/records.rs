@@ -86,7 +86,7 @@ impl Store {
     pub fn with_alias(&self, kind: &str, alias: &str) -> Result<Vec<Uuid>> {
         self.column(
             "SELECT id FROM records WHERE kind = ?1 AND name >= ?2 AND name < ?2 || x'F5' AND alias = ?2",
-            (kind, alias),
+            (kind, ids::plain_alias(alias)),
         )
     }
 

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::destination::Remotes;
 use crate::model::error::{Reason, invalid, refuse};
 use crate::model::ids::{self, TaskId};
+use crate::model::shell;
 use crate::repo::Repo;
 use crate::repo::git::Git;
 use crate::repo::status::is_commit_id;
@@ -119,7 +120,7 @@ impl<'a> Remote<'a> {
         } else {
             format!(
                 "check that `git {verb} {}` works without asking for anything, then sync again",
-                self.name
+                shell::word(&self.name)
             )
         };
         let by = if self.source == self.name {

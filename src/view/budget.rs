@@ -12,11 +12,16 @@ use super::text::{clip, line, say};
 use crate::api::handoff::context::{Context, NoteCutPage, Page};
 use crate::model::entry::{Entry, EntryBody};
 use crate::model::error::invalid;
+use crate::model::handoff_text::what_remains;
 use crate::model::observation::TodoStatus;
 use crate::model::steps::is_pending;
 use crate::model::task::Task;
 use crate::model::time::Now;
 use crate::model::tokens::estimate;
+
+const LONG_NOTE_BYTES: usize = 300;
+/// Of those in a long note that say what remains.
+const MOST_SENTENCES: usize = 8;
 
 /// The lengths in bytes that texts are cut to, until everything but old progress fits.
 const WIDTHS: [usize; 6] = [4000, 1200, 600, 320, 200, 120];
@@ -160,6 +165,7 @@ fn parts(context: &Context) -> Vec<Part> {
         Part::newest_of(prompts).vital(),
         Part::first_of(plan).vital(),
         Part::first_of(remaining).vital(),
+        Part::newest_of(still_to_do(handoff)).vital(),
         Part::first_of(list("LAST HANDOFF", "handoff note", Vec::from_iter(note))).vital(),
         Part::newest_of(facts::blockers(context)).vital(),
         Part::newest_of(facts::decisions(context)).vital(),
@@ -410,4 +416,18 @@ fn fill(
         },
         has_all_vital,
     )
+}
+
+/// A note is cut at its end, which is where people say what is left.
+fn still_to_do(handoff: Option<&Entry>) -> List {
+    let note = handoff
+        .map(|handoff| handoff.text.as_str())
+        .filter(|note| note.len() > LONG_NOTE_BYTES);
+    let sentences = what_remains(note.unwrap_or(""));
+    let last = &sentences[sentences.len().saturating_sub(MOST_SENTENCES)..];
+    List {
+        title: "STILL TO DO, BY THE HANDOFF'S NOTE",
+        noun: "sentence",
+        facts: last.iter().map(|sentence| fact("", sentence, "")).collect(),
+    }
 }

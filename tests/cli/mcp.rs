@@ -87,6 +87,7 @@ fn the_tools_are_few_and_every_argument_reaches_its_command() {
                 ("type", _) if tool["name"] == "log" => json!("decision"),
                 ("type", _) => json!("bug"),
                 ("status", _) => json!("open"),
+                ("plan", _) => json!("- A task"),
                 ("action", _) => json!("done"),
                 ("priority", _) => json!("P1"),
                 (_, "integer") => json!(500),

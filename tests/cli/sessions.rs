@@ -85,11 +85,9 @@ fn a_takeover_is_explicit_recorded_and_told() {
     assert_has(&bob.fails(&["start", &id]), &["idle 1d 0h", "--force"]);
     bob.td(&["handoff", &id, "--done", "A drive-by fix"]);
     assert_has(&bob.fails(&["start", &id]), &["held by"]);
+    let took_over = format!("Took over from {}", session(&alice));
     bob.td(&["start", &id, "--force"]);
-    assert_has(
-        &bob.td(&["context", &id]),
-        &[&format!("Took over from {}", session(&alice))],
-    );
+    assert_has(&bob.td(&["context", &id]), &[&took_over]);
     let told = format!(
         "{id} is no longer yours: it was taken over by {}",
         session(&bob)

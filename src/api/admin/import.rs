@@ -73,8 +73,16 @@ impl Operation for Import {
             what,
         };
         if format.is_none()
-            && let Some(changes) = source::find(&app.cwd.join(&path), archived)?
+            && let Some(source::Found {
+                changes,
+                passed_over,
+            }) = source::find(&app.cwd.join(&path), archived, &|folder| {
+                app.path_in_project(folder)
+            })?
         {
+            passed_over
+                .into_iter()
+                .for_each(|sentence| app.notice(sentence));
             return Ok(imported(
                 "openspec",
                 Brought::Changes {

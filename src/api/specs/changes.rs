@@ -57,8 +57,8 @@ impl Operation for NewChange {
                 action,
                 &task,
                 Folder {
-                    change: self.name.clone(),
-                    path: change_path(&self.name),
+                    change: task.change().unwrap_or_default().into(),
+                    path: change_path(task.change().unwrap_or_default()),
                 },
             )
         })

@@ -48,7 +48,7 @@ pub(super) fn render(
             if purpose.is_none() && sections.len() == 1 && !capability.description.is_empty() {
                 let text = format!(
                     "## Purpose\n\n{}\n\n",
-                    markdown::block(&capability.description)
+                    markdown::without_comments(&markdown::block(&capability.description))
                 );
                 sections[0].text.push_str(&text.replace('\n', eol));
             }
@@ -62,7 +62,7 @@ pub(super) fn render(
             if purpose == Some(index) && plain(&block.text) != capability.description {
                 section.text.push_str(&refill(
                     &block.text,
-                    &markdown::block(&capability.description),
+                    &markdown::without_comments(&markdown::block(&capability.description)),
                     eol,
                 ));
             } else {

@@ -9,6 +9,7 @@ use super::frame::{self, Unframed};
 use crate::documents::kind::Kind;
 use crate::documents::markdown::{Fences, Line};
 use crate::documents::openspec::files::{self, METADATA};
+use crate::documents::within_changes;
 use crate::documents::{folder, names};
 use crate::input::unreadable;
 use crate::model::error::invalid;
@@ -17,6 +18,7 @@ use crate::model::error::invalid;
 pub const UNTITLED: &str = "Untitled";
 
 pub struct Change {
+    /// Its key.
     pub name: String,
     /// Its folder under `archive/`.
     pub archived: Option<String>,
@@ -71,9 +73,46 @@ fn is_change(folder: &Path) -> bool {
         || (folder.is_dir() && folder.parent().is_some_and(within) && !is_named(folder, "archive"))
 }
 
+#[derive(Default)]
+pub struct Found {
+    pub changes: Vec<Change>,
+    /// A sentence for each folder that is no change.
+    pub passed_over: Vec<String>,
+}
+
 /// The changes at `path`: an `openspec` folder, its `changes` or `archive`, one change or one of its documents.
-/// `None` when it is none of these.
-pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
+/// `None` when it is none of these. `inside` gives a folder's path from the root of its worktree.
+pub fn find(
+    path: &Path,
+    with_archived: bool,
+    inside: &dyn Fn(&Path) -> Option<String>,
+) -> Result<Option<Found>> {
+    let Some(folders) = folders_at(path, with_archived)? else {
+        return Ok(None);
+    };
+    let mut found = Found::default();
+    for folder in &folders {
+        let shown = inside(folder).unwrap_or(folder.display().to_string());
+        let wrapped = folder::wrapped_changes(folder);
+        if wrapped.is_empty() {
+            let package = inside(folder).and_then(|path| Some(within_changes(&path)?.0.to_owned()));
+            found
+                .changes
+                .push(read(folder, &package.unwrap_or_default())?);
+        } else {
+            found.passed_over.push(folder::only_wraps(&shown, &wrapped));
+        }
+    }
+    if let ([], [only]) = (&found.changes[..], &found.passed_over[..]) {
+        return Err(invalid(
+            only,
+            "move each of those up a level, and import again",
+        ));
+    }
+    Ok(Some(found))
+}
+
+fn folders_at(path: &Path, with_archived: bool) -> Result<Option<Vec<PathBuf>>> {
     let Ok(path) = path.canonicalize() else {
         return Ok(None);
     };
@@ -81,12 +120,12 @@ pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
         let Some(folder) = change_of_document(&path) else {
             return Ok(None);
         };
-        return Ok(Some(vec![read(folder)?]));
+        return Ok(Some(vec![folder.into()]));
     }
     let mut parents = if path.join("changes").is_dir() {
         vec![path.join("changes")]
     } else if is_change(&path) {
-        return Ok(Some(vec![read(&path)?]));
+        return Ok(Some(vec![path]));
     } else if ["openspec", "changes", "archive"]
         .iter()
         .any(|name| is_named(&path, name))
@@ -102,13 +141,11 @@ pub fn find(path: &Path, with_archived: bool) -> Result<Option<Vec<Change>>> {
     if with_archived {
         parents.insert(0, parents[0].join("archive"));
     }
-    let mut changes = Vec::new();
+    let mut folders = Vec::new();
     for parent in parents.iter().filter(|parent| parent.exists()) {
-        for folder in change_folders(parent)? {
-            changes.push(read(&folder)?);
-        }
+        folders.extend(change_folders(parent)?);
     }
-    Ok(Some(changes))
+    Ok(Some(folders))
 }
 
 /// The folder of the change that `file` is a document of.
@@ -149,7 +186,7 @@ fn change_folders(parent: &Path) -> Result<Vec<PathBuf>> {
     Ok(folders)
 }
 
-fn read(folder: &Path) -> Result<Change> {
+fn read(folder: &Path, package: &str) -> Result<Change> {
     let refuse = |path: &Path, why: &str, hint: &str| {
         invalid(
             format!("{} {why}; nothing was imported", path.display()),
@@ -169,11 +206,12 @@ fn read(folder: &Path) -> Result<Change> {
         .as_deref()
         .and_then(names::after_date)
         .map_or(own, String::from);
+    let name = format!("{package}{name}");
     if !names::is_change(&name) {
         return Err(refuse(
             folder,
             "cannot name a change",
-            "rename the folder with lower-case letters, digits and single hyphens",
+            "rename the folder without a leading dot, a backslash or a control code",
         ));
     }
     let mut files = Vec::new();

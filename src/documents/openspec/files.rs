@@ -10,11 +10,6 @@ pub const METADATA: &str = ".openspec.yaml";
 /// Texts by path from a change's folder, or main specs by capability.
 pub type Texts = BTreeMap<String, String>;
 
-/// The path of a capability's main spec, from the root of a worktree.
-pub fn main_spec(capability: &str) -> String {
-    format!("openspec/specs/{capability}/spec.md")
-}
-
 /// The delta specs among a change's files.
 pub fn deltas(files: &Texts) -> Vec<Delta> {
     let parse = |(path, text): (&String, &String)| Some(Delta::parse(capability_of(path)?, text));

@@ -9,5 +9,5 @@ pub mod merge;
 mod problem;
 pub mod validate;
 
-pub use files::{METADATA, Texts, deltas, main_spec};
+pub use files::{METADATA, Texts, deltas};
 pub use problem::{Level, Problem};

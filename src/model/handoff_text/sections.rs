@@ -1,6 +1,5 @@
 //! Sorting lines into the lists under known headings, and the prose between them.
 
-use super::Report;
 use super::draft::Draft;
 use super::item::{Item, Style};
 use super::lines::{Line, join, lines};
@@ -89,10 +88,10 @@ impl<'a> Section<'a> {
     }
 }
 
-/// The report in `text`, or `None` if it is only prose.
-pub fn read(text: &str) -> Option<Report> {
+/// Adds the lists of `text` to the draft. Returns whether it has a marked heading, and the prose around the lists.
+pub fn read(text: &str, draft: &mut Draft) -> (bool, Vec<String>) {
     let lines = lines(text);
-    let mut draft = Draft::default();
+    let mut note = Vec::new();
     let mut section: Option<Section> = None;
     let mut prose: Vec<Line> = Vec::new();
     // In prose, the indentation of the bullet or block scalar that owns deeper lines.
@@ -112,13 +111,13 @@ pub fn read(text: &str) -> Option<Report> {
             && let Some(found) = heading_at(line, section.as_ref())
         {
             marked |= found.marked;
-            draft.note.push(paragraphs(&std::mem::take(&mut prose)));
+            note.push(paragraphs(&std::mem::take(&mut prose)));
             if let Some(ended) = section.replace(Section::open(line, &found)) {
-                ended.close(&mut draft);
+                ended.close(draft);
             }
         } else if !section.as_mut().is_some_and(|section| section.add(line)) {
             if let Some(ended) = section.take() {
-                ended.close(&mut draft);
+                ended.close(draft);
             }
             let scalar = line
                 .text
@@ -131,13 +130,11 @@ pub fn read(text: &str) -> Option<Report> {
         }
     }
     if let Some(ended) = section {
-        ended.close(&mut draft);
+        ended.close(draft);
     }
-    draft.note.push(paragraphs(&prose));
+    note.push(paragraphs(&prose));
     // "Done" with nothing under it is a remark.
-    let is_report =
-        marked || draft.nothing_remains || draft.lists.iter().any(|list| !list.is_empty());
-    is_report.then(|| draft.finish())
+    (marked, note)
 }
 
 /// The known heading on `line`, if it stands where a heading can.

@@ -3,7 +3,8 @@ use proptest::prelude::{Strategy, prop_oneof};
 use proptest::sample::select;
 use serde_json::{Value, json};
 
-use super::{Report, items, parse};
+use super::marks::bullet;
+use super::{Report, items, parse, what_remains};
 use crate::model::property;
 
 #[track_caller]
@@ -43,13 +44,91 @@ fn headings_and_bullets_in_every_style() {
 }
 
 #[test]
+fn a_title_is_known_by_its_meaning() {
+    for (titles, list) in [
+        (
+            "Next steps / Future work¦What's left¦5. Immediate Next Actions (most urgent first)¦🚧 Not yet done¦Where to pick up",
+            "remaining",
+        ),
+        (
+            "Work completed this session¦What we did¦Accomplishments",
+            "done",
+        ),
+        (
+            "What didn’t work¦Failed Approaches (don't repeat)¦Things we tried",
+            "dead_ends",
+        ),
+        ("Key decisions and why", "decisions"),
+        ("Blockers / Open questions¦Pending decisions", "uncertain"),
+        ("Current blockers", "blockers"),
+    ] {
+        for title in titles.split('¦') {
+            for text in [
+                format!("## {title}\n\n- a"),
+                format!("**{title}**\r\n* a"),
+                format!("{title}:\n\t+ a"),
+            ] {
+                if bullet(title).is_none() || text.starts_with(['#', '*']) {
+                    check(&text, json!({ list: ["a"] }));
+                }
+            }
+        }
+    }
+    check("## Gotchas\n- a", json!({"dead_ends": ["Gotcha: a"]}));
+    for title in [
+        "Definition of done",
+        "Next.js set-up",
+        "Blockers (resolved)",
+        "Notes for the next session",
+        "Failed tests",
+    ] {
+        let text = format!("## {title}\n- a");
+        check(&text, json!({ "note": text }));
+    }
+}
+
+#[test]
+fn a_box_overrules_its_heading() {
+    check(
+        "## Completed\n- [x] a\n- [ ] b\n## Next\n- [X] c\n- [ ] d\n- Parser\n  - [x] e\n  - [ ] f\n## Status\nFine.\n- [ ] g",
+        json!({"done": ["a", "c", "Parser: e"], "remaining": ["d", "Parser: f", "b", "g"], "note": "## Status\nFine."}),
+    );
+    check(
+        "done:\n- [ ] a\nblockers:\n- [x] b\n- [ ] c",
+        json!({"done": ["b"], "remaining": ["a"], "blockers": ["c"]}),
+    );
+}
+
+#[test]
+fn subheadings_and_tables_are_structure() {
+    check(
+        "## Next steps\n\nThese are in the order of their urgency:\n\n### Backend\n- a\n\nA remark.\n\n- b\n\n### 2. Fix the login\nIt loops.\n- c\n\n### Blockers\n- d",
+        json!({"remaining": ["Backend: a", "Backend: b", "Fix the login\nIt loops.\n- c"], "blockers": ["d"],
+               "note": "These are in the order of their urgency:\n\nA remark."}),
+    );
+    check(
+        "## Remaining work\n| # | Task | Status |\n|---|---|---|\n| 1 | a | Done |\n| 2 | b | |\n## Overview\n| Part | Status |\n|-|-|\n| c | not started |",
+        json!({"done": ["a (Status: Done)"], "remaining": ["b", "c (Status: not started)"], "note": "## Overview"}),
+    );
+}
+
+#[test]
+fn what_remains_is_found_in_prose() {
+    let note =
+        "It builds. Next, handle the empty file. All is well.\nWe still need:\n- a\nThanks.\n- b";
+    assert_eq!(
+        what_remains(note),
+        ["Next, handle the empty file.", "We still need:", "a"]
+    );
+}
+
+#[test]
 fn items_are_kept_as_typed() {
     for item in [
         "Fixed bug: null in parse()",
         "see #12",
         "`a`, \"b\", 'c'",
         "\"quoted\"",
-        "[x] thing",
         "[link](url)",
         "[a] and [b]",
         "-5 degrees",
@@ -260,8 +339,9 @@ fn no_word_is_lost_or_repeated() {
             decisions,
             uncertain,
             blockers,
+            dead_ends,
         } = parse(&text);
-        let listed = [done, remaining, decisions, uncertain, blockers].concat();
+        let listed = [done, remaining, decisions, uncertain, blockers, dead_ends].concat();
         let alone = items(&text);
         assert!(
             listed
@@ -272,9 +352,18 @@ fn no_word_is_lost_or_repeated() {
         );
         for output in [format!("{note}\n{}", listed.join("\n")), alone.join("\n")] {
             for word in &words {
-                assert_eq!(
-                    output.matches(word).count(),
-                    1,
+                // A title goes with the list that it names, or is repeated in each item that it groups.
+                let is_title = |line: &str| {
+                    line.trim().starts_with(['#', '*'])
+                        || line.trim().ends_with(':')
+                        || text.contains("---")
+                };
+                let is_in_title = text
+                    .lines()
+                    .any(|line| line.contains(word) && is_title(line));
+                let count = output.matches(word).count();
+                assert!(
+                    count == 1 || is_in_title,
                     "{word} in {text:?} gave {output:?}"
                 );
             }

@@ -276,7 +276,7 @@ fn saves_a_document(r: &Reader, entry: &Entry, sources: &Sources, path: &Name) -
         .file(path)
         .and_then(|file| file.work.as_ref());
     match saved {
-        Some(saved) if path.0.starts_with(b"openspec/") => {
+        Some(saved) if super::is_in_a_change(path) => {
             is_rendered(r, path, Some(&content(r, entry, saved)?))
         }
         _ => Ok(false),

@@ -54,7 +54,7 @@ pub fn differs(app: &App, checkpoint: &Entry) -> Result<Vec<String>> {
                 None => false,
             };
             let is_ours = || is_rendered(r, path, read(blob::MAX_BYTES).flatten().as_ref());
-            if !(same || (path.0.starts_with(b"openspec/") && is_ours()?)) {
+            if !(same || (super::is_in_a_change(path) && is_ours()?)) {
                 paths.push(path.to_string());
             }
         }

@@ -17,6 +17,7 @@ use crate::model::entry::Entry;
 use crate::model::error::some_of;
 use crate::model::lack::Kind;
 use crate::model::manifest::{Mode, Name};
+use crate::model::shell;
 use crate::repo::disk::Disk;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -38,7 +39,7 @@ pub struct Missing {
 
 /// Words for a shell, each still one word whatever it holds.
 pub fn shell_words(words: &[String]) -> String {
-    let quote = |word: &String| shlex::try_quote(word).map_or_else(|_| "?".into(), String::from);
+    let quote = |word: &String| shell::word(word).into_owned();
     words
         .iter()
         .take(MOST_IN_COMMAND)

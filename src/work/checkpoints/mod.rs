@@ -46,6 +46,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use crate::documents::change_of;
 use crate::documents::digest::{Known, Origin};
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::{Lineage, State};
@@ -207,19 +208,20 @@ fn content(r: &Reader, checkpoint: &Entry, saved: &manifest::Saved) -> Result<Co
     })
 }
 
+fn is_in_a_change(path: &Name) -> bool {
+    change_of(&path.to_string()).is_some()
+}
+
 /// Whether this is a document exactly as td rendered it, which `td render` can make again.
 fn is_rendered(r: &Reader, path: &Name, content: Option<&Content>) -> Result<bool> {
     let path = path.to_string();
-    let in_change = path
-        .strip_prefix("openspec/changes/")
-        .and_then(|rest| rest.split_once('/'));
-    let Some((name, _)) = in_change else {
+    let Some((name, _)) = change_of(&path) else {
         return Ok(false);
     };
     let Some(Ok(text)) = content.map(|content| str::from_utf8(&content.bytes)) else {
         return Ok(false);
     };
-    for change in r.store.changes_named(name)? {
+    for change in r.store.changes_named(&name)? {
         let known: Known = r.store.rendered_digests(change.id)?.into_iter().collect();
         if matches!(known.origin(text), Origin::Rendered) {
             return Ok(true);

@@ -9,6 +9,7 @@ use super::{Code, landed, tree_of, uncommitted};
 use crate::engine::Reader;
 use crate::model::footprint::FileChange;
 use crate::model::ids::TaskId;
+use crate::model::shell;
 use crate::model::task::Task;
 
 /// Those of these tasks that have code on record, as far as others can build on it. It runs no git.
@@ -109,7 +110,10 @@ pub fn warnings(r: &Reader, task: &Task) -> Result<Vec<String>> {
                 .into_iter()
                 .find(is_trunk)
                 .unwrap_or(trunk.name.clone());
-            format!("has landed in {branch}; `git merge {branch}` brings it")
+            format!(
+                "has landed in {branch}; `git merge {}` brings it",
+                shell::word(&branch)
+            )
         } else {
             landed::whereabouts(r, code)?
         };

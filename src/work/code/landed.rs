@@ -10,6 +10,7 @@ use crate::engine::Reader;
 use crate::model::error::some_of;
 use crate::model::ids::TaskId;
 use crate::model::landing::Verdict;
+use crate::model::shell;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::repo::Repo;
@@ -181,7 +182,7 @@ pub fn whereabouts(r: &Reader, code: &Code) -> Result<String> {
     let merge = |name: &str| {
         format!(
             "is on branch {name}; `git merge {}` brings it",
-            shlex::try_quote(name).unwrap_or_default()
+            shell::word(name)
         )
     };
     if branches.iter().any(|name| is_branch(name, &trunk.name)) {

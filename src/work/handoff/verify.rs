@@ -6,7 +6,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::documents::CHANGES;
+use crate::documents::change_path;
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::State;
 use crate::model::entry::{Entry, EntryKind};
@@ -237,7 +237,7 @@ fn document_drift(app: &App, record: &Record) -> Result<Option<Finding>> {
     let Some(name) = record.change.as_ref().and_then(Task::change) else {
         return Ok(None);
     };
-    if !app.root().join(CHANGES).join(name).exists() {
+    if !app.root().join(change_path(name)).exists() {
         return Ok(None);
     }
     let only_check = render::Options {

@@ -5,17 +5,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::catalog::{Change, find, is_work};
-use super::contents::main_specs;
 use super::render;
 use super::status::not_landed;
 use super::transfer::{Edit, Transfer};
 use crate::documents::openspec::merge::{self, Totals};
-use crate::documents::openspec::{self, Problem, main_spec, validate};
-use crate::documents::{Filler, Gap, names};
+use crate::documents::openspec::{self, Problem, validate};
+use crate::documents::{Filler, Gap, main_spec, names, split_key};
 use crate::drafts::Drafts;
 use crate::engine::{App, Reader, Writer};
 use crate::model::entry::Transition;
 use crate::model::error::{Reason, conflict, invalid, refuse, some_of};
+use crate::model::shell;
 use crate::model::task::Task;
 use crate::work::tasks::entries;
 use crate::work::workflow::closing::{self, Close};
@@ -39,7 +39,10 @@ pub struct Archived {
 pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
     let root = app.root();
     // Two archives must not merge into one main spec at once.
-    let _alone = Drafts::alone_within(&root.join("openspec"));
+    let key = app
+        .read(|r| find(r, Some(typed)))
+        .map_or(typed.into(), |change| change.name);
+    let _alone = Drafts::alone_within(&root.join(split_key(&key).0).join("openspec"));
     let found = app.read(|r| find(r, Some(typed)));
     let name = found
         .as_ref()
@@ -90,7 +93,10 @@ pub fn archive(app: &App, typed: &str, force: bool) -> Result<Archived> {
         (Err(error), Some(transfer)) => transfer.undo(root).map_err(|also| {
             conflict(
                 format!("{error}; undoing the archive failed too: {also}"),
-                format!("fix that, then run `td change archive {name}` again"),
+                format!(
+                    "fix that, then run `td change archive {}` again",
+                    shell::word(&name)
+                ),
             )
         })?,
         (_, None) => {}
@@ -115,7 +121,7 @@ fn complete(app: &App, change: Option<Change>, transfer: &Transfer) -> Result<Ar
     archived.specs = transfer
         .edits
         .iter()
-        .map(|edit| main_spec(&edit.capability))
+        .map(|edit| main_spec(&transfer.change, &edit.capability))
         .collect();
     app.notice("completed an archive that was interrupted after its merge");
     transfer.forget(app.root())?;
@@ -142,7 +148,10 @@ fn outcome(r: &Reader, change: &Change, path: String, force: bool) -> Result<Arc
         );
         return Err(conflict(
             message,
-            format!("finish it (see `td change status {name}`), or archive with --force"),
+            format!(
+                "finish it (see `td change status {}`), or archive with --force",
+                shell::word(name)
+            ),
         ));
     }
     let id = change.task.as_ref().map(|task| task.name.clone());
@@ -168,8 +177,9 @@ fn require_rendered(r: &Reader, change: &Change) -> Result<()> {
     let (stale, edited) = change.drift(r)?;
     if !edited.is_empty() {
         let hint = format!(
-            "take the edits in with `td import openspec {}`, or drop them with `td render {name} --force`",
-            change.path()
+            "take the edits in with `td import openspec {}`, or drop them with `td render {} --force`",
+            shell::word(&change.path()),
+            shell::word(name)
         );
         return Err(refuse(
             Reason::EditedByHand,
@@ -181,7 +191,7 @@ fn require_rendered(r: &Reader, change: &Change) -> Result<()> {
         return Err(refuse(
             Reason::OutOfDate,
             format!("out of date: {}", some_of(&stale)),
-            format!("run `td render {name}`, then archive"),
+            format!("run `td render {}`, then archive", shell::word(name)),
         ));
     }
     Ok(())
@@ -194,11 +204,14 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
         let lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
         invalid(
             format!("{name} cannot be archived:\n{}", lines.join("\n")),
-            format!("fix that, then check with `td change validate {name}`"),
+            format!(
+                "fix that, then check with `td change validate {}`",
+                shell::word(name)
+            ),
         )
     };
     let files = change.on_disk(r)?;
-    let specs = main_specs(r, &files)?;
+    let specs = change.main_specs(r, &files)?;
     let mut problems = validate::problems(name, &files, &specs);
     problems.retain(validate::stops_archive);
     if !problems.is_empty() {
@@ -208,11 +221,11 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     archived
         .filler
         .retain(|filler| matches!(filler.missing, Gap::Purpose | Gap::Shall | Gap::Scenario));
-    let is_dated = names::after_date(name).is_some();
-    let folder = if is_dated {
-        name.clone()
+    let (_, own_name) = split_key(name);
+    let folder = if names::after_date(own_name).is_some() {
+        own_name.into()
     } else {
-        format!("{}-{name}", r.now.today)
+        format!("{}-{own_name}", r.now.today)
     };
     let mut transfer = Transfer {
         change: name.clone(),
@@ -230,14 +243,14 @@ fn plan(r: &Reader, change: &Change, forced: bool, archived: &mut Archived) -> R
     }
     for delta in openspec::deltas(&files) {
         let before = specs.get(&delta.capability).cloned();
-        let merged = merge::merge(name, &files, &delta, before.as_deref())
+        let merged = merge::merge(own_name, &files, &delta, before.as_deref())
             .map_err(|problem| cannot_archive(&[problem]))?;
         for note in merged.notes {
             r.app.notice(note);
         }
         archived.totals += merged.totals;
         if merged.text != before {
-            archived.specs.push(main_spec(&delta.capability));
+            archived.specs.push(main_spec(name, &delta.capability));
             transfer.edits.push(Edit {
                 capability: delta.capability,
                 before,

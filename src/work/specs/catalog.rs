@@ -1,7 +1,5 @@
 //! Finding changes, in the store and on disk, and counting their work.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,7 +8,7 @@ use super::changes::{self, NO_SUCH_TASK};
 use crate::documents::openspec::checklist;
 use crate::documents::{change_path, folder, names, project_files};
 use crate::engine::Reader;
-use crate::model::error::{nearest, not_found, unless_refused};
+use crate::model::error::{invalid, nearest, not_found, unless_refused};
 use crate::model::task::Task;
 use crate::work::sessions::focus;
 
@@ -45,6 +43,12 @@ fn has_folder(r: &Reader, name: &str) -> bool {
     names::is_change(name) && r.app.root().join(change_path(name)).is_dir()
 }
 
+/// Why a folder is no change, if it only wraps some.
+fn wrapper(r: &Reader, key: &str) -> Option<String> {
+    let wrapped = folder::wrapped_changes(&r.app.root().join(change_path(key)));
+    (!wrapped.is_empty()).then(|| folder::only_wraps(&change_path(key), &wrapped))
+}
+
 /// The active change of that name, or else the last one archived.
 fn named(r: &Reader, name: &str) -> Result<Option<Change>> {
     let mut known = r
@@ -56,7 +60,7 @@ fn named(r: &Reader, name: &str) -> Result<Option<Change>> {
     Ok(
         match known.iter().position(|change| change.archived.is_none()) {
             Some(active) => Some(known.swap_remove(active)),
-            None if has_folder(r, name) => Some(Change {
+            None if has_folder(r, name) && wrapper(r, name).is_none() => Some(Change {
                 name: name.into(),
                 task: None,
                 archived: None,
@@ -67,13 +71,7 @@ fn named(r: &Reader, name: &str) -> Result<Option<Change>> {
 }
 
 pub(super) fn all(r: &Reader) -> Result<Vec<Change>> {
-    let names: BTreeSet<_> = r
-        .store
-        .change_names()?
-        .into_iter()
-        .chain(folder::present(r.app.root()))
-        .collect();
-    names
+    changes::all_keys(r)?
         .iter()
         .filter_map(|name| named(r, name).transpose())
         .collect()
@@ -81,10 +79,17 @@ pub(super) fn all(r: &Reader) -> Result<Vec<Change>> {
 
 /// By name, or by the id of a task in it. With neither, the change of the current task or the only active one.
 pub fn find(r: &Reader, typed: Option<&str>) -> Result<Change> {
-    if let Some(name) = typed
-        && let Some(change) = named(r, name)?
+    if let Some(key) = typed
+        .map(|typed| changes::key_meant(r, typed))
+        .transpose()?
+        .flatten()
     {
-        return Ok(change);
+        if let Some(change) = named(r, &key)? {
+            return Ok(change);
+        }
+        if let Some(why) = wrapper(r, &key) {
+            return Err(invalid(why, "move each of those up a level"));
+        }
     }
     if let Some(task) = unless_refused(focus::task_or_current(r, typed), NO_SUCH_TASK)?
         && let Some(root) = r.store.tasks(changes::containing(r, [task.id])?)?.pop()
@@ -176,6 +181,12 @@ pub(super) fn is_work(r: &Reader, task: &Task) -> Result<bool> {
 }
 
 pub fn list(r: &Reader, archived_too: bool) -> Result<Vec<Summary>> {
+    for why in changes::all_keys(r)?
+        .iter()
+        .filter_map(|key| wrapper(r, key))
+    {
+        r.app.notice(why);
+    }
     all(r)?
         .iter()
         .filter(|change| archived_too || change.archived.is_none())

@@ -6,11 +6,12 @@ use anyhow::Result;
 
 use crate::documents::digest::Known;
 use crate::documents::tree::{Decision, Node, Tree};
-use crate::documents::{self, Kind, archive_path, change_path, folder, names};
-use crate::engine::{Reader, Writer};
-use crate::model::error::{Reason, conflict, not_found, refuse};
+use crate::documents::{self, Kind, archive_path, change_path, folder, names, split_key};
+use crate::engine::{App, Reader, Writer};
+use crate::model::error::{Reason, conflict, invalid, not_found, refuse, some_of};
 use crate::model::ids::TaskId;
 use crate::model::layout::Layout;
+use crate::model::shell;
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType};
 use crate::work::tasks::edit::{self, Edit};
@@ -34,7 +35,60 @@ pub struct Placement {
     pub documents: Vec<String>,
 }
 
-/// Makes a change, or turns the task `from` into one.
+/// The package that the command runs in. Empty for the root.
+pub fn package_here(app: &App) -> String {
+    folder::package_around(app.root(), &app.cwd)
+}
+
+/// The keys of the changes in the store, and of the folders at the root and in this package.
+pub fn all_keys(r: &Reader) -> Result<BTreeSet<String>> {
+    let mut keys = BTreeSet::from_iter(r.store.change_names()?);
+    let mut packages = BTreeSet::from([String::new(), package_here(r.app)]);
+    packages.extend(
+        keys.iter()
+            .map(|key| split_key(key).0.to_owned())
+            .filter(|package| !package.contains("..")),
+    );
+    keys.extend(
+        packages
+            .iter()
+            .flat_map(|package| folder::present(r.app.root(), package)),
+    );
+    Ok(keys)
+}
+
+/// The key of the change that `typed` means: a key, a folder, or a name. A name is looked for in this package, then at
+/// the root, and then in the other packages.
+pub fn key_meant(r: &Reader, typed: &str) -> Result<Option<String>> {
+    let keys = all_keys(r)?;
+    let as_folder =
+        documents::change_of(&format!("{}/", typed.trim_end_matches('/'))).map(|(key, _)| key);
+    let exact = [format!("{}{typed}", package_here(r.app)), typed.into()];
+    if let Some(key) = exact
+        .into_iter()
+        .chain(as_folder)
+        .find(|key| keys.contains(key))
+    {
+        return Ok(Some(key));
+    }
+    let mut namesakes: Vec<_> = keys
+        .into_iter()
+        .filter(|key| split_key(key).1 == typed)
+        .collect();
+    if namesakes.len() > 1 {
+        let message = format!(
+            "{typed} is a change of several packages: {}",
+            some_of(&namesakes)
+        );
+        return Err(conflict(
+            message,
+            "give one of those, or run the command in its package",
+        ));
+    }
+    Ok(namesakes.pop())
+}
+
+/// Makes a change in this package, or turns the task `from` into one.
 pub fn new(
     w: &Writer,
     name: &str,
@@ -42,7 +96,20 @@ pub fn new(
     description: Option<String>,
     parent: Option<String>,
 ) -> Result<Task> {
+    let name = &if name.contains('/') {
+        name.to_owned()
+    } else {
+        package_here(w.app) + name
+    };
     names::check_change(name)?;
+    let (package, title) = split_key(name);
+    if !w.app.root().join(package).is_dir() {
+        let message = format!("{name:?} cannot name a change: there is no package in {package}");
+        return Err(invalid(
+            message,
+            "give a name without a slash, or the package's folder from the top of the project",
+        ));
+    }
     let adopted = from.map(|typed| w.task(typed)).transpose()?;
     for other in w.store.changes_named(name)? {
         let is_adopted = adopted.as_ref().is_some_and(|task| task.id == other.id);
@@ -67,7 +134,10 @@ pub fn new(
     let task = match adopted {
         Some(task) => match task.change().filter(|old| *old != name) {
             Some(old) => {
-                let hint = format!("run `td render {old}`, or leave out --from to make a new task");
+                let hint = format!(
+                    "run `td render {}`, or leave out --from to make a new task",
+                    shell::word(old)
+                );
                 return Err(conflict(
                     format!("{} is the change {old} already", task.name),
                     hint,
@@ -78,7 +148,7 @@ pub fn new(
         None => edit::create(
             w,
             &Edit {
-                title: Some(name.into()),
+                title: Some(title.into()),
                 ..edit
             },
         )?,
@@ -87,8 +157,9 @@ pub fn new(
     if w.set(task.id, Task::CHANGE, name)? && w.app.root().join(&path).join("proposal.md").exists()
     {
         w.app.notice(format!(
-            "{path}/ has documents already; take them in with `td import {path}`, \
-             as only `td render --force` replaces them"
+            "{path}/ has documents already; take them in with `td import {}`, \
+             as only `td render --force` replaces them",
+            shell::word(&path)
         ));
     }
     w.load(task.id)
@@ -138,7 +209,7 @@ pub fn tree(r: &Reader, root: &Task) -> Result<Tree> {
             done: task.status() == Status::Closed,
             priority: task.priority().to_string(),
             labels: task.labels().into_iter().map(String::from).collect(),
-            change: task.change().map(String::from),
+            change: task.change().map(|key| split_key(key).1.into()),
             capability: chosen_name(&task).map(String::from),
             uuid: task.id,
             parent: task.parent(),
@@ -199,7 +270,7 @@ pub fn archived(r: &Reader, change: &Task) -> Result<Option<String>> {
     let root = r.app.root();
     let name = change.change().unwrap_or_default();
     if !change.text(Task::ARCHIVED).is_empty() {
-        return Ok(Some(archive_path(change.text(Task::ARCHIVED))));
+        return Ok(Some(archive_path(name, change.text(Task::ARCHIVED))));
     }
     let found = folder::archived(root, name, &change.alias);
     if found.is_some() || !change.flag(Task::IMPORTED) || root.join(change_path(name)).exists() {

@@ -30,9 +30,9 @@ pub struct Setup {
 /// What td merges in git's place.
 fn document_patterns() -> Vec<String> {
     vec![
-        format!("/{CHANGES}/**/*.md"),
-        format!("/{CHANGES}/*/{METADATA}"),
-        format!("/{CHANGES}/*/{}", Sheet::Features.file_name()),
+        format!("**/{CHANGES}/**/*.md"),
+        format!("**/{CHANGES}/*/{METADATA}"),
+        format!("**/{CHANGES}/*/{}", Sheet::Features.file_name()),
         format!("/{}/**", progress_files::FOLDER),
     ]
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::catalog::Change;
 use super::{changes, render};
-use crate::documents::openspec::{self, METADATA, Texts, main_spec};
+use crate::documents::openspec::{self, METADATA, Texts};
 use crate::documents::templates::Templates;
-use crate::documents::{self, Filler, folder, project_files};
+use crate::documents::{self, Filler, folder, main_spec, project_files};
 use crate::engine::Reader;
 use crate::model::task::Task;
 
@@ -68,14 +68,16 @@ impl Change {
         let outcome = render::foresee(r, task)?;
         Ok((outcome.stale(), outcome.kept))
     }
-}
 
-pub(super) fn main_specs(r: &Reader, files: &Texts) -> Result<Texts> {
-    let mut specs = Texts::new();
-    for delta in openspec::deltas(files) {
-        if let Some(text) = project_files::read(r.app.root(), &main_spec(&delta.capability))? {
-            specs.insert(delta.capability, text);
+    pub(super) fn main_specs(&self, r: &Reader, files: &Texts) -> Result<Texts> {
+        let mut specs = Texts::new();
+        for delta in openspec::deltas(files) {
+            if let Some(text) =
+                project_files::read(r.app.root(), &main_spec(&self.name, &delta.capability))?
+            {
+                specs.insert(delta.capability, text);
+            }
         }
+        Ok(specs)
     }
-    Ok(specs)
 }

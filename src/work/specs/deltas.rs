@@ -6,7 +6,7 @@ use super::changes;
 use crate::documents::imported::deltas::{self, Parts};
 use crate::documents::imported::frame;
 use crate::documents::names::Folders;
-use crate::documents::{Kind, openspec, project_files};
+use crate::documents::{Kind, project_files};
 use crate::engine::Writer;
 use crate::model::error::{invalid, nearest, not_found};
 use crate::model::layout::{Block, Role};
@@ -129,7 +129,7 @@ fn main_spec(w: &Writer, task: &Task) -> Result<(String, String)> {
             folder = name;
         }
     }
-    let path = openspec::main_spec(&folder);
+    let path = crate::documents::main_spec(w.load(change)?.change().unwrap_or_default(), &folder);
     let Some(text) = project_files::read(w.app.root(), &path)? else {
         let hint = format!(
             "give the capability its main spec's folder with `td update {} --name NAME`",

@@ -18,7 +18,7 @@ use super::changes;
 use crate::documents::digest::Known;
 use crate::documents::imported::plain;
 use crate::documents::imported::source::{Change, File};
-use crate::documents::{Kind, archive_path};
+use crate::documents::{Kind, archive_path, change_path, split_key};
 use crate::engine::{App, Writer};
 use crate::model::fields::{Field, Fits, Values};
 use crate::model::ids::{self, TaskId};
@@ -157,7 +157,23 @@ impl<'a> Importer<'a> {
         if let Some(id) = alias
             && let Some(task) = self.named(id)?
         {
-            if task.change() == Some(&self.source.name) && !task.is_deleted() {
+            let has_moved = |old: &str| {
+                split_key(old).1 == split_key(&self.source.name).1
+                    && self.source.archived.is_none()
+                    && !self.w.app.root().join(change_path(old)).exists()
+                    && self
+                        .w
+                        .app
+                        .root()
+                        .join(change_path(&self.source.name))
+                        .exists()
+            };
+            if task
+                .change()
+                .is_some_and(|old| old == self.source.name || has_moved(old))
+                && !task.is_deleted()
+            {
+                self.w.set(task.id, Task::CHANGE, &self.source.name)?;
                 self.root = task.id;
                 return Ok(());
             }
@@ -169,7 +185,7 @@ impl<'a> Importer<'a> {
             .source
             .archived
             .as_ref()
-            .map(|folder| archive_path(folder));
+            .map(|folder| archive_path(&self.source.name, folder));
         for other in self.w.store.changes_named(&self.source.name)? {
             if changes::archived(self.w, &other)? == place {
                 self.root = other.id;
@@ -181,6 +197,7 @@ impl<'a> Importer<'a> {
 
     fn create_root(&mut self, alias: Option<&str>) -> Result<()> {
         let source = self.source;
+        let (package, name) = split_key(&source.name);
         self.report.new = true;
         let proposal = source.files.iter().find(|file| file.kind == Kind::Proposal);
         let title = proposal
@@ -189,9 +206,7 @@ impl<'a> Importer<'a> {
         let mut values = Values::new()
             .with(
                 Task::TITLE,
-                title
-                    .filter(|title| *title != "Proposal")
-                    .unwrap_or(&source.name),
+                title.filter(|title| *title != "Proposal").unwrap_or(name),
             )
             .with(Task::TYPE, TaskType::Feature)
             .with(Task::CHANGE, &source.name)
@@ -203,8 +218,8 @@ impl<'a> Importer<'a> {
         self.root = self.create(
             alias,
             &format!(
-                "change {}",
-                source.archived.as_ref().unwrap_or(&source.name)
+                "change {package}{}",
+                source.archived.as_deref().unwrap_or(name)
             ),
             values,
         )?;

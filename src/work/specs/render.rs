@@ -62,8 +62,9 @@ const KEPT_HINT: &str =
 
 /// The change of that name, or else the task with that id, or else the caller's current task.
 pub fn root(r: &Reader, typed: Option<&str>) -> Result<Task> {
-    if let Some(name) = typed
-        && let Some(change) = r.store.changes_named(name)?.pop()
+    if let Some(typed) = typed
+        && let Some(key) = changes::key_meant(r, typed)?
+        && let Some(change) = r.store.changes_named(&key)?.pop()
     {
         return Ok(change);
     }

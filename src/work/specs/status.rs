@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::catalog::{Change, Summary, all};
-use super::contents::main_specs;
 use crate::documents::openspec::{self, Problem, Texts, validate};
+use crate::documents::split_key;
 use crate::documents::{Filler, Gap};
 use crate::engine::Reader;
 use crate::model::error::conflict;
+use crate::model::shell;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::work::code::{dependencies, landed};
@@ -51,7 +52,7 @@ pub fn problems(r: &Reader, change: &Change) -> Result<Vec<Problem>> {
     Ok(validate::problems(
         &change.name,
         &files,
-        &main_specs(r, &files)?,
+        &change.main_specs(r, &files)?,
     ))
 }
 
@@ -76,7 +77,8 @@ pub fn standing(r: &Reader, change: &Change) -> Result<Standing> {
             .into_iter()
             .map(|(id, _)| id)
             .collect();
-        standing.problems = validate::problems(&change.name, &files, &main_specs(r, &files)?);
+        standing.problems =
+            validate::problems(&change.name, &files, &change.main_specs(r, &files)?);
         (standing.stale, standing.edited) = change.drift(r)?;
         standing.overlaps = overlaps(r, change, &files)?;
         standing.next = Some(next(r, change, &standing)?);
@@ -112,10 +114,11 @@ fn overlaps(r: &Reader, change: &Change, files: &Texts) -> Result<Vec<Overlap>> 
     };
     let own = touched(files);
     let mut found = Vec::new();
-    for other in all(r)?
-        .iter()
-        .filter(|other| other.archived.is_none() && other.name != change.name)
-    {
+    for other in all(r)?.iter().filter(|other| {
+        other.archived.is_none()
+            && other.name != change.name
+            && split_key(&other.name).0 == split_key(&change.name).0
+    }) {
         match other.contents(r) {
             Ok((files, _)) => found.extend(touched(&files).intersection(&own).cloned().map(
                 |(capability, requirement)| Overlap {
@@ -137,7 +140,12 @@ fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
     let name = &change.name;
     let root = match &change.task {
         Some(root) if standing.edited.is_empty() => root,
-        _ => return Ok(format!("td import openspec {}", change.path())),
+        _ => {
+            return Ok(format!(
+                "td import openspec {}",
+                shell::word(&change.path())
+            ));
+        }
     };
     let tasks = change.tasks(r)?;
     let open: Vec<_> = tasks
@@ -159,7 +167,7 @@ fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
         ));
     }
     if standing.problems.iter().any(validate::stops_archive) {
-        return Ok(format!("td change validate {name}"));
+        return Ok(format!("td change validate {}", shell::word(name)));
     }
     if let [empty_capability] = &tasks[..]
         && standing.summary.total == 0
@@ -173,9 +181,9 @@ fn next(r: &Reader, change: &Change, standing: &Standing) -> Result<String> {
         return Ok(command);
     }
     if !standing.stale.is_empty() {
-        return Ok(format!("td render {name}"));
+        return Ok(format!("td render {}", shell::word(name)));
     }
-    Ok(format!("td change archive {name}"))
+    Ok(format!("td change archive {}", shell::word(name)))
 }
 
 /// Work in progress comes first, then work that can start, then work that waits. `None` when nothing is open.

@@ -9,9 +9,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::documents::openspec::main_spec;
 use crate::documents::project_files::{self, failed, locate};
-use crate::documents::{CHANGES, archive_path, change_path};
+use crate::documents::{archive_path, beside_change, change_path, main_spec, split_key};
 use crate::model::error::conflict;
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +31,7 @@ pub struct Transfer {
 }
 
 fn note(change: &str) -> String {
-    format!("{CHANGES}/.{change}.archiving")
+    beside_change(change, &format!(".{}.archiving", split_key(change).1))
 }
 
 impl Transfer {
@@ -57,7 +56,7 @@ impl Transfer {
     }
 
     pub fn target(&self) -> String {
-        archive_path(&self.folder)
+        archive_path(&self.change, &self.folder)
     }
 
     pub fn has_moved(&self, root: &Path) -> bool {
@@ -73,7 +72,11 @@ impl Transfer {
             Some(&serde_json::to_string(self)?),
         )?;
         for edit in &self.edits {
-            project_files::put(root, &main_spec(&edit.capability), edit.after.as_deref())?;
+            project_files::put(
+                root,
+                &main_spec(&self.change, &edit.capability),
+                edit.after.as_deref(),
+            )?;
         }
         fs::create_dir_all(target.parent().unwrap_or(root))
             .and_then(|()| fs::rename(source, &target))
@@ -88,7 +91,7 @@ impl Transfer {
             project_files::prune(root, &self.target());
         }
         for edit in &self.edits {
-            let path = main_spec(&edit.capability);
+            let path = main_spec(&self.change, &edit.capability);
             if project_files::read(root, &path)? == edit.after {
                 project_files::put(root, &path, edit.before.as_deref())?;
             }

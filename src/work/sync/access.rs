@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::engine::{App, Reader, settings};
 use crate::model::error::{Reason, invalid, refuse};
+use crate::model::shell;
 use crate::store::Fact;
 use crate::transport::chains::{self, Outgoing};
 use crate::transport::identity::Identity;
@@ -75,8 +76,8 @@ fn refused(remote: &Remote, why: &str) -> anyhow::Error {
         format!(
             "nothing was exchanged. If a member vouches for it, run `td access trust FINGERPRINT` with theirs \
              from `td access list`; if not, run `git push {} :{}` and have them sync",
-            remote.name,
-            remote.access_ref()
+            shell::word(&remote.name),
+            shell::word(&remote.access_ref())
         ),
     )
 }

@@ -1,14 +1,17 @@
 //! The entry of a handoff. Work goes to review with one, so it is written from here too.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use crate::engine::{Writer, session};
-use crate::model::entry::{Entry, EntryBody, Handoff};
+use crate::model::entry::{Entry, EntryBody, Handoff, Log};
 use crate::model::error::invalid;
 use crate::model::handoff_text::Report;
 use crate::model::story::words_of;
 use crate::model::task::Task;
-use crate::model::values::{check_size, check_text};
+use crate::model::values::{LogType, check_size, check_text};
+use crate::work::tasks::entries;
 
 /// A handoff names this many dirty files, and counts the rest.
 const NAMED_FILES: usize = 200;
@@ -20,7 +23,27 @@ pub fn written(
     report: &Report,
     dirty: Option<&[String]>,
 ) -> Result<Entry> {
-    enter(w, task, report, details(w, task, report, dirty)?)
+    let handoff = details(w, task, report, dirty)?;
+    log_dead_ends(w, task, report)?;
+    enter(w, task, report, handoff)
+}
+
+/// A file that is handed off again and again repeats them, and each is logged once.
+fn log_dead_ends(w: &Writer, task: &Task, report: &Report) -> Result<()> {
+    if report.dead_ends.is_empty() {
+        return Ok(());
+    }
+    let story = w.story(task.id)?;
+    let earlier = story.0.iter().filter(|entry| entry.is_dead_end());
+    let mut known: HashSet<_> = earlier.map(|entry| words_of(&entry.text)).collect();
+    for text in report
+        .dead_ends
+        .iter()
+        .filter(|text| known.insert(words_of(text)))
+    {
+        entries::log(w, task, text, Log::of(LogType::Tried))?;
+    }
+    Ok(())
 }
 
 /// Records a handoff that td wrote, and leaves the claim as it is.

@@ -31,7 +31,7 @@ fn title(item: &Item) -> String {
     if item.title.is_empty() {
         UNTITLED.into()
     } else {
-        item.title.into()
+        markdown::as_typed(item.title)
     }
 }
 

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::name_of;
-use crate::documents::{self, folder};
+use crate::documents;
 use crate::engine::Reader;
 use crate::model::error::{nearest, not_found, unless_refused};
+use crate::model::shell;
 use crate::model::task::Task;
 use crate::work::specs::changes::{self, NO_SUCH_TASK};
 use crate::work::specs::progress_files;
@@ -70,7 +71,14 @@ pub(super) fn choose(r: &Reader, which: &Which) -> Result<Chosen> {
 
 /// The changes that have a folder here, and those written to from here on this branch or never rendered.
 fn names_here(r: &Reader) -> Result<BTreeSet<String>> {
-    let mut names = BTreeSet::from_iter(folder::present(r.app.root()));
+    let mut names = BTreeSet::from_iter(r.store.change_names()?);
+    names.retain(|key| {
+        r.app
+            .root()
+            .join(documents::change_path(key))
+            .symlink_metadata()
+            .is_ok()
+    });
     for (change, name, on_this_branch) in r
         .store
         .changes_written(&r.app.worktree_key(), &r.app.head().branch)?
@@ -90,8 +98,8 @@ enum Named {
 
 fn resolve(r: &Reader, typed: &str) -> Result<Named> {
     let names = r.store.change_names()?;
-    if names.iter().any(|name| name == typed) {
-        return Ok(Named::Change(typed.into()));
+    if let Some(key) = changes::key_meant(r, typed)?.filter(|key| names.contains(key)) {
+        return Ok(Named::Change(key));
     }
     if let Some(task) = unless_refused(r.task(typed), NO_SUCH_TASK)? {
         if let Some(change) = r.store.tasks(changes::containing(r, [task.id])?)?.pop() {
@@ -107,7 +115,7 @@ fn resolve(r: &Reader, typed: &str) -> Result<Named> {
         return Err(not_found(format!("{id} is not part of a change"), hint));
     }
     let hint = match nearest(typed, names.iter().map(String::as_str)) {
-        Some(name) => format!("did you mean `td render {name}`?"),
+        Some(name) => format!("did you mean `td render {}`?", shell::word(name)),
         None => "make one with `td change new NAME`, or render every change with `td render --all`"
             .into(),
     };

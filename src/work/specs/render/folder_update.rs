@@ -111,6 +111,14 @@ impl Planner<'_> {
         self.files.insert(path.clone(), wanted);
         let action = match self.folder.read(&path)? {
             Some(old) if old == text || digest::whole(&old) == wanted => Action::Unchanged(text),
+            // A formatter has been at it, and would only do so again.
+            Some(old)
+                if !self.force
+                    && !self.past.known.has_file(&old)
+                    && digest::signs(&old) == digest::signs(&text) =>
+            {
+                Action::Unchanged(text)
+            }
             Some(old) if !self.force && !self.past.is_ours(&path, &old, &text) => Action::Keep,
             _ => Action::Write(text),
         };
@@ -221,7 +229,8 @@ impl Plan {
 
     /// Writes the documents that an archived change's folder lacks, and touches no other.
     pub fn restoration(r: &Reader, change: &Task, templates: &Templates) -> Result<Plan> {
-        let folder = Folder::of_archived(r.app.root(), change.text(Task::ARCHIVED))?;
+        let folder =
+            Folder::of_archived(r.app.root(), name_of(change), change.text(Task::ARCHIVED))?;
         let mut steps = Vec::new();
         for document in documents::render_change(&changes::tree(r, change)?, templates)?.documents {
             if folder.read(&document.path)?.is_none() {

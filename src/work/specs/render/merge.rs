@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::folder_update::Plan;
 use crate::documents::digest::Origin;
 use crate::documents::templates::Templates;
-use crate::documents::{CHANGES, NOTICE, merge, progress_files, project_files};
+use crate::documents::{NOTICE, change_of, merge, progress_files, project_files};
 use crate::engine::{App, Reader};
 use crate::model::checkpoint::OperationKind;
 use crate::model::error::{conflict, unless_refused};
@@ -117,8 +117,8 @@ fn owner<'p>(r: &Reader, path: &'p str) -> Result<Option<(Task, &'p str)>> {
             .strip_prefix('/')?
             .split_once('/')
     };
-    if let Some((name, file)) = under(CHANGES) {
-        for change in r.store.changes_named(name)? {
+    if let Some((name, file)) = change_of(path) {
+        for change in r.store.changes_named(&name)? {
             if changes::archived(r, &change)?.is_none() {
                 return Ok(Some((change, file)));
             }
