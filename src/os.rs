@@ -187,9 +187,21 @@ impl GroupGuard {
         {
             static GROUP: std::sync::atomic::AtomicI32 = std::sync::atomic::AtomicI32::new(0);
             extern "C" fn end_both(signal: libc::c_int) {
-                // SAFETY: all three may be called in a handler.
+                let group = -GROUP.load(Ordering::SeqCst);
+                // SAFETY: all of these may be called in a handler.
                 unsafe {
-                    libc::kill(-GROUP.load(Ordering::SeqCst), libc::SIGTERM);
+                    // So that the child's own children can be waited for too.
+                    #[cfg(target_os = "linux")]
+                    libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
+                    libc::kill(group, libc::SIGTERM);
+                    // git has a second in which to remove its lock files.
+                    for _ in 0..100 {
+                        match libc::waitpid(group, std::ptr::null_mut(), libc::WNOHANG) {
+                            0 => drop(libc::poll(std::ptr::null_mut(), 0, 10)),
+                            ..0 => break,
+                            _ => {}
+                        }
+                    }
                     libc::signal(signal, libc::SIG_DFL);
                     libc::raise(signal);
                 }

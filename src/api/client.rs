@@ -16,7 +16,7 @@ use crate::model::values::Status;
 use crate::work::checkpoints;
 use crate::work::code::recording;
 use crate::work::sessions::news::{self, News};
-use crate::work::specs::render;
+use crate::work::specs::{render, spec_folders};
 
 pub trait Operation {
     type Response;
@@ -163,6 +163,7 @@ impl Client {
         });
         let has_tried_to_write = app.take_tried_to_write();
         recording::after_sightings(app);
+        spec_folders::ticks::after_write(app);
         match &response {
             Ok(_) => {
                 self.warnings.borrow_mut().extend(arrival::warnings(app));

@@ -1,37 +1,18 @@
 //! Keeps users' text from being read as structure, by OpenSpec's line parsers or by a Markdown viewer.
 
+mod characters;
 mod html;
 mod layout;
 mod signs;
 mod table;
 
 use super::openspec::checklist::{after_box, after_marker};
+use characters::one_line;
 use html::push_without_html;
 
+pub use characters::printable;
 pub use layout::without_comments;
 pub use signs::{as_typed, inline};
-
-/// `text` with `\n` for every kind of line break and a visible sign for every other control code.
-pub fn printable(text: &str) -> String {
-    if text
-        .bytes()
-        .all(|b| b == b'\n' || (b' '..=b'~').contains(&b))
-    {
-        return text.to_owned();
-    }
-    let visible = |c: char| match c {
-        '\n' | '\t' => Some(c),
-        '\r' | '\u{2028}' | '\u{2029}' => Some('\n'),
-        '\u{feff}' => None,
-        '\0'..='\u{1f}' => char::from_u32(0x2400 + c as u32),
-        '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => Some('\u{fffd}'),
-        _ => Some(c),
-    };
-    text.replace("\r\n", "\n")
-        .chars()
-        .filter_map(visible)
-        .collect()
-}
 
 /// Follows fenced code line by line, by OpenSpec's rule: a fence may be indented by any amount.
 #[derive(Default)]
@@ -79,10 +60,6 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
     let rest = line.trim_start_matches('#');
     let level = line.len() - rest.len();
     (level > 0 && rest.chars().next().is_none_or(char::is_whitespace)).then(|| (level, rest.trim()))
-}
-
-fn one_line(text: &str) -> String {
-    Vec::from_iter(printable(text).split_whitespace()).join(" ")
 }
 
 /// One line that is safe inside an HTML comment.

@@ -17,6 +17,7 @@ mod render;
 mod scenarios;
 mod sections;
 mod spec;
+pub mod spec_folders;
 pub mod templates;
 pub mod tree;
 

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -63,6 +63,7 @@ pub struct App {
     pub(super) git_answers: RefCell<HashMap<String, Box<dyn Any>>>,
     memos: RefCell<Vec<Memo>>,
     sightings: RefCell<Vec<Sighting>>,
+    boxes: RefCell<BTreeMap<String, BTreeSet<TaskId>>>,
 }
 
 /// A submodule with no store of its own is a folder of the nearest superproject that has one.
@@ -154,6 +155,7 @@ impl App {
             git_answers: RefCell::default(),
             memos: RefCell::default(),
             sightings: RefCell::default(),
+            boxes: RefCell::default(),
         }
     }
 
@@ -323,6 +325,19 @@ impl App {
         self.sightings.take()
     }
 
+    /// Notes that a task's box in an imported folder may have to change.
+    pub fn note_box(&self, folder: &str, task: TaskId) {
+        self.boxes
+            .borrow_mut()
+            .entry(folder.into())
+            .or_default()
+            .insert(task);
+    }
+
+    pub fn take_boxes(&self) -> BTreeMap<String, BTreeSet<TaskId>> {
+        self.boxes.take()
+    }
+
     /// Whether this command has had any need of the store.
     pub fn has_opened_store(&self) -> bool {
         self.store.get().is_some()
@@ -417,8 +432,10 @@ impl App {
                 &scratch
             }
         };
-        self.with_git_outside(|| store.rehearse(|| Writer::run(self, store, &mut write)))
-            .map_err(|error| self.explain(error))
+        let value =
+            self.with_git_outside(|| store.rehearse(|| Writer::run(self, store, &mut write)));
+        self.boxes.take();
+        value.map_err(|error| self.explain(error))
     }
 
     /// Writes if the store is there and free. It is for what a command that only reads would like to record,

@@ -1,6 +1,8 @@
-//! An issue as `gh issue list --json` prints it, with whichever fields were asked for.
+//! An issue as `gh issue list --json` prints it, with whichever fields were asked for, or as the API gives it.
 
 use anyhow::Result;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::item::{Happening, Incoming, Item, Who, labels};
 use super::object::Object;
@@ -108,4 +110,85 @@ pub fn issue(mut issue: Object) -> Result<Item> {
 
 fn author(written: &mut Object) -> Result<Who> {
     Ok(Who::author(written.object("author")?.text("login")?))
+}
+
+#[derive(Deserialize)]
+pub struct Issue {
+    pub number: u64,
+    pub id: Option<u64>,
+    pub html_url: String,
+    title: String,
+    body: Option<String>,
+    state: String,
+    state_reason: Option<String>,
+    #[serde(default)]
+    labels: Vec<Value>,
+    user: Option<User>,
+    milestone: Option<Value>,
+    created_at: Option<String>,
+    closed_at: Option<String>,
+    /// The API gives pull requests as issues too.
+    pub pull_request: Option<Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Comment {
+    pub id: u64,
+    node_id: Option<String>,
+    #[serde(default)]
+    pub html_url: String,
+    #[serde(default)]
+    pub body: String,
+    user: Option<User>,
+    created_at: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    login: String,
+}
+
+fn login(user: &Option<User>) -> Value {
+    json!({ "login": user.as_ref().map(|user| &user.login) })
+}
+
+impl Issue {
+    pub fn is_closed(&self) -> bool {
+        self.state == "closed"
+    }
+
+    /// Why it was closed without being done.
+    pub fn given_up(&self) -> Option<String> {
+        let reason = self.state_reason.as_deref()?;
+        ["not_planned", "duplicate"]
+            .contains(&reason)
+            .then(|| reason.replace('_', " "))
+    }
+
+    /// The same item that `gh issue list` would lead to, so that adopting and importing meet in one task.
+    pub fn item(&self, comments: &[&Comment], with_state: bool) -> Result<Item> {
+        let comments = comments.iter().map(|comment| {
+            json!({
+                "id": comment.node_id.clone().unwrap_or(comment.id.to_string()),
+                "url": comment.html_url,
+                "body": comment.body.replace("\r\n", "\n"),
+                "author": login(&comment.user),
+                "createdAt": comment.created_at,
+            })
+        });
+        let listed = json!({
+            "number": self.number,
+            "url": self.html_url,
+            "title": self.title,
+            "body": self.body.as_ref().map(|body| body.replace("\r\n", "\n")),
+            "state": if with_state { self.state.as_str() } else { "open" },
+            "labels": self.labels,
+            "author": login(&self.user),
+            "milestone": self.milestone.as_ref().map(|milestone| json!({ "title": milestone["title"] })),
+            "createdAt": self.created_at,
+            "closedAt": self.closed_at,
+            "comments": Vec::from_iter(comments),
+        });
+        issue(Object(serde_json::from_value(listed)?))
+    }
 }

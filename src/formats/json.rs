@@ -22,6 +22,12 @@ impl Limits {
         values: 500_000,
         depth: 64,
     };
+    /// td's own export wraps what a record held, and adds its own keys.
+    pub const EXPORT: Limits = Limits {
+        bytes: 24 << 20,
+        values: 600_000,
+        depth: 68,
+    };
     /// An event wraps a record, and a line of that export may hold a packed file.
     pub const EVENT: Limits = Limits {
         bytes: 48 << 20,

@@ -2,7 +2,7 @@
 
 mod beads;
 pub mod conversations;
-mod github;
+pub mod github;
 mod go;
 mod go_store;
 pub mod item;
@@ -193,10 +193,10 @@ impl Source {
             Format::Beads => beads::line,
             Format::Github => github::issue,
         };
-        let limits = if self.format == Format::Events {
-            Limits::EVENT
-        } else {
-            Limits::RECORD
+        let limits = match self.format {
+            Format::Events => Limits::EVENT,
+            Format::Export => Limits::EXPORT,
+            _ => Limits::RECORD,
         };
         let mut objects = Objects::new(self.text()?, limits);
         while let Some((line, object)) = objects.next().map_err(|error| self.blame(error))? {

@@ -123,6 +123,10 @@ reasons! {
         GitFailed,
         /// The remote does not let this user in.
         RemoteDenied,
+        /// gh could not be run, or GitHub refused a request.
+        GithubFailed,
+        /// GitHub takes no more requests for now.
+        RateLimited,
     }
     IoError {
         /// A file could not be read or written.

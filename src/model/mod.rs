@@ -38,6 +38,7 @@ pub mod save_choice;
 pub mod secrets;
 pub mod session;
 pub mod shell;
+pub mod sourced;
 pub mod spans;
 pub mod steps;
 pub mod story;

@@ -9,6 +9,7 @@ use super::ids::{EntryId, SessionId, TaskId};
 use super::layout::Layout;
 use super::plan::Planned;
 use super::record::Record;
+use super::sourced::Sourced;
 use super::time::Time;
 use super::values::{Delta, Priority, Status, TaskType};
 
@@ -96,6 +97,23 @@ fields! {
     DOCUMENTS: Items<str, Layout> = "documents";
     /// The folder that a change was archived in.
     ARCHIVED: String = "archived";
+
+    /// By the path of the Spec Kit or Kiro folder that it came from.
+    SOURCED: Items<str, Sourced> = "sourced", ItemsIndexed, Bookkeeping;
+    /// The stories and requirements of that folder that it is for.
+    SERVES: String = "serves", Prose, InJson;
+    /// The GitHub issue that it was adopted from, by its address.
+    ISSUE: Items<str, IssueLink> = "issue", ItemsIndexed, Bookkeeping;
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct IssueLink {
+    pub number: u64,
+    /// GitHub's own, which outlasts a renaming of the repository.
+    pub id: Option<u64>,
+    /// Its state when the task last followed it.
+    pub was_closed: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -119,6 +119,14 @@ impl Repo {
         })
     }
 
+    /// A text file of HEAD, as a checkout would write it.
+    pub fn text_in_head(&self, path: &str) -> Option<String> {
+        let shown = self
+            .git(["cat-file", "--filters", &format!("HEAD:{path}")])
+            .bytes();
+        String::from_utf8(shown.ok()?).ok()
+    }
+
     /// Those of these objects that are here. Anything that is not an id is left out, so that git never sees
     /// it.
     pub fn held<'a>(&self, ids: &[&'a str]) -> Result<Vec<&'a str>> {

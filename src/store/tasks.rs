@@ -118,6 +118,34 @@ impl Store {
         )
     }
 
+    /// The tasks, deleted ones too, that were imported from a Spec Kit or Kiro folder.
+    pub fn sourced_from(&self, folder: &str) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT subject FROM items WHERE field = ?1 AND key = ?2",
+            (Task::SOURCED.name(), folder),
+        )
+    }
+
+    /// The tasks, deleted ones too, that follow a GitHub issue.
+    pub fn adopted(&self) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT DISTINCT subject FROM items WHERE field = ?1",
+            [Task::ISSUE.name()],
+        )
+    }
+
+    pub fn spec_folders(&self) -> Result<Vec<String>> {
+        self.column(
+            "SELECT DISTINCT key FROM items WHERE field = ?1 ORDER BY key",
+            [Task::SOURCED.name()],
+        )
+    }
+
+    pub fn has_spec_folders(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM items WHERE field = ?1 LIMIT 1";
+        Ok(self.value::<i64>(sql, [Task::SOURCED.name()])?.is_some())
+    }
+
     /// Every session that holds a task. It steps from one to the next, so many claims cost no more than few.
     pub fn holders(&self) -> Result<Vec<SessionId>> {
         self.column(

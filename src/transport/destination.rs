@@ -86,6 +86,20 @@ impl Remotes {
         }
     }
 
+    /// The `ann` of `git@github.com:ann/notes.git`, for the remote that the branch is pushed to.
+    pub fn owner_for(&self, branch: &str) -> Option<&str> {
+        let name = self.for_sync("", branch).ok()?;
+        let urls = [
+            self.all(&format!("remote.{name}.pushurl")),
+            self.all(&format!("remote.{name}.url")),
+        ]
+        .concat();
+        let url = urls
+            .into_iter()
+            .find(|url| url.contains(':') && !url.starts_with("file:"))?;
+        url.trim_end_matches('/').rsplit(['/', ':']).nth(1)
+    }
+
     /// The remote's push URL if that is another repository, and else its name.
     /// A word such as `DISABLED` in its place only forbids pushing.
     pub fn pushed_to(&self, name: &str) -> String {

@@ -3,7 +3,8 @@
 pub mod batch;
 mod bundles;
 pub mod chains;
-mod destination;
+pub mod destination;
+pub mod github;
 pub mod identity;
 pub mod members;
 pub mod remote;

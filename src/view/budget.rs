@@ -171,6 +171,9 @@ fn parts(context: &Context) -> Vec<Part> {
         Part::newest_of(facts::decisions(context)).vital(),
         Part::newest_of(facts::dead_ends(context)).vital(),
         Part::newest_of(facts::questions(context)).vital(),
+        Part::first_of(text("SERVES", "requirement text", Task::SERVES))
+            .vital()
+            .wide(),
         Part::first_of(captured::plan(seen)).vital().wide(),
         Part::first_of(todos).vital(),
         Part::newest_of(last_words).vital().wide(),

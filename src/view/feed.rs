@@ -89,6 +89,8 @@ fn edited(set: &Set, names: &Names) -> String {
         _ if slot.is_in(Task::PLANNED) || slot.is_in(Task::PLAN_MARKS) => {
             "Applied its plan again".into()
         }
+        _ if slot.is_in(Task::ISSUE) => "Followed its issue on GitHub".into(),
+        _ if slot.is_in(Task::SOURCED) => "Matched it with its folder".into(),
         (Some(key), false) if slot.is_in(Task::DEPENDS) => format!("Made it wait for {key}"),
         (Some(key), true) if slot.is_in(Task::DEPENDS) => format!("Freed it from {key}"),
         (Some(key), false) => format!("Added {key} to its {field}"),

@@ -111,7 +111,10 @@ pub struct Trail {
 
 impl Trail {
     pub fn add(&mut self, told: &EventData) {
-        if told.event.edits(Task::PLANNED) || told.event.edits(Task::PLAN_MARKS) {
+        if told.event.edits(Task::PLANNED)
+            || told.event.edits(Task::PLAN_MARKS)
+            || told.event.edits(Task::SOURCED)
+        {
             return;
         }
         let heading = Some((told.event.command, told.event.subject, told.event.at));

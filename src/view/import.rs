@@ -31,8 +31,10 @@ fn changes_text(reports: &[Report], dry_run: bool) -> String {
         tasks,
         requirements,
         taken,
+        passed_over,
     } in reports
     {
+        let name = line(name);
         if *new {
             say!(
                 out,
@@ -45,6 +47,13 @@ fn changes_text(reports: &[Report], dry_run: bool) -> String {
         }
         for taken in taken {
             say!(out, "  {} {}: {}", taken.id, taken.what, line(&taken.title));
+        }
+        if !passed_over.is_empty() {
+            say!(
+                out,
+                "passed over in {name}: {}",
+                line(&passed_over.join(", "))
+            );
         }
     }
     let same = reports

@@ -15,6 +15,7 @@ pub mod diagram;
 pub mod export;
 pub mod facts;
 pub mod feed;
+mod github;
 pub mod handoff;
 pub mod history;
 mod import;

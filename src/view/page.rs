@@ -28,6 +28,7 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
     for (title, field) in [
         ("DESCRIPTION", Task::DESCRIPTION),
         ("ACCEPTANCE CRITERIA", Task::ACCEPTANCE),
+        ("SERVES", Task::SERVES),
         ("DESIGN", Task::DESIGN),
     ] {
         let text = task.text(field);

@@ -3,6 +3,7 @@
 pub mod admin;
 pub mod checkpoints;
 pub mod code;
+pub mod github;
 pub mod handoff;
 pub mod reports;
 pub mod sessions;

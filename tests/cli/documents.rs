@@ -94,7 +94,7 @@ fn a_change_becomes_its_documents() {
     let ran = w.run(&["render"]).ok();
     assert_eq!((ran.out.lines().count(), ran.err.as_str()), (5, ""));
 
-    let body = |path| w.read(path).split_once('\n').unwrap().1.to_owned();
+    let body = |path| w.read(path).split_once("\n\n").unwrap().1.to_owned();
     assert_eq!(
         body(TASKS),
         format!(
@@ -233,7 +233,9 @@ fn users_text_adds_no_structure() {
     assert_eq!(
         (
             spec.matches("\n### Requirement:").count(),
-            spec.matches("<!--").count()
+            spec.replace("<!-- prettier-ignore -->", "")
+                .matches("<!--")
+                .count()
         ),
         (2, 3)
     );

@@ -15,7 +15,7 @@ fn stage(example: &str) -> (World, String) {
     let world = project();
     // Stand-ins for the two other programs that examples run.
     world
-        .sh("mkdir ../bin; echo 'echo []' > ../bin/gh; echo '#!/bin/sh' > ../bin/cargo; chmod +x ../bin/*")
+        .sh(&format!("mkdir ../bin; cp '{ROOT}/tests/scripts/canned-gh.sh' ../bin/gh; echo '#!/bin/sh' > ../bin/cargo; chmod +x ../bin/*"))
         .ok();
     let is_first_use =
         example.contains("td import .todos") && !example.contains(".todos/issues.db");
@@ -146,6 +146,7 @@ const BEFORE: &[(&str, &str)] = &[
     ("td checkpoint ", "td checkpoint"),
     ("td conflicts choose", RIVAL_EDITS),
     ("td dep rm", "td dep add td-1a2b3c td-4d5e6f"),
+    ("td github sync", "td github adopt 12"),
     (
         "td hook merge",
         "td render --doc tasks add-export | tee base.md ours.md > theirs.md",

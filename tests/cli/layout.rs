@@ -21,6 +21,7 @@ const ORDER: &[&str] = &[
     "view",
     "api",
     "work/reports",
+    "work/github",
     "work/admin",
     "work/handoff",
     "work/sync",

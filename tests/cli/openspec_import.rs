@@ -345,7 +345,7 @@ fn modifying_starts_from_the_main_spec() {
     let kept = &MAIN
         [MAIN.find("### Requirement: Dates").unwrap()..MAIN.find("### Requirement: Gone").unwrap()];
     let wanted = format!(
-        "# Export\n\n## MODIFIED Requirements\n\n{}#### Scenario: Zones\n\n- UTC\n\n\
+        "\n# Export\n\n## MODIFIED Requirements\n\n{}#### Scenario: Zones\n\n- UTC\n\n\
             ## REMOVED Requirements\n\n### Requirement: Gone\n\n\
          ## RENAMED Requirements\n\n- FROM: `### Requirement: Old`\n- TO: `### Requirement: New`\n",
         kept.replace("Dates\n", "Dates\n\n")

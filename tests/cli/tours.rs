@@ -31,6 +31,7 @@ tours! {
     conflicts
     dependencies
     evidence
+    github
     handoffs
     hooks
     imports
@@ -43,6 +44,7 @@ tours! {
     review
     sessions
     setup
+    spec_folders
     store
     sync
     tasks

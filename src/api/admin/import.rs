@@ -1,6 +1,6 @@
-//! Bringing in other trackers' tasks, td's own exports, and OpenSpec changes.
+//! Bringing in other trackers' tasks, td's own exports, and the folders of OpenSpec, Spec Kit and Kiro.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{Call, Operation};
 use crate::documents::imported::source;
+use crate::documents::spec_folders;
 use crate::formats::Source;
 use crate::work::admin::import;
-use crate::work::specs::import_openspec;
+use crate::work::specs::{self, import_openspec};
 
 pub use crate::formats::Format;
 pub use crate::work::admin::import::Summary;
@@ -72,13 +73,27 @@ impl Operation for Import {
             dry_run,
             what,
         };
+        let inside = |folder: &Path| app.path_in_project(folder);
+        if format.is_none()
+            && let Some(found) = spec_folders::find(&app.cwd.join(&path), &inside)?
+        {
+            if !found.passed_over.is_empty() {
+                app.notice(format!(
+                    "passed over, as no feature's folder: {}",
+                    found.passed_over.join(", ")
+                ));
+            }
+            let changes = specs::spec_folders::import::run(app, &found.folders, dry_run)?;
+            return Ok(imported(
+                found.folders[0].tool.as_str(),
+                Brought::Changes { changes },
+            ));
+        }
         if format.is_none()
             && let Some(source::Found {
                 changes,
                 passed_over,
-            }) = source::find(&app.cwd.join(&path), archived, &|folder| {
-                app.path_in_project(folder)
-            })?
+            }) = source::find(&app.cwd.join(&path), archived, &inside)?
         {
             passed_over
                 .into_iter()

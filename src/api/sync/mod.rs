@@ -3,3 +3,4 @@
 pub mod access;
 pub mod conflicts;
 pub mod exchange;
+pub mod github;

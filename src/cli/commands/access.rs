@@ -13,7 +13,7 @@ use crate::cli::{Ctx, Reply};
 pub struct Access {
     #[command(subcommand)]
     action: Action,
-    /// By default origin, or the only remote
+    /// By default the one that `td sync` uses
     #[arg(long, global = true)]
     remote: Option<String>,
 }

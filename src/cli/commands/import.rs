@@ -6,11 +6,11 @@ use crate::api::admin::import::{self, Imported};
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 
-/// Bring in OpenSpec changes, a Go td store, a td export, beads issues or GitHub issues
+/// Bring in OpenSpec, Spec Kit or Kiro folders, a Go td store, a td export, beads issues or GitHub issues
 #[derive(clap::Args)]
 #[command(after_help = "Example: td import .todos --dry-run")]
 pub struct Import {
-    /// A file, an openspec, change, .todos or .beads folder, or - for stdin
+    /// A file, an openspec, change, specs, feature, .todos or .beads folder, or - for stdin
     path: PathBuf,
     /// go-store, json, md, events, beads or github; otherwise told from the content
     #[arg(long)]

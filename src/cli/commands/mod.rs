@@ -29,6 +29,7 @@ mod feature;
 mod files;
 mod focus;
 mod gc;
+mod github;
 mod handoff;
 mod history;
 mod hook;
@@ -203,6 +204,7 @@ pub const COMMANDS: &[Command] = table! {
     Store: "completion" => completion::run(Completion);
     Store: "sync" => sync::run(Sync);
     Store: "access" => access::run(Access);
+    Store: "github" => github::run(Github);
     Store: "conflicts" => conflicts::run(Conflicts);
     Store: "redact" => redact::run(Redact);
     Store: "init" => init::run(Init);

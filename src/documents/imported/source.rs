@@ -9,7 +9,7 @@ use super::frame::{self, Unframed};
 use crate::documents::kind::Kind;
 use crate::documents::markdown::{Fences, Line};
 use crate::documents::openspec::files::{self, METADATA};
-use crate::documents::within_changes;
+use crate::documents::paths::within_changes;
 use crate::documents::{folder, names};
 use crate::input::unreadable;
 use crate::model::error::invalid;

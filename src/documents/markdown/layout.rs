@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::characters::printable;
 use super::signs::{at_line_start, escaped};
-use super::{printable, table};
+use super::table;
 
 pub const LEAVE_ALONE: &str = "<!-- prettier-ignore -->\n";
 const FORMATTED_LANGUAGES: &str = "css gql graphql handlebars hbs html javascript cjs js json json5 jsonc jsx less \

@@ -1,7 +1,7 @@
 //! Escaping the signs within a line, as Prettier would write them.
 
+use super::characters::one_line;
 use super::html::{opener, span_end};
-use super::one_line;
 
 /// One line that a viewer shows as it was typed, in a heading, a list item or a sentence. Only `code` is markup.
 pub fn inline(text: &str) -> String {

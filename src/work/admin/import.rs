@@ -114,14 +114,23 @@ impl Stamp {
     }
 }
 
-impl Importer<'_, '_> {
-    fn run(
-        w: &Writer,
-        foreign: &mut ForeignEvents,
-        source: &Source,
-        force: bool,
-    ) -> Result<Summary> {
-        let mut importer = Importer {
+/// Takes in one task with its history, as an import would. Returns its id, and how many of each thing were new.
+pub fn one_task(w: &Writer, item: Item) -> Result<(TaskId, BTreeMap<String, usize>)> {
+    take_in(w, |foreign| {
+        let mut importer = Importer::new(w, foreign, false);
+        importer.take(item)?;
+        let task = importer
+            .seen
+            .iter()
+            .find(|((kind, _), _)| *kind == Kind::Task);
+        let (_, (id, _)) = task.ok_or_else(|| anyhow::anyhow!("the item is no task"))?;
+        Ok((TaskId(*id), importer.summary.added))
+    })
+}
+
+impl<'a, 'b> Importer<'a, 'b> {
+    fn new(w: &'a Writer<'a>, foreign: &'a mut ForeignEvents<'b>, force: bool) -> Self {
+        Importer {
             w,
             foreign,
             force,
@@ -131,7 +140,16 @@ impl Importer<'_, '_> {
             unlinked: Vec::new(),
             forced: HashSet::new(),
             odd_statuses: BTreeMap::new(),
-        };
+        }
+    }
+
+    fn run(
+        w: &Writer,
+        foreign: &mut ForeignEvents,
+        source: &Source,
+        force: bool,
+    ) -> Result<Summary> {
+        let mut importer = Importer::new(w, foreign, force);
         let meter = Meter::new("Reading records", None);
         source.read(&mut |item| {
             meter.step();

@@ -22,6 +22,7 @@ mod uncommitted;
 
 use anyhow::Result;
 
+use crate::documents::spec_folders;
 use crate::documents::{change_path, progress_files};
 use crate::engine::Reader;
 use crate::model::footprint::Footprint;
@@ -78,20 +79,28 @@ pub fn of(r: &Reader, tasks: &[Task]) -> Result<Vec<Code>> {
     Ok(codes)
 }
 
-/// The folders that td renders, from the root of a worktree. What is in them is no task's code.
+/// The folders that td renders and the files that it ticks, from the root of a worktree. What is in them is no task's code.
 pub fn generated(r: &Reader) -> Result<Vec<String>> {
     let changes = r
         .store
         .change_names()?
         .into_iter()
         .map(|name| change_path(&name));
-    Ok(changes.chain([progress_files::FOLDER.into()]).collect())
+    Ok(changes
+        .chain([progress_files::FOLDER.into()])
+        .chain(
+            r.store
+                .spec_folders()?
+                .iter()
+                .map(|folder| spec_folders::tasks_file(folder)),
+        )
+        .collect())
 }
 
 fn is_among(folders: &[String], path: &Name) -> bool {
     folders.iter().any(|folder| {
         path.0
             .strip_prefix(folder.as_bytes())
-            .is_some_and(|rest| rest.starts_with(b"/"))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
     })
 }

@@ -30,12 +30,11 @@ fn related(task: &Task, ancestors: &[Task], dependents: Vec<TaskId>) -> Vec<Task
 pub fn inherited(r: &Reader, task: &Task, ancestors: &[Task]) -> Result<Vec<(String, Entry)>> {
     let mut found = Vec::new();
     for id in related(task, ancestors, r.store.dependents(task.id)?) {
-        found.extend(
-            r.store
-                .decisions_and_dead_ends(id)?
-                .into_iter()
-                .map(|entry| (r.name(id), entry)),
-        );
+        let mut entries = r.store.decisions_and_dead_ends(id)?;
+        // Two clones that imported one folder have each logged its decisions.
+        let mut seen = std::collections::HashSet::new();
+        entries.retain(|entry| seen.insert((entry.is_dead_end(), entry.as_decision())));
+        found.extend(entries.into_iter().map(|entry| (r.name(id), entry)));
     }
     Ok(found)
 }

@@ -7,9 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::render::{refresh, warn};
+use super::spec_folders;
 use crate::documents::CHANGES;
 use crate::documents::openspec::METADATA;
 use crate::documents::progress_files::{self, Sheet};
+use crate::documents::spec_folders::TASKS_FILE;
 use crate::engine::App;
 use crate::model::error::{Reason, conflict, refuse};
 use crate::repo::Repo;
@@ -34,6 +36,7 @@ fn document_patterns() -> Vec<String> {
         format!("**/{CHANGES}/*/{METADATA}"),
         format!("**/{CHANGES}/*/{}", Sheet::Features.file_name()),
         format!("/{}/**", progress_files::FOLDER),
+        format!("**/specs/*/{TASKS_FILE}"),
     ]
 }
 
@@ -133,7 +136,11 @@ fn pre_commit(app: &App, repo: &Repo) -> Result<Vec<String>> {
     if app.store()?.is_none() {
         return Ok(Vec::new());
     }
-    let (ours, gone) = refresh(app, Pending::Staged)?;
+    let (mut ours, gone) = refresh(app, Pending::Staged)?;
+    match spec_folders::ticks::before_commit(app, repo) {
+        Ok(ticked) => ours.extend(ticked),
+        Err(error) => warn(app, &error),
+    }
     repo.stage(&ours, &gone)?;
     Ok([ours, gone].concat())
 }

@@ -39,13 +39,16 @@ pub struct Report {
     pub requirements: usize,
     /// What was taken from edited files. Empty for a new change.
     pub taken: Vec<Taken>,
+    /// The files of a Spec Kit or Kiro folder that nothing was taken from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Taken {
     pub id: String,
     /// `created`, `closed`, or the field that changed.
-    pub what: &'static str,
+    pub what: String,
     pub title: String,
 }
 
@@ -306,7 +309,7 @@ impl<'a> Importer<'a> {
             let task = self.w.load(task)?;
             self.report.taken.push(Taken {
                 id: task.name.clone(),
-                what,
+                what: what.into(),
                 title: task.title().into(),
             });
         }

@@ -10,6 +10,7 @@ pub mod import_openspec;
 pub mod openspec_setup;
 pub mod progress_files;
 pub mod render;
+pub mod spec_folders;
 pub mod stand_ins;
 pub mod status;
 mod ticks;

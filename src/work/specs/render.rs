@@ -14,6 +14,7 @@ use folder_update::Plan;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::spec_folders::ticks::Marking;
 use super::ticks::{self, Ticks};
 use super::{changes, progress_files};
 use crate::documents::templates::Templates;
@@ -133,7 +134,7 @@ pub fn only_elsewhere(r: &Reader) -> Result<Option<String>> {
 /// Waits for other renderings of this worktree. Of two at once, one would find a file that it does not know
 /// yet, or write an older state over a newer. The lock is on a folder that always exists and never gets a
 /// document, since writing one locks its folder too.
-fn take_turn(app: &App) -> Drafts {
+pub(super) fn take_turn(app: &App) -> Drafts {
     Drafts::alone_within(app.repo.as_ref().map_or(app.root(), |repo| &repo.git_dir))
 }
 
@@ -143,11 +144,36 @@ pub fn render(app: &App, which: &Which, options: Options) -> Result<Outcome> {
     } else {
         Some(take_turn(app))
     };
-    let plans = app.read(|r| plan_all(r, which, options.force))?;
+    let (plans, markings) = app.read(|r| {
+        let (folders, others) = choose::spec_folders(r, which)?;
+        let mut markings = Vec::new();
+        for folder in folders {
+            markings.extend(Marking::of(r, &folder, None)?);
+        }
+        let which = if let Which::Named(_) = which {
+            &Which::Named(&others)
+        } else {
+            which
+        };
+        Ok((plan_all(r, which, options.force)?, markings))
+    })?;
     if !options.check {
         carry_out(app, &plans)?;
+        markings
+            .iter()
+            .try_for_each(|marking| marking.carry_out(app))?;
     }
     let mut outcome = Outcome::default();
+    for marking in markings {
+        let files = if marking.changes_anything() {
+            &mut outcome.written
+        } else {
+            &mut outcome.unchanged
+        };
+        files.push(marking.path);
+        outcome.changes.push(marking.folder);
+        outcome.unticked.extend(marking.unticked);
+    }
     for plan in &plans {
         plan.report(&mut outcome);
     }

@@ -11,7 +11,7 @@ use crate::model::error::{nearest, not_found, unless_refused};
 use crate::model::shell;
 use crate::model::task::Task;
 use crate::work::specs::changes::{self, NO_SUCH_TASK};
-use crate::work::specs::progress_files;
+use crate::work::specs::{progress_files, spec_folders};
 
 pub enum Which<'a> {
     /// The changes that belong to this worktree.
@@ -142,4 +142,32 @@ fn trees_here(r: &Reader) -> Result<Vec<Task>> {
         }
     }
     Ok(trees)
+}
+
+/// The Spec Kit and Kiro folders that are meant, and the names that mean something else.
+pub(super) fn spec_folders(r: &Reader, which: &Which) -> Result<(Vec<String>, Vec<String>)> {
+    let all = spec_folders::ticks::folders(r)?;
+    let Which::Named(names) = which else {
+        return Ok((all, Vec::new()));
+    };
+    let (mut folders, mut others) = (BTreeSet::new(), Vec::new());
+    for typed in *names {
+        let path = r
+            .app
+            .cwd
+            .join(typed)
+            .canonicalize()
+            .ok()
+            .and_then(|path| r.app.path_in_project(&path));
+        let task = unless_refused(r.task(typed), NO_SUCH_TASK)?;
+        let is_meant = |folder: &&String| match &task {
+            Some(task) => task.item(Task::SOURCED, folder).is_some(),
+            None => path.as_ref() == Some(folder) || folder.rsplit('/').next() == Some(typed),
+        };
+        match all.iter().find(is_meant) {
+            Some(folder) => drop(folders.insert(folder.clone())),
+            None => others.push(typed.clone()),
+        }
+    }
+    Ok((Vec::from_iter(folders), others))
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::folder_update::Plan;
 use crate::documents::digest::Origin;
+use crate::documents::spec_folders::{TASKS_FILE, boxes};
 use crate::documents::templates::Templates;
 use crate::documents::{NOTICE, change_of, merge, progress_files, project_files};
 use crate::engine::{App, Reader};
@@ -22,6 +23,7 @@ use crate::work::specs::changes::{self, NO_SUCH_TASK};
 use crate::work::specs::ticks::Ticks;
 
 /// Writes the result over our side. A file that is not td's to merge is refused, and then git merges it.
+/// If that is a Spec Kit or Kiro tasks.md, the marks in its boxes are merged first.
 pub fn run(caller: &App, [base, ours, theirs]: [&Path; 3], path: &str) -> Result<()> {
     let files = &Sides { base, ours, theirs };
     let app = caller.for_git()?;
@@ -42,6 +44,13 @@ pub fn run(caller: &App, [base, ours, theirs]: [&Path; 3], path: &str) -> Result
             merge::one_line_per_task(&repo.union_of(files)?, &texts.base)
         }
         _ => {
+            if change_of(path).is_none() && path.ends_with(TASKS_FILE) {
+                let agreeing = boxes::agreeing_on_marks([&texts.base, &texts.ours, &texts.theirs]);
+                for (file, text) in [base, ours, theirs].into_iter().zip(agreeing) {
+                    fs::write(file, text)
+                        .map_err(|error| project_files::failed("write", path, &error))?;
+                }
+            }
             return Err(conflict(
                 format!("{path} has text that td did not render"),
                 "merge it with `git merge-file`",
