@@ -25,6 +25,5 @@ pub use filler::{Filler, Gap};
 pub use kind::{Kind, NOTICE};
 pub use paths::{
     CHANGES, archive_path, beside_change, change_of, change_path, main_spec, spec_path, split_key,
-    within_changes,
 };
 pub use render::{Document, Rendering, metadata, metadata_with_specs, render_change, render_one};

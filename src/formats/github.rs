@@ -140,7 +140,21 @@ pub struct Comment {
     #[serde(default)]
     pub body: String,
     user: Option<User>,
+    author_association: Option<String>,
     created_at: Option<String>,
+    /// A td wrote it.
+    #[serde(skip)]
+    pub is_tds: bool,
+}
+
+impl Comment {
+    /// Its author, if that is a person with no rights in the repository.
+    pub fn outsider(&self) -> Option<&str> {
+        let association = self.author_association.as_deref()?;
+        let login = self.user.as_ref()?.login.as_str();
+        let is_inside = ["OWNER", "MEMBER", "COLLABORATOR"].contains(&association);
+        (!is_inside && !login.ends_with("[bot]")).then_some(login)
+    }
 }
 
 #[derive(Deserialize)]

@@ -33,6 +33,8 @@ pub struct Sourced {
     pub was_begun: bool,
     /// The digest of the worktree and branch where td found its box ticked, or ticked it.
     pub ticked_in: Option<String>,
+    /// Likewise, where its tick was last taken out. Elsewhere a tick may only be old.
+    pub emptied_in: Option<String>,
     /// The tick closed the task, and not the other way round. Such a tick reaches other branches through git.
     pub closed_by_tick: bool,
 }

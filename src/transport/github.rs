@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::error::{Reason, refuse};
+use crate::model::error::{Reason, refuse, unless_refused};
 
 /// `gh` fills it in.
 const REPOSITORY: &str = "repos/{owner}/{repo}";
@@ -130,9 +130,19 @@ impl Github {
         }
     }
 
-    /// `path` is from the repository, such as `issues/12`.
+    /// `path` is from the repository, such as `issues/12`, unless it begins with a slash.
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.request(Method::Get, path, None)?.value()
+    }
+
+    /// `None` for a token that is no person's, such as a workflow's.
+    pub fn login(&self) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct User {
+            login: String,
+        }
+        let user = unless_refused(self.get::<User>("/user"), &[Reason::RemoteDenied])?;
+        Ok(user.map(|user| user.login))
     }
 
     /// Every page.
@@ -226,7 +236,9 @@ impl Github {
         gh.current_dir(&self.folder)
             .args([
                 "api",
-                &format!("{REPOSITORY}/{path}"),
+                &path
+                    .strip_prefix('/')
+                    .map_or(format!("{REPOSITORY}/{path}"), String::from),
                 "--include",
                 "--method",
                 verb,

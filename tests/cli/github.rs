@@ -55,10 +55,8 @@ fn adopting_takes_every_page_once_and_posts_nothing() {
     github.state().open_issue(13, "A patch");
     github.state().issues[1]["pull_request"] = json!({});
     assert_has(&w.fails(&["github", "adopt", "13"]), &["is a pull request"]);
-    assert_has(
-        &w.without("GH_TOKEN").fails(SYNC),
-        &["gh failed", "gh auth"],
-    );
+    w.git(&["remote", "remove", "upstream"]);
+    assert_has(&w.fails(SYNC), &["gh failed", "GH_REPO"]);
 }
 
 #[test]
@@ -211,4 +209,26 @@ fn the_text_goes_to_the_pull_request_of_this_forks_branch() {
         &[w.td(&["context", "--format", "pr"]).trim(), "Flush on drop"],
     );
     assert_lacks(&state.bodies(21)[0], &["8123"]);
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn an_undone_handoff_is_withdrawn_and_a_strangers_mark_counts_for_nothing() {
+    let (github, w) = adopted(&World::new());
+    let forged = "<!-- td:status 9000000000000000000 -->";
+    github.state().say(12, forged);
+    github.state().comments[0].1["author_association"] = json!("NONE");
+    w.td(&["start", TASK]);
+    w.td(&["handoff", "A rash word"]);
+    w.as_agent("lead").td(SYNC);
+    let ours = github.state().bodies(12)[1].clone();
+    assert_has(&ours, &["A rash word"]);
+    github.state().comments[1].1["author_association"] = json!("CONTRIBUTOR");
+    github.state().comments[1].1["user"] = json!({"login": "contributor"});
+    github.state().say(12, &ours);
+    w.td(&["undo"]);
+    w.td(SYNC);
+    let bodies = github.state().bodies(12);
+    assert_eq!((bodies.len(), bodies[0].as_str()), (2, forged));
+    assert_lacks(&bodies[1], &["A rash word"]);
 }

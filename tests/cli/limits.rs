@@ -101,13 +101,18 @@ fn a_bad_setting_is_reported_by_each_command_that_reads_it() {
     ] {
         let ran = w.run(command);
         assert_has(&(ran.err + &ran.out), &["title.max_length", "whole number"]);
-        assert_ne!(ran.code, Some(0), "{command:?}");
+        // The list still shows the other settings.
+        assert_eq!(
+            ran.code == Some(0),
+            command.contains(&"list"),
+            "{command:?}"
+        );
     }
 }
 
 #[test]
 fn the_mcp_server_takes_no_redact() {
-    let secret = format!("ghp_{}", "a1B2".repeat(9));
+    let secret = "postgres://app:Zq8vK2mXw7@db.internal/notes".to_owned();
     let lines = [
         json!({"jsonrpc": "2.0", "id": 1, "method": "initialize",
             "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}),

@@ -277,7 +277,10 @@ fn two_agents_tick_neighbouring_boxes_and_git_merges_them() {
     }
     // Main has neither's code, and its older file reopens nothing.
     lead.td(&["render"]);
-    assert_has(&lead.run(&["import", FEATURE]).ok().err, &["stay closed"]);
+    assert_has(
+        &lead.run(&["import", FEATURE]).ok().err,
+        &["stay as they are"],
+    );
     assert_eq!(
         (lead.read(TASKS).as_str(), ready(&lead).as_str()),
         (SPEC_KIT_FILES[1].1, "T004 T007")
@@ -538,4 +541,41 @@ fn every_shared_folder_goes_there_and_back() {
             "{file}"
         );
     }
+}
+
+#[test]
+fn an_old_tick_in_another_worktree_does_not_undo_a_reopening() {
+    let w = imported();
+    close(&w, &["T002"]);
+    w.commit("Tick");
+    let (other, task) = (w.worktree("other"), id(&w, "T002"));
+    w.td(&["reopen", &task]);
+    assert_has(&other.run(&["import", FEATURE]).ok().err, &[&task]);
+    assert_eq!(w.show(&task)["status"], "open");
+}
+
+#[test]
+fn a_tasks_file_alone_keeps_its_notes_its_priority_and_its_twins() {
+    let w = World::new();
+    let phase = "## Phase 1: User Story 1 (Priority: P1)\n";
+    w.write(
+        TASKS,
+        format!("{phase}- [-] T001 Run tests\n- [ ] T002 Run tests\n## Notes\nSpare the cache\n"),
+    );
+    w.td(&["import", FEATURE]);
+    let first = id(&w, "T001");
+    assert_has(
+        &w.td(&["context", &id(&w, "001-export")]),
+        &["Spare the cache"],
+    );
+    w.write(
+        TASKS,
+        format!("{phase}- [ ] T001 New\n- [ ] T002 Run tests\n- [ ] T003 Run tests\n"),
+    );
+    w.td(&["import", FEATURE]);
+    let task = w.show(&first);
+    assert_eq!(
+        [&task["title"], &task["status"], &task["priority"]],
+        ["T002 Run tests", "open", "P1"]
+    );
 }

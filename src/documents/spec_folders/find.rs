@@ -151,7 +151,7 @@ fn read(folder: &Path, path: String, tool: Tool) -> Result<Folder> {
         decisions: [decisions::of(&spec), researched, decisions::of(&design)].concat(),
         requirements: requirements.count(),
         description: plain(&spec),
-        design: plain(&design),
+        design: plain(&(plain(&design) + &work::remarks(&tasks))),
         passed_over: unread,
         path,
         tool,

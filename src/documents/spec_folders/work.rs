@@ -31,6 +31,7 @@ pub fn read(text: &str, requirements: &Requirements) -> (Vec<Item>, Vec<String>)
         let (mut item, place, own) = describe(entry, inherited, requirements);
         item.is_optional |= entry.parent.is_some_and(|parent| items[parent].is_optional);
         if let Some(parent) = entry.parent {
+            item.priority = item.priority.or(items[parent].priority);
             items[parent].is_group |= !item.is_optional || items[parent].is_optional;
         }
         items.push(item);
@@ -39,6 +40,24 @@ pub fn read(text: &str, requirements: &Requirements) -> (Vec<Item>, Vec<String>)
     }
     let unknown = order::link(&mut items, &places, &order::waves(&lines));
     (items, unknown)
+}
+
+/// The sections that have no box, such as notes and strategy.
+pub fn remarks(text: &str) -> String {
+    let lines = lines::of(text);
+    let has_no_box =
+        |section: &lines::Section| section.body.iter().all(|line| Checkbox::of(line).is_none());
+    let sections =
+        lines::sections(&lines).filter(|section| section.level == 2 && has_no_box(section));
+    sections
+        .map(|section| {
+            format!(
+                "\n\n## {}\n\n{}",
+                section.title,
+                lines::joined(section.body)
+            )
+        })
+        .collect()
 }
 
 fn entries<'a>(lines: &[Line<'a>]) -> Vec<Entry<'a>> {
@@ -139,7 +158,9 @@ fn describe(
         item.is_group = true;
         item.serves = requirements.served_by(&stories, "");
         item.acceptance = scenarios(requirements, &stories);
-        item.priority = priority_of(requirements, &stories);
+        let stated = pattern!(r"Priority:\s*P(\d)").captures(entry.heading);
+        item.priority = priority_of(requirements, &stories)
+            .or(stated.and_then(|found| requirements::priority(&found[1])));
         let place = Place {
             is_parallel: is_story,
             ..Place::default()

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::drafts::Drafts;
 use crate::engine::App;
 use crate::formats::github::Comment;
-use crate::model::error::{Reason, refuse};
+use crate::model::error::{Reason, refuse, unless_refused};
 use crate::model::time::Time;
 use crate::transport::github::Github;
 
@@ -36,12 +36,19 @@ pub struct Wanted<'a> {
     pub text: &'a str,
 }
 
-pub fn is_ours(comment: &Comment) -> bool {
-    comment.body.starts_with(MARK)
-}
-
+/// Anyone can type the mark, so an outsider's comment is td's only if that outsider is the user.
 pub fn all(github: &Github, number: u64) -> Result<Vec<Comment>> {
-    github.list(&format!("issues/{number}/comments"), "")
+    let mut comments: Vec<Comment> = github.list(&format!("issues/{number}/comments"), "")?;
+    for comment in comments
+        .iter_mut()
+        .filter(|comment| comment.body.starts_with(MARK))
+    {
+        comment.is_tds = match comment.outsider() {
+            Some(author) => github.login()?.is_some_and(|user| user == author),
+            None => true,
+        };
+    }
+    Ok(comments)
 }
 
 /// Keeps the commands of one clone from posting at the same time.
@@ -61,8 +68,8 @@ impl Wanted<'_> {
         }
     }
 
-    /// The oldest such comment, with its time and its text.
-    fn among<'c>(&self, comments: &'c [Comment]) -> Option<(&'c Comment, Time, String)> {
+    /// Such comments, the oldest first, each with its time and its text.
+    fn among<'c>(&self, comments: &'c [Comment]) -> Vec<(&'c Comment, Time, String)> {
         let read = |comment: &'c Comment| {
             let (at, text) = comment
                 .body
@@ -74,17 +81,34 @@ impl Wanted<'_> {
                 text.trim().replace("\r\n", "\n"),
             ))
         };
-        comments
+        let mut found: Vec<_> = comments
             .iter()
+            .filter(|comment| comment.is_tds)
             .filter_map(read)
-            .min_by_key(|(comment, ..)| comment.id)
+            .collect();
+        found.sort_by_key(|(comment, ..)| comment.id);
+        found
+    }
+
+    /// Two machines may post at once. What cannot be removed here is left to its author's next run.
+    fn remove_repeats(&self, github: &Github, comments: &[Comment]) -> Result<()> {
+        for (repeat, ..) in self.among(comments).iter().skip(1) {
+            unless_refused(
+                github.delete_comment(repeat.id),
+                &[Reason::NotFound, Reason::RemoteDenied],
+            )?;
+        }
+        Ok(())
     }
 
     /// Makes or updates the comment. `comments` are those that are there.
     pub fn put(&self, github: &Github, comments: &[Comment], dry_run: bool) -> Result<Posting> {
         let text = self.fitted();
         let body = format!("{MARK}{} {} -->\n\n{text}", self.name, self.as_of.0);
-        match self.among(comments) {
+        if !dry_run {
+            self.remove_repeats(github, comments)?;
+        }
+        match self.among(comments).into_iter().next() {
             Some((_, _, old)) if old == text => Ok(Posting::Unchanged),
             Some((_, at, _)) if at > self.as_of => Ok(Posting::Behind),
             Some(_) if dry_run => Ok(Posting::Updated),
@@ -101,13 +125,10 @@ impl Wanted<'_> {
         for _ in 0..MOST_POSTS {
             let made: Option<Comment> = github.add_comment(self.number, body)?;
             let comments = all(github, self.number)?;
-            match (made, self.among(&comments)) {
-                (Some(made), Some((first, ..))) if first.id < made.id => {
-                    return github.delete_comment(made.id);
-                }
-                (None, None) => std::thread::sleep(std::time::Duration::from_secs(1)),
-                _ => return Ok(()),
+            if made.is_some() || !self.among(&comments).is_empty() {
+                return self.remove_repeats(github, &comments);
             }
+            std::thread::sleep(std::time::Duration::from_secs(1));
         }
         Err(refuse(
             Reason::GithubFailed,

@@ -67,17 +67,17 @@ pub fn sync(app: &App, dry_run: bool) -> Result<Vec<Followed>> {
     links.sort_by_key(|(.., link)| link.number);
     let github = Github::of(app.root());
     let _turn = comment::take_turn(app);
-    let (mut synced, mut failed) = (Vec::new(), Vec::new());
+    let (mut synced, mut failed) = (Vec::new(), Vec::<(_, anyhow::Error)>::new());
     for (name, url, link) in &links {
         match sync_one(app, &github, url, link, dry_run) {
             Ok(followed) => synced.push(followed),
             Err(error) => {
-                let is_its_own = matches!(
-                    reason_of(&error),
-                    Some(Reason::NotFound | Reason::RemoteDenied | Reason::Conflict)
-                );
+                let is_repeat = failed
+                    .last()
+                    .is_some_and(|(_, last)| last.to_string() == error.to_string());
+                let is_general = is_repeat || reason_of(&error) == Some(Reason::RateLimited);
                 failed.push((name, error));
-                if !is_its_own {
+                if is_general {
                     break;
                 }
             }
@@ -147,11 +147,11 @@ fn follow(
     comments: &[Comment],
     is_adoption: bool,
 ) -> Result<(Followed, Task)> {
-    let theirs: Vec<_> = comments
-        .iter()
-        .filter(|comment| !comment::is_ours(comment))
-        .collect();
-    let (id, added) = import::one_task(w, issue.item(&theirs, is_adoption)?)?;
+    let theirs: Vec<_> = comments.iter().filter(|comment| !comment.is_tds).collect();
+    let (id, added) = import::one_task(
+        w,
+        issue.item(&theirs, is_adoption && issue.given_up().is_none())?,
+    )?;
     let task = w.load(id)?;
     if task.is_deleted() {
         let name = &task.name;

@@ -39,14 +39,14 @@ struct Head {
 
 pub fn post(app: &App, task: TaskId, text: &str, dry_run: bool) -> Result<OnPullRequest> {
     let github = Github::of(app.root());
-    let found = of_this_branch(app, &github)?;
     let (id, as_of) = app.read(|r| {
         let mut as_of = Time::default();
         for below in r.store.subtree(task)? {
-            as_of = as_of.max(status::as_of(&r.story(below)?));
+            as_of = as_of.max(status::as_of(r, below, |entry| !entry.is_automatic())?);
         }
         Ok((r.name(task), as_of))
     })?;
+    let found = of_this_branch(app, &github)?;
     let _turn = comment::take_turn(app);
     let wanted = Wanted {
         number: found.number,

@@ -4,25 +4,27 @@ use anyhow::Result;
 
 use crate::documents::markdown::{block, inline};
 use crate::engine::Reader;
-use crate::model::entry::{Entry, EntryBody};
-use crate::model::story::Story;
+use crate::model::entry::{Entry, EntryKind};
+use crate::model::event::Event;
+use crate::model::ids::{SessionId, TaskId};
 use crate::model::task::Task;
 use crate::model::time::Time;
+use crate::model::values::LogType;
 
-/// The time of the last handoff or change of status.
-pub fn as_of(story: &Story) -> Time {
-    let moves_it = |entry: &&Entry| match &entry.body {
-        EntryBody::Log(log) => log.transition.is_some(),
-        EntryBody::Handoff(_) => !entry.is_automatic(),
-        _ => false,
+/// When the task last changed in td. Of its entries, only those that are `shown` count.
+pub fn as_of(r: &Reader, task: TaskId, shown: impl Fn(&Entry) -> bool) -> Result<Time> {
+    let counts = |event: &Event| {
+        let is_imported = event.lamport < 0;
+        !is_imported
+            && event.session != SessionId::NOBODY
+            && event.entry().is_none_or(|entry| shown(&entry))
     };
-    story
-        .0
-        .iter()
-        .filter(moves_it)
-        .map(|entry| entry.at)
-        .max()
-        .unwrap_or_default()
+    let events = r.store.events_of(task)?.into_iter().filter(counts);
+    Ok(events.map(|event| event.at).max().unwrap_or_default())
+}
+
+fn is_shown(entry: &Entry) -> bool {
+    entry.is(LogType::Blocker) || (entry.kind() == EntryKind::Handoff && !entry.is_automatic())
 }
 
 pub fn text(r: &Reader, task: &Task) -> Result<(String, Time)> {
@@ -62,5 +64,5 @@ pub fn text(r: &Reader, task: &Task) -> Result<(String, Time)> {
         out += &format!("\n**{title}**\n\n");
         out.extend(items.iter().map(|item| format!("- {}\n", inline(item))));
     }
-    Ok((out, as_of(&story)))
+    Ok((out, as_of(r, task.id, is_shown)?))
 }

@@ -158,6 +158,9 @@ impl State {
 
     fn route(&mut self, method: &str, url: &str, body: &Value) -> (u16, String, Value) {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
+        if address.ends_with("localhost/user") {
+            return (200, String::new(), json!({"login": "contributor"}));
+        }
         let path = address
             .strip_prefix("http://api.github.localhost/repos/team/notes/")
             .unwrap_or("");

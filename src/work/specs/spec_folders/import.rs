@@ -324,7 +324,17 @@ impl<'a> Importer<'a> {
             }
             let is_closed = task.status() == Status::Closed;
             match (item.is_ticked(), source.ticked_in.as_ref()) {
+                (true, None)
+                    if !is_closed
+                        && source
+                            .emptied_in
+                            .as_ref()
+                            .is_some_and(|place| *place != here) =>
+                {
+                    behind.push(task.name.clone());
+                }
                 (true, None) => {
+                    source.emptied_in = None;
                     if !is_closed {
                         self.close(&task)?;
                     }
@@ -341,18 +351,27 @@ impl<'a> Importer<'a> {
                     }
                     source.closed_by_tick = false;
                     source.ticked_in = None;
+                    source.emptied_in = Some(here.clone());
                 }
                 (true, Some(_)) | (false, None) => {}
             }
-            if item.is_begun() && !source.was_begun && w.load(*id)?.status() == Status::Open {
-                w.set(*id, Task::STATUS, Status::InProgress)?;
+            let now = w.load(*id)?;
+            let status = match (source.was_begun, item.is_begun()) {
+                (false, true) if now.status() == Status::Open => Some(Status::InProgress),
+                (true, false) if now.is_handed_off() && !now.has(Task::IMPLEMENTERS) => {
+                    Some(Status::Open)
+                }
+                _ => None,
+            };
+            if let Some(status) = status {
+                w.set(*id, Task::STATUS, status)?;
                 self.note(*id, "status")?;
             }
             source.was_begun = item.is_begun();
         }
         if !behind.is_empty() {
             self.notice(&format!(
-                "{} stay closed, as their boxes were ticked in another worktree or branch; `td reopen ID` undoes that",
+                "{} stay as they are, as their boxes were changed in another worktree or branch; use `td close` or `td reopen`",
                 some_of(&behind)
             ));
         }

@@ -29,8 +29,8 @@ pub fn title_digest(number: &str, title: &str) -> String {
 
 /// For each line, the task with its number and words, or else with its words, or else with its number.
 pub fn pair<'k>(lines: &[Line], known: &'k [Known]) -> Vec<Option<&'k Known>> {
-    let mut pairs = vec![None; lines.len()];
-    let mut used = HashSet::new();
+    let mut pairs = twins_in_order(lines, known);
+    let mut used: HashSet<_> = pairs.iter().flatten().map(|known| known.task.id).collect();
     for (by_number, by_words) in [(true, true), (false, true), (true, false)] {
         let key = |part: Part, number: &str, words: &str| {
             let (number, words) = (
@@ -58,6 +58,47 @@ pub fn pair<'k>(lines: &[Line], known: &'k [Known]) -> Vec<Option<&'k Known>> {
             };
             *pair = candidates.pop_front_if(|known| by_words || is_reworded(line, known));
             used.extend(pair.map(|known: &Known| known.task.id));
+        }
+    }
+    pairs
+}
+
+/// Boxes with the same words keep their order when they are renumbered, so while none is added or removed, it decides.
+fn twins_in_order<'k>(lines: &[Line], known: &'k [Known]) -> Vec<Option<&'k Known>> {
+    let mut twins = HashMap::<String, (Vec<usize>, Vec<&Known>)>::new();
+    for (at, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.part == Part::Box)
+    {
+        twins
+            .entry(title_digest(line.number, line.title))
+            .or_default()
+            .0
+            .push(at);
+    }
+    for known in known.iter().filter(|known| known.source.part == Part::Box) {
+        twins
+            .entry(known.source.title.clone())
+            .or_default()
+            .1
+            .push(known);
+    }
+    let digits = |number: &str| -> Vec<u64> {
+        number
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(|part| part.parse().ok())
+            .collect()
+    };
+    let mut pairs = vec![None; lines.len()];
+    for (mut places, mut tasks) in twins
+        .into_values()
+        .filter(|(places, tasks)| places.len() == tasks.len())
+    {
+        places.sort_by_key(|at| digits(lines[*at].number));
+        tasks.sort_by_key(|known| digits(&known.source.number));
+        for (at, known) in places.into_iter().zip(tasks) {
+            pairs[at] = Some(known);
         }
     }
     pairs

@@ -131,6 +131,7 @@ impl Marking {
                         Task::SOURCED,
                         &self.folder,
                         Sourced {
+                            emptied_in: ticked_in.is_none().then(|| here(w)),
                             ticked_in,
                             closed_by_tick: false,
                             ..source
