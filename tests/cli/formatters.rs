@@ -4,7 +4,7 @@ use crate::documents::new_change;
 use crate::world::{World, assert_has, assert_lacks};
 
 const TITLE: &str = "# Return Vec<String> from __init__.py for *.rs and a*b";
-const TEXT: &str = "Uses Vec<String>  in __init__.py.\n* one\n* two\n\n\n1. first\n1. second\n\n| a | bb |\n|-|-|\n| ccc | d |\n\n```js\nlet  a=1\n```\n## Later\n> quoted";
+const TEXT: &str = "Uses Vec<String>  in __init__.py.\n* one\n* two\n\n- three\n__four__\n\n\n1. first\n1. second\n\n| a | bb |\n|-|-|\n| ccc | d |\n\n```js\nlet  a=1\n```\n## Later\n> quoted";
 
 fn rendered() -> (World, String) {
     let w = World::new();

@@ -52,7 +52,16 @@ pub fn tidy(text: &str) -> String {
 }
 
 /// For a place where no comment may stand. Code then loses its language, which is what Prettier goes by.
+/// Two lists in a row become one.
 pub fn without_comments(tidied: &str) -> String {
+    if !tidied.contains(LEAVE_ALONE) {
+        return tidied.into();
+    }
+    let each_alone: Vec<_> = tidied.split(LEAVE_ALONE).map(tidy).collect();
+    drop_comments(&tidy(&each_alone.join("\n\n").replace(LEAVE_ALONE, "")))
+}
+
+fn drop_comments(tidied: &str) -> String {
     let mut parts = tidied.split(LEAVE_ALONE);
     let first = parts.next().unwrap_or("").to_owned();
     parts.fold(first, |out, part| {

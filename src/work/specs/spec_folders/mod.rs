@@ -29,10 +29,16 @@ fn known(r: &Reader, folder: &str) -> Result<Vec<Known>> {
 
 /// Tells this worktree on this branch from all others, whose copies of a file may be older.
 fn here(w: &Writer) -> String {
+    // By git's name for it, which outlasts a move of the project.
+    let worktree = w
+        .app
+        .repo
+        .as_ref()
+        .and_then(|repo| repo.git_dir.file_name());
     sourced::digest(&format!(
         "{} {} {}",
         w.replica(),
-        w.app.worktree_key(),
+        worktree.unwrap_or_default().display(),
         w.app.head().branch
     ))
 }
