@@ -24,6 +24,7 @@ fn rendered() -> (World, String) {
     w.td(&["close", &w.create(TITLE, &["--parent", &task])]);
     w.td(&["start", &task]);
     w.td(&["log", "--decision", TEXT]);
+    w.td(&["log", "--decision", "--", "- one\n- two\n```sh\nls\n```"]);
     w.td(&["log", "--tried", TITLE]);
     w.td(&["plan", "add", TITLE]);
     w.td(&["render"]);

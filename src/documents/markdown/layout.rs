@@ -175,7 +175,15 @@ impl Layout<'_> {
             items.push(self.blocks(range)?);
             self.events.next();
         }
-        let gap = if items.iter().any(|(_, is_loose)| *is_loose) {
+        // Prettier puts a blank line between an inner list and the code that follows it.
+        let needs_gap = |pair: &[String]| {
+            let is_list = pair[0].starts_with(|c: char| c == '-' || c.is_ascii_digit());
+            is_list && pair[1].starts_with("```")
+        };
+        let is_loose = |(blocks, is_loose): &(Vec<String>, bool)| {
+            *is_loose || blocks.windows(2).any(needs_gap)
+        };
+        let gap = if items.iter().any(is_loose) {
             "\n\n"
         } else {
             "\n"
