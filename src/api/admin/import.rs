@@ -15,7 +15,7 @@ use crate::work::specs::{self, import_openspec};
 
 pub use crate::formats::Format;
 pub use crate::work::admin::import::Summary;
-pub use crate::work::specs::import_openspec::Report;
+pub use crate::work::specs::importing::Report;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -11,10 +11,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use anyhow::Result;
 use baseline::{Baselines, Origins};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::changes;
+use super::importing::{self, Report, Taken};
 use crate::documents::digest::Known;
 use crate::documents::imported::plain;
 use crate::documents::imported::source::{Change, File};
@@ -27,48 +26,14 @@ use crate::model::rendered::{self, Rendered};
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType};
 
-/// What came of one change's folder.
-#[derive(Debug, Default, Serialize, JsonSchema)]
-#[schemars(rename = "ImportedChange")]
-pub struct Report {
-    pub name: String,
-    pub id: String,
-    pub new: bool,
-    /// How many boxes became tasks.
-    pub tasks: usize,
-    pub requirements: usize,
-    /// What was taken from edited files. Empty for a new change.
-    pub taken: Vec<Taken>,
-    /// The files of a Spec Kit or Kiro folder that nothing was taken from.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub passed_over: Vec<String>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Taken {
-    pub id: String,
-    /// `created`, `closed`, or the field that changed.
-    pub what: String,
-    pub title: String,
-}
-
 pub fn run(app: &App, changes: &[Change], dry_run: bool) -> Result<Vec<Report>> {
     let origins = match app.store()? {
         Some(_) => app.read(|r| Origins::of(r, changes))?,
         None => Origins::default(),
     };
-    let write = |w: &Writer| {
-        let mut made = 0;
-        changes
-            .iter()
-            .map(|change| Importer::run(w, change, &origins, &mut made))
-            .collect()
-    };
-    if dry_run {
-        app.rehearse(write)
-    } else {
-        app.write_or_start(write)
-    }
+    importing::each(app, changes, dry_run, |w, change, made| {
+        Importer::run(w, change, &origins, made)
+    })
 }
 
 struct Importer<'a> {
@@ -282,13 +247,7 @@ impl<'a> Importer<'a> {
             || format!("openspec {} {key}", self.root),
             |alias| format!("stand-in {alias}"),
         );
-        let mut id = ids::derived(&name);
-        let mut repeat = 1;
-        while self.w.store.record(id)?.is_some() {
-            repeat += 1;
-            id = ids::derived(&format!("{name} {repeat}"));
-        }
-        let id = TaskId(id);
+        let id = importing::unused_id(self.w, &name)?;
         let values = Task::first_values()
             .with(Task::STAND_IN, alias.is_some())
             .and(values);

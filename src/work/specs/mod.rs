@@ -7,6 +7,7 @@ pub mod commit_hook;
 mod contents;
 pub mod deltas;
 pub mod import_openspec;
+pub mod importing;
 pub mod openspec_setup;
 pub mod progress_files;
 pub mod render;

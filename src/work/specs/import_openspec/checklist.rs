@@ -9,15 +9,13 @@ use super::{Identity, Importer, pair};
 use crate::documents::imported::checklist::{self, Checklist, Item};
 use crate::documents::imported::source::{File, UNTITLED};
 use crate::documents::markdown;
-use crate::model::error::reword;
 use crate::model::fields::Values;
 use crate::model::ids::TaskId;
 use crate::model::layout::{Block, Role};
 use crate::model::task::Task;
 use crate::model::values::{Status, TaskType};
-use crate::work::specs::changes;
+use crate::work::specs::{changes, importing};
 use crate::work::tasks::edit;
-use crate::work::workflow::closing;
 
 fn item(block: &Block) -> Option<Item<'_>> {
     if block.role == Role::Text {
@@ -238,19 +236,7 @@ impl Importer<'_> {
             if !task.is_unfinished() {
                 continue;
             }
-            let how = closing::Close {
-                reason: Some("Ticked in tasks.md"),
-                ..Default::default()
-            };
-            closing::close(self.w, &task, how).map_err(|error| {
-                reword(error, |refusal| {
-                    refusal.message = format!(
-                        "{}/tasks.md ticks {}, but {refusal}; nothing was imported",
-                        self.source.name, task.name
-                    );
-                    refusal.hint += "; or empty that box";
-                })
-            })?;
+            importing::close_ticked(self.w, &task, &self.source.name)?;
             self.note(id, "closed")?;
         }
         Ok(())

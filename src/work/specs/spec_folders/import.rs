@@ -1,37 +1,28 @@
 //! Importing a Spec Kit or Kiro folder, and taking in what has changed in its files since the last import.
 
+mod links;
+mod marks;
+
 use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::{Known, here, known, matching};
+use super::{Known, known, matching};
 use crate::documents::spec_folders::{Folder, Item, TASKS_FILE};
 use crate::engine::{App, Writer};
 use crate::model::entry::{Entry, EntryState, Log};
-use crate::model::error::{Reason, reword, some_of, unless_refused};
 use crate::model::fields::Values;
 use crate::model::ids::{self, TaskId};
-use crate::model::shell;
 use crate::model::sourced::{Part, Sourced, digest};
 use crate::model::task::Task;
-use crate::model::values::{LogType, Priority, Status, TaskType};
-use crate::work::specs::import_openspec::{Report, Taken};
-use crate::work::tasks::{dependencies, edit, entries};
-use crate::work::workflow::{closing, status};
+use crate::model::values::{LogType, Priority, TaskType};
+use crate::work::specs::importing::{self, Report, Taken};
+use crate::work::tasks::{edit, entries};
 
 pub fn run(app: &App, folders: &[Folder], dry_run: bool) -> Result<Vec<Report>> {
-    let write = |w: &Writer| {
-        let mut made = 0;
-        folders
-            .iter()
-            .map(|folder| Importer::run(w, folder, &mut made))
-            .collect()
-    };
-    if dry_run {
-        app.rehearse(write)
-    } else {
-        app.write_or_start(write)
-    }
+    importing::each(app, folders, dry_run, |w, folder, made| {
+        Importer::run(w, folder, made)
+    })
 }
 
 struct Importer<'a> {
@@ -221,17 +212,11 @@ impl<'a> Importer<'a> {
         })
     }
 
-    /// The id follows from the folder and the title, so two machines that import one folder make the same tasks.
     fn create(&mut self, key: &str, values: Values) -> Result<TaskId> {
         let name = format!("spec folder {} {key}", self.folder.path);
-        let mut id = ids::derived(&name);
-        let mut repeat = 1;
-        while self.w.store.record(id)?.is_some() {
-            repeat += 1;
-            id = ids::derived(&format!("{name} {repeat}"));
-        }
+        let id = importing::unused_id(self.w, &name)?;
         *self.made += 1;
-        let (alias, id) = (ids::Kind::Task.alias(id), TaskId(id));
+        let alias = ids::Kind::Task.alias(id.0);
         self.w
             .create_as(id, alias, Task::first_values().and(values), *self.made)?;
         self.note(id, "created")?;
@@ -257,192 +242,13 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// Links that were added or removed in td stay so. What a file states wins over what its order implies.
-    fn link(&mut self, placed: &mut [Placed]) -> Result<()> {
-        let (w, items) = (self.w, &self.folder.items);
-        let ids: Vec<_> = placed.iter().map(|one| one.id).collect();
-        let mut before = Vec::new();
-        for (item, one) in items.iter().zip(placed) {
-            let needs = item
-                .stated_needs
-                .iter()
-                .chain(&item.implied_needs)
-                .map(|at| ids[*at]);
-            let old = std::mem::replace(&mut one.source.depends, needs.collect());
-            for gone in old
-                .iter()
-                .filter(|needed| !one.source.depends.contains(needed))
-            {
-                w.remove_item(one.id, Task::DEPENDS, *gone)?;
-            }
-            if old != one.source.depends {
-                self.note(one.id, "depends")?;
-            }
-            before.push(old);
-        }
-        // From the last to the first, so that the search for a cycle ends at once.
-        let backwards = || items.iter().enumerate().rev();
-        let stated = backwards().map(|(at, item)| (at, &item.stated_needs, true));
-        let implied = backwards().map(|(at, item)| (at, &item.implied_needs, false));
-        for (at, needs, is_stated) in stated.chain(implied) {
-            for needed in needs
-                .iter()
-                .map(|needed| ids[*needed])
-                .filter(|needed| !before[at].contains(needed))
-            {
-                let (waiter, needed) = (w.load(ids[at])?, w.load(needed)?);
-                if unless_refused(dependencies::add(w, &waiter, &needed), &[Reason::Cycle])?
-                    .is_none()
-                {
-                    w.remove_item(waiter.id, Task::DEPENDS, needed.id)?;
-                    if is_stated {
-                        self.notice(&format!(
-                            "{} does not wait for {}, as that would make a cycle",
-                            waiter.name, needed.name
-                        ));
-                    }
-                }
-            }
-        }
-        if !self.folder.unknown_ids.is_empty() {
-            self.notice(&format!(
-                "no task has these ids, so nothing waits for them: {}",
-                self.folder.unknown_ids.join(", ")
-            ));
-        }
-        Ok(())
-    }
-
-    /// Children come before their parents, so that no parent closes over open work.
-    fn take_marks(&mut self, placed: &mut [Placed]) -> Result<()> {
-        let (w, here) = (self.w, here(self.w));
-        let mut behind = Vec::new();
-        for (item, Placed { id, source }) in self.folder.items.iter().zip(placed).rev() {
-            let task = w.load(*id)?;
-            if item.mark.is_none() || task.is_deleted() {
-                continue;
-            }
-            let is_closed = task.status() == Status::Closed;
-            match (item.is_ticked(), source.ticked_in.as_ref()) {
-                (true, None)
-                    if !is_closed
-                        && source
-                            .emptied_in
-                            .as_ref()
-                            .is_some_and(|place| *place != here) =>
-                {
-                    behind.push(task.name.clone());
-                }
-                (true, None) => {
-                    source.emptied_in = None;
-                    if !is_closed {
-                        self.close(&task)?;
-                    }
-                    source.closed_by_tick = !is_closed;
-                    source.ticked_in = Some(here.clone());
-                }
-                (false, Some(place)) if is_closed && *place != here => {
-                    behind.push(task.name.clone())
-                }
-                (false, Some(_)) => {
-                    if is_closed {
-                        status::reopen(w, &task, Some("Its box in tasks.md was emptied"))?;
-                        self.note(*id, "reopened")?;
-                    }
-                    source.closed_by_tick = false;
-                    source.ticked_in = None;
-                    source.emptied_in = Some(here.clone());
-                }
-                (true, Some(_)) | (false, None) => {}
-            }
-            let now = w.load(*id)?;
-            let status = match (source.was_begun, item.is_begun()) {
-                (false, true) if now.status() == Status::Open => Some(Status::InProgress),
-                (true, false) if now.is_handed_off() && !now.has(Task::IMPLEMENTERS) => {
-                    Some(Status::Open)
-                }
-                _ => None,
-            };
-            if let Some(status) = status {
-                w.set(*id, Task::STATUS, status)?;
-                self.note(*id, "status")?;
-            }
-            source.was_begun = item.is_begun();
-        }
-        if !behind.is_empty() {
-            self.notice(&format!(
-                "{} stay as they are, as their boxes were changed in another worktree or branch; use `td close` or `td reopen`",
-                some_of(&behind)
-            ));
-        }
-        Ok(())
-    }
-
-    /// A box that is ticked when td first sees it is just closed. A later tick goes through the rules for closing.
-    fn close(&mut self, task: &Task) -> Result<()> {
-        if self.fresh.contains(&task.id) {
-            self.w.set(task.id, Task::STATUS, Status::Closed)?;
-            return self
-                .w
-                .set(task.id, Task::CLOSED_AT, self.w.now.time)
-                .map(drop);
-        }
-        let how = closing::Close {
-            reason: Some("Ticked in tasks.md"),
-            ..Default::default()
-        };
-        closing::close(self.w, task, how).map_err(|error| {
-            reword(error, |refusal| {
-                refusal.message = format!(
-                    "{}/{TASKS_FILE} ticks {}, but {refusal}; nothing was imported",
-                    self.folder.path, task.name
-                );
-                refusal.hint += "; or empty that box";
-            })
-        })?;
-        self.note(task.id, "closed")
-    }
-
-    /// A heading has no box, so a new one is closed if its tasks are, and an old one opens again for open work.
-    fn settle_groups(&mut self, root: TaskId, placed: &[Placed]) -> Result<()> {
-        let w = self.w;
-        let headings = placed
-            .iter()
-            .rev()
-            .filter(|one| one.source.part == Part::Heading)
-            .map(|one| one.id);
-        let mut with_news: HashSet<_> = self
-            .report
-            .taken
-            .iter()
-            .filter(|taken| ["created", "reopened"].contains(&taken.what.as_str()))
-            .map(|taken| taken.id.clone())
-            .collect();
-        for id in headings.chain([root]) {
-            let task = w.load(id)?;
-            let below = w.store.tasks(w.store.subtree(id)?.into_iter().skip(1))?;
-            let is_open_news = |task: &Task| task.is_unfinished() && with_news.contains(&task.name);
-            if self.fresh.contains(&id)
-                && !below.is_empty()
-                && !below.iter().any(Task::is_unfinished)
-            {
-                self.close(&task)?;
-            } else if task.status() == Status::Closed && below.iter().any(is_open_news) {
-                status::reopen(w, &task, Some("tasks.md has open work under it"))?;
-                self.note(id, "reopened")?;
-                with_news.insert(task.name.clone());
-            }
-        }
-        Ok(())
-    }
-
     /// A file deletes nothing: it may only be old.
     fn mention_missing(&self, known: &[Known], placed: &[Placed]) {
         let present: HashSet<_> = placed.iter().map(|one| one.id).collect();
         let missing = known.iter().filter(|Known { task, source }| {
             source.part != Part::Feature && task.is_unfinished() && !present.contains(&task.id)
         });
-        let names: Vec<_> = missing.map(|known| shell::word(&known.task.name)).collect();
+        let names: Vec<_> = missing.map(|known| known.task.name.as_str()).collect();
         if !names.is_empty() {
             self.notice(&format!(
                 "it lacks tasks that td keeps; to drop them: td delete {}",
