@@ -6,6 +6,7 @@ mod capture;
 mod checkout;
 mod commands;
 mod hooks;
+mod memory;
 mod peers;
 mod project;
 mod stores;
@@ -22,6 +23,7 @@ const PARTS: &[(&str, Part)] = &[
     ("checkout", checkout::report),
     ("hooks", hooks::report),
     ("capture", capture::report),
+    ("memory", memory::report),
     ("bulk", stores::bulk),
     ("sync", sync::report),
     ("peers", peers::report),

@@ -10,6 +10,7 @@ mod client;
 pub mod data;
 mod each_task;
 pub mod handoff;
+pub mod memory;
 mod place;
 pub mod reports;
 mod request;

@@ -15,6 +15,7 @@ use crate::api::handoff::log::{Log, Resolve};
 use crate::api::handoff::resume::Resume;
 use crate::api::handoff::steps::EditPlan;
 use crate::api::handoff::usage::Usage;
+use crate::api::memory::recall::Recall;
 use crate::api::tasks::apply::Apply;
 use crate::api::tasks::edit::{Create, Update};
 use crate::api::tasks::filter::Matching;
@@ -29,7 +30,7 @@ use crate::model::values::Status;
 use crate::view::lists::{self, PAGE_ROWS, Table};
 use crate::view::resume::{self, DEFAULT_BUDGET, ResumePage};
 use crate::view::text::{error_text, line, safe, say};
-use crate::view::{AsText, budget, page, rows};
+use crate::view::{AsText, budget, memory, page, rows};
 
 pub struct Answer {
     text: String,
@@ -242,12 +243,35 @@ impl Answerable for Search {
             limit: rows_wanted(self.limit),
             ..self
         })?;
+        if found.total == 0 {
+            client.notice(lists::TRY_RECALL);
+        }
         Answer::new(
             lists::matches(&found, false),
             Items {
                 items: found.hits.into_iter().map(Match::of).collect(),
                 total: found.total,
             },
+        )
+    }
+}
+
+impl Answerable for Recall {
+    fn answer(self, client: &Client) -> Result<Answer> {
+        let recalled = client.execute(self)?;
+        // A harness may take an empty answer for a failure.
+        let text = Some(recalled.text()).filter(|text| !text.is_empty());
+        let mut items = recalled.hits;
+        for hit in items
+            .iter_mut()
+            .filter(|hit| hit.text.len() > memory::ANSWER_BYTES)
+        {
+            hit.text = memory::excerpt(hit, memory::ANSWER_BYTES);
+        }
+        let total = items.len();
+        Answer::new(
+            text.unwrap_or("Nothing fits.".into()),
+            Items { items, total },
         )
     }
 }

@@ -73,7 +73,7 @@ impl Arguments {
             if name == "id" && is_required {
                 schema.description.clear();
             } else if name == "id" && schema.description.is_empty() {
-                schema.description = "Default: your current task".into();
+                schema.description = "Default: yours".into();
             }
             Argument {
                 name,

@@ -12,6 +12,7 @@ use crate::api::handoff::log::{Log, Resolve};
 use crate::api::handoff::resume::Resume;
 use crate::api::handoff::steps::EditPlan;
 use crate::api::handoff::usage::Usage;
+use crate::api::memory::recall::Recall;
 use crate::api::tasks::apply::Apply;
 use crate::api::tasks::edit::{Create, Update};
 use crate::api::tasks::filter::Matching;
@@ -63,7 +64,7 @@ const fn reads<R: Answerable>(
 pub const TOOLS: &[Tool] = &[
     reads::<Usage>(
         "usage",
-        "Your current task, what awaits review and what is ready. Call it first.",
+        "Your task, what awaits review and what is ready. Call it first.",
         &[],
     ),
     writes::<Resume>(
@@ -76,10 +77,11 @@ pub const TOOLS: &[Tool] = &[
         "A task's state, next step, decisions and dead ends.",
         &["id", "budget"],
     ),
-    reads::<Search>(
-        "search",
-        "Find tasks by words in their text, logs and handoffs.",
-        &["text!", "limit"],
+    reads::<Search>("search", "Find tasks by exact words.", &["text!", "limit"]),
+    reads::<Recall>(
+        "recall",
+        "Ask past decisions, dead ends and work in plain words.",
+        &["text!", "file", "limit"],
     ),
     reads::<List<Matching>>(
         "list",
@@ -132,17 +134,17 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<Log>(
         "log",
-        "Record progress, a decision with its reason, a dead end (tried) or a blocker.",
-        &["text!", "type", "id"],
+        "Record progress, a decision with its reason, a dead end (tried) or a lesson.",
+        &["text!", "type", "id", "files"],
     ),
     writes::<EditPlan>(
         "plan",
-        "Keep a task's steps: add them last, push them first, or settle them. context shows them.",
+        "Keep a task's steps: add them last, push them first, or settle them.",
         &["action!", "steps", "reason", "id"],
     ),
     writes::<Resolve>(
         "resolve",
-        "Settle a blocker or an open question.",
+        "Settle a blocker, question or lesson.",
         &["entry!", "text"],
     ),
     writes::<HandOff>(

@@ -14,6 +14,8 @@ const MOST_MARKS: usize = 7;
 /// In a larger commit, the other files are known by their ids alone.
 const MOST_FILES_WITH_MARKS: usize = 200;
 const ID_DIGITS: usize = 12;
+/// Fewer lines than this may be such as any change has, like `}`. So the longest must be among them.
+pub const LINES_BEYOND_CHANCE: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -136,6 +138,30 @@ impl FileChange {
             .first()
             .is_none_or(|longest| sampled.added.contains(longest));
         self.is_like(sampled) && has_longest
+    }
+
+    /// Whether it ends in the version of `sampled`, or has the longest of its lines and most of them.
+    pub fn makes_most_of(&self, sampled: &FileChange) -> bool {
+        let (ours, theirs) = if sampled.added.is_empty() {
+            (&self.removed, &sampled.removed)
+        } else {
+            (&self.added, &sampled.added)
+        };
+        let found = theirs.iter().filter(|mark| ours.contains(mark)).count();
+        let has_longest = theirs.first().is_some_and(|longest| ours.contains(longest));
+        let is_telling = has_longest || found >= LINES_BEYOND_CHANCE;
+        (self.to == sampled.to && !self.to.is_empty()) || (is_telling && found * 2 > theirs.len())
+    }
+
+    /// Whether it may add more lines than it lists.
+    pub fn is_sample(&self) -> bool {
+        self.added.len() >= MOST_MARKS || (self.added.is_empty() && self.removed.is_empty())
+    }
+
+    /// git's names for the file before and after, where there was one.
+    pub fn blobs(&self) -> [Option<&str>; 2] {
+        [&self.from, &self.to]
+            .map(|version| Some(version.trim_end_matches('x')).filter(|id| !id.is_empty()))
     }
 
     /// A change of which only the path is known.

@@ -2,12 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::footprint::{Commit, FileChange, Footprint, Part};
+use super::footprint::{Commit, FileChange, Footprint, LINES_BEYOND_CHANCE, Part};
 use super::line_marks::Mark;
 use super::manifest::Name;
-
-/// Fewer lines than this may be such as any change has, like `}`. So the longest must be among them.
-const LINES_BEYOND_CHANCE: usize = 4;
 
 /// A commit of the history that is searched, with every line that it changed in the task's files.
 pub struct Candidate {

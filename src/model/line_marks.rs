@@ -25,12 +25,11 @@ impl Lines {
             return lines;
         }
         for line in content.split(|byte| *byte == b'\n') {
-            let signs = || line.iter().filter(|byte| !byte.is_ascii_whitespace());
-            let length = signs().count();
+            let length = signs(line).count();
             if length > 0 {
                 lines
                     .0
-                    .entry(fnv1a(signs()))
+                    .entry(of_line(line))
                     .or_insert(Line { count: 0, length })
                     .count += 1;
             }
@@ -40,6 +39,16 @@ impl Lines {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn has(&self, mark: Mark) -> bool {
+        self.0.contains_key(&mark)
+    }
+
+    /// Whether most of the lines of the two are in only one of them.
+    pub fn differs_much_from(&self, other: &Lines) -> bool {
+        let shared = self.0.keys().filter(|mark| other.has(**mark)).count();
+        shared * 4 < self.0.len() + other.0.len()
     }
 
     /// The lines that it has more often than `other`. The longest come first, as the least likely to be anyone's.
@@ -54,6 +63,14 @@ impl Lines {
         more.sort_unstable_by_key(|(mark, line)| (Reverse(line.length), **mark));
         more.into_iter().map(|(mark, _)| *mark).collect()
     }
+}
+
+fn signs(line: &[u8]) -> impl Iterator<Item = &u8> {
+    line.iter().filter(|byte| !byte.is_ascii_whitespace())
+}
+
+pub fn of_line(line: &[u8]) -> Mark {
+    fnv1a(signs(line))
 }
 
 pub fn of_text(text: &str) -> Mark {

@@ -107,7 +107,7 @@ impl Content {
 }
 
 /// A path from the root of the worktree, with forward slashes. Stored as text, or as numbers when it is not UTF-8.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "Spelling", into = "Spelling")]
 pub struct Name(pub Vec<u8>);
 

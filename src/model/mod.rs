@@ -24,6 +24,7 @@ pub mod landing;
 pub mod layout;
 pub mod line_marks;
 pub mod manifest;
+pub mod memory;
 pub mod note;
 pub mod observation;
 pub mod plan;

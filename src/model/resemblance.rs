@@ -43,6 +43,7 @@ const PROBLEM_FIRST: &str = " not caused by | not due to | not because | persist
 
 /// The share of a remedy's weight that a text must repeat.
 const THRESHOLD: f32 = 0.55;
+const THRESHOLD_AFAR: f32 = 0.75;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Term {
@@ -63,18 +64,43 @@ impl Term {
 
 /// The index of the dead end that `text` most resembles, if any does. The last of equals wins.
 pub fn most_like<'a>(text: &str, dead_ends: impl IntoIterator<Item = &'a str>) -> Option<usize> {
+    closest(text, dead_ends, |overlap| overlap.share >= THRESHOLD)
+}
+
+/// As `most_like`, for the dead ends of unrelated work. There are many, and a remedy that failed for one problem
+/// may suit another. So most of the remedy must be repeated, and it must be a particular one or the problem the same.
+pub fn repeated<'a>(text: &str, dead_ends: impl IntoIterator<Item = &'a str>) -> Option<usize> {
+    closest(text, dead_ends, |overlap| {
+        let is_particular = overlap.remedy_words >= 2 || overlap.has_problem;
+        overlap.share >= THRESHOLD_AFAR && is_particular
+    })
+}
+
+/// What an idea shares with a dead end.
+#[derive(Default)]
+struct Overlap {
+    share: f32,
+    remedy_words: usize,
+    has_problem: bool,
+}
+
+fn closest<'a>(
+    text: &str,
+    dead_ends: impl IntoIterator<Item = &'a str>,
+    is_enough: fn(&Overlap) -> bool,
+) -> Option<usize> {
     let idea = terms(&text.to_lowercase());
-    let scores = dead_ends
+    let overlaps = dead_ends
         .into_iter()
-        .map(|dead_end| score(&idea, dead_end))
-        .enumerate();
-    scores
-        .filter(|(_, score)| *score >= THRESHOLD)
-        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|dead_end| overlap(&idea, dead_end));
+    overlaps
+        .enumerate()
+        .filter(|(_, overlap)| is_enough(overlap))
+        .max_by(|a, b| a.1.share.total_cmp(&b.1.share))
         .map(|(index, _)| index)
 }
 
-fn score(idea: &BTreeSet<Term>, dead_end: &str) -> f32 {
+fn overlap(idea: &BTreeSet<Term>, dead_end: &str) -> Overlap {
     let dead_end = dead_end.to_lowercase().replace('’', "'");
     let (remedy, problem) = remedy_and_problem(&dead_end);
     let mut remedy = terms(remedy);
@@ -82,11 +108,10 @@ fn score(idea: &BTreeSet<Term>, dead_end: &str) -> f32 {
     if remedy.is_empty() {
         remedy = std::mem::take(&mut problem);
     }
-    if !remedy
-        .intersection(idea)
-        .any(|term| matches!(term, Term::Word(_)))
-    {
-        return 0.0;
+    let is_word = |term: &&Term| matches!(term, Term::Word(_));
+    let remedy_words = remedy.intersection(idea).filter(is_word).count();
+    if remedy_words == 0 {
+        return Overlap::default();
     }
     let shared: f32 = remedy.intersection(idea).map(Term::weight).sum();
     // A short idea can repeat a long account, and sharing the problem settles a close call.
@@ -95,7 +120,12 @@ fn score(idea: &BTreeSet<Term>, dead_end: &str) -> f32 {
         .map(Term::weight)
         .sum::<f32>()
         .min(idea.iter().map(Term::weight).sum::<f32>().max(3.0));
-    shared / whole + if problem.is_disjoint(idea) { 0.0 } else { 0.1 }
+    let has_problem = !problem.is_disjoint(idea);
+    Overlap {
+        share: shared / whole + if has_problem { 0.1 } else { 0.0 },
+        remedy_words,
+        has_problem,
+    }
 }
 
 /// Without a known phrase between them, all of the text is taken as the remedy.
@@ -159,7 +189,7 @@ fn term(word: &str) -> Option<Term> {
 
 #[cfg(test)]
 mod tests {
-    use super::most_like;
+    use super::{most_like, repeated};
 
     /// How many of the 40 pairs with this half and label raise a warning.
     fn warnings(half: &str, label: &str) -> usize {
@@ -180,6 +210,27 @@ mod tests {
         let rates = ["tuning", "held-out"]
             .map(|half| (warnings(half, "similar"), warnings(half, "different")));
         assert_eq!(rates, [(40, 1), (38, 1)]);
+    }
+
+    /// Each idea is put to the dead ends of all 160 pairs at once, as if each were on an unrelated task.
+    #[test]
+    fn the_documented_rates_hold_across_a_project() {
+        let rows = include_str!("../../tests/data/dead_ends.tsv").lines();
+        let rows = Vec::from_iter(rows.map(|row| row.split('\t').collect::<Vec<_>>()));
+        let warning = |idea| repeated(idea, rows.iter().map(|row| row[2])).map(|at| rows[at][2]);
+        let rates = ["tuning", "held-out"].map(|half| {
+            let labelled = |label| rows.iter().filter(move |row| row[..2] == [half, label]);
+            let found = labelled("similar").filter(|row| warning(row[3]) == Some(row[2]));
+            let false_alarms = labelled("different").filter(|row| warning(row[3]).is_some());
+            (found.count(), false_alarms.count())
+        });
+        assert_eq!(rates, [(29, 0), (27, 0)]);
+        let missed = Vec::from_iter(
+            rows.iter()
+                .map(|row| row[2])
+                .filter(|text| warning(text).is_none()),
+        );
+        assert_eq!(missed, [""; 0]);
     }
 
     #[test]

@@ -172,6 +172,7 @@ words!(LogType, "log type", {
     Finding => "finding",
     Error => "error",
     Excluded => "excluded",
+    Lesson => "lesson",
     Orchestration => "orchestration",
     Security => "security",
 });

@@ -101,7 +101,7 @@ fn parse_edits(listing: &[u8]) -> Vec<(String, Edit)> {
 
 impl Repo {
     /// A partial clone must not go to its remote for an object.
-    fn offline(&self, args: &[&str], paths: &[Name], input: String) -> Git {
+    pub(super) fn offline(&self, args: &[&str], paths: &[Name], input: String) -> Git {
         let mut git = self.git(args).input(input);
         git.command.env("GIT_NO_LAZY_FETCH", "1");
         if (1..=MOST_PATHS).contains(&paths.len()) {
@@ -112,7 +112,12 @@ impl Repo {
         git
     }
 
-    fn rev_list(&self, options: &[&str], revisions: String, paths: &[Name]) -> Result<String> {
+    pub(super) fn rev_list(
+        &self,
+        options: &[&str],
+        revisions: String,
+        paths: &[Name],
+    ) -> Result<String> {
         let args = [&["rev-list", "--ignore-missing", "--stdin"], options].concat();
         self.offline(&args, paths, revisions).text()
     }
@@ -243,21 +248,43 @@ impl Repo {
     }
 
     fn lines_of(&self, ids: &BTreeSet<&str>) -> Result<HashMap<String, Lines>> {
+        self.lines_named(ids.iter().map(ToString::to_string))
+    }
+
+    /// The lines of those of these files that git holds. A name is an id, its beginning, or `COMMIT:PATH`.
+    pub fn lines_named(
+        &self,
+        names: impl IntoIterator<Item = String>,
+    ) -> Result<HashMap<String, Lines>> {
+        // They may come from another machine.
+        let is_plain = |name: &String| {
+            let id = name.split(':').next().unwrap_or("");
+            let is_id = id.len() >= 7 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            is_id && !name.contains(char::is_control) && !name.contains("./")
+        };
+        let names: BTreeSet<_> = names.into_iter().filter(is_plain).collect();
         let mut lines = HashMap::new();
-        if ids.is_empty() {
+        if names.is_empty() {
             return Ok(lines);
         }
-        let input = revisions(ids.iter().copied(), []);
-        let listing = self.offline(&["cat-file", "--batch"], &[], input).bytes()?;
+        let input = names.iter().map(|name| format!("{name}\n")).collect();
+        let args = ["cat-file", "--batch=%(objectsize) %(objecttype)"];
+        let listing = self.offline(&args, &[], input).bytes()?;
         let mut rest = &listing[..];
-        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+        for name in names {
+            let Some(end) = rest.iter().position(|byte| *byte == b'\n') else {
+                break;
+            };
             let header = String::from_utf8_lossy(&rest[..end]);
             rest = &rest[end + 1..];
-            if let Some((id, size)) = header.split_once(" blob ")
+            if let Some((size, kind @ ("blob" | "tree" | "commit" | "tag"))) =
+                header.split_once(' ')
                 && let Some((content, after)) = rest.split_at_checked(size.parse()?)
             {
-                lines.insert(id.into(), Lines::of(content));
-                rest = after;
+                if kind == "blob" {
+                    lines.insert(name, Lines::of(content));
+                }
+                rest = after.get(1..).unwrap_or_default();
             }
         }
         Ok(lines)

@@ -1,6 +1,7 @@
 //! What td asks of git. Whatever files can tell is read from them, since starting git costs as much as a
 //! command.
 
+pub mod blame;
 pub mod changes;
 pub mod commits;
 mod compare;

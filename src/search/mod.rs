@@ -1,6 +1,11 @@
 //! Text search, less the store: what is indexed, what is looked up, and how a match ranks.
 
+#[cfg(feature = "semantic")]
+pub mod embedding;
+mod question;
 mod rank;
+mod shelves;
+mod stems;
 mod tokens;
 
 use crate::model::entry::{Entry, Handoff};
@@ -8,7 +13,9 @@ use crate::model::event::{Event, EventBody};
 use crate::model::fields::{self, Property, Slot};
 use crate::model::task::Task;
 
+pub use question::{Likeness, Question};
 pub use rank::{Match, Wanted};
+pub use shelves::Shelf;
 pub use tokens::{Term, fold};
 
 /// Which sort of text a word is in. Each band has its own tokens, so many logs do not slow a search of titles.
@@ -51,7 +58,8 @@ pub fn indexed(event: &Event) -> String {
             tokens::write(&mut out, band, text);
         }
     };
-    match event.decode() {
+    let body = event.decode();
+    match &body {
         EventBody::Created(created) => {
             for field in fields::with(Property::Searched) {
                 add(Band::of_field(&field), created.fields.at(&field).as_str());
@@ -61,10 +69,11 @@ pub fn indexed(event: &Event) -> String {
         EventBody::Appended(added) => add(Band::of_field(&added.slot()), Some(&added.text)),
         EventBody::Marked(mark) => add(Some(Band::Entry), Some(&mark.text)),
         EventBody::Entry(entry) => {
-            texts_of(&entry).for_each(|text| add(Some(Band::Entry), Some(text)))
+            texts_of(entry).for_each(|text| add(Some(Band::Entry), Some(text)))
         }
         _ => {}
     }
+    shelves::write(&mut out, &body);
     out
 }
 

@@ -28,13 +28,13 @@ pub(super) fn stands_alone(c: char) -> bool {
 }
 
 /// The runs of letters and digits.
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric())
         .flat_map(|run| cut(run, |before, c, _| stands_alone(before) || stands_alone(c)))
 }
 
 /// `parseHTTPHeader` is `parse`, `HTTP` and `Header`.
-fn humps(word: &str) -> impl Iterator<Item = &str> {
+pub(super) fn humps(word: &str) -> impl Iterator<Item = &str> {
     cut(word, |before, c, after| {
         c.is_uppercase() && (!before.is_uppercase() || after.is_some_and(char::is_lowercase))
     })
@@ -59,7 +59,7 @@ fn cut(mut rest: &str, begins: fn(char, char, Option<char>) -> bool) -> impl Ite
     })
 }
 
-fn token(piece: &str) -> impl Iterator<Item = char> {
+pub(super) fn token(piece: &str) -> impl Iterator<Item = char> {
     piece.chars().take(MAX_TOKEN_CHARS).flat_map(fold_char)
 }
 

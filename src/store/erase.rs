@@ -55,6 +55,8 @@ impl Store {
             )?;
         }
         self.index_words(n, after)?;
+        // A text can be guessed from its vector. Any build must clear those that another has made.
+        self.run("DELETE FROM vectors WHERE subject = ?1", [after.subject])?;
         self.note_unscrubbed()
     }
 

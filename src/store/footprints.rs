@@ -9,7 +9,7 @@ use crate::model::footprint::Footprint;
 use crate::model::ids::TaskId;
 
 /// The fields of `items` that a footprint fills.
-const PATH: &str = "touched";
+pub(super) const PATH: &str = "touched";
 const COMMIT: &str = "commit";
 
 /// It holds for the footprint as it is stored now.
@@ -86,6 +86,15 @@ impl Store {
             "SELECT subject FROM items WHERE field = ?1 AND key = ?2
              UNION SELECT subject FROM items WHERE field = ?1 AND key >= ?3 AND key < ?3 || x'F5'",
             (PATH, path, folder),
+        )
+    }
+
+    /// The tasks whose footprints have this very path, and that were made by a time, in seconds.
+    pub fn tasks_touching_before(&self, path: &str, seconds: i64) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT t.id FROM items i CROSS JOIN tasks t ON t.id = i.subject
+             WHERE i.field = ?1 AND i.key = ?2 AND t.created_at / 1000000000 <= ?3",
+            (PATH, path, seconds),
         )
     }
 

@@ -17,6 +17,7 @@ mod go;
 mod health;
 mod keys;
 mod local;
+mod memory;
 mod migrate;
 mod needs;
 mod network;
@@ -35,6 +36,8 @@ mod tasks;
 mod trace;
 mod tracks;
 mod unheard;
+#[cfg(feature = "semantic")]
+mod vectors;
 mod windows;
 
 use anyhow::Result;

@@ -6,9 +6,10 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 use uuid::Uuid;
 
-use super::{Store, json};
+use super::{Store, json, memory};
 use crate::model::fields::{self, Property};
 use crate::model::ids::{self, Kind, KindOfId, RecordId, TaskId};
+use crate::model::note::Note;
 use crate::model::record::Record;
 
 pub(super) const COLUMNS: &str =
@@ -41,6 +42,10 @@ fn indexed_items(record: &Record) -> BTreeSet<(&'static str, &str)> {
     }
     if !record.disputes().is_empty() {
         rows.insert(("trouble", "conflict"));
+    }
+    let note = record.is(Kind::Note).then(|| record.clone().of_kind());
+    if note.flatten().as_ref().is_some_and(Note::is_standing) {
+        rows.insert(memory::STANDING);
     }
     rows
 }

@@ -5,6 +5,8 @@ mod bundles;
 pub mod chains;
 pub mod destination;
 pub mod github;
+#[cfg(feature = "semantic")]
+pub mod hub;
 pub mod identity;
 pub mod members;
 pub mod remote;

@@ -1,10 +1,10 @@
 //! The briefing, and the answer to "what was I doing?".
 
 use super::facts::remaining_title;
-use super::inbox;
 use super::page::section;
 use super::rows::{quoted_label, row};
 use super::text::{clip, hanging, line, say};
+use super::{inbox, memory};
 use crate::api::handoff::usage::{Briefed, Briefing, MOST_ROWS, Situation, Unfinished};
 use crate::api::workflow::claims::Holder;
 use crate::model::entry::Entry;
@@ -20,10 +20,10 @@ const COMMANDS: &str = "\
 COMMANDS:
   td resume [ID]  claim a task, restore its files, read its state (td context ID only reads)
   td plan add STEP..., td plan done; td run -- COMMAND records a test
-  td log TEXT     as you go; --decision --blocker --tried --hypothesis --result
+  td log TEXT     as you go; --decision --blocker --tried --hypothesis --result --lesson
   td handoff ID --done X --remaining Y [--decision Z --uncertain Q]   before you stop
   td close ID, or td review ID   when it is finished
-  td create TITLE, td list, td --help; all take --json
+  td recall QUESTION, td why FILE:LINE, td create TITLE, td list, td --help; all take --json
 ";
 
 pub fn session_line(session: &Session) -> String {
@@ -120,6 +120,9 @@ fn live_state(briefing: &Briefing, size: Size) -> String {
         say!(out, "Nothing is ready to start.");
     }
     out += &inbox::summary(&briefing.inbox);
+    let lessons = &briefing.lessons;
+    let rows = lessons.notes.iter().map(memory::lesson);
+    out += &size.list(memory::LESSONS, rows, lessons.total, "td note list");
     for notice in &briefing.notices {
         say!(out, "{}", clip(notice, 160));
     }

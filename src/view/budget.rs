@@ -4,11 +4,11 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::captured;
 use super::facts::{self, Fact, List, fact};
 use super::page::{self, Options};
 use super::rows::mention;
 use super::text::{clip, line, say};
+use super::{captured, memory};
 use crate::api::handoff::context::{Context, NoteCutPage, Page};
 use crate::model::entry::{Entry, EntryBody};
 use crate::model::error::invalid;
@@ -179,7 +179,9 @@ fn parts(context: &Context) -> Vec<Part> {
         Part::newest_of(last_words).vital().wide(),
         Part::newest_of(commands).vital(),
         Part::first_of(captured::files(seen)).vital().wide(),
+        Part::first_of(memory::lessons(context)),
         Part::newest_of(facts::proof(context)),
+        Part::first_of(memory::memories(context)),
         Part::newest_of(facts::ephemeral(context)),
         Part::newest_of(earlier_prompts),
         Part::first_of(later_todos),

@@ -1,6 +1,7 @@
 //! What was done to a task, in a line or a few.
 
 use super::AsText;
+use super::memory;
 use super::rows::{self, mention};
 use super::text::{clip, hanging, line, say, shout};
 use crate::api::Changed;
@@ -96,6 +97,12 @@ fn first_facts(offer: &Offer) -> String {
             "Some of this is cut; `td context {}` has it all.",
             offer.task.name
         );
+    }
+    if !offer.memories.is_empty() {
+        say!(out, "{}:", memory::MEMORIES);
+    }
+    for told in offer.memories.iter().map(memory::unasked) {
+        say!(out, "  - {}{}{}", line(&told.label), told.text, told.remark);
     }
     out
 }

@@ -38,6 +38,9 @@ impl AsText for Logged {
 
 impl AsText for Resolved {
     fn text(&self) -> String {
+        if self.entry == self.id {
+            return format!("RETIRED {}", self.id);
+        }
         format!("RESOLVED {} on {}", self.entry, self.id)
     }
 }

@@ -118,6 +118,9 @@ pub fn matches(found: &Found, with_scores: bool) -> String {
     out + &matches_footer(found)
 }
 
+/// For a search that found nothing.
+pub const TRY_RECALL: &str = "search needs every word; `td recall TEXT` ranks by any of them";
+
 pub fn matches_footer(found: &Found) -> String {
     let is_lower_bound = found.has_more && found.total > 0;
     footer(

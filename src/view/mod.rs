@@ -22,6 +22,7 @@ mod import;
 mod inbox;
 pub mod links;
 pub mod lists;
+pub mod memory;
 pub mod news;
 pub mod notes;
 pub mod otlp;
@@ -35,6 +36,7 @@ pub mod stats;
 pub mod styled;
 pub mod sync;
 pub mod text;
+mod why;
 
 use crate::api::data::OneOrMany;
 

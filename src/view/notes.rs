@@ -9,7 +9,20 @@ use crate::api::tasks::notes::ChangedNote;
 pub fn row(note: &NoteData) -> String {
     let pinned = if note.pinned { "  [pinned]" } else { "" };
     let archived = if note.archived { "  [archived]" } else { "" };
-    format!("{}  {}{pinned}{archived}\n", note.id, line(&note.title))
+    let lesson = match &note.files[..] {
+        _ if !note.lesson => String::new(),
+        [] => "  [lesson]".into(),
+        files => format!("  [lesson: {}]", line(&files.join(", "))),
+    };
+    let why = match note.retired.as_str() {
+        "" => String::new(),
+        why => format!(" {}", line(why)),
+    };
+    format!(
+        "{}  {}{lesson}{pinned}{archived}{why}\n",
+        note.id,
+        line(&note.title)
+    )
 }
 
 impl AsText for NoteData {

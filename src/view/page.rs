@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::facts::{self, Fact};
 use super::rows::{mention, quoted_label, row};
 use super::text::{counted, hanging, line, safe, say, short, when};
-use super::{captured, styled};
+use super::{captured, memory, styled};
 use crate::api::handoff::context::Context;
 use crate::model::entry::{Entry, EntryBody, Handoff, Item, StartKind};
 use crate::model::story::{Stint, words_of};
@@ -59,7 +59,9 @@ pub fn page(context: &Context, now: &Now, options: &Options) -> String {
         captured::last_words(seen),
         captured::commands(seen, usize::MAX),
         captured::files(seen),
+        memory::lessons(context),
         facts::inherited(context),
+        memory::memories(context),
         facts::proof(context),
         facts::ephemeral(context),
     ];

@@ -5,6 +5,7 @@ pub mod checkpoints;
 pub mod code;
 pub mod github;
 pub mod handoff;
+pub mod memory;
 pub mod reports;
 pub mod sessions;
 pub mod specs;

@@ -16,7 +16,7 @@ fn conversation() -> (World, String) {
 
 /// Sends an event, and returns the context that came back.
 #[track_caller]
-fn hook(world: &World, harness: &str, event: &str, mut payload: Value) -> String {
+pub fn hook(world: &World, harness: &str, event: &str, mut payload: Value) -> String {
     payload["hook_event_name"] = event.into();
     payload
         .as_object_mut()

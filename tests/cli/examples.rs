@@ -167,6 +167,7 @@ const BEFORE: &[(&str, &str)] = &[
         "mkdir tests; touch tests/a.rs; td link td-1a2b3c tests/a.rs",
     ),
     ("td verify", "td handoff Done"),
+    ("td why", "mkdir -p src; echo x > src/parser.rs"),
     ("td wait", "td resolve lg-1a2b3c4d Yes"),
     ("td ws start", "td ws end"),
 ];

@@ -24,6 +24,7 @@ const ORDER: &[&str] = &[
     "work/github",
     "work/admin",
     "work/handoff",
+    "work/memory",
     "work/sync",
     "work/specs",
     "work/workflow",

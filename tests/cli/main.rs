@@ -34,6 +34,7 @@ mod lifecycle;
 mod limits;
 mod manual;
 mod mcp;
+mod memory;
 mod monitor;
 mod monorepo;
 mod newer;

@@ -62,7 +62,7 @@ impl Client {
         }
     }
 
-    fn structured(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn structured(&mut self, tool: &str, arguments: Value) -> Value {
         self.ask(
             "tools/call",
             json!({ "name": tool, "arguments": arguments }),

@@ -165,7 +165,8 @@ fn a_store_from_before_the_index_gets_one() {
              DROP INDEX tasks_restricted; DROP INDEX tasks_open_children; DROP INDEX tasks_blockers;
              ALTER TABLE tasks DROP COLUMN assignee; ALTER TABLE tasks DROP COLUMN parked_until;
              DROP TABLE footprints; DROP TABLE tracks; DROP TABLE dirty_paths; DROP TABLE overlaps;
-             DROP TABLE landings; DROP TABLE unheard; DROP TABLE needs; PRAGMA user_version = 1",
+             DROP TABLE landings; DROP TABLE unheard; DROP TABLE needs; DROP TABLE vectors;
+             PRAGMA user_version = 1",
         )
         .unwrap();
     assert_eq!(found(&world, &["older"]), [id]);

@@ -37,6 +37,7 @@ tours! {
     imports
     lists
     mcp
+    memory
     openspec_import
     redaction
     reports

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
+use super::lessons;
 use crate::api::Client;
 use crate::api::handoff::context::{NoteCutPage, Page, ShowPlain};
 use crate::api::handoff::usage::{Situation, Usage};
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::tokens::estimate;
-use crate::view::{briefing, budget, news};
+use crate::view::{briefing, budget, memory, news};
 
 /// Under Codex's 2,500 tokens, and at four bytes each under the 10,000 characters of Claude Code and Cursor.
 const TOKENS: usize = 2300;
@@ -20,6 +21,7 @@ pub fn brief(client: &Client) -> Result<String> {
     let Some(state) = client.execute(Usage::default())?.facts else {
         return Ok(String::new());
     };
+    lessons::forget_told(client);
     let mut lead = briefing::usage(&state, true);
     lead.extend(
         client
@@ -66,7 +68,12 @@ fn task_to_show(situation: &Situation) -> Option<&Task> {
 /// `lead`, then as much of the task's context as fits.
 pub fn page(client: &Client, task: TaskId, lead: &str) -> Result<String> {
     let room = TOKENS.saturating_sub(estimate(lead)).max(LEAST_ROOM);
-    let Page { context, now } = client.execute(ShowPlain { task })?;
+    let Page { mut context, now } = client.execute(ShowPlain { task })?;
+    let lessons = &mut context.lessons;
+    let told = lessons
+        .notes
+        .extract_if(.., |note| lead.contains(&memory::lesson(note)));
+    lessons.total -= told.count();
     let page = budget::page(&context, &now, "", room)?;
     if !page.left_out.is_empty() {
         client.execute(NoteCutPage { task, budget: room })?;

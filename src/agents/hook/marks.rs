@@ -18,15 +18,16 @@ fn folder(client: &Client) -> PathBuf {
     client.place().local.join("td.marks")
 }
 
+fn owner(client: &Client) -> String {
+    let root = client.place().root.display();
+    let key = ids::derived(&format!("{} {root}", client.caller().key));
+    key.simple().to_string()
+}
+
 impl Mark {
     /// The mark called `name` of this caller in this worktree.
     pub fn of(client: &Client, name: &str) -> Mark {
-        let key = ids::derived(&format!(
-            "{} {}",
-            client.caller().key,
-            client.place().root.display()
-        ));
-        Mark(folder(client).join(format!("{name}-{}", key.simple())))
+        Mark(folder(client).join(format!("{name}-{}", owner(client))))
     }
 
     /// Sets it, to run out after `time`.
@@ -46,9 +47,24 @@ impl Mark {
         })
     }
 
+    pub fn is_set(&self) -> bool {
+        self.0.exists()
+    }
+
     /// Removes it, and says whether it was set.
     pub fn take(&self) -> bool {
         fs::remove_file(&self.0).is_ok()
+    }
+}
+
+/// Removes the caller's marks whose names begin so.
+pub fn forget_own(client: &Client, beginning: &str) {
+    let owner = owner(client);
+    for file in fs::read_dir(folder(client)).into_iter().flatten().flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if name.starts_with(beginning) && name.ends_with(&owner) {
+            let _ = fs::remove_file(file.path());
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! A hook must never disturb the agent: it exits 0 in time, and says nothing but the context that it gives.
 
 mod brief;
+mod lessons;
 mod marks;
 mod pace;
 mod payload;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::brief::{brief, news_from_others, page};
+use super::lessons;
 use super::marks::{self, Mark};
 use super::pace::Pace;
 use super::payload::{Moment, Payload};
@@ -171,6 +172,11 @@ impl<'a> Turn<'a> {
         }
         if self.can_tell() {
             parts.extend(news_from_others(self.client));
+        }
+        // After a shell command, only a save shows which files have changed.
+        if self.moment == Moment::AfterTool && (self.is_save_due || !self.edited.is_empty()) {
+            let editor = self.child.as_ref().unwrap_or(self.client);
+            parts.extend(lessons::tell(editor, &self.edited)?);
         }
         parts.extend(
             self.news

@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::task::TaskJson;
 use super::{
     BriefTask, CheckpointData, CodeData, CommentData, EntryData, EphemeralData, EvidenceData,
-    PlanData,
+    NoteData, PlanData,
 };
+use crate::api::memory::recall::MemoryData;
 use crate::engine::Reader;
 use crate::model::captured::Captured;
 use crate::model::checkpoint::{State, kept};
@@ -68,6 +69,14 @@ pub struct ContextData {
     review_history: Vec<ReviewData>,
     #[serde(skip_serializing_if = "Option::is_none")]
     captured: Option<Captured>,
+    /// On a resume: the first lessons and pinned notes, and how many there are if those are not all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lessons: Vec<NoteData>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lessons_total: Option<usize>,
+    /// On a resume: what other tasks know that bears on this one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    memories: Vec<MemoryData>,
 }
 
 /// A context always has these keys. A task gives those that are set, and this gives the rest as empty.
@@ -159,6 +168,7 @@ impl ContextData {
             task,
             story,
             placement,
+            lessons,
             ..
         } = context;
         let freshness = match &context.freshness {
@@ -178,6 +188,9 @@ impl ContextData {
         let remaining = story.remaining();
         Ok(ContextData {
             captured: context.captured.clone(),
+            lessons: lessons.notes.iter().map(NoteData::of).collect(),
+            lessons_total: (lessons.total > lessons.notes.len()).then_some(lessons.total),
+            memories: context.memories.iter().map(MemoryData::of).collect(),
             task: TaskJson::of(r, task),
             plan: PlanData::of(story),
             unset: UnsetKeys::of(r, task),

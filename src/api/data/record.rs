@@ -49,6 +49,15 @@ pub struct NoteData {
     pub archived: bool,
     #[serde(skip_serializing_if = "is_default")]
     deleted_at: Option<Time>,
+    /// A lesson's text is its title.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lesson: bool,
+    /// The files that a lesson is about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Vec<String>,
+    /// Why it was retired.
+    #[serde(skip_serializing_if = "is_default")]
+    pub retired: String,
 }
 
 impl NoteData {
@@ -62,6 +71,13 @@ impl NoteData {
             pinned: note.flag(Note::PINNED),
             archived: note.flag(Note::ARCHIVED),
             deleted_at: note.get(Note::DELETED_AT),
+            lesson: note.flag(Note::LESSON),
+            files: note.keys(Note::GLOBS).map(String::from).collect(),
+            retired: note
+                .text_if_set(Note::RETIREMENT)
+                .filter(|_| !note.is_standing())
+                .unwrap_or("")
+                .into(),
         }
     }
 }

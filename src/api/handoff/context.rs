@@ -173,7 +173,7 @@ impl Operation for NoteCutPage {
     }
 }
 
-/// The page that a hook gives an agent. It runs no git, and has nothing ephemeral.
+/// The page that a hook gives an agent. It has nothing ephemeral, and does not look at the worktree.
 pub struct ShowPlain {
     pub task: TaskId,
 }
@@ -182,7 +182,11 @@ impl Operation for ShowPlain {
     type Response = Page;
 
     fn run(self, call: &Call) -> Result<Page> {
-        call.app.read(|r| Page::plain(r, self.task))
+        call.app.read(|r| {
+            let Page { context, now } = Page::plain(r, self.task)?;
+            let context = context.with_memories(r)?;
+            Ok(Page { context, now })
+        })
     }
 }
 

@@ -114,7 +114,8 @@ impl Operation for Resume {
         call.app.read(|r| {
             let context = context::gather(r, r.load(task)?, !call.wants_text())?
                 .against_tree(r)?
-                .with_captured(r)?;
+                .with_captured(r)?
+                .with_memories(r)?;
             let shared_with = state
                 .iter()
                 .flat_map(|state| State::of(state).shared_with)

@@ -4,12 +4,13 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::data::{Paired, TaskData, WorkSessionData};
+use crate::api::data::{NoteData, Paired, TaskData, WorkSessionData};
 use crate::api::{Call, Operation};
 use crate::engine::{Reader, session};
 use crate::model::values::is_default;
 use crate::query::Expr;
 use crate::work::handoff::{briefing, inbox, work_sessions};
+use crate::work::memory::lessons;
 use crate::work::sessions::{focus, succession};
 use crate::work::tasks::listing;
 use crate::work::workflow::verdicts;
@@ -47,6 +48,9 @@ pub struct UsageData {
     work_session: Option<WorkSessionData>,
     ws_issues: Vec<String>,
     inbox: inbox::Counts,
+    /// The lessons and pinned notes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lessons: Vec<NoteData>,
 }
 
 impl Operation for Usage {
@@ -88,6 +92,11 @@ impl UsageData {
             work_session,
             session: session.name,
             inbox: inbox::count(r)?,
+            lessons: lessons::first(r, usize::MAX)?
+                .notes
+                .iter()
+                .map(NoteData::of)
+                .collect(),
         })
     }
 }

@@ -48,7 +48,7 @@ pub struct Update {
     pub id: Ids,
     #[serde(flatten)]
     pub fields: Edit,
-    /// Move it, by the rules of start, block, review or close
+    /// By the rules of start, block, review or close
     #[serde(deserialize_with = "typed")]
     pub status: Option<Status>,
     /// Why it goes on without the evidence that it requires

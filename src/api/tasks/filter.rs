@@ -17,7 +17,7 @@ pub struct Narrow {
     pub status: Vec<String>,
     #[serde(rename = "type")]
     pub types: Vec<String>,
-    /// Only tasks with all of these
+    /// Only with all of these
     pub labels: Vec<String>,
     /// A priority, or a bound such as <=P1
     pub priority: Option<String>,
@@ -89,7 +89,7 @@ pub struct Matching {
     #[serde(flatten)]
     pub narrow: Narrow,
     pub id: Vec<String>,
-    /// Only the tasks directly under this one
+    /// Only its direct children
     pub parent: Option<String>,
     /// Only the tasks anywhere under this one
     pub epic: Option<String>,

@@ -27,7 +27,6 @@ pub trait Selects {
 pub struct List<S: Default> {
     #[serde(flatten)]
     pub select: S,
-    /// The most tasks to give
     pub limit: Option<usize>,
     pub ids_only: bool,
 }

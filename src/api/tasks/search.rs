@@ -16,11 +16,10 @@ use crate::work::tasks::search::{self, Bound, Hits};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Search {
-    /// Words that must all be found, or an id
+    /// All must match
     pub text: String,
     #[serde(flatten)]
     pub narrow: Narrow,
-    /// The most matches to give
     pub limit: Option<usize>,
     /// Read and rank every match, however long that takes
     pub all: bool,
@@ -55,18 +54,31 @@ impl Operation for Search {
 
     fn run(self, call: &Call) -> Result<Found> {
         call.app.read(|r| {
-let filter = Some(self.narrow.filter(r)?).filter(|filter| *filter != Expr::all([]));
-let enough = if self.all { None } else { self.limit };
-let Hits { best_first, bound } = search::find(r, &self.text, filter, enough)?;
-match bound {
-Some(Bound::Candidates) => r.app.notice("only the newest candidates were ranked; --all ranks every one"),
-Some(Bound::Scan(events)) => r.app.notice(format!("only the newest {events} changes were read for signs and parts of words; --all reads every one")),
-None => {}
+            let filter = Some(self.narrow.filter(r)?).filter(|filter| *filter != Expr::all([]));
+            let enough = if self.all { None } else { self.limit };
+            let Hits { best_first, bound } = search::find(r, &self.text, filter, enough)?;
+            if let Some(bound) = &bound {
+                r.app.notice(unread(bound));
+            }
+            let total = best_first.len();
+            let shown = best_first.into_iter().take(self.limit.unwrap_or(total));
+            Ok(Found {
+                hits: shown
+                    .map(|hit| Hit::of(call, r, hit))
+                    .collect::<Result<_>>()?,
+                total,
+                has_more: matches!(bound, Some(Bound::Candidates)),
+            })
+        })
+    }
 }
-let total = best_first.len();
-let shown = best_first.into_iter().take(self.limit.unwrap_or(total));
-Ok(Found { hits: shown.map(|hit| Hit::of(call, r, hit)).collect::<Result<_>>()?, total, has_more: matches!(bound, Some(Bound::Candidates)) })
-})
+
+fn unread(bound: &Bound) -> String {
+    match bound {
+        Bound::Candidates => "only the newest candidates were ranked; --all ranks every one".into(),
+        Bound::Scan(events) => format!(
+            "only the newest {events} changes were read for signs and parts of words; --all reads every one"
+        ),
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::data::{EntryData, OneOrMany, TaskData};
 use crate::api::each_task::{Changed, each_task};
+use crate::api::memory::recall::MemoryData;
 use crate::api::request::given;
 use crate::api::tasks::filter::Among;
 use crate::api::{Call, Ids, NoMore, Operation};
@@ -15,6 +16,7 @@ use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::{Status, is_default};
 use crate::work::handoff::related;
+use crate::work::memory::unasked;
 use crate::work::sync;
 use crate::work::workflow::{claims, next};
 
@@ -146,6 +148,9 @@ pub struct Offer {
     /// With a claim: what was tried or ruled out, on it and on the tasks around it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dead_ends: Vec<String>,
+    /// With a claim: what other tasks know that bears on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memories: Vec<MemoryData>,
     #[serde(skip)]
     pub claim: Option<Changed<Claimed>>,
 }
@@ -154,6 +159,34 @@ impl Operation for Next {
     type Response = Option<Offer>;
 
     fn run(self, call: &Call) -> Result<Option<Offer>> {
+        let mut offer = self.offer(call)?;
+        if let Some(offer) = offer.as_mut().filter(|_| self.start) {
+            // The claim stands whatever becomes of this.
+            match call.app.read(|r| memories(r, &offer.task)) {
+                Ok(memories) => offer.memories = memories,
+                Err(error) => call
+                    .app
+                    .notice(format!("no memories were looked for: {error}")),
+            }
+        }
+        Ok(offer)
+    }
+}
+
+/// Less the dead ends of related tasks, which an offer has anyway.
+fn memories(r: &Reader, task: &Task) -> Result<Vec<MemoryData>> {
+    let inherited = related::inherited(r, task, &r.store.ancestors(task)?)?;
+    let is_shown = |id: &str| {
+        inherited
+            .iter()
+            .any(|(_, entry)| entry.is_dead_end() && entry.alias == id)
+    };
+    let hits = unasked::for_task(r, task, is_shown)?;
+    Ok(hits.iter().map(MemoryData::of).collect())
+}
+
+impl Next {
+    fn offer(&self, call: &Call) -> Result<Option<Offer>> {
         let pick = |r: &Reader| next::pick(r, &self.among.filter(r)?, &[]);
         let taken = |w: &Writer, task: &Task, reason| -> Result<Offer> {
             let claim = claimed(call, w, task, None)?;
@@ -161,6 +194,7 @@ impl Operation for Next {
                 task: claim.issue.clone(),
                 reason,
                 dead_ends: related::dead_ends(w, task)?,
+                memories: Vec::new(),
                 claim: Some(claim),
             })
         };
@@ -170,6 +204,7 @@ impl Operation for Next {
                     reason: task.offer_reason(),
                     task: TaskData::of(call, r, task),
                     dead_ends: Vec::new(),
+                    memories: Vec::new(),
                     claim: None,
                 }))
             });

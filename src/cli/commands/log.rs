@@ -32,7 +32,10 @@ pub struct Log {
     /// Who is to answer the question
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
-    /// The earlier decision that this one retires
+    /// A file, folder or glob that the lesson is about. It is told at the first edit of one
+    #[arg(long, value_name = "GLOB")]
+    file: Vec<String>,
+    /// The earlier decision or lesson that this one retires
     #[arg(long, value_name = "ENTRY")]
     supersedes: Option<String>,
     /// Show it only to this session, and erase it when the session ends
@@ -70,6 +73,9 @@ pub struct Category {
     /// Something ruled out without trying it, and why
     #[arg(long)]
     excluded: bool,
+    /// Something that every agent is told, until `td resolve` retires it. It needs no task
+    #[arg(long)]
+    lesson: bool,
     /// The type by name; progress by default
     #[arg(short = 't', long = "type", value_name = "TYPE", value_parser = typed::<LogType>)]
     named: Option<LogType>,
@@ -87,6 +93,7 @@ impl Category {
             (self.finding, LogType::Finding),
             (self.error, LogType::Error),
             (self.excluded, LogType::Excluded),
+            (self.lesson, LogType::Lesson),
         ];
         flags
             .into_iter()
@@ -120,5 +127,6 @@ pub fn run(ctx: &Ctx, args: Log) -> Result<Reply> {
         owner: args.owner,
         supersedes: args.supersedes,
         ephemeral: args.ephemeral,
+        files: args.file,
     })
 }

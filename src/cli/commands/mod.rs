@@ -46,6 +46,7 @@ mod note;
 mod plan;
 mod query;
 mod ready;
+mod recall;
 mod redact;
 mod render;
 mod report;
@@ -72,6 +73,7 @@ mod version;
 mod wait;
 mod watch;
 mod whoami;
+mod why;
 mod workflow;
 mod ws;
 
@@ -143,6 +145,8 @@ pub const COMMANDS: &[Command] = table! {
     Tasks: "task" => typed_tasks::task(Task);
     Queues: "list" | "ls" => list::run(List);
     Queues: "search" => search::run(Search);
+    Queues: "recall" => recall::run(Recall);
+    Queues: "why" => why::run(Why);
     Queues: "query" => query::run(Query);
     Queues: "board" => board::run(Board);
     Queues: "ready" => ready::run(Ready);

@@ -4,7 +4,7 @@ use crate::api::handoff::log;
 use crate::cli::answers::answers;
 use crate::cli::{Ctx, Reply};
 
-/// Settle a blocker or an open question
+/// Settle a blocker or an open question, or retire a lesson
 #[derive(clap::Args)]
 #[command(after_help = "Example: td resolve lg-1a2b3c4d \"The key arrived\"")]
 pub struct Resolve {

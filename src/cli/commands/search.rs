@@ -36,6 +36,9 @@ pub fn run(ctx: &Ctx, args: Search) -> Result<Reply> {
         limit: limit(args.limit, false),
         all: args.all,
     })?;
+    if found.total == 0 {
+        ctx.notice(lists::TRY_RECALL);
+    }
     if !ctx.json {
         return Ok(Reply::Text(lists::matches(&found, args.show_score)));
     }

@@ -32,10 +32,14 @@ pub fn run(ctx: &Ctx, args: Version) -> Result<Reply> {
     if args.check {
         ctx.notice("td does not look for updates");
     }
+    let features = [
+        cfg!(feature = "encryption").then_some("encryption"),
+        cfg!(feature = "semantic").then_some("semantic"),
+    ];
     let build = Build {
         version: env!("CARGO_PKG_VERSION"),
         development: cfg!(debug_assertions),
-        features: Vec::from_iter(cfg!(feature = "encryption").then_some("encryption")),
+        features: features.into_iter().flatten().collect(),
         ..Build::default()
     };
     ctx.show(

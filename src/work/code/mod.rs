@@ -4,6 +4,7 @@
 //! - A *footprint* is in the events, and so on every replica. It names the task's commits and files.
 //! - A *survey* brings a footprint up to date from its track, and `recording` stores the result.
 //! - `mentions` adds the commits whose messages name the task, and `presence` looks for all of it in some history.
+//! - `why` goes the other way, from a line or a commit to its task.
 
 pub mod dependencies;
 pub mod diff;
@@ -19,6 +20,7 @@ mod survey;
 pub mod tracks;
 pub mod trailer;
 mod uncommitted;
+pub mod why;
 
 use anyhow::Result;
 

@@ -1,15 +1,13 @@
 //! The tasks that the query terms `landed` and `touches(PATH)` select.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use anyhow::Result;
 
 use super::{Code, Depth, current, landed, mentions, tree_of};
 use crate::engine::Reader;
-use crate::model::error::invalid;
 use crate::model::ids::TaskId;
-use crate::repo::relative_path;
+use crate::work::tasks::file_pattern::FilePattern;
 
 /// The code of every task that may have more than is on record, and with `recorded_too` of all the others.
 fn codes(r: &Reader, recorded_too: bool) -> Result<Vec<Code>> {
@@ -72,31 +70,15 @@ pub fn landed(r: &Reader) -> Result<Vec<TaskId>> {
     Ok(found)
 }
 
-/// `typed` is a file, a folder or a glob: from the caller's folder if that has it, and else from the top.
 pub fn touching(r: &Reader, typed: &str) -> Result<Vec<TaskId>> {
-    let root = r.app.root();
-    let from = if r.app.cwd.join(typed).exists() {
-        r.app.cwd.as_path()
-    } else {
-        root
-    };
-    let path = relative_path(root, from, Path::new(typed))?;
-    let is_glob = path.contains(['*', '?', '[']) && !root.join(&path).exists();
-    let glob = is_glob
-        .then(|| glob::Pattern::new(&path))
-        .transpose()
-        .map_err(|error| {
-            invalid(
-                format!("{typed:?} is not a glob: {}", error.msg),
-                "give a file, a folder, or a glob such as \"src/*.rs\"",
-            )
-        })?;
-    let fits = |file: &str| {
-        Path::new(file).starts_with(&path) || glob.as_ref().is_some_and(|glob| glob.matches(file))
-    };
-    let mut found = BTreeSet::from_iter(r.store.tasks_touching(&path)?);
-    for Code { task, footprint } in codes(r, is_glob)? {
-        if footprint.paths().iter().any(|file| fits(&file.to_string())) {
+    let pattern = FilePattern::typed(r.app, typed)?;
+    let mut found = BTreeSet::from_iter(r.store.tasks_touching(&pattern.text)?);
+    for Code { task, footprint } in codes(r, pattern.is_glob())? {
+        if footprint
+            .paths()
+            .iter()
+            .any(|file| pattern.fits(&file.to_string()))
+        {
             found.insert(task.id);
         } else {
             found.remove(&task.id);

@@ -10,6 +10,7 @@ use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
 use crate::query::Expr;
+use crate::work::memory::lessons::{self, Lessons};
 use crate::work::sessions::focus;
 use crate::work::specs::changes;
 use crate::work::sync;
@@ -91,6 +92,7 @@ pub struct Briefing {
     pub in_review: (Vec<Task>, usize),
     pub ready: (Vec<Task>, usize),
     pub inbox: inbox::Counts,
+    pub lessons: Lessons,
     pub notices: Vec<String>,
 }
 
@@ -103,6 +105,7 @@ pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
         in_review: (in_review.tasks(r)?, in_review.total),
         ready: (ready.tasks(r)?, ready.total),
         inbox: inbox::count(r)?,
+        lessons: lessons::first(r, rows)?,
         notices: [sync::unsent_notice(r)?, changes::hook_notice(r)?]
             .into_iter()
             .flatten()

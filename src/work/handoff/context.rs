@@ -15,6 +15,8 @@ use crate::model::session::{Ephemeral, Session};
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::repo::commits::Progress;
+use crate::work::memory::lessons::{self, Lessons};
+use crate::work::memory::{Hit, unasked};
 use crate::work::specs::changes::{self, Placement};
 use crate::work::workflow::claims::{self, Holder};
 use crate::work::workflow::evidence;
@@ -40,6 +42,9 @@ pub struct Context {
     pub ephemeral: Vec<Ephemeral>,
     /// Set only by `with_captured`, for the same reason.
     pub captured: Option<Captured>,
+    /// Set only by `with_memories`, for someone who is taking the task up.
+    pub lessons: Lessons,
+    pub memories: Vec<Hit>,
 }
 
 pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
@@ -73,6 +78,8 @@ pub fn gather(r: &Reader, task: Task, with_children: bool) -> Result<Context> {
         freshness: None,
         ephemeral: Vec::new(),
         captured: None,
+        lessons: Lessons::default(),
+        memories: Vec::new(),
         task,
         ancestors,
         story,
@@ -111,6 +118,16 @@ impl Context {
     pub fn with_captured(self, r: &Reader) -> Result<Context> {
         Ok(Context {
             captured: capture::captured(r, self.task.id, &self.story)?,
+            ..self
+        })
+    }
+
+    /// It runs git, if there are memories whose files may have changed.
+    pub fn with_memories(self, r: &Reader) -> Result<Context> {
+        let is_shown = |id: &str| self.inherited.iter().any(|(_, entry)| entry.alias == id);
+        Ok(Context {
+            lessons: lessons::for_task(r, &self.task)?,
+            memories: unasked::for_task(r, &self.task, is_shown)?,
             ..self
         })
     }

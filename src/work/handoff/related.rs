@@ -9,9 +9,18 @@ use crate::model::entry::Entry;
 use crate::model::ids::TaskId;
 use crate::model::resemblance;
 use crate::model::task::Task;
+use crate::search::{Question, Shelf};
+use crate::work::memory::lookup::{self, Reach};
 
 /// How many siblings and children a new idea is checked against.
 const MOST_KIN: usize = 200;
+/// How many of its words are looked for in the dead ends of all other tasks.
+const MOST_WORDS: usize = 24;
+const PROJECT: Reach = Reach {
+    shelves: &[Shelf::DeadEnds],
+    events: 10_000,
+    subjects: 20,
+};
 
 /// The ancestors, and the tasks joined to it by a dependency or a link.
 fn related(task: &Task, ancestors: &[Task], dependents: Vec<TaskId>) -> Vec<TaskId> {
@@ -53,7 +62,7 @@ pub fn dead_ends(r: &Reader, task: &Task) -> Result<Vec<String>> {
         .collect())
 }
 
-/// Says so when `idea` resembles a dead end of this task or of one near it.
+/// Says so when `idea` resembles a dead end of this task or of one near it, or repeats one of any other.
 pub fn warn_if_tried(r: &Reader, task: &Task, idea: &str) -> Result<()> {
     let mut subjects = vec![task.id];
     subjects.extend(related(
@@ -69,19 +78,17 @@ pub fn warn_if_tried(r: &Reader, task: &Task, idea: &str) -> Result<()> {
                 .filter(|id| *id != task.id),
         );
     }
-    let mut dead_ends = Vec::new();
-    for id in subjects {
-        dead_ends.extend(
-            r.store
-                .decisions_and_dead_ends(id)?
-                .into_iter()
-                .filter(Entry::is_dead_end),
-        );
+    let near = dead_ends_of(r, subjects)?;
+    let mut found = resemblance::most_like(idea, texts(&near)).map(|place| near[place].clone());
+    if found.is_none() {
+        let mut question = Question::of_parts(&[(idea, 1.0)], MOST_WORDS);
+        let subjects = lookup::propose(r, &mut question, &PROJECT)?;
+        let mut tasks = r.store.tasks(subjects.into_iter().map(TaskId))?;
+        tasks.retain(|task| !task.is_deleted());
+        let far = dead_ends_of(r, tasks.iter().map(|task| task.id))?;
+        found = resemblance::repeated(idea, texts(&far)).map(|place| far[place].clone());
     }
-    if let Some(place) =
-        resemblance::most_like(idea, dead_ends.iter().map(|entry| entry.text.as_str()))
-    {
-        let entry = &dead_ends[place];
+    if let Some(entry) = found {
         r.app.notice(format!(
             "stored, but it resembles a dead end, {} on {}: {}",
             entry.alias,
@@ -90,4 +97,17 @@ pub fn warn_if_tried(r: &Reader, task: &Task, idea: &str) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+fn dead_ends_of(r: &Reader, tasks: impl IntoIterator<Item = TaskId>) -> Result<Vec<Entry>> {
+    let mut found = Vec::new();
+    for id in tasks {
+        let entries = r.store.decisions_and_dead_ends(id)?;
+        found.extend(entries.into_iter().filter(Entry::is_dead_end));
+    }
+    Ok(found)
+}
+
+fn texts(entries: &[Entry]) -> impl Iterator<Item = &str> {
+    entries.iter().map(|entry| entry.text.as_str())
 }

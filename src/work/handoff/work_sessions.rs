@@ -13,6 +13,7 @@ use crate::model::session::Session;
 use crate::model::task::Task;
 use crate::model::values::{LogType, check_text};
 use crate::model::work_session::WorkSession;
+use crate::work::memory::lessons;
 use crate::work::tasks::entries;
 use crate::work::workflow::{claims, closing};
 
@@ -111,6 +112,9 @@ pub fn log(
     category: LogType,
     text: &str,
 ) -> Result<()> {
+    if category == LogType::Lesson {
+        return lessons::add(w, text, &[], None).map(drop);
+    }
     let log = Log {
         work_session: group.name.clone(),
         ..Log::of(category)

@@ -23,17 +23,17 @@ pub struct Edit {
     pub title: Option<String>,
     #[serde(rename = "type", deserialize_with = "typed")]
     pub task_type: Option<TaskType>,
-    /// P0 is the most urgent
+    /// P0 is most urgent
     #[serde(deserialize_with = "typed")]
     pub priority: Option<Priority>,
     #[serde(deserialize_with = "typed")]
     pub points: Option<Points>,
     pub minor: Option<bool>,
     pub description: Option<String>,
-    /// How to tell that it is done
+    /// When it is done
     pub acceptance: Option<String>,
     pub design: Option<String>,
-    /// Add to the texts given, instead of replacing them
+    /// Add to the texts, not replace them
     pub append: bool,
     #[serde(flatten)]
     pub values: SettableFields,

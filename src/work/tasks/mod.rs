@@ -5,6 +5,7 @@ pub mod captures;
 pub mod dependencies;
 pub mod edit;
 pub mod entries;
+pub mod file_pattern;
 pub mod files;
 pub mod graph;
 pub mod history;

@@ -82,6 +82,7 @@ fn current_format() -> i64 {
         "td start {id}; td plan add Quote Escape; td plan fail -m 'Too slow'; td run -- true; td update {id} --append -d More
          td redact $(td log 'A password' --json | sed 's/.*\"\\(lg-[0-9a-f]*\\)\".*/\\1/'); td log Mistaken; td undo
          td link {id} encoder.rs; td note add Steps -c Tag; td board create Bugs --query 'type = bug'; td ws start Fixes
+         td log --lesson 'Quote every field' --file encoder.rs
          td review {id}; TD_SESSION_ID=bob td reject {id} -m 'No test'; td render
          printf -- '- Planned\\n  assign: bob\\n- Given up\\n' | td apply; td close $(td query 'title = \"Given up\"' -o ids) --wont-do No"
     );

@@ -1,0 +1,202 @@
+//! Answering a question in plain words from the whole store.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use uuid::Uuid;
+
+use super::lookup::{self, Reach};
+use super::meaning::{self, Sense};
+use super::source::Source;
+use super::{Hit, Reason, files, staleness};
+use crate::engine::{App, Reader};
+use crate::model::error::{self, invalid, refuse};
+use crate::model::ids::TaskId;
+use crate::model::memory::{Memory, MemoryKind};
+use crate::model::note::Note;
+use crate::search::{Likeness, Question, Shelf};
+use crate::work::tasks::file_pattern::FilePattern;
+
+const MOST_BYTES: usize = 4096;
+/// So many tasks are read and ranked, however few are wanted.
+const LEAST_RANKED: usize = 60;
+const EVENTS_READ: usize = 60_000;
+/// Of the tasks that have changed or linked a file, so many are read.
+const MOST_ABOUT_A_FILE: usize = 300;
+
+// These, and the shares in `fits`, were chosen on the tuning half of `tests/data/recall.tsv`.
+
+/// Below this, a text has the words only because it is long.
+const LEAST_SCORE: f32 = 0.13;
+/// A hit needs this much of the best one's score.
+const LEAST_OF_BEST: f32 = 0.35;
+/// A text this near in meaning fits, whatever its words.
+const LEAST_NEARNESS: f32 = 0.32;
+/// The model's part in a score.
+const MEANING: f32 = 0.6;
+
+pub struct Asked<'a> {
+    pub text: &'a str,
+    /// Only what is about this file, folder or glob.
+    pub file: Option<&'a str>,
+    pub most: usize,
+    /// The model is left out, if there is one.
+    pub words_only: bool,
+}
+
+/// The best first.
+pub fn recall(app: &App, asked: &Asked) -> Result<Vec<Hit>> {
+    check(asked)?;
+    let file = asked.file.map(|typed| FilePattern::typed(app, typed));
+    let file = file.transpose()?;
+    let wants_model = !asked.words_only && !asked.text.trim().is_empty();
+    let sense = wants_model.then(|| meaning::of(app, asked.text)).flatten();
+    app.read(|r| {
+        let mut question = Question::new(asked.text);
+        let reach = Reach {
+            shelves: Shelf::ALL,
+            events: EVENTS_READ,
+            subjects: asked.most.saturating_mul(3).max(LEAST_RANKED),
+        };
+        let mut subjects = lookup::propose(r, &mut question, &reach)?;
+        if let Some(sense) = &sense {
+            subjects.extend(sense.nearest(r, reach.subjects)?);
+        }
+        if let Some(file) = &file {
+            subjects.extend(proposed_for_file(r, file, &reach)?);
+        }
+        let judge = Judge {
+            r,
+            question: &question,
+            sense: sense.as_ref(),
+            file: file.as_ref(),
+        };
+        let mut seen = HashSet::new();
+        let mut hits = Vec::new();
+        for subject in subjects.into_iter().filter(|id| seen.insert(*id)) {
+            if let Some(source) = Source::read(r, subject)? {
+                hits.extend(judge.best_of(&source)?);
+            }
+        }
+        let best = hits.iter().map(|hit| hit.score).fold(0.0, f32::max);
+        hits.retain(|hit| hit.score >= best * LEAST_OF_BEST);
+        let mut hits = super::best(hits, asked.most);
+        staleness::mark(r, &mut hits);
+        Ok(hits)
+    })
+}
+
+fn check(asked: &Asked) -> Result<()> {
+    if asked.text.trim().is_empty() && asked.file.is_none() {
+        return Err(invalid(
+            "there is no question",
+            "ask one, as in `td recall \"why do uploads time out\"`, or give --file",
+        ));
+    }
+    if asked.text.len() > MOST_BYTES {
+        return Err(refuse(
+            error::Reason::TooLarge,
+            format!("the question is over the limit of {MOST_BYTES} bytes"),
+            "ask it in a sentence or two",
+        ));
+    }
+    Ok(())
+}
+
+/// The tasks that changed or linked it, the lessons, and whatever has the words of its name.
+fn proposed_for_file(r: &Reader, file: &FilePattern, reach: &Reach) -> Result<Vec<Uuid>> {
+    let tasks = match file.base() {
+        "" => r.store.tasks_touching("")?,
+        base => r.store.tasks_about(base, MOST_ABOUT_A_FILE)?,
+    };
+    let mut subjects = Vec::from_iter(tasks.into_iter().map(Uuid::from));
+    let lessons = r.store.standing_notes()?;
+    subjects.extend(lessons.iter().map(|note| Uuid::from(note.id)));
+    subjects.extend(lookup::propose(r, &mut Question::new(&file.text), reach)?);
+    Ok(subjects)
+}
+
+struct Judge<'a> {
+    r: &'a Reader<'a>,
+    question: &'a Question,
+    sense: Option<&'a Sense>,
+    file: Option<&'a FilePattern>,
+}
+
+impl Judge<'_> {
+    fn best_of(&self, source: &Source) -> Result<Option<Hit>> {
+        let is_all_about_file = self.is_about_file(source)?;
+        let mut fitting = Vec::new();
+        let likenesses = source.likenesses(self.question);
+        for (place, (likeness, has_own_words)) in likenesses.into_iter().enumerate() {
+            let memory = &source.memories[place];
+            let names = |file: &FilePattern| files::named_in(&memory.text).any(|it| file.fits(it));
+            if !is_all_about_file && self.file.is_some_and(|file| !names(file)) {
+                continue;
+            }
+            let likeness = Some(likeness).filter(|_| has_own_words).unwrap_or_default();
+            let nearness = match self.sense {
+                Some(sense) => sense.nearness(self.r, memory)?,
+                None => None,
+            };
+            let by_meaning = nearness.is_some_and(|nearness| nearness >= LEAST_NEARNESS);
+            if fits(&likeness) || by_meaning || self.file.is_some() {
+                let score = self.score(memory, &likeness, nearness);
+                let reason = Reason {
+                    words: likeness.words,
+                    file: self.file.map(|file| file.text.clone()),
+                    by_meaning,
+                };
+                fitting.push((place, score, reason));
+            }
+        }
+        // The newest of equals comes first.
+        fitting.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        for (place, score, reason) in fitting {
+            if let Some(hit) = source.hit(self.r, place, score, reason)? {
+                return Ok(Some(hit));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_about_file(&self, source: &Source) -> Result<bool> {
+        let Some(file) = self.file else {
+            return Ok(false);
+        };
+        if let Some(note) = &source.note {
+            let overlaps = |glob| FilePattern::stored(glob).fits(&file.text) || file.fits(glob);
+            return Ok(note.keys(Note::GLOBS).any(overlaps));
+        }
+        let task = self.r.load(TaskId(source.memories[0].subject))?;
+        let paths = files::of_task(self.r, &task)?;
+        Ok(paths.iter().any(|path| file.fits(path)))
+    }
+
+    fn score(&self, memory: &Memory, likeness: &Likeness, nearness: Option<f32>) -> f32 {
+        let blended = match nearness {
+            Some(nearness) => likeness.score * (1.0 - MEANING) + nearness * MEANING,
+            None => likeness.score,
+        };
+        let for_file = if self.file.is_some() { 0.05 } else { 0.0 };
+        let worth = match memory.kind {
+            kind if kind.is_knowledge() => 1.0,
+            MemoryKind::Comment | MemoryKind::Log => 0.8,
+            _ => 0.9,
+        };
+        (blended + for_file) * worth
+    }
+}
+
+/// Whether the shared words are more than chance.
+fn fits(likeness: &Likeness) -> bool {
+    let least_share = match likeness.telling {
+        0 => 0.6,
+        // In a small store, one rare word is seldom shared by chance.
+        1 if likeness.surprise > 1.5 => 0.18,
+        1 => 0.33,
+        2 => 0.2,
+        _ => 0.13,
+    };
+    likeness.share >= least_share && likeness.score >= LEAST_SCORE
+}
