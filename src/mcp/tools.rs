@@ -69,7 +69,7 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<Resume>(
         "resume",
-        "Claim unfinished work, restore its code and get its context.",
+        "Claim unfinished work, and get its code and context.",
         &["id", "force", "budget", "no_restore"],
     ),
     reads::<Show>(
@@ -106,12 +106,12 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<Apply>(
         "apply",
-        "Create a tree of tasks. Send it again, edited, to update them.",
+        "Create a tree of tasks. Send it again to update them.",
         &["plan!", "parent", "dry_run"],
     ),
     writes::<Update>(
         "update",
-        "Change a task. An empty string clears a text. labels replaces, and depends_on adds.",
+        "Change a task. \"\" clears a text, labels replaces, depends_on adds.",
         &[
             "id!",
             "title",
@@ -127,11 +127,7 @@ pub const TOOLS: &[Tool] = &[
             "comment",
         ],
     ),
-    writes::<Start>(
-        "start",
-        "Claim a task and make it your current one.",
-        &["id!", "force"],
-    ),
+    writes::<Start>("start", "Claim a task.", &["id!", "force"]),
     writes::<Log>(
         "log",
         "Record progress, a decision with its reason, a dead end (tried) or a lesson.",
@@ -149,7 +145,7 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<HandOff>(
         "handoff",
-        "Say where the work stands, save its files and free the task. Call it before you stop.",
+        "Say where the work stands, save it and free the task. Call it before you stop.",
         &[
             "id",
             "done",
@@ -167,14 +163,10 @@ pub const TOOLS: &[Tool] = &[
     ),
     writes::<Approve>(
         "approve",
-        "Approve and close a task that another agent submitted.",
+        "Approve and close another agent's task.",
         &["id!", "reason"],
     ),
-    writes::<Reject>(
-        "reject",
-        "Send a task in review back, saying what to change.",
-        &["id!", "reason"],
-    ),
+    writes::<Reject>("reject", "Send a task in review back.", &["id!", "reason"]),
     writes::<Close>(
         "close",
         "Close a task that needs no review.",

@@ -35,6 +35,9 @@ pub struct Commit {
     #[serde(flatten)]
     pub origin: Origin,
     pub files: Vec<FileChange>,
+    /// It is the task's only because its message names the task.
+    #[serde(rename = "named", skip_serializing_if = "is_default")]
+    pub is_only_named: bool,
 }
 
 /// What a commit keeps through a rebase or a cherry-pick.
@@ -194,6 +197,12 @@ impl Footprint {
 
     pub fn has_commit(&self, sha: &str) -> bool {
         self.commits.iter().any(|commit| commit.sha == sha)
+    }
+
+    pub fn has_made(&self, sha: &str) -> bool {
+        self.commits
+            .iter()
+            .any(|commit| commit.sha == sha && !commit.is_only_named)
     }
 
     pub fn shas(&self) -> impl Iterator<Item = &str> {

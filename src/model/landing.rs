@@ -211,6 +211,7 @@ mod tests {
                     [&lines(pair[0]), &lines(pair[1])],
                 )
             }],
+            is_only_named: false,
         };
         versions.windows(2).enumerate().map(commit).collect()
     }

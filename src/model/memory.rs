@@ -3,6 +3,7 @@
 use uuid::Uuid;
 
 use super::entry::{Entry, EntryBody, EntryState, Item, Transition};
+use super::erasure::ERASED;
 use super::note::Note;
 use super::task::Task;
 use super::time::Time;
@@ -101,9 +102,10 @@ impl Memory {
                 let items = Vec::from_iter(done.chain(left)).join("; ");
                 joined([entry.text.as_str(), &items], "; ")
             }
+            _ if entry.is(LogType::Hypothesis) => format!("hypothesis: {}", entry.text),
             _ => joined([entry.text.as_str(), &entry.resolution], " -> "),
         };
-        (!text.is_empty()).then(|| Memory {
+        (!text.is_empty() && text != ERASED).then(|| Memory {
             subject: entry.subject,
             entry: Some(entry.alias.clone()),
             kind,

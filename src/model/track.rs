@@ -1,5 +1,7 @@
 //! A track is what this machine knows of where a task's commits are made: a stretch of one worktree's log of HEAD.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::ids::TaskId;
@@ -25,6 +27,8 @@ pub struct Track {
     pub moves: Vec<Move>,
     /// How many moves there had been when the claim was given up. Later ones may be anyone's.
     pub released_after: Option<usize>,
+    /// The same for earlier claims: the moves between one's end and the next.
+    pub unheld: Vec<Range<usize>>,
     /// Where HEAD was when the footprint was last brought up to date.
     pub recorded_at: String,
 }

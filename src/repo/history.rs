@@ -205,7 +205,8 @@ impl Repo {
             .iter()
             .flat_map(|edit| [&edit.old, &edit.new])
             .flatten();
-        let readable = self.small_blobs(files.filter(|file| file.mode != Mode::Submodule))?;
+        let blobs = files.filter(|file| file.mode != Mode::Submodule);
+        let readable = self.small_blobs(blobs.map(|file| file.id.clone()))?;
         let none = Lines::default();
         let mut changes = Vec::new();
         for batch in edits.chunks(BATCH) {
@@ -215,7 +216,7 @@ impl Repo {
                 .flatten();
             let ids: BTreeSet<_> = files
                 .map(|file| file.id.as_str())
-                .filter(|id| readable.contains(*id))
+                .filter(|id| readable.contains_key(*id))
                 .collect();
             let lines = self.lines_of(&ids)?;
             for Edit { path, old, new } in batch {
@@ -232,30 +233,11 @@ impl Repo {
         Ok(changes)
     }
 
-    fn small_blobs<'a>(&self, files: impl Iterator<Item = &'a Object>) -> Result<HashSet<String>> {
-        let ids = revisions(files.map(|file| file.id.as_str()), []);
-        if ids.is_empty() {
-            return Ok(HashSet::new());
-        }
-        let listing = self
-            .offline(&["cat-file", "--batch-check"], &[], ids)
-            .text()?;
-        let small = listing.lines().filter_map(|line| {
-            let (id, size) = line.split_once(" blob ")?;
-            (size.parse::<u64>().ok()? <= MOST_BYTES_WITH_LINES).then(|| id.into())
-        });
-        Ok(small.collect())
-    }
-
-    fn lines_of(&self, ids: &BTreeSet<&str>) -> Result<HashMap<String, Lines>> {
-        self.lines_named(ids.iter().map(ToString::to_string))
-    }
-
-    /// The lines of those of these files that git holds. A name is an id, its beginning, or `COMMIT:PATH`.
-    pub fn lines_named(
+    /// The ids of those of these files that git holds, and that are small enough to be read.
+    fn small_blobs(
         &self,
         names: impl IntoIterator<Item = String>,
-    ) -> Result<HashMap<String, Lines>> {
+    ) -> Result<HashMap<String, String>> {
         // They may come from another machine.
         let is_plain = |name: &String| {
             let id = name.split(':').next().unwrap_or("");
@@ -263,31 +245,55 @@ impl Repo {
             is_id && !name.contains(char::is_control) && !name.contains("./")
         };
         let names: BTreeSet<_> = names.into_iter().filter(is_plain).collect();
-        let mut lines = HashMap::new();
         if names.is_empty() {
-            return Ok(lines);
+            return Ok(HashMap::new());
         }
         let input = names.iter().map(|name| format!("{name}\n")).collect();
-        let args = ["cat-file", "--batch=%(objectsize) %(objecttype)"];
-        let listing = self.offline(&args, &[], input).bytes()?;
+        let listing = self
+            .offline(&["cat-file", "--batch-check"], &[], input)
+            .text()?;
+        let small = names
+            .into_iter()
+            .zip(listing.lines())
+            .filter_map(|(name, line)| {
+                let (id, size) = line.split_once(" blob ")?;
+                (size.parse::<u64>().ok()? <= MOST_BYTES_WITH_LINES).then(|| (name, id.into()))
+            });
+        Ok(small.collect())
+    }
+
+    fn lines_of(&self, ids: &BTreeSet<&str>) -> Result<HashMap<String, Lines>> {
+        let mut lines = HashMap::new();
+        if ids.is_empty() {
+            return Ok(lines);
+        }
+        let input = revisions(ids.iter().copied(), []);
+        let listing = self.offline(&["cat-file", "--batch"], &[], input).bytes()?;
         let mut rest = &listing[..];
-        for name in names {
-            let Some(end) = rest.iter().position(|byte| *byte == b'\n') else {
-                break;
-            };
+        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
             let header = String::from_utf8_lossy(&rest[..end]);
             rest = &rest[end + 1..];
-            if let Some((size, kind @ ("blob" | "tree" | "commit" | "tag"))) =
-                header.split_once(' ')
+            if let Some((id, size)) = header.split_once(" blob ")
                 && let Some((content, after)) = rest.split_at_checked(size.parse()?)
             {
-                if kind == "blob" {
-                    lines.insert(name, Lines::of(content));
-                }
-                rest = after.get(1..).unwrap_or_default();
+                lines.insert(id.into(), Lines::of(content));
+                rest = after;
             }
         }
         Ok(lines)
+    }
+
+    /// The lines of the small ones among these files. A name is an id, its beginning, or `COMMIT:PATH`.
+    pub fn lines_named(
+        &self,
+        names: impl IntoIterator<Item = String>,
+    ) -> Result<HashMap<String, Lines>> {
+        let ids = self.small_blobs(names)?;
+        let lines = self.lines_of(&ids.values().map(String::as_str).collect())?;
+        let named = ids
+            .into_iter()
+            .filter_map(|(name, id)| Some((name, lines.get(&id)?.clone())));
+        Ok(named.collect())
     }
 
     /// Each of these commits with all the lines that it changes: in `paths`, or with none, anywhere.
@@ -317,6 +323,7 @@ impl Repo {
             sha: commit.sha.clone(),
             origin: commit.origin,
             files: files.by_ref().take(count).collect(),
+            is_only_named: false,
         });
         Ok(commits.collect())
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::stems::{each_word, stem};
+use super::stems::{compounds, each_word, stem};
 
 /// Words that any project has, and that people ask with. A small store is too small to show that they say little.
 const COMMON_WORDS: &str = include_str!("common_words.txt");
@@ -21,6 +21,8 @@ const UNSEEN_TEXTS: f32 = 200.0;
 pub struct Word {
     pub typed: String,
     pub stem: String,
+    /// The same for the parts of one identifier.
+    compound: usize,
     is_common: bool,
     /// It is in the question's first part.
     is_leading: bool,
@@ -93,24 +95,35 @@ impl Question {
         let common: HashSet<_> = COMMON_WORDS.split_whitespace().filter_map(stem).collect();
         let mut words = Vec::<Word>::new();
         for (part, &(text, emphasis)) in parts.iter().enumerate() {
-            each_word(text, |typed| {
-                if words.len() < most
-                    && let Some(stem) = stem(typed)
-                    && words.iter().all(|word| word.stem != stem)
-                {
+            for pieces in compounds(text) {
+                let compound = words.len();
+                for (place, typed) in pieces.iter().enumerate() {
+                    let is_new = |stem: &String| words.iter().all(|word| word.stem != *stem);
+                    let Some(stem) = stem(typed).filter(|stem| words.len() < most && is_new(stem))
+                    else {
+                        continue;
+                    };
                     let is_number = typed.len() < 3 && typed.starts_with(char::is_numeric);
                     let is_common = is_number || common.contains(&stem);
-                    let emphasis = emphasis * if is_common { COMMON_EMPHASIS } else { 1.0 };
+                    // An identifier is one word: its whole is one half of it, and its parts are the other.
+                    let portion = match pieces.len() {
+                        1 => 1.0,
+                        count if place + 1 == count => 0.5,
+                        count => 0.5 / (count - 1) as f32,
+                    };
+                    let emphasis =
+                        emphasis * portion * if is_common { COMMON_EMPHASIS } else { 1.0 };
                     words.push(Word {
-                        typed: typed.into(),
+                        typed: typed.clone(),
                         stem,
+                        compound,
                         is_common,
                         is_leading: part == 0,
                         emphasis,
                         weight: emphasis,
                     });
                 }
-            });
+            }
         }
         Question {
             words,
@@ -180,8 +193,8 @@ impl Question {
             score: score / whole,
             share: weight_of(found.iter().copied()) / whole,
             leading_share: weight_of(found.iter().copied().filter(is_leading)) / leading,
-            telling: telling().count(),
-            leading_telling: telling().filter(is_leading).count(),
+            telling: count_of(telling()),
+            leading_telling: count_of(telling().filter(is_leading)),
             surprise: weight_of(telling()) - self.texts.ln(),
             words: found.iter().map(|word| word.typed.clone()).collect(),
         }
@@ -190,4 +203,8 @@ impl Question {
 
 fn weight_of<'a>(words: impl IntoIterator<Item = &'a Word>) -> f32 {
     words.into_iter().map(|word| word.weight).sum()
+}
+
+fn count_of<'a>(words: impl Iterator<Item = &'a Word>) -> usize {
+    HashSet::<usize>::from_iter(words.map(|word| word.compound)).len()
 }

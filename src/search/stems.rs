@@ -47,6 +47,21 @@ pub(super) fn each_word(text: &str, mut take: impl FnMut(&str)) {
     }
 }
 
+/// The text's words, each as all that `each_word` gives for it. Only an identifier has several.
+pub(super) fn compounds(text: &str) -> Vec<Vec<String>> {
+    let mut all = Vec::new();
+    for run in text.split(|c: char| !c.is_alphanumeric()) {
+        let mut parts = Vec::new();
+        each_word(run, |word| parts.push(word.to_owned()));
+        if run.contains(stands_alone) {
+            all.extend(parts.into_iter().map(|part| vec![part]));
+        } else {
+            all.push(parts);
+        }
+    }
+    all
+}
+
 /// `None` for a word of grammar or a single character.
 pub(super) fn stem(word: &str) -> Option<String> {
     if word.chars().nth(1).is_none() || GRAMMAR.binary_search(&word).is_ok() {

@@ -34,20 +34,27 @@ impl Store {
         self.all(&sql, STANDING, records::read)
     }
 
-    /// The tasks that have changed or linked this file, or one in this folder. No more than `most` of each.
-    pub fn tasks_about(&self, path: &str, most: usize) -> Result<Vec<TaskId>> {
-        let mut found = Vec::new();
-        for field in [footprints::PATH, Task::FILES.name()] {
-            found.extend(self.column::<TaskId>(
-                "SELECT subject FROM items WHERE field = ?1 AND key = ?2
-                 UNION ALL SELECT subject FROM items WHERE field = ?1 AND key >= ?2 || '/' AND key < ?2 || '0' LIMIT ?3",
-                (field, path, most as i64),
-            )?);
-        }
-        let sql = "SELECT task FROM dirty_paths WHERE path = ?1 LIMIT ?2";
-        found.extend(self.column::<TaskId>(sql, (path, most as i64))?);
-        found.sort();
-        found.dedup();
-        Ok(found)
+    /// The tasks that have changed or linked this very file. No more than `most`.
+    pub fn tasks_on_file(&self, path: &str, most: usize) -> Result<Vec<TaskId>> {
+        self.column(
+            "SELECT DISTINCT id FROM (SELECT subject AS id FROM items WHERE field IN (?1, ?2) AND key = ?3
+                UNION ALL SELECT task FROM dirty_paths WHERE path = ?3) LIMIT ?4",
+            (footprints::PATH, Task::FILES.name(), path, most as i64),
+        )
+    }
+
+    /// The tasks that have changed or linked a file whose path begins so and `fits`, the newest first.
+    pub fn tasks_about(&self, beginning: &str, fits: impl Fn(&str) -> bool) -> Result<Vec<TaskId>> {
+        let mut rows: Vec<(TaskId, String)> = self.all(
+            "SELECT t.id, about.path FROM (
+                SELECT subject AS id, key AS path FROM items WHERE field IN (?1, ?2) AND key >= ?3 AND key < ?3 || x'F5'
+                UNION ALL SELECT task, path FROM dirty_paths WHERE path >= ?3 AND path < ?3 || x'F5') about
+             CROSS JOIN tasks t ON t.id = about.id ORDER BY t.updated_at DESC, t.id",
+            (footprints::PATH, Task::FILES.name(), beginning),
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )?;
+        rows.retain(|(_, path)| fits(path));
+        rows.dedup_by_key(|(task, _)| *task);
+        Ok(rows.into_iter().map(|(task, _)| task).collect())
     }
 }

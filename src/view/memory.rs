@@ -93,8 +93,17 @@ pub fn excerpt(hit: &MemoryData, bytes: usize) -> String {
         .strip_prefix(hit.title.trim())
         .filter(|_| hit.kind == MemoryKind::Task);
     let text = Vec::from_iter(own.unwrap_or(&hit.text).split_whitespace()).join(" ");
-    let lower = text.to_ascii_lowercase();
-    let found = hit.words.iter().find_map(|word| lower.find(word));
+    let lower = text.to_lowercase();
+    // The text may have the word with another ending.
+    let root = |word: &String| {
+        word.chars()
+            .take((word.chars().count().saturating_sub(3)).max(4))
+            .collect::<String>()
+    };
+    let found = hit
+        .words
+        .iter()
+        .find_map(|word| lower.find(word).or_else(|| lower.find(&root(word))));
     match found.filter(|at| text.len() > bytes && at + LEAD_BYTES > bytes) {
         Some(at) => format!(
             "…{}",
@@ -131,6 +140,17 @@ impl AsText for Recalled {
             let text = excerpt(hit, ANSWER_BYTES);
             if !text.is_empty() {
                 say!(out, "  {text}");
+            }
+            for also in &hit.also {
+                say!(
+                    out,
+                    "  {}: {}",
+                    named(also.kind),
+                    clip(&also.text, UNASKED_BYTES)
+                );
+            }
+            if let (more @ 1.., Some(task)) = (hit.also_total - hit.also.len(), &hit.task) {
+                say!(out, "  and {more} more: `td context {task}`");
             }
         }
         out

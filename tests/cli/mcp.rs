@@ -84,7 +84,7 @@ fn the_tools_are_few_and_every_argument_reaches_its_command() {
     for tool in listed["result"]["tools"].as_array().unwrap() {
         let sample = |(name, schema): (&String, &Value)| {
             let value = match (name.as_str(), schema["type"].as_str().unwrap()) {
-                ("type", _) if tool["name"] == "log" => json!("decision"),
+                ("type", _) if tool["name"] == "log" => json!("lesson"),
                 ("type", _) => json!("bug"),
                 ("status", _) => json!("open"),
                 ("plan", _) => json!("- A task"),

@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::marks::{self, Mark};
 use crate::api::Client;
 use crate::api::memory::lessons::LessonsAbout;
-use crate::model::manifest::Name;
 use crate::view::memory::lesson_fact;
 use crate::view::text::line;
 
@@ -16,7 +15,7 @@ const MARK: &str = "lesson";
 const MOST_AT_ONCE: usize = 5;
 
 /// With no files `edited`, it goes by those that the agent's task has changed.
-pub fn tell(client: &Client, edited: &[Name]) -> Result<Vec<String>> {
+pub fn tell(client: &Client, edited: &[String]) -> Result<Vec<String>> {
     let mut told = Vec::new();
     for note in client.execute(LessonsAbout { edited })? {
         let mark = Mark::of(client, &format!("{MARK}.{}", note.id));

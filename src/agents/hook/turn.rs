@@ -174,9 +174,10 @@ impl<'a> Turn<'a> {
             parts.extend(news_from_others(self.client));
         }
         // After a shell command, only a save shows which files have changed.
-        if self.moment == Moment::AfterTool && (self.is_save_due || !self.edited.is_empty()) {
+        let edited = self.payload.edited();
+        if self.moment == Moment::AfterTool && (self.is_save_due || !edited.is_empty()) {
             let editor = self.child.as_ref().unwrap_or(self.client);
-            parts.extend(lessons::tell(editor, &self.edited)?);
+            parts.extend(lessons::tell(editor, &edited)?);
         }
         parts.extend(
             self.news

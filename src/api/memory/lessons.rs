@@ -3,20 +3,31 @@
 use anyhow::Result;
 
 use crate::api::{Call, Operation};
-use crate::model::manifest::Name;
 use crate::model::note::Note;
 use crate::work::memory::lessons;
 
 pub struct LessonsAbout<'a> {
-    /// With none, the files that the caller's task has changed.
-    pub edited: &'a [Name],
+    /// As a tool named them, in any of the project's worktrees. With none, those that the caller's task has changed.
+    pub edited: &'a [String],
 }
 
 impl Operation for LessonsAbout<'_> {
     type Response = Vec<Note>;
 
     fn run(self, call: &Call) -> Result<Vec<Note>> {
-        let paths = Vec::from_iter(self.edited.iter().map(ToString::to_string));
+        let in_project = |typed: &String| {
+            let file = call.app.cwd.join(typed.trim());
+            let folder = call
+                .app
+                .path_in_project(&file.parent()?.canonicalize().ok()?)?;
+            let name = file.file_name()?.to_str()?;
+            Some(
+                format!("{folder}/{name}")
+                    .trim_start_matches('/')
+                    .to_owned(),
+            )
+        };
+        let paths = Vec::from_iter(self.edited.iter().filter_map(in_project));
         call.app.read(|r| lessons::about_files(r, &paths))
     }
 }

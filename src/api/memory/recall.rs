@@ -16,6 +16,7 @@ pub use crate::work::memory::Hit;
 const DEFAULT_LIMIT: usize = 5;
 /// So many words are named as the reason for a hit.
 const MOST_WORDS: usize = 4;
+const MOST_ALSO: usize = 3;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -53,14 +54,34 @@ pub struct MemoryData {
     /// The superseded decision that matched, in whose place this one stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<String>,
+    /// With a task's own text: its likeliest decisions, dead ends, findings and answers, and how many it has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Also>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub also_total: usize,
     #[serde(skip)]
     pub words: Vec<String>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[schemars(rename = "FurtherMemory")]
+pub struct Also {
+    entry: Option<String>,
+    pub kind: MemoryKind,
+    pub text: String,
 }
 
 impl MemoryData {
     pub fn of(hit: &Hit) -> MemoryData {
         let task = hit.task.as_ref();
+        let also = hit.also.iter().take(MOST_ALSO).map(|memory| Also {
+            entry: memory.entry.clone(),
+            kind: memory.kind,
+            text: memory.text.clone(),
+        });
         MemoryData {
+            also: also.collect(),
+            also_total: hit.also.len(),
             task: task.map(|task| task.name.clone()),
             entry: hit.memory.entry.clone(),
             kind: hit.memory.kind,

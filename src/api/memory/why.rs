@@ -25,7 +25,7 @@ pub struct Why {
 pub struct Reasons {
     /// Null when a commit was asked about.
     pub path: Option<String>,
-    /// The one with most lines first. Empty when no task is known.
+    /// The certain ones first, and then by their number of lines. Empty when no task is known.
     pub tasks: Vec<Writer>,
     /// The lines that are no known task's, as first and last.
     pub unknown_lines: Vec<[usize; 2]>,

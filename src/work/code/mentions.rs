@@ -105,6 +105,7 @@ pub fn add(
             let is_as_left = |left: &_| commit.files.iter().any(|file| file.is_like(left));
             footprint.uncommitted.retain(|left| !is_as_left(left));
             commit.files = footprint.sample(commit.files);
+            commit.is_only_named = true;
             footprint.commits.push(commit);
         }
     }

@@ -70,8 +70,9 @@ pub fn landed(r: &Reader) -> Result<Vec<TaskId>> {
     Ok(found)
 }
 
+/// `typed` is a file, a folder or a glob: from the caller's folder if that has it, and else from the top.
 pub fn touching(r: &Reader, typed: &str) -> Result<Vec<TaskId>> {
-    let pattern = FilePattern::typed(r.app, typed)?;
+    let pattern = FilePattern::read(r.app, typed, r.app.cwd.join(typed).exists())?;
     let mut found = BTreeSet::from_iter(r.store.tasks_touching(&pattern.text)?);
     for Code { task, footprint } in codes(r, pattern.is_glob())? {
         if footprint

@@ -222,7 +222,13 @@ impl Survey<'_> {
                 continue;
             };
             let mut own = self.recorded.commits.iter().chain(&made);
-            let is_trusted = place < self.trusted_moves() || is_on_own_branch;
+            let was_held = place < self.trusted_moves()
+                && self
+                    .track
+                    .unheld
+                    .iter()
+                    .all(|moves| !moves.contains(&place));
+            let is_trusted = was_held || is_on_own_branch;
             let is_own = match step.kind {
                 MoveKind::Replay => own.any(|earlier| earlier.origin == commit.origin),
                 MoveKind::Amend if own.any(|earlier| earlier.sha == step.from) => true,

@@ -97,7 +97,13 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
     if earlier.is_some() {
         w.store.pass_on_unheard(task.id, me)?;
     }
-    let earlier = earlier.map_or_else(unbegun, |(_, track)| track);
+    let mut earlier = earlier.map_or_else(unbegun, |(_, track)| track);
+    if let Some(released) = earlier.released_after {
+        let now = moves(w.app, &earlier).map_or(0, |moves| moves.len());
+        earlier
+            .unheld
+            .extend((now > released).then_some(released..now));
+    }
     let Some(repo) = w.app.worktree() else {
         return w.store.put_track(task.id, me, &earlier);
     };

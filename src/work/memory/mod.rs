@@ -15,8 +15,6 @@ mod source;
 mod staleness;
 pub mod unasked;
 
-use std::collections::HashSet;
-
 use crate::model::memory::Memory;
 use crate::model::task::Task;
 
@@ -32,6 +30,8 @@ pub struct Hit {
     pub replaces: Option<String>,
     /// Its files have changed much since it was written.
     pub stale: bool,
+    /// Where a task's own text is the answer: what else the task knows, the likeliest first.
+    pub also: Vec<Memory>,
 }
 
 /// Why a memory was given.
@@ -43,14 +43,10 @@ pub struct Reason {
     pub by_meaning: bool,
 }
 
-/// The best `most` of `hits`, each task once. The newest of equals comes first.
-fn best(mut hits: Vec<Hit>, most: usize) -> Vec<Hit> {
+/// The best first, and of equals the newest.
+fn sort(hits: &mut [Hit]) {
     hits.sort_by(|a, b| {
         let newest_first = b.memory.at.cmp(&a.memory.at);
         b.score.total_cmp(&a.score).then(newest_first)
     });
-    let mut seen = HashSet::new();
-    hits.retain(|hit| seen.insert(hit.memory.subject));
-    hits.truncate(most);
-    hits
 }

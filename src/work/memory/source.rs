@@ -83,6 +83,7 @@ impl Source {
             reason,
             replaces: asked.superseded_by.as_ref().and(asked.entry.clone()),
             stale: false,
+            also: Vec::new(),
         };
         for _ in 0..MOST_SUCCESSORS {
             let Some(successor) = &hit.memory.superseded_by else {

@@ -18,6 +18,8 @@ const MOST: usize = 3;
 const MOST_WORDS: usize = 32;
 /// What a word of the description counts for, beside one of the title.
 const DESCRIPTION_EMPHASIS: f32 = 0.3;
+/// A task that says less than this beyond its title is a label, and no account.
+const LEAST_ACCOUNT_BYTES: usize = 120;
 const MOST_FILES: usize = 20;
 /// A file that more tasks have changed, such as a lock file, says nothing of what they have in common.
 const MOST_TASKS_ON_A_FILE: usize = 8;
@@ -48,7 +50,9 @@ pub fn for_task(r: &Reader, task: &Task, is_shown: impl Fn(&str) -> bool) -> Res
             continue;
         };
         let neighbour = neighbours.get(&TaskId(subject));
-        for (place, (likeness, _)) in source.likenesses(&question).into_iter().enumerate() {
+        for (place, (likeness, has_own_words)) in
+            source.likenesses(&question).into_iter().enumerate()
+        {
             let memory = &source.memories[place];
             let is_new = !memory.entry.as_deref().is_some_and(&is_shown);
             if !is_new || memory.superseded_by.is_some() || !is_worth_telling(&source, memory, &own)
@@ -66,7 +70,11 @@ pub fn for_task(r: &Reader, task: &Task, is_shown: impl Fn(&str) -> bool) -> Res
                 continue;
             }
             let for_file = if file.is_some() { 0.2 } else { 0.0 };
-            let worth = if memory.kind.is_knowledge() { 1.0 } else { 0.5 };
+            let worth = if memory.kind.is_knowledge() && has_own_words {
+                1.0
+            } else {
+                0.5
+            };
             let score = (likeness.score + for_file) * worth;
             let reason = Reason {
                 words: likeness.words,
@@ -76,7 +84,7 @@ pub fn for_task(r: &Reader, task: &Task, is_shown: impl Fn(&str) -> bool) -> Res
             hits.extend(source.hit(r, place, score, reason)?);
         }
     }
-    let mut hits = super::best(hits, usize::MAX);
+    super::sort(&mut hits);
     let mut texts = HashSet::new();
     hits.retain(|hit| texts.insert(hit.memory.text.clone()));
     hits.truncate(MOST);
@@ -90,7 +98,8 @@ fn is_worth_telling(source: &Source, memory: &Memory, own: &Memory) -> bool {
         .task
         .as_ref()
         .is_some_and(|task| !task.is_unfinished());
-    let is_account = memory.text != source.title().trim() && memory.text != own.text;
+    let is_account =
+        memory.text.len() >= source.title().len() + LEAST_ACCOUNT_BYTES && memory.text != own.text;
     memory.kind.is_knowledge() || (memory.kind == MemoryKind::Task && is_finished && is_account)
 }
 
@@ -103,7 +112,8 @@ fn bears(likeness: &Likeness, kind: MemoryKind) -> bool {
     } = *likeness;
     // A task's own text is long, and so shares some words with most.
     if !kind.is_knowledge() {
-        return in_title >= 2 && telling >= 3 && likeness.score >= 0.34;
+        let has_much_of_title = in_title >= 2 && likeness.leading_share >= 0.5;
+        return has_much_of_title && telling >= 3 && likeness.score >= 0.34;
     }
     let least_surprise = if likeness.leading_share >= 0.75 {
         1.0
@@ -130,7 +140,7 @@ fn neighbours(
 ) -> Result<HashMap<TaskId, SharedFile>> {
     let mut found = HashMap::<_, SharedFile>::new();
     for path in paths.iter().take(MOST_FILES) {
-        let mut others = r.store.tasks_about(path, MOST_TASKS_ON_A_FILE + 2)?;
+        let mut others = r.store.tasks_on_file(path, MOST_TASKS_ON_A_FILE + 2)?;
         others.retain(|other| *other != task.id);
         if others.len() > MOST_TASKS_ON_A_FILE {
             continue;

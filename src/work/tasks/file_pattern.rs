@@ -24,12 +24,31 @@ fn plain_part(pattern: &str) -> &str {
     }
 }
 
+fn not_a_glob(typed: &str, fault: &str) -> anyhow::Error {
+    invalid(
+        format!("{typed:?} is not a glob: {fault}"),
+        "give a file, a folder, or a glob such as \"src/*.rs\"",
+    )
+}
+
 impl FilePattern {
-    /// It is from the caller's folder if that has it, and else from the top.
+    /// It is from the caller's folder if that has it, or has the folders before its first wildcard.
     pub fn typed(app: &App, typed: &str) -> Result<FilePattern> {
-        let root = app.root();
         let is_here = |path: &str| !path.is_empty() && app.cwd.join(path).exists();
-        let from = if is_here(typed) || is_here(plain_part(typed)) {
+        let pattern = FilePattern::read(app, typed, is_here(typed) || is_here(plain_part(typed)))?;
+        if pattern.text.contains('{')
+            && pattern.text.contains(',')
+            && !app.root().join(&pattern.text).exists()
+        {
+            return Err(not_a_glob(typed, "braces are not expanded"));
+        }
+        Ok(pattern)
+    }
+
+    /// It is from the caller's folder or from the top.
+    pub fn read(app: &App, typed: &str, is_from_here: bool) -> Result<FilePattern> {
+        let root = app.root();
+        let from = if is_from_here {
             app.cwd.as_path()
         } else {
             root
@@ -38,15 +57,8 @@ impl FilePattern {
         if root.join(&text).exists() {
             return Ok(FilePattern { text, glob: None });
         }
-        let fault = match glob::Pattern::new(&text) {
-            Err(error) => error.msg,
-            Ok(_) if text.contains('{') => "braces are not expanded",
-            Ok(_) => return Ok(FilePattern::stored(&text)),
-        };
-        Err(invalid(
-            format!("{typed:?} is not a glob: {fault}"),
-            "give a file, a folder, or a glob such as \"src/*.rs\"",
-        ))
+        glob::Pattern::new(&text).map_err(|error| not_a_glob(typed, error.msg))?;
+        Ok(FilePattern::stored(&text))
     }
 
     pub fn stored(text: &str) -> FilePattern {

@@ -135,6 +135,8 @@ fn a_lesson_about_files_comes_once_with_the_first_edit_of_one() {
     );
     assert_has(&edit("one", "db/migrations/1.sql"), &["Never"]);
     assert_lacks(&edit("two", "db/migrations/1.sql"), &["Never"]);
+    world.worktree("side");
+    assert_has(&edit("three", "../side/db/migrations/1.sql"), &["Never"]);
 }
 
 #[test]

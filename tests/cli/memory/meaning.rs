@@ -130,7 +130,7 @@ fn the_documented_rates_with_the_model_hold() {
     let world = rates::beads();
     world.td(&["recall", "--index", "--model", &model()]);
     // Another processor rounds otherwise, which may move a question across a threshold.
-    let expected = [[0; 3]; 2];
+    let expected = [[65, 28, 5], [55, 20, 4]];
     let counts = rates::counts(&world);
     let mut pairs = counts.iter().flatten().zip(expected.iter().flatten());
     assert!(

@@ -301,3 +301,16 @@ fn a_build_without_the_model_says_how_to_get_it() {
         &["--features semantic"],
     );
 }
+
+#[test]
+fn a_task_that_answers_by_its_own_text_brings_what_it_knows() {
+    let world = World::new();
+    finished(
+        &world,
+        "Hash the passwords",
+        "td log --decision 'Argon2id, for its cost'; td log Progress",
+    );
+    let text = world.td(&["recall", "how are passwords hashed"]);
+    assert_has(&text, &["Hash the passwords", "  decision: Argon2id"]);
+    assert_lacks(&text, &["Progress"]);
+}

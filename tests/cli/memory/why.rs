@@ -292,3 +292,49 @@ fn a_bad_target_is_refused_with_its_cause() {
         assert_has(&world.fails(&["why", target]), &[cause]);
     }
 }
+
+#[test]
+fn a_commit_between_two_claims_a_rename_and_a_mere_mention_are_not_the_tasks_work() {
+    let world = with_list(World::new());
+    let research = world.create("Find out", &["--minor"]);
+    let script = format!(
+        "printf 'one\\ntwo\\n' > own; {COMMIT} 'As {research} advised'; td handoff Half
+         echo stranger >> list; {COMMIT} 'By hand'; td resume"
+    );
+    let id = finished(&world, "Some work", &script);
+    world.td(&["close", &research]);
+    assert_eq!(writers(&world, "list", "stranger"), [""; 0]);
+    assert_eq!(writers(&world, "own", "one"), [format!("{id} commit")]);
+    world.sh(&format!("git mv own moved; {COMMIT} Move")).ok();
+    assert_eq!(world.json(&["why", "HEAD"])["tasks"], json!([]));
+    assert_has(&world.td(&["recall", "--file", "moved"]), &[&id]);
+}
+
+#[test]
+fn a_squash_keeps_blank_lines_with_their_task_and_one_common_line_proves_nothing() {
+    let world = with_list(World::new());
+    let on_side = |name: &str, lines: &str| {
+        let script = format!("printf '{lines}' >> list; {COMMIT} '{name} work'");
+        finished(&world.worktree(name).as_agent(name), "Some work", &script)
+    };
+    let (id, _abandoned) = (
+        on_side("ann", "first\\n\\nsecond\\n"),
+        on_side("bob", "import os\\n"),
+    );
+    world
+        .sh(&format!(
+            "git merge -q --squash ann; sed -i '1s/.*/top/' list; {COMMIT} Squash"
+        ))
+        .ok();
+    let answer = world.json(&["why", "list"]);
+    assert_eq!(
+        (&answer["tasks"][0]["id"], &answer["tasks"][0]["lines"]),
+        (&json!(id), &json!([[41, 43]]))
+    );
+    world
+        .sh(&format!(
+            "(echo 'import os'; seq 9) >> list; {COMMIT} 'By hand'"
+        ))
+        .ok();
+    assert_eq!(writers(&world, "list", "import os"), [""; 0]);
+}

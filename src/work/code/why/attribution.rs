@@ -27,9 +27,13 @@ pub fn authors_of(
 ) -> Result<HashMap<Origin, Vec<Author>>> {
     let mut found = HashMap::new();
     for origin in origins {
-        let makers = r.store.tasks_with_commit(&origin.0)?.into_iter();
-        let makers = makers.map(|task| Author::of_all(task, Link::Commit));
-        found.insert(origin.clone(), Vec::from_iter(makers));
+        let mut makers = Vec::new();
+        for task in r.store.tasks_with_commit(&origin.0)? {
+            if r.store.footprint(task)?.has_made(&origin.0) {
+                makers.push(Author::of_all(task, Link::Commit));
+            }
+        }
+        found.insert(origin.clone(), makers);
     }
     let open = |found: &HashMap<Origin, Vec<Author>>| {
         Vec::from_iter(origins.iter().filter(|origin| found[*origin].is_empty()))
@@ -83,7 +87,8 @@ fn under_earlier_names(
         return Ok(suspects);
     };
     let names = repo.earlier_names(newest, path, oldest.committed - RENAMED_WITHIN_SECONDS)?;
-    for (origin, commit) in &open {
+    let is_that_file = |origin: &Origin| origin.1 == *path || names.contains(&origin.1);
+    for (origin, commit) in open.iter().filter(|(origin, _)| is_that_file(origin)) {
         for name in &names {
             let candidates = authors.candidates(commit, name)?;
             suspects
@@ -102,6 +107,9 @@ fn holders(
     logged: &HashMap<String, Logged>,
     mut suspects: Suspects,
 ) -> Result<HashMap<Origin, Vec<Author>>> {
+    // Where a shallow clone ends, a commit seems to make every change before it.
+    let ends = repo.shallow_ends();
+    suspects.retain(|(sha, _), _| !ends.contains(sha));
     suspects.retain(|_, names| names.iter().any(|(_, candidates)| !candidates.is_empty()));
     let shas = BTreeSet::from_iter(suspects.keys().map(|(sha, _)| sha.as_str()));
     let edits = repo.edits_in(&Vec::from_iter(shas), &[])?;
@@ -114,7 +122,7 @@ fn holders(
         let commit = Commit {
             sha: origin.0.clone(),
             origin: logged[&origin.0].origin,
-            files: Vec::new(),
+            ..Commit::default()
         };
         let paths = edits[&origin.0]
             .iter()

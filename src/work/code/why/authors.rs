@@ -18,6 +18,7 @@ use crate::work::code::{Depth, current, tracks};
 
 /// Clocks can be wrong by this much.
 const DAY: i64 = 86_400;
+const FEW_LINES: usize = 3;
 
 words!(
     /// How a commit or a line is known to be a task's, the surest first.
@@ -82,7 +83,7 @@ impl<'a> Authors<'a> {
         let made_it = self
             .live
             .iter()
-            .filter(|(_, footprint)| footprint.has_commit(&commit.sha));
+            .filter(|(_, footprint)| footprint.has_made(&commit.sha));
         made_it
             .map(|(task, _)| Author::of_all(*task, Link::Commit))
             .collect()
@@ -116,7 +117,12 @@ impl<'a> Authors<'a> {
         paths: &BTreeSet<Name>,
     ) -> Result<Option<Author>> {
         let by_path = footprint.by_path();
-        let Some(parts) = by_path.get(name) else {
+        // A commit that renames a file seems to add all of its lines.
+        let is_rename = *name != change.path && change.from.is_empty();
+        let Some(parts) = by_path
+            .get(name)
+            .filter(|_| !is_rename && !footprint.has_commit(&commit.sha))
+        else {
             return Ok(None);
         };
         let is_copied = |(own, file): &Part| {
@@ -133,16 +139,24 @@ impl<'a> Authors<'a> {
                 .filter(|other| by_path.contains_key(&other.path));
             let (there, lacking): (Vec<_>, Vec<_>) =
                 lasting.partition(|other| other.path == *name || paths.contains(&other.path));
-            there.len() >= lacking.len() && change.makes_most_of(file)
+            // One line, such as an import, may be in anyone's change.
+            let is_telling = file.added.len() + file.removed.len() > 1
+                || there.len() > 1
+                || file.to == change.to
+                || change.added.len() <= FEW_LINES;
+            there.len() >= lacking.len() && change.makes_most_of(file) && is_telling
         };
-        let link = if parts.iter().any(is_copied) {
-            Link::Copy
-        } else if parts.iter().any(is_held) && !self.is_older(commit, footprint)? {
-            Link::Squash
-        } else {
+        let is_only_named = parts
+            .iter()
+            .all(|(own, _)| own.is_some_and(|own| own.is_only_named));
+        let link = |link| if is_only_named { Link::Message } else { link };
+        if parts.iter().any(is_copied) {
+            return Ok(Some(Author::of_all(*task, link(Link::Copy))));
+        }
+        if !parts.iter().any(is_held) || self.is_older(commit, footprint)? {
             return Ok(None);
-        };
-        self.with_lines(Author::of_all(*task, link), parts, change)
+        }
+        self.with_lines(Author::of_all(*task, link(Link::Squash)), parts, change)
             .map(Some)
     }
 
@@ -169,7 +183,8 @@ impl<'a> Authors<'a> {
             .lines
             .extend(parts.iter().flat_map(|(_, file)| &file.added));
         author.has_more = parts.iter().any(|(_, file)| file.is_sample());
-        if first.from == change.from && last.to == change.to {
+        let is_unbroken = parts.windows(2).all(|pair| pair[0].1.to == pair[1].1.from);
+        if is_unbroken && first.from == change.from && last.to == change.to {
             author.lines.extend(&change.added);
             author.has_more = false;
         }
@@ -201,16 +216,16 @@ pub fn named_by(r: &Reader, commit: &Logged) -> Result<Vec<Author>> {
         .message
         .lines()
         .filter(|line| line.trim_start().starts_with("Task: "));
-    for text in [Vec::from_iter(trailers).join("\n"), commit.message.clone()] {
-        let mut named = Vec::new();
-        for id in possible_ids(&text) {
-            if let [task] = r.store.records_named(Kind::Task, &id)?[..] {
-                named.push(Author::of_all(TaskId(task), Link::Message));
-            }
-        }
-        if !named.is_empty() {
-            return Ok(named);
+    let trailers = Vec::from_iter(trailers).join("\n");
+    let mut named = Vec::new();
+    for id in possible_ids(if trailers.is_empty() {
+        &commit.message
+    } else {
+        &trailers
+    }) {
+        if let [task] = r.store.records_named(Kind::Task, &id)?[..] {
+            named.push(Author::of_all(TaskId(task), Link::Message));
         }
     }
-    Ok(Vec::new())
+    Ok(named)
 }

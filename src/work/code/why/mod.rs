@@ -4,6 +4,7 @@ mod attribution;
 mod authors;
 mod target;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
@@ -62,7 +63,7 @@ pub fn trail(r: &Reader, typed: &str) -> Result<Trail> {
         Some(sha) => of_commit(r, repo, &sha),
         None => Err(not_found(
             format!("{typed:.80} is neither a file here nor a commit"),
-            "give PATH, PATH:LINE or a commit; for a task, use `td context ID`",
+            "give PATH, PATH:LINE or a commit; for a file that is gone, use `td recall --file PATH`",
         )),
     }
 }
@@ -86,7 +87,8 @@ fn of_lines(r: &Reader, repo: &Repo, path: String, lines: Lines) -> Result<Trail
         path: name.clone(),
     };
     let blamed = repo.blame(&name, lines.map(|_| (first, last)))?;
-    let blamed = blamed.unwrap_or_else(|| (first..=last).map(untracked).collect());
+    let mut blamed = blamed.unwrap_or_else(|| (first..=last).map(untracked).collect());
+    join_blank_lines(&mut blamed);
 
     let origin_of = |line: &Blamed| Some((line.commit.clone()?, line.path.clone()));
     let mut origins = BTreeSet::from_iter(blamed.iter().filter_map(origin_of));
@@ -120,8 +122,26 @@ fn of_lines(r: &Reader, repo: &Repo, path: String, lines: Lines) -> Result<Trail
     }
     trail
         .written
-        .sort_by_key(|written| std::cmp::Reverse(written.lines.len()));
+        .sort_by_key(|written| (!written.is_certain, Reverse(written.lines.len())));
     Ok(trail)
+}
+
+/// A blank line has no mark of its own, so it goes with a neighbour from the same commit.
+fn join_blank_lines(lines: &mut [Blamed]) {
+    let blank = line_marks::of_line(b"");
+    for run in lines.chunk_by_mut(|line, next| line.commit == next.commit) {
+        let mut mark = run
+            .iter()
+            .map(|line| line.mark)
+            .find(|mark| *mark != blank)
+            .unwrap_or(blank);
+        for line in run {
+            if line.mark != blank {
+                mark = line.mark;
+            }
+            line.mark = mark;
+        }
+    }
 }
 
 impl Trail {
