@@ -1,7 +1,8 @@
 //! Running the user's command as if td were not between them, while keeping the end of its output.
 
 use std::collections::VecDeque;
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -55,6 +56,20 @@ impl Tail {
             .map_or("", |(_, rest)| rest);
         format!("…\n{whole}")
     }
+}
+
+/// The end of a file that a command's output went to.
+pub fn tail_of(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    let length = file.metadata()?.len();
+    file.seek(SeekFrom::Start(
+        length.saturating_sub(TAIL_BYTES as u64 + 1),
+    ))?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let mut tail = Tail::default();
+    tail.push(&bytes);
+    Ok(tail.text())
 }
 
 #[derive(Default)]

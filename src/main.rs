@@ -16,6 +16,7 @@ mod monitor;
 mod os;
 mod query;
 mod repo;
+mod runner;
 mod search;
 mod store;
 mod transport;

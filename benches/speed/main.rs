@@ -9,6 +9,7 @@ mod hooks;
 mod memory;
 mod peers;
 mod project;
+mod runner;
 mod stores;
 mod sync;
 mod timing;
@@ -24,6 +25,7 @@ const PARTS: &[(&str, Part)] = &[
     ("hooks", hooks::report),
     ("capture", capture::report),
     ("memory", memory::report),
+    ("work", runner::report),
     ("bulk", stores::bulk),
     ("sync", sync::report),
     ("peers", peers::report),

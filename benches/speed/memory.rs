@@ -5,7 +5,7 @@ use crate::stores::Bench;
 use crate::timing::{Case, Place, TD, installed, race};
 
 const LINES: usize = 2000;
-const TASKS_ON_THE_FILE: usize = 200;
+const TASKS_ON_THE_FILE: usize = 50;
 /// The lines of the last two tasks, and one that no task wrote.
 const COMMITTED: usize = 5;
 const SQUASHED: usize = 15;
@@ -20,7 +20,7 @@ fn work_on(place: &Place, first: usize, is_squashed: bool) {
     let work = format!("td start {id}; {edit}; td log --decision Because; td close {id}");
     let script = if is_squashed {
         format!(
-            "git switch -qC side; {work}; git switch -q main; git merge -q --squash side; git commit -qm Squash"
+            "git switch -qC side; {work}; git switch -q history; git merge -q --squash side; git commit -qm Squash"
         )
     } else {
         work
@@ -40,7 +40,7 @@ fn write_history(place: &Place) {
 }
 
 pub fn report(bench: &Bench) {
-    let place = &bench.largest().place;
+    let place = &bench.largest().place.worktree("history");
     write_history(place);
     let git = installed("git").unwrap();
     let task = project::id(TYPICAL);

@@ -63,6 +63,23 @@ impl Place {
         self.run(TD, args)
     }
 
+    /// A linked worktree on a new branch, in which no other part has left a claim.
+    pub fn worktree(&self, name: &str) -> Place {
+        let place = Place(self.0.with_file_name(name));
+        self.run(
+            "git",
+            &[
+                "worktree",
+                "add",
+                "-q",
+                "-b",
+                name,
+                place.0.to_str().unwrap(),
+            ],
+        );
+        place
+    }
+
     pub fn commit(&self) {
         self.run("git", &["add", "-A"]);
         self.run("git", &["commit", "-q", "--allow-empty", "-m", "Bench"]);

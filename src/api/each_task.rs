@@ -36,8 +36,14 @@ impl<More> Changed<More> {
         more: More,
     ) -> Result<Self> {
         let task = w.load(task.id)?;
+        // An agent of `td work` may ask to finish its task, and the runner does that later.
+        let is_deferred = match action {
+            "closed" | "approved" => task.status() != Status::Closed,
+            "review_requested" => task.status() != Status::InReview,
+            _ => false,
+        };
         Ok(Changed {
-            action,
+            action: if is_deferred { "noted" } else { action },
             id: task.name.clone(),
             status: task.status(),
             issue: TaskData::of(call, w, task),

@@ -14,6 +14,7 @@ pub mod memory;
 mod place;
 pub mod reports;
 mod request;
+pub mod runs;
 pub mod sessions;
 pub mod specs;
 pub mod sync;

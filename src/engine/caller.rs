@@ -27,7 +27,7 @@ pub fn identify(worktree: &str) -> Caller {
     let context = variable("TD_CONTEXT_ID");
     let context = context.as_deref();
     if let Some(id) = variable("TD_SESSION_ID") {
-        return Caller::new(format!("explicit_{id}"), "", context, None, false);
+        return Caller::explicit(&id, context);
     }
     if let Some((agent, id)) = conversation() {
         return Caller::new(agent.into(), &id, context, None, true);
@@ -75,6 +75,18 @@ impl Caller {
             .then(|| Caller::new(agent.into(), id, context.as_deref(), None, true))
     }
 
+    /// `td work`, as the caller that its agents are when `TD_SESSION_ID` is `session`.
+    pub fn runner(session: &str) -> Caller {
+        Caller {
+            is_runner: true,
+            ..Caller::explicit(session, None)
+        }
+    }
+
+    fn explicit(id: &str, context: Option<&str>) -> Caller {
+        Caller::new(format!("explicit_{id}"), "", context, None, false)
+    }
+
     /// `shared` says that several agents may be behind it, unless a `context` tells them apart.
     pub fn new(
         agent: String,
@@ -89,6 +101,7 @@ impl Caller {
             actor: ids::derived(&identity).simple().to_string()[..16].into(),
             agent,
             shared: shared && context.is_none(),
+            is_runner: false,
         }
     }
 }

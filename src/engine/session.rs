@@ -104,10 +104,13 @@ pub(super) fn enter(w: &Writer) -> Result<SessionId> {
 /// The process whose end would end the caller's session, which was last seen in `recorded`.
 /// A sandbox shows a command no process, or one that ends with it, so there the hooks' word counts.
 pub fn own_process(r: &Reader, recorded: Option<&Process>) -> Result<Option<Process>> {
-    if recorded.is_some_and(caller::is_outer_agent) {
+    let caller = r.app.caller();
+    if caller.is_runner {
+        return Ok(os::this_process());
+    }
+    if caller.is_supervised() || recorded.is_some_and(caller::is_outer_agent) {
         return Ok(recorded.cloned());
     }
-    let caller = r.app.caller();
     let seen = caller::process_of(caller);
     if seen.is_some() && seen.as_ref() == recorded {
         return Ok(seen);

@@ -74,7 +74,7 @@ mod tests {
         discarded: &str,
     ) -> Vec<Fate> {
         let commit = |sha: &str| Commit {
- is_only_named: false,
+            is_only_named: false,
             sha: sha.into(),
             origin: Origin {
                 authored: 0,

@@ -79,6 +79,18 @@ pub struct Caller {
     pub agent: String,
     /// Whether other agents may have this very key, as subagents share their parent's.
     pub shared: bool,
+    /// It is `td work` itself, acting in the session of one of its workers.
+    pub is_runner: bool,
+}
+
+/// How the `TD_SESSION_ID` of a worker of `td work` begins.
+pub const WORKER: &str = "td-work-";
+
+impl Caller {
+    /// Whether it is an agent that `td work` started. The runner keeps its claim, and finishes its task.
+    pub fn is_supervised(&self) -> bool {
+        !self.is_runner && chosen_name(&self.agent).is_some_and(|name| name.starts_with(WORKER))
+    }
 }
 
 /// The name that `TD_SESSION_ID` gave an agent, if that is how it is known.

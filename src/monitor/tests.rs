@@ -106,6 +106,7 @@ impl Desk {
         Client::in_isolation(self.folder.path())
             .unwrap()
             .with_caller(Caller {
+                is_runner: false,
                 key: name.into(),
                 actor: name.into(),
                 agent: format!("explicit_{name}"),

@@ -2,6 +2,7 @@
 //! command.
 
 pub mod blame;
+pub mod branches;
 pub mod changes;
 pub mod commits;
 mod compare;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use std::path::Path;
+
 use anyhow::Result;
 use uuid::Uuid;
 
@@ -100,6 +102,16 @@ impl<'a> Remote<'a> {
     /// git with no terminal, so that neither it nor ssh can ask for anything.
     fn quiet_git(&self, args: &[&str]) -> Git {
         let mut git = self.repo.git(args);
+        // A remote's relative path leads nowhere from a worktree inside the main one.
+        let is_inside = |main: &&Path| {
+            self.repo
+                .worktree
+                .as_ref()
+                .is_some_and(|own| own.starts_with(main))
+        };
+        if let Some(main) = self.repo.main_worktree().filter(is_inside) {
+            git.command.current_dir(main);
+        }
         git.command
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS_REQUIRE", "never")

@@ -7,6 +7,7 @@ pub mod github;
 pub mod handoff;
 pub mod memory;
 pub mod reports;
+pub mod runs;
 pub mod sessions;
 pub mod specs;
 pub mod sync;

@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 use crate::manual::ROOT;
 
-const FRONT_ENDS: &[&str] = &["cli", "mcp", "monitor", "agents"];
+const FRONT_ENDS: &[&str] = &["cli", "mcp", "monitor", "runner", "agents"];
 /// Single files that know nothing of tasks.
 const PLUMBING: &[&str] = &["child", "drafts", "input", "meter", "os"];
 
@@ -17,10 +17,12 @@ const ORDER: &[&str] = &[
     "cli",
     "mcp",
     "monitor",
+    "runner",
     "agents",
     "view",
     "api",
     "work/reports",
+    "work/runs",
     "work/github",
     "work/admin",
     "work/handoff",

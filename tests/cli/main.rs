@@ -51,6 +51,7 @@ mod redaction;
 mod reports;
 mod resume;
 mod review;
+mod runner;
 mod schema;
 mod search;
 mod sessions;

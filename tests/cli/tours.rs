@@ -53,6 +53,7 @@ tours! {
     undo
     #[cfg(not(feature = "encryption"))]
     without_encryption
+    work
 }
 
 fn check(tour: &str) {

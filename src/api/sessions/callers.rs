@@ -57,13 +57,13 @@ impl Operation for NoteDeadHolders {
     }
 }
 
-/// Whether the caller's session is that of another harness, which started this one.
+/// Whether the caller's session is that of another harness, or of `td work`, which started this one.
 pub struct IsInnerHarness;
 
 impl Operation for IsInnerHarness {
     type Response = bool;
 
     fn run(self, call: &Call) -> Result<bool> {
-        Ok(call.app.read(windows::outer_process)?.is_some())
+        Ok(call.app.caller().is_supervised() || call.app.read(windows::outer_process)?.is_some())
     }
 }

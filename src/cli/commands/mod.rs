@@ -74,6 +74,7 @@ mod wait;
 mod watch;
 mod whoami;
 mod why;
+mod work;
 mod workflow;
 mod ws;
 
@@ -194,6 +195,7 @@ pub const COMMANDS: &[Command] = table! {
     Sessions: "ws" | "worksession" => ws::run(Ws);
     Sessions: "whoami" => whoami::run(Whoami);
     Sessions: "check-handoff" => check_handoff::run(CheckHandoff);
+    Sessions: "work" => work::run(Work);
     Sessions: "mcp" => mcp::run(Mcp);
     Sessions: "monitor" => monitor::run(Monitor);
     Sessions: "watch" => watch::run(Watch);

@@ -99,7 +99,7 @@ pub fn generated(r: &Reader) -> Result<Vec<String>> {
         .collect())
 }
 
-fn is_among(folders: &[String], path: &Name) -> bool {
+pub fn is_among(folders: &[String], path: &Name) -> bool {
     folders.iter().any(|folder| {
         path.0
             .strip_prefix(folder.as_bytes())

@@ -301,7 +301,7 @@ fn pause_task(w: &Writer, task: &Task, why: Pause, dirty: Option<&[String]>) -> 
                 trigger: trigger.chars().take(40).collect(),
             },
         )?,
-        Pause::Exit | Pause::Failure(_) if holds => {
+        Pause::Exit | Pause::Failure(_) if holds && !claims::is_left_to_runner(w, task)? => {
             claims::release(w, task, "handed off")?;
             w.set_item(me, Session::RELEASED, task.id, true)?;
         }

@@ -97,6 +97,7 @@ pub fn hand_off(w: &Writer, task: &Task, report: &Report, work: &Uncommitted) ->
                 holder.describe()
             ));
         }
+        _ if claims::is_left_to_runner(w, task)? => {}
         _ => claims::release(w, task, "handed off")?,
     }
     if task.is_unfinished() {

@@ -18,7 +18,7 @@ const MOST_KIN: usize = 200;
 const MOST_WORDS: usize = 24;
 const PROJECT: Reach = Reach {
     shelves: &[Shelf::DeadEnds],
-    events: 10_000,
+    events: 3_000,
     subjects: 20,
 };
 

@@ -20,8 +20,8 @@ use crate::work::tasks::file_pattern::FilePattern;
 
 const MOST_BYTES: usize = 4096;
 /// So many tasks are read and ranked, however few are wanted.
-const LEAST_RANKED: usize = 60;
-const EVENTS_READ: usize = 60_000;
+const LEAST_RANKED: usize = 40;
+const EVENTS_READ: usize = 25_000;
 /// Of the tasks that have changed or linked a file, so many are read.
 const MOST_ABOUT_A_FILE: usize = 300;
 const RENAMES_WITHIN_SECONDS: i64 = 365 * 86_400;

@@ -28,8 +28,8 @@ const FEW_TASKS_ON_A_FILE: usize = 3;
 
 const REACH: Reach = Reach {
     shelves: &[Shelf::Records, Shelf::Reasons, Shelf::DeadEnds],
-    events: 20_000,
-    subjects: 24,
+    events: 6_000,
+    subjects: 16,
 };
 
 /// `is_shown` says whether the page has an entry already, by its id.

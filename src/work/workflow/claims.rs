@@ -250,6 +250,13 @@ pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
     w.unset(task.id, Task::HOLDER).map(drop)
 }
 
+/// Whether `td work` holds the task for the caller, and so is the one to free it and to finish it.
+pub fn is_left_to_runner(w: &Writer, task: &Task) -> Result<bool> {
+    Ok(w.app.caller().is_supervised()
+        && task.get(Task::IMPLEMENTER) == Some(w.session()?)
+        && task.is_unfinished())
+}
+
 /// Says whether there was another holder to tell.
 fn tell_holder(w: &Writer, task: &Task, how: &str) -> Result<bool> {
     let me = w.session()?;

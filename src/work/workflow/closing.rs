@@ -18,6 +18,8 @@ use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 
 const WONT_DO: &str = "Won't do";
+const LEFT_TO_RUNNER: &str =
+    "is left to `td work`, which runs the checks and finishes it when you exit";
 
 #[derive(Clone, Copy, Default)]
 pub struct Close<'a> {
@@ -134,6 +136,10 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
         )?;
         return Ok(Consequences::default());
     }
+    if claims::is_left_to_runner(w, task)? {
+        entries::no_change(w, task, LEFT_TO_RUNNER, how.reason)?;
+        return Ok(Consequences::default());
+    }
     let left = if how.admin.is_some() {
         unfinished_under(w, task)?.len()
     } else {
@@ -160,6 +166,16 @@ pub fn close(w: &Writer, task: &Task, how: Close) -> Result<Consequences> {
 /// Closes a task, and the unfinished ones under it, as work that will not be done. No review or check applies.
 pub fn give_up(w: &Writer, task: &Task, why: &str) -> Result<Consequences> {
     check_text("reason", why)?;
+    if claims::is_left_to_runner(w, task)? {
+        return Err(refuse(
+            Reason::ReviewRequired,
+            format!(
+                "cannot give up {}: `td work` is running you on it",
+                task.name
+            ),
+            "say why with `td log --question TEXT`, and exit; a person then decides",
+        ));
+    }
     let below = unfinished_under(w, task)?;
     if !below.is_empty() {
         let names: Vec<_> = below.iter().map(|child| child.name.clone()).collect();
@@ -329,6 +345,9 @@ pub fn submit(
             ));
         }
         Status::Open | Status::InProgress => {}
+    }
+    if claims::is_left_to_runner(w, task)? {
+        return entries::no_change(w, task, LEFT_TO_RUNNER, reason);
     }
     let mut below = unfinished_under(w, task)?;
     below.retain(|child| matches!(child.status(), Status::Open | Status::InProgress));

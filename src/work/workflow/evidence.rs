@@ -19,7 +19,7 @@ use crate::work::sessions::focus;
 use crate::work::tasks::entries;
 
 /// The hash of the worktree less td's own documents. Empty outside git, where nothing can be told.
-fn tree_hash(r: &Reader) -> Result<String> {
+pub fn tree_hash(r: &Reader) -> Result<String> {
     r.app.content_hash(&code::generated(r)?)
 }
 
@@ -30,19 +30,20 @@ pub struct Ran {
     pub tree: String,
 }
 
-/// Runs a command outside any transaction, and records its result against the tree as it was before.
 pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool) -> Result<Ran> {
-    let (task, before) = app.read(|r| Ok((focus::task_or_current(r, id)?, tree_hash(r)?)))?;
-    let subject = subject_of_run(app, &task, before.clone())?;
-    let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
-    if finished.drops_later_output {
-        app.notice("it left a process running, whose later output is dropped; redirect that to a file to keep it");
-    }
-    let entry = app.write(|w| record(w, &task, &command_line(words), &subject, &finished))?;
+    let task = app.read(|r| focus::task_or_current(r, id))?;
+    let entry = witness(app, &task, &command_line(words), || {
+        let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
+        if finished.drops_later_output {
+            app.notice("it left a process running, whose later output is dropped; redirect that to a file to keep it");
+        }
+        Ok(finished)
+    })?;
+    let subject = entry.evidence().expect("it was written as a run");
     let tree = app.read(tree_hash)?;
     let stale = if subject.elsewhere {
         "; it does not count, since this worktree lacks the task's code, or has edited it"
-    } else if tree == before {
+    } else if tree == subject.tree {
         ""
     } else {
         "; it is already stale, since files changed while it ran"
@@ -53,6 +54,18 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
         entry.type_word()
     ));
     Ok(Ran { task, entry, tree })
+}
+
+/// Has `run` run a command outside any transaction, and records its result against the tree as it was before.
+pub fn witness(
+    app: &App,
+    task: &Task,
+    command: &str,
+    run: impl FnOnce() -> Result<Finished>,
+) -> Result<Entry> {
+    let subject = subject_of_run(app, task, app.read(tree_hash)?)?;
+    let finished = run()?;
+    app.write(|w| record(w, task, command, &subject, &finished))
 }
 
 /// Evidence that says only what content a run is of.

@@ -5,7 +5,7 @@ pub mod closing;
 pub mod evidence;
 pub mod handoff_entry;
 pub mod next;
-mod shell_lines;
+pub mod shell_lines;
 pub mod status;
 pub mod transitions;
 pub mod verdicts;

@@ -2,6 +2,7 @@
 
 use crate::model::secrets;
 use crate::model::task::Task;
+use crate::os;
 
 /// The commands that a shell carries out itself, and that no program stands in for.
 const SHELL_WORDS: &[&str] = &[
@@ -12,11 +13,6 @@ const SHELL_WORDS: &[&str] = &[
 /// Whether a shell gives the sign no meaning.
 fn is_plain(c: char) -> bool {
     c.is_alphanumeric() || "-_./=:,+@%".contains(c)
-}
-
-fn is_on_path(program: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
 /// The words of a command as one would type them. `sh -c LINE` is the line itself.
@@ -60,7 +56,7 @@ pub fn how_to_run(task: &Task, check: &str) -> String {
     let line = if needs_shell {
         // Only bash is sure to know braces and `[[`.
         let is_for_bash = check.contains(['{', '[']) || check.contains("<(") || first == "source";
-        let shell = if is_for_bash && is_on_path("bash") {
+        let shell = if is_for_bash && os::is_on_path("bash") {
             "bash"
         } else {
             "sh"

@@ -209,6 +209,14 @@ pub fn approve(
         ));
     }
     evidence::require(w, task, skip_check)?;
+    // Closed now, it would free its dependents before its code has landed.
+    if w.app.caller().is_supervised() {
+        w.app.notice(format!(
+            "the approval is recorded, and `td work` closes {} when you exit",
+            task.name
+        ));
+        return Ok(Consequences::default());
+    }
     w.unset(task.id, Task::WONT_DO)?;
     closing::finish(w, task, Transition::Approve, "Approved", reason)
 }

@@ -1,10 +1,17 @@
 //! Everything that differs between operating systems.
 
+mod group;
+#[cfg_attr(not(target_os = "linux"), path = "unseen_processes.rs")]
+mod processes;
+
 use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use crate::model::session::Process;
+
+pub use group::{Group, shell_words};
+pub use processes::{ancestors, began_with, is_gone, kill_all_with, terminal, this_process};
 
 /// A running process, as seen from this one.
 pub struct Running {
@@ -34,6 +41,12 @@ pub fn config_folder() -> Option<std::path::PathBuf> {
             .or_else(|| Some(std::env::home_dir()?.join(".config")))?
             .join("td"),
     )
+}
+
+pub fn is_on_path(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&path).any(|folder| folder.join(&name).is_file())
 }
 
 /// Makes a rename in `folder` durable, where the system can.
@@ -289,158 +302,4 @@ pub fn stdout_closes_within(wait: std::time::Duration) -> bool {
     }
     #[cfg(not(unix))]
     false
-}
-
-pub use processes::{ancestors, began_with, is_gone, terminal};
-
-#[cfg(target_os = "linux")]
-mod processes {
-    use std::fs;
-    use std::io::Read;
-    use std::sync::OnceLock;
-
-    use super::{Process, Running};
-
-    struct Stat {
-        name: String,
-        zombie: bool,
-        parent: u32,
-        leader: u32,
-        has_terminal: bool,
-        started: u64,
-    }
-
-    fn stat(pid: impl std::fmt::Display) -> std::io::Result<Stat> {
-        // The kernel gives the line in one read, where `fs::read` would probe its length with several.
-        let mut line = [0; 1024];
-        let length = fs::File::open(format!("/proc/{pid}/stat"))?.read(&mut line)?;
-        let line = String::from_utf8_lossy(&line[..length]);
-        let parse = || {
-            let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
-            let fields: Vec<_> = rest.split(' ').take(20).collect();
-            Some(Stat {
-                name: name.into(),
-                zombie: matches!(*fields.first()?, "Z" | "X"),
-                parent: fields.get(1)?.parse().ok()?,
-                leader: fields.get(3)?.parse().ok()?,
-                has_terminal: *fields.get(4)? != "0",
-                started: fields.get(19)?.parse().ok()?,
-            })
-        };
-        parse().ok_or(std::io::ErrorKind::InvalidData.into())
-    }
-
-    /// This boot and PID namespace, outside which a process id means nothing.
-    fn realm() -> Option<String> {
-        static REALM: OnceLock<Option<String>> = OnceLock::new();
-        let read = || {
-            let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-            Some(format!(
-                "{} {}",
-                boot.trim(),
-                fs::read_link("/proc/self/ns/pid").ok()?.display()
-            ))
-        };
-        REALM.get_or_init(read).clone()
-    }
-
-    fn running(pid: u32) -> Option<Running> {
-        let Stat {
-            mut name,
-            parent,
-            started,
-            ..
-        } = stat(pid).ok()?;
-        if ["node", "bun", "deno", "python", "MainThread"]
-            .iter()
-            .any(|interpreter| name.starts_with(interpreter))
-        {
-            let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-            let words = String::from_utf8_lossy(&words);
-            if let Some(script) = words
-                .split('\0')
-                .skip(1)
-                .find(|word| !word.is_empty() && !word.starts_with('-'))
-            {
-                name = script.rsplit('/').next().unwrap_or(script).into();
-            }
-        }
-        Some(Running {
-            process: Process {
-                pid,
-                started,
-                realm: realm()?,
-            },
-            parent,
-            name,
-        })
-    }
-
-    /// The nearest ancestors of this process, the parent first.
-    pub fn ancestors() -> impl Iterator<Item = Running> {
-        let mut next = std::os::unix::process::parent_id();
-        std::iter::from_fn(move || running(next).inspect(|found| next = found.parent)).take(15)
-    }
-
-    /// Whether a process was started with this variable. False when its environment is hidden from us.
-    pub fn began_with(process: &Process, name: &str, value: &str) -> bool {
-        let wanted = format!("{name}={value}");
-        fs::read(format!("/proc/{}/environ", process.pid)).is_ok_and(|all| {
-            all.split(|byte| *byte == 0)
-                .any(|pair| pair == wanted.as_bytes())
-        })
-    }
-
-    /// A name for the controlling terminal, and the process that leads it.
-    pub fn terminal() -> Option<(String, Option<Process>)> {
-        let own = stat("self").ok().filter(|own| own.has_terminal)?;
-        let leader = running(own.leader)?.process;
-        Some((
-            format!("{} {} {}", leader.pid, leader.started, leader.realm),
-            Some(leader),
-        ))
-    }
-
-    /// True only on proof. A process in another boot or namespace, or hidden from us, may be alive.
-    pub fn is_gone(process: &Process) -> bool {
-        if realm().as_ref() != Some(&process.realm) {
-            return false;
-        }
-        match stat(process.pid) {
-            Ok(found) => found.zombie || found.started != process.started,
-            Err(_) => {
-                // SAFETY: signal 0 only asks whether the process exists.
-                let answer = unsafe { libc::kill(process.pid as libc::pid_t, 0) };
-                answer != 0 && std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
-            }
-        }
-    }
-}
-
-/// Without `/proc`, callers are told apart by their environment and terminal, and none is known to be gone.
-#[cfg(not(target_os = "linux"))]
-mod processes {
-    use super::{Process, Running};
-
-    pub fn ancestors() -> impl Iterator<Item = Running> {
-        std::iter::empty()
-    }
-
-    pub fn terminal() -> Option<(String, Option<Process>)> {
-        // SAFETY: getsid takes no pointer and changes nothing.
-        #[cfg(unix)]
-        return std::fs::File::open("/dev/tty")
-            .ok()
-            .map(|_| (unsafe { libc::getsid(0) }.to_string(), None));
-        #[cfg(not(unix))]
-        return std::env::var("WT_SESSION").ok().map(|id| (id, None));
-    }
-
-    pub fn began_with(_: &Process, _: &str, _: &str) -> bool {
-        false
-    }
-
-    pub fn is_gone(_: &Process) -> bool {
-        false
-    }
 }
