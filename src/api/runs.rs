@@ -13,7 +13,7 @@ use crate::work::runs::queue;
 use crate::work::workflow::evidence;
 
 pub use crate::work::runs::base::Base;
-pub use crate::work::runs::branch::{Merged, Staged, TaskBranch};
+pub use crate::work::runs::branch::{Bookmark, Staged, TaskBranch};
 pub use crate::work::runs::queue::{Checks, Picked, Standing};
 
 pub struct FindBase {
@@ -93,6 +93,16 @@ impl Operation for AbsentDependencies {
     fn run(self, call: &Call) -> Result<Vec<String>> {
         call.app
             .read(|r| dependencies::warnings(r, &r.load(self.0)?))
+    }
+}
+
+pub struct Aftermath<'a>(pub &'a Task);
+
+impl Operation for Aftermath<'_> {
+    type Response = Vec<String>;
+
+    fn run(self, call: &Call) -> Result<Vec<String>> {
+        call.app.read(|r| queue::aftermath(r, self.0))
     }
 }
 

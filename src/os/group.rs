@@ -24,6 +24,22 @@ pub fn shell_words(line: &str) -> Vec<String> {
     shell.into_iter().chain([line]).map(String::from).collect()
 }
 
+/// False only if a shell line begins with a plain name that the shell does not know.
+pub fn may_run(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or("");
+    if cfg!(windows)
+        || !first
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    {
+        return true;
+    }
+    let asked = Command::new("sh")
+        .args(["-c", r#"command -v -- "$0""#, first])
+        .output();
+    asked.map_or(true, |answer| answer.status.success())
+}
+
 /// Dropping it ends what is left of the group.
 pub struct Group {
     leader: Child,

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use crate::model::session::Process;
 
-pub use group::{Group, shell_words};
+pub use group::{Group, may_run, shell_words};
 pub use processes::{ancestors, began_with, is_gone, kill_all_with, terminal, this_process};
 
 /// A running process, as seen from this one.

@@ -10,20 +10,20 @@ use super::git::Git;
 use super::objects::records;
 use crate::model::manifest::Name;
 
+/// A repack in the background would outlive the worktree that it runs in.
+const NO_UPKEEP: [&str; 4] = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+
+/// A git command that runs hooks, as words for a caller that can bound its time.
+pub fn command_words(args: &[&str]) -> Vec<String> {
+    [&["git"], &NO_UPKEEP[..], args]
+        .concat()
+        .into_iter()
+        .map(String::from)
+        .collect()
+}
+
 /// What git or a hook printed when it would not do something.
 pub type Refused = String;
-
-fn attempt(mut git: Git) -> Result<Result<(), Refused>> {
-    let output = git.output()?;
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
-        .trim()
-        .to_owned();
-    Ok(if output.status.success() {
-        Ok(())
-    } else {
-        Err(said)
-    })
-}
 
 fn names(listing: &[u8]) -> Vec<Name> {
     records(listing).map(|path| Name(path.into())).collect()
@@ -39,15 +39,25 @@ fn listed(paths: &[Name]) -> Vec<u8> {
 impl Repo {
     /// A command that changes something. Neither Ctrl-C nor the death of td's group stops it halfway.
     fn changing(&self, args: &[&str]) -> Git {
-        // A repack in the background would outlive the worktree that it runs in.
-        let quiet = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
-        self.git([&quiet, args].concat()).detached()
+        self.git([&NO_UPKEEP, args].concat()).detached()
     }
 
     /// Fails with git's own advice if it does not know who commits.
     pub fn check_identity(&self) -> Result<()> {
         self.git(["var", "GIT_COMMITTER_IDENT"]).bytes()?;
         self.git(["var", "GIT_AUTHOR_IDENT"]).bytes().map(drop)
+    }
+
+    /// The branch that a task's branch was begun from, or nothing.
+    pub fn base_of(&self, branch: &str) -> Result<String> {
+        self.setting(&format!("branch.{branch}.tdBase"))
+    }
+
+    /// git forgets it with the branch.
+    pub fn note_base(&self, branch: &str, base: &str) -> Result<()> {
+        self.changing(&["config", &format!("branch.{branch}.tdBase"), base])
+            .bytes()
+            .map(drop)
     }
 
     /// A branch that does not exist yet begins at `start`.
@@ -142,9 +152,21 @@ impl Repo {
         Ok(names(&git.bytes()?))
     }
 
-    /// Makes the files as the index has them. Ignored files stay, and so do those that are `kept`.
-    pub fn discard_unstaged(&self, kept: &[Name]) -> Result<()> {
-        self.changing(&["checkout-index", "--all", "--force", "--index"])
+    pub fn unstage_repository(&self, path: &Name) -> Result<()> {
+        let args = ["update-index", "--force-remove", "-z", "--stdin"];
+        self.changing(&args)
+            .input(listed(std::slice::from_ref(path)))
+            .bytes()
+            .map(drop)
+    }
+
+    pub fn staged_tree(&self) -> Result<String> {
+        self.changing(&["write-tree"]).text()
+    }
+
+    /// Makes the index and the files as a tree has them. Ignored files stay, and so do those that are `kept`.
+    pub fn restore_tree(&self, tree: &str, kept: &[Name]) -> Result<()> {
+        self.changing(&["read-tree", "--reset", "-u", tree])
             .bytes()?;
         let mut clean = self.changing(&["clean", "-fdq"]);
         clean
@@ -153,32 +175,11 @@ impl Repo {
         clean.bytes().map(drop)
     }
 
-    pub fn reset_to(&self, commit: &str) -> Result<()> {
-        self.changing(&["reset", "--quiet", "--hard", commit])
+    /// Puts the branch on a commit and HEAD on the branch, and ends any merge. No other branch moves.
+    pub fn force_checkout(&self, branch: &str, commit: &str) -> Result<()> {
+        self.changing(&["checkout", "--quiet", "--force", "-B", branch, commit])
             .bytes()
             .map(drop)
-    }
-
-    /// The hooks that it runs are `session`, if they call td.
-    pub fn commit_staged(&self, message: &str, session: &str) -> Result<Result<(), Refused>> {
-        let mut git = self.changing(&["commit", "--quiet", "--cleanup=whitespace", "--file=-"]);
-        git.command.env("TD_SESSION_ID", session);
-        attempt(git.input(message))
-    }
-
-    /// A conflict is left in the worktree.
-    pub fn merge(&self, commit: &str, message: &str, session: &str) -> Result<Result<(), Refused>> {
-        let mut git = self.changing(&[
-            "merge",
-            "--ff",
-            "--commit",
-            "--no-squash",
-            "-m",
-            message,
-            commit,
-        ]);
-        git.command.env("TD_SESSION_ID", session);
-        attempt(git)
     }
 
     /// A commit with the files of HEAD, on no branch.
@@ -215,6 +216,12 @@ impl Repo {
                 &refspec,
             ]
         };
-        attempt(self.changing(&args))
+        let output = self.changing(&args).output()?;
+        let said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+        Ok(if output.status.success() {
+            Ok(())
+        } else {
+            Err(said)
+        })
     }
 }

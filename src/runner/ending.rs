@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::job::{Ending, Job};
 use super::lease::{self, Progress};
+use super::proof::listed;
 use super::summary::{Outcome, Worked};
 use crate::api::handoff::autosave::Exit;
 use crate::api::handoff::handoffs::HandOff;
@@ -18,7 +19,7 @@ impl Job<'_> {
     pub(super) fn put_down(mut self, ending: Ending) -> Worked {
         let has_sent_it = matches!(ending.outcome, Outcome::Closed | Outcome::InReview);
         let recorded = self.record(&ending);
-        let is_over = has_sent_it && recorded.is_ok();
+        let is_over = has_sent_it && recorded.is_ok() && !self.keeps_credentials();
         self.or_note(recorded);
         for session in [self.session().to_owned(), self.reviewer_session()] {
             self.or_note(self.execute_as(&session, Exit::default()));
@@ -40,6 +41,7 @@ impl Job<'_> {
             landed: self.has_landed,
             attempts: self.runs,
             reason: ending.reason,
+            notes: std::mem::take(&mut self.notes),
             branch: (!self.has_landed).then(|| Base::branch_of(&self.task.name)),
             worktree: self
                 .worktree
@@ -49,6 +51,22 @@ impl Job<'_> {
         };
         self.line.say(&worked.result());
         worked
+    }
+
+    /// They are in no commit and no checkpoint, so their worktree stays.
+    fn keeps_credentials(&mut self) -> bool {
+        let paths = self
+            .branch()
+            .and_then(|branch| branch.credentials())
+            .unwrap_or_default();
+        if !paths.is_empty() {
+            self.notes.push(format!(
+                "not committed, since named like credentials: {}, in {}",
+                listed(&paths),
+                self.worktree.display()
+            ));
+        }
+        !paths.is_empty()
     }
 
     /// Says on the task why it is not finished, saves its code, and frees it.

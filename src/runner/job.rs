@@ -24,6 +24,9 @@ use crate::os;
 use crate::view::resume::{self, DEFAULT_BUDGET};
 use crate::view::text::counted;
 
+/// Of the runs that cost no attempt.
+const MOST_FREE_RUNS: u32 = 100;
+
 /// Why an attempt did not finish the task. Another may.
 pub struct Setback {
     /// One line.
@@ -81,7 +84,7 @@ pub fn end<T>(outcome: Outcome, reason: impl Into<String>) -> Flow<T> {
     }))
 }
 
-pub const STOPPED: &str = "the run was stopped";
+pub const STOPPED: &str = "the run was interrupted";
 
 pub fn unless_stopped() -> Flow<()> {
     os::stop_signal().map_or(Ok(()), |_| end(Outcome::Stopped, STOPPED))
@@ -111,7 +114,11 @@ pub struct Job<'a> {
     pub has_changed: bool,
     /// How long it has waited for agents that rest.
     pub waited: Duration,
+    /// The commit of the base that it last conflicted with.
+    pub conflicted_with: String,
     pub has_landed: bool,
+    /// What a person should know, although it may be finished.
+    pub notes: Vec<String>,
 }
 
 pub fn work_on(run: &Run, task: Task, lease: Lease) -> Report {
@@ -128,7 +135,9 @@ pub fn work_on(run: &Run, task: Task, lease: Lease) -> Report {
         idle_rounds: 0,
         has_changed: false,
         waited: Duration::ZERO,
+        conflicted_with: String::new(),
         has_landed: false,
+        notes: Vec::new(),
     };
     let ending = match job.take_up() {
         Ok(None) => job.carry_through(),
@@ -230,6 +239,12 @@ impl Job<'_> {
 
     /// Opens the worktree, and claims the task or carries on from a run that was killed. Returns why not, if not.
     fn take_up(&mut self) -> Result<Option<String>> {
+        let other_base = self.run.base.other_base(&self.task.name)?;
+        if let Some(other) = other_base.filter(|_| self.run.options.merge) {
+            return Ok(Some(format!(
+                "its branch was begun from {other}; run `td work` there"
+            )));
+        }
         let is_left_over = !self.session().is_empty();
         if is_left_over {
             end_strays(self.session());
@@ -245,13 +260,18 @@ impl Job<'_> {
         let is_new = self.run.base.open_worktree(&self.task.name)?;
         drop(turn);
         if is_left_over && !is_new {
-            self.branch()?.break_locks();
+            let branch = self.branch()?;
+            branch.break_locks();
+            if let Some(bookmark) = &self.lease.progress.bookmark {
+                branch.return_to(bookmark)?;
+            }
             self.save()?;
         }
+        self.lease.progress.bookmark = None;
         if self.has_landed {
             return Ok(None);
         }
-        self.lease.progress.is_agent_done &= !is_new;
+        self.lease.progress.is_agent_done &= !is_new && !self.task.has(Task::REJECTION);
         let obstacle = self.claim(is_new)?;
         if obstacle.is_some() {
             self.let_go(is_new)?;
@@ -341,6 +361,8 @@ impl Job<'_> {
             format!("{} rounds that changed nothing", self.idle_rounds)
         } else if self.attempts >= self.run.options.attempts {
             counted(self.attempts as usize, "attempt")
+        } else if self.runs - self.attempts.min(self.runs) >= MOST_FREE_RUNS {
+            format!("{MOST_FREE_RUNS} limits and conflicts")
         } else {
             return Ok(None);
         };

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::api::runs::Bookmark;
 use crate::model::ids::TaskId;
 use crate::os;
 
@@ -23,6 +24,8 @@ pub struct Progress {
     pub session: String,
     /// The last agent ended well, so the checks come next.
     pub is_agent_done: bool,
+    /// What the worktree is to be put back to, while a check, a reviewer or git runs in it.
+    pub bookmark: Option<Bookmark>,
     /// The commit that the base's branch was about to be moved to.
     pub landing: Option<String>,
 }

@@ -1,7 +1,7 @@
 //! `td work`: a loop that gives each ready task a worktree and an agent, and finishes it on proof.
 //!
 //! `dispatch` hands tasks to threads. A `job` is one task, from its claim to its `ending`: it has `rounds` of
-//! agents, and then the `delivery` of their work. Its `lease` lets the next run carry on if this one is killed.
+//! agents, the `proof` of their work, and its `delivery`. Its `lease` lets the next run carry on after a kill.
 
 mod agents;
 mod delivery;
@@ -12,6 +12,7 @@ mod job;
 mod lease;
 mod process;
 mod prompt;
+mod proof;
 mod rounds;
 mod summary;
 
@@ -26,6 +27,7 @@ use crate::api::runs::{Base, Checks, FindBase, Pick};
 use crate::api::sync::exchange::Sync;
 use crate::api::tasks::filter::Among;
 use crate::api::{Client, Env, Form, Operation};
+use crate::model::error::invalid;
 use crate::model::session::Caller;
 use crate::os;
 use agents::Pool;
@@ -125,6 +127,18 @@ pub fn work(client: &Client, options: Options) -> Result<Summary> {
     if run.options.checks.given.is_empty() && !run.options.checks.trusts_stored {
         run.display
             .note("no --check was given, so any change passes");
+    }
+    if let Some(check) = run
+        .options
+        .checks
+        .given
+        .iter()
+        .find(|check| !os::may_run(check))
+    {
+        return Err(invalid(
+            format!("the program of the check `{check}` is not on PATH"),
+            "install it, or correct --check",
+        ));
     }
     run.sync()?;
     os::catch_stop_signals();

@@ -81,7 +81,10 @@ impl Job<'_> {
                 .env("TD_SESSION_ID", program.session)
                 .env("TD_WORKER", self.session())
                 .env_remove("TD_CONTEXT_ID")
-                .env_remove("TD_WORK_DIR");
+                .env_remove("TD_WORK_DIR")
+                .env_remove("GIT_DIR")
+                .env_remove("GIT_INDEX_FILE")
+                .env_remove("GIT_WORK_TREE");
             if std::env::var_os("TD_DIR").is_some() {
                 command.env("TD_DIR", &self.run.local);
             }

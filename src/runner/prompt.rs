@@ -1,7 +1,7 @@
 //! What an agent and a reviewer are told, before the task's page. Every word costs tokens on each attempt.
 
 use super::job::Setback;
-use crate::model::error::some_of;
+use super::proof::listed;
 use crate::model::manifest::Name;
 use crate::view::text::{safe, say};
 
@@ -29,7 +29,7 @@ If you cannot go on without a person, run `td log --question TEXT`, and exit.
         }
     }
     if !unmerged.is_empty() {
-        let paths = some_of(&Vec::from_iter(unmerged.iter().map(ToString::to_string)));
+        let paths = listed(unmerged);
         say!(
             out,
             "\nA merge is under way. Edit {} to keep the work of both sides, with no conflict marker.",

@@ -70,8 +70,11 @@ impl Job<'_> {
         let before = self.execute(Fingerprint)?;
 
         self.runs += 1;
-        self.line
-            .show(&format!("{}, attempt {}", agent.name, self.attempts + 1));
+        self.line.show(&format!(
+            "attempt {} by `{}`",
+            self.attempts + 1,
+            agent.name
+        ));
         let ran = self.run_program(&Program {
             role: "agent",
             words: &agent.words,

@@ -1,5 +1,7 @@
 //! What a run did, and what one would do.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,6 +40,8 @@ pub struct Worked {
     pub attempts: u32,
     /// Why it is not finished.
     pub reason: String,
+    /// What is left for a person, although it may be finished.
+    pub notes: Vec<String>,
     /// Null once it has landed.
     pub branch: Option<String>,
     /// Null once it is removed.
@@ -129,6 +133,9 @@ impl AsText for Summary {
             if !task.finished && task.attempts > 0 {
                 say!(out, "  logs: {}", line(&task.logs));
             }
+        }
+        for note in BTreeSet::from_iter(self.tasks.iter().flat_map(|task| &task.notes)) {
+            say!(out, "Note: {}", line(note));
         }
         say_skipped(&mut out, &self.skipped);
         if let Some(error) = &self.error {

@@ -103,9 +103,19 @@ impl Base {
             return Ok(false);
         }
         self.repo.remove_worktree(&folder)?;
-        self.repo
-            .add_worktree(&folder, &Base::branch_of(task), &self.tip()?)?;
+        let branch = Base::branch_of(task);
+        self.repo.add_worktree(&folder, &branch, &self.tip()?)?;
+        if self.repo.base_of(&branch)?.is_empty() {
+            self.repo.note_base(&branch, &self.branch)?;
+        }
         Ok(true)
+    }
+
+    /// The other branch that the task's was begun from. Landing it here would bring that one's commits too.
+    pub fn other_base(&self, task: &str) -> Result<Option<String>> {
+        let base = self.repo.base_of(&Base::branch_of(task))?;
+        let is_other = !base.is_empty() && base != self.branch && self.repo.has_branch(&base);
+        Ok(is_other.then_some(base))
     }
 
     pub fn has_edits_in_worktree(&self, task: &str) -> Result<bool> {

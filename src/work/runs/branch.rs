@@ -1,6 +1,9 @@
 //! A task's worktree, between the runs of its agents: staging, committing, and taking in the branch it lands on.
 
+use std::fs;
+
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::base::Base;
 use crate::engine::App;
@@ -9,7 +12,7 @@ use crate::model::error::invalid;
 use crate::model::manifest::Name;
 use crate::model::task::Task;
 use crate::repo::Repo;
-use crate::repo::branches::Refused;
+use crate::repo::branches::command_words;
 use crate::work::code;
 
 const CONFLICT_MARKER: &str = "^(<<<<<<<|>>>>>>>) ";
@@ -26,15 +29,20 @@ pub enum Staged {
     Nothing,
     /// These files have conflict markers.
     Conflicts(Vec<Name>),
+    /// It is a repository of its own, whose files a commit would not hold.
+    Nested(Name),
     /// A rebase or the like has stopped halfway.
     Unfinished(OperationKind),
 }
 
-pub enum Merged {
-    /// The branch had all of it.
-    Already,
-    Cleanly,
-    Not(Refused),
+/// The work as it stood before something ran that must not change it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bookmark {
+    head: String,
+    staged: String,
+    is_merging: bool,
+    /// The files that are not staged, and stay all the same.
+    credentials: Vec<Name>,
 }
 
 impl TaskBranch {
@@ -48,7 +56,7 @@ impl TaskBranch {
         })
     }
 
-    pub fn head(&self) -> String {
+    fn head(&self) -> String {
         self.repo.head().commit
     }
 
@@ -107,54 +115,88 @@ impl TaskBranch {
             return Ok(Staged::Conflicts(marked));
         }
         let changed = self.repo.staged_since(&fork, None)?;
-        let has_work = changed
-            .iter()
-            .any(|path| !code::is_among(&self.generated, path));
-        Ok(if has_work {
+        if let Some(path) = changed.iter().find(|path| self.is_nested_repository(path)) {
+            self.repo.unstage_repository(path)?;
+            return Ok(Staged::Nested(path.clone()));
+        }
+        Ok(if self.has_code(&changed) {
             Staged::Work
         } else {
             Staged::Nothing
         })
     }
 
-    /// Takes back what checks have written since the work was staged.
-    pub fn discard_unstaged(&self, credentials: &[Name]) -> Result<()> {
-        self.repo.discard_unstaged(credentials)
+    fn has_code(&self, paths: &[Name]) -> bool {
+        paths
+            .iter()
+            .any(|path| !code::is_among(&self.generated, path))
     }
 
-    /// Takes back whatever a reviewer has done to the code.
-    pub fn return_to(&self, commit: &str, credentials: &[Name]) -> Result<()> {
-        if self.head() != commit || self.repo.dirty()?.iter().any(|file| !file.untracked) {
-            self.repo.reset_to(commit)?;
-        }
-        if self.repo.head().branch != self.name {
-            self.repo.take_branch(&self.name)?;
-        }
-        self.discard_unstaged(credentials)
+    fn is_nested_repository(&self, path: &Name) -> bool {
+        let (Some(root), path) = (&self.repo.worktree, path.to_string()) else {
+            return false;
+        };
+        let is_submodule =
+            || fs::read_to_string(root.join(".gitmodules")).is_ok_and(|all| all.contains(&path));
+        root.join(&path).join(".git").exists() && !is_submodule()
     }
 
-    /// There is nothing to do if the agent has committed it all.
-    pub fn commit(&self, task: &Task, session: &str) -> Result<Result<(), Refused>> {
-        if self.repo.operation().is_none() && self.repo.staged_since("HEAD", None)?.is_empty() {
-            return Ok(Ok(()));
+    /// Call it when all of the work is staged.
+    pub fn bookmark(&self) -> Result<Bookmark> {
+        Ok(Bookmark {
+            head: self.head(),
+            staged: self.repo.staged_tree()?,
+            is_merging: self.repo.operation().is_some(),
+            credentials: self.credentials()?,
+        })
+    }
+
+    /// Takes back whatever has been done since, but to ignored files.
+    pub fn return_to(&self, bookmark: &Bookmark) -> Result<()> {
+        self.break_locks();
+        let head = self.repo.head();
+        let has_begun_merge = !bookmark.is_merging && self.repo.operation().is_some();
+        if head.commit != bookmark.head || head.branch != self.name || has_begun_merge {
+            self.repo.force_checkout(&self.name, &bookmark.head)?;
         }
+        self.repo
+            .restore_tree(&bookmark.staged, &bookmark.credentials)
+    }
+
+    pub fn has_changed_since(&self, bookmark: &Bookmark) -> Result<bool> {
+        Ok(self.has_code(&self.repo.staged_since(&bookmark.staged, None)?))
+    }
+
+    /// The command that commits what is staged. `None` if the agent has committed it all.
+    pub fn commit_words(&self, task: &Task) -> Result<Option<Vec<String>>> {
         let subject = match self.repo.operation() {
             Some(_) => format!("Settle the conflicts of {}", self.name),
+            None if self.repo.staged_since("HEAD", None)?.is_empty() => return Ok(None),
             None => subject_of(task),
         };
-        self.repo
-            .commit_staged(&format!("{subject}\n\nTask: {}\n", task.name), session)
+        let message = format!("--message={subject}\n\nTask: {}", task.name);
+        Ok(Some(command_words(&[
+            "commit",
+            "--quiet",
+            "--cleanup=whitespace",
+            &message,
+        ])))
     }
 
-    pub fn take_in(&self, base: &Base, tip: &str, session: &str) -> Result<Merged> {
+    /// The command that merges the `tip` of the base. `None` if the branch has all of that.
+    pub fn merge_words(&self, base: &Base, tip: &str) -> Result<Option<Vec<String>>> {
         if self.repo.descends_from("HEAD", tip)? {
-            return Ok(Merged::Already);
+            return Ok(None);
         }
-        let message = format!("Merge {} into {}", base.branch, self.name);
-        Ok(self
-            .repo
-            .merge(tip, &message, session)?
-            .map_or_else(Merged::Not, |()| Merged::Cleanly))
+        let message = format!("--message=Merge {} into {}", base.branch, self.name);
+        Ok(Some(command_words(&[
+            "merge",
+            "--ff",
+            "--commit",
+            "--no-squash",
+            &message,
+            tip,
+        ])))
     }
 
     /// A commit with the files of HEAD that follows `tip`, and keeps the base's own commits on its first parents.

@@ -145,3 +145,24 @@ pub fn standing(r: &Reader, task: &Task) -> Result<Standing> {
     let is_held = holder.is_some();
     Ok(awaited(r, task)?.map_or(Standing::Workable { is_held }, Standing::Waiting))
 }
+
+/// What is left for a person now that a task has closed.
+pub fn aftermath(r: &Reader, task: &Task) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    let ancestors = r.store.ancestors(task)?;
+    if let Some(parent) = ancestors.first().filter(|parent| parent.is_unfinished())
+        && r.store.is_container(parent)?
+        && !r.store.has_unfinished_children(parent.id)?
+    {
+        notes.push(format!(
+            "all that is under {0} is closed; `td close {0}` frees what waits for it",
+            parent.name
+        ));
+    }
+    if let Some(change) = ancestors.iter().find_map(|above| above.change()) {
+        notes.push(format!(
+            "`td render {change}` brings its documents up to date"
+        ));
+    }
+    Ok(notes)
+}

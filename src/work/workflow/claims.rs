@@ -252,9 +252,11 @@ pub fn release(w: &Writer, task: &Task, how: &str) -> Result<()> {
 
 /// Whether `td work` holds the task for the caller, and so is the one to free it and to finish it.
 pub fn is_left_to_runner(w: &Writer, task: &Task) -> Result<bool> {
-    Ok(w.app.caller().is_supervised()
-        && task.get(Task::IMPLEMENTER) == Some(w.session()?)
-        && task.is_unfinished())
+    if !w.app.caller().is_supervised() || !task.is_unfinished() {
+        return Ok(false);
+    }
+    // A reviewer of `td work` has had no part in its task.
+    Ok(task.is_implemented_by(&session::actor(w)?) || task.status() == Status::InReview)
 }
 
 /// Says whether there was another holder to tell.

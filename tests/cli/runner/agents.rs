@@ -9,16 +9,14 @@ use crate::world::{assert_has, assert_lacks, column};
 fn finished_work_is_checked_committed_and_sent_to_review() {
     let world = project();
     let id = world.create("Write the file", &["--acceptance", "It says done"]);
-    let agent = format!(
-        "cat > $SEEN/prompt; td log --decision 'Plain text'; {FINISH}; echo KEY=1 > .env; echo Hello"
-    );
+    let agent = format!("cat > $SEEN/prompt; td log --decision 'Plain text'; {FINISH}; echo Hello");
     let summary = work(
         &world,
         &[
             "--agent",
             &agent,
             "--check",
-            &format!("{CHECK}; touch litter"),
+            &format!("{CHECK}; touch litter; git add litter"),
         ],
     );
     assert_eq!(outcomes(&summary), ["in_review"]);
@@ -58,7 +56,7 @@ fn an_agents_word_and_an_empty_change_count_for_nothing() {
     let id = world.create("Write the file", &["--minor"]);
     let after = world.create("Comes after", &["--depends-on", &id]);
     let liar = "echo >> $SEEN/runs; td close $TD_TASK > $SEEN/answer 2>&1; td review; td handoff 'All done'
-                td update $TD_TASK --status closed; td ready > $SEEN/ready";
+                td unstart; td close $TD_TASK; td start $TD_TASK; td update $TD_TASK --status closed; td ready > $SEEN/ready";
     let summary = work(
         &world,
         &[
@@ -333,4 +331,82 @@ fn a_task_that_a_person_takes_over_is_left_to_them() {
     );
     assert!(!world.exists(&format!("{id}.txt")));
     assert_eq!(world.show(&id)["status"], "in_progress");
+}
+
+#[test]
+fn files_that_a_commit_would_not_hold_are_never_lost() {
+    let world = project();
+    let id = world.create("Write a key", &[]);
+    let summary = work(
+        &world,
+        &[
+            "--agent",
+            &format!("{FINISH}; echo KEY=1 > .env"),
+            "--check",
+            CHECK,
+            "--merge",
+        ],
+    );
+    assert_has(
+        &summary["tasks"][0]["notes"].to_string(),
+        &["named like credentials: .env"],
+    );
+    assert!(!world.exists(".env") && world.exists(&format!("{id}.txt")));
+
+    world.create("Add a library", &[]);
+    let agent = "if grep -q 'repository of its own'; then rm -rf lib/.git
+        else git init -q lib; echo precious > lib/a; git -C lib add a; git -C lib commit -qm a; fi";
+    assert_eq!(
+        outcomes(&work(&world, &["--agent", agent, "--merge"])),
+        ["closed"]
+    );
+    assert_eq!(world.read("lib/a"), "precious\n");
+    assert_eq!(world.read(&format!(".td/work/{id}/.env")), "KEY=1\n");
+}
+
+#[test]
+fn a_commit_hook_that_edits_or_hangs_gets_nothing_past_the_checks() {
+    let world = project();
+    let hook = |script: &str| {
+        world.write(".git/hooks/pre-commit", format!("#!/bin/sh\n{script}\n"));
+        world.sh("chmod +x .git/hooks/pre-commit").ok();
+        world.create("Write the file", &[]);
+        let args = [
+            "--agent",
+            FINISH,
+            "--check",
+            "! test -f bad",
+            "--merge",
+            "--attempts",
+            "1",
+            "--timeout",
+            "3s",
+        ];
+        outcomes(&work(&world, &args)).remove(0)
+    };
+    assert_has(
+        &hook("touch bad; git add bad"),
+        &["blocked", "as its commit hook left it"],
+    );
+    assert_has(&hook("sleep 500"), &["blocked", "git refused the commit"]);
+    assert_eq!(world.git(&["log", "--oneline"]).lines().count(), 1);
+    assert_has(
+        &world.fails(&["work", "--agent", FINISH, "--check", "nosuchcheck -v"]),
+        &["not on PATH"],
+    );
+}
+
+#[test]
+fn the_summary_says_what_a_finished_feature_leaves_to_a_person() {
+    let world = project();
+    let feature = world.json(&["change", "new", "add-files"])["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    world.create("Write the file", &["--parent", &feature]);
+    let summary = world.td(&["work", "--agent", FINISH, "--merge"]);
+    assert_has(
+        &summary,
+        &[&format!("`td close {feature}`"), "`td render add-files`"],
+    );
 }

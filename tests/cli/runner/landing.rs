@@ -129,7 +129,7 @@ fn a_landing_that_would_touch_an_uncommitted_file_is_left_for_the_user() {
         &outcomes(&summary)[0],
         &[
             "in_review: main could not be moved",
-            &format!("git merge td/{id}"),
+            &format!("--no-overwrite-ignore td/{id}"),
         ],
     );
     assert_eq!(world.read("README.md"), mine);
@@ -179,10 +179,12 @@ fn where_review_is_required_landed_work_stays_in_review() {
 fn a_reviewer_sends_work_back_and_then_approves_it_under_the_strictest_rules() {
     let world = project();
     world.sh("td config set review.required true; td config set review.mode strict; git add -A; git commit -qm Settings").ok();
+    world.git(&["branch", "release"]);
+    let release = world.git(&["rev-parse", "release"]);
     let id = world.create("Write two lines", &["--check", "test -f lines"]);
     let agent =
         "cat > $SEEN/prompt; echo line >> lines; td approve $TD_TASK --self-review -m Fine; true";
-    let reviewer = "echo meddled | tee -a README.md > notes
+    let reviewer = "git switch -q release; echo meddled | tee -a README.md > notes
         if test $(td diff $TD_TASK | grep -c '^+line') = 2; then td approve $TD_TASK -m Both; td show $TD_TASK > $SEEN/state
         else td reject $TD_TASK -m 'One is too few'; fi";
     let summary = work(
@@ -205,6 +207,8 @@ fn a_reviewer_sends_work_back_and_then_approves_it_under_the_strictest_rules() {
         ["changes_requested", "approved"]
     );
     assert!(!world.exists("notes") && !world.read("README.md").contains("meddled"));
+
+    assert_eq!(world.git(&["rev-parse", "release"]), release);
 
     let silent = world.create("Write the file", &[]);
     let summary = work(
@@ -300,4 +304,61 @@ fn runners_on_two_machines_share_a_queue_and_unfinished_code_but_push_no_branch(
         1
     );
     assert_eq!(here.show(&half)["status"], "in_review");
+}
+
+#[test]
+fn work_begun_from_one_branch_does_not_land_on_another() {
+    let world = project();
+    world.create("Write the file", &[]);
+    world
+        .sh("git switch -qc feature; touch unmerged; git add -A; git commit -qm Feature")
+        .ok();
+    work(&world, &["--agent", "no-such-agent"]);
+    world.git(&["switch", "-q", "main"]);
+    let summary = work(&world, &["--agent", FINISH, "--merge"]);
+    assert_has(
+        &column(&summary["skipped"], "reason")[0],
+        &["begun from feature"],
+    );
+    world.git(&["switch", "-q", "feature"]);
+    assert_eq!(
+        outcomes(&work(&world, &["--agent", FINISH, "--merge"])),
+        ["closed"]
+    );
+}
+
+#[test]
+fn neither_a_late_rejection_an_aborted_merge_nor_a_busy_branch_lands_or_loops() {
+    const ON_MAIN: &str = "git -C ../../.. commit -q --allow-empty -m Meanwhile";
+    let ending = |args: &[&str]| {
+        let world = project();
+        let id = world.create("Write the file", &[]);
+        let summary = work(&world, &[args, &["--merge", "--attempts", "1"]].concat());
+        assert!(!world.exists(&format!("{id}.txt")));
+        outcomes(&summary).remove(0)
+    };
+    let reviewer = format!("td approve $TD_TASK; {ON_MAIN}");
+    let rejects = "TD_SESSION_ID=lead td reject $TD_TASK -m No; true";
+    assert_has(
+        &ending(&[
+            "--agent",
+            FINISH,
+            "--reviewer",
+            &reviewer,
+            "--check",
+            rejects,
+        ]),
+        &["blocked", "rejected"],
+    );
+    assert_has(
+        &ending(&["--agent", FINISH, "--check", ON_MAIN]),
+        &["in_review: main could not be moved"],
+    );
+    let aborts = format!(
+        "git merge --abort || {{ {FINISH}; echo a > README.md; cd ../../..; echo b > README.md; git commit -qam Rival; }}"
+    );
+    assert_has(
+        &ending(&["--agent", &aborts]),
+        &["blocked", "it conflicts with main"],
+    );
 }

@@ -32,7 +32,7 @@ fn ctrl_c_saves_hands_off_and_ends_every_child() {
     let ran = signal(&world, runner, "INT");
     assert_eq!(
         (ran.code, outcomes(&ran.json())),
-        (Some(130), vec!["stopped: the run was stopped".into()])
+        (Some(130), vec!["stopped: the run was interrupted".into()])
     );
     assert!(!is_running(&seen(&world, "pid")) && !is_running(&seen(&world, "child")));
     let successor = world.worktree("successor");
@@ -61,7 +61,7 @@ fn after_a_kill_the_agent_ends_and_the_next_run_carries_on() {
 
 #[test]
 fn a_kill_during_the_checks_or_the_landing_repeats_neither_the_agent_nor_the_landing() {
-    let kill_once = "test -f $SEEN/killed || { touch $SEEN/killed; kill -9 $(cat $SEEN/runner); }";
+    let kill_once = "test -f $SEEN/killed || { touch $SEEN/killed; test -d .git || echo junk | tee junk >> list; kill -9 $(cat $SEEN/runner); }";
     for is_in_landing in [false, true] {
         let world = project();
         let id = world.create("Add a line", &[]);
