@@ -39,7 +39,9 @@ class Runner(Scenario):
         holder = self.world.holder(task)
         runner.answer(HTTPStatus.TOO_MANY_REQUESTS)
 
-        self.assert_mentions("\n".join(runner.request().texts), f"Do task {task}", "claude is at its usage limit")
+        self.assert_mentions(
+            "\n".join(runner.request().texts), f"Do task {task}", "claude is at its usage limit"
+        )
         self.assertEqual(self.world.holder(task), holder)
         self.assertIn(MENDED_LINE, runner.do(codex.shell("cat price.py")))
         runner.do(codex.create(worktree / "rates.csv", "standard,19\n"))
