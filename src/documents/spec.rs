@@ -138,7 +138,8 @@ impl Requirement {
             text = paragraphs(sentence, &text);
         }
         let mut scenarios = scenarios::parse(&node.acceptance);
-        let mut scenario_blocks = scenario_blocks(&node.acceptance, verbatim);
+        let mut scenario_blocks =
+            as_written(&node.acceptance, verbatim).unwrap_or_else(|| blocks(&scenarios));
         if completes && scenarios.is_empty() {
             scenarios.push(Scenario {
                 name: "Not yet specified".into(),
@@ -183,10 +184,13 @@ fn blocks(scenarios: &[Scenario]) -> String {
 
 /// Acceptance criteria as `#### ` blocks. With `verbatim`, those that are such blocks already stay as they are.
 pub(super) fn scenario_blocks(acceptance: &str, verbatim: bool) -> String {
-    if verbatim && acceptance.starts_with("#### ") && requirement_text::fits(acceptance, 3) {
-        return plain(acceptance);
-    }
-    blocks(&scenarios::parse(acceptance))
+    as_written(acceptance, verbatim).unwrap_or_else(|| blocks(&scenarios::parse(acceptance)))
+}
+
+fn as_written(acceptance: &str, verbatim: bool) -> Option<String> {
+    let stays =
+        verbatim && acceptance.starts_with("#### ") && requirement_text::fits(acceptance, 3);
+    stays.then(|| plain(acceptance))
 }
 
 fn paragraphs(first: String, rest: &str) -> String {
