@@ -126,7 +126,11 @@ fn headline(done: &Restored) -> String {
             && done.removed.is_empty()
             && done.fast_forward.is_none() =>
         {
-            format!("NOTHING TO WRITE from {id}")
+            if done.missing.is_empty() {
+                format!("NOTHING TO WRITE from {id}")
+            } else {
+                format!("NO FILE RESTORED from {id}")
+            }
         }
         None => format!("WOULD RESTORE {id}: {counts}"),
     }

@@ -43,7 +43,7 @@ impl Operation for ListOffers {
         let mut offers = Vec::new();
         for (folder, what, files) in TRACKERS {
             let is_there = |file: &&str| app.root().join(folder).join(file).is_file();
-            if files.iter().any(is_there) && !known.has_import {
+            if files.iter().any(is_there) && !has_import(app)? {
                 offers.push(import(app, folder, format!("bring in {what}")));
             }
         }
@@ -68,10 +68,13 @@ impl Operation for ListOffers {
     }
 }
 
+/// Whether some tracker has been imported. The store does not say which.
+fn has_import(app: &App) -> Result<bool> {
+    Ok(app.store()?.is_some() && app.read(|r| r.store.has_imported_events())?)
+}
+
 #[derive(Default)]
 struct Known {
-    /// Some tracker has been imported. The store does not say which.
-    has_import: bool,
     changes: Vec<String>,
     spec_folders: Vec<String>,
 }
@@ -83,7 +86,6 @@ impl Known {
         }
         app.read(|r| {
             Ok(Known {
-                has_import: r.store.has_imported_events()?,
                 changes: r.store.change_names()?,
                 spec_folders: r.store.spec_folders()?,
             })
