@@ -15,6 +15,7 @@ mod model;
 mod monitor;
 mod os;
 mod query;
+mod relay;
 mod repo;
 mod runner;
 mod search;

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const PATIENCE: Duration = Duration::from_millis(300);
+/// Makes every bar appear at once, so that a test needs no long work.
+const AT_ONCE: &str = "TD_TEST_BARS";
 
 const OF_ITEMS: &str = "{msg} {wide_bar} {human_pos}/{human_len}";
 const OF_BYTES: &str = "{msg} {wide_bar} {bytes}/{total_bytes}";
@@ -16,7 +18,8 @@ pub struct Meter {
     what: &'static str,
     template: &'static str,
     total: u64,
-    began: Instant,
+    /// When the bar appears.
+    due: Instant,
     done: Cell<u64>,
     bar: OnceCell<ProgressBar>,
 }
@@ -24,21 +27,25 @@ pub struct Meter {
 impl Meter {
     /// `what` names the unit, as in "Reading tasks".
     pub fn new(what: &'static str, total: u64) -> Meter {
-        Meter {
-            what,
-            template: OF_ITEMS,
-            total,
-            began: Instant::now(),
-            done: Cell::new(0),
-            bar: OnceCell::new(),
-        }
+        Meter::begin(what, OF_ITEMS, total)
     }
 
     pub fn of_bytes(what: &'static str, total: u64) -> Meter {
-        Meter {
-            template: OF_BYTES,
-            ..Meter::new(what, total)
-        }
+        Meter::begin(what, OF_BYTES, total)
+    }
+
+    fn begin(what: &'static str, template: &'static str, total: u64) -> Meter {
+        let is_hurried = std::env::var_os(AT_ONCE).is_some();
+        let meter = Meter {
+            what,
+            template,
+            total,
+            due: Instant::now() + if is_hurried { Duration::ZERO } else { PATIENCE },
+            done: Cell::new(0),
+            bar: OnceCell::new(),
+        };
+        meter.reach(0);
+        meter
     }
 
     pub fn step(&self) {
@@ -51,7 +58,7 @@ impl Meter {
 
     pub fn reach(&self, done: u64) {
         self.done.set(done);
-        if self.began.elapsed() > PATIENCE {
+        if Instant::now() >= self.due {
             let bar = self.bar.get_or_init(|| self.bar());
             bar.set_position(done.min(self.total));
         }

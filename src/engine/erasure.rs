@@ -58,7 +58,7 @@ pub fn erase_quotes(
             w.append(subject, redaction)?;
         }
     }
-    w.store.refold(subject)?;
+    w.store.refold([subject].into_iter())?;
     if count > 0
         && let Some(before) = before
     {

@@ -6,9 +6,9 @@ use anyhow::Result;
 use uuid::Uuid;
 
 use super::{Writer, erasure};
-use crate::meter::Meter;
 use crate::model::entry::Entry;
 use crate::model::event::{Created, Event, Marked, Redacted, Set};
+use crate::model::spans::Spans;
 
 /// Up to this many edited records, readiness is derived around each and not across the store.
 const FEW: usize = 200;
@@ -20,8 +20,8 @@ pub struct ForeignEvents<'a> {
     /// The subjects whose records or blockers may have changed, on which other tasks' readiness depends.
     edited: BTreeSet<Uuid>,
     redactions: Vec<(Uuid, Redacted)>,
-    /// How many of the events were new.
-    pub added: usize,
+    /// Where the new events are in the log.
+    places: Spans,
 }
 
 /// Lets `feed` add events in any order, then projects what they touched.
@@ -32,10 +32,11 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut ForeignEvents) -> Result<T>
         subjects: BTreeSet::new(),
         edited: BTreeSet::new(),
         redactions: Vec::new(),
-        added: 0,
+        places: Spans::default(),
     };
     let last = w.store.last_arrival()?;
     let value = feed(&mut foreign)?;
+    w.store.index_words_at(&foreign.places)?;
     let mut secrets: BTreeMap<Uuid, Vec<String>> = BTreeMap::new();
     for (subject, redaction) in &foreign.redactions {
         secrets
@@ -43,11 +44,7 @@ pub fn take_in<T>(w: &Writer, feed: impl FnOnce(&mut ForeignEvents) -> Result<T>
             .or_default()
             .extend(erasure::doomed_by(w, redaction)?);
     }
-    let meter = Meter::new("Indexing records", foreign.subjects.len() as u64);
-    for subject in &foreign.subjects {
-        w.store.refold(*subject)?;
-        meter.step();
-    }
+    w.store.refold(foreign.subjects.iter().copied())?;
     if foreign.edited.len() > FEW {
         w.store.derive_all()?;
     } else {
@@ -67,11 +64,11 @@ fn may_block(event: &Event) -> bool {
 }
 
 impl ForeignEvents<'_> {
-    /// Adds an event as it is, and says whether it was new.
-    pub fn add(&mut self, event: &Event) -> Result<bool> {
-        if !self.w.store.insert_event(event)? {
-            return Ok(false);
-        }
+    /// Adds an event as it is, and returns its place in the log if it was new.
+    pub fn add(&mut self, event: &Event) -> Result<Option<i64>> {
+        let Some(place) = self.w.store.insert_event(event)? else {
+            return Ok(None);
+        };
         let mut clock = self.w.clock.get();
         clock.lamport = clock.lamport.max(event.lamport);
         // A store restored from a backup meets its own later events, whose numbers it must not use again.
@@ -91,17 +88,18 @@ impl ForeignEvents<'_> {
                 .body_as::<Redacted>()
                 .map(|redaction| (event.subject, redaction)),
         );
-        self.added += 1;
-        Ok(true)
+        self.places.add(place, place);
+        Ok(Some(place))
     }
 
-    /// Adds an event as this replica's next, so that sync sends it.
+    /// Adds an event as this replica's next, so that sync sends it. Says whether it was new.
     pub fn add_as_own(&mut self, event: Event) -> Result<bool> {
         let clock = self.w.clock.get();
-        self.add(&Event {
+        let own = Event {
             replica: clock.replica,
             seq: clock.seq + 1,
             ..event
-        })
+        };
+        Ok(self.add(&own)?.is_some())
     }
 }

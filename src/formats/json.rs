@@ -55,6 +55,23 @@ pub struct Objects<R> {
     place: Place,
 }
 
+/// An object whose extent is known, and which another thread can parse.
+pub struct Unparsed {
+    pub line: usize,
+    pub bytes: Vec<u8>,
+}
+
+impl Unparsed {
+    pub fn parse(&self) -> Result<Fields> {
+        serde_json::from_slice(&self.bytes).map_err(|error| {
+            within(
+                &format!("line {}", self.line),
+                malformed(cause(&error, self.line)),
+            )
+        })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Outside,
@@ -100,8 +117,8 @@ impl<R: BufRead> Objects<R> {
         }
     }
 
-    /// Reads the object that comes next. Its extent is found first, so that too large a one is never parsed.
-    fn object(&mut self) -> Result<Fields> {
+    /// The bytes of the object that comes next. Its extent is found first, so that too large a one is never parsed.
+    fn object(&mut self) -> Result<Vec<u8>> {
         let Limits {
             bytes,
             values,
@@ -147,10 +164,15 @@ impl<R: BufRead> Objects<R> {
             return Err(broken().map_or(excess, parse_error));
         }
         self.line += record.iter().filter(|byte| **byte == b'\n').count();
-        serde_json::from_slice(&record).map_err(parse_error)
+        Ok(record)
     }
 
     pub fn next(&mut self) -> Result<Option<(usize, Fields)>> {
+        let parsed = |object: Unparsed| Ok((object.line, object.parse()?));
+        self.next_unparsed()?.map(parsed).transpose()
+    }
+
+    pub fn next_unparsed(&mut self) -> Result<Option<Unparsed>> {
         use Place::{AfterComma, AfterItem, ArrayStart, Outside};
         loop {
             let line = self.line;
@@ -170,10 +192,10 @@ impl<R: BufRead> Objects<R> {
                 (Some(_), AfterItem) => return Err(fault("expected , or ] after a record")),
                 (Some(b'{'), place) => {
                     self.place = if place == Outside { Outside } else { AfterItem };
-                    let object = self
+                    let bytes = self
                         .object()
                         .map_err(|error| within(&format!("line {line}"), error))?;
-                    return Ok(Some((line, object)));
+                    return Ok(Some(Unparsed { line, bytes }));
                 }
                 (Some(_), _) => return Err(fault("expected a JSON object")),
             };

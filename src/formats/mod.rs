@@ -28,6 +28,7 @@ use crate::model::error::{Reason, invalid, refuse, reword};
 use crate::model::event::Event;
 use crate::model::shell;
 use crate::model::values::words;
+use crate::relay::relay;
 
 words!(Format, "format to import", {
     GoStore => "go_store",
@@ -199,11 +200,20 @@ impl Source {
             _ => Limits::RECORD,
         };
         let mut objects = Objects::new(text()?, limits);
-        while let Some((line, object)) = objects.next().map_err(|error| self.blame(error))? {
-            let taken = convert(Object(object)).and_then(&mut *sink);
-            taken.map_err(|error| self.blame(within(&format!("line {line}"), error)))?;
-        }
-        Ok(())
+        let on_line = |line: usize| move |error| within(&format!("line {line}"), error);
+        relay(
+            std::iter::from_fn(|| objects.next_unparsed().transpose()),
+            |object| object.bytes.len(),
+            |object| {
+                let item = convert(Object(object.parse()?)).map_err(on_line(object.line))?;
+                anyhow::Ok((object.line, item))
+            },
+            |converted| {
+                let (line, item) = converted?;
+                sink(item).map_err(on_line(line))
+            },
+        )
+        .map_err(|error| self.blame(error))
     }
 
     fn blame(&self, error: anyhow::Error) -> anyhow::Error {

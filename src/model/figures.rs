@@ -1,15 +1,13 @@
 //! What counts in the figures, and how it adds up.
 
-use std::collections::HashSet;
-
 use super::entry::{
     Anchor, Entry, EntryBody, EntryKind, EntryState, SENT_TO_REVIEW, StartKind, Transition,
 };
 use super::ids::{SessionId, TaskId};
-use super::story::Story;
+use super::moment::{Moment, Trait};
 use super::task::{Task, TaskState};
 use super::time::Time;
-use super::values::Status;
+use super::values::{Priority, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum What {
@@ -56,60 +54,89 @@ impl Entry {
     }
 }
 
+/// What the figures and the report need of every task.
+pub struct Summary {
+    pub id: TaskId,
+    pub parent: Option<TaskId>,
+    pub status: Status,
+    pub priority: Priority,
+    pub is_epic: bool,
+    /// Epics and containers end with their children, so counting them would count that work twice.
+    pub is_counted: bool,
+    pub has_blocker: bool,
+    pub has_holder: bool,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub closed_at: Option<Time>,
+    /// See `completed_at`.
+    pub completed_at: Option<Time>,
+}
+
+impl Summary {
+    pub fn is_closed(&self) -> bool {
+        self.status == Status::Closed
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        self.is_closed() && self.completed_at.is_none()
+    }
+
+    /// Whether it had not ended by then.
+    pub fn lasted_until(&self, time: Time) -> bool {
+        !self.is_closed() || self.closed_at.unwrap_or(self.updated_at) >= time
+    }
+}
+
+/// `None` unless it was closed as done.
+pub fn completed_at(task: &Task) -> Option<Time> {
+    match task.state() {
+        TaskState::Closed { at } if !task.is_given_up() => Some(at.unwrap_or(task.updated_at)),
+        _ => None,
+    }
+}
+
 /// What a task's entries add to the figures. Deviations are left out: a step does not say when it was settled.
-pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
-    let mut found = Vec::new();
+pub fn happenings(task: &Summary, moments: &[Moment], now: Time) -> Vec<Happening> {
+    let mut found = Vec::with_capacity(moments.len() + 2);
     let mut add = |at, session, what| found.push(Happening { at, session, what });
     let mut first_start = None;
     let mut worker = None;
     let mut blocked = None;
-    for entry in story.0.iter().filter(|entry| entry.part == 0) {
-        let at = entry.at;
-        let transition = entry.transition();
-        let affected = worker.unwrap_or(entry.session);
-        if entry.is_interruption() {
-            add(
-                at,
-                if entry.is_start() {
-                    affected
-                } else {
-                    entry.session
-                },
-                What::Interruption,
-            );
-        } else if entry.kind() == EntryKind::Handoff && !entry.is_automatic() {
-            add(at, entry.session, What::Handoff);
-        } else if transition == Some(&Transition::Reject) {
+    for moment in moments.iter().filter(|moment| !moment.is(Trait::Item)) {
+        let Moment { at, session, .. } = *moment;
+        let affected = worker.unwrap_or(session);
+        if moment.is(Trait::Interruption) {
+            let is_takeover = moment.is(Trait::Start);
+            let interrupted = if is_takeover { affected } else { session };
+            add(at, interrupted, What::Interruption);
+        } else if moment.is(Trait::Handoff) && !moment.is(Trait::Automatic) {
+            add(at, session, What::Handoff);
+        } else if moment.is(Trait::Rejection) {
             add(at, affected, What::Rejection);
         }
-        add(at, entry.session, What::Work);
-        if transition == Some(&Transition::Block) {
+        add(at, session, What::Work);
+        if moment.is(Trait::Block) {
             blocked.get_or_insert((at, affected));
-        } else if transition.is_some()
+        } else if moment.is(Trait::Transition)
             && let Some((since, session)) = blocked.take()
         {
             add(since, session, What::BlockedUntil(at));
         }
-        if entry.is_start() {
+        if moment.is(Trait::Start) {
             first_start.get_or_insert(at);
-            worker = Some(entry.session);
+            worker = Some(session);
         }
     }
     if let Some((since, session)) = blocked {
-        let until = if task.status() == Status::Blocked {
+        let until = if task.status == Status::Blocked {
             now
         } else {
             task.updated_at
         };
         add(since, session, What::BlockedUntil(until));
     }
-    if let TaskState::Closed { at } = task.state()
-        && !task.is_given_up()
-    {
-        let at = at.unwrap_or(task.updated_at);
-        let session = worker
-            .or(task.get(Task::IMPLEMENTER))
-            .or(story.0.last().map(|entry| entry.session));
+    if let Some(at) = task.completed_at {
+        let session = worker.or(moments.last().map(|moment| moment.session));
         let took = first_start.map(|start| at.seconds_since(start));
         add(at, session.unwrap_or_default(), What::Completion(took));
     }
@@ -118,7 +145,8 @@ pub fn happenings(task: &Task, story: &Story, now: Time) -> Vec<Happening> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    worked_on: HashSet<TaskId>,
+    tasks: usize,
+    last_task: Option<TaskId>,
     durations: Vec<i64>,
     blocked_nanos: i128,
     pub completed: usize,
@@ -129,8 +157,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// All of one task's happenings must be added before the next task's.
     pub fn add(&mut self, task: TaskId, happening: &Happening) {
-        self.worked_on.insert(task);
+        if self.last_task.replace(task) != Some(task) {
+            self.tasks += 1;
+        }
         match happening.what {
             What::Work => {}
             What::Completion(took) => {
@@ -148,7 +179,7 @@ impl Tally {
     }
 
     pub fn tasks(&self) -> usize {
-        self.worked_on.len()
+        self.tasks
     }
 
     pub fn blocked_seconds(&self) -> i64 {

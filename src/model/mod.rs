@@ -25,6 +25,7 @@ pub mod layout;
 pub mod line_marks;
 pub mod manifest;
 pub mod memory;
+pub mod moment;
 pub mod note;
 pub mod observation;
 pub mod plan;

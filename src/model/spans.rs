@@ -21,6 +21,12 @@ impl Spans {
         self.0.insert(first, last);
     }
 
+    /// How many numbers it holds.
+    pub fn count(&self) -> u64 {
+        let lengths = self.0.iter().map(|(first, last)| last - first + 1);
+        lengths.sum::<i64>() as u64
+    }
+
     /// The runs from 1 to `end` that are not in the set.
     pub fn gaps(&self, end: i64) -> Vec<(i64, i64)> {
         let starts = std::iter::once(1).chain(self.0.values().map(|last| last + 1));
@@ -50,6 +56,7 @@ mod tests {
                 spans.add(first, first + length);
                 added.extend(first..=first + length);
             }
+            assert_eq!(spans.count(), added.len() as u64);
             let gaps: Vec<_> = spans
                 .gaps(35)
                 .into_iter()

@@ -67,7 +67,7 @@ fields! {
     /// Read it through `state`.
     CLOSED_AT: Time = "closed_at", Indexed, Bookkeeping;
     /// Why it was closed without being done.
-    WONT_DO: String = "wont_do", Prose, InJson;
+    WONT_DO: String = "wont_do", Indexed, Prose, InJson;
 
     DELETED_AT: Time = "deleted_at", Indexed, Bookkeeping, InJson;
     CREATED_BRANCH: String = "created_branch", InJson;
@@ -86,7 +86,7 @@ fields! {
     /// The name that a renamed requirement has in the main spec.
     RENAMED_FROM: String = "renamed_from", InJson;
     /// An imported requirement or group, which has no place in the queue.
-    NOT_WORK: bool = "not_work", InJson;
+    NOT_WORK: bool = "not_work", Indexed, InJson;
     /// Recovered from a document, until the real task arrives.
     STAND_IN: bool = "stand_in", InJson;
     /// A stand-in with this is a task no more, and leaves its alias to the one that it stood for.

@@ -48,33 +48,41 @@ impl Band {
     }
 }
 
-/// The tokens that an event is indexed under, joined by spaces.
-///
-/// The index can forget an event only when given these same tokens, so a change to them needs a migration.
-pub fn indexed(event: &Event) -> String {
-    let mut out = String::new();
-    let mut add = |band: Option<Band>, text: Option<&str>| {
-        if let (Some(band), Some(text)) = (band, text) {
-            tokens::write(&mut out, band, text);
-        }
-    };
-    let body = event.decode();
-    match &body {
-        EventBody::Created(created) => {
-            for field in fields::with(Property::Searched) {
-                add(Band::of_field(&field), created.fields.at(&field).as_str());
+/// Makes the tokens of events. One that is used for many is quicker, and gives the same.
+#[derive(Default)]
+pub struct Indexer {
+    stems: stems::Stems,
+}
+
+impl Indexer {
+    /// The tokens that an event is indexed under, joined by spaces.
+    ///
+    /// The index can forget an event only when given these same tokens, so a change to them needs a migration.
+    pub fn tokens(&mut self, event: &Event) -> String {
+        let mut out = String::new();
+        let mut add = |band: Option<Band>, text: Option<&str>| {
+            if let (Some(band), Some(text)) = (band, text) {
+                tokens::write(&mut out, band, text);
             }
+        };
+        let body = event.decode();
+        match &body {
+            EventBody::Created(created) => {
+                for field in fields::with(Property::Searched) {
+                    add(Band::of_field(&field), created.fields.at(&field).as_str());
+                }
+            }
+            EventBody::Set(set) => add(Band::of_field(&set.slot()), set.value.as_str()),
+            EventBody::Appended(added) => add(Band::of_field(&added.slot()), Some(&added.text)),
+            EventBody::Marked(mark) => add(Some(Band::Entry), Some(&mark.text)),
+            EventBody::Entry(entry) => {
+                texts_of(entry).for_each(|text| add(Some(Band::Entry), Some(text)))
+            }
+            _ => {}
         }
-        EventBody::Set(set) => add(Band::of_field(&set.slot()), set.value.as_str()),
-        EventBody::Appended(added) => add(Band::of_field(&added.slot()), Some(&added.text)),
-        EventBody::Marked(mark) => add(Some(Band::Entry), Some(&mark.text)),
-        EventBody::Entry(entry) => {
-            texts_of(entry).for_each(|text| add(Some(Band::Entry), Some(text)))
-        }
-        _ => {}
+        shelves::write(&mut out, &mut self.stems, &body);
+        out
     }
-    shelves::write(&mut out, &body);
-    out
 }
 
 /// An entry's text, then the items of a handoff.

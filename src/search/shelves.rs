@@ -1,8 +1,6 @@
 //! The tokens by which `recall` finds an event: each stem once, on the shelf for its sort of text.
 
-use std::collections::BTreeSet;
-
-use super::stems::{each_word, stem};
+use super::stems::{Stems, each_word};
 use super::texts_of;
 use crate::model::entry::{Entry, EntryBody};
 use crate::model::event::EventBody;
@@ -62,38 +60,45 @@ fn is_recalled(field: &Slot) -> bool {
     field.is(Property::Searched) || field.is_in(Task::DESIGN)
 }
 
-pub(super) fn write(out: &mut String, body: &EventBody) {
+pub(super) fn write(out: &mut String, known: &mut Stems, body: &EventBody) {
     match body {
         EventBody::Created(created) => {
             let fields = fields::with(Property::Prose).filter(is_recalled);
             let texts = fields.filter_map(|field| created.fields.at(&field).as_str());
-            put(out, Shelf::Records, texts);
+            put(out, known, Shelf::Records, texts);
         }
         EventBody::Set(set) if is_recalled(&set.slot()) => {
-            put(out, Shelf::Records, set.value.as_str());
+            put(out, known, Shelf::Records, set.value.as_str());
         }
         EventBody::Appended(added) if is_recalled(&added.slot()) => {
-            put(out, Shelf::Records, [added.text.as_str()]);
+            put(out, known, Shelf::Records, [added.text.as_str()]);
         }
-        EventBody::Marked(mark) => put(out, Shelf::Reasons, [mark.text.as_str()]),
+        EventBody::Marked(mark) => put(out, known, Shelf::Reasons, [mark.text.as_str()]),
         EventBody::Entry(entry) => {
             if let Some(shelf) = Shelf::of_entry(entry) {
-                put(out, shelf, texts_of(entry));
+                put(out, known, shelf, texts_of(entry));
             }
         }
         _ => {}
     }
 }
 
-fn put<'a>(out: &mut String, shelf: Shelf, texts: impl IntoIterator<Item = &'a str>) {
-    let mut stems = BTreeSet::new();
+fn put<'a>(
+    out: &mut String,
+    known: &mut Stems,
+    shelf: Shelf,
+    texts: impl IntoIterator<Item = &'a str>,
+) {
+    let mut stems = Vec::new();
     for text in texts {
-        each_word(text, |word| stems.extend(stem(word)));
+        each_word(text, |word| stems.extend(known.of(word)));
     }
     if stems.is_empty() {
         return;
     }
-    for stem in stems.iter().map(String::as_str).chain([""]) {
+    stems.sort_unstable();
+    stems.dedup();
+    for stem in stems.iter().map(AsRef::as_ref).chain([""]) {
         out.push(shelf.letter());
         out.push_str(stem);
         out.push(' ');

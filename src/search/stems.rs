@@ -2,9 +2,12 @@
 //!
 //! The index holds these stems, so a change to them needs a migration.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::tokens::{humps, stands_alone, token, words};
+use super::tokens::{humps, push_token, stands_alone, words};
 
 /// Sorted. What an apostrophe leaves behind is here too.
 const GRAMMAR: &[&str] = &[
@@ -24,7 +27,9 @@ pub(super) fn each_word(text: &str, mut take: impl FnMut(&str)) {
     let mut folded = String::new();
     let mut give = |parts: &[&str]| {
         folded.clear();
-        folded.extend(parts.iter().flat_map(|part| token(part)));
+        for part in parts {
+            push_token(&mut folded, part);
+        }
         take(&folded);
     };
     let mut unspaced = None;
@@ -74,6 +79,26 @@ pub(super) fn stem(word: &str) -> Option<String> {
         Algorithm::English
     };
     Some(Stemmer::create(language).stem(word).into_owned())
+}
+
+/// `stem`, with a memory of its answers: a long history has few words, many times over.
+#[derive(Default)]
+pub(super) struct Stems(HashMap<String, Option<Arc<str>>>);
+
+impl Stems {
+    const MOST_WORDS: usize = 50_000;
+
+    pub(super) fn of(&mut self, word: &str) -> Option<Arc<str>> {
+        if let Some(known) = self.0.get(word) {
+            return known.clone();
+        }
+        if self.0.len() == Stems::MOST_WORDS {
+            self.0.clear();
+        }
+        let stem = stem(word).map(Arc::from);
+        self.0.insert(word.into(), stem.clone());
+        stem
+    }
 }
 
 #[cfg(test)]

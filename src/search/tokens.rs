@@ -42,7 +42,12 @@ pub(super) fn humps(word: &str) -> impl Iterator<Item = &str> {
 
 /// Cuts before each character that `begins` a piece, given its neighbours.
 fn cut(mut rest: &str, begins: fn(char, char, Option<char>) -> bool) -> impl Iterator<Item = &str> {
+    let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     std::iter::from_fn(move || {
+        // Most words are like this, and neither of the two rules cuts them.
+        if rest.bytes().skip(1).all(is_plain) {
+            return Some(std::mem::take(&mut rest)).filter(|piece| !piece.is_empty());
+        }
         let mut chars = rest.char_indices().peekable();
         let (_, mut before) = chars.next()?;
         let mut end = rest.len();
@@ -59,8 +64,20 @@ fn cut(mut rest: &str, begins: fn(char, char, Option<char>) -> bool) -> impl Ite
     })
 }
 
-pub(super) fn token(piece: &str) -> impl Iterator<Item = char> {
-    piece.chars().take(MAX_TOKEN_CHARS).flat_map(fold_char)
+pub(super) fn push_token(out: &mut String, piece: &str) {
+    if piece.is_ascii() {
+        let start = out.len();
+        out.push_str(&piece[..piece.len().min(MAX_TOKEN_CHARS)]);
+        out[start..].make_ascii_lowercase();
+    } else {
+        out.extend(piece.chars().take(MAX_TOKEN_CHARS).flat_map(fold_char));
+    }
+}
+
+fn token(piece: &str) -> String {
+    let mut token = String::new();
+    push_token(&mut token, piece);
+    token
 }
 
 /// Writes the pieces in order, then each word that had several, so that `github` finds `GitHub`.
@@ -68,7 +85,7 @@ pub(super) fn write(out: &mut String, band: Band, text: &str) {
     let mut compounds = Vec::new();
     let mut put = |piece| {
         out.push(band.letter());
-        out.extend(token(piece));
+        push_token(out, piece);
         out.push(' ');
     };
     for word in words(text) {
@@ -98,14 +115,14 @@ pub struct Term {
 impl Term {
     pub(super) fn new(typed: &str) -> Term {
         let pieces = words(typed).flat_map(humps).take(MAX_TERM_TOKENS);
-        let pieces: Vec<String> = pieces.map(|piece| token(piece).collect()).collect();
+        let pieces: Vec<String> = pieces.map(token).collect();
         let has_case =
             pieces.len() > 1 && typed.chars().any(|c| c.is_lowercase() || c.is_uppercase());
         let words = words(typed).take(if has_case { MAX_TERM_TOKENS } else { 0 });
         Term {
             text: fold(typed),
             pieces,
-            words: words.map(|word| token(word).collect()).collect(),
+            words: words.map(token).collect(),
         }
     }
 }

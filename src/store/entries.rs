@@ -8,9 +8,21 @@ use super::{Store, json};
 use crate::model::entry::{Entry, Origin, StoredEntry};
 use crate::model::event::Marked;
 use crate::model::ids::{EntryId, TaskId};
+use crate::model::moment::traits_of;
 use crate::model::values::LogType;
 
-const COLUMNS: &str = "subject, lamport, event, part, kind, type, state, alias, session, at, resolution, detail, text";
+/// A routine entry has no `text` of its own, but the `place` of the event that holds it.
+macro_rules! text {
+    () => {
+        "iif(place IS NULL, text, ifnull((SELECT body ->> 'text' FROM events WHERE n = place), ''))"
+    };
+}
+
+pub(super) const TEXT: &str = text!();
+const COLUMNS: &str = concat!(
+    "subject, lamport, event, part, kind, type, state, alias, session, at, resolution, detail, ",
+    text!()
+);
 
 fn read(row: &Row) -> rusqlite::Result<Entry> {
     let word = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
@@ -135,7 +147,8 @@ impl Store {
         )
     }
 
-    pub(super) fn insert_entry(&self, entry: &Entry) -> Result<()> {
+    /// `place` is that of its event in the log.
+    pub(super) fn insert_entry(&self, place: i64, entry: &Entry) -> Result<()> {
         let Entry {
             subject,
             lamport,
@@ -144,10 +157,14 @@ impl Store {
             session,
             at,
             alias,
-            text,
             resolution,
             ..
         } = entry;
+        let (text, place) = if entry.is_routine() {
+            ("", Some(place))
+        } else {
+            (entry.text.as_str(), None)
+        };
         let kind = entry.kind().to_string();
         let state = entry.state.as_str();
         let details = entry.stored_details();
@@ -157,7 +174,7 @@ impl Store {
             serde_json::to_string(details)?
         };
         self.run(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 subject,
                 lamport,
@@ -171,17 +188,34 @@ impl Store {
                 at,
                 resolution,
                 detail,
-                text
+                text,
+                place,
+                traits_of(entry)
             ],
         )?;
         Ok(())
     }
 
     pub(super) fn mark_entry(&self, subject: Uuid, mark: &Marked) -> Result<()> {
+        const THAT_ONE: &str = "subject = ?1 AND lamport = (SELECT lamport FROM events WHERE id = ?2) AND event = ?2 AND part = ?3";
+        let sql = format!("SELECT {COLUMNS} FROM entries WHERE {THAT_ONE}");
+        let Some(mut entry) = self.one(&sql, (subject, mark.entry, mark.part), read)? else {
+            return Ok(());
+        };
+        entry.state = mark.state.clone();
+        entry.resolution = mark.text.clone();
         self.run(
-            "UPDATE entries SET state = ?4, resolution = ?5
-             WHERE subject = ?1 AND lamport = (SELECT lamport FROM events WHERE id = ?2) AND event = ?2 AND part = ?3",
-            (subject, mark.entry, mark.part, mark.state.as_str(), &mark.text),
+            &format!(
+                "UPDATE entries SET state = ?4, resolution = ?5, traits = ?6 WHERE {THAT_ONE}"
+            ),
+            (
+                subject,
+                mark.entry,
+                mark.part,
+                mark.state.as_str(),
+                &mark.text,
+                traits_of(&entry),
+            ),
         )?;
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::open::BUSY_TIMEOUT;
 use super::{Fact, Store};
 use crate::model::erasure::erased;
 use crate::model::event::{Event, Redacted};
-use crate::search;
+use crate::search::Indexer;
 
 /// Under this name `remote_facts` notes that erased text may linger in free pages or the WAL.
 const UNSCRUBBED: (&str, Fact, &str) = ("", Fact::Progress, "unscrubbed");
@@ -47,7 +47,7 @@ impl Store {
             "INSERT INTO search (search, rank) VALUES ('secure-delete', 1)",
             [],
         )?;
-        let words = search::indexed(before);
+        let words = Indexer::default().tokens(before);
         if !words.is_empty() {
             self.run(
                 "INSERT INTO search (search, rowid, words) VALUES ('delete', ?1, ?2)",

@@ -32,16 +32,6 @@ pub fn explain(error: anyhow::Error, folder: &Path) -> anyhow::Error {
         )
     };
     match cause.sqlite_error_code() {
-        _ if cause
-            .to_string()
-            .starts_with("variable number must be between") =>
-        {
-            refuse(
-                Reason::TooLarge,
-                "the filter has more values than can be looked up at once",
-                "give fewer ids, labels or statuses",
-            )
-        }
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
             damaged(&path, &cause.to_string())
         }

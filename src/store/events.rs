@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use rusqlite::{Row, params};
+use serde_json::Value;
 use uuid::Uuid;
 
-use super::{Store, json};
+use super::{Store, json, parse_json};
 use crate::model::entry::Entry;
-use crate::model::event::Event;
+use crate::model::event::{Event, Redacted};
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::time::Time;
 
@@ -21,7 +22,16 @@ pub struct Clock {
     pub lamport: i64,
 }
 
+const BODY: usize = 9;
+
 pub(super) fn read(row: &Row) -> rusqlite::Result<Event> {
+    Ok(Event {
+        body: json(row, BODY)?,
+        ..read_envelope(row)?
+    })
+}
+
+fn read_envelope(row: &Row) -> rusqlite::Result<Event> {
     Ok(Event {
         id: row.get(0)?,
         command: row.get(1)?,
@@ -32,8 +42,46 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<Event> {
         session: row.get(6)?,
         subject: row.get(7)?,
         kind: row.get(8)?,
-        body: json(row, 9)?,
+        body: Value::Null,
     })
+}
+
+/// An event whose body is still text, so that another thread can parse it.
+pub(super) struct Unparsed {
+    place: i64,
+    envelope: Event,
+    body: String,
+}
+
+impl Unparsed {
+    /// The row has `COLUMNS`, and then `n`.
+    pub fn read(row: &Row) -> rusqlite::Result<Unparsed> {
+        Ok(Unparsed {
+            place: row.get(BODY + 1)?,
+            envelope: read_envelope(row)?,
+            body: row.get(BODY)?,
+        })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.body.len()
+    }
+
+    pub fn is_redaction(&self) -> bool {
+        self.envelope.is::<Redacted>()
+    }
+
+    /// The event, with its place in the log.
+    pub fn parse(self) -> rusqlite::Result<(i64, Event)> {
+        let body = parse_json(&self.body, BODY)?;
+        Ok((
+            self.place,
+            Event {
+                body,
+                ..self.envelope
+            },
+        ))
+    }
 }
 
 impl Store {
@@ -59,12 +107,16 @@ impl Store {
 
     /// Appends an event that is later than every other, and brings the projections up to date.
     pub fn append(&self, event: &Event) -> Result<()> {
-        self.insert_event(event)?;
-        self.project(event)
+        let Some(place) = self.insert_event(event)? else {
+            anyhow::bail!("the log has an event {} already", event.id);
+        };
+        self.index_words(place, event)?;
+        self.project(place, event)
     }
 
-    /// Adds an event to the log and the search index, and says whether it was new. Its subject must then be refolded.
-    pub fn insert_event(&self, event: &Event) -> Result<bool> {
+    /// Adds an event to the log, and returns its place there if it was new.
+    /// Its words must then be indexed, and its subject refolded.
+    pub fn insert_event(&self, event: &Event) -> Result<Option<i64>> {
         let Event {
             id,
             command,
@@ -79,24 +131,29 @@ impl Store {
         } = event;
         let added = self.run(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
-            params![id, command, replica, seq, lamport, at, session, subject, kind, body.to_string()],
+            params![id, command, replica, seq, lamport, at, session, subject, kind, serde_json::to_string(body)?],
         )?;
-        if added == 1 {
-            let place = self.conn.last_insert_rowid();
-            self.index_words(place, event)?;
-            self.queue_news(place, event)?;
+        if added == 0 {
+            return Ok(None);
         }
-        Ok(added == 1)
+        let place = self.conn.last_insert_rowid();
+        self.queue_news(place, event)?;
+        Ok(Some(place))
     }
 
     /// The events about one subject, in the order of replay.
     pub fn events_of(&self, subject: impl Into<Uuid>) -> Result<Vec<Event>> {
-        let subject = subject.into();
-        self.all(
-            &format!("SELECT {COLUMNS} FROM events WHERE subject = ?1 ORDER BY lamport, id"),
-            [subject],
-            read,
-        )
+        let events = self.unparsed_events_of(subject.into())?;
+        events
+            .into_iter()
+            .map(|event| Ok(event.parse()?.1))
+            .collect()
+    }
+
+    pub(super) fn unparsed_events_of(&self, subject: Uuid) -> Result<Vec<Unparsed>> {
+        let sql =
+            format!("SELECT {COLUMNS}, n FROM events WHERE subject = ?1 ORDER BY lamport, id");
+        self.all(&sql, [subject], Unparsed::read)
     }
 
     /// The first `limit` events that reached this store after a place, each with its own.

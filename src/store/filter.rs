@@ -1,13 +1,14 @@
 //! A query's tree as SQL over `tasks t`. Users' values are always bound, and no test yields NULL.
 
 use anyhow::Result;
-use rusqlite::Connection;
 use rusqlite::functions::FunctionFlags;
 use rusqlite::types::Value;
+use rusqlite::{Connection, Params, params_from_iter};
 use uuid::Uuid;
 
-use super::Selection;
+use super::{Selection, entries};
 use crate::model::entry::EntryKind;
+use crate::model::error::{Reason, refuse};
 use crate::model::fields::Field;
 use crate::model::ids::TaskId;
 use crate::model::task::Task;
@@ -22,7 +23,22 @@ const NAME: &str = "(SELECT +name FROM records WHERE id = t.id)";
 
 pub struct Sql {
     pub text: String,
-    pub values: Vec<Value>,
+    values: Vec<Value>,
+}
+
+impl Sql {
+    pub fn params(&self) -> Result<impl Params> {
+        /// SQLite's own limit.
+        const MOST_VALUES: usize = 32_766;
+        if self.values.len() > MOST_VALUES {
+            return Err(refuse(
+                Reason::TooLarge,
+                "the filter has more values than can be looked up at once",
+                "give fewer ids, labels or statuses",
+            ));
+        }
+        Ok(params_from_iter(&self.values))
+    }
 }
 
 pub fn add_functions(conn: &Connection) -> Result<()> {
@@ -379,7 +395,11 @@ impl Compiler<'_> {
 
     fn related(&mut self, relation: Relation, test: &RowTest) -> String {
         let entries = |kind: EntryKind| {
-            format!("entries WHERE subject = t.id AND kind = '{kind}' AND state != 'retracted'")
+            format!(
+                "(SELECT {} AS text, type, detail, at, session FROM entries
+                 WHERE subject = t.id AND kind = '{kind}' AND state != 'retracted') WHERE 1",
+                entries::TEXT
+            )
         };
         let rows = match relation {
             Relation::Logs => entries(EntryKind::Log),

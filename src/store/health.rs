@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 use sha2::{Digest, Sha256};
 
 use super::errors::damaged;
-use super::projection::PROJECTIONS;
+use super::refold::PROJECTIONS;
 use super::{FILE_NAME, Store, cipher, ephemeral, events};
 use crate::drafts::Drafts;
 use crate::meter::Meter;
@@ -17,6 +17,7 @@ use crate::os;
 impl Store {
     /// What is wrong with the file, its schema or its events. Worse damage is an error.
     pub fn faults(&self) -> Result<Vec<String>> {
+        self.widen_cache()?;
         let mut faults: Vec<String> = self.column("PRAGMA integrity_check(5)", [])?;
         faults.retain(|fault| fault != "ok");
         if !faults.is_empty() {

@@ -20,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0008_conversations.sql"),
     include_str!("../../migrations/0009_team.sql"),
     include_str!("../../migrations/0010_memory.sql"),
+    include_str!("../../migrations/0011_figures.sql"),
 ];
 pub const VERSION: i64 = MIGRATIONS.len() as i64;
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"tdDB") as i64;

@@ -10,11 +10,13 @@ mod ephemeral;
 mod erase;
 mod errors;
 mod events;
+mod figures;
 mod file;
 mod filter;
 mod footprints;
 mod go;
 mod health;
+mod indexing;
 mod keys;
 mod local;
 mod memory;
@@ -28,6 +30,7 @@ mod progress;
 mod projection;
 mod records;
 mod recover;
+mod refold;
 mod rekey;
 mod relations;
 mod remotes;
@@ -157,7 +160,14 @@ impl Store {
 
 /// Reads a column that holds JSON. Empty text is the default value.
 fn json<T: serde::de::DeserializeOwned + Default>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    match row.get_ref(column)?.as_str()? {
+    parse_json(row.get_ref(column)?.as_str()?, column)
+}
+
+fn parse_json<T: serde::de::DeserializeOwned + Default>(
+    text: &str,
+    column: usize,
+) -> rusqlite::Result<T> {
+    match text {
         "" => Ok(T::default()),
         text => serde_json::from_str(text).map_err(|error| {
             rusqlite::Error::FromSqlConversionFailure(

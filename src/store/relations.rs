@@ -8,6 +8,7 @@ use anyhow::Result;
 use rusqlite::{Row, params, params_from_iter};
 
 use super::Store;
+use crate::model::figures;
 use crate::model::ids::TaskId;
 use crate::model::record::Record;
 use crate::model::session::label_key;
@@ -204,10 +205,12 @@ impl Store {
                 group.status == "blocked",
             )
         };
-        let was = before
-            .as_ref()
-            .map_or((0, false, false), |row| decides_needs(&row.group));
-        if was != decides_needs(&group) {
+        // A new task needs something only if it is blocked, or through the entries that its refold then indexes.
+        let have_needs_changed = match &before {
+            Some(row) => decides_needs(&row.group) != decides_needs(&group),
+            None => group.status == "blocked",
+        };
+        if have_needs_changed {
             self.index_needs(task.id)?;
         }
         let was_unfinished = before.as_ref().is_some_and(Indexed::is_unfinished);
@@ -258,7 +261,7 @@ impl Store {
 
     fn write_row(&self, task: &Task, group: &Group, parked_until: &str) -> Result<()> {
         self.run(
-            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 task.id,
                 group.status,
@@ -278,7 +281,9 @@ impl Store {
                 task.updated_at,
                 task.state().closed_at(),
                 label_key(task.text(Task::ASSIGNED_TO)),
-                parked_until
+                parked_until,
+                task.task_type() != TaskType::Epic && !self.is_container(task)?,
+                figures::completed_at(task)
             ],
         )?;
         Ok(())
@@ -341,9 +346,10 @@ impl Store {
         let Some(parent) = task.parent() else {
             return Ok(false);
         };
-        Ok(self
-            .task(parent)?
-            .is_some_and(|parent| task.is_capability_of(&parent)))
+        let is_under_a_change = self
+            .step_up(parent)?
+            .is_some_and(|(_, is_change)| is_change);
+        Ok(is_under_a_change)
     }
 
     /// Brings the tasks that follow from an edited one up to date. `rewired` says that its parent or its

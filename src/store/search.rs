@@ -1,4 +1,4 @@
-//! The index of words. It covers every event ever written, so what it proposes must be checked.
+//! Asking the index of words. It covers every event ever written, so what it proposes must be checked.
 
 use std::ops::ControlFlow;
 
@@ -6,10 +6,8 @@ use anyhow::Result;
 use rusqlite::Params;
 use uuid::Uuid;
 
-use super::{Store, events};
-use crate::meter::Meter;
-use crate::model::event::Event;
-use crate::search::{self, Band, Term};
+use super::Store;
+use crate::search::{Band, Term};
 
 /// One question to the index: the events that have all of these terms in one band.
 #[derive(Clone, Copy)]
@@ -69,29 +67,6 @@ impl Lookup<'_> {
 }
 
 impl Store {
-    /// FTS5 writes a new segment whenever a row's number is not its highest, so `n` must only grow.
-    pub(super) fn index_words(&self, n: i64, event: &Event) -> Result<()> {
-        let words = search::indexed(event);
-        if !words.is_empty() {
-            self.run(
-                "INSERT INTO search (rowid, words) VALUES (?1, ?2)",
-                (n, words),
-            )?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn reindex_words(&self) -> Result<()> {
-        self.run("INSERT INTO search (search) VALUES ('delete-all')", [])?;
-        let meter = Meter::new("Indexing events", self.last_arrival()? as u64);
-        self.each(
-            &format!("SELECT {}, n FROM events ORDER BY n", events::COLUMNS),
-            [],
-            |row| Ok((row.get("n")?, events::read(row)?)),
-            |(n, event)| self.index_words(n, &event).map(|()| meter.step()),
-        )
-    }
-
     /// Visits the subject of each event found, newest first.
     pub fn look_up(&self, lookup: Lookup, visit: impl Visit) -> Result<ControlFlow<()>> {
         let sql = "SELECT e.subject FROM search s CROSS JOIN events e ON e.n = s.rowid

@@ -1,10 +1,9 @@
 //! Selecting tasks.
 
 use anyhow::Result;
-use rusqlite::{Row, params_from_iter};
+use rusqlite::Row;
 
-use super::filter::{self, Sql};
-use super::{Store, records};
+use super::{Store, filter, records};
 use crate::model::ids::{SessionId, TaskId};
 use crate::model::session;
 use crate::model::task::Task;
@@ -110,6 +109,12 @@ impl Store {
         )
     }
 
+    /// The unfinished work without a task that a session holds, last changed first.
+    pub fn loose_claims(&self, session: SessionId) -> Result<Vec<Task>> {
+        let sql = from_tasks("t.holder = ?1 AND t.deleted = 2 ORDER BY t.updated_at DESC");
+        self.all(&sql, [session], read)
+    }
+
     /// The tasks, deleted ones too, that have one of `Planned::marks`.
     pub fn planned_with(&self, mark: &str) -> Result<Vec<TaskId>> {
         self.column(
@@ -160,14 +165,14 @@ impl Store {
 
     /// The ids that a selection yields, in its order.
     pub fn select_ids(&self, selection: &Selection, now: &Now) -> Result<Vec<TaskId>> {
-        let Sql { text, values } = filter::select(selection, now);
-        self.column(&text, params_from_iter(values))
+        let sql = filter::select(selection, now);
+        self.column(&sql.text, sql.params()?)
     }
 
     /// As `select_ids`, in one pass over every task, and with the status of each.
     pub fn sweep(&self, selection: &Selection, now: &Now) -> Result<Vec<(TaskId, String)>> {
-        let Sql { text, values } = filter::sweep(selection, now);
-        self.all(&text, params_from_iter(values), |row| {
+        let sql = filter::sweep(selection, now);
+        self.all(&sql.text, sql.params()?, |row| {
             Ok((row.get(0)?, row.get(1)?))
         })
     }
@@ -197,9 +202,7 @@ impl Store {
     }
 
     pub fn count_tasks(&self, filter: &Expr, now: &Now) -> Result<usize> {
-        let Sql { text, values } = filter::count(filter, now);
-        Ok(self
-            .value::<i64>(&text, params_from_iter(values))?
-            .unwrap_or(0) as usize)
+        let sql = filter::count(filter, now);
+        Ok(self.value::<i64>(&sql.text, sql.params()?)?.unwrap_or(0) as usize)
     }
 }

@@ -8,6 +8,7 @@ use std::process::Stdio;
 use anyhow::Result;
 
 use super::batch::MOST_BYTES;
+use crate::meter::Meter;
 use crate::model::error::{Reason, refuse};
 use crate::repo::Repo;
 
@@ -62,8 +63,9 @@ impl Outgoing {
             self.batches
         )?;
         let mut script = self.script.into_inner()?;
+        let meter = Meter::of_bytes("Packing events", script.stream_position()?);
         script.rewind()?;
-        let output = repo
+        let mut git = repo
             .git([
                 "-c",
                 "pack.compression=1",
@@ -72,8 +74,15 @@ impl Outgoing {
                 "--depth=0",
             ])
             .command
-            .stdin(script)
-            .output()?;
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let mut input = git.stdin.take().expect("it was piped");
+        let copied = io::copy(&mut meter.reading(script), &mut input);
+        drop(input);
+        let output = git.wait_with_output()?;
+        // When git gives up, what it says explains more than the broken pipe does.
         if !output.status.success() {
             let message = format!(
                 "git cannot store the batch: {}",
@@ -88,6 +97,7 @@ impl Outgoing {
                 "sync needs to write to .git; run it outside the agent's sandbox",
             ));
         }
+        copied?;
         Ok(String::from_utf8_lossy(&output.stdout).trim().into())
     }
 }

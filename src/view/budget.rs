@@ -323,8 +323,8 @@ pub fn page(context: &Context, now: &Now, lead: &str, budget: usize) -> Result<B
         .or(fits(&least.text).then_some(least))
         .ok_or_else(|| {
             invalid(
-                format!("a budget of {budget} tokens is too small to say anything"),
-                "give 300 or more",
+                format!("a budget of {budget} is too small to say anything"),
+                "give 300 tokens or more",
             )
         })
 }

@@ -479,3 +479,31 @@ fn our_export_carries_every_field_of_a_task() {
     assert_eq!(here, there);
     assert_has(&away.fails(&["close", &id]), &["requires the check"]);
 }
+
+#[test]
+fn the_first_fault_of_a_long_file_is_the_one_named() {
+    let world = World::new();
+    let filler = "word ".repeat(2000);
+    let mut lines = Vec::from_iter((1..=60).map(|n| {
+        json!({ "id": format!("bd-{n}"), "title": "Task", "issue_type": "task", "description": filler }).to_string()
+    }));
+    // One is found in reading the file, one in parsing a record, and one in storing it.
+    let faults = [
+        (43, "not json".to_owned()),
+        (42, "{\"id\": tru}".to_owned()),
+        (41, lines[0].replace("Task", "Another")),
+    ];
+    for (line, fault) in faults {
+        lines[line - 1] = fault;
+        world.write("issues.jsonl", &lines.join("\n"));
+        let said = world.fails(&["import", "issues.jsonl"]);
+        assert_has(
+            &said,
+            &[
+                &format!("issues.jsonl line {line}: "),
+                "nothing was imported",
+            ],
+        );
+    }
+    assert_eq!(world.ids(&["list"]), [""; 0]);
+}

@@ -9,7 +9,7 @@ use crate::manual::ROOT;
 
 const FRONT_ENDS: &[&str] = &["cli", "mcp", "serve", "monitor", "runner", "agents"];
 /// Single files that know nothing of tasks.
-const PLUMBING: &[&str] = &["child", "drafts", "input", "meter", "os"];
+const PLUMBING: &[&str] = &["child", "drafts", "input", "meter", "os", "relay"];
 
 /// Each may use only those after it.
 const ORDER: &[&str] = &[
@@ -49,6 +49,7 @@ const ORDER: &[&str] = &[
     "input",
     "meter",
     "os",
+    "relay",
     "model",
 ];
 

@@ -42,6 +42,8 @@ mod openspec;
 mod openspec_import;
 mod openspec_setup;
 mod plans;
+#[cfg(target_os = "linux")]
+mod progress;
 mod progress_files;
 mod project_setup;
 mod proof;

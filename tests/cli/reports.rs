@@ -203,3 +203,63 @@ fn the_timeline_has_bars_for_work_and_marks_for_verdicts() {
     );
     assert_has(lane("alice"), &[&format!("{id}: 1h 0m from")]);
 }
+
+#[test]
+fn a_long_report_shows_the_newest_entries_and_counts_the_rest() {
+    let world = World::new();
+    let log = |task: usize, step: usize, category: &str| {
+        let at = format!("2020-01-06T{step:02}:{task:02}:00Z");
+        json!({ "timestamp": at, "type": category, "message": format!("{category} {task}.") })
+    };
+    let task = |n: usize| {
+        let issue = json!({ "id": format!("td-{:06}", 999 - n), "title": format!("Task {n}"), "status": "in_review" });
+        json!({ "issue": issue, "logs": [log(n, 1, "decision"), log(n, 2, "tried")] })
+    };
+    world.write(
+        "old.json",
+        &json!(Vec::from_iter((0..55).map(task))).to_string(),
+    );
+    world.td(&["import", "old.json"]);
+    let retired = &world.json(&["log", "td-000999", "--decision", "Retired"])["log"]["id"];
+    let supersedes = ["--supersedes", retired.as_str().unwrap()];
+    world.td(&[
+        &["log", "td-000999", "--decision", "Newest"],
+        &supersedes[..],
+    ]
+    .concat());
+
+    let digest = world.td(&["report", "--format", "md", "--since", "2020-01-01"]);
+    assert_has(
+        &digest,
+        &[
+            "- and 5 more: `td in-review`",
+            "## Decided\n\n- decision 6. (td-000993)",
+            "- Newest (td-000999)\n- and 6 more",
+            "## Ruled out\n\n- tried 5. (td-000994)",
+        ],
+    );
+    let page = world.td(&["report"]);
+    assert_has(&page, &["Newest", "decision 6.", "tried 5."]);
+    assert_lacks(&page, &["Retired", "decision 5.", "tried 4."]);
+    world.assert_sound();
+}
+
+#[test]
+fn work_that_is_given_up_or_becomes_a_capability_leaves_the_figures() {
+    let world = World::new();
+    let completed = || world.json(&["stats"])["total"]["completed"].clone();
+    let root = world.create("Add search", &["--type", "feature"]);
+    let part = world.create("Ranking", &["--type", "feature", "--parent", &root]);
+    world.create("Keeps the root open", &["--parent", &root]);
+    world.td(&[
+        "close",
+        &world.create("Dropped", &[]),
+        "--wont-do",
+        "No need",
+    ]);
+    world.td(&["close", &part]);
+    assert_eq!(completed(), 1);
+    world.td(&["change", "new", "add-search", "--from", &root]);
+    assert_eq!(completed(), 0);
+    world.assert_sound();
+}

@@ -202,3 +202,21 @@ fn a_rebuild_repairs_the_tables_and_keeps_unknown_events() {
     );
     assert_eq!((world.show(&id), world.event_count()), (before, events));
 }
+
+#[test]
+fn the_text_of_a_log_entry_is_stored_once_and_comes_back_exactly() {
+    let world = World::new();
+    let texts = ["Zanzibar \0 \"é\" \\u0041 \u{1f980}\n\tend", "123", "null"];
+    let logs = texts.map(|text| serde_json::json!({ "type": "progress", "message": text }));
+    let task = serde_json::json!({ "issue": { "id": "td-a1b2c3", "title": "Sail" }, "logs": logs });
+    world.write("old.json", &task.to_string());
+    world.td(&["import", "old.json"]);
+    let exported = &world.json(&["export"])[0]["logs"];
+    assert_eq!(crate::world::column(exported, "message"), texts);
+    assert_eq!(world.ids(&["query", "log.message ~ end"]), ["td-a1b2c3"]);
+    let file = std::fs::read(world.dir.join(".td/local/td.db")).unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&file).matches("Zanzibar").count(),
+        1
+    );
+}

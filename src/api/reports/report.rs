@@ -8,9 +8,11 @@ use crate::api::{Call, Operation};
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::work::reports::{report, stats};
-use crate::work::tasks::graph::Diagram;
 
-pub use crate::work::reports::report::{Findings, Lane};
+pub use crate::work::reports::citations::Quote;
+pub use crate::work::reports::lanes::Timeline;
+pub use crate::work::reports::progress::Progress;
+pub use crate::work::reports::report::{Excerpt, Findings};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -27,8 +29,6 @@ pub struct ReportFacts {
     pub now: Time,
     pub since: Option<Time>,
     pub findings: Findings,
-    /// It has every task that the findings mention.
-    pub diagram: Diagram,
 }
 
 impl Operation for GatherReport {
@@ -42,7 +42,7 @@ impl Operation for GatherReport {
                 .as_deref()
                 .map(|typed| stats::since(r, typed))
                 .transpose()?;
-            let (findings, diagram) = report::gather(r, root.as_ref(), since)?;
+            let findings = report::gather(r, root.as_ref(), since)?;
             Ok(ReportFacts {
                 root,
                 project: r
@@ -55,7 +55,6 @@ impl Operation for GatherReport {
                 now: r.now.time,
                 since,
                 findings,
-                diagram,
             })
         })
     }

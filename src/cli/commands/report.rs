@@ -65,7 +65,7 @@ pub fn run(ctx: &Ctx, args: Report) -> Result<Reply> {
     } else {
         view::report::page(&facts)?
     };
-    let count = facts.findings.work.len();
+    let count = facts.findings.progress.statuses.len();
     let Some(path) = args.output.filter(|path| path.as_os_str() != "-") else {
         return match (ctx.json, is_digest) {
             (false, _) => Ok(Reply::Raw(text)),

@@ -228,6 +228,11 @@ impl Entry {
         self.is(LogType::Progress) && self.transition().is_none()
     }
 
+    /// A comment, or a log entry that changes no status. Most entries are.
+    pub fn is_routine(&self) -> bool {
+        self.body == EntryBody::Comment || self.log().is_some_and(|log| log.transition.is_none())
+    }
+
     pub fn is_open(&self) -> bool {
         self.state == EntryState::Open
     }

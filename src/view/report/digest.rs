@@ -1,8 +1,6 @@
 //! The report as a stand-up digest in Markdown.
 
-use std::collections::HashMap;
-
-use crate::api::reports::report::ReportFacts;
+use crate::api::reports::report::{Excerpt, Findings, Quote, ReportFacts};
 use crate::api::specs::render::inline;
 use crate::model::entry::Entry;
 use crate::model::task::Task;
@@ -12,17 +10,30 @@ use crate::view::text::{minute, say};
 const MOST_ROWS: usize = 50;
 
 /// `whole` is the command that lists all of them.
-fn section(out: &mut String, title: &str, whole: &str, rows: impl Iterator<Item = String>) {
-    let rows: Vec<_> = rows.collect();
-    if !rows.is_empty() {
+fn section(out: &mut String, title: &str, whole: &str, rows: Excerpt<String>) {
+    let shown = &rows.shown[..rows.shown.len().min(MOST_ROWS)];
+    if rows.total > 0 {
         say!(out, "\n## {title}\n");
     }
-    for row in rows.iter().take(MOST_ROWS) {
+    for row in shown {
         say!(out, "- {}", inline(row));
     }
-    if rows.len() > MOST_ROWS {
-        say!(out, "- and {} more: `{whole}`", rows.len() - MOST_ROWS);
+    if rows.total > shown.len() {
+        say!(out, "- and {} more: `{whole}`", rows.total - shown.len());
     }
+}
+
+fn rows<T>(items: &Excerpt<T>, row: impl Fn(&T) -> String) -> Excerpt<String> {
+    Excerpt {
+        shown: items.shown.iter().map(row).collect(),
+        total: items.total,
+    }
+}
+
+fn quotes(quotes: &Excerpt<Quote>, text: fn(&Entry) -> String) -> Excerpt<String> {
+    rows(quotes, |quote| {
+        format!("{} ({})", text(&quote.entry), quote.task.name)
+    })
 }
 
 fn named(task: &Task) -> String {
@@ -30,97 +41,66 @@ fn named(task: &Task) -> String {
 }
 
 pub fn markdown(facts: &ReportFacts) -> String {
-    let ReportFacts {
-        root,
-        project,
-        since,
-        findings: found,
-        diagram,
-        ..
-    } = facts;
-    let names: HashMap<_, _> = diagram
-        .tasks
-        .iter()
-        .map(|task| (task.id, task.name.as_str()))
-        .collect();
-    let on_task = |entry: &Entry, text: String| {
-        format!("{text} ({})", names.get(&entry.task()).unwrap_or(&""))
-    };
-    let with_status = |status| {
-        found
-            .work
-            .iter()
-            .filter(move |task| task.status() == status)
-    };
-
-    let mut body = String::new();
-    let done = with_status(Status::Closed).map(|task| {
-        named(task)
-            + if found.not_landed.contains(&task.id) {
-                ": not landed yet"
-            } else {
-                ""
-            }
+    let Findings {
+        progress, cited, ..
+    } = &facts.findings;
+    let done = rows(&progress.done, |task| {
+        if progress.not_landed.contains(&task.id) {
+            format!("{}: not landed yet", named(task))
+        } else {
+            named(task)
+        }
     });
-    section(&mut body, "Done", "td list -s closed", done);
-    section(
-        &mut body,
-        "In review",
-        "td in-review",
-        with_status(Status::InReview).map(named),
-    );
-    let under_way = with_status(Status::InProgress).map(|task| {
+    let under_way = rows(&progress.in_progress, |(task, step)| {
         let holder = task.held_by.as_deref().unwrap_or("handed off");
-        let next = found
-            .next_steps
-            .get(&task.id)
-            .map(|step| format!("; next: {step}"));
+        let next = step.as_ref().map(|step| format!("; next: {step}"));
         format!("{}: {holder}{}", named(task), next.unwrap_or_default())
     });
-    section(
-        &mut body,
-        "In progress",
-        "td list -s in_progress",
-        under_way,
-    );
-    let open = found.open.iter().map(|entry| {
-        on_task(
-            entry,
-            format!("{} {}: {}", entry.type_word(), entry.alias, entry.text),
-        )
+    let mut needs = quotes(&cited.open, |entry| {
+        format!("{} {}: {}", entry.type_word(), entry.alias, entry.text)
     });
-    let blocked = with_status(Status::Blocked).filter(|task| task.blockers == 0);
-    section(
-        &mut body,
-        "Needs a person",
-        "td inbox",
-        open.chain(blocked.map(|task| format!("blocked: {}", named(task)))),
-    );
-    let decided = found
-        .decisions
-        .iter()
-        .map(|entry| on_task(entry, entry.as_decision()));
-    section(&mut body, "Decided", "td history --since WHEN", decided);
-    let ruled_out = found
-        .dead_ends
-        .iter()
-        .map(|entry| on_task(entry, entry.dead_end()));
-    section(&mut body, "Ruled out", "td history --since WHEN", ruled_out);
-    let given_up = found
-        .given_up
-        .iter()
-        .map(|task| format!("{}: {}", named(task), task.text(Task::WONT_DO)));
-    section(&mut body, "Will not be done", "td list -s closed", given_up);
+    let blocked = rows(&progress.blocked, |task| {
+        format!("blocked: {}", named(task))
+    });
+    needs.shown.extend(blocked.shown);
+    needs.total += blocked.total;
+    let given_up = rows(&progress.given_up, |task| {
+        format!("{}: {}", named(task), task.text(Task::WONT_DO))
+    });
+    let in_review = rows(&progress.in_review, named);
+    let decided = quotes(&cited.decisions, Entry::as_decision);
+    let ruled_out = quotes(&cited.dead_ends, Entry::dead_end);
+
+    let mut body = String::new();
+    for (title, whole, rows) in [
+        ("Done", "td list -s closed", done),
+        ("In review", "td in-review", in_review),
+        ("In progress", "td list -s in_progress", under_way),
+        ("Needs a person", "td inbox", needs),
+        ("Decided", "td history --since WHEN", decided),
+        ("Ruled out", "td history --since WHEN", ruled_out),
+        ("Will not be done", "td list -s closed", given_up),
+    ] {
+        section(&mut body, title, whole, rows);
+    }
     if body.is_empty() {
         body = "\nNothing was closed, and nothing is under way.\n".into();
     }
 
-    let title = inline(root.as_ref().map_or(project.as_str(), Task::title));
-    let since = since
-        .map(|since| format!(" since {}", minute(since)))
-        .unwrap_or_default();
+    let title = inline(
+        facts
+            .root
+            .as_ref()
+            .map_or(facts.project.as_str(), Task::title),
+    );
+    let since = facts.since.map(|since| format!(" since {}", minute(since)));
+    let not_started = progress
+        .statuses
+        .iter()
+        .filter(|status| **status == Status::Open);
     format!(
-        "# {title}{since}\n{body}\nNot started: {}\n",
-        with_status(Status::Open).count()
+        "# {title}{}\n{body}\nNot started: {}\n",
+        since.unwrap_or_default(),
+        not_started.count()
     )
 }

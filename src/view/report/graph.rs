@@ -14,10 +14,12 @@ const CELL: (usize, usize) = (244, 68);
 
 type Link = (usize, usize);
 
-pub fn draw(diagram: &Diagram) -> Value {
-    let total = diagram.needs.len();
+/// `total` counts the dependencies that the diagram lacks too.
+pub fn draw(diagram: &Diagram, total: usize) -> Value {
     let mut links = diagram.needs.clone();
-    links.sort_by_key(|(from, to)| [to, from].map(|end| !diagram.tasks[*end].is_unfinished()));
+    links.sort_by_cached_key(|(from, to)| {
+        [to, from].map(|end| !diagram.tasks[*end].is_unfinished())
+    });
     let mut shown = BTreeSet::new();
     links.retain(|(from, to)| {
         let fits = shown.len()

@@ -4,9 +4,6 @@ pub mod digest;
 pub(super) mod graph;
 mod timeline;
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-
 use anyhow::Result;
 use minijinja::{AutoEscape, Environment};
 use serde_json::{Value, json};
@@ -14,30 +11,13 @@ use serde_json::{Value, json};
 use super::columns::fit;
 use super::rows;
 use super::text::{line, minute, safe, span_ms};
-use crate::api::reports::report::{Findings, ReportFacts};
+use crate::api::reports::report::{Excerpt, Findings, Progress, Quote, ReportFacts};
 use crate::model::entry::Entry;
-use crate::model::ids::TaskId;
 use crate::model::task::Task;
 use crate::model::time::span;
 use crate::model::values::Status;
 
-const MOST_TASKS: usize = 100;
 const MOST_EPICS: usize = 25;
-const MOST_ENTRIES: usize = 50;
-/// What needs a person comes first.
-const ORDER: [Status; 5] = [
-    Status::Blocked,
-    Status::InReview,
-    Status::InProgress,
-    Status::Open,
-    Status::Closed,
-];
-
-type Tasks<'a> = HashMap<TaskId, &'a Task>;
-
-fn name_of<'a>(tasks: &Tasks<'a>, id: TaskId) -> &'a str {
-    tasks.get(&id).map_or("", |task| &task.name)
-}
 
 pub fn page(facts: &ReportFacts) -> Result<String> {
     let ReportFacts {
@@ -46,11 +26,11 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
         now,
         since,
         findings: found,
-        diagram,
     } = facts;
     let root = root.as_ref();
-    let by_id: Tasks = diagram.tasks.iter().map(|task| (task.id, task)).collect();
-    let entries = |entries, tag| entry_rows(entries, tag, found, &by_id);
+    let Findings {
+        progress, cited, ..
+    } = found;
     let tally = &found.tally;
     let rate = |count| {
         tally
@@ -67,8 +47,8 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
         "made": minute(*now),
         "since": since.map(minute),
         "zone": now.utc().with_timezone(&chrono::Local).format("UTC%:z").to_string(),
-        "shares": shares(&Vec::from_iter(found.work.iter().map(Task::status))),
-        "epics": epic_rows(found, root),
+        "shares": shares(&progress.statuses),
+        "epics": epic_rows(progress, root),
         "completed": tally.completed,
         "figures": [
             [tally.median_seconds().map_or("–".into(), span), "median time to completion"],
@@ -78,13 +58,13 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
             [tally.rejections, "rejections"],
             [tally.deviations, "plan deviations"],
         ],
-        "tasks": task_rows(found),
-        "timeline": timeline::draw(found, &by_id),
-        "graph": graph::draw(diagram),
-        "open": entries(&found.open, |entry| entry.type_word().into()),
-        "decisions": entries(&found.decisions, |entry| if entry.is_ruling() { "ruling" } else { "" }.into()),
-        "dead_ends": entries(&found.dead_ends, |_| String::new()),
-        "evidence": entries(&found.evidence, outcome),
+        "tasks": task_rows(&progress.pressing),
+        "timeline": timeline::draw(&found.timeline),
+        "graph": graph::draw(&found.diagram, found.dependencies),
+        "open": entry_rows(&cited.open, |entry| entry.type_word().into()),
+        "decisions": entry_rows(&cited.decisions, |entry| if entry.is_ruling() { "ruling" } else { "" }.into()),
+        "dead_ends": entry_rows(&cited.dead_ends, |_| String::new()),
+        "evidence": entry_rows(&cited.evidence, outcome),
     });
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
@@ -93,28 +73,23 @@ pub fn page(facts: &ReportFacts) -> Result<String> {
     Ok(environment.render_str(template, variables)? + "\n")
 }
 
-fn entry_rows(
-    entries: &[Entry],
-    tag: fn(&Entry) -> String,
-    found: &Findings,
-    by_id: &Tasks,
-) -> Value {
-    let mut newest: Vec<_> = entries.iter().collect();
-    newest.sort_by_key(|entry| Reverse(entry.at));
-    let rows = newest.into_iter().take(MOST_ENTRIES).map(|entry| {
+/// The newest first.
+fn entry_rows(quotes: &Excerpt<Quote>, tag: fn(&Entry) -> String) -> Value {
+    let rows = quotes.shown.iter().rev().map(|quote| {
+        let Quote { entry, task, .. } = quote;
         json!({
             "text": safe(&entry.text),
             "outcome": safe(&entry.resolution),
             "type": entry.type_word(),
             "tag": tag(entry),
-            "stale": found.stale.contains(&entry.event),
-            "task": line(name_of(by_id, entry.task())),
-            "title": by_id.get(&entry.task()).map(|task| fit(task.title(), 60)),
-            "agent": found.lanes.get(&entry.session).map_or("".into(), |lane| line(&lane.agent)),
+            "stale": quote.is_stale,
+            "task": line(&task.name),
+            "title": fit(task.title(), 60),
+            "agent": line(&quote.agent),
             "at": minute(entry.at),
         })
     });
-    json!({ "total": entries.len(), "rows": rows.collect::<Value>() })
+    json!({ "total": quotes.total, "rows": rows.collect::<Value>() })
 }
 
 fn outcome(entry: &Entry) -> String {
@@ -125,16 +100,8 @@ fn outcome(entry: &Entry) -> String {
     }
 }
 
-fn task_rows(found: &Findings) -> Value {
-    let mut work: Vec<_> = found.work.iter().collect();
-    work.sort_by_key(|task| {
-        (
-            ORDER.iter().position(|status| *status == task.status()),
-            task.priority(),
-            Reverse(task.updated_at),
-        )
-    });
-    let tasks = work.iter().take(MOST_TASKS).map(|task| {
+fn task_rows(work: &Excerpt<Task>) -> Value {
+    let tasks = work.shown.iter().map(|task| {
         json!({
             "id": line(&task.name),
             "title": line(task.title()),
@@ -143,11 +110,11 @@ fn task_rows(found: &Findings) -> Value {
             "remark": line(&rows::remark(task).unwrap_or_default()),
         })
     });
-    json!({ "total": work.len(), "rows": tasks.collect::<Value>() })
+    json!({ "total": work.total, "rows": tasks.collect::<Value>() })
 }
 
-fn epic_rows(found: &Findings, root: Option<&Task>) -> Value {
-    let mut epics: Vec<_> = found
+fn epic_rows(progress: &Progress, root: Option<&Task>) -> Value {
+    let mut epics: Vec<_> = progress
         .epics
         .iter()
         .filter(|(epic, _)| Some(epic.id) != root.map(|root| root.id))

@@ -154,8 +154,7 @@ pub fn edit(dossier: &Dossier) -> Content {
 }
 
 pub fn graph(dossier: &Dossier, neighbours: &Neighbours) -> Content {
-    let variables =
-        json!({ "graph": layout::draw(&neighbours.diagram), "has_more": neighbours.has_more });
+    let variables = json!({ "graph": layout::draw(&neighbours.diagram, neighbours.diagram.needs.len()), "has_more": neighbours.has_more });
     tab("graph", dossier, variables)
 }
 

@@ -174,7 +174,7 @@ impl<'a, 'b> Importer<'a, 'b> {
             Item::Stray(happening) => self.stray(happening)?,
             Item::Event(mut event) => {
                 self.w.app.redactor()?.body(&event.kind, &mut event.body);
-                if self.foreign.add(&event)? {
+                if self.foreign.add(&event)?.is_some() {
                     self.count("event")
                 } else {
                     self.summary.skipped += 1

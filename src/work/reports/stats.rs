@@ -4,19 +4,20 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, hash_map};
 
 use anyhow::Result;
-use chrono::{Datelike, Days, Local, NaiveDate};
+use chrono::NaiveDate;
 
+use super::periods::{self, Calendar};
 use super::spending::{self, Spending};
 use crate::engine::Reader;
-use crate::model::figures::{self, Happening, Tally, What};
+use crate::meter::Meter;
+use crate::model::figures::{self, Happening, Summary, Tally, What};
 use crate::model::ids::{SessionId, TaskId};
+use crate::model::moment::{Moment, Trait};
 use crate::model::session::{Session, chosen_name};
-use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::time::{Span, Time};
-use crate::model::values::{TaskType, words};
-use crate::query::{Op, Period, Scope};
-use crate::work::tasks::listing;
+use crate::model::values::words;
+use crate::query::{Op, Period};
 
 words!(By, "grouping", {
     Week => "week",
@@ -25,9 +26,6 @@ words!(By, "grouping", {
     Epic => "epic",
     Agent => "agent",
 });
-
-/// A longer gap between two periods with work is not filled in, since one wrong clock would make thousands.
-const LONGEST_GAP_DAYS: i64 = 366;
 
 pub struct Group {
     /// A period's first day, an epic's id or an agent's name. Empty for work under no epic.
@@ -57,19 +55,14 @@ pub fn since(r: &Reader, typed: &str) -> Result<Time> {
     }
 }
 
-/// Epics and containers end with their children, so counting them would count that work twice.
-pub fn is_counted(r: &Reader, task: &Task) -> Result<bool> {
-    Ok(task.task_type() != TaskType::Epic && !r.store.is_container(task)?)
-}
-
 /// Finds the nearest epic above each task, and walks no part of a chain of parents twice.
 #[derive(Default)]
 pub struct Epics(HashMap<TaskId, Option<TaskId>>);
 
 impl Epics {
-    pub fn above(&mut self, r: &Reader, task: &Task) -> Result<Option<TaskId>> {
+    pub fn above(&mut self, r: &Reader, task: &Summary) -> Result<Option<TaskId>> {
         let mut walked = Vec::new();
-        let mut next = task.parent();
+        let mut next = task.parent;
         let epic = loop {
             let Some(id) = next else { break None };
             // A task is entered before its answer is known, which ends the walk round a cycle.
@@ -78,11 +71,10 @@ impl Epics {
                 hash_map::Entry::Vacant(slot) => slot.insert(None),
             };
             walked.push(id);
-            match r.store.task(id)? {
-                Some(parent) if parent.task_type() == TaskType::Epic && !parent.is_deleted() => {
-                    break Some(id);
-                }
-                parent => next = parent.and_then(|parent| parent.parent()),
+            match r.store.summary(id)? {
+                Some(parent) if parent.is_epic => break Some(id),
+                Some(parent) => next = parent.parent,
+                None => next = r.store.task(id)?.and_then(|deleted| deleted.parent()),
             }
         };
         self.0.extend(walked.into_iter().map(|id| (id, epic)));
@@ -90,9 +82,38 @@ impl Epics {
     }
 }
 
-pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happening>> {
-    let mut found = figures::happenings(task, story, r.now.time);
-    for step in story.0.iter().filter(|entry| entry.is_deviation()) {
+/// What a task adds to the figures at or after `since`.
+pub fn happenings(
+    r: &Reader,
+    task: &Summary,
+    moments: &[Moment],
+    since: Option<Time>,
+) -> Result<Vec<Happening>> {
+    let mut found = figures::happenings(task, moments, r.now.time);
+    if moments.iter().any(|moment| moment.is(Trait::Step)) {
+        found.extend(deviations(r, task.id)?);
+    }
+    // Time blocked is cut at each midnight, so that every period gets its own share.
+    let mut shares = Vec::new();
+    found.retain(|happening| {
+        let from = happening.at.max(since.unwrap_or(happening.at));
+        let What::BlockedUntil(end) = happening.what else {
+            return from == happening.at;
+        };
+        shares.extend(periods::days_of(r, from..end).map(|day| Happening {
+            at: day.start,
+            what: What::BlockedUntil(day.end),
+            ..*happening
+        }));
+        false
+    });
+    found.append(&mut shares);
+    Ok(found)
+}
+
+fn deviations(r: &Reader, task: TaskId) -> Result<Vec<Happening>> {
+    let mut found = Vec::new();
+    for step in r.story(task)?.0.iter().filter(|entry| entry.is_deviation()) {
         let settled = r.store.last_mark(step)?;
         let (at, session) =
             settled.map_or((step.at, step.session), |event| (event.at, event.session));
@@ -106,127 +127,108 @@ pub fn happenings(r: &Reader, task: &Task, story: &Story) -> Result<Vec<Happenin
 }
 
 /// The name of the agent that a session belongs to.
-pub fn agent(r: &Reader, session: SessionId) -> Result<String> {
-    let record = r.store.record(session)?.unwrap_or_default();
-    let name = record.text(Session::AGENT);
-    Ok(if name.is_empty() {
-        "unknown"
-    } else {
-        chosen_name(name).unwrap_or(name)
+pub fn agent(session: &Session) -> String {
+    match session.text(Session::AGENT) {
+        "" => "unknown".into(),
+        name => chosen_name(name).unwrap_or(name).into(),
     }
-    .into())
+}
+
+/// What a happening is grouped by, before that is given a name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Period(NaiveDate),
+    Epic(Option<TaskId>),
+    /// The first session that was met of those with the agent's name.
+    Agent(SessionId),
+}
+
+/// Finds one session to stand for all of each agent's.
+#[derive(Default)]
+struct Agents {
+    by_session: HashMap<SessionId, SessionId>,
+    by_name: HashMap<String, SessionId>,
+}
+
+impl Agents {
+    fn of(&mut self, r: &Reader, session: SessionId) -> Result<SessionId> {
+        if let Some(known) = self.by_session.get(&session) {
+            return Ok(*known);
+        }
+        let name = agent(&r.store.record(session)?.unwrap_or_default());
+        let first = *self.by_name.entry(name).or_insert(session);
+        self.by_session.insert(session, first);
+        Ok(first)
+    }
 }
 
 pub fn gather(r: &Reader, by: By, since: Option<Time>) -> Result<Stats> {
-    let mut groups: BTreeMap<String, (String, Tally)> = BTreeMap::new();
-    let mut agents: HashMap<SessionId, String> = HashMap::new();
+    let mut tallies: BTreeMap<Key, Tally> = BTreeMap::new();
     let mut total = Tally::default();
+    let mut agents = Agents::default();
     let mut epics = Epics::default();
-    let meter = listing::meter(r, false)?;
-    r.store.each_task(false, |task| {
+    let mut calendar = Calendar::new(by);
+    let mut tasks = r.store.summaries()?;
+    tasks.retain(|task| task.is_counted);
+    let meter = Meter::new("Reading tasks", tasks.len() as u64);
+    for task in tasks {
         meter.step();
-        if !is_counted(r, &task)? {
-            return Ok(());
-        }
-        let epic = if by == By::Epic {
-            r.store.tasks(epics.above(r, &task)?)?.pop()
-        } else {
-            None
-        };
-        let epic = epic.as_ref();
-        let all = happenings(r, &task, &r.story(task.id)?)?;
-        for happening in all
-            .into_iter()
-            .flat_map(|happening| within(r, happening, since))
-        {
+        let moments = r.store.moments(task.id)?;
+        for happening in happenings(r, &task, &moments, since)? {
             let key = match by {
-                By::Epic => epic.map(|epic| epic.name.clone()).unwrap_or_default(),
-                By::Agent => match agents.get(&happening.session) {
-                    Some(name) => name.clone(),
-                    None => agents
-                        .entry(happening.session)
-                        .or_insert(agent(r, happening.session)?)
-                        .clone(),
-                },
-                _ => period(by, day_of(happening.at)),
+                By::Epic => Key::Epic(epics.above(r, &task)?),
+                By::Agent => Key::Agent(agents.of(r, credited(r, task.id, &happening)?)?),
+                By::Day | By::Week | By::Month => Key::Period(calendar.period_of(r, happening.at)),
             };
-            let title = || epic.map_or("", Task::title).to_owned();
-            let (_, tally) = groups
-                .entry(key)
-                .or_insert_with(|| (title(), Tally::default()));
-            tally.add(task.id, &happening);
+            tallies.entry(key).or_default().add(task.id, &happening);
             total.add(task.id, &happening);
         }
-        Ok(())
-    })?;
-    let is_period = !matches!(by, By::Epic | By::Agent);
-    if is_period {
-        add_empty_periods(by, &mut groups);
-    }
-    let mut groups: Vec<_> = groups
-        .into_iter()
-        .map(|(key, (title, tally))| Group { key, title, tally })
-        .collect();
-    if !is_period {
-        groups.sort_by_key(|group| (group.key.is_empty(), Reverse(group.tally.completed)));
     }
     Ok(Stats {
         by,
         since,
-        groups,
+        groups: groups(r, by, tallies)?,
         total,
         tokens: spending::since(r, since)?,
     })
 }
 
-/// Gives a group to each period without work that lies between two with some.
-fn add_empty_periods(by: By, groups: &mut BTreeMap<String, (String, Tally)>) {
-    let starts: Vec<NaiveDate> = groups.keys().filter_map(|key| key.parse().ok()).collect();
-    for pair in starts
-        .windows(2)
-        .filter(|pair| (pair[1] - pair[0]).num_days() <= LONGEST_GAP_DAYS)
-    {
-        for day in pair[0].iter_days().take_while(|day| *day < pair[1]) {
-            groups.entry(period(by, day)).or_default();
-        }
-    }
-}
-
-fn day_of(time: Time) -> NaiveDate {
-    time.utc().with_timezone(&Local).date_naive()
-}
-
-fn period(by: By, day: NaiveDate) -> String {
-    let back = match by {
-        By::Week => day.weekday().num_days_from_monday(),
-        By::Month => day.day0(),
-        _ => 0,
+/// A task that no entry says was started, as one from another tracker, was completed by its implementer.
+fn credited(r: &Reader, task: TaskId, happening: &Happening) -> Result<SessionId> {
+    let implementer = match happening.what {
+        What::Completion(None) => r.record(task)?.get(Task::IMPLEMENTER),
+        _ => None,
     };
-    (day - Days::new(back.into())).to_string()
+    Ok(implementer.unwrap_or(happening.session))
 }
 
-/// What falls at or after `since`. Time blocked is cut at each midnight, so every period gets its own share.
-pub fn within(r: &Reader, happening: Happening, since: Option<Time>) -> Vec<Happening> {
-    let mut at = happening.at.max(since.unwrap_or(happening.at));
-    let What::BlockedUntil(end) = happening.what else {
-        return if at == happening.at {
-            vec![happening]
-        } else {
-            Vec::new()
+/// Periods come in their order, and the others by how much they completed.
+fn groups(r: &Reader, by: By, mut tallies: BTreeMap<Key, Tally>) -> Result<Vec<Group>> {
+    let worked = tallies.keys().filter_map(|key| match key {
+        Key::Period(start) => Some(*start),
+        Key::Epic(_) | Key::Agent(_) => None,
+    });
+    for idle in periods::between(by, &Vec::from_iter(worked)) {
+        tallies.entry(Key::Period(idle)).or_default();
+    }
+    let mut groups = Vec::new();
+    for (key, tally) in tallies {
+        let (key, title) = match key {
+            Key::Period(start) => (start.to_string(), String::new()),
+            Key::Epic(None) => (String::new(), String::new()),
+            Key::Epic(Some(epic)) => (r.name(epic), r.load(epic)?.title().into()),
+            Key::Agent(session) => {
+                let session = r.store.record(session)?.unwrap_or_default();
+                (agent(&session), String::new())
+            }
         };
-    };
-    let mut pieces = Vec::new();
-    while at < end {
-        let midnight = day_of(at).succ_opt().map(|day| r.midnight(day));
-        let until = midnight
-            .filter(|midnight| *midnight > at)
-            .map_or(end, |midnight| midnight.min(end));
-        pieces.push(Happening {
-            at,
-            what: What::BlockedUntil(until),
-            ..happening
-        });
-        at = until;
+        groups.push(Group { key, title, tally });
     }
-    pieces
+    if matches!(by, By::Epic | By::Agent) {
+        groups.sort_by_cached_key(|group| {
+            let completed = Reverse(group.tally.completed);
+            (group.key.is_empty(), completed, group.key.clone())
+        });
+    }
+    Ok(groups)
 }

@@ -12,6 +12,7 @@ use crate::engine::{App, Writer, erasure};
 use crate::model::error::invalid;
 use crate::model::event::Event;
 use crate::model::spans::Spans;
+use crate::relay::relay;
 use crate::repo::status::is_commit_id;
 use crate::store::Fact;
 use crate::transport::batch::{self, Line};
@@ -244,39 +245,47 @@ fn take_batch(
         Err(problem) => return Ok(Some(problem)),
     };
     let mut problem = None;
-    for (number, line) in lines.enumerate() {
-        let mut unreadable = |why: &str| {
-            problem.get_or_insert_with(|| format!("line {}: {why:.120}", number + 2));
-        };
-        match Line::decode(line) {
-            Err(why) => unreadable(&why),
-            Ok(Line::Event(event)) if has_absurd_clock(w, &event) => {
-                unreadable("its clock is absurd")
+    let mut number = 1;
+    relay(
+        lines.map(Ok),
+        |line| line.len(),
+        Line::decode,
+        |line| {
+            number += 1;
+            let mut unreadable = |why: &str| {
+                problem.get_or_insert_with(|| format!("line {number}: {why:.120}"));
+            };
+            match line {
+                Err(why) => unreadable(&why),
+                Ok(Line::Event(event)) if has_absurd_clock(w, &event) => {
+                    unreadable("its clock is absurd")
+                }
+                Ok(Line::Event(event)) => {
+                    take_event(w, foreign, header.sender, &event, arrival)?;
+                }
+                Ok(Line::Blob(blob)) => {
+                    w.store.put_blob(&blob)?;
+                    w.store.set_fact(key, Fact::Holds, &blob.hash, Some(""))?;
+                }
+                Ok(Line::Capture(capture)) => {
+                    w.store.take_capture(&capture)?;
+                    w.store
+                        .set_fact(key, Fact::Holds, &capture.version(), Some(""))?;
+                }
+                Ok(Line::Bundle { commit: tip, .. }) => {
+                    arrival.bundles.push(commit.into());
+                    w.store.set_fact(key, Fact::Holds, &tip, Some(""))?;
+                }
+                Ok(Line::Claim(claim)) => w.store.set_fact(
+                    key,
+                    Fact::Claim,
+                    &claim.task.to_string(),
+                    Some(&serde_json::to_string(&claim)?),
+                )?,
             }
-            Ok(Line::Event(event)) => {
-                take_event(w, foreign, header.sender, &event, arrival)?;
-            }
-            Ok(Line::Blob(blob)) => {
-                w.store.put_blob(&blob)?;
-                w.store.set_fact(key, Fact::Holds, &blob.hash, Some(""))?;
-            }
-            Ok(Line::Capture(capture)) => {
-                w.store.take_capture(&capture)?;
-                w.store
-                    .set_fact(key, Fact::Holds, &capture.version(), Some(""))?;
-            }
-            Ok(Line::Bundle { commit: tip, .. }) => {
-                arrival.bundles.push(commit.into());
-                w.store.set_fact(key, Fact::Holds, &tip, Some(""))?;
-            }
-            Ok(Line::Claim(claim)) => w.store.set_fact(
-                key,
-                Fact::Claim,
-                &claim.task.to_string(),
-                Some(&serde_json::to_string(&claim)?),
-            )?,
-        }
-    }
+            Ok(())
+        },
+    )?;
     Ok(problem)
 }
 
@@ -291,12 +300,15 @@ fn take_event(
     event: &Event,
     arrival: &mut Arrival,
 ) -> Result<()> {
-    if foreign.add(event)? {
+    let mut place = foreign.add(event)?;
+    if place.is_some() {
         arrival.added += 1;
         arrival.has_twin |= sender == w.replica();
         arrival.rewired |= event.rewires();
+    } else {
+        place = w.store.arrival_of(event.id)?;
     }
-    if let Some(place) = w.store.arrival_of(event.id)? {
+    if let Some(place) = place {
         arrival.held.add(place, place);
     }
     Ok(())

@@ -190,7 +190,7 @@ pub fn note_claim(w: &Writer, task: &Task) -> Result<()> {
 
 fn loose_work_in_hand(w: &Writer) -> Result<Vec<Task>> {
     let me = w.session()?;
-    let mut in_hand = w.store.claims(me)?;
+    let mut in_hand = w.store.loose_claims(me)?;
     let focus = w.store.tasks(session::own(w)?.get(Session::FOCUS))?;
     in_hand.extend(
         focus

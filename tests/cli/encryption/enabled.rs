@@ -36,6 +36,14 @@ fn key_file(world: &World, args: &[&str]) -> String {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn encrypting_has_a_bar() {
+    let (world, _) = project();
+    let bars = ["Checking the store", "Rewriting the store"];
+    crate::progress::assert_bars(&world, &["encrypt"], &bars);
+}
+
+#[test]
 fn commands_work_as_before_and_no_text_stays_readable() {
     let (world, id) = project();
     world.td(&["backup", ".td/local/mine.db"]);
