@@ -133,8 +133,9 @@ impl Store {
         for table in PROJECTIONS {
             self.run(&format!("DELETE FROM {table}"), [])?;
         }
-        self.refold(subjects.into_iter())?;
+        // First, since a refold may finish an erasure, which takes the old words out of the index.
         self.reindex_words()?;
+        self.refold(subjects.into_iter())?;
         self.derive_all()
     }
 }

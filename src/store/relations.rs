@@ -260,6 +260,9 @@ impl Store {
     }
 
     fn write_row(&self, task: &Task, group: &Group, parked_until: &str) -> Result<()> {
+        // A deleted task's row does not follow its parent, so it must not depend on it.
+        let is_counted =
+            !task.is_deleted() && task.task_type() != TaskType::Epic && !self.is_container(task)?;
         self.run(
             "REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -282,7 +285,7 @@ impl Store {
                 task.state().closed_at(),
                 label_key(task.text(Task::ASSIGNED_TO)),
                 parked_until,
-                task.task_type() != TaskType::Epic && !self.is_container(task)?,
+                is_counted,
                 figures::completed_at(task)
             ],
         )?;
@@ -381,6 +384,12 @@ impl Store {
             for child in self.children(change)? {
                 self.index_task(&child, None)?;
             }
+        }
+        // These were capabilities, and their parent may have ceased to be a change.
+        let sql = "SELECT t.id FROM tasks t JOIN tasks p ON p.id = t.parent
+                   WHERE t.type = 'feature' AND t.deleted = 0 AND NOT t.is_counted AND p.change IS NULL";
+        for task in self.tasks(self.column(sql, [])?)? {
+            self.index_task(&task, None)?;
         }
         self.rewait(&self.column(
             "SELECT subject FROM items WHERE field = ?1 UNION SELECT id FROM tasks t

@@ -263,3 +263,25 @@ fn another_replica_erases_the_same_words_and_no_text_that_only_begins_alike() {
         assert_has(&world.td(&["context", &id]), &["Innocent"]);
     }
 }
+
+/// Recovery can find an older page of the log, and starts with no index.
+#[test]
+fn a_rebuild_erases_a_text_that_has_come_back() {
+    let world = World::new();
+    let id = world.create("Rotate keys", &[]);
+    let logged = world.json(&["log", &id, WORD]);
+    let body = "SELECT body FROM events WHERE kind = 'log'";
+    let before: String = world.db().query_row(body, [], |row| row.get(0)).unwrap();
+    world.td(&["redact", logged["log"]["id"].as_str().unwrap()]);
+
+    let db = world.db();
+    db.execute("UPDATE events SET body = ?1 WHERE kind = 'log'", [before])
+        .unwrap();
+    db.execute_batch("INSERT INTO search (search) VALUES ('delete-all')")
+        .unwrap();
+    drop(db);
+    world.td(&["doctor", "--rebuild"]);
+    assert_lacks(&world.td(&["export", "--format", "events"]), &[WORD]);
+    assert_eq!(world.json(&["search", WORD]), json!([]));
+    world.assert_sound();
+}

@@ -258,8 +258,25 @@ fn work_that_is_given_up_or_becomes_a_capability_leaves_the_figures() {
         "No need",
     ]);
     world.td(&["close", &part]);
+    let deleted = world.create("Facets", &["--type", "feature", "--parent", &root]);
+    world.td(&["delete", &deleted]);
     assert_eq!(completed(), 1);
     world.td(&["change", "new", "add-search", "--from", &root]);
     assert_eq!(completed(), 0);
     world.assert_sound();
+
+    let replica = World::new();
+    let pass_on = || {
+        let events = world.td(&["export", "--format", "events"]);
+        replica.write("events.jsonl", events);
+        replica.td(&["import", "events.jsonl"]);
+        replica.json(&["stats"])["total"]["completed"].clone()
+    };
+    assert_eq!(pass_on(), 0);
+    world.td(&["undo"]);
+    // So many that the replica derives the whole store again.
+    let plan: String = (0..201).map(|n| format!("- Task {n}\n")).collect();
+    world.piped(&["apply", "-"], plan).ok();
+    assert_eq!((completed(), pass_on()), (json!(1), json!(1)));
+    replica.assert_sound();
 }

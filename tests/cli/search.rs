@@ -166,6 +166,8 @@ fn a_store_from_before_the_index_gets_one() {
              ALTER TABLE tasks DROP COLUMN assignee; ALTER TABLE tasks DROP COLUMN parked_until;
              DROP TABLE footprints; DROP TABLE tracks; DROP TABLE dirty_paths; DROP TABLE overlaps;
              DROP TABLE landings; DROP TABLE unheard; DROP TABLE needs; DROP TABLE vectors;
+             ALTER TABLE entries DROP COLUMN place; ALTER TABLE entries DROP COLUMN traits;
+             ALTER TABLE tasks DROP COLUMN is_counted; ALTER TABLE tasks DROP COLUMN completed_at;
              PRAGMA user_version = 1",
         )
         .unwrap();
