@@ -5,6 +5,7 @@
 mod capture;
 mod checkout;
 mod commands;
+mod earlier;
 mod hooks;
 mod memory;
 mod peers;
@@ -30,6 +31,7 @@ const PARTS: &[(&str, Part)] = &[
     ("serve", serve::report),
     ("bulk", stores::bulk),
     ("sync", sync::report),
+    ("earlier", earlier::report),
     ("peers", peers::report),
 ];
 

@@ -124,13 +124,6 @@ pub fn bulk(bench: &Bench) {
             last.megabytes
         );
     }
-    let bytes = bench
-        .largest()
-        .place
-        .0
-        .join(".td/local/td.db")
-        .metadata()
-        .unwrap()
-        .len();
-    println!("\nThe largest store is {} MB.", bytes >> 20);
+    let megabytes = bench.largest().place.store_megabytes();
+    println!("\nThe largest store is {megabytes} MB.");
 }

@@ -63,6 +63,10 @@ impl Place {
         self.run(TD, args)
     }
 
+    pub fn store_megabytes(&self) -> u64 {
+        self.0.join(".td/local/td.db").metadata().unwrap().len() >> 20
+    }
+
     /// A linked worktree on a new branch, in which no other part has left a claim.
     pub fn worktree(&self, name: &str) -> Place {
         let place = Place(self.0.with_file_name(name));
