@@ -63,7 +63,7 @@ build_wheel() {
 pack_archive() {
     local target=$1 binary=$2 name="td-$version-$1"
     mkdir -p "$stage/$name/completions"
-    cp -R "$binary" README.md LICENSE docs "$stage/$name/"
+    cp -R "$binary" README.md CONTRIBUTING.md LICENSE docs "$stage/$name/"
     "$manual_from" manual --man "$stage/$name/man" >/dev/null
     "$manual_from" completion bash >"$stage/$name/completions/td.bash"
     "$manual_from" completion zsh >"$stage/$name/completions/_td"

@@ -32,6 +32,7 @@ mod interface;
 mod layout;
 mod lifecycle;
 mod limits;
+mod links;
 mod manual;
 mod mcp;
 mod memory;
