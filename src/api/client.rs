@@ -268,5 +268,10 @@ fn save_before_stop(app: &App, ids: &Ids, status: Status) -> Result<Vec<TaskId>>
     let tasks = unless_refused(app.read(|r| ids.tasks(r)), NO_SUCH_TASK)?.unwrap_or_default();
     checkpoints::before_move(app, &tasks, status);
     recording::before_stop(app, &tasks, status);
+    if matches!(status, Status::InReview | Status::Closed) {
+        for task in tasks.iter().filter(|task| task.is_unfinished()) {
+            checkpoints::mention_conflict_markers(app, task)?;
+        }
+    }
     Ok(tasks.iter().map(|task| task.id).collect())
 }

@@ -185,13 +185,12 @@ pub fn proof(context: &Context) -> List {
         .keys(Task::CHECKS)
         .map(|check| fact("required before review or close: ", check, ""));
     let run = |(entry, run): (&Entry, &Evidence)| {
-        let fresh = context.freshness.as_ref().map_or("", |freshness| {
-            if freshness.is_stale(run) {
-                ", STALE"
-            } else {
-                ", fresh"
-            }
-        });
+        let fresh = match &context.freshness {
+            Some(freshness) if freshness.is_stale(run) => ", STALE",
+            Some(_) => ", fresh",
+            None if run.passed() && context.task.is_unfinished() => ", may be stale",
+            None => "",
+        };
         let outcome = if run.passed() {
             "passed: ".into()
         } else {

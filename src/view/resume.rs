@@ -118,7 +118,7 @@ fn news(resumed: &Resumed) -> String {
         let files = counted(since.files.len(), "file");
         say!(
             out,
-            "Since the handoff: {commits}, changing {files} ({})",
+            "Since the work was left: {commits}, changing {files} ({})",
             clip(&since.files.join(", "), 160)
         );
         for commit in since.commits.iter().take(3) {

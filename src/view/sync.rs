@@ -8,8 +8,13 @@ use crate::api::sync::exchange::{Outcome, SetAside, Status};
 
 impl AsText for Outcome {
     fn text(&self) -> String {
+        let code = if self.received == 0 && self.has_received_code {
+            " and the code of checkpoints"
+        } else {
+            ""
+        };
         let mut out = format!(
-            "{} {}: received {}, sent {}",
+            "{} {}: received {}{code}, sent {}",
             if self.not_sent.is_some() {
                 "NOT SENT to"
             } else {

@@ -19,6 +19,7 @@ fn offered(world: &World) -> Vec<String> {
 fn the_harnesses_in_use_are_set_up_and_those_only_installed_are_offered() {
     let world = machine();
     assert_eq!(offered(&world), ["td setup claude", "td setup git"]);
+    assert_has(&world.td(&["setup"]), &["Nothing was set up"]);
 
     world.write("CLAUDE.md", "# House rules\n");
     world.write("opencode.json", "{}");

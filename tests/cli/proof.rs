@@ -108,6 +108,21 @@ fn evidence_is_stale_only_when_content_differs() {
 }
 
 #[test]
+fn a_run_that_leaves_files_behind_names_them() {
+    let (world, _) = started();
+    world.sh("touch -t 202001010000 earlier.txt").ok();
+    let run = ["run", "--", "sh", "-c", "mkdir -p cache; echo $$ > cache/a"];
+    let note = world.run(&run).ok().err;
+    assert_has(&note, &["already stale", "cache/a", ".gitignore"]);
+    assert_lacks(&note, &["earlier.txt"]);
+
+    world.write(".gitignore", "cache\n");
+    assert_lacks(&world.run(&run).ok().err, &["stale"]);
+    assert_has(&world.td(&["context"]), &["may be stale"]);
+    assert_has(&world.td(&["resume"]), &["fresh"]);
+}
+
+#[test]
 fn a_check_guards_every_route_and_is_never_run_by_td() {
     let (world, id) = started();
     let check = "test -e ready && touch ../ran";

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::tokenizer::real_tokens;
-use crate::world::{World, assert_has};
+use crate::world::{World, assert_has, assert_lacks};
 
 #[test]
 fn work_outlives_its_worktree() {
@@ -56,6 +56,34 @@ fn work_outlives_its_worktree() {
     let clashed = main.run(&["resume"]);
     assert_eq!(clashed.code, Some(1));
     assert_has(&clashed.out, &["RESUMED", "base.rs", "[next] Strings"]);
+
+    let marked = "conflict markers in base.rs";
+    assert_has(&main.run(&["review"]).ok().err, &[marked]);
+    main.td(&["start", &id]);
+    main.commit("With the markers");
+    assert_has(&main.run(&["review"]).ok().err, &[marked]);
+    main.td(&["start", &id]);
+    main.write("base.rs", "both versions\n");
+    assert_lacks(&main.run(&["close"]).ok().err, &["conflict markers"]);
+}
+
+#[test]
+fn only_its_id_takes_a_task_out_of_review() {
+    let world = World::new();
+    let [left, submitted] = ["Left halfway", "Finished"].map(|title| world.create(title, &[]));
+    world.td(&["start", &submitted]);
+    world.td(&["review"]);
+    assert_has(&world.fails(&["resume"]), &["no unfinished work"]);
+
+    let other = world.as_agent("other");
+    other.td(&["start", &left]);
+    other.td(&["handoff", "--remaining", "All"]);
+    assert_eq!(world.json(&["resume"])["id"], left);
+    assert_eq!(world.show(&submitted)["status"], "in_review");
+    assert_has(
+        &world.run(&["resume", &submitted]).ok().err,
+        &["no longer in review"],
+    );
 }
 
 #[test]
@@ -81,7 +109,7 @@ fn with_no_id_it_takes_the_nearest_work_or_lists_the_choices() {
         &taken.out,
         &[
             &format!("RESUMED {b}"),
-            "Since the handoff: 1 commit",
+            "Since the work was left: 1 commit",
             "later.rs",
             "Someone else's change",
         ],

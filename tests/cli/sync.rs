@@ -285,8 +285,10 @@ fn dirty_work_on_an_unpushed_commit_resumes_in_a_fresh_clone() {
         &cloud.td(&["handoff", "Over to you", "--sync"]),
         &["SYNCED", "1 checkpoint"],
     );
+    let laptop = clone(&cloud, "laptop");
+    assert_has(&laptop.fails(&["resume"]), &["td resume --sync"]);
     let listing = "git rev-parse HEAD; sha256sum *";
-    for laptop in [clone(&cloud, "laptop"), early] {
+    for laptop in [laptop, early] {
         assert_has(
             &laptop.sh("td sync && td resume && git fsck").ok().out,
             &["Strings"],
@@ -307,6 +309,25 @@ fn dirty_work_on_an_unpushed_commit_resumes_in_a_fresh_clone() {
     );
     assert_has(&cloud.td(&["usage"]), &["Unsent events"]);
     assert_has(&cloud.fails(&["sync"]), &["git_error", "absent.git"]);
+}
+
+#[test]
+fn code_that_arrives_after_its_events_is_mentioned() {
+    let cloud = project();
+    let laptop = clone(&cloud, "laptop");
+    let id = cloud.create("Port the lexer", &[]);
+    cloud
+        .sh(&format!(
+            "td start {id}; echo a > new.rs; td handoff Later; td sync"
+        ))
+        .ok();
+    laptop.td(&["sync"]);
+    cloud.td(&["sync", "--checkpoints"]);
+    assert_has(
+        &laptop.td(&["sync"]),
+        &["0 events and the code of checkpoints"],
+    );
+    assert_has(&laptop.td(&["sync"]), &["0 events, sent"]);
 }
 
 #[test]

@@ -35,7 +35,7 @@ enum Tool {
     Cursor(Options),
     /// Add OpenCode's plugin, a skill and instructions
     Opencode(Options),
-    /// Render documents at each commit, and merge them without conflicts
+    /// Record each task's commits, render documents as you commit, and merge them without conflicts
     Git {
         /// Also end each commit's message with `Task: ID`
         #[arg(long)]

@@ -67,7 +67,11 @@ fn text(done: &ProjectSetup) -> String {
     if !done.offers.is_empty() {
         let widths = done.offers.iter().map(|offer| offer.command.len());
         let width = widths.max().unwrap_or(0);
-        let mut out = String::from("Run those that you want:\n");
+        let mut out = String::new();
+        if done.harnesses.is_empty() {
+            out += "Nothing was set up. ";
+        }
+        say!(out, "Run those that you want:");
         for Offer { command, purpose } in &done.offers {
             say!(out, "  {command:<width$}  # {}", line(purpose));
         }

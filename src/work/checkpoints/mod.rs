@@ -67,7 +67,7 @@ pub use report::Restored;
 pub use restore::{prepare, preview};
 pub use restore_plan::Mode;
 pub use save::{Occasion, Pending, save};
-pub use stops::before_move;
+pub use stops::{before_move, mention_conflict_markers};
 pub use trees::saved_files;
 
 /// Why a submodule or a repository inside this one is skipped.

@@ -4,10 +4,14 @@ use anyhow::Result;
 
 use super::describe;
 use super::save::{Occasion, save};
+use super::trees::has_markers;
 use crate::engine::App;
 use crate::model::checkpoint::{Lineage, State};
+use crate::model::error::some_of;
+use crate::model::manifest::Name;
 use crate::model::task::Task;
 use crate::model::values::Status;
+use crate::repo::disk::Disk;
 
 /// Call it before the tasks move to `status`. The move goes ahead even when the files cannot be had,
 /// so a failure is only a notice.
@@ -44,6 +48,26 @@ fn stop(app: &App, task: &Task, status: Status) -> Result<()> {
             task.name,
             head.alias,
             app.read(|r| Ok(describe(r, head)))?
+        ));
+    }
+    Ok(())
+}
+
+/// Names the task's files that still have the markers of a restore's conflict. Call it once its code is on record.
+pub fn mention_conflict_markers(app: &App, task: &Task) -> Result<()> {
+    const MOST_BYTES: u64 = 1 << 20;
+    let is_marked = |path: &&Name| {
+        let content = Disk(app.root()).read(path, MOST_BYTES);
+        matches!(content, Ok(Some(content)) if has_markers(&content.bytes))
+    };
+    let paths = app.read(|r| r.store.footprint(task.id))?.paths();
+    let marked = paths.iter().filter(|path| path.is_safe()).filter(is_marked);
+    let marked = Vec::from_iter(marked.map(Name::to_string));
+    if !marked.is_empty() {
+        app.notice(format!(
+            "{} still has conflict markers in {}",
+            task.name,
+            some_of(&marked)
         ));
     }
     Ok(())

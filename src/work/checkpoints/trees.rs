@@ -98,7 +98,7 @@ pub fn stand_in_base(scratch: &Scratch, manifest: &Manifest, head: &str) -> Resu
     scratch.with_objects(head, &Vec::from_iter(bases))
 }
 
-fn has_markers(text: &[u8]) -> bool {
+pub(super) fn has_markers(text: &[u8]) -> bool {
     let has_line = |marker: &str, label: &str| {
         let wanted = format!("{marker} {label}");
         text.split(|byte| *byte == b'\n')

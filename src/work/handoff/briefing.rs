@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::capture::loose_work;
 use super::inbox;
 use crate::engine::{Reader, session};
+use crate::model::error::some_of;
 use crate::model::session::Session;
 use crate::model::story::Story;
 use crate::model::task::Task;
@@ -100,15 +101,40 @@ pub fn gather(r: &Reader, rows: usize) -> Result<Briefing> {
     let limit = Some(rows);
     let in_review = listing::with_status(r, Status::InReview, limit)?;
     let ready = listing::ready(r, &Expr::all([]), limit)?;
+    let situation = situation(r, limit)?;
+    let notices = [
+        loose_work_elsewhere(r, &situation.unfinished)?,
+        sync::unsent_notice(r)?,
+        changes::hook_notice(r)?,
+    ];
     Ok(Briefing {
-        situation: situation(r, limit)?,
+        situation,
         in_review: (in_review.tasks(r)?, in_review.total),
         ready: (ready.tasks(r)?, ready.total),
         inbox: inbox::count(r)?,
         lessons: lessons::first(r, rows)?,
-        notices: [sync::unsent_notice(r)?, changes::hook_notice(r)?]
-            .into_iter()
-            .flatten()
-            .collect(),
+        notices: notices.into_iter().flatten().collect(),
     })
+}
+
+/// When the briefing lists only this worktree's work, nothing else would show what a killed agent left in another.
+fn loose_work_elsewhere(r: &Reader, unfinished: &Unfinished) -> Result<Option<String>> {
+    if !unfinished.here {
+        return Ok(None);
+    }
+    let here = r.store.worked_in(&r.app.workplace_key())?;
+    let mut loose = r.store.loose_work()?;
+    loose.retain(|task| !here.contains(task));
+    let mut left = Vec::new();
+    for task in r.store.tasks(loose_work::worth_offering(r, loose)?)? {
+        if claims::holder(r, &task)?.is_none_or(|holder| holder.gone) {
+            left.push(task.name.clone());
+        }
+    }
+    Ok((!left.is_empty()).then(|| {
+        format!(
+            "Left in other worktrees with no task (td resume ID): {}",
+            some_of(&left)
+        )
+    }))
 }

@@ -15,6 +15,7 @@ use crate::model::ids::TaskId;
 use crate::model::lack::Kind;
 use crate::model::story::Story;
 use crate::model::task::Task;
+use crate::model::values::Status;
 use crate::repo::commits::Since;
 use crate::work::checkpoints::{self, Heads, Missing, Mode, Restored, carriers};
 use crate::work::code::unseen;
@@ -172,14 +173,16 @@ fn left_unrestored(app: &App, task: &Task, state: &Entry) -> Result<Vec<Missing>
 }
 
 /// The caller's own task, else this worktree's newest, else the store's only one.
+/// Never one in review, since the claim would end the review.
 fn choose(r: &Reader) -> Result<Task> {
-    let hand = focus::hand(r)?;
-
-    if let Some(task) = hand.current {
+    let mut hand = focus::hand(r)?;
+    let is_under_way = |task: &Task| task.status() != Status::InReview;
+    if let Some(task) = hand.current.filter(is_under_way) {
         return Ok(task);
     }
+    hand.tasks.retain(is_under_way);
     if !hand.tasks.is_empty() {
-        return only_one(hand.tasks);
+        return only_one(r, hand.tasks);
     }
     let mut unfinished = briefing::unfinished(r, None)?;
     if unfinished.here {
@@ -190,7 +193,7 @@ fn choose(r: &Reader) -> Result<Task> {
     unfinished
         .tasks
         .extend(left_open.into_iter().map(|task| (task, None)));
-    only_one(prefer_free(r, unfinished.tasks)?)
+    only_one(r, prefer_free(r, unfinished.tasks)?)
 }
 
 /// The tasks that nobody is at work on. If there are none, the others, which need `--force`.
@@ -209,7 +212,7 @@ fn prefer_free(r: &Reader, tasks: Vec<(Task, Option<Holder>)>) -> Result<Vec<Tas
 /// The first of this worktree's tasks, which come newest first. A notice names the rest.
 fn newest_here(r: &Reader, mut tasks: Vec<Task>) -> Result<Task> {
     if tasks.is_empty() {
-        return Err(nothing_to_resume());
+        return Err(nothing_to_resume(r));
     }
     let newest = tasks.remove(0);
     if !tasks.is_empty() {
@@ -221,7 +224,7 @@ fn newest_here(r: &Reader, mut tasks: Vec<Task>) -> Result<Task> {
     Ok(newest)
 }
 
-fn only_one(mut tasks: Vec<Task>) -> Result<Task> {
+fn only_one(r: &Reader, mut tasks: Vec<Task>) -> Result<Task> {
     if tasks.len() > 1 {
         tasks.sort_by_key(|task| Reverse(task.updated_at));
         return Err(refuse(
@@ -234,14 +237,19 @@ fn only_one(mut tasks: Vec<Task>) -> Result<Task> {
             "run `td resume ID`",
         ));
     }
-    tasks.pop().ok_or_else(nothing_to_resume)
+    tasks.pop().ok_or_else(|| nothing_to_resume(r))
 }
 
-fn nothing_to_resume() -> anyhow::Error {
+fn nothing_to_resume(r: &Reader) -> anyhow::Error {
+    let hint = if sync::is_new_clone(r.app) {
+        "this clone has no tasks; if the project shares them with `td sync`, run `td resume --sync`"
+    } else {
+        "take something new with `td next --start`"
+    };
     refuse(
         Reason::NothingToResume,
         "there is no unfinished work to resume",
-        "take something new with `td next --start`",
+        hint,
     )
 }
 

@@ -57,6 +57,9 @@ pub struct Outcome {
     pub set_aside: Vec<SetAside>,
     /// What `td conflicts` would list, as far as this sync could have changed it.
     pub conflicts: usize,
+    // Whether the files or commits of a checkpoint arrived, which they can without any event.
+    #[serde(skip)]
+    pub has_received_code: bool,
     // Whether a parent or a dependency was edited, so that cycles must be looked for.
     #[serde(skip)]
     rewired: bool,
@@ -186,6 +189,11 @@ pub fn status(app: &App, named: Option<&str>) -> Result<Status> {
             set_aside: set_aside(r, &key)?,
         })
     })
+}
+
+/// Whether there is a remote and no store yet, so that the project's tasks may be there. It reads no network.
+pub fn is_new_clone(app: &App) -> bool {
+    matches!(app.store(), Ok(None)) && remote(app, None).is_ok()
 }
 
 /// One line for the briefing, when a remote that has been synced with lacks something.

@@ -79,6 +79,7 @@ pub(super) fn receive_all(app: &App, remote: &Remote, outcome: &mut Outcome) -> 
     erasure::scrub(app)?;
     outcome.received += arrival.added;
     outcome.rewired |= arrival.rewired;
+    outcome.has_received_code |= arrival.has_files || !arrival.bundles.is_empty();
     unbundle(app, remote, &arrival.bundles)?;
     fetch_bases(app, remote, last_arrival)?;
     saved_work::take_again(app, remote, &fetched.tips)?;
@@ -191,6 +192,8 @@ pub(super) struct Arrival {
     rewired: bool,
     /// Whether events that this store never had were sent under its own replica id, so by a copy of it.
     has_twin: bool,
+    /// Whether the batches hold the files of a checkpoint.
+    has_files: bool,
     /// The batches with bundles in them.
     bundles: Vec<String>,
 }
@@ -264,6 +267,7 @@ fn take_batch(
                     take_event(w, foreign, header.sender, &event, arrival)?;
                 }
                 Ok(Line::Blob(blob)) => {
+                    arrival.has_files = true;
                     w.store.put_blob(&blob)?;
                     w.store.set_fact(key, Fact::Holds, &blob.hash, Some(""))?;
                 }

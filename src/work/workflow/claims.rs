@@ -171,6 +171,11 @@ pub fn start(w: &Writer, task: &Task, how: Start) -> Result<()> {
         }
         None => STARTED.into(),
     };
+    if task.status() == Status::InReview {
+        w.app.notice(format!(
+            "{id} is no longer in review; `td review {id}` sends it back"
+        ));
+    }
     absorb_loose_work(w, task)?;
     w.set(task.id, Task::STATUS, Status::InProgress)?;
     w.set(task.id, Task::HOLDER, me)?;

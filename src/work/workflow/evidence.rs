@@ -1,6 +1,7 @@
 //! Evidence: what a command said about exactly which content, and the checks that demand it.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -8,11 +9,13 @@ use super::shell_lines::{command_line, how_to_run, is_same};
 use crate::child::{self, Finished};
 use crate::engine::{App, Reader, Writer, session};
 use crate::model::entry::{Entry, EntryBody, EntryKind, Evidence};
-use crate::model::error::{Reason, refuse, unless_refused};
+use crate::model::error::{Reason, refuse, some_of, unless_refused};
 use crate::model::freshness::Freshness;
+use crate::model::manifest::Name;
 use crate::model::story::Story;
 use crate::model::task::Task;
 use crate::model::values::Status;
+use crate::repo::disk::Disk;
 use crate::repo::relative_path;
 use crate::work::code::{self, Code, Depth, dependencies, recording, tracks};
 use crate::work::sessions::focus;
@@ -32,6 +35,7 @@ pub struct Ran {
 
 pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool) -> Result<Ran> {
     let task = app.read(|r| focus::task_or_current(r, id))?;
+    let began = SystemTime::now();
     let entry = witness(app, &task, &command_line(words), || {
         let finished = child::run(words, &app.cwd, stdout_to_stderr)?;
         if finished.drops_later_output {
@@ -42,11 +46,18 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
     let subject = entry.evidence().expect("it was written as a run");
     let tree = app.read(tree_hash)?;
     let stale = if subject.elsewhere {
-        "; it does not count, since this worktree lacks the task's code, or has edited it"
+        "; it does not count, since this worktree lacks the task's code, or has edited it".into()
     } else if tree == subject.tree {
-        ""
+        String::new()
     } else {
-        "; it is already stale, since files changed while it ran"
+        let why = "; it is already stale, since files changed while it ran";
+        match &written_since(app, began)?[..] {
+            [] => why.into(),
+            paths => format!(
+                "{why}: {}; put any that it generates in .gitignore",
+                some_of(paths)
+            ),
+        }
     };
     app.notice(format!(
         "recorded on {} as {}{stale}",
@@ -54,6 +65,20 @@ pub fn run(app: &App, id: Option<&str>, words: &[String], stdout_to_stderr: bool
         entry.type_word()
     ));
     Ok(Ran { task, entry, tree })
+}
+
+/// The dirty files that were last written after `time`.
+fn written_since(app: &App, time: SystemTime) -> Result<Vec<String>> {
+    let Some(repo) = app.worktree() else {
+        return Ok(Vec::new());
+    };
+    let is_newer = |path: &Name| {
+        let file = Disk(app.root()).path(path).symlink_metadata();
+        file.and_then(|file| file.modified())
+            .is_ok_and(|at| at >= time)
+    };
+    let written = repo.changes()?.into_keys().filter(is_newer);
+    Ok(written.map(|path| path.to_string()).collect())
 }
 
 /// Has `run` run a command outside any transaction, and records its result against the tree as it was before.

@@ -196,6 +196,22 @@ fn a_killed_agents_work_is_offered_once_and_is_not_ready() {
 }
 
 #[test]
+fn a_worktree_with_work_of_its_own_is_told_of_what_was_left_in_another() {
+    let world = project();
+    let id = world.create("Begun here", &[]);
+    world.td(&["start", &id]);
+    world.td(&["handoff", "--remaining", "All"]);
+    let next = world.as_agent("next");
+    assert_lacks(&next.td(&["usage"]), &["other worktrees"]);
+
+    kill_after(&world.worktree("side"), &[EDIT], false);
+    let briefing = next.td(&["usage"]);
+    let (_, left) = briefing.split_once("(td resume ID): ").expect(&briefing);
+    let left = left.lines().next().unwrap();
+    assert_has(&next.td(&["resume", left]), &[REQUEST]);
+}
+
+#[test]
 fn after_a_kill_it_goes_only_when_the_work_was_finished() {
     // The agent's commands, whether its turn ended, what was done afterwards, and whether the work is still wanted.
     for (commands, ends_turn, afterwards, stays) in [
