@@ -495,7 +495,7 @@ fn the_first_fault_of_a_long_file_is_the_one_named() {
     ];
     for (line, fault) in faults {
         lines[line - 1] = fault;
-        world.write("issues.jsonl", &lines.join("\n"));
+        world.write("issues.jsonl", lines.join("\n"));
         let said = world.fails(&["import", "issues.jsonl"]);
         assert_has(
             &said,

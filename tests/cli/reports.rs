@@ -217,7 +217,7 @@ fn a_long_report_shows_the_newest_entries_and_counts_the_rest() {
     };
     world.write(
         "old.json",
-        &json!(Vec::from_iter((0..55).map(task))).to_string(),
+        json!(Vec::from_iter((0..55).map(task))).to_string(),
     );
     world.td(&["import", "old.json"]);
     let retired = &world.json(&["log", "td-000999", "--decision", "Retired"])["log"]["id"];

@@ -209,7 +209,7 @@ fn the_text_of_a_log_entry_is_stored_once_and_comes_back_exactly() {
     let texts = ["Zanzibar \0 \"é\" \\u0041 \u{1f980}\n\tend", "123", "null"];
     let logs = texts.map(|text| serde_json::json!({ "type": "progress", "message": text }));
     let task = serde_json::json!({ "issue": { "id": "td-a1b2c3", "title": "Sail" }, "logs": logs });
-    world.write("old.json", &task.to_string());
+    world.write("old.json", task.to_string());
     world.td(&["import", "old.json"]);
     let exported = &world.json(&["export"])[0]["logs"];
     assert_eq!(crate::world::column(exported, "message"), texts);
