@@ -122,8 +122,11 @@ fn loose_work_elsewhere(r: &Reader, unfinished: &Unfinished) -> Result<Option<St
     if !unfinished.here {
         return Ok(None);
     }
-    let here = r.store.worked_in(&r.app.workplace_key())?;
     let mut loose = r.store.loose_work()?;
+    if loose.is_empty() {
+        return Ok(None);
+    }
+    let here = r.store.worked_in(&r.app.workplace_key())?;
     loose.retain(|task| !here.contains(task));
     let mut left = Vec::new();
     for task in r.store.tasks(loose_work::worth_offering(r, loose)?)? {
